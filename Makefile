@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: run test lint snapshots bench docs clean
+
+# The dashboard, on the project in DIR or else on the demo.
+run: $(READY)
+	@if [ -n "$$DIR" ]; then exec $(BIN)/oa --dir "$$DIR"; else exec $(BIN)/oa demo; fi
+
+test: $(READY)
+	$(BIN)/pytest -n auto -q
+
+# The two checkers cannot follow the mapping of core/ and styles/ into oa_tui, so they read
+# a copy in the installed layout.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/layout && mkdir -p build/layout
+	cp -R oa_tui build/layout/ && cp -R core styles build/layout/oa_tui/
+	cd build/layout && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p oa_tui
+	cd build/layout && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
+
+snapshots: $(READY)
+	$(BIN)/pytest -q tests/ui/test_snapshots.py --snapshot-update
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# The generated parts of docs/.
+docs: $(READY)
+	$(BIN)/python -m docs.generate
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "oa needs Python 3.11 or newer: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,30 @@
+"""Who is making a change. Names are self-declared."""
+
+from typing import NamedTuple
+
+
+class Actor(NamedTuple):
+    name: str | None = None
+    session: str | None = None
+    person: bool = False
+    """True at the dashboard: someone who can see the board, and may overrule an agent."""
+
+    @property
+    def holder(self) -> str | None:
+        """The name that this actor's claims are counted under."""
+        return self.session or self.name
+
+    def is_behind(self, assignee: str | None, session: str | None) -> bool:
+        """Whether a claim with these fields could be this actor's own."""
+        if session and self.session:
+            return session == self.session
+        return assignee is not None and assignee == self.name
+
+
+def login_name() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "me"

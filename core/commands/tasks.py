@@ -1,0 +1,217 @@
+"""Changes to tasks. Each edits a draft, and the store checks the result against the rules."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from oa_tui.core import clock, ids
+from oa_tui.core.actor import login_name
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files.jsontext import ABSENT, compact
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.inputs import Link, check_fields
+from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.rules import claims, ready
+
+_ALWAYS_WRITTEN: Json = {
+    "description": "",
+    "labels": [],
+    "deps": [],
+    "commits": [],
+    "closedAt": None,
+}
+
+
+def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
+    given = {key: value for key, value in check_fields(fields).items() if value is not None}
+    status = given.pop("status", "open")
+    if parent := given.get("parentId"):
+        given["parentId"] = parent = draft.before.resolve(parent) if parent not in draft else parent
+        task_id = ids.generate_child_id(parent, draft)
+    else:
+        given.pop("parentId", None)
+        task_id = ids.generate_short_id(draft.reader.config().id_prefix, taken=draft)
+    now = clock.iso(draft.now)
+    record = {
+        "id": task_id,
+        "title": "",
+        "description": "",
+        "status": "open",
+        "priority": 2,
+        "type": "task",
+        "labels": [],
+        "deps": [],
+        "commits": [],
+        "comments": [],
+        "createdAt": now,
+        "updatedAt": now,
+        "closedAt": None,
+    }
+    draft.put(compact(record | given).encode())
+    return move(draft, task_id, status, given)
+
+
+def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | None = None) -> Task:
+    """Set fields. With `seen`, refuse if one of them has changed since that version was read."""
+    given, task = check_fields(fields), draft.task(task_id)
+    if seen is not None:
+        _check_untouched(seen, task, given)
+    status = given.pop("status", None)
+    if status is not None:
+        task = move(draft, task_id, status, given)
+    if "deps" in given:
+        given["deps"] = _keeping_stored(draft, task_id, given["deps"] or [])
+    if isinstance(stored := task.extra("source"), dict) and given.get("source"):
+        given["source"] = stored | given["source"]
+    if "parentId" in given and not given["parentId"]:
+        # An empty parentId overrules the container that a dotted id would name.
+        given["parentId"] = "" if ids.get_parent_id(task_id) else None
+    if given.get("assignee", task.assignee) != task.assignee and status != "in_progress":
+        given["session"] = None
+    return draft.set(
+        task_id, {k: _ALWAYS_WRITTEN.get(k, ABSENT) if v is None else v for k, v in given.items()}
+    )
+
+
+def _check_untouched(seen: Task, task: Task, given: Json) -> None:
+    then, now = seen.to_json(), task.to_json()
+    if changed := [k for k in given if then.get(k) != now.get(k) and now.get(k) != given[k]]:
+        raise OaError(
+            "conflict",
+            f"Someone else changed the {' and '.join(changed)} of {task.id} meanwhile.",
+            "Look at their version, or save again to replace it with yours.",
+            task_id=task.id,
+            check="edited_meanwhile",
+            theirs={key: now.get(key) for key in changed},
+        )
+
+
+def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | None = None) -> Task:
+    """Give a task a status, with the fields that go with it."""
+    task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
+    assignee = (given or {}).get("assignee") or actor.name
+    if status == task.status:
+        if status == "in_progress" and task.holder != (actor.session or assignee):
+            if not actor._replace(name=assignee).is_behind(task.assignee, task.session):
+                raise claims.already_held(task)
+        return task
+    fields: Json = {"status": status}
+    if task.closed:
+        fields |= {"closedAt": None, "closeReason": ABSENT}
+    if status == "in_progress":
+        fields["assignee"] = assignee or task.assignee or ABSENT
+        fields |= {"session": actor.session or ABSENT, "startedAt": now}
+    elif status == "closed":
+        fields["closedAt"] = (given or {}).get("closedAt") or now
+    elif status == "open":
+        fields |= {"session": ABSENT, "startedAt": ABSENT}
+        if task.status == "in_progress":
+            fields["assignee"] = ABSENT
+    return draft.set(task_id, fields)
+
+
+def start(draft: Draft, task_id: str) -> Task:
+    return move(draft, task_id, "in_progress")
+
+
+def switch(draft: Draft, task_id: str, put_back: Iterable[str]) -> Task:
+    """Release what the actor holds and start another task, as one change."""
+    for held in map(draft.task, put_back):
+        if held.status == "in_progress" and held.holder == draft.actor.holder:
+            release(draft, held.id)
+    return start(draft, task_id)
+
+
+def claim_next(draft: Draft, among: Iterable[Task] | None = None) -> Task | None:
+    task = ready.pick_next(draft.board, draft.actor, among)
+    return task and start(draft, task.id)
+
+
+def release(draft: Draft, task_id: str) -> Task:
+    task = draft.task(task_id)
+    if task.status not in ("in_progress", "open"):
+        raise invalid(
+            f"{task.label} is {task.status}, so there is no claim to release.",
+            "Reopen it instead.",
+            task_id=task_id,
+            check="not_claimed",
+        )
+    move(draft, task_id, "open")
+    return draft.set(task_id, {"assignee": ABSENT, "session": ABSENT})
+
+
+def close(
+    draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
+) -> Task:
+    task = move(draft, task_id, "closed")
+    fields: Json = {"commits": [*task.commits, *commits]} if commits else {}
+    return update(draft, task_id, fields | ({"closeReason": reason} if reason else {}))
+
+
+def reopen(draft: Draft, task_id: str) -> Task:
+    """Make a task open again, with any closed container above it."""
+    if (task := draft.task(task_id)).status == "in_progress":
+        raise claims.already_held(task)
+    for container in draft.before.ancestors(task_id):
+        if container.closed:
+            move(draft, container.id, "open")
+    return move(draft, task_id, "open")
+
+
+def relabel(
+    draft: Draft, task_id: str, add: Iterable[str] = (), remove: Iterable[str] = ()
+) -> Task:
+    dropped = set(remove)
+    labels = [label for label in (*draft.task(task_id).labels, *add) if label not in dropped]
+    return update(draft, task_id, {"labels": labels})
+
+
+def add_dependency(draft: Draft, task_id: str, on: str, kind: str = "blocks") -> Task:
+    return update(
+        draft, task_id, {"deps": [*_links(draft.task(task_id)), {"id": on, "type": kind}]}
+    )
+
+
+def remove_dependency(draft: Draft, task_id: str, on: str, *, blocking_only: bool = False) -> Task:
+    kept = [
+        link
+        for link in _links(draft.task(task_id))
+        if link["id"] != on or (blocking_only and link["type"] not in BLOCKING)
+    ]
+    return update(draft, task_id, {"deps": kept})
+
+
+def _links(task: Task) -> list[Link]:
+    return [{"id": dep.id, "type": dep.type} for dep in task.deps]
+
+
+def _keeping_stored(draft: Draft, task_id: str, links: list[Link]) -> list[Any]:
+    """The links, where one that the task already has keeps its stored form and unknown fields."""
+    pairs = zip(draft.task(task_id).deps, stored_list(draft, task_id, "deps"), strict=True)
+    stored = {(dep.id, dep.type): raw for dep, raw in pairs}
+    return [stored.get((link["id"], link["type"]), link) for link in links]
+
+
+def stored_list(draft: Draft, task_id: str, key: str) -> list[Any]:
+    return list(draft.record(task_id).get(key) or ())
+
+
+def comment(draft: Draft, task_id: str, text: str, author: str | None = None) -> Task:
+    if not text.strip():
+        raise invalid("A comment needs some text.", "Write something.", task_id=task_id)
+    entry = new_comment(
+        text,
+        author or draft.actor.name or draft.actor.session or login_name(),
+        clock.iso(draft.now),
+    )
+    return draft.set(task_id, {"comments": [*stored_list(draft, task_id, "comments"), entry]})
+
+
+def new_comment(text: str, author: str, created_at: str) -> Json:
+    return {
+        "id": f"c-{os.urandom(4).hex()}",
+        "text": text,
+        "author": author,
+        "createdAt": created_at,
+    }

@@ -1,0 +1,81 @@
+"""Changes to a session's TODO list."""
+
+from collections.abc import Mapping
+
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.session import Session, Todo, free_id
+from oa_tui.core.rules import todos as rules
+
+
+def find(draft: Draft, session_id: str, todo_id: str) -> tuple[Session, Todo]:
+    session = draft.session(session_id)
+    todo = session.todo(todo_id) if session else None
+    if session is None or todo is None:
+        reason = f"Session {session_id} has no TODO {todo_id!r}."
+        raise OaError("not_found", reason, "`oa todo read` shows the list.")
+    return session, todo
+
+
+def _items(draft: Draft, session_id: str) -> list[Json]:
+    return list((draft.session_record(session_id) or {}).get("todos", ()))
+
+
+def _save(draft: Draft, session_id: str, items: list[Json], kind: rules.Kind = "step") -> Session:
+    return draft.set_session(session_id, {"todos": items}, kind)
+
+
+def _patch(draft: Draft, session_id: str, changes: Mapping[str, Json]) -> Session:
+    for todo_id in changes:
+        find(draft, session_id, todo_id)
+    items = [item | changes.get(str(item["id"]), {}) for item in _items(draft, session_id)]
+    return _save(draft, session_id, items)
+
+
+def add(draft: Draft, session_id: str, content: str, priority: str = "medium") -> Session:
+    items = _items(draft, session_id)
+    todo_id = free_id({str(item["id"]) for item in items}, len(items) + 1)
+    item = {"id": todo_id, "content": content.strip(), "status": "pending", "priority": priority}
+    return _save(draft, session_id, [*items, item])
+
+
+def edit(
+    draft: Draft, session_id: str, todo_id: str, fields: Json, seen: Todo | None = None
+) -> Session:
+    """Set an item's fields. With `seen`, refuse if one has changed since that version was read."""
+    todo = find(draft, session_id, todo_id)[1]
+    if seen and any(getattr(seen, key) != getattr(todo, key) for key in fields):
+        raise OaError(
+            "conflict",
+            f"Someone else changed this item meanwhile, to {rules.quoted(todo)}.",
+            "Save again to replace their version with yours.",
+            check="edited_meanwhile",
+        )
+    return _patch(draft, session_id, {todo_id: fields})
+
+
+def move(draft: Draft, session_id: str, todo_id: str, status: str) -> Session:
+    return _patch(draft, session_id, {todo_id: {"status": status}})
+
+
+def start_and_complete(draft: Draft, session_id: str, todo_id: str) -> Session:
+    """Complete an item, starting it on the way if it is still pending."""
+    if not find(draft, session_id, todo_id)[1].finished:
+        move(draft, session_id, todo_id, "in_progress")
+    return move(draft, session_id, todo_id, "completed")
+
+
+def switch(draft: Draft, session_id: str, todo_id: str) -> Session:
+    """Put back whatever is in progress and start this item, as one change."""
+    session = find(draft, session_id, todo_id)[0]
+    changes = {todo.id: {"status": "pending"} for todo in rules.running(session)}
+    return _patch(draft, session_id, changes | {todo_id: {"status": "in_progress"}})
+
+
+def shift(draft: Draft, session_id: str, todo_id: str, by: int) -> Session:
+    """Move an item up or down its list."""
+    session, todo = find(draft, session_id, todo_id)
+    items, position = _items(draft, session_id), session.todos.index(todo)
+    items.insert(max(0, position + by), items.pop(position))
+    return _save(draft, session_id, items)

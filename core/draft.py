@@ -1,0 +1,248 @@
+"""A change in the making: what commands read and edit while the lock is held."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from oa_tui.core import clock, history
+from oa_tui.core.actor import Actor
+from oa_tui.core.board import Board, no_such_task
+from oa_tui.core.errors import OaError, invalid, over_limit
+from oa_tui.core.files import disk, jsontext, sessionfile, taskfile
+from oa_tui.core.files.commit import Write
+from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.models.base import Json, reading
+from oa_tui.core.models.session import MAX_TODOS, Session
+from oa_tui.core.models.task import Task
+from oa_tui.core.reader import Reader
+from oa_tui.core.rules import todos
+
+
+@dataclass
+class SessionEdit:
+    path: Path
+    original: Json | None
+    record: Json | None
+    steps: list[tuple[Session | None, Session, todos.Kind]] = field(default_factory=list)
+
+
+class Draft:
+    """Files are read when first needed, so a TODO edit never pays for the board."""
+
+    def __init__(self, reader: Reader, actor: Actor) -> None:
+        self.reader = reader
+        self.project = reader.project
+        self.actor = actor
+        self.now = clock.now()
+        self.warnings: list[str] = []
+        self.restoring = False
+        """Set by a command that puts back an earlier state, and so skips the transition rules."""
+        self.tags: Json = {}
+        """Extra members for each of this change's ledger entries."""
+        self.change_id = os.urandom(6).hex()
+        self.task_lines: dict[str, bytes | None] = {}
+        self.sessions: dict[str, SessionEdit] = {}
+        self._tasks: dict[str, Task | None] = {}
+        self._board: Board | None = None
+        self._originals: dict[Path, bytes | None] = {}
+        self._files: dict[Path, bytes] = {}
+        self._notes: list[Json] = []
+
+    # Tasks
+
+    @cached_property
+    def file(self) -> TaskFile:
+        return self.reader.settled_tasks()
+
+    @cached_property
+    def before(self) -> Board:
+        return self.reader.board(self.file)
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.file.lines()
+
+    @property
+    def board(self) -> Board:
+        """The board with this change's edits so far."""
+        if self._board is None and self._tasks:
+            tasks = dict(self.before.tasks)
+            for task_id, task in self._tasks.items():
+                if task is None:
+                    tasks.pop(task_id, None)
+                else:
+                    tasks[task_id] = task
+            self._board = Board(tasks, self.before.archived)
+        return self._board or self.before
+
+    def __contains__(self, task_id: object) -> bool:
+        """Whether an id is taken, even by a line that cannot be read."""
+        if task_id in self._tasks or task_id in self.before:
+            return True
+        return bool(self.file.problems) and jsontext.compact(task_id).encode() in (
+            self.file.data or b""
+        )
+
+    def task(self, task_id: str) -> Task:
+        if task_id not in self._tasks:
+            return self.before.task(task_id)
+        if task := self._tasks[task_id]:
+            return task
+        raise no_such_task(task_id)
+
+    def line(self, task_id: str) -> bytes:
+        self.task(task_id)
+        return self.task_lines.get(task_id) or self._lines[self.file.index_of(task_id)]
+
+    def record(self, task_id: str) -> Json:
+        """A task exactly as it is stored."""
+        record: Json = jsontext.loads(self.line(task_id).strip())
+        return record
+
+    def set(self, task_id: str, fields: Mapping[str, Any]) -> Task:
+        """Set stored fields; `jsontext.ABSENT` removes one. A value it already has is no edit."""
+        task, stored = self.task(task_id), self.record(task_id)
+        shown = task.to_json()
+        changes = {
+            key: value
+            for key, value in fields.items()
+            if (
+                key in stored
+                if value is jsontext.ABSENT
+                else value != shown.get(key, stored.get(key))
+            )
+        }
+        if not changes:
+            return task
+        latest = self.before.tasks[task_id].updated_at if task_id in self.before.tasks else None
+        changes["updatedAt"] = clock.iso(clock.after(latest, self.now))
+        return self.put(jsontext.splice(self.line(task_id).strip(), changes))
+
+    def put(self, line: bytes) -> Task:
+        """Add or replace a whole line."""
+        if len(line) > taskfile.MAX_LINE:
+            reason = "That would take the task over the limit of 8 MB a line."
+            raise over_limit(reason, "Shorten it.", "line_bytes", taskfile.MAX_LINE, len(line))
+        task = taskfile.parse_line(line)
+        if not isinstance(task, Task):
+            raise invalid(f"Not a valid task: {task}.", "Correct it and try again.", check="schema")
+        self.task_lines[task.id], self._tasks[task.id], self._board = line, task, None
+        return task
+
+    def remove(self, task_id: str) -> None:
+        self.task(task_id)
+        if self.file.collided(task_id):
+            raise OaError(
+                "conflict",
+                f"{task_id} names two different tasks, and both would go.",
+                "Run `oa doctor --fix` to give one of them a new id.",
+                task_id=task_id,
+                check="id_collision",
+            )
+        self.task_lines[task_id], self._tasks[task_id], self._board = None, None, None
+
+    # Sessions
+
+    def session_record(self, session_id: str) -> Json | None:
+        """A session as it is stored, with an id on every item."""
+        if session_id not in self.sessions:
+            path = sessionfile.find(self.project.todos, session_id)
+            data = self.read(path)
+            with reading(f"{path}", "Correct that file, or delete it to start a new list."):
+                record = sessionfile.record(path, data) if data and data.strip() else None
+            self.sessions[session_id] = SessionEdit(path, record, record)
+        return self.sessions[session_id].record
+
+    def session(self, session_id: str) -> Session | None:
+        record = self.session_record(session_id)
+        return None if record is None else Session.model_validate(record)
+
+    def set_session(self, session_id: str, fields: Json, kind: todos.Kind = "step") -> Session:
+        """Set members of a session's file, creating it if need be. None removes one."""
+        if (size := len(fields.get("todos", ()))) > MAX_TODOS:
+            reason = f"{size:,} TODOs is over the limit of {MAX_TODOS:,} a list."
+            raise over_limit(reason, "Split the work into tasks.", "todos", MAX_TODOS, size)
+        old, edit = self.session(session_id), self.sessions[session_id]
+        blank = {"sessionId": session_id, "agent": None if self.actor.person else self.actor.name}
+        record = (edit.record or blank) | {"updatedAt": clock.iso(self.now)} | fields
+        record["todos"] = record.pop("todos", [])
+        record = {k: v for k, v in record.items() if v is not None or k not in fields}
+        with reading("The TODO list"):
+            new = Session.model_validate(record)
+        edit.record = record
+        edit.steps.append((old, new, kind))
+        self.write(edit.path, jsontext.pretty(record))
+        return new
+
+    # Other files, and the ledger
+
+    def read(self, path: Path) -> bytes | None:
+        if path not in self._originals:
+            self._originals[path] = disk.read(path)
+        return self._files.get(path, self._originals[path])
+
+    def write(self, path: Path, data: bytes) -> None:
+        self.read(path)
+        self._files[path] = data
+
+    def note(self, event: str, desc: str, task: str | None = None, **members: Any) -> None:
+        """Add a ledger entry for something other than a task's or a list's fields."""
+        self._notes.append({"event": event, "desc": desc, "task": task, **members})
+
+    def writes(self) -> list[Write]:
+        """The files to replace. The board goes first, since its rename is the commit."""
+        writes = [Write(path, data, self._originals[path]) for path, data in self._files.items()]
+        if self.task_lines:
+            data = self.file.edited(self._lines, self.task_lines)
+            writes.append(Write(self.project.tasks, data, self.file.data))
+        writes.sort(key=lambda write: write.path != self.project.tasks)
+        return [write for write in writes if write.data != write.expected]
+
+    def ledger_lines(self) -> str:
+        who: Json = {"ts": clock.iso(self.now), "user": self.actor.name}
+        more = {
+            "session": self.actor.session,
+            "person": self.actor.person,
+            "change": self.change_id,
+        }
+        more = {key: value for key, value in more.items() if value} | self.tags
+        entries = [
+            *map(self._task_entry, self.task_lines),
+            *map(_todo_entry, self.sessions.values()),
+        ]
+        return "".join(
+            jsontext.compact(who | entry | more) + "\n"
+            for entry in [*entries, *self._notes]
+            if entry
+        )
+
+    def _task_entry(self, task_id: str) -> Json | None:
+        before = after = None
+        if task_id in self.file.tasks:
+            before = jsontext.loads(self._lines[self.file.index_of(task_id)].strip())
+        if self._tasks[task_id]:
+            after = self.record(task_id)
+        if before == after:
+            return None
+        event = "task.created" if before is None else "task.deleted"
+        if before and after:
+            event, (before, after) = "task.updated", history.difference(before, after)
+        desc = history.describe_task(before, after)
+        return {"event": event, "desc": desc, "task": task_id, "before": before, "after": after}
+
+
+def _todo_entry(edit: SessionEdit) -> Json | None:
+    old = edit.original["todos"] if edit.original else []
+    if edit.record is None or edit.record["todos"] == old:
+        return None
+    return {
+        "event": "todo.updated",
+        "desc": history.describe_todos(old, edit.record["todos"]),
+        "task": edit.record.get("taskId"),
+        "before": {"todos": old},
+        "after": {"todos": edit.record["todos"]},
+        "list": edit.record["sessionId"],
+    }

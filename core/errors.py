@@ -1,0 +1,79 @@
+"""The one error shape that every front end shows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+ErrorKind = Literal[
+    "validation_failed",
+    "dependency_unmet",
+    "test_failed",
+    "timeout",
+    "resource_limit_exceeded",
+    "not_found",
+    "conflict",
+    "permission_denied",
+    "io_error",
+]
+
+
+class OaError(Exception):
+    """A refusal or a failure, with its cause and what to do about it."""
+
+    def __init__(
+        self,
+        error: ErrorKind,
+        reason: str,
+        remediation: str,
+        *,
+        task_id: str | None = None,
+        check: str | None = None,
+        **details: Any,
+    ) -> None:
+        super().__init__(reason)
+        self.error = error
+        self.reason = reason
+        self.remediation = remediation
+        self.task_id = task_id
+        self.check = check
+        self.details = details
+
+    def to_json(self) -> dict[str, Any]:
+        shape = {
+            "error": self.error,
+            "reason": self.reason,
+            "remediation": self.remediation,
+            "task_id": self.task_id,
+            "check": self.check,
+            **self.details,
+        }
+        return {key: value for key, value in shape.items() if value is not None}
+
+
+def invalid(reason: str, remediation: str, **details: Any) -> OaError:
+    return OaError("validation_failed", reason, remediation, **details)
+
+
+def over_limit(reason: str, remediation: str, limit: str, value: float, actual: float) -> OaError:
+    return OaError(
+        "resource_limit_exceeded",
+        reason,
+        remediation,
+        limit_type=limit,
+        limit_value=value,
+        actual_value=actual,
+    )
+
+
+@contextmanager
+def io_errors(verb: str, path: Path) -> Iterator[None]:
+    """Turn the operating system's failures into our error shape."""
+    try:
+        yield
+    except OSError as failure:
+        raise OaError(
+            "io_error",
+            f"Cannot {verb} {failure.filename or path}: {failure.strerror or failure}.",
+            "Check the path, its permissions and the free space, then try again.",
+        ) from failure

@@ -1,0 +1,196 @@
+"""Replacing files and logging it, so that a crash leaves all of a change or none of it.
+
+New contents go to temporary files. A journal then names them and holds the ledger's new lines.
+Renaming the first file commits the change. A writer that finds a journal finishes that change
+if its first temporary file is gone, and discards it otherwise.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.errors import io_errors
+from oa_tui.core.files import disk
+from oa_tui.core.project import Project
+
+_TEMPORARY = ".oa-tmp"
+
+
+class Write(NamedTuple):
+    path: Path
+    data: bytes
+    expected: bytes | None
+    """What the file held when it was read."""
+
+
+class ChangedMeanwhileError(Exception):
+    """A writer that takes no lock changed a file after we read it."""
+
+
+class _Journal(NamedTuple):
+    renames: list[tuple[str, str]]
+    ledger_size: int
+    ledger_lines: str
+
+
+def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str | None:
+    """Apply a change under the lock. Returns a warning if it stands but is not yet logged."""
+    with io_errors("write", writes[0].path if writes else project.ledger):
+        ledger_size = (disk.signature(project.ledger) or (0, 0))[1]
+        journal = _Journal([], ledger_size, ledger_lines)
+        try:
+            for number, write in enumerate(writes):
+                _stage(project, write, number, journal)
+            write_synced(_journal_path(project), json.dumps(journal).encode())
+            _check_unchanged(writes)
+            if writes:
+                _rename(project, *journal.renames[0])
+        except BaseException:
+            # An interrupt can land just after the rename, and then the change stands.
+            if not (
+                journal.renames and _committed(project, journal) and _journal_path(project).exists()
+            ):
+                _discard(project, journal)
+            raise
+        try:
+            _finish(project, journal)
+        except OSError as failure:
+            if not writes:
+                _discard(project, journal)
+                raise
+            return f"Saved, but the rest waits for the next write: {failure.strerror}."
+    return None
+
+
+def recover(project: Project) -> None:
+    """Under the lock: settle whatever a killed writer left."""
+    with io_errors("finish an interrupted change in", project.local):
+        if (data := disk.read(_journal_path(project))) is not None:
+            journal = _read_journal(data)
+            (_finish if journal.renames and _committed(project, journal) else _discard)(
+                project, journal
+            )
+        for name in disk.listing(project.local, _TEMPORARY):
+            (project.local / name).unlink(missing_ok=True)
+
+
+def write_synced(path: Path, data: bytes, like: Path | None = None) -> None:
+    """Write a new file through to the disk, with the mode and owner of `like`."""
+    path.unlink(missing_ok=True)
+    with open(path, "xb") as file:
+        if like is not None and like.exists():
+            status = like.stat()
+            os.fchmod(file.fileno(), status.st_mode & 0o7777)
+            with suppress(OSError):
+                os.fchown(file.fileno(), status.st_uid, status.st_gid)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Replace one file atomically, outside any board."""
+    target = path.resolve()
+    temporary = target.with_name(f".{target.name}.{os.getpid()}{_TEMPORARY}")
+    with io_errors("write", path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            write_synced(temporary, data, like=target)
+            os.replace(temporary, target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def _journal_path(project: Project) -> Path:
+    return project.local / "journal"
+
+
+def _stage(project: Project, write: Write, number: int, journal: _Journal) -> None:
+    if len(write.data) > disk.MAX_FILE:
+        raise disk.too_large(write.path, len(write.data))
+    target = write.path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(13, "the file is read-only", str(write.path))
+    # local/ is out of git's sight, but a rename cannot cross file systems.
+    temporary = project.local / f"{number}{_TEMPORARY}"
+    if target.parent.stat().st_dev != project.local.stat().st_dev:
+        temporary = target.with_name(f".{target.name}{_TEMPORARY}")
+    # Relative names keep the journal right when the project is moved or copied.
+    folder = project.folder.resolve()
+    journal.renames.append(
+        (os.path.relpath(temporary.resolve(), folder), os.path.relpath(write.path, project.folder))
+    )
+    write_synced(temporary, write.data, like=target)
+
+
+def _check_unchanged(writes: Sequence[Write]) -> None:
+    before = [disk.signature(write.path) for write in writes]
+    if any(disk.read(write.path) != write.expected for write in writes):
+        raise ChangedMeanwhileError
+    if before != [disk.signature(write.path) for write in writes]:
+        raise ChangedMeanwhileError
+
+
+def _committed(project: Project, journal: _Journal) -> bool:
+    return not (project.folder / journal.renames[0][0]).exists()
+
+
+def _finish(project: Project, journal: _Journal) -> None:
+    for temporary, target in journal.renames:
+        if (project.folder / temporary).exists():
+            _rename(project, temporary, target)
+    for folder in {(project.folder / target).resolve().parent for _, target in journal.renames}:
+        _sync_folder(folder)
+    if journal.ledger_lines:
+        _append(project.ledger, journal.ledger_size, journal.ledger_lines.encode())
+    _journal_path(project).unlink()
+
+
+def _rename(project: Project, temporary: str, target: str) -> None:
+    os.replace(project.folder / temporary, (project.folder / target).resolve())
+
+
+def _append(ledger: Path, size: int, lines: bytes) -> None:
+    """Put `lines` at `size`, over whatever part of them an earlier try left."""
+    descriptor = os.open(ledger, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
+    with open(descriptor, "ab") as file:
+        size = min(size, os.fstat(descriptor).st_size)
+        file.truncate(size)
+        whole = size == 0 or os.pread(descriptor, 1, size - 1) == b"\n"
+        file.write(lines if whole else b"\n" + lines)
+        file.flush()
+        os.fsync(descriptor)
+
+
+def _discard(project: Project, journal: _Journal) -> None:
+    # The journal goes first: without its temporary file it would read as committed.
+    with suppress(OSError):
+        _journal_path(project).unlink(missing_ok=True)
+        for temporary, _ in journal.renames:
+            (project.folder / temporary).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Some file systems cannot sync a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _read_journal(data: bytes) -> _Journal:
+    """A journal that is cut short, or names files that are not ours, was never committed."""
+    with suppress(ValueError, TypeError, AttributeError):
+        renames, size, lines = json.loads(data)
+        journal = _Journal([(old, new) for old, new in renames], int(size), str(lines))
+        if all(
+            old.endswith(_TEMPORARY) and not os.path.isabs(new) and ".." not in Path(new).parts
+            for old, new in journal.renames
+        ):
+            return journal
+    return _Journal([], 0, "")

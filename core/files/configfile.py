@@ -1,0 +1,31 @@
+"""Reading the JSON settings files into their models."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from oa_tui.core.files import disk, jsontext
+from oa_tui.core.models.base import Json, Model, reading
+
+M = TypeVar("M", bound=Model)
+
+
+def _remedy(path: Path) -> str:
+    return f"Correct {path} and try again."
+
+
+def load(model: type[M], path: Path) -> M:
+    """A settings file, or the defaults when there is none."""
+    data = disk.read(path)
+    if data is None:
+        return model.model_construct()
+    with reading(path.name, _remedy(path)):
+        return model.model_validate(jsontext.loads_readable(data))
+
+
+def record(path: Path, data: bytes | None) -> Json:
+    """A settings file as plain data, to edit and write back."""
+    with reading(path.name, _remedy(path)):
+        value = jsontext.loads(data) if data and data.strip() else {}
+        if not isinstance(value, dict):
+            raise ValueError("expected a JSON object")
+        return value

@@ -1,0 +1,99 @@
+"""Reading whole files within the size limit, and noticing cheaply when they have changed."""
+
+import os
+import stat
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from oa_tui.core.errors import OaError, io_errors, over_limit
+
+MAX_FILE = 256 * 1024 * 1024
+# File times are coarse: two writes this close together may leave the same one.
+_CLOCK_TICK_NS = 20_000_000
+
+T = TypeVar("T")
+Signature = tuple[int, int, int, int] | None
+
+
+class Problem(NamedTuple):
+    """Something wrong with a file. The rest of the project still loads."""
+
+    kind: str
+    file: str
+    message: str
+    line: int | None = None
+    task_id: str | None = None
+
+    def __str__(self) -> str:
+        where = f"{self.file} line {self.line}" if self.line else self.file
+        return f"{where}: {self.message}"
+
+
+def too_large(path: Path, size: int) -> OaError:
+    return over_limit(
+        f"{path.name} is over the limit of 256 MB a file.",
+        "Move old entries out of it; `oa archive` does that for closed tasks.",
+        "file_bytes",
+        MAX_FILE,
+        size,
+    )
+
+
+def read(path: Path) -> bytes | None:
+    """A file's bytes, or None when there is no such file."""
+    with io_errors("read", path):
+        try:
+            # Opening a named pipe would otherwise wait for a writer.
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        except FileNotFoundError:
+            if path.is_symlink():
+                raise
+            return None
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError(0, "not a regular file")
+            if status.st_size > MAX_FILE:
+                raise too_large(path, status.st_size)
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.read()
+        finally:
+            os.close(descriptor)
+
+
+def signature(path: Path | str) -> Signature:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def listing(folder: Path, suffix: str) -> list[str]:
+    """The names of the visible files in a folder that may not exist."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return []
+    return sorted(name for name in names if name.endswith(suffix) and not name.startswith("."))
+
+
+class Cached(Generic[T]):
+    """A file's parsed value, parsed again only when the file may have changed."""
+
+    def __init__(self, path: Path, load: Callable[[Path, T | None], T]) -> None:
+        self.path = path
+        self._load = load
+        self._value: T | None = None
+        self._signature: Signature = None
+        self._trusted = False
+
+    def get(self, *, fresh: bool = False) -> T:
+        current = signature(self.path)
+        if self._value is None or fresh or not self._trusted or current != self._signature:
+            trusted = current is None or abs(time.time_ns() - current[3]) > _CLOCK_TICK_NS
+            self._value = self._load(self.path, self._value)
+            self._signature, self._trusted = current, trusted
+        return self._value

@@ -1,0 +1,251 @@
+"""tasks.jsonl: tolerant parsing that reuses the lines it has seen, and one-line edits."""
+
+import gc
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from oa_tui.core import clock
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk, jsontext
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.models.base import explain
+from oa_tui.core.models.task import Task, tidy
+
+MAX_LINE = 8 * 1024 * 1024
+MAX_LINES = 2_000_000
+CONFLICT = "git conflict marker"
+_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
+_LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
+
+Entry = Task | str | None
+"""What one line holds: a task, the reason that it cannot be read, or nothing."""
+
+
+def parse_line(line: bytes) -> Entry:
+    if len(line) > MAX_LINE:
+        return "over the limit of 8 MB a line"
+    if line.startswith(b"{") and not jsontext.too_deep(line):
+        try:
+            task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
+        except ValueError:
+            pass
+        else:
+            # pydantic lets NaN through in unknown fields, which we could not write back.
+            if not task.__pydantic_extra__:
+                return task
+    return _parse_untidy(line.removeprefix(jsontext.BOM).strip())
+
+
+def _parse_untidy(line: bytes) -> Entry:
+    if not line:
+        return None
+    if _MARKER.match(line):
+        return CONFLICT
+    if b"}\r{" in line:
+        return "lines end in a bare CR, but they must end in LF"
+    try:
+        record = jsontext.loads_readable(line)
+        if not isinstance(record, dict):
+            return "not a JSON object"
+        return Task.model_validate(tidy(record))
+    except ValueError as error:
+        return explain(error)
+
+
+def precedence(task: Task) -> tuple[float, bool]:
+    """Of two lines with one id the greater wins, and on a tie the later."""
+    return clock.seconds(task.updated_at), task.closed
+
+
+class TaskFile:
+    """One version of the file."""
+
+    def __init__(
+        self, name: str, data: bytes | None, entries: list[Entry], failure: OaError | None = None
+    ) -> None:
+        self.name = name
+        self.data = data
+        self.entries = entries
+        self.failure = failure
+        """Why the file as a whole cannot be read."""
+        readable = [entry for entry in entries if type(entry) is Task]
+        self.tasks: dict[str, Task] = {task.id: task for task in readable}
+        self.duplicates = self._settle_duplicates() if len(self.tasks) < len(readable) else {}
+        """For each id that is on several lines, their indexes, the winner's last."""
+        self._clean = len(readable) + 1 >= len(entries) and (not entries or entries[-1] is None)
+
+    def _settle_duplicates(self) -> dict[str, list[int]]:
+        copies: dict[str, list[tuple[tuple[float, bool], int]]] = defaultdict(list)
+        repeated: set[str] = set()
+        seen: set[str] = set()
+        for entry in self.entries:
+            if type(entry) is Task:
+                (repeated if entry.id in seen else seen).add(entry.id)
+        for index, entry in enumerate(self.entries):
+            if type(entry) is Task and entry.id in repeated:
+                copies[entry.id].append((precedence(entry), index))
+        duplicates = {key: [index for _, index in sorted(ranks)] for key, ranks in copies.items()}
+        self.tasks.update({key: self.task_at(lines[-1]) for key, lines in duplicates.items()})
+        return duplicates
+
+    def task_at(self, index: int) -> Task:
+        task = self.entries[index]
+        assert isinstance(task, Task)
+        return task
+
+    def collided(self, task_id: str) -> bool:
+        """Whether this id names two different tasks, not two versions of one."""
+        return len({self.task_at(i).created_at for i in self.duplicates.get(task_id, ())}) > 1
+
+    @cached_property
+    def problems(self) -> tuple[Problem, ...]:
+        if self.failure:
+            return (Problem("unreadable_file", self.name, self.failure.reason),)
+        problems = []
+        bad = (
+            [] if self._clean else [(n, e) for n, e in enumerate(self.entries, 1) if type(e) is str]
+        )
+        if markers := [number for number, cause in bad if cause == CONFLICT]:
+            message = "git conflict markers; both sides are shown, and edits are refused"
+            problems.append(Problem("conflict_markers", self.name, message, markers[0]))
+        problems += [Problem("unreadable_line", self.name, c, n) for n, c in bad if c != CONFLICT]
+        for task_id, indexes in self.duplicates.items():
+            also = ", ".join(str(index + 1) for index in sorted(indexes[:-1])[:5])
+            if self.collided(task_id):
+                kind, message = "id_collision", f"{task_id} also names another task, on line {also}"
+            else:
+                kind, message = "duplicate_id", f"{task_id} is repeated; this wins over line {also}"
+            problems.append(Problem(kind, self.name, message, indexes[-1] + 1, task_id))
+        return tuple(problems)
+
+    @property
+    def conflicted(self) -> bool:
+        return bool(self.problems) and self.problems[0].kind == "conflict_markers"
+
+    @property
+    def looks_cut_short(self) -> bool:
+        """Empty, or ending in the middle of a line, as a file is while it is saved in place."""
+        return not self.failure and (not self.data or type(self.entries[-1]) is str)
+
+    def lines(self) -> list[bytes]:
+        return (self.data or b"").split(b"\n")
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        index = {e.id: number for number, e in enumerate(self.entries) if type(e) is Task}
+        return index | {key: lines[-1] for key, lines in self.duplicates.items()}
+
+    def index_of(self, task_id: str) -> int:
+        return self._index[task_id]
+
+    def edited(self, lines: list[bytes], changes: Mapping[str, bytes | None]) -> bytes:
+        """This file's `lines` joined again, with each task's replaced, removed or appended."""
+        ending = b"\r" if lines[0].endswith(b"\r") else b""
+        kept: list[bytes | None] = list(lines)
+        added = []
+        for task_id, line in changes.items():
+            if task_id not in self.tasks:
+                added += [] if line is None else [line + ending]
+            elif line is None:
+                for index in self.duplicates.get(task_id) or [self.index_of(task_id)]:
+                    kept[index] = None
+            else:
+                old = lines[index := self.index_of(task_id)]
+                start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
+                kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
+        if added:
+            kept[len(kept) - (kept[-1] == b"") :] = [*added, b""]
+        return b"\n".join([line for line in kept if line is not None])
+
+
+def parse(name: str, data: bytes | None, previous: TaskFile | None = None) -> TaskFile:
+    """Parse a file's bytes. Lines that `previous` holds are not parsed again."""
+    if previous and not previous.failure and previous.data == data:
+        return previous
+    if not data:
+        return TaskFile(name, data, [None])
+    if failure := _whole_file_fault(name, data):
+        return TaskFile(name, data, [], failure)
+    with _collector_paused():
+        if previous and previous.data and not previous.failure:
+            return TaskFile(name, data, _reparse(data, previous.data, previous.entries))
+        return TaskFile(name, data, [parse_line(line) for line in _lines(data, 0, len(data))])
+
+
+def _whole_file_fault(name: str, data: bytes) -> OaError | None:
+    if jsontext.wide_encoding(data):
+        return OaError("io_error", f"{name} is saved as UTF-16.", "Save it as UTF-8.")
+    if len(data) > MAX_LINES and data.count(b"\n") > MAX_LINES:
+        reason = f"{name} is over the limit of {MAX_LINES:,} lines."
+        return OaError("resource_limit_exceeded", reason, "Check that it is a task file.")
+    return None
+
+
+def load(path: Path, previous: TaskFile | None = None) -> TaskFile:
+    try:
+        return parse(path.name, disk.read(path), previous)
+    except OaError as failure:
+        if previous and previous.failure and previous.failure.reason == failure.reason:
+            return previous
+        return TaskFile(path.name, None, [], failure)
+
+
+def load_ids(path: Path, _previous: frozenset[str] | None = None) -> frozenset[str]:
+    """Only the ids in a task file, which is all that the rules need of the archive."""
+    found = set()
+    for line in (disk.read(path) or b"").split(b"\n"):
+        if match := _LEADING_ID.match(line):
+            found.add(match[1].decode(errors="replace"))
+        elif isinstance(task := parse_line(line), Task):
+            found.add(task.id)
+    return frozenset(found)
+
+
+def _reparse(data: bytes, old: bytes, entries: list[Entry]) -> list[Entry]:
+    """Keep the entries of the lines that both versions begin and end with; parse the middle."""
+    start = data.rfind(b"\n", 0, _shared(data, old, min(len(data), len(old)))) + 1
+    tail = _shared(data, old, min(len(data), len(old)) - start, from_end=True)
+    end = data.find(b"\n", len(data) - tail)
+    end = len(data) if end < 0 else end
+    old_end = len(old) - (len(data) - end)
+    first = old.count(b"\n", 0, start)
+    last = first + old.count(b"\n", start, old_end) + 1
+    known = dict(zip(_lines(old, start, old_end), entries[first:last], strict=True))
+    middle = [known.get(line) or parse_line(line) for line in _lines(data, start, end)]
+    return [*entries[:first], *middle, *entries[last:]]
+
+
+def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:
+    """How many bytes two buffers share at one end, to within a small block."""
+    view, size = memoryview(b), 0
+    for step in (1 << 18, 1 << 12, 1 << 6):
+        while size + step <= most:
+            at_a, at_b = (len(a) - size - step, len(b) - size - step) if from_end else (size, size)
+            if not a.startswith(view[at_b : at_b + step], at_a):
+                break
+            size += step
+    return size
+
+
+def _lines(data: bytes, start: int, end: int) -> Iterator[bytes]:
+    """Like `split`, without a second copy of the file in memory."""
+    while (stop := data.find(b"\n", start, end)) >= 0:
+        yield data[start:stop]
+        start = stop + 1
+    yield data[start:end]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes no cycles, and each collection would stall every other thread."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

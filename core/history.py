@@ -1,0 +1,66 @@
+"""What a change did: the fields before and after, and a few words for people."""
+
+from typing import Any
+
+from oa_tui.core.models.base import Json
+from oa_tui.core.text import shorten, some
+
+_MOVES = {"in_progress": "started", "closed": "closed", "blocked": "marked blocked"}
+_TODO_MOVES = {"in_progress": "started", "pending": "put back"}
+_SIDE_EFFECTS = {"updatedAt", "closedAt", "startedAt", "session"}
+
+
+def difference(old: Json, new: Json) -> tuple[Json, Json]:
+    """The members that differ, as they were and as they are. An absent one is left out."""
+    keys = [k for k in old | new if k not in old or k not in new or old[k] != new[k]]
+    return {k: old[k] for k in keys if k in old}, {k: new[k] for k in keys if k in new}
+
+
+def describe_task(before: Json | None, after: Json | None) -> str:
+    if before is None or after is None:
+        return "created" if before is None else "deleted"
+    keys = [key for key in before | after if key not in _SIDE_EFFECTS]
+    parts = []
+    if "status" in keys:
+        status = str(after.get("status"))
+        back = "released" if before.get("status") == "in_progress" else "reopened"
+        parts.append(back if status == "open" else _MOVES.get(status, f"set to {status}"))
+        keys = [key for key in keys if key in ("title", "priority", "labels", "deps")]
+    parts += [_describe_field(key, before.get(key), after.get(key)) for key in keys]
+    return ", ".join(parts) or "touched"
+
+
+def _describe_field(key: str, old: Any, new: Any) -> str:
+    if key in ("priority", "type"):
+        return f"{key} {old} → {new}"
+    if key == "assignee":
+        return f"assigned to {new}" if new else "unassigned"
+    if key == "comments":
+        return "commented"
+    if key in ("labels", "deps") and isinstance(old or [], list) and isinstance(new or [], list):
+        old, new = old or [], new or []
+        signed = [f"+{_name(item)}" for item in new if item not in old]
+        signed += [f"-{_name(item)}" for item in old if item not in new]
+        return f"{key} {some(signed)}".strip()
+    return f"edited {key}"
+
+
+def _name(item: Any) -> str:
+    return str(item.get("id") if isinstance(item, dict) else item)
+
+
+def describe_todos(old: list[Json], new: list[Json]) -> str:
+    earlier = {todo["id"]: todo for todo in old}
+    parts = []
+    for todo in new:
+        was, status = earlier.pop(todo["id"], None), str(todo.get("status", "pending"))
+        if was is None:
+            verb = "added"
+        elif was.get("status", "pending") != status:
+            verb = _TODO_MOVES.get(status, status)
+        else:
+            verb = "edited" if was != todo else ""
+        if verb:
+            parts.append(f'{verb} "{shorten(str(todo["content"]), 50)}"')
+    parts += [f'removed "{shorten(str(todo["content"]), 50)}"' for todo in earlier.values()]
+    return some(parts, 2) or "reordered the list"

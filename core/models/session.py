@@ -1,0 +1,101 @@
+"""An agent session and its TODO list."""
+
+from typing import Any
+
+from pydantic import ConfigDict, model_validator
+
+from oa_tui.core.models.base import Json, Model, Time, slug, without_blanks
+
+TODO_STATUSES = ("pending", "in_progress", "completed", "cancelled")
+TODO_PRIORITIES = ("high", "medium", "low")
+MAX_TODOS = 1000
+
+
+class Todo(Model):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    content: str
+    status: str = "pending"
+    priority: str = "medium"
+
+    @property
+    def finished(self) -> bool:
+        return self.status in ("completed", "cancelled")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        data = without_blanks(data)
+        for key in ("status", "priority"):
+            if isinstance(data, dict) and isinstance(data.get(key), str):
+                data[key] = slug(data[key]).replace("canceled", "cancelled")
+        return data
+
+
+class Session(Model):
+    session_id: str
+    agent: str | None = None
+    title: str | None = None
+    task_id: str | None = None
+    updated_at: Time | None = None
+    todos: tuple[Todo, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.agent or self.session_id
+
+    @property
+    def current(self) -> Todo | None:
+        return next((todo for todo in self.todos if todo.status == "in_progress"), None)
+
+    @property
+    def unfinished(self) -> list[Todo]:
+        return [todo for todo in self.todos if not todo.finished]
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Items completed, and items that count: cancelled ones do not."""
+        statuses = [todo.status for todo in self.todos]
+        return statuses.count("completed"), len(statuses) - statuses.count("cancelled")
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.todos) and not self.unfinished
+
+    def todo(self, todo_id: str) -> Todo | None:
+        return next((todo for todo in self.todos if todo.id == todo_id), None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        data = without_blanks(data)
+        if isinstance(data, dict) and isinstance(todos := data.get("todos"), list):
+            if len(todos) > MAX_TODOS:
+                raise ValueError(f"{len(todos):,} TODOs is over the limit of {MAX_TODOS:,} a list")
+            data["todos"] = with_ids(todos)
+        return data
+
+
+def with_ids(items: list[Any]) -> list[Any]:
+    """The items, where one with no id, or a repeated one, takes its position as its id."""
+    given = {str(item.get("id")) for item in items if isinstance(item, dict)}
+    seen: set[str] = set()
+    result = []
+    for position, item in enumerate(items, 1):
+        if isinstance(item, dict):
+            if item.get("id") in (None, "") or str(item["id"]) in seen:
+                item = _with_id(item, free_id(given | seen, position))
+            seen.add(str(item["id"]))
+        result.append(item)
+    return result
+
+
+def free_id(taken: set[str], first: int) -> str:
+    while str(first) in taken:
+        first += 1
+    return str(first)
+
+
+def _with_id(item: Json, todo_id: str) -> Json:
+    return {"id": todo_id} | {key: value for key, value in item.items() if key != "id"}

@@ -1,0 +1,157 @@
+"""A task: one line of tasks.jsonl."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, Field, PlainSerializer
+
+from oa_tui.core import clock
+from oa_tui.core.models.base import Json, Model, read_time, slug, without_blanks
+from oa_tui.core.text import shorten, split_list
+
+# Other tools refuse a whole file over one value outside these, so we write no others.
+STATUSES = ("open", "in_progress", "blocked", "closed", "commit_pending")
+TYPES = ("bug", "feature", "task", "epic", "chore")
+DEP_TYPES = ("blocks", "parent-child", "related", "discovered-from")
+PRIORITIES = (0, 1, 2, 3, 4)
+MAX_TITLE = 500
+
+BLOCKING = frozenset({"blocks", "parent-child"})
+
+# No Python validators here: a clean line is checked wholly inside pydantic-core.
+# A line that fails goes through `tidy` and is tried again.
+_Stamp = Annotated[AwareDatetime, PlainSerializer(clock.iso)]
+_Word = Annotated[str, Field(pattern=r"^[^A-Z\s-]+$")]
+
+
+class Dep(Model):
+    id: str
+    type: Annotated[str, Field(pattern=r"^[^A-Z\s_]+$")] = "blocks"
+
+
+class Comment(Model):
+    id: str = ""
+    text: str = ""
+    author: str = ""
+    created_at: _Stamp | None = None
+
+
+class Learning(Model):
+    id: str = ""
+    task_id: str = ""
+    content: str = ""
+    source_task_id: str | None = None
+    created_at: _Stamp | None = None
+
+
+class Task(Model):
+    id: Annotated[str, Field(min_length=1)]
+    title: str
+    description: str = ""
+    status: _Word = "open"
+    priority: int = 2
+    type: _Word = "task"
+    assignee: str | None = None
+    labels: tuple[str, ...] = ()
+    deps: tuple[Dep, ...] = ()
+    commits: tuple[str, ...] = ()
+    comments: tuple[Comment, ...] = ()
+    created_at: _Stamp | None = None
+    updated_at: _Stamp | None = None
+    closed_at: _Stamp | None = None
+    close_reason: str | None = None
+    notes: str | None = None
+    parent_id: str | None = None
+    session: str | None = None
+    started_at: _Stamp | None = None
+    learnings: tuple[Learning, ...] | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self.status == "closed"
+
+    @property
+    def holder(self) -> str | None:
+        """Whose claim this is while it is in progress: the session, else the assignee."""
+        return self.session or self.assignee or None
+
+    @property
+    def held_by(self) -> str:
+        if self.session and self.assignee:
+            return f"{self.assignee} (session {self.session})"
+        return self.holder or "no one"
+
+    @property
+    def label(self) -> str:
+        """How messages name the task."""
+        return f'{self.id} "{shorten(self.title)}"'
+
+    @property
+    def finished_at(self) -> datetime | None:
+        return self.closed_at or self.updated_at
+
+    def extra(self, key: str) -> Any:
+        """A field that the rules do not read, such as `design` or `bookmark`."""
+        return (self.model_extra or {}).get(key)
+
+    def to_json(self) -> Json:
+        data = super().to_json()
+        data.setdefault("closedAt", None)
+        for key, value in (self.model_extra or {}).items():
+            data.setdefault(key, value)
+        return data
+
+
+def read_priority(value: object) -> object:
+    """`"P1"`, `"1"` and `1.0` as 1."""
+    if isinstance(value, bool):
+        raise ValueError(f"priority: {str(value).lower()} is not a number from 0 to 4")
+    if isinstance(value, str) and (match := re.fullmatch(r"\s*[Pp]?\s*(\d{1,9})\s*", value)):
+        return int(match[1])
+    return value
+
+
+def tidy(record: Json) -> Json:
+    """A record as people and other tools spell it, in the form that `Task` takes."""
+    data: Json = _tidy_entry(record)
+    for key in ("status", "type", "priority"):
+        if isinstance(data.get(key), str) and not data[key].strip():
+            del data[key]
+    for key in ("status", "type"):
+        if isinstance(data.get(key), str):
+            data[key] = slug(data[key])
+    if "priority" in data:
+        data["priority"] = read_priority(data["priority"])
+    for key in ("labels", "commits"):
+        if isinstance(data.get(key), str):
+            data[key] = split_list(data[key])
+    if isinstance(data.get("deps"), list):
+        data["deps"] = [_tidy_dep(dep) for dep in data["deps"]]
+    for key, text in (("comments", "text"), ("learnings", "content")):
+        if isinstance(data.get(key), list):
+            data[key] = [_tidy_entry({text: e} if isinstance(e, str) else e) for e in data[key]]
+    return data
+
+
+def _tidy_entry(entry: Any) -> Any:
+    entry = without_blanks(entry)
+    if not isinstance(entry, dict):
+        return entry
+    for key in ("id", "parentId"):
+        if type(entry.get(key)) is int:
+            entry[key] = str(entry[key])
+    for key in ("createdAt", "updatedAt", "closedAt", "startedAt"):
+        if key in entry:
+            try:
+                entry[key] = read_time(entry[key])
+            except ValueError as error:
+                raise ValueError(f"{key}: {error}") from None
+    return entry
+
+
+def _tidy_dep(dep: Any) -> Any:
+    dep = _tidy_entry({"id": dep} if isinstance(dep, str) else dep)
+    if isinstance(dep, dict) and isinstance(dep.get("type"), str):
+        dep["type"] = slug(dep["type"]).replace("_", "-") or "blocks"
+    return dep

@@ -1,0 +1,116 @@
+"""Reading a project. Nothing here writes, and unchanged files are not parsed twice."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from oa_tui.core.board import Board
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import configfile, disk, sessionfile, taskfile
+from oa_tui.core.files.disk import Cached, Problem
+from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.models.config import AgentsConfig, ProjectConfig
+from oa_tui.core.models.session import Session
+from oa_tui.core.project import Project
+from oa_tui.core.snapshot import Snapshot
+
+T = TypeVar("T")
+
+_SETTLE = 0.2
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._lock = threading.RLock()
+        self._tasks = Cached(project.tasks, taskfile.load)
+        self._archived = Cached(project.archive, taskfile.load_ids)
+        self._config: Cached[ProjectConfig] = Cached(
+            project.config, lambda path, _: configfile.load(ProjectConfig, path)
+        )
+        self._agents: Cached[AgentsConfig] = Cached(
+            project.agents, lambda path, _: configfile.load(AgentsConfig, path)
+        )
+        self._sessions: dict[str, Cached[Session | Problem]] = {}
+        self._board = Board({})
+
+    def config(self) -> ProjectConfig:
+        return self._config.get()
+
+    def agents(self) -> AgentsConfig:
+        return self._agents.get()
+
+    def tasks(self, *, fresh: bool = False) -> TaskFile:
+        with self._lock:
+            return self._tasks.get(fresh=fresh)
+
+    def settled_tasks(self) -> TaskFile:
+        """The file as it is now. If another program seems to be midway through saving it, wait."""
+        file = self.tasks(fresh=True)
+        for _ in range(50):
+            if not file.looks_cut_short or not 0 <= _age(self.project.tasks) < _SETTLE:
+                break
+            time.sleep(0.02)
+            file = self.tasks(fresh=True)
+        if file.failure:
+            raise file.failure
+        return file
+
+    def board(self, file: TaskFile) -> Board:
+        with self._lock:
+            archived = self._archived.get()
+            if self._board.tasks is not file.tasks or self._board.archived != archived:
+                self._board = Board(file.tasks, archived)
+            return self._board
+
+    def sessions(self) -> dict[str, Session | Problem]:
+        """Each TODO file by name: its session, or what is wrong with it."""
+        return self.folder(self._sessions, self.project.todos, ".json", sessionfile.load)
+
+    def folder(
+        self,
+        cache: dict[str, Cached[T]],
+        path: Path,
+        suffix: str,
+        load: Callable[[Path, T | None], T],
+    ) -> dict[str, T]:
+        with self._lock:
+            names = disk.listing(path, suffix)
+            for name in cache.keys() - names:
+                del cache[name]
+            for name in names - cache.keys():
+                cache[name] = Cached(path / name, load)
+            return {name: cache[name].get() for name in names}
+
+    def snapshot(self) -> Snapshot:
+        """All of the project at once. Never raises: whatever is wrong is among its problems."""
+        problems: list[Problem] = []
+
+        def attempt(read: Callable[[], T], path: Path, fallback: T) -> T:
+            try:
+                return read()
+            except OaError as error:
+                message = error.reason.removeprefix(f"{path.name}: ")
+                problems.append(Problem("unreadable_file", path.name, message))
+                return fallback
+
+        project, file = self.project, self.tasks()
+        return Snapshot(
+            project=project,
+            exists=project.folder.is_dir(),
+            config=attempt(self.config, project.config, ProjectConfig.model_construct()),
+            agents=attempt(self.agents, project.agents, AgentsConfig.model_construct()),
+            file=file,
+            board=attempt(lambda: self.board(file), project.archive, Board(file.tasks)),
+            session_files=self.sessions(),
+            other_problems=tuple(problems),
+        )
+
+
+def _age(path: Path) -> float:
+    signature = disk.signature(path)
+    return time.time() - signature[2] / 1e9 if signature else _SETTLE

@@ -1,0 +1,81 @@
+"""Which tasks can be worked on, and why the others wait."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from oa_tui.core.actor import Actor
+from oa_tui.core.board import Board
+from oa_tui.core.models.task import Task
+from oa_tui.core.text import some
+
+
+class Wait(NamedTuple):
+    """Why a task is not ready."""
+
+    source: Task
+    """The task itself, or the container above it that is held back."""
+    blockers: tuple[str, ...] = ()
+    """The source's unmet dependencies. With none, its status is the cause."""
+
+
+def why_waiting(board: Board, task: Task) -> Wait | None:
+    """None when the task is ready."""
+    if task.status not in ("open", "in_progress"):
+        return Wait(task)
+    return held_back(board, task)
+
+
+def held_back(board: Board, task: Task) -> Wait | None:
+    """What keeps a task waiting, apart from its own status."""
+    if blockers := board.open_blockers(task):
+        return Wait(task, tuple(blockers))
+    if task.id in board.containers:
+        for container in board.ancestors(task.id):
+            blockers = board.open_blockers(container)
+            if blockers or container.status == "blocked":
+                return Wait(container, tuple(blockers))
+    return None
+
+
+def is_ready(board: Board, task: Task) -> bool:
+    return why_waiting(board, task) is None
+
+
+def ready(board: Board) -> list[Task]:
+    return [task for task in board.unfinished if why_waiting(board, task) is None]
+
+
+def can_start(board: Board, task: Task) -> bool:
+    """Whether this is work that someone could pick up now."""
+    return (
+        task.status == "open" and is_ready(board, task) and not board.unfinished_children(task.id)
+    )
+
+
+def is_free_for(task: Task, actor: Actor) -> bool:
+    return not task.assignee or task.assignee == actor.name
+
+
+def pick_next(board: Board, actor: Actor, among: Iterable[Task] | None = None) -> Task | None:
+    """The first task that `actor` could claim."""
+    candidates = board.unfinished if among is None else among
+    return next((t for t in candidates if is_free_for(t, actor) and can_start(board, t)), None)
+
+
+def unblocks(board: Board, task: Task) -> list[Task]:
+    """The unfinished tasks that wait directly on this one."""
+    return [] if task.closed else [t for t in board.dependents(task.id) if not t.closed]
+
+
+def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> str:
+    """A wait in a few words, such as `waits on oa-91f147`."""
+    if wait.blockers:
+        short = [b if b in board.tasks else f"{b} (missing)" for b in wait.blockers]
+        cause = "waits on " + (board.names(wait.blockers) if titles else some(short, 2))
+    elif wait.source.status == "blocked":
+        cause = "marked blocked"
+    else:
+        cause = f"status {wait.source.status}"
+    if wait.source.id == task.id:
+        return cause
+    return f"in {wait.source.label if titles else wait.source.id}: {cause}"

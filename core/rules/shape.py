@@ -1,0 +1,49 @@
+"""What we may write in a task's fields. Values that others wrote stay until they are edited."""
+
+from collections.abc import Sequence
+
+from oa_tui.core.board import Board, no_such_task
+from oa_tui.core.errors import invalid
+from oa_tui.core.models.task import DEP_TYPES, MAX_TITLE, PRIORITIES, STATUSES, TYPES, Task
+from oa_tui.core.text import shorten
+
+
+def one_of(
+    field: str, value: object, allowed: Sequence[object], task_id: str | None = None
+) -> None:
+    if value not in allowed:
+        raise invalid(
+            f"{shorten(repr(value))} is not a valid {field}.",
+            f"Use one of: {', '.join(map(str, allowed))}.",
+            task_id=task_id,
+            check="schema",
+            field=field,
+        )
+
+
+def check(board: Board, old: Task | None, new: Task) -> None:
+    task_id = old.id if old else None
+    for field, allowed in (("status", STATUSES), ("type", TYPES), ("priority", PRIORITIES)):
+        if not old or getattr(old, field) != getattr(new, field):
+            one_of(field, getattr(new, field), allowed, task_id)
+    if not old or old.title != new.title:
+        # Counted as JavaScript counts, since other tools check the same limit there.
+        length = len(new.title.encode("utf-16-le", "surrogatepass")) // 2
+        if not new.title.strip() or length > MAX_TITLE:
+            raise invalid(
+                f"A title has 1 to {MAX_TITLE} characters, and this has {length:,}."
+                if new.title.strip()
+                else "A task needs a title.",
+                "Give a short title, and put the rest in the description.",
+                task_id=task_id,
+                check="schema",
+                field="title",
+            )
+    known = {(dep.id, dep.type) for dep in old.deps} if old else set()
+    for dep in new.deps:
+        if (dep.id, dep.type) not in known:
+            one_of("dependency type", dep.type, DEP_TYPES, task_id)
+            if dep.id not in board:
+                raise no_such_task(dep.id)
+    if new.parent_id and new.parent_id != (old and old.parent_id):
+        board.task(new.parent_id)

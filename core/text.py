@@ -1,0 +1,45 @@
+"""Making text from files safe to print, and small phrases."""
+
+import re
+
+# Controls, bidi overrides and lone surrogates: a terminal would act on them or choke.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_BREAKS = re.compile("\r\n?|[\u2028\u2029]")
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+
+def printable(text: str) -> str:
+    """Text with its line breaks kept, and every control character drawn instead of sent."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub(_picture, _BREAKS.sub("\n", text)).expandtabs(4)
+
+
+def one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return printable(text.replace("\t", " ")).replace("\n", " ")
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def split_list(text: str) -> list[str]:
+    """The distinct parts of a comma-separated list."""
+    return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))

@@ -1,0 +1,123 @@
+"""Following a project as it changes."""
+
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from oa_tui.core import events
+from oa_tui.core.events import Event
+from oa_tui.core.files import disk
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.models.session import Session
+from oa_tui.core.reader import Reader
+from oa_tui.core.snapshot import Snapshot
+
+GRACE = 1.0
+"""How long a file may look half-written before we believe it."""
+_TICK = 0.25
+_FULL_SCAN = 1.5
+
+
+class Feed:
+    """Successive snapshots of a project, and the events between them. Safe between threads."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.snapshot = reader.snapshot()
+        self._lock = threading.Lock()
+        self._doubts: dict[object, float] = {}
+
+    def poll(self, *, trust: bool = False) -> list[Event] | None:
+        """Read again. None when nothing differs. `trust` follows a write of our own."""
+        with self._lock:
+            old, new = self.snapshot, self.reader.snapshot()
+            if not trust:
+                new = self._without_half_written(old, new)
+            if new == old:
+                return None
+            self.snapshot = new
+            return events.between(old, new)
+
+    def _without_half_written(self, old: Snapshot, new: Snapshot) -> Snapshot:
+        """Keep the last good version of a file that another program may be midway through."""
+        now, earlier, self._doubts = time.monotonic(), self._doubts, {}
+
+        def in_doubt(key: object) -> bool:
+            self._doubts[key] = earlier.get(key, now)
+            return now - self._doubts[key] < GRACE
+
+        if new.file is not old.file and _shrunk(old, new) and in_doubt("tasks"):
+            new = replace(new, exists=old.exists, file=old.file, board=old.board)
+        sessions = dict(new.session_files)
+        for name, session in new.session_files.items():
+            was = old.session_files.get(name)
+            if isinstance(session, Problem) and not isinstance(was, Problem) and in_doubt(name):
+                del sessions[name]
+                sessions.update({name: was} if isinstance(was, Session) else {})
+        if len(new.other_problems) > len(old.other_problems) and in_doubt("settings"):
+            new = replace(
+                new, config=old.config, agents=old.agents, other_problems=old.other_problems
+            )
+        return replace(new, session_files=sessions)
+
+    def wakeups(self, stop: threading.Event) -> Iterator[None]:
+        """Yield whenever it is worth polling, until `stop` is set.
+
+        The operating system's notices are fast but can die with a folder, or never come on some
+        mounts. So a cheap `stat` backs them up, and a change that only it saw restarts them.
+        """
+        project = self.reader.project
+        folders = (project.folder, project.todos)
+        files = (project.tasks, project.config, project.agents, project.archive, *folders)
+        seen: list[disk.Signature] = []
+        scanned = 0.0
+        while not stop.is_set():
+            watched = [folder for folder in folders if folder.is_dir()]
+            for noticed in _notices(watched, stop):
+                current = [disk.signature(path) for path in files]
+                missed = bool(seen) and current != seen and not noticed
+                if (
+                    noticed
+                    or current != seen
+                    or self._doubts
+                    or time.monotonic() > scanned + _FULL_SCAN
+                ):
+                    seen, scanned = current, time.monotonic()
+                    yield
+                if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
+                    break
+
+    def follow(self, stop: threading.Event) -> Iterator[Event]:
+        for _ in self.wakeups(stop):
+            yield from self.poll() or ()
+
+
+def _shrunk(old: Snapshot, new: Snapshot) -> bool:
+    if not old.file.data:
+        return False
+    return new.file.looks_cut_short or old.file.data.startswith(new.file.data or b"")
+
+
+def _notices(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
+    """True after a notice from the operating system, and False after each quiet tick."""
+    if folders:
+        from watchfiles import watch
+
+        try:
+            for changes in watch(
+                *folders,
+                watch_filter=None,
+                debounce=40,
+                step=12,
+                stop_event=stop,
+                rust_timeout=int(_TICK * 1000),
+                yield_on_timeout=True,
+                recursive=False,
+            ):
+                yield bool(changes)
+        except (OSError, RuntimeError):
+            pass  # Out of watches, or the folder went: the ticks below carry on.
+    while not stop.wait(_TICK):
+        yield False

@@ -1,0 +1,3 @@
+from oa_tui.main import main
+
+main()

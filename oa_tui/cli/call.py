@@ -1,0 +1,112 @@
+"""One run of the command line: the options that every command shares, and what they select."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import click
+
+from oa_tui.cli import output
+from oa_tui.core.actor import Actor, login_name
+from oa_tui.core.project import Project, locate
+
+if TYPE_CHECKING:
+    from oa_tui.core.store import Store
+
+
+class FrontEnds(Protocol):
+    """The other front ends, which some commands hand over to."""
+
+    def dashboard(self, store: "Store") -> int: ...
+    def demo(self, person: Actor) -> int: ...
+
+
+class Call:
+    def __init__(self, front_ends: FrontEnds, *, json: bool) -> None:
+        self.front_ends = front_ends
+        self.json = json
+        self.given: dict[str, str] = {}
+
+    def _setting(self, option: str, variable: str) -> str | None:
+        return self.given.get(option, os.environ.get(variable, "")).strip() or None
+
+    @property
+    def start(self) -> Path:
+        """The folder that the command acts as if it were run in."""
+        return Path(self._setting("dir", "OA_DIR") or ".")
+
+    @cached_property
+    def project(self) -> Project:
+        """Where the project is, or would be."""
+        return locate(self.start)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self._setting("as", "OA_ACTOR"), self._setting("session", "OA_SESSION"))
+
+    @property
+    def person(self) -> Actor:
+        return self.actor._replace(name=self.actor.name or login_name(), person=True)
+
+    @cached_property
+    def store(self) -> "Store":
+        from oa_tui.core.store import Store
+
+        return Store(self.project.require(), self.actor, warn=output.warn)
+
+    def reply(self, data: Any, plain: str | Callable[[], object]) -> None:
+        """Print the result: `data` as JSON, else a line of text or what `plain` prints."""
+        if self.json:
+            output.json(data)
+        elif isinstance(plain, str):
+            output.text(plain)
+        else:
+            plain()
+
+
+def shared_options() -> list[click.Parameter]:
+    """The options that work before or after any command."""
+
+    def remember(name: str) -> Callable[[click.Context, click.Parameter, Any], None]:
+        def callback(context: click.Context, _parameter: click.Parameter, value: Any) -> None:
+            if isinstance(value, str) and context.obj:
+                context.obj.given[name] = value
+
+        return callback
+
+    texts = (
+        ("dir", "PATH", "Act as if run in this folder [env: OA_DIR]."),
+        ("as", "NAME", "Who is acting [env: OA_ACTOR]."),
+        ("session", "ID", "The agent session that is acting [env: OA_SESSION]."),
+    )
+    return [
+        *(
+            click.Option(
+                [f"--{name}"],
+                metavar=metavar,
+                help=text,
+                expose_value=False,
+                callback=remember(name),
+            )
+            for name, metavar, text in texts
+        ),
+        click.Option(["--json"], is_flag=True, expose_value=False, help="Print one JSON value."),
+    ]
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += shared_options()
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def command(name: str, *shown: str) -> Callable[[Callable[..., Any]], Command]:
+    """Declare a command, with examples for its help. Its function takes the `Call` first."""
+    declare = click.command(name, cls=Command, epilog=examples(*shown) if shown else None)
+    return lambda function: declare(click.pass_obj(function))

@@ -1,0 +1,50 @@
+"""Everything that reaches stdout and stderr."""
+
+import os
+import select
+from typing import Any
+
+from oa_tui.core.files.jsontext import compact
+from oa_tui.core.text import printable
+
+# JSON leaves these as they are, but a terminal would act on them.
+_ACTIVE = {
+    c: f"\\u{c:04x}" for c in (*range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+}
+
+
+class ReaderGoneError(Exception):
+    """Whoever was reading our output has closed the pipe."""
+
+
+def write(text: str, descriptor: int = 1) -> None:
+    """All of it, however slow the pipe, even one that a parent left non-blocking."""
+    data = memoryview(text.encode(errors="replace"))
+    while data:
+        try:
+            data = data[os.write(descriptor, data) :]
+        except BlockingIOError:
+            select.select([], [descriptor], [])
+        except BrokenPipeError:
+            if descriptor == 1:
+                raise ReaderGoneError from None
+            return
+
+
+def json(value: Any) -> None:
+    encoded = compact(value)
+    if not encoded.isprintable():
+        encoded = encoded.translate(_ACTIVE)
+    write(encoded + "\n")
+
+
+def text(message: str) -> None:
+    write(printable(message) + "\n")
+
+
+def tell(message: str) -> None:
+    write(printable(message) + "\n", 2)
+
+
+def warn(message: str) -> None:
+    tell(f"warning: {message}")

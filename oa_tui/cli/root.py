@@ -1,0 +1,93 @@
+"""The `oa` command: finds the subcommand, and turns every failure into a message and a status."""
+
+from importlib import import_module
+
+import click
+
+from oa_tui.cli import output
+from oa_tui.cli.call import Call, FrontEnds, examples, shared_options
+from oa_tui.cli.index import ALIASES, SECTIONS
+from oa_tui.core.errors import OaError, invalid
+
+_PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
+
+
+class Root(click.Group):
+    """Imports only the module of the command that was asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_PLACES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if (place := _PLACES.get(ALIASES.get(cmd_name, cmd_name))) is None:
+            if not ctx.resilient_parsing:
+                import difflib
+
+                near = difflib.get_close_matches(cmd_name, _PLACES, 1)
+                ctx.fail(
+                    f"No such command {cmd_name!r}."
+                    + (f" Did you mean {near[0]!r}?" if near else "")
+                )
+            return None
+        module, _, name = place.partition(":")
+        found: click.Command = getattr(import_module(f"oa_tui.cli.commands.{module}"), name)
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            found = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, c.get_short_help_str(100)) for name, c in found if c])
+
+
+@click.group(
+    "oa",
+    cls=Root,
+    invoke_without_command=True,
+    params=shared_options(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples("oa", "oa demo"),
+)
+@click.version_option(package_name="oa-tui", message="oa %(version)s")
+@click.pass_context
+def oa(context: click.Context) -> None:
+    """A live task board and TODO sidebar for the pane beside your coding agents.
+
+    With no command, opens the dashboard.
+    """
+    if context.invoked_subcommand is None:
+        from oa_tui.core.store import Store
+
+        call: Call = context.obj
+        context.exit(call.front_ends.dashboard(Store(call.project, call.person)))
+
+
+def run(arguments: list[str], front_ends: FrontEnds) -> int:
+    """0 for success, 1 for a refusal or failure, 2 for wrong usage."""
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    call = Call(front_ends, json="--json" in options or "--json-input" in options)
+    try:
+        try:
+            status = oa.main(arguments, "oa", standalone_mode=False, obj=call)
+        except click.UsageError as error:
+            path = error.ctx.command_path if error.ctx else "oa"
+            _report(call, invalid(error.format_message(), f"See `{path} --help`.", check="usage"))
+            return 2
+        except OaError as error:
+            _report(call, error)
+            return 1
+        except click.Abort:
+            return 130
+    except output.ReaderGoneError:
+        return 0
+    except OSError as failure:
+        output.tell(f"error: {failure}")
+        return 1
+    return status if isinstance(status, int) else 0
+
+
+def _report(call: Call, error: OaError) -> None:
+    if call.json:
+        output.json(error.to_json())
+    else:
+        output.tell(f"error: {error.reason}\n{error.remediation}")

@@ -1,0 +1,194 @@
+"""Changes to tasks that need something typed or chosen."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from oa_tui.core import query
+from oa_tui.core.commands import tasks
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.task import TYPES, Task
+from oa_tui.ui.actions.tasks import change_these
+from oa_tui.ui.desk import Desk
+from oa_tui.ui.dialogs.form import Field, Form
+from oa_tui.ui.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.draw import cards
+from oa_tui.ui.scene import Scene
+
+
+def by_use(names: Iterable[str | None]) -> list[str]:
+    return [name for name, _ in Counter(names).most_common() if name]
+
+
+def known_labels(scene: Scene) -> list[str]:
+    return by_use(label for task in scene.board.tasks.values() for label in task.labels)
+
+
+def known_names(desk: Desk) -> list[str]:
+    snapshot = desk.nav.scene.snapshot
+    names = by_use(task.assignee for task in snapshot.board.tasks.values())
+    agents = by_use(session.agent for session in snapshot.sessions.values())
+    return list(dict.fromkeys(filter(None, [desk.store.actor.name, *agents, *names])))
+
+
+def _completing(words: Iterable[str]) -> Callable[[str], str | None]:
+    """Completes the last of some comma-separated words."""
+    options = list(words)
+
+    def complete(text: str) -> str | None:
+        last = text.rpartition(",")[2].lstrip()
+        if not last or last in options:
+            return None
+        return next((text + word[len(last) :] for word in options if word.startswith(last)), None)
+
+    return complete
+
+
+def _fields(desk: Desk, task: Task | None) -> list[Field]:
+    labels, names = _completing(known_labels(desk.nav.scene)), _completing(known_names(desk))
+    task = task or Task.model_construct(id="", title="")
+    return [
+        Field("title", "Title", task.title),
+        Field("priority", "Priority", str(task.priority), placeholder="0 to 4"),
+        Field("type", "Type", task.type, placeholder=" ".join(TYPES), complete=_completing(TYPES)),
+        Field("assignee", "Assignee", task.assignee or "", complete=names),
+        Field("labels", "Labels", ", ".join(task.labels), placeholder="a, b", complete=labels),
+        Field("description", "Description", task.description, lines=8),
+        Field("notes", "Notes", task.notes or "", lines=3),
+    ]
+
+
+def new(desk: Desk) -> None:
+    def save(form: Form, edited: dict[str, str]) -> None:
+        def done(task: Task) -> None:
+            form.close()
+            desk.go_to(task.id)
+            desk.say(f"Created {task.id}")
+
+        desk.write(partial(tasks.create, fields=edited), done, form.fail)
+
+    desk.show(Form("New task", _fields(desk, None), save))
+
+
+def edit(desk: Desk) -> None:
+    if (task := desk.nav.task) is None:
+        return
+    seen: Task | None = task
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        def done(_: Task) -> None:
+            form.close()
+            desk.moved()
+            desk.say(f"Saved {', '.join(edited)}" if edited else "Nothing changed.")
+
+        def failed(error: OaError) -> None:
+            nonlocal seen
+            if error.check == "edited_meanwhile":
+                seen = None
+            form.fail(error)
+
+        desk.write(partial(tasks.update, task_id=task.id, fields=edited, seen=seen), done, failed)
+
+    desk.show(Form(f"Edit {task.id}", _fields(desk, task), save))
+
+
+def comment(desk: Desk) -> None:
+    if (task := desk.nav.task) is None:
+        return
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        def done(_: Task) -> None:
+            form.close()
+            desk.say("Comment added")
+
+        command = partial(tasks.comment, task_id=task.id, text=edited.get("text", ""))
+        desk.write(command, done, form.fail)
+
+    desk.show(Form(f"Comment on {task.id}", [Field("text", placeholder="Your comment")], save))
+
+
+def _setting(desk: Desk, field: str, value: str | None, said: str) -> Callable[[], None]:
+    """Bound to the tasks that are selected now, whatever happens while the person chooses."""
+    return partial(
+        change_these, desk, desk.nav.targets, partial(tasks.update, fields={field: value}), said
+    )
+
+
+def retype(desk: Desk) -> None:
+    choices = [Choice(kind, _setting(desk, "type", kind, f"Now a {kind}")) for kind in TYPES]
+    desk.show(Picker("Type", partial(matching, choices)))
+
+
+def assign(desk: Desk) -> None:
+    targets, names = desk.nav.targets, known_names(desk)
+
+    def to(name: str | None, label: str = "") -> Choice:
+        edit = partial(tasks.update, fields={"assignee": name})
+        said = f"Assigned to {name}" if name else "Unassigned"
+        return Choice(label or name or "", partial(change_these, desk, targets, edit, said))
+
+    def source(text: str) -> list[Choice]:
+        found = matching([*map(to, names), to(None, "(no one)")], text)
+        name = text.strip().removeprefix("@")
+        return found + [to(name, f"{name} (new)")] * bool(name and name not in names)
+
+    desk.show(Picker("Assign to", source, "A name"))
+
+
+def label(desk: Desk) -> None:
+    targets = desk.nav.targets
+    shared = [x for x in targets[0].labels if all(x in task.labels for task in targets)]
+    labels = list(dict.fromkeys([*shared, *known_labels(desk.nav.scene)]))
+
+    def toggle(name: str) -> Choice:
+        verb = "remove" if name in shared else "add"
+        edit = partial(tasks.relabel, **{verb: [name]})
+        said = f"{'Removed' if name in shared else 'Added'} #{name}"
+        mark = ("✓ " if name in shared else "  ", "good")
+        return Choice(name, partial(change_these, desk, targets, edit, said), lead=(mark,))
+
+    def source(text: str) -> list[Choice]:
+        name = text.strip().removeprefix("#")
+        fresh = toggle(name)._replace(note="new label")
+        return matching(map(toggle, labels), name) + [fresh] * bool(name and name not in labels)
+
+    desk.show(Picker("Add or remove a label", source, "A label"))
+
+
+def task_choices(
+    scene: Scene, text: str, choose: Callable[[str], object], without: Iterable[str] = ()
+) -> list[Choice]:
+    """The first tasks that match filter text, unfinished ones before the rest."""
+    board, columns, skipped = scene.board, scene.columns, set(without)
+    ids = (key for column in (2, 1, 0, 3) for key in columns[column] if key not in skipped)
+    found = query.parse(text, board).select(map(board.tasks.__getitem__, ids), most=50)
+    if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
+        found = [exact, *(task for task in found if task is not exact)]
+    return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]
+
+
+def depend(desk: Desk) -> None:
+    targets, scene = desk.nav.targets, desk.nav.scene
+
+    def choose(on: str) -> None:
+        change_these(desk, targets, partial(tasks.add_dependency, on=on), f"Waits on {on}")
+
+    source = partial(task_choices, scene, choose=choose, without=[task.id for task in targets])
+    desk.show(Picker("Wait on which task?", source, "An id or title"))
+
+
+def undepend(desk: Desk) -> None:
+    if (task := desk.nav.task) is None:
+        return
+    known = desk.nav.scene.board.tasks
+    choices = [
+        Choice(
+            known[dep.id].title if dep.id in known else dep.id,
+            partial(
+                change_these, desk, [task], partial(tasks.remove_dependency, on=dep.id), "Unlinked"
+            ),
+            f"{dep.type} {dep.id}",
+        )
+        for dep in task.deps
+    ]
+    desk.show(Picker("Remove which dependency?", partial(matching, choices)))

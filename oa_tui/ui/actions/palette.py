@@ -1,0 +1,33 @@
+"""The command palette: every action that fits, and every task and session."""
+
+from functools import partial
+
+from oa_tui.ui.actions.editing import task_choices
+from oa_tui.ui.desk import Desk
+from oa_tui.ui.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.rows import Ref
+
+
+def show(desk: Desk) -> None:
+    scene = desk.nav.scene
+    fitting = sorted(desk.keymap.fitting(desk.nav), key=lambda action: action.group == "Moving")
+    actions = [
+        Choice(a.label, partial(desk.run, a.id), a.key) for a in fitting if a.id != "palette"
+    ]
+    sessions = [
+        Choice(
+            f"{session.name}: {session.title}" if session.title else session.name,
+            partial(desk.go_to, Ref("session", key)),
+            key,
+            (("● ", "good"),),
+        )
+        for key, session in scene.snapshot.sessions.items()
+    ]
+
+    def source(text: str) -> list[Choice]:
+        if not text.strip():
+            return actions
+        found = task_choices(scene, text, desk.go_to)
+        return [*matching(actions, text), *matching(sessions, text)[:10], *found]
+
+    desk.show(Picker("Commands", source, "An action, task or session"))

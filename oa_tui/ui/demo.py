@@ -1,0 +1,138 @@
+"""A throwaway project in which simulated agents work through core, as real ones would."""
+
+import random
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from itertools import cycle
+from pathlib import Path
+
+from oa_tui.core.actor import Actor
+from oa_tui.core.commands import project, tasks, todos
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.project import Project
+from oa_tui.core.store import Store
+from oa_tui.ui import launch
+
+# title, priority, type, labels, and the rows of this table that it waits on
+_DONE = (
+    ("Pin the Node version in CI", 3, "chore", "ci", ()),
+    ("Add a health check endpoint", 2, "task", "api", ()),
+    ("Prices round the wrong way in yen", 1, "bug", "cart", ()),
+    ("Cache product thumbnails", 2, "feature", "web", ()),
+    ("Set up the staging database", 1, "task", "db", ()),
+)
+_OPEN = (
+    ("Add the login endpoint", 1, "feature", "auth,api", ()),
+    ("Migrate orders to the new schema", 1, "task", "db", ()),
+    ("Checkout fails on an empty cart", 1, "bug", "cart", ()),
+    ("Rate-limit password resets", 1, "feature", "auth", (0,)),
+    ("Deploy the new checkout", 1, "task", "cart,ops", (1, 2)),
+    ("Paginate the order history", 2, "feature", "api", ()),
+    ("Search ignores accents in product names", 2, "bug", "search", ()),
+    ("Send a receipt by email after payment", 2, "feature", "mail", (4,)),
+    ("Show stock levels on the product page", 2, "feature", "web", ()),
+    ("Remember the cart across devices", 2, "feature", "cart,auth", (0,)),
+    ("Retry failed payment webhooks", 2, "task", "api", ()),
+    ("Drop the unused coupons table", 3, "chore", "db", (1,)),
+    ("Document the public API", 3, "task", "docs", ()),
+    ("Dark mode for the storefront", 4, "feature", "web", ()),
+)
+_STEPS = {
+    "bug": (
+        "Reproduce it in a failing test",
+        "Find the cause",
+        "Fix it, and look for the same fault nearby",
+        "Run the test suite",
+    ),
+    "other": (
+        "Read the code around it",
+        "Write the change and its error cases",
+        "Add tests",
+        "Update the docs",
+        "Run the test suite",
+    ),
+}
+
+
+def seed(root: Path, person: Actor) -> Store:
+    """Create the demo project in an empty folder."""
+    project.init(Project(root), person, "webshop")
+    store = Store(Project(root), person)
+    store.acting_as(Actor("demo")).apply(_fill)
+    return store
+
+
+def _fill(draft: Draft) -> None:
+    now = draft.now
+    for table in (_DONE, _OPEN):
+        ids: list[str] = []
+        for number, (title, priority, kind, labels, waits_on) in enumerate(table):
+            draft.now = now - timedelta(hours=120 - number * 7)
+            fields = {"title": title, "priority": priority, "type": kind, "labels": labels}
+            fields["description"] = "Part of the **demo**. Try `s`, `x` and `e` on it, or `?`."
+            ids.append(tasks.create(draft, fields | {"deps": [ids[n] for n in waits_on]}).id)
+            if table is _DONE:
+                draft.now = now - timedelta(hours=50 - number * 12)
+                tasks.close(draft, ids[-1])
+    draft.now = now
+
+
+def act(draft: Draft) -> None:
+    """One move of a simulated agent: claim a task and plan it, take a step, or close it."""
+    session_id = draft.actor.session or ""
+    task = next((t for t in draft.board.in_progress if t.session == session_id), None)
+    session = draft.session(session_id)
+    if task is None or session is None:
+        if (task := task or tasks.claim_next(draft)) is None:
+            title, priority, kind, labels, _ = random.choice(_OPEN)
+            fields = {"title": f"Follow up: {title.lower()}", "priority": priority, "type": kind}
+            tasks.create(draft, fields | {"labels": labels})
+            return
+        steps = _STEPS.get(task.type, _STEPS["other"])
+        items = [{"id": str(n), "content": s, "status": "pending"} for n, s in enumerate(steps, 1)]
+        draft.set_session(
+            session_id, {"title": task.title, "taskId": task.id, "todos": items}, "whole"
+        )
+        todos.move(draft, session_id, "1", "in_progress")
+    elif session.unfinished:
+        if session.current:
+            session = todos.move(draft, session_id, session.current.id, "completed")
+        if session.unfinished and not session.current:
+            todos.move(draft, session_id, session.unfinished[0].id, "in_progress")
+    else:
+        tasks.close(draft, task.id, "Done by a simulated agent.")
+
+
+def agents(store: Store) -> Iterator[Store]:
+    return cycle([store.acting_as(Actor(name, f"demo-{name}")) for name in ("claude", "codex")])
+
+
+def run(person: Actor) -> int:
+    root, stop = Path(tempfile.mkdtemp(prefix="oa-demo-")), threading.Event()
+
+    def work(turns: Iterator[Store]) -> None:
+        while not stop.wait(random.uniform(1.5, 3)):
+            with suppress(OaError):  # The person may have changed the plan; try again next turn.
+                next(turns).apply(act)
+
+    def cleanup() -> None:
+        stop.set()
+        if worker.is_alive():
+            worker.join(0.5)
+        shutil.rmtree(root, ignore_errors=True)
+
+    store = seed(root, person)
+    turns = agents(store)
+    worker = threading.Thread(target=work, args=(turns,), daemon=True)
+    try:
+        for _ in range(5):
+            next(turns).apply(act)
+        worker.start()
+        return launch.run(store, ["DEMO"], cleanup)
+    finally:
+        cleanup()

@@ -1,0 +1,70 @@
+"""What every dialog has: a titled box, a line of keys, and Escape to leave."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widget import Widget
+
+from oa_tui.core.text import one_line
+from oa_tui.ui.keymap import shown
+from oa_tui.ui.widgets.bars import ActionClicked, Hints
+
+
+class Dialog(ModalScreen[None]):
+    AUTO_FOCUS = ""
+    WIDEST: ClassVar[int] = 84
+
+    def __init__(self, title: str, keys: Sequence[tuple[str, str]], classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self._title, self._keys = title, keys
+        self._hints = Hints(id="keys")
+
+    @property
+    def room(self) -> int:
+        """The width inside the box."""
+        return max(4, min(self.app.size.width, self.WIDEST) - 2)
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(id="box", can_focus=False) as box:
+            box.border_title = Content(one_line(self._title))
+            box.styles.width = self.WIDEST
+            yield from self.content()
+            yield self._hints
+
+    def content(self) -> Iterable[Widget]:
+        return ()
+
+    def draw(self) -> None:
+        """Paint whatever depends on the width."""
+        self._hints.offer([(key, shown(key), word) for key, word in self._keys], self.room)
+
+    def on_mount(self) -> None:
+        self.draw()
+        self.set_focus(next(iter(self.query("Input, TextArea")), None))
+
+    def on_resize(self) -> None:
+        self.draw()
+
+    def take_key(self, key: str) -> bool:
+        if key in ("escape", "ctrl+c"):
+            self.close()
+            return True
+        return False
+
+    def close(self) -> None:
+        if self.app.screen is self:
+            self.app.pop_screen()
+
+    @on(ActionClicked)
+    def _press(self, message: ActionClicked) -> None:
+        message.stop()
+        self.take_key(message.action)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self and self.focused is None:
+            self.close()

@@ -1,0 +1,149 @@
+"""Text fields that stay open, with what was typed, until core has accepted them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from textual.containers import Horizontal
+from textual.suggester import Suggester
+from textual.widget import Widget
+from textual.widgets import Input, Label, TextArea
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.text import one_line, printable
+from oa_tui.ui.dialogs.dialog import Dialog
+from oa_tui.ui.draw.lines import BLANK, Line, hanging
+from oa_tui.ui.widgets.canvas import Canvas
+
+_EDITABLE = 200_000
+
+
+class Field(NamedTuple):
+    name: str
+    label: str = ""
+    value: str = ""
+    lines: int = 1
+    placeholder: str = ""
+    complete: Callable[[str], str | None] | None = None
+    """Given the text so far, the text that Tab would make of it."""
+
+
+class _Completer(Suggester):
+    def __init__(self, complete: Callable[[str], str | None]) -> None:
+        super().__init__(case_sensitive=True, use_cache=False)
+        self._complete = complete
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return self._complete(value)
+
+
+class Form(Dialog):
+    """`save` gets the edited fields only. It answers through `close` or `fail`."""
+
+    def __init__(
+        self,
+        title: str,
+        fields: Sequence[Field],
+        save: Callable[["Form", dict[str, str]], None],
+        note: Callable[[dict[str, str]], str] | None = None,
+    ) -> None:
+        keys = [("enter" if fields[0].lines == 1 else "ctrl+s", "save")]
+        keys += [("tab", "next")] * (len(fields) > 1)
+        keys += [("ctrl+s", "save")] * (fields[0].lines == 1 and fields[-1].lines > 1)
+        super().__init__(title, [*keys, ("escape", "cancel")])
+        self._fields = {field.name: field for field in fields}
+        self._editors = {field.name: _editor(field) for field in fields}
+        self._initial = self.values()
+        self._save, self._note = save, note
+        self._message = Canvas()
+        self._trouble: list[tuple[str, str]] = []
+        self._saving = self._asked_to_leave = False
+
+    def content(self) -> Iterable[Widget]:
+        for name, field in self._fields.items():
+            if not field.label:
+                yield self._editors[name]
+            elif field.lines == 1:
+                yield Horizontal(Label(field.label), self._editors[name], classes="field")
+            else:
+                yield from (Label(field.label, classes="long"), self._editors[name])
+        yield self._message
+
+    def values(self) -> dict[str, str]:
+        return {k: e.value if isinstance(e, Input) else e.text for k, e in self._editors.items()}
+
+    def _edited(self) -> dict[str, str]:
+        return {key: text for key, text in self.values().items() if text != self._initial[key]}
+
+    def draw(self) -> None:
+        super().draw()
+        texts = self._trouble or ([(self._note(self.values()), "muted")] if self._note else [])
+        lines: list[Line] = [BLANK] * bool(texts)
+        for text, role in texts:
+            lines += hanging(((" ", ""),), text, role, self.room - 2, 6)
+        self._message.paint_fitted(lines)
+
+    def on_input_changed(self) -> None:
+        if self._note:
+            self._trouble = []
+            self.draw()
+
+    def fail(self, error: OaError) -> None:
+        self._saving = False
+        self._trouble = [(f"▲ {error.reason}", "warn")]
+        theirs = error.details.get("theirs", {})
+        self._trouble += [(f"Their {key}: {value}", "") for key, value in theirs.items()]
+        self._trouble.append((error.remediation, "muted"))
+        self.draw()
+        self.call_after_refresh(self._message.scroll_visible, animate=False)
+
+    def take_key(self, key: str) -> bool:
+        in_line = isinstance(self.focused, Input)
+        asked, self._asked_to_leave = self._asked_to_leave, False
+        if key == "ctrl+s" or (key == "enter" and in_line):
+            if not self._saving:
+                self._saving = True
+                self._save(self, self._edited())
+        elif key == "escape" and not asked and self._would_lose_prose():
+            self._asked_to_leave = True
+            self._trouble = [("Press esc again to discard what you typed.", "warn")]
+            self.draw()
+        elif key == "tab" and self._completed():
+            pass
+        elif key in ("tab", "shift+tab") or (in_line and key in ("up", "down")):
+            self.focus_next() if key in ("tab", "down") else self.focus_previous()
+        else:
+            return super().take_key(key)
+        return True
+
+    def _would_lose_prose(self) -> bool:
+        return any(self._fields[name].lines > 1 for name in self._edited())
+
+    def _completed(self) -> bool:
+        for name, editor in self._editors.items():
+            complete = self._fields[name].complete
+            if editor is self.focused and isinstance(editor, Input) and complete:
+                if (text := complete(editor.value)) and text != editor.value:
+                    editor.value, editor.cursor_position = text, len(text)
+                    return True
+        return False
+
+
+def _editor(field: Field) -> Input | TextArea:
+    editor: Input | TextArea
+    if field.lines == 1:
+        suggester = _Completer(field.complete) if field.complete else None
+        text = one_line(field.value)
+        editor = Input(
+            text, field.placeholder, suggester=suggester, compact=True, select_on_focus=False
+        )
+    else:
+        huge = len(field.value) > _EDITABLE
+        text = (
+            "(Too long to edit here.)"
+            if huge
+            else "\t".join(map(printable, field.value.split("\t")))
+        )
+        editor = TextArea(text, compact=True, read_only=huge, highlight_cursor_line=False)
+        editor.styles.height = field.lines
+    editor.cursor_blink = False
+    return editor

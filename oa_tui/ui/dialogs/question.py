@@ -1,0 +1,71 @@
+"""A message with one-key answers. A refusal is one, with its ways out."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from textual.widget import Widget
+
+from oa_tui.core.errors import OaError
+from oa_tui.ui.dialogs.dialog import Dialog
+from oa_tui.ui.draw.lines import BLANK, Line, hanging
+from oa_tui.ui.keymap import shown
+from oa_tui.ui.widgets.bars import Hints
+from oa_tui.ui.widgets.canvas import Canvas
+
+Offer = tuple[str, str, Callable[[], None]]
+
+_RULES = {
+    "dependencies_ready": "Not ready",
+    "single_in_progress": "One at a time",
+    "already_claimed": "Already claimed",
+    "claim_lost": "No longer yours",
+    "start_from_open": "Not open",
+    "pending_children": "Children first",
+    "no_cycles": "No cycles",
+    "todo_transition": "One step at a time",
+    "conflict_markers": "Unresolved merge",
+}
+
+
+class Question(Dialog):
+    WIDEST = 72
+
+    def __init__(
+        self,
+        title: str,
+        texts: Sequence[tuple[str, str]],
+        offers: Sequence[Offer],
+        classes: str = "",
+    ) -> None:
+        super().__init__(title, [("escape", "leave it")], classes)
+        self._texts, self._offers = texts, offers
+        self._body = Canvas()
+        self._answers = [Hints(classes="answer") for _ in offers]
+
+    def content(self) -> Iterable[Widget]:
+        return self._body, *self._answers
+
+    def draw(self) -> None:
+        super().draw()
+        lines: list[Line] = []
+        for text, role in self._texts:
+            lines += [BLANK, *hanging(((" ", ""),), text, role, self.room - 1)]
+        self._body.paint_fitted(lines + [BLANK] * bool(self._offers))
+        for widget, (key, word, _) in zip(self._answers, self._offers, strict=True):
+            widget.offer([(key, shown(key), word)], self.room)
+
+    def take_key(self, key: str) -> bool:
+        answer = next((run for offered, _, run in self._offers if offered == key), None)
+        if answer or key in ("escape", "enter", "q", "ctrl+c"):
+            self.close()
+        elif key in ("j", "down", "k", "up"):
+            self.query_one("#box").scroll_relative(
+                y=1 if key in ("j", "down") else -1, animate=False
+            )
+        if answer:
+            answer()
+        return True
+
+
+def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
+    title = _RULES.get(error.check or "", "Not done")
+    return Question(title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal")

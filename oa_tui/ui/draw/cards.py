@@ -1,0 +1,102 @@
+"""How a task looks: as a card in a column, and as a row in a narrow list."""
+
+from oa_tui.core import clock
+from oa_tui.core.models.task import Task
+from oa_tui.core.rules import ready
+from oa_tui.ui.draw.lines import Line, Span, cut, fitting, hanging, span, spread, width_of
+from oa_tui.ui.scene import Scene
+
+_INDENT: Span = ("   ", "")
+
+
+def priority(task: Task) -> Span:
+    role = f"p{task.priority}" if 0 <= task.priority <= 4 and not task.closed else "muted"
+    return f"P{task.priority} ", role
+
+
+def state(scene: Scene, task: Task) -> Span:
+    """A mark for where the task stands."""
+    if task.closed:
+        return "✓ ", "good"
+    if task.status == "in_progress":
+        return "▶ ", "active"
+    return ("○ ", "accent") if ready.is_ready(scene.board, task) else ("◌ ", "muted")
+
+
+def card(scene: Scene, task: Task, width: int) -> list[Line]:
+    if task.closed and width < 26:
+        when = clock.ago(task.finished_at, scene.now)
+        return [*hanging((), task.title, "muted", width, 2), ((when, "faint"),)]
+    lines = _title(task, width, 3 if width < 30 else 2)
+    facts = [span(task.id, "faint"), *_progress(scene, task), *_facts(scene, task)]
+    return [*lines, (_INDENT, *fitting(facts, width - 3)), *_notes(scene, task, width, 2)]
+
+
+def row(scene: Scene, task: Task, width: int, lead: Line = ()) -> list[Line]:
+    """The title first. Other facts appear only where they cost it nothing."""
+    room = width - width_of(lead)
+    lines, notes = _title(task, room, 2), _notes(scene, task, room, 1)
+    progress, facts = _progress(scene, task), _facts(scene, task)
+    if room < 56:
+        facts = [] if progress else [f for f in facts if f[1] in ("active", "accent", "bad")][:1]
+    facts, spare = [*progress, *facts], room - width_of(lines[-1]) - 2
+    if width_of(fitting(progress, room)) > max(spare, 0):
+        notes.insert(0, (_INDENT, *fitting(progress, room - 3)))
+    elif facts and width_of(facts[:1]) <= spare:
+        lines[-1] = spread(lines[-1], fitting(facts, spare), room)
+    indent: Line = ((" " * width_of(lead), ""),)
+    return [(*(indent if n else lead), *line) for n, line in enumerate([*lines, *notes])]
+
+
+def link(scene: Scene, task_id: str, width: int, note: str = "") -> list[Line]:
+    """A task as another task's page mentions it."""
+    task = scene.board.tasks.get(task_id)
+    if task is None:
+        gone = task_id in scene.board.archived
+        mark, text = (("✓ ", "good"), "archived") if gone else (("✗ ", "bad"), "does not exist")
+        return hanging((mark,), f"{task_id} {text}", "muted", width, 2)
+    lines = hanging((state(scene, task),), task.title, "muted" if task.closed else "", width, 2)
+    facts = (span(f"{note} {task.id}".strip(), "faint"),)
+    if width_of(lines[-1]) + width_of(facts) + 2 <= width:
+        return [*lines[:-1], spread(lines[-1], facts, width)]
+    return [*lines, cut((("  ", ""), *facts), width)]
+
+
+def _title(task: Task, width: int, most: int) -> list[Line]:
+    return hanging((priority(task),), task.title, "muted" if task.closed else "", width, most)
+
+
+def _progress(scene: Scene, task: Task) -> list[Span]:
+    """Who has it, how far they are, and since when."""
+    if task.status != "in_progress":
+        return []
+    facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
+    if (session := scene.session_of(task)) and session.todos:
+        facts.append(("{}/{}".format(*session.progress), "muted"))
+    return [*facts, (clock.age(task.started_at or task.updated_at, scene.now), "muted")]
+
+
+def _facts(scene: Scene, task: Task) -> list[Span]:
+    if task.closed:
+        return [(clock.ago(task.finished_at, scene.now), "faint")]
+    facts: list[Span] = []
+    if task.assignee and task.status != "in_progress":
+        facts.append(span(f"@{task.assignee}", "active"))
+    if freed := ready.unblocks(scene.board, task):
+        facts.append((f"unblocks {len(freed)}", "accent"))
+    if task.type != "task":
+        facts.append(span(task.type, "bad" if task.type == "bug" else "muted"))
+    if children := scene.board.children(task.id):
+        facts.append((f"{sum(child.closed for child in children)}/{len(children)} done", "muted"))
+    return [*facts, *(span(f"#{label}", "faint") for label in task.labels[:6])]
+
+
+def _notes(scene: Scene, task: Task, width: int, most: int) -> list[Line]:
+    """What it waits on, and the step that its holder is at."""
+    lines: list[Line] = []
+    if not task.closed and (wait := ready.why_waiting(scene.board, task)):
+        lines += hanging((_INDENT,), ready.describe(scene.board, task, wait), "warn", width, 2)
+    session = scene.session_of(task) if task.status == "in_progress" else None
+    if session and (step := session.current):
+        lines += hanging((_INDENT, ("▶ ", "active")), step.content, "muted", width, most)
+    return lines

@@ -1,0 +1,61 @@
+"""The header, the warning under it, and the footer."""
+
+from collections.abc import Sequence
+
+from oa_tui.ui.draw.lines import Line, Span, cut, fitting, hanging, span, spread, width_of
+from oa_tui.ui.scene import Scene
+
+_MARGIN: Span = (" ", "")
+
+
+def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
+    """`badges` say what is unusual about this dashboard, such as DEMO."""
+    roomy, columns, needs = width >= 100, scene.columns, len(scene.needs)
+    right: Line = ()
+    if needs:
+        words = (" need you" if needs > 1 else " needs you") if width >= 64 else ""
+        right = ((f"▲ {needs}{words}", "warn strong"),)
+    if roomy and scene.snapshot.exists:
+        right = (*right, ("   ● ", "good"), ("live", "muted"))
+    left: Line = (("oa", "accent strong"), (" · ", "faint")) if roomy else ()
+    for badge in badges:
+        left = (*left, (f" {badge} ", "badge"), _MARGIN)
+    left = (*left, *cut((span(scene.snapshot.name, "strong"),), max(width // 3, 6)))
+    counts = [
+        (f"{len(columns.ready):,} ready", "accent"),
+        (f"{len(columns.active):,} active", "active"),
+        (f"{len(columns.waiting):,} waiting", "muted"),
+        (f"{len(columns.done):,} done", "muted"),
+    ]
+    room = width - width_of(left) - width_of(right) - 5
+    if scene.board.tasks and room >= len(counts[0][0]):
+        left = (*left, ("  ", ""), *fitting(counts, room, (" · " if roomy else "  ", "faint")))
+    return (_MARGIN, *spread(left, right, width - 2, 4))
+
+
+def warning(scene: Scene, width: int, key: str) -> list[Line]:
+    """The first damaged file, which is too important to leave behind a key."""
+    problems = scene.snapshot.problems
+    if not problems:
+        return []
+    more = f" (+{len(problems) - 1:,} more)" if len(problems) > 1 else ""
+    lines = hanging(((" ▲ ", "warn"),), f"{problems[0]}{more}", "warn", width - 1, 3)
+    hint = (("  ", ""), (key, "key"), (" to review", "muted"))
+    if width_of(lines[-1]) + width_of(hint) < width:
+        lines[-1] = (*lines[-1], *hint)
+    return lines
+
+
+def hint(key: str, word: str) -> Line:
+    return _MARGIN, span(key, "key"), (f" {word} ", "muted")
+
+
+def hints_that_fit(hints: Sequence[tuple[str, str]], width: int) -> list[int]:
+    """The indexes of the hints to show. The last one is always kept."""
+    kept: list[int] = []
+    room = width - width_of(hint(*hints[-1])) + 1
+    for index, entry in enumerate(hints[:-1]):
+        if (size := width_of(hint(*entry))) <= room:
+            kept.append(index)
+            room -= size
+    return [*kept, len(hints) - 1]

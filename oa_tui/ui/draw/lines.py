@@ -1,0 +1,114 @@
+"""Lines of styled text, measured in terminal cells. All text is made safe on its way in."""
+
+import re
+from collections.abc import Iterable
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.style import Style
+
+from oa_tui.core.text import one_line, printable
+
+Role = str | Style
+"""Names from styles/roles.tcss, separated by spaces, or a style that Markdown chose."""
+Span = tuple[str, Role]
+Line = tuple[Span, ...]
+
+BLANK: Line = ()
+_WORDS = re.compile(r" *[^ ]+")
+
+
+def span(text: str, role: Role = "") -> Span:
+    # No line is this wide, so the rest of a huge value need not be looked at.
+    return one_line(text[:2000]), role
+
+
+def width_of(line: Iterable[Span]) -> int:
+    return sum(cell_len(text) for text, _ in line)
+
+
+def cut(line: Line, width: int) -> Line:
+    """The line, ending in an ellipsis if it is too wide."""
+    if width_of(line) <= width:
+        return line
+    kept: list[Span] = []
+    room = width - 1
+    for text, role in line if width > 0 else ():
+        if (size := cell_len(text)) > room:
+            return (*kept, (set_cell_size(text, room).rstrip() + "…", role))
+        kept.append((text, role))
+        room -= size
+    return tuple(kept)
+
+
+def pad(line: Line, width: int) -> Line:
+    """The line at exactly this width."""
+    if (room := width - width_of(line)) < 0:
+        line = cut(line, width)
+        room = width - width_of(line)
+    return (*line, (" " * room, "")) if room > 0 else line
+
+
+def spread(left: Line, right: Line, width: int, keep: int = 12) -> Line:
+    """`right` at the far end. It goes if it would leave `left` under `keep` cells."""
+    room = width - width_of(right) - 1
+    if not width_of(right) or room < min(keep, width_of(left)):
+        return cut(left, width)
+    return (*pad(left, room), (" ", ""), *right)
+
+
+def fitting(spans: Iterable[Span], width: int, gap: Span = (" ", "")) -> Line:
+    """As many of the spans as fit whole; the first is cut rather than dropped."""
+    line: Line = ()
+    for part in spans:
+        if part[0]:
+            longer = (*line, gap, part) if line else cut((part,), width)
+            if width_of(longer) > width:
+                break
+            line = longer
+    return line
+
+
+def wrap(text: str, width: int, most: int | None = None) -> list[str]:
+    """Wrapped at spaces where it can be. With `most`, on so many lines, ending in an ellipsis."""
+    width = max(width, 2)
+    text = printable(text) if most is None else one_line(text[: width * most * 4 + 8])
+    lines = [line for paragraph in text.split("\n") for line in _wrap(paragraph, width)]
+    if most is not None and len(lines) > most:
+        last = set_cell_size(" ".join(lines[most - 1 : most + 1]), width - 1).rstrip()
+        return [*lines[: most - 1], last + "…"]
+    return lines
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    lines, used = [""], 0
+    for word in _WORDS.findall(text):
+        if used + (size := cell_len(word)) <= width:
+            lines[-1] += word
+            used += size
+        else:
+            lines[len(lines) - (not used) :] = chop_cells(word.lstrip(" "), width)
+            used = cell_len(lines[-1])
+    return lines
+
+
+def hanging(lead: Line, text: str, role: Role, width: int, most: int | None = None) -> list[Line]:
+    """Wrapped text after a lead, with later lines indented to match."""
+    indent = width_of(lead)
+    first, *rest = wrap(text, width - indent, most)
+    return [(*lead, (first, role)), *(((" " * indent, ""), (line, role)) for line in rest)]
+
+
+def paragraph(text: str, width: int, role: Role = "") -> list[Line]:
+    return hanging((), text, role, width)
+
+
+def rule(title: Line, width: int) -> Line:
+    room = width - width_of(title) - 1
+    return (*title, (" " + "─" * room, "rule")) if room > 0 else cut(title, width)
+
+
+def bar(done: int, total: int, width: int, role: str = "good") -> Line:
+    filled = max(width, 0) * done // total if total else 0
+    return ("━" * filled, role), ("─" * (width - filled), "rule")

@@ -1,0 +1,75 @@
+"""What an action is, and finding the one that a key means here."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from oa_tui.ui.navigator import Navigator
+
+if TYPE_CHECKING:
+    from oa_tui.ui.desk import Desk
+
+_SHOWN = {
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    id: str
+    keys: tuple[str, ...]
+    label: str
+    run: Callable[["Desk"], object]
+    fits: Callable[[Navigator], object]
+    """Whether the action makes sense for the selection. The rules are for core to check."""
+    group: str
+    hint: str = ""
+    """Its word in the footer."""
+    hinted: Callable[[Navigator], object] | None = None
+    """When the footer shows it, if not whenever it fits."""
+
+    @property
+    def key(self) -> str:
+        return shown(self.keys[0]) if self.keys else ""
+
+
+def shown(key: str) -> str:
+    return _SHOWN.get(key, key)
+
+
+class Keymap:
+    def __init__(self, actions: Iterable[Action]) -> None:
+        self.actions = {action.id: action for action in actions}
+        self._by_key = defaultdict(list)
+        for action in self.actions.values():
+            for key in action.keys:
+                self._by_key[key].append(action)
+
+    def find(self, key: str, nav: Navigator) -> Action | None:
+        return next((action for action in self._by_key.get(key, ()) if action.fits(nav)), None)
+
+    def fitting(self, nav: Navigator) -> list[Action]:
+        return [action for action in self.actions.values() if action.fits(nav)]
+
+    def hints(self, nav: Navigator) -> list[tuple[str, str, str]]:
+        return [
+            (action.id, action.key, action.hint)
+            for action in self.actions.values()
+            if action.hint and action.keys and action.fits(nav)
+            if not action.hinted or action.hinted(nav)
+        ]
+
+    def reference(self) -> dict[str, list[tuple[str, str]]]:
+        """Each group's keys and labels."""
+        groups = defaultdict(list)
+        for action in self.actions.values():
+            if action.keys:
+                groups[action.group].append((" ".join(map(shown, action.keys)), action.label))
+        return groups

@@ -1,0 +1,71 @@
+"""Keys, strictly one after another.
+
+Textual sends each key to whatever has the focus as it arrives. Typed quickly, the letters after
+`n` would reach the board before the form had opened, and an `x` among them would close a task.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol, runtime_checkable
+
+from textual import events
+from textual.app import App
+
+
+@runtime_checkable
+class TakesKeys(Protocol):
+    def take_key(self, key: str) -> bool:
+        """Act on a key at once, or return False to pass it to the focused field."""
+
+
+def name_of(event: events.Key) -> str:
+    """The character itself where there is one, such as `?`, else a name such as `ctrl+p`."""
+    plain = event.is_printable and event.key != "space" and "+" not in event.key
+    return (event.character or "") if plain else event.key
+
+
+class KeyQueue:
+    def __init__(self, app: App[Any], forward: Callable[[events.Event], Awaitable[None]]) -> None:
+        self._app = app
+        self._forward = forward
+        self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._holds: list[tuple[asyncio.Future[Any], float]] = []
+
+    def put(self, event: events.Key | events.Paste) -> None:
+        self._keys.put_nowait(event)
+
+    def hold(self, work: Awaitable[Any], patience: float = 5) -> None:
+        """Keep the next key back until this is done, but for no longer than `patience`."""
+        self._holds.append((asyncio.ensure_future(work), patience))
+
+    async def drained(self) -> None:
+        await self._keys.join()
+        await self._wait_for_holds()
+
+    async def run(self) -> None:
+        while True:
+            event = await self._keys.get()
+            try:
+                await self._wait_for_holds()
+                if not (isinstance(event, events.Key) and self._taken(event)):
+                    await self._forward(event)
+                    await self._digested()
+            finally:
+                self._keys.task_done()
+
+    def _taken(self, event: events.Key) -> bool:
+        screen = self._app.screen
+        return isinstance(screen, TakesKeys) and screen.take_key(name_of(event))
+
+    async def _wait_for_holds(self) -> None:
+        while self._holds:
+            work, patience = self._holds.pop(0)
+            await asyncio.wait([work], timeout=patience)
+
+    async def _digested(self) -> None:
+        """Wait while the key bubbles up to the app's bindings, and then while its effects do."""
+        if (focused := self._app.focused) is not None:
+            for node in [focused, *focused.ancestors] * 2:
+                reached = asyncio.get_running_loop().create_future()
+                if node.call_later(reached.set_result, None):
+                    await asyncio.wait([reached], timeout=1)

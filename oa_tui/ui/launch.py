@@ -1,0 +1,60 @@
+"""Starting the dashboard quickly, and ending it when its terminal goes."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from oa_tui.core.errors import invalid
+from oa_tui.core.files import disk
+from oa_tui.core.store import Store
+from oa_tui.ui.live import Live
+
+_READ_BEFORE_PAINT = 16 * 1024 * 1024
+"""A larger board is read behind a first frame that says so."""
+
+
+def run(
+    store: Store, badges: Sequence[str] = (), cleanup: Callable[[], None] = lambda: None
+) -> int:
+    if not (os.isatty(0) and os.isatty(1)):
+        raise invalid("The dashboard needs a terminal.", "In a script, try `oa ready --json`.")
+    # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
+    os.environ.setdefault("TEXTUAL_FPS", "250")
+    os.environ.setdefault("ESCDELAY", "25")
+    live = Live(store)
+    if (disk.signature(store.project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
+        live.start()
+    from oa_tui.ui.app import OaApp
+
+    app = OaApp(live, badges)
+    ending = threading.Event()
+
+    def end(*_: object) -> None:
+        ending.set()
+        app.call_later(app.exit)
+
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, end)
+    threading.Thread(target=_keep_watch, args=(live, ending, cleanup), daemon=True).start()
+    try:
+        app.run()
+    finally:
+        live.stop()
+    return app.return_code or 0
+
+
+def _keep_watch(live: Live, ending: threading.Event, cleanup: Callable[[], None]) -> None:
+    """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""
+    live.painted.wait(5)
+    gc.freeze()
+    gc.enable()
+    sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
+    while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
+        pass
+    time.sleep(0.6)
+    cleanup()
+    os._exit(0)

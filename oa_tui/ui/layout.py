@@ -1,0 +1,60 @@
+"""How the two panes share a terminal of a given size."""
+
+from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.page import Room
+from oa_tui.ui.widgets.pane import Pane
+
+WIDE = 120
+"""From here the board is four columns."""
+BESIDE = 76
+"""From here the sessions stand beside the board, and below it above the board."""
+
+
+def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
+    main.page, sidebar.page = nav.main, nav.sidebar
+    main.has_keys, sidebar.has_keys = not nav.in_sidebar, nav.in_sidebar
+    main.framed = sidebar.framed = width >= BESIDE and height >= 8
+    if width >= BESIDE:
+        side = min(max(width // 4, 32), 52)
+        _fill(nav, sidebar, side, height, columns=sidebar.framed)
+        _place(sidebar, width - side, 0, side, height)
+        _fill(nav, main, width - side, height, columns=width >= WIDE and main.framed)
+        _place(main, 0, 0, width - side, height)
+        return
+    above = _sessions_height(nav, sidebar, width, height)
+    _place(sidebar, 0, 0, width, above)
+    below = height - above - (above > 0 and height >= 24)
+    _fill(nav, main, width, below, columns=False)
+    _place(main, 0, height - below, width, below)
+
+
+def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
+    """In a side pane, sessions get what they need of the top half, and more with the keys."""
+    if nav.in_sidebar:
+        most = height if height < 12 else height * 3 // 4
+    else:
+        useful = nav.scene.snapshot.sessions or height >= 24
+        most = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
+    _fill(nav, sidebar, width, most, columns=False)
+    needed = sidebar.page.port.content_height(most)
+    sidebar.arrange(width, needed)
+    sidebar.page.port.scroll(0)
+    return needed
+
+
+def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
+    page = pane.page
+    room = Room(*pane.inside(width, height), columns, pane.has_keys, page.selected)
+    pushed_out = page.update(page.view.lanes(nav.scene, room))
+    pane.arrange(width, height)
+    if pushed_out and pane.has_keys:
+        page.reveal()
+    for port in page.ports:
+        port.scroll(0)
+
+
+def _place(pane: Pane, x: int, y: int, width: int, height: int) -> None:
+    if pane.place != (x, y, width, height):
+        pane.place = (x, y, width, height)
+        pane.display = height > 0
+        pane.styles.offset, pane.styles.width, pane.styles.height = (x, y), width, max(height, 0)

@@ -1,0 +1,81 @@
+"""The dashboard's two threads, which do all the waiting: one watches, and one writes in order."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from oa_tui.core.events import Event
+from oa_tui.core.store import Store
+from oa_tui.core.watch import Feed
+from oa_tui.ui.scene import Scene, prepare
+
+T = TypeVar("T")
+
+
+class Live:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.on_news: Callable[[], object] = lambda: None
+        """Called from a thread when `take` has something new."""
+        self.on_crash: Callable[[BaseException], object] = lambda _error: None
+        self.painted = threading.Event()
+        """Set once there is a picture. Until then, nothing that can wait competes with it."""
+        self._stop = threading.Event()
+        self._reading = threading.Lock()
+        self._news = threading.Lock()
+        self._feed: Feed | None = None
+        self._scene: Scene | None = None
+        self._events: list[Event] = []
+        self._writer = ThreadPoolExecutor(1, "oa-write")
+        self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
+
+    def start(self) -> None:
+        if self._watcher.ident is None:
+            self._watcher.start()
+
+    def stop(self) -> None:
+        """Stop watching, and finish the writes that were asked for."""
+        self._stop.set()
+        self.painted.set()
+        self._writer.shutdown()
+        if self._watcher.is_alive():
+            self._watcher.join(0.5)
+
+    def take(self) -> tuple[Scene | None, list[Event]]:
+        """The newest scene if it is new, and every event since the last call. Bursts merge."""
+        with self._news:
+            news = self._scene, self._events
+            self._scene, self._events = None, []
+        return news
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        """Run a job that may wait or write. Its effect is in `take` by the time it is done."""
+
+        def run() -> T:
+            result = job()
+            self._read(trust=True)
+            return result
+
+        return self._writer.submit(run)
+
+    def _watch(self) -> None:
+        try:
+            feed = self._read()
+            self.painted.wait()
+            for _ in feed.wakeups(self._stop):
+                self._read()
+        except Exception as error:  # A dashboard that silently stops moving would be worse.
+            self.on_crash(error)
+
+    def _read(self, *, trust: bool = False) -> Feed:
+        with self._reading:
+            if self._feed is None:
+                self._feed, events = Feed(self.store.reader), []
+            elif (events := self._feed.poll(trust=trust)) is None:
+                return self._feed
+            scene = prepare(self._feed.snapshot)
+            with self._news:
+                self._scene, self._events = scene, self._events + events
+        self.on_news()
+        return self._feed

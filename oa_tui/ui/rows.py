@@ -1,0 +1,88 @@
+"""What views produce and widgets show: lanes of rows, each known by a key and drawn on demand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from oa_tui.ui.draw.lines import BLANK, Line, paragraph, rule, span
+
+
+class Ref(NamedTuple):
+    """The key of a row that is not simply a task."""
+
+    kind: str
+    """`text` cannot be selected. Others: `task`, `group`, `session`, `todo`, `need`, `action`."""
+    id: str
+    item: str = ""
+
+
+Key = str | Ref
+"""A bare string is a task's id, which keeps a lane of 100,000 tasks a plain list."""
+
+Draw = Callable[[int], list[Line]]
+"""Draws one row at a width."""
+
+
+def selectable(key: Key) -> bool:
+    return isinstance(key, str) or key.kind != "text"
+
+
+def task_id(key: Key | None) -> str | None:
+    if isinstance(key, Ref):
+        return key.id if key.kind == "task" else None
+    return key
+
+
+@dataclass(frozen=True)
+class Lane:
+    title: str
+    keys: Sequence[Key]
+    draw: Callable[[Key, int], list[Line]]
+    weight: int = 1
+    """Its share of the width. At 0 it stays narrow until the person moves into it."""
+    gap: int = 0
+    """Blank lines after each row."""
+    home: Key | None = None
+    """The row to select first."""
+
+
+class Rows:
+    """Builds a lane row by row."""
+
+    def __init__(self, draw_task: Callable[[str, int], list[Line]] | None = None) -> None:
+        self.keys: list[Key] = []
+        self._draws: dict[Key, Draw] = {}
+        self._draw_task = draw_task
+
+    def add(self, key: Key, draw: Draw) -> None:
+        if key not in self._draws:
+            self.keys.append(key)
+            self._draws[key] = draw
+
+    def text(self, draw: Draw, name: str = "") -> None:
+        self.add(Ref("text", name or str(len(self._draws))), draw)
+
+    def say(self, text: str, role: str = "") -> None:
+        self.text(lambda width: paragraph(text, width, role))
+
+    def line(self, line: Line) -> None:
+        self.text(lambda _: [line])
+
+    def blank(self) -> None:
+        self.line(BLANK)
+
+    def heading(self, title: str) -> None:
+        if self.keys:
+            self.blank()
+        self.text(lambda width: [rule((span(title, "strong"),), width)], title)
+
+    def tasks(self, keys: Iterable[Key]) -> None:
+        self.keys.extend(keys)
+
+    def draw(self, key: Key, width: int) -> list[Line]:
+        if key in self._draws or self._draw_task is None:
+            return self._draws[key](width)
+        return self._draw_task(task_id(key) or "", width)
+
+    def lane(self, title: str, home: Key | None = None, gap: int = 0) -> Lane:
+        return Lane(title, self.keys, self.draw, home=home, gap=gap)

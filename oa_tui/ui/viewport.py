@@ -1,0 +1,122 @@
+"""A window onto one lane. Only the rows in it are ever drawn or measured."""
+
+from contextlib import suppress
+
+from oa_tui.ui.draw.lines import BLANK, Line, pad
+from oa_tui.ui.rows import Key, Lane, selectable
+
+
+class Viewport:
+    """The position is a row and a line within it, so rows may have any height at no cost."""
+
+    def __init__(self, lane: Lane) -> None:
+        self.lane = lane
+        self.width = 0
+        self.height = 0
+        self.top = 0
+        self.skip = 0
+        self.cursor = 0
+        """Where the selection is, or last was, in this lane."""
+        self._drawn: dict[int, list[Line]] = {}
+
+    def resize(self, width: int, height: int) -> None:
+        if width != self.width:
+            self._drawn.clear()
+        self.width, self.height = width, height
+
+    def index(self, key: Key | None, near: int = 0) -> int | None:
+        keys = self.lane.keys
+        for start in (max(0, near - 50), 0):
+            with suppress(ValueError):
+                return keys.index(key, start)
+        return None
+
+    def replace(self, lane: Lane) -> None:
+        """Show new rows, keeping the same ones in the same place."""
+        old, self.lane = self.lane.keys, lane
+        self._drawn.clear()
+        if self.top or self.skip:
+            for offset in range(min(4, len(old) - self.top)):
+                found = self.index(old[at := self.top + offset], at)
+                # A row that moved by itself must not drag the window along.
+                if found is not None and lane.keys[found + 1 : found + 2] == old[at + 1 : at + 2]:
+                    self.top = max(0, found - offset)
+                    break
+        self.top = max(0, min(self.top, len(lane.keys) - 1))
+
+    def lines(self, index: int) -> list[Line]:
+        if index not in self._drawn:
+            if len(self._drawn) > 1000:
+                self._drawn.clear()
+            drawn = self.lane.draw(self.lane.keys[index], self.width) or [BLANK]
+            self._drawn[index] = [pad(line, self.width) for line in drawn]
+        return self._drawn[index]
+
+    def _size(self, index: int) -> int:
+        return len(self.lines(index)) + self.lane.gap
+
+    def visible(self) -> list[tuple[int | None, Line]]:
+        """Each line in the window, with its row's index; None between and after rows."""
+        blank: tuple[int | None, Line] = (None, pad(BLANK, self.width))
+        shown: list[tuple[int | None, Line]] = []
+        for index in range(self.top, len(self.lane.keys)):
+            skip = min(self.skip, self._size(index) - 1) if index == self.top else 0
+            lines = self.lines(index)[skip : skip + self.height]
+            shown += [*((index, line) for line in lines), *[blank] * self.lane.gap]
+            if len(shown) >= self.height:
+                break
+        return (shown + [blank] * self.height)[: self.height]
+
+    def in_view(self) -> range:
+        rows = [index for index, _ in self.visible() if index is not None]
+        return range(rows[0], rows[-1] + 1) if rows else range(0)
+
+    def content_height(self, most: int) -> int:
+        total = 0
+        for index in range(len(self.lane.keys)):
+            if (total := total + self._size(index)) >= most:
+                return most
+        return total
+
+    def scroll(self, by: int) -> None:
+        if not self.lane.keys:
+            return
+        top, skip = self.top, self.skip + by
+        while skip < 0 < top:
+            top -= 1
+            skip += self._size(top)
+        while top < len(self.lane.keys) - 1 and skip >= self._size(top):
+            skip -= self._size(top)
+            top += 1
+        self.top, self.skip = min((top, max(skip, 0)), self._ending_with(len(self.lane.keys) - 1))
+
+    def reveal(self, index: int) -> None:
+        """Scroll as little as shows a row whole, with the heading just above it if there is one."""
+        first = index
+        while first and index - first < 2 and not selectable(self.lane.keys[first - 1]):
+            first -= 1
+        if (first, 0) < (self.top, self.skip):
+            self.top, self.skip = first, 0
+        self.top, self.skip = min(max((self.top, self.skip), self._ending_with(index)), (index, 0))
+        self.scroll(0)
+
+    def _ending_with(self, index: int) -> tuple[int, int]:
+        """The position at which this row's last line is the window's."""
+        room = self.height + self.lane.gap
+        for top in range(index, -1, -1):
+            if (room := room - self._size(top)) <= 0:
+                return top, -room
+        return 0, 0
+
+    @property
+    def at_end(self) -> bool:
+        return (self.top, self.skip) >= self._ending_with(len(self.lane.keys) - 1)
+
+    def thumb(self, shown: int) -> range:
+        """The lines that the scroll bar covers, given how many rows are in view."""
+        total = len(self.lane.keys)
+        if shown >= total and not self.skip and self.at_end:
+            return range(0)
+        size = max(1, min(self.height * shown // max(total, 1), self.height - 1))
+        start = min(self.height - size, (self.height - size) * self.top // max(total - shown, 1))
+        return range(start, start + size)

@@ -1,0 +1,121 @@
+"""All about one task. Each task that it mentions is a jump."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from oa_tui.core import clock
+from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.rules import ready
+from oa_tui.ui.draw import cards, todos
+from oa_tui.ui.draw.lines import Line, hanging, paragraph, span
+from oa_tui.ui.page import Room, View
+from oa_tui.ui.rows import Lane, Ref, Rows
+from oa_tui.ui.scene import Scene
+from oa_tui.ui.views.board import notice
+
+_MEASURE = 100
+"""Prose is easier to read when it is no wider than this."""
+
+
+def details(task_id: str) -> View:
+    return View("details", partial(_lanes, task_id), subject=task_id)
+
+
+def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
+    task = scene.board.tasks.get(task_id)
+    if task is None:
+        return [notice(task_id, "This task is gone.", "Someone deleted or archived it.")]
+    rows, width = Rows(), min(room.width, _MEASURE)
+    _summary(rows, scene, task, width)
+    _links(rows, scene, task)
+    if task.status == "in_progress" and (session := scene.session_of(task)) and session.todos:
+        rows.heading("Steps")
+        for todo in session.todos:
+            rows.text(partial(todos.item, todo))
+    for title, text in (
+        ("Description", task.description),
+        ("Design", task.extra("design")),
+        ("Acceptance criteria", task.extra("acceptanceCriteria")),
+        ("Notes", task.notes),
+        ("Result", task.close_reason),
+    ):
+        if isinstance(text, str) and text.strip():
+            rows.heading(title)
+            prose(rows, text, width)
+    _commits(rows, task)
+    _comments(rows, scene, task, width)
+    return [rows.lane(task.id)]
+
+
+def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
+    rows.text(lambda _: hanging((cards.priority(task),), task.title[:1000], "strong", width))
+    wait = None if task.closed else ready.why_waiting(scene.board, task)
+    standing = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
+    if wait:
+        cause = ready.describe(scene.board, task, wait)
+        standing = f"{standing}, but {cause}" if task.status == "in_progress" else cause
+    state = (("   ", ""), cards.state(scene, task))
+    rows.text(lambda _: hanging(state, standing, "warn" if wait else "muted", width))
+    rows.blank()
+    minutes = task.extra("estimatedMinutes")
+    times = (("created", task.created_at), ("updated", task.updated_at), ("closed", task.closed_at))
+    for name, value in (
+        ("id", task.id),
+        ("type", task.type),
+        ("assignee", task.held_by if task.holder else ""),
+        ("labels", " ".join(f"#{label}" for label in task.labels)),
+        ("estimate", f"{minutes} minutes" if minutes else ""),
+        ("branch", task.extra("bookmark")),
+        *((name, clock.ago(moment, scene.now)) for name, moment in times),
+    ):
+        if value:
+            rows.text(partial(field, name, str(value)))
+
+
+def field(name: str, value: str, width: int) -> list[Line]:
+    return hanging(((f"{name:<10}", "muted"),), value, "", width, 6)
+
+
+def _links(rows: Rows, scene: Scene, task: Task) -> None:
+    board = scene.board
+
+    def section(title: str, links: Iterable[tuple[str, str]]) -> None:
+        for number, (target, note) in enumerate(links):
+            if not number:
+                rows.heading(title)
+            kind = "task" if target in board.tasks else "text"
+            rows.add(Ref(kind, target, title), partial(cards.link, scene, target, note=note))
+
+    gates = {dep.id for dep in task.deps if dep.type == "parent-child"}
+    blockers = sorted(board.blockers(task), key=board.is_closed)
+    section("Waits on", ((b, "parent" if b in gates else "") for b in blockers))
+    section("Part of", ((container.id, "") for container in board.ancestors(task.id)))
+    section("Children", ((child.id, "") for child in board.children(task.id)))
+    section("Unblocks", ((other.id, "") for other in board.dependents(task.id)))
+    section("Related", ((dep.id, dep.type) for dep in task.deps if dep.type not in BLOCKING))
+
+
+def prose(rows: Rows, text: str, width: int) -> None:
+    from oa_tui.ui.draw import markdown
+
+    for line in markdown.render(text, width):
+        rows.line(line)
+
+
+def _commits(rows: Rows, task: Task) -> None:
+    pending = task.extra("pendingCommit")
+    if task.commits or isinstance(pending, dict):
+        rows.heading("Commits")
+    for sha in task.commits:
+        rows.line((span(sha[:12], "accent"),))
+    if isinstance(pending, dict):
+        rows.say(f"pending: {pending.get('message', '')}"[:500], "muted")
+
+
+def _comments(rows: Rows, scene: Scene, task: Task, width: int) -> None:
+    for number, comment in enumerate(task.comments):
+        rows.blank() if number else rows.heading(f"Comments {len(task.comments)}")
+        when = clock.ago(comment.created_at, scene.now)
+        rows.line((span(comment.author or "someone", "accent"), (f"  {when}", "faint")))
+        for line in paragraph(comment.text[:20_000], width):
+            rows.line(line)

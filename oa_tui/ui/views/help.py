@@ -1,0 +1,42 @@
+"""The help screen, made from the table of actions."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from oa_tui.ui.draw.lines import hanging, span
+from oa_tui.ui.page import Room, View
+from oa_tui.ui.rows import Lane, Ref, Rows
+from oa_tui.ui.scene import Scene
+
+Sections = Mapping[str, Sequence[tuple[str, str]]]
+
+_REFERENCE: Sections = {
+    "Filter": (
+        ("words", "In the id, title, labels or assignee"),
+        ("label:api", "With a label; also #api"),
+        ("type:bug", "Of a type"),
+        ("p:0-1", "Of a priority, or in a range"),
+        ("@claude", "Assigned to someone"),
+        ("is:ready", "Also waiting, active, blocked, done"),
+        ("-term", "Not matching the term"),
+    ),
+    "Marks": (
+        ("○ ◌", "Ready, waiting"),
+        ("▶ ✓ ✗", "In progress, done, cancelled"),
+        ("•", "Changed a moment ago"),
+        ("! ↓", "A TODO of high or low priority"),
+    ),
+}
+
+
+def help_view(keys: Sections) -> View:
+    return View("help", partial(_lanes, {**keys, **_REFERENCE}), subject=Ref("help", ""))
+
+
+def _lanes(sections: Sections, _scene: Scene, _room: Room) -> list[Lane]:
+    rows = Rows()
+    for title, entries in sections.items():
+        rows.heading(title)
+        for keys, label in entries:
+            rows.text(partial(hanging, (span(f"{keys:<10} ", "key"),), label, ""))
+    return [rows.lane("Help")]

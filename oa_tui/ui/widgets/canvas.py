@@ -1,0 +1,80 @@
+"""The widget that puts lines on the screen, repainting only those that changed."""
+
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from oa_tui.ui.draw.lines import Line, Role
+
+ROLES = [
+    "strong",
+    "muted",
+    "faint",
+    "rule",
+    "struck",
+    "accent",
+    "active",
+    "good",
+    "warn",
+    "bad",
+    "key",
+    "badge",
+    "p0",
+    "p1",
+    "p2",
+    "p3",
+    "p4",
+    "selected",
+    "resting",
+    "fresh",
+]
+
+
+class Canvas(Widget):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in ROLES}
+    ALLOW_SELECT = False
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines: list[Line] = []
+        self._role_styles: dict[Role, Style] = {}
+
+    def paint(self, lines: list[Line]) -> None:
+        old, self.lines = self.lines, lines
+        changed = [
+            y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]
+        ]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def paint_fitted(self, lines: list[Line]) -> None:
+        """Paint, and take exactly the height of the lines."""
+        if len(lines) != len(self.lines) or self.display != bool(lines):
+            self.display, self.styles.height = bool(lines), len(lines)
+        self.paint(lines)
+
+    def render_line(self, y: int) -> Strip:
+        line = self.lines[y] if y < len(self.lines) else ()
+        segments = [Segment(text, self._style(role)) for text, role in line if text]
+        strip = Strip(segments, sum(cell_len(segment.text) for segment in segments))
+        return strip.adjust_cell_length(self.size.width, self._style("")).simplify()
+
+    def _style(self, role: Role) -> Style:
+        if (style := self._role_styles.get(role)) is None:
+            style = self.rich_style
+            if isinstance(role, Style):
+                style += role
+            else:
+                for name in role.split():
+                    style += self.get_component_rich_style(f"role-{name}", partial=True)
+            self._role_styles[role] = style
+        return style
+
+    def notify_style_update(self) -> None:
+        self._role_styles.clear()
+        super().notify_style_update()

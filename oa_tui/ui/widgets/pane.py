@@ -1,0 +1,123 @@
+"""A page on the screen: its lanes side by side, with the selection, marks and the mouse."""
+
+from collections.abc import Container
+
+from textual import events
+from textual.message import Message
+
+from oa_tui.ui.draw import frame
+from oa_tui.ui.draw.lines import Line, Span
+from oa_tui.ui.page import Page
+from oa_tui.ui.rows import Key, selectable, task_id
+from oa_tui.ui.viewport import Viewport
+from oa_tui.ui.widgets.canvas import Canvas
+
+_NARROW_LANE = 18
+
+
+class Pane(Canvas):
+    class Clicked(Message):
+        def __init__(self, pane: "Pane", key: Key, *, twice: bool) -> None:
+            super().__init__()
+            self.pane, self.key, self.twice = pane, key, twice
+
+    def __init__(self, page: Page, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.page = page
+        self.place: tuple[int, int, int, int] | None = None
+        self.framed = False
+        self.has_keys = True
+        self.fresh: Container[Key] = ()
+        self.marked: Container[str] = ()
+        self._widths: list[int] = []
+
+    def inside(self, width: int, height: int) -> tuple[int, int]:
+        """The room for a single lane's text in a pane of this size."""
+        return max(1, width - (4 if self.framed else 2)), max(1, height - 2 * self.framed)
+
+    def arrange(self, width: int, height: int) -> None:
+        """Share out the width. It goes where the work is."""
+        page = self.page
+        weights = [
+            port.lane.weight or (5 if number == page.widened and port.lane.keys else 0)
+            for number, port in enumerate(page.ports)
+        ]
+        narrow = [_NARROW_LANE if p.lane.keys else len(p.lane.title) + 2 for p in page.ports]
+        room = width - (len(weights) + 1 if self.framed else 1)
+        spare = room - sum(size for size, weight in zip(narrow, weights, strict=True) if not weight)
+        self._widths = [
+            spare * weight // sum(weights) if weight else size
+            for size, weight in zip(narrow, weights, strict=True)
+        ]
+        self._widths[weights.index(max(weights))] += room - sum(self._widths)
+        for port, lane_width in zip(page.ports, self._widths, strict=True):
+            port.resize(max(1, lane_width - 1 - self.framed), self.inside(width, height)[1])
+
+    def redraw(self) -> None:
+        page = self.page
+        lanes = [self._lane(port) for port in page.ports]
+        left: Line = (("│", "rule"),) if self.framed else ()
+        lines = [left + sum(parts, ()) for parts in zip(*lanes, strict=True)]
+        if self.framed:
+            titles = [port.lane.title for port in page.ports]
+            top = frame.top(titles, self._widths, page.active if self.has_keys else None)
+            lines = [top, *lines, frame.bottom(self._widths)]
+        self.paint(lines)
+
+    def _lane(self, port: Viewport) -> list[Line]:
+        page, visible = self.page, port.visible()
+        cursor = port.cursor if port is page.port and page.present and self.has_keys else None
+        thumb = port.thumb(len({index for index, _ in visible} - {None}))
+        lines, previous = [], port.top if port.skip else None
+        for y, (index, line) in enumerate(visible):
+            gutter, shade = (" ", ""), ""
+            if index is not None:
+                key = port.lane.keys[index]
+                gutter, shade = self._gutter(key, selected=index == cursor, first=index != previous)
+            line = (gutter, *line, (" " * self.framed, ""))
+            if shade:
+                line = tuple(
+                    (text, f"{role} {shade}" if isinstance(role, str) else role)
+                    for text, role in line
+                )
+            lines.append((*line, frame.edge(thumb=y in thumb, framed=self.framed)))
+            previous = index
+        return lines
+
+    def _gutter(self, key: Key, *, selected: bool, first: bool) -> tuple[Span, str]:
+        """The mark beside a row, and the shade behind it."""
+        task = task_id(key)
+        if first and task is not None and task in self.marked:
+            return ("◆" if selected else "◇", "warn"), "selected" if selected else "resting"
+        if selected:
+            return ("▌", "accent"), "selected"
+        if (task or key) in self.fresh:
+            return ("•" if first else " ", "good"), "fresh"
+        return (" ", ""), "resting" if task is not None and task in self.marked else ""
+
+    def _lane_at(self, x: int) -> int:
+        for number, width in enumerate(self._widths):
+            if (x := x - width - 1) < self.framed:
+                return number
+        return len(self._widths) - 1
+
+    def on_click(self, event: events.Click) -> None:
+        if not self._widths:
+            return
+        number, y = self._lane_at(event.x), event.y - self.framed
+        port = self.page.ports[number]
+        index = port.visible()[y][0] if 0 <= y < port.height else None
+        if index is not None and selectable(key := port.lane.keys[index]):
+            self.post_message(self.Clicked(self, key, twice=event.chain == 2))
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 3)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -3)
+
+    def _wheel(self, event: events.MouseEvent, by: int) -> None:
+        event.stop()
+        if self._widths:
+            self.page.ports[self._lane_at(event.x)].scroll(by)
+            self.redraw()
