@@ -1,5 +1,6 @@
 """The application, which only wires the parts together."""
 
+import asyncio
 from collections.abc import Sequence
 from importlib.resources import files
 
@@ -46,6 +47,13 @@ class OaApp(App[None]):
     def _after_first_paint(self) -> None:
         self.live.start()
         self.live.painted.set()
+
+    async def settled(self) -> None:
+        """Wait until every key so far has been handled, and every write that it asked for."""
+        await self.keys.drained()
+        while (desk := self.dashboard.desk) and desk.jobs:
+            await asyncio.wait(desk.jobs)
+            await self.keys.drained()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

@@ -37,7 +37,7 @@ def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> 
         most = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
     _fill(nav, sidebar, width, most, columns=False)
     needed = sidebar.page.port.content_height(most)
-    sidebar.arrange(width, needed)
+    sidebar.fit(width, needed)
     sidebar.page.port.scroll(0)
     return needed
 
@@ -46,7 +46,7 @@ def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool)
     page = pane.page
     room = Room(*pane.inside(width, height), columns, pane.has_keys, page.selected)
     pushed_out = page.update(page.view.lanes(nav.scene, room))
-    pane.arrange(width, height)
+    pane.fit(width, height)
     if pushed_out and pane.has_keys:
         page.reveal()
     for port in page.ports:

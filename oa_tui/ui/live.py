@@ -70,12 +70,13 @@ class Live:
 
     def _read(self, *, trust: bool = False) -> Feed:
         with self._reading:
+            events: list[Event] | None = []
             if self._feed is None:
-                self._feed, events = Feed(self.store.reader), []
+                self._feed = Feed(self.store.reader)
             elif (events := self._feed.poll(trust=trust)) is None:
                 return self._feed
             scene = prepare(self._feed.snapshot)
             with self._news:
-                self._scene, self._events = scene, self._events + events
+                self._scene, self._events = scene, [*self._events, *(events or ())]
         self.on_news()
         return self._feed

@@ -17,6 +17,7 @@ DARK = Theme(
     surface="#212227",
     panel="#2d3037",
     variables={
+        "wait": "#6fb7bd",
         "muted": "#9a9fab",
         "faint": "#7b808b",
         "rule": "#3a3d44",
@@ -38,6 +39,7 @@ LIGHT = Theme(
     surface="#efefef",
     panel="#e1e3e6",
     variables={
+        "wait": "#0f6f78",
         "muted": "#575c66",
         "faint": "#70757f",
         "rule": "#c6c8cd",

@@ -141,8 +141,7 @@ def label(desk: Desk) -> None:
     labels = list(dict.fromkeys([*shared, *known_labels(desk.nav.scene)]))
 
     def toggle(name: str) -> Choice:
-        verb = "remove" if name in shared else "add"
-        edit = partial(tasks.relabel, **{verb: [name]})
+        edit = partial(tasks.relabel, add=[name], remove=[name] if name in shared else [])
         said = f"{'Removed' if name in shared else 'Added'} #{name}"
         mark = ("✓ " if name in shared else "  ", "good")
         return Choice(name, partial(change_these, desk, targets, edit, said), lead=(mark,))

@@ -58,7 +58,7 @@ class Picker(Dialog):
             page.update([self._rows().lane("")])
         height = max(1, min(self.app.size.height - 8, 14))
         self._pane.styles.height = height
-        self._pane.arrange(self.room, height)
+        self._pane.fit(self.room, height)
         page.reveal()
         self._pane.redraw()
 

@@ -20,7 +20,7 @@ def state(scene: Scene, task: Task) -> Span:
         return "✓ ", "good"
     if task.status == "in_progress":
         return "▶ ", "active"
-    return ("○ ", "accent") if ready.is_ready(scene.board, task) else ("◌ ", "muted")
+    return ("○ ", "accent") if ready.is_ready(scene.board, task) else ("◌ ", "wait")
 
 
 def card(scene: Scene, task: Task, width: int) -> list[Line]:
@@ -40,7 +40,7 @@ def row(scene: Scene, task: Task, width: int, lead: Line = ()) -> list[Line]:
     if room < 56:
         facts = [] if progress else [f for f in facts if f[1] in ("active", "accent", "bad")][:1]
     facts, spare = [*progress, *facts], room - width_of(lines[-1]) - 2
-    if width_of(fitting(progress, room)) > max(spare, 0):
+    if task.holder and width_of(fitting(progress, room)) > max(spare, 0):
         notes.insert(0, (_INDENT, *fitting(progress, room - 3)))
     elif facts and width_of(facts[:1]) <= spare:
         lines[-1] = spread(lines[-1], fitting(facts, spare), room)
@@ -95,7 +95,7 @@ def _notes(scene: Scene, task: Task, width: int, most: int) -> list[Line]:
     """What it waits on, and the step that its holder is at."""
     lines: list[Line] = []
     if not task.closed and (wait := ready.why_waiting(scene.board, task)):
-        lines += hanging((_INDENT,), ready.describe(scene.board, task, wait), "warn", width, 2)
+        lines += hanging((_INDENT,), ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.session_of(task) if task.status == "in_progress" else None
     if session and (step := session.current):
         lines += hanging((_INDENT, ("▶ ", "active")), step.content, "muted", width, most)

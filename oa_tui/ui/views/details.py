@@ -55,7 +55,7 @@ def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         cause = ready.describe(scene.board, task, wait)
         standing = f"{standing}, but {cause}" if task.status == "in_progress" else cause
     state = (("   ", ""), cards.state(scene, task))
-    rows.text(lambda _: hanging(state, standing, "warn" if wait else "muted", width))
+    rows.text(lambda _: hanging(state, standing, "wait" if wait else "muted", width))
     rows.blank()
     minutes = task.extra("estimatedMinutes")
     times = (("created", task.created_at), ("updated", task.updated_at), ("closed", task.closed_at))

@@ -11,36 +11,18 @@ from textual.widget import Widget
 
 from oa_tui.ui.draw.lines import Line, Role
 
-ROLES = [
-    "strong",
-    "muted",
-    "faint",
-    "rule",
-    "struck",
-    "accent",
-    "active",
-    "good",
-    "warn",
-    "bad",
-    "key",
-    "badge",
-    "p0",
-    "p1",
-    "p2",
-    "p3",
-    "p4",
-    "selected",
-    "resting",
-    "fresh",
-]
+_ROLES = """
+    strong struck muted faint rule accent active wait good warn bad key badge
+    p0 p1 p2 p3 p4 selected resting fresh
+"""
 
 
 class Canvas(Widget):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in ROLES}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in _ROLES.split()}
     ALLOW_SELECT = False
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
         self.lines: list[Line] = []
         self._role_styles: dict[Role, Style] = {}
 

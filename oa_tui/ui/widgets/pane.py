@@ -35,7 +35,7 @@ class Pane(Canvas):
         """The room for a single lane's text in a pane of this size."""
         return max(1, width - (4 if self.framed else 2)), max(1, height - 2 * self.framed)
 
-    def arrange(self, width: int, height: int) -> None:
+    def fit(self, width: int, height: int) -> None:
         """Share out the width. It goes where the work is."""
         page = self.page
         weights = [
@@ -70,7 +70,8 @@ class Pane(Canvas):
         thumb = port.thumb(len({index for index, _ in visible} - {None}))
         lines, previous = [], port.top if port.skip else None
         for y, (index, line) in enumerate(visible):
-            gutter, shade = (" ", ""), ""
+            gutter: Span = (" ", "")
+            shade = ""
             if index is not None:
                 key = port.lane.keys[index]
                 gutter, shade = self._gutter(key, selected=index == cursor, first=index != previous)

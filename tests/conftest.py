@@ -1,0 +1,37 @@
+"""Every test gets a throwaway home, and none sees the settings of whoever runs it."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Scratch
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)
+settings.register_profile("stress", max_examples=1000, derandomize=True, **_COMMON)
+settings.load_profile("stress" if os.environ.get("STRESS") else "quick")
+
+_FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_")
+_TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR", "VISUAL")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(_FOREIGN) or name in _TERMINAL:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("LOGNAME", "dev")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
+    return folder
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    """A project with an empty board."""
+    return Scratch.create(tmp_path / "shop")
