@@ -40,6 +40,8 @@ class Draft:
         self.warnings: list[str] = []
         self.restoring = False
         """Set by a command that puts back an earlier state, and so skips the transition rules."""
+        self.importing = False
+        """Set by a command that brings in what others wrote, which is shown and not rejected."""
         self.tags: Json = {}
         """Extra members for each of this change's ledger entries."""
         self.change_id = os.urandom(6).hex()
@@ -143,6 +145,11 @@ class Draft:
                 check="id_collision",
             )
         self.task_lines[task_id], self._tasks[task_id], self._board = None, None, None
+
+    def rewrite(self, data: bytes) -> None:
+        """Replace the whole task file, as only a repair does."""
+        self._originals[self.project.tasks] = self.file.data
+        self.write(self.project.tasks, data)
 
     # Sessions
 

@@ -2,13 +2,29 @@
 
 from functools import lru_cache
 
+from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.rules import claims, cycles, todos
+from oa_tui.core.rules import claims, cycles, stale, todos
 from oa_tui.core.snapshot import Snapshot
 from oa_tui.core.text import some
 
 _TASKS = "tasks.jsonl"
+
+REMEDIES = {
+    "unreadable_file": "Correct the file, or restore it from git.",
+    "unreadable_line": "Correct or delete that line in an editor. Until then it is kept as it is.",
+    "unreadable_todos": "Correct or delete that file.",
+    "conflict_markers": "`oa doctor --fix` keeps the newest version of each task.",
+    "duplicate_id": "`oa doctor --fix` drops the outdated copy.",
+    "id_collision": "`oa doctor --fix` gives the newer task an id of its own.",
+    "cycle": "Remove one link on the path: `oa update ID --remove-dep ID`.",
+    "missing_dependency": "Remove the link: `oa update ID --remove-dep ID`.",
+    "closed_container": "Reopen the container, or close or move the task.",
+    "single_in_progress": "Release all but one, or raise wipLimit in agents.json.",
+    "todos_in_progress": "Put all but one back to pending.",
+    "stale_claim": "Release it with `oa release ID` if its holder has gone.",
+}
 
 
 def find(snapshot: Snapshot) -> list[Problem]:
@@ -21,6 +37,15 @@ def find(snapshot: Snapshot) -> list[Problem]:
         if len(running := todos.running(session)) > 1:
             message = f"{session.name} has {len(running)} TODOs in progress"
             found.append(Problem("todos_in_progress", f"session {session.session_id}", message))
+    return found
+
+
+def stale_claims(snapshot: Snapshot, minutes: float | None = None) -> list[Problem]:
+    found = []
+    for task_id, seconds in stale.silences(snapshot, clock.now(), minutes).items():
+        task = snapshot.board.tasks[task_id]
+        message = f"no sign of {task.holder or 'work'} on {task.label} for {clock.span(seconds)}"
+        found.append(Problem("stale_claim", _TASKS, message, task_id=task_id))
     return found
 
 

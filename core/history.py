@@ -7,7 +7,7 @@ from oa_tui.core.text import shorten, some
 
 _MOVES = {"in_progress": "started", "closed": "closed", "blocked": "marked blocked"}
 _TODO_MOVES = {"in_progress": "started", "pending": "put back"}
-_SIDE_EFFECTS = {"updatedAt", "closedAt", "startedAt", "session"}
+_SIDE_EFFECTS = {"updatedAt", "closedAt", "startedAt", "session", "heldByPerson"}
 
 
 def difference(old: Json, new: Json) -> tuple[Json, Json]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError, io_errors
-
-FOLDER = ".openagents"
+from oa_tui.core.git import worktrees
+from oa_tui.core.git.worktrees import FOLDER
 
 
 class Project(NamedTuple):
@@ -59,15 +59,31 @@ class Project(NamedTuple):
 def locate(start: Path) -> Project:
     """The project at or above `start`, else where a new one would go."""
     start = _folder(start)
+    checkout = worktrees.checkout_of(start)
     for folder in (start, *start.parents):
-        if (folder / FOLDER).is_dir():
-            return Project(folder)
-    return Project(start)
+        if root := _board_for(folder, checkout):
+            return Project(root)
+    return place_for_new(checkout.top if checkout else start)
 
 
 def place_for_new(start: Path) -> Project:
-    """Where `init` makes a project: in `start` itself, even below another."""
-    return Project(_folder(start))
+    """Where `init` makes a project: in `start` itself, or its twin in the main checkout."""
+    start = _folder(start)
+    checkout = worktrees.checkout_of(start)
+    if root := _board_for(start, checkout):
+        return Project(root)
+    twin = checkout and checkout.main and checkout.main / start.relative_to(checkout.top)
+    return Project(twin if twin and twin.is_dir() and worktrees.is_shared(twin) else start)
+
+
+def _board_for(folder: Path, checkout: worktrees.Checkout | None) -> Path | None:
+    """The root of the board that serves this very folder. Worktrees share one."""
+    if checkout and folder.is_relative_to(checkout.top) and worktrees.is_shared(folder):
+        if top := worktrees.home(checkout, folder):
+            shared = top / folder.relative_to(checkout.top)
+            if worktrees.is_shared(shared):
+                return shared
+    return folder if (folder / FOLDER).is_dir() else None
 
 
 def _folder(path: Path) -> Path:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import configfile, disk, sessionfile, taskfile
+from oa_tui.core.files import configfile, disk, ledger, sessionfile, taskfile
 from oa_tui.core.files.disk import Cached, Problem
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
@@ -36,6 +36,7 @@ class Reader:
             project.agents, lambda path, _: configfile.load(AgentsConfig, path)
         )
         self._sessions: dict[str, Cached[Session | Problem]] = {}
+        self._ledger = Cached(project.ledger, ledger.load_tail)
         self._board = Board({})
 
     def config(self) -> ProjectConfig:
@@ -48,9 +49,9 @@ class Reader:
         with self._lock:
             return self._tasks.get(fresh=fresh)
 
-    def settled_tasks(self) -> TaskFile:
+    def settled_tasks(self, *, fresh: bool = True) -> TaskFile:
         """The file as it is now. If another program seems to be midway through saving it, wait."""
-        file = self.tasks(fresh=True)
+        file = self.tasks(fresh=fresh)
         for _ in range(50):
             if not file.looks_cut_short or not 0 <= _age(self.project.tasks) < _SETTLE:
                 break
@@ -66,6 +67,17 @@ class Reader:
             if self._board.tasks is not file.tasks or self._board.archived != archived:
                 self._board = Board(file.tasks, archived)
             return self._board
+
+    def readable_board(self, warn: Callable[[str], None]) -> Board:
+        """The board for a one-off question. A damaged file is never taken for an empty one."""
+        file = self.settled_tasks(fresh=False)
+        if file.problems and not file.tasks:
+            raise OaError("io_error", f"{file.problems[0]}.", "Restore the file; see `oa doctor`.")
+        for problem in file.problems[:5]:
+            warn(str(problem))
+        if len(file.problems) > 5:
+            warn(f"and {len(file.problems) - 5:,} more problems; see `oa doctor`")
+        return self.board(file)
 
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
@@ -107,6 +119,7 @@ class Reader:
             file=file,
             board=attempt(lambda: self.board(file), project.archive, Board(file.tasks)),
             session_files=self.sessions(),
+            recent=attempt(lambda: self._ledger.get().entries, project.ledger, ()),
             other_problems=tuple(problems),
         )
 

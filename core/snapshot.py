@@ -7,9 +7,11 @@ from functools import cached_property
 from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.files.ledger import Entry
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.session import Session
+from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 
 
@@ -22,6 +24,8 @@ class Snapshot:
     file: TaskFile
     board: Board
     session_files: Mapping[str, Session | Problem]
+    recent: tuple[Entry, ...]
+    """The end of the ledger, newest first."""
     other_problems: tuple[Problem, ...]
 
     @property
@@ -41,6 +45,13 @@ class Snapshot:
     def by_task(self) -> dict[str, Session]:
         """For each task that a session names as its own, the newest such session."""
         return {s.task_id: s for s in reversed(self.sessions.values()) if s.task_id}
+
+    def session_of(self, task: Task) -> Session | None:
+        return self.sessions.get(task.session or "") or self.by_task.get(task.id)
+
+    def waits_on_person(self, task: Task) -> bool:
+        session = self.session_of(task)
+        return session is not None and session.state == "waiting"
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:

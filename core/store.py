@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 from oa_tui.core.actor import Actor
+from oa_tui.core.board import Board
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import commit, ledger, lock
@@ -36,6 +37,11 @@ class Store:
         self.reader = reader or Reader(project)
         self.warn = warn
         self._wait = wait
+
+    def board(self) -> Board:
+        """The board as it is now, with a warning for each damaged line."""
+        self.project.require()
+        return self.reader.readable_board(self.warn)
 
     def acting_as(self, actor: Actor) -> "Store":
         return Store(self.project, actor, reader=self.reader, warn=self.warn, wait=self._wait)
@@ -68,6 +74,7 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a command and check the rules, but write nothing."""
+        self.project.require()
         draft = Draft(self.reader, self.actor)
         result = command(draft, *args, **kwargs)
         check(draft)
@@ -85,6 +92,9 @@ class Store:
 def check(draft: Draft) -> None:
     """Raise the first rule that a draft breaks."""
     for edit in draft.sessions.values():
+        if not draft.actor.person and any(kind != "mirror" for _, _, kind in edit.steps):
+            agent = draft.actor.name or (edit.original or {}).get("agent")
+            todos.check_permission(draft.reader.agents(), agent, "todowrite")
         while edit.steps:
             draft.warnings += todos.check(*edit.steps.pop(0))
     if not draft.task_lines:
@@ -96,6 +106,8 @@ def check(draft: Draft) -> None:
             "Resolve the conflict, or run `oa doctor --fix`.",
             check="conflict_markers",
         )
+    if draft.importing:
+        return
     change.check(
         draft.before,
         draft.board,

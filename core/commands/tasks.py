@@ -12,7 +12,8 @@ from oa_tui.core.files.jsontext import ABSENT, compact
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import Link, check_fields
 from oa_tui.core.models.task import BLOCKING, Task
-from oa_tui.core.rules import claims, ready
+from oa_tui.core.rules import claims
+from oa_tui.core.selection import Filter, pick_next
 
 _ALWAYS_WRITTEN: Json = {
     "description": "",
@@ -68,7 +69,9 @@ def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | N
         # An empty parentId overrules the container that a dotted id would name.
         given["parentId"] = "" if ids.get_parent_id(task_id) else None
     if given.get("assignee", task.assignee) != task.assignee and status != "in_progress":
-        given["session"] = None
+        given |= {"session": None, "heldByPerson": None}
+    if given.get("commits"):
+        given["commits"] = list(dict.fromkeys([*task.commits, *given["commits"]]))
     return draft.set(
         task_id, {k: _ALWAYS_WRITTEN.get(k, ABSENT) if v is None else v for k, v in given.items()}
     )
@@ -96,12 +99,14 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
             if not actor._replace(name=assignee).is_behind(task.assignee, task.session):
                 raise claims.already_held(task)
         return task
-    fields: Json = {"status": status}
+    fields: Json = {"status": status, "heldByPerson": ABSENT}
     if task.closed:
         fields |= {"closedAt": None, "closeReason": ABSENT}
     if status == "in_progress":
         fields["assignee"] = assignee or task.assignee or ABSENT
         fields |= {"session": actor.session or ABSENT, "startedAt": now}
+        if actor.person and assignee == actor.name:
+            fields["heldByPerson"] = True
     elif status == "closed":
         fields["closedAt"] = (given or {}).get("closedAt") or now
     elif status == "open":
@@ -123,8 +128,8 @@ def switch(draft: Draft, task_id: str, put_back: Iterable[str]) -> Task:
     return start(draft, task_id)
 
 
-def claim_next(draft: Draft, among: Iterable[Task] | None = None) -> Task | None:
-    task = ready.pick_next(draft.board, draft.actor, among)
+def claim_next(draft: Draft, wanted: Filter | None = None) -> Task | None:
+    task = pick_next(draft.board, draft.actor, wanted or Filter())
     return task and start(draft, task.id)
 
 
@@ -144,8 +149,8 @@ def release(draft: Draft, task_id: str) -> Task:
 def close(
     draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
 ) -> Task:
-    task = move(draft, task_id, "closed")
-    fields: Json = {"commits": [*task.commits, *commits]} if commits else {}
+    move(draft, task_id, "closed")
+    fields: Json = {"commits": commits} if commits else {}
     return update(draft, task_id, fields | ({"closeReason": reason} if reason else {}))
 
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 
+from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.session import Session, Todo, free_id
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.models.base import Json, without_blanks
+from oa_tui.core.models.inputs import check_keys
+from oa_tui.core.models.session import Session, Todo, free_id, identify
+from oa_tui.core.reader import Reader
 from oa_tui.core.rules import todos as rules
 
 
@@ -31,6 +34,33 @@ def _patch(draft: Draft, session_id: str, changes: Mapping[str, Json]) -> Sessio
         find(draft, session_id, todo_id)
     items = [item | changes.get(str(item["id"]), {}) for item in _items(draft, session_id)]
     return _save(draft, session_id, items)
+
+
+def read(reader: Reader, actor: Actor, session_id: str) -> Session | None:
+    session = Draft(reader, actor).session(session_id)
+    agent = actor.name or (session.agent if session else None)
+    rules.check_permission(reader.agents(), agent, "todoread")
+    return session
+
+
+def write(draft: Draft, session_id: str, given: object, about: Json | None = None) -> Session:
+    """Replace the list, warning of unfinished items that this drops."""
+    if not isinstance(given, list) or not all(isinstance(item, dict) for item in given):
+        raise invalid("The TODOs must be a list of objects.", 'Send {"todos": [{"content": "…"}]}.')
+    for item in given:
+        check_keys(item, ["id", "content", "status", "priority", "activeForm"])
+    named = [str(item["id"]) for item in given if item.get("id") not in (None, "")]
+    if len(set(named)) < len(named):
+        raise invalid("Two TODOs have the same id.", "Give each its own, or leave ids out.")
+    old = draft.session(session_id)
+    items = [{"status": "pending", "priority": "medium"} | without_blanks(item) for item in given]
+    items = identify(old.todos if old else (), items)
+    session = draft.set_session(session_id, (about or {}) | {"todos": items}, "whole")
+    texts = {todo.content for todo in session.todos}
+    for todo in old.unfinished if old else ():
+        if todo.content not in texts and todo.id not in named:
+            draft.warnings.append(f"The write dropped the unfinished item {rules.quoted(todo)}.")
+    return session
 
 
 def add(draft: Draft, session_id: str, content: str, priority: str = "medium") -> Session:

@@ -30,6 +30,10 @@ class Problem(NamedTuple):
         where = f"{self.file} line {self.line}" if self.line else self.file
         return f"{where}: {self.message}"
 
+    def to_json(self) -> dict[str, object]:
+        shape = {"kind": self.kind, "file": self.file, "line": self.line, "task_id": self.task_id}
+        return {key: value for key, value in shape.items() if value} | {"message": self.message}
+
 
 def too_large(path: Path, size: int) -> OaError:
     return over_limit(

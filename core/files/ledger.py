@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import jsontext
+from oa_tui.core.files import disk, jsontext
 from oa_tui.core.models.base import Json, Model, Time
 
 _BLOCK = 1 << 18
+_TAIL_BYTES = 1 << 23
+_TAIL_ENTRIES = 300
 
 
 class Entry(Model):
@@ -48,6 +52,27 @@ def newest_first(path: Path, containing: str = "", within: int | None = None) ->
                     for line in reversed(block.split(b"\n")):
                         if needle in line and (entry := _parse(line)):
                             yield entry
+
+
+class Tail(NamedTuple):
+    size: int
+    entries: tuple[Entry, ...]
+    """The newest first."""
+
+
+def load_tail(path: Path, previous: Tail | None = None) -> Tail:
+    """The latest entries. Only what was appended since `previous` is read."""
+    size = (disk.signature(path) or (0, 0))[1]
+    if previous and previous.size == size:
+        return previous
+    if previous and 0 < size - previous.size < _TAIL_BYTES and previous.entries:
+        # The overlap reaches back to a known entry, which shows that the file only grew.
+        news: list[Entry] = []
+        for entry in newest_first(path, within=_TAIL_BYTES):
+            if entry == previous.entries[0]:
+                return Tail(size, (*news, *previous.entries)[:_TAIL_ENTRIES])
+            news.append(entry)
+    return Tail(size, tuple(islice(newest_first(path, within=_TAIL_BYTES), _TAIL_ENTRIES)))
 
 
 def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.git import worktrees
 from oa_tui.core.project import Project
 
 DEFAULT_WAIT = 20.0
@@ -18,6 +19,7 @@ def make_local(project: Project) -> None:
         ignore = project.local / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
             ignore.write_text("*\n")
+    worktrees.record_home(project.root)
 
 
 def default_wait() -> float:

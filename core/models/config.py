@@ -22,6 +22,9 @@ class ProjectConfig(Model):
     max_tasks_per_run: _Limit = 3
     max_runtime_minutes: Annotated[int | float, Field(gt=0)] = 240
     id_prefix: Annotated[str, Field(min_length=1)] = "oa"
+    share_worktrees: bool = True
+    stale_minutes: Annotated[int | float, Field(gt=0)] = 30
+    discover_sessions: bool = True
 
     _tidy = model_validator(mode="before")(without_blanks)
 

@@ -1,5 +1,6 @@
 """An agent session and its TODO list."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ConfigDict, model_validator
@@ -39,6 +40,8 @@ class Session(Model):
     title: str | None = None
     task_id: str | None = None
     updated_at: Time | None = None
+    state: str | None = None
+    """`working`, `idle`, `waiting` (for a person), `stalled` or `ended`, where a hook tells us."""
     todos: tuple[Todo, ...] = ()
 
     @property
@@ -89,6 +92,27 @@ def with_ids(items: list[Any]) -> list[Any]:
             seen.add(str(item["id"]))
         result.append(item)
     return result
+
+
+def identify(earlier: Sequence[Todo], items: list[Json]) -> list[Json]:
+    """Give items without ids those of an earlier list: matched by content, then by position."""
+    chosen = {
+        n: str(item["id"]) for n, item in enumerate(items) if item.get("id") not in (None, "")
+    }
+    unclaimed = {todo.id: todo for todo in earlier if todo.id not in chosen.values()}
+    for by_position in (False, True):
+        for position, item in enumerate(items):
+            if position not in chosen:
+                same = (t for t in unclaimed.values() if t.content == item.get("content"))
+                rivals = earlier[position : position + 1] if by_position else same
+                if match := next((todo for todo in rivals if todo.id in unclaimed), None):
+                    chosen[position] = unclaimed.pop(match.id).id
+    taken = {*chosen.values(), *(todo.id for todo in earlier)}
+    for position in range(len(items)):
+        if position not in chosen:
+            chosen[position] = free_id(taken, position + 1)
+            taken.add(chosen[position])
+    return [_with_id(item, chosen[position]) for position, item in enumerate(items)]
 
 
 def free_id(taken: set[str], first: int) -> str:

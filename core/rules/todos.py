@@ -3,9 +3,10 @@
 from typing import Literal
 
 from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.models.session import TODO_PRIORITIES, TODO_STATUSES, Session, Todo
 from oa_tui.core.rules.shape import one_of
-from oa_tui.core.text import shorten
+from oa_tui.core.text import count, shorten
 
 Kind = Literal["step", "whole", "restore", "mirror"]
 """How a list came to change: one edit, a whole-list write, an undo, or an agent's own tool."""
@@ -27,6 +28,29 @@ def check(old: Session | None, new: Session, kind: Kind) -> list[str]:
                 warnings.append(fault.reason)
     _check_single(earlier, new, kind)
     return warnings
+
+
+def check_permission(config: AgentsConfig, agent: str | None, permission: str) -> None:
+    if not config.permits(agent, permission):
+        raise OaError(
+            "permission_denied",
+            f"The agent {agent} does not have the {permission} permission.",
+            "Grant it in .openagents/agents.json, or act as another agent.",
+            check=permission,
+        )
+
+
+def reminder(session: Session) -> str:
+    """What to tell an agent that would stop with work unfinished."""
+    lines = [f"- [{todo.status}] {todo.content}" for todo in session.unfinished]
+    return "\n".join(
+        [
+            f"Your TODO list still has {count(len(lines), 'unfinished item')}:",
+            *lines,
+            "Carry on with the next one, and update the list as you go. "
+            "Cancel any item that is no longer needed.",
+        ]
+    )
 
 
 def quoted(todo: Todo) -> str:

@@ -4,7 +4,44 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Getting started": {
         "init": "project:init",
         "demo": "project:demo",
+        "completion": "project:completion",
+    },
+    "Finding work": {
+        "ready": "reading:ready",
+        "list": "reading:list_tasks",
+        "show": "reading:show",
+        "search": "reading:search",
+        "stale": "reading:stale",
+        "stats": "reading:stats",
+        "comment:list": "reading:comments",
+    },
+    "Doing it": {
+        "next": "writing:next_task",
+        "create": "writing:create",
+        "update": "writing:update",
+        "close": "writing:close",
+        "release": "writing:release",
+        "reopen": "writing:reopen",
+        "comment:add": "writing:comment",
+    },
+    "Sessions": {
+        "todo": "todo:todo",
+        "sessions": "live:sessions",
+        "watch": "live:watch",
+        "status": "live:status",
+    },
+    "Upkeep": {
+        "doctor": "health:doctor",
+        "validate": "health:validate",
+        "archive": "writing:archive",
+        "delete": "writing:delete",
+        "config:list": "config:list_settings",
+        "config:get": "config:get",
+        "config:set": "config:set_setting",
+        "export": "exchange:export",
+        "import": "exchange:import_file",
+        "merge": "exchange:merge",
     },
 }
 
-ALIASES: dict[str, str] = {}
+ALIASES = {f"tasks:{name}": name for name in ("init", "list", "ready", "next", "create", "update")}

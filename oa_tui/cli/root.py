@@ -46,7 +46,7 @@ class Root(click.Group):
     invoke_without_command=True,
     params=shared_options(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=examples("oa", "oa demo"),
+    epilog=examples("oa demo", "oa next --as claude --json", "oa COMMAND --help"),
 )
 @click.version_option(package_name="oa-tui", message="oa %(version)s")
 @click.pass_context

@@ -2,17 +2,23 @@
 
 import click
 
+from oa_tui.cli import output
 from oa_tui.cli.call import Call, command
 from oa_tui.core.commands import project
 from oa_tui.core.project import place_for_new
 
 
-@command("init", "oa init", "oa init --project-id webshop")
+@command("init", "oa init", "oa init --project-id webshop --merge-driver")
 @click.option("--project-id", metavar="NAME", help="The project's name; by default the folder's.")
-def init(call: Call, project_id: str | None) -> None:
+@click.option("--merge-driver", is_flag=True, help="Have git merge the board by task and field.")
+def init(call: Call, project_id: str | None, merge_driver: bool) -> None:
     """Create .openagents/ here. Safe to run twice."""
     place = place_for_new(call.start)
     config = project.init(place, call.actor, project_id)
+    if merge_driver:
+        from oa_tui.core.git import driver
+
+        driver.register(place)
     call.reply(
         {
             "projectId": config.project_id,
@@ -27,3 +33,16 @@ def init(call: Call, project_id: str | None) -> None:
 def demo(call: Call) -> int:
     """Open a temporary project in which simulated agents work."""
     return call.front_ends.demo(call.person)
+
+
+@command("completion", 'eval "$(oa completion bash)"', "oa completion fish | source")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(call: Call, shell: str) -> None:
+    """Print the script that completes commands, options and task ids."""
+    from click.shell_completion import get_completion_class
+
+    maker = get_completion_class(shell)
+    assert maker is not None
+    root = click.get_current_context().find_root().command
+    script = maker(root, {}, "oa", "_OA_COMPLETE").source()
+    call.reply(script, lambda: output.write(script + "\n"))

@@ -1,0 +1,55 @@
+"""Reading and changing project.json. Other tools' sections are kept as they are."""
+
+import copy
+from typing import Any
+
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import configfile, jsontext
+from oa_tui.core.history import difference
+from oa_tui.core.models.base import Json, reading
+from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.models.inputs import check_keys
+
+
+def effective(config: ProjectConfig) -> Json:
+    """Every setting, with the defaults filled in."""
+    return config.model_dump(mode="json", by_alias=True)
+
+
+def get(config: ProjectConfig, key: str) -> Any:
+    value: Any = effective(config)
+    for part in key.split("."):
+        if not isinstance(value, dict) or part not in value:
+            raise OaError("not_found", f"There is no setting {key!r}.", "See `oa config:list`.")
+        value = value[part]
+    return value
+
+
+def set_value(draft: Draft, key: str, value: Any) -> None:
+    """Set a key. A dotted one reaches into a section, and makes it if need be."""
+    record = stored(draft)
+    *sections, last = key.split(".")
+    if not sections:
+        check_keys({key: value}, [*effective(ProjectConfig()), *record])
+    target = record
+    for part in sections:
+        if not isinstance(target := target.setdefault(part, {}), dict):
+            raise invalid(f"{part} is not a section.", "Set the whole of it instead.")
+    target[last] = value
+    save(draft, record)
+
+
+def stored(draft: Draft) -> Json:
+    return copy.deepcopy(configfile.record(draft.project.config, draft.read(draft.project.config)))
+
+
+def save(draft: Draft, record: Json) -> None:
+    data, earlier = jsontext.pretty(record), stored(draft)
+    with reading("project.json"):
+        jsontext.loads(data)
+        ProjectConfig.model_validate_json(data, strict=False)
+    if record != earlier:
+        before, after = difference(earlier, record)
+        draft.write(draft.project.config, data)
+        draft.note("config.updated", f"set {', '.join(before | after)}", before=before, after=after)

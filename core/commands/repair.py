@@ -1,0 +1,76 @@
+"""Repairing the damage to tasks.jsonl that has only one reasonable reading."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core import clock, renumber
+from oa_tui.core.draft import Draft
+from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core.files.taskfile import TaskFile
+
+FIXABLE = ("conflict_markers", "duplicate_id", "id_collision")
+
+
+class Repair(NamedTuple):
+    done: list[str]
+    backup: Path | None
+
+
+def repair(draft: Draft) -> Repair:
+    """Drop conflict markers and outdated copies, and renumber tasks that collided."""
+    file = draft.file
+    lines: list[bytes | None] = list(file.lines())
+    done = []
+    if file.conflicted:
+        for index, entry in enumerate(file.entries):
+            if entry == taskfile.CONFLICT:
+                lines[index] = None
+        done.append("removed the conflict markers, keeping the tasks of both sides")
+    taken = {*file.tasks, *draft.before.archived}
+    for task_id, indexes in file.duplicates.items():
+        for number, copies in enumerate(_distinct_tasks(file, indexes)):
+            *outdated, winner = copies
+            line = lines[winner] or b""
+            fields = _rescued_comments(file, lines, copies)
+            if outdated:
+                done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
+            if number:
+                task = file.task_at(winner)
+                taken.add(new_id := renumber.new_id(task, taken, {}))
+                fields |= renumber.followed(task, jsontext.loads(line.strip()), new_id, {})
+                done.append(f"gave the {task_id} on line {winner + 1} the new id {new_id}")
+            for index in outdated:
+                lines[index] = None
+            if fields:
+                lines[winner] = jsontext.splice(line.strip(), fields) + b"\r" * line.endswith(b"\r")
+    if not done:
+        return Repair([], None)
+    backup = (
+        draft.project.local / "backups" / f"tasks-{draft.now:%Y%m%dT%H%M%S}-{draft.change_id}.jsonl"
+    )
+    draft.write(backup, file.data or b"")
+    draft.rewrite(b"\n".join(line for line in lines if line is not None))
+    draft.note("board.repaired", "; ".join(done), backup=backup.name)
+    return Repair(done, backup)
+
+
+def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
+    """The lines of one id, grouped by task, oldest task first. Each group's winner is last."""
+    groups = defaultdict(list)
+    for index in indexes:
+        groups[clock.seconds(file.task_at(index).created_at)].append(index)
+    return [groups[created] for created in sorted(groups)]
+
+
+def _rescued_comments(
+    file: TaskFile, lines: list[bytes | None], copies: list[int]
+) -> dict[str, object]:
+    """Comments that only an outdated copy has are added to the winner's."""
+    stored: dict[str, object] = {}
+    for index in reversed(copies):
+        raw = jsontext.loads((lines[index] or b"").strip()).get("comments") or []
+        for comment, item in zip(file.task_at(index).comments, raw, strict=True):
+            stored.setdefault(comment.model_dump_json(), item)
+    own = {comment.model_dump_json() for comment in file.task_at(copies[-1]).comments}
+    return {"comments": list(stored.values())} if len(stored) > len(own) else {}

@@ -1,0 +1,128 @@
+"""Exporting a whole board, and importing one, ours or from beads."""
+
+from contextlib import suppress
+from typing import Any
+
+from oa_tui.core import beads
+from oa_tui.core.commands import config, removal
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import invalid
+from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.models.base import Json, reading
+from oa_tui.core.models.task import Task
+
+FORMAT, VERSION = "oa-export", 1
+
+
+def export(draft: Draft) -> Json:
+    project = draft.project
+    archive = taskfile.parse(project.archive.name, draft.read(project.archive))
+    if archive.failure:
+        raise archive.failure
+    if draft.file.conflicted or any(map(draft.file.collided, draft.file.duplicates)):
+        raise invalid(str(draft.file.problems[0]), "Run `oa doctor --fix` before exporting.")
+    damaged = [
+        line.decode(errors="backslashreplace")
+        for file in (draft.file, archive)
+        for entry, line in zip(file.entries, file.lines(), strict=True)
+        if isinstance(entry, str)
+    ]
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "project": config.stored(draft),
+        "agents": jsontext.loads(data)
+        if (data := draft.read(project.agents)) and draft.reader.agents()
+        else None,
+        "tasks": _records(draft.file),
+        "archive": _records(archive),
+        "unreadableLines": damaged,
+    }
+
+
+def _records(file: TaskFile) -> list[Json]:
+    lines = file.lines()
+    return [jsontext.loads(lines[file.index_of(task_id)].strip()) for task_id in file.tasks]
+
+
+def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
+    """Add the tasks that are new. What was written elsewhere is taken as it is, rules or not."""
+    draft.importing = True
+    if jsontext.wide_encoding(data):
+        raise invalid("The file is saved as UTF-16.", "Save it as UTF-8.")
+    if (backup := _as_export(data)) is None:
+        records, notes = beads.translate(data)
+        if not records and notes:
+            raise invalid(
+                f"Nothing in the file is an issue: {notes[0]}.",
+                "Give a beads issues.jsonl or an oa export.",
+            )
+    else:
+        records, notes = backup["tasks"], _restore_rest(draft, backup, overwrite=overwrite)
+    imported, skipped = [], []
+    for record in records:
+        line = jsontext.compact(record).encode()
+        task, existing = _parsed(line), draft.before.tasks
+        if task.id not in draft.before or (overwrite and existing.get(task.id, task) != task):
+            imported.append(draft.put(line).id)
+        else:
+            skipped.append(task.id)
+            if existing.get(task.id, task) != task:
+                notes.append(f"{task.id} is already here and differs; --overwrite replaces it")
+    board = draft.board
+    for task in map(board.task, imported):
+        notes += [
+            f"{task.id} waits on {b}, which is missing"
+            for b in board.blockers(task)
+            if b not in board
+        ]
+    return {"imported": imported, "skipped": skipped, "unmapped": notes}
+
+
+def _parsed(line: bytes) -> Task:
+    task = taskfile.parse_line(line)
+    if not isinstance(task, Task):
+        raise invalid(f"The file holds an invalid task: {task}.", "Correct it and try again.")
+    return task
+
+
+def _as_export(data: bytes) -> Json | None:
+    if f'"{FORMAT}"'.encode() not in data[:200]:
+        with suppress(ValueError):
+            if isinstance(value := jsontext.loads(data), dict) and value.get("format") == FORMAT:
+                return _checked(value)
+        return None
+    with reading("The export"):
+        return _checked(jsontext.loads(data))
+
+
+def _checked(backup: Any) -> Json:
+    if not isinstance(backup, dict) or backup.get("version") != VERSION:
+        raise invalid(
+            f"This is not an export of version {VERSION}.", "Upgrade oa, or export again."
+        )
+    for key, kind in (
+        ("tasks", list),
+        ("archive", list),
+        ("unreadableLines", list),
+        ("project", dict),
+    ):
+        if not isinstance(backup.setdefault(key, kind()), kind):
+            raise invalid(f"The export's {key} is not a {kind.__name__}.", "Export again.")
+    return backup
+
+
+def _restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
+    """The archive, and on an empty board the settings too."""
+    lines = [jsontext.compact(record).encode() for record in backup["archive"]]
+    if missing := [line for line in lines if _parsed(line).id not in draft.before]:
+        removal.append_to_archive(draft, missing)
+    if overwrite or not draft.before.tasks:
+        config.save(draft, backup["project"] or config.stored(draft))
+        if backup.get("agents") is not None:
+            draft.write(draft.project.agents, jsontext.pretty(backup["agents"]))
+    return [
+        f"an unreadable line stays in the export only: {str(x)[:80]}"
+        for x in backup["unreadableLines"]
+    ]

@@ -1,0 +1,109 @@
+"""Running git. Users' text reaches it on stdin or inside a full ref name, never as an option."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.text import shorten, some
+
+_WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
+"""Every path but the board's."""
+_BOARD = ":(top,glob)**/.openagents/**"
+_SECONDS = 600
+
+
+def branch_for(task_id: str) -> str:
+    name = re.sub(r"[^\w.-]|\.(?=\.|$|lock$)|^\.", lambda m: f"%{ord(m[0]):02x}", task_id)
+    return f"task/{name}"
+
+
+class Repo:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
+        command = ["git", "-c", "core.quotePath=false", *arguments]
+        try:
+            return subprocess.run(
+                command,
+                cwd=self.folder,
+                env=os.environ | quiet,
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as failure:
+            return subprocess.CompletedProcess(command, 127, "", str(failure))
+
+    def run(self, *arguments: str, stdin: str = "") -> str:
+        done = self.attempt(*arguments, stdin=stdin)
+        if done.returncode:
+            said = shorten((done.stderr.strip() or done.stdout.strip()), 1500)
+            remedy = "Put that right in git, then try again."
+            raise OaError("io_error", f"git {arguments[0]} failed: {said}", remedy, check="git")
+        return done.stdout.rstrip("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """Git's answer, or None when it has none."""
+        done = self.attempt(*arguments)
+        return None if done.returncode else done.stdout.strip()
+
+    def require(self) -> "Repo":
+        if self.ask("rev-parse", "--is-inside-work-tree") != "true":
+            raise invalid(
+                f"NotARepository: {self.folder.resolve()} is not in a git working tree.",
+                "Run `git init`, or work without git: claim with `next` and finish with `close`.",
+                check="NotARepository",
+            )
+        return self
+
+    def head(self) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
+
+    def branch(self) -> str | None:
+        """The branch that is checked out. None on a detached HEAD."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def tip(self, branch: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
+
+    def changed_files(self) -> list[str]:
+        status = self.run("status", "--porcelain", "--untracked-files=normal", "--", *_WORK)
+        return [line[3:] for line in status.split("\n") if line]
+
+    def require_clean(self) -> None:
+        if changed := self.changed_files():
+            raise OaError(
+                "conflict",
+                f"DirtyWorkingCopy: there are uncommitted changes in {some(changed)}.",
+                "Commit or stash them first.",
+                check="DirtyWorkingCopy",
+            )
+
+    def board_differs(self, one: str, other: str) -> bool:
+        return bool(self.run("diff", "--name-only", one, other, "--", _BOARD))
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", commit, of) is not None
+
+    def stage_work(self) -> bool:
+        """Stage every change but the board's. Returns whether there is any."""
+        self.run("add", "--all", "--", *_WORK)
+        return bool(self.run("diff", "--cached", "--name-only", "--", *_WORK))
+
+    def commit_work(self, message: str) -> str | None:
+        """Commit every change but the board's, and return HEAD. Nothing to commit is fine."""
+        if self.run("ls-files", "--unmerged"):
+            raise OaError(
+                "conflict", "A merge is unresolved here.", "Finish it first.", check="git"
+            )
+        if self.stage_work():
+            text = message.replace("\0", "")
+            self.run("commit", "--quiet", "--file=-", "--only", "--", *_WORK, stdin=text)
+        return self.head()

@@ -1,0 +1,81 @@
+"""Which checkout holds a repository's board. Reads git's files, as starting git is slow."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = ".openagents"
+
+
+class Checkout(NamedTuple):
+    top: Path
+    common: Path
+    """Git's folder that all worktrees of the repository share."""
+
+    @property
+    def main(self) -> Path | None:
+        """The main checkout. A bare repository has none."""
+        bare = "bare=true" in "".join(_text(self.common / "config").split()).lower()
+        return self.common.parent if self.common.name == ".git" and not bare else None
+
+    @property
+    def home_record(self) -> Path:
+        return self.common / "oa-home"
+
+    def all(self) -> list[Path]:
+        """The top folder of every checkout of the repository."""
+        links = sorted((self.common / "worktrees").glob("*/gitdir"))
+        tops = [self.main, *((link.parent / _text(link)).resolve().parent for link in links)]
+        return [top for top in dict.fromkeys([*tops, self.top]) if top and top.is_dir()]
+
+
+def _text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""
+
+
+def checkout_of(folder: Path) -> Checkout | None:
+    for top in (folder, *folder.parents):
+        marker = top / ".git"
+        if marker.is_dir():
+            return Checkout(top, marker)
+        if (pointer := _text(marker)).startswith("gitdir:"):
+            private = top / pointer.removeprefix("gitdir:").strip()
+            return Checkout(top, (private / _text(private / "commondir")).resolve())
+    return None
+
+
+def home(checkout: Checkout, folder: Path) -> Path | None:
+    """The top of the checkout whose board `folder` shares, if any has a board at that path."""
+    inside = folder.relative_to(checkout.top)
+    recorded = _text(checkout.home_record)
+    for top in (checkout.main, Path(recorded) if recorded else None):
+        if top and (top / inside / FOLDER).is_dir():
+            return top
+    if checkout.main == checkout.top and not (checkout.common / "worktrees").is_dir():
+        return None
+    # Every worktree makes the same choice, and the first write records it.
+    return next((top for top in checkout.all() if (top / inside / FOLDER).is_dir()), None)
+
+
+def is_shared(folder: Path) -> bool:
+    with suppress(ValueError, AttributeError, RecursionError):
+        settings = json.loads(_text(folder / FOLDER / "project.json").lstrip("\ufeff"))
+        return settings.get("shareWorktrees") is not False
+    return True
+
+
+def record_home(root: Path) -> None:
+    """Remember a board that is not in a main checkout, so that a new worktree cannot outrank it."""
+    checkout = checkout_of(root)
+    if checkout and checkout.common != checkout.top / ".git" and is_shared(root):
+        if (
+            _text(checkout.home_record) != str(checkout.top)
+            and home(checkout, root) == checkout.top
+        ):
+            with suppress(OSError):
+                checkout.home_record.write_bytes(os.fsencode(checkout.top) + b"\n")

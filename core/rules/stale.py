@@ -1,0 +1,51 @@
+"""Claims that have shown no sign of life. They are flagged for a person, never taken."""
+
+from datetime import datetime
+
+from oa_tui.core import clock
+from oa_tui.core.actor import login_name
+from oa_tui.core.models.task import Task
+from oa_tui.core.snapshot import Snapshot
+
+
+def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) -> dict[str, float]:
+    """Each stale claim's task id, and for how many seconds its holder has been silent."""
+    limit = 60 * (minutes or snapshot.config.stale_minutes)
+    claims = [task for task in snapshot.board.in_progress if not _is_excused(snapshot, task)]
+    if not claims:
+        return {}
+    heard = _last_heard(snapshot)
+    quiet = {}
+    for task in claims:
+        session = snapshot.session_of(task)
+        times = (
+            task.updated_at or task.created_at,
+            task.started_at,
+            session.updated_at if session else None,
+        )
+        last = max(*map(clock.seconds, times), heard.get(task.holder or "", 0))
+        if now.timestamp() - last >= limit:
+            quiet[task.id] = now.timestamp() - last
+    return quiet
+
+
+def _is_excused(snapshot: Snapshot, task: Task) -> bool:
+    """A person's own claim, or one that waits on a person."""
+    if task.extra("heldByPerson") or (not task.session and task.assignee == login_name()):
+        return True
+    return snapshot.waits_on_person(task)
+
+
+def _last_heard(snapshot: Snapshot) -> dict[str, float]:
+    signs = [(entry.ts, entry.session, entry.user) for entry in snapshot.recent]
+    signs += [
+        (s.updated_at, s.session_id, s.agent) for s in snapshot.sessions.values() if s.updated_at
+    ]
+    signs += [
+        (t.started_at, t.session, t.assignee) for t in snapshot.board.in_progress if t.started_at
+    ]
+    heard: dict[str, float] = {}
+    for moment, *names in signs:
+        for name in filter(None, names):
+            heard[name] = max(heard.get(name, 0), moment.timestamp())
+    return heard

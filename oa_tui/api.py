@@ -1,0 +1,173 @@
+"""The public Python API, described in docs/api.md. Every other module is internal."""
+
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from oa_tui.core import selection
+from oa_tui.core.actor import Actor
+from oa_tui.core.commands import config, project, tasks, todos
+from oa_tui.core.errors import OaError
+from oa_tui.core.events import Event
+from oa_tui.core.ids import generate_child_id, generate_short_id, get_parent_id, is_child_of
+from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.models.session import Todo
+from oa_tui.core.models.task import Task
+from oa_tui.core.project import locate, place_for_new
+from oa_tui.core.rules import ready
+from oa_tui.core.selection import Filter
+from oa_tui.core.store import Store
+from oa_tui.core.watch import Feed
+
+__all__ = [
+    "Event",
+    "Filter",
+    "OaError",
+    "OaWarning",
+    "ProjectConfig",
+    "ProjectService",
+    "Subscription",
+    "Task",
+    "TaskService",
+    "Todo",
+    "TodoService",
+    "generate_child_id",
+    "generate_short_id",
+    "get_parent_id",
+    "is_child_of",
+    "subscribe",
+]
+
+_Folder = str | os.PathLike[str]
+
+
+class OaWarning(UserWarning):
+    """Something that did not stop a call, such as an unreadable line."""
+
+
+def _store(folder: _Folder, actor: str | None = None, session: str | None = None) -> Store:
+    def warn(message: str) -> None:
+        warnings.warn(message, OaWarning, stacklevel=5)
+
+    return Store(locate(Path(folder)), Actor(actor, session), warn=warn)
+
+
+def _stored_names(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """`close_reason` as `closeReason`."""
+    parts = {key: key.split("_") for key in fields}
+    return {
+        words[0] + "".join(map(str.title, words[1:])): fields[key] for key, words in parts.items()
+    }
+
+
+class TaskService:
+    """The tasks of the project at or above `folder`. Each change is atomic and obeys the rules."""
+
+    def __init__(
+        self, folder: _Folder = ".", *, actor: str | None = None, session: str | None = None
+    ) -> None:
+        self._store = _store(folder, actor, session)
+
+    def load_all(self, where: Filter | None = None) -> list[Task]:
+        board = self._store.board()
+        return (where or Filter()).select(board, selection.everything(board))
+
+    def get(self, task_id: str) -> Task:
+        return self._store.board().task(task_id)
+
+    def ready(self, where: Filter | None = None) -> list[Task]:
+        board = self._store.board()
+        return (where or Filter()).select(board, ready.ready(board))
+
+    def pick_next_ready(self, where: Filter | None = None) -> Task | None:
+        """The task that `claim_next` would take. Changes nothing."""
+        return selection.pick_next(self._store.board(), self._store.actor, where or Filter())
+
+    def claim_next(self, where: Filter | None = None) -> Task | None:
+        return self._store.apply(tasks.claim_next, where)
+
+    def create(self, title: str, **fields: Any) -> Task:
+        return self._store.apply(tasks.create, _stored_names(fields) | {"title": title})
+
+    def update(self, task_id: str, **fields: Any) -> Task:
+        return self._store.apply(tasks.update, task_id, _stored_names(fields))
+
+    def close(
+        self, task_id: str, *, reason: str | None = None, commits: Sequence[str] = ()
+    ) -> Task:
+        return self._store.apply(tasks.close, task_id, reason, commits)
+
+
+class ProjectService:
+    """The settings in project.json."""
+
+    def __init__(self, folder: _Folder = ".") -> None:
+        self._folder = Path(folder)
+
+    def init(self, project_id: str | None = None) -> ProjectConfig:
+        """Create a project in the folder. One that exists is left as it is."""
+        return project.init(place_for_new(self._folder), Actor(), project_id)
+
+    def load(self) -> ProjectConfig | None:
+        store = _store(self._folder)
+        return store.reader.config() if store.project.config.exists() else None
+
+    def save(self, settings: ProjectConfig) -> None:
+        """Write the settings that were read or set. Other keys in the file stay."""
+        values = settings.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
+        if not (store := _store(self._folder)).project.folder.is_dir():
+            self.init()
+            store = _store(self._folder)
+        store.apply(lambda draft: config.save(draft, config.stored(draft) | values))
+
+
+class TodoService:
+    """One session's TODO list."""
+
+    def __init__(self, folder: _Folder = ".", *, session: str, actor: str | None = None) -> None:
+        self._store, self._session = _store(folder, actor, session), session
+
+    def read(self) -> list[Todo]:
+        self._store.project.require()
+        session = todos.read(self._store.reader, self._store.actor, self._session)
+        return list(session.todos) if session else []
+
+    def write(self, items: Iterable[Todo | Mapping[str, Any]]) -> list[Todo]:
+        """Replace the list."""
+        given = [item.to_json() if isinstance(item, Todo) else dict(item) for item in items]
+        return list(self._store.apply(todos.write, self._session, given).todos)
+
+
+class Subscription:
+    """Made by `subscribe`. Close it, or use it in a `with` block."""
+
+    def __init__(self, feed: Feed, callback: Callable[[Event], object]) -> None:
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(feed, callback), daemon=True)
+        self._thread.start()
+
+    def _run(self, feed: Feed, callback: Callable[[Event], object]) -> None:
+        for event in feed.follow(self._stop):
+            try:
+                callback(event)
+            except Exception as error:
+                warnings.warn(f"The event callback raised {error!r}", OaWarning, stacklevel=1)
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._thread is not threading.current_thread():
+            self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def subscribe(callback: Callable[[Event], object], folder: _Folder = ".") -> Subscription:
+    """Call `callback`, on a thread, for each change from now on, whoever makes it."""
+    return Subscription(Feed(_store(folder).reader), callback)

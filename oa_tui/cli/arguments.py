@@ -1,0 +1,162 @@
+"""Arguments that several commands take: task ids, filters, and JSON on stdin."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import disk, jsontext
+from oa_tui.core.text import split_list
+
+Function = Callable[..., Any]
+
+
+def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    from oa_tui.core.files import taskfile
+    from oa_tui.core.project import locate
+    from oa_tui.core.text import one_line
+
+    try:
+        tasks = taskfile.load(locate(Path(os.environ.get("OA_DIR") or ".")).tasks).tasks.values()
+    except OaError:
+        return []
+    found = sorted((task for task in tasks if task.id.startswith(typed)), key=lambda t: t.closed)
+    return [CompletionItem(one_line(task.id), help=one_line(task.title)) for task in found[:200]]
+
+
+def task_ids(*, many: bool = False, required: bool = True) -> Callable[[Function], Function]:
+    """`ID` or `--id ID`, passed as the list `ids` or the single `task_id`."""
+
+    def decorate(function: Function) -> Function:
+        @wraps(function)
+        def merged(*args: Any, named: Sequence[str], flagged: Sequence[str], **kwargs: Any) -> Any:
+            ids = [*named, *flagged]
+            if (required and not ids) or (len(ids) > 1 and not many):
+                raise click.UsageError("Name one task." if ids else "Name a task: ID or --id ID.")
+            given = {"ids": ids} if many else {"task_id": ids[0] if ids else None}
+            return function(*args, **kwargs, **given)
+
+        shown = "ID..." if many else "ID" if required else "[ID]"
+        return stack(
+            click.argument("named", nargs=-1, metavar=shown, shell_complete=_complete_id),
+            click.option(
+                "--id",
+                "flagged",
+                multiple=True,
+                metavar="ID",
+                help="The task, or a unique part of its id.",
+            ),
+        )(merged)
+
+    return decorate
+
+
+def either(positional: str | None, flagged: str | None, name: str) -> str:
+    """A value that may come bare or after a flag."""
+    if (positional is None) == (flagged is None):
+        raise click.UsageError(f"Give {name.upper()} or --{name}, once.")
+    return flagged if positional is None and flagged is not None else positional or ""
+
+
+def listed(values: Sequence[str]) -> list[str]:
+    """A repeatable option whose values may also hold commas."""
+    return split_list(",".join(values))
+
+
+def _priority(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
+    from oa_tui.core.models.inputs import check_fields
+
+    return None if text is None else check_fields({"priority": text})["priority"]
+
+
+def filters(function: Function) -> Function:
+    """The filter options, passed as one `wanted`."""
+
+    @wraps(function)
+    def merged(*args: Any, **kwargs: Any) -> Any:
+        from oa_tui.core.selection import Filter
+
+        lists: dict[str, Any] = {
+            name: listed(kwargs.pop(name)) for name in ("status", "type", "labels")
+        }
+        names = ("priority", "priority_max", "assignee", "unassigned", "limit")
+        wanted = Filter(**lists, **{name: kwargs.pop(name) for name in names})
+        return function(*args, wanted=wanted, **kwargs)
+
+    return stack(
+        click.option("--status", multiple=True, metavar="A,B", help="With one of these statuses."),
+        click.option("--type", multiple=True, metavar="A,B", help="Of one of these types."),
+        click.option(
+            "--labels", "--label", multiple=True, metavar="A,B", help="With one of these labels."
+        ),
+        click.option("--priority", metavar="0-4", callback=_priority, help="Of this priority."),
+        click.option(
+            "--priority-max", metavar="0-4", callback=_priority, help="At least this urgent."
+        ),
+        click.option("--assignee", metavar="NAME", help="Assigned to this name."),
+        click.option("--unassigned", is_flag=True, help="Assigned to no one."),
+        click.option(
+            "--limit", type=click.IntRange(0, 10**9), metavar="N", help="At most so many."
+        ),
+    )(merged)
+
+
+class Days(click.FloatRange):
+    name = "days"
+
+    def __init__(self) -> None:
+        super().__init__(0, 100_000)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if (days := super().convert(value, param, ctx)) != days:
+            self.fail("nan is not a number of days.", param, ctx)
+        return days
+
+
+json_input = click.option(
+    "--json-input", is_flag=True, help="Read a JSON object from stdin; implies --json."
+)
+
+
+def read_bytes(path: str) -> bytes:
+    """A file, or stdin for `-`."""
+    if path != "-":
+        if (data := disk.read(Path(path))) is None:
+            raise OaError("not_found", f"There is no file {path}.", "Check the path.")
+        return data
+    if sys.stdin is None or sys.stdin.isatty():
+        raise click.UsageError("This reads its input from stdin; pipe it in.")
+    if len(data := sys.stdin.buffer.read(disk.MAX_FILE + 1)) > disk.MAX_FILE:
+        raise disk.too_large(Path("The input"), len(data))
+    return data
+
+
+def read_json() -> Any:
+    try:
+        return jsontext.loads_readable(read_bytes("-"))
+    except ValueError as error:
+        raise invalid(
+            f"The input: {error}.", "Send one JSON value on stdin.", check="json"
+        ) from None
+
+
+def read_object() -> dict[str, Any]:
+    if not isinstance(value := read_json(), dict):
+        raise invalid("The input is not a JSON object.", 'Send one such as {"title": "…"}.')
+    return value

@@ -1,0 +1,60 @@
+"""The settings in project.json."""
+
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from oa_tui.cli import tables
+from oa_tui.cli.arguments import either
+from oa_tui.cli.call import Call, command
+from oa_tui.core.commands import config
+from oa_tui.core.files import jsontext
+from oa_tui.core.models.config import ProjectConfig
+
+_key = click.option(
+    "--key", "flagged", metavar="KEY", help="The setting; dots reach into sections."
+)
+
+
+def _plain(value: Any) -> str:
+    return value if isinstance(value, str) else jsontext.compact(value)
+
+
+@command("config:list", "oa config:list")
+def list_settings(call: Call) -> None:
+    """List the settings, with their defaults."""
+    settings = config.effective(call.store.reader.config())
+    call.reply(
+        settings, lambda: tables.pairs({k: _plain(v) for k, v in settings.items()}, "SETTING")
+    )
+
+
+@command("config:get", "oa config:get defaultBranch")
+@click.argument("key", required=False, metavar="KEY")
+@_key
+def get(call: Call, key: str | None, flagged: str | None) -> None:
+    """Print one setting."""
+    value = config.get(call.store.reader.config(), either(key, flagged, "key"))
+    call.reply(value, _plain(value))
+
+
+@command(
+    "config:set", "oa config:set staleMinutes 60", "oa config:set testCommands '[\"make test\"]'"
+)
+@click.argument("words", nargs=-1, metavar="KEY VALUE")
+@_key
+@click.option("--value", help="JSON, or else plain text.")
+def set_setting(call: Call, words: tuple[str, ...], flagged: str | None, value: str | None) -> None:
+    """Change one setting."""
+    given = [*filter(None, [flagged]), *words, *([] if value is None else [value])]
+    if len(given) != 2:
+        raise click.UsageError("Give one KEY and one VALUE.")
+    key, text = given
+    parsed: Any = text
+    if not isinstance(config.effective(ProjectConfig()).get(key), str):
+        with suppress(ValueError):
+            parsed = jsontext.loads(text.encode(errors="replace"))
+    call.store.apply(config.set_value, key, parsed)
+    saved = config.get(call.store.reader.config(), key)
+    call.reply({"key": key, "value": saved}, f"{key} = {_plain(saved)}")

@@ -1,0 +1,58 @@
+"""Moving boards between places: export, import, and git's merges."""
+
+from pathlib import Path
+
+import click
+
+from oa_tui.cli import output
+from oa_tui.cli.arguments import read_bytes
+from oa_tui.cli.call import Call, command
+from oa_tui.core.commands import transfer
+from oa_tui.core.files import commit, jsontext
+from oa_tui.core.git import driver
+from oa_tui.core.text import count
+
+_FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+@command("export", "oa export -o backup.json")
+@click.option("--output", "-o", "target", type=_FILE, help="Write this file instead of stdout.")
+def export(call: Call, target: Path | None) -> None:
+    """Write the tasks, learnings, archive and settings as one JSON document."""
+    backup = call.store.rehearse(transfer.export)
+    if target is None:
+        return output.json(backup)
+    commit.replace(target, jsontext.pretty(backup))
+    total = len(backup["tasks"])
+    return call.reply(
+        {"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}"
+    )
+
+
+@command("import", "oa import .beads/issues.jsonl --dry-run", "oa import backup.json")
+@click.argument("source", type=click.Path(allow_dash=True), metavar="FILE")
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+@click.option("--overwrite", is_flag=True, help="Replace tasks that are already here.")
+def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None:
+    """Add the tasks of an export, or of a beads issues.jsonl."""
+    run = call.store.rehearse if dry_run else call.store.apply
+    report = run(transfer.import_file, read_bytes(source), overwrite=overwrite)
+    said = f"{'Would import' if dry_run else 'Imported'} {count(len(report['imported']), 'task')}"
+    said += f"; {len(report['skipped'])} already here" * bool(report["skipped"])
+    call.reply(report | {"dryRun": dry_run}, "\n  ".join([said, *report["unmapped"]]))
+
+
+@command("merge", "oa init --merge-driver  # git then calls this itself")
+@click.option("--base", type=_FILE, required=True, help="The common ancestor.")
+@click.option("--current", type=_FILE, required=True, help="Our side; the result replaces it.")
+@click.option("--incoming", type=_FILE, required=True, help="Their side.")
+@click.option("--output", "target", type=_FILE, help="Write the result here instead.")
+def merge(call: Call, base: Path, current: Path, incoming: Path, target: Path | None) -> None:
+    """Merge three versions of tasks.jsonl by id and field."""
+    outcome = driver.run(base, current, incoming, target)
+    for old, new in outcome.renumbered:
+        output.warn(f"both sides added a task {old}; the newer is now {new}")
+    for task_id in outcome.contested:
+        output.warn(f"both sides changed {task_id}; the older value is in a comment")
+    renumbered = [{"from": old, "to": new} for old, new in outcome.renumbered]
+    call.reply({"renumbered": renumbered, "contested": outcome.contested}, lambda: None)

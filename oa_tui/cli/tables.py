@@ -1,0 +1,79 @@
+"""Output for people: tables that fit a terminal, and tab-separated lines in a pipe."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from oa_tui.cli import output
+from oa_tui.core.text import one_line
+
+if TYPE_CHECKING:
+    from oa_tui.core.models.task import Task
+
+_COLOURS = {
+    "P0": "bold red",
+    "P1": "yellow",
+    "in_progress": "magenta",
+    "blocked": "red",
+    "closed": "green",
+    "completed": "green",
+    "cancelled": "dim",
+}
+
+
+def table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    wraps: str,
+    empty: str,
+    optional: Sequence[str] = (),
+) -> None:
+    """`wraps` names the column that takes the spare width. `optional` ones may be dropped."""
+    cells = [["" if value is None else one_line(str(value)) for value in row] for row in rows]
+    if not os.isatty(1):
+        return output.write("".join("\t".join(row) + "\n" for row in cells))
+    if not cells:
+        return output.text(empty)
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    sizes = {name: max(cell_len(row[n]) for row in cells) for n, name in enumerate(columns)}
+    shown = [name for name in columns if sizes[name] or name == wraps]
+    for name in optional:
+        fixed = sum(max(sizes[other], len(other)) + 2 for other in shown if other != wraps)
+        if name in shown and console.width - fixed < min(sizes[wraps], 44):
+            shown.remove(name)
+    grid = Table(box=None, pad_edge=False, header_style="bold dim")
+    for name in shown:
+        grid.add_column(
+            name, no_wrap=name != wraps, overflow="fold" if name == wraps else "ellipsis"
+        )
+    for row in cells:
+        values = [(name, row[columns.index(name)]) for name in shown]
+        grid.add_row(
+            *(Text(text, "" if name == wraps else _COLOURS.get(text, "")) for name, text in values)
+        )
+    with console.capture() as captured:
+        console.print(grid)
+    return output.write(captured.get())
+
+
+def tasks(found: Iterable["Task"], empty: str = "No tasks match.") -> None:
+    table(
+        ("ID", "PRI", "STATUS", "TYPE", "ASSIGNEE", "TITLE", "LABELS"),
+        (
+            (t.id, f"P{t.priority}", t.status, t.type, t.assignee, t.title, ",".join(t.labels))
+            for t in found
+        ),
+        wraps="TITLE",
+        empty=empty,
+        optional=("LABELS", "TYPE", "ASSIGNEE", "STATUS"),
+    )
+
+
+def pairs(values: Mapping[str, object], heading: str = "NAME") -> None:
+    table((heading, "VALUE"), values.items(), wraps="VALUE", empty="Nothing is set.")
