@@ -33,7 +33,7 @@ def known_names(desk: Desk) -> list[str]:
 
 def _completing(words: Iterable[str]) -> Callable[[str], str | None]:
     """Completes the last of some comma-separated words."""
-    options = list(words)
+    options = [word for word in words if word.isprintable()]
 
     def complete(text: str) -> str | None:
         last = text.rpartition(",")[2].lstrip()

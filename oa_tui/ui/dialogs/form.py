@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from textual import events
 from textual.containers import Horizontal
 from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Input, Label, TextArea
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.text import one_line, printable
+from oa_tui.core.text import printable
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.lines import BLANK, Line, hanging
 from oa_tui.ui.widgets.canvas import Canvas
+from oa_tui.ui.widgets.entry import Entry
 
 _EDITABLE = 200_000
 
@@ -36,6 +38,11 @@ class _Completer(Suggester):
         return self._complete(value)
 
 
+class _Prose(TextArea):
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = _safe(event.text)  # TextArea's own handler runs next.
+
+
 class Form(Dialog):
     """`save` gets the edited fields only. It answers through `close` or `fail`."""
 
@@ -46,9 +53,8 @@ class Form(Dialog):
         save: Callable[["Form", dict[str, str]], None],
         note: Callable[[dict[str, str]], str] | None = None,
     ) -> None:
-        keys = [("enter" if fields[0].lines == 1 else "ctrl+s", "save")]
+        keys = [("ctrl+s" if any(field.lines > 1 for field in fields) else "enter", "save")]
         keys += [("tab", "next")] * (len(fields) > 1)
-        keys += [("ctrl+s", "save")] * (fields[0].lines == 1 and fields[-1].lines > 1)
         super().__init__(title, [*keys, ("escape", "cancel")])
         self._fields = {field.name: field for field in fields}
         self._editors = {field.name: _editor(field) for field in fields}
@@ -129,21 +135,15 @@ class Form(Dialog):
 
 
 def _editor(field: Field) -> Input | TextArea:
-    editor: Input | TextArea
     if field.lines == 1:
         suggester = _Completer(field.complete) if field.complete else None
-        text = one_line(field.value)
-        editor = Input(
-            text, field.placeholder, suggester=suggester, compact=True, select_on_focus=False
-        )
-    else:
-        huge = len(field.value) > _EDITABLE
-        text = (
-            "(Too long to edit here.)"
-            if huge
-            else "\t".join(map(printable, field.value.split("\t")))
-        )
-        editor = TextArea(text, compact=True, read_only=huge, highlight_cursor_line=False)
-        editor.styles.height = field.lines
-    editor.cursor_blink = False
+        return Entry(field.value, field.placeholder, suggester)
+    huge = len(field.value) > _EDITABLE
+    text = "(Too long to edit here.)" if huge else _safe(field.value)
+    editor = _Prose(text, compact=True, read_only=huge, highlight_cursor_line=False)
+    editor.styles.height, editor.cursor_blink = field.lines, False
     return editor
+
+
+def _safe(text: str) -> str:
+    return "\t".join(map(printable, text.split("\t")))

@@ -12,6 +12,7 @@ from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.lines import Line, hanging, span, spread, width_of
 from oa_tui.ui.page import Page, View
 from oa_tui.ui.rows import Ref, Rows
+from oa_tui.ui.widgets.entry import Entry
 from oa_tui.ui.widgets.pane import Pane
 
 _MOVES = {"up": -1, "ctrl+p": -1, "shift+tab": -1, "down": 1, "ctrl+n": 1, "tab": 1}
@@ -29,18 +30,18 @@ Source = Callable[[str], Sequence[Choice]]
 
 
 def matching(choices: Iterable[Choice], text: str) -> list[Choice]:
-    """Choices that hold every word, those that begin with the text first."""
+    """Choices that hold every word: an exact match first, then those that begin with the text."""
     text = text.strip().casefold()
     found = [c for c in choices if all(w in f"{c.label} {c.note}".casefold() for w in text.split())]
-    return sorted(found, key=lambda choice: not choice.label.casefold().startswith(text))
+    found.sort(key=lambda choice: not choice.label.casefold().startswith(text))
+    return sorted(found, key=lambda choice: choice.label.casefold() != text)
 
 
 class Picker(Dialog):
     def __init__(self, title: str, source: Source, placeholder: str = "") -> None:
         super().__init__(title, [("enter", "choose"), ("escape", "close")])
         self._source = source
-        self._input = Input(placeholder=placeholder, compact=True)
-        self._input.cursor_blink = False
+        self._input = Entry(placeholder=placeholder)
         self._pane = Pane(Page(View("choices", lambda *_: [])), id="choices")
         self._choices: Sequence[Choice] = ()
         self._text: str | None = None

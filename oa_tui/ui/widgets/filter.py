@@ -2,14 +2,15 @@
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Input, Label
+from textual.widgets import Label
+
+from oa_tui.ui.widgets.entry import Entry
 
 
 class FilterBar(Horizontal):
     def __init__(self, text: str) -> None:
         super().__init__()
-        self.input = Input(text, "words #label @name is:ready", compact=True, select_on_focus=False)
-        self.input.cursor_blink = False
+        self.input = Entry(text, "words #label @name is:ready")
 
     def compose(self) -> ComposeResult:
         yield Label("/")
