@@ -61,7 +61,9 @@ class Page:
         neighbours = self._neighbours()
         for port, lane in zip(self.ports, lanes, strict=True):
             port.replace(lane)
-        if self.selected is None:
+        # What an empty page offers is always selected, and the selection outlives the offer.
+        offered = _is_offer(self.selected) or _is_offer(lanes[0].home)
+        if self.selected is None or (offered and not self._locate()):
             self.home()
             return self.present
         # Pushed out by rows that arrived above it, rather than moved away by a change to itself.
@@ -190,6 +192,10 @@ class Page:
 
 
 _GROUPS = ("group", "session")
+
+
+def _is_offer(key: Key | None) -> bool:
+    return isinstance(key, Ref) and key.kind == "action"
 
 
 def _find(port: Viewport, start: int, by: int, most: int) -> int | None:

@@ -86,10 +86,11 @@ def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None =
     rows.blank()
     rows.say(headline, "strong")
     rows.text(lambda width: paragraph(text, min(width, 70), "muted"))
-    if offer:
-        rows.blank()
-        rows.add(Ref("action", offer[0]), lambda _: [(("enter", "key"), (f" {offer[1]}", ""))])
-    return rows.lane(title)
+    if not offer:
+        return rows.lane(title)
+    rows.blank()
+    rows.add(key := Ref("action", offer[0]), lambda _: [(("enter", "key"), (f" {offer[1]}", ""))])
+    return rows.lane(title, key)
 
 
 BOARD = View("board", _lanes)
