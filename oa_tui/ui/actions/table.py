@@ -98,7 +98,7 @@ ACTIONS = (
     _view("filter", "/", "Filter tasks", moving.filter_tasks, "filter", lambda nav: nav.scene.board.tasks, _on_top),
     _task("new", "n", "New task", _late("editing.new"), "new", _on_board, _on_top),
     _view("todos", "t tab", "Go to the TODO sidebar", moving.to_sidebar, "todos", lambda nav: not nav.in_sidebar, _on_top),
-    _view("enter", "enter", "Open details, or fold", moving.enter, "open", lambda nav: nav.page.current),
+    _view("enter", "enter", "Open details, or fold", moving.enter, "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need")),
     _task("edit", "e", "Edit task", _late("editing.edit"), "edit", _one_task),
     *(_task(f"p{n}", str(n), f"Priority {n}", partial(tasks.prioritise, priority=n)) for n in range(5)),
     _task("comment", "c", "Comment", _late("editing.comment"), "comment", _one_task, lambda nav: not _on_top(nav)),

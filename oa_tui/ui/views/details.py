@@ -27,7 +27,7 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
         return [notice(task_id, "This task is gone.", "Someone deleted or archived it.")]
     rows, width = Rows(), min(room.width, _MEASURE)
     _summary(rows, scene, task, width)
-    _links(rows, scene, task)
+    _links_up(rows, scene, task)
     if task.status == "in_progress" and (session := scene.session_of(task)) and session.todos:
         rows.heading("Steps")
         for todo in session.todos:
@@ -42,6 +42,7 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
         if isinstance(text, str) and text.strip():
             rows.heading(title)
             prose(rows, text, width)
+    _links_down(rows, scene, task)
     _commits(rows, task)
     _comments(rows, scene, task, width)
     return [rows.lane(task.id)]
@@ -76,20 +77,25 @@ def field(name: str, value: str, width: int) -> list[Line]:
     return hanging(((f"{name:<10}", "muted"),), value, "", width, 6)
 
 
-def _links(rows: Rows, scene: Scene, task: Task) -> None:
-    board = scene.board
+def _links(rows: Rows, scene: Scene, title: str, links: Iterable[tuple[str, str]]) -> None:
+    for number, (target, note) in enumerate(links):
+        if not number:
+            rows.heading(title)
+        kind = "task" if target in scene.board.tasks else "text"
+        rows.add(Ref(kind, target, title), partial(cards.link, scene, target, note=note))
 
-    def section(title: str, links: Iterable[tuple[str, str]]) -> None:
-        for number, (target, note) in enumerate(links):
-            if not number:
-                rows.heading(title)
-            kind = "task" if target in board.tasks else "text"
-            rows.add(Ref(kind, target, title), partial(cards.link, scene, target, note=note))
 
+def _links_up(rows: Rows, scene: Scene, task: Task) -> None:
+    board, section = scene.board, partial(_links, rows, scene)
     gates = {dep.id for dep in task.deps if dep.type == "parent-child"}
     blockers = sorted(board.blockers(task), key=board.is_closed)
     section("Waits on", ((b, "parent" if b in gates else "") for b in blockers))
     section("Part of", ((container.id, "") for container in board.ancestors(task.id)))
+
+
+def _links_down(rows: Rows, scene: Scene, task: Task) -> None:
+    """These follow the description, which an epic's long lists would push out of sight."""
+    board, section = scene.board, partial(_links, rows, scene)
     section("Children", ((child.id, "") for child in board.children(task.id)))
     section("Unblocks", ((other.id, "") for other in board.dependents(task.id)))
     section("Related", ((dep.id, dep.type) for dep in task.deps if dep.type not in BLOCKING))

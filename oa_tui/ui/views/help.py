@@ -35,8 +35,9 @@ def help_view(keys: Sections) -> View:
 
 def _lanes(sections: Sections, _scene: Scene, _room: Room) -> list[Lane]:
     rows = Rows()
+    column = max(len(keys) for entries in sections.values() for keys, _ in entries)
     for title, entries in sections.items():
         rows.heading(title)
         for keys, label in entries:
-            rows.text(partial(hanging, (span(f"{keys:<10} ", "key"),), label, ""))
+            rows.text(partial(hanging, (span(f"{keys:<{column}} ", "key"),), label, ""))
     return [rows.lane("Help")]
