@@ -1,0 +1,41 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.ui.driver")
+
+from tests.support import items, task  # noqa: E402
+from tests.ui.driver import WIDE, Driver  # noqa: E402
+
+
+@pytest.fixture
+def open_ui():
+    """Opens the dashboard on a scratch project, as the person `dev`."""
+    drivers = []
+
+    def open_ui(scratch, size=WIDE, badges=(), **store_options):
+        drivers.append(Driver(scratch.store("dev", person=True, **store_options), size, badges))
+        driver = drivers[-1]
+        return driver.until(lambda: driver.app.dashboard.desk).settle()
+
+    yield open_ui
+    for driver in drivers:
+        driver.close()
+
+
+@pytest.fixture
+def shop(scratch):
+    """A task in each column, and a session midway through its list. `oa-cart` is selected."""
+    scratch.write(
+        task("oa-cart", "Fix the cart", priority=1, type="bug", labels=["web"]),
+        task("oa-page", "Paginate orders", type="feature", labels=["api"]),
+        task("oa-docs", "Write the guide", priority=3, assignee="ann"),
+        task("oa-ship", "Ship checkout", blocks=["oa-cart"]),
+        task("oa-auth", "Add login", status="in_progress", assignee="claude", labels=["api"]),
+        task("oa-node", "Pin Node", status="closed", closedAt="2025-01-02T00:00:00.000Z"),
+    )
+    scratch.write_session("s1", items("completed", "in_progress", "pending"), title="Auth flow")
+    return scratch
+
+
+@pytest.fixture
+def ui(shop, open_ui):
+    return open_ui(shop)

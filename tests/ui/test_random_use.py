@@ -1,0 +1,56 @@
+import random
+
+import pytest
+from rich.cells import cell_len
+
+from oa_tui.ui.actions.table import ACTIONS
+from tests.support import STRESS, items, task
+
+KEYS = [key for action in ACTIONS if action.id not in ("quit", "leave") for key in action.keys]
+KEYS += ["enter", "escape"] * 8 + ["backspace", "ctrl+s", "shift+tab", "space", "[", "界"]
+SIZES = [(160, 45), (120, 8), (119, 30), (80, 24), (76, 7), (40, 50), (40, 15), (30, 6), (20, 5)]
+
+
+def write_outside(scratch, rng):
+    ids = [f"oa-{n}" for n in rng.sample(range(40), rng.choice([0, 1, 5, 30]))]
+    records = [
+        task(
+            key,
+            "A [b]title 界 " * rng.randint(1, 9),
+            blocks=rng.sample(ids, rng.randint(0, 1)),
+            status=rng.choice(["open", "open", "in_progress", "blocked", "closed"]),
+            priority=rng.randint(0, 4),
+            description="# Heading\n\n- item\n" * rng.randint(0, 9),
+        )
+        for key in ids
+    ]
+    scratch.write(*records, *["{broken"] * (rng.random() < 0.2))
+    statuses = rng.choices(["pending", "in_progress", "completed"], k=rng.randint(0, 9))
+    scratch.write_session(f"s{rng.randint(1, 3)}", items(*statuses))
+    if rng.random() < 0.3:
+        (scratch.project.todos / f"s{rng.randint(1, 3)}.json").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(30 if STRESS else 3))
+def test_random_keys_resizes_and_outside_writes_never_crash_it(shop, open_ui, seed):
+    rng, ui = random.Random(seed), open_ui(shop)
+    for _ in range(300 if STRESS else 80):
+        width, height = ui.app.size
+        cell, roll = (rng.randrange(width), rng.randrange(height)), rng.random()
+        if roll < 0.1:
+            ui.resize(*rng.choice(SIZES))
+        elif roll < 0.2:
+            write_outside(shop, rng)
+            # Read now, so that a seed does not depend on when the watcher wakes.
+            ui.live.submit(lambda: None).result()
+            ui.settle()
+        elif roll < 0.3:
+            ui.click(cell, times=rng.randint(1, 2))
+        elif roll < 0.35:
+            ui.wheel(cell, rng.choice([-2, 3]))
+        else:
+            ui.press(*rng.choices(KEYS, k=rng.randint(1, 4)))
+        if not ui.running:  # The palette can quit.
+            ui.close()
+            ui = open_ui(shop)
+        assert {cell_len(line) for line in ui.lines} == {ui.app.size.width}
