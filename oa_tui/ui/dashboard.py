@@ -1,5 +1,6 @@
 """The main screen: lays out the panes for the terminal's size, and keeps them drawn."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 FRESH_SECONDS = 3.0
 SAY_SECONDS = 4.0
+LOAD_PATIENCE = 2.0
+"""How long keys wait for the first read. After that they can only quit."""
 
 
 class Dashboard(Screen[None]):
@@ -47,6 +50,7 @@ class Dashboard(Screen[None]):
         self._filter_bar: FilterBar | None = None
         self._fresh: dict[Key, float] = {}
         self._said = ("", "", 0.0)
+        self._loaded = asyncio.Event()
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.warning, Container(self.main, self.sidebar, id="body"))
@@ -55,6 +59,7 @@ class Dashboard(Screen[None]):
     def on_mount(self) -> None:
         self.header.paint([((" Reading the board…", "muted"),)])
         self.live.on_news = lambda: self.call_later(self.take_news)
+        self.keys.hold(self._loaded.wait(), LOAD_PATIENCE)
         self.take_news()
         self.set_interval(20, self.rebuild)  # Ages move by the minute.
 
@@ -70,6 +75,7 @@ class Dashboard(Screen[None]):
             return
         if self.desk is None:
             self.desk = self._desk(scene)
+            self._loaded.set()
         self.desk.nav.refresh(scene)
         self._mark_fresh(changes)
         self.rebuild()

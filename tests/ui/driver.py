@@ -54,6 +54,12 @@ class Driver:
         """
         return self._send(*map(_key, keys), wait=wait)
 
+    def send_ahead(self, *keys):
+        """Queue keys, and do not wait for the app to take them."""
+        for key in keys:
+            self.app.keys.put(_key(key))
+        return self
+
     def type(self, text):
         return self.press(*text)
 

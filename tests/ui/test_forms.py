@@ -1,4 +1,6 @@
-from tests.ui.driver import NARROW, unchanged
+import pytest
+
+from tests.ui.driver import MEDIUM, NARROW, unchanged
 
 
 def change_outside(scratch, task_id, **fields):
@@ -98,3 +100,10 @@ def test_a_long_title_opens_at_its_cursor(shop, open_ui):
     ui = open_ui(shop, NARROW).press("e")
     ui.until(lambda: "ends here" in ui.dialog)
     assert "ctrl+s save" in ui.dialog
+
+
+@pytest.mark.parametrize("size", [MEDIUM, (40, 15)])
+def test_a_forms_complaint_is_in_view_in_a_short_pane(shop, open_ui, size):
+    ui = open_ui(shop, size).press("n", "enter")
+    ui.until(lambda: "▲" in ui.dialog)
+    ui.type("Refund").until(lambda: "Refund" in ui.dialog)

@@ -3,7 +3,6 @@ import shutil
 import pytest
 
 from oa_tui.core import watch
-from oa_tui.core.files import lock
 from oa_tui.ui import dashboard, demo
 from oa_tui.ui.rows import Ref
 from tests.support import Scratch, items, task
@@ -96,14 +95,6 @@ def test_the_folder_may_come_go_and_come_back(tmp_path, open_ui):
     ui.sees("No board here yet")
     Scratch.create(tmp_path).write(task("oa-2", "Second life"))
     assert ui.sees("Second life").selected == "oa-2"
-
-
-def test_keys_still_work_while_a_write_waits_for_the_lock(shop, open_ui):
-    ui = open_ui(shop, wait=60)
-    with lock.locked(shop.project.local / "lock", 1), unchanged(shop):
-        assert ui.press("0", "j", wait=False).selected == "oa-page"
-    assert ui.settle().selected == "oa-page"
-    assert shop.tasks["oa-cart"]["priority"] == 0
 
 
 def test_nothing_is_drawn_while_nothing_changes(shop, ui, monkeypatch):

@@ -23,6 +23,7 @@ class Dialog(ModalScreen[None]):
         super().__init__(classes=classes)
         self._title, self._keys = title, keys
         self._hints = Hints(id="keys")
+        self.closed = False
 
     @property
     def room(self) -> int:
@@ -57,7 +58,9 @@ class Dialog(ModalScreen[None]):
         return False
 
     def close(self) -> None:
-        if self.app.screen is self:
+        """Leave now or, if a late refusal lies on top, when that is answered."""
+        self.closed = True
+        while isinstance(top := self.app.screen, Dialog) and top.closed:
             self.app.pop_screen()
 
     @on(ActionClicked)

@@ -12,6 +12,7 @@ from textual.widgets import Input, Label, TextArea
 from oa_tui.core.errors import OaError
 from oa_tui.core.text import printable
 from oa_tui.ui.dialogs.dialog import Dialog
+from oa_tui.ui.dialogs.question import refusal
 from oa_tui.ui.draw.lines import BLANK, Line, hanging
 from oa_tui.ui.widgets.canvas import Canvas
 from oa_tui.ui.widgets.entry import Entry
@@ -94,6 +95,9 @@ class Form(Dialog):
             self.draw()
 
     def fail(self, error: OaError) -> None:
+        if self.closed:  # Left while the save was waiting.
+            self.app.push_screen(refusal(error, ()))
+            return
         self._saving = False
         self._trouble = [(f"▲ {error.reason}", "warn")]
         theirs = error.details.get("theirs", {})
@@ -118,6 +122,8 @@ class Form(Dialog):
         elif key in ("tab", "shift+tab") or (in_line and key in ("up", "down")):
             self.focus_next() if key in ("tab", "down") else self.focus_previous()
         else:
+            if self.focused:  # In a short pane, a message may have scrolled the field away.
+                self.focused.scroll_visible(animate=False)
             return super().take_key(key)
         return True
 
