@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: run test lint snapshots bench docs clean
+.PHONY: run test test-agents stress lint snapshots bench docs clean
 
 # The dashboard, on the project in DIR or else on the demo.
 run: $(READY)
@@ -11,6 +11,14 @@ run: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -n auto -q
+
+# The real OpenCode and Codex, installed from npm, against a scripted model.
+test-agents: $(READY)
+	REAL_AGENTS=1 $(BIN)/pytest -q tests/real_agents
+
+# The same tests, with many more seeds and faults.
+stress: $(READY)
+	STRESS=1 $(BIN)/pytest -n auto -q
 
 # The two checkers cannot follow the mapping of core/ and styles/ into oa_tui, so they read
 # a copy in the installed layout.

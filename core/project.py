@@ -42,8 +42,17 @@ class Project(NamedTuple):
         return self.local / "todos"
 
     @property
+    def proposals(self) -> Path:
+        return self.local / "proposals"
+
+    @property
     def ledger(self) -> Path:
         return self.local / "ledger.jsonl"
+
+    def twin_for(self, folder: Path) -> Path:
+        """The project's root in the worktree that holds `folder`."""
+        holding = filter(folder.resolve().is_relative_to, worktrees.twins(self.root))
+        return max(holding, key=lambda twin: len(twin.parts), default=self.root)
 
     def require(self) -> "Project":
         if not self.folder.is_dir():

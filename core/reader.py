@@ -14,7 +14,7 @@ from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.session import Session
 from oa_tui.core.project import Project
-from oa_tui.core.snapshot import Snapshot
+from oa_tui.core.snapshot import Found, Snapshot
 
 T = TypeVar("T")
 
@@ -38,6 +38,8 @@ class Reader:
         self._sessions: dict[str, Cached[Session | Problem]] = {}
         self._ledger = Cached(project.ledger, ledger.load_tail)
         self._board = Board({})
+        self.found = Found()
+        """Kept up to date by a `Discovery`, where one runs."""
 
     def config(self) -> ProjectConfig:
         return self._config.get()
@@ -83,6 +85,9 @@ class Reader:
         """Each TODO file by name: its session, or what is wrong with it."""
         return self.folder(self._sessions, self.project.todos, ".json", sessionfile.load)
 
+    def awaits_approval(self, session_id: str) -> bool:
+        return False
+
     def folder(
         self,
         cache: dict[str, Cached[T]],
@@ -119,6 +124,7 @@ class Reader:
             file=file,
             board=attempt(lambda: self.board(file), project.archive, Board(file.tasks)),
             session_files=self.sessions(),
+            found=self.found,
             recent=attempt(lambda: self._ledger.get().entries, project.ledger, ()),
             other_problems=tuple(problems),
         )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
@@ -15,6 +16,13 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 
 
+class Found(NamedTuple):
+    """What was read from the agents' own storage."""
+
+    sessions: tuple[Session, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Snapshot:
     project: Project
@@ -24,6 +32,7 @@ class Snapshot:
     file: TaskFile
     board: Board
     session_files: Mapping[str, Session | Problem]
+    found: Found
     recent: tuple[Entry, ...]
     """The end of the ledger, newest first."""
     other_problems: tuple[Problem, ...]
@@ -34,12 +43,15 @@ class Snapshot:
 
     @cached_property
     def sessions(self) -> dict[str, Session]:
-        """By id, newest first."""
-        readable = [s for s in self.session_files.values() if isinstance(s, Session)]
-        sessions: dict[str, Session] = {}
-        for session in sorted(readable, key=lambda s: -clock.seconds(s.updated_at)):
-            sessions.setdefault(session.session_id, session)
-        return sessions
+        """By id, newest first. One that is both stored and found appears once, as stored."""
+        stored = (s for s in self.session_files.values() if isinstance(s, Session))
+        sessions = {s.session_id: s for s in sorted(stored, key=_age)}
+        for found in self.found.sessions:
+            known = sessions.setdefault(found.session_id, found)
+            if found.todos and not known.todos:
+                update = {"todos": found.todos, "read_only": True, "todo_tool_off": False}
+                sessions[found.session_id] = known.model_copy(update=update)
+        return {s.session_id: s for s in sorted(sessions.values(), key=_age, reverse=True)}
 
     @cached_property
     def by_task(self) -> dict[str, Session]:
@@ -57,3 +69,7 @@ class Snapshot:
     def problems(self) -> tuple[Problem, ...]:
         damaged = (p for p in self.session_files.values() if isinstance(p, Problem))
         return (*self.file.problems, *self.other_problems, *damaged)
+
+
+def _age(session: Session) -> float:
+    return clock.seconds(session.updated_at)

@@ -43,3 +43,8 @@ def some(names: list[str] | tuple[str, ...], most: int = 3) -> str:
 def split_list(text: str) -> list[str]:
     """The distinct parts of a comma-separated list."""
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+
+
+def headline(text: str) -> str:
+    """The start of a prompt, to stand for the whole."""
+    return shorten(text.strip().partition("\n")[0], 120)

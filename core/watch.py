@@ -18,6 +18,7 @@ GRACE = 1.0
 """How long a file may look half-written before we believe it."""
 _TICK = 0.25
 _FULL_SCAN = 1.5
+_DISCOVERY = 1.0
 
 
 class Feed:
@@ -68,26 +69,38 @@ class Feed:
         The operating system's notices are fast but can die with a folder, or never come on some
         mounts. So a cheap `stat` backs them up, and a change that only it saw restarts them.
         """
+        threading.Thread(
+            target=self._discover, args=(stop,), name="oa-discover", daemon=True
+        ).start()
         project = self.reader.project
-        folders = (project.folder, project.todos)
+        folders = (project.folder, project.todos, project.proposals)
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
         seen: list[disk.Signature] = []
         scanned = 0.0
+        heard: object = None
         while not stop.is_set():
             watched = [folder for folder in folders if folder.is_dir()]
             for noticed in _notices(watched, stop):
                 current = [disk.signature(path) for path in files]
                 missed = bool(seen) and current != seen and not noticed
-                if (
-                    noticed
-                    or current != seen
-                    or self._doubts
-                    or time.monotonic() > scanned + _FULL_SCAN
-                ):
+                due = self._doubts or time.monotonic() > scanned + _FULL_SCAN
+                # The ledger is written just after the file that it tells of.
+                news = (self.reader.found, disk.signature(project.ledger))
+                if noticed or due or current != seen or news != heard:
+                    heard = news
                     seen, scanned = current, time.monotonic()
                     yield
                 if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
                     break
+
+    def _discover(self, stop: threading.Event) -> None:
+        """On a thread of its own, so that a slow store never delays the board."""
+        from oa_tui.core.agents.discovery import Discovery
+
+        discovery = Discovery(self.reader)
+        discovery.poll()
+        while not stop.wait(_DISCOVERY):
+            discovery.poll()
 
     def follow(self, stop: threading.Event) -> Iterator[Event]:
         for _ in self.wakeups(stop):

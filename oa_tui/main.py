@@ -20,12 +20,22 @@ class FrontEnds:
 
         return demo.run(person)
 
+    def hook(self, arguments: list[str]) -> int:
+        from oa_tui.hooks import entry
+
+        return entry.run(arguments)
+
 
 def main() -> None:
     # Start-up only builds long-lived objects. Commands that keep running turn this back on.
     gc.disable()
-    from oa_tui.cli import root
+    arguments = sys.argv[1:]
+    # click exits 2 on wrong usage, which an agent would take as an order not to stop.
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
+        status = FrontEnds().hook(arguments[1:])
+    else:
+        from oa_tui.cli import root
 
-    status = root.run(sys.argv[1:], FrontEnds())
+        status = root.run(arguments, FrontEnds())
     gc.freeze()  # Nothing is worth collecting on the way out.
     sys.exit(status)

@@ -40,6 +40,11 @@ def set_value(draft: Draft, key: str, value: Any) -> None:
     save(draft, record)
 
 
+def set_guard(draft: Draft, agent: str, *, on: bool) -> None:
+    others = [name for name in draft.reader.config().stop_guard if name != agent]
+    set_value(draft, "stopGuard", others + [agent] * on)
+
+
 def stored(draft: Draft) -> Json:
     return copy.deepcopy(configfile.record(draft.project.config, draft.read(draft.project.config)))
 

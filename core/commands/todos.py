@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from oa_tui.core import steering
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
@@ -12,10 +13,27 @@ from oa_tui.core.reader import Reader
 from oa_tui.core.rules import todos as rules
 
 
+def writable(draft: Draft, session_id: str) -> Session:
+    _check_not_found_only(draft, session_id)
+    if (session := draft.session(session_id)) is None:
+        raise OaError("not_found", f"There is no session {session_id!r}.", "See `oa sessions`.")
+    return session
+
+
+def _check_not_found_only(draft: Draft, session_id: str) -> None:
+    found = next((s for s in draft.reader.found.sessions if s.session_id == session_id), None)
+    if found and not ((stored := draft.session(session_id)) and (stored.todos or not found.todos)):
+        raise OaError(
+            "permission_denied",
+            f"This list is read from {found.agent}'s own files, so it is read-only.",
+            f"Run `oa setup {found.agent}` to steer its sessions from here.",
+            check="read_only_list",
+        )
+
+
 def find(draft: Draft, session_id: str, todo_id: str) -> tuple[Session, Todo]:
-    session = draft.session(session_id)
-    todo = session.todo(todo_id) if session else None
-    if session is None or todo is None:
+    session = writable(draft, session_id)
+    if (todo := session.todo(todo_id)) is None:
         reason = f"Session {session_id} has no TODO {todo_id!r}."
         raise OaError("not_found", reason, "`oa todo read` shows the list.")
     return session, todo
@@ -25,15 +43,39 @@ def _items(draft: Draft, session_id: str) -> list[Json]:
     return list((draft.session_record(session_id) or {}).get("todos", ()))
 
 
-def _save(draft: Draft, session_id: str, items: list[Json], kind: rules.Kind = "step") -> Session:
-    return draft.set_session(session_id, {"todos": items}, kind)
+def _is_steering(draft: Draft, session_id: str) -> bool:
+    """Whether someone other than its agent is editing a list that a hook mirrors."""
+    session = draft.session(session_id)
+    if session is None or session.source is None:
+        return False
+    by_another = session.agent_todos is not None and draft.actor.name != session.source
+    return draft.actor.person or by_another
+
+
+def save(
+    draft: Draft,
+    session_id: str,
+    items: list[Json],
+    kind: rules.Kind = "step",
+    about: Json | None = None,
+) -> Session:
+    _check_not_found_only(draft, session_id)
+    record, fields = draft.session_record(session_id) or {}, (about or {}) | {"todos": items}
+    if _is_steering(draft, session_id):
+        fields["agentTodos"] = record.get("agentTodos", record["todos"])
+    elif "agentTodos" in record:
+        # The agent's own edit is nothing to tell it of.
+        changed = {item["id"]: item for item in items if item not in record["todos"]}
+        theirs = {item["id"]: item for item in record["agentTodos"]} | changed
+        fields["agentTodos"] = [theirs[item["id"]] for item in items if item["id"] in theirs]
+    return draft.set_session(session_id, fields, kind)
 
 
 def _patch(draft: Draft, session_id: str, changes: Mapping[str, Json]) -> Session:
     for todo_id in changes:
         find(draft, session_id, todo_id)
     items = [item | changes.get(str(item["id"]), {}) for item in _items(draft, session_id)]
-    return _save(draft, session_id, items)
+    return save(draft, session_id, items)
 
 
 def read(reader: Reader, actor: Actor, session_id: str) -> Session | None:
@@ -55,7 +97,7 @@ def write(draft: Draft, session_id: str, given: object, about: Json | None = Non
     old = draft.session(session_id)
     items = [{"status": "pending", "priority": "medium"} | without_blanks(item) for item in given]
     items = identify(old.todos if old else (), items)
-    session = draft.set_session(session_id, (about or {}) | {"todos": items}, "whole")
+    session = save(draft, session_id, items, "whole", about)
     texts = {todo.content for todo in session.todos}
     for todo in old.unfinished if old else ():
         if todo.content not in texts and todo.id not in named:
@@ -65,9 +107,11 @@ def write(draft: Draft, session_id: str, given: object, about: Json | None = Non
 
 def add(draft: Draft, session_id: str, content: str, priority: str = "medium") -> Session:
     items = _items(draft, session_id)
-    todo_id = free_id({str(item["id"]) for item in items}, len(items) + 1)
+    prefix = steering.OWN_PREFIX if _is_steering(draft, session_id) else ""
+    taken = {str(item["id"]).removeprefix(prefix) for item in items}
+    todo_id = prefix + free_id(taken, len(items) + 1)
     item = {"id": todo_id, "content": content.strip(), "status": "pending", "priority": priority}
-    return _save(draft, session_id, [*items, item])
+    return save(draft, session_id, [*items, item])
 
 
 def edit(
@@ -108,4 +152,4 @@ def shift(draft: Draft, session_id: str, todo_id: str, by: int) -> Session:
     session, todo = find(draft, session_id, todo_id)
     items, position = _items(draft, session_id), session.todos.index(todo)
     items.insert(max(0, position + by), items.pop(position))
-    return _save(draft, session_id, items)
+    return save(draft, session_id, items)

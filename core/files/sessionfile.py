@@ -1,31 +1,15 @@
 """The TODO files in local/todos/, one per session."""
 
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 from oa_tui.core import clock
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json, explain
 from oa_tui.core.models.session import Session, with_ids
-
-_MAX_NAME = 200
-
-
-def file_name(name: str, suffix: str = ".json") -> str:
-    """Any text as the name of one visible file: never a path, and never two texts alike."""
-    if not name:
-        raise invalid("A session id or name cannot be empty.", "Give one.")
-    encoded = re.sub(
-        rb"^\.|[^A-Za-z0-9._-]", lambda m: b"%%%02X" % m[0][0], name.encode(errors="surrogatepass")
-    )
-    if len(encoded) > _MAX_NAME:
-        import hashlib
-
-        encoded = encoded[:100] + b"~" + hashlib.sha256(encoded).hexdigest().encode()
-    return encoded.decode() + suffix
 
 
 def find(folder: Path, session_id: str) -> Path:

@@ -79,3 +79,11 @@ def record_home(root: Path) -> None:
         ):
             with suppress(OSError):
                 checkout.home_record.write_bytes(os.fsencode(checkout.top) + b"\n")
+
+
+def twins(root: Path) -> list[Path]:
+    """A board's folder in every checkout that shares it."""
+    checkout = checkout_of(root)
+    if checkout is None or not is_shared(root):
+        return [root]
+    return [top / root.relative_to(checkout.top) for top in checkout.all()]

@@ -22,6 +22,10 @@ class Model(BaseModel):
         frozen=True, extra="allow", alias_generator=to_camel, defer_build=True
     )
 
+    def extra(self, key: str) -> Any:
+        """A field that the rules do not read, such as a task's `design` or `bookmark`."""
+        return (self.model_extra or {}).get(key)
+
     def to_json(self) -> Json:
         """The value as JSON data, with the names that files use."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)

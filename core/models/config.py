@@ -25,6 +25,8 @@ class ProjectConfig(Model):
     share_worktrees: bool = True
     stale_minutes: Annotated[int | float, Field(gt=0)] = 30
     discover_sessions: bool = True
+    stop_guard: tuple[str, ...] = ()
+    auto_approve: tuple[str, ...] = ()
 
     _tidy = model_validator(mode="before")(without_blanks)
 

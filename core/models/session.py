@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ConfigDict, model_validator
 
+from oa_tui.core import steering
 from oa_tui.core.models.base import Json, Model, Time, slug, without_blanks
 
 TODO_STATUSES = ("pending", "in_progress", "completed", "cancelled")
@@ -34,6 +35,18 @@ class Todo(Model):
         return data
 
 
+class Guard(Model):
+    """Where the stop guard stands with one session."""
+
+    paused: bool = False
+    failed: bool = False
+    """The turn was aborted, or ended in an error."""
+    nudges: int = 0
+    turn_nudges: int = 0
+    finished: int = 0
+    """How many items were finished at the last nudge."""
+
+
 class Session(Model):
     session_id: str
     agent: str | None = None
@@ -42,6 +55,16 @@ class Session(Model):
     updated_at: Time | None = None
     state: str | None = None
     """`working`, `idle`, `waiting` (for a person), `stalled` or `ended`, where a hook tells us."""
+    source: str | None = None
+    """The agent whose hook or storage reported it."""
+    parent_id: str | None = None
+    pane: str | None = None
+    guard: Guard | None = None
+    read_only: bool = False
+    todo_tool_off: bool = False
+    agent_todos: tuple[Todo, ...] | None = None
+    """The agent's own last list, which `todos` differs from by a person's edits."""
+    told: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
 
     @property
@@ -64,7 +87,17 @@ class Session(Model):
 
     @property
     def finished(self) -> bool:
-        return bool(self.todos) and not self.unfinished
+        return self.state == "ended" or (bool(self.todos) and not self.unfinished)
+
+    @property
+    def steering(self) -> list[tuple[str | None, bool]]:
+        """For each edit of a person's: its item, if it has one, and whether it is delivered."""
+        if self.agent_todos is None or self.agent_todos == self.todos:
+            return []
+        agents, shown = (
+            [todo.to_json() for todo in side] for side in (self.agent_todos, self.todos)
+        )
+        return [(i.todo, i.text in self.told) for i in steering.instructions(agents, shown)]
 
     def todo(self, todo_id: str) -> Todo | None:
         return next((todo for todo in self.todos if todo.id == todo_id), None)

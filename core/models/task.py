@@ -91,10 +91,6 @@ class Task(Model):
     def finished_at(self) -> datetime | None:
         return self.closed_at or self.updated_at
 
-    def extra(self, key: str) -> Any:
-        """A field that the rules do not read, such as `design` or `bookmark`."""
-        return (self.model_extra or {}).get(key)
-
     def to_json(self) -> Json:
         data = super().to_json()
         data.setdefault("closedAt", None)

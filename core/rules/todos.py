@@ -12,6 +12,9 @@ Kind = Literal["step", "whole", "restore", "mirror"]
 """How a list came to change: one edit, a whole-list write, an undo, or an agent's own tool."""
 
 
+REMINDER_START = "Your TODO list still has"
+
+
 def check(old: Session | None, new: Session, kind: Kind) -> list[str]:
     """Refuse a change that breaks a rule. Returns warnings."""
     if kind == "mirror":
@@ -45,7 +48,7 @@ def reminder(session: Session) -> str:
     lines = [f"- [{todo.status}] {todo.content}" for todo in session.unfinished]
     return "\n".join(
         [
-            f"Your TODO list still has {count(len(lines), 'unfinished item')}:",
+            f"{REMINDER_START} {count(len(lines), 'unfinished item')}:",
             *lines,
             "Carry on with the next one, and update the list as you go. "
             "Cancel any item that is no longer needed.",

@@ -4,6 +4,8 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Getting started": {
         "init": "project:init",
         "demo": "project:demo",
+        "setup": "agents:setup",
+        "tmux": "agents:tmux",
         "completion": "project:completion",
     },
     "Finding work": {
@@ -29,6 +31,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "sessions": "live:sessions",
         "watch": "live:watch",
         "status": "live:status",
+        "hook": "agents:hook",
     },
     "Upkeep": {
         "doctor": "health:doctor",

@@ -4,10 +4,14 @@ import click
 
 from oa_tui.cli.call import Call, command
 from oa_tui.core import findings
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import hooklog, setup
+from oa_tui.core.agents.discovery import Discovery
 from oa_tui.core.commands import repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import Json
+from oa_tui.core.snapshot import Snapshot
 from oa_tui.core.text import count
 
 
@@ -33,15 +37,34 @@ def validate(call: Call) -> int:
     return _report(call, findings.find(call.store.reader.snapshot()), {}, [])
 
 
+def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
+    root, agent = call.project.twin_for(call.start), agents.load(name)
+    obstacles = setup.diagnose(call.project, root, agent)
+    hooked = [s for s in snapshot.sessions.values() if s.source == name and s.state]
+    last = hooked[0].to_json().get("updatedAt", "") if hooked else ""
+    if (fault := hooklog.last_fault(call.project, name)) and fault > last:
+        obstacles.append(f"its hook last failed at {fault.rstrip('.')}")
+    if not obstacles and not any(session.todos for session in hooked):
+        obstacles.append(
+            "it has not made a list yet" if hooked else "no hook has run yet: start a new session"
+        )
+    return {"setUp": setup.is_wired(root, agent), "lastEvent": last or None, "obstacles": obstacles}
+
+
 @command("doctor", "oa doctor", "oa doctor --fix")
 @click.option("--fix", is_flag=True, help="Repair what is unambiguous, keeping a backup.")
 def doctor(call: Call, fix: bool) -> int:
-    """Find damage, broken rules and stale claims. Exits 1 for damage or a broken rule."""
+    """Find damage, broken rules, stale claims, and why an agent's list is not arriving."""
     done = call.store.apply(repair.repair) if fix else repair.Repair([], None)
+    Discovery(call.store.reader).poll()
     snapshot = call.store.reader.snapshot()
     lines = [f"Fixed: {what}." for what in done.done]
     lines += [f"The file as it was is in {done.backup}."] * bool(done.backup)
     more: Json = {"fixed": done.done, "backup": done.backup and str(done.backup)}
+    more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
+    for name, health in more["agents"].items():
+        lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
+    lines += snapshot.found.notices
     stale = findings.stale_claims(snapshot)
     lines += [
         f"Stale claim: {claim.message}.\n  {findings.REMEDIES[claim.kind]}" for claim in stale

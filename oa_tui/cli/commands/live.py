@@ -9,6 +9,7 @@ from oa_tui.cli.call import Call, command
 from oa_tui.core import clock, findings, selection
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.session import Session
+from oa_tui.core.reader import Reader
 from oa_tui.core.text import one_line, shorten
 from oa_tui.core.watch import Feed
 
@@ -22,6 +23,8 @@ def _summary(session: Session) -> Json:
         "taskId": session.task_id,
         "updatedAt": session.updated_at and clock.iso(session.updated_at),
         "state": session.state,
+        "parentId": session.parent_id,
+        "readOnly": session.read_only,
         "completed": done,
         "total": total,
         "current": session.current and session.current.content,
@@ -32,8 +35,13 @@ def _summary(session: Session) -> Json:
 @command("sessions", "oa sessions --json")
 def sessions(call: Call) -> None:
     """List agent sessions and their progress, newest first."""
-    snapshot, now = call.store.reader.snapshot(), clock.now()
-    for problem in snapshot.problems:
+    from oa_tui.core.agents.discovery import Discovery
+
+    Discovery(reader := Reader(call.project)).poll()
+    snapshot, now = reader.snapshot(), clock.now()
+    if not snapshot.sessions:
+        call.project.require()
+    for problem in (*snapshot.problems, *snapshot.found.notices):
         output.warn(str(problem))
     found = list(snapshot.sessions.values())
     rows = (

@@ -1,0 +1,66 @@
+"""What the readers of agents' own storage share."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk, jsontext
+from oa_tui.core.git.worktrees import FOLDER
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.session import MAX_TODOS, Session
+from oa_tui.core.text import headline
+
+MOST = 20
+"""How many of its newest sessions each store shows."""
+
+
+def is_within(directory: object, roots: Sequence[Path]) -> bool:
+    return isinstance(directory, str) and _is_within(directory, tuple(roots))
+
+
+@lru_cache(maxsize=4096)
+def _is_within(directory: str, roots: tuple[Path, ...]) -> bool:
+    """In one of the roots, and not in another project that is nested there."""
+    if not os.path.isabs(directory) or "\0" in directory:
+        return False
+    path = Path(os.path.realpath(directory))
+    for folder in (path, *path.parents) if any(map(path.is_relative_to, roots)) else ():
+        if folder in roots or os.path.isdir(folder / FOLDER) or os.path.isdir(folder / ".git"):
+            return folder in roots
+    return False
+
+
+def read_json(path: Path) -> Any:
+    """None for a file that is missing or half-written: the agent will write it again."""
+    try:
+        return jsontext.loads_readable(disk.read(path) or b"")
+    except (OaError, ValueError):
+        return None
+
+
+def found_session(
+    agent: str,
+    session_id: str,
+    title: str | None,
+    seconds: float,
+    todos: list[Json],
+    parent: object = None,
+    *,
+    tool_off: bool = False,
+) -> Session:
+    return Session.model_validate(
+        {
+            "sessionId": session_id,
+            "agent": agent,
+            "title": title and headline(title),
+            "updatedAt": seconds,
+            "parentId": parent if isinstance(parent, str) else None,
+            "source": agent,
+            "readOnly": True,
+            "todoToolOff": tool_off and not todos,
+            "todos": todos[:MAX_TODOS],
+        }
+    )

@@ -1,0 +1,162 @@
+"""Finding OpenCode's sessions in its JSON files and its 1.x and 2.x databases, read-only."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from oa_tui.core.agents.agent import whole_list
+from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
+from oa_tui.core.files import disk
+from oa_tui.core.models.session import Session
+
+_SECONDS = 2.0
+# The same database holds credentials. SQLite itself refuses to read any table but these.
+_TABLES = {"sqlite_master", "sqlite_schema", "session", "todo", "session_v2", "session_message"}
+
+_SESSIONS = """SELECT id, directory, title, parent_id, time_updated FROM {}
+    WHERE time_archived IS NULL ORDER BY time_updated DESC"""
+_V1_TODOS = """SELECT content, status, priority, time_updated FROM todo
+    WHERE session_id = ? ORDER BY position"""
+_V2_LATEST = (
+    "SELECT seq, time_updated FROM session_message WHERE session_id = ? ORDER BY seq DESC LIMIT 1"
+)
+_V2_CALLS = """SELECT data FROM session_message
+    WHERE session_id = ? AND seq >= ? AND type = 'assistant' AND instr(data, '"todowrite"')
+    ORDER BY seq DESC"""
+
+
+class OpenCodeStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._databases: dict[Path, tuple[object, list[Session]]] = {}
+        self._v2_lists: dict[str, tuple[int, Any]] = {}
+        self._legacy: tuple[object, list[Path]] = (None, [])
+        self._legacy_sessions: dict[Path, tuple[object, Session | None]] = {}
+
+    def poll(self, roots: Sequence[Path]) -> list[Session]:
+        names = [name for name in disk.listing(self._folder, ".db") if name.startswith("opencode")]
+        sessions = []
+        for name in [chosen] if (chosen := os.environ.get("OPENCODE_DB")) else names:
+            path = self._folder / name
+            state = (roots, disk.signature(path), disk.signature(f"{path}-wal"))
+            if state[1] and self._databases.get(path, [None])[0] != state:
+                self._databases[path] = state, self._query(path, roots)
+            sessions += self._databases[path][1] if state[1] else []
+        return [*sessions, *self._from_files(roots)]
+
+    def _query(self, path: Path, roots: Sequence[Path]) -> list[Session]:
+        deadline = time.monotonic() + _SECONDS
+        try:
+            with closing(_connect(path)) as database:
+                database.set_progress_handler(lambda: time.monotonic() > deadline, 2000)
+                tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+                if tables and not {"session_v2", "todo"} & tables:
+                    raise ValueError(f"{path.name} has a layout that oa does not know")
+                newer = list(self._v2(database, roots)) if "session_v2" in tables else []
+                return newer + (list(_v1(database, roots)) if {"session", "todo"} <= tables else [])
+        except sqlite3.Error as error:
+            cause = "it is too large to search" if time.monotonic() > deadline else error
+            raise ValueError(f"{path.name}: {cause}") from None
+
+    def _v2(self, database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session]:
+        for key, _, title, parent, updated in _ours(database, "session_v2", roots):
+            latest, touched = database.execute(_V2_LATEST, [key]).fetchone() or (0, 0)
+            since, todos = self._v2_lists.get(key, (0, []))
+            calls = (
+                call
+                for (data,) in database.execute(_V2_CALLS, [key, since])
+                for call in _calls(data)
+            )
+            self._v2_lists[key] = latest, (todos := next(calls, todos))
+            yield _session(
+                key, title, max(updated or 0, touched or 0), todos, parent, tool_off=True
+            )
+
+    def _from_files(self, roots: Sequence[Path]) -> Iterator[Session]:
+        storage = self._folder / "storage"
+        folders = [storage / "session" / name for name in disk.listing(storage / "session", "")]
+        if (state := (roots, list(map(disk.signature, folders)))) != self._legacy[0]:
+            paths = [folder / name for folder in folders for name in disk.listing(folder, ".json")]
+            paths.sort(key=lambda path: (disk.signature(path) or (0, 0, 0))[2], reverse=True)
+            ours = [path for path in paths[:2000] if self._from_file(path, roots)]
+            self._legacy = state, ours[:MOST]
+        return filter(None, (self._from_file(path, roots) for path in self._legacy[1]))
+
+    def _from_file(self, path: Path, roots: Sequence[Path]) -> Session | None:
+        todo_file = self._folder / "storage" / "todo" / path.name
+        signatures = [s for s in map(disk.signature, (path, todo_file)) if s]
+        if self._legacy_sessions.get(path, [None])[0] != (roots, signatures):
+            about, session = read_json(path), None
+            if signatures and isinstance(about, dict) and is_within(about.get("directory"), roots):
+                updated = max(signature[2] for signature in signatures) / 1e6
+                session = _session(
+                    path.stem,
+                    about.get("title"),
+                    updated,
+                    read_json(todo_file),
+                    about.get("parentID"),
+                )
+            self._legacy_sessions[path] = (roots, signatures), session
+        return self._legacy_sessions[path][1]
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    with open(path, "rb") as file:
+        uses_wal = file.read(19)[18:] == b"\2"
+    # With no log beside it OpenCode is not running, and a plain reader would create one.
+    idle = uses_wal and not os.path.exists(f"{path}-wal")
+    database = sqlite3.connect(
+        f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * idle}", timeout=0.2, uri=True
+    )
+    database.text_factory = lambda data: data.decode(errors="replace")
+    database.set_authorizer(
+        lambda action, table, *_: (
+            sqlite3.SQLITE_DENY
+            if action == sqlite3.SQLITE_READ and table not in _TABLES
+            else sqlite3.SQLITE_OK
+        )
+    )
+    return database
+
+
+def _ours(database: sqlite3.Connection, table: str, roots: Sequence[Path]) -> list[Any]:
+    """Matched by folder, since clones of one repository share a project id."""
+    rows = database.execute(_SESSIONS.format(table))
+    return [row for row in rows if is_within(row[1], roots)][:MOST]
+
+
+def _v1(database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session]:
+    for key, _, title, parent, updated in _ours(database, "session", roots):
+        rows = database.execute(_V1_TODOS, [key]).fetchall()
+        todos = [dict(zip(("content", "status", "priority"), row, strict=False)) for row in rows]
+        yield _session(
+            key, title, max([updated or 0, *(row[3] or 0 for row in rows)]), todos, parent
+        )
+
+
+def _calls(data: str) -> Iterator[Any]:
+    """The lists of a message's completed todowrite calls, the last first."""
+    for part in reversed(json.loads(data).get("content", [])):
+        if part.get("name") == "todowrite" and part["state"].get("status") == "completed":
+            yield part["state"]["input"].get("todos")
+
+
+def _session(
+    key: str, title: Any, milliseconds: float, todos: Any, parent: Any, *, tool_off: bool = False
+) -> Session:
+    change = whole_list(todos)
+    named = title if isinstance(title, str) and not title.startswith("New session - ") else None
+    return found_session(
+        "opencode",
+        key,
+        named,
+        milliseconds / 1000,
+        change([]) if change else [],
+        parent,
+        tool_off=tool_off,
+    )

@@ -1,0 +1,189 @@
+"""The kinds of thing that set-up puts in an agent's files. Each can be added and taken out."""
+
+import json
+import re
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from oa_tui.core.files import jsontext
+
+
+class Part(Protocol):
+    """Edits are from text to text; "" is no file. They raise ValueError on a broken file."""
+
+    @property
+    def file(self) -> str: ...
+    def add(self, text: str) -> str: ...
+    def remove(self, text: str, original: str) -> str:
+        """`original` is the file before set-up, which holds any value that we replaced."""
+
+
+def parse(file: str, text: str) -> MutableMapping[str, Any]:
+    if file.endswith(".toml"):
+        import tomlkit
+
+        return tomlkit.parse(text.removeprefix("\ufeff"))
+    value = jsontext.loads(text.encode()) if text.strip() else {}
+    if not isinstance(value, dict):
+        raise ValueError("expected a JSON object")
+    return value
+
+
+def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
+    """The document as text, laid out as it was. Unchanged, it keeps its very bytes."""
+    if document == parse(file, like):
+        return like
+    if not document and not file.endswith(".toml"):
+        return ""
+    if file.endswith(".toml"):
+        import tomlkit
+
+        return text if (text := tomlkit.dumps(document)).strip() else ""
+    indent = match[1] if (match := re.search(r"\n([ \t]+)\S", like)) else "  "
+    text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
+    return text.replace("\n", "\r\n") if "\r\n" in like else text
+
+
+def lookup(path: Path, *keys: str) -> Any:
+    """A value in a settings file, or None if it or the file cannot be had."""
+    try:
+        return _at(parse(path.name, path.read_text("utf-8")), keys)
+    except (OSError, ValueError):
+        return None
+
+
+def _at(value: Any, keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def _section(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> MutableMapping[str, Any]:
+    for key in keys:
+        if key not in document:
+            document[key] = {}
+        if not isinstance(document := document[key], MutableMapping):
+            raise ValueError(f"{key} is not a section")
+    return document
+
+
+def _prune(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> None:
+    """Remove a value, and each section that this leaves empty."""
+    while keys and isinstance(section := _at(document, keys[:-1]), MutableMapping):
+        section.pop(keys[-1], None)
+        keys = () if section else keys[:-1]
+
+
+class Setting(NamedTuple):
+    """One value in a JSON or TOML file."""
+
+    file: str
+    keys: tuple[str, ...]
+    value: Any
+
+    def add(self, text: str) -> str:
+        document = parse(self.file, text)
+        section, key = _section(document, self.keys[:-1]), self.keys[-1]
+        if isinstance(self.value, dict) and isinstance(section.get(key), MutableMapping):
+            section[key].update(self.value)  # The user may have added to our entry.
+        elif section.get(key) != self.value:
+            section[key] = self.value
+        return _render(self.file, document, text)
+
+    def remove(self, text: str, original: str) -> str:
+        document = parse(self.file, text)
+        current = _at(document, self.keys)
+        if current == self.value or (current is not None and isinstance(self.value, dict)):
+            if (earlier := _at(parse(self.file, original), self.keys)) is None:
+                _prune(document, self.keys)
+            else:
+                _section(document, self.keys[:-1])[self.keys[-1]] = earlier
+        return _render(self.file, document, text)
+
+
+class Hooks(NamedTuple):
+    """Our entries in a `hooks` block, beside the user's own."""
+
+    file: str
+    agent: str
+    events: Mapping[str, str | None]
+    """Each event, and its matcher."""
+    hook: dict[str, Any]
+
+    def is_ours(self, hook: Any) -> bool:
+        command = str(_at(hook, ("command",)))
+        return bool(re.search(rf"(^|[ /])(oa|oa_tui)'? hook {self.agent}\s*$", command))
+
+    def _without_ours(self, groups: Any) -> list[Any]:
+        if not isinstance(groups, list):
+            raise ValueError("an event's hooks are not a list")
+        kept = []
+        for group in groups:
+            hooks = _at(group, ("hooks",))
+            if not isinstance(hooks, list) or not any(map(self.is_ours, hooks)):
+                kept.append(group)
+            elif others := [hook for hook in hooks if not self.is_ours(hook)]:
+                kept.append(group | {"hooks": others})
+        return kept
+
+    def add(self, text: str) -> str:
+        document = parse(self.file, text)
+        block = _section(document, ("hooks",))
+        for event, matcher in self.events.items():
+            ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [self.hook]}
+            others = self._without_ours(block.get(event, []))
+            if ours not in block.get(event, []):
+                block[event] = [*others, ours]
+        return _render(self.file, document, text)
+
+    def remove(self, text: str, original: str) -> str:
+        document = parse(self.file, text)
+        for event, groups in list(_section(document, ("hooks",) * ("hooks" in document)).items()):
+            if "hooks" in document and isinstance(groups, list) and groups:
+                if kept := self._without_ours(groups):
+                    document["hooks"][event] = kept
+                else:
+                    _prune(document, ("hooks", event))
+        return _render(self.file, document, text)
+
+
+class Block(NamedTuple):
+    """Our paragraph in a Markdown file."""
+
+    file: str
+    body: str
+
+    def add(self, text: str) -> str:
+        ending = "\r\n" if "\r\n" in text else "\n"
+        block = f"<!-- oa:begin -->\n{self.body}<!-- oa:end -->\n".replace("\n", ending)
+        if found := _BLOCK.search(text):
+            return text[: found.start(2)] + block + text[found.end(2) :]
+        return text + ending * (bool(text) + (bool(text) and not text.endswith("\n"))) + block
+
+    def remove(self, text: str, original: str) -> str:
+        return _BLOCK.sub("", text)
+
+
+_BLOCK = re.compile(
+    r"((?<=\n)\r?\n)?(<!-- oa:begin -->(?:(?!<!-- oa:begin).)*?<!-- oa:end -->(?:\r?\n)?)",
+    re.DOTALL,
+)
+
+
+class OwnFile(NamedTuple):
+    """A file that is ours alone, known by its first line."""
+
+    file: str
+    content: str
+
+    def _is_ours(self, text: str) -> bool:
+        return text.splitlines()[:1] == self.content.splitlines()[:1]
+
+    def add(self, text: str) -> str:
+        if text and not self._is_ours(text):
+            raise ValueError("it exists, and oa did not write it")
+        return self.content
+
+    def remove(self, text: str, original: str) -> str:
+        return "" if self._is_ours(text) else text

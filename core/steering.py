@@ -1,0 +1,132 @@
+"""A person's edits to a list that mirrors an agent's own.
+
+A mirrored session keeps the agent's last list beside the one shown. The person's edits are the
+difference between the two, so they survive a mirror as in a three-way merge, and they end when
+the agent's own list has caught up.
+"""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+OWN_PREFIX = "p"
+"""Starts the id of an item that a person added, so that no agent's id can clash with it."""
+_FINISHED = ("completed", "cancelled")
+_DEFAULTS = {"content": "", "status": "pending", "priority": "medium"}
+
+
+class Instruction(NamedTuple):
+    todo: str | None
+    text: str
+
+
+def _get(item: Json, field: str) -> str:
+    return str(item.get(field) or _DEFAULTS[field])
+
+
+def _by_id(items: list[Json]) -> dict[str, Json]:
+    return {str(item["id"]): item for item in items}
+
+
+def _reordered(agents: list[Json], shown: list[Json]) -> bool:
+    one, other = _by_id(agents), _by_id(shown)
+    return [key for key in one if key in other] != [key for key in other if key in one]
+
+
+def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
+    """What the agent would have to do to its list to make it the one shown."""
+    theirs, found = _by_id(agents), []
+    for position, item in enumerate(shown):
+        key, name = str(item["id"]), f'"{item["content"]}"'
+        if (was := theirs.get(key)) is None:
+            if _get(item, "status") not in _FINISHED:
+                later = next((other for other in shown[position:] if other["id"] in theirs), None)
+                place = f' before "{later["content"]}"' if later else ""
+                found.append(Instruction(key, f"Add {name}{place}."))
+        elif _get(was, "status") != (status := _get(item, "status")):
+            text = (
+                f"Drop {name}: it is cancelled."
+                if status == "cancelled"
+                else f"Mark {name} {status}."
+            )
+            found.append(Instruction(key, text))
+        if was and was["content"] != item["content"]:
+            found.append(Instruction(key, f'Reword "{was["content"]}" as {name}.'))
+        if (
+            was
+            and _get(was, "priority") != _get(item, "priority")
+            and _get(item, "status") not in _FINISHED
+        ):
+            found.append(Instruction(key, f"Give {name} {_get(item, 'priority')} priority."))
+    if _reordered(agents, shown):
+        order = ", ".join(f'"{i["content"]}"' for i in shown if _get(i, "status") not in _FINISHED)
+        found.append(Instruction(None, f"Work in this order: {order}."))
+    return found
+
+
+def undelivered(record: Json) -> list[Instruction]:
+    if record.get("agentTodos") is None:
+        return []
+    told = record.get("told") or ()
+    return [i for i in instructions(record["agentTodos"], record["todos"]) if i.text not in told]
+
+
+def message(pending: list[Instruction]) -> str:
+    head = "The user changed your TODO list. Make the same changes in it, with this exact wording:"
+    return "\n".join([head, *(f"- {instruction.text}" for instruction in pending)])
+
+
+def recognise(agents: list[Json], shown: list[Json], new: list[Json]) -> list[Json]:
+    """An item without an id that has the person's wording is the person's item."""
+    known = {item["content"] for item in agents}
+    worded = {item["content"]: item["id"] for item in shown if item["content"] not in known}
+    return [
+        item | {"id": worded.pop(item["content"])}
+        if "id" not in item and item["content"] in worded
+        else item
+        for item in new
+    ]
+
+
+def merge(
+    agents: list[Json], shown: list[Json], new: list[Json], heard: Collection[str]
+) -> list[Json]:
+    """The list to show now. `heard` holds the ids of the items whose edits the agent was told."""
+    base, ours = _by_id(agents), _by_id(shown)
+    merged = [_merge_item(base.get(i["id"]), ours.get(i["id"]), i, heard) for i in new]
+    if _reordered(agents, shown):
+        rank = {key: number for number, key in enumerate(ours)}
+        slots = [number for number, item in enumerate(merged) if item["id"] in rank]
+        moved = sorted((merged[slot] for slot in slots), key=lambda item: rank[item["id"]])
+        for slot, item in zip(slots, moved, strict=True):
+            merged[slot] = item
+    keys = [item["id"] for item in merged]
+    adopted = {item["content"].casefold().strip(" .") for item in new if item["id"] not in base}
+    same_plan = not new or any(key in base for key in keys)
+    for position, item in enumerate(shown):
+        is_own = item["id"] not in base and item["id"] not in keys
+        wanted = same_plan or _get(item, "status") not in _FINISHED
+        if is_own and wanted and item["content"].casefold().strip(" .") not in adopted:
+            after = (keys.index(other["id"]) for other in shown[position:] if other["id"] in keys)
+            merged.insert(at := next(after, len(keys)), item)
+            keys.insert(at, item["id"])
+    return merged
+
+
+def _merge_item(base: Json | None, ours: Json | None, new: Json, heard: Collection[str]) -> Json:
+    if base is None or ours is None:
+        return new
+    if new["content"] not in (base["content"], ours["content"]) and new["id"] in heard:
+        return new  # The agent dropped the item as told, and another took its place.
+    kept = {
+        field: _get(ours, field)
+        for field in _DEFAULTS
+        if _get(ours, field) != _get(base, field) == _get(new, field)
+    }
+    if (
+        _get(ours, "status") == "cancelled" != _get(base, "status")
+        and _get(new, "status") != "completed"
+    ):
+        kept["status"] = "cancelled"
+    return new | kept
