@@ -1,9 +1,20 @@
+import gc
+
 import pytest
 
 pytest.register_assert_rewrite("tests.ui.driver")
 
 from tests.support import items, task  # noqa: E402
 from tests.ui.driver import WIDE, Driver  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _rare_collections():
+    """Each app makes so many objects that the default threshold slows every test."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    yield
+    gc.set_threshold(*usual)
 
 
 @pytest.fixture
