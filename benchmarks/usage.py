@@ -1,0 +1,30 @@
+"""The memory and processor time of a process group, from Linux's /proc."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.failure import require
+
+# Positions in /proc/PID/stat, counted from the field after the program's name.
+_GROUP, _USER_TICKS, _SYSTEM_TICKS, _RESIDENT_PAGES = 2, 11, 12, 21
+
+
+def megabytes(group: int) -> float:
+    return _total(group, _RESIDENT_PAGES) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def cpu_seconds(group: int) -> float:
+    return _total(group, _USER_TICKS, _SYSTEM_TICKS) / os.sysconf("SC_CLK_TCK")
+
+
+def _total(group: int, *positions: int) -> int:
+    require(Path("/proc/self/stat").exists(), "needs Linux's /proc")
+    values = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_bytes().rpartition(b")")[2].split()
+            if int(fields[_GROUP]) == group and fields[0] != b"Z":
+                values += [int(fields[position]) for position in positions]
+    require(values, "the program ended early")
+    return sum(values)
