@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 _ORDINAL_DATE = re.compile(r"(\d{4})-?(\d{3})(?=$|[T ])")
+_END_OF_DAY = re.compile(r"(\d[T ])24(?=(:?00){0,2}([.,]0+)?($|[Z+-]))")
 _AGES = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -27,7 +28,8 @@ def parse(text: str) -> datetime:
     if ordinal := _ORDINAL_DATE.match(text):
         day = datetime.strptime(f"{ordinal[1]}-{ordinal[2]}", "%Y-%j")
         text = day.date().isoformat() + text[ordinal.end() :]
-    moment = datetime.fromisoformat(text)
+    text, midnight = _END_OF_DAY.subn(r"\g<1>00", text)
+    moment = datetime.fromisoformat(text) + timedelta(days=midnight and text[:4] < "9999")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 

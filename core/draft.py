@@ -50,7 +50,7 @@ class Draft:
         self._tasks: dict[str, Task | None] = {}
         self._board: Board | None = None
         self._originals: dict[Path, bytes | None] = {}
-        self._files: dict[Path, bytes] = {}
+        self.files: dict[Path, bytes] = {}
         self._notes: list[Json] = []
 
     # Tasks
@@ -61,7 +61,7 @@ class Draft:
 
     @cached_property
     def before(self) -> Board:
-        return self.reader.board(self.file)
+        return self.reader.usable_board(self.file)
 
     @cached_property
     def _lines(self) -> list[bytes]:
@@ -157,7 +157,7 @@ class Draft:
         """A session as it is stored, with an id on every item."""
         if session_id not in self.sessions:
             path = sessionfile.find(self.project.todos, session_id)
-            data = self.read(path)
+            data = self.read(path, disk.MAX_SMALL)
             with reading(f"{path}", "Correct that file, or delete it to start a new list."):
                 record = sessionfile.record(path, data) if data and data.strip() else None
             self.sessions[session_id] = SessionEdit(path, record, record)
@@ -181,19 +181,21 @@ class Draft:
             new = Session.model_validate(record)
         edit.record = record
         edit.steps.append((old, new, kind))
-        self.write(edit.path, jsontext.pretty(record))
+        if len(data := jsontext.pretty(record)) > disk.MAX_SMALL:
+            raise disk.too_large(edit.path, len(data), disk.MAX_SMALL)
+        self.write(edit.path, data)
         return new
 
     # Other files, and the ledger
 
-    def read(self, path: Path) -> bytes | None:
+    def read(self, path: Path, most: int = disk.MAX_FILE) -> bytes | None:
         if path not in self._originals:
-            self._originals[path] = disk.read(path)
-        return self._files.get(path, self._originals[path])
+            self._originals[path] = disk.read(path, most)
+        return self.files.get(path, self._originals[path])
 
     def write(self, path: Path, data: bytes) -> None:
         self.read(path)
-        self._files[path] = data
+        self.files[path] = data
 
     def note(self, event: str, desc: str, task: str | None = None, **members: Any) -> None:
         """Add a ledger entry for something other than a task's or a list's fields."""
@@ -201,7 +203,7 @@ class Draft:
 
     def writes(self) -> list[Write]:
         """The files to replace. The board goes first, since its rename is the commit."""
-        writes = [Write(path, data, self._originals[path]) for path, data in self._files.items()]
+        writes = [Write(path, data, self._originals[path]) for path, data in self.files.items()]
         if self.task_lines:
             data = self.file.edited(self._lines, self.task_lines)
             writes.append(Write(self.project.tasks, data, self.file.data))
@@ -238,7 +240,13 @@ class Draft:
         if before and after:
             event, (before, after) = "task.updated", history.difference(before, after)
         desc = history.describe_task(before, after)
-        return {"event": event, "desc": desc, "task": task_id, "before": before, "after": after}
+        entry = {"event": event, "desc": desc, "task": task_id, "before": before, "after": after}
+        versions = (self._tasks[task_id], self.file.tasks.get(task_id))
+        if claim := next(
+            (t for t in versions if t and t.status == "in_progress" and t.holder), None
+        ):
+            entry["claim"] = {"assignee": claim.assignee, "session": claim.session}
+        return entry
 
 
 def _todo_entry(edit: SessionEdit) -> Json | None:

@@ -39,6 +39,9 @@ class OaError(Exception):
         self.check = check
         self.details = details
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.error, self.reason, self.remediation), self.__dict__
+
     def to_json(self) -> dict[str, Any]:
         shape = {
             "error": self.error,

@@ -15,6 +15,7 @@ REMEDIES = {
     "unreadable_file": "Correct the file, or restore it from git.",
     "unreadable_line": "Correct or delete that line in an editor. Until then it is kept as it is.",
     "unreadable_todos": "Correct or delete that file.",
+    "unreadable_proposal": "Delete that file, and have the worker propose again.",
     "conflict_markers": "`oa doctor --fix` keeps the newest version of each task.",
     "duplicate_id": "`oa doctor --fix` drops the outdated copy.",
     "id_collision": "`oa doctor --fix` gives the newer task an id of its own.",

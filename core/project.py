@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import disk
 from oa_tui.core.git import worktrees
 from oa_tui.core.git.worktrees import FOLDER
+
+MANIFEST = ".manifest.yaml"
 
 
 class Project(NamedTuple):
@@ -48,6 +51,19 @@ class Project(NamedTuple):
     @property
     def ledger(self) -> Path:
         return self.local / "ledger.jsonl"
+
+    @property
+    def workers(self) -> Path:
+        return self.folder / "workers"
+
+    def manifests(self) -> dict[str, Path]:
+        """Each registered worker's manifest. Having one, even a bad one, makes a name a worker."""
+        folders = (self.root / ".work/tasks/.workers", self.workers)
+        return {
+            name.removesuffix(MANIFEST): folder / name
+            for folder in folders
+            for name in disk.listing(folder, MANIFEST)
+        }
 
     def twin_for(self, folder: Path) -> Path:
         """The project's root in the worktree that holds `folder`."""

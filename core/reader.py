@@ -3,8 +3,9 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
@@ -15,6 +16,9 @@ from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.session import Session
 from oa_tui.core.project import Project
 from oa_tui.core.snapshot import Found, Snapshot
+
+if TYPE_CHECKING:
+    from oa_tui.core.models.proposal import Proposal
 
 T = TypeVar("T")
 
@@ -37,6 +41,7 @@ class Reader:
         )
         self._sessions: dict[str, Cached[Session | Problem]] = {}
         self._ledger = Cached(project.ledger, ledger.load_tail)
+        self._proposals: dict[str, Cached[Proposal | Problem]] = {}
         self._board = Board({})
         self.found = Found()
         """Kept up to date by a `Discovery`, where one runs."""
@@ -65,28 +70,42 @@ class Reader:
 
     def board(self, file: TaskFile) -> Board:
         with self._lock:
-            archived = self._archived.get()
+            archived = self._archived.get().ids
             if self._board.tasks is not file.tasks or self._board.archived != archived:
                 self._board = Board(file.tasks, archived)
             return self._board
 
     def readable_board(self, warn: Callable[[str], None]) -> Board:
-        """The board for a one-off question. A damaged file is never taken for an empty one."""
+        """The board for a one-off question, with a warning for each damaged line."""
         file = self.settled_tasks(fresh=False)
+        board, problems = self.usable_board(file), (*file.problems, *self._archived.get().problems)
+        for problem in problems[:5]:
+            warn(str(problem))
+        if len(problems) > 5:
+            warn(f"and {len(problems) - 5:,} more problems; see `oa doctor`")
+        return board
+
+    def usable_board(self, file: TaskFile) -> Board:
+        """A damaged file is never taken for an empty one."""
         if file.problems and not file.tasks:
             raise OaError("io_error", f"{file.problems[0]}.", "Restore the file; see `oa doctor`.")
-        for problem in file.problems[:5]:
-            warn(str(problem))
-        if len(file.problems) > 5:
-            warn(f"and {len(file.problems) - 5:,} more problems; see `oa doctor`")
         return self.board(file)
 
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
         return self.folder(self._sessions, self.project.todos, ".json", sessionfile.load)
 
+    def proposals(self) -> "dict[str, Proposal | Problem]":
+        """Each proposal's file by name. Most projects have none, and never load their models."""
+        if not self.project.proposals.is_dir():
+            return {}
+        from oa_tui.core.files import proposalfile
+
+        return self.folder(self._proposals, self.project.proposals, ".json", proposalfile.load)
+
     def awaits_approval(self, session_id: str) -> bool:
-        return False
+        readable = (p for p in self.proposals().values() if not isinstance(p, Problem))
+        return any(p.session == session_id and p.status == "pending" for p in readable)
 
     def folder(
         self,
@@ -96,7 +115,7 @@ class Reader:
         load: Callable[[Path, T | None], T],
     ) -> dict[str, T]:
         with self._lock:
-            names = disk.listing(path, suffix)
+            names = disk.listing(path, suffix, strict=True)
             for name in cache.keys() - names:
                 del cache[name]
             for name in names - cache.keys():
@@ -116,6 +135,8 @@ class Reader:
                 return fallback
 
         project, file = self.project, self.tasks()
+        with suppress(OaError):  # Reading the board reports it.
+            problems += self._archived.get().problems
         return Snapshot(
             project=project,
             exists=project.folder.is_dir(),
@@ -123,7 +144,8 @@ class Reader:
             agents=attempt(self.agents, project.agents, AgentsConfig.model_construct()),
             file=file,
             board=attempt(lambda: self.board(file), project.archive, Board(file.tasks)),
-            session_files=self.sessions(),
+            session_files=attempt(self.sessions, project.todos, {}),
+            proposal_files=attempt(self.proposals, project.proposals, {}),
             found=self.found,
             recent=attempt(lambda: self._ledger.get().entries, project.ledger, ()),
             other_problems=tuple(problems),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
@@ -14,6 +14,9 @@ from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.session import Session
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
+
+if TYPE_CHECKING:
+    from oa_tui.core.models.proposal import Proposal
 
 
 class Found(NamedTuple):
@@ -32,6 +35,7 @@ class Snapshot:
     file: TaskFile
     board: Board
     session_files: Mapping[str, Session | Problem]
+    proposal_files: "Mapping[str, Proposal | Problem]"
     found: Found
     recent: tuple[Entry, ...]
     """The end of the ledger, newest first."""
@@ -63,11 +67,20 @@ class Snapshot:
 
     def waits_on_person(self, task: Task) -> bool:
         session = self.session_of(task)
-        return session is not None and session.state == "waiting"
+        asked = any(proposal.task_id == task.id for proposal in self.inbox.values())
+        return asked or (session is not None and session.state == "waiting")
+
+    @cached_property
+    def inbox(self) -> "dict[str, Proposal]":
+        """The proposals that no one has decided, oldest first."""
+        readable = (p for p in self.proposal_files.values() if not isinstance(p, Problem))
+        pending = [proposal for proposal in readable if proposal.status == "pending"]
+        return {p.id: p for p in sorted(pending, key=lambda p: (p.created_at, p.id))}
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
-        damaged = (p for p in self.session_files.values() if isinstance(p, Problem))
+        files = (*self.session_files.values(), *self.proposal_files.values())
+        damaged = (p for p in files if isinstance(p, Problem))
         return (*self.file.problems, *self.other_problems, *damaged)
 
 

@@ -12,7 +12,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import commit, ledger, lock
 from oa_tui.core.project import Project
 from oa_tui.core.reader import Reader
-from oa_tui.core.rules import change, todos
+from oa_tui.core.rules import change, todos, workers
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -97,15 +97,10 @@ def check(draft: Draft) -> None:
             todos.check_permission(draft.reader.agents(), agent, "todowrite")
         while edit.steps:
             draft.warnings += todos.check(*edit.steps.pop(0))
+    _check_worker(draft)
     if not draft.task_lines:
         return
-    if draft.file.conflicted:
-        raise OaError(
-            "conflict",
-            f"{draft.file.name} has git conflict markers at line {draft.file.problems[0].line}.",
-            "Resolve the conflict, or run `oa doctor --fix`.",
-            check="conflict_markers",
-        )
+    check_writable(draft)
     if draft.importing:
         return
     change.check(
@@ -119,13 +114,28 @@ def check(draft: Draft) -> None:
     )
 
 
+def check_writable(draft: Draft) -> None:
+    if draft.file.conflicted:
+        raise OaError(
+            "conflict",
+            f"{draft.file.name} has git conflict markers at line {draft.file.problems[0].line}.",
+            "Resolve the conflict, or run `oa doctor --fix`.",
+            check="conflict_markers",
+        )
+
+
+def _check_worker(draft: Draft) -> None:
+    """A worker writes its TODO list and its proposals, and nothing else."""
+    own = (draft.project.todos, draft.project.proposals)
+    beyond = draft.task_lines or any(path.parent not in own for path in draft.files)
+    if beyond and (name := draft.actor.name) and name in draft.project.manifests():
+        raise workers.must_propose(
+            name, next((k for k in draft.task_lines if k in draft.before), None)
+        )
+
+
 def _held_before(draft: Draft, task_id: str) -> bool:
     """Whether the ledger shows an earlier claim of this actor's on a task."""
-    for entry in ledger.of_task(draft.project.ledger, task_id):
-        for fields in (entry.after or {}, entry.before or {}):
-            if fields.get("status") == "in_progress" and draft.actor.is_behind(
-                fields.get("assignee") or (entry.user if fields is entry.after else None),
-                fields.get("session"),
-            ):
-                return True
-    return False
+    entries = ledger.of_task(draft.project.ledger, task_id)
+    claims = (claim for entry in entries if isinstance(claim := entry.extra("claim"), dict))
+    return any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims)

@@ -5,6 +5,8 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from oa_tui.core.actor import Actor
     from oa_tui.core.store import Store
 
@@ -19,6 +21,11 @@ class FrontEnds:
         from oa_tui.ui import demo
 
         return demo.run(person)
+
+    def mcp(self, folder: "Path", actor: "Actor") -> int:
+        from oa_tui.mcp import server
+
+        return server.run(folder, actor)
 
     def hook(self, arguments: list[str]) -> int:
         from oa_tui.hooks import entry

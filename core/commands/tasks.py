@@ -94,6 +94,7 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     """Give a task a status, with the fields that go with it."""
     task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
     assignee = (given or {}).get("assignee") or actor.name
+    actor = actor._replace(session=(given or {}).get("session", actor.session))
     if status == task.status:
         if status == "in_progress" and task.holder != (actor.session or assignee):
             if not actor._replace(name=assignee).is_behind(task.assignee, task.session):

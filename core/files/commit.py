@@ -96,12 +96,19 @@ def replace(path: Path, data: bytes) -> None:
     target = path.resolve()
     temporary = target.with_name(f".{target.name}.{os.getpid()}{_TEMPORARY}")
     with io_errors("write", path):
+        _require_regular(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             write_synced(temporary, data, like=target)
             os.replace(temporary, target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def _require_regular(target: Path) -> None:
+    """A rename would replace a device or a pipe itself, instead of writing to it."""
+    if target.exists() and not target.is_file():
+        raise OSError(0, "not a regular file")
 
 
 def _journal_path(project: Project) -> Path:
@@ -111,7 +118,7 @@ def _journal_path(project: Project) -> Path:
 def _stage(project: Project, write: Write, number: int, journal: _Journal) -> None:
     if len(write.data) > disk.MAX_FILE:
         raise disk.too_large(write.path, len(write.data))
-    target = write.path.resolve()
+    _require_regular(target := write.path.resolve())
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(13, "the file is read-only", str(write.path))

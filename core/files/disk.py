@@ -10,6 +10,8 @@ from typing import Generic, NamedTuple, TypeVar
 from oa_tui.core.errors import OaError, io_errors, over_limit
 
 MAX_FILE = 256 * 1024 * 1024
+MAX_SMALL = 8 * 1024 * 1024
+"""For a file that is one JSON value, and so is parsed whole: a TODO list, or settings."""
 # File times are coarse: two writes this close together may leave the same one.
 _CLOCK_TICK_NS = 20_000_000
 
@@ -35,17 +37,17 @@ class Problem(NamedTuple):
         return {key: value for key, value in shape.items() if value} | {"message": self.message}
 
 
-def too_large(path: Path, size: int) -> OaError:
+def too_large(path: Path, size: int, most: int = MAX_FILE) -> OaError:
     return over_limit(
-        f"{path.name} is over the limit of 256 MB a file.",
+        f"{path.name} is over the limit of {most >> 20} MB for this file.",
         "Move old entries out of it; `oa archive` does that for closed tasks.",
         "file_bytes",
-        MAX_FILE,
+        most,
         size,
     )
 
 
-def read(path: Path) -> bytes | None:
+def read(path: Path, most: int = MAX_FILE) -> bytes | None:
     """A file's bytes, or None when there is no such file."""
     with io_errors("read", path):
         try:
@@ -59,8 +61,8 @@ def read(path: Path) -> bytes | None:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(0, "not a regular file")
-            if status.st_size > MAX_FILE:
-                raise too_large(path, status.st_size)
+            if status.st_size > most:
+                raise too_large(path, status.st_size, most)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.read()
         finally:
@@ -75,12 +77,15 @@ def signature(path: Path | str) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def listing(folder: Path, suffix: str) -> list[str]:
-    """The names of the visible files in a folder that may not exist."""
-    try:
-        names = os.listdir(folder)
-    except OSError:
-        return []
+def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
+    """The names of the visible files in a folder. With `strict`, an unreadable one raises."""
+    with io_errors("read", folder):
+        try:
+            names = os.listdir(folder)
+        except OSError as failure:
+            if strict and not isinstance(failure, FileNotFoundError | NotADirectoryError):
+                raise
+            return []
     return sorted(name for name in names if name.endswith(suffix) and not name.startswith("."))
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -81,7 +82,8 @@ def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[Ent
 
 
 def _parse(line: bytes) -> Entry | None:
-    try:
+    with suppress(ValueError):
         return Entry.model_validate_json(line)
-    except ValueError:
-        return None
+    with suppress(ValueError):  # pydantic's parser refuses half a surrogate pair.
+        return Entry.model_validate(jsontext.loads(line))
+    return None

@@ -33,7 +33,7 @@ def default_wait() -> float:
 
 
 @contextmanager
-def locked(path: Path, wait: float) -> Iterator[None]:
+def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
     """Hold an OS file lock, which dies with its process."""
     from filelock import FileLock, Timeout
 
@@ -42,7 +42,7 @@ def locked(path: Path, wait: float) -> Iterator[None]:
         try:
             lock.acquire(timeout=wait, poll_interval=0.005)
         except Timeout:
-            raise OaError(
+            raise busy or OaError(
                 "timeout",
                 f"Another process has held {path} for over {wait:g} s. Nothing was changed.",
                 "Try again. If it lasts, end the process that is stuck; its lock goes with it.",

@@ -17,15 +17,16 @@ def find(folder: Path, session_id: str) -> Path:
     usual = folder / file_name(session_id)
     if not usual.exists():
         for name in disk.listing(folder, ".json"):
-            if name == f"{session_id}.json" or _holds(folder / name, session_id):
+            if _holds(folder / name, session_id):
                 return folder / name
     return usual
 
 
 def _holds(path: Path, session_id: str) -> bool:
     try:
-        data = disk.read(path) or b""
-        return session_id.encode() in data and record(path, data)["sessionId"] == session_id
+        data = disk.read(path, disk.MAX_SMALL) or b""
+        named = path.stem == session_id or session_id.encode(errors="replace") in data
+        return named and record(path, data)["sessionId"] == session_id
     except (OaError, ValueError):
         return False
 
@@ -49,7 +50,7 @@ def record(path: Path, data: bytes) -> Json:
 
 def load(path: Path, previous: Session | Problem | None = None) -> Session | Problem:
     try:
-        session = Session.model_validate(record(path, disk.read(path) or b""))
+        session = Session.model_validate(record(path, disk.read(path, disk.MAX_SMALL) or b""))
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_todos", f"local/todos/{path.name}", cause)

@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.errors import OaError
@@ -19,6 +21,9 @@ MAX_LINE = 8 * 1024 * 1024
 MAX_LINES = 2_000_000
 CONFLICT = "git conflict marker"
 _MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
+# pydantic would take a date such as 20250304 for a count of seconds.
+_NEEDS_CARE = re.compile(rb'At"\s*:\s*"[\d.+-]+"')
+_extras = attrgetter("__pydantic_extra__")
 _LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
 
 Entry = Task | str | None
@@ -28,14 +33,15 @@ Entry = Task | str | None
 def parse_line(line: bytes) -> Entry:
     if len(line) > MAX_LINE:
         return "over the limit of 8 MB a line"
-    if line.startswith(b"{") and not jsontext.too_deep(line):
+    if line.startswith(b"{") and not _NEEDS_CARE.search(line) and not jsontext.too_deep(line):
         try:
             task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
         except ValueError:
             pass
         else:
+            parts = (task, *task.deps, *task.comments, *(task.learnings or ()))
             # pydantic lets NaN through in unknown fields, which we could not write back.
-            if not task.__pydantic_extra__:
+            if not any(map(_extras, parts)):
                 return task
     return _parse_untidy(line.removeprefix(jsontext.BOM).strip())
 
@@ -194,15 +200,25 @@ def load(path: Path, previous: TaskFile | None = None) -> TaskFile:
         return TaskFile(path.name, None, [], failure)
 
 
-def load_ids(path: Path, _previous: frozenset[str] | None = None) -> frozenset[str]:
+class Ids(NamedTuple):
+    ids: frozenset[str]
+    problems: tuple[Problem, ...]
+
+
+def load_ids(path: Path, _previous: Ids | None = None) -> Ids:
     """Only the ids in a task file, which is all that the rules need of the archive."""
-    found = set()
-    for line in (disk.read(path) or b"").split(b"\n"):
-        if match := _LEADING_ID.match(line):
+    data = disk.read(path) or b""
+    if failure := _whole_file_fault(path.name, data):
+        raise failure
+    found, problems = set(), []
+    for number, line in enumerate(_lines(data, 0, len(data)), 1):
+        if line.endswith(b"}") and (match := _LEADING_ID.match(line)):
             found.add(match[1].decode(errors="replace"))
-        elif isinstance(task := parse_line(line), Task):
-            found.add(task.id)
-    return frozenset(found)
+        elif isinstance(entry := parse_line(line), Task):
+            found.add(entry.id)
+        elif entry:
+            problems.append(Problem("unreadable_line", path.name, entry, number))
+    return Ids(frozenset(found), tuple(problems))
 
 
 def _reparse(data: bytes, old: bytes, entries: list[Entry]) -> list[Entry]:

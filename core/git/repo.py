@@ -8,7 +8,7 @@ from pathlib import Path
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.text import shorten, some
 
-_WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
+WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
 _BOARD = ":(top,glob)**/.openagents/**"
 _SECONDS = 600
@@ -20,12 +20,15 @@ def branch_for(task_id: str) -> str:
 
 
 class Repo:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: tuple[str, ...] = ()) -> None:
         self.folder = folder
+        self._settings = [
+            word for each in ("core.quotePath=false", *settings) for word in ("-c", each)
+        ]
 
     def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
-        command = ["git", "-c", "core.quotePath=false", *arguments]
+        command = ["git", *self._settings, *arguments]
         try:
             return subprocess.run(
                 command,
@@ -73,8 +76,15 @@ class Repo:
     def tip(self, branch: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
 
+    def worktree_of(self, branch: str) -> Path | None:
+        """Where a branch is checked out."""
+        for entry in self.run("worktree", "list", "--porcelain").split("\n\n"):
+            if f"branch refs/heads/{branch}" in (lines := entry.split("\n")):
+                return Path(lines[0].removeprefix("worktree "))
+        return None
+
     def changed_files(self) -> list[str]:
-        status = self.run("status", "--porcelain", "--untracked-files=normal", "--", *_WORK)
+        status = self.run("status", "--porcelain", "--untracked-files=normal", "--", *WORK)
         return [line[3:] for line in status.split("\n") if line]
 
     def require_clean(self) -> None:
@@ -94,8 +104,8 @@ class Repo:
 
     def stage_work(self) -> bool:
         """Stage every change but the board's. Returns whether there is any."""
-        self.run("add", "--all", "--", *_WORK)
-        return bool(self.run("diff", "--cached", "--name-only", "--", *_WORK))
+        self.run("add", "--all", "--", *WORK)
+        return bool(self.run("diff", "--cached", "--name-only", "--", *WORK))
 
     def commit_work(self, message: str) -> str | None:
         """Commit every change but the board's, and return HEAD. Nothing to commit is fine."""
@@ -105,5 +115,5 @@ class Repo:
             )
         if self.stage_work():
             text = message.replace("\0", "")
-            self.run("commit", "--quiet", "--file=-", "--only", "--", *_WORK, stdin=text)
+            self.run("commit", "--quiet", "--file=-", "--only", "--", *WORK, stdin=text)
         return self.head()

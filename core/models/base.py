@@ -15,6 +15,8 @@ from oa_tui.core.text import shorten
 
 Json = dict[str, Any]
 
+_UNION_TAG = re.compile(r"(constrained-)?(int|float)|date(time)?|.*\[.*\]")
+
 
 class Model(BaseModel):
     # Each command pays only for the models that it uses.
@@ -64,7 +66,7 @@ def explain(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors(include_url=False)[0]
-    field = ".".join(map(str, first["loc"]))
+    field = ".".join(str(part) for part in first["loc"] if not _UNION_TAG.fullmatch(str(part)))
     if first["type"] == "missing":
         return f"{field} is missing"
     if first["type"] == "extra_forbidden":

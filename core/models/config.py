@@ -48,7 +48,7 @@ class AgentsConfig(Model):
     def permits(self, agent: str | None, permission: str) -> bool:
         rights = self.agents.get(agent or "")
         if rights and rights.permissions is not None:
-            return permission in rights.permissions
+            return permission in (name.strip().lower() for name in rights.permissions)
         return agent != "plan" or permission == "todoread"
 
     @model_validator(mode="before")

@@ -30,7 +30,9 @@ def _name(value: Any) -> str | None:
 
 
 def _word(value: Any) -> str:
-    return slug(_text(value))
+    if not (word := slug(_text(value))):
+        raise ValueError("it cannot be empty")
+    return word
 
 
 def _priority(value: Any) -> Any:

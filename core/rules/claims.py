@@ -22,18 +22,21 @@ def already_held(task: Task) -> OaError:
     )
 
 
-def check_start(board: Board, old: Task | None, new: Task) -> None:
-    """Only a ready, open task can become in progress."""
-    if new.status != "in_progress" or (old and old.status == "in_progress"):
-        return
-    if old and old.status != "open":
+def check_from_open(old: Task | None, new: Task) -> None:
+    if new.status == "in_progress" and old and old.status not in ("open", "in_progress"):
         raise invalid(
             f"{new.label} is {old.status}, and only an open task can start.",
             "Reopen it first.",
             task_id=new.id,
             check="start_from_open",
         )
-    if wait := ready.held_back(board, new):
+
+
+def check_start(board: Board, old: Task | None, new: Task) -> None:
+    """Only a ready, open task can become in progress."""
+    check_from_open(old, new)
+    starting = new.status == "in_progress" and not (old and old.status == "in_progress")
+    if starting and (wait := ready.held_back(board, new)):
         raise not_ready(board, new, wait)
 
 

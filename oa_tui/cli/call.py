@@ -21,6 +21,7 @@ class FrontEnds(Protocol):
 
     def dashboard(self, store: "Store") -> int: ...
     def demo(self, person: Actor) -> int: ...
+    def mcp(self, folder: Path, actor: Actor) -> int: ...
     def hook(self, arguments: list[str]) -> int: ...
 
 
@@ -45,7 +46,9 @@ class Call:
 
     @property
     def actor(self) -> Actor:
-        return Actor(self._setting("as", "OA_ACTOR"), self._setting("session", "OA_SESSION"))
+        # `oa work` sets OA_WORKER, so that an agent told to pass --as is still the worker.
+        name = os.environ.get("OA_WORKER") or self._setting("as", "OA_ACTOR")
+        return Actor(name, self._setting("session", "OA_SESSION"))
 
     @property
     def person(self) -> Actor:

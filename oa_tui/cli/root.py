@@ -1,5 +1,6 @@
 """The `oa` command: finds the subcommand, and turns every failure into a message and a status."""
 
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -88,6 +89,7 @@ def run(arguments: list[str], front_ends: FrontEnds) -> int:
 
 def _report(call: Call, error: OaError) -> None:
     if call.json:
-        output.json(error.to_json())
+        with suppress(output.ReaderGoneError):
+            output.json(error.to_json())
     else:
         output.tell(f"error: {error.reason}\n{error.remediation}")

@@ -1,0 +1,166 @@
+"""Proposing a change."""
+
+import hashlib
+from typing import Any
+
+from oa_tui.core import clock
+from oa_tui.core.commands import decisions
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files.jsontext import compact
+from oa_tui.core.git.repo import Repo, branch_for
+from oa_tui.core.models.base import Json, reading, without_blanks
+from oa_tui.core.models.inputs import check_fields
+from oa_tui.core.models.proposal import CAPABILITIES, Change, Move, Plan, Proposal, Result, Review
+from oa_tui.core.rules import shape, workers
+from oa_tui.core.store import Store
+from oa_tui.core.workers import inbox, registry, validation
+
+
+def parse_result(capability: str, given: Any) -> Result:
+    """A capability's result, bare or inside the key that the contract wraps it in."""
+    shape.one_of("capability", capability, list(CAPABILITIES))
+    model, wrapper = CAPABILITIES[capability]
+    if isinstance(given, dict):
+        inner = next(
+            (given[k] for k in (wrapper, "result") if isinstance(given.get(k), dict)), given
+        )
+        given = {key: value for key, value in without_blanks(inner).items() if key != "task_id"}
+    with reading(f"The {capability} result"):
+        result = model.model_validate(given)
+    if isinstance(result, Plan) and not (result.steps or result.subtasks):
+        raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
+    if isinstance(result, Change) and not (
+        check_fields(result.fields) or result.comment or result.delete
+    ):
+        raise invalid(
+            "The change is empty.", 'Give "fields", "comment" or "delete".', check="schema"
+        )
+    return result
+
+
+def submit(store: Store, given: Json) -> Proposal:
+    """Propose from a caller's JSON: `capability`, `task_id` and the result's own fields."""
+    given = dict(given)
+    capability, named = str(given.pop("capability", None)), given.pop("worker_id", None)
+    shape.one_of("capability", capability, list(CAPABILITIES))
+    wrapped = given.get(CAPABILITIES[capability][1])
+    task_id = given.pop("task_id", None) or (isinstance(wrapped, dict) and wrapped.get("task_id"))
+    if not task_id or not isinstance(task_id, str):
+        raise invalid("task_id is missing.", "Name the task that this is about.", check="schema")
+    if isinstance(named, str) and not store.actor.name:
+        store = store.acting_as(store.actor._replace(name=named))
+    task_id = store.board().resolve(task_id)
+    if capability == "validate" and not given.keys() - {"action", "to_stage"}:
+        stage = given.get("to_stage") or str(given.get("action", "current")).removeprefix(
+            "move_to_"
+        )
+        given = validation.run(store, task_id, str(stage))
+    return propose_result(store, capability, task_id, parse_result(capability, given))
+
+
+def propose_result(
+    store: Store, capability: str, task_id: str, result: Result, *, repeat: bool = False
+) -> Proposal:
+    """With `repeat`, something that was approved before is asked for afresh."""
+    if isinstance(result, Move) and result.to_stage == "integration" and not result.commit:
+        branch = str(store.board().task(task_id).extra("bookmark") or branch_for(task_id))
+        if (tip := Repo(store.project.root).require().tip(branch)) is None:
+            raise invalid(
+                f"There is no branch {branch} to merge.",
+                'Propose "closed" instead.',
+                task_id=task_id,
+            )
+        result = result.model_copy(update={"commit": tip})
+    return store.apply(_propose, capability, task_id, result, repeat)
+
+
+def _propose(draft: Draft, capability: str, task_id: str, result: Result, repeat: bool) -> Proposal:
+    task, worker = draft.task(task_id), draft.actor.name
+    _check_capability(draft, capability)
+    record = result.to_json()
+    digest = hashlib.sha256(
+        compact([worker, capability, task_id, _asked(record)]).encode()
+    ).hexdigest()
+    earlier = [p for p in inbox.everything(draft.reader) if p.task_id == task_id]
+    same = [p for p in earlier if p.id.startswith(f"p-{digest[:8]}")]
+    standing = ("pending",) if repeat else ("pending", "approved")
+    if same and same[-1].status in standing and not workers.why_outdated(draft.board, same[-1]):
+        return same[-1]
+    for old in earlier:
+        if (
+            old.worker == worker
+            and old.status == "pending"
+            and (why := workers.why_outdated(draft.board, old))
+        ):
+            decisions.record(draft, old, "outdated", f"Outdated: {why}.")
+    if isinstance(result, Move):
+        report = validation.checked(draft, task_id, result.to_stage)
+        record |= {
+            "from_stage": task.status,
+            "validation_result": report["result"],
+            "checks": report["checks"],
+        }
+        record["requires_human_approval"] = True
+    proposal = Proposal(
+        id=f"p-{digest[:8]}" + (f"-{len(same) + 1}" if same else ""),
+        capability=capability,  # type: ignore[arg-type]
+        task_id=task_id,
+        worker=worker,
+        session=draft.actor.session,
+        created_at=clock.after(earlier[-1].created_at if earlier else None, draft.now),
+        result=record,
+        basis=workers.basis(task),
+    )
+    decisions.save(draft, proposal)
+    draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
+    return _decided_by_rule(draft, proposal, earlier)
+
+
+def _asked(record: Json) -> Json:
+    """Less what we work out ourselves."""
+    ours = (
+        ("from_stage", "validation_result", "requires_human_approval")
+        if "to_stage" in record
+        else ()
+    )
+    return {key: value for key, value in record.items() if key not in ours}
+
+
+def _check_capability(draft: Draft, capability: str) -> None:
+    if (name := draft.actor.name) not in draft.project.manifests():
+        return
+    manifest = registry.load(draft.project).get(name or "")
+    # Any worker may ask for a move or a change, as it has no other way to one.
+    if manifest.status != "active" or not (
+        capability.startswith("propose_") or manifest.can(capability)
+    ):
+        cause = (
+            f"does not declare {capability}"
+            if manifest.status == "active"
+            else f"is {manifest.status}"
+        )
+        raise OaError(
+            "permission_denied",
+            f"The worker {name} {cause}.",
+            "Change its manifest.",
+            check="capability",
+        )
+
+
+def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
+    allowed = draft.reader.config().auto_approve
+    if proposal.capability in allowed and proposal.capability not in workers.HARMLESS:
+        draft.warnings.append(
+            f"autoApprove lists {proposal.capability}, which always needs a person."
+        )
+    result = proposal.typed
+    rounds = sum(p.capability == "review" for p in earlier)
+    # Sending work back changes nothing, but two workers must not go round for ever.
+    sends_back = isinstance(result, Review) and not result.favourable and rounds < 3
+    reviewed = decisions.under_review(draft, proposal)
+    if reviewed and not sends_back and not workers.may_approve_itself(reviewed, ["execute"]):
+        return proposal
+    if (sends_back and reviewed) or (workers.may_approve_itself(proposal, allowed) and rounds < 3):
+        return decisions.carry_out(draft, proposal, by="auto")
+    return proposal

@@ -1,0 +1,132 @@
+"""Milestones, tasks and subtasks: what a task inherits, and where in a hierarchy work can start."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from oa_tui.core.actor import Actor
+from oa_tui.core.board import Board, order
+from oa_tui.core.errors import over_limit
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.rules import ready
+
+_DEEPEST_TREE = 40
+
+
+def roots(board: Board) -> list[Task]:
+    return sorted((t for t in board.tasks.values() if t.id not in board.containers), key=order)
+
+
+def _is_mine(task: Task, actor: Actor) -> bool:
+    return task.status == "in_progress" and (
+        actor.is_behind(task.assignee, task.session) or task.holder is actor.holder is None
+    )
+
+
+def _workable(board: Board, actor: Actor, task: Task) -> bool:
+    """A ready leaf that no one else holds or has been given."""
+    if _is_mine(task, actor):
+        return ready.is_ready(board, task) and not board.unfinished_children(task.id)
+    return ready.can_start(board, task) and ready.is_free_for(task, actor)
+
+
+def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | None:
+    """The actor's own task, else the first workable leaf, depth first in the order of work."""
+    tops = [root] if root else [t.id for t in board.unfinished if _is_top(board, t)]
+    within = {task.id for task in board.subtree(root)} if root else board.tasks
+    held = (task for task in board.in_progress if task.id in within)
+    leaves = (task for top in tops for task in board.subtree(top))
+    return next((t for group in (held, leaves) for t in group if _workable(board, actor, t)), None)
+
+
+def _is_top(board: Board, task: Task) -> bool:
+    return task.id not in board.containers or board.is_closed(board.containers[task.id])
+
+
+def in_the_way(board: Board, task: Task) -> list[Task]:
+    """What must be finished before this task can be: its blockers, else its children."""
+    if wait := ready.held_back(board, task):
+        return sorted((board.tasks[key] for key in wait.blockers if key in board.tasks), key=order)
+    return board.unfinished_children(task.id)
+
+
+def upstream(board: Board, task: Task) -> Iterator[Task]:
+    """The task and all that is in its way, depth first."""
+    seen, stack = set(), [task]
+    while stack:
+        if (task := stack.pop()).id not in seen:
+            seen.add(task.id)
+            yield task
+            stack += reversed(in_the_way(board, task))
+
+
+def work_towards(board: Board, actor: Actor, task: Task) -> Task | None:
+    """The task itself if nothing is in its way, else the first workable leaf that is."""
+    if task.status not in ("open", "in_progress") or not (
+        ready.held_back(board, task) or board.unfinished_children(task.id)
+    ):
+        return task
+    found = [other for other in upstream(board, task) if _workable(board, actor, other)]
+    return min(found, key=lambda other: other.status != "in_progress", default=None)
+
+
+def progress(board: Board, root: str | None = None) -> dict[str, int]:
+    """Counts for a task and all that it contains, or for the whole board."""
+    tasks = list(board.subtree(root) if root else board.tasks.values())
+    completed = sum(task.closed for task in tasks)
+    startable = sum(ready.is_ready(board, task) for task in tasks)
+    blocked = len(tasks) - completed - startable
+    return {"total": len(tasks), "completed": completed, "ready": startable, "blocked": blocked}
+
+
+def inheritance(board: Board, task: Task) -> dict[str, Task]:
+    """Whose context and learnings a task gets: its own, its parent's and its milestone's."""
+    above = board.ancestors(task.id)
+    chain = {"own": task} | ({"parent": above[0]} if above else {})
+    return chain | ({"milestone": above[-1]} if len(above) > 1 else {})
+
+
+class Outline(NamedTuple):
+    """The tree that people see. It shows gates as well as containment."""
+
+    tops: list[Task]
+    below: dict[str, list[Task]]
+
+    def walk(self, task: Task) -> Iterator[tuple[Task, int]]:
+        seen, stack = set(), [(task, 0)]
+        while stack:
+            task, depth = stack.pop()
+            if task.id not in seen:
+                seen.add(task.id)
+                yield task, depth
+                stack += [(child, depth + 1) for child in reversed(self.below.get(task.id, ()))]
+
+    def score(self, task: Task) -> tuple[int, int]:
+        """How many of the tasks below this one are closed, and how many there are."""
+        closed = [other.closed for other, depth in self.walk(task) if depth]
+        return sum(closed), len(closed)
+
+    def to_json(self, task: Task, depth: int = 0) -> Json:
+        check_depth(depth)
+        children = [self.to_json(child, depth + 1) for child in self.below.get(task.id, ())]
+        return {"task": task.to_json(), "children": children}
+
+
+def check_depth(depth: int) -> None:
+    if depth > _DEEPEST_TREE:
+        reason = f"The tree is over {_DEEPEST_TREE} levels deep, or loops."
+        raise over_limit(reason, "See `oa doctor`.", "tree_depth", _DEEPEST_TREE, depth)
+
+
+@lru_cache(maxsize=1)
+def outline(board: Board) -> Outline:
+    tops, below = [], defaultdict(list)
+    for task in sorted(board.tasks.values(), key=lambda task: (task.closed, order(task))):
+        gates = (d.id for d in task.deps if d.type == "parent-child" and d.id in board.tasks)
+        if parent := board.containers.get(task.id) or next(gates, None):
+            below[parent].append(task)
+        else:
+            tops.append(task)
+    return Outline(tops, dict(below))

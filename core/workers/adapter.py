@@ -1,0 +1,192 @@
+"""Calling a worker's command, and the project's tests, in a task's workspace."""
+
+import os
+import re
+import signal
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from oa_tui.core import program
+from oa_tui.core.commands.proposals import parse_result
+from oa_tui.core.errors import ErrorKind, OaError, invalid
+from oa_tui.core.files import configfile, disk, jsontext
+from oa_tui.core.git.worktrees import checkout_of
+from oa_tui.core.models.base import Json, reading
+from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.models.manifest import Manifest
+from oa_tui.core.models.proposal import Result, TestRun
+from oa_tui.core.project import Project
+from oa_tui.core.workers import process, sandbox
+from oa_tui.core.workers.workspace import Workspace
+
+PROTOCOL = 1
+
+
+@dataclass
+class Adapter:
+    project: Project
+    config: ProjectConfig
+    worker: Manifest
+    workspace: Workspace
+    relay: Callable[[str], None]
+    run_ends: float
+    """When maxRuntimeMinutes is up."""
+
+    def call(self, capability: str, request: Json) -> Result:
+        about = {"protocol": PROTOCOL, "capability": capability, "worker_id": self.worker.worker_id}
+        about |= {"model": self._model(capability), "workspace": str(self.workspace.root)}
+        stdin = jsontext.compact(about | request).encode()
+        done = self._run(self._command(), self.workspace.root, capability, stdin)
+        try:
+            answer = jsontext.loads_readable(done.output)
+        except ValueError as error:
+            answer = error
+        if isinstance(answer, dict) and answer.get("error") in get_args(ErrorKind):
+            raise _reported(answer)
+        if done.status:
+            said = " ".join(done.last_lines[-3:]) or "nothing"
+            reason = f"The worker's command exited with status {done.status}, saying: {said}"
+            raise OaError(
+                "io_error", reason, "See its log in .openagents/local/work/.", check="worker"
+            )
+        if isinstance(answer, ValueError):
+            raise invalid(
+                f"The worker's output: {answer}.",
+                "It must print one JSON object, and progress on stderr.",
+            )
+        return parse_result(capability, answer)
+
+    def test(self) -> tuple[TestRun, ...]:
+        """Run the project's own commands, whatever the worker said of them."""
+        runs = []
+        for command in (*self.config.test_commands, *self.config.e2e_commands):
+            self.relay(f"$ {command}")
+            shell = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]
+            done = self._run(shell, self.workspace.root / self.config.root_dir, "test")
+            output = done.output[-4000:].decode(errors="replace").strip()
+            runs.append(TestRun(command=command, passed=not done.status, output=output))
+        if failing := [run for run in runs if not run.passed]:
+            raise OaError(
+                "test_failed",
+                f"`{failing[0].command}` failed on the worker's changes.",
+                "Run `oa work` again to send the failure back to the worker.",
+                failing_tests=[run.command for run in failing],
+                error_message=failing[0].output,
+            )
+        return tuple(runs)
+
+    def _command(self) -> list[str]:
+        """`oa` is this program, and a script that is not committed is taken from the project."""
+        first, *rest = self.worker.command
+        root, here = self.project.root, self.workspace.root
+        return [
+            str(root / word)
+            if os.path.isfile(root / word) and not os.path.exists(here / word)
+            else word
+            for word in [*(program.by_path() if first == "oa" else [first]), *rest]
+        ]
+
+    def _model(self, capability: str) -> str | None:
+        path = self.project.folder / "models.json"
+        models = configfile.record(path, disk.read(path))
+        with reading(path.name):
+            own = _section(models.get("workers", models)).get(self.worker.worker_id)
+            places = (_section(own), models)
+        choices = (
+            place.get(key)
+            for place in places
+            for key in (capability, "model", "default", "defaultModel")
+        )
+        return next((c for c in choices if isinstance(c, str)), self.config.default_model)
+
+    def _run(
+        self, command: Sequence[str], folder: Path, operation: str, stdin: bytes = b""
+    ) -> process.Finished:
+        limits, began = self.worker.limits, time.monotonic()
+        own_deadline = began + limits.max_execution_time_minutes * 60
+        with tempfile.TemporaryDirectory(prefix="oa-home-", ignore_cleanup_errors=True) as home:
+            environment = {k: v for k, v in os.environ.items() if not k.startswith(("OA_", "TMUX"))}
+            if limits.sandbox:
+                checkout = checkout_of(self.project.root)
+                readable = [self.project.root, *([checkout.common] if checkout else [])]
+                command = sandbox.wrap(
+                    command,
+                    self.worker,
+                    workspace=self.workspace.top,
+                    home=Path(home),
+                    readable=readable,
+                )
+                environment = sandbox.environment(self.worker, Path(home))
+            if operation != "test":
+                environment["OA_WORKER"] = self.worker.worker_id
+            done = process.run(
+                command,
+                folder=folder,
+                environment=environment | {"PWD": str(folder)},
+                stdin=stdin,
+                deadline=min(own_deadline, self.run_ends),
+                relay=self.relay,
+                prepare=partial(sandbox.cap, limits) if limits.sandbox else None,
+            )
+        if done.status is None:
+            own = own_deadline <= self.run_ends
+            name, minutes = (
+                ("max_execution_time_minutes", limits.max_execution_time_minutes)
+                if own
+                else ("maxRuntimeMinutes", self.config.max_runtime_minutes)
+            )
+            raise OaError(
+                "timeout",
+                f"{operation} ran past {name} ({minutes:g}), so all of it was ended.",
+                "Split the task, or raise the limit.",
+                operation=operation,
+                time_limit_minutes=minutes,
+                elapsed_minutes=round((time.monotonic() - began) / 60, 3),
+            )
+        if limits.sandbox and done.status:
+            self._check_caps(done, operation)
+        return done
+
+    def _check_caps(self, done: process.Finished, operation: str) -> None:
+        said = "\n".join(done.last_lines) + done.output[-2000:].decode(errors="replace")
+        if done.status == 128 + signal.SIGXCPU:
+            limit = "max_cpu_minutes"
+        elif re.search(
+            r"MemoryError|out of memory|cannot allocate memory|bad_alloc", said, re.IGNORECASE
+        ):
+            limit = "max_memory_mb"
+        else:
+            return
+        value = getattr(self.worker.limits, limit)
+        reason = f"{operation} reached the sandbox's {limit} ({value:g})."
+        raise OaError(
+            "resource_limit_exceeded",
+            reason,
+            "Raise it in the manifest.",
+            limit_type=limit,
+            limit_value=value,
+        )
+
+
+def _section(value: Any) -> Json:
+    return value if isinstance(value, dict) else {"model": value}
+
+
+def _reported(answer: Json) -> OaError:
+    """An error that the worker gave in the contract's shape."""
+    reason = (
+        answer.get("reason")
+        or answer.get("error_message")
+        or f"The worker reported {answer['error']}."
+    )
+    remedy = answer.get("remediation") or "Put that right, then run `oa work` again."
+    error = OaError(answer["error"], str(reason), str(remedy))
+    error.details = {
+        k: v for k, v in answer.items() if k not in ("error", "reason", "remediation", "task_id")
+    }
+    return error

@@ -1,0 +1,235 @@
+"""One task's way through the five phases.
+
+Where it stands is read from the board and the proposals each time, so a run that was killed
+resumes with no state of its own.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+from oa_tui.core import clock
+from oa_tui.core.actor import Actor
+from oa_tui.core.commands import proposals
+from oa_tui.core.commands.workflow import commit_message
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.files import jsontext, ledger
+from oa_tui.core.files.names import file_name
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.models.manifest import Manifest
+from oa_tui.core.models.proposal import ChecklistItem, Execution, Move, Plan, Proposal, Result, Step
+from oa_tui.core.models.task import Task
+from oa_tui.core.rules import workers
+from oa_tui.core.store import Store
+from oa_tui.core.text import headline
+from oa_tui.core.workers import inbox, package
+from oa_tui.core.workers.adapter import Adapter
+from oa_tui.core.workers.workspace import Workspace
+
+Standing = Literal["moved", "waiting", "done"]
+
+_STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
+
+
+def actor_for(worker: Manifest) -> Actor:
+    return Actor(worker.worker_id, f"worker-{worker.worker_id}")
+
+
+class Job:
+    def __init__(
+        self,
+        store: Store,
+        config: ProjectConfig,
+        worker: Manifest,
+        reviewers: list[Manifest],
+        task_id: str,
+        run_ends: float,
+        say: Callable[[str], None],
+    ) -> None:
+        self.store, self.task_id = store.acting_as(actor_for(worker)), task_id
+        self._config, self._worker, self._reviewers = config, worker, reviewers
+        self._run_ends, self._say = run_ends, say
+        self._workspace = Workspace(store.project, task_id, config.default_branch)
+        self._steps: tuple[Step, ...] = ()
+        self._at = 0
+
+    def advance(self) -> Standing:
+        """Do the next thing that needs no person."""
+        # Under the lock, as a decision is written to two files.
+        task, history = self.store.apply(self._look)
+        mine = [p for p in history if p.session == self.store.actor.session]
+        last = mine[-1] if mine else None
+        if task is None or task.status not in ("open", "in_progress") or self._is_anothers(task):
+            return self._leave(task)
+        if last and last.status == "pending":
+            if last.capability == "execute" and (reviewer := self._reviewer(task, last, history)):
+                return self._review(reviewer, last)
+            return "waiting"
+        plan = next(
+            (p for p in reversed(mine) if (p.capability, p.status) == ("plan", "approved")), None
+        )
+        if plan and plan is last and plan.result.get("subtasks"):
+            return self._leave(task)
+        feedback = last.feedback if last and last.status != "approved" else None
+        if task.status == "open" or plan is None:
+            return self._plan(task, feedback)
+        if last and (last.capability, last.status) == ("execute", "approved"):
+            return self._move(last)
+        return self._execute(task, Plan.model_validate(plan.result), feedback)
+
+    def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
+        board = draft.board
+        history = [p for p in inbox.everything(draft.reader) if p.task_id == self.task_id]
+        current = [p.model_copy(update={"status": workers.standing(board, p)}) for p in history]
+        return board.tasks.get(self.task_id), current
+
+    def _is_anothers(self, task: Task) -> bool:
+        if task.status == "in_progress":
+            return not self.store.actor.is_behind(task.assignee, task.session)
+        return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
+
+    def _plan(self, task: Task, feedback: str | None) -> Standing:
+        self._show("working", {"title": task.title, "taskId": task.id, "todos": []})
+        plan: Result = Plan(steps=(Step(step=1, action=task.title),))
+        if self._worker.can("plan"):
+            plan = self._ask(self._worker, "plan", {"feedback": feedback})
+        assert isinstance(plan, Plan)
+        self._steps = plan.steps
+        self._show("working", {"todos": self._todos(0)})
+        return self._propose("plan", plan)
+
+    def _execute(self, task: Task, plan: Plan, feedback: str | None) -> Standing:
+        if not self._worker.can("execute"):
+            raise invalid(
+                f"{self._worker.worker_id} cannot execute.", "Release the task to another worker."
+            )
+        self._steps, self._at = plan.steps, 1
+        self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos(1)})
+        adapter, workspace = self._adapter(self._worker), self._workspace
+        request = {"plan": plan.to_json(), "feedback": feedback, "last_error": self._last_error()}
+        claimed = adapter.call("execute", self._request(request))
+        assert isinstance(claimed, Execution)
+        if claimed.status != "completed":
+            raise invalid(
+                f"The worker's status is {claimed.status}: {claimed.summary}",
+                "Run `oa work` to try again.",
+            )
+        workspace.check(self._worker.limits)
+        commit = workspace.repo.commit_work(commit_message(task, claimed.summary))
+        try:
+            workspace.tidy()
+            tests = adapter.test()
+        finally:
+            workspace.tidy()
+        measured = {"artifacts": workspace.artifacts(), "diff": workspace.diff(), "commit": commit}
+        measured |= {"tests": tests, "tests_passed": True if tests else None}  # type: ignore[dict-item]
+        self._show("working", {"todos": self._todos(len(self._steps) + 1)})
+        return self._propose("execute", claimed.model_copy(update=measured))
+
+    def _reviewer(self, task: Task, work: Proposal, history: list[Proposal]) -> Manifest | None:
+        if any(p.capability == "review" and p.created_at > work.created_at for p in history):
+            return None
+        return next((reviewer for reviewer in self._reviewers if reviewer.suits(task)), None)
+
+    def _review(self, reviewer: Manifest, work: Proposal) -> Standing:
+        review = self._ask(reviewer, "review", {"execution": work.result})
+        return self._propose("review", review, reviewer)
+
+    def _move(self, work: Proposal) -> Standing:
+        done = Execution.model_validate(work.result)
+        stage = "integration" if done.artifacts else "closed"
+        checklist = [ChecklistItem(item=f"Work approved by {work.decided_by}", checked=True)]
+        checklist += [
+            ChecklistItem(item=f"`{run.command}` passes", checked=run.passed) for run in done.tests
+        ]
+        move: Result = Move.model_validate({"to_stage": stage})
+        if self._worker.can("propose_move"):
+            move = self._ask(
+                self._worker, "propose_move", {"execution": work.result, "to_stage": stage}
+            )
+        assert isinstance(move, Move)
+        ours = {"commit": done.commit, "reason": move.reason or headline(done.summary) or None}
+        return self._propose(
+            "propose_move",
+            move.model_copy(update=ours | {"checklist": (*checklist, *move.checklist)}),
+        )
+
+    def _leave(self, task: Task | None) -> Standing:
+        if task is None or task.closed or task.status == "open":
+            self._workspace.remove()
+        self._show("idle", {})
+        self._say(f"{self.task_id}: {task.status if task else 'gone'}")
+        return "done"
+
+    def fail(self, error: OaError) -> None:
+        """Leave the failure where a person sees it, and where the next try finds it."""
+        error.task_id = self.task_id
+        self._say(f"{self.task_id}: {error.error}: {error.reason}")
+        self.store.apply(
+            lambda draft: draft.note(
+                "work.failed", error.reason, self.task_id, error=error.to_json()
+            )
+        )
+        self._show("stalled", {})
+
+    def _last_error(self) -> Json | None:
+        for entry in ledger.of_task(self.store.project.ledger, self.task_id):
+            if entry.event in ("work.failed", "proposal.created"):
+                error: Json | None = entry.extra("error")
+                return error
+        return None
+
+    def _adapter(self, worker: Manifest) -> Adapter:
+        return Adapter(
+            self.store.project,
+            self._config,
+            worker,
+            self._workspace.open(),
+            self._relay,
+            self._run_ends,
+        )
+
+    def _request(self, more: Json) -> Json:
+        return {"task_id": self.task_id, "package": package.build(self.store, self.task_id)} | more
+
+    def _ask(self, worker: Manifest, capability: str, more: Json) -> Result:
+        """A capability that only thinks. Whatever it writes is dropped."""
+        adapter = self._adapter(worker)
+        try:
+            return adapter.call(capability, self._request(more))
+        finally:
+            self._workspace.tidy()
+
+    def _propose(self, capability: str, result: Result, by: Manifest | None = None) -> Standing:
+        store = self.store.acting_as(actor_for(by or self._worker))
+        proposal = proposals.propose_result(store, capability, self.task_id, result, repeat=True)
+        self._say(f"{self.task_id}: {proposal.worker} proposed a {proposal.gist} ({proposal.id})")
+        self._show("idle", {})
+        return "moved"
+
+    def _relay(self, line: str) -> None:
+        log = self.store.project.local / "work" / file_name(self.task_id, ".log")
+        with io_errors("write", log), open(log, "a", encoding="utf-8") as file:
+            file.write(jsontext.compact({"ts": clock.iso(clock.now()), "text": line}) + "\n")
+        self._say(f"  {line}")
+        if (step := _STEP.match(line)) and 0 < self._at < int(step[1]) <= len(self._steps):
+            self._at = int(step[1])
+            self._show("working", {"todos": self._todos(self._at)})
+
+    def _todos(self, at: int) -> list[Json]:
+        return [
+            {
+                "id": str(n),
+                "content": step.action,
+                "status": "completed" if n < at else "in_progress" if n == at else "pending",
+            }
+            for n, step in enumerate(self._steps, 1)
+        ]
+
+    def _show(self, state: str, fields: Json) -> None:
+        session = self.store.actor.session or ""
+        self.store.apply(
+            lambda draft: draft.set_session(session, fields | {"state": state}, "mirror")
+        )

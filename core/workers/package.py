@@ -1,0 +1,86 @@
+"""A task's package: all that a worker needs to know, with nothing to look up."""
+
+from pathlib import Path
+
+from oa_tui.core.files import commit, jsontext, ledger
+from oa_tui.core.files.names import file_name
+from oa_tui.core.models.base import Json
+from oa_tui.core.store import Store
+
+
+def build(store: Store, task_id: str) -> Json:
+    board = store.board()
+    task, config = board.task(task_id), store.reader.config()
+    above = board.ancestors(task_id)[::-1]
+    links = [(dep, board.tasks.get(dep.id)) for dep in task.deps]
+    entries = [
+        e for e in ledger.of_task(store.project.ledger, task_id) if e.event != "todo.updated"
+    ]
+    return {
+        "task_id": task_id,
+        "card": task.to_json(),
+        "context": {
+            "inherited": [
+                {"id": t.id, "title": t.title, "description": t.description} for t in above
+            ],
+            "learnings": [item.to_json() for t in (*above, task) for item in t.learnings or ()],
+            "dependencies": [
+                {"id": dep.id, "type": dep.type, "closed": board.is_closed(dep.id)}
+                | ({"title": other.title, "result": other.close_reason} if other else {})
+                for dep, other in links
+            ],
+            "test_commands": [*config.test_commands, *config.e2e_commands],
+        },
+        "ledger": [entry.to_json() for entry in reversed(entries)],
+    }
+
+
+def _section(title: str, body: object) -> str:
+    text = "\n".join(f"- {item}" for item in body) if isinstance(body, list) else str(body or "")
+    return f"## {title}\n\n{text.strip()}\n\n" if text.strip() else ""
+
+
+def card_text(package: Json) -> str:
+    card = package["card"]
+    keys = ("id", "title", "status", "type", "priority", "assignee", "labels", "deps", "parentId")
+    front = "".join(f"{key}: {jsontext.compact(card[key])}\n" for key in keys if key in card)
+    parts = {
+        "Goal": "description",
+        "Design": "design",
+        "Acceptance criteria": "acceptanceCriteria",
+        "Notes": "notes",
+    }
+    body = "".join(_section(title, card.get(key)) for title, key in parts.items())
+    return f"---\n{front}---\n\n# {card['title']}\n\n{body}"
+
+
+def context_text(package: Json) -> str:
+    context = package["context"]
+    links = [
+        f"{d['id']} ({d['type']}, {'closed' if d['closed'] else 'unfinished'}): "
+        + " - ".join(filter(None, [d.get("title"), d.get("result")]))
+        for d in context["dependencies"]
+    ]
+    sections = [
+        *(
+            _section(f"Part of {t['id']}: {t['title']}", t["description"] or "(No description.)")
+            for t in context["inherited"]
+        ),
+        _section("Learnings", [learning["content"] for learning in context["learnings"]]),
+        _section("Dependencies", links),
+        _section("Comments", [f"{c['author']}: {c['text']}" for c in package["card"]["comments"]]),
+        _section("Tests", context["test_commands"]),
+    ]
+    return f"# Context of {package['task_id']}\n\n{''.join(sections)}"
+
+
+def write_files(package: Json, folder: Path) -> list[Path]:
+    texts = {
+        ".task.md": card_text(package),
+        ".context.md": context_text(package),
+        ".ledger.jsonl": "".join(jsontext.compact(entry) + "\n" for entry in package["ledger"]),
+    }
+    paths = [folder / file_name(package["task_id"], suffix) for suffix in texts]
+    for path, text in zip(paths, texts.values(), strict=True):
+        commit.replace(path, text.encode())
+    return paths

@@ -1,0 +1,92 @@
+"""Workers that wrap the headless mode of a coding agent: `oa adapter NAME`."""
+
+import json
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.models.base import Json
+from oa_tui.core.workers import package
+
+NAMES = ("opencode", "codex", "claude")
+CAPABILITIES = ("plan", "execute")
+
+_ASKS = {
+    "plan": (
+        "Plan the task below. Change no files. End your answer with one JSON object: "
+        '{"steps": ["…"], "risks": ["…"]}. If the task is too large for one change, give '
+        '"subtasks": ["…"] instead of steps.'
+    ),
+    "execute": (
+        "Carry out the approved plan for the task below, in the current folder. Do not commit, "
+        "and leave .openagents/ alone. End with a short summary of what you changed."
+    ),
+    "review": (
+        "Review the change below against its task. Change no files. End your answer with one JSON "
+        'object: {"result": "approve" or "request_changes", "acceptance_criteria": '
+        '[{"criterion": "…", "met": true}], "issues": ["…"], "suggestions": ["…"]}.'
+    ),
+}
+
+
+class Preset:
+    def __init__(self, agent: str, extra: Sequence[str]) -> None:
+        self._agent, self._extra = agent, extra
+
+    def plan(self, request: Mapping[str, Any]) -> Json:
+        return _last_object(self._ask(request), "steps", "subtasks")
+
+    def execute(self, request: Mapping[str, Any]) -> Json:
+        return {"summary": self._ask(request)[-4000:]}
+
+    def review(self, request: Mapping[str, Any]) -> Json:
+        return _last_object(self._ask(request), "result")
+
+    def _command(self, model: str | None, *, edits: bool) -> list[str]:
+        """Each reads its prompt from stdin, and prints its answer."""
+        mode = {
+            "opencode": ["run", "--agent", "build" if edits else "plan"],
+            "codex": ["exec", "--sandbox", "workspace-write" if edits else "read-only"],
+            "claude": ["--print", "--permission-mode", "acceptEdits" if edits else "plan"],
+        }
+        return [
+            self._agent,
+            *mode[self._agent],
+            *([f"--model={model}"] if model else []),
+            *self._extra,
+        ]
+
+    def _ask(self, request: Mapping[str, Any]) -> str:
+        capability, task = request["capability"], request["package"]
+        parts = [_ASKS[capability], package.card_text(task), package.context_text(task)]
+        for key in ("plan", "feedback", "last_error", "execution"):
+            if request.get(key):
+                parts.append(f"# {key}\n\n{json.dumps(request[key], indent=1, ensure_ascii=False)}")
+        command = self._command(request.get("model"), edits=capability == "execute")
+        with io_errors("run", Path(self._agent)):
+            done = subprocess.run(
+                command,
+                input="\n\n".join(parts),
+                stdout=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        if done.returncode:
+            reason = f"{self._agent} exited with status {done.returncode}: {done.stdout[-500:]}"
+            raise OaError("io_error", reason, "See the worker's log in .openagents/local/work/.")
+        return done.stdout.strip()
+
+
+def _last_object(text: str, *keys: str) -> Json:
+    """The last JSON object in an answer that has one of these keys, whatever is around it."""
+    for start in reversed([index for index, character in enumerate(text) if character == "{"]):
+        with suppress(ValueError, RecursionError):
+            found: Json = json.JSONDecoder().raw_decode(text, start)[0]
+            if found.keys() & keys:
+                return found
+    raise invalid(
+        f"The agent's answer has no JSON with {keys[0]}: {text[-300:]}", "Run `oa work` again."
+    )

@@ -1,0 +1,95 @@
+"""Running a worker's command or a test: in a process group of its own, against a deadline."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from oa_tui.core.errors import io_errors, over_limit
+
+_MOST_OUTPUT = 32 * 1024 * 1024
+# Ends the group when its stdin closes, which it does however the runner dies.
+_WATCHDOG = 'read _; kill -s KILL -- "-$0"'
+
+
+class Finished(NamedTuple):
+    status: int | None
+    """None when the deadline came first."""
+    output: bytes
+    last_lines: list[str]
+    """The end of what it wrote to stderr."""
+
+
+def run(
+    command: Sequence[str],
+    *,
+    folder: Path,
+    environment: Mapping[str, str],
+    stdin: bytes,
+    deadline: float,
+    relay: Callable[[str], None],
+    prepare: Callable[[], None] | None = None,
+) -> Finished:
+    """Each line on stderr goes to `relay` as it comes. The whole group ends with this call."""
+    lines: list[str] = []
+    with (
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+    ):
+        given.write(stdin)
+        given.seek(0)
+        with io_errors("run", Path(command[0])):
+            child = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=given,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+                preexec_fn=prepare,
+            )
+        watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG, str(child.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        status, heard = None, 0
+        try:
+            while status is None and time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    status = child.wait(0.05)
+                _check_size(output, errors)
+                news = os.pread(errors.fileno(), _MOST_OUTPUT, heard)
+                news = news if status is not None else news[: news.rfind(b"\n") + 1]
+                heard += len(news)
+                for line in news.decode(errors="replace").splitlines():
+                    relay(line)
+                    lines = [*lines[-39:], line]
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+            watchdog.kill()
+            watchdog.communicate()
+            child.wait()
+        output.seek(0)
+        return Finished(status, output.read(_MOST_OUTPUT), lines)
+
+
+def _check_size(*files: IO[bytes]) -> None:
+    if (size := max(os.fstat(file.fileno()).st_size for file in files)) > _MOST_OUTPUT:
+        raise over_limit(
+            "The command printed over 32 MB.",
+            "Have it print less.",
+            "output_bytes",
+            _MOST_OUTPUT,
+            size,
+        )

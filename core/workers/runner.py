@@ -1,0 +1,161 @@
+"""`oa work`: giving one worker its tasks, one at a time, within the run's limits."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import lock
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.manifest import Manifest
+from oa_tui.core.rules import ready
+from oa_tui.core.store import Store
+from oa_tui.core.workers import inbox, registry, sandbox, trust
+from oa_tui.core.workers.job import Job, actor_for
+from oa_tui.core.workers.registry import Registry
+
+_POLL = 0.25
+
+
+@dataclass
+class Report:
+    finished: list[str] = field(default_factory=list)
+    failures: list[OaError] = field(default_factory=list)
+    waiting: str | None = None
+    stopped: str = ""
+
+    def to_json(self) -> Json:
+        failure = self.failures[0].to_json() if self.failures else {}
+        errors = [error.to_json() for error in self.failures]
+        return failure | {
+            "finished": self.finished,
+            "waiting": self.waiting,
+            "stopped": self.stopped,
+            "errors": errors,
+        }
+
+
+class Runner:
+    """The manifests and commands are read once, so a run does only what the user agreed to."""
+
+    def __init__(self, store: Store, worker_id: str | None, say: Callable[[str], None]) -> None:
+        self._store, self._say = store, say
+        self._config = store.reader.config()
+        self._registry = registry.load(store.project)
+        self.worker = _choose(self._registry, worker_id)
+        reviewers = self._registry.runnable("review")
+        self._reviewers = [
+            w for w in reviewers if w.worker_type == "review_worker" and w is not self.worker
+        ]
+        self.commands = trust.describe(self._config, [self.worker, *self._reviewers])
+        Repo(store.project.root).require()
+        if any(worker.limits.sandbox for worker in (self.worker, *self._reviewers)):
+            sandbox.require()
+
+    def run(self, *, once: bool, only: str | None = None) -> Report:
+        project, name = self._store.project, self.worker.worker_id
+        if not trust.is_granted(project, name, self.commands):
+            reason = f"These commands from the repository have not been agreed to:\n{self.commands}"
+            raise OaError(
+                "permission_denied",
+                reason,
+                "Run `oa work` in a terminal, or add --yes.",
+                check="trust",
+            )
+        lock.make_local(project)
+        (project.local / "work").mkdir(exist_ok=True)
+        busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
+        with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
+            return self._loop(once=once, only=only)
+
+    def _loop(self, *, once: bool, only: str | None) -> Report:
+        report, ends = Report(), time.monotonic() + self._config.max_runtime_minutes * 60
+        seen: set[str] = set()
+        while not report.stopped:
+            if time.monotonic() >= ends:
+                report.stopped = "maxRuntimeMinutes"
+            elif len(seen) >= self._config.max_tasks_per_run:
+                report.stopped = "maxTasksPerRun"
+            elif task_id := self._next_task(seen, only):
+                seen.add(task_id)
+                job = Job(
+                    self._store,
+                    self._config,
+                    self.worker,
+                    self._reviewers,
+                    task_id,
+                    ends,
+                    self._say,
+                )
+                self._drive(job, report, ends, once=once)
+            elif once or (only and seen):
+                report.stopped = "nothing to do"
+            else:
+                time.sleep(_POLL * 4)
+        return report
+
+    def _drive(self, job: Job, report: Report, ends: float, *, once: bool) -> None:
+        try:
+            while time.monotonic() < ends:
+                if (standing := job.advance()) == "done":
+                    return report.finished.append(job.task_id)
+                if standing == "waiting":
+                    if once:
+                        report.waiting, report.stopped = job.task_id, "waiting for a person"
+                        return None
+                    self._until_something_changes(ends)
+            report.waiting = job.task_id
+        except OaError as error:
+            job.fail(error)
+            report.failures.append(error)
+            # Its claim stands, so a person has to look before the worker can take another.
+            if any(task.id == job.task_id for task in self._store.board().in_progress):
+                report.stopped = "a failure"
+        return None
+
+    def _until_something_changes(self, ends: float) -> None:
+        reader = self._store.reader
+        before, give_up = (reader.tasks(), reader.proposals()), min(ends, time.monotonic() + 5)
+        while time.monotonic() < give_up and (reader.tasks(), reader.proposals()) == before:
+            time.sleep(_POLL)
+
+    def _next_task(self, seen: set[str], only: str | None) -> str | None:
+        """What it holds, then what it has already proposed on, then the first that is its kind."""
+        board, actor = self._store.board(), actor_for(self.worker)
+        others = [w for w in self._registry.workers.values() if w.command]
+        begun = {p.task_id for p in inbox.listing(self._store) if p.session == actor.session}
+        held = [t for t in board.in_progress if actor.is_behind(t.assignee, t.session)]
+        free = [
+            t
+            for t in board.unfinished
+            if ready.can_start(board, t) and registry.assign(others, t) is self.worker
+        ]
+        tasks = [task.id for task in (*held, *sorted(free, key=lambda task: task.id not in begun))]
+        if only and only not in tasks and not seen:
+            reason = f"{board.task(only).label} is not a task that {actor.name} can take now."
+            raise invalid(
+                reason,
+                "It must be ready, not P0, and assigned to the worker or of its kind.",
+                task_id=only,
+            )
+        return next((key for key in tasks if key not in seen and only in (None, key)), None)
+
+
+def _choose(known: Registry, worker_id: str | None) -> Manifest:
+    if worker_id is None:
+        candidates = known.runnable("execute") or known.runnable("plan")
+        if len(candidates) != 1 and not (known.problems and not candidates):
+            names = ", ".join(worker.worker_id for worker in candidates)
+            reason = (
+                f"Several workers could run: {names}."
+                if names
+                else "No active worker has a command."
+            )
+            raise invalid(reason, "Name one, as in `oa work NAME`; `oa workers add` registers one.")
+        worker_id = candidates[0].worker_id if candidates else min(known.problems)
+    worker = known.get(worker_id)
+    if worker.status != "active" or not worker.command:
+        cause = "has no command" if worker.status == "active" else f"is {worker.status}"
+        raise invalid(f"The worker {worker_id} {cause}.", "Change its manifest.")
+    return worker

@@ -1,0 +1,112 @@
+"""Confining a command with bubblewrap. It sees the system's programs and the project, read-only."""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.manifest import Limits, Manifest
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
+_ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_PASSED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_ROOT", "PYENV_VERSION")
+
+
+def require() -> str:
+    """The bubblewrap program, having seen that it can isolate on this machine."""
+    cause = "bubblewrap (bwrap) is not installed"
+    if program := shutil.which("bwrap"):
+        trial = [
+            program,
+            *_ISOLATE,
+            "--ro-bind",
+            "/",
+            "/",
+            "--proc",
+            "/proc",
+            "--dev",
+            "/dev",
+            "true",
+        ]
+        done = subprocess.run(trial, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        if not done.returncode:
+            return program
+        cause = f"bubblewrap cannot isolate here ({done.stderr.strip()})"
+    raise OaError(
+        "permission_denied",
+        f"The worker must run in a sandbox, but {cause}.",
+        "Install bubblewrap on Linux with user namespaces allowed. It will not run unconfined.",
+        check="sandbox",
+    )
+
+
+def wrap(
+    command: Sequence[str],
+    manifest: Manifest,
+    *,
+    workspace: Path,
+    home: Path,
+    readable: Sequence[Path],
+) -> list[str]:
+    line = [require(), *_ISOLATE, *["--share-net"] * manifest.limits.network]
+    extra = [os.path.expanduser(path) for path in manifest.read_paths]
+    named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
+    resolver = [os.path.realpath("/etc/resolv.conf")] * manifest.limits.network
+    shown: list[Path] = []
+    wanted = [*map(Path, (*_SYSTEM, *extra, *named, *resolver)), *_toolchains(), *readable]
+    for path in sorted({Path(os.path.abspath(path)) for path in wanted}):
+        if path.exists() and not any(map(path.is_relative_to, shown)):
+            shown.append(path)
+            line += ["--ro-bind", str(path), str(path)]
+    (home / "tmp").mkdir(exist_ok=True)
+    line += ["--proc", "/proc", "--dev", "/dev", "--bind", str(home / "tmp"), "/dev/shm"]
+    for path in (workspace, home):
+        line += ["--bind", str(path), str(path)]
+    # Pointed elsewhere, this file would have our own git run the worker's settings.
+    line += ["--ro-bind", str(workspace / ".git"), str(workspace / ".git")]
+    return [
+        *line,
+        "--remount-ro",
+        "/dev",
+        "--remount-ro",
+        "/proc",
+        "--remount-ro",
+        "/",
+        "--",
+        *command,
+    ]
+
+
+def _toolchains() -> Iterator[Path]:
+    """This program, and what is on PATH, with the installation that each `bin` belongs to."""
+    here = Path(__file__).resolve()
+    yield from (Path(sys.prefix), Path(sys.base_prefix), here.parents[2])
+    private = (Path("/"), Path.home(), Path.home() / ".local")
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_absolute() and folder not in private:
+            yield folder
+            whole = any((folder.parent / name).is_dir() for name in ("lib", "versions"))
+            if whole and folder.name in ("bin", "shims") and folder.parent not in private:
+                yield folder.parent
+
+
+def environment(manifest: Manifest, home: Path) -> dict[str, str]:
+    passed = {name: os.environ[name] for name in (*_PASSED, *manifest.env) if name in os.environ}
+    return passed | {"HOME": str(home), "TMPDIR": str(home / "tmp")}
+
+
+def cap(limits: Limits) -> None:
+    """Run in the child. Caps data, not address space, which JavaScript engines reserve freely."""
+    memory, seconds = int(limits.max_memory_mb * 2**20), max(1, round(limits.max_cpu_minutes * 60))
+    for kind, soft, hard in (
+        (resource.RLIMIT_DATA, memory, memory),
+        (resource.RLIMIT_CPU, seconds, seconds + 1),
+        (resource.RLIMIT_CORE, 0, 0),
+    ):
+        ceiling = resource.getrlimit(kind)[1]
+        if ceiling == resource.RLIM_INFINITY or ceiling >= hard:
+            resource.setrlimit(kind, (soft, hard))

@@ -1,0 +1,48 @@
+"""Which of a repository's commands the user has agreed to run.
+
+The record is in the user's own folder, where no repository can plant one.
+"""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from oa_tui.core.files import commit, disk
+from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.models.manifest import Manifest
+from oa_tui.core.project import Project
+from oa_tui.core.text import one_line
+
+
+def describe(config: ProjectConfig, workers: Sequence[Manifest]) -> str:
+    """Everything that a run would execute, and how confined."""
+    lines = []
+    for worker in workers:
+        limits = worker.limits
+        confined = (
+            f"sandboxed, {'with' if limits.network else 'no'} network"
+            if limits.sandbox
+            else "NOT sandboxed"
+        )
+        granted = "".join(f", given {name}" for name in (*worker.env, *worker.read_paths))
+        lines.append(f"{worker.worker_id} ({confined}{granted}): {shlex.join(worker.command)}")
+    lines += [
+        f"test in {config.root_dir}: {c}" for c in (*config.test_commands, *config.e2e_commands)
+    ]
+    return "\n".join(map(one_line, lines))
+
+
+def _record(project: Project, worker_id: str) -> Path:
+    name = hashlib.sha256(bytes(project.root) + f"\0{worker_id}".encode()).hexdigest()
+    return user_state_path("oa") / "trusted" / name
+
+
+def is_granted(project: Project, worker_id: str, commands: str) -> bool:
+    return disk.read(_record(project, worker_id)) == commands.encode()
+
+
+def grant(project: Project, worker_id: str, commands: str) -> None:
+    commit.replace(_record(project, worker_id), commands.encode())

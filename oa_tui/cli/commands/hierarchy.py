@@ -1,0 +1,75 @@
+"""Milestones, and the git workflow."""
+
+import click
+
+from oa_tui.cli import output
+from oa_tui.cli.arguments import task_ids
+from oa_tui.cli.call import Call, command
+from oa_tui.core import hierarchy
+from oa_tui.core.commands import workflow
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.text import one_line
+
+_MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
+
+
+@command("start", "oa start 91f147 --as claude")
+@task_ids()
+def start(call: Call, task_id: str) -> None:
+    """Claim a task, or the work in its way, and check out a branch for it."""
+    task = workflow.start(call.store, Repo(call.start), call.store.board().resolve(task_id))
+    call.reply(task.to_json(), f"Started {task.label} on {task.extra('bookmark')}")
+
+
+@command(
+    "complete", 'oa complete 91f147 --result "Added the route" --learning "Tokens last an hour"'
+)
+@task_ids()
+@click.option("--result", help="What was done.")
+@click.option("--learning", multiple=True, help="Something worth knowing for related tasks.")
+def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, ...]) -> None:
+    """Commit the work, and close the task and any container that it finishes."""
+    whole = call.store.board().resolve(task_id)
+    task = workflow.complete(call.store, Repo(call.start), whole, result, learning)
+    call.reply(
+        task.to_json(),
+        f"Completed {task.label}" + "".join(f" at {c[:9]}" for c in task.commits[-1:]),
+    )
+
+
+@command("tree", "oa tree", "oa tree 91f147 --json")
+@task_ids(required=False)
+def tree(call: Call, task_id: str | None) -> None:
+    """Show tasks under their containers and epics."""
+    board = call.store.board()
+    outline = hierarchy.outline(board)
+    tops = [board.task(board.resolve(task_id))] if task_id else outline.tops
+    if call.json:
+        trees = [outline.to_json(top) for top in tops]
+        return output.json(trees[0] if task_id else trees)
+    lines = []
+    for task, depth in (pair for top in tops for pair in outline.walk(top)):
+        score = (
+            "  {}/{}".format(*outline.score(task)) if task.id in outline.below and depth < 4 else ""
+        )
+        lead = "  " * min(depth, 20) + _MARKS.get(task.status, "◌")
+        lines.append(one_line(f"{lead} {task.id}  {task.title}{score}"))
+    return output.text("\n".join(lines) or "No tasks yet.")
+
+
+@command("progress", "oa progress 91f147")
+@task_ids(required=False)
+def progress(call: Call, task_id: str | None) -> None:
+    """Count the completed, ready and blocked tasks of a milestone, or of the board."""
+    board = call.store.board()
+    counts = hierarchy.progress(board, task_id and board.resolve(task_id))
+    call.reply(
+        counts,
+        "{completed} of {total} completed, {ready} ready, {blocked} blocked".format(**counts),
+    )
+
+
+@command("mcp", "oa mcp --as claude")
+def mcp(call: Call) -> int:
+    """Serve the board to an agent over MCP, on stdio."""
+    return call.front_ends.mcp(call.start, call.actor)

@@ -1,0 +1,148 @@
+"""Proposing, deciding, and the record of both."""
+
+from itertools import islice
+
+import click
+
+from oa_tui.cli import tables
+from oa_tui.cli.arguments import json_input, read_object, task_ids
+from oa_tui.cli.call import Call, command
+from oa_tui.core import clock
+from oa_tui.core.actor import login_name
+from oa_tui.core.commands import decisions, proposals
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import jsontext, ledger
+from oa_tui.core.models.proposal import Plan, Proposal
+from oa_tui.core.store import Store
+from oa_tui.core.workers import inbox
+
+_wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
+_timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=3600,
+    metavar="SECONDS",
+    help="How long to wait; by default an hour.",
+)
+
+
+def _reply(
+    call: Call, proposal: Proposal, patience: float | None = None, *, whole: bool = False
+) -> None:
+    if patience is not None:
+        proposal = inbox.wait(call.store, proposal.id, patience)
+    data = inbox.shown(call.store, proposal)
+    if patience is not None and data["status"] == "pending":
+        reason = f"No one decided {proposal.id} within {patience:g} s."
+        raise OaError(
+            "timeout", reason, f"Wait on with `oa proposals {proposal.id} --wait`.", id=proposal.id
+        )
+    lines = [
+        f"{proposal.id}: {proposal.gist} for {proposal.task_id} is {data['status']}",
+        data.get("feedback"),
+    ]
+    call.reply(
+        data, "\n".join(filter(None, [*lines, jsontext.pretty(proposal.result).decode() * whole]))
+    )
+
+
+@command(
+    "propose",
+    """echo '{"capability": "propose_move", "task_id": "91f147", "to_stage": "closed"}' \\""",
+    "  | oa propose --json-input --as my-worker --wait",
+)
+@click.option("--json-input", is_flag=True, expose_value=False, help="The same as --json.")
+@_wait
+@_timeout
+def propose(call: Call, wait: bool, timeout: float) -> None:
+    """Propose the plan, result or move on stdin, for a person to decide."""
+    _reply(call, proposals.submit(call.store, read_object()), timeout if wait else None)
+
+
+@command("proposals", "oa proposals", "oa proposals p-5c1e09aa --wait --json")
+@click.argument("proposal_id", required=False, metavar="[ID]")
+@click.option("--all", "decided", is_flag=True, help="Decided ones too.")
+@_wait
+@_timeout
+def listing(call: Call, proposal_id: str | None, decided: bool, wait: bool, timeout: float) -> None:
+    """List the proposals that wait for a person, or show one."""
+    if proposal_id:
+        return _reply(
+            call, inbox.find(call.store.reader, proposal_id), timeout if wait else None, whole=True
+        )
+    if wait:
+        raise click.UsageError("Name the proposal to wait for.")
+    found = inbox.listing(call.store, decided=decided)
+    data = [inbox.shown(call.store, proposal) for proposal in found]
+    rows = (
+        (p.id, shown["status"], p.worker, p.task_id, p.gist)
+        for p, shown in zip(found, data, strict=True)
+    )
+    columns = ("ID", "STATUS", "WORKER", "TASK", "ASKS FOR")
+    return call.reply(
+        data, lambda: tables.table(columns, rows, wraps="ASKS FOR", empty="No proposals.")
+    )
+
+
+def _decider(call: Call) -> Store:
+    return call.store.acting_as(call.actor._replace(name=call.actor.name or login_name()))
+
+
+@command(
+    "approve",
+    "oa approve p-5c1e09aa",
+    """echo '{"steps": ["…"]}' | oa approve p-5c1e09aa --json-input""",
+)
+@click.argument("proposal_id", metavar="ID")
+@json_input
+def approve(call: Call, proposal_id: str, json_input: bool) -> None:
+    """Approve a proposal and apply it. With --json-input, stdin replaces a plan's fields."""
+    edited = None
+    if json_input:
+        plan = inbox.find(call.store.reader, proposal_id).result
+        edited = proposals.parse_result("plan", plan | read_object())
+    _reply(
+        call,
+        decisions.approve(
+            _decider(call), proposal_id, edited if isinstance(edited, Plan) else None
+        ),
+    )
+
+
+@command("reject", 'oa reject p-5c1e09aa --reason "Add a test for the empty cart"')
+@click.argument("proposal_id", metavar="ID")
+@click.option("--reason", default="", help="Feedback, which the worker reads.")
+def reject(call: Call, proposal_id: str, reason: str) -> None:
+    """Reject a proposal."""
+    _reply(call, decisions.reject(_decider(call), proposal_id, reason))
+
+
+@command("log", "oa log", "oa log 91f147 --json")
+@task_ids(required=False)
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=100,
+    show_default=True,
+    help="The latest so many.",
+)
+def log(call: Call, task_id: str | None, limit: int) -> None:
+    """Show the ledger of who changed what, oldest first."""
+    path = call.store.project.ledger
+    # A deleted task has only its ledger left, so its whole id is tried there first.
+    if task_id and not next(ledger.of_task(path, task_id), None):
+        task_id = call.store.board().resolve(task_id)
+    entries = list(
+        islice(ledger.of_task(path, task_id) if task_id else ledger.newest_first(path), limit)
+    )[::-1]
+    rows = ((clock.iso(e.ts)[:19].replace("T", " "), e.who, e.task, e.desc) for e in entries)
+    call.reply(
+        [entry.to_json() for entry in entries],
+        lambda: tables.table(
+            ("UTC", "WHO", "TASK", "WHAT"),
+            rows,
+            wraps="WHAT",
+            empty="Nothing yet.",
+            optional=["UTC"],
+        ),
+    )

@@ -1,0 +1,147 @@
+"""Running a script in a child process, and answering its calls."""
+
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oa_tui.core.errors import OaError, invalid, over_limit
+from oa_tui.core.files import jsontext
+from oa_tui.core.files.disk import MAX_FILE
+from oa_tui.core.models.base import Json, reading
+from oa_tui.core.text import shorten
+
+SECONDS = 30.0
+MEMORY = 256 * 1024 * 1024
+MOST_OUTPUT = 50_000
+_KEPT = "Changes that it made before then stay."
+
+
+class Outcome(NamedTuple):
+    text: str
+    """The returned value as JSON, or an error in our shape."""
+    console: str
+    failed: bool
+
+
+def failure(error: OaError) -> Outcome:
+    return Outcome(jsontext.compact(error.to_json()), "", True)
+
+
+def run(
+    code: str,
+    methods: Iterable[str],
+    answer: Callable[[str, list[Any]], Any],
+    seconds: float = SECONDS,
+) -> Outcome:
+    logs: list[str] = []
+    try:
+        ending = _converse({"code": code, "methods": list(methods)}, answer, seconds, logs)
+        failed = "result" not in ending
+        text = jsontext.compact(_failure(ending)) if failed else ending["result"]
+    except OaError as error:
+        ending, failed, text = {}, True, jsontext.compact(error.to_json())
+    console = "\n".join(logs)
+    logged = max(ending.get("logged", 0) - 1, len(console))
+    room = max(MOST_OUTPUT // 5, MOST_OUTPUT - len(text))
+    if logged > room:
+        console = f"{console[: room - 100]}\n[cut: {logged:,} characters were logged]"
+    return Outcome(
+        _within(text, ending.get("size", len(text)), MOST_OUTPUT - len(console)), console, failed
+    )
+
+
+def _within(text: str, size: int, room: int) -> str:
+    """Too long a result gives way to a preview, which is still JSON."""
+    if size <= room:
+        return text
+    note = f"The result has {size:,} characters, over the limit of {MOST_OUTPUT:,}. Return less."
+    preview = text[: room // 2 - 200]
+    return jsontext.compact({"truncated": True, "size": size, "message": note, "preview": preview})
+
+
+def _converse(
+    job: Json, answer: Callable[[str, list[Any]], Any], seconds: float, logs: list[str]
+) -> Json:
+    if find_spec("quickjs") is None:
+        raise OaError(
+            "io_error", "The JavaScript engine is not installed.", "Install quickjs-ng beside oa."
+        )
+    command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
+    pipe, late = subprocess.PIPE, threading.Event()
+    with (
+        suppress(BrokenPipeError),
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
+    ):
+        assert child.stdin and child.stdout
+
+        def expire() -> None:
+            late.set()
+            child.kill()
+
+        deadline = threading.Timer(seconds, expire)
+        deadline.start()
+        try:
+            reply: Json | None = job | {"seconds": seconds, "memory": MEMORY, "most": MOST_OUTPUT}
+            while not late.is_set():
+                if reply is not None:
+                    child.stdin.write(json.dumps(reply).encode() + b"\n")
+                    child.stdin.flush()
+                if not (line := child.stdout.readline(MAX_FILE)).endswith(b"\n"):
+                    break
+                if line.startswith(b'{"method"'):
+                    reply = _reply(line, answer)
+                elif "log" in (message := _message(line)):
+                    logs.append(message["log"])
+                    reply = None
+                else:
+                    return message
+        finally:
+            deadline.cancel()
+            child.kill()
+    if late.is_set():
+        reason = f"The script ran past the limit of {seconds:g} seconds and was stopped. {_KEPT}"
+        raise OaError("timeout", reason, "Do less in one call, and look for an endless loop.")
+    raise OaError(
+        "resource_limit_exceeded", f"The JavaScript engine crashed. {_KEPT}", "Do less in one call."
+    )
+
+
+def _message(line: bytes) -> Json:
+    with reading("What the script sent"):
+        message: Json = jsontext.loads_readable(line)
+    return message
+
+
+def _reply(line: bytes, answer: Callable[[str, list[Any]], Any]) -> Json:
+    try:
+        call = _message(line)
+        return {"value": answer(call["method"], call["args"])}
+    except OaError as error:
+        return {"error": error.to_json()}
+
+
+def _failure(ending: Json) -> Json:
+    if "failed" not in ending:
+        reason = "The script awaits a promise that never settles."
+        return invalid(
+            f"{reason} {_KEPT}", "Await only the API's calls; there are no timers."
+        ).to_json()
+    thrown = ending["failed"]
+    name, message = thrown.pop("name", "Uncaught"), shorten(str(thrown.pop("message", "")), 5000)
+    if {"error", "reason", "remediation"} <= thrown.keys():
+        return dict(thrown)
+    if "out of memory" in message or (name, message) == ("Uncaught", "null"):
+        reason = f"The script ran out of memory (the limit is 256 MB), or threw null. {_KEPT}"
+        return over_limit(reason, "Hold less at once.", "memory_bytes", MEMORY, MEMORY).to_json()
+    if "call stack" in message or "stack overflow" in message:
+        reason = f"The script's recursion overflowed the stack. {_KEPT}"
+        return OaError("resource_limit_exceeded", reason, "Use a loop.").to_json()
+    return invalid(
+        f"{name}: {message}", f"Correct the script. {_KEPT}", line=thrown.get("line")
+    ).to_json()

@@ -1,0 +1,57 @@
+"""`oa mcp`: a stdio server with the one tool `execute`."""
+
+import gc
+import os
+import time
+from functools import lru_cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+import anyio.to_thread
+from mcp.server import MCPServer
+from mcp.types import CallToolResult, TextContent
+
+from oa_tui.core.actor import Actor
+from oa_tui.core.errors import OaError
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.project import locate
+from oa_tui.core.reader import Reader
+from oa_tui.core.store import Store
+from oa_tui.mcp import methods, script
+
+_reader = lru_cache(maxsize=1)(Reader)
+
+
+def execute_in(
+    folder: Path, actor: Actor, code: str, seconds: float = script.SECONDS
+) -> script.Outcome:
+    """Run a script as `actor`. The project is looked up each time, as it may be new."""
+    warnings: dict[str, None] = {}
+    project = locate(folder)
+    store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
+    caller = methods.Caller(store, Repo(folder), time.monotonic() + seconds)
+    outcome = script.run(code, methods.METHODS, partial(methods.dispatch, caller), seconds)
+    notes = [outcome.console, *(f"warning: {text}" for text in list(warnings)[:20])]
+    return outcome._replace(console="\n".join(filter(None, notes)))
+
+
+def run(folder: Path, actor: Actor) -> int:
+    own_session = actor.session or f"mcp-{os.urandom(4).hex()}"
+    server = MCPServer("oa", version=version("oa-tui"), log_level="WARNING")
+    description = Path(__file__).with_name("description.txt").read_text("utf-8")
+
+    @server.tool(description=description, structured_output=False)
+    async def execute(code: str, session: str | None = None) -> CallToolResult:
+        caller = actor._replace(session=(session or "").strip() or own_session)
+        try:
+            outcome = await anyio.to_thread.run_sync(execute_in, folder, caller, code)
+        except OaError as error:
+            outcome = script.failure(error)
+        texts = [outcome.text, *[f"console:\n{outcome.console}"] * bool(outcome.console)]
+        return CallToolResult(
+            content=[TextContent(type="text", text=t) for t in texts], is_error=outcome.failed
+        )
+
+    gc.enable()
+    server.run("stdio")
+    return 0

@@ -1,0 +1,94 @@
+"""Our tasks in the codemode API's words, and its arguments checked."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from oa_tui.core import hierarchy
+from oa_tui.core.board import Board
+from oa_tui.core.models.base import Json, Model
+from oa_tui.core.models.task import Task
+from oa_tui.core.rules import ready
+
+
+class _Argument(Model):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Changes(_Argument):
+    description: str | None = None
+    context: str | None = None
+    priority: int | None = None
+    parent_id: str | None = None
+    labels: list[str] | None = None
+
+    def stored(self) -> Json:
+        """The fields that were given, under the names that we store."""
+        given = self.model_dump(by_alias=True, exclude_unset=True, exclude={"blocked_by"})
+        names = {"description": "title", "context": "description"}
+        return {names.get(key, key): value for key, value in given.items()}
+
+
+class NewTask(Changes):
+    description: str
+    blocked_by: list[str] | None = None
+
+
+class Completion(_Argument):
+    result: str | None = None
+    learnings: list[str] | None = None
+
+
+class Listing(_Argument):
+    parent_id: str | None = None
+    ready: bool | None = None
+    completed: bool | None = None
+    depth: Literal[0, 1, 2] | None = None
+    type: Literal["milestone", "task", "subtask"] | None = None
+
+
+def plain(board: Board, task: Task) -> Json:
+    stored = task.to_json()
+    optional = {
+        "blockedBy": board.blockers(task),
+        "blocks": [other.id for other in board.dependents(task.id)],
+        "bookmark": task.extra("bookmark"),
+        "startCommit": task.extra("startCommit"),
+        "assignee": task.assignee,
+        "labels": list(task.labels),
+    }
+    return {
+        "id": task.id,
+        "parentId": board.containers.get(task.id),
+        "description": task.title,
+        "priority": task.priority,
+        "status": task.status,
+        "completed": task.closed,
+        "completedAt": stored["closedAt"] if task.closed else None,
+        **{key: stored.get(key) for key in ("startedAt", "createdAt", "updatedAt")},
+        "result": task.close_reason,
+        "commitSha": task.commits[-1] if task.commits else None,
+        "depth": len(board.ancestors(task.id)),
+        "effectivelyBlocked": not task.closed and not ready.is_ready(board, task),
+    } | {key: value for key, value in optional.items() if value}
+
+
+def learnings(task: Task | None) -> list[Json]:
+    found = task.learnings or () if task else ()
+    return [{"sourceTaskId": None} | learning.to_json() for learning in found]
+
+
+def with_context(board: Board, task: Task) -> Json:
+    chain = hierarchy.inheritance(board, task)
+    return plain(board, task) | {
+        "context": {level: source.description for level, source in chain.items()},
+        "learnings": {
+            level: learnings(chain.get(level)) for level in ("own", "parent", "milestone")
+        },
+    }
+
+
+def tree(board: Board, task: Task, depth: int = 0) -> Json:
+    hierarchy.check_depth(depth)
+    children = [tree(board, child, depth + 1) for child in board.children(task.id)]
+    return {"task": plain(board, task), "children": children}
