@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from oa_tui.core import clock, ids, renumber
@@ -13,6 +14,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.renumber import Identity
 
 _SETS = ("labels", "deps", "commits", "comments", "learnings")
+_CLAIM = ("assignee", "session", "startedAt", "heldByPerson")
 _BOOKKEEPING = ("id", "createdAt", "updatedAt", "closedAt", "startedAt", "heldByPerson")
 
 
@@ -136,6 +138,11 @@ def _merge_task(
                 fields[key] = stored.get(key, ABSENT)
             elif key not in _BOOKKEEPING:
                 lost[key] = lose.get(key)
+    if _claim(was) != _claim(win) != _claim(lose) != _claim(was):
+        # Half of each side's claim would name a holder that never existed.
+        for key in _CLAIM:
+            if fields.pop(key, ABSENT) is not ABSENT and key not in _BOOKKEEPING:
+                lost[key] = lose.get(key)
     if "status" in lost and not newer.task.closed:
         # What came with the losing status goes with it.
         fields.pop("closedAt", None)
@@ -144,8 +151,13 @@ def _merge_task(
             del fields["closeReason"]
     if lost:
         comments = fields.get("comments", list(_members(newer, "comments").values()))
-        fields["comments"] = [*comments, *_notes(lost, newer.task)]
+        notes = [note for note in _notes(lost, newer.task) if note not in comments]
+        fields["comments"] = [*comments, *notes]
     return newer.with_fields(fields).line, bool(lost)
+
+
+def _claim(record: Json) -> list[Any]:
+    return [record.get("assignee"), record.get("session")]
 
 
 def _members(version: _Version | None, key: str) -> dict[str, Any]:
@@ -168,7 +180,7 @@ def _unite(key: str, old: dict[str, Any], one: dict[str, Any], other: dict[str, 
 
 
 def _notes(lost: Json, winner: Task) -> Iterable[Json]:
-    when = clock.iso(winner.updated_at or clock.now())
+    when = clock.iso(winner.updated_at or winner.created_at or datetime.fromtimestamp(0, UTC))
     for key, value in lost.items():
         shown = value if isinstance(value, str) else compact(value)
         text = f"A merge kept the newer {key}. The other side had: {shown}"

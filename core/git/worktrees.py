@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = ".openagents"
+_FALSE = ("false", "no", "off", "f", "n", "0")
+"""What `ProjectConfig` reads as false."""
 
 
 class Checkout(NamedTuple):
@@ -24,11 +26,20 @@ class Checkout(NamedTuple):
     def home_record(self) -> Path:
         return self.common / "oa-home"
 
+    def linked(self) -> dict[str, Path]:
+        """Each linked worktree's top folder, by git's name for it, which outlasts a move."""
+        links = sorted((self.common / "worktrees").glob("*/gitdir"))
+        return {link.parent.name: (link.parent / _text(link)).resolve().parent for link in links}
+
+    def recorded(self) -> Path | None:
+        """The record holds a linked worktree's name, or any other checkout's path."""
+        text = _text(self.home_record)
+        return Path(text) if os.path.isabs(text) else self.linked().get(text) if text else None
+
     def all(self) -> list[Path]:
         """The top folder of every checkout of the repository."""
-        links = sorted((self.common / "worktrees").glob("*/gitdir"))
-        tops = [self.main, *((link.parent / _text(link)).resolve().parent for link in links)]
-        return [top for top in dict.fromkeys([*tops, self.top]) if top and top.is_dir()]
+        tops = [self.main, *self.linked().values(), self.top]
+        return [top for top in dict.fromkeys(tops) if top and top.is_dir()]
 
 
 def _text(path: Path) -> str:
@@ -52,8 +63,7 @@ def checkout_of(folder: Path) -> Checkout | None:
 def home(checkout: Checkout, folder: Path) -> Path | None:
     """The top of the checkout whose board `folder` shares, if any has a board at that path."""
     inside = folder.relative_to(checkout.top)
-    recorded = _text(checkout.home_record)
-    for top in (checkout.main, Path(recorded) if recorded else None):
+    for top in (checkout.main, checkout.recorded()):
         if top and (top / inside / FOLDER).is_dir():
             return top
     if checkout.main == checkout.top and not (checkout.common / "worktrees").is_dir():
@@ -65,7 +75,7 @@ def home(checkout: Checkout, folder: Path) -> Path | None:
 def is_shared(folder: Path) -> bool:
     with suppress(ValueError, AttributeError, RecursionError):
         settings = json.loads(_text(folder / FOLDER / "project.json").lstrip("\ufeff"))
-        return settings.get("shareWorktrees") is not False
+        return str(settings.get("shareWorktrees")).lower() not in _FALSE
     return True
 
 
@@ -73,12 +83,11 @@ def record_home(root: Path) -> None:
     """Remember a board that is not in a main checkout, so that a new worktree cannot outrank it."""
     checkout = checkout_of(root)
     if checkout and checkout.common != checkout.top / ".git" and is_shared(root):
-        if (
-            _text(checkout.home_record) != str(checkout.top)
-            and home(checkout, root) == checkout.top
-        ):
+        if checkout.recorded() != checkout.top and home(checkout, root) == checkout.top:
+            names = {top: name for name, top in checkout.linked().items()}
             with suppress(OSError):
-                checkout.home_record.write_bytes(os.fsencode(checkout.top) + b"\n")
+                record = os.fsencode(names.get(checkout.top, checkout.top))
+                checkout.home_record.write_bytes(record + b"\n")
 
 
 def twins(root: Path) -> list[Path]:

@@ -1,0 +1,112 @@
+import pytest
+
+from oa_tui.core.commands import removal, tasks
+from tests.support import Scratch, task
+
+
+@pytest.fixture
+def repo(scratch):
+    scratch.write(task("t1"), task("t2")).commit()
+    scratch.oa("init", "--merge-driver")
+    scratch.commit()
+    scratch.git("branch", "side")
+    return scratch
+
+
+def step(repo, command, *arguments):
+    result = repo.store("ann").apply(command, *arguments)
+    repo.commit()
+    return result
+
+
+def child(repo, title, **fields):
+    return step(repo, tasks.create, {"title": title, "parentId": "t1", **fields}).id
+
+
+def titled(repo):
+    return {record["title"]: record for record in repo.tasks.values()}
+
+
+def test_registering_twice_doubles_nothing(repo):
+    repo.oa("init", "--merge-driver")
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(("onto", "other"), [("main", "side"), ("side", "main")])
+@pytest.mark.parametrize("verb", ["merge", "rebase"])
+def test_a_close_and_a_new_title_both_survive(repo, verb, onto, other):
+    step(repo, tasks.close, "t1")
+    repo.git("switch", "side")
+    step(repo, tasks.update, "t1", {"title": "Renamed"})
+    repo.git("switch", onto)
+    repo.git(verb, other)
+    assert (repo.tasks["t1"]["status"], repo.tasks["t1"]["title"]) == ("closed", "Renamed")
+    assert repo.data.count(b"\n") == 2
+
+
+def test_two_clones_that_add_the_same_child_end_with_two(repo, tmp_path):
+    repo.git("clone", ".", str(tmp_path / "clone"))
+    clone = Scratch(tmp_path / "clone")
+    assert child(repo, "Ours") == child(clone, "Theirs") == "t1.1"
+    step(clone, tasks.add_dependency, "t2", "t1.1")
+    repo.git("pull", "--no-rebase", str(clone.root), "main")
+    assert (repo.tasks["t1.1"]["title"], repo.tasks["t1.2"]["title"]) == ("Ours", "Theirs")
+    assert repo.tasks["t2"]["deps"] == [{"id": "t1.2", "type": "blocks"}]
+
+
+@pytest.mark.parametrize("upstream_first", [True, False])
+def test_a_rebase_follows_renumbered_tasks_through_later_commits(repo, upstream_first):
+    def upstream():
+        repo.git("switch", "main")
+        child(repo, "Upstream")
+
+    def ours():
+        repo.git("switch", "side")
+        first = child(repo, "First")
+        second = child(repo, "Second", deps=[first])
+        step(repo, tasks.close, first)
+        step(repo, tasks.add_dependency, "t2", second)
+        step(repo, tasks.comment, second, "Last")
+
+    for work in (upstream, ours) if upstream_first else (ours, upstream):
+        work()
+    repo.git("rebase", "main", "side")
+    found = titled(repo)
+    assert len(found) == repo.data.count(b"\n") == 5
+    assert (found["First"]["status"], found["Upstream"]["status"]) == ("closed", "open")
+    assert [dep["id"] for dep in found["Second"]["deps"]] == [found["First"]["id"]]
+    assert [dep["id"] for dep in repo.tasks["t2"]["deps"]] == [found["Second"]["id"]]
+    assert [comment["text"] for comment in found["Second"]["comments"]] == ["Last"]
+
+
+def test_a_cycle_from_a_merge_is_flagged_and_other_work_goes_on(repo):
+    step(repo, tasks.add_dependency, "t1", "t2")
+    repo.git("switch", "side")
+    step(repo, tasks.add_dependency, "t2", "t1")
+    free = step(repo, tasks.create, {"title": "Free"})
+    repo.git("merge", "main")
+    assert repo.refused("validate")["check"] == "cycle"
+    assert repo.oa("next")["id"] == free.id
+
+
+def test_archives_begun_on_both_sides_merge(repo):
+    for branch, key in (("main", "t1"), ("side", "t2")):
+        repo.git("switch", branch)
+        repo.store().apply(tasks.close, key)
+        step(repo, removal.archive, 0)
+    repo.git("merge", "main")
+    assert (repo.tasks, repo.store().board().archived) == ({}, {"t1", "t2"})
+
+
+def test_the_command_reports_what_it_settled(scratch):
+    later = "2025-02-01T00:00:00.000Z"
+    sides = {
+        "base": [task("a")],
+        "current": [task("a", "Ours"), task("a.1")],
+        "incoming": [task("a", "Theirs", updatedAt=later), task("a.1", createdAt=later)],
+    }
+    for name, records in sides.items():
+        (scratch.root / name).write_bytes(scratch.write(*records).data)
+    result = scratch.oa("merge", *(f"--{name}={name}" for name in sides))
+    assert result == {"renumbered": [{"from": "a.1", "to": "a.2"}], "contested": ["a"]}
+    assert (scratch.root / "current").read_text().count("\n") == 3
