@@ -1,6 +1,7 @@
 """Translating the issues of a beads `issues.jsonl` into tasks."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from oa_tui.core import clock
@@ -35,10 +36,12 @@ def translate(data: bytes) -> tuple[list[Json], list[str]]:
     tasks: dict[str, Json] = {}
     notes: list[str] = []
     unknown: Counter[str] = Counter()
-    for number, line in enumerate(data.split(b"\n"), 1):
+    for place, line in _entries(data):
         remarks: list[str] = []
         try:
             if line := line.removeprefix(jsontext.BOM).strip():
+                if b"}\r{" in line:
+                    raise ValueError("lines end in a bare CR, but they must end in LF")
                 issue = without_blanks(jsontext.loads_readable(line))
                 task = _task(issue, remarks)
                 if task["id"] in tasks:
@@ -51,7 +54,7 @@ def translate(data: bytes) -> tuple[list[Json], list[str]]:
                 )
         except ValueError as error:
             remarks = [f"skipped: {explain(error)}"]
-        notes += [f"line {number}: {remark}" for remark in remarks]
+        notes += [f"{place}: {remark}" for remark in remarks]
     notes += [
         f"the field {key} has no place here ({count(n, 'issue')})"
         for key, n in sorted(unknown.items())
@@ -59,10 +62,20 @@ def translate(data: bytes) -> tuple[list[Json], list[str]]:
     return list(tasks.values()), notes
 
 
+def _entries(data: bytes) -> list[tuple[str, bytes]]:
+    """Each issue's place and text: a line, or an item of the array that `bd list --json` prints."""
+    with suppress(ValueError):
+        whole = jsontext.loads(data)
+        if isinstance(whole, list) or b"\n" in data.strip():
+            items = enumerate(whole if isinstance(whole, list) else [whole], 1)
+            return [(f"item {n}", jsontext.compact(item).encode()) for n, item in items]
+    return [(f"line {n}", line) for n, line in enumerate(data.split(b"\n"), 1)]
+
+
 def _task(issue: Any, remarks: list[str]) -> Json:
     if not isinstance(issue, dict):
         raise ValueError("not a JSON object")
-    if issue.get("status") == "tombstone":
+    if slug(str(issue.get("status"))) == "tombstone":
         raise ValueError("it was deleted")
     fields = {
         ours: issue[theirs] for theirs, ours in _RENAMED.items() if issue.get(theirs, "") != ""
@@ -81,6 +94,8 @@ def _task(issue: Any, remarks: list[str]) -> Json:
     if reference := issue.get("external_ref"):
         fields["source"] = {"externalRef": str(reference)}
     task = Task.model_validate(tidy(fields | _links(issue, remarks))).to_json()
+    if not task["title"].strip():
+        raise ValueError("title is missing")
     task.setdefault("createdAt", clock.iso(clock.now()))
     task.setdefault("updatedAt", task["createdAt"])
     for field, allowed, nearest in (
@@ -91,10 +106,10 @@ def _task(issue: Any, remarks: list[str]) -> Json:
         if task[field] not in allowed:
             remarks.append(f"{field} {task[field]} became {nearest}")
             task[field] = nearest
-    if len(task["title"].encode("utf-16-le")) > MAX_TITLE * 2:
+    if len(units := task["title"].encode("utf-16-le")) > MAX_TITLE * 2:
         remarks.append("the title was too long; the whole of it is in the description")
         task["description"] = f"{task['title']}\n\n{task['description']}".strip()
-        task["title"] = task["title"][: MAX_TITLE // 2 - 1] + "…"
+        task["title"] = units[: MAX_TITLE * 2 - 2].decode("utf-16-le", "ignore") + "…"
     return task
 
 

@@ -1,5 +1,6 @@
 """Exporting a whole board, and importing one, ours or from beads."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -10,9 +11,11 @@ from oa_tui.core.errors import invalid
 from oa_tui.core.files import jsontext, taskfile
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json, reading
+from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.models.task import Task
 
 FORMAT, VERSION = "oa-export", 1
+_EXPORT_START = re.compile(rf'\s*{{\s*"format"\s*:\s*"{FORMAT}"'.encode())
 
 
 def export(draft: Draft) -> Json:
@@ -51,12 +54,14 @@ def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
     draft.importing = True
     if jsontext.wide_encoding(data):
         raise invalid("The file is saved as UTF-16.", "Save it as UTF-8.")
+    if not data.removeprefix(jsontext.BOM).strip():
+        raise invalid("The file is empty.", "Check the command that wrote it.")
     if (backup := _as_export(data)) is None:
-        records, notes = beads.translate(data)
+        records, notes = _as_board(data) or beads.translate(data)
         if not records and notes:
             raise invalid(
                 f"Nothing in the file is an issue: {notes[0]}.",
-                "Give a beads issues.jsonl or an oa export.",
+                "Give an oa export, a tasks.jsonl or a beads issues.jsonl.",
             )
     else:
         records, notes = backup["tasks"], _restore_rest(draft, backup, overwrite=overwrite)
@@ -77,6 +82,8 @@ def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
             for b in board.blockers(task)
             if b not in board
         ]
+        if task.parent_id and task.parent_id not in board:
+            notes.append(f"{task.id} belongs to {task.parent_id}, which is missing")
     return {"imported": imported, "skipped": skipped, "unmapped": notes}
 
 
@@ -87,8 +94,16 @@ def _parsed(line: bytes) -> Task:
     return task
 
 
+def _as_board(data: bytes) -> tuple[list[Json], list[str]] | None:
+    """Another board's tasks.jsonl. Read as beads, it would lose its types, links and times."""
+    file = taskfile.parse("the file", data)
+    if not any(task.created_at or task.deps for task in file.tasks.values()):
+        return None
+    return _records(file), [str(problem) for problem in file.problems]
+
+
 def _as_export(data: bytes) -> Json | None:
-    if f'"{FORMAT}"'.encode() not in data[:200]:
+    if not _EXPORT_START.match(data.removeprefix(jsontext.BOM)):
         with suppress(ValueError):
             if isinstance(value := jsontext.loads(data), dict) and value.get("format") == FORMAT:
                 return _checked(value)
@@ -121,6 +136,8 @@ def _restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
     if overwrite or not draft.before.tasks:
         config.save(draft, backup["project"] or config.stored(draft))
         if backup.get("agents") is not None:
+            with reading("The export's agents"):
+                AgentsConfig.model_validate(backup["agents"])
             draft.write(draft.project.agents, jsontext.pretty(backup["agents"]))
     return [
         f"an unreadable line stays in the export only: {str(x)[:80]}"
