@@ -8,6 +8,7 @@ from itertools import islice
 from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, order
+from oa_tui.core.errors import invalid
 from oa_tui.core.models.base import Json, slug
 from oa_tui.core.models.task import PRIORITIES, STATUSES, TYPES, Task
 from oa_tui.core.rules import ready, shape
@@ -35,6 +36,8 @@ class Filter:
                 tasks = [task for task in tasks if getattr(task, field) in wanted]
         for number in {self.priority, self.priority_max} - {None}:
             shape.one_of("priority", number, PRIORITIES)
+        if self.limit is not None and self.limit < 0:
+            raise invalid(f"{self.limit} is not a valid limit.", "Use 0 or more.", check="schema")
         return list(islice(filter(self._matches, tasks), self.limit))
 
     def _matches(self, task: Task) -> bool:

@@ -118,6 +118,10 @@ class ProjectService:
     def save(self, settings: ProjectConfig) -> None:
         """Write the settings that were read or set. Other keys in the file stay."""
         values = settings.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
+        # Stored models know only camelCase, so `ProjectConfig(allow_push=True)` holds an extra.
+        for name, field in ProjectConfig.model_fields.items():
+            if name in values:
+                values[field.alias or name] = values.pop(name)
         if not (store := _store(self._folder)).project.folder.is_dir():
             self.init()
             store = _store(self._folder)
