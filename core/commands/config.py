@@ -30,6 +30,8 @@ def set_value(draft: Draft, key: str, value: Any) -> None:
     """Set a key. A dotted one reaches into a section, and makes it if need be."""
     record = stored(draft)
     *sections, last = key.split(".")
+    if not all((*sections, last)):
+        raise invalid(f"{key!r} is not the name of a setting.", "See `oa config:list`.")
     if not sections:
         check_keys({key: value}, [*effective(ProjectConfig()), *record])
     target = record
@@ -53,8 +55,13 @@ def save(draft: Draft, record: Json) -> None:
     data, earlier = jsontext.pretty(record), stored(draft)
     with reading("project.json"):
         jsontext.loads(data)
-        ProjectConfig.model_validate_json(data, strict=False)
+        meant = effective(ProjectConfig.model_validate_json(data, strict=False))
+    # We would read "no" as false, but other tools would not.
+    record = {
+        key: value if value in (None, earlier.get(key)) else meant.get(key, value)
+        for key, value in record.items()
+    }
     if record != earlier:
         before, after = difference(earlier, record)
-        draft.write(draft.project.config, data)
+        draft.write(draft.project.config, jsontext.pretty(record))
         draft.note("config.updated", f"set {', '.join(before | after)}", before=before, after=after)

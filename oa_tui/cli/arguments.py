@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.text import split_list
 
@@ -25,7 +25,7 @@ def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], F
     return decorate
 
 
-def _complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
+def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
     from oa_tui.core.files import taskfile
@@ -54,12 +54,13 @@ def task_ids(*, many: bool = False, required: bool = True) -> Callable[[Function
 
         shown = "ID..." if many else "ID" if required else "[ID]"
         return stack(
-            click.argument("named", nargs=-1, metavar=shown, shell_complete=_complete_id),
+            click.argument("named", nargs=-1, metavar=shown, shell_complete=complete_id),
             click.option(
                 "--id",
                 "flagged",
                 multiple=True,
                 metavar="ID",
+                shell_complete=complete_id,
                 help="The task, or a unique part of its id.",
             ),
         )(merged)
@@ -135,14 +136,22 @@ json_input = click.option(
 
 
 def read_bytes(path: str) -> bytes:
-    """A file, or stdin for `-`."""
+    """A file, a pipe such as `<(bd export)`, or stdin for `-`."""
     if path != "-":
+        with io_errors("read", Path(path)):
+            if Path(path).is_fifo():
+                with open(path, "rb") as pipe:
+                    return _within_limit(pipe)
         if (data := disk.read(Path(path))) is None:
             raise OaError("not_found", f"There is no file {path}.", "Check the path.")
         return data
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("This reads its input from stdin; pipe it in.")
-    if len(data := sys.stdin.buffer.read(disk.MAX_FILE + 1)) > disk.MAX_FILE:
+    return _within_limit(sys.stdin.buffer)
+
+
+def _within_limit(stream: BinaryIO) -> bytes:
+    if len(data := stream.read(disk.MAX_FILE + 1)) > disk.MAX_FILE:
         raise disk.too_large(Path("The input"), len(data))
     return data
 

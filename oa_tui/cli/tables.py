@@ -48,10 +48,11 @@ def table(
         if name in shown and console.width - fixed < min(sizes[wraps], 44):
             shown.remove(name)
     grid = Table(box=None, pad_edge=False, header_style="bold dim")
+    widths = {name: max(sizes[name], len(name)) for name in shown if name != wraps}
+    room = console.width - min(max(sizes[wraps], len(wraps)), console.width // 4)
+    widths = _narrowed(widths, room)
     for name in shown:
-        grid.add_column(
-            name, no_wrap=name != wraps, overflow="fold" if name == wraps else "ellipsis"
-        )
+        grid.add_column(name, width=widths.get(name), overflow="fold")
     for row in cells:
         values = [(name, row[columns.index(name)]) for name in shown]
         grid.add_row(
@@ -60,6 +61,14 @@ def table(
     with console.capture() as captured:
         console.print(grid)
     return output.write(captured.get())
+
+
+def _narrowed(widths: dict[str, int], room: int) -> dict[str, int]:
+    """Fold the widest columns until all fit, so that one long id cannot squeeze out the text."""
+    for most in range(room, 1, -1):
+        if sum(min(width, most) + 2 for width in widths.values()) <= room:
+            return {name: min(width, most) for name, width in widths.items()}
+    return dict.fromkeys(widths, 1)
 
 
 def tasks(found: Iterable["Task"], empty: str = "No tasks match.") -> None:

@@ -9,6 +9,7 @@ from oa_tui.cli import tables
 from oa_tui.cli.arguments import either
 from oa_tui.cli.call import Call, command
 from oa_tui.core.commands import config
+from oa_tui.core.errors import OaError
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.config import ProjectConfig
 
@@ -52,9 +53,12 @@ def set_setting(call: Call, words: tuple[str, ...], flagged: str | None, value: 
         raise click.UsageError("Give one KEY and one VALUE.")
     key, text = given
     parsed: Any = text
-    if not isinstance(config.effective(ProjectConfig()).get(key), str):
+    default = config.effective(ProjectConfig()).get(key, 0)
+    if not isinstance(default, str) and (default is not None or text == "null"):
         with suppress(ValueError):
             parsed = jsontext.loads(text.encode(errors="replace"))
     call.store.apply(config.set_value, key, parsed)
-    saved = config.get(call.store.reader.config(), key)
+    saved = parsed
+    with suppress(OaError):  # A null reads as absent.
+        saved = config.get(call.store.reader.config(), key)
     call.reply({"key": key, "value": saved}, f"{key} = {_plain(saved)}")

@@ -1,5 +1,6 @@
 """Moving boards between places: export, import, and git's merges."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,11 +9,19 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call, command
 from oa_tui.core.commands import transfer
+from oa_tui.core.errors import invalid
 from oa_tui.core.files import commit, jsontext
 from oa_tui.core.git import driver
 from oa_tui.core.text import count
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
+
+
+def _replaceable(target: Path) -> Path:
+    """Files are written by renaming, which would destroy a pipe or a device."""
+    if target.exists() and not target.is_file():
+        raise invalid(f"{target} is not a regular file.", "Name an ordinary file.", check="output")
+    return target
 
 
 @command("export", "oa export -o backup.json")
@@ -22,7 +31,11 @@ def export(call: Call, target: Path | None) -> None:
     backup = call.store.rehearse(transfer.export)
     if target is None:
         return output.json(backup)
-    commit.replace(target, jsontext.pretty(backup))
+    project = call.project
+    own = (project.tasks, project.archive, project.config, project.agents, project.ledger)
+    if os.path.realpath(target) in map(os.path.realpath, own):
+        raise invalid(f"{target} is one of the board's files.", "Name another.", check="output")
+    commit.replace(_replaceable(target), jsontext.pretty(backup))
     total = len(backup["tasks"])
     return call.reply(
         {"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}"
@@ -34,7 +47,7 @@ def export(call: Call, target: Path | None) -> None:
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @click.option("--overwrite", is_flag=True, help="Replace tasks that are already here.")
 def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None:
-    """Add the tasks of an export, or of a beads issues.jsonl."""
+    """Add the tasks of an export, a tasks.jsonl or a beads issues.jsonl."""
     run = call.store.rehearse if dry_run else call.store.apply
     report = run(transfer.import_file, read_bytes(source), overwrite=overwrite)
     said = f"{'Would import' if dry_run else 'Imported'} {count(len(report['imported']), 'task')}"
@@ -49,7 +62,7 @@ def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None
 @click.option("--output", "target", type=_FILE, help="Write the result here instead.")
 def merge(call: Call, base: Path, current: Path, incoming: Path, target: Path | None) -> None:
     """Merge three versions of tasks.jsonl by id and field."""
-    outcome = driver.run(base, current, incoming, target)
+    outcome = driver.run(base, current, incoming, target and _replaceable(target))
     for old, new in outcome.renumbered:
         output.warn(f"both sides added a task {old}; the newer is now {new}")
     for task_id in outcome.contested:

@@ -7,6 +7,26 @@ from oa_tui.cli.call import Call, command
 from oa_tui.core.commands import project
 from oa_tui.core.project import place_for_new
 
+# Bash splits `comment:add` into three words, and replaces only what follows the colon.
+_BASH_COLONS = """
+_oa_joined() {
+    local words=() i n=-1 current=0
+    for i in "${!COMP_WORDS[@]}"; do
+        if ((i > 1)) && [[ ${COMP_WORDS[i]} == : || ${COMP_WORDS[i - 1]} == : ]]; then
+            words[n]+=${COMP_WORDS[i]}
+        else
+            words[++n]=${COMP_WORDS[i]}
+        fi
+        ((i == COMP_CWORD)) && current=$n
+    done
+    COMP_WORDS=("${words[@]}") COMP_CWORD=$current
+    _oa_completion "$1"
+    if [[ ${words[current]} == *:* && $COMP_WORDBREAKS == *:* ]]; then
+        COMPREPLY=("${COMPREPLY[@]#"${words[current]%:*}:"}")
+    fi
+}
+complete -o nosort -F _oa_joined oa"""
+
 
 @command("init", "oa init", "oa init --project-id webshop --merge-driver")
 @click.option("--project-id", metavar="NAME", help="The project's name; by default the folder's.")
@@ -14,11 +34,11 @@ from oa_tui.core.project import place_for_new
 def init(call: Call, project_id: str | None, merge_driver: bool) -> None:
     """Create .openagents/ here. Safe to run twice."""
     place = place_for_new(call.start)
-    config = project.init(place, call.actor, project_id)
     if merge_driver:
         from oa_tui.core.git import driver
 
         driver.register(place)
+    config = project.init(place, call.actor, project_id)
     call.reply(
         {
             "projectId": config.project_id,
@@ -44,5 +64,5 @@ def completion(call: Call, shell: str) -> None:
     maker = get_completion_class(shell)
     assert maker is not None
     root = click.get_current_context().find_root().command
-    script = maker(root, {}, "oa", "_OA_COMPLETE").source()
+    script = maker(root, {}, "oa", "_OA_COMPLETE").source() + _BASH_COLONS * (shell == "bash")
     call.reply(script, lambda: output.write(script + "\n"))

@@ -96,8 +96,13 @@ def _describe(task: Task, why: str | None, related: dict[str, list[Task]]) -> st
     parts.append(task.description)
     for title, others in zip(("Waits on", "Unblocks", "Children"), related.values(), strict=True):
         parts.append(_section(title, (one_line(f"{t.id}  {t.status}  {t.title}") for t in others)))
-    for title, text in (("Notes", task.notes), ("Result", task.close_reason)):
-        parts.append(_section(title, (text or "").splitlines()))
+    texts = {
+        "Design": task.extra("design"),
+        "Acceptance criteria": task.extra("acceptanceCriteria"),
+        "Notes": task.notes,
+        "Result": task.close_reason,
+    }
+    parts += [_section(title, [str(text)]) for title, text in texts.items() if text]
     parts.append(_section("Learnings", (learning.content for learning in task.learnings or ())))
     parts.append(_section("Commits", task.commits))
     now = clock.now()
@@ -105,8 +110,8 @@ def _describe(task: Task, why: str | None, related: dict[str, list[Task]]) -> st
     return "\n\n".join(filter(None, [*parts, _section("Comments", said)]))
 
 
-def _section(title: str, lines: Iterable[str]) -> str:
-    body = "".join(f"\n  {line}" for line in lines)
+def _section(title: str, entries: Iterable[str]) -> str:
+    body = "".join(f"\n  {line}" for entry in entries for line in entry.splitlines())
     return body and title + body
 
 

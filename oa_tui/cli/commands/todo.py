@@ -92,6 +92,7 @@ todo = click.Group(
         check,
     ],
     params=shared_options(),
+    no_args_is_help=False,
     help="Read and change a session's TODO list.",
     epilog=examples('oa todo add "Write the handler" --session s1', "oa todo start 1 --session s1"),
 )

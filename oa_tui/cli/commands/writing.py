@@ -1,12 +1,16 @@
 """Changes to tasks."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from oa_tui.cli.arguments import (
     Days,
+    complete_id,
     either,
     filters,
     json_input,
@@ -20,7 +24,7 @@ from oa_tui.core.commands import removal, tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.inputs import check_fields
+from oa_tui.core.models.inputs import check_fields, check_keys
 from oa_tui.core.models.task import DEP_TYPES, Task
 from oa_tui.core.selection import Filter
 from oa_tui.core.text import count
@@ -58,11 +62,16 @@ def _link(text: str) -> Json:
     return {"id": target, "type": kind} if kind in DEP_TYPES else {"id": text, "type": "blocks"}
 
 
-def _given(flags: Json) -> Json:
-    """The fields from stdin and from flags, which win."""
-    fields = read_object() if flags.pop("json_input") else {}
+def _read_fields() -> Json:
+    fields = read_object()
     if "reason" in fields:
         fields["closeReason"] = fields.pop("reason")
+    return fields
+
+
+def _given(flags: Json) -> Json:
+    """The fields from stdin and from flags, which win."""
+    fields = _read_fields() if flags.pop("json_input") else {}
     for name, value in flags.items():
         if value not in (None, ()):
             fields[name] = listed(value) if isinstance(value, tuple) else value
@@ -80,6 +89,25 @@ def _resolved(draft: Draft, fields: Json, task: Task | None = None) -> Json:
         if link["id"] not in draft.before and link["id"] not in kept:
             link["id"] = draft.before.resolve(link["id"])
     return fields
+
+
+def _named(ids: Sequence[str], fields: Json) -> list[str]:
+    """The tasks on the command line, and those that `id` and `ids` take out of the fields."""
+    one, many = [fields.pop("id")] if "id" in fields else [], fields.pop("ids", [])
+    if not isinstance(many, list) or not all(isinstance(item, str) for item in one + many):
+        raise invalid(
+            "id must be text, and ids a list of it.", "Correct the input.", check="schema"
+        )
+    if not (named := list(dict.fromkeys([*ids, *one, *many]))):
+        raise click.UsageError('Name a task: ID, --id ID, or "id" in the JSON.')
+    return named
+
+
+def _request(ids: Sequence[str], json_input: bool, *allowed: str) -> tuple[list[str], Json]:
+    """The tasks, and the checked fields from stdin, for a command that takes only a few."""
+    fields = _read_fields() if json_input else {}
+    check_keys(fields, ["id", "ids", *allowed])
+    return _named(ids, fields), check_fields(fields)
 
 
 def change(call: Call, ids: Sequence[str], edit: Callable[[Draft, str], object], said: str) -> None:
@@ -135,19 +163,14 @@ def update(call: Call, ids: list[str], **flags: Any) -> None:
         listed(flags.pop(n)) for n in ("add_label", "remove_label", "add_dep", "remove_dep")
     )
     fields = _given(flags)
-    named = fields.pop("ids", [fields.pop("id")] if "id" in fields else [])
-    if not isinstance(named, list) or not all(isinstance(item, str) for item in named):
-        raise invalid(
-            "id must be text, and ids a list of it.", "Correct the input.", check="schema"
-        )
-    if not (ids := [*ids, *named]):
-        raise click.UsageError('Name a task: ID, --id ID, or "id" in the JSON.')
+    ids = _named(ids, fields)
     if not (fields or add or remove or link or unlink):
         raise click.UsageError("Say what to change.")
 
     def edit(draft: Draft, task_id: str) -> None:
         tasks.update(draft, task_id, _resolved(draft, fields, draft.task(task_id)))
-        tasks.relabel(draft, task_id, add, remove)
+        if add or remove:
+            tasks.relabel(draft, task_id, add, remove)
         for dep in _resolved(draft, {"deps": [_link(text) for text in link]})["deps"]:
             tasks.add_dependency(draft, task_id, dep["id"], dep["type"])
         for text in unlink:
@@ -166,7 +189,7 @@ def next_task(call: Call, wanted: Filter) -> None:
 
 
 @command("close", 'oa close 91f147 --reason "Fixed the redirect"')
-@task_ids(many=True)
+@task_ids(many=True, required=False)
 @click.option("--reason", help="What was done, or why not.")
 @click.option(
     "--commit",
@@ -176,37 +199,57 @@ def next_task(call: Call, wanted: Filter) -> None:
     help="Commits to record; by default HEAD.",
 )
 @click.option("--no-commit", is_flag=True, help="Record no commit.")
+@json_input
 def close(
-    call: Call, ids: list[str], reason: str | None, commit: tuple[str, ...], no_commit: bool
+    call: Call,
+    ids: list[str],
+    reason: str | None,
+    commit: tuple[str, ...],
+    no_commit: bool,
+    json_input: bool,
 ) -> None:
     """Close tasks, recording commits."""
     from oa_tui.core.git.repo import Repo
 
-    head = None if commit or no_commit else Repo(call.start).head()
+    if commit and no_commit:
+        raise click.UsageError("Give --commit or --no-commit, not both.")
+    ids, fields = _request(ids, json_input, "closeReason", "commits")
+    repo = Repo(Path(os.path.expanduser(call.start)))
+    head = None if commit or no_commit or "commits" in fields else repo.head()
+
+    def pinned(name: str) -> str:
+        """A name such as HEAD~1 will mean another commit tomorrow."""
+        if re.fullmatch(r"[0-9a-f]{7,}|-.*", name) or not name.isprintable():
+            return name
+        return repo.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}") or name
+
+    commits = [pinned(name) for name in listed(commit) or fields.get("commits") or ()]
 
     def edit(draft: Draft, task_id: str) -> None:
         by_default = [head] if head and not draft.task(task_id).closed else []
-        tasks.close(draft, task_id, reason, listed(commit) or by_default)
+        tasks.close(draft, task_id, reason or fields.get("closeReason"), commits or by_default)
 
     change(call, ids, edit, "Closed")
 
 
 @command("reopen", "oa reopen 91f147")
-@task_ids(many=True)
-def reopen(call: Call, ids: list[str]) -> None:
+@task_ids(many=True, required=False)
+@json_input
+def reopen(call: Call, ids: list[str], json_input: bool) -> None:
     """Make closed or blocked tasks open again."""
-    change(call, ids, tasks.reopen, "Reopened")
+    change(call, _request(ids, json_input)[0], tasks.reopen, "Reopened")
 
 
 @command("release", "oa release 91f147")
-@task_ids(many=True)
-def release(call: Call, ids: list[str]) -> None:
+@task_ids(many=True, required=False)
+@json_input
+def release(call: Call, ids: list[str], json_input: bool) -> None:
     """Give up claims, so that others can take the tasks."""
-    change(call, ids, tasks.release, "Released")
+    change(call, _request(ids, json_input)[0], tasks.release, "Released")
 
 
 @command("comment:add", 'oa comment:add 91f147 "Reproduced on staging" --as claude')
-@click.argument("words", nargs=-1, metavar="ID TEXT")
+@click.argument("words", nargs=-1, metavar="ID TEXT", shell_complete=complete_id)
 @click.option("--id", "flagged", metavar="ID", help="The task, or a unique part of its id.")
 @click.option("--text", help="The comment.")
 @click.option("--author", metavar="NAME", help="By default, who is acting.")
