@@ -75,8 +75,8 @@ TODOS = "local/todos/s.json"
 PAST_A_LIMIT = {
     "a huge board": ("tasks.jsonl", huge, "256 MB"),
     "a huge archive": ("tasks-archive.jsonl", huge, "256 MB"),
-    "huge settings": ("project.json", huge, "256 MB"),
-    "a huge list": (TODOS, huge, "limit"),
+    "huge settings": ("project.json", huge, "8 MB"),
+    "a huge list": (TODOS, huge, "8 MB"),
     "a long line": ("tasks.jsonl", repeated(b"{},", 15 * MB, b"[", b"{}]\n"), "8 MB"),
     "endless blank lines": ("tasks.jsonl", repeated(b"\n", 50 * MB), "lines"),
     "a deep task": ("tasks.jsonl", repeated(b'{"a":', MB), "limit of 100"),

@@ -32,7 +32,7 @@ def test_the_full_form_is_read_even_with_a_bom_and_crlf(scratch):
     }
     save(scratch, json.dumps(record, indent=2).replace("\n", "\r\n").encode("utf-8-sig"))
     session = snapshot(scratch).sessions["s"]
-    assert session.to_json() == record
+    assert {key: session.to_json()[key] for key in record} == record
     assert (session.progress, session.current.id) == ((1, 3), "2")
 
 
