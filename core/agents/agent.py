@@ -36,10 +36,18 @@ class Signal(NamedTuple):
     change: ListChange | None = None
     planning: bool = False
     busy: bool = False
-    """Background work will wake the agent again."""
+    """It is still at work: compacting its context, or to be woken by a background job."""
     asking: bool = False
     """Its last words were a question."""
     pane: str | None = None
+
+
+class PartlyReadError(ValueError):
+    """One of an agent's stores cannot be read. These are the sessions that are known."""
+
+    def __init__(self, cause: str, sessions: "list[Session]") -> None:
+        super().__init__(cause)
+        self.sessions = sessions
 
 
 class Source(Protocol):
@@ -98,6 +106,7 @@ class Agent:
                 str(payload.get("tool_name")), given, payload.get("tool_response")
             )
         said = text(payload, "last_assistant_message") or text(payload, "prompt_response") or ""
+        background = payload.get("background_tasks") or payload.get("session_crons")
         return Signal(
             self.name,
             kind,
@@ -109,10 +118,8 @@ class Agent:
             change=change,
             planning="plan"
             in (payload.get("permission_mode"), text(payload, "agent_type", lower=True)),
-            busy=bool(payload.get("background_tasks") or payload.get("session_crons")),
-            asking=any(
-                p.rstrip(" *_`\"')").endswith(("?", "？")) for p in said.strip().split("\n")[-1:]
-            ),
+            busy=bool(background) or payload.get("source") == "compact",
+            asking=said.rstrip(" \t\r\n*_`\"')").endswith(("?", "？")),
         )
 
     def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:

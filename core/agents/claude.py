@@ -41,13 +41,12 @@ class Claude(Agent):
         if tool == "TodoWrite":
             return whole_list(given.get("todos"))
         if tool == "TaskCreate" and isinstance(task := answer.get("task"), dict) and "id" in task:
-            return _setting(
-                str(task["id"]), {"subject": task.get("subject") or given.get("subject")}
-            )
+            subject = task.get("subject") or given.get("subject")
+            return _setting(str(task["id"]), {"subject": subject, "status": "pending"})
         if tool == "TaskUpdate" and answer.get("success", True) is True and "taskId" in given:
             return _setting(str(given["taskId"]), given)
-        if tool == "TaskList":
-            return whole_list(answer.get("tasks") or None, "subject")
+        if tool == "TaskList" and (listed := whole_list(answer.get("tasks") or None, "subject")):
+            return _listing(listed([]))
         return None
 
     def wiring(self, program: list[str]) -> list[Part]:
@@ -91,6 +90,15 @@ def _setting(task_id: str, given: Json) -> ListChange:
         return [item for item in items if item["status"] != "deleted"]
 
     return change
+
+
+def _listing(tasks: list[Json]) -> ListChange:
+    """Claude Code forgets completed tasks, and we do not."""
+    listed = {task.get("id") for task in tasks}
+    return lambda items: [
+        *(i for i in items if i["status"] == "completed" and i.get("id") not in listed),
+        *tasks,
+    ]
 
 
 AGENT = Claude()

@@ -35,7 +35,8 @@ class Codex(Agent):
     def wiring(self, program: list[str]) -> list[Part]:
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
         return [
-            self.hooks(_HOOKS, program),
+            # With a longer one, Codex shows an error at the start of every session.
+            self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3}),
             Setting(_CONFIG, _SWITCH, True),
             Setting(_CONFIG, ("mcp_servers", "oa"), server),
         ]

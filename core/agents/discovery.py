@@ -48,6 +48,8 @@ class Discovery:
                     self._sessions[name] = source.poll(self._roots[0])
                     self._failures.pop(name, None)
                 except Exception as error:  # Another program's format may change in any way.
+                    if isinstance(error, agent.PartlyReadError):
+                        self._sessions[name] = error.sessions
                     self._failures[name] = f"Cannot read {name}'s sessions: {error}.", now + _RETRY
         cutoff = clock.now().timestamp() - _LISTLESS_LIFE
         sessions = (s for found in self._sessions.values() for s in found)

@@ -6,9 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import Agent, Json, ListChange, Source, whole_list
-from oa_tui.core.agents.wiring import OwnFile, Part, Setting
+from oa_tui.core.agents.wiring import OwnFile, Part, Setting, lookup
 
 _CONFIG = "opencode.json"
+_SWITCH = ("experimental", "todo")
+
+
+def version_2_lacks_todo_tool(folder: Path) -> bool:
+    user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+    values = (lookup(place / _CONFIG, *_SWITCH) for place in (folder, *folder.parents, user))
+    return not next((value for value in values if value is not None), False)
 
 
 class OpenCode(Agent):
@@ -32,7 +39,7 @@ class OpenCode(Agent):
         server = {"type": "local", "command": [*program, "mcp", "--as", self.name]}
         return [
             OwnFile(".opencode/plugins/oa.js", plugin.replace('["oa"]', json.dumps(program), 1)),
-            Setting(_CONFIG, ("experimental", "todo"), True),
+            Setting(_CONFIG, _SWITCH, True),
             Setting(_CONFIG, ("mcp", "oa"), server),
         ]
 

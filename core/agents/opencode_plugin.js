@@ -169,7 +169,18 @@ async function setup(context) {
     oa.session(sessionID).agent = agent
     system.push(...oa.told(sessionID).map((text) => ({ type: "text", text })))
   })
-  await context.tool.hook("execute.after", async ({ sessionID, tool, input, status }) => {
+  // The shell's hook does not say whose command it is, so we go by the calls in flight.
+  const calls = new Map()
+  await context.tool.hook("execute.before", ({ id, sessionID, input }) => {
+    if (input?.command) calls.set(id, { sessionID, command: input.command })
+  })
+  await context.shell?.hook("create.before", ({ command, env }) => {
+    const same = [...calls.values()].filter((call) => call.command === command)
+    const [id, rival] = new Set(same.map((call) => call.sessionID))
+    if (id && !rival) Object.assign(env, { OA_SESSION: id, OA_ACTOR: "opencode" })
+  })
+  await context.tool.hook("execute.after", async ({ id, sessionID, tool, input, status }) => {
+    calls.delete(id)
     if (status === "completed") await oa.tool(sessionID, tool, input)
   })
   // A synthetic message runs in the same turn, so the agent and the model stay.

@@ -9,8 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents.agent import whole_list
+from oa_tui.core.agents.agent import PartlyReadError, whole_list
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
+from oa_tui.core.agents.opencode import version_2_lacks_todo_tool
 from oa_tui.core.files import disk
 from oa_tui.core.models.session import Session
 
@@ -40,14 +41,24 @@ class OpenCodeStore:
 
     def poll(self, roots: Sequence[Path]) -> list[Session]:
         names = [name for name in disk.listing(self._folder, ".db") if name.startswith("opencode")]
-        sessions = []
+        sessions: list[Session] = []
+        faults = []
         for name in [chosen] if (chosen := os.environ.get("OPENCODE_DB")) else names:
             path = self._folder / name
-            state = (roots, disk.signature(path), disk.signature(f"{path}-wal"))
-            if state[1] and self._databases.get(path, [None])[0] != state:
-                self._databases[path] = state, self._query(path, roots)
-            sessions += self._databases[path][1] if state[1] else []
-        return [*sessions, *self._from_files(roots)]
+            # SQLite sets the log's owner on opening it as root, so its ctime means nothing.
+            log = disk.signature(f"{path}-wal")
+            state = (roots, disk.signature(path), log and log[:3])
+            earlier, known = self._databases.get(path, (None, []))
+            if state[1] and state != earlier:
+                try:
+                    self._databases[path] = state, (known := self._query(path, roots))
+                except (OSError, ValueError) as error:
+                    faults.append(str(error))
+            sessions += known if state[1] else []
+        sessions += self._from_files(roots)
+        if faults:
+            raise PartlyReadError(faults[0], sessions)
+        return sessions
 
     def _query(self, path: Path, roots: Sequence[Path]) -> list[Session]:
         deadline = time.monotonic() + _SECONDS
@@ -64,7 +75,7 @@ class OpenCodeStore:
             raise ValueError(f"{path.name}: {cause}") from None
 
     def _v2(self, database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session]:
-        for key, _, title, parent, updated in _ours(database, "session_v2", roots):
+        for key, folder, title, parent, updated in _ours(database, "session_v2", roots):
             latest, touched = database.execute(_V2_LATEST, [key]).fetchone() or (0, 0)
             since, todos = self._v2_lists.get(key, (0, []))
             calls = (
@@ -73,9 +84,8 @@ class OpenCodeStore:
                 for call in _calls(data)
             )
             self._v2_lists[key] = latest, (todos := next(calls, todos))
-            yield _session(
-                key, title, max(updated or 0, touched or 0), todos, parent, tool_off=True
-            )
+            off = not todos and version_2_lacks_todo_tool(Path(folder))
+            yield _session(key, title, max(updated or 0, touched or 0), todos, parent, tool_off=off)
 
     def _from_files(self, roots: Sequence[Path]) -> Iterator[Session]:
         storage = self._folder / "storage"

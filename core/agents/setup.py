@@ -35,6 +35,8 @@ class FileChange(NamedTuple):
     name: str
     before: str
     after: str
+    is_first: bool
+    """Whether the file exists, free of any earlier set-up: as removing should leave it."""
 
     @property
     def diff(self) -> str:
@@ -77,7 +79,7 @@ def plan(project: Project, root: Path, agent: Agent, *, remove: bool = False) ->
     """The changes to the files in `root`. A file that cannot be understood stops it all."""
     others = [other for other in map(agents.load, agents.NAMES) if other is not agent]
     still_read = {(root / o.instructions).resolve() for o in others if remove and is_wired(root, o)}
-    changes = []
+    changes, wired = [], is_wired(root, agent)
     for name, parts in _parts(agent).items():
         path = root / name
         before = after = _text(path)
@@ -91,17 +93,18 @@ def plan(project: Project, root: Path, agent: Agent, *, remove: bool = False) ->
                 if original is not None and _added(parts, original) == before != original:
                     after = original
         if after != before:
-            changes.append(FileChange(path, name, before, after))
+            is_first = path.exists() and not wired and not Block.is_in(before)
+            changes.append(FileChange(path, name, before, after, is_first))
     return changes
 
 
 def apply(project: Project, changes: list[FileChange], *, remove: bool = False) -> None:
     originals = _originals(project)
     if not remove:
-        originals = {str(change.path): change.before for change in changes} | originals
+        originals = originals | {str(c.path): c.before for c in changes if c.is_first}
         commit.replace(_originals_file(project), jsontext.pretty(originals))
     for change in changes:
-        if change.after or change.path.is_symlink():
+        if change.after or change.path.is_symlink() or originals.get(str(change.path)) == "":
             commit.replace(change.path, change.after.encode())
         else:
             with io_errors("remove", change.path):
@@ -132,6 +135,7 @@ def diagnose(project: Project, root: Path, agent: Agent) -> list[str]:
         return [error.reason.rstrip(".")]
     if not is_wired(root, agent):
         return [f"not set up: {again}"]
-    reasons = [f"its TODO tool is switched off: {again}"] * agent.todo_tool_is_off(root)
+    how = f": {again}" if outdated else " by a setting that outranks the project's"
+    reasons = [f"its TODO tool is switched off{how}"] * agent.todo_tool_is_off(root)
     reasons += [f"{name} is not as set-up leaves it, or oa has moved: {again}" for name in outdated]
     return reasons + agent.obstacles(root)

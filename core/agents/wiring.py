@@ -30,16 +30,23 @@ def parse(file: str, text: str) -> MutableMapping[str, Any]:
     return value
 
 
+def _same(one: Any, other: Any) -> bool:
+    """tomlkit's own `==` overlooks edits to a table that is spread over the file."""
+    return bool(one.unwrap() == other.unwrap() if hasattr(one, "unwrap") else one == other)
+
+
 def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
     """The document as text, laid out as it was. Unchanged, it keeps its very bytes."""
-    if document == parse(file, like):
+    if _same(document, parse(file, like)):
         return like
     if not document and not file.endswith(".toml"):
         return ""
     if file.endswith(".toml"):
         import tomlkit
 
-        return text if (text := tomlkit.dumps(document)).strip() else ""
+        if not _same(document, parse(file, text := tomlkit.dumps(document))):
+            raise ValueError("its layout cannot be edited without changing other settings")
+        return text if text.strip() else ""
     indent = match[1] if (match := re.search(r"\n([ \t]+)\S", like)) else "  "
     text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n") if "\r\n" in like else text
@@ -70,9 +77,17 @@ def _section(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> Mutab
 
 def _prune(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> None:
     """Remove a value, and each section that this leaves empty."""
-    while keys and isinstance(section := _at(document, keys[:-1]), MutableMapping):
-        section.pop(keys[-1], None)
-        keys = () if section else keys[:-1]
+    while len(keys) > 1 and len(_at(document, keys[:-1])) == 1:
+        keys = keys[:-1]
+    del _at(document, keys[:-1])[keys[-1]]
+
+
+def _appended(toml: str, keys: tuple[str, ...], value: Any) -> str:
+    import tomlkit
+
+    for key in reversed(keys):
+        value = {key: value}
+    return f"{toml}\n{tomlkit.dumps(value)}"
 
 
 class Setting(NamedTuple):
@@ -89,7 +104,14 @@ class Setting(NamedTuple):
             section[key].update(self.value)  # The user may have added to our entry.
         elif section.get(key) != self.value:
             section[key] = self.value
-        return _render(self.file, document, text)
+        try:
+            return _render(self.file, document, text)
+        except ValueError:
+            # Among dotted keys, tomlkit puts the new header above keys that are not its own.
+            added = _appended(text, self.keys, self.value)
+            if self.file.endswith(".toml") and _same(document, parse(self.file, added)):
+                return added
+            raise
 
     def remove(self, text: str, original: str) -> str:
         document = parse(self.file, text)
@@ -110,6 +132,8 @@ class Hooks(NamedTuple):
     events: Mapping[str, str | None]
     """Each event, and its matcher."""
     hook: dict[str, Any]
+    timeouts: Mapping[str, int] = {}
+    """For the events on which the agent allows less time."""
 
     def is_ours(self, hook: Any) -> bool:
         command = str(_at(hook, ("command",)))
@@ -131,7 +155,8 @@ class Hooks(NamedTuple):
         document = parse(self.file, text)
         block = _section(document, ("hooks",))
         for event, matcher in self.events.items():
-            ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [self.hook]}
+            hook = self.hook | {"timeout": self.timeouts.get(event, self.hook["timeout"])}
+            ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
             others = self._without_ours(block.get(event, []))
             if ours not in block.get(event, []):
                 block[event] = [*others, ours]
@@ -153,6 +178,10 @@ class Block(NamedTuple):
 
     file: str
     body: str
+
+    @staticmethod
+    def is_in(text: str) -> bool:
+        return bool(_BLOCK.search(text))
 
     def add(self, text: str) -> str:
         ending = "\r\n" if "\r\n" in text else "\n"

@@ -64,12 +64,15 @@ def _whole(change: wiring.FileChange) -> str:
 
 
 @command("hook", "oa hook claude < payload.json")
-@_AGENT
-def hook(call: Call, name: str) -> int:
+@click.argument("words", nargs=-1, metavar="|".join(agents.NAMES))
+def hook(call: Call, words: tuple[str, ...]) -> int:
     """Take one hook event from an agent on stdin. Set-up registers this; it always exits 0."""
-    if "dir" in call.given:
-        os.environ["OA_DIR"] = call.given["dir"]
-    return call.front_ends.hook([name])
+    folder = ["--dir", call.given["dir"]] if "dir" in call.given else []
+    return call.front_ends.hook([*folder, *words])
+
+
+# The hook judges its own usage: click would exit 2, which tells an agent not to stop.
+hook.ignore_unknown_options = True
 
 
 @command(

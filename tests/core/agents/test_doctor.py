@@ -1,0 +1,79 @@
+"""Why an agent's list is not arriving."""
+
+import json
+
+import pytest
+
+from oa_tui.core import program
+from oa_tui.core.agents.agent import NAMES
+from tests.core.agents.cli import oa, text
+from tests.hooks.driver import Hooked, call
+
+
+def reasons(scratch, name="claude"):
+    return "; ".join(oa(scratch.root, "doctor")["agents"][name]["obstacles"])
+
+
+@pytest.fixture
+def wired(scratch):
+    oa(scratch.root, "setup", "claude")
+    return scratch
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_agent_that_is_not_set_up(scratch, name):
+    assert reasons(scratch, name) == f"not set up: run `oa setup {name}`"
+
+
+def test_each_step_on_the_way_to_a_list(wired):
+    assert "no hook has run yet" in reasons(wired)
+    Hooked(wired).prompt()
+    assert reasons(wired) == "it has not made a list yet"
+    Hooked(wired).write("cart")
+    assert "claude: set up, and its lists arrive." in text(wired.root, "doctor")
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"disableAllHooks": True}, "disableAllHooks"),
+        (
+            {"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"}},
+            "switched off by a setting that outranks",
+        ),
+    ],
+)
+def test_local_settings_that_undo_ours(wired, settings, reason):
+    (wired.root / ".claude/settings.local.json").write_text(json.dumps(settings))
+    assert reason in reasons(wired)
+
+
+def test_a_todo_tool_that_was_switched_off_again(wired):
+    file = wired.root / ".claude/settings.json"
+    file.write_text(file.read_text().replace('"1"', '"0"'))
+    assert "its TODO tool is switched off: run `oa setup claude`" in reasons(wired)
+
+
+def test_broken_settings(wired):
+    (wired.root / ".claude/settings.json").write_text("{")
+    assert ".claude/settings.json: broken JSON" in reasons(wired)
+
+
+def test_a_program_that_has_moved(wired, monkeypatch):
+    monkeypatch.setattr(program, "portable", lambda: ["/opt/new/oa"])
+    assert "oa has moved" in reasons(wired)
+
+
+def test_a_hook_that_failed(wired, monkeypatch):
+    monkeypatch.chdir(wired.root)
+    call(["claude"], {})
+    assert "no session_id" in reasons(wired)
+
+
+def test_codex_hooks_that_are_not_trusted(scratch, home):
+    oa(scratch.root, "setup", "codex")
+    assert "not trusted" in reasons(scratch, "codex")
+    (home / ".codex").mkdir()
+    key = f"{scratch.root}/.codex/hooks.json:post_tool_use:0:0"
+    (home / ".codex/config.toml").write_text(f'[hooks.state."{key}"]\ntrusted_hash = "made-up"\n')
+    assert "no hook has run yet" in reasons(scratch, "codex")
