@@ -20,6 +20,11 @@ class Instruction(NamedTuple):
     todo: str | None
     text: str
 
+    @property
+    def gist(self) -> tuple[str | None, str]:
+        """Its item and its verb, which stay when the agent changes what else it quotes."""
+        return self.todo, self.text.partition(" ")[0]
+
 
 def _get(item: Json, field: str) -> str:
     return str(item.get(field) or _DEFAULTS[field])
@@ -30,7 +35,8 @@ def _by_id(items: list[Json]) -> dict[str, Json]:
 
 
 def _reordered(agents: list[Json], shown: list[Json]) -> bool:
-    one, other = _by_id(agents), _by_id(shown)
+    """Where finished items stand makes no difference to the work."""
+    one, other = _by_id(agents), _by_id([i for i in shown if _get(i, "status") not in _FINISHED])
     return [key for key in one if key in other] != [key for key in other if key in one]
 
 
@@ -115,8 +121,9 @@ def merge(
 
 
 def _merge_item(base: Json | None, ours: Json | None, new: Json, heard: Collection[str]) -> Json:
-    if base is None or ours is None:
+    if ours is None:
         return new
+    base = base or new | {"status": "pending"}  # The agent has taken up the person's item.
     if new["content"] not in (base["content"], ours["content"]) and new["id"] in heard:
         return new  # The agent dropped the item as told, and another took its place.
     kept = {

@@ -44,8 +44,16 @@ def report(draft: Draft, signal: Signal, *, tool_off: bool = False) -> Answer:
     return Answer("\n\n".join(filter(None, [_greeting(signal) * greet, news])))
 
 
+def _state(old: Session | None, signal: Signal) -> str:
+    if signal.kind == "end" and old and old.state == "stalled":
+        return "stalled"  # A headless agent ends at once, before anyone has seen that.
+    if signal.kind == "start" and signal.busy:
+        return (old and old.state) or "working"
+    return _STATES.get(signal.kind, "working")
+
+
 def _about(old: Session | None, signal: Signal, tool_off: bool) -> Json:
-    fields: Json = {"source": signal.agent, "state": _STATES.get(signal.kind, "working")}
+    fields: Json = {"source": signal.agent, "state": _state(old, signal)}
     fields["agent"] = signal.name or (old.agent if old else None) or signal.agent
     title = signal.title or (old and old.title) or signal.prompt
     optional = {"title": title and headline(title), "parentId": signal.parent, "pane": signal.pane}
@@ -68,8 +76,10 @@ def _mirrored(record: Json, signal: Signal) -> Json:
     new = steering.recognise(agents, shown, signal.change(agents))
     new = with_ids(identify([Todo.model_validate(item) for item in agents], new))
     told = record.get("told") or ()
-    heard = {i.todo for i in steering.instructions(agents, shown) if i.todo and i.text in told}
-    return {"agentTodos": new, "todos": steering.merge(agents, shown, new, heard)}
+    heard = {i.gist for i in steering.instructions(agents, shown) if i.text in told}
+    merged = steering.merge(agents, shown, new, {todo for todo, _ in heard if todo})
+    told = [i.text for i in steering.instructions(new, merged) if i.gist in heard]
+    return {"agentTodos": new, "todos": merged, "told": told or None}
 
 
 def _deliver(draft: Draft, session_id: str) -> tuple[str, Json]:

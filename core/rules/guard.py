@@ -22,7 +22,7 @@ def must_let_go(session: Session, signal: Signal, *, awaits_approval: bool) -> b
 def judge(session: Session) -> tuple[Verdict, Guard]:
     """Progress is an item newly finished. Rewording or reshuffling the list is none."""
     guard = session.guard or Guard()
-    if not session.unfinished:
+    if all(todo.status == "blocked" for todo in session.unfinished):
         return "allow", guard
     finished = len(session.todos) - len(session.unfinished)
     idle = 0 if finished > guard.finished else guard.nudges

@@ -29,21 +29,35 @@ def run(arguments: list[str]) -> int:
     try:
         with suppress(Exception):
             project = locate(Path(os.environ.get("OA_DIR") or "."))
-        if "--dir" in arguments[:-1]:
-            at = arguments.index("--dir")
-            os.environ["OA_DIR"], arguments = (
-                arguments[at + 1],
-                arguments[:at] + arguments[at + 2 :],
-            )
+        folder, arguments = _without_options(arguments)
         if len(arguments) != 1 or arguments[0] not in agents.NAMES:
             raise ValueError(f"usage: oa hook {'|'.join(agents.NAMES)}, with the payload on stdin")
         payload = _payload()
-        project = locate(Path(os.environ.get("OA_DIR") or agents.text(payload, "cwd") or "."))
+        project = locate(Path(folder or agents.text(payload, "cwd") or "."))
         if reply := _handle(agents.load(arguments[0]), payload, project.require()):
             print(json.dumps(reply), flush=True)
     except BaseException as error:
         hooklog.record(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, ValueError):
+            try:
+                stream.flush()
+            except OSError:  # Python would try again on the way out, and exit 120.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return 0
+
+
+def _without_options(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """The folder asked for, and the rest. A payload says who acts, and the reply is JSON."""
+    folder, rest, words = os.environ.get("OA_DIR"), [], iter(arguments)
+    for word in words:
+        option, _, value = word.partition("=")
+        if option in ("--dir", "--as", "--session"):
+            value = value or next(words, "")
+            folder = value if option == "--dir" else folder
+        elif word != "--json":
+            rest.append(word)
+    return folder, rest
 
 
 def _payload() -> Json:

@@ -1,0 +1,86 @@
+"""An agent's side of `oa hook`, in this process."""
+
+import io
+import json
+from contextlib import redirect_stdout
+from unittest import mock
+
+from oa_tui.core.reader import Reader
+from oa_tui.hooks import entry
+
+_LIST_TOOLS = {
+    "claude": ("TodoWrite", "todos", "content"),
+    "codex": ("update_plan", "plan", "step"),
+    "opencode": ("todowrite", "todos", "content"),
+    "gemini": ("write_todos", "todos", "description"),
+}
+_GEMINI = {"UserPromptSubmit": "BeforeAgent", "PostToolUse": "AfterTool", "Stop": "AfterAgent"}
+_MARKS = {"+": "completed", ">": "in_progress", "-": "cancelled", "!": "blocked"}
+
+
+def call(arguments, payload):
+    """The hook's reply. It must exit 0, whatever it is given."""
+    data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    with (
+        mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(data))),
+        redirect_stdout(io.StringIO()) as output,
+    ):
+        assert entry.run(list(arguments)) == 0
+    return json.loads(output.getvalue() or "{}")
+
+
+def told(reply):
+    return reply.get("reason") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+class Hooked:
+    """Lists are written short: "+a >b c -d" is completed, in progress, pending, cancelled."""
+
+    def __init__(self, scratch, name="claude", session="s1", **common):
+        self.scratch, self.name, self.id = scratch, name, session
+        self._common = {"session_id": session, "cwd": str(scratch.root)} | common
+
+    def send(self, event, **fields):
+        event = _GEMINI.get(event, event) if self.name == "gemini" else event
+        reply = call([self.name], self._common | {"hook_event_name": event} | fields)
+        log = self.scratch.project.local / "hook.log"
+        assert not log.exists(), log.read_text()
+        return reply
+
+    def prompt(self, words="Build the checkout"):
+        return self.send("UserPromptSubmit", prompt=words)
+
+    def tool(self, name="Read", given=None, response=None):
+        return self.send(
+            "PostToolUse", tool_name=name, tool_input=given or {}, tool_response=response
+        )
+
+    def write(self, short):
+        tool, key, content = _LIST_TOOLS[self.name]
+        items = [
+            {content: word.lstrip("+>-!"), "status": _MARKS.get(word[0], "pending")}
+            for word in short.split()
+        ]
+        return self.tool(tool, {key: items})
+
+    def create(self, task_id, subject):
+        return self.tool("TaskCreate", {"subject": subject}, {"task": {"id": task_id}})
+
+    def update(self, task_id, **fields):
+        return self.tool("TaskUpdate", {"taskId": task_id} | fields, {"success": True})
+
+    def is_sent_on(self, **fields):
+        return self.send("Stop", **fields).get("decision") == "block"
+
+    @property
+    def session(self):
+        return Reader(self.scratch.project).snapshot().sessions[self.id]
+
+    @property
+    def shown(self):
+        return short_form(self.session)
+
+
+def short_form(session):
+    marks = {status: mark for mark, status in _MARKS.items()}
+    return " ".join(marks.get(todo.status, "") + todo.content for todo in session.todos)

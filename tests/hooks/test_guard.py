@@ -1,0 +1,151 @@
+import pytest
+
+from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.commands import config, sessions
+from oa_tui.core.reader import Reader
+from tests.hooks.driver import Hooked, call, told
+
+
+@pytest.fixture(autouse=True)
+def guarded(scratch):
+    scratch.store().apply(config.set_value, "stopGuard", list(NAMES))
+
+
+@pytest.fixture
+def agent(scratch):
+    agent = Hooked(scratch)
+    agent.write("+cart >tax pay")
+    return agent
+
+
+def stops(agent, times):
+    return [agent.is_sent_on() for _ in range(times)]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_early_stop_is_answered_with_the_unfinished_items(scratch, name):
+    agent = Hooked(scratch, name)
+    agent.write("+cart >tax pay")
+    reply = agent.send("Stop")
+    assert reply["decision"] == "block"
+    assert reply["reason"].splitlines()[1:3] == ["- [in_progress] tax", "- [pending] pay"]
+    assert agent.session.state == "working"
+
+
+def test_the_guard_is_per_agent(scratch, agent):
+    scratch.store().apply(config.set_guard, "claude", on=False)
+    assert not agent.is_sent_on()
+
+
+@pytest.mark.parametrize("todos", ["", "+cart", "+cart -tax", "+cart !tax"])
+def test_a_list_with_nothing_left_to_work_on_may_stop(agent, todos):
+    agent.write(todos)
+    assert not agent.is_sent_on()
+    assert agent.session.state == "idle"
+
+
+def test_three_nudges_without_progress_end_in_a_stall_that_is_logged_once(scratch, agent):
+    assert stops(agent, 20) == [True] * 3 + [False] * 17
+    assert agent.session.state == "stalled"
+    assert [entry["event"] for entry in scratch.ledger].count("session.stalled") == 1
+
+
+def test_a_stall_still_shows_after_the_agent_exits(agent):
+    stops(agent, 4)
+    agent.send("SessionEnd")
+    assert agent.session.state == "stalled"
+
+
+def test_rewording_is_not_progress(agent):
+    answers = []
+    for attempt in range(6):
+        agent.write(f"+cart >tax{attempt} pay{attempt}")
+        answers.append(agent.is_sent_on())
+    assert answers == [True] * 3 + [False] * 3
+
+
+def test_progress_earns_more_nudges_up_to_ten_in_a_turn(agent):
+    answers = []
+    for done in range(12):
+        agent.write(" ".join(f"{'+' * (n < done)}step{n}" for n in range(15)))
+        answers.append(agent.is_sent_on())
+    assert answers == [True] * 10 + [False] * 2
+    assert agent.session.state == "stalled"
+
+
+def test_a_persons_prompt_starts_the_count_again(agent):
+    stops(agent, 4)
+    agent.prompt()
+    assert stops(agent, 4) == [True] * 3 + [False]
+
+
+def test_a_nudge_that_comes_back_as_a_prompt_does_not(scratch):
+    agent = Hooked(scratch, "gemini")
+    agent.write(">cart")
+    for _ in range(3):
+        agent.prompt(told(agent.send("Stop")))
+    assert not agent.is_sent_on()
+
+
+@pytest.mark.parametrize(
+    ("fields", "state"),
+    [
+        ({"permission_mode": "plan"}, "idle"),
+        ({"agent_type": "Plan"}, "idle"),
+        ({"background_tasks": [{"id": "b1"}]}, "working"),
+        ({"session_crons": [{"id": "c1"}]}, "working"),
+        ({"last_assistant_message": "Done so far.\n\n**Shall I use Stripe?**\n"}, "waiting"),
+        ({"prompt_response": "どちらにしますか？"}, "waiting"),
+    ],
+)
+def test_an_agent_that_plans_waits_or_asks_may_stop(agent, fields, state):
+    assert not agent.is_sent_on(**fields)
+    assert agent.session.state == state
+
+
+def test_an_unanswered_request_for_permission_lets_it_stop(agent):
+    agent.send("Notification", notification_type="permission_prompt")
+    assert not agent.is_sent_on()
+
+
+def test_a_proposal_that_awaits_approval_lets_it_stop(agent, monkeypatch):
+    monkeypatch.setattr(Reader, "awaits_approval", lambda _, session_id: session_id == "s1")
+    assert not agent.is_sent_on()
+    assert agent.session.state == "waiting"
+
+
+def test_no_nudge_follows_an_error_until_the_next_prompt(agent):
+    agent.send("StopFailure")
+    assert stops(agent, 2) == [False, False]
+    agent.prompt()
+    assert agent.is_sent_on()
+
+
+def test_a_subagent_is_never_sent_on(scratch):
+    child = Hooked(scratch, "opencode", "child", parent_id="s1")
+    child.write(">search")
+    assert not child.is_sent_on()
+
+
+def test_a_pause_lasts_across_prompts_until_it_is_lifted(scratch, agent):
+    person = scratch.store("dev", person=True)
+    person.apply(sessions.pause_guard, "s1", paused=True)
+    agent.prompt()
+    assert not agent.is_sent_on()
+    person.apply(sessions.pause_guard, "s1", paused=False)
+    assert agent.is_sent_on()
+
+
+def test_dismissing_a_stall_does_not_make_the_session_look_alive(scratch, agent):
+    stops(agent, 4)
+    updated = agent.session.updated_at
+    scratch.store("dev", person=True).apply(sessions.dismiss, "s1")
+    assert (agent.session.state, agent.session.updated_at) == ("idle", updated)
+
+
+def test_a_stop_from_another_session_or_from_none_is_allowed_and_not_counted(scratch, agent):
+    agent.is_sent_on()
+    before = scratch.session("s1")
+    assert not Hooked(scratch, session="s2").is_sent_on()
+    assert call(["claude"], {"hook_event_name": "Stop", "cwd": str(scratch.root)}) == {}
+    assert scratch.session("s1") == before
