@@ -1,0 +1,186 @@
+"""A real agent in a scratch project, with a home of its own and a scripted model."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import tomlkit
+
+from tests.real_agents import install, model
+from tests.support import OA
+
+AGENTS = tuple(install.PACKAGES)
+OPENCODES = ("opencode1", "opencode2")
+
+_SWITCHED_OFF = (
+    "AUTOUPDATE",
+    "MODELS_FETCH",
+    "LSP_DOWNLOAD",
+    "DEFAULT_PLUGINS",
+    "CLAUDE_CODE",
+    "EXTERNAL_SKILLS",
+)
+
+
+@cache
+def _isolation():
+    """Cuts a command off from every network, where the system allows it."""
+    prefix = ["unshare", "--map-root-user", "--net"]
+    works = shutil.which("unshare") and not subprocess.run([*prefix, "true"]).returncode
+    return prefix if works else []
+
+
+class RealAgent:
+    """The model's settings go in the home, so the project holds only what `oa setup` wrote."""
+
+    def __init__(self, variant, scratch, home):
+        self.variant, self.scratch, self.home = variant, scratch, Path(home)
+        self.name = variant.rstrip("12")
+        self.program = install.program(variant)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home / "tmp"),
+            "PATH": f"{Path(OA).parent}{os.pathsep}{os.environ['PATH']}",
+            "npm_config_offline": "true",
+        } | {f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF}
+        (self.home / "tmp").mkdir(exist_ok=True)
+        scratch.commit()
+        (self._configure_codex if self.name == "codex" else self._configure_opencode)()
+        self.script()
+
+    def setup(self, *options, trust=True):
+        """Run `oa setup`, and for Codex do what it asks of the user."""
+        self.scratch.oa("setup", self.name, *options, env=self.env)
+        if self.name == "codex" and trust:
+            state = {
+                h["key"]: {"trusted_hash": h["currentHash"]} for h in self.codex_hooks()["hooks"]
+            }
+            self._configure_codex(hooks={"state": state})
+
+    def script(self, *steps):
+        """Give the model its answers, and forget the earlier requests."""
+        (self.home / "script.json").write_text(json.dumps(steps))
+        (self.home / "requests.jsonl").write_text("")
+
+    def command(self, *arguments):
+        """A headless run with its model. Start it with `env`; the prompt is the last argument."""
+        verb = {
+            "opencode1": ["run"],
+            "opencode2": ["run", "--standalone"],
+            "codex": ["exec", "--json"],
+        }
+        return self._with_model(*verb[self.variant], *arguments)
+
+    def run(self, *steps, options=(), prompt="Build the checkout"):
+        self.script(*steps)
+        with open(self.home / "output.txt", "w") as output:
+            pipes = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            process = self._start(self.command(*options, prompt), **pipes)
+            try:
+                process.wait(180)
+            finally:
+                _end(process)
+        assert self.requests, f"the model was never called:\n{self.output}"
+
+    @property
+    def output(self):
+        return (self.home / "output.txt").read_text()
+
+    @property
+    def requests(self):
+        """What the agent sent the model, one for each step that was played."""
+        return list(map(json.loads, (self.home / "requests.jsonl").read_text().splitlines()))
+
+    def heard(self, number):
+        """One request as text."""
+        return json.dumps(self.requests[number])
+
+    def codex_hooks(self):
+        """What Codex makes of the project's hooks."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        server = self._start(self._with_model("app-server"), **pipes)
+
+        def ask(method, **params):
+            print(
+                json.dumps({"id": method, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
+            return next(m for m in map(json.loads, server.stdout) if m.get("id") == method)[
+                "result"
+            ]
+
+        try:
+            ask("initialize", clientInfo={"name": "tests", "version": "1"})
+            return ask("hooks/list", cwds=[str(self.scratch.root)])["data"][0]
+        finally:
+            _end(server)
+
+    def _with_model(self, *arguments):
+        network = "own" if _isolation() else "shared"
+        server = [sys.executable, "-I", model.__file__, self.home, self._port, network]
+        return list(map(str, [*_isolation(), *server, self.program, *arguments]))
+
+    def _start(self, command, **pipes):
+        root = self.scratch.root
+        env = self.env | {"PWD": str(root)}
+        return subprocess.Popen(command, cwd=root, env=env, start_new_session=True, **pipes)
+
+    def _configure_opencode(self):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"http://127.0.0.1:{self._port}/v1", "apiKey": "none"},
+            "models": {name: {"tool_call": True} for name in ("usual", "other")},
+        }
+        settings = {
+            "autoupdate": False,
+            "share": "disabled",
+            "model": "scripted/usual",
+            "small_model": "scripted/usual",
+            "provider": {"scripted": provider},
+            "agent": {
+                "careful": {"mode": "primary", "prompt": "You are the careful agent."},
+                "scout": {
+                    "mode": "subagent",
+                    "description": "Looks",
+                    "permission": {"todowrite": "allow"},
+                },
+            },
+        }
+        self._write(".config/opencode/opencode.json", json.dumps(settings))
+
+    def _configure_codex(self, **more):
+        address = f"http://127.0.0.1:{self._port}/v1"
+        settings = {
+            "model": "usual",
+            "model_provider": "scripted",
+            "sandbox_mode": "workspace-write",
+            "check_for_update_on_startup": False,
+            "analytics": {"enabled": False},
+            "features": {"plugins": False, "apps": False},
+            "model_providers": {
+                "scripted": {"name": "Scripted", "base_url": address, "wire_api": "responses"}
+            },
+            "projects": {str(self.scratch.root): {"trust_level": "trusted"}},
+        }
+        self._write(".codex/config.toml", tomlkit.dumps(settings | more))
+
+    def _write(self, name, text):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(text)
+
+
+def _end(process):
+    """The process leads a group of its own, which holds whatever it started."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()

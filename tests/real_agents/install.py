@@ -1,0 +1,33 @@
+"""The agents' programs, fetched from npm into .agents/ on first use."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parents[2] / ".agents"
+
+# Taken on import, before a test swaps the home: npm needs the user's own settings.
+_NPM_ENVIRONMENT = dict(os.environ)
+_CPU = "arm64" if platform.machine() in ("arm64", "aarch64") else "x64"
+_HOST = f"{sys.platform}-{_CPU}"
+
+PACKAGES = {
+    "opencode1": ("opencode-ai@1.19.5", f"opencode-{_HOST}/bin/opencode"),
+    "opencode2": ("@opencode/cli@2.2.5", f"@opencode/cli-{_HOST}/bin/opencode"),
+    "codex": ("@openai/codex@0.177.3", f"@openai/codex-{_HOST}/vendor/*/bin/codex"),
+}
+
+
+def program(name):
+    package, pattern = PACKAGES[name]
+    folder = FOLDER / package.replace("/", "-").lstrip("@")
+    if not (folder / "installed").exists():
+        assert shutil.which("npm"), "npm is needed to install the agents"
+        folder.mkdir(parents=True, exist_ok=True)
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder]
+        subprocess.run(["npm", "install", *options, package], env=_NPM_ENVIRONMENT, check=True)
+        (folder / "installed").touch()
+    return next((folder / "node_modules").glob(pattern))
