@@ -73,6 +73,8 @@ def _payload() -> Json:
 
 
 def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
+    if (event := agents.text(payload, "hook_event_name")) not in agent.events:
+        raise ValueError(f"hook_event_name is {event!r}, not one of {', '.join(agent.events)}")
     signal = agent.signal(payload)
     if signal is None or _is_no_news(project, signal):
         return None

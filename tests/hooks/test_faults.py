@@ -39,6 +39,8 @@ def listing(count=1, **fields):
         (b"[]", "not a JSON object"),
         (b"[" * 500, "nested deeper"),
         (listing(session_id=None), "no session_id"),
+        (listing(hook_event_name=None), "hook_event_name is None"),
+        (listing(hook_event_name="AfterTool"), "not one of SessionStart"),
         (listing(cwd="/no/such/folder"), "not a folder"),
         (listing(1001), "over the limit"),
     ],

@@ -32,6 +32,16 @@ def test_a_list_that_breaks_the_rules_is_stored_as_it_comes(scratch):
     assert agent.shown == ">cart >tax !pay"
 
 
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [("Café 購物車 🛒", None), ("[/b]\x1b[31m\0\n", None), ("cut \ud83d", "cut \ufffd")],
+    ids=["letters", "controls", "half a pair"],
+)
+def test_any_text_arrives(scratch, sent, kept):
+    (agent := Hooked(scratch)).tool("TodoWrite", {"todos": [{"content": sent}]})
+    assert agent.shown == (kept or sent)
+
+
 def test_claudes_tasks_are_created_changed_and_deleted_one_by_one(scratch):
     agent = Hooked(scratch)
     for number, subject in enumerate(["cart", "tax", "pay"], 1):
