@@ -1,6 +1,7 @@
 """Proposing a change."""
 
 import hashlib
+from itertools import chain, count
 from typing import Any
 
 from oa_tui.core import clock
@@ -16,6 +17,8 @@ from oa_tui.core.rules import shape, workers
 from oa_tui.core.store import Store
 from oa_tui.core.workers import inbox, registry, validation
 
+_MOST_ROUNDS = 3
+
 
 def parse_result(capability: str, given: Any) -> Result:
     """A capability's result, bare or inside the key that the contract wraps it in."""
@@ -30,6 +33,8 @@ def parse_result(capability: str, given: Any) -> Result:
         result = model.model_validate(given)
     if isinstance(result, Plan) and not (result.steps or result.subtasks):
         raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
+    for subtask in result.subtasks if isinstance(result, Plan) else ():
+        check_fields(subtask.to_json())
     if isinstance(result, Change) and not (
         check_fields(result.fields) or result.comment or result.delete
     ):
@@ -60,9 +65,9 @@ def submit(store: Store, given: Json) -> Proposal:
 
 
 def propose_result(
-    store: Store, capability: str, task_id: str, result: Result, *, repeat: bool = False
+    store: Store, capability: str, task_id: str, result: Result, *, by_runner: bool = False
 ) -> Proposal:
-    """With `repeat`, something that was approved before is asked for afresh."""
+    """The runner asks afresh for what was approved before, and plans for a worker that cannot."""
     if isinstance(result, Move) and result.to_stage == "integration" and not result.commit:
         branch = str(store.board().task(task_id).extra("bookmark") or branch_for(task_id))
         if (tip := Repo(store.project.root).require().tip(branch)) is None:
@@ -72,21 +77,25 @@ def propose_result(
                 task_id=task_id,
             )
         result = result.model_copy(update={"commit": tip})
-    return store.apply(_propose, capability, task_id, result, repeat)
+    return store.apply(_propose, capability, task_id, result, by_runner)
 
 
-def _propose(draft: Draft, capability: str, task_id: str, result: Result, repeat: bool) -> Proposal:
+def _propose(
+    draft: Draft, capability: str, task_id: str, result: Result, by_runner: bool
+) -> Proposal:
     task, worker = draft.task(task_id), draft.actor.name
-    _check_capability(draft, capability)
+    _check_capability(draft, None if by_runner else capability)
     record = result.to_json()
     digest = hashlib.sha256(
         compact([worker, capability, task_id, _asked(record)]).encode()
     ).hexdigest()
     earlier = [p for p in inbox.everything(draft.reader) if p.task_id == task_id]
     same = [p for p in earlier if p.id.startswith(f"p-{digest[:8]}")]
-    standing = ("pending",) if repeat else ("pending", "approved")
-    if same and same[-1].status in standing and not workers.why_outdated(draft.board, same[-1]):
-        return same[-1]
+    if same and not workers.why_outdated(draft.board, last := same[-1]):
+        if by_runner and (last.status, last.session) == ("pending", draft.actor.session):
+            return last
+        if not by_runner and last.status in ("pending", "approved"):
+            return last
     for old in earlier:
         if (
             old.worker == worker
@@ -103,18 +112,23 @@ def _propose(draft: Draft, capability: str, task_id: str, result: Result, repeat
         }
         record["requires_human_approval"] = True
     proposal = Proposal(
-        id=f"p-{digest[:8]}" + (f"-{len(same) + 1}" if same else ""),
+        id=_unused_id(draft, f"p-{digest[:8]}"),
         capability=capability,  # type: ignore[arg-type]
         task_id=task_id,
         worker=worker,
         session=draft.actor.session,
         created_at=clock.after(earlier[-1].created_at if earlier else None, draft.now),
         result=record,
-        basis=workers.basis(task),
+        basis=workers.basis(task, result.fields if isinstance(result, Change) else ()),
     )
     decisions.save(draft, proposal)
     draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
     return _decided_by_rule(draft, proposal, earlier)
+
+
+def _unused_id(draft: Draft, stem: str) -> str:
+    taken, names = draft.reader.proposals(), (f"{stem}-{n}" for n in count(2))
+    return next(name for name in chain([stem], names) if f"{name}.json" not in taken)
 
 
 def _asked(record: Json) -> Json:
@@ -127,25 +141,19 @@ def _asked(record: Json) -> Json:
     return {key: value for key, value in record.items() if key not in ours}
 
 
-def _check_capability(draft: Draft, capability: str) -> None:
+def _check_capability(draft: Draft, capability: str | None) -> None:
     if (name := draft.actor.name) not in draft.project.manifests():
         return
     manifest = registry.load(draft.project).get(name or "")
     # Any worker may ask for a move or a change, as it has no other way to one.
-    if manifest.status != "active" or not (
-        capability.startswith("propose_") or manifest.can(capability)
-    ):
-        cause = (
-            f"does not declare {capability}"
-            if manifest.status == "active"
-            else f"is {manifest.status}"
-        )
-        raise OaError(
-            "permission_denied",
-            f"The worker {name} {cause}.",
-            "Change its manifest.",
-            check="capability",
-        )
+    if manifest.status != "active":
+        cause = f"is {manifest.status}"
+    elif capability and not capability.startswith("propose_") and not manifest.can(capability):
+        cause = f"does not declare {capability}"
+    else:
+        return
+    reason = f"The worker {name} {cause}."
+    raise OaError("permission_denied", reason, "Change its manifest.", check="capability")
 
 
 def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
@@ -154,13 +162,13 @@ def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) 
         draft.warnings.append(
             f"autoApprove lists {proposal.capability}, which always needs a person."
         )
-    result = proposal.typed
-    rounds = sum(p.capability == "review" for p in earlier)
-    # Sending work back changes nothing, but two workers must not go round for ever.
-    sends_back = isinstance(result, Review) and not result.favourable and rounds < 3
-    reviewed = decisions.under_review(draft, proposal)
-    if reviewed and not sends_back and not workers.may_approve_itself(reviewed, ["execute"]):
-        return proposal
-    if (sends_back and reviewed) or (workers.may_approve_itself(proposal, allowed) and rounds < 3):
-        return decisions.carry_out(draft, proposal, by="auto")
-    return proposal
+    automatic, review = workers.may_approve_itself(proposal, allowed), proposal.typed
+    if isinstance(review, Review) and (work := decisions.under_review(draft, proposal)):
+        if proposal.worker not in draft.project.manifests():
+            automatic = False
+        elif review.favourable:
+            automatic = automatic and workers.may_approve_itself(work, ["execute"])
+        else:
+            # Sending work back changes nothing, but two workers must not go round for ever.
+            automatic = sum(p.capability == "review" for p in earlier) < _MOST_ROUNDS
+    return decisions.carry_out(draft, proposal, by="auto") if automatic else proposal

@@ -18,6 +18,7 @@ WORKER_TYPES = {
 _OUR_TYPES = {"implementation": ("feature", "task"), "bugfix": ("bug",), "refactor": ("chore",)}
 
 _Positive = Annotated[float, Field(gt=0, le=1e6)]
+_Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
 class _Strict(BaseModel):
@@ -60,10 +61,10 @@ class Manifest(_Strict):
     tools: tuple[str, ...] = ()
     error_types: tuple[str, ...] = ()
     limits: Limits = Field(default_factory=Limits)
-    command: tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...] = ()
-    env: tuple[str, ...] = ()
+    command: tuple[_Word, ...] = ()
+    env: tuple[_Word, ...] = ()
     """Variables that a sandboxed command is given, beyond PATH and the locale."""
-    read_paths: tuple[str, ...] = ()
+    read_paths: tuple[_Word, ...] = ()
     """Paths that a sandboxed command may read, beyond the system's and the project's."""
 
     def can(self, capability: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from oa_tui.core.models.base import Json, Model, Time, slug
 
@@ -134,7 +134,10 @@ class Move(Contract):
     from_stage: str | None = None
     to_stage: Stage
     reason: str | None = None
-    validation_result: Literal["pass", "fail"] | None = None
+    validation_result: Annotated[
+        Literal["pass", "fail"] | None,
+        Field(validation_alias=AliasChoices("validation_result", "validation")),
+    ] = None
     checks: tuple[Check, ...] = ()
     checklist: tuple[ChecklistItem, ...] = ()
     proposed_events: tuple[ProposedEvent, ...] = ()

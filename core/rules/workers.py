@@ -1,7 +1,7 @@
 """What a registered worker may not do, and when a proposal still stands."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from oa_tui.core.board import Board
@@ -50,17 +50,19 @@ def cannot_decide(worker: str) -> OaError:
     )
 
 
-def basis(task: Task | None) -> dict[str, str]:
-    """Priority, labels and comments are left out: triage should not void a plan."""
+def basis(task: Task | None, more: Iterable[str] = ()) -> dict[str, str]:
+    """Priority and labels count only if named in `more`: triage should not void a plan."""
     stored = task.to_json() if task else {}
-    return {key: f"{zlib.crc32(compact(stored.get(key)).encode()):08x}" for key in _BASIS}
+    return {key: f"{zlib.crc32(compact(stored.get(key)).encode()):08x}" for key in (*_BASIS, *more)}
 
 
 def why_outdated(board: Board, proposal: "Proposal") -> str | None:
     if (task := board.tasks.get(proposal.task_id)) is None:
         return f"{proposal.task_id} is no longer on the board"
     changed = [
-        key for key, digest in basis(task).items() if proposal.basis.get(key, digest) != digest
+        key
+        for key, digest in basis(task, proposal.basis).items()
+        if proposal.basis.get(key, digest) != digest
     ]
     named = [key for key in changed if key not in ("closedAt", "session")] or changed
     return (

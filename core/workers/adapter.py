@@ -18,13 +18,15 @@ from oa_tui.core.files import configfile, disk, jsontext
 from oa_tui.core.git.worktrees import checkout_of
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.manifest import Manifest
+from oa_tui.core.models.manifest import Limits, Manifest
 from oa_tui.core.models.proposal import Result, TestRun
 from oa_tui.core.project import Project
-from oa_tui.core.workers import process, sandbox
+from oa_tui.core.workers import process, sandbox, usage
 from oa_tui.core.workers.workspace import Workspace
 
 PROTOCOL = 1
+
+_NO_MEMORY = re.compile(r"MemoryError|out of memory|cannot allocate memory|bad_alloc", re.I)
 
 
 @dataclass
@@ -81,15 +83,21 @@ class Adapter:
         return tuple(runs)
 
     def _command(self) -> list[str]:
-        """`oa` is this program, and a script that is not committed is taken from the project."""
+        """`oa` is this program. The script, which is the first word that names a file, is the
+        project's own copy: the user agreed to that one, and a worker can rewrite the workspace's.
+        So is any other file that the workspace lacks."""
         first, *rest = self.worker.command
+        words = [*(program.by_path() if first == "oa" else [first]), *rest]
         root, here = self.project.root, self.workspace.root
-        return [
-            str(root / word)
-            if os.path.isfile(root / word) and not os.path.exists(here / word)
-            else word
-            for word in [*(program.by_path() if first == "oa" else [first]), *rest]
+        files = [
+            n
+            for n, word in enumerate(words)
+            if (n or "/" in word) and not os.path.isabs(word) and os.path.isfile(root / word)
         ]
+        for n in files:
+            if n == files[0] or not os.path.exists(here / words[n]):
+                words[n] = str(root / words[n])
+        return words
 
     def _model(self, capability: str) -> str | None:
         path = self.project.folder / "models.json"
@@ -113,26 +121,31 @@ class Adapter:
             environment = {k: v for k, v in os.environ.items() if not k.startswith(("OA_", "TMUX"))}
             if limits.sandbox:
                 checkout = checkout_of(self.project.root)
-                readable = [self.project.root, *([checkout.common] if checkout else [])]
                 command = sandbox.wrap(
                     command,
                     self.worker,
                     workspace=self.workspace.top,
                     home=Path(home),
-                    readable=readable,
+                    project=self.project.root,
+                    readable=[checkout.common] if checkout else [],
                 )
                 environment = sandbox.environment(self.worker, Path(home))
             if operation != "test":
                 environment["OA_WORKER"] = self.worker.worker_id
-            done = process.run(
-                command,
-                folder=folder,
-                environment=environment | {"PWD": str(folder)},
-                stdin=stdin,
-                deadline=min(own_deadline, self.run_ends),
-                relay=self.relay,
-                prepare=partial(sandbox.cap, limits) if limits.sandbox else None,
-            )
+            try:
+                done = process.run(
+                    command,
+                    folder=folder,
+                    environment=environment | {"PWD": str(folder)},
+                    stdin=stdin,
+                    deadline=min(own_deadline, self.run_ends),
+                    relay=self.relay,
+                    prepare=partial(sandbox.cap, limits) if limits.sandbox else None,
+                    watch=partial(usage.check, limits) if limits.sandbox else lambda _pid: None,
+                )
+            finally:
+                if limits.sandbox:
+                    self.workspace.drop_submodules()
         if done.status is None:
             own = own_deadline <= self.run_ends
             name, minutes = (
@@ -149,28 +162,17 @@ class Adapter:
                 elapsed_minutes=round((time.monotonic() - began) / 60, 3),
             )
         if limits.sandbox and done.status:
-            self._check_caps(done, operation)
+            _check_caps(limits, done)
         return done
 
-    def _check_caps(self, done: process.Finished, operation: str) -> None:
-        said = "\n".join(done.last_lines) + done.output[-2000:].decode(errors="replace")
-        if done.status == 128 + signal.SIGXCPU:
-            limit = "max_cpu_minutes"
-        elif re.search(
-            r"MemoryError|out of memory|cannot allocate memory|bad_alloc", said, re.IGNORECASE
-        ):
-            limit = "max_memory_mb"
-        else:
-            return
-        value = getattr(self.worker.limits, limit)
-        reason = f"{operation} reached the sandbox's {limit} ({value:g})."
-        raise OaError(
-            "resource_limit_exceeded",
-            reason,
-            "Raise it in the manifest.",
-            limit_type=limit,
-            limit_value=value,
-        )
+
+def _check_caps(limits: Limits, done: process.Finished) -> None:
+    """A process that meets one of the kernel's limits only dies, or fails to allocate."""
+    said = "\n".join(done.last_lines) + done.output[-2000:].decode(errors="replace")
+    if done.status == 128 + signal.SIGXCPU:
+        raise usage.exceeded(limits, "max_cpu_minutes")
+    if _NO_MEMORY.search(said):
+        raise usage.exceeded(limits, "max_memory_mb")
 
 
 def _section(value: Any) -> Json:

@@ -5,6 +5,7 @@ resumes with no state of its own.
 """
 
 import re
+import time
 from collections.abc import Callable
 from typing import Literal
 
@@ -23,7 +24,7 @@ from oa_tui.core.models.proposal import ChecklistItem, Execution, Move, Plan, Pr
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import workers
 from oa_tui.core.store import Store
-from oa_tui.core.text import headline
+from oa_tui.core.text import headline, some
 from oa_tui.core.workers import inbox, package
 from oa_tui.core.workers.adapter import Adapter
 from oa_tui.core.workers.workspace import Workspace
@@ -31,6 +32,7 @@ from oa_tui.core.workers.workspace import Workspace
 Standing = Literal["moved", "waiting", "done"]
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
+_SIGN_OF_LIFE = 60
 
 
 def actor_for(worker: Manifest) -> Actor:
@@ -54,6 +56,7 @@ class Job:
         self._workspace = Workspace(store.project, task_id, config.default_branch)
         self._steps: tuple[Step, ...] = ()
         self._at = 0
+        self._shown_at = time.monotonic()
 
     def advance(self) -> Standing:
         """Do the next thing that needs no person."""
@@ -65,18 +68,17 @@ class Job:
             return self._leave(task)
         if last and last.status == "pending":
             if last.capability == "execute" and (reviewer := self._reviewer(task, last, history)):
-                return self._review(reviewer, last)
+                return self._review(task, reviewer, last)
             return "waiting"
-        plan = next(
-            (p for p in reversed(mine) if (p.capability, p.status) == ("plan", "approved")), None
-        )
-        if plan and plan is last and plan.result.get("subtasks"):
+        if self.store.board().unfinished_children(task.id):
             return self._leave(task)
+        plans = [p for p in mine if (p.capability, p.status) == ("plan", "approved")]
+        plan = plans[-1] if plans and not plans[-1].result.get("subtasks") else None
         feedback = last.feedback if last and last.status != "approved" else None
         if task.status == "open" or plan is None:
             return self._plan(task, feedback)
         if last and (last.capability, last.status) == ("execute", "approved"):
-            return self._move(last)
+            return self._move(task, last)
         return self._execute(task, Plan.model_validate(plan.result), feedback)
 
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
@@ -98,7 +100,7 @@ class Job:
         assert isinstance(plan, Plan)
         self._steps = plan.steps
         self._show("working", {"todos": self._todos(0)})
-        return self._propose("plan", plan)
+        return self._propose(task, "plan", plan)
 
     def _execute(self, task: Task, plan: Plan, feedback: str | None) -> Standing:
         if not self._worker.can("execute"):
@@ -108,8 +110,14 @@ class Job:
         self._steps, self._at = plan.steps, 1
         self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos(1)})
         adapter, workspace = self._adapter(self._worker), self._workspace
+        workspace.catch_up()
         request = {"plan": plan.to_json(), "feedback": feedback, "last_error": self._last_error()}
-        claimed = adapter.call("execute", self._request(request))
+        try:
+            claimed = adapter.call(
+                "execute", self._request(request | {"conflicts": workspace.conflicts()})
+            )
+        finally:
+            self._at = 0
         assert isinstance(claimed, Execution)
         if claimed.status != "completed":
             raise invalid(
@@ -117,27 +125,30 @@ class Job:
                 "Run `oa work` to try again.",
             )
         workspace.check(self._worker.limits)
+        if conflicts := workspace.conflicts():
+            reason = f"The worker left conflict markers in {some(conflicts)}."
+            raise invalid(reason, "Run `oa work` to try again.", check="conflict_markers")
         commit = workspace.repo.commit_work(commit_message(task, claimed.summary))
         try:
             workspace.tidy()
             tests = adapter.test()
         finally:
             workspace.tidy()
-        measured = {"artifacts": workspace.artifacts(), "diff": workspace.diff(), "commit": commit}
-        measured |= {"tests": tests, "tests_passed": True if tests else None}  # type: ignore[dict-item]
+        measured: Json = {"artifacts": workspace.artifacts(), "diff": workspace.diff()}
+        measured |= {"commit": commit, "tests": tests, "tests_passed": True if tests else None}
         self._show("working", {"todos": self._todos(len(self._steps) + 1)})
-        return self._propose("execute", claimed.model_copy(update=measured))
+        return self._propose(task, "execute", claimed.model_copy(update=measured))
 
     def _reviewer(self, task: Task, work: Proposal, history: list[Proposal]) -> Manifest | None:
         if any(p.capability == "review" and p.created_at > work.created_at for p in history):
             return None
         return next((reviewer for reviewer in self._reviewers if reviewer.suits(task)), None)
 
-    def _review(self, reviewer: Manifest, work: Proposal) -> Standing:
+    def _review(self, task: Task, reviewer: Manifest, work: Proposal) -> Standing:
         review = self._ask(reviewer, "review", {"execution": work.result})
-        return self._propose("review", review, reviewer)
+        return self._propose(task, "review", review, reviewer)
 
-    def _move(self, work: Proposal) -> Standing:
+    def _move(self, task: Task, work: Proposal) -> Standing:
         done = Execution.model_validate(work.result)
         stage = "integration" if done.artifacts else "closed"
         checklist = [ChecklistItem(item=f"Work approved by {work.decided_by}", checked=True)]
@@ -152,6 +163,7 @@ class Job:
         assert isinstance(move, Move)
         ours = {"commit": done.commit, "reason": move.reason or headline(done.summary) or None}
         return self._propose(
+            task,
             "propose_move",
             move.model_copy(update=ours | {"checklist": (*checklist, *move.checklist)}),
         )
@@ -202,9 +214,14 @@ class Job:
         finally:
             self._workspace.tidy()
 
-    def _propose(self, capability: str, result: Result, by: Manifest | None = None) -> Standing:
+    def _propose(
+        self, task: Task, capability: str, result: Result, by: Manifest | None = None
+    ) -> Standing:
         store = self.store.acting_as(actor_for(by or self._worker))
-        proposal = proposals.propose_result(store, capability, self.task_id, result, repeat=True)
+        if workers.basis(store.board().tasks.get(task.id)) != workers.basis(task):
+            self._say(f"{task.id}: changed meanwhile, so that {capability} is not proposed")
+            return "moved"
+        proposal = proposals.propose_result(store, capability, task.id, result, by_runner=True)
         self._say(f"{self.task_id}: {proposal.worker} proposed a {proposal.gist} ({proposal.id})")
         self._show("idle", {})
         return "moved"
@@ -217,6 +234,8 @@ class Job:
         if (step := _STEP.match(line)) and 0 < self._at < int(step[1]) <= len(self._steps):
             self._at = int(step[1])
             self._show("working", {"todos": self._todos(self._at)})
+        elif time.monotonic() - self._shown_at > _SIGN_OF_LIFE:
+            self._show("working", {})
 
     def _todos(self, at: int) -> list[Json]:
         return [
@@ -229,7 +248,7 @@ class Job:
         ]
 
     def _show(self, state: str, fields: Json) -> None:
-        session = self.store.actor.session or ""
+        session, self._shown_at = self.store.actor.session or "", time.monotonic()
         self.store.apply(
             lambda draft: draft.set_session(session, fields | {"state": state}, "mirror")
         )

@@ -9,6 +9,7 @@ from typing import Any
 
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.models.base import Json
+from oa_tui.core.models.proposal import Contract, Plan, Review
 from oa_tui.core.workers import package
 
 NAMES = ("opencode", "codex", "claude")
@@ -22,7 +23,8 @@ _ASKS = {
     ),
     "execute": (
         "Carry out the approved plan for the task below, in the current folder. Do not commit, "
-        "and leave .openagents/ alone. End with a short summary of what you changed."
+        "and leave .openagents/ alone. Resolve the markers in any files listed as conflicts. "
+        "End with a short summary of what you changed."
     ),
     "review": (
         "Review the change below against its task. Change no files. End your answer with one JSON "
@@ -37,13 +39,13 @@ class Preset:
         self._agent, self._extra = agent, extra
 
     def plan(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), "steps", "subtasks")
+        return _last_object(self._ask(request), Plan, "steps", "subtasks")
 
     def execute(self, request: Mapping[str, Any]) -> Json:
         return {"summary": self._ask(request)[-4000:]}
 
     def review(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), "result")
+        return _last_object(self._ask(request), Review, "result")
 
     def _command(self, model: str | None, *, edits: bool) -> list[str]:
         """Each reads its prompt from stdin, and prints its answer."""
@@ -62,7 +64,7 @@ class Preset:
     def _ask(self, request: Mapping[str, Any]) -> str:
         capability, task = request["capability"], request["package"]
         parts = [_ASKS[capability], package.card_text(task), package.context_text(task)]
-        for key in ("plan", "feedback", "last_error", "execution"):
+        for key in ("plan", "feedback", "last_error", "conflicts", "execution"):
             if request.get(key):
                 parts.append(f"# {key}\n\n{json.dumps(request[key], indent=1, ensure_ascii=False)}")
         command = self._command(request.get("model"), edits=capability == "execute")
@@ -80,13 +82,16 @@ class Preset:
         return done.stdout.strip()
 
 
-def _last_object(text: str, *keys: str) -> Json:
-    """The last JSON object in an answer that has one of these keys, whatever is around it."""
+def _last_object(text: str, shape: type[Contract], *keys: str) -> Json:
+    """The last JSON object in an answer that has one of these keys, whatever is around it.
+
+    Models add members of their own, which are dropped.
+    """
     for start in reversed([index for index, character in enumerate(text) if character == "{"]):
         with suppress(ValueError, RecursionError):
             found: Json = json.JSONDecoder().raw_decode(text, start)[0]
             if found.keys() & keys:
-                return found
+                return {key: found[key] for key in found if key in shape.model_fields}
     raise invalid(
         f"The agent's answer has no JSON with {keys[0]}: {text[-300:]}", "Run `oa work` again."
     )

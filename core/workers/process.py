@@ -13,6 +13,8 @@ from typing import IO, NamedTuple
 from oa_tui.core.errors import io_errors, over_limit
 
 _MOST_OUTPUT = 32 * 1024 * 1024
+_MOST_AT_ONCE = 16 * 1024
+_WATCH_EVERY = 0.25
 # Ends the group when its stdin closes, which it does however the runner dies.
 _WATCHDOG = 'read _; kill -s KILL -- "-$0"'
 
@@ -34,8 +36,12 @@ def run(
     deadline: float,
     relay: Callable[[str], None],
     prepare: Callable[[], None] | None = None,
+    watch: Callable[[int], None] = lambda _pid: None,
 ) -> Finished:
-    """Each line on stderr goes to `relay` as it comes. The whole group ends with this call."""
+    """Each line on stderr goes to `relay` as it comes, and `watch` may raise to stop the command.
+
+    The whole group ends with this call.
+    """
     lines: list[str] = []
     with (
         tempfile.TemporaryFile() as given,
@@ -62,16 +68,17 @@ def run(
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
-        status, heard = None, 0
+        status, heard, watched = None, 0, time.monotonic()
         try:
             while status is None and time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
                     status = child.wait(0.05)
                 _check_size(output, errors)
-                news = os.pread(errors.fileno(), _MOST_OUTPUT, heard)
-                news = news if status is not None else news[: news.rfind(b"\n") + 1]
-                heard += len(news)
-                for line in news.decode(errors="replace").splitlines():
+                if status is None and time.monotonic() - watched > _WATCH_EVERY:
+                    watch(child.pid)
+                    watched = time.monotonic()
+                news, heard = _news(errors, heard, ended=status is not None)
+                for line in news:
                     relay(line)
                     lines = [*lines[-39:], line]
         finally:
@@ -82,6 +89,15 @@ def run(
             child.wait()
         output.seek(0)
         return Finished(status, output.read(_MOST_OUTPUT), lines)
+
+
+def _news(file: IO[bytes], heard: int, *, ended: bool) -> tuple[list[str], int]:
+    """New whole lines. Of a flood only the latest, or relaying it would outlast the deadline."""
+    start = max(heard, os.fstat(file.fileno()).st_size - _MOST_AT_ONCE)
+    data = os.pread(file.fileno(), _MOST_AT_ONCE, start)
+    data = data if ended else data[: data.rfind(b"\n") + 1]
+    skipped = [f"… {start - heard:,} bytes left out"] * (start > heard)
+    return [*skipped, *data.decode(errors="replace").splitlines()], start + len(data)
 
 
 def _check_size(*files: IO[bytes]) -> None:

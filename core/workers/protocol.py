@@ -10,8 +10,8 @@ from oa_tui.core.errors import OaError, invalid
 
 
 class Worker(Protocol):
-    """Each capability is a method from the request to the result. Add `review`, `summarize`,
-    `validate` or `propose_move` in the same form, and list them in the manifest."""
+    """Each capability is a method from the request to the result. Add `review` or
+    `propose_move` in the same form, and list them in the manifest."""
 
     def plan(self, request: Mapping[str, Any]) -> Mapping[str, Any]: ...
     def execute(self, request: Mapping[str, Any]) -> Mapping[str, Any]: ...

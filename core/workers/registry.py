@@ -70,12 +70,23 @@ def _parse(data: bytes) -> Any:
             )
             if isinstance(event, yaml.AliasEvent) or depth > 10:
                 raise ValueError("a manifest has no use for YAML aliases or deep nesting")
+        _check_keys(yaml.compose(data, yaml.SafeLoader))
         return yaml.safe_load(data)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"broken YAML{line} ({error.problem})") from None
     except (yaml.YAMLError, TypeError, LookupError, AttributeError, OverflowError) as error:
         raise ValueError(f"broken YAML ({str(error).splitlines()[0]})") from None
+
+
+def _check_keys(node: yaml.Node | None, within: str = "") -> None:
+    """YAML lets a repeated key win in silence, which could drop a limit."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if (name := f"{within}{key.value}") in seen:
+            raise ValueError(f"{name} is given twice")
+        seen.add(name)
+        _check_keys(value, f"{name}.")
 
 
 def add(draft: Draft, fields: Json) -> Manifest:
@@ -92,13 +103,18 @@ def add(draft: Draft, fields: Json) -> Manifest:
     return manifest
 
 
-def assign(workers: Iterable[Manifest], task: Task) -> Manifest | None:
-    """The worker for a task: its assignee, else the closest match. None means a person."""
+def best_for(workers: Iterable[Manifest], task: Task) -> list[Manifest]:
+    """The workers for a task: its assignee, else the closest matches. None means a person."""
     active = [worker for worker in workers if worker.status == "active"]
     if task.priority == 0:
-        return None
+        return []
     if task.assignee:
-        return next((worker for worker in active if worker.worker_id == task.assignee), None)
+        return [worker for worker in active if worker.worker_id == task.assignee]
     needed = "decompose" if task.type == "epic" else "execute"
     fitting = [worker for worker in active if worker.can(needed) and worker.suits(task)]
-    return min(fitting, key=lambda w: (not w.labels, not w.task_types, w.worker_id), default=None)
+    closest = max(map(_closeness, fitting), default=None)
+    return sorted((w for w in fitting if _closeness(w) == closest), key=lambda w: w.worker_id)
+
+
+def _closeness(worker: Manifest) -> tuple[bool, bool]:
+    return bool(worker.labels), bool(worker.task_types)

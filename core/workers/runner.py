@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
+from oa_tui.core.files.names import file_name
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.manifest import Manifest
-from oa_tui.core.rules import ready
+from oa_tui.core.rules import ready, workers
 from oa_tui.core.store import Store
 from oa_tui.core.workers import inbox, registry, sandbox, trust
 from oa_tui.core.workers.job import Job, actor_for
@@ -73,29 +75,35 @@ class Runner:
         report, ends = Report(), time.monotonic() + self._config.max_runtime_minutes * 60
         seen: set[str] = set()
         while not report.stopped:
-            if time.monotonic() >= ends:
-                report.stopped = "maxRuntimeMinutes"
-            elif len(seen) >= self._config.max_tasks_per_run:
-                report.stopped = "maxTasksPerRun"
-            elif task_id := self._next_task(seen, only):
-                seen.add(task_id)
-                job = Job(
-                    self._store,
-                    self._config,
-                    self.worker,
-                    self._reviewers,
-                    task_id,
-                    ends,
-                    self._say,
-                )
-                self._drive(job, report, ends, once=once)
-            elif once or (only and seen):
-                report.stopped = "nothing to do"
-            else:
-                time.sleep(_POLL * 4)
+            with ExitStack() as locks:
+                if time.monotonic() >= ends:
+                    report.stopped = "maxRuntimeMinutes"
+                elif len(seen) >= self._config.max_tasks_per_run:
+                    report.stopped = "maxTasksPerRun"
+                elif task_id := self._take(self._tasks(seen, only), locks):
+                    seen.add(task_id)
+                    self._drive(task_id, report, ends, once=once)
+                elif once or (only and seen):
+                    report.stopped = "nothing to do"
+                else:
+                    time.sleep(_POLL * 4)
         return report
 
-    def _drive(self, job: Job, report: Report, ends: float, *, once: bool) -> None:
+    def _take(self, task_ids: list[str], locks: ExitStack) -> str | None:
+        """The first that no other runner has, since a task has one workspace."""
+        for task_id in task_ids:
+            path = self._store.project.local / "work" / file_name(task_id, ".task-lock")
+            try:
+                locks.enter_context(lock.locked(path, 0))
+            except OaError as error:
+                if error.check != "lock":
+                    raise
+            else:
+                return task_id
+        return None
+
+    def _drive(self, task_id: str, report: Report, ends: float, *, once: bool) -> None:
+        job = Job(self._store, self._config, self.worker, self._reviewers, task_id, ends, self._say)
         try:
             while time.monotonic() < ends:
                 if (standing := job.advance()) == "done":
@@ -120,16 +128,20 @@ class Runner:
         while time.monotonic() < give_up and (reader.tasks(), reader.proposals()) == before:
             time.sleep(_POLL)
 
-    def _next_task(self, seen: set[str], only: str | None) -> str | None:
-        """What it holds, then what it has already proposed on, then the first that is its kind."""
+    def _tasks(self, seen: set[str], only: str | None) -> list[str]:
+        """What it holds, then what it has already proposed on, then what is its kind."""
         board, actor = self._store.board(), actor_for(self.worker)
         others = [w for w in self._registry.workers.values() if w.command]
-        begun = {p.task_id for p in inbox.listing(self._store) if p.session == actor.session}
+        pending = [p for p in inbox.listing(self._store) if workers.standing(board, p) == "pending"]
+        begun = {p.task_id for p in pending if p.session == actor.session}
+        planned = {p.task_id for p in pending if p.capability == "plan"} - begun
         held = [t for t in board.in_progress if actor.is_behind(t.assignee, t.session)]
         free = [
             t
             for t in board.unfinished
-            if ready.can_start(board, t) and registry.assign(others, t) is self.worker
+            if ready.can_start(board, t)
+            and self.worker in registry.best_for(others, t)
+            and (t.assignee or t.id not in planned)
         ]
         tasks = [task.id for task in (*held, *sorted(free, key=lambda task: task.id not in begun))]
         if only and only not in tasks and not seen:
@@ -139,7 +151,7 @@ class Runner:
                 "It must be ready, not P0, and assigned to the worker or of its kind.",
                 task_id=only,
             )
-        return next((key for key in tasks if key not in seen and only in (None, key)), None)
+        return [key for key in tasks if key not in seen and only in (None, key)]
 
 
 def _choose(known: Registry, worker_id: str | None) -> Manifest:

@@ -13,6 +13,7 @@ from oa_tui.core.models.manifest import Limits, Manifest
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_DEVICES = ("--proc", "/proc", "--dev", "/dev")
 _PASSED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_ROOT", "PYENV_VERSION")
 
 
@@ -20,18 +21,7 @@ def require() -> str:
     """The bubblewrap program, having seen that it can isolate on this machine."""
     cause = "bubblewrap (bwrap) is not installed"
     if program := shutil.which("bwrap"):
-        trial = [
-            program,
-            *_ISOLATE,
-            "--ro-bind",
-            "/",
-            "/",
-            "--proc",
-            "/proc",
-            "--dev",
-            "/dev",
-            "true",
-        ]
+        trial = [program, *_ISOLATE, "--ro-bind", "/", "/", *_DEVICES, "true"]
         done = subprocess.run(trial, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         if not done.returncode:
             return program
@@ -50,35 +40,28 @@ def wrap(
     *,
     workspace: Path,
     home: Path,
+    project: Path,
     readable: Sequence[Path],
 ) -> list[str]:
     line = [require(), *_ISOLATE, *["--share-net"] * manifest.limits.network]
-    extra = [os.path.expanduser(path) for path in manifest.read_paths]
+    extra = [project / os.path.expanduser(path) for path in manifest.read_paths]
     named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
     resolver = [os.path.realpath("/etc/resolv.conf")] * manifest.limits.network
     shown: list[Path] = []
-    wanted = [*map(Path, (*_SYSTEM, *extra, *named, *resolver)), *_toolchains(), *readable]
+    wanted = [*map(Path, (*_SYSTEM, *named, *resolver)), *extra, *_toolchains(), project, *readable]
     for path in sorted({Path(os.path.abspath(path)) for path in wanted}):
         if path.exists() and not any(map(path.is_relative_to, shown)):
             shown.append(path)
             line += ["--ro-bind", str(path), str(path)]
     (home / "tmp").mkdir(exist_ok=True)
-    line += ["--proc", "/proc", "--dev", "/dev", "--bind", str(home / "tmp"), "/dev/shm"]
+    line += [*_DEVICES, "--bind", str(home / "tmp"), "/dev/shm"]
     for path in (workspace, home):
         line += ["--bind", str(path), str(path)]
     # Pointed elsewhere, this file would have our own git run the worker's settings.
     line += ["--ro-bind", str(workspace / ".git"), str(workspace / ".git")]
-    return [
-        *line,
-        "--remount-ro",
-        "/dev",
-        "--remount-ro",
-        "/proc",
-        "--remount-ro",
-        "/",
-        "--",
-        *command,
-    ]
+    for name in ("/dev", "/proc", "/"):
+        line += ["--remount-ro", name]
+    return [*line, "--", *command]
 
 
 def _toolchains() -> Iterator[Path]:

@@ -14,7 +14,6 @@ from oa_tui.core.files import commit, disk
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.manifest import Manifest
 from oa_tui.core.project import Project
-from oa_tui.core.text import one_line
 
 
 def describe(config: ProjectConfig, workers: Sequence[Manifest]) -> str:
@@ -32,7 +31,8 @@ def describe(config: ProjectConfig, workers: Sequence[Manifest]) -> str:
     lines += [
         f"test in {config.root_dir}: {c}" for c in (*config.test_commands, *config.e2e_commands)
     ]
-    return "\n".join(map(one_line, lines))
+    # Escaped, since a line break in a command means something else than a space.
+    return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
 
 
 def _record(project: Project, worker_id: str) -> Path:

@@ -1,9 +1,11 @@
 """A task's own git worktree, and what really changed in it."""
 
 import os
+import shutil
 from pathlib import Path
+from typing import Literal
 
-from oa_tui.core.errors import invalid, over_limit
+from oa_tui.core.errors import invalid, io_errors, over_limit
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git.repo import WORK, Repo, branch_for
 from oa_tui.core.models.manifest import Limits
@@ -11,6 +13,7 @@ from oa_tui.core.models.proposal import Artifact
 from oa_tui.core.project import Project
 
 _MOST_DIFF = 200_000
+_CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
 # A worker can write hook scripts into the tree, and our git runs outside its sandbox.
 _NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 
@@ -20,27 +23,66 @@ class Workspace:
         self._home = Repo(project.root, _NO_HOOKS).require()
         self._default = f"refs/heads/{default_branch}"
         self.branch = branch_for(task_id)
-        self.top = project.local / "worktrees" / file_name(task_id, "")
+        self.top = (project.local / "worktrees").resolve() / file_name(task_id, "")
         self.root = self.top / self._home.run("rev-parse", "--show-prefix")
         """The project's folder within it."""
-        self.repo = Repo(self.top, _NO_HOOKS)
         if self._home.tip(default_branch) is None:
             reason = f"There is no branch {default_branch} to start from."
             raise invalid(reason, "Make a first commit, or set defaultBranch in project.json.")
 
+    @property
+    def repo(self) -> Repo:
+        """Without its `.git` the folder is part of the main checkout, and git would act on that."""
+        if not (self.top / ".git").is_file():
+            reason = "The worker removed or replaced its workspace's .git."
+            raise invalid(reason, "Run `oa work` to try again in a new workspace.")
+        return Repo(self.top, _NO_HOOKS)
+
     def open(self) -> "Workspace":
-        if not (self.top / ".git").exists():
+        if not self._is_sound():
+            self.remove()
             known = self._home.tip(self.branch) is not None
-            if self._home.worktree_of(self.branch) == self.top:
-                self.remove()
             source = [self.branch] if known else ["--no-track", "-b", self.branch, self._default]
             self._home.run("worktree", "add", "--quiet", str(self.top), *source)
-        self.root.mkdir(parents=True, exist_ok=True)
+        with io_errors("create", self.root):
+            self.root.mkdir(parents=True, exist_ok=True)
         return self
+
+    def _is_sound(self) -> bool:
+        """A kill can leave it half made, or locked by a git that is gone."""
+        if not (self.top / ".git").is_file() or self.repo.branch() != self.branch:
+            return False
+        own = self.top / self.repo.run("rev-parse", "--git-dir")
+        return not any((own / name).exists() for name in ("index.lock", "locked"))
 
     def remove(self) -> None:
         """The branch stays, so no commit is lost."""
-        self._home.attempt("worktree", "remove", "--force", str(self.top))
+        shutil.rmtree(self.top, ignore_errors=True)
+        self._home.attempt("worktree", "remove", "--force", "--force", str(self.top))
+
+    def drop_submodules(self) -> None:
+        """Our git would look into one, and run what a sandboxed worker put in its settings."""
+        for entry in self._fields("ls-files", "--stage"):
+            inner = self.top / entry.partition("\t")[2]
+            if entry.startswith("160000") and inner.resolve() == inner and inner.is_dir():
+                with io_errors("empty", inner):
+                    shutil.rmtree(inner)
+                    inner.mkdir()
+
+    def catch_up(self) -> None:
+        """Merge the default branch in. Conflicts are committed as they are, for the worker."""
+        self.tidy()
+        merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", self._default)
+        if merge.returncode and self.repo.run("ls-files", "--unmerged"):
+            self.repo.run("commit", "--quiet", "--all", "--no-edit")
+        self.tidy()
+
+    def conflicts(self) -> list[str]:
+        """The files that still hold the markers that `catch_up` left."""
+        marker = f">>>>>>> {self._default}"
+        marked = self.repo.ask("grep", "-lzF", "-e", marker, "--", *WORK) or ""
+        changed = self._fields("diff", "--name-only", self.base)
+        return [name for name in marked.split("\0") if name in changed]
 
     def tidy(self) -> None:
         """Drop whatever is not committed, such as what a test run left."""
@@ -90,11 +132,7 @@ class Workspace:
         return tuple(
             Artifact(
                 path=path,
-                change_type="created"
-                if kinds[path] == "A"
-                else "deleted"
-                if kinds[path] == "D"
-                else "modified",
+                change_type=_CHANGES.get(kinds[path], "modified"),
                 lines_added=int(added) if added.isdigit() else None,
                 lines_removed=int(removed) if removed.isdigit() else None,
             )

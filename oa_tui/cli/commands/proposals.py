@@ -10,7 +10,7 @@ from oa_tui.cli.call import Call, command
 from oa_tui.core import clock
 from oa_tui.core.actor import login_name
 from oa_tui.core.commands import decisions, proposals
-from oa_tui.core.errors import OaError
+from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext, ledger
 from oa_tui.core.models.proposal import Plan, Proposal
 from oa_tui.core.store import Store
@@ -99,14 +99,12 @@ def approve(call: Call, proposal_id: str, json_input: bool) -> None:
     """Approve a proposal and apply it. With --json-input, stdin replaces a plan's fields."""
     edited = None
     if json_input:
-        plan = inbox.find(call.store.reader, proposal_id).result
-        edited = proposals.parse_result("plan", plan | read_object())
-    _reply(
-        call,
-        decisions.approve(
-            _decider(call), proposal_id, edited if isinstance(edited, Plan) else None
-        ),
-    )
+        proposal = inbox.find(call.store.reader, proposal_id)
+        if proposal.capability != "plan":
+            raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
+        edited = proposals.parse_result("plan", proposal.result | read_object())
+    assert edited is None or isinstance(edited, Plan)
+    _reply(call, decisions.approve(_decider(call), proposal_id, edited))
 
 
 @command("reject", 'oa reject p-5c1e09aa --reason "Add a test for the empty cart"')

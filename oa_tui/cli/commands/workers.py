@@ -14,7 +14,7 @@ from oa_tui.core.commands import tasks
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.manifest import WORKER_TYPES
 from oa_tui.core.text import count
-from oa_tui.core.workers import package, presets, protocol, registry, trust
+from oa_tui.core.workers import package, presets, protocol, registry, trust, validation
 
 
 @command("list", "oa workers list --json")
@@ -127,7 +127,7 @@ def assign(call: Call, task_id: str, worker: str | None) -> None:
     board, known = call.store.board(), registry.load(call.project)
     task = board.task(board.resolve(task_id))
     wanted = task.model_copy(update={"assignee": worker and known.get(worker).worker_id})
-    if (chosen := registry.assign(known.workers.values(), wanted)) is None:
+    if not (best := registry.best_for(known.workers.values(), wanted)):
         cause = "it is P0" if task.priority == 0 else "no active worker fits it"
         raise invalid(
             f"{task.label} goes to a person: {cause}.",
@@ -135,13 +135,33 @@ def assign(call: Call, task_id: str, worker: str | None) -> None:
             task_id=task.id,
             check="assignment",
         )
-    task = call.store.apply(tasks.update, task.id, {"assignee": chosen.worker_id})
-    call.reply(task.to_json(), f"Assigned {task.label} to {chosen.worker_id}")
+    task = call.store.apply(tasks.update, task.id, {"assignee": best[0].worker_id})
+    call.reply(task.to_json(), f"Assigned {task.label} to {task.assignee}")
+
+
+@command("validate", "oa workers validate 91f147 --to closed")
+@task_ids()
+@click.option(
+    "--to", "stage", default="current", metavar="STAGE", help="A status, current or integration."
+)
+def validate(call: Call, task_id: str, stage: str) -> int:
+    """Try each rule on a move, and change nothing. Exits 1 if one fails."""
+    report = validation.run(call.store, call.store.board().resolve(task_id), stage)
+    failed = [check for check in report["checks"] if check["status"] == "fail"]
+    lines = [
+        " ".join(filter(None, map(check.get, ("status", "check", "reason", "remediation"))))
+        for check in report["checks"]
+    ]
+    if failed:
+        first = failed[0]
+        report |= invalid(first["reason"], first["remediation"], check=first["check"]).to_json()
+    call.reply(report, "\n".join(lines))
+    return int(bool(failed))
 
 
 @click.group(
     "workers",
-    commands=[list_workers, add, check, assign],
+    commands=[list_workers, add, check, assign, validate],
     invoke_without_command=True,
     params=shared_options(),
     epilog=examples("oa workers", "oa workers add coder --preset codex"),

@@ -1,0 +1,71 @@
+"""The memory and CPU time of a sandbox as a whole.
+
+The kernel's own limits are for each process, and leave out shared memory, so a command that
+starts others would multiply them.
+"""
+
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.manifest import Limits
+
+
+class _Process(NamedTuple):
+    pid: int
+    ticks: int
+    """Its own, and those of the children that it has waited for."""
+    pages: int
+
+
+def check(limits: Limits, pid: int) -> None:
+    """Nothing leaves the tree under `pid`: the sandbox's first process adopts every orphan."""
+    tree = _tree(pid)
+    minutes = sum(process.ticks for process in tree) / os.sysconf("SC_CLK_TCK") / 60
+    if minutes > limits.max_cpu_minutes:
+        raise exceeded(limits, "max_cpu_minutes", minutes)
+    # Resident sizes are cheap to read, but count a shared page once for each of its users.
+    if sum(map(_resident, tree)) > limits.max_memory_mb:
+        if (megabytes := sum(map(_share, tree))) > limits.max_memory_mb:
+            raise exceeded(limits, "max_memory_mb", megabytes)
+
+
+def exceeded(limits: Limits, name: str, actual: float | None = None) -> OaError:
+    value = getattr(limits, name)
+    return OaError(
+        "resource_limit_exceeded",
+        f"The command reached the sandbox's {name} ({value:g}), so all of it was ended.",
+        "Raise it in the manifest.",
+        limit_type=name,
+        limit_value=value,
+        actual_value=actual and round(actual, 3),
+    )
+
+
+def _tree(root: int) -> list[_Process]:
+    children = defaultdict(list)
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, IndexError):
+            fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
+            process = _Process(int(name), sum(map(int, fields[11:15])), int(fields[21]))
+            children[int(fields[1])].append(process)
+    tree = children.pop(root, [])
+    for process in tree:
+        tree += children.pop(process.pid, [])
+    return tree
+
+
+def _resident(process: _Process) -> float:
+    return process.pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def _share(process: _Process) -> float:
+    with suppress(OSError):
+        text = Path("/proc", str(process.pid), "smaps_rollup").read_text()
+        if found := re.search(r"^Pss: +(\d+)", text, re.MULTILINE):
+            return int(found[1]) / 1024
+    return _resident(process)
