@@ -72,19 +72,20 @@ def start(store: Store, repo: Repo, task_id: str) -> Task:
         repo.require_clean()
         if existed:
             _check_switch(repo, branch, detached=previous is None)
-        repo.run("switch", "--quiet", *(["--no-guess"] if existed else ["--create"]), branch)
-    began = (existed and task.extra("startCommit")) or repo.head()
 
-    def claim(draft: Draft) -> Task:
+    def claim(draft: Draft, began: str | None) -> Task:
         tasks.start(draft, task.id)
         return draft.set(task.id, {"bookmark": branch} | ({"startCommit": began} if began else {}))
 
     try:
-        return store.apply(claim)
-    except OaError:
         if branch != previous:
+            # A failing post-checkout hook fails this after the switch is made.
+            repo.run("switch", "--quiet", "--no-guess" if existed else "--create", branch)
+        return store.apply(claim, (existed and task.extra("startCommit")) or repo.head())
+    except OaError:
+        if branch != previous and repo.branch() == branch:
             _switch_back(repo, previous, head)
-            if not existed and head and repo.tip(branch) == head:
+            if not existed and head and repo.branch() != branch:
                 repo.attempt("update-ref", "-d", f"refs/heads/{branch}", head)
         raise
 
@@ -115,7 +116,9 @@ def complete(
     """Commit the work on the current branch, and close the task with that commit."""
     was_closed = store.board().task(task_id).closed
     task = store.rehearse(finish, task_id, result, learnings)
-    repo.require()
+    if repo.require().branch() is None and not was_closed and repo.changed_files():
+        reason = "HEAD is detached, so no branch would hold the commit."
+        raise invalid(reason, "Run `git switch -c NAME` first.", check="unreachable_commits")
     sha = None if was_closed else repo.commit_work(commit_message(task, result))
     return store.apply(finish, task_id, result, learnings, [sha] if sha else [])
 

@@ -3,10 +3,12 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.text import shorten, some
+from oa_tui.core.text import headline, shorten, some
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
@@ -15,13 +17,17 @@ _SECONDS = 600
 
 
 def branch_for(task_id: str) -> str:
-    name = re.sub(r"[^\w.-]|\.(?=\.|$|lock$)|^\.", lambda m: f"%{ord(m[0]):02x}", task_id)
-    return f"task/{name}"
+    """A valid branch name that no other id shares."""
+
+    def escape(match: re.Match[str]) -> str:
+        return "%" + match[0].encode(errors="surrogatepass").hex("%")
+
+    return "task/" + re.sub(r"[^\w.-]|\.(?=\.|$|lock$)|^\.", escape, task_id)
 
 
 class Repo:
     def __init__(self, folder: Path, settings: tuple[str, ...] = ()) -> None:
-        self.folder = folder
+        self.folder = Path(os.path.expanduser(folder))
         self._settings = [
             word for each in ("core.quotePath=false", *settings) for word in ("-c", each)
         ]
@@ -57,9 +63,13 @@ class Repo:
         return None if done.returncode else done.stdout.strip()
 
     def require(self) -> "Repo":
-        if self.ask("rev-parse", "--is-inside-work-tree") != "true":
+        done = self.attempt("rev-parse", "--is-inside-work-tree")
+        if done.stdout.strip() != "true":
+            # Git may be missing, or may distrust the folder's owner.
+            said = "" if "not a git repository" in done.stderr else headline(done.stderr)
             raise invalid(
-                f"NotARepository: {self.folder.resolve()} is not in a git working tree.",
+                f"NotARepository: {self.folder.resolve()} is not in a git working tree"
+                + (f" ({said})." if said else "."),
                 "Run `git init`, or work without git: claim with `next` and finish with `close`.",
                 check="NotARepository",
             )
@@ -109,11 +119,23 @@ class Repo:
 
     def commit_work(self, message: str) -> str | None:
         """Commit every change but the board's, and return HEAD. Nothing to commit is fine."""
-        if self.run("ls-files", "--unmerged"):
-            raise OaError(
-                "conflict", "A merge is unresolved here.", "Finish it first.", check="git"
-            )
+        if self.run("ls-files", "--unmerged") or self.ask("rev-parse", "--verify", "MERGE_HEAD"):
+            raise OaError("conflict", "A merge is under way here.", "Finish it first.", check="git")
         if self.stage_work():
             text = message.replace("\0", "")
-            self.run("commit", "--quiet", "--file=-", "--only", "--", *WORK, stdin=text)
+            with self._board_unstaged():
+                self.run("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=text)
         return self.head()
+
+    @contextmanager
+    def _board_unstaged(self) -> Iterator[None]:
+        """`commit --only` would be simpler, but it puts back a file that was just untracked."""
+        if not self.run("diff", "--cached", "--name-only", "--", _BOARD):
+            yield
+            return
+        staged = self.run("write-tree")
+        self.run("reset", "--quiet", "--", _BOARD)
+        try:
+            yield
+        finally:
+            self.attempt("reset", "--quiet", staged, "--", _BOARD)
