@@ -42,7 +42,9 @@ def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | No
 
 
 def _is_top(board: Board, task: Task) -> bool:
-    return task.id not in board.containers or board.is_closed(board.containers[task.id])
+    """Whether no unfinished task leads down to this one, a loop in the file aside."""
+    container = board.containers.get(task.id)
+    return not container or board.is_closed(container) or task in board.ancestors(container)
 
 
 def in_the_way(board: Board, task: Task) -> list[Task]:
@@ -122,11 +124,26 @@ def check_depth(depth: int) -> None:
 
 @lru_cache(maxsize=1)
 def outline(board: Board) -> Outline:
-    tops, below = [], defaultdict(list)
-    for task in sorted(board.tasks.values(), key=lambda task: (task.closed, order(task))):
+    parents: dict[str, str] = {}
+    for task in board.tasks.values():
         gates = (d.id for d in task.deps if d.type == "parent-child" and d.id in board.tasks)
         if parent := board.containers.get(task.id) or next(gates, None):
-            below[parent].append(task)
-        else:
-            tops.append(task)
+            parents[task.id] = parent
+    _cut_loops(parents)
+    tops: list[Task] = []
+    below = defaultdict[str, list[Task]](list)
+    for task in sorted(board.tasks.values(), key=lambda task: (task.closed, order(task))):
+        (below[parents[task.id]] if task.id in parents else tops).append(task)
     return Outline(tops, dict(below))
+
+
+def _cut_loops(parents: dict[str, str]) -> None:
+    """Lift one task of each loop to the top, or none of its tasks would be shown."""
+    reached_from: dict[str, str] = {}
+    for first in list(parents):
+        key = first
+        while key in parents and key not in reached_from:
+            reached_from[key] = first
+            key = parents[key]
+        if reached_from.get(key) == first:
+            del parents[key]

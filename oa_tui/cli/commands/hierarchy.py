@@ -8,6 +8,7 @@ from oa_tui.cli.call import Call, command
 from oa_tui.core import hierarchy
 from oa_tui.core.commands import workflow
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.rules import ready
 from oa_tui.core.text import one_line
 
 _MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
@@ -52,7 +53,8 @@ def tree(call: Call, task_id: str | None) -> None:
         score = (
             "  {}/{}".format(*outline.score(task)) if task.id in outline.below and depth < 4 else ""
         )
-        lead = "  " * min(depth, 20) + _MARKS.get(task.status, "◌")
+        waiting = task.status == "open" and not ready.is_ready(board, task)
+        lead = "  " * min(depth, 20) + ("◌" if waiting else _MARKS.get(task.status, "◌"))
         lines.append(one_line(f"{lead} {task.id}  {task.title}{score}"))
     return output.text("\n".join(lines) or "No tasks yet.")
 
