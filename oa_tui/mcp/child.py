@@ -41,16 +41,8 @@ def main() -> None:
     except (quickjs.JSException, MemoryError) as error:
         # With no memory left, the engine cannot even make the error, and throws null.
         text = str(error).strip().split("\n")[0]
-        _send(
-            json.dumps(
-                {
-                    "failed": {
-                        "name": "InternalError",
-                        "message": "out of memory" if text in ("null", "") else text,
-                    }
-                }
-            )
-        )
+        message = "out of memory" if text in ("null", "") else text
+        _send(json.dumps({"failed": {"name": "InternalError", "message": message}}))
     os._exit(0)
 
 

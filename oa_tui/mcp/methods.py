@@ -225,5 +225,5 @@ def _proposals(caller: Caller) -> list[Json]:
 
 @method("proposals.wait")
 def _wait(caller: Caller, id: str, seconds: float = 25) -> Json:
-    patience = min(seconds, caller.deadline - time.monotonic() - 1)
+    patience = min(caller.deadline - time.monotonic() - 1, seconds)
     return inbox.shown(caller.store, inbox.wait(caller.store, id, patience))

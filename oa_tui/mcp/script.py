@@ -48,20 +48,17 @@ def run(
         ending, failed, text = {}, True, jsontext.compact(error.to_json())
     console = "\n".join(logs)
     logged = max(ending.get("logged", 0) - 1, len(console))
-    room = max(MOST_OUTPUT // 5, MOST_OUTPUT - len(text))
-    if logged > room:
-        console = f"{console[: room - 100]}\n[cut: {logged:,} characters were logged]"
-    return Outcome(
-        _within(text, ending.get("size", len(text)), MOST_OUTPUT - len(console)), console, failed
-    )
+    if (size := ending.get("size", len(text))) > MOST_OUTPUT:
+        text = _preview(text, size)
+    if logged > (room := MOST_OUTPUT - len(text)):
+        console = f"{console[: max(0, room - 100)]}\n[cut: {logged:,} characters were logged]"
+    return Outcome(text, console, failed)
 
 
-def _within(text: str, size: int, room: int) -> str:
-    """Too long a result gives way to a preview, which is still JSON."""
-    if size <= room:
-        return text
+def _preview(text: str, size: int) -> str:
+    """What stands in for too long a result. It is still JSON, whose escapes may double it."""
     note = f"The result has {size:,} characters, over the limit of {MOST_OUTPUT:,}. Return less."
-    preview = text[: room // 2 - 200]
+    preview = text[: MOST_OUTPUT * 2 // 5]
     return jsontext.compact({"truncated": True, "size": size, "message": note, "preview": preview})
 
 
@@ -136,10 +133,11 @@ def _failure(ending: Json) -> Json:
     name, message = thrown.pop("name", "Uncaught"), shorten(str(thrown.pop("message", "")), 5000)
     if {"error", "reason", "remediation"} <= thrown.keys():
         return dict(thrown)
-    if "out of memory" in message or (name, message) == ("Uncaught", "null"):
+    from_engine = name in ("InternalError", "RangeError")
+    if (from_engine and "out of memory" in message) or (name, message) == ("Uncaught", "null"):
         reason = f"The script ran out of memory (the limit is 256 MB), or threw null. {_KEPT}"
         return over_limit(reason, "Hold less at once.", "memory_bytes", MEMORY, MEMORY).to_json()
-    if "call stack" in message or "stack overflow" in message:
+    if from_engine and ("call stack" in message or "stack overflow" in message):
         reason = f"The script's recursion overflowed the stack. {_KEPT}"
         return OaError("resource_limit_exceeded", reason, "Use a loop.").to_json()
     return invalid(

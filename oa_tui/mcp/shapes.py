@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, StrictInt
 
 from oa_tui.core import hierarchy
 from oa_tui.core.board import Board
@@ -18,7 +18,7 @@ class _Argument(Model):
 class Changes(_Argument):
     description: str | None = None
     context: str | None = None
-    priority: int | None = None
+    priority: StrictInt | None = None
     parent_id: str | None = None
     labels: list[str] | None = None
 
