@@ -28,6 +28,7 @@ lint: $(READY)
 	rm -rf build/layout && mkdir -p build/layout
 	cp -R oa_tui build/layout/ && cp -R core styles build/layout/oa_tui/
 	cd build/layout && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p oa_tui
+	MYPYPATH=build/layout $(BIN)/mypy benchmarks examples
 	cd build/layout && $(abspath $(BIN))/lint-imports ../../pyproject.toml --no-cache
 
 snapshots: $(READY)

@@ -10,6 +10,10 @@ from oa_tui.core.snapshot import Snapshot
 from oa_tui.core.text import some
 
 _TASKS = "tasks.jsonl"
+SESSION = "session "
+
+FIXABLE = ("conflict_markers", "duplicate_id", "id_collision")
+"""The kinds that a repair can settle."""
 
 REMEDIES = {
     "unreadable_file": "Correct the file, or restore it from git.",
@@ -37,7 +41,7 @@ def find(snapshot: Snapshot) -> list[Problem]:
     for session in snapshot.sessions.values():
         if len(running := todos.running(session)) > 1:
             message = f"{session.name} has {len(running)} TODOs in progress"
-            found.append(Problem("todos_in_progress", f"session {session.session_id}", message))
+            found.append(Problem("todos_in_progress", f"{SESSION}{session.session_id}", message))
     return found
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -31,7 +32,9 @@ class Reader:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._lock = threading.RLock()
-        self._tasks = Cached(project.tasks, taskfile.load)
+        self._tasks: Cached[TaskFile] = Cached(
+            project.tasks, partial(taskfile.load, report=self._report)
+        )
         self._archived = Cached(project.archive, taskfile.load_ids)
         self._config: Cached[ProjectConfig] = Cached(
             project.config, lambda path, _: configfile.load(ProjectConfig, path)
@@ -43,8 +46,13 @@ class Reader:
         self._ledger = Cached(project.ledger, ledger.load_tail)
         self._proposals: dict[str, Cached[Proposal | Problem]] = {}
         self._board = Board({})
+        self.progress = 0.0
+        """How far a first reading of the tasks has got."""
         self.found = Found()
         """Kept up to date by a `Discovery`, where one runs."""
+
+    def _report(self, fraction: float) -> None:
+        self.progress = fraction
 
     def config(self) -> ProjectConfig:
         return self._config.get()
@@ -130,7 +138,9 @@ class Reader:
             try:
                 return read()
             except OaError as error:
-                message = error.reason.removeprefix(f"{path.name}: ")
+                message = error.reason.removeprefix(f"{path.name}: ").removeprefix(
+                    f"{path.name} is "
+                )
                 problems.append(Problem("unreadable_file", path.name, message))
                 return fallback
 

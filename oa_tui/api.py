@@ -21,6 +21,7 @@ from oa_tui.core.rules import ready
 from oa_tui.core.selection import Filter
 from oa_tui.core.store import Store
 from oa_tui.core.watch import Feed
+from oa_tui.core.workers.protocol import Worker, run_worker
 
 __all__ = [
     "Event",
@@ -34,10 +35,12 @@ __all__ = [
     "TaskService",
     "Todo",
     "TodoService",
+    "Worker",
     "generate_child_id",
     "generate_short_id",
     "get_parent_id",
     "is_child_of",
+    "run_worker",
     "subscribe",
 ]
 

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 class FrontEnds:
-    def dashboard(self, store: "Store") -> int:
+    def dashboard(self, store: "Store", *, read_only: bool) -> int:
         from oa_tui.ui import launch
 
-        return launch.run(store)
+        return launch.run(store, read_only=read_only)
 
     def demo(self, person: "Actor") -> int:
         from oa_tui.ui import demo

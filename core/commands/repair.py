@@ -9,8 +9,6 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.files import jsontext, taskfile
 from oa_tui.core.files.taskfile import TaskFile
 
-FIXABLE = ("conflict_markers", "duplicate_id", "id_collision")
-
 
 class Repair(NamedTuple):
     done: list[str]

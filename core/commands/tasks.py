@@ -134,8 +134,11 @@ def claim_next(draft: Draft, wanted: Filter | None = None) -> Task | None:
     return task and start(draft, task.id)
 
 
-def release(draft: Draft, task_id: str) -> Task:
+def release(draft: Draft, task_id: str, seen: Task | None = None) -> Task:
+    """With `seen`, refuse if the task has passed to another holder since that version."""
     task = draft.task(task_id)
+    if seen and task.status == "in_progress" and task.holder != seen.holder:
+        raise claims.already_held(task)
     if task.status not in ("in_progress", "open"):
         raise invalid(
             f"{task.label} is {task.status}, so there is no claim to release.",

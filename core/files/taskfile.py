@@ -3,7 +3,7 @@
 import gc
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from operator import attrgetter
@@ -26,6 +26,9 @@ _NEEDS_CARE = re.compile(rb'At"\s*:\s*"[\d.+-]+"')
 _extras = attrgetter("__pydantic_extra__")
 _LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
 
+_CHUNK = 1 << 20
+
+Report = Callable[[float], None]
 Entry = Task | str | None
 """What one line holds: a task, the reason that it cannot be read, or nothing."""
 
@@ -137,6 +140,9 @@ class TaskFile:
         """Empty, or ending in the middle of a line, as a file is while it is saved in place."""
         return not self.failure and (not self.data or type(self.entries[-1]) is str)
 
+    def each_line(self) -> Iterator[bytes]:
+        return _lines(self.data or b"", 0, len(self.data or b""))
+
     def lines(self) -> list[bytes]:
         return (self.data or b"").split(b"\n")
 
@@ -168,7 +174,9 @@ class TaskFile:
         return b"\n".join([line for line in kept if line is not None])
 
 
-def parse(name: str, data: bytes | None, previous: TaskFile | None = None) -> TaskFile:
+def parse(
+    name: str, data: bytes | None, previous: TaskFile | None = None, report: Report | None = None
+) -> TaskFile:
     """Parse a file's bytes. Lines that `previous` holds are not parsed again."""
     if previous and not previous.failure and previous.data == data:
         return previous
@@ -179,7 +187,16 @@ def parse(name: str, data: bytes | None, previous: TaskFile | None = None) -> Ta
     with _collector_paused():
         if previous and previous.data and not previous.failure:
             return TaskFile(name, data, _reparse(data, previous.data, previous.entries))
-        return TaskFile(name, data, [parse_line(line) for line in _lines(data, 0, len(data))])
+        entries: list[Entry] = []
+        start = 0
+        while start <= len(data):
+            end = data.find(b"\n", start + _CHUNK)
+            end = len(data) if end < 0 else end
+            entries += map(parse_line, data[start:end].split(b"\n"))
+            start = end + 1
+            if report:
+                report(end / len(data))
+        return TaskFile(name, data, entries)
 
 
 def _whole_file_fault(name: str, data: bytes) -> OaError | None:
@@ -191,9 +208,9 @@ def _whole_file_fault(name: str, data: bytes) -> OaError | None:
     return None
 
 
-def load(path: Path, previous: TaskFile | None = None) -> TaskFile:
+def load(path: Path, previous: TaskFile | None = None, report: Report | None = None) -> TaskFile:
     try:
-        return parse(path.name, disk.read(path), previous)
+        return parse(path.name, disk.read(path), previous, report)
     except OaError as failure:
         if previous and previous.failure and previous.failure.reason == failure.reason:
             return previous

@@ -105,6 +105,8 @@ def read_priority(value: object) -> object:
         raise ValueError(f"priority: {str(value).lower()} is not a number from 0 to 4")
     if isinstance(value, str) and (match := re.fullmatch(r"\s*[Pp]?\s*(\d{1,9})\s*", value)):
         return int(match[1])
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return value
 
 

@@ -76,7 +76,10 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
 
 def find_all(board: Board) -> list[list[str]]:
     """One loop from each knot that holds unfinished work."""
-    starts = [(t.id, True) for t in board.unfinished if t.deps or t.id in board.containers]
+    linked = (
+        t for t in board.unfinished if t.deps or t.id in board.containers or board.children(t.id)
+    )
+    starts = [(task.id, True) for task in linked]
     component = _components(board, starts)
     loops: dict[Node, list[str]] = {}
     for node, knot in component.items():

@@ -50,8 +50,11 @@ class Root(click.Group):
     epilog=examples("oa demo", "oa next --as claude --json", "oa COMMAND --help"),
 )
 @click.version_option(package_name="oa-tui", message="oa %(version)s")
+@click.option(
+    "--read-only", is_flag=True, help="Open the dashboard as a monitor that edits nothing."
+)
 @click.pass_context
-def oa(context: click.Context) -> None:
+def oa(context: click.Context, read_only: bool) -> None:
     """A live task board and TODO sidebar for the pane beside your coding agents.
 
     With no command, opens the dashboard.
@@ -60,7 +63,11 @@ def oa(context: click.Context) -> None:
         from oa_tui.core.store import Store
 
         call: Call = context.obj
-        context.exit(call.front_ends.dashboard(Store(call.project, call.person)))
+        context.exit(
+            call.front_ends.dashboard(Store(call.project, call.person), read_only=read_only)
+        )
+    if read_only:
+        context.fail("--read-only is for the dashboard, and takes no command.")
 
 
 def run(arguments: list[str], front_ends: FrontEnds) -> int:

@@ -14,6 +14,7 @@ from oa_tui.ui.dashboard import Dashboard
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.live import Live
+from oa_tui.ui.memory import Shelf
 
 
 def _stylesheet(name: str) -> str:
@@ -24,14 +25,26 @@ class OaApp(App[None]):
     TITLE = "oa"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, live: Live, badges: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        live: Live,
+        badges: Sequence[str] = (),
+        *,
+        read_only: bool = False,
+        remember: bool = True,
+    ) -> None:
         super().__init__(css_path=[_stylesheet(name) for name in ("roles", "dashboard", "dialog")])
         self.live = live
         self.keys = KeyQueue(self, super().on_event)
-        self.dashboard = Dashboard(live, self.keys, Keymap(ACTIONS), list(badges))
+        keymap = Keymap(ACTIONS, live.settings.keys, read_only=read_only)
+        shelf = Shelf(live.store.project if remember else None)
+        self.dashboard = Dashboard(
+            live, self.keys, keymap, shelf, [*badges, *["READ-ONLY"] * read_only]
+        )
+        self.set_class(live.settings.ascii, "ascii", update=False)
         for theme in themes.THEMES:
             self.register_theme(theme)
-        self.theme = themes.for_this_terminal()
+        self.theme = themes.choose(live.settings.theme)
 
     def get_default_screen(self) -> Screen[None]:
         return self.dashboard
@@ -47,6 +60,21 @@ class OaApp(App[None]):
     def _after_first_paint(self) -> None:
         self.live.start()
         self.live.painted.set()
+
+    def on_app_blur(self) -> None:
+        if self.dashboard.desk:
+            self.dashboard.desk.nav.news.leave()
+
+    def on_app_focus(self) -> None:
+        if self.dashboard.attendant:
+            self.dashboard.attendant.come_back()
+
+    def finish(self) -> None:
+        """After the last picture: complete the writes, and note what the person has seen."""
+        self.live.stop()
+        attendant, self.dashboard.attendant = self.dashboard.attendant, None
+        if attendant:
+            attendant.part()
 
     async def settled(self) -> None:
         """Wait until every key so far has been handled, and every write that it asked for."""

@@ -1,67 +1,76 @@
-"""The main screen: lays out the panes for the terminal's size, and keeps them drawn."""
+"""The main screen: hands keys and clicks to actions, and keeps the panes drawn."""
 
 import asyncio
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.screen import Screen
 
-from oa_tui.core.events import Event
-from oa_tui.core.models.session import Session
 from oa_tui.ui import layout
+from oa_tui.ui.attendant import Attendant
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.draw import chrome
 from oa_tui.ui.draw.lines import hanging
+from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.live import Live
+from oa_tui.ui.memory import Shelf
 from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.news import FRESH_SECONDS, News
 from oa_tui.ui.page import Page
-from oa_tui.ui.rows import Key, Ref
 from oa_tui.ui.scene import Scene
 from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.widgets.bars import ActionClicked, Alert, Hints
 from oa_tui.ui.widgets.pane import Pane
 
-if TYPE_CHECKING:
-    from oa_tui.ui.widgets.filter import FilterBar
-
-FRESH_SECONDS = 3.0
 SAY_SECONDS = 4.0
 LOAD_PATIENCE = 2.0
 """How long keys wait for the first read. After that they can only quit."""
 
 
+class _Said(NamedTuple):
+    text: str = ""
+    role: str = ""
+    until: float = 0
+
+
 class Dashboard(Screen[None]):
     AUTO_FOCUS = ""
 
-    def __init__(self, live: Live, keys: KeyQueue, keymap: Keymap, badges: list[str]) -> None:
+    def __init__(
+        self, live: Live, keys: KeyQueue, keymap: Keymap, shelf: Shelf, badges: list[str]
+    ) -> None:
         super().__init__()
         self.live, self.keys, self.keymap, self.badges = live, keys, keymap, badges
         self.desk: Desk | None = None
-        """None until the files have been read."""
+        """None until the files have been read, as is the attendant."""
+        self.attendant: Attendant | None = None
         self.header, self.warning = Alert(id="header"), Alert(id="warning")
         self.main, self.sidebar = Pane(Page(BOARD), id="main"), Pane(Page(BOARD), id="sidebar")
         self.footer = Hints(id="footer")
-        self._filter_bar: FilterBar | None = None
-        self._fresh: dict[Key, float] = {}
-        self._said = ("", "", 0.0)
+        self._shelf, self._memory = shelf, shelf.recall()
+        self._said = _Said()
         self._loaded = asyncio.Event()
+        self._repaint_at: set[int] = set()
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.warning, Container(self.main, self.sidebar, id="body"))
         yield self.footer
 
     def on_mount(self) -> None:
-        self.header.paint([((" Reading the board…", "muted"),)])
         self.live.on_news = lambda: self.call_later(self.take_news)
         self.keys.hold(self._loaded.wait(), LOAD_PATIENCE)
         self.take_news()
-        self.set_interval(20, self.rebuild)  # Ages move by the minute.
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        if self.desk is None:
+            self.header.paint([chrome.loading(self.live.progress, self.app.size.width)])
+            self.set_timer(0.15, self._show_progress)
 
     def on_resize(self) -> None:
         self.rebuild()
@@ -73,27 +82,25 @@ class Dashboard(Screen[None]):
         scene, changes = self.live.take()
         if scene is None:
             return
-        if self.desk is None:
-            self.desk = self._desk(scene)
-            self._loaded.set()
-        self.desk.nav.refresh(scene)
-        self._mark_fresh(changes)
+        desk = self.desk or self._open(scene)
+        desk.nav.news.take(changes, scene.snapshot)
+        desk.nav.refresh(scene)
         self.rebuild()
+        if changes:
+            self.repaint_in(FRESH_SECONDS)
+        if self.attendant:
+            self.attendant.announce()
 
-    def _desk(self, scene: Scene) -> Desk:
-        return Desk(self.app, self, Navigator(scene), self.live, self.keys, self.keymap)
-
-    def _mark_fresh(self, changes: list[Event]) -> None:
-        keys: list[Key] = []
-        for change in changes[-200:]:
-            if isinstance(change.after, Session):
-                old = change.before.todos if isinstance(change.before, Session) else ()
-                keys += [Ref("todo", change.id, t.id) for t in change.after.todos if t not in old]
-            else:
-                keys.append(change.id)
-        if keys:
-            self._fresh.update(dict.fromkeys(keys, time.monotonic() + FRESH_SECONDS))
-            self.set_timer(FRESH_SECONDS + 0.02, self.repaint)
+    def _open(self, scene: Scene) -> Desk:
+        nav = Navigator(scene, self._memory, News(self._shelf))
+        filtering = Filtering(self, nav, self.keys, self.rebuild)
+        self.desk = Desk(self.app, self, nav, self.live, self.keys, self.keymap, filtering)
+        self.attendant = Attendant(self.desk, self._shelf)
+        self.call_after_refresh(self.attendant.welcome)
+        if nav.memory.filter:
+            filtering.set(nav.memory.filter)
+        self._loaded.set()
+        return self.desk
 
     def rebuild(self) -> None:
         """Ask the views for their rows again, after anything but a plain move."""
@@ -101,129 +108,76 @@ class Dashboard(Screen[None]):
             return
         nav, (width, height) = self.desk.nav, self.app.size
         nav.refresh()
-        self.header.paint([chrome.header(nav.scene, width, self.badges)])
+        badges = self.badges + [f"{len(nav.marked):,} marked"] * bool(nav.marked)
+        self.header.paint([chrome.header(nav.scene, width, badges)])
         key = self.keymap.actions["needs"].key
         hidden = nav.main.view.name == "needs" or height < 8
         self.warning.paint_fitted([] if hidden else chrome.warning(nav.scene, width, key))
-        filter_shown = self._filter_bar is not None and self._filter_bar.display
-        height -= 2 + len(self.warning.lines) + filter_shown
+        height -= 2 + len(self.warning.lines) + self.desk.filtering.shown
         layout.arrange(nav, self.main, self.sidebar, width, max(1, height))
         self.repaint()
 
     def repaint(self) -> None:
         if self.desk is None:
             return
-        nav, now = self.desk.nav, time.monotonic()
-        self._fresh = {key: until for key, until in self._fresh.items() if until > now}
+        nav, width = self.desk.nav, self.app.size.width
         for pane in (self.main, self.sidebar):
-            pane.fresh, pane.marked = self._fresh, nav.marked
+            pane.fresh, pane.marked = nav.news.marks(), nav.marked
             if pane.display:
                 pane.redraw()
-        text, role, until = self._said
-        if text and until > now:
-            self.footer.tell(hanging(((" ", ""),), text, role, self.app.size.width, 1))
-        elif self.typing:
-            self.footer.offer([("", "enter", "keep"), ("", "esc", "clear")], self.app.size.width)
+        if self._said.text and self._said.until > time.monotonic():
+            self.footer.tell(hanging(((" ", ""),), self._said.text, self._said.role, width, 1))
+        elif self.desk.filtering.typing:
+            self.footer.offer([("", "enter", "keep"), ("", "esc", "clear")], width)
         else:
-            self.footer.offer(self.keymap.hints(nav), self.app.size.width)
+            self.footer.offer(self.keymap.hints(nav), width)
+
+    def repaint_in(self, seconds: float) -> None:
+        """For a mark or a message that ends by itself. A burst of changes shares one timer."""
+        now = time.monotonic()
+        if (tick := int((now + seconds) * 2) + 1) not in self._repaint_at:
+            self._repaint_at = {tick, *(other for other in self._repaint_at if other > now * 2)}
+            self.set_timer(tick / 2 - now, self.repaint)
 
     def say(self, text: str, role: str = "good") -> None:
         """Show a message in the footer, until the next key or for a few seconds."""
-        self._said = (text, role, time.monotonic() + SAY_SECONDS)
-        self.set_timer(SAY_SECONDS + 0.02, self.repaint)
+        self._said = _Said(text, role, time.monotonic() + SAY_SECONDS)
+        self.repaint_in(SAY_SECONDS)
         self.repaint()
 
-    # Keys and the mouse
-
     def take_key(self, key: str) -> bool:
-        if self.desk is None:
+        if self.desk is None or self.attendant is None:
             if key in (*self.keymap.actions["quit"].keys, *self.keymap.actions["leave"].keys):
                 self.app.exit()
             return True
-        self._said = ("", "", 0.0)
-        if self.typing and key not in ("up", "down", "ctrl+c"):
-            return self._end_filter(key)
-        if action := self.keymap.find(key, self.desk.nav):
-            action.run(self.desk)
+        self._said, taken = _Said(), True
+        if self.desk.filtering.typing and key not in ("up", "down", "ctrl+c"):
+            taken = self.desk.filtering.take_key(key)
+        elif action := self.keymap.find(key, self.desk.nav):
+            self.desk.run(action.id)
         else:
             self.repaint()
-        return True
+        if taken:
+            self.attendant.remember()
+        return taken
 
     @on(ActionClicked)
     def _run_clicked(self, message: ActionClicked) -> None:
         if self.desk and message.action:
-            self._stop_typing()
+            self.desk.filtering.stop()
             self.desk.run(message.action)
 
     @on(Pane.Clicked)
     def _select_clicked(self, message: Pane.Clicked) -> None:
         if self.desk:
-            self._stop_typing()
+            self.desk.filtering.stop()
             nav = self.desk.nav
             if message.twice and nav.page.current is not None:
                 # The first click may have moved the rows, so the second opens what it chose.
-                self.take_key("enter")
+                self.desk.run("enter")
             else:
                 nav.in_sidebar = message.pane is self.sidebar
                 self.desk.select(message.key)
 
-    def on_descendant_focus(self, _event: events.DescendantFocus) -> None:
+    def on_descendant_focus(self) -> None:
         self.repaint()
-
-    # The filter
-
-    @property
-    def typing(self) -> bool:
-        return self.focused is not None
-
-    def edit_filter(self) -> None:
-        self._with_filter_bar(lambda bar: self.set_focus(bar.input))
-
-    def set_filter(self, text: str) -> None:
-        def fill(bar: "FilterBar") -> None:
-            bar.input.value, bar.display = text, bool(text)
-
-        self._apply_filter(text)
-        self._with_filter_bar(fill)
-
-    def _with_filter_bar(self, use: Callable[["FilterBar"], None]) -> None:
-        from oa_tui.ui.widgets.filter import FilterBar
-
-        def show(bar: FilterBar) -> None:
-            bar.display = True
-            use(bar)
-            self.rebuild()
-
-        async def mount(bar: FilterBar) -> None:
-            await self.mount(bar)
-            self.watch(bar.input, "value", self._apply_filter, init=False)
-            show(bar)
-
-        if self._filter_bar is None:
-            self._filter_bar = FilterBar("")
-            self.keys.hold(mount(self._filter_bar))
-        else:
-            show(self._filter_bar)
-
-    def _apply_filter(self, text: str) -> None:
-        if self.desk and text != (nav := self.desk.nav).filter:
-            nav.filter = text
-            self.rebuild()
-            if text or not nav.main.present:
-                nav.main.home()
-            nav.main.reveal()
-            self.rebuild()
-
-    def _end_filter(self, key: str) -> bool:
-        if key not in ("enter", "escape", "tab"):
-            return False
-        if key == "escape":
-            self.set_filter("")
-        self._stop_typing()
-        return True
-
-    def _stop_typing(self) -> None:
-        if self.typing and self._filter_bar:
-            self.set_focus(None)
-            self._filter_bar.display = bool(self._filter_bar.input.value.strip())
-            self.rebuild()

@@ -1,7 +1,7 @@
 """What an action can do: look at the selection, move it, ask, tell, and send a command to core."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, Protocol, TypeVar
 
 from textual.app import App
@@ -9,6 +9,7 @@ from textual.screen import Screen
 
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
+from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.live import Live
@@ -31,8 +32,7 @@ class Display(Protocol):
     def rebuild(self) -> None: ...
     def repaint(self) -> None: ...
     def say(self, text: str, role: str = "good") -> None: ...
-    def edit_filter(self) -> None: ...
-    def set_filter(self, text: str) -> None: ...
+    def repaint_in(self, seconds: float) -> None: ...
 
 
 class Desk:
@@ -44,6 +44,7 @@ class Desk:
         live: Live,
         keys: KeyQueue,
         keymap: Keymap,
+        filtering: Filtering,
     ) -> None:
         self.app = app
         self.display = display
@@ -51,13 +52,17 @@ class Desk:
         self.live = live
         self.keys = keys
         self.keymap = keymap
+        self.filtering = filtering
         self.store = live.store
+        self.settings = live.settings
         self.say = display.say
         self.jobs: set[asyncio.Task[None]] = set()
 
     def run(self, action_id: str) -> None:
         action = self.keymap.actions[action_id]
-        if action.fits(self.nav):
+        if action.writes and self.keymap.read_only:
+            self.say("This dashboard is read-only.", "warn")
+        elif action.fits(self.nav):
             action.run(self)
 
     def show(self, dialog: Screen[None]) -> None:
@@ -66,14 +71,15 @@ class Desk:
     def open(self, view: View) -> None:
         self.nav.open(view)
         self.display.rebuild()
+        self.moved()
 
     def select(self, key: Key) -> None:
         """Put the selection on a row of the page that has the keys."""
         page = self.nav.page
         page.selected = key
         self.display.rebuild()
-        if not page.select(key) and self.nav.filter and not self.nav.in_sidebar:
-            self.display.set_filter("")
+        if not page.select(key) and self.nav.memory.filter and not self.nav.in_sidebar:
+            self.filtering.set("")
             return self.select(key)
         return self.moved()
 
@@ -117,11 +123,30 @@ class Desk:
             else:
                 self.display.take_news()
                 done(result)
+                if warnings := self.live.take_warnings():
+                    self.refuse(
+                        OaError("io_error", "\n".join(warnings), "The change itself is saved.")
+                    )
 
-        task = asyncio.create_task(finish())
-        self.jobs.add(task)
+        self.keys.hold(self._spawn(finish()), _PATIENCE)
+
+    def fetch(self, job: Callable[[], T], done: Callable[[T], object]) -> None:
+        """Like `background`, for a job that changes nothing, so no key or write waits for it."""
+
+        async def finish() -> None:
+            try:
+                result = await asyncio.to_thread(job)
+            except OaError as error:
+                self.refuse(error)
+            else:
+                done(result)
+
+        self._spawn(finish())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.jobs.add(task := asyncio.create_task(work))
         task.add_done_callback(self._finished)
-        self.keys.hold(task, _PATIENCE)
+        return task
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self.jobs.discard(task)

@@ -1,8 +1,8 @@
 """What an action is, and finding the one that a key means here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from oa_tui.ui.navigator import Navigator
@@ -34,6 +34,7 @@ class Action:
     """Its word in the footer."""
     hinted: Callable[[Navigator], object] | None = None
     """When the footer shows it, if not whenever it fits."""
+    writes: bool = False
 
     @property
     def key(self) -> str:
@@ -45,23 +46,35 @@ def shown(key: str) -> str:
 
 
 class Keymap:
-    def __init__(self, actions: Iterable[Action]) -> None:
-        self.actions = {action.id: action for action in actions}
+    def __init__(
+        self,
+        actions: Iterable[Action],
+        overrides: Mapping[str, tuple[str, ...]],
+        *,
+        read_only: bool = False,
+    ) -> None:
+        self.read_only = read_only
+        self.actions = {a.id: replace(a, keys=overrides.get(a.id, a.keys)) for a in actions}
         self._by_key = defaultdict(list)
-        for action in self.actions.values():
+        for action in sorted(self.actions.values(), key=lambda action: action.id not in overrides):
             for key in action.keys:
                 self._by_key[key].append(action)
 
     def find(self, key: str, nav: Navigator) -> Action | None:
         return next((action for action in self._by_key.get(key, ()) if action.fits(nav)), None)
 
+    def _offered(self) -> list[Action]:
+        return [
+            action for action in self.actions.values() if not (self.read_only and action.writes)
+        ]
+
     def fitting(self, nav: Navigator) -> list[Action]:
-        return [action for action in self.actions.values() if action.fits(nav)]
+        return [action for action in self._offered() if action.fits(nav)]
 
     def hints(self, nav: Navigator) -> list[tuple[str, str, str]]:
         return [
             (action.id, action.key, action.hint)
-            for action in self.actions.values()
+            for action in self._offered()
             if action.hint and action.keys and action.fits(nav)
             if not action.hinted or action.hinted(nav)
         ]
@@ -69,7 +82,7 @@ class Keymap:
     def reference(self) -> dict[str, list[tuple[str, str]]]:
         """Each group's keys and labels."""
         groups = defaultdict(list)
-        for action in self.actions.values():
+        for action in self._offered():
             if action.keys:
                 groups[action.group].append((" ".join(map(shown, action.keys)), action.label))
         return groups

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import disk
 from oa_tui.core.store import Store
+from oa_tui.ui import settings
 from oa_tui.ui.live import Live
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
@@ -18,19 +19,26 @@ _READ_BEFORE_PAINT = 16 * 1024 * 1024
 
 
 def run(
-    store: Store, badges: Sequence[str] = (), cleanup: Callable[[], None] = lambda: None
+    store: Store,
+    badges: Sequence[str] = (),
+    cleanup: Callable[[], None] = lambda: None,
+    *,
+    read_only: bool = False,
+    remember: bool = True,
 ) -> int:
     if not (os.isatty(0) and os.isatty(1)):
         raise invalid("The dashboard needs a terminal.", "In a script, try `oa ready --json`.")
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     os.environ.setdefault("ESCDELAY", "25")
-    live = Live(store)
+    from oa_tui.ui.actions.table import ACTIONS
+
+    live = Live(store, settings.load([action.id for action in ACTIONS]))
     if (disk.signature(store.project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
         live.start()
     from oa_tui.ui.app import OaApp
 
-    app = OaApp(live, badges)
+    app = OaApp(live, badges, read_only=read_only, remember=remember)
     ending = threading.Event()
 
     def end(*_: object) -> None:
@@ -39,15 +47,19 @@ def run(
 
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, end)
-    threading.Thread(target=_keep_watch, args=(live, ending, cleanup), daemon=True).start()
+    threading.Thread(
+        target=_keep_watch, args=(live, ending, app.finish, cleanup), daemon=True
+    ).start()
     try:
         app.run()
     finally:
-        live.stop()
+        app.finish()
     return app.return_code or 0
 
 
-def _keep_watch(live: Live, ending: threading.Event, cleanup: Callable[[], None]) -> None:
+def _keep_watch(
+    live: Live, ending: threading.Event, finish: Callable[[], None], cleanup: Callable[[], None]
+) -> None:
     """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""
     live.painted.wait(5)
     gc.freeze()
@@ -55,6 +67,8 @@ def _keep_watch(live: Live, ending: threading.Event, cleanup: Callable[[], None]
     sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
     while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
         pass
-    time.sleep(0.6)
+    time.sleep(0.3)
+    (last := threading.Thread(target=finish, daemon=True)).start()
+    last.join(0.7)
     cleanup()
     os._exit(0)

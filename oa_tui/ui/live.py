@@ -1,6 +1,7 @@
 """The dashboard's two threads, which do all the waiting: one watches, and one writes in order."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -9,13 +10,21 @@ from oa_tui.core.events import Event
 from oa_tui.core.store import Store
 from oa_tui.core.watch import Feed
 from oa_tui.ui.scene import Scene, prepare
+from oa_tui.ui.settings import Settings
 
 T = TypeVar("T")
 
+_AGEING = 15
+"""Ages move, and claims go stale, with no file changing."""
+
 
 class Live:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, settings: Settings | None = None) -> None:
         self.store = store
+        self.settings = settings or Settings()
+        self._warnings: list[str] = []
+        self._prepared = 0.0
+        store.warn = self._warnings.append
         self.on_news: Callable[[], object] = lambda: None
         """Called from a thread when `take` has something new."""
         self.on_crash: Callable[[BaseException], object] = lambda _error: None
@@ -49,6 +58,18 @@ class Live:
             self._scene, self._events = None, []
         return news
 
+    def take_warnings(self) -> list[str]:
+        return [self._warnings.pop(0) for _ in list(self._warnings)]
+
+    @property
+    def progress(self) -> float:
+        """How much of the first read is done."""
+        return self.store.reader.progress
+
+    def queue(self, job: Callable[[], None]) -> None:
+        """Run a job that is not about the project, in order with the writes."""
+        self._writer.submit(job)
+
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Run a job that may wait or write. Its effect is in `take` by the time it is done."""
 
@@ -74,8 +95,9 @@ class Live:
             if self._feed is None:
                 self._feed = Feed(self.store.reader)
             elif (events := self._feed.poll(trust=trust)) is None:
-                return self._feed
-            scene = prepare(self._feed.snapshot)
+                if time.monotonic() < self._prepared + _AGEING:
+                    return self._feed
+            scene, self._prepared = prepare(self._feed.snapshot, self.settings), time.monotonic()
             with self._news:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
         self.on_news()

@@ -1,32 +1,63 @@
 """Where the person is: the pages they have opened, the filter, and what keys would act on."""
 
 from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from oa_tui.core import clock
+from oa_tui.core.attention import Need
+from oa_tui.core.files.ledger import Entry
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.models.task import Task
+from oa_tui.ui.memory import Memory
+from oa_tui.ui.news import News
 from oa_tui.ui.page import Page, View
 from oa_tui.ui.rows import Key, Ref, task_id
 from oa_tui.ui.scene import Scene
-from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.views.sessions import sidebar
+
+if TYPE_CHECKING:
+    from oa_tui.core.models.proposal import Proposal
+
+_MODULES = {"board": "board", "tree": "tree", "list": "listing"}
+VIEWS = list(_MODULES)
+"""The views that can be the main one."""
 
 
 class Navigator:
-    def __init__(self, scene: Scene) -> None:
-        self._latest = scene
+    def __init__(self, scene: Scene, memory: Memory, news: News) -> None:
         self.scene = scene
-        self.pages = [Page(BOARD)]
+        self.memory = memory
+        self.news = news
+        self.show(memory.view if memory.view in VIEWS else "board")
         self.sidebar = Page(sidebar())
-        self.in_sidebar = False
-        self.filter = ""
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
+        self.histories: dict[str, list[Entry]] = {}
 
     def refresh(self, latest: Scene | None = None) -> None:
-        self._latest = latest or self._latest
-        self.scene = replace(self._latest, now=clock.now(), filter=self.filter, folds=self.folds)
-        self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
+        """Put the person's own state into the scene, over the latest from the files."""
+        self.scene = replace(
+            latest or self.scene,
+            now=clock.now(),
+            filter=self.memory.filter,
+            sort=self.memory.sort,
+            group=self.memory.group,
+            folds=self.folds,
+            outside=self.news.outside,
+            since=self.news.since,
+            histories=self.histories,
+        )
+        if latest:
+            self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
+
+    def show(self, name: str) -> None:
+        view = getattr(import_module(f"oa_tui.ui.views.{_MODULES[name]}"), name.upper())
+        self.memory.view, self.pages, self.in_sidebar = name, [Page(view)], False
+
+    @property
+    def on_top(self) -> bool:
+        return len(self.pages) == 1 and not self.in_sidebar
 
     @property
     def main(self) -> Page:
@@ -62,7 +93,7 @@ class Navigator:
     @property
     def targets(self) -> list[Task]:
         """The marked tasks, else the selected one."""
-        if self.marked and not self.in_sidebar and self.page.view.subject is None:
+        if self.marked and not self.in_sidebar and self.page.view.subject is None and not self.need:
             return [self.scene.board.tasks[key] for key in self.marked]
         return [self.task] if self.task else []
 
@@ -75,3 +106,16 @@ class Navigator:
     def todo(self) -> Todo | None:
         ref, session = self.ref("todo"), self.session
         return session.todo(ref.item) if ref and session else None
+
+    @property
+    def need(self) -> Need | None:
+        ref = self.ref("need")
+        return (
+            next((need for need in self.scene.needs if need.key == ref.id), None) if ref else None
+        )
+
+    @property
+    def proposal(self) -> "Proposal | None":
+        """The one being read, while it is still undecided."""
+        ref = self.ref("proposal")
+        return self.scene.snapshot.inbox.get(ref.id) if ref else None

@@ -1,18 +1,20 @@
 """Everything that a view may look at. Views are pure functions of a scene."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from oa_tui.core import clock, findings, query
+from oa_tui.core import attention, clock, query
+from oa_tui.core.activity import Act
+from oa_tui.core.attention import Need
 from oa_tui.core.board import Board
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.session import Session
-from oa_tui.core.models.task import Task
+from oa_tui.core.files.ledger import Entry
 from oa_tui.core.rules import ready
 from oa_tui.core.snapshot import Snapshot
+from oa_tui.ui.settings import Settings
 
 
 class Columns(NamedTuple):
@@ -29,10 +31,19 @@ class Scene:
     snapshot: Snapshot
     now: datetime
     columns: Columns
-    needs: list[Problem]
+    needs: list[Need]
+    stale: frozenset[str]
+    problems: tuple[Problem, ...]
+    """The damaged files, the user's settings among them."""
     filter: str = ""
     folds: Mapping[str, bool] = field(default_factory=dict)
     """The groups and sessions that the person has folded or unfolded."""
+    sort: str = ""
+    group: str = ""
+    outside: Sequence[Act] = ()
+    since: datetime | None = None
+    """When the person last looked away."""
+    histories: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
 
     @property
     def board(self) -> Board:
@@ -43,14 +54,16 @@ class Scene:
         """The columns, less what the filter leaves out."""
         return _filtered(self.board, self.filter) if self.filter.strip() else self.columns
 
-    def session_of(self, task: Task) -> Session | None:
-        return self.snapshot.sessions.get(task.session or "") or self.snapshot.by_task.get(task.id)
 
-
-def prepare(snapshot: Snapshot) -> Scene:
+def prepare(snapshot: Snapshot, settings: Settings) -> Scene:
     """Do the work that grows with the board. Called off the interface's thread."""
     snapshot.board.dependents("")
-    return Scene(snapshot, clock.now(), _columns(snapshot.board), findings.find(snapshot))
+    now = clock.now()
+    needs = attention.needs(snapshot, now, settings.stale_minutes)
+    stale = frozenset(need.subject for need in needs if need.kind == "stale_claim")
+    needs += map(attention.of_problem, settings.problems)
+    problems = (*snapshot.problems, *settings.problems)
+    return Scene(snapshot, now, _columns(snapshot.board), needs, stale, problems)
 
 
 @lru_cache(maxsize=1)

@@ -50,6 +50,8 @@ LIGHT = Theme(
 THEMES = (DARK, LIGHT)
 
 
-def for_this_terminal() -> str:
-    """Light where the terminal says that its background is."""
+def choose(setting: str) -> str:
+    """On `auto`, light where the terminal says that its background is."""
+    if setting != "auto":
+        return setting
     return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"

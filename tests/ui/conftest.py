@@ -22,8 +22,8 @@ def open_ui():
     """Opens the dashboard on a scratch project, as the person `dev`."""
     drivers = []
 
-    def open_ui(scratch, size=WIDE, badges=(), **store_options):
-        drivers.append(Driver(scratch.store("dev", person=True, **store_options), size, badges))
+    def open_ui(scratch, size=WIDE, badges=(), read_only=False, **store_options):
+        drivers.append(Driver(scratch.store("dev", person=True, **store_options), size, badges, read_only))
         driver = drivers[-1]
         return driver.until(lambda: driver.app.dashboard.desk).settle()
 

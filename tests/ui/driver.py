@@ -13,6 +13,8 @@ from textual import events
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
+from oa_tui.ui import settings
+from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
 from oa_tui.ui.live import Live
 
@@ -23,14 +25,14 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t", "escape": "\x1b"}
 
 
 class Driver:
-    def __init__(self, store, size=WIDE, badges=()):
-        self.live = Live(store)
+    def __init__(self, store, size=WIDE, badges=(), read_only=False):
+        self.live = Live(store, settings.load([action.id for action in ACTIONS]))
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self._mouse_time = 0.0
         self._closed = False
 
         async def start():
-            self.app = OaApp(self.live, badges)
+            self.app = OaApp(self.live, badges, read_only=read_only)
             await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._runner.run(start())
@@ -40,7 +42,7 @@ class Driver:
         if not self._closed:
             self._closed = True
             try:
-                self.live.stop()
+                self.app.finish()
                 self._runner.run(self._stack.aclose())
             finally:
                 self._runner.close()

@@ -21,7 +21,7 @@ def test_selection_focus_and_half_typed_text_stay(shop, open_ui, size):
     ui.sees("urgently 2")
     assert ui.selected == "oa-page"
     assert "/ pagi" in ui.lines[-2]
-    assert ui.app.dashboard.typing
+    assert ui.app.dashboard.desk.filtering.typing
     ui.press("enter", "4")
     assert [key for key, record in shop.tasks.items() if record["priority"] == 4] == ["oa-page"]
 

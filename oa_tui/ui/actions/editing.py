@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from oa_tui.core import query
+from oa_tui.core import quick
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import TYPES, Task
+from oa_tui.core.text import split_list
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.draw import cards
 from oa_tui.ui.scene import Scene
 
 
@@ -58,16 +58,57 @@ def _fields(desk: Desk, task: Task | None) -> list[Field]:
     ]
 
 
-def new(desk: Desk) -> None:
+def _completing_markers(desk: Desk) -> Callable[[str], str | None]:
+    """Completes a `#label` or an `@name` at the end of a title."""
+    known = [
+        *(f"#{x}" for x in known_labels(desk.nav.scene)),
+        *(f"@{x}" for x in known_names(desk)),
+    ]
+    complete = _completing(word for word in known if " " not in word)
+
+    def last_word(text: str) -> str | None:
+        head, gap, word = text.rpartition(" ")
+        whole = complete(word) if word.startswith(("#", "@")) else None
+        return whole and head + gap + whole
+
+    return last_word
+
+
+def _understood(values: dict[str, str]) -> str:
+    fields = quick.parse(values["title"])
+    leads = {"priority": "P", "type": "", "labels": "#", "assignee": "@"}
+    given = {
+        key: fields[key] if key == "labels" else [fields[key]] for key in leads if key in fields
+    }
+    said = " ".join(f"{leads[key]}{value}" for key, values in given.items() for value in values)
+    return f"→ {fields['title']} · {said}" if said else "The title may end in p1 #label @name bug."
+
+
+def new(desk: Desk, parent: Task | None = None) -> None:
     def save(form: Form, edited: dict[str, str]) -> None:
         def done(task: Task) -> None:
             form.close()
             desk.go_to(task.id)
             desk.say(f"Created {task.id}")
 
-        desk.write(partial(tasks.create, fields=edited), done, form.fail)
+        fields = edited | quick.parse(edited.get("title", ""))
+        if isinstance(fields.get("labels"), list):
+            fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
+        desk.write(
+            partial(tasks.create, fields=fields | {"parentId": parent and parent.id}),
+            done,
+            form.fail,
+        )
 
-    desk.show(Form("New task", _fields(desk, None), save))
+    title, *rest = _fields(desk, None)
+    fields = [title._replace(complete=_completing_markers(desk)), *rest]
+    desk.show(
+        Form(f"New subtask of {parent.id}" if parent else "New task", fields, save, _understood)
+    )
+
+
+def new_subtask(desk: Desk) -> None:
+    new(desk, desk.nav.task)
 
 
 def edit(desk: Desk) -> None:
@@ -152,42 +193,3 @@ def label(desk: Desk) -> None:
         return matching(map(toggle, labels), name) + [fresh] * bool(name and name not in labels)
 
     desk.show(Picker("Add or remove a label", source, "A label"))
-
-
-def task_choices(
-    scene: Scene, text: str, choose: Callable[[str], object], without: Iterable[str] = ()
-) -> list[Choice]:
-    """The first tasks that match filter text, unfinished ones before the rest."""
-    board, columns, skipped = scene.board, scene.columns, set(without)
-    ids = (key for column in (2, 1, 0, 3) for key in columns[column] if key not in skipped)
-    found = query.parse(text, board).select(map(board.tasks.__getitem__, ids), most=50)
-    if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
-        found = [exact, *(task for task in found if task is not exact)]
-    return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]
-
-
-def depend(desk: Desk) -> None:
-    targets, scene = desk.nav.targets, desk.nav.scene
-
-    def choose(on: str) -> None:
-        change_these(desk, targets, partial(tasks.add_dependency, on=on), f"Waits on {on}")
-
-    source = partial(task_choices, scene, choose=choose, without=[task.id for task in targets])
-    desk.show(Picker("Wait on which task?", source, "An id or title"))
-
-
-def undepend(desk: Desk) -> None:
-    if (task := desk.nav.task) is None:
-        return
-    known = desk.nav.scene.board.tasks
-    choices = [
-        Choice(
-            known[dep.id].title if dep.id in known else dep.id,
-            partial(
-                change_these, desk, [task], partial(tasks.remove_dependency, on=dep.id), "Unlinked"
-            ),
-            f"{dep.type} {dep.id}",
-        )
-        for dep in task.deps
-    ]
-    desk.show(Picker("Remove which dependency?", partial(matching, choices)))

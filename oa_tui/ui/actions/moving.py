@@ -1,9 +1,8 @@
 """Actions that move around, and change no file."""
 
+from oa_tui.ui.actions import pages
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.rows import Ref, task_id
-from oa_tui.ui.views.details import details
-from oa_tui.ui.views.help import help_view
 from oa_tui.ui.views.sessions import current_item
 
 
@@ -53,7 +52,11 @@ def enter(desk: Desk) -> None:
     nav = desk.nav
     key = nav.page.current
     if (target := task_id(key)) is not None:
-        desk.open(details(target))
+        pages.details(desk, target)
+    elif nav.need:
+        from oa_tui.ui.actions.remedies import open_need
+
+        open_need(desk)
     elif isinstance(key, Ref) and key.kind == "action":
         desk.run(key.id)
     elif isinstance(key, Ref) and key.kind in ("group", "session", "todo"):
@@ -80,7 +83,7 @@ def back(desk: Desk) -> None:
     elif nav.marked:
         nav.marked = {}
     else:
-        desk.display.set_filter("")
+        desk.filtering.set("")
     return desk.display.rebuild()
 
 
@@ -91,13 +94,7 @@ def leave(desk: Desk) -> None:
 def filter_tasks(desk: Desk) -> None:
     del desk.nav.pages[1:]
     desk.nav.in_sidebar = False
-    desk.display.edit_filter()
-
-
-def show_help(desk: Desk) -> None:
-    back(desk) if desk.nav.main.view.name == "help" else desk.open(
-        help_view(desk.keymap.reference())
-    )
+    desk.filtering.edit()
 
 
 def switch_theme(desk: Desk) -> None:

@@ -1,129 +1,127 @@
 """Every action. This table feeds the keys, the footer, the palette, the help and docs/keys.md.
 
-Where two actions share a key, the first that fits is meant. The footer keeps this order.
+An action's code is named, not imported, so that the first paint waits for none of it. Where two
+actions share a key, the first that fits is meant. The footer keeps this order.
 """
 
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 
-from oa_tui.ui.actions import moving, tasks, todos
+from oa_tui.ui.actions import when
+from oa_tui.ui.actions.when import Fits
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.keymap import Action
-from oa_tui.ui.navigator import Navigator
-from oa_tui.ui.views.needs import NEEDS
-
-Run = Callable[[Desk], object]
-Fits = Callable[[Navigator], object]
 
 
-def _late(name: str) -> Run:
-    """An action whose module brings in dialogs, which the first paint can do without."""
+def _do(name: str, *arguments: object) -> Callable[[Desk], object]:
     module, _, function = name.partition(".")
-    return lambda desk: getattr(import_module(f"oa_tui.ui.actions.{module}"), function)(desk)
+    return lambda desk: getattr(import_module(f"oa_tui.ui.actions.{module}"), function)(
+        desk, *arguments
+    )
 
 
-def _group(group: str, default: Fits) -> Callable[..., Action]:
+def _group(group: str, default: Fits, *, writes: bool) -> Callable[..., Action]:
     def action(
         id: str,
         keys: str,
         label: str,
-        run: Run,
+        run: Callable[[Desk], object],
         hint: str = "",
         fits: Fits = default,
         hinted: Fits | None = None,
+        writes: bool = writes,
     ) -> Action:
-        return Action(id, tuple(keys.split()), label, run, fits, group, hint, hinted)
+        return Action(id, tuple(keys.split()), label, run, fits, group, hint, hinted, writes)
 
     return action
 
 
-def _status(*statuses: str) -> Fits:
-    return lambda nav: any(task.status in statuses for task in nav.targets)
-
-
-def _todo_status(*statuses: str) -> Fits:
-    return lambda nav: nav.todo and nav.todo.status in statuses
-
-
-def _unfinished(nav: Navigator) -> bool:
-    return any(not task.closed for task in nav.targets)
-
-
-def _not_open(nav: Navigator) -> bool:
-    return any(task.status not in ("open", "in_progress") for task in nav.targets)
-
-
-def _on_board(nav: Navigator) -> bool:
-    return not nav.in_sidebar and nav.scene.snapshot.exists
-
-
-def _can_go_back(nav: Navigator) -> object:
-    return nav.in_sidebar or len(nav.pages) > 1 or nav.marked or nav.filter
-
-
-def _on_top(nav: Navigator) -> bool:
-    return len(nav.pages) == 1 and not nav.in_sidebar
-
-
-def _one_task(nav: Navigator) -> object:
-    return nav.task
-
-
-_task = _group("Tasks", lambda nav: nav.targets)
-_todo = _group("TODOs", lambda nav: nav.todo)
-_view = _group("Views", lambda _: True)
-_move = _group("Moving", lambda _: True)
+_task = _group("Tasks", lambda nav: nav.targets, writes=True)
+_many = _group("Several at once", when.in_a_list, writes=False)
+_todo = _group("TODOs", lambda nav: nav.todo, writes=True)
+_need = _group("Needs you, and the inbox", lambda nav: nav.proposal, writes=True)
+_view = _group("Views", lambda _: True, writes=False)
+_move = _group("Moving", lambda _: True, writes=False)
 
 # fmt: off
 ACTIONS = (
-    _view("back", "escape", "Back, or clear the marks or the filter", moving.back, "back", _can_go_back, lambda nav: not nav.in_sidebar),
+    _task("start", "s", "Start task", _do("tasks.start"), "start", hinted=when.status("open")),
+    _task("close", "x", "Close task", _do("tasks.close"), "close", when.unfinished),
+    _task("release", "r", "Release task", _do("tasks.release"), "release", when.status("in_progress")),
+    _task("reopen", "o", "Reopen task", _do("tasks.reopen"), "reopen", when.not_open),
 
-    _task("start", "s", "Start task", tasks.start, "start", hinted=_status("open")),
-    _task("close", "x", "Close task", tasks.close, "close", _unfinished),
-    _task("release", "r", "Release task", tasks.release, "release", _status("in_progress")),
-    _task("reopen", "o", "Reopen task", tasks.reopen, "reopen", _not_open),
+    _todo("todo.start", "s", "Start TODO", _do("todos.move", "in_progress", "Started"), "start", hinted=when.todo("pending")),
+    _todo("todo.complete", "x", "Complete TODO", _do("todos.complete"), "done", hinted=when.todo("pending", "in_progress")),
+    _todo("todo.put_back", "r", "Put TODO back to pending", _do("todos.move", "pending", "Put back"), "put back", hinted=when.todo("completed", "cancelled")),
+    _view("board", "t tab", "Go back to the board", _do("moving.to_board"), "board", lambda nav: nav.in_sidebar),
+    _todo("todo.new", "n", "New TODO", _do("todos.new"), "new", lambda nav: nav.session),
+    _todo("todo.cancel", "c", "Cancel TODO", _do("todos.move", "cancelled", "Cancelled"), "cancel"),
+    _todo("todo.edit", "e", "Edit TODO", _do("todos.edit"), "edit"),
+    _todo("todo.priority", "p", "TODO priority: high, low, medium", _do("todos.cycle_priority"), "priority"),
+    _todo("todo.down", "J", "Move TODO down", _do("todos.shift", 1)),
+    _todo("todo.up", "K", "Move TODO up", _do("todos.shift", -1)),
+    _todo("session.pane", "o", "Go to the agent's tmux pane", _do("handing.go_to_pane"), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False),
+    _todo("session.guard", "z", "Pause or resume the stop guard", _do("todos.toggle_guard"), "guard", lambda nav: nav.session and nav.session.source),
 
-    _todo("todo.start", "s", "Start TODO", partial(todos.move, status="in_progress", said="Started"), "start", hinted=_todo_status("pending")),
-    _todo("todo.complete", "x", "Complete TODO", todos.complete, "done", hinted=_todo_status("pending", "in_progress")),
-    _todo("todo.put_back", "r", "Put TODO back to pending", partial(todos.move, status="pending", said="Put back"), "put back", hinted=_todo_status("completed", "cancelled")),
-    _view("board", "t tab", "Go back to the board", moving.to_board, "board", lambda nav: nav.in_sidebar),
-    _todo("todo.new", "n", "New TODO", todos.new, "new", lambda nav: nav.session),
-    _todo("todo.cancel", "c", "Cancel TODO", partial(todos.move, status="cancelled", said="Cancelled"), "cancel"),
-    _todo("todo.edit", "e", "Edit TODO", todos.edit, "edit"),
-    _todo("todo.priority", "p", "TODO priority: high, low, medium", todos.cycle_priority, "priority"),
-    _todo("todo.down", "J", "Move TODO down", partial(todos.shift, by=1)),
-    _todo("todo.up", "K", "Move TODO up", partial(todos.shift, by=-1)),
+    _need("approve", "a", "Approve the proposal", _do("inbox.approve"), "approve"),
+    _need("reject", "r", "Reject it, with feedback", _do("inbox.reject"), "reject"),
+    _need("edit_plan", "e", "Edit the plan, then approve it", _do("inbox.edit_plan"), "edit", lambda nav: nav.proposal and nav.proposal.capability == "plan"),
+    _need("need.remedy", "r", "Apply the row's remedy", _do("remedies.remedy"), "remedy", lambda nav: nav.need),
+    _need("need.dismiss", "x", "Dismiss a waiting or stalled agent", _do("remedies.dismiss"), "dismiss", lambda nav: nav.need and nav.need.kind in ("waiting", "stalled")),
+    _view("back", "escape", "Back, or clear the marks or the filter", _do("moving.back"), "back", when.can_go_back, lambda nav: not nav.in_sidebar),
+    _need("inbox", "i", "Inbox: read the next proposal", _do("inbox.read_next"), "inbox", lambda _: True, when.unread_proposals, writes=False),
+    _need("needs", "!", "Needs you", _do("pages.needs"), fits=lambda _: True, writes=False),
+    _need("repair", "R", "Repair tasks.jsonl, keeping a backup", _do("remedies.repair_board"), fits=when.repairable),
 
-    _view("filter", "/", "Filter tasks", moving.filter_tasks, "filter", lambda nav: nav.scene.board.tasks, _on_top),
-    _task("new", "n", "New task", _late("editing.new"), "new", _on_board, _on_top),
-    _view("todos", "t tab", "Go to the TODO sidebar", moving.to_sidebar, "todos", lambda nav: not nav.in_sidebar, _on_top),
-    _view("enter", "enter", "Open details, or fold", moving.enter, "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need")),
-    _task("edit", "e", "Edit task", _late("editing.edit"), "edit", _one_task),
-    *(_task(f"p{n}", str(n), f"Priority {n}", partial(tasks.prioritise, priority=n)) for n in range(5)),
-    _task("comment", "c", "Comment", _late("editing.comment"), "comment", _one_task, lambda nav: not _on_top(nav)),
-    _task("block", "b", "Mark blocked", tasks.block, fits=_unfinished),
-    _task("assign", "a", "Assign", _late("editing.assign")),
-    _task("label", "#", "Labels: add or remove", _late("editing.label")),
-    _task("type", "T", "Type: bug, feature, task, epic, chore", _late("editing.retype")),
-    _task("depend", "d", "Add a dependency", _late("editing.depend")),
-    _task("undepend", "D", "Remove a dependency", _late("editing.undepend"), fits=lambda nav: nav.task and nav.task.deps),
+    _view("list.sort", "O", "Sort the list", _do("arranging.sort"), "sort", hinted=when.showing("list")),
+    _view("list.group", "=", "Group the list", _do("arranging.group"), "group", hinted=when.showing("list")),
+    _move("tree.fold", "h left", "In the tree: fold", _do("pages.fold_branch", True), "fold", when.on_a_branch),
+    _move("tree.unfold", "l right", "In the tree: unfold", _do("pages.fold_branch", False), "unfold", when.on_a_branch),
+    _view("filter", "/", "Filter tasks", _do("moving.filter_tasks"), "filter", lambda nav: nav.scene.board.tasks, when.on_top),
+    _task("new", "n", "New task", _do("editing.new"), "new", when.on_board, when.on_top),
+    _view("todos", "t tab", "Go to the TODO sidebar", _do("moving.to_sidebar"), "todos", lambda nav: not nav.in_sidebar, when.on_top),
+    _view("enter", "enter", "Open details, or fold", _do("moving.enter"), "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need", "note")),
+    _task("edit", "e", "Edit task", _do("editing.edit"), "edit", when.one_task),
+    *(_task(f"p{n}", str(n), f"Priority {n}", _do("tasks.prioritise", n)) for n in range(5)),
+    _task("comment", "c", "Comment", _do("editing.comment"), "comment", when.one_task, when.showing("details")),
+    _task("block", "b", "Mark blocked", _do("tasks.block"), fits=when.unfinished),
+    _task("assign", "a", "Assign", _do("editing.assign")),
+    _task("label", "#", "Labels: add or remove", _do("editing.label")),
+    _task("type", "T", "Type: bug, feature, task, epic, chore", _do("editing.retype")),
+    _task("depend", "d", "Add a dependency", _do("linking.depend")),
+    _task("undepend", "D", "Remove a dependency", _do("linking.undepend"), fits=lambda nav: nav.task and nav.task.deps),
+    _task("subtask", "N", "New subtask", _do("editing.new_subtask"), fits=when.one_task),
+    _task("parent", "m", "Move under another parent", _do("linking.move")),
+    _task("editor", "E", "Write the description in $EDITOR", _do("handing.edit_description"), fits=when.one_task),
+    _task("copy_id", "y", "Copy the id", _do("handing.copy_id"), writes=False),
+    _task("copy_prompt", "Y", "Copy a prompt for an agent", _do("handing.copy_prompt"), fits=when.one_task, writes=False),
+    _view("why", "w", "Why it waits, and what it unblocks", _do("pages.why"), "why", when.one_task),
 
-    _view("needs", "!", "Needs you", lambda desk: desk.open(NEEDS)),
-    _view("init", "", "Create a board here", tasks.init, fits=lambda nav: not nav.scene.snapshot.exists),
-    _view("theme", "", "Theme: switch between dark and light", moving.switch_theme),
-    _view("palette", ": ctrl+p", "Command palette", _late("palette.show"), "commands"),
-    _view("help", "?", "Help", moving.show_help, "help"),
-    _view("leave", "q", "Close this page, or quit", moving.leave),
+    _many("mark", "space", "Mark or unmark", _do("marking.toggle"), "mark", hinted=when.on_top),
+    _many("mark_range", "V", "Mark a range, from the last mark to here", _do("marking.mark_range")),
+    _many("mark_all", "*", "Mark all that match the filter", _do("marking.mark_all"), fits=when.on_top),
+    _many("undo", "u", "Undo", _do("undoing.take_back"), "undo", lambda nav: nav.scene.snapshot.exists, when.on_top, writes=True),
+    _many("redo", "U ctrl+r", "Redo", _do("undoing.do_again"), fits=lambda nav: nav.scene.snapshot.exists, writes=True),
+
+    _view("view", "v", "Next view: board, tree, list", _do("pages.next_view"), "view", hinted=when.on_top),
+    *(_view(f"view.{name}", "", f"{name.title()} view", _do("pages.show", name)) for name in ("board", "tree", "list")),
+    _view("saved_filters", "F", "Saved filters", _do("arranging.saved_filters")),
+    _view("activity", "A", "Activity: who did what", _do("pages.activity")),
+    _view("pulse", "P", "Pulse: work per day and per agent", _do("pages.pulse")),
+    _view("init", "", "Create a board here", _do("tasks.init"), fits=lambda nav: not nav.scene.snapshot.exists, writes=True),
+    _view("theme", "", "Theme: switch between dark and light", _do("moving.switch_theme")),
+    _view("palette", ": ctrl+p", "Command palette", _do("palette.show"), "commands"),
+    _view("help", "?", "Help", _do("pages.show_help"), "help"),
+    _view("leave", "q", "Close this page, or quit", _do("moving.leave")),
     _view("quit", "ctrl+c ctrl+q", "Quit", lambda desk: desk.app.exit()),
 
-    _move("down", "j down", "Down", partial(moving.step, by=1)),
-    _move("up", "k up", "Up", partial(moving.step, by=-1)),
-    _move("left", "h left", "Previous column or group", partial(moving.across, by=-1)),
-    _move("right", "l right", "Next column or group", partial(moving.across, by=1)),
-    _move("first", "g home", "First row", partial(moving.jump, by=-1)),
-    _move("last", "G end", "Last row", partial(moving.jump, by=1)),
-    _move("page_down", "pagedown ctrl+d", "Page down", partial(moving.leap, by=1)),
-    _move("page_up", "pageup ctrl+u", "Page up", partial(moving.leap, by=-1)),
+    _move("down", "j down", "Down", _do("moving.step", 1)),
+    _move("up", "k up", "Up", _do("moving.step", -1)),
+    _move("left", "h left", "Previous column or group", _do("moving.across", -1)),
+    _move("right", "l right", "Next column or group", _do("moving.across", 1)),
+    _move("first", "g home", "First row", _do("moving.jump", -1)),
+    _move("last", "G end", "Last row", _do("moving.jump", 1)),
+    _move("page_down", "pagedown ctrl+d", "Page down", _do("moving.leap", 1)),
+    _move("page_up", "pageup ctrl+u", "Page up", _do("moving.leap", -1)),
 )
 # fmt: on

@@ -37,8 +37,9 @@ def change_these(
             if changed and successor is not None:
                 desk.select(successor)
             desk.moved()
-        if len(targets) > 1:
+        if desk.nav.marked.keys() & {task.id for task in targets}:
             desk.nav.marked = {}
+            desk.display.rebuild()
         what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
         desk.say(f"{said}: {what}") if changed else desk.say(
             "Already so. Nothing changed.", "muted"
@@ -53,6 +54,8 @@ def ways_out(desk: Desk, error: OaError) -> list[Offer]:
     task = board.tasks.get(error.task_id or "")
     in_the_way = [*error.details.get("blocked_by", ()), *error.details.get("in_progress", ())]
     offers: list[Offer] = []
+    if error.check == "conflict_markers":
+        offers.append(("r", "repair, keeping a backup", partial(desk.run, "repair")))
     if task is None:
         return offers
 
@@ -88,11 +91,15 @@ def close(desk: Desk) -> None:
 
 
 def release(desk: Desk) -> None:
-    change(desk, tasks.release, "Released")
+    seen = {task.id: task for task in desk.nav.targets if task.status == "in_progress"}
+    change_these(
+        desk, list(seen.values()), lambda d, key: tasks.release(d, key, seen[key]), "Released"
+    )
 
 
 def reopen(desk: Desk) -> None:
-    change(desk, tasks.reopen, "Reopened")
+    targets = [task for task in desk.nav.targets if task.status != "in_progress"]
+    change_these(desk, targets, tasks.reopen, "Reopened")
 
 
 def block(desk: Desk) -> None:

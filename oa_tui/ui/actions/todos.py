@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.commands import todos
+from oa_tui.core.commands import sessions, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.ui.desk import Desk, Offer
+from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.rows import Ref
 
 Edit = Callable[[Draft, str, str], Session]
@@ -64,8 +65,6 @@ def cycle_priority(desk: Desk) -> None:
 
 
 def new(desk: Desk) -> None:
-    from oa_tui.ui.dialogs.form import Field, Form
-
     if (session := desk.nav.session) is None:
         return
 
@@ -81,8 +80,6 @@ def new(desk: Desk) -> None:
 
 
 def edit(desk: Desk) -> None:
-    from oa_tui.ui.dialogs.form import Field, Form
-
     session, todo = desk.nav.session, desk.nav.todo
     if session is None or todo is None:
         return
@@ -102,3 +99,10 @@ def edit(desk: Desk) -> None:
         )
 
     desk.show(Form("Edit TODO", [Field("content", value=todo.content)], save))
+
+
+def toggle_guard(desk: Desk) -> None:
+    if session := desk.nav.session:
+        paused = not (session.guard and session.guard.paused)
+        command = partial(sessions.pause_guard, session_id=session.session_id, paused=paused)
+        desk.write(command, lambda _: desk.say(f"Stop guard {'paused' if paused else 'resumed'}"))

@@ -11,6 +11,7 @@ from textual.widgets import Input, Label, TextArea
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.text import printable
+from oa_tui.ui import terminal
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.dialogs.question import refusal
 from oa_tui.ui.draw.lines import BLANK, Line, hanging
@@ -53,16 +54,20 @@ class Form(Dialog):
         fields: Sequence[Field],
         save: Callable[["Form", dict[str, str]], None],
         note: Callable[[dict[str, str]], str] | None = None,
+        *,
+        verb: str = "save",
+        error: OaError | None = None,
     ) -> None:
-        keys = [("ctrl+s" if any(field.lines > 1 for field in fields) else "enter", "save")]
+        keys = [("ctrl+s" if any(field.lines > 1 for field in fields) else "enter", verb)]
         keys += [("tab", "next")] * (len(fields) > 1)
+        keys += [("ctrl+o", "$EDITOR")] * any(field.lines > 1 for field in fields)
         super().__init__(title, [*keys, ("escape", "cancel")])
         self._fields = {field.name: field for field in fields}
         self._editors = {field.name: _editor(field) for field in fields}
         self._initial = self.values()
         self._save, self._note = save, note
         self._message = Canvas()
-        self._trouble: list[tuple[str, str]] = []
+        self._trouble = _explained(error) if error else []
         self._saving = self._asked_to_leave = False
 
     def content(self) -> Iterable[Widget]:
@@ -99,10 +104,7 @@ class Form(Dialog):
             self.app.push_screen(refusal(error, ()))
             return
         self._saving = False
-        self._trouble = [(f"▲ {error.reason}", "warn")]
-        theirs = error.details.get("theirs", {})
-        self._trouble += [(f"Their {key}: {value}", "") for key, value in theirs.items()]
-        self._trouble.append((error.remediation, "muted"))
+        self._trouble = _explained(error)
         self.draw()
         self.call_after_refresh(self._message.scroll_visible, animate=False)
 
@@ -117,6 +119,8 @@ class Form(Dialog):
             self._asked_to_leave = True
             self._trouble = [("Press esc again to discard what you typed.", "warn")]
             self.draw()
+        elif key == "ctrl+o":
+            self._open_editor()
         elif key == "tab" and self._completed():
             pass
         elif key in ("tab", "shift+tab") or (in_line and key in ("up", "down")):
@@ -126,6 +130,15 @@ class Form(Dialog):
                 self.focused.scroll_visible(animate=False)
             return super().take_key(key)
         return True
+
+    def _open_editor(self) -> None:
+        """On the long field that has the cursor, else on the first."""
+        areas = [e for e in (self.focused, *self._editors.values()) if isinstance(e, TextArea)]
+        if areas and not areas[0].read_only:
+            try:
+                areas[0].text = _safe(terminal.edit_text(self.app, areas[0].text))
+            except OaError as error:
+                self.fail(error)
 
     def _would_lose_prose(self) -> bool:
         return any(self._fields[name].lines > 1 for name in self._edited())
@@ -138,6 +151,13 @@ class Form(Dialog):
                     editor.value, editor.cursor_position = text, len(text)
                     return True
         return False
+
+
+def _explained(error: OaError) -> list[tuple[str, str]]:
+    theirs = [
+        (f"Their {key}: {value}", "") for key, value in error.details.get("theirs", {}).items()
+    ]
+    return [(f"▲ {error.reason}", "warn"), *theirs, (error.remediation, "muted")]
 
 
 def _editor(field: Field) -> Input | TextArea:

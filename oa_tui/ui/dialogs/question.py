@@ -1,17 +1,16 @@
 """A message with one-key answers. A refusal is one, with its ways out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from textual.widget import Widget
 
 from oa_tui.core.errors import OaError
+from oa_tui.ui.desk import Offer
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.lines import BLANK, Line, hanging
 from oa_tui.ui.keymap import shown
 from oa_tui.ui.widgets.bars import Hints
 from oa_tui.ui.widgets.canvas import Canvas
-
-Offer = tuple[str, str, Callable[[], None]]
 
 _RULES = {
     "dependencies_ready": "Not ready",
@@ -22,6 +21,10 @@ _RULES = {
     "pending_children": "Children first",
     "no_cycles": "No cycles",
     "todo_transition": "One step at a time",
+    "changed_since": "Cannot undo",
+    "outdated": "Outdated",
+    "already_decided": "Already decided",
+    "read_only_list": "Read-only",
     "conflict_markers": "Unresolved merge",
 }
 

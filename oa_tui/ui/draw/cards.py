@@ -32,15 +32,19 @@ def card(scene: Scene, task: Task, width: int) -> list[Line]:
     return [*lines, (_INDENT, *fitting(facts, width - 3)), *_notes(scene, task, width, 2)]
 
 
-def row(scene: Scene, task: Task, width: int, lead: Line = ()) -> list[Line]:
+def row(
+    scene: Scene, task: Task, width: int, lead: Line = (), under: str | None = None
+) -> list[Line]:
     """The title first. Other facts appear only where they cost it nothing."""
     room = width - width_of(lead)
-    lines, notes = _title(task, room, 2), _notes(scene, task, room, 1)
+    lines, notes = _title(task, room, 2), _notes(scene, task, room, 1, under)
     progress, facts = _progress(scene, task), _facts(scene, task)
     if room < 56:
         facts = [] if progress else [f for f in facts if f[1] in ("active", "accent", "bad")][:1]
     facts, spare = [*progress, *facts], room - width_of(lines[-1]) - 2
-    if task.holder and width_of(fitting(progress, room)) > max(spare, 0):
+    if (task.holder or task.id in scene.stale) and width_of(fitting(progress, room)) > max(
+        spare, 0
+    ):
         notes.insert(0, (_INDENT, *fitting(progress, room - 3)))
     elif facts and width_of(facts[:1]) <= spare:
         lines[-1] = spread(lines[-1], fitting(facts, spare), room)
@@ -48,18 +52,20 @@ def row(scene: Scene, task: Task, width: int, lead: Line = ()) -> list[Line]:
     return [(*(indent if n else lead), *line) for n, line in enumerate([*lines, *notes])]
 
 
-def link(scene: Scene, task_id: str, width: int, note: str = "") -> list[Line]:
+def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()) -> list[Line]:
     """A task as another task's page mentions it."""
     task = scene.board.tasks.get(task_id)
     if task is None:
         gone = task_id in scene.board.archived
         mark, text = (("✓ ", "good"), "archived") if gone else (("✗ ", "bad"), "does not exist")
         return hanging((mark,), f"{task_id} {text}", "muted", width, 2)
-    lines = hanging((state(scene, task),), task.title, "muted" if task.closed else "", width, 2)
-    facts = (span(f"{note} {task.id}".strip(), "faint"),)
+    lines = hanging(
+        (*lead, state(scene, task)), task.title, "muted" if task.closed else "", width, 2
+    )
+    facts = (span(f"{note} " if note else "", "accent"), span(task.id, "faint"))
     if width_of(lines[-1]) + width_of(facts) + 2 <= width:
         return [*lines[:-1], spread(lines[-1], facts, width)]
-    return [*lines, cut((("  ", ""), *facts), width)]
+    return [*lines, cut(((" " * (2 + width_of(lead)), ""), *facts), width)]
 
 
 def _title(task: Task, width: int, most: int) -> list[Line]:
@@ -71,9 +77,10 @@ def _progress(scene: Scene, task: Task) -> list[Span]:
     if task.status != "in_progress":
         return []
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
-    if (session := scene.session_of(task)) and session.todos:
+    if (session := scene.snapshot.session_of(task)) and session.todos:
         facts.append(("{}/{}".format(*session.progress), "muted"))
-    return [*facts, (clock.age(task.started_at or task.updated_at, scene.now), "muted")]
+    age = clock.age(task.started_at or task.updated_at, scene.now)
+    return [*facts, (f"stale {age}", "warn") if task.id in scene.stale else (age, "muted")]
 
 
 def _facts(scene: Scene, task: Task) -> list[Span]:
@@ -91,12 +98,16 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
     return [*facts, *(span(f"#{label}", "faint") for label in task.labels[:6])]
 
 
-def _notes(scene: Scene, task: Task, width: int, most: int) -> list[Line]:
-    """What it waits on, and the step that its holder is at."""
+def _notes(scene: Scene, task: Task, width: int, most: int, under: str | None = None) -> list[Line]:
+    """What it waits on, unless it is drawn `under` that, and the step that its holder is at."""
     lines: list[Line] = []
-    if not task.closed and (wait := ready.why_waiting(scene.board, task)):
+    if (
+        not task.closed
+        and (wait := ready.why_waiting(scene.board, task))
+        and wait.blockers != (under,)
+    ):
         lines += hanging((_INDENT,), ready.describe(scene.board, task, wait), "wait", width, 2)
-    session = scene.session_of(task) if task.status == "in_progress" else None
+    session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and (step := session.current):
         lines += hanging((_INDENT, ("▶ ", "active")), step.content, "muted", width, most)
     return lines

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oa_tui.ui.draw.lines import Line, Span, cut, fitting, hanging, span, spread, width_of
+from oa_tui.ui.draw.lines import Line, Span, bar, cut, fitting, hanging, span, spread, width_of
 from oa_tui.ui.scene import Scene
 
 _MARGIN: Span = (" ", "")
@@ -33,9 +33,14 @@ def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
     return (_MARGIN, *spread(left, right, width - 2, 4))
 
 
+def loading(fraction: float, width: int) -> Line:
+    words = f" Reading the board… {fraction:.0%} "
+    return ((words, "muted"), *bar(int(fraction * 100), 100, min(30, width - 26), "accent"))
+
+
 def warning(scene: Scene, width: int, key: str) -> list[Line]:
     """The first damaged file, which is too important to leave behind a key."""
-    problems = scene.snapshot.problems
+    problems = scene.problems
     if not problems:
         return []
     more = f" (+{len(problems) - 1:,} more)" if len(problems) > 1 else ""

@@ -1,5 +1,7 @@
 """How a session and its TODOs look."""
 
+from collections.abc import Callable, Iterator
+
 from oa_tui.core import clock
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.rules.todos import running
@@ -13,6 +15,7 @@ _ITEMS: dict[str, tuple[Span, str]] = {
     "cancelled": (("✗ ", "faint"), "faint struck"),
     "pending": (("○ ", "muted"), ""),
 }
+_DELIVERY = {False: ("not delivered yet", "warn"), True: ("delivered", "faint")}
 _PRIORITIES: dict[str, Span] = {"high": ("!", "warn"), "low": ("↓", "faint")}
 
 
@@ -24,26 +27,56 @@ def heading(scene: Scene, session: Session, width: int, *, folded: bool) -> list
     title = session.title or (task.title if task else session.session_id if session.agent else "")
     name = cut((span(session.name, "muted" if session.finished else "strong"),), max(width // 2, 4))
     left = (_mark(scene, session), *name, ("  ", ""), span(title, "muted"))
-    if folded:
-        return [spread(left, ((f"{score} " if score else "", "muted"), age), width, 6)]
-    lines = [spread(left, (age,), width, 6)]
-    if total:
+    notes = [
+        hanging((("  ", ""),), text, role, width)
+        for text, role in _notes(scene, session, folded=folded)
+    ]
+    if folded or not total:
+        lines = [spread(left, ((f"{score} " if score else "", "muted"), age), width, 6)]
+    else:
+        lines = [spread(left, (age,), width, 6)]
         lines.append((*bar(done, total, width - len(score) - 1), (f" {score}", "muted")))
+    return [*lines, *(line for note in notes for line in note)]
+
+
+def _notes(scene: Scene, session: Session, *, folded: bool) -> Iterator[tuple[str, str]]:
+    if any(proposal.session == session.session_id for proposal in scene.snapshot.inbox.values()):
+        yield "waiting for your approval", "warn"
+    elif session.state in ("waiting", "stalled"):
+        yield "waiting for you" if session.state == "waiting" else "stalled", "warn"
+    if folded:
+        return
     if (count := len(running(session))) > 1:
-        lines += hanging((("▲ ", "warn"),), f"{count} items in progress at once", "warn", width)
-    return lines
+        yield f"▲ {count} items in progress at once", "warn"
+    if session.guard and session.guard.paused:
+        yield "stop guard paused", "muted"
+    for todo_id, delivered in session.steering:
+        if todo_id is None:
+            yield f"new order {_DELIVERY[delivered][0]}", _DELIVERY[delivered][1]
+    if session.todo_tool_off and not session.todos:
+        yield f"Its TODO tool is off. `oa setup {session.source}` switches it on.", "faint"
+    elif session.read_only and session.todos:
+        yield f"read-only until `oa setup {session.source}`", "faint"
 
 
 def _mark(scene: Scene, session: Session) -> Span:
+    if session.state in ("waiting", "stalled"):
+        return "▲ ", "warn"
     if session.finished:
-        return "✓ ", "good"
+        return ("✗ ", "faint") if session.unfinished else ("✓ ", "good")
     recent = scene.now.timestamp() - clock.seconds(session.updated_at) < _RECENT
-    return ("● ", "good") if recent else ("○ ", "muted")
+    return ("● ", "good") if recent and session.state != "idle" else ("○ ", "muted")
 
 
-def item(todo: Todo, width: int) -> list[Line]:
-    """Wrapped, and never cut."""
+def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
+    """Wrapped, and never cut. `delivered` is for an item that a person has changed."""
     mark, role = _ITEMS.get(todo.status, (("? ", "warn"), ""))
     text = todo.content if todo.status in _ITEMS else f"{todo.content} ({todo.status})"
     flag = _PRIORITIES.get("" if todo.finished else todo.priority, (" ", ""))
-    return hanging((flag, mark), text, role, width)
+    lines = hanging((flag, mark), text, role, width)
+    return lines if delivered is None else [*lines, (("   → ", "faint"), _DELIVERY[delivered])]
+
+
+def nested(draw: Callable[[int], list[Line]], width: int) -> list[Line]:
+    """A subagent's row, set in under its parent."""
+    return [(("│ ", "rule"), *line) for line in draw(width - 2)]

@@ -1,5 +1,7 @@
 """The board: four columns where there is room, else one list in groups."""
 
+from collections.abc import Sequence
+
 from oa_tui.core import query
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line, paragraph, rule, span
@@ -45,7 +47,7 @@ def task_rows(scene: Scene) -> Rows:
 
 
 def group(
-    rows: Rows, scene: Scene, room: Room, title: str, keys: list[str] | list[Key], *, folded: bool
+    rows: Rows, scene: Scene, room: Room, title: str, keys: Sequence[Key], *, folded: bool
 ) -> None:
     """A heading that folds, and its tasks."""
     folded = scene.folds.get(f"group:{title}", folded)
@@ -79,6 +81,10 @@ def nothing_to_show(scene: Scene, title: str) -> Lane | None:
         hint = query.parse(scene.filter, scene.board).hint or help_text
         return notice(title, "No task matches.", hint, ("back", "Clear the filter"))
     return None
+
+
+def gone(task_id: str) -> Lane:
+    return notice(task_id, "This task is gone.", "Someone deleted or archived it.")
 
 
 def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None = None) -> Lane:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from oa_tui.core import clock
+from oa_tui.core import activity, clock
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards, todos
@@ -11,7 +11,7 @@ from oa_tui.ui.draw.lines import Line, hanging, paragraph, span
 from oa_tui.ui.page import Room, View
 from oa_tui.ui.rows import Lane, Ref, Rows
 from oa_tui.ui.scene import Scene
-from oa_tui.ui.views.board import notice
+from oa_tui.ui.views.board import gone
 
 _MEASURE = 100
 """Prose is easier to read when it is no wider than this."""
@@ -24,11 +24,15 @@ def details(task_id: str) -> View:
 def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
     task = scene.board.tasks.get(task_id)
     if task is None:
-        return [notice(task_id, "This task is gone.", "Someone deleted or archived it.")]
+        return [gone(task_id)]
     rows, width = Rows(), min(room.width, _MEASURE)
     _summary(rows, scene, task, width)
     _links_up(rows, scene, task)
-    if task.status == "in_progress" and (session := scene.session_of(task)) and session.todos:
+    if (
+        task.status == "in_progress"
+        and (session := scene.snapshot.session_of(task))
+        and session.todos
+    ):
         rows.heading("Steps")
         for todo in session.todos:
             rows.text(partial(todos.item, todo))
@@ -42,9 +46,11 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
         if isinstance(text, str) and text.strip():
             rows.heading(title)
             prose(rows, text, width)
+    _inherited(rows, scene, task, width)
     _links_down(rows, scene, task)
     _commits(rows, task)
     _comments(rows, scene, task, width)
+    _history(rows, scene, task)
     return [rows.lane(task.id)]
 
 
@@ -67,6 +73,7 @@ def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         ("labels", " ".join(f"#{label}" for label in task.labels)),
         ("estimate", f"{minutes} minutes" if minutes else ""),
         ("branch", task.extra("bookmark")),
+        ("from", str(task.extra("startCommit") or "")[:12]),
         *((name, clock.ago(moment, scene.now)) for name, moment in times),
     ):
         if value:
@@ -125,3 +132,30 @@ def _comments(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         rows.line((span(comment.author or "someone", "accent"), (f"  {when}", "faint")))
         for line in paragraph(comment.text[:20_000], width):
             rows.line(line)
+
+
+def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
+    above = scene.board.ancestors(task.id)[:5]
+    for container in above:
+        if container.description.strip():
+            rows.heading(f"Context from {container.title}")
+            prose(rows, container.description, width)
+    sources = {item.content: t for t in reversed([task, *above]) for item in t.learnings or ()}
+    for number, (text, source) in enumerate(sources.items()):
+        if not number:
+            rows.heading("Learnings")
+        origin = "" if source is task else f" (from {source.id})"
+        rows.text(partial(hanging, (("· ", "muted"),), text[:2000] + origin, ""))
+
+
+def _history(rows: Rows, scene: Scene, task: Task) -> None:
+    """Its ledger, newest first: what was read on opening, and whatever has come since."""
+    latest = (entry for entry in scene.snapshot.recent if entry.task == task.id)
+    entries = (e for e in (*latest, *scene.histories.get(task.id, ())) if e.event != "todo.updated")
+    for number, act in enumerate(
+        {(e.change, e.event): activity.of_entry(e) for e in entries}.values()
+    ):
+        if not number:
+            rows.heading("History")
+        age = ((f"{clock.age(act.when, scene.now):>4} ", "faint"),)
+        rows.text(partial(hanging, age, f"{act.who} {act.what}", "muted", most=4))

@@ -20,10 +20,18 @@ _REFERENCE: Sections = {
         ("is:ready", "Also waiting, active, blocked, done"),
         ("-term", "Not matching the term"),
     ),
+    "In a new task's title": (
+        ("p1", "Its priority"),
+        ("#auth", "A label; tab completes"),
+        ("@claude", "Its assignee; tab completes"),
+        ("bug", "Its type, after one of those"),
+    ),
     "Marks": (
         ("○ ◌", "Ready, waiting"),
         ("▶ ✓ ✗", "In progress, done, cancelled"),
-        ("•", "Changed a moment ago"),
+        ("•", "Changed just now, or while you were away"),
+        ("◆ ◇", "Marked for the next edit"),
+        ("▲", "Needs you"),
         ("! ↓", "A TODO of high or low priority"),
     ),
 }

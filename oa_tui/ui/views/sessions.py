@@ -1,12 +1,13 @@
 """The sidebar: each session, and as much of its list as there is room for."""
 
+import itertools
 from functools import partial
 
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
 from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.scene import Scene
 
 _CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's TODO list here."
@@ -15,20 +16,25 @@ _CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's
 def sidebar() -> View:
     """Sessions keep their places while they work, instead of leapfrogging with each write."""
     arrival: dict[str, int] = {}
+    counter = itertools.count(1)
 
     def lanes(scene: Scene, room: Room) -> list[Lane]:
         sessions = scene.snapshot.sessions
-        for key in reversed(sessions):
-            if _rank(scene, sessions[key]):
-                arrival.pop(key, None)
-            else:
-                arrival.setdefault(key, max(arrival.values(), default=0) + 1)
-        ordered = sorted(
-            sessions.values(), key=lambda s: (_rank(scene, s), -arrival.get(s.session_id, 0))
-        )
-        return [_lane(scene, room, ordered)]
+        ranks = {key: _rank(scene, session) for key, session in sessions.items()}
+        for key in reversed(ranks):
+            if not ranks[key] and key not in arrival:
+                arrival[key] = next(counter)
+        keys = sorted(ranks, key=lambda key: (ranks[key], 0 if ranks[key] else -arrival[key]))
+        return [_lane(scene, room, _under_their_parents([sessions[key] for key in keys]))]
 
     return View("sessions", lanes)
+
+
+def _under_their_parents(sessions: list[Session]) -> list[Session]:
+    tops = {s.session_id: [s] for s in sessions if not s.parent_id}
+    for session in (s for s in sessions if s.parent_id):
+        tops.setdefault(session.parent_id or "", []).append(session)
+    return [session for family in tops.values() for session in family]
 
 
 def _rank(scene: Scene, session: Session) -> int:
@@ -60,39 +66,42 @@ def _lane(scene: Scene, room: Room, sessions: list[Session]) -> Lane:
     if not sessions:
         rows.say("No agent sessions yet.", "strong" if room.columns else "muted")
         rows.say(_CONNECT, "muted")
-        return rows.lane("Sessions")
-    folded = {s.session_id for s in sessions if _is_folded(scene, room, s)}
-    shown = {s.session_id: list(s.todos) for s in sessions if s.session_id not in folded}
-    listed = sessions
-    if not room.focused:
-        listed, shown = _fit(scene, room, sessions, folded)
+    if room.focused:
+        unfolded = (s for s in sessions if not _is_folded(scene, room, s))
+        listed, shown = sessions, {s.session_id: list(s.todos) for s in unfolded}
+    else:
+        listed, shown = _fit(scene, room, sessions)
+    was_open = False
     for session in listed:
-        key = session.session_id
-        if (
-            room.columns
-            and rows.keys
-            and (key in shown or getattr(rows.keys[-1], "kind", "") == "todo")
-        ):
+        key, is_open = session.session_id, session.session_id in shown
+        if room.columns and rows.keys and (is_open or was_open) and not session.parent_id:
             rows.text(lambda _: [()], f"gap:{key}")
-        rows.add(
-            Ref("session", key), partial(todos.heading, scene, session, folded=key not in shown)
-        )
+        was_open, delivered = is_open, dict(session.steering) if is_open else {}
+        draws: dict[Key, Draw] = {
+            Ref("session", key): partial(todos.heading, scene, session, folded=not is_open)
+        }
         for todo in shown.get(key, ()):
-            rows.add(Ref("todo", key, todo.id), partial(todos.item, todo))
+            draws[Ref("todo", key, todo.id)] = partial(
+                todos.item, todo, delivered=delivered.get(todo.id)
+            )
+        for ref, draw in draws.items():
+            rows.add(ref, partial(todos.nested, draw) if session.parent_id else draw)
     if rest := len(sessions) - len(listed):
         rows.say(f"  and {count(rest, 'more session')}", "faint")
-    return rows.lane(f"Sessions {len(sessions):,}")
+    for notice in scene.snapshot.found.notices:
+        rows.say(notice, "faint")
+    return rows.lane(f"Sessions {len(sessions):,}" if sessions else "Sessions")
 
 
 def _fit(
-    scene: Scene, room: Room, sessions: list[Session], folded: set[str]
+    scene: Scene, room: Room, sessions: list[Session]
 ) -> tuple[list[Session], dict[str, list[Todo]]]:
     """Every session's current item comes before any session's full list."""
     left = room.height - 1
     listed: list[Session] = []
     chosen: dict[str, set[str]] = {}
     for session in sessions:
-        is_folded = session.session_id in folded
+        is_folded = _is_folded(scene, room, session)
         first = [] if is_folded else _by_interest(session)[:1]
         size = len(todos.heading(scene, session, room.width, folded=is_folded))
         size += sum(len(todos.item(todo, room.width)) for todo in first)

@@ -17,6 +17,12 @@ _ROLES = """
 """
 
 
+_ASCII = str.maketrans(
+    "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
+    "vx>o.*!+-#+*-~>v^<>|#|-=++++++|#_.:-=+*#",
+)
+
+
 class Canvas(Widget):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in _ROLES.split()}
     ALLOW_SELECT = False
@@ -42,6 +48,8 @@ class Canvas(Widget):
 
     def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else ()
+        if self.app.has_class("ascii"):
+            line = tuple((text.translate(_ASCII), role) for text, role in line)
         segments = [Segment(text, self._style(role)) for text, role in line if text]
         strip = Strip(segments, sum(cell_len(segment.text) for segment in segments))
         return strip.adjust_cell_length(self.size.width, self._style("")).simplify()

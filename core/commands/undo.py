@@ -1,0 +1,139 @@
+"""Undo and redo of a person's own edits.
+
+The ledger is the only record, so both last across restarts. An undo is itself a change, tagged
+with the one that it takes back, and a redo is the undo of an undo.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from oa_tui.core.commands import todos
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import ledger
+from oa_tui.core.files.jsontext import ABSENT, compact
+from oa_tui.core.files.ledger import Entry
+from oa_tui.core.history import difference
+from oa_tui.core.models.base import Json
+from oa_tui.core.text import count
+
+_REACH = 64 * 1024 * 1024
+_COUNTED = ("task.", "todo.", "undo.", "proposal.approved", "proposal.rejected", "board.repaired")
+
+
+class Step(NamedTuple):
+    what: str
+    task: str | None
+
+
+def undo(draft: Draft, *, skip: bool = False) -> Step | None:
+    """Take back the latest edit. `skip` gives up on it instead, to reach those before it."""
+    undone = set()
+    for change in _changes(draft):
+        if target := change[0].extra("undoes"):
+            undone.add(target)
+        elif change[0].change not in undone:
+            return _reverse(draft, change, "undoes", skip=skip)
+    return None
+
+
+def redo(draft: Draft, *, skip: bool = False) -> Step | None:
+    """Take back the latest undo, unless an edit has come since."""
+    redone = set()
+    for change in _changes(draft):
+        if target := change[0].extra("redoes"):
+            redone.add(target)
+        elif not change[0].extra("undoes"):
+            break
+        elif change[0].change not in redone and change[0].event != "undo.skipped":
+            return _reverse(draft, change, "redoes", skip=skip)
+    return None
+
+
+def _changes(draft: Draft) -> Iterator[list[Entry]]:
+    entries = ledger.newest_first(draft.project.ledger, '"person":true', _REACH)
+    own = (
+        e
+        for e in entries
+        if e.person and e.user == draft.actor.name and e.event.startswith(_COUNTED)
+    )
+    return (list(group) for _, group in groupby(own, lambda entry: entry.change))
+
+
+def _reverse(draft: Draft, change: list[Entry], tag: str, *, skip: bool) -> Step:
+    first = change[-1]
+    what = first.desc if len(change) == 1 else f"the change to {count(len(change), 'task')}"
+    draft.restoring, draft.tags[tag] = True, first.change
+    if not skip:
+        for entry in change:
+            if entry.event == "todo.updated":
+                _restore_todos(draft, entry)
+            elif entry.event.startswith("task.") and not entry.extra("proposal"):
+                _restore_task(draft, entry)
+            else:
+                raise _refusal(
+                    f"A decision or a repair cannot be taken back ({entry.desc}).", entry
+                )
+    if skip or not (draft.task_lines or draft.files):
+        draft.note("undo.skipped", f"left as it is: {first.desc}", first.task)
+    return Step(what, first.task if first.event != "todo.updated" else None)
+
+
+def _refusal(reason: str, entry: Entry) -> OaError:
+    remedy = "Make the edit by hand, or skip this step to reach earlier ones."
+    return OaError("conflict", reason, remedy, task_id=entry.task, check="changed_since")
+
+
+def _restore_task(draft: Draft, entry: Entry) -> None:
+    task_id = entry.task or ""
+    if entry.after is None:
+        if task_id in draft:
+            raise _refusal(f"{task_id} exists again.", entry)
+        draft.put(compact(entry.before).encode())
+        return
+    if task_id not in draft.before.tasks:
+        raise _refusal(f"{task_id} is no longer on the board.", entry)
+    stored, before = draft.record(task_id), entry.before or {}
+    keys = [
+        key
+        for key in (stored if entry.before is None else before) | entry.after
+        if key != "updatedAt"
+    ]
+    if changed := [key for key in keys if stored.get(key) != entry.after.get(key)]:
+        label = draft.task(task_id).label
+        raise _refusal(
+            f"The {' and '.join(changed[:3])} of {label} changed since you {_did(entry)}.", entry
+        )
+    if entry.before is not None:
+        draft.set(task_id, {key: before.get(key, ABSENT) for key in keys})
+    elif users := [*draft.before.dependents(task_id), *draft.before.children(task_id)]:
+        raise _refusal(f"{users[0].label} has been linked to {task_id} since.", entry)
+    else:
+        draft.remove(task_id)
+
+
+def _did(entry: Entry) -> str:
+    return "created it" if entry.before is None else f"edited it ({entry.desc})"
+
+
+def _restore_todos(draft: Draft, entry: Entry) -> None:
+    session_id = str(entry.extra("list"))
+    sides = (entry.before, entry.after, draft.session_record(session_id))
+    old, new, now = ({item["id"]: item for item in (side or {}).get("todos", ())} for side in sides)
+    items: dict[str, Json] = dict(now)
+    for key in (key for key in old | new if old.get(key) != new.get(key)):
+        was, became = difference(old.get(key, {}), new.get(key, {}))
+        if any(now.get(key, {}).get(field) != became.get(field) for field in was | became):
+            text = (new.get(key) or old[key])["content"]
+            raise _refusal(f'"{text}" has changed since your edit.', entry)
+        if key in old:
+            items[key] = {
+                k: v for k, v in now.get(key, {}).items() if k not in became or k in was
+            } | was
+        else:
+            del items[key]
+    if [key for key in old if key in new] != [key for key in new if key in old] or old.keys() - new:
+        place = iter(key for key in old if key in items)
+        items = {(key := next(place) if each in old else each): items[key] for each in items}
+    todos.save(draft, session_id, list(items.values()), "restore")

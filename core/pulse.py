@@ -1,0 +1,44 @@
+"""How work has been going, from the tasks' own timestamps."""
+
+from collections import Counter
+from datetime import date, datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from oa_tui.core.board import Board
+
+
+class Pulse(NamedTuple):
+    opened: Counter[date]
+    closed: Counter[date]
+    in_progress: list[float]
+    """Seconds from start to close, of the tasks that record both, in order."""
+    lifetimes: list[float]
+    """Seconds from creation to close, in order."""
+    closed_by: Counter[str]
+    held_by: Counter[str]
+
+
+@lru_cache(maxsize=1)
+def measure(board: Board) -> Pulse:
+    tasks = board.tasks.values()
+    done = [task for task in tasks if task.closed]
+    return Pulse(
+        _per_day([task.created_at for task in tasks]),
+        _per_day([task.finished_at for task in done]),
+        _lengths([(task.started_at, task.closed_at) for task in done]),
+        _lengths([(task.created_at, task.closed_at) for task in done]),
+        Counter(task.assignee or "" for task in done),
+        Counter(task.assignee or "" for task in board.in_progress),
+    )
+
+
+def _per_day(moments: list[datetime | None]) -> Counter[date]:
+    """By the local calendar. Placeholder years, such as 1 and 9999, are left out."""
+    return Counter(m.astimezone().date() for m in moments if m and 1971 < m.year < 9000)
+
+
+def _lengths(spans: list[tuple[datetime | None, datetime | None]]) -> list[float]:
+    return sorted(
+        (end - start).total_seconds() for start, end in spans if start and end and end >= start
+    )

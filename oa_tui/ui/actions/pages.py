@@ -1,0 +1,91 @@
+"""Opening the other views. Each one's module loads when it is first shown."""
+
+from itertools import islice
+
+from oa_tui.core.files import ledger
+from oa_tui.core.files.ledger import Entry
+from oa_tui.ui.desk import Desk
+from oa_tui.ui.navigator import VIEWS
+from oa_tui.ui.page import View
+from oa_tui.ui.rows import task_id
+
+_HISTORY = 100
+
+
+def _toggle(desk: Desk, view: View) -> None:
+    """The key that opened a page closes it too."""
+    if desk.nav.main.view.name == view.name and not desk.nav.in_sidebar:
+        desk.nav.back()
+        desk.display.rebuild()
+    else:
+        desk.open(view)
+
+
+def details(desk: Desk, target: str) -> None:
+    from oa_tui.ui.views.details import details
+
+    def done(entries: list[Entry]) -> None:
+        open_tasks = {task_id(page.view.subject) for page in desk.nav.pages}
+        known = desk.nav.histories | {target: entries}
+        desk.nav.histories = {key: known[key] for key in known if key in open_tasks}
+        desk.display.rebuild()
+
+    desk.open(details(target))
+    desk.fetch(
+        lambda: list(islice(ledger.of_task(desk.store.project.ledger, target), _HISTORY)), done
+    )
+
+
+def show(desk: Desk, name: str) -> None:
+    """Change the main view, staying on the same task."""
+    task = desk.nav.task
+    desk.nav.show(name)
+    desk.select(task.id) if task else desk.display.rebuild()
+    desk.say(f"{name.title()} view", "muted")
+
+
+def next_view(desk: Desk) -> None:
+    show(desk, VIEWS[(VIEWS.index(desk.nav.pages[0].view.name) + 1) % len(VIEWS)])
+
+
+def why(desk: Desk) -> None:
+    from oa_tui.ui.views.graph import graph_view
+
+    if task := desk.nav.task:
+        desk.open(graph_view(task.id))
+
+
+def needs(desk: Desk) -> None:
+    from oa_tui.ui.views.needs import needs_view
+
+    _toggle(desk, needs_view(desk.keymap.actions["need.remedy"].key))
+
+
+def activity(desk: Desk) -> None:
+    from oa_tui.ui.views.activity import ACTIVITY
+
+    _toggle(desk, ACTIVITY)
+
+
+def pulse(desk: Desk) -> None:
+    from oa_tui.ui.views.pulse import PULSE
+
+    _toggle(desk, PULSE)
+
+
+def show_help(desk: Desk) -> None:
+    from oa_tui.ui.views.help import help_view
+
+    _toggle(desk, help_view(desk.keymap.reference()))
+
+
+def fold_branch(desk: Desk, fold: bool) -> None:
+    """In the tree: fold or unfold. Folding a leaf goes up to its parent."""
+    from oa_tui.ui.views import tree
+
+    if task := desk.nav.task:
+        if tree.is_folded(desk.nav.scene, task) is (not fold):
+            desk.nav.folds[f"tree:{task.id}"] = fold
+            desk.select(task.id)
+        elif fold and (parent := tree.parent_of(desk.nav.scene, task.id)):
+            desk.select(parent)

@@ -1,0 +1,60 @@
+"""When an action makes sense. Whether it is allowed is for core's rules to say."""
+
+from collections.abc import Callable
+
+from oa_tui.core.findings import FIXABLE
+from oa_tui.ui.navigator import Navigator
+
+Fits = Callable[[Navigator], object]
+
+
+def status(*statuses: str) -> Fits:
+    return lambda nav: any(task.status in statuses for task in nav.targets)
+
+
+def todo(*statuses: str) -> Fits:
+    return lambda nav: nav.todo and nav.todo.status in statuses
+
+
+def showing(name: str) -> Fits:
+    return lambda nav: nav.page.view.name == name
+
+
+def unfinished(nav: Navigator) -> bool:
+    return any(not task.closed for task in nav.targets)
+
+
+def not_open(nav: Navigator) -> bool:
+    return any(task.status not in ("open", "in_progress") for task in nav.targets)
+
+
+def on_board(nav: Navigator) -> bool:
+    return not nav.in_sidebar and nav.scene.snapshot.exists
+
+
+def on_top(nav: Navigator) -> bool:
+    return nav.on_top
+
+
+def one_task(nav: Navigator) -> object:
+    return nav.task
+
+
+def in_a_list(nav: Navigator) -> object:
+    return nav.task and nav.page.view.subject is None
+
+
+def on_a_branch(nav: Navigator) -> object:
+    return nav.task and nav.page.view.name == "tree"
+
+
+def can_go_back(nav: Navigator) -> object:
+    return not nav.on_top or nav.marked or nav.memory.filter
+
+
+def unread_proposals(nav: Navigator) -> bool:
+    return len(nav.scene.snapshot.inbox) > bool(nav.proposal) and not nav.in_sidebar
+
+
+def repairable(nav: Navigator) -> bool:
+    return any(problem.kind in FIXABLE for problem in nav.scene.snapshot.file.problems)

@@ -1,0 +1,83 @@
+"""The filter line: opening it, applying each keystroke, and leaving it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from textual.screen import Screen
+
+from oa_tui.ui.keyqueue import KeyQueue
+from oa_tui.ui.navigator import Navigator
+
+if TYPE_CHECKING:
+    from oa_tui.ui.widgets.filter import FilterBar
+
+
+class Filtering:
+    def __init__(
+        self, screen: Screen[None], nav: Navigator, keys: KeyQueue, rebuild: Callable[[], None]
+    ) -> None:
+        self._screen, self._nav, self._keys, self._rebuild = screen, nav, keys, rebuild
+        self._bar: FilterBar | None = None
+
+    @property
+    def typing(self) -> bool:
+        return self._screen.focused is not None
+
+    @property
+    def shown(self) -> bool:
+        return self._bar is not None and self._bar.display
+
+    def edit(self) -> None:
+        self._with_bar(lambda bar: self._screen.set_focus(bar.input))
+
+    def set(self, text: str) -> None:
+        def fill(bar: "FilterBar") -> None:
+            bar.input.value, bar.display = text, bool(text)
+
+        self._apply(text)
+        self._with_bar(fill)
+
+    def take_key(self, key: str) -> bool:
+        if key not in ("enter", "escape", "tab"):
+            return False
+        if key == "escape":
+            self.set("")
+        self.stop()
+        return True
+
+    def stop(self) -> None:
+        if self.typing and self._bar:
+            self._screen.set_focus(None)
+            self._bar.display = bool(self._bar.input.value.strip())
+            self._rebuild()
+
+    def _with_bar(self, use: Callable[["FilterBar"], None]) -> None:
+        from oa_tui.ui.widgets.filter import FilterBar
+
+        def show(bar: FilterBar) -> None:
+            bar.display = True
+            use(bar)
+            self._rebuild()
+
+        async def mount(bar: FilterBar) -> None:
+            await self._screen.mount(bar)
+            self._screen.watch(bar.input, "value", self._apply, init=False)
+            show(bar)
+
+        if self._bar is None:
+            self._bar = FilterBar("")
+            self._keys.hold(mount(self._bar))
+        else:
+            show(self._bar)
+
+    def _apply(self, text: str) -> None:
+        memory, page = self._nav.memory, self._nav.main
+        if text != memory.filter:
+            memory.filter = text
+            if text:
+                page.selected = None  # So that the rebuild lands on the first match.
+            self._rebuild()
+            if not page.present:
+                page.home()
+            page.reveal()
+            self._rebuild()

@@ -1,0 +1,62 @@
+"""What the dashboard remembers of each project, in the user's own state folder.
+
+It is a convenience, so a file that cannot be read or written is simply done without.
+"""
+
+import json
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_state_path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import commit, disk
+from oa_tui.core.files.names import file_name
+from oa_tui.core.project import Project
+
+
+@dataclass
+class Memory:
+    view: str = "board"
+    filter: str = ""
+    sort: str = "priority"
+    group: str = "none"
+    saved_filters: dict[str, str] = field(default_factory=dict)
+
+
+class Shelf:
+    """With no project, as in the demo, it keeps nothing."""
+
+    def __init__(self, project: Project | None) -> None:
+        name = project and f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
+        self._folder = user_state_path("oa") / "projects" / file_name(name, "") if name else None
+
+    def _path(self, name: str) -> Path | None:
+        return self._folder and self._folder / f"{name}.json"
+
+    def read(self, name: str) -> dict[str, Any]:
+        with suppress(OaError, ValueError, RecursionError):
+            if (path := self._path(name)) and isinstance(
+                value := json.loads(disk.read(path) or b""), dict
+            ):
+                return value
+        return {}
+
+    def write(self, name: str, value: dict[str, Any]) -> None:
+        with suppress(OaError):
+            if path := self._path(name):
+                commit.replace(path, json.dumps(value).encode())
+
+    def recall(self) -> Memory:
+        stored, usual = self.read("view"), Memory()
+        names = (
+            f.name
+            for f in fields(Memory)
+            if type(stored.get(f.name)) is type(getattr(usual, f.name))
+        )
+        memory = Memory(**{name: stored[name] for name in names})
+        memory.saved_filters = {name: str(text) for name, text in memory.saved_filters.items()}
+        return memory

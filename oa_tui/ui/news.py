@@ -1,0 +1,86 @@
+"""What has changed: a moment ago, and since the person last looked."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+
+from oa_tui.core import activity, clock
+from oa_tui.core.activity import Act
+from oa_tui.core.events import Event
+from oa_tui.core.models.session import Session
+from oa_tui.core.snapshot import Snapshot
+from oa_tui.ui.memory import Shelf
+from oa_tui.ui.rows import Key, Ref
+
+FRESH_SECONDS = 3.0
+MISSED_SECONDS = 20.0
+
+
+class News:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self.outside: list[Act] = []
+        self.since: datetime | None = None
+        """When the person last looked away."""
+        self._left: datetime | None = None
+        self._marks: dict[Key, float] = {}
+
+    def marks(self) -> dict[Key, float]:
+        """The rows to mark as changed, each with when that ends."""
+        now = time.monotonic()
+        self._marks = {key: until for key, until in self._marks.items() if until > now}
+        return self._marks
+
+    def _mark(self, keys: Iterable[Key], seconds: float) -> None:
+        self._marks.update(dict.fromkeys(keys, time.monotonic() + seconds))
+
+    def take(self, changes: list[Event], snapshot: Snapshot) -> None:
+        changes, now = changes[-activity.MOST :], clock.now()
+        for change in changes:
+            if isinstance(change.after, Session):
+                old = change.before.todos if isinstance(change.before, Session) else ()
+                new = (todo for todo in change.after.todos if todo not in old)
+                self._mark((Ref("todo", change.id, todo.id) for todo in new), FRESH_SECONDS)
+            else:
+                self._mark([change.id], FRESH_SECONDS)
+        # Finding an agent's old sessions at start-up is not news.
+        live = [
+            c for c in changes if c.before or not (c.after and getattr(c.after, "read_only", False))
+        ]
+        acts = [*self.outside, *(activity.of_event(change, now) for change in live)]
+        self.outside = activity.unlogged(acts, snapshot.recent)
+
+    def leave(self) -> None:
+        self._left = self._left or clock.now()
+
+    def come_back(self, snapshot: Snapshot) -> int:
+        """Mark what happened meanwhile, and return how many things did."""
+        left, self._left = self._left, None
+        return self.missed(snapshot, left) if left else 0
+
+    def missed(self, snapshot: Snapshot, since: datetime) -> int:
+        acts = [act for act in activity.feed(snapshot, self.outside) if act.when > since]
+        if acts:
+            self.since = since
+            self._mark((act.task for act in acts if act.task and not act.session), MISSED_SECONDS)
+        return len(acts)
+
+    # These two read and write files, so they are not for the interface's thread.
+
+    def put_away(self, snapshot: Snapshot) -> None:
+        if snapshot.exists and not snapshot.file.failure:
+            looked = self._left or clock.now()
+            # What was seen to change outside oa while no one looked is still news next time.
+            unseen = {act.task for act in self.outside if act.task and act.when > looked}
+            prints = activity.fingerprints(snapshot.file)
+            prints.update(dict.fromkeys(unseen & prints.keys(), 0))
+            self._shelf.write("seen", {"looked": clock.iso(looked), "tasks": prints})
+
+    def catch_up(self, snapshot: Snapshot) -> tuple[datetime, list[Act]] | None:
+        """When the dashboard was last looked at, and what has bypassed oa since."""
+        seen = self._shelf.read("seen")
+        with suppress(KeyError, ValueError, TypeError, AttributeError):
+            looked = clock.parse(seen["looked"])
+            return looked, activity.while_closed(snapshot, seen["tasks"], looked)
+        return None

@@ -1,0 +1,82 @@
+"""Why a task waits, and what comes after it, drawn as trees that can be walked."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from oa_tui.core import graph, hierarchy
+from oa_tui.core.graph import Branch
+from oa_tui.core.rules import ready
+from oa_tui.ui.draw import cards
+from oa_tui.ui.draw.lines import Line
+from oa_tui.ui.page import Room, View
+from oa_tui.ui.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.scene import Scene
+from oa_tui.ui.views.board import gone
+
+_MOST = 200
+
+
+def graph_view(task_id: str) -> View:
+    return View(f"graph:{task_id}", partial(_lanes, task_id))
+
+
+def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
+    board, rows = scene.board, Rows()
+    if (task := board.tasks.get(task_id)) is None:
+        return [gone(task_id)]
+    home: Key = Ref("task", task_id, "self")
+    rows.add(home, partial(_draw, scene, Branch(task_id, (), repeat=False)))
+    _tree(rows, scene, "Waits on", graph.waits_on(board, task))
+    if len(rows.keys) == 1:
+        wait = None if task.closed else ready.why_waiting(board, task)
+        rows.say(f"  Nothing is in its way{f', but it is {task.status}' if wait else ''}.", "muted")
+    elif first := next(
+        (t for t in hierarchy.upstream(board, task) if ready.can_start(board, t)), None
+    ):
+        home = Ref("task", first.id, "Waits on")
+        if home not in rows.keys:
+            rows.heading("First that can start")
+            rows.add(home, partial(_draw, scene, Branch(first.id, (), repeat=False)))
+    _tree(rows, scene, "Closing it unblocks", graph.frees(board, task))
+    if task.type == "epic" or board.children(task_id):
+        if chain := graph.longest_chain(board, task):
+            rows.heading(f"Longest remaining chain: {len(chain):,}")
+        for number, link in enumerate(chain[:_MOST], 1):
+            lead = ((f"{number:>2} ", "faint"),)
+            rows.add(Ref("task", link.id, "chain"), partial(cards.link, scene, link.id, lead=lead))
+    return [rows.lane(f"Why, and what next: {task_id}", home)]
+
+
+def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> None:
+    shown = list(islice(branches, _MOST))
+    for number, branch in enumerate(shown):
+        if not number:
+            rows.heading(title)
+        kind = "task" if branch.id in scene.board.tasks else "text"
+        following = shown[number + 1 : number + 2]
+        goes_on = any(len(other.lasts) > len(branch.lasts) for other in following)
+        name = f"{title} {number}" if branch.repeat else title
+        rows.add(Ref(kind, branch.id, name), partial(_draw, scene, branch, goes_on=goes_on))
+    if next(branches, None):
+        rows.say("  and more: open this page on one of these to go on", "faint")
+
+
+def _draw(scene: Scene, branch: Branch, width: int, *, goes_on: bool = False) -> list[Line]:
+    task = scene.board.tasks.get(branch.id)
+    lasts = branch.lasts[-max(1, width // 10) :]
+    trunk = "".join("  " if last else "│ " for last in lasts)
+    fork = trunk[:-2] + ("╰─" if lasts[-1] else "├─") if lasts else ""
+    note = "as above" if branch.repeat else ""
+    if task and not note:
+        held = task.assignee or "in progress" if task.status == "in_progress" else ""
+        note = (
+            "can start"
+            if ready.can_start(scene.board, task)
+            else "blocked"
+            if task.status == "blocked"
+            else held
+        )
+    first, *rest = cards.link(scene, branch.id, width - len(trunk), note)
+    below = ((trunk, "faint"), ("│ " if goes_on else "  ", "faint"))
+    return [((fork, "faint"), *first), *((*below, *line[1:]) for line in rest)]

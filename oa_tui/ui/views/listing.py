@@ -1,0 +1,84 @@
+"""Every task in one list, sorted and grouped as the person likes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+from oa_tui.core import clock, query
+from oa_tui.core.board import Board, order
+from oa_tui.core.models.task import Task
+from oa_tui.core.rules import ready
+from oa_tui.ui.draw import cards
+from oa_tui.ui.page import Room, View
+from oa_tui.ui.rows import Key, Lane, Ref, Rows, task_id
+from oa_tui.ui.scene import Scene
+from oa_tui.ui.views.board import group, nothing_to_show
+
+SORTS: dict[str, Callable[[Board, Task], Any]] = {
+    "priority": lambda _, task: (task.closed, order(task)),
+    "last changed": lambda _, task: -clock.seconds(task.updated_at),
+    "newest": lambda _, task: -clock.seconds(task.created_at),
+    "oldest": lambda _, task: (task.closed, clock.seconds(task.created_at)),
+    "unblocks most": lambda board, task: (
+        task.closed,
+        -len(ready.unblocks(board, task)),
+        order(task),
+    ),
+    "title": lambda _, task: task.title.casefold(),
+}
+
+
+def _epic(board: Board, task: Task) -> list[str]:
+    gates = (
+        board.tasks[d.id] for d in task.deps if d.type == "parent-child" and d.id in board.tasks
+    )
+    top = next(reversed(board.ancestors(task.id)), None) or next(gates, None)
+    own = task if task.type == "epic" or board.children(task.id) else None
+    return [epic.title] if (epic := top or own) else []
+
+
+GROUPS: dict[str, Callable[[Board, Task], Iterable[str]]] = {
+    "none": lambda _board, _task: (),
+    "epic": _epic,
+    "assignee": lambda _, task: [f"@{task.assignee}"] if task.assignee else [],
+    "label": lambda _, task: [f"#{label}" for label in dict.fromkeys(task.labels)],
+}
+
+
+@lru_cache(maxsize=1)
+def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, list[Key], bool]]:
+    """Each group's name, its rows, and whether all of it is closed."""
+    tasks = query.parse(text, board).select(board.tasks.values())
+    tasks.sort(key=lambda task: SORTS[sort](board, task))
+    rest = "All tasks" if by == "none" else f"No {by}"
+    groups: dict[str, list[Key]] = defaultdict(list)
+    unfinished = set()
+    for task in tasks:
+        for number, name in enumerate(GROUPS[by](board, task) or [rest]):
+            groups[name].append(Ref("task", task.id, name) if number else task.id)
+            if not task.closed:
+                unfinished.add(name)
+    names = sorted(groups, key=lambda name: (name not in unfinished, name == rest))
+    return [(name, groups[name], name not in unfinished) for name in names]
+
+
+def _lanes(scene: Scene, room: Room) -> list[Lane]:
+    if empty := nothing_to_show(scene, "List"):
+        return [empty]
+    sort = scene.sort if scene.sort in SORTS else "priority"
+    by = scene.group if scene.group in GROUPS else "none"
+    tasks = scene.board.tasks
+    rows = Rows(
+        lambda key, width: cards.row(scene, tasks[key], width, (cards.state(scene, tasks[key]),))
+    )
+    groups = _arranged(scene.board, scene.filter, sort, by)
+    for name, keys, finished in groups:
+        group(
+            rows, scene, room, name, keys, folded=finished and len(groups) > 1 and not scene.filter
+        )
+    home = next((key for key in rows.keys if task_id(key)), None)
+    return [rows.lane(f"List by {sort}", home)]
+
+
+LIST = View("list", _lanes)

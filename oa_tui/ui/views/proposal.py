@@ -1,0 +1,158 @@
+"""One proposal, laid out for reading. The page is about that one, whatever else arrives."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from oa_tui.core import clock
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.files.jsontext import compact
+from oa_tui.core.models.proposal import (
+    Change,
+    Check,
+    Execution,
+    Move,
+    Plan,
+    Review,
+    Summary,
+    Validation,
+)
+from oa_tui.core.rules import workers
+from oa_tui.ui.draw import cards
+from oa_tui.ui.draw.lines import Span, hanging
+from oa_tui.ui.page import Room, View
+from oa_tui.ui.rows import Lane, Ref, Rows
+from oa_tui.ui.scene import Scene
+from oa_tui.ui.views.board import notice
+
+_MOST_DIFF = 3000
+_DIFF_ROLES = {"+": "good", "-": "bad", "@": "accent"}
+_FILE_MARKS = {"created": ("+ ", "good"), "modified": ("~ ", "warn"), "deleted": ("- ", "bad")}
+_BULLET: Span = ("· ", "muted")
+
+
+def proposal_view(proposal_id: str) -> View:
+    return View("proposal", partial(_lanes, proposal_id), subject=Ref("proposal", proposal_id))
+
+
+def _lanes(proposal_id: str, scene: Scene, _room: Room) -> list[Lane]:
+    proposal = scene.snapshot.proposal_files.get(f"{proposal_id}.json")
+    if proposal is None or isinstance(proposal, Problem):
+        return [notice("Inbox", "This proposal is gone.", "Its file was removed or damaged.")]
+    rows, waiting = Rows(), list(scene.snapshot.inbox)
+    rows.say(f"{proposal.worker or 'Someone'} proposes a {proposal.gist}", "strong")
+    place = (
+        f" · {waiting.index(proposal_id) + 1} of {len(waiting)}" if proposal_id in waiting else ""
+    )
+    rows.say(f"{proposal.id} · {clock.ago(proposal.created_at, scene.now)}{place}", "faint")
+    if proposal.status != "pending":
+        by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
+        rows.say(f"▲ Already {proposal.status}{by}.", "warn")
+    elif why := workers.why_outdated(scene.board, proposal):
+        rows.say(f"▲ Outdated: {why}.", "warn")
+    rows.blank()
+    kind = "task" if proposal.task_id in scene.board.tasks else "text"
+    rows.add(Ref(kind, proposal.task_id, "task"), partial(cards.link, scene, proposal.task_id))
+    match result := proposal.typed:
+        case Plan():
+            _plan(rows, result)
+        case Execution():
+            _execution(rows, result)
+        case Review():
+            _ticks(rows, "Criteria", ((c.criterion, c.met) for c in result.acceptance_criteria))
+            _bullets(rows, "Issues", result.issues, ("▲ ", "warn"))
+            _bullets(rows, "Suggestions", result.suggestions)
+            _bullets(rows, "Recommendation", [result.recommendation])
+        case Move():
+            _move(rows, result, scene.snapshot.config.default_branch)
+        case Validation():
+            _checks(rows, result.result, result.checks)
+        case Summary():
+            _bullets(rows, "Summary", [result.one_line, *result.key_points])
+            _bullets(rows, "Blockers", result.blockers, ("▲ ", "warn"))
+            _bullets(rows, "Next", [result.next_action])
+        case Change():
+            edits = [
+                f"{key}: {v if isinstance(v, str) else compact(v)}"
+                for key, v in result.fields.items()
+            ]
+            _bullets(rows, "Sets", edits)
+            _bullets(rows, "Comments", [result.comment])
+            _bullets(rows, "Deletes", ["this task" * result.delete], ("▲ ", "bad"))
+            _bullets(rows, "Why", [result.reason])
+    return [rows.lane("Inbox")]
+
+
+def _section(rows: Rows, title: str, entries: Iterable[tuple[Span, str]]) -> None:
+    for number, (lead, text) in enumerate(entries):
+        if not number:
+            rows.heading(title)
+        rows.text(partial(hanging, (lead,), text[:20_000], ""))
+
+
+def _bullets(rows: Rows, title: str, texts: Iterable[str | None], mark: Span = _BULLET) -> None:
+    _section(rows, title, ((mark, text) for text in texts if text))
+
+
+def _ticks(rows: Rows, title: str, entries: Iterable[tuple[str, bool]]) -> None:
+    _section(rows, title, ((("✓ ", "good") if ok else ("✗ ", "bad"), text) for text, ok in entries))
+
+
+def _plan(rows: Rows, plan: Plan) -> None:
+    steps = [s.action + (f" ({s.estimated_time})" if s.estimated_time else "") for s in plan.steps]
+    _section(rows, "Steps", (((f"{n}. ", "accent"), step) for n, step in enumerate(steps, 1)))
+    subtasks = (": ".join(filter(None, (s.title, s.description))) for s in plan.subtasks)
+    _bullets(rows, "Subtasks to create", subtasks, ("+ ", "good"))
+    _bullets(rows, "Risks", plan.risks, ("▲ ", "warn"))
+    _bullets(rows, "Needs", (f"{d.task_id} {d.reason}" for d in plan.dependencies_needed))
+    _bullets(rows, "Estimate", [plan.total_estimated_time, plan.estimated_effort])
+
+
+def _execution(rows: Rows, work: Execution) -> None:
+    _section(rows, "Summary", [(("", ""), work.summary)] * bool(work.summary))
+    sizes = [
+        f"  +{a.lines_added or 0} -{a.lines_removed or 0}" * bool(a.lines_added or a.lines_removed)
+        for a in work.artifacts
+    ]
+    _section(
+        rows,
+        "Files",
+        (
+            (_FILE_MARKS[a.change_type], a.path + size)
+            for a, size in zip(work.artifacts, sizes, strict=True)
+        ),
+    )
+    said = [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
+    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or said)
+    if not work.tests and not said:
+        _bullets(rows, "Tests", ["None were run."])
+    for run in work.tests:
+        rows.say("\n".join(run.output.splitlines()[-3:]), "faint")
+    lines = work.diff.split("\n") if work.diff else []
+    for number, line in enumerate(lines[:_MOST_DIFF]):
+        if not number:
+            rows.heading("Diff")
+        if line.startswith("diff --git "):
+            rows.say(line.rpartition(" b/")[2], "strong")
+        elif not line.startswith(
+            ("index ", "--- a/", "+++ b/", "--- /dev", "+++ /dev", "new file mode")
+        ):
+            rows.say(line[:2000], _DIFF_ROLES.get(line[:1], "muted"))
+    if len(lines) > _MOST_DIFF:
+        rows.say(f"… and {len(lines) - _MOST_DIFF:,} more lines, on the task's branch.", "muted")
+
+
+def _move(rows: Rows, move: Move, branch: str) -> None:
+    merging = f"Merges {(move.commit or '')[:9]} into {branch}, then closes the task."
+    what = [f"{move.from_stage} → {move.to_stage}", merging * (move.to_stage == "integration")]
+    _bullets(rows, "Move", [*what, move.reason])
+    _ticks(rows, "Checklist", ((item.item, item.checked) for item in move.checklist))
+    _checks(rows, move.validation_result or "", move.checks)
+
+
+def _checks(rows: Rows, verdict: str, checks: Sequence[Check]) -> None:
+    texts = (": ".join(filter(None, (c.check.replace("_", " "), c.reason))) for c in checks)
+    _ticks(
+        rows,
+        f"Validation: {verdict}",
+        zip(texts, (c.status == "pass" for c in checks), strict=True),
+    )
