@@ -1,5 +1,6 @@
 """Who is making a change. Names are self-declared."""
 
+import os
 from typing import NamedTuple
 
 
@@ -19,6 +20,11 @@ class Actor(NamedTuple):
         if session and self.session:
             return session == self.session
         return assignee is not None and assignee == self.name
+
+
+def acting_name(declared: str | None) -> str | None:
+    """`oa work` sets OA_WORKER, so that an agent told to go by its own name is still the worker."""
+    return os.environ.get("OA_WORKER") or declared
 
 
 def login_name() -> str:

@@ -1,8 +1,11 @@
 """One immutable state of the board, with the indexes that rules and views share."""
 
+import re
+from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 from oa_tui.core import clock, ids
 from oa_tui.core.errors import OaError
@@ -15,10 +18,48 @@ def order(task: Task) -> tuple[int, float, str]:
     return task.priority, clock.seconds(task.created_at), task.id
 
 
+def recency(task: Task) -> tuple[float, str]:
+    """The most recently finished first."""
+    return -clock.seconds(task.closed_at or task.updated_at), task.id
+
+
+_SORTED: dict[str, tuple[Callable[[Task], bool], Callable[[Task], Any]]] = {
+    "unfinished": (lambda task: task.status != "closed", order),
+    "in_progress": (lambda task: task.status == "in_progress", order),
+    "closed": (lambda task: task.status == "closed", recency),
+}
+_WORTH_PATCHING = 200
+
+
 class Board:
     def __init__(self, tasks: Mapping[str, Task], archived: frozenset[str] = frozenset()) -> None:
         self.tasks = tasks
         self.archived = archived
+
+    def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
+        """The next state. Indexes that this one has built are patched, not built again."""
+        board, built = Board(tasks, self.archived), vars(self).copy()
+        if len(changed) > _WORTH_PATCHING:
+            return board
+        old = [self.tasks[key] for key in changed if key in self.tasks]
+        new = [tasks[key] for key in changed if key in tasks]
+        for name in built.keys() & _SORTED.keys():
+            belongs, key = _SORTED[name]
+            vars(board)[name] = members = built[name].copy()
+            for task in filter(belongs, old):
+                del members[bisect_left(members, key(task), key=key)]
+            for task in filter(belongs, new):
+                insort(members, task, key=key)
+        if "_named_parents" in built:
+            named = {k: v for k, v in built["_named_parents"].items() if k not in changed}
+            board._named_parents = named | _parents_named_by(new)
+        if "_linked" in built:
+            board._linked = linked = built["_linked"].copy()
+            for task in old:
+                for dep in task.deps:
+                    linked[dep.id] = tuple(key for key in linked.get(dep.id, ()) if key != task.id)
+            _link(linked, new)
+        return board
 
     def __contains__(self, task_id: object) -> bool:
         """Whether an id is taken, here or in the archive."""
@@ -33,7 +74,9 @@ class Board:
         """The id that `text` is, or is a unique part of."""
         if text in self.tasks or text in self.archived or not text:
             return self.task(text).id
-        matches = [task_id for task_id in self.tasks if text.lower() in task_id.lower()]
+        # The id of a deleted child, `m.1`, must not come to mean its sibling `m.10`.
+        part = re.compile(re.escape(text) + r"(?!\d)" * bool(re.search(r"\.\d+$", text)), re.I)
+        matches = list(filter(part.search, self.tasks))
         # Every part of an id is also a part of its children's, so they do not count against it.
         found = set(matches)
         matches = [match for match in matches if ids.get_parent_id(match) not in found]
@@ -50,26 +93,31 @@ class Board:
         task = self.tasks.get(task_id)
         return task.closed if task else task_id in self.archived
 
+    def _sorted(self, name: str) -> list[Task]:
+        belongs, key = _SORTED[name]
+        return sorted(filter(belongs, self.tasks.values()), key=key)
+
     @cached_property
     def unfinished(self) -> list[Task]:
         """Every task that is not closed, in the order of work."""
-        return sorted((task for task in self.tasks.values() if task.status != "closed"), key=order)
+        return self._sorted("unfinished")
 
     @cached_property
     def in_progress(self) -> list[Task]:
-        return sorted((t for t in self.tasks.values() if t.status == "in_progress"), key=order)
+        return self._sorted("in_progress")
+
+    @cached_property
+    def closed(self) -> list[Task]:
+        return self._sorted("closed")
+
+    @cached_property
+    def _named_parents(self) -> dict[str, str]:
+        return _parents_named_by(self.tasks.values())
 
     @cached_property
     def containers(self) -> dict[str, str]:
         """Each contained task's container: its `parentId`, else the task its dotted id names."""
-        found = {}
-        for task_id, task in self.tasks.items():
-            parent = task.parent_id
-            if parent is None and "." in task_id:
-                parent = ids.get_parent_id(task_id)
-            if parent and parent in self.tasks:
-                found[task_id] = parent
-        return found
+        return {key: parent for key, parent in self._named_parents.items() if parent in self.tasks}
 
     @cached_property
     def _children(self) -> dict[str, list[Task]]:
@@ -119,23 +167,45 @@ class Board:
         return [blocker for blocker in self.blockers(task) if not self.is_closed(blocker)]
 
     @cached_property
-    def _dependents(self) -> dict[str, list[Task]]:
-        dependents = defaultdict(list)
-        for task in self.tasks.values():
-            if task.deps:
-                for blocker in self.blockers(task):
-                    dependents[blocker].append(task)
-        return dependents
+    def _linked(self) -> dict[str, tuple[str, ...]]:
+        """For each id, the tasks that have a blocking kind of dependency on it."""
+        linked: dict[str, tuple[str, ...]] = {}
+        _link(linked, [task for task in self.tasks.values() if task.deps])
+        return linked
+
+    def depended_on(self) -> Iterable[str]:
+        """Every id that may have dependents."""
+        return self._linked.keys()
 
     def dependents(self, task_id: str) -> list[Task]:
-        """The tasks that have this one as a blocking dependency."""
-        return self._dependents.get(task_id, [])
+        """The tasks that have this one as a blocking dependency, in the order of work."""
+        linked = map(self.tasks.__getitem__, self._linked.get(task_id, ()))
+        found = [t for t in linked if t.id not in self.containers or task_id in self.blockers(t)]
+        return sorted(found, key=order) if len(found) > 1 else found
 
     def names(self, task_ids: Iterable[str]) -> str:
         """Tasks as a message names them."""
         return some(
             [self.tasks[i].label if i in self.tasks else f"{i} (missing)" for i in task_ids]
         )
+
+
+def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
+    candidates = (task for task in tasks if task.parent_id or "." in task.id)
+    named = {
+        t.id: ids.get_parent_id(t.id) if t.parent_id is None else t.parent_id for t in candidates
+    }
+    return {key: parent for key, parent in named.items() if parent}
+
+
+def _link(linked: dict[str, tuple[str, ...]], tasks: Iterable[Task]) -> None:
+    added: dict[str, dict[str, None]] = defaultdict(dict)
+    for task in tasks:
+        for dep in task.deps:
+            if dep.type in BLOCKING:
+                added[dep.id][task.id] = None
+    for key, dependents in added.items():
+        linked[key] = (*linked.get(key, ()), *dependents)
 
 
 def no_such_task(task_id: str, *, archived: bool = False) -> OaError:

@@ -11,7 +11,7 @@ from oa_tui.core import clock, history
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
-from oa_tui.core.files import disk, jsontext, sessionfile, taskfile
+from oa_tui.core.files import disk, jsontext, sessionfile, taskline
 from oa_tui.core.files.commit import Write
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json, reading
@@ -77,7 +77,7 @@ class Draft:
                     tasks.pop(task_id, None)
                 else:
                     tasks[task_id] = task
-            self._board = Board(tasks, self.before.archived)
+            self._board = self.before.with_changes(tasks, self._tasks)
         return self._board or self.before
 
     def __contains__(self, task_id: object) -> bool:
@@ -125,10 +125,10 @@ class Draft:
 
     def put(self, line: bytes) -> Task:
         """Add or replace a whole line."""
-        if len(line) > taskfile.MAX_LINE:
+        if len(line) > taskline.MAX_LINE:
             reason = "That would take the task over the limit of 8 MB a line."
-            raise over_limit(reason, "Shorten it.", "line_bytes", taskfile.MAX_LINE, len(line))
-        task = taskfile.parse_line(line)
+            raise over_limit(reason, "Shorten it.", "line_bytes", taskline.MAX_LINE, len(line))
+        task = taskline.parse_line(line)
         if not isinstance(task, Task):
             raise invalid(f"Not a valid task: {task}.", "Correct it and try again.", check="schema")
         self.task_lines[task.id], self._tasks[task.id], self._board = line, task, None
@@ -205,7 +205,7 @@ class Draft:
         """The files to replace. The board goes first, since its rename is the commit."""
         writes = [Write(path, data, self._originals[path]) for path, data in self.files.items()]
         if self.task_lines:
-            data = self.file.edited(self._lines, self.task_lines)
+            data = self.file.edited(lambda: self._lines, self.task_lines)
             writes.append(Write(self.project.tasks, data, self.file.data))
         writes.sort(key=lambda write: write.path != self.project.tasks)
         return [write for write in writes if write.data != write.expected]

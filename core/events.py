@@ -37,7 +37,9 @@ def between(old: Snapshot, new: Snapshot) -> list[Event]:
     if old.board is not new.board:
         was, now = old.board.tasks, new.board.tasks
         # Unchanged lines keep their Task object, so nearly all of this is an identity test.
-        for task in [task for key, task in now.items() if was.get(key) is not task]:
+        delta = new.file.delta
+        keys = sorted(delta.ids & now.keys()) if delta and delta.base == old.file.serial else now
+        for task in [now[key] for key in keys if was.get(key) is not now[key]]:
             if (earlier := was.get(task.id)) != task:
                 events.append(
                     Event("task.updated" if earlier else "task.created", task.id, earlier, task)

@@ -60,13 +60,12 @@ def _broken_links(board: Board) -> list[Problem]:
         Problem("cycle", _TASKS, f"a cycle: {cycles.show(loop)}", task_id=loop[0])
         for loop in cycles.find_all(board)
     ]
-    for task in board.unfinished:
-        for blocker in board.open_blockers(task):
-            if blocker not in board:
-                message = f"{task.id} waits on {blocker}, which does not exist"
-                found.append(Problem("missing_dependency", _TASKS, message, task_id=task.id))
-        container = board.containers.get(task.id)
-        if container and board.is_closed(container):
-            message = f"{task.id} is unfinished, but its container {container} is closed"
-            found.append(Problem("closed_container", _TASKS, message, task_id=task.id))
+    for missing in sorted(key for key in board.depended_on() if key not in board):
+        for task in (task for task in board.dependents(missing) if not task.closed):
+            message = f"{task.id} waits on {missing}, which does not exist"
+            found.append(Problem("missing_dependency", _TASKS, message, task_id=task.id))
+    for task_id, container in sorted(board.containers.items()):
+        if board.is_closed(container) and not board.is_closed(task_id):
+            message = f"{task_id} is unfinished, but its container {container} is closed"
+            found.append(Problem("closed_container", _TASKS, message, task_id=task_id))
     return found

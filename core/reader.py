@@ -45,7 +45,9 @@ class Reader:
         self._sessions: dict[str, Cached[Session | Problem]] = {}
         self._ledger = Cached(project.ledger, ledger.load_tail)
         self._proposals: dict[str, Cached[Proposal | Problem]] = {}
-        self._board = Board({})
+        self._board, self._board_serial = Board({}), -1
+        self.most_sessions: int | None = None
+        """While set, only so many of the newest sessions are read, to be quick."""
         self.progress = 0.0
         """How far a first reading of the tasks has got."""
         self.found = Found()
@@ -79,8 +81,13 @@ class Reader:
     def board(self, file: TaskFile) -> Board:
         with self._lock:
             archived = self._archived.get().ids
-            if self._board.tasks is not file.tasks or self._board.archived != archived:
+            if self._board.archived != archived:
                 self._board = Board(file.tasks, archived)
+            elif file.delta and file.delta.base == self._board_serial:
+                self._board = self._board.with_changes(file.tasks, file.delta.ids)
+            elif file.serial != self._board_serial:
+                self._board = Board(file.tasks, archived)
+            self._board_serial = file.serial
             return self._board
 
     def readable_board(self, warn: Callable[[str], None]) -> Board:
@@ -101,7 +108,9 @@ class Reader:
 
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
-        return self.folder(self._sessions, self.project.todos, ".json", sessionfile.load)
+        return self.folder(
+            self._sessions, self.project.todos, ".json", sessionfile.load, self.most_sessions
+        )
 
     def proposals(self) -> "dict[str, Proposal | Problem]":
         """Each proposal's file by name. Most projects have none, and never load their models."""
@@ -121,9 +130,15 @@ class Reader:
         path: Path,
         suffix: str,
         load: Callable[[Path, T | None], T],
+        most: int | None = None,
     ) -> dict[str, T]:
         with self._lock:
             names = disk.listing(path, suffix, strict=True)
+            if most and len(names) > most:
+                written = {
+                    name: (disk.signature(f"{path}/{name}") or (0, 0, 0))[2] for name in names
+                }
+                names = sorted(names, key=written.__getitem__)[-most:]
             for name in cache.keys() - names:
                 del cache[name]
             for name in names - cache.keys():

@@ -109,7 +109,7 @@ def check(draft: Draft) -> None:
         draft.task_lines,
         actor=draft.actor,
         config=draft.reader.agents(),
-        held_before=lambda task_id: _held_before(draft, task_id),
+        held_before=lambda task_id: "proposal" not in draft.tags and _held_before(draft, task_id),
         restoring=draft.restoring,
     )
 

@@ -123,7 +123,7 @@ def _notices(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
                 *folders,
                 watch_filter=None,
                 debounce=40,
-                step=12,
+                step=20,
                 stop_event=stop,
                 rust_timeout=int(_TICK * 1000),
                 yield_on_timeout=True,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from oa_tui.core import selection
-from oa_tui.core.actor import Actor
+from oa_tui.core.actor import Actor, acting_name
 from oa_tui.core.commands import config, project, tasks, todos
 from oa_tui.core.errors import OaError
 from oa_tui.core.events import Event
@@ -55,7 +55,7 @@ def _store(folder: _Folder, actor: str | None = None, session: str | None = None
     def warn(message: str) -> None:
         warnings.warn(message, OaWarning, stacklevel=5)
 
-    return Store(locate(Path(folder)), Actor(actor, session), warn=warn)
+    return Store(locate(Path(folder)), Actor(acting_name(actor), session), warn=warn)
 
 
 def _stored_names(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -136,7 +136,7 @@ def _stage(project: Project, write: Write, number: int, journal: _Journal) -> No
 
 def _check_unchanged(writes: Sequence[Write]) -> None:
     before = [disk.signature(write.path) for write in writes]
-    if any(disk.read(write.path) != write.expected for write in writes):
+    if not all(disk.holds(write.path, write.expected) for write in writes):
         raise ChangedMeanwhileError
     if before != [disk.signature(write.path) for write in writes]:
         raise ChangedMeanwhileError

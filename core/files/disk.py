@@ -69,6 +69,17 @@ def read(path: Path, most: int = MAX_FILE) -> bytes | None:
             os.close(descriptor)
 
 
+def holds(path: Path, expected: bytes | None) -> bool:
+    """Whether a file has these very bytes, without a second copy of it in memory."""
+    if not expected or (signature(path) or (0, 0))[1] != len(expected):
+        return not expected and read(path) == expected
+    with io_errors("read", path), open(path, "rb", buffering=0) as file:
+        at = 0
+        while (block := file.read(1 << 18)) and expected.startswith(block, at):
+            at += len(block)
+        return not block and at == len(expected)
+
+
 def signature(path: Path | str) -> Signature:
     try:
         status = os.stat(path)
@@ -93,14 +104,14 @@ class Cached(Generic[T]):
     """A file's parsed value, parsed again only when the file may have changed."""
 
     def __init__(self, path: Path, load: Callable[[Path, T | None], T]) -> None:
-        self.path = path
+        self.path, self._name = path, str(path)
         self._load = load
         self._value: T | None = None
         self._signature: Signature = None
         self._trusted = False
 
     def get(self, *, fresh: bool = False) -> T:
-        current = signature(self.path)
+        current = signature(self._name)
         if self._value is None or fresh or not self._trusted or current != self._signature:
             trusted = current is None or abs(time.time_ns() - current[3]) > _CLOCK_TICK_NS
             self._value = self._load(self.path, self._value)

@@ -31,8 +31,7 @@ def _holds(path: Path, session_id: str) -> bool:
         return False
 
 
-def record(path: Path, data: bytes) -> Json:
-    """A file's content in the full form, whether it is that or a bare array of items."""
+def _full_form(path: Path, data: bytes) -> Json:
     value = jsontext.loads_readable(data)
     if isinstance(value, list):
         value = {"todos": value}
@@ -42,15 +41,18 @@ def record(path: Path, data: bytes) -> Json:
     result["sessionId"] = result["sessionId"] or path.stem
     if not result.get("updatedAt") and (signature := disk.signature(path)):
         result["updatedAt"] = clock.iso(datetime.fromtimestamp(signature[2] / 1e9, UTC))
-    if result.get("todos") is None:
-        result["todos"] = []
-    Session.model_validate(result)
-    return result | {"todos": with_ids(result["todos"])}
+    return result
+
+
+def record(path: Path, data: bytes) -> Json:
+    """A valid file's content in the full form, whether it is that or a bare array of items."""
+    Session.model_validate(result := _full_form(path, data))
+    return result | {"todos": with_ids(result.get("todos") or [])}
 
 
 def load(path: Path, previous: Session | Problem | None = None) -> Session | Problem:
     try:
-        session = Session.model_validate(record(path, disk.read(path, disk.MAX_SMALL) or b""))
+        session = Session.model_validate(_full_form(path, disk.read(path, disk.MAX_SMALL) or b""))
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_todos", f"local/todos/{path.name}", cause)

@@ -1,12 +1,12 @@
 """tasks.jsonl: tolerant parsing that reuses the lines it has seen, and one-line edits."""
 
 import gc
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,55 +14,23 @@ from oa_tui.core import clock
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.base import explain
-from oa_tui.core.models.task import Task, tidy
+from oa_tui.core.files.taskline import CONFLICT, Entry, parse_line, parse_lines
+from oa_tui.core.models.task import Task
 
-MAX_LINE = 8 * 1024 * 1024
 MAX_LINES = 2_000_000
-CONFLICT = "git conflict marker"
-_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
-# pydantic would take a date such as 20250304 for a count of seconds.
-_NEEDS_CARE = re.compile(rb'At"\s*:\s*"[\d.+-]+"')
-_extras = attrgetter("__pydantic_extra__")
-_LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
-
 _CHUNK = 1 << 20
+_LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
+_serials = itertools.count()
 
 Report = Callable[[float], None]
-Entry = Task | str | None
-"""What one line holds: a task, the reason that it cannot be read, or nothing."""
 
 
-def parse_line(line: bytes) -> Entry:
-    if len(line) > MAX_LINE:
-        return "over the limit of 8 MB a line"
-    if line.startswith(b"{") and not _NEEDS_CARE.search(line) and not jsontext.too_deep(line):
-        try:
-            task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
-        except ValueError:
-            pass
-        else:
-            parts = (task, *task.deps, *task.comments, *(task.learnings or ()))
-            # pydantic lets NaN through in unknown fields, which we could not write back.
-            if not any(map(_extras, parts)):
-                return task
-    return _parse_untidy(line.removeprefix(jsontext.BOM).strip())
+class Delta(NamedTuple):
+    """How a version of the file differs from the one that it was parsed from."""
 
-
-def _parse_untidy(line: bytes) -> Entry:
-    if not line:
-        return None
-    if _MARKER.match(line):
-        return CONFLICT
-    if b"}\r{" in line:
-        return "lines end in a bare CR, but they must end in LF"
-    try:
-        record = jsontext.loads_readable(line)
-        if not isinstance(record, dict):
-            return "not a JSON object"
-        return Task.model_validate(tidy(record))
-    except ValueError as error:
-        return explain(error)
+    base: int
+    """That version's serial number."""
+    ids: set[str]
 
 
 def precedence(task: Task) -> tuple[float, bool]:
@@ -74,18 +42,25 @@ class TaskFile:
     """One version of the file."""
 
     def __init__(
-        self, name: str, data: bytes | None, entries: list[Entry], failure: OaError | None = None
+        self,
+        name: str,
+        data: bytes | None,
+        entries: list[Entry],
+        failure: OaError | None = None,
+        patched: tuple[dict[str, Task], Delta] | None = None,
     ) -> None:
         self.name = name
         self.data = data
         self.entries = entries
         self.failure = failure
         """Why the file as a whole cannot be read."""
-        readable = [entry for entry in entries if type(entry) is Task]
-        self.tasks: dict[str, Task] = {task.id: task for task in readable}
-        self.duplicates = self._settle_duplicates() if len(self.tasks) < len(readable) else {}
+        self.serial = next(_serials)
+        self.tasks = patched[0] if patched else {e.id: e for e in entries if type(e) is Task}
+        self.delta = patched[1] if patched else None
+        self._clean = len(self.tasks) + 1 >= len(entries) and entries[-1:] in ([], [None])
+        """Every line is a task of its own."""
+        self.duplicates = {} if self._clean else self._settle_duplicates()
         """For each id that is on several lines, their indexes, the winner's last."""
-        self._clean = len(readable) + 1 >= len(entries) and (not entries or entries[-1] is None)
 
     def _settle_duplicates(self) -> dict[str, list[int]]:
         copies: dict[str, list[tuple[tuple[float, bool], int]]] = defaultdict(list)
@@ -154,24 +129,26 @@ class TaskFile:
     def index_of(self, task_id: str) -> int:
         return self._index[task_id]
 
-    def edited(self, lines: list[bytes], changes: Mapping[str, bytes | None]) -> bytes:
-        """This file's `lines` joined again, with each task's replaced, removed or appended."""
-        ending = b"\r" if lines[0].endswith(b"\r") else b""
-        kept: list[bytes | None] = list(lines)
-        added = []
-        for task_id, line in changes.items():
-            if task_id not in self.tasks:
-                added += [] if line is None else [line + ending]
-            elif line is None:
-                for index in self.duplicates.get(task_id) or [self.index_of(task_id)]:
-                    kept[index] = None
-            else:
-                old = lines[index := self.index_of(task_id)]
-                start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
-                kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
-        if added:
-            kept[len(kept) - (kept[-1] == b"") :] = [*added, b""]
-        return b"\n".join([line for line in kept if line is not None])
+    def edited(
+        self, lines: Callable[[], list[bytes]], changes: Mapping[str, bytes | None]
+    ) -> bytes:
+        """The file's bytes with each task's line replaced, removed or appended."""
+        data = self.data or b""
+        ending = b"\r\n" if data.endswith(b"\r", 0, max(0, data.find(b"\n"))) else b"\n"
+        if existing := [task_id for task_id in changes if task_id in self.tasks]:
+            kept: list[bytes | None] = list(lines())
+            for task_id in existing:
+                if (line := changes[task_id]) is None:
+                    for index in self.duplicates.get(task_id) or [self.index_of(task_id)]:
+                        kept[index] = None
+                else:
+                    old = lines()[index := self.index_of(task_id)]
+                    start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
+                    kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
+            data = b"\n".join([line for line in kept if line is not None])
+        added = [line + ending for key, line in changes.items() if line and key not in self.tasks]
+        joint = b"\n" if added and data and not data.endswith(b"\n") else b""
+        return b"".join([data, joint, *added]) if added else data
 
 
 def parse(
@@ -182,17 +159,22 @@ def parse(
         return previous
     if not data:
         return TaskFile(name, data, [None])
-    if failure := _whole_file_fault(name, data):
-        return TaskFile(name, data, [], failure)
     with _collector_paused():
-        if previous and previous.data and not previous.failure:
-            return TaskFile(name, data, _reparse(data, previous.data, previous.entries))
+        if (
+            previous
+            and previous.data
+            and not previous.failure
+            and (file := _reparse(previous, data))
+        ):
+            return file
+        if failure := _whole_file_fault(name, data):
+            return TaskFile(name, data, [], failure)
         entries: list[Entry] = []
         start = 0
         while start <= len(data):
             end = data.find(b"\n", start + _CHUNK)
             end = len(data) if end < 0 else end
-            entries += map(parse_line, data[start:end].split(b"\n"))
+            entries += parse_lines(data[start:end])
             start = end + 1
             if report:
                 report(end / len(data))
@@ -210,6 +192,8 @@ def _whole_file_fault(name: str, data: bytes) -> OaError | None:
 
 def load(path: Path, previous: TaskFile | None = None, report: Report | None = None) -> TaskFile:
     try:
+        if previous and previous.data and disk.holds(path, previous.data):
+            return previous
         return parse(path.name, disk.read(path), previous, report)
     except OaError as failure:
         if previous and previous.failure and previous.failure.reason == failure.reason:
@@ -238,18 +222,47 @@ def load_ids(path: Path, _previous: Ids | None = None) -> Ids:
     return Ids(frozenset(found), tuple(problems))
 
 
-def _reparse(data: bytes, old: bytes, entries: list[Entry]) -> list[Entry]:
+def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
     """Keep the entries of the lines that both versions begin and end with; parse the middle."""
+    old, entries = previous.data or b"", previous.entries
     start = data.rfind(b"\n", 0, _shared(data, old, min(len(data), len(old)))) + 1
     tail = _shared(data, old, min(len(data), len(old)) - start, from_end=True)
     end = data.find(b"\n", len(data) - tail)
     end = len(data) if end < 0 else end
+    if jsontext.wide_encoding(data) or len(entries) + data.count(b"\n", start, end) > MAX_LINES:
+        return None
     old_end = len(old) - (len(data) - end)
-    first = old.count(b"\n", 0, start)
-    last = first + old.count(b"\n", start, old_end) + 1
-    known = dict(zip(_lines(old, start, old_end), entries[first:last], strict=True))
+    old_lines = list(_lines(old, start, old_end))
+    if start < len(old) - old_end:  # Count lines from whichever end is nearer.
+        first = old.count(b"\n", 0, start)
+    else:
+        first = len(entries) - old.count(b"\n", old_end) - len(old_lines)
+    replaced = entries[first : first + len(old_lines)]
+    known = dict(zip(old_lines, replaced, strict=True))
     middle = [known.get(line) or parse_line(line) for line in _lines(data, start, end)]
-    return [*entries[:first], *middle, *entries[last:]]
+    entries = entries.copy()
+    entries[first : first + len(old_lines)] = middle
+    return TaskFile(previous.name, data, entries, patched=_patched(previous, replaced, middle))
+
+
+def _patched(
+    previous: TaskFile, gone: list[Entry], come: list[Entry]
+) -> tuple[dict[str, Task], Delta] | None:
+    """The tasks by id, from the last version's. None when a repeated id needs the long way."""
+    old = {task.id: task for task in gone if type(task) is Task}
+    new = [task for task in come if type(task) is Task]
+    added = {task.id for task in new}
+    if (
+        previous.duplicates
+        or len(added) < len(new)
+        or any(key in previous.tasks for key in added - old.keys())
+    ):
+        return None
+    changed = {task.id: task for task in new if old.get(task.id) is not task}
+    tasks = previous.tasks | changed
+    for key in (removed := old.keys() - added):
+        del tasks[key]
+    return tasks, Delta(previous.serial, removed | changed.keys())
 
 
 def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:

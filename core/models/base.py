@@ -50,6 +50,8 @@ Time = Annotated[datetime, BeforeValidator(read_time), PlainSerializer(clock.iso
 
 def slug(word: str) -> str:
     """`In Progress`, `in-progress` and `inProgress` as `in_progress`."""
+    if word.islower() and word.isidentifier():
+        return word
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word.strip())
     return re.sub(r"[\s-]+", "_", word).lower()
 

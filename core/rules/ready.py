@@ -42,7 +42,17 @@ def is_ready(board: Board, task: Task) -> bool:
 
 
 def ready(board: Board) -> list[Task]:
-    return [task for task in board.unfinished if why_waiting(board, task) is None]
+    return split(board)[0]
+
+
+def split(board: Board) -> tuple[list[Task], list[Task]]:
+    """The unfinished tasks that are ready, and those that are not, in the order of work."""
+    sides: tuple[list[Task], list[Task]] = [], []
+    contained = board.containers
+    for task in board.unfinished:
+        unhindered = task.status == "open" and not task.deps and task.id not in contained
+        sides[not unhindered and why_waiting(board, task) is not None].append(task)
+    return sides
 
 
 def can_start(board: Board, task: Task) -> bool:

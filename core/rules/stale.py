@@ -11,7 +11,8 @@ from oa_tui.core.snapshot import Snapshot
 def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) -> dict[str, float]:
     """Each stale claim's task id, and for how many seconds its holder has been silent."""
     limit = 60 * (minutes or snapshot.config.stale_minutes)
-    claims = [task for task in snapshot.board.in_progress if not _is_excused(snapshot, task)]
+    person = login_name()
+    claims = [t for t in snapshot.board.in_progress if not _is_excused(snapshot, t, person)]
     if not claims:
         return {}
     heard = _last_heard(snapshot)
@@ -29,9 +30,9 @@ def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) ->
     return quiet
 
 
-def _is_excused(snapshot: Snapshot, task: Task) -> bool:
+def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
     """A person's own claim, or one that waits on a person."""
-    if task.extra("heldByPerson") or (not task.session and task.assignee == login_name()):
+    if task.extra("heldByPerson") or (not task.session and task.assignee == person):
         return True
     return snapshot.waits_on_person(task)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import click
 
 from oa_tui.cli import output
-from oa_tui.core.actor import Actor, login_name
+from oa_tui.core.actor import Actor, acting_name, login_name
 from oa_tui.core.project import Project, locate
 
 if TYPE_CHECKING:
@@ -46,8 +46,7 @@ class Call:
 
     @property
     def actor(self) -> Actor:
-        # `oa work` sets OA_WORKER, so that an agent told to pass --as is still the worker.
-        name = os.environ.get("OA_WORKER") or self._setting("as", "OA_ACTOR")
+        name = acting_name(self._setting("as", "OA_ACTOR"))
         return Actor(name, self._setting("session", "OA_SESSION"))
 
     @property

@@ -93,7 +93,7 @@ class Dashboard(Screen[None]):
 
     def _open(self, scene: Scene) -> Desk:
         nav = Navigator(scene, self._memory, News(self._shelf))
-        filtering = Filtering(self, nav, self.keys, self.rebuild)
+        filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
         self.desk = Desk(self.app, self, nav, self.live, self.keys, self.keymap, filtering)
         self.attendant = Attendant(self.desk, self._shelf)
         self.call_after_refresh(self.attendant.welcome)

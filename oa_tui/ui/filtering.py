@@ -14,9 +14,15 @@ if TYPE_CHECKING:
 
 class Filtering:
     def __init__(
-        self, screen: Screen[None], nav: Navigator, keys: KeyQueue, rebuild: Callable[[], None]
+        self,
+        screen: Screen[None],
+        nav: Navigator,
+        keys: KeyQueue,
+        rebuild: Callable[[], None],
+        repaint: Callable[[], None],
     ) -> None:
         self._screen, self._nav, self._keys, self._rebuild = screen, nav, keys, rebuild
+        self._repaint = repaint
         self._bar: FilterBar | None = None
 
     @property
@@ -73,11 +79,11 @@ class Filtering:
     def _apply(self, text: str) -> None:
         memory, page = self._nav.memory, self._nav.main
         if text != memory.filter:
-            memory.filter = text
+            memory.filter, widened = text, page.widened
             if text:
                 page.selected = None  # So that the rebuild lands on the first match.
             self._rebuild()
             if not page.present:
                 page.home()
             page.reveal()
-            self._rebuild()
+            self._rebuild() if page.widened != widened else self._repaint()

@@ -14,6 +14,7 @@ from oa_tui.ui.settings import Settings
 
 T = TypeVar("T")
 
+_FIRST_SESSIONS = 60
 _AGEING = 15
 """Ages move, and claims go stale, with no file changing."""
 
@@ -23,6 +24,7 @@ class Live:
         self.store = store
         self.settings = settings or Settings()
         self._warnings: list[str] = []
+        self._last: Scene | None = None
         self._prepared = 0.0
         store.warn = self._warnings.append
         self.on_news: Callable[[], object] = lambda: None
@@ -82,14 +84,17 @@ class Live:
 
     def _watch(self) -> None:
         try:
+            self.store.reader.most_sessions = _FIRST_SESSIONS
             feed = self._read()
             self.painted.wait()
+            self.store.reader.most_sessions = None
+            self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)
             for _ in feed.wakeups(self._stop):
                 self._read()
         except Exception as error:  # A dashboard that silently stops moving would be worse.
             self.on_crash(error)
 
-    def _read(self, *, trust: bool = False) -> Feed:
+    def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:
         with self._reading:
             events: list[Event] | None = []
             if self._feed is None:
@@ -97,7 +102,10 @@ class Live:
             elif (events := self._feed.poll(trust=trust)) is None:
                 if time.monotonic() < self._prepared + _AGEING:
                     return self._feed
-            scene, self._prepared = prepare(self._feed.snapshot, self.settings), time.monotonic()
+            if old_sessions:  # Those that the first picture did without are not news.
+                events = [e for e in events or () if e.before or e.type != "todo.updated"]
+            scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
+            self._last, self._prepared = scene, time.monotonic()
             with self._news:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
         self.on_news()

@@ -3,27 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from typing import NamedTuple
 
-from oa_tui.core import attention, clock, query
+from oa_tui.core import attention, clock
 from oa_tui.core.activity import Act
 from oa_tui.core.attention import Need
 from oa_tui.core.board import Board
+from oa_tui.core.events import Event
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.ledger import Entry
-from oa_tui.core.rules import ready
 from oa_tui.core.snapshot import Snapshot
+from oa_tui.ui import columns
+from oa_tui.ui.columns import Columns, Filtered
 from oa_tui.ui.settings import Settings
-
-
-class Columns(NamedTuple):
-    """Task ids, in the order shown."""
-
-    waiting: list[str]
-    ready: list[str]
-    active: list[str]
-    done: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,6 +22,7 @@ class Scene:
     snapshot: Snapshot
     now: datetime
     columns: Columns
+    filtered: Filtered
     needs: list[Need]
     stale: frozenset[str]
     problems: tuple[Problem, ...]
@@ -52,35 +44,22 @@ class Scene:
     @property
     def shown(self) -> Columns:
         """The columns, less what the filter leaves out."""
-        return _filtered(self.board, self.filter) if self.filter.strip() else self.columns
+        return self.filtered.by(self.filter)
 
 
-def prepare(snapshot: Snapshot, settings: Settings) -> Scene:
+def prepare(
+    snapshot: Snapshot, settings: Settings, last: Scene | None = None, changes: Sequence[Event] = ()
+) -> Scene:
     """Do the work that grows with the board. Called off the interface's thread."""
-    snapshot.board.dependents("")
-    now = clock.now()
+    board, now = snapshot.board, clock.now()
+    changed = [change.id for change in changes if change.type != "todo.updated"]
+    shown = (
+        columns.patch(last.columns, last.board, board, changed) if last else columns.build(board)
+    )
+    filtered = last.filtered if last and last.board is board else Filtered(board, shown)
     needs = attention.needs(snapshot, now, settings.stale_minutes)
     stale = frozenset(need.subject for need in needs if need.kind == "stale_claim")
     needs += map(attention.of_problem, settings.problems)
-    problems = (*snapshot.problems, *settings.problems)
-    return Scene(snapshot, now, _columns(snapshot.board), needs, stale, problems)
-
-
-@lru_cache(maxsize=1)
-def _columns(board: Board) -> Columns:
-    columns = Columns([], [], [], [])
-    for task in board.unfinished:
-        if task.status == "in_progress":
-            columns.active.append(task.id)
-        else:
-            (columns.ready if ready.is_ready(board, task) else columns.waiting).append(task.id)
-    closed = [task for task in board.tasks.values() if task.status == "closed"]
-    closed.sort(key=lambda task: clock.seconds(task.finished_at))
-    columns.done.extend(task.id for task in reversed(closed))
-    return columns
-
-
-@lru_cache(maxsize=1)
-def _filtered(board: Board, text: str) -> Columns:
-    wanted = {task.id for task in query.parse(text, board).select(board.tasks.values())}
-    return Columns(*([key for key in column if key in wanted] for column in _columns(board)))
+    return Scene(
+        snapshot, now, shown, filtered, needs, stale, (*snapshot.problems, *settings.problems)
+    )
