@@ -104,6 +104,8 @@ class Board:
 
     @cached_property
     def in_progress(self) -> list[Task]:
+        if "unfinished" in vars(self):
+            return [task for task in self.unfinished if task.status == "in_progress"]
         return self._sorted("in_progress")
 
     @cached_property

@@ -16,7 +16,7 @@ from oa_tui.core.snapshot import Snapshot
 
 GRACE = 1.0
 """How long a file may look half-written before we believe it."""
-_TICK = 0.25
+_TICK = 0.35
 _FULL_SCAN = 1.5
 _DISCOVERY = 1.0
 
@@ -122,8 +122,8 @@ def _notices(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
             for changes in watch(
                 *folders,
                 watch_filter=None,
-                debounce=40,
-                step=20,
+                debounce=50,
+                step=25,
                 stop_event=stop,
                 rust_timeout=int(_TICK * 1000),
                 yield_on_timeout=True,

@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from oa_tui.core.actor import Actor
-    from oa_tui.core.store import Store
+    from oa_tui.core.project import Project
 
 
 class FrontEnds:
-    def dashboard(self, store: "Store", *, read_only: bool) -> int:
+    def dashboard(self, project: "Project", person: "Actor", *, read_only: bool) -> int:
         from oa_tui.ui import launch
 
-        return launch.run(store, read_only=read_only)
+        return launch.run(project, person, read_only=read_only)
 
     def demo(self, person: "Actor") -> int:
         from oa_tui.ui import demo

@@ -60,12 +60,8 @@ def oa(context: click.Context, read_only: bool) -> None:
     With no command, opens the dashboard.
     """
     if context.invoked_subcommand is None:
-        from oa_tui.core.store import Store
-
         call: Call = context.obj
-        context.exit(
-            call.front_ends.dashboard(Store(call.project, call.person), read_only=read_only)
-        )
+        context.exit(call.front_ends.dashboard(call.project, call.person, read_only=read_only))
     if read_only:
         context.fail("--read-only is for the dashboard, and takes no command.")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from importlib.resources import files
 
 from textual import events
 from textual.app import App
@@ -17,10 +16,6 @@ from oa_tui.ui.live import Live
 from oa_tui.ui.memory import Shelf
 
 
-def _stylesheet(name: str) -> str:
-    return str(files("oa_tui.styles") / f"{name}.tcss")
-
-
 class OaApp(App[None]):
     TITLE = "oa"
     ENABLE_COMMAND_PALETTE = False
@@ -33,7 +28,7 @@ class OaApp(App[None]):
         read_only: bool = False,
         remember: bool = True,
     ) -> None:
-        super().__init__(css_path=[_stylesheet(name) for name in ("roles", "dashboard", "dialog")])
+        super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
         self.live = live
         self.keys = KeyQueue(self, super().on_event)
         keymap = Keymap(ACTIONS, live.settings.keys, read_only=read_only)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.screen import Screen
+from textual.widget import Widget
 
 from oa_tui.ui import layout
 from oa_tui.ui.attendant import Attendant
@@ -25,6 +25,7 @@ from oa_tui.ui.page import Page
 from oa_tui.ui.scene import Scene
 from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.widgets.bars import ActionClicked, Alert, Hints
+from oa_tui.ui.widgets.canvas import ROLE_CLASSES
 from oa_tui.ui.widgets.pane import Pane
 
 SAY_SECONDS = 4.0
@@ -40,6 +41,7 @@ class _Said(NamedTuple):
 
 class Dashboard(Screen[None]):
     AUTO_FOCUS = ""
+    COMPONENT_CLASSES = ROLE_CLASSES
 
     def __init__(
         self, live: Live, keys: KeyQueue, keymap: Keymap, shelf: Shelf, badges: list[str]
@@ -54,11 +56,12 @@ class Dashboard(Screen[None]):
         self.footer = Hints(id="footer")
         self._shelf, self._memory = shelf, shelf.recall()
         self._said = _Said()
+        self._laid_out_for: object = None
         self._loaded = asyncio.Event()
         self._repaint_at: set[int] = set()
 
     def compose(self) -> ComposeResult:
-        yield from (self.header, self.warning, Container(self.main, self.sidebar, id="body"))
+        yield from (self.header, self.warning, Widget(self.main, self.sidebar, id="body"))
         yield self.footer
 
     def on_mount(self) -> None:
@@ -73,8 +76,8 @@ class Dashboard(Screen[None]):
             self.set_timer(0.15, self._show_progress)
 
     def on_resize(self) -> None:
-        self.rebuild()
-        if self.desk:
+        if self.desk and self.app.size != self._laid_out_for:
+            self.rebuild()
             self.desk.nav.page.reveal()
             self.repaint()
 
@@ -108,6 +111,7 @@ class Dashboard(Screen[None]):
             return
         nav, (width, height) = self.desk.nav, self.app.size
         nav.refresh()
+        self._laid_out_for = self.app.size
         badges = self.badges + [f"{len(nav.marked):,} marked"] * bool(nav.marked)
         self.header.paint([chrome.header(nav.scene, width, badges)])
         key = self.keymap.actions["needs"].key

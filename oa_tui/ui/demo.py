@@ -133,6 +133,6 @@ def run(person: Actor) -> int:
         for _ in range(5):
             next(turns).apply(act)
         worker.start()
-        return launch.run(store, ["DEMO"], cleanup, remember=False)
+        return launch.run(store.project, person, ["DEMO"], cleanup, remember=False)
     finally:
         cleanup()

@@ -8,8 +8,10 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
+from oa_tui.core.actor import Actor
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import disk
+from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import settings
 from oa_tui.ui.live import Live
@@ -19,7 +21,8 @@ _READ_BEFORE_PAINT = 16 * 1024 * 1024
 
 
 def run(
-    store: Store,
+    project: Project,
+    person: Actor,
     badges: Sequence[str] = (),
     cleanup: Callable[[], None] = lambda: None,
     *,
@@ -31,10 +34,13 @@ def run(
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     os.environ.setdefault("ESCDELAY", "25")
+    # pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from oa_tui.ui.actions.table import ACTIONS
 
-    live = Live(store, settings.load([action.id for action in ACTIONS]))
-    if (disk.signature(store.project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
+    live = Live(Store(project, person), settings.load([action.id for action in ACTIONS]))
+    live.on_settled = _settle_down
+    if (disk.signature(project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
         live.start()
     from oa_tui.ui.app import OaApp
 
@@ -47,9 +53,7 @@ def run(
 
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, end)
-    threading.Thread(
-        target=_keep_watch, args=(live, ending, app.finish, cleanup), daemon=True
-    ).start()
+    threading.Thread(target=_keep_watch, args=(ending, app.finish, cleanup), daemon=True).start()
     try:
         app.run()
     finally:
@@ -57,14 +61,17 @@ def run(
     return app.return_code or 0
 
 
-def _keep_watch(
-    live: Live, ending: threading.Event, finish: Callable[[], None], cleanup: Callable[[], None]
-) -> None:
-    """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""
-    live.painted.wait(5)
+def _settle_down() -> None:
+    """Start-up is over. Collections need never walk what it built, which would stall keys."""
     gc.freeze()
     gc.enable()
     sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
+
+
+def _keep_watch(
+    ending: threading.Event, finish: Callable[[], None], cleanup: Callable[[], None]
+) -> None:
+    """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""
     while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
         pass
     time.sleep(0.3)

@@ -15,6 +15,7 @@ from oa_tui.ui.settings import Settings
 T = TypeVar("T")
 
 _FIRST_SESSIONS = 60
+_SLOW_READ = 0.05
 _AGEING = 15
 """Ages move, and claims go stale, with no file changing."""
 
@@ -30,6 +31,8 @@ class Live:
         self.on_news: Callable[[], object] = lambda: None
         """Called from a thread when `take` has something new."""
         self.on_crash: Callable[[BaseException], object] = lambda _error: None
+        self.on_settled: Callable[[], object] = lambda: None
+        """Called once all of the project has been read and shown."""
         self.painted = threading.Event()
         """Set once there is a picture. Until then, nothing that can wait competes with it."""
         self._stop = threading.Event()
@@ -89,8 +92,13 @@ class Live:
             self.painted.wait()
             self.store.reader.most_sessions = None
             self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)
+            self.on_settled()
             for _ in feed.wakeups(self._stop):
+                began = time.monotonic()
                 self._read()
+                # On a huge board under steady writes, leave the interface half of the time.
+                if (took := time.monotonic() - began) > _SLOW_READ:
+                    self._stop.wait(min(took, 0.25))
         except Exception as error:  # A dashboard that silently stops moving would be worse.
             self.on_crash(error)
 

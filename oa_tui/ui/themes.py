@@ -1,8 +1,11 @@
 """The colours. Greys are near neutral, so they survive a 256-colour terminal."""
 
 import os
+from pathlib import Path
 
 from textual.theme import Theme
+
+from oa_tui import styles
 
 DARK = Theme(
     name="dark",
@@ -55,3 +58,7 @@ def choose(setting: str) -> str:
     if setting != "auto":
         return setting
     return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"
+
+
+def stylesheet(name: str) -> str:
+    return str(Path(styles.__file__).with_name(f"{name}.tcss"))

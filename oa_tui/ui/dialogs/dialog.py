@@ -12,11 +12,13 @@ from textual.widget import Widget
 
 from oa_tui.core.text import one_line
 from oa_tui.ui.keymap import shown
+from oa_tui.ui.themes import stylesheet
 from oa_tui.ui.widgets.bars import ActionClicked, Hints
 
 
 class Dialog(ModalScreen[None]):
     AUTO_FOCUS = ""
+    CSS_PATH = stylesheet("dialog")
     WIDEST: ClassVar[int] = 84
 
     def __init__(self, title: str, keys: Sequence[tuple[str, str]], classes: str = "") -> None:

@@ -1,7 +1,5 @@
 """The widget that puts lines on the screen, repainting only those that changed."""
 
-from typing import ClassVar
-
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
@@ -17,6 +15,9 @@ _ROLES = """
 """
 
 
+ROLE_CLASSES = {f"role-{role}" for role in _ROLES.split()}
+"""Declared by the main screen alone, since styling them for each canvas slows the launch."""
+
 _ASCII = str.maketrans(
     "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
     "vx>o.*!+-#+*-~>v^<>|#|-=++++++|#_.:-=+*#",
@@ -24,7 +25,6 @@ _ASCII = str.maketrans(
 
 
 class Canvas(Widget):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"role-{role}" for role in _ROLES.split()}
     ALLOW_SELECT = False
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -56,12 +56,12 @@ class Canvas(Widget):
 
     def _style(self, role: Role) -> Style:
         if (style := self._role_styles.get(role)) is None:
-            style = self.rich_style
+            style, roles = self.rich_style, self.app.screen_stack[0]
             if isinstance(role, Style):
                 style += role
             else:
                 for name in role.split():
-                    style += self.get_component_rich_style(f"role-{name}", partial=True)
+                    style += roles.get_component_rich_style(f"role-{name}", partial=True)
             self._role_styles[role] = style
         return style
 
