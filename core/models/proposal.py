@@ -39,7 +39,7 @@ class Needed(Contract):
 class Subtask(Contract):
     title: _Text
     description: str | None = None
-    type: str | None = None
+    type: Literal["bug", "feature", "task", "epic", "chore"] | None = None
     priority: int | None = None
     labels: tuple[str, ...] | None = None
 

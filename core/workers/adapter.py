@@ -42,6 +42,7 @@ class Adapter:
     def call(self, capability: str, request: Json) -> Result:
         about = {"protocol": PROTOCOL, "capability": capability, "worker_id": self.worker.worker_id}
         about |= {"model": self._model(capability), "workspace": str(self.workspace.root)}
+        about["sandboxed"] = self.worker.limits.sandbox
         stdin = jsontext.compact(about | request).encode()
         done = self._run(self._command(), self.workspace.root, capability, stdin)
         try:

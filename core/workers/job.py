@@ -222,7 +222,7 @@ class Job:
             self._say(f"{task.id}: changed meanwhile, so that {capability} is not proposed")
             return "moved"
         proposal = proposals.propose_result(store, capability, task.id, result, by_runner=True)
-        self._say(f"{self.task_id}: {proposal.worker} proposed a {proposal.gist} ({proposal.id})")
+        self._say(f"{self.task_id}: {proposal.worker} proposed {proposal.gist} ({proposal.id})")
         self._show("idle", {})
         return "moved"
 

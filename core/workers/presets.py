@@ -47,11 +47,16 @@ class Preset:
     def review(self, request: Mapping[str, Any]) -> Json:
         return _last_object(self._ask(request), Review, "result")
 
-    def _command(self, model: str | None, *, edits: bool) -> list[str]:
+    def _command(self, request: Mapping[str, Any]) -> list[str]:
         """Each reads its prompt from stdin, and prints its answer."""
+        model, edits = request.get("model"), request["capability"] == "execute"
+        confined = "workspace-write" if edits else "read-only"
+        if request.get("sandboxed") is True:
+            # Codex's own sandbox cannot start inside ours, which already confines it.
+            confined = "danger-full-access"
         mode = {
             "opencode": ["run", "--agent", "build" if edits else "plan"],
-            "codex": ["exec", "--sandbox", "workspace-write" if edits else "read-only"],
+            "codex": ["exec", "--sandbox", confined],
             "claude": ["--print", "--permission-mode", "acceptEdits" if edits else "plan"],
         }
         return [
@@ -67,7 +72,7 @@ class Preset:
         for key in ("plan", "feedback", "last_error", "conflicts", "execution"):
             if request.get(key):
                 parts.append(f"# {key}\n\n{json.dumps(request[key], indent=1, ensure_ascii=False)}")
-        command = self._command(request.get("model"), edits=capability == "execute")
+        command = self._command(request)
         with io_errors("run", Path(self._agent)):
             done = subprocess.run(
                 command,

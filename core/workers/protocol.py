@@ -6,7 +6,11 @@ from collections.abc import Mapping
 from contextlib import redirect_stdout
 from typing import Any, Protocol
 
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import jsontext
+from oa_tui.core.models.base import reading
+
+_CALLED = ("plan", "validate", "execute", "review", "summarize", "propose_move")
 
 
 class Worker(Protocol):
@@ -21,13 +25,13 @@ def run_worker(worker: Worker) -> int:
     """Answer one request on stdin. What the worker prints becomes its progress log."""
     status = 0
     try:
-        try:
-            request = json.load(sys.stdin)
-            method = getattr(worker, request["capability"])
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise invalid(
-                f"The worker cannot answer this request: {error}.", "Run it with `oa work`."
-            ) from None
+        with reading("The request", "Run the worker with `oa work`."):
+            request = jsontext.loads(sys.stdin.buffer.read())
+            if not isinstance(request, dict) or not isinstance(request.get("package"), dict):
+                raise ValueError("it holds no package")
+            name = str(request.get("capability"))
+            if name not in _CALLED or not (method := getattr(worker, name, None)):
+                raise ValueError(f"this worker cannot {name}")
         with redirect_stdout(sys.stderr):
             answer = dict(method(request))
     except OaError as error:

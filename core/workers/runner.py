@@ -13,7 +13,7 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.manifest import Manifest
 from oa_tui.core.rules import ready, workers
 from oa_tui.core.store import Store
-from oa_tui.core.workers import inbox, registry, sandbox, trust
+from oa_tui.core.workers import inbox, registry, sandbox, trust, workspace
 from oa_tui.core.workers.job import Job, actor_for
 from oa_tui.core.workers.registry import Registry
 
@@ -69,7 +69,18 @@ class Runner:
         (project.local / "work").mkdir(exist_ok=True)
         busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
         with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
+            self._sweep()
             return self._loop(once=once, only=only)
+
+    def _sweep(self) -> None:
+        """Remove the workspaces of tasks that were finished while no runner was watching."""
+        project, tasks = self._store.project, self._store.board().tasks
+        for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
+            if workspace.place(project, task_id).exists():
+                with ExitStack() as locks:
+                    finished = task_id not in tasks or tasks[task_id].closed
+                    if finished and self._take([task_id], locks):
+                        workspace.Workspace(project, task_id, self._config.default_branch).remove()
 
     def _loop(self, *, once: bool, only: str | None) -> Report:
         report, ends = Report(), time.monotonic() + self._config.max_runtime_minutes * 60

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from oa_tui.core.errors import OaError
@@ -43,25 +44,37 @@ def wrap(
     project: Path,
     readable: Sequence[Path],
 ) -> list[str]:
-    line = [require(), *_ISOLATE, *["--share-net"] * manifest.limits.network]
     extra = [project / os.path.expanduser(path) for path in manifest.read_paths]
     named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
     resolver = [os.path.realpath("/etc/resolv.conf")] * manifest.limits.network
-    shown: list[Path] = []
-    wanted = [*map(Path, (*_SYSTEM, *named, *resolver)), *extra, *_toolchains(), project, *readable]
-    for path in sorted({Path(os.path.abspath(path)) for path in wanted}):
-        if path.exists() and not any(map(path.is_relative_to, shown)):
-            shown.append(path)
-            line += ["--ro-bind", str(path), str(path)]
-    (home / "tmp").mkdir(exist_ok=True)
-    line += [*_DEVICES, "--bind", str(home / "tmp"), "/dev/shm"]
-    for path in (workspace, home):
-        line += ["--bind", str(path), str(path)]
-    # Pointed elsewhere, this file would have our own git run the worker's settings.
-    line += ["--ro-bind", str(workspace / ".git"), str(workspace / ".git")]
-    for name in ("/dev", "/proc", "/"):
-        line += ["--remount-ro", name]
-    return [*line, "--", *command]
+    shown = _outermost(
+        [*map(Path, (*_SYSTEM, *named, *resolver)), *extra, *_toolchains(), project, *readable]
+    )
+    # Many programs ignore TMPDIR, so /tmp is the scratch home's too. The way to a path under
+    # /tmp is kept read-only, or a write beside the project would seem to work.
+    ways = {Path(*p.parts[:3]) for p in shown if p.is_relative_to("/tmp") and len(p.parts) > 3}
+    (scratch := home / "tmp").mkdir(exist_ok=True)
+    mounts: list[tuple[object, ...]] = [
+        ("--bind", scratch, "/tmp"),
+        *(("--tmpfs", way) for way in ways),
+        *(("--ro-bind", path, path) for path in shown),
+        _DEVICES,
+        ("--bind", scratch, "/dev/shm"),
+        *(("--bind", path, path) for path in (workspace, home)),
+        # Pointed elsewhere, this file would have our own git run the worker's settings.
+        ("--ro-bind", workspace / ".git", workspace / ".git"),
+        *(("--remount-ro", path) for path in (*ways, "/dev", "/proc", "/")),
+    ]
+    options = [*_ISOLATE, *["--share-net"] * manifest.limits.network, *chain(*mounts)]
+    return [require(), *map(str, options), "--", *command]
+
+
+def _outermost(paths: Sequence[Path]) -> list[Path]:
+    kept: list[Path] = []
+    for path in sorted({Path(os.path.abspath(path)) for path in paths}):
+        if os.path.exists(path) and not any(map(path.is_relative_to, kept)):
+            kept.append(path)
+    return kept
 
 
 def _toolchains() -> Iterator[Path]:

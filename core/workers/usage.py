@@ -30,7 +30,9 @@ def check(limits: Limits, pid: int) -> None:
         raise exceeded(limits, "max_cpu_minutes", minutes)
     # Resident sizes are cheap to read, but count a shared page once for each of its users.
     if sum(map(_resident, tree)) > limits.max_memory_mb:
-        if (megabytes := sum(map(_share, tree))) > limits.max_memory_mb:
+        # Shares shift when a process ends, so one pass can count a page twice.
+        megabytes = min(sum(map(_share, tree)) for _ in range(2))
+        if megabytes > limits.max_memory_mb:
             raise exceeded(limits, "max_memory_mb", megabytes)
 
 
@@ -64,8 +66,11 @@ def _resident(process: _Process) -> float:
 
 
 def _share(process: _Process) -> float:
-    with suppress(OSError):
-        text = Path("/proc", str(process.pid), "smaps_rollup").read_text()
-        if found := re.search(r"^Pss: +(\d+)", text, re.MULTILINE):
-            return int(found[1]) / 1024
-    return _resident(process)
+    folder = Path("/proc", str(process.pid))
+    try:
+        found = re.search(r"^Pss: +(\d+)", (folder / "smaps_rollup").read_text(), re.MULTILINE)
+    except ProcessLookupError:
+        return 0
+    except OSError:
+        return _resident(process) if folder.exists() else 0
+    return int(found[1]) / 1024 if found else 0

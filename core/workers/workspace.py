@@ -18,12 +18,16 @@ _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "dele
 _NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 
 
+def place(project: Project, task_id: str) -> Path:
+    return (project.local / "worktrees").resolve() / file_name(task_id, "")
+
+
 class Workspace:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
         self._home = Repo(project.root, _NO_HOOKS).require()
         self._default = f"refs/heads/{default_branch}"
         self.branch = branch_for(task_id)
-        self.top = (project.local / "worktrees").resolve() / file_name(task_id, "")
+        self.top = place(project, task_id)
         self.root = self.top / self._home.run("rev-parse", "--show-prefix")
         """The project's folder within it."""
         if self._home.tip(default_branch) is None:

@@ -1,0 +1,71 @@
+"""`oa work` with a preset that wraps the real agent, from the plan to the merge."""
+
+import os
+import shlex
+import sys
+
+import pytest
+
+from tests.real_agents import model
+from tests.real_agents.harness import AGENTS, RealAgent
+from tests.real_agents.model import say, shell
+from tests.support import task
+from tests.workers.crew import Crew, needs_sandbox
+
+
+def put_on_path(agent, sandbox):
+    """The agent under its usual name, with the scripted model for as long as it runs.
+
+    In a sandbox the model runs inside too, and both work from a copy of the settings.
+    """
+    command = agent.command()
+    start = "exec " + shlex.join(command[: command.index(str(agent.program)) + 1])
+    if sandbox:
+        home, port = map(shlex.quote, command[command.index(model.__file__) + 1 :][:2])
+        python, program = shlex.join([sys.executable, "-I", model.__file__]), str(agent.program)
+        start = f"for name in .codex .config script.json; do cp -r {home}/$name ~; done\n"
+        start += f"exec {python} ~ {port} shared {shlex.quote(program)}"
+    (folder := agent.home / "programs").mkdir()
+    (folder / agent.name).write_text(f'#!/bin/sh\n{start} "$@"\n')
+    (folder / agent.name).chmod(0o755)
+    return agent.env | {"PATH": f"{folder}{os.pathsep}{agent.env['PATH']}"}
+
+
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])
+@pytest.mark.parametrize("variant", AGENTS)
+def test_a_preset_takes_a_task_from_plan_to_merge(scratch, home, variant, sandbox):
+    agent = RealAgent(variant, scratch.write(task("a", "Add the checkout")), home)
+    environment = put_on_path(agent, sandbox)
+    extra = ["--", "--standalone"] * (variant == "opencode2")
+    Crew(scratch).register(
+        "coder",
+        capabilities=["plan", "execute"],
+        command=["oa", "adapter", agent.name, *extra],
+        limits={"sandbox": sandbox},
+        read_paths=[str(home)],
+        env=sorted(agent.env.keys() - {"HOME", "TMPDIR"}),
+    )
+    scratch.oa("config:set", "defaultModel", "other" if variant == "codex" else "scripted/other")
+    scratch.oa("config:set", "testCommands", '["test -f checkout.txt"]')
+
+    def work(*steps):
+        agent.script(*steps)
+        scratch.oa("work", "--once", "--yes", env=environment, timeout=300)
+        (proposal,) = scratch.oa("proposals")
+        scratch.oa("approve", proposal["id"])
+        return proposal["result"]
+
+    plan = work(say('Here it is: {"steps": ["Write checkout.txt"], "risks": ["None"]}'))
+    assert plan["steps"] == [{"action": "Write checkout.txt"}]
+    if not sandbox:
+        assert "Add the checkout" in agent.heard(0) and agent.requests[0]["model"] == "other"
+
+    done = work(shell("echo paid > checkout.txt"), say("Wrote the checkout."))
+    assert sandbox or "Write checkout.txt" in agent.heard(0)
+    assert [file["path"] for file in done["artifacts"]] == ["checkout.txt"]
+    assert (done["summary"], done["tests_passed"]) == ("Wrote the checkout.", True)
+    assert not (scratch.root / "checkout.txt").exists()
+
+    assert work()["to_stage"] == "integration"
+    assert (scratch.root / "checkout.txt").read_text() == "paid\n"
+    assert scratch.tasks["a"]["status"] == "closed"

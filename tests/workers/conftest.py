@@ -1,0 +1,22 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.workers.crew")
+
+from tests.support import task  # noqa: E402
+from tests.workers.crew import Crew  # noqa: E402
+
+
+@pytest.fixture
+def crew(scratch):
+    """The task `a` and the worker `bot`, with no repository."""
+    crew = Crew(scratch.write(task("a", "Add login")))
+    crew.register(capabilities=["plan", "validate", "execute", "review", "summarize"])
+    return crew
+
+
+@pytest.fixture
+def shop(scratch):
+    """The task `a` in a repository, with no worker yet."""
+    (scratch.root / "README.md").write_text("shop\n")
+    scratch.write(task("a", "Add login")).commit()
+    return Crew(scratch)
