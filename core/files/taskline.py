@@ -12,7 +12,7 @@ MAX_LINE = 8 * 1024 * 1024
 CONFLICT = "git conflict marker"
 _MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 # pydantic would take a date such as 20250304 for a count of seconds.
-_BARE_DATE = re.compile(rb'At"\s*:\s*"[\d.+-]+"')
+_BARE_DATE = re.compile(rb'At"\s*+:\s*+"[\d.+-]++"')
 
 Entry = Task | str | None
 """What one line holds: a task, the reason that it cannot be read, or nothing."""

@@ -41,7 +41,8 @@ def run(
     live = Live(Store(project, person), settings.load([action.id for action in ACTIONS]))
     live.on_settled = _settle_down
     if (disk.signature(project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
-        live.start()
+        # Two threads would only take turns, and an empty first picture would be drawn for nothing.
+        live.start(patience=0.5)
     from oa_tui.ui.app import OaApp
 
     app = OaApp(live, badges, read_only=read_only, remember=remember)

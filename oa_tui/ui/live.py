@@ -35,7 +35,7 @@ class Live:
         """Called once all of the project has been read and shown."""
         self.painted = threading.Event()
         """Set once there is a picture. Until then, nothing that can wait competes with it."""
-        self._stop = threading.Event()
+        self._stop, self._has_read = threading.Event(), threading.Event()
         self._reading = threading.Lock()
         self._news = threading.Lock()
         self._feed: Feed | None = None
@@ -44,9 +44,11 @@ class Live:
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
 
-    def start(self) -> None:
+    def start(self, patience: float = 0) -> None:
+        """Begin to watch, waiting up to `patience` for the first scene."""
         if self._watcher.ident is None:
             self._watcher.start()
+            self._has_read.wait(patience)
 
     def stop(self) -> None:
         """Stop watching, and finish the writes that were asked for."""
@@ -89,6 +91,7 @@ class Live:
         try:
             self.store.reader.most_sessions = _FIRST_SESSIONS
             feed = self._read()
+            self._has_read.set()
             self.painted.wait()
             self.store.reader.most_sessions = None
             self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)

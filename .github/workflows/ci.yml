@@ -1,0 +1,24 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        python: ["3.11", "3.x"]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      # Ubuntu's AppArmor policy would otherwise have the sandbox tests skip themselves.
+      - run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - run: bash .ci/run

@@ -1,0 +1,38 @@
+"""Writes docs/keys.md from the table of actions. `make docs` runs it."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from oa_tui.ui.actions.table import ACTIONS
+from oa_tui.ui.keymap import shown
+
+KEYS = Path(__file__).with_name("keys.md")
+
+_INTRODUCTION = """\
+# Keys
+
+<!-- Made by `make docs` from oa_tui/ui/actions/table.py. -->
+
+A key acts on what is selected, so `s` starts a task on the board and a TODO in the sidebar. `:`
+lists the actions that fit the selection, and `?` shows this page. To change a key, use the
+action's name in [settings.toml](settings.md).
+
+The mouse selects with a click, opens with a double click, and scrolls the column under it. The
+header, the warning and the hints in the footer can be clicked too.
+
+In a form, `enter` saves from a one-line field and `ctrl+s` from any. `tab` completes a word or
+moves on, `ctrl+o` opens the long field in `$EDITOR`, and `esc` cancels.
+"""
+
+
+def keys_page() -> str:
+    groups = defaultdict(list)
+    for action in ACTIONS:
+        keys = " ".join(f"`{shown(key)}`" for key in action.keys) or "palette"
+        groups[action.group].append(f"| {keys} | {action.label} | `{action.id}` |\n")
+    head = "| Key | Action | Name |\n|---|---|---|\n"
+    return _INTRODUCTION + "".join(f"\n## {g}\n\n{head}{''.join(r)}" for g, r in groups.items())
+
+
+if __name__ == "__main__":
+    KEYS.write_text(keys_page(), encoding="utf-8")

@@ -1,0 +1,33 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from docs import generate
+from oa_tui.cli.index import SECTIONS
+from oa_tui.core.commands.config import effective
+from oa_tui.core.models.config import ProjectConfig
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_key_reference_is_that_of_the_action_table():
+    assert generate.KEYS.read_text() == generate.keys_page(), "Run `make docs`."
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_to_a_file(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_command_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    names = [name for section in SECTIONS.values() for name in section]
+    assert [name for name in names if not re.search(rf"(`|oa ){name}\b", manual)] == []
+
+
+def test_every_project_setting_is_in_the_manual():
+    page = (ROOT / "docs" / "files.md").read_text()
+    assert [key for key in effective(ProjectConfig()) if f"`{key}`" not in page] == []
