@@ -30,7 +30,7 @@ class Act(NamedTuple):
 
 
 def of_entry(entry: Entry) -> Act:
-    what = entry.desc
+    what = "archived" if entry.extra("archived") else entry.desc
     for tag, word in (("undoes", "undo"), ("redoes", "redo")):
         what = f"{word}: {what}" if entry.extra(tag) else what
     if entry.event.startswith("task.") and (worker := entry.extra("proposedBy")):

@@ -1,11 +1,15 @@
 """How work has been going, from the tasks' own timestamps."""
 
 from collections import Counter
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from oa_tui.core.board import Board
+
+_LULL = 7
+"""This many days in a row with no work are left out of the calendar."""
 
 
 class Pulse(NamedTuple):
@@ -31,6 +35,17 @@ def measure(board: Board) -> Pulse:
         Counter(task.assignee or "" for task in done),
         Counter(task.assignee or "" for task in board.in_progress),
     )
+
+
+def calendar(figures: Pulse, today: date, most: int) -> list[date | None]:
+    """The latest days, up to the last with any work. None stands for a long stretch without."""
+    busy = sorted((d for d in {*figures.opened, *figures.closed} if d <= today), reverse=True)
+    days: list[date | None] = []
+    for day, earlier in zip(busy[:most], [*busy[1:], None], strict=False):
+        days.append(day)
+        quiet = (day - earlier).days - 1 if earlier else max(0, min(_LULL, most) - len(days))
+        days += [None] if quiet >= _LULL else (day - timedelta(n + 1) for n in range(quiet))
+    return list(dropwhile(lambda day: day is None, reversed(days[:most])))
 
 
 def _per_day(moments: list[datetime | None]) -> Counter[date]:

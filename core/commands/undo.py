@@ -14,7 +14,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import ledger
 from oa_tui.core.files.jsontext import ABSENT, compact
 from oa_tui.core.files.ledger import Entry
-from oa_tui.core.history import difference
+from oa_tui.core.history import describe_task, describe_todos, difference
 from oa_tui.core.models.base import Json
 from oa_tui.core.text import count
 
@@ -33,7 +33,7 @@ def undo(draft: Draft, *, skip: bool = False) -> Step | None:
     for change in _changes(draft):
         if target := change[0].extra("undoes"):
             undone.add(target)
-        elif change[0].change not in undone:
+        elif change[0].change not in undone and change[0].event != "undo.skipped":
             return _reverse(draft, change, "undoes", skip=skip)
     return None
 
@@ -63,12 +63,14 @@ def _changes(draft: Draft) -> Iterator[list[Entry]]:
 
 def _reverse(draft: Draft, change: list[Entry], tag: str, *, skip: bool) -> Step:
     first = change[-1]
-    what = first.desc if len(change) == 1 else f"the change to {count(len(change), 'task')}"
+    what = _describe(draft, change, backwards=tag == "redoes")
     draft.restoring, draft.tags[tag] = True, first.change
     if not skip:
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
+            elif entry.extra("archived"):
+                raise _refusal("Archiving cannot be taken back.", entry)
             elif entry.event.startswith("task.") and not entry.extra("proposal"):
                 _restore_task(draft, entry)
             else:
@@ -78,6 +80,21 @@ def _reverse(draft: Draft, change: list[Entry], tag: str, *, skip: bool) -> Step
     if skip or not (draft.task_lines or draft.files):
         draft.note("undo.skipped", f"left as it is: {first.desc}", first.task)
     return Step(what, first.task if first.event != "todo.updated" else None)
+
+
+def _describe(draft: Draft, change: list[Entry], *, backwards: bool) -> str:
+    """The person's own edit, which for a redo is the reverse of the undo that it takes back."""
+    first = change[-1]
+    old, new = (first.after, first.before) if backwards else (first.before, first.after)
+    if first.event == "todo.updated":
+        return describe_todos(*((side or {}).get("todos", []) for side in (old, new)))
+    if not first.event.startswith("task."):
+        return first.desc
+    if (size := sum(entry.event.startswith("task.") for entry in change)) > 1:
+        return f"the change to {count(size, 'task')}"
+    task = draft.before.tasks.get(first.task or "")
+    title = task.title if task else (old or new or {}).get("title", first.task)
+    return f"{describe_task(old, new)} · {title}"
 
 
 def _refusal(reason: str, entry: Entry) -> OaError:

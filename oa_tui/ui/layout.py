@@ -45,7 +45,10 @@ def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> 
 def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
     page = pane.page
     room = Room(*pane.inside(width, height), columns, pane.has_keys, page.selected)
-    pushed_out = page.update(page.view.lanes(nav.scene, room))
+    lanes = page.view.lanes(nav.scene, room)
+    if page.view.titled and not pane.framed and height >= 8:
+        lanes = [lane.under_its_title() for lane in lanes]
+    pushed_out = page.update(lanes)
     pane.fit(width, height)
     if pushed_out and pane.has_keys:
         page.reveal()

@@ -70,17 +70,24 @@ class News:
 
     def put_away(self, snapshot: Snapshot) -> None:
         if snapshot.exists and not snapshot.file.failure:
-            looked = self._left or clock.now()
-            # What was seen to change outside oa while no one looked is still news next time.
-            unseen = {act.task for act in self.outside if act.task and act.when > looked}
-            prints = activity.fingerprints(snapshot.file)
-            prints.update(dict.fromkeys(unseen & prints.keys(), 0))
-            self._shelf.write("seen", {"looked": clock.iso(looked), "tasks": prints})
+            seen = {
+                "looked": clock.iso(self._left or clock.now()),
+                "tasks": activity.fingerprints(snapshot.file),
+                # The ledger does not have these, so they would be lost.
+                "outside": [
+                    [clock.iso(act.when), act.what, act.task] for act in self.outside if act.task
+                ],
+            }
+            self._shelf.write("seen", seen)
 
     def catch_up(self, snapshot: Snapshot) -> tuple[datetime, list[Act]] | None:
-        """When the dashboard was last looked at, and what has bypassed oa since."""
+        """When the dashboard was last looked at, and the edits that have bypassed oa."""
         seen = self._shelf.read("seen")
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             looked = clock.parse(seen["looked"])
-            return looked, activity.while_closed(snapshot, seen["tasks"], looked)
+            known = [
+                Act(clock.parse(when), activity.OUTSIDE, str(what), str(task))
+                for when, what, task in seen.get("outside", ())
+            ]
+            return looked, known + activity.while_closed(snapshot, seen["tasks"], looked)
         return None

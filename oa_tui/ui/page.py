@@ -27,6 +27,8 @@ class View:
     lanes: Callable[[Scene, Room], list[Lane]]
     subject: Key | None = None
     """What keys act on in a page that is about one thing."""
+    titled: bool = True
+    """Whether it needs its title even where there is no frame."""
 
 
 class Page:

@@ -1,7 +1,7 @@
 """What views produce and widgets show: lanes of rows, each known by a key and drawn on demand."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from oa_tui.ui.draw.lines import BLANK, Line, paragraph, rule, span
@@ -44,6 +44,17 @@ class Lane:
     """Blank lines after each row."""
     home: Key | None = None
     """The row to select first."""
+
+    def under_its_title(self) -> "Lane":
+        """For a pane with no frame to carry the title."""
+        title = Ref("text", "", "title")
+
+        def draw(key: Key, width: int) -> list[Line]:
+            if key == title:
+                return [rule((span(self.title, "accent strong"),), width, "━")]
+            return self.draw(key, width)
+
+        return replace(self, keys=[title, *self.keys], draw=draw)
 
 
 class Rows:

@@ -81,7 +81,7 @@ def _understood(values: dict[str, str]) -> str:
         key: fields[key] if key == "labels" else [fields[key]] for key in leads if key in fields
     }
     said = " ".join(f"{leads[key]}{value}" for key, values in given.items() for value in values)
-    return f"→ {fields['title']} · {said}" if said else "The title may end in p1 #label @name bug."
+    return f"→ {said}" if said else "may end in p1 #tag @who bug"
 
 
 def new(desk: Desk, parent: Task | None = None) -> None:
@@ -156,7 +156,7 @@ def _setting(desk: Desk, field: str, value: str | None, said: str) -> Callable[[
 
 
 def retype(desk: Desk) -> None:
-    choices = [Choice(kind, _setting(desk, "type", kind, f"Now a {kind}")) for kind in TYPES]
+    choices = [Choice(kind, _setting(desk, "type", kind, f"Type {kind}")) for kind in TYPES]
     desk.show(Picker("Type", partial(matching, choices)))
 
 

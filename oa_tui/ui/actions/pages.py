@@ -58,7 +58,8 @@ def why(desk: Desk) -> None:
 def needs(desk: Desk) -> None:
     from oa_tui.ui.views.needs import needs_view
 
-    _toggle(desk, needs_view(desk.keymap.actions["need.remedy"].key))
+    keymap = desk.keymap
+    _toggle(desk, needs_view("" if keymap.read_only else keymap.actions["need.remedy"].key))
 
 
 def activity(desk: Desk) -> None:

@@ -71,7 +71,7 @@ ACTIONS = (
     _view("back", "escape", "Back, or clear the marks or the filter", _do("moving.back"), "back", when.can_go_back, lambda nav: not nav.in_sidebar),
     _need("inbox", "i", "Inbox: read the next proposal", _do("inbox.read_next"), "inbox", lambda _: True, when.unread_proposals, writes=False),
     _need("needs", "!", "Needs you", _do("pages.needs"), fits=lambda _: True, writes=False),
-    _need("repair", "R", "Repair tasks.jsonl, keeping a backup", _do("remedies.repair_board"), fits=when.repairable),
+    _need("repair", "R", "Repair tasks.jsonl, keeping a backup", _do("remedies.repair_board"), "repair", when.repairable, when.on_top),
 
     _view("list.sort", "O", "Sort the list", _do("arranging.sort"), "sort", hinted=when.showing("list")),
     _view("list.group", "=", "Group the list", _do("arranging.group"), "group", hinted=when.showing("list")),

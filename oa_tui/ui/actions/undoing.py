@@ -15,9 +15,7 @@ def _step(desk: Desk, *, back: bool, skip: bool = False) -> None:
             return desk.say(f"Nothing to {word}.", "muted")
         if step.task and step.task in desk.nav.scene.board.tasks and desk.nav.on_top:
             desk.select(step.task)
-        return desk.say(
-            f"{'Skipped' if skip else 'Undid'}: {step.what}" if back or skip else "Redone"
-        )
+        return desk.say(f"{'Skipped' if skip else 'Undid' if back else 'Redid'}: {step.what}")
 
     def failed(error: OaError) -> None:
         desk.refuse(error, ("s", f"skip this {word}", partial(_step, desk, back=back, skip=True)))

@@ -19,6 +19,8 @@ from oa_tui.ui.widgets.canvas import Canvas
 from oa_tui.ui.widgets.entry import Entry
 
 _EDITABLE = 200_000
+_LABELS = 11
+"""The width of the labels and margins, as in dialog.tcss."""
 
 
 class Field(NamedTuple):
@@ -46,7 +48,10 @@ class _Prose(TextArea):
 
 
 class Form(Dialog):
-    """`save` gets the edited fields only. It answers through `close` or `fail`."""
+    """`save` gets the edited fields only. It answers through `close` or `fail`.
+
+    `note` gives a line to show under the first field.
+    """
 
     def __init__(
         self,
@@ -58,26 +63,27 @@ class Form(Dialog):
         verb: str = "save",
         error: OaError | None = None,
     ) -> None:
-        keys = [("ctrl+s" if any(field.lines > 1 for field in fields) else "enter", verb)]
-        keys += [("tab", "next")] * (len(fields) > 1)
+        keys = [("enter", verb), *[("tab", "next")] * (len(fields) > 1)]
         keys += [("ctrl+o", "$EDITOR")] * any(field.lines > 1 for field in fields)
         super().__init__(title, [*keys, ("escape", "cancel")])
         self._fields = {field.name: field for field in fields}
         self._editors = {field.name: _editor(field) for field in fields}
         self._initial = self.values()
         self._save, self._note = save, note
-        self._message = Canvas()
+        self._aside, self._message = Canvas(classes="aside"), Canvas()
         self._trouble = _explained(error) if error else []
         self._saving = self._asked_to_leave = False
 
     def content(self) -> Iterable[Widget]:
-        for name, field in self._fields.items():
+        for number, (name, field) in enumerate(self._fields.items()):
             if not field.label:
                 yield self._editors[name]
             elif field.lines == 1:
                 yield Horizontal(Label(field.label), self._editors[name], classes="field")
             else:
                 yield from (Label(field.label, classes="long"), self._editors[name])
+            if self._note and not number:
+                yield self._aside
         yield self._message
 
     def values(self) -> dict[str, str]:
@@ -87,12 +93,20 @@ class Form(Dialog):
         return {key: text for key, text in self.values().items() if text != self._initial[key]}
 
     def draw(self) -> None:
+        # In a long field, Enter starts a new line.
+        save = "ctrl+s" if isinstance(self.focused, TextArea) else "enter"
+        self._keys = [(save, self._keys[0][1]), *self._keys[1:]]
         super().draw()
-        texts = self._trouble or ([(self._note(self.values()), "muted")] if self._note else [])
-        lines: list[Line] = [BLANK] * bool(texts)
-        for text, role in texts:
+        if self._note:
+            note = self._note(self.values())
+            self._aside.paint_fitted(hanging((), note, "faint", self.room - _LABELS, 2))
+        lines: list[Line] = [BLANK] * bool(self._trouble)
+        for text, role in self._trouble:
             lines += hanging(((" ", ""),), text, role, self.room - 2, 6)
         self._message.paint_fitted(lines)
+
+    def on_descendant_focus(self) -> None:
+        self.draw()
 
     def on_input_changed(self) -> None:
         if self._note:

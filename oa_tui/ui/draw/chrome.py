@@ -47,8 +47,8 @@ def warning(scene: Scene, width: int, key: str) -> list[Line]:
     lines = hanging(((" ▲ ", "warn"),), f"{problems[0]}{more}", "warn", width - 1, 3)
     hint = (("  ", ""), (key, "key"), (" to review", "muted"))
     if width_of(lines[-1]) + width_of(hint) < width:
-        lines[-1] = (*lines[-1], *hint)
-    return lines
+        return [*lines[:-1], (*lines[-1], *hint)]
+    return [*lines, (_MARGIN, *hint)]
 
 
 def hint(key: str, word: str) -> Line:

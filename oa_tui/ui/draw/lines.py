@@ -104,9 +104,9 @@ def paragraph(text: str, width: int, role: Role = "") -> list[Line]:
     return hanging((), text, role, width)
 
 
-def rule(title: Line, width: int) -> Line:
+def rule(title: Line, width: int, stroke: str = "─") -> Line:
     room = width - width_of(title) - 1
-    return (*title, (" " + "─" * room, "rule")) if room > 0 else cut(title, width)
+    return (*title, (" " + stroke * room, "rule")) if room > 0 else cut(title, width)
 
 
 def bar(done: int, total: int, width: int, role: str = "good") -> Line:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from oa_tui.core import query
 from oa_tui.ui.draw import cards
-from oa_tui.ui.draw.lines import Line, paragraph, rule, span
+from oa_tui.ui.draw.lines import Line, cut, paragraph, rule, span
 from oa_tui.ui.page import Room, View
 from oa_tui.ui.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.scene import Scene
@@ -51,8 +51,11 @@ def group(
 ) -> None:
     """A heading that folds, and its tasks."""
     folded = scene.folds.get(f"group:{title}", folded)
-    label = (("▸ " if folded else "", "muted"), span(title, "strong"), (f" {len(keys):,}", "muted"))
-    rows.add(Ref("group", title), lambda width: [rule(label, width)])
+    name, size = (("▸ " if folded else "", "muted"), span(title, "strong")), f" {len(keys):,}"
+    rows.add(
+        Ref("group", title),
+        lambda width: [rule((*cut(name, width - len(size)), (size, "muted")), width)],
+    )
     if not folded:
         rows.tasks(keys)
     elif room.selected is not None and room.selected in keys:
@@ -99,4 +102,4 @@ def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None =
     return rows.lane(title, key)
 
 
-BOARD = View("board", _lanes)
+BOARD = View("board", _lanes, titled=False)

@@ -18,7 +18,7 @@ _MEASURE = 100
 
 
 def details(task_id: str) -> View:
-    return View("details", partial(_lanes, task_id), subject=task_id)
+    return View("details", partial(_lanes, task_id), subject=task_id, titled=False)
 
 
 def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:

@@ -5,7 +5,9 @@ from functools import partial
 from itertools import islice
 
 from oa_tui.core import graph, hierarchy
+from oa_tui.core.board import Board
 from oa_tui.core.graph import Branch
+from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line
@@ -45,7 +47,7 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
         for number, link in enumerate(chain[:_MOST], 1):
             lead = ((f"{number:>2} ", "faint"),)
             rows.add(Ref("task", link.id, "chain"), partial(cards.link, scene, link.id, lead=lead))
-    return [rows.lane(f"Why, and what next: {task_id}", home)]
+    return [rows.lane("Why, and what next", home)]
 
 
 def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> None:
@@ -67,16 +69,19 @@ def _draw(scene: Scene, branch: Branch, width: int, *, goes_on: bool = False) ->
     lasts = branch.lasts[-max(1, width // 10) :]
     trunk = "".join("  " if last else "│ " for last in lasts)
     fork = trunk[:-2] + ("╰─" if lasts[-1] else "├─") if lasts else ""
-    note = "as above" if branch.repeat else ""
-    if task and not note:
-        held = task.assignee or "in progress" if task.status == "in_progress" else ""
-        note = (
-            "can start"
-            if ready.can_start(scene.board, task)
-            else "blocked"
-            if task.status == "blocked"
-            else held
-        )
+    note = "as above" if branch.repeat else _standing(scene.board, task) if task else ""
     first, *rest = cards.link(scene, branch.id, width - len(trunk), note)
     below = ((trunk, "faint"), ("│ " if goes_on else "  ", "faint"))
     return [((fork, "faint"), *first), *((*below, *line[1:]) for line in rest)]
+
+
+def _standing(board: Board, task: Task) -> str:
+    if ready.can_start(board, task):
+        return "can start"
+    if task.status == "in_progress":
+        return task.assignee or "in progress"
+    if task.status == "blocked":
+        return "blocked"
+    # So that no one takes closing one of several blockers to be enough.
+    blockers = 0 if task.closed else len(board.open_blockers(task))
+    return f"waits on {blockers}" if blockers > 1 else ""

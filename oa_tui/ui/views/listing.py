@@ -51,11 +51,14 @@ def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, li
     """Each group's name, its rows, and whether all of it is closed."""
     tasks = query.parse(text, board).select(board.tasks.values())
     tasks.sort(key=lambda task: SORTS[sort](board, task))
-    rest = "All tasks" if by == "none" else f"No {by}"
+    rest = f"No {by}" if by != "none" else "Matching" if text.strip() else "All tasks"
+    # Most tasks of a real board are closed, and would bury the others in every group.
+    done_apart = by != "none" and not text.strip()
     groups: dict[str, list[Key]] = defaultdict(list)
     unfinished = set()
     for task in tasks:
-        for number, name in enumerate(GROUPS[by](board, task) or [rest]):
+        places = ["Done"] if done_apart and task.closed else GROUPS[by](board, task)
+        for number, name in enumerate(places or [rest]):
             groups[name].append(Ref("task", task.id, name) if number else task.id)
             if not task.closed:
                 unfinished.add(name)

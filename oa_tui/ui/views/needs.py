@@ -30,6 +30,7 @@ def remedy(scene: Scene, need: Need) -> str:
 
 
 def needs_view(key: str) -> View:
+    """With no key, the remedies are not offered."""
     return View("needs", partial(_lanes, key))
 
 
@@ -45,4 +46,5 @@ def _lanes(key: str, scene: Scene, _room: Room) -> list[Lane]:
 
 def _draw(scene: Scene, need: Need, key: str, width: int) -> list[Line]:
     lines = hanging((("▲ ", _ROLES.get(need.kind, "bad")),), need.text, "", width, 6)
-    return [*lines, (("  ", ""), span(key, "key"), (f" {remedy(scene, need)}", "muted"))]
+    offer = (("  ", ""), span(key, "key"), (f" {remedy(scene, need)}", "muted"))
+    return [*lines, offer] if key else lines

@@ -1,11 +1,11 @@
 """Tasks opened and closed per day, how long they take, and who does them."""
 
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date
 
 from oa_tui.core import clock, pulse
 from oa_tui.core.text import count
-from oa_tui.ui.draw.lines import Line, cut, pad, span, spread
+from oa_tui.ui.draw.lines import Line, Span, cut, pad, span, spread
 from oa_tui.ui.page import Room, View
 from oa_tui.ui.rows import Lane, Ref, Rows
 from oa_tui.ui.scene import Scene
@@ -23,34 +23,26 @@ _BANDS = (
 
 def _lanes(scene: Scene, room: Room) -> list[Lane]:
     figures, rows, width = pulse.measure(scene.board), Rows(), min(room.width, 84)
-    today = scene.now.astimezone().date()
-    active = [day for day in (*figures.opened, *figures.closed) if day <= today]
-    if not active:
+    days = pulse.calendar(figures, scene.now.astimezone().date(), min(28, width))
+    if not (dated := [day for day in days if day]):
         return [
             notice("Pulse", "Nothing to measure yet.", "This fills in as tasks open and close.")
         ]
-    # The window ends on the last day with any work, so a quiet board still shows its shape.
-    length = max(7, min((max(active) - min(active)).days + 1, 28, width))
-    days = [max(active) - timedelta(days=back) for back in reversed(range(length))]
-    peak = max(series[day] for series in (figures.opened, figures.closed) for day in days)
-    cell = max(1, min(width // length, 6))
+    peak = max(series[day] for series in (figures.opened, figures.closed) for day in dated)
+    cell = max(1, min(width // len(days), 6))
+    first, last = (((_day(day), "faint"),) for day in (dated[0], dated[-1]))
     for title, series, role in (
         ("Opened", figures.opened, "accent"),
         ("Closed", figures.closed, "good"),
     ):
-        values = [series[day] for day in days]
         rows.heading(f"{title} per day")
-        for line in _sparkline(values, peak, cell, role):
+        for line in _sparkline([series[day] if day else None for day in days], peak, cell, role):
             rows.line(line)
-        rows.line(
-            spread(
-                ((_day(days[0]), "faint"),),
-                ((_day(days[-1]), "faint"),),
-                cell * length - (cell > 1),
-                0,
-            )
-        )
-        rows.say(f"{sum(values):,} in {length} days, at most {max(values):,} a day", "muted")
+        rows.line(spread(first, last, min(width, max(24, cell * len(days) - (cell > 1))), 0))
+        values = [series[day] for day in dated]
+        rows.say(f"{sum(values):,} in {len(dated)} days, at most {max(values):,} a day", "muted")
+    if None in days:
+        rows.say("~ a week or more with no work", "faint")
     _durations(rows, "Time in progress", figures.in_progress, width)
     _durations(rows, "From created to closed", figures.lifetimes, width)
     for title, tally in (
@@ -69,16 +61,19 @@ def _day(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
-def _sparkline(values: list[int], peak: int, cell: int, role: str) -> list[Line]:
+def _sparkline(values: list[int | None], peak: int, cell: int, role: str) -> list[Line]:
     """Two rows high. Any work at all shows, and a day with none is a dot."""
-    heights = [-(-value * 16 // peak) for value in values]
     size, gap = max(1, cell - 1), " " * (cell > 1)
-    top = tuple(((_LEVELS[h - 9] if h > 8 else " ") * size + gap, role) for h in heights)
-    bottom = tuple(
-        (_LEVELS[min(h, 8) - 1] * size + gap, role) if h else ("·".center(size) + gap, "faint")
-        for h in heights
-    )
-    return [top, bottom]
+    top: list[Span] = []
+    bottom: list[Span] = []
+    for value in values:
+        height = -(-(value or 0) * 16 // peak)
+        top.append(((_LEVELS[height - 9] if height > 8 else " ") * size + gap, role))
+        if height:
+            bottom.append((_LEVELS[min(height, 8) - 1] * size + gap, role))
+        else:
+            bottom.append((("~" if value is None else "·").center(size) + gap, "faint"))
+    return [tuple(top), tuple(bottom)]
 
 
 def _durations(rows: Rows, title: str, seconds: list[float], width: int) -> None:

@@ -27,7 +27,7 @@ def sidebar() -> View:
         keys = sorted(ranks, key=lambda key: (ranks[key], 0 if ranks[key] else -arrival[key]))
         return [_lane(scene, room, _under_their_parents([sessions[key] for key in keys]))]
 
-    return View("sessions", lanes)
+    return View("sessions", lanes, titled=False)
 
 
 def _under_their_parents(sessions: list[Session]) -> list[Session]:
@@ -63,9 +63,11 @@ def _is_folded(scene: Scene, room: Room, session: Session) -> bool:
 
 def _lane(scene: Scene, room: Room, sessions: list[Session]) -> Lane:
     rows = Rows()
-    if not sessions:
-        rows.say("No agent sessions yet.", "strong" if room.columns else "muted")
+    if not sessions and room.columns:
+        rows.say("No agent sessions yet.", "strong")
         rows.say(_CONNECT, "muted")
+    elif not sessions:
+        rows.say("No sessions: try `oa setup claude`", "faint")
     if room.focused:
         unfolded = (s for s in sessions if not _is_folded(scene, room, s))
         listed, shown = sessions, {s.session_id: list(s.todos) for s in unfolded}
