@@ -5,7 +5,7 @@ import pytest
 pytest.register_assert_rewrite("tests.ui.driver")
 
 from tests.support import items, task  # noqa: E402
-from tests.ui.driver import WIDE, Driver  # noqa: E402
+from tests.ui.driver import NARROW, WIDE, Driver  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -17,13 +17,20 @@ def _rare_collections():
     gc.set_threshold(*usual)
 
 
+@pytest.fixture(autouse=True)
+def _harmless_editor(home, monkeypatch):
+    monkeypatch.setenv("EDITOR", "true")
+
+
 @pytest.fixture
 def open_ui():
     """Opens the dashboard on a scratch project, as the person `dev`."""
     drivers = []
 
     def open_ui(scratch, size=WIDE, badges=(), read_only=False, **store_options):
-        drivers.append(Driver(scratch.store("dev", person=True, **store_options), size, badges, read_only))
+        drivers.append(
+            Driver(scratch.store("dev", person=True, **store_options), size, badges, read_only)
+        )
         driver = drivers[-1]
         return driver.until(lambda: driver.app.dashboard.desk).settle()
 
@@ -50,3 +57,9 @@ def shop(scratch):
 @pytest.fixture
 def ui(shop, open_ui):
     return open_ui(shop)
+
+
+@pytest.fixture
+def pane(shop, open_ui):
+    """The dashboard as a side pane."""
+    return open_ui(shop, NARROW)

@@ -5,6 +5,7 @@ still. Each method returns once its keys, and the writes they asked for, are han
 """
 
 import asyncio
+import json
 import time
 from contextlib import AsyncExitStack, contextmanager
 
@@ -13,6 +14,7 @@ from textual import events
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
+from oa_tui.core.commands import proposals
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
@@ -82,6 +84,17 @@ class Driver:
         self.app._driver._size = (width, height)
         self._send(events.Resize(size, size))
         return self.until(lambda: self.app.screen._compositor.size == size).settle()
+
+    def look_away(self):
+        return self._send(events.AppBlur())
+
+    def look_back(self):
+        return self._send(events.AppFocus())
+
+    def catch_up(self):
+        """Read the files now, instead of when the watcher wakes."""
+        self.live.submit(lambda: None).result()
+        return self.settle()
 
     def click(self, target, times=1):
         """Click on some text, or on a cell `(x, y)`."""
@@ -229,6 +242,20 @@ def _key(name):
 
 def _unwrapped(lines):
     return " ".join(" ".join(lines).split())
+
+
+def propose(scratch, capability, task_id, worker="codex", session=None, **result):
+    given = {"capability": capability, "task_id": task_id} | result
+    return proposals.submit(scratch.store(worker, session), given).id
+
+
+def proposal(scratch, proposal_id):
+    return json.loads((scratch.project.proposals / f"{proposal_id}.json").read_text())
+
+
+def write_settings(text):
+    settings.path().parent.mkdir(parents=True, exist_ok=True)
+    settings.path().write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 def files(scratch):

@@ -99,7 +99,7 @@ def test_a_long_title_opens_at_its_cursor(shop, open_ui):
     change_outside(shop, "oa-cart", title="A very long title " * 3 + "ends here")
     ui = open_ui(shop, NARROW).press("e")
     ui.until(lambda: "ends here" in ui.dialog)
-    assert "ctrl+s save" in ui.dialog
+    assert "enter save" in ui.dialog
 
 
 @pytest.mark.parametrize("size", [MEDIUM, (40, 15)])

@@ -1,6 +1,7 @@
 """Pictures of each state at each size, kept in snapshots/. `make snapshots` updates them."""
 
 import shutil
+import time
 import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,8 +10,9 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from oa_tui.core import clock
-from tests.support import task
-from tests.ui.driver import MEDIUM, NARROW, WIDE
+from oa_tui.core.commands import tasks, todos
+from tests.support import items, task
+from tests.ui.driver import MEDIUM, NARROW, WIDE, propose, write_settings
 
 NOW = datetime(2025, 1, 6, 12, tzinfo=UTC)
 
@@ -47,13 +49,104 @@ def busy(scratch):
         ("s3", "gemini", "Lint", 90, ["Fix the warnings"]),
     ):
         states = zip(steps, ("completed", "in_progress", "pending"), strict=False)
-        todos = [{"content": step, "status": status} for step, status in states]
-        scratch.write_session(key, todos, agent=agent, title=title, updatedAt=ago(minutes=minutes))
+        listed = [{"content": step, "status": status} for step, status in states]
+        scratch.write_session(key, listed, agent=agent, title=title, updatedAt=ago(minutes=minutes))
 
 
 def damaged(scratch):
     busy(scratch)
     scratch.write_bytes(scratch.data + b"{broken\n")
+
+
+def planned(scratch):
+    """An epic that is under way, after some days of work and a long pause."""
+    busy(scratch)
+    done = [
+        task(
+            f"oa-e1.{n}",
+            title,
+            status="closed",
+            assignee=agent,
+            createdAt=ago(days=days + 1),
+            startedAt=ago(days=days, minutes=minutes),
+            closedAt=ago(days=days),
+        )
+        for n, title, agent, days, minutes in (
+            (1, "Choose a provider", "claude", 40, 25),
+            (2, "Store the keys", "codex", 2, 130),
+        )
+    ]
+    learnt = [{"content": "The sandbox rejects amounts under one cent."}]
+    scratch.write(
+        *scratch.tasks.values(),
+        task("oa-e1", "Card payments", type="epic", description="No numbers.", learnings=learnt),
+        *done,
+        task("oa-e1.3", "Charge a card", labels=["api"], blocks=["oa-91f147"]),
+        task("oa-e1.4", "Refund a charge in part or in whole", blocks=["oa-e1.3"]),
+    )
+
+
+def worked_on(scratch):
+    busy(scratch)
+    scratch.store("claude").apply(tasks.update, "oa-820036", {"priority": 1})
+    scratch.store("codex").apply(tasks.comment, "oa-91f147", "It is `total()`.")
+    scratch.store("claude", "s1").apply(todos.move, "s1", "2", "completed")
+
+
+def agents(scratch):
+    busy(scratch)
+    theirs = items("completed", "in_progress")
+    added = {"id": "u1", "content": "Update the changelog"}
+    for minutes, (key, listed, fields) in enumerate(
+        (
+            ("s1", [*theirs, added], {"agentTodos": theirs, "title": "Login flow"}),
+            ("s1a", items("in_progress"), {"agent": "explore", "parentId": "s1"}),
+            ("s2", items("pending"), {"agent": "codex", "state": "waiting"}),
+            ("s3", [], {"agent": "gemini", "source": "gemini", "todoToolOff": True}),
+            ("s4", items("pending"), {"state": "stalled", "guard": {"paused": True}}),
+        )
+    ):
+        usual = {"source": "claude", "updatedAt": ago(minutes=minutes)}
+        scratch.write_session(key, listed, **usual | fields)
+
+
+def proposing(capability, prepare=busy, **result):
+    def proposed(scratch):
+        prepare(scratch)
+        propose(scratch, capability, "oa-820036", **result)
+
+    return proposed
+
+
+def troubled(scratch):
+    agents(scratch)
+    stale = task("oa-99", "Rotate the keys", status="in_progress", assignee="opencode")
+    scratch.write(*scratch.tasks.values(), stale, "{broken")
+
+
+def plain(scratch):
+    busy(scratch)
+    write_settings('ascii = true\ntheme = "blue"\n')
+
+
+PLAN = proposing("plan", steps=["Add a cursor", "Test the last page"], risks=["Old links break"])
+WORK = proposing(
+    "execute",
+    summary="Orders come twenty at a time.",
+    artifacts=[{"path": "orders.py", "lines_added": 1, "lines_removed": 1}],
+    tests=[{"command": "pytest", "passed": True, "output": "12 passed"}],
+    diff="diff --git a/orders.py b/orders.py\n@@ -1 +1 @@\n-rows = all()\n+rows = page(20)",
+)
+REVIEW = proposing(
+    "review",
+    result="request_changes",
+    acceptance_criteria=[
+        {"criterion": "Pages", "met": True},
+        {"criterion": "Is tested", "met": False},
+    ],
+    issues=["The last page is empty"],
+)
+MOVE = proposing("propose_move", to_stage="closed", checklist=[{"item": "Tested", "checked": True}])
 
 
 def empty(scratch):
@@ -75,6 +168,21 @@ STATES = {
     "form": (busy, ["e"]),
     "help": (busy, ["?"]),
     "refused": (busy, [*":oa-d3a410", "enter", "s"]),
+    "needs": (proposing("plan", troubled, steps=["Add a cursor"]), ["!"]),
+    "activity": (worked_on, ["A"]),
+    "marked": (busy, ["space", "space"]),
+    "quick-entry": (busy, [*"nFix the redirect p1 #api @claude bug"]),
+    "tree": (planned, ["v"]),
+    "list": (planned, [*"=label", "enter"]),
+    "graph": (planned, [*":oa-e1", "enter", "w"]),
+    "inherited": (planned, [*":oa-e1.3", "enter", "enter"]),
+    "pulse": (planned, ["P"]),
+    "agents": (agents, ["t"]),
+    "plan": (PLAN, ["i"]),
+    "execution": (WORK, ["i"]),
+    "review": (REVIEW, ["i"]),
+    "move": (MOVE, ["i"]),
+    "ascii": (plain, []),
     "damaged": (damaged, []),
     "empty": (empty, []),
     "no-project": (no_project, []),
@@ -95,6 +203,15 @@ class Picture(SVGImageExtension):
         # It would warn of each file that is not named after this module.
         with warnings.catch_warnings(action="ignore"):
             super().write_snapshot(**arguments)
+
+
+@pytest.fixture(autouse=True)
+def _in_utc():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "UTC")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 @pytest.mark.parametrize("size", [WIDE, MEDIUM, NARROW], ids="{0[0]}x{0[1]}".format)

@@ -1,0 +1,68 @@
+"""What the sidebar tells of agents that a hook reports, and what a person can do to them."""
+
+from oa_tui.core import tmux
+from oa_tui.core.agents.agent import Signal
+from oa_tui.core.commands import sessions
+from tests.support import items, task
+from tests.ui.driver import NARROW
+
+
+def hooked(scratch, key="s1", todos=None, **fields):
+    todos = items("in_progress", "pending") if todos is None else todos
+    scratch.write_session(key, todos, source="claude", agentTodos=todos, **fields)
+    return scratch
+
+
+def test_waiting_and_stalled_are_said_in_words(scratch, open_ui):
+    hooked(scratch, "s1", state="waiting")
+    ui = open_ui(hooked(scratch, "s2", state="stalled"), NARROW)
+    assert "waiting for you" in ui and "stalled" in ui
+
+
+def test_a_subagent_is_set_in_under_its_parent(scratch, open_ui):
+    hooked(scratch, "s1", updatedAt="2025-01-01T00:00:00Z")
+    hooked(scratch, "s2", agent="codex", updatedAt="2025-01-02T00:00:00Z")
+    hooked(scratch, "s3", agent="explore", parentId="s1", updatedAt="2025-01-03T00:00:00Z")
+    ui = open_ui(scratch, NARROW)
+    assert ui.find("codex")[1] < ui.find("claude")[1] < ui.find("│ ○ explore")[1]
+
+
+def test_steering_shows_whether_it_is_delivered(scratch, open_ui):
+    ui = open_ui(hooked(scratch), NARROW).press(*"tnAdd docs", "enter")
+    assert "→ not delivered yet" in ui
+    answer = scratch.store("claude", "s1").apply(
+        sessions.report, Signal(agent="claude", session="s1", kind="tool")
+    )
+    assert "Add docs" in answer.message
+    assert "→ delivered" in ui.catch_up()
+
+
+def test_a_todo_tool_that_is_off_says_how_to_switch_it_on(scratch, open_ui):
+    ui = open_ui(hooked(scratch, todos=[], todoToolOff=True), NARROW)
+    assert "Its TODO tool is off. `oa setup claude` switches it on." in ui
+
+
+def test_a_list_found_without_a_hook_says_it_is_read_only(scratch, open_ui):
+    assert "read-only until `oa setup claude`" in open_ui(hooked(scratch, readOnly=True), NARROW)
+
+
+def test_one_key_pauses_and_resumes_the_stop_guard(scratch, open_ui):
+    ui = open_ui(hooked(scratch), NARROW).press("t", "z")
+    assert scratch.session("s1")["guard"]["paused"] and "stop guard paused" in ui
+    ui.press("z")
+    assert not scratch.session("s1")["guard"].get("paused")
+
+
+def test_one_key_goes_to_the_agents_pane(scratch, open_ui, monkeypatch):
+    ui = open_ui(hooked(scratch, pane="%3 server"), NARROW).press("t", "o")
+    assert "not running inside tmux" in ui.dialog
+    monkeypatch.setattr(tmux, "jump", (jumps := []).append)
+    ui.press("escape", "o")
+    assert jumps == ["%3 server"]
+
+
+def test_a_claimed_card_shows_its_sessions_progress_and_step(scratch, open_ui):
+    scratch.write(task("oa-1", "Login", status="in_progress", assignee="claude", session="s1"))
+    ui = open_ui(hooked(scratch, todos=items("completed", "in_progress")), NARROW)
+    card = " ".join(ui.lines[ui.find("P2 Login")[1] :][:3])
+    assert "claude 1/2" in card and "▶ Step 2" in card
