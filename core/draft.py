@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core import clock, history
+from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
@@ -51,7 +51,7 @@ class Draft:
         self._board: Board | None = None
         self._originals: dict[Path, bytes | None] = {}
         self.files: dict[Path, bytes] = {}
-        self._notes: list[Json] = []
+        self.notes: list[Json] = []
 
     # Tasks
 
@@ -101,8 +101,13 @@ class Draft:
 
     def record(self, task_id: str) -> Json:
         """A task exactly as it is stored."""
-        record: Json = jsontext.loads(self.line(task_id).strip())
-        return record
+        return _stored(task_id, self.line(task_id))
+
+    def original(self, task_id: str) -> Json | None:
+        """A task as it was stored before this change."""
+        if task_id not in self.file.tasks:
+            return None
+        return _stored(task_id, self._lines[self.file.index_of(task_id)])
 
     def set(self, task_id: str, fields: Mapping[str, Any]) -> Task:
         """Set stored fields; `jsontext.ABSENT` removes one. A value it already has is no edit."""
@@ -199,7 +204,7 @@ class Draft:
 
     def note(self, event: str, desc: str, task: str | None = None, **members: Any) -> None:
         """Add a ledger entry for something other than a task's or a list's fields."""
-        self._notes.append({"event": event, "desc": desc, "task": task, **members})
+        self.notes.append({"event": event, "desc": desc, "task": task, **members})
 
     def writes(self) -> list[Write]:
         """The files to replace. The board goes first, since its rename is the commit."""
@@ -210,54 +215,8 @@ class Draft:
         writes.sort(key=lambda write: write.path != self.project.tasks)
         return [write for write in writes if write.data != write.expected]
 
-    def ledger_lines(self) -> str:
-        who: Json = {"ts": clock.iso(self.now), "user": self.actor.name}
-        more = {
-            "session": self.actor.session,
-            "person": self.actor.person,
-            "change": self.change_id,
-        }
-        more = {key: value for key, value in more.items() if value} | self.tags
-        entries = [
-            *map(self._task_entry, self.task_lines),
-            *map(_todo_entry, self.sessions.values()),
-        ]
-        return "".join(
-            jsontext.compact(who | entry | more) + "\n"
-            for entry in [*entries, *self._notes]
-            if entry
-        )
 
-    def _task_entry(self, task_id: str) -> Json | None:
-        before = after = None
-        if task_id in self.file.tasks:
-            before = jsontext.loads(self._lines[self.file.index_of(task_id)].strip())
-        if self._tasks[task_id]:
-            after = self.record(task_id)
-        if before == after:
-            return None
-        event = "task.created" if before is None else "task.deleted"
-        if before and after:
-            event, (before, after) = "task.updated", history.difference(before, after)
-        desc = history.describe_task(before, after)
-        entry = {"event": event, "desc": desc, "task": task_id, "before": before, "after": after}
-        versions = (self._tasks[task_id], self.file.tasks.get(task_id))
-        if claim := next(
-            (t for t in versions if t and t.status == "in_progress" and t.holder), None
-        ):
-            entry["claim"] = {"assignee": claim.assignee, "session": claim.session}
-        return entry
-
-
-def _todo_entry(edit: SessionEdit) -> Json | None:
-    old = edit.original["todos"] if edit.original else []
-    if edit.record is None or edit.record["todos"] == old:
-        return None
-    return {
-        "event": "todo.updated",
-        "desc": history.describe_todos(old, edit.record["todos"]),
-        "task": edit.record.get("taskId"),
-        "before": {"todos": old},
-        "after": {"todos": edit.record["todos"]},
-        "list": edit.record["sessionId"],
-    }
+def _stored(task_id: str, line: bytes) -> Json:
+    with reading(task_id, "Correct its line in tasks.jsonl."):
+        record: Json = jsontext.loads(line.strip())
+    return record

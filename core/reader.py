@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import configfile, disk, ledger, sessionfile, taskfile
+from oa_tui.core.files import archive, configfile, disk, ledger, sessionfile, taskfile
 from oa_tui.core.files.disk import Cached, Problem
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
@@ -35,7 +35,7 @@ class Reader:
         self._tasks: Cached[TaskFile] = Cached(
             project.tasks, partial(taskfile.load, report=self._report)
         )
-        self._archived = Cached(project.archive, taskfile.load_ids)
+        self._archived = Cached(project.archive, archive.load_ids)
         self._config: Cached[ProjectConfig] = Cached(
             project.config, lambda path, _: configfile.load(ProjectConfig, path)
         )

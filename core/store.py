@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.draft import Draft
+from oa_tui.core.entries import ledger_lines
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import commit, ledger, lock
 from oa_tui.core.project import Project
@@ -82,7 +83,7 @@ class Store:
 
     def _commit(self, draft: Draft) -> None:
         check(draft)
-        writes, entries = draft.writes(), draft.ledger_lines()
+        writes, entries = draft.writes(), ledger_lines(draft)
         if (writes or entries) and (warning := commit.commit(self.project, writes, entries)):
             draft.warnings.append(warning)
         for message in draft.warnings:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oa_tui.core import clock, renumber
 from oa_tui.core.draft import Draft
-from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core.files import jsontext, taskline
 from oa_tui.core.files.taskfile import TaskFile
 
 
@@ -22,7 +22,7 @@ def repair(draft: Draft) -> Repair:
     done = []
     if file.conflicted:
         for index, entry in enumerate(file.entries):
-            if entry == taskfile.CONFLICT:
+            if entry == taskline.CONFLICT:
                 lines[index] = None
         done.append("removed the conflict markers, keeping the tasks of both sides")
     taken = {*file.tasks, *draft.before.archived}

@@ -8,7 +8,7 @@ from oa_tui.core import beads
 from oa_tui.core.commands import config, removal
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
-from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core.files import jsontext, taskfile, taskline
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import AgentsConfig
@@ -88,7 +88,7 @@ def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
 
 
 def _parsed(line: bytes) -> Task:
-    task = taskfile.parse_line(line)
+    task = taskline.parse_line(line)
     if not isinstance(task, Task):
         raise invalid(f"The file holds an invalid task: {task}.", "Correct it and try again.")
     return task

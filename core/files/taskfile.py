@@ -2,7 +2,6 @@
 
 import gc
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,14 +11,13 @@ from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, jsontext
+from oa_tui.core.files import bytelines, disk, jsontext
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.taskline import CONFLICT, Entry, parse_line, parse_lines
 from oa_tui.core.models.task import Task
 
 MAX_LINES = 2_000_000
 _CHUNK = 1 << 20
-_LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
 _serials = itertools.count()
 
 Report = Callable[[float], None]
@@ -116,7 +114,7 @@ class TaskFile:
         return not self.failure and (not self.data or type(self.entries[-1]) is str)
 
     def each_line(self) -> Iterator[bytes]:
-        return _lines(self.data or b"", 0, len(self.data or b""))
+        return bytelines.lines(self.data or b"")
 
     def lines(self) -> list[bytes]:
         return (self.data or b"").split(b"\n")
@@ -167,7 +165,7 @@ def parse(
             and (file := _reparse(previous, data))
         ):
             return file
-        if failure := _whole_file_fault(name, data):
+        if failure := whole_file_fault(name, data):
             return TaskFile(name, data, [], failure)
         entries: list[Entry] = []
         start = 0
@@ -181,7 +179,7 @@ def parse(
         return TaskFile(name, data, entries)
 
 
-def _whole_file_fault(name: str, data: bytes) -> OaError | None:
+def whole_file_fault(name: str, data: bytes) -> OaError | None:
     if jsontext.wide_encoding(data):
         return OaError("io_error", f"{name} is saved as UTF-16.", "Save it as UTF-8.")
     if len(data) > MAX_LINES and data.count(b"\n") > MAX_LINES:
@@ -201,45 +199,20 @@ def load(path: Path, previous: TaskFile | None = None, report: Report | None = N
         return TaskFile(path.name, None, [], failure)
 
 
-class Ids(NamedTuple):
-    ids: frozenset[str]
-    problems: tuple[Problem, ...]
-
-
-def load_ids(path: Path, _previous: Ids | None = None) -> Ids:
-    """Only the ids in a task file, which is all that the rules need of the archive."""
-    data = disk.read(path) or b""
-    if failure := _whole_file_fault(path.name, data):
-        raise failure
-    found, problems = set(), []
-    for number, line in enumerate(_lines(data, 0, len(data)), 1):
-        if line.endswith(b"}") and (match := _LEADING_ID.match(line)):
-            found.add(match[1].decode(errors="replace"))
-        elif isinstance(entry := parse_line(line), Task):
-            found.add(entry.id)
-        elif entry:
-            problems.append(Problem("unreadable_line", path.name, entry, number))
-    return Ids(frozenset(found), tuple(problems))
-
-
 def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
     """Keep the entries of the lines that both versions begin and end with; parse the middle."""
     old, entries = previous.data or b"", previous.entries
-    start = data.rfind(b"\n", 0, _shared(data, old, min(len(data), len(old)))) + 1
-    tail = _shared(data, old, min(len(data), len(old)) - start, from_end=True)
-    end = data.find(b"\n", len(data) - tail)
-    end = len(data) if end < 0 else end
+    start, old_end, end = bytelines.difference(old, data)
     if jsontext.wide_encoding(data) or len(entries) + data.count(b"\n", start, end) > MAX_LINES:
         return None
-    old_end = len(old) - (len(data) - end)
-    old_lines = list(_lines(old, start, old_end))
+    old_lines = list(bytelines.lines(old, start, old_end))
     if start < len(old) - old_end:  # Count lines from whichever end is nearer.
         first = old.count(b"\n", 0, start)
     else:
         first = len(entries) - old.count(b"\n", old_end) - len(old_lines)
     replaced = entries[first : first + len(old_lines)]
     known = dict(zip(old_lines, replaced, strict=True))
-    middle = [known.get(line) or parse_line(line) for line in _lines(data, start, end)]
+    middle = [known.get(line) or parse_line(line) for line in bytelines.lines(data, start, end)]
     entries = entries.copy()
     entries[first : first + len(old_lines)] = middle
     return TaskFile(previous.name, data, entries, patched=_patched(previous, replaced, middle))
@@ -263,26 +236,6 @@ def _patched(
     for key in (removed := old.keys() - added):
         del tasks[key]
     return tasks, Delta(previous.serial, removed | changed.keys())
-
-
-def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:
-    """How many bytes two buffers share at one end, to within a small block."""
-    view, size = memoryview(b), 0
-    for step in (1 << 18, 1 << 12, 1 << 6):
-        while size + step <= most:
-            at_a, at_b = (len(a) - size - step, len(b) - size - step) if from_end else (size, size)
-            if not a.startswith(view[at_b : at_b + step], at_a):
-                break
-            size += step
-    return size
-
-
-def _lines(data: bytes, start: int, end: int) -> Iterator[bytes]:
-    """Like `split`, without a second copy of the file in memory."""
-    while (stop := data.find(b"\n", start, end)) >= 0:
-        yield data[start:stop]
-        start = stop + 1
-    yield data[start:end]
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def branch_for(task_id: str) -> str:
 
 class Repo:
     def __init__(self, folder: Path, settings: tuple[str, ...] = ()) -> None:
-        self.folder = Path(os.path.expanduser(folder))
+        self.folder = folder
         self._settings = [
             word for each in ("core.quotePath=false", *settings) for word in ("-c", each)
         ]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from oa_tui.core.models.base import Json, Model, Time, slug
+from oa_tui.core.text import count
 
 STAGES = ("open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration")
 
@@ -196,13 +197,12 @@ class Proposal(Contract):
     def gist(self) -> str:
         """What is asked, in a few words."""
         match result := self.typed:
+            case Plan() if result.subtasks:
+                return f"plan of {count(len(result.subtasks), 'subtask')}"
             case Plan():
-                size = len(result.subtasks or result.steps)
-                return (
-                    f"plan of {size} {'subtask' if result.subtasks else 'step'}{'s' * (size != 1)}"
-                )
+                return f"plan of {count(len(result.steps), 'step')}"
             case Execution():
-                return f"work on {len(result.artifacts)} file{'s' * (len(result.artifacts) != 1)}"
+                return f"change to {count(len(result.artifacts), 'file')}"
             case Move():
                 return f"move to {result.to_stage}"
             case Change():

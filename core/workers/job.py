@@ -4,19 +4,15 @@ Where it stands is read from the board and the proposals each time, so a run tha
 resumes with no state of its own.
 """
 
-import re
-import time
 from collections.abc import Callable
 from typing import Literal
 
-from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.commands import proposals
 from oa_tui.core.commands.workflow import commit_message
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import jsontext, ledger
-from oa_tui.core.files.names import file_name
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import ledger
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.manifest import Manifest
@@ -27,12 +23,10 @@ from oa_tui.core.store import Store
 from oa_tui.core.text import headline, some
 from oa_tui.core.workers import inbox, package
 from oa_tui.core.workers.adapter import Adapter
+from oa_tui.core.workers.progress import Progress
 from oa_tui.core.workers.workspace import Workspace
 
 Standing = Literal["moved", "waiting", "done"]
-
-_STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
-_SIGN_OF_LIFE = 60
 
 
 def actor_for(worker: Manifest) -> Actor:
@@ -52,11 +46,8 @@ class Job:
     ) -> None:
         self.store, self.task_id = store.acting_as(actor_for(worker)), task_id
         self._config, self._worker, self._reviewers = config, worker, reviewers
-        self._run_ends, self._say = run_ends, say
+        self._run_ends, self._progress = run_ends, Progress(self.store, task_id, say)
         self._workspace = Workspace(store.project, task_id, config.default_branch)
-        self._steps: tuple[Step, ...] = ()
-        self._at = 0
-        self._shown_at = time.monotonic()
 
     def advance(self) -> Standing:
         """Do the next thing that needs no person."""
@@ -93,13 +84,12 @@ class Job:
         return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
 
     def _plan(self, task: Task, feedback: str | None) -> Standing:
-        self._show("working", {"title": task.title, "taskId": task.id, "todos": []})
+        self._progress.show_plan(task, ())
         plan: Result = Plan(steps=(Step(step=1, action=task.title),))
         if self._worker.can("plan"):
             plan = self._ask(self._worker, "plan", {"feedback": feedback})
         assert isinstance(plan, Plan)
-        self._steps = plan.steps
-        self._show("working", {"todos": self._todos(0)})
+        self._progress.show_plan(task, plan.steps)
         return self._propose(task, "plan", plan)
 
     def _execute(self, task: Task, plan: Plan, feedback: str | None) -> Standing:
@@ -107,17 +97,17 @@ class Job:
             raise invalid(
                 f"{self._worker.worker_id} cannot execute.", "Release the task to another worker."
             )
-        self._steps, self._at = plan.steps, 1
-        self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos(1)})
+        self._progress.show_plan(task, plan.steps, at=1)
         adapter, workspace = self._adapter(self._worker), self._workspace
         workspace.catch_up()
         request = {"plan": plan.to_json(), "feedback": feedback, "last_error": self._last_error()}
+        self._progress.follows_steps = True
         try:
             claimed = adapter.call(
                 "execute", self._request(request | {"conflicts": workspace.conflicts()})
             )
         finally:
-            self._at = 0
+            self._progress.follows_steps = False
         assert isinstance(claimed, Execution)
         if claimed.status != "completed":
             raise invalid(
@@ -136,7 +126,7 @@ class Job:
             workspace.tidy()
         measured: Json = {"artifacts": workspace.artifacts(), "diff": workspace.diff()}
         measured |= {"commit": commit, "tests": tests, "tests_passed": True if tests else None}
-        self._show("working", {"todos": self._todos(len(self._steps) + 1)})
+        self._progress.show_plan(task, plan.steps, at=len(plan.steps) + 1)
         return self._propose(task, "execute", claimed.model_copy(update=measured))
 
     def _reviewer(self, task: Task, work: Proposal, history: list[Proposal]) -> Manifest | None:
@@ -171,20 +161,20 @@ class Job:
     def _leave(self, task: Task | None) -> Standing:
         if task is None or task.closed or task.status == "open":
             self._workspace.remove()
-        self._show("idle", {})
-        self._say(f"{self.task_id}: {task.status if task else 'gone'}")
+        self._progress.show("idle")
+        self._progress.tell(f"{task.status if task else 'gone'}")
         return "done"
 
     def fail(self, error: OaError) -> None:
         """Leave the failure where a person sees it, and where the next try finds it."""
         error.task_id = self.task_id
-        self._say(f"{self.task_id}: {error.error}: {error.reason}")
+        self._progress.tell(f"{error.error}: {error.reason}")
         self.store.apply(
             lambda draft: draft.note(
                 "work.failed", error.reason, self.task_id, error=error.to_json()
             )
         )
-        self._show("stalled", {})
+        self._progress.show("stalled")
 
     def _last_error(self) -> Json | None:
         for entry in ledger.of_task(self.store.project.ledger, self.task_id):
@@ -199,7 +189,7 @@ class Job:
             self._config,
             worker,
             self._workspace.open(),
-            self._relay,
+            self._progress.relay,
             self._run_ends,
         )
 
@@ -219,36 +209,9 @@ class Job:
     ) -> Standing:
         store = self.store.acting_as(actor_for(by or self._worker))
         if workers.basis(store.board().tasks.get(task.id)) != workers.basis(task):
-            self._say(f"{task.id}: changed meanwhile, so that {capability} is not proposed")
+            self._progress.tell(f"changed meanwhile, so that {capability} is not proposed")
             return "moved"
         proposal = proposals.propose_result(store, capability, task.id, result, by_runner=True)
-        self._say(f"{self.task_id}: {proposal.worker} proposed {proposal.gist} ({proposal.id})")
-        self._show("idle", {})
+        self._progress.tell(f"{proposal.worker} proposed {proposal.gist} ({proposal.id})")
+        self._progress.show("idle")
         return "moved"
-
-    def _relay(self, line: str) -> None:
-        log = self.store.project.local / "work" / file_name(self.task_id, ".log")
-        with io_errors("write", log), open(log, "a", encoding="utf-8") as file:
-            file.write(jsontext.compact({"ts": clock.iso(clock.now()), "text": line}) + "\n")
-        self._say(f"  {line}")
-        if (step := _STEP.match(line)) and 0 < self._at < int(step[1]) <= len(self._steps):
-            self._at = int(step[1])
-            self._show("working", {"todos": self._todos(self._at)})
-        elif time.monotonic() - self._shown_at > _SIGN_OF_LIFE:
-            self._show("working", {})
-
-    def _todos(self, at: int) -> list[Json]:
-        return [
-            {
-                "id": str(n),
-                "content": step.action,
-                "status": "completed" if n < at else "in_progress" if n == at else "pending",
-            }
-            for n, step in enumerate(self._steps, 1)
-        ]
-
-    def _show(self, state: str, fields: Json) -> None:
-        session, self._shown_at = self.store.actor.session or "", time.monotonic()
-        self.store.apply(
-            lambda draft: draft.set_session(session, fields | {"state": state}, "mirror")
-        )

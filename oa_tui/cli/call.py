@@ -37,7 +37,7 @@ class Call:
     @property
     def start(self) -> Path:
         """The folder that the command acts as if it were run in."""
-        return Path(self._setting("dir", "OA_DIR") or ".")
+        return Path(os.path.expanduser(self._setting("dir", "OA_DIR") or "."))
 
     @cached_property
     def project(self) -> Project:

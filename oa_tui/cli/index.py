@@ -18,12 +18,12 @@ SECTIONS: dict[str, dict[str, str]] = {
         "comment:list": "reading:comments",
     },
     "Doing it": {
-        "next": "writing:next_task",
+        "next": "claims:next_task",
         "create": "writing:create",
         "update": "writing:update",
-        "close": "writing:close",
-        "release": "writing:release",
-        "reopen": "writing:reopen",
+        "close": "claims:close",
+        "release": "claims:release",
+        "reopen": "claims:reopen",
         "comment:add": "writing:comment",
     },
     "Milestones and git": {
@@ -54,8 +54,8 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Upkeep": {
         "doctor": "health:doctor",
         "validate": "health:validate",
-        "archive": "writing:archive",
-        "delete": "writing:delete",
+        "archive": "removal:archive",
+        "delete": "removal:delete",
         "config:list": "config:list_settings",
         "config:get": "config:get",
         "config:set": "config:set_setting",

@@ -1,0 +1,40 @@
+"""Lines in a large buffer, and where two versions of it differ."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Difference(NamedTuple):
+    """Whole lines: `old[start:old_end]` became `new[start:new_end]`, and the rest is the same."""
+
+    start: int
+    old_end: int
+    new_end: int
+
+
+def difference(old: bytes, new: bytes) -> Difference:
+    shorter = min(len(new), len(old))
+    start = new.rfind(b"\n", 0, _shared(new, old, shorter)) + 1
+    end = new.find(b"\n", len(new) - _shared(new, old, shorter - start, from_end=True))
+    end = len(new) if end < 0 else end
+    return Difference(start, len(old) - (len(new) - end), end)
+
+
+def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:
+    """How many bytes two buffers share at one end, to within a small block."""
+    view, size = memoryview(b), 0
+    for step in (1 << 18, 1 << 12, 1 << 6):
+        while size + step <= most:
+            at_a, at_b = (len(a) - size - step, len(b) - size - step) if from_end else (size, size)
+            if not a.startswith(view[at_b : at_b + step], at_a):
+                break
+            size += step
+    return size
+
+
+def lines(data: bytes, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+    """Like `split`, without a second copy of the buffer in memory."""
+    while (stop := data.find(b"\n", start, end)) >= 0:
+        yield data[start:stop]
+        start = stop + 1
+    yield data[start:end]

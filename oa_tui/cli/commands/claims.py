@@ -1,0 +1,88 @@
+"""Taking tasks, and finishing or giving them up."""
+
+import re
+
+import click
+
+from oa_tui.cli.arguments import (
+    filters,
+    json_input,
+    listed,
+    task_ids,
+)
+from oa_tui.cli.call import Call, command
+from oa_tui.cli.edits import (
+    change,
+    read_request,
+)
+from oa_tui.core.commands import tasks
+from oa_tui.core.draft import Draft
+from oa_tui.core.selection import Filter
+
+
+@command("next", "oa next --as claude --json", "oa next --labels api --priority-max 1")
+@filters
+def next_task(call: Call, wanted: Filter) -> None:
+    """Claim the first ready task. No two callers get the same one."""
+    task = call.store.apply(tasks.claim_next, wanted)
+    call.reply(task and task.to_json(), f"Started {task.label}" if task else "Nothing is ready.")
+
+
+@command("close", 'oa close 91f147 --reason "Fixed the redirect"')
+@task_ids(many=True, required=False)
+@click.option("--reason", help="What was done, or why not.")
+@click.option(
+    "--commit",
+    "--commits",
+    multiple=True,
+    metavar="SHA",
+    help="Commits to record; by default HEAD.",
+)
+@click.option("--no-commit", is_flag=True, help="Record no commit.")
+@json_input
+def close(
+    call: Call,
+    ids: list[str],
+    reason: str | None,
+    commit: tuple[str, ...],
+    no_commit: bool,
+    json_input: bool,
+) -> None:
+    """Close tasks, recording commits."""
+    from oa_tui.core.git.repo import Repo
+
+    if commit and no_commit:
+        raise click.UsageError("Give --commit or --no-commit, not both.")
+    ids, fields = read_request(ids, json_input, "closeReason", "commits")
+    repo = Repo(call.start)
+    head = None if commit or no_commit or "commits" in fields else repo.head()
+
+    def pinned(name: str) -> str:
+        """A name such as HEAD~1 will mean another commit tomorrow."""
+        if re.fullmatch(r"[0-9a-f]{7,}|-.*", name) or not name.isprintable():
+            return name
+        return repo.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}") or name
+
+    commits = [pinned(name) for name in listed(commit) or fields.get("commits") or ()]
+
+    def edit(draft: Draft, task_id: str) -> None:
+        by_default = [head] if head and not draft.task(task_id).closed else []
+        tasks.close(draft, task_id, reason or fields.get("closeReason"), commits or by_default)
+
+    change(call, ids, edit, "Closed")
+
+
+@command("reopen", "oa reopen 91f147")
+@task_ids(many=True, required=False)
+@json_input
+def reopen(call: Call, ids: list[str], json_input: bool) -> None:
+    """Make closed or blocked tasks open again."""
+    change(call, read_request(ids, json_input)[0], tasks.reopen, "Reopened")
+
+
+@command("release", "oa release 91f147")
+@task_ids(many=True, required=False)
+@json_input
+def release(call: Call, ids: list[str], json_input: bool) -> None:
+    """Give up claims, so that others can take the tasks."""
+    change(call, read_request(ids, json_input)[0], tasks.release, "Released")
