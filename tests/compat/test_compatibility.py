@@ -1,0 +1,82 @@
+"""What each format version stored and answered. Add folders here, and never edit one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from oa_tui import api
+from oa_tui.core.commands import undo
+from tests.compat.surface import surface
+from tests.support import Scratch
+
+VERSIONS = sorted(Path(__file__).parent.glob("v*"))
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def stored(version, tmp_path):
+    scratch = Scratch(tmp_path / "stored")
+    shutil.copytree(version / "project", scratch.project.folder)
+    return scratch
+
+
+def as_then(value, recorded):
+    """The value less whatever members have been added since."""
+    if isinstance(value, dict) and isinstance(recorded, dict):
+        return {key: as_then(value[key], recorded[key]) for key in recorded if key in value}
+    if isinstance(value, list) and isinstance(recorded, list) and len(value) == len(recorded):
+        return [as_then(*pair) for pair in zip(value, recorded, strict=True)]
+    return value
+
+
+def test_every_command_option_and_function_is_still_there(version):
+    assert set((version / "surface.txt").read_text().splitlines()) - set(surface()) == set()
+
+
+def test_the_stored_files_open_with_no_problem(stored):
+    snapshot = stored.store().reader.snapshot()
+    assert snapshot.problems == ()
+    assert snapshot.board.tasks.keys() == stored.tasks.keys()
+    assert (len(snapshot.board.archived), len(snapshot.inbox)) == (1, 1)
+    assert len(snapshot.recent) == len(stored.ledger)
+
+
+def test_recorded_commands_give_the_same_answers(version, stored):
+    for call in map(json.loads, (version / "calls.jsonl").read_text().splitlines()):
+        done = stored.run(*call["args"], "--json", stdin=call.get("stdin", ""))
+        answer = done.returncode, as_then(json.loads(done.stdout), call["output"])
+        assert answer == (call["status"], call["output"]), call["args"]
+
+
+def test_the_api_reads_and_changes_them(stored):
+    tasks = api.TaskService(stored.root, actor="codex")
+    ready = [task.title for task in tasks.ready(api.Filter(status=["open"]))]
+    assert ready == ["Checkout", "Write the guide"]
+    closed = tasks.close(tasks.claim_next().id, reason="Written")
+    assert (closed.title, closed.close_reason) == ("Write the guide", "Written")
+    assert api.ProjectService(stored.root).load().project_id == "shop"
+    todos = api.TodoService(stored.root, session="s1").read()
+    assert [todo.content for todo in todos] == ["Read the API", "Call it", "Handle a decline"]
+
+
+def test_a_stored_edit_can_be_undone(stored):
+    step = stored.store("dev", person=True).apply(undo.undo)
+    receipt = stored.tasks[step.task]
+    assert (receipt["title"], receipt["priority"]) == ("Send a receipt", 2)
+
+
+def test_stored_steering_reaches_the_agent(stored):
+    payload = {"session_id": "s1", "cwd": str(stored.root), "hook_event_name": "UserPromptSubmit"}
+    assert "Handle a decline" in stored.run("hook", "claude", stdin=payload).stdout
+
+
+def test_an_export_restores_the_board(version, stored, scratch):
+    scratch.oa("import", version / "export.json")
+    assert scratch.tasks == stored.tasks
+    assert scratch.project.archive.read_bytes() == stored.project.archive.read_bytes()
