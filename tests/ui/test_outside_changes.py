@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from oa_tui.core import watch
-from oa_tui.ui import dashboard, demo
+from oa_tui.ui import dashboard, news, demo
 from oa_tui.ui.rows import Ref
 from tests.support import Scratch, items, task
 from tests.ui.driver import NARROW, WIDE, unchanged
@@ -57,7 +57,8 @@ def test_a_rewritten_todo_list_shows_and_keeps_the_selection(shop, ui):
 
 
 def test_what_changed_is_marked_for_a_while(shop, ui, monkeypatch):
-    monkeypatch.setattr(dashboard, "FRESH_SECONDS", 1.0)
+    for module in (dashboard, news):
+        monkeypatch.setattr(module, "FRESH_SECONDS", 1.0)
     shop.write(*shop.tasks.values(), task("oa-new", "Just in"))
     ui.sees("•P2 Just in").loses("•")
 

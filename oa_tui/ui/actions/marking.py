@@ -19,7 +19,8 @@ def mark_range(desk: Desk) -> None:
     """From the last marked task to the selected one."""
     nav, port = desk.nav, desk.nav.page.port
     ids = [task_id(key) for key in port.lane.keys]
-    anchor = next((ids.index(key) for key in reversed(nav.marked) if key in ids), port.cursor)
+    here = set(ids)
+    anchor = next((ids.index(key) for key in reversed(nav.marked) if key in here), port.cursor)
     first, last = sorted((anchor, port.cursor))
     nav.marked |= dict.fromkeys(filter(None, ids[first : last + 1]))
     desk.display.rebuild()
