@@ -32,7 +32,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
     for proposal in snapshot.inbox.values():
         outdated = " (outdated)" if workers.why_outdated(board, proposal) else ""
         title = task.title if (task := board.tasks.get(proposal.task_id)) else proposal.task_id
-        text = f"{proposal.worker or 'Someone'} proposes {proposal.gist}{outdated}: {title}"
+        text = f"{proposal.worker or 'Someone'} proposes a {proposal.gist}{outdated}: {title}"
         found.append(Need("proposal", proposal.id, text))
     proposing = {proposal.session for proposal in snapshot.inbox.values()}
     for state, words in _SESSION_STATES.items():

@@ -44,7 +44,9 @@ def test_an_agent_that_waits_on_its_own_proposal_is_one_need(scratch):
 def test_an_outdated_proposal_says_so(scratch):
     plan(scratch.write(task("a")))
     scratch.store("claude").apply(tasks.close, "a")
-    assert [n.text for n in needs(scratch)] == ["codex proposes plan of 1 step (outdated): Task a"]
+    assert [n.text for n in needs(scratch)] == [
+        "codex proposes a plan of 1 step (outdated): Task a"
+    ]
 
 
 def test_a_session_that_waited_a_day_ago_is_no_need(scratch):

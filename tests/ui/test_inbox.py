@@ -27,7 +27,7 @@ def test_approving_a_plan_starts_the_task_for_its_worker(shop, plan, pane):
     record = shop.tasks["oa-page"]
     assert (record["status"], record["assignee"]) == ("in_progress", "codex")
     pane.select("oa-page").press("enter")
-    assert "dev started, as codex proposed" in pane and "codex proposed plan" in pane
+    assert "dev started, as codex proposed" in pane and "now codex proposed" in pane
 
 
 def test_rejecting_keeps_the_feedback(shop, plan, pane):

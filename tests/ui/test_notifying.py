@@ -28,7 +28,7 @@ def test_each_new_need_is_announced_once(shop, open_ui, terminal, tmp_path):
     propose(shop, "plan", "oa-page", steps=["Do it"])
     ui.until(log.read_text).press("0").catch_up()
     (told,) = log.read_text().splitlines()
-    assert told.startswith("proposal|shop: codex proposes plan of 1 step: $(exit 1) ")
+    assert told.startswith("proposal|shop: codex proposes a plan of 1 step: $(exit 1) ")
     assert "\x1b" not in told
     assert terminal.getvalue() == f"\x1b]9;oa {told.partition('|')[2]}\x07"
     assert rings == [1]

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from oa_tui.core import watch
-from oa_tui.ui import dashboard, news, demo
+from oa_tui.ui import dashboard, demo, news
 from oa_tui.ui.rows import Ref
 from tests.support import Scratch, items, task
 from tests.ui.driver import NARROW, WIDE, unchanged

@@ -39,7 +39,7 @@ def _lanes(proposal_id: str, scene: Scene, _room: Room) -> list[Lane]:
     if proposal is None or isinstance(proposal, Problem):
         return [notice("Inbox", "This proposal is gone.", "Its file was removed or damaged.")]
     rows, waiting = Rows(), list(scene.snapshot.inbox)
-    rows.say(f"{proposal.worker or 'Someone'} proposes {proposal.gist}", "strong")
+    rows.say(f"{proposal.worker or 'Someone'} proposes a {proposal.gist}", "strong")
     place = (
         f" · {waiting.index(proposal_id) + 1} of {len(waiting)}" if proposal_id in waiting else ""
     )
