@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from oa_tui.core import clock, ids
@@ -91,7 +92,7 @@ class Board:
 
     def is_closed(self, task_id: str) -> bool:
         task = self.tasks.get(task_id)
-        return task.closed if task else task_id in self.archived
+        return task.status == "closed" if task else task_id in self.archived
 
     def _sorted(self, name: str) -> list[Task]:
         belongs, key = _SORTED[name]
@@ -154,19 +155,14 @@ class Board:
 
     def blockers(self, task: Task) -> list[str]:
         """Its blocking dependencies, met or not. Containment wins over a gate on one parent."""
-        container = self.containers.get(task.id)
-        return list(
-            dict.fromkeys(
-                dep.id
-                for dep in task.deps
-                if dep.type in BLOCKING and (dep.id != container or dep.type == "blocks")
-            )
-        )
+        container, found = self.containers.get(task.id), {}
+        for dep in task.deps:
+            if dep.type == "blocks" or (dep.type in BLOCKING and dep.id != container):
+                found[dep.id] = True
+        return list(found)
 
     def open_blockers(self, task: Task) -> list[str]:
-        if not task.deps:
-            return []
-        return [blocker for blocker in self.blockers(task) if not self.is_closed(blocker)]
+        return list(filterfalse(self.is_closed, self.blockers(task))) if task.deps else []
 
     @cached_property
     def _linked(self) -> dict[str, tuple[str, ...]]:

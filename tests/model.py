@@ -4,7 +4,7 @@ Nothing here imports the product, and nothing is fast. A command either changes 
 raises `RefusedError` and leaves it as it was:
 
     model = BoardModel(stored_records)
-    accepted = accepts(model.start, "a", Who("ann"))
+    accepted = accepts(model.start, "a", Who("aux"))
     assert model.state() == state_of(stored_records_afterwards)
 """
 

@@ -24,7 +24,7 @@ from tests.support import STRESS, Scratch, task
 from tests.ui.driver import Driver
 
 PERSON = Who("dev", person=True)
-WHO = {"cli": Who("ann"), "mcp": Who("claude", "s1"), "ui": PERSON}
+WHO = {"cli": Who("aux"), "mcp": Who("claude", "s1"), "ui": PERSON}
 
 fronts = st.sampled_from(list(WHO))
 scripted = st.sampled_from(["cli", "mcp"])
@@ -59,7 +59,7 @@ class Fronts(RuleBasedStateMachine):
 
     def cli(self, *arguments):
         """The result, or None after a refusal."""
-        shared = ["--dir", str(self.scratch.root), "--as", "ann", "--json"]
+        shared = ["--dir", str(self.scratch.root), "--as", "aux", "--json"]
         self.capture.readouterr()
         status = root.run([*map(str, arguments), *shared], FrontEnds())
         assert status in (0, 1)

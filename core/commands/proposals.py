@@ -122,7 +122,7 @@ def _propose(
         basis=workers.basis(task, result.fields if isinstance(result, Change) else ()),
     )
     decisions.save(draft, proposal)
-    draft.note("proposal.created", f"proposed {proposal.gist}", task_id, proposal=proposal.id)
+    draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
     return _decided_by_rule(draft, proposal, earlier)
 
 

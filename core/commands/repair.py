@@ -4,8 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import clock, renumber
+from oa_tui.core import clock
 from oa_tui.core.draft import Draft
+from oa_tui.core.exchange import renumber
 from oa_tui.core.files import jsontext, taskline
 from oa_tui.core.files.taskfile import TaskFile
 

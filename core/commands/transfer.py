@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from oa_tui.core import beads
 from oa_tui.core.commands import config, removal
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
+from oa_tui.core.exchange import beads
 from oa_tui.core.files import jsontext, taskfile, taskline
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json, reading

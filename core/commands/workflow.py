@@ -6,11 +6,12 @@ is rehearsed against the rules, then done in git, then written.
 
 from collections.abc import Sequence
 
-from oa_tui.core import clock, hierarchy
+from oa_tui.core import clock
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git.repo import Repo, branch_for
+from oa_tui.core.insight import hierarchy
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import claims, ready
 from oa_tui.core.store import Store

@@ -35,8 +35,10 @@ def _parse(line: bytes) -> Entry:
             return _parse_untidy(line)
         if not (task.__pydantic_extra__ or task.deps or task.comments or task.learnings):
             return task
-        parts = (task, *task.deps, *task.comments, *(task.learnings or ()))
-        if all(not part.__pydantic_extra__ or _is_plain(part.__pydantic_extra__) for part in parts):
+        for part in (task, *task.deps, *task.comments, *(task.learnings or ())):
+            if part.__pydantic_extra__ and not _is_plain(part.__pydantic_extra__):
+                break
+        else:
             return task
     return _parse_untidy(line)
 

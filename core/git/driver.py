@@ -3,8 +3,9 @@
 import shlex
 from pathlib import Path
 
-from oa_tui.core import merge, program
+from oa_tui.core import program
 from oa_tui.core.errors import OaError
+from oa_tui.core.exchange import merge
 from oa_tui.core.files import commit, disk, taskfile
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project

@@ -7,10 +7,8 @@ chain can be as long as the board.
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import groupby
 
-from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError, invalid
 
@@ -78,12 +76,7 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
 
 def find_all(board: Board) -> list[list[str]]:
     """One loop from each knot that holds unfinished work."""
-    # Links cannot all point back in time, so every loop has a forward one, or a container.
-    suspects = [
-        *board.containers,
-        *filter(partial(_is_waited_on_by_an_elder, board), board.depended_on()),
-    ]
-    starts = [(task_id, True) for task_id in sorted(suspects)]
+    starts = [(task_id, True) for task_id in sorted({*board.containers, *_linked_forwards(board)})]
     component = _components(board, starts)
     loops: dict[Node, list[str]] = {}
     for node, knot in component.items():
@@ -95,12 +88,14 @@ def find_all(board: Board) -> list[list[str]]:
     return list({frozenset(loop): loop for loop in loops.values()}.values())
 
 
-def _is_waited_on_by_an_elder(board: Board, task_id: str) -> bool:
-    task = board.tasks.get(task_id)
-    if task is None or not (task.deps or task_id in board.containers):
-        return False
-    born = clock.seconds(task.created_at)
-    return any(clock.seconds(other.created_at) <= born for other in board.dependents(task_id))
+def _linked_forwards(board: Board) -> Iterator[str]:
+    """A loop with no container cannot only point backwards, so it holds one of these tasks."""
+    later = {task.id: task for task in board.tasks.values() if task.deps}
+    for task in list(later.values()):
+        for dep in task.deps:
+            if dep.id in later:
+                yield task.id
+        del later[task.id]
 
 
 def _components(board: Board, roots: Iterable[Node]) -> dict[Node, Node]:

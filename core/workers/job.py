@@ -212,6 +212,6 @@ class Job:
             self._progress.tell(f"changed meanwhile, so that {capability} is not proposed")
             return "moved"
         proposal = proposals.propose_result(store, capability, task.id, result, by_runner=True)
-        self._progress.tell(f"{proposal.worker} proposed {proposal.gist} ({proposal.id})")
+        self._progress.tell(f"{proposal.worker} proposed a {proposal.gist} ({proposal.id})")
         self._progress.show("idle")
         return "moved"

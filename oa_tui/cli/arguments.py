@@ -91,7 +91,7 @@ def filters(function: Function) -> Function:
 
     @wraps(function)
     def merged(*args: Any, **kwargs: Any) -> Any:
-        from oa_tui.core.selection import Filter
+        from oa_tui.core.insight.selection import Filter
 
         lists: dict[str, Any] = {
             name: listed(kwargs.pop(name)) for name in ("status", "type", "labels")

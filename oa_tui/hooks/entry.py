@@ -11,9 +11,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import steering, tmux
+from oa_tui.core import steering
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import hooklog
+from oa_tui.core.agents import hooklog, tmux
 from oa_tui.core.agents.agent import Agent, Json, Signal
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.names import file_name

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from oa_tui.core import hierarchy, selection
 from oa_tui.core.commands import proposals, removal, tasks, todos, workflow
 from oa_tui.core.errors import invalid
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.insight import hierarchy, selection
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready

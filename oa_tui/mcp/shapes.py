@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import ConfigDict, StrictInt
 
-from oa_tui.core import hierarchy
 from oa_tui.core.board import Board
+from oa_tui.core.insight import hierarchy
 from oa_tui.core.models.base import Json, Model
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready

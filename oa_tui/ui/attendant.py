@@ -4,11 +4,11 @@ import threading
 from dataclasses import asdict
 from datetime import datetime
 
-from oa_tui.core.activity import Act
+from oa_tui.core.insight.activity import Act
 from oa_tui.core.text import count
 from oa_tui.ui.desk import Desk
-from oa_tui.ui.memory import Shelf
-from oa_tui.ui.news import MISSED_SECONDS
+from oa_tui.ui.state.memory import Shelf
+from oa_tui.ui.state.news import MISSED_SECONDS
 
 
 class Attendant:

@@ -18,11 +18,11 @@ from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.live import Live
-from oa_tui.ui.memory import Shelf
-from oa_tui.ui.navigator import Navigator
-from oa_tui.ui.news import FRESH_SECONDS, News
-from oa_tui.ui.page import Page
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.memory import Shelf
+from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.state.news import FRESH_SECONDS, News
+from oa_tui.ui.state.page import Page
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.widgets.bars import ActionClicked, Alert, Hints
 from oa_tui.ui.widgets.canvas import ROLE_CLASSES

@@ -13,9 +13,9 @@ from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.live import Live
-from oa_tui.ui.navigator import Navigator
-from oa_tui.ui.page import View
-from oa_tui.ui.rows import Key, Ref
+from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.state.page import View
+from oa_tui.ui.state.rows import Key, Ref
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.screen import Screen
 
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.state.navigator import Navigator
 
 if TYPE_CHECKING:
     from oa_tui.ui.widgets.filter import FilterBar

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.state.navigator import Navigator
 
 if TYPE_CHECKING:
     from oa_tui.ui.desk import Desk

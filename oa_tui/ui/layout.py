@@ -1,7 +1,7 @@
 """How the two panes share a terminal of a given size."""
 
-from oa_tui.ui.navigator import Navigator
-from oa_tui.ui.page import Room
+from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.state.page import Room
 from oa_tui.ui.widgets.pane import Pane
 
 WIDE = 120

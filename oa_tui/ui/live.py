@@ -9,8 +9,8 @@ from typing import TypeVar
 from oa_tui.core.events import Event
 from oa_tui.core.store import Store
 from oa_tui.core.watch import Feed
-from oa_tui.ui.scene import Scene, prepare
 from oa_tui.ui.settings import Settings
+from oa_tui.ui.state.scene import Scene, prepare
 
 T = TypeVar("T")
 

@@ -35,7 +35,7 @@ def test_a_task_goes_from_creation_to_closed(scratch):
     taken = scratch.oa("tasks:next")
     assert (taken["id"], taken["status"]) == (till["id"], "in_progress")
 
-    start = {"id": cards["id"], "status": "in_progress", "assignee": "ann"}
+    start = {"id": cards["id"], "status": "in_progress", "assignee": "aux"}
     assert piped("tasks:update", start).items() >= start.items()
     assert scratch.oa("tasks:next") is None
     finish = {

@@ -4,19 +4,19 @@ from tests.support import task
 def test_next_skips_what_is_held_assigned_or_a_container(scratch):
     scratch.write(
         task("a", status="in_progress"),
-        task("b", assignee="bob"),
+        task("b", assignee="bot"),
         task("c"),
         task("c.1", priority=3),
     )
-    taken = scratch.oa("next", "--as", "ann", "--session", "s1")
-    assert (taken["id"], taken["assignee"], taken["session"]) == ("c.1", "ann", "s1")
-    error = scratch.refused("next", "--as", "bob", "--session", "s1")
+    taken = scratch.oa("next", "--as", "aux", "--session", "s1")
+    assert (taken["id"], taken["assignee"], taken["session"]) == ("c.1", "aux", "s1")
+    error = scratch.refused("next", "--as", "bot", "--session", "s1")
     assert error["check"] == "single_in_progress"
 
 
 def test_a_second_session_of_one_agent_cannot_start_the_first_ones_task(scratch):
-    scratch.write(task("t1", status="in_progress", assignee="ann", session="s1"))
-    error = scratch.refused("update", "t1", "--status=in_progress", "--as=ann", "--session=s2")
+    scratch.write(task("t1", status="in_progress", assignee="aux", session="s1"))
+    error = scratch.refused("update", "t1", "--status=in_progress", "--as=aux", "--session=s2")
     assert (error["error"], error["holder"]) == ("conflict", "s1")
 
 
@@ -27,10 +27,10 @@ def test_a_closed_task_cannot_start(scratch):
 
 def test_a_former_holder_cannot_close_what_another_has_taken(scratch):
     scratch.write(task("t1"))
-    scratch.oa("next", "--as", "ann")
+    scratch.oa("next", "--as", "aux")
     scratch.oa("release", "t1")
-    scratch.oa("next", "--as", "bob")
-    assert scratch.refused("close", "t1", "--as", "ann")["check"] == "claim_lost"
+    scratch.oa("next", "--as", "bot")
+    assert scratch.refused("close", "t1", "--as", "aux")["check"] == "claim_lost"
 
 
 def test_a_container_cannot_depend_on_its_child(scratch):

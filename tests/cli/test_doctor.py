@@ -13,7 +13,7 @@ DAMAGE = {
     "unreadable_line": [task("a"), '{"id": "b", '],
     "missing_dependency": [task("a", blocks=["gone"])],
     "cycle": [task("a", blocks=["b"]), task("b", blocks=["a"])],
-    "single_in_progress": [task(key, status="in_progress", assignee="ann") for key in "ab"],
+    "single_in_progress": [task(key, status="in_progress", assignee="aux") for key in "ab"],
 }
 
 
@@ -38,8 +38,8 @@ def test_only_a_silent_agents_claim_is_stale_and_it_is_not_taken(scratch):
         return task(key, status="in_progress", **fields)
 
     scratch.write(
-        held("silent", assignee="ann"),
-        held("fresh", assignee="bob", updatedAt=clock.iso(clock.now())),
+        held("silent", assignee="aux"),
+        held("fresh", assignee="bot", updatedAt=clock.iso(clock.now())),
         held("persons", assignee="dev"),
         held("listing", assignee="cy", session="s1"),
         held("waiting", assignee="di", session="s2"),
@@ -47,8 +47,8 @@ def test_only_a_silent_agents_claim_is_stale_and_it_is_not_taken(scratch):
     scratch.write_session("s1", items("pending"))
     scratch.write_session("s2", items("pending"), state="waiting", updatedAt=LATER)
     assert [claim["task_id"] for claim in scratch.oa("doctor", "--fix")["warnings"]] == ["silent"]
-    assert scratch.oa("next", "--as", "eve") is None
-    scratch.oa("comment:add", "fresh", "Still here", "--as", "ann")
+    assert scratch.oa("next", "--as", "late") is None
+    scratch.oa("comment:add", "fresh", "Still here", "--as", "aux")
     assert scratch.oa("doctor")["warnings"] == []
 
 

@@ -17,7 +17,7 @@ def test_a_milestone_goes_from_creation_to_completion(scratch):
     scratch.commit()
     goal = scratch.oa("create", "Search")["id"]
     step = scratch.oa("create", "Index", "--parent", goal)["id"]
-    assert f"on task/{step}" in scratch.run("start", goal, "--as", "ann").stdout
+    assert f"on task/{step}" in scratch.run("start", goal, "--as", "aux").stdout
     (scratch.root / "index.py").write_text("pass\n")
     done = scratch.oa("complete", step, "--result", "Built", "--learning", "A", "--learning", "B")
     assert (done["closeReason"], done["commits"]) == ("Built", [scratch.git("rev-parse", "HEAD")])

@@ -34,7 +34,7 @@ def on_terminal(scratch, width, *arguments):
 @pytest.mark.parametrize("width", [24, 40, 120])
 def test_a_table_fits_the_terminal_and_keeps_ids_and_titles(scratch, width):
     scratch.write(
-        task("oa-91f147.1", "[WIP] 結帳 page \x1b[2J ends here", assignee="ann", labels=["web"]),
+        task("oa-91f147.1", "[WIP] 結帳 page \x1b[2J ends here", assignee="aux", labels=["web"]),
         task("oa-820036", "A much longer title that has to wrap when there is little room"),
     )
     lines = on_terminal(scratch, width, "list")

@@ -10,12 +10,12 @@ def ids(found):
 
 @pytest.fixture
 def shop(scratch):
-    note = {"id": "c1", "text": "Seen on Safari", "author": "ann"}
+    note = {"id": "c1", "text": "Seen on Safari", "author": "aux"}
     return scratch.write(
         task("oa-done", status="closed", priority=0),
         task("oa-cart", "Cart total", type="bug", priority=1, labels=["web"], comments=[note]),
         task("oa-pay", priority=0, blocks=["oa-cart"], labels=["api"], design="One\nTwo"),
-        task("oa-mail", status="in_progress", assignee="bob", updatedAt=clock.iso(clock.now())),
+        task("oa-mail", status="in_progress", assignee="bot", updatedAt=clock.iso(clock.now())),
         task("oa-odd", status="parked", priority=4),
     )
 
@@ -27,7 +27,7 @@ def shop(scratch):
         ("list --status Parked,closed", "odd done"),
         ("list --type bug --priority P1", "cart"),
         ("list --labels web,api --limit 1", "pay"),
-        ("list --assignee bob", "mail"),
+        ("list --assignee bot", "mail"),
         ("ready", "cart mail"),
         ("ready --unassigned", "cart"),
         ("search SAFARI total", "cart"),

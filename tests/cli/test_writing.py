@@ -55,7 +55,7 @@ def test_close_records_head_unless_told_otherwise(scratch):
 
 
 def test_release_close_and_reopen_take_json(scratch):
-    scratch.write(task("t1", status="in_progress", assignee="ann", session="s1"))
+    scratch.write(task("t1", status="in_progress", assignee="aux", session="s1"))
     released = scratch.oa("release", "--json-input", stdin={"id": "t1"})
     assert released["status"] == "open" and not {"assignee", "session"} & released.keys()
     given = {"id": "t1", "reason": "Done", "commits": ["abc1234"]}
@@ -67,10 +67,10 @@ def test_release_close_and_reopen_take_json(scratch):
 
 def test_comments_keep_their_authors_and_times(scratch):
     scratch.write(task("t1"))
-    first = scratch.oa("comment:add", "t1", "Looks", "fine", "--as", "ann")
-    second = scratch.oa("comment:add", "--id", "t1", "--text", "Agreed", "--as", "bob")
+    first = scratch.oa("comment:add", "t1", "Looks", "fine", "--as", "aux")
+    second = scratch.oa("comment:add", "--id", "t1", "--text", "Agreed", "--as", "bot")
     assert scratch.oa("comment:list", "t1") == [first, second]
-    assert (first["author"], first["text"], second["author"]) == ("ann", "Looks fine", "bob")
+    assert (first["author"], first["text"], second["author"]) == ("aux", "Looks fine", "bot")
     assert first["createdAt"] <= second["createdAt"]
 
 

@@ -54,7 +54,7 @@ def graphs(draw):
         }
         if draw(st.integers(0, 3)) == 3:
             fields["parentId"] = draw(targets)
-        if assignee := draw(st.sampled_from([None, None, "ann", "bob"])):
+        if assignee := draw(st.sampled_from([None, None, "aux", "bot"])):
             fields["assignee"] = assignee
         records.append(task(id, **fields))
     return records

@@ -15,7 +15,7 @@ from tests.model import BoardModel, TodoModel, Who, accepts, state_of
 from tests.support import items, task
 
 people = st.sampled_from(
-    [Who("ann"), Who("bob"), Who("cy", "s1"), Who("cy", "s2"), Who("dev", person=True), Who()]
+    [Who("aux"), Who("bot"), Who("cy", "s1"), Who("cy", "s2"), Who("dev", person=True), Who()]
 )
 picks = st.integers(0, 11)
 todo_statuses = st.sampled_from(["pending", "in_progress", "completed", "cancelled"])

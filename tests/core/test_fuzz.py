@@ -6,9 +6,10 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from oa_tui.core import events, findings
+from oa_tui.core import events
 from oa_tui.core.commands import tasks, todos
 from oa_tui.core.errors import OaError
+from oa_tui.core.insight import findings
 from oa_tui.core.models.inputs import FIELDS
 from oa_tui.core.rules import ready
 from tests.core.boards import fresh_project, parse
@@ -21,7 +22,7 @@ scalars = st.sampled_from(EDGES) | st.none() | st.booleans() | st.integers() | s
 objects = st.dictionaries(names, scalars, max_size=3)
 values = scalars | objects | st.lists(scalars | objects, max_size=3)
 
-FULL_TASK = task("a", blocks="b", comments=[{"text": "Hi"}], assignee="ann")
+FULL_TASK = task("a", blocks="b", comments=[{"text": "Hi"}], assignee="aux")
 TASK_KEYS = [*FULL_TASK, "parentId", "session", "startedAt", "learnings", "source", "created_at"]
 SESSION = {"sessionId": "s", "agent": "cy", "updatedAt": "2025-01-01", "todos": items("pending")}
 
@@ -41,7 +42,7 @@ def damaged(record, keys):
 
 def read_and_edit(name, data, *commands):
     with fresh_project() as scratch:
-        store = scratch.write(task("a"), task("b")).store("ann")
+        store = scratch.write(task("a"), task("b")).store("aux")
         scratch.project.todos.mkdir(parents=True)
         first = store.reader.snapshot()
         if name == "tasks.jsonl":
@@ -88,7 +89,7 @@ def test_any_project_settings(data):
     read_and_edit("project.json", data, (tasks.create, {"title": "New"}))
 
 
-@given(damaged({"wipLimit": 1}, ["agents", "name", "wipLimit", "permissions", "ann"]))
+@given(damaged({"wipLimit": 1}, ["agents", "name", "wipLimit", "permissions", "aux"]))
 def test_any_agent_settings(data):
     read_and_edit("agents.json", data, (tasks.start, "a"), (todos.add, "s", "More"))
 

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from oa_tui.core import findings
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
+from oa_tui.core.insight import findings
 from oa_tui.core.reader import Reader
 from tests.core.boards import contents, fresh_project, refusal
 from tests.core.processes import as_ordinary_user, in_child
@@ -14,7 +14,7 @@ from tests.support import Scratch, items, line, task
 def test_reading_never_writes(scratch):
     scratch.write(task("a"), "{broken", task("a"), task("b", priority="P1")).commit()
     before = contents(scratch.project.folder)
-    store = scratch.store("ann")
+    store = scratch.store("aux")
     store.board()
     findings.find(store.reader.snapshot())
     store.rehearse(tasks.start, "b")
@@ -45,7 +45,7 @@ DAMAGE = {
 def test_an_unreadable_board_is_never_taken_for_an_empty_one(scratch, damage):
     scratch.project.tasks.unlink()
     damage(scratch.project.tasks)
-    store = scratch.store("ann")
+    store = scratch.store("aux")
     assert [problem.file for problem in store.reader.snapshot().problems] == ["tasks.jsonl"]
     with pytest.raises(OaError, match=r"tasks\.jsonl"):
         store.board()

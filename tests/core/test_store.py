@@ -42,13 +42,13 @@ def test_the_edited_line_keeps_its_key_order_and_unknown_fields_in_compact_json(
 def test_unknown_fields_inside_an_edited_member_stay(scratch):
     link, comment = {"id": "b", "type": "blocks", "why": "x"}, {"text": "Hi", "likes": 2}
     record = task("a", deps=[link], comments=[comment], source={"repo": "r", "n": 1})
-    store = scratch.write(record, task("b"), task("c")).store("ann")
+    store = scratch.write(record, task("b"), task("c")).store("aux")
     store.apply(tasks.add_dependency, "a", "c")
     store.apply(tasks.comment, "a", "Hello")
     store.apply(tasks.update, "a", {"source": {"repo": "s"}})
     stored = scratch.tasks["a"]
     assert stored["deps"] == [link, {"id": "c", "type": "blocks"}]
-    assert (stored["comments"][0], stored["comments"][1]["author"]) == (comment, "ann")
+    assert (stored["comments"][0], stored["comments"][1]["author"]) == (comment, "aux")
     assert stored["source"] == {"repo": "s", "n": 1}
 
 

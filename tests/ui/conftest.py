@@ -45,7 +45,7 @@ def shop(scratch):
     scratch.write(
         task("oa-cart", "Fix the cart", priority=1, type="bug", labels=["web"]),
         task("oa-page", "Paginate orders", type="feature", labels=["api"]),
-        task("oa-docs", "Write the guide", priority=3, assignee="ann"),
+        task("oa-docs", "Write the guide", priority=3, assignee="aux"),
         task("oa-ship", "Ship checkout", blocks=["oa-cart"]),
         task("oa-auth", "Add login", status="in_progress", assignee="claude", labels=["api"]),
         task("oa-node", "Pin Node", status="closed", closedAt="2025-01-02T00:00:00.000Z"),

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
 from oa_tui.core.files import taskline
-from oa_tui.ui import columns
+from oa_tui.ui.state import columns
 from tests.core.test_board import IDS, TASKS
 from tests.support import line
 

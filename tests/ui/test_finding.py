@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.ui.actions.table import ACTIONS
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 from tests.ui.driver import NARROW
 
 

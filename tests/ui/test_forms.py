@@ -12,12 +12,14 @@ def change_outside(scratch, task_id, **fields):
 def test_a_new_task_takes_every_field_and_is_selected(shop, ui):
     before = shop.data
     ui.type("nRefund").press("tab", "backspace", "0", "tab", "ctrl+u", *"bug", "tab")
-    ui.press(*"zoe", "tab", *"pay, ops", "tab", *"One", "enter", *"Two", "tab", *"Note", "ctrl+s")
+    ui.press(
+        *"zed-bot", "tab", *"pay, ops", "tab", *"One", "enter", *"Two", "tab", *"Note", "ctrl+s"
+    )
     expected = {
         "title": "Refund",
         "priority": 0,
         "type": "bug",
-        "assignee": "zoe",
+        "assignee": "zed-bot",
         "labels": ["pay", "ops"],
         "description": "One\nTwo",
         "notes": "Note",

@@ -21,7 +21,7 @@ def test_the_list_is_sorted_as_chosen(pane):
     ("by", "expected"),
     [
         ("label", "#web oa-cart #api oa-auth oa-page No label oa-ship oa-docs Done"),
-        ("assignee", "@claude oa-auth @ann oa-docs No assignee oa-cart oa-page oa-ship Done"),
+        ("assignee", "@claude oa-auth @aux oa-docs No assignee oa-cart oa-page oa-ship Done"),
     ],
 )
 def test_groups_keep_closed_tasks_folded_apart(pane, by, expected):

@@ -3,7 +3,7 @@
 import pytest
 from rich.cells import cell_len
 
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 from tests.support import task
 from tests.ui.driver import NARROW, WIDE
 
@@ -30,11 +30,11 @@ def test_the_selection_stays_in_view_in_a_long_list(long, open_ui, size):
 
 
 def test_details_show_everything_about_a_task(scratch, open_ui):
-    comments = [{"id": "c", "author": "ann", "text": "Looks right"}]
+    comments = [{"id": "c", "author": "aux", "text": "Looks right"}]
     fields = {"description": "Use **bold** Vec<T>", "notes": "A note", "commits": ["abc1234"]}
     scratch.write(task("oa-1", comments=comments, **fields))
     ui = open_ui(scratch, NARROW).press("enter")
-    for text in ("Use bold Vec<T>", "A note", "abc1234", "ann", "Looks right"):
+    for text in ("Use bold Vec<T>", "A note", "abc1234", "aux", "Looks right"):
         assert text in ui
 
 

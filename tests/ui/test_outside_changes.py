@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from oa_tui.core import watch
-from oa_tui.ui import dashboard, demo, news
-from oa_tui.ui.rows import Ref
+from oa_tui.ui import dashboard, demo
+from oa_tui.ui.state import news
+from oa_tui.ui.state.rows import Ref
 from tests.support import Scratch, items, task
 from tests.ui.driver import NARROW, WIDE, unchanged
 

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 from tests.ui.driver import NARROW, unchanged
 
 

@@ -1,5 +1,6 @@
 """Pictures of each state at each size, kept in snapshots/. `make snapshots` updates them."""
 
+import re
 import shutil
 import time
 import warnings
@@ -33,10 +34,10 @@ def busy(scratch):
             labels=["cart"],
             description=about,
             commits=["3f2a9c1d7e55"],
-            comments=[{"id": "c1", "author": "ann", "text": "Me too.", "createdAt": ago(hours=3)}],
+            comments=[{"id": "c1", "author": "aux", "text": "Me too.", "createdAt": ago(hours=3)}],
         ),
         task("oa-820036", "Paginate the order history", type="feature", labels=["api"]),
-        task("oa-17be02", "Document the public API", priority=3, assignee="ann"),
+        task("oa-17be02", "Document the public API", priority=3, assignee="aux"),
         task("oa-d3a410", "Deploy the new checkout", priority=1, blocks=["oa-91f147"]),
         task("oa-4b9dce", "Add the login endpoint", assignee="claude", session="s1", **held),
         task("oa-6c74e7", "Migrate the schema", assignee="codex", session="s2", **held),
@@ -222,5 +223,7 @@ def test_picture(scratch, open_ui, snapshot, monkeypatch, state, size):
     prepare(scratch)
     ui = open_ui(scratch, size).press(*keys)
     assert str(scratch.root.parent) not in ui
-    matches = ui.svg() == snapshot(extension_class=Picture)
+    # Without the web font, so that opening a picture fetches nothing.
+    picture = re.sub(r"\s*@font-face \{.*?\}", "", ui.svg(), flags=re.DOTALL)
+    matches = picture == snapshot(extension_class=Picture)
     assert matches, f"If this is right, run `make snapshots`:\n{ui.text}"

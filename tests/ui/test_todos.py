@@ -1,7 +1,7 @@
 import pytest
 
 from oa_tui.core import clock
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 from tests.support import items
 from tests.ui.driver import MEDIUM, NARROW, WIDE, unchanged
 

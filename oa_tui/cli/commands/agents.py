@@ -6,9 +6,9 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.call import Call, command
-from oa_tui.core import tmux as panes
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import setup as wiring
+from oa_tui.core.agents import tmux as panes
 from oa_tui.core.commands import config, project
 from oa_tui.core.store import Store
 

@@ -3,13 +3,13 @@
 import click
 
 from oa_tui.cli.call import Call, command
-from oa_tui.core import findings
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import hooklog, setup
 from oa_tui.core.agents.discovery import Discovery
 from oa_tui.core.commands import repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.insight import findings
 from oa_tui.core.models.base import Json
 from oa_tui.core.snapshot import Snapshot
 from oa_tui.core.text import count

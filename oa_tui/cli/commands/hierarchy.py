@@ -5,9 +5,9 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call, command
-from oa_tui.core import hierarchy
 from oa_tui.core.commands import workflow
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.insight import hierarchy
 from oa_tui.core.rules import ready
 from oa_tui.core.text import one_line
 

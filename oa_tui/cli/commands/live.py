@@ -6,7 +6,8 @@ import threading
 
 from oa_tui.cli import output, tables
 from oa_tui.cli.call import Call, command
-from oa_tui.core import clock, findings, selection
+from oa_tui.core import clock
+from oa_tui.core.insight import findings, selection
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.session import Session
 from oa_tui.core.reader import Reader

@@ -7,11 +7,12 @@ import click
 from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import Days, either, filters, task_ids
 from oa_tui.cli.call import Call, command
-from oa_tui.core import clock, selection
+from oa_tui.core import clock
 from oa_tui.core.board import Board
+from oa_tui.core.insight import selection
+from oa_tui.core.insight.selection import Filter
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready as rule
-from oa_tui.core.selection import Filter
 from oa_tui.core.text import one_line
 
 

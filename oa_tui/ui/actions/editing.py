@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from oa_tui.core import quick
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
+from oa_tui.core.models import quick
 from oa_tui.core.models.task import TYPES, Task
 from oa_tui.core.text import split_list
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.scene import Scene
 
 
 def by_use(names: Iterable[str | None]) -> list[str]:

@@ -3,7 +3,7 @@
 import shlex
 from functools import partial
 
-from oa_tui.core import tmux
+from oa_tui.core.agents import tmux
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import Task

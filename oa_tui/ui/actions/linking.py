@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from oa_tui.core import query
 from oa_tui.core.commands import tasks
+from oa_tui.core.insight import query
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.draw import cards
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.scene import Scene
 
 
 def task_choices(

@@ -3,7 +3,7 @@
 from itertools import chain
 
 from oa_tui.ui.desk import Desk
-from oa_tui.ui.rows import task_id
+from oa_tui.ui.state.rows import task_id
 
 
 def toggle(desk: Desk) -> None:

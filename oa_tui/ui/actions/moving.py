@@ -2,7 +2,7 @@
 
 from oa_tui.ui.actions import pages
 from oa_tui.ui.desk import Desk
-from oa_tui.ui.rows import Ref, task_id
+from oa_tui.ui.state.rows import Ref, task_id
 from oa_tui.ui.views.sessions import current_item
 
 

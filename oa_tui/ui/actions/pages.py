@@ -5,9 +5,9 @@ from itertools import islice
 from oa_tui.core.files import ledger
 from oa_tui.core.files.ledger import Entry
 from oa_tui.ui.desk import Desk
-from oa_tui.ui.navigator import VIEWS
-from oa_tui.ui.page import View
-from oa_tui.ui.rows import task_id
+from oa_tui.ui.state.navigator import VIEWS
+from oa_tui.ui.state.page import View
+from oa_tui.ui.state.rows import task_id
 
 _HISTORY = 100
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.attention import Need
 from oa_tui.core.commands import repair, sessions, tasks, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.findings import FIXABLE
+from oa_tui.core.insight.attention import Need
+from oa_tui.core.insight.findings import FIXABLE
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import cycles
 from oa_tui.core.rules.todos import running
@@ -15,7 +15,7 @@ from oa_tui.ui import settings, terminal
 from oa_tui.ui.actions import handing, inbox, pages
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 
 
 def open_need(desk: Desk) -> None:

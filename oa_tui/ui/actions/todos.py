@@ -9,7 +9,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.ui.desk import Desk, Offer
 from oa_tui.ui.dialogs.form import Field, Form
-from oa_tui.ui.rows import Ref
+from oa_tui.ui.state.rows import Ref
 
 Edit = Callable[[Draft, str, str], Session]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from oa_tui.core.findings import FIXABLE
-from oa_tui.ui.navigator import Navigator
+from oa_tui.core.insight.findings import FIXABLE
+from oa_tui.ui.state.navigator import Navigator
 
 Fits = Callable[[Navigator], object]
 

@@ -10,8 +10,8 @@ from textual.widgets import Input
 
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.lines import Line, hanging, span, spread, width_of
-from oa_tui.ui.page import Page, View
-from oa_tui.ui.rows import Ref, Rows
+from oa_tui.ui.state.page import Page, View
+from oa_tui.ui.state.rows import Ref, Rows
 from oa_tui.ui.widgets.entry import Entry
 from oa_tui.ui.widgets.pane import Pane
 

@@ -4,7 +4,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw.lines import Line, Span, cut, fitting, hanging, span, spread, width_of
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.scene import Scene
 
 _INDENT: Span = ("   ", "")
 

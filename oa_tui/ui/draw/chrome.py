@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oa_tui.ui.draw.lines import Line, Span, bar, cut, fitting, hanging, span, spread, width_of
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.scene import Scene
 
 _MARGIN: Span = (" ", "")
 

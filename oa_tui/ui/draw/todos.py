@@ -6,7 +6,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.rules.todos import running
 from oa_tui.ui.draw.lines import Line, Span, bar, cut, hanging, span, spread
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.scene import Scene
 
 _RECENT = 300
 _ITEMS: dict[str, tuple[Span, str]] = {

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from oa_tui.core import activity, clock
-from oa_tui.core.activity import Act
+from oa_tui.core import clock
+from oa_tui.core.insight import activity
+from oa_tui.core.insight.activity import Act
 from oa_tui.ui.draw.lines import Line, cut, hanging, rule, span, spread
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import notice
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from oa_tui.core import query
+from oa_tui.core.insight import query
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line, cut, paragraph, rule, span
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Key, Lane, Ref, Rows, task_id
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
+from oa_tui.ui.state.scene import Scene
 
 _TITLES = ("Waiting", "Ready", "In progress", "Done")
 

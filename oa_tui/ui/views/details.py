@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from functools import partial
 
-from oa_tui.core import activity, clock
+from oa_tui.core import clock
+from oa_tui.core.insight import activity
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards, todos
 from oa_tui.ui.draw.lines import Line, hanging, paragraph, span
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import gone
 
 _MEASURE = 100

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from oa_tui.core import graph, hierarchy
 from oa_tui.core.board import Board
-from oa_tui.core.graph import Branch
+from oa_tui.core.insight import graph, hierarchy
+from oa_tui.core.insight.graph import Branch
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Key, Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import gone
 
 _MOST = 200

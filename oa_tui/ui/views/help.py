@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from oa_tui.ui.draw.lines import hanging, span
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 
 Sections = Mapping[str, Sequence[tuple[str, str]]]
 

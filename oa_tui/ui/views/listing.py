@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
-from oa_tui.core import clock, query
+from oa_tui.core import clock
 from oa_tui.core.board import Board, order
+from oa_tui.core.insight import query
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Key, Lane, Ref, Rows, task_id
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import group, nothing_to_show
 
 SORTS: dict[str, Callable[[Board, Task], Any]] = {

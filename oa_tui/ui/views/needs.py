@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from oa_tui.core.attention import Need
-from oa_tui.core.findings import FIXABLE
+from oa_tui.core.insight.attention import Need
+from oa_tui.core.insight.findings import FIXABLE
 from oa_tui.ui.draw.lines import Line, hanging, span
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import notice
 
 _REMEDIES = {

@@ -19,9 +19,9 @@ from oa_tui.core.models.proposal import (
 from oa_tui.core.rules import workers
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Span, hanging
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import notice
 
 _MOST_DIFF = 3000

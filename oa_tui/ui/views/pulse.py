@@ -3,12 +3,13 @@
 from collections import Counter
 from datetime import date
 
-from oa_tui.core import clock, pulse
+from oa_tui.core import clock
+from oa_tui.core.insight import pulse
 from oa_tui.core.text import count
 from oa_tui.ui.draw.lines import Line, Span, cut, pad, span, spread
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import notice
 
 _LEVELS = "▁▂▃▄▅▆▇█"

@@ -6,9 +6,9 @@ from functools import partial
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Draw, Key, Lane, Ref, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Draw, Key, Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
 
 _CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's TODO list here."
 

@@ -3,14 +3,14 @@
 from functools import lru_cache, partial
 from itertools import chain
 
-from oa_tui.core import hierarchy
 from oa_tui.core.board import Board
+from oa_tui.core.insight import hierarchy
 from oa_tui.core.models.task import Task
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line, bar
-from oa_tui.ui.page import Room, View
-from oa_tui.ui.rows import Lane, Rows
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.rows import Lane, Rows
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.board import group, nothing_to_show
 
 

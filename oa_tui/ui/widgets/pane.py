@@ -7,9 +7,9 @@ from textual.message import Message
 
 from oa_tui.ui.draw import frame
 from oa_tui.ui.draw.lines import Line, Span
-from oa_tui.ui.page import Page
-from oa_tui.ui.rows import Key, selectable, task_id
-from oa_tui.ui.viewport import Viewport
+from oa_tui.ui.state.page import Page
+from oa_tui.ui.state.rows import Key, selectable, task_id
+from oa_tui.ui.state.viewport import Viewport
 from oa_tui.ui.widgets.canvas import Canvas
 
 _NARROW_LANE = 18

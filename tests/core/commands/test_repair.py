@@ -10,7 +10,7 @@ def test_a_sound_board_is_left_alone(scratch):
 
 
 def test_the_newest_copy_stays_with_the_comments_of_the_others(scratch):
-    old, new = ({"id": key, "text": key, "author": "ann"} for key in ("old", "new"))
+    old, new = ({"id": key, "text": key, "author": "aux"} for key in ("old", "new"))
     scratch.write(task("a", "New", updatedAt=LATER, comments=[new]), task("a", comments=[old]))
     scratch.store().apply(repair)
     assert scratch.data.count(b"\n") == 1

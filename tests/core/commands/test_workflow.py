@@ -15,12 +15,12 @@ def shop(scratch):
     return scratch
 
 
-def start(shop, task_id="a", folder=None, name="ann"):
+def start(shop, task_id="a", folder=None, name="aux"):
     return workflow.start(shop.store(name), Repo(folder or shop.root), task_id)
 
 
 def complete(shop, task_id="a", folder=None, result=None):
-    return workflow.complete(shop.store("ann"), Repo(folder or shop.root), task_id, result)
+    return workflow.complete(shop.store("aux"), Repo(folder or shop.root), task_id, result)
 
 
 def edit(folder, name="app.py", text="two\n"):
@@ -150,8 +150,8 @@ def test_a_failing_checkout_hook_leaves_no_branch_behind(shop):
 
 
 def test_a_claim_lost_during_the_switch_puts_the_branch_back(shop):
-    hook(shop, "post-checkout", f"rm .git/hooks/post-checkout; '{OA}' next --as bob")
-    with pytest.raises(OaError, match="bob"):
+    hook(shop, "post-checkout", f"rm .git/hooks/post-checkout; '{OA}' next --as bot")
+    with pytest.raises(OaError, match="bot"):
         start(shop)
     assert shop.git("branch") == "* main"
 

@@ -15,7 +15,7 @@ def test_missing_settings_files_give_the_defaults(scratch):
     state = Reader(scratch.project).snapshot()
     assert (state.name, state.problems) == ("shop", ())
     assert (state.config.id_prefix, state.config.stale_minutes) == ("oa", 30)
-    assert (state.config.allow_push, state.agents.limit("ann")) == (False, 1)
+    assert (state.config.allow_push, state.agents.limit("aux")) == (False, 1)
 
 
 def test_a_bom_crlf_nulls_and_other_tools_sections_are_read(scratch):
@@ -42,8 +42,8 @@ RIGHTS = {"wipLimit": 3, "permissions": ["todoread"]}
 def test_agents_may_be_listed_or_keyed(scratch, form):
     scratch.project.agents.write_text(json.dumps(form))
     agents = Reader(scratch.project).agents()
-    assert (agents.limit("cy"), agents.limit("ann")) == (3, 1)
-    assert (agents.permits("cy", "todowrite"), agents.permits("ann", "todowrite")) == (False, True)
+    assert (agents.limit("cy"), agents.limit("aux")) == (3, 1)
+    assert (agents.permits("cy", "todowrite"), agents.permits("aux", "todowrite")) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ def entry(number, task_id="a", padding=0):
 
 
 def test_an_edit_is_logged_with_who_when_and_the_fields_before_and_after(scratch):
-    store = scratch.write(task("a", notes="Old")).store("ann", "s1")
+    store = scratch.write(task("a", notes="Old")).store("aux", "s1")
     store.apply(tasks.update, "a", {"priority": 0, "title": "Task a", "notes": None})
     (logged,) = scratch.ledger
-    assert (logged["user"], logged["session"], logged["task"]) == ("ann", "s1", "a")
+    assert (logged["user"], logged["session"], logged["task"]) == ("aux", "s1", "a")
     assert (logged["event"], logged["ts"]) == ("task.updated", scratch.tasks["a"]["updatedAt"])
     assert logged["before"] == {"priority": 2, "notes": "Old", "updatedAt": task("a")["updatedAt"]}
     assert logged["after"] == {"priority": 0, "updatedAt": logged["ts"]}
@@ -39,7 +39,7 @@ def test_a_todo_edit_logs_the_list_before_and_after(scratch):
 
 
 def test_the_entries_of_one_change_share_its_id(scratch):
-    store = scratch.write(task("a"), task("b")).store("ann")
+    store = scratch.write(task("a"), task("b")).store("aux")
     store.apply(tasks.start, "a")
     store.apply(tasks.switch, "b", ["a"])
     first, second, third = (logged["change"] for logged in scratch.ledger)

@@ -101,7 +101,7 @@ def test_ids_and_titles_are_any_string_and_only_a_newline_ends_a_line(text):
 
 
 def test_fields_and_statuses_beyond_the_spec_are_kept():
-    comment = {"id": "c", "text": "Hi", "author": "ann", "createdAt": LATER, "mood": "good"}
+    comment = {"id": "c", "text": "Hi", "author": "aux", "createdAt": LATER, "mood": "good"}
     record = task("a", status="parked", comments=[comment], pendingCommit={"files": [None]})
     assert parse(record).tasks["a"].to_json() == record
 

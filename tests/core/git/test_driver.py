@@ -14,7 +14,7 @@ def repo(scratch):
 
 
 def step(repo, command, *arguments):
-    result = repo.store("ann").apply(command, *arguments)
+    result = repo.store("aux").apply(command, *arguments)
     repo.commit()
     return result
 

@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 from hypothesis import example, given
 
-from oa_tui.core import findings
 from oa_tui.core.commands import tasks
+from oa_tui.core.insight import findings
 from oa_tui.core.rules import cycles, ready
 from tests.core.boards import board, gate, graphs, refusal
 from tests.model import BoardModel
@@ -41,7 +41,7 @@ def test_leaving_a_container_turns_its_gate_on_and_that_can_close_a_loop(scratch
 
 
 def test_a_loop_that_others_wrote_is_flagged_and_stops_no_other_work(scratch):
-    store = scratch.write(task("a", blocks="b"), task("b", blocks="a"), task("c")).store("ann")
+    store = scratch.write(task("a", blocks="b"), task("b", blocks="a"), task("c")).store("aux")
     assert [found.kind for found in findings.find(store.reader.snapshot())] == ["cycle"]
     assert store.apply(tasks.claim_next).id == "c"
     store.apply(tasks.add_dependency, "a", "c")

@@ -65,7 +65,7 @@ def test_a_waiting_task_says_why(records, reason):
 def test_an_archived_task_counts_as_a_closed_dependency(scratch):
     scratch.write(task("b", blocks="a"))
     scratch.project.archive.write_text(line(task("a", status="closed")) + "\n")
-    assert scratch.store("ann").apply(tasks.claim_next).id == "b"
+    assert scratch.store("aux").apply(tasks.claim_next).id == "b"
 
 
 @plenty
@@ -73,7 +73,7 @@ def test_an_archived_task_counts_as_a_closed_dependency(scratch):
 def test_any_graph_agrees_with_the_model(records):
     state, model = board(*records), BoardModel(records)
     assert ready_ids(state) == model.ready()
-    for name in ("ann", None):
+    for name in ("aux", None):
         picked = ready.pick_next(state, Actor(name))
         assert (picked and picked.id) == model.next_for(Who(name))
     for id in model.tasks:

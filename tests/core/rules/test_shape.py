@@ -50,7 +50,7 @@ def test_odd_values_that_others_wrote_do_not_stop_an_edit(scratch):
 
 
 def test_optional_fields_are_left_out_instead_of_null(scratch):
-    store = scratch.store("ann", "s1")
+    store = scratch.store("aux", "s1")
     id = store.apply(tasks.create, {"title": "New", "assignee": None, "notes": None}).id
     created = scratch.tasks[id]
     assert created.keys() == {*task(id), "comments"}

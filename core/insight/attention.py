@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from oa_tui.core import clock, findings
+from oa_tui.core import clock
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.insight import findings
 from oa_tui.core.rules import stale, workers
 from oa_tui.core.snapshot import Snapshot
 

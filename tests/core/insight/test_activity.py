@@ -1,7 +1,8 @@
 import pytest
 
-from oa_tui.core import activity, clock, events
+from oa_tui.core import clock, events
 from oa_tui.core.commands import removal, tasks, todos
+from oa_tui.core.insight import activity
 from tests.support import task
 
 

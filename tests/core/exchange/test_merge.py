@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core import merge
+from oa_tui.core.exchange import merge
 from oa_tui.core.files import taskfile
 from tests.support import line, task
 
@@ -52,7 +52,7 @@ def test_the_newer_edit_of_one_field_wins_and_the_other_becomes_a_comment():
         ("labels", str),
         ("commits", str),
         ("deps", lambda name: {"id": name, "type": "related"}),
-        ("comments", lambda name: {"id": name, "text": name, "author": "ann"}),
+        ("comments", lambda name: {"id": name, "text": name, "author": "aux"}),
     ],
 )
 def test_lists_take_both_sides_additions_and_removals(key, item):
@@ -61,9 +61,9 @@ def test_lists_take_both_sides_additions_and_removals(key, item):
 
 
 def test_rival_claims_are_never_mixed():
-    older = {"status": "in_progress", "assignee": "ann", "session": "s1", "heldByPerson": True}
-    result = edited({}, older, {"status": "in_progress", "assignee": "bob"})
-    assert result["assignee"] == "bob"
+    older = {"status": "in_progress", "assignee": "aux", "session": "s1", "heldByPerson": True}
+    result = edited({}, older, {"status": "in_progress", "assignee": "bot"})
+    assert result["assignee"] == "bot"
     assert not {"session", "heldByPerson"} & result.keys()
 
 
@@ -104,7 +104,7 @@ EDITS = st.fixed_dictionaries(
     optional={
         "title": st.sampled_from("xyz"),
         "status": st.sampled_from(["open", "closed", "In Progress"]),
-        "assignee": st.sampled_from([None, "ann", "bob"]),
+        "assignee": st.sampled_from([None, "aux", "bot"]),
         "session": st.sampled_from([None, "s1"]),
         "labels": st.lists(st.sampled_from("lmn"), max_size=3) | st.just("l, m"),
         "deps": st.lists(IDS | IDS.map(lambda key: {"id": key}), max_size=2),

@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from oa_tui.core import pulse
+from oa_tui.core.insight import pulse
 from tests.core.boards import board
 from tests.support import task
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core import beads
-from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core.exchange import beads
+from oa_tui.core.files import jsontext, taskline
 from oa_tui.core.models.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
 
 
@@ -26,7 +26,7 @@ def test_fields_links_and_comments_are_carried_over():
         {"depends_on_id": "bd-2", "type": "blocks"},
         {"depends_on_id": "bd-3", "type": "parent-child"},
     ]
-    comments = [{"id": 7, "author": "ann", "text": "Hi", "created_at": "2025-01-02T00:00:00Z"}]
+    comments = [{"id": 7, "author": "aux", "text": "Hi", "created_at": "2025-01-02T00:00:00Z"}]
     given = issue(issue_type="bug", priority=0, dependencies=links, comments=comments)
     [task], notes = translate(given | {"external_ref": "gh-9", "acceptance_criteria": "Adds up"})
     assert notes == []
@@ -103,7 +103,7 @@ def test_every_issue_becomes_a_valid_task_or_a_note(changes):
     tasks, notes = translate(*issues)
     assert len(tasks) + sum("skipped: " in n or "is repeated" in n for n in notes) == len(issues)
     for record in tasks:
-        task = taskfile.parse_line(jsontext.compact(record).encode())
+        task = taskline.parse_line(jsontext.compact(record).encode())
         assert task.status in STATUSES and task.type in TYPES and task.priority in PRIORITIES
         assert all(dep.type in DEP_TYPES for dep in task.deps)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from oa_tui.ui.rows import Key, Lane, Ref, selectable, task_id
-from oa_tui.ui.scene import Scene
-from oa_tui.ui.viewport import Viewport
+from oa_tui.ui.state.rows import Key, Lane, Ref, selectable, task_id
+from oa_tui.ui.state.scene import Scene
+from oa_tui.ui.state.viewport import Viewport
 
 
 class Room(NamedTuple):

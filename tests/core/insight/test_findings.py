@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core import findings
+from oa_tui.core.insight import findings
 from oa_tui.core.reader import Reader
 from tests.support import items, task
 
@@ -12,7 +12,7 @@ BROKEN = {
     "cycle": [task("a", blocks=["a.1"]), task("a.1")],
     "missing_dependency": [task("a", blocks=["gone"])],
     "closed_container": [task("a", status="closed"), task("a.1")],
-    "single_in_progress": [task(id, status="in_progress", assignee="ann") for id in "ab"],
+    "single_in_progress": [task(id, status="in_progress", assignee="aux") for id in "ab"],
 }
 
 

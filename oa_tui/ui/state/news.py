@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from oa_tui.core import activity, clock
-from oa_tui.core.activity import Act
+from oa_tui.core import clock
 from oa_tui.core.events import Event
+from oa_tui.core.insight import activity
+from oa_tui.core.insight.activity import Act
 from oa_tui.core.models.session import Session
 from oa_tui.core.snapshot import Snapshot
-from oa_tui.ui.memory import Shelf
-from oa_tui.ui.rows import Key, Ref
+from oa_tui.ui.state.memory import Shelf
+from oa_tui.ui.state.rows import Key, Ref
 
 FRESH_SECONDS = 3.0
 MISSED_SECONDS = 20.0

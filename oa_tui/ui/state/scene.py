@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from oa_tui.core import attention, clock
-from oa_tui.core.activity import Act
-from oa_tui.core.attention import Need
+from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.events import Event
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.ledger import Entry
+from oa_tui.core.insight import attention
+from oa_tui.core.insight.activity import Act
+from oa_tui.core.insight.attention import Need
 from oa_tui.core.snapshot import Snapshot
-from oa_tui.ui import columns
-from oa_tui.ui.columns import Columns, Filtered
 from oa_tui.ui.settings import Settings
+from oa_tui.ui.state import columns
+from oa_tui.ui.state.columns import Columns, Filtered
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from oa_tui.ui.draw.lines import BLANK, Line, pad
-from oa_tui.ui.rows import Key, Lane, selectable
+from oa_tui.ui.state.rows import Key, Lane, selectable
 
 
 class Viewport:

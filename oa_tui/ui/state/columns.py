@@ -4,8 +4,8 @@ from bisect import bisect_left, insort
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from oa_tui.core import query
 from oa_tui.core.board import Board, order, recency
+from oa_tui.core.insight import query
 from oa_tui.core.rules import ready
 
 _WORTH_PATCHING = 500

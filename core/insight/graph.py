@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from oa_tui.core.board import Board, order
-from oa_tui.core.hierarchy import in_the_way, outline
+from oa_tui.core.insight.hierarchy import in_the_way, outline
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 

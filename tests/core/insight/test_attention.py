@@ -1,7 +1,8 @@
 from datetime import timedelta
 
-from oa_tui.core import attention, clock
+from oa_tui.core import clock
 from oa_tui.core.commands import proposals, tasks
+from oa_tui.core.insight import attention
 from tests.support import items, task
 
 

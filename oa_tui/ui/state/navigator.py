@@ -5,15 +5,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from oa_tui.core import clock
-from oa_tui.core.attention import Need
 from oa_tui.core.files.ledger import Entry
+from oa_tui.core.insight.attention import Need
 from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.models.task import Task
-from oa_tui.ui.memory import Memory
-from oa_tui.ui.news import News
-from oa_tui.ui.page import Page, View
-from oa_tui.ui.rows import Key, Ref, task_id
-from oa_tui.ui.scene import Scene
+from oa_tui.ui.state.memory import Memory
+from oa_tui.ui.state.news import News
+from oa_tui.ui.state.page import Page, View
+from oa_tui.ui.state.rows import Key, Ref, task_id
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:

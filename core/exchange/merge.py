@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from oa_tui.core import clock, ids, renumber
-from oa_tui.core.files import jsontext, taskfile
+from oa_tui.core import clock, ids
+from oa_tui.core.exchange import renumber
+from oa_tui.core.exchange.renumber import Identity
+from oa_tui.core.files import jsontext, taskfile, taskline
 from oa_tui.core.files.jsontext import ABSENT, compact
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
-from oa_tui.core.renumber import Identity
 
 _SETS = ("labels", "deps", "commits", "comments", "learnings")
 _CLAIM = ("assignee", "session", "startedAt", "heldByPerson")
@@ -38,7 +39,7 @@ class _Version(NamedTuple):
         if not fields:
             return self
         line = jsontext.splice(self.line.strip(), fields)
-        task = taskfile.parse_line(line)
+        task = taskline.parse_line(line)
         return _Version(task if isinstance(task, Task) else self.task, line)
 
 
@@ -202,6 +203,6 @@ def _assemble(
         for entry, line in zip(file.entries, file.lines(), strict=True):
             if isinstance(entry, Task):
                 lines.append(merged.pop(renumber.identity(entry), b""))
-            elif entry and entry != taskfile.CONFLICT and line.strip() not in unwanted:
+            elif entry and entry != taskline.CONFLICT and line.strip() not in unwanted:
                 lines.append(line.removesuffix(b"\r"))
     return b"".join(line + ending for line in lines if line)

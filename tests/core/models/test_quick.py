@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core import quick
+from oa_tui.core.models import quick
 
 
 @pytest.mark.parametrize(

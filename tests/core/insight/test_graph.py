@@ -1,4 +1,4 @@
-from oa_tui.core import graph
+from oa_tui.core.insight import graph
 from tests.core.boards import board
 from tests.support import task
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core import query
+from oa_tui.core.insight import query
 from tests.core.boards import board
 from tests.support import task
 
@@ -10,7 +10,7 @@ BOARD = board(
     task("t1", "Fix login page", priority=0, type="bug", labels=["Auth", "good first"]),
     task("t2", "Login [WIP] limits", priority=1, status="in_progress", assignee="Claude"),
     task("t3", "Straße names", type="feature", labels=["db"], blocks=["t1"]),
-    task("t4", "Document http://x", priority=4, status="closed", assignee="ann"),
+    task("t4", "Document http://x", priority=4, status="closed", assignee="aux"),
 )
 
 

@@ -1,13 +1,13 @@
 import pytest
 
-from oa_tui.core import hierarchy
 from oa_tui.core.actor import Actor
 from oa_tui.core.commands import workflow
 from oa_tui.core.errors import OaError
+from oa_tui.core.insight import hierarchy
 from tests.support import task
 
-HELD = {"status": "in_progress", "assignee": "bob"}
-MINE = {"status": "in_progress", "assignee": "ann"}
+HELD = {"status": "in_progress", "assignee": "bot"}
+MINE = {"status": "in_progress", "assignee": "aux"}
 
 
 def gated(id, parent, **fields):
@@ -27,14 +27,14 @@ def closed(scratch):
         ([task("a"), task("a.1", status="closed")], "a"),
         ([task("a", blocks=["b"]), task("a.1"), task("b")], "b"),
         ([task("a", status="blocked"), task("a.1")], None),
-        ([task("a", **HELD), task("b", assignee="bob"), task("c")], "c"),
+        ([task("a", **HELD), task("b", assignee="bot"), task("c")], "c"),
         ([task("a"), task("b", **MINE)], "b"),
         ([task("a", status="closed"), task("a.1")], "a.1"),
         ([task("a", parentId="b"), task("b", parentId="a"), task("a.1")], "a.1"),
     ],
 )
 def test_next_ready_is_the_first_leaf_that_can_be_worked_on(scratch, records, expected):
-    found = hierarchy.next_ready(scratch.write(*records).store().board(), Actor("ann"))
+    found = hierarchy.next_ready(scratch.write(*records).store().board(), Actor("aux"))
     assert (found and found.id) == expected
 
 
@@ -50,8 +50,8 @@ def test_next_ready_is_the_first_leaf_that_can_be_worked_on(scratch, records, ex
     ],
 )
 def test_starting_goes_to_the_work_in_the_way(scratch, records, expected):
-    started = scratch.write(*records).store("ann").apply(workflow.start_towards, "a")
-    assert (started.id, started.status, started.assignee) == (expected, "in_progress", "ann")
+    started = scratch.write(*records).store("aux").apply(workflow.start_towards, "a")
+    assert (started.id, started.status, started.assignee) == (expected, "in_progress", "aux")
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_starting_goes_to_the_work_in_the_way(scratch, records, expected):
 )
 def test_starting_obeys_the_rules(scratch, records, check):
     with pytest.raises(OaError) as caught:
-        scratch.write(*records).store("ann").apply(workflow.start_towards, "a")
+        scratch.write(*records).store("aux").apply(workflow.start_towards, "a")
     assert caught.value.check == check
 
 
@@ -84,12 +84,12 @@ def test_starting_obeys_the_rules(scratch, records, check):
 )
 def test_completion_rises_through_finished_unblocked_containers(scratch, fields, others, expected):
     scratch.write(task("m", **fields), task("m.1"), task("m.1.1"), *others)
-    scratch.store("ann").apply(workflow.finish, "m.1.1")
+    scratch.store("aux").apply(workflow.finish, "m.1.1")
     assert closed(scratch) == expected
 
 
 def test_learnings_go_once_to_the_task_and_its_parent_only(scratch):
-    store = scratch.write(task("m"), task("m.1"), task("m.1.1")).store("ann")
+    store = scratch.write(task("m"), task("m.1"), task("m.1.1")).store("aux")
     for _ in range(2):
         store.apply(workflow.finish, "m.1.1", learnings=["Cache it", " Cache it ", ""])
     assert {
