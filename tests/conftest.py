@@ -5,7 +5,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import Scratch
+pytest.register_assert_rewrite("tests.support", "tests.ui.driver")
+
+from tests.support import Scratch  # noqa: E402
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)

@@ -38,12 +38,32 @@ def json(value: Any) -> None:
     write(encoded + "\n")
 
 
+def _fitted(message: str, descriptor: int) -> str:
+    """On a terminal, wrapped between words. In a pipe, a line stays a line."""
+    lines = printable(message).split("\n")
+    if os.isatty(descriptor) and (width := os.get_terminal_size(descriptor).columns) > 20:
+        from textwrap import fill
+
+        indents = (" " * min(len(line) - len(line.lstrip()), width // 2) for line in lines)
+        lines = [
+            fill(
+                line,
+                width,
+                subsequent_indent=indent,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for line, indent in zip(lines, indents, strict=True)
+        ]
+    return "\n".join(lines) + "\n"
+
+
 def text(message: str) -> None:
-    write(printable(message) + "\n")
+    write(_fitted(message, 1))
 
 
 def tell(message: str) -> None:
-    write(printable(message) + "\n", 2)
+    write(_fitted(message, 2), 2)
 
 
 def warn(message: str) -> None:

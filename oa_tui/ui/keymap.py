@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from oa_tui.ui.state.navigator import Navigator
@@ -72,11 +73,15 @@ class Keymap:
         return [action for action in self._offered() if action.fits(nav)]
 
     def hints(self, nav: Navigator) -> list[tuple[str, str, str]]:
+        """Each `(action, key, word)`. Neighbours with one word become a range, such as 0-4."""
+        hinted = [a for a in self._offered() if a.hint and a.keys and a.fits(nav)]
+        hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
+        runs = (list(run) for _, run in groupby(hinted, lambda action: action.hint))
         return [
-            (action.id, action.key, action.hint)
-            for action in self._offered()
-            if action.hint and action.keys and action.fits(nav)
-            if not action.hinted or action.hinted(nav)
+            ("", f"{first.key}-{rest[-1].key}", first.hint)
+            if rest
+            else (first.id, first.key, first.hint)
+            for first, *rest in runs
         ]
 
     def reference(self) -> dict[str, list[tuple[str, str]]]:

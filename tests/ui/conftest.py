@@ -2,10 +2,8 @@ import gc
 
 import pytest
 
-pytest.register_assert_rewrite("tests.ui.driver")
-
-from tests.support import items, task  # noqa: E402
-from tests.ui.driver import NARROW, WIDE, Driver  # noqa: E402
+from tests.support import items, task
+from tests.ui.driver import NARROW, WIDE, Driver
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from tests.ui.driver import NARROW, unchanged
         ("oa-cart", ["0"], {"priority": 0}),
         ("oa-cart", ["4"], {"priority": 4}),
         ("oa-cart", [*"Tchore", "enter"], {"type": "chore"}),
-        ("oa-cart", [*"aann", "enter"], {"assignee": "aux"}),
+        ("oa-cart", [*"aaux", "enter"], {"assignee": "aux"}),
         ("oa-cart", [*"a@zed-bot", "enter"], {"assignee": "zed-bot"}),
         ("oa-docs", [*"ano one", "enter"], {"assignee": None}),
         ("oa-cart", [*"#urgent", "enter"], {"labels": ["web", "urgent"]}),

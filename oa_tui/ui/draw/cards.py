@@ -101,12 +101,13 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
 def _notes(scene: Scene, task: Task, width: int, most: int, under: str | None = None) -> list[Line]:
     """What it waits on, unless it is drawn `under` that, and the step that its holder is at."""
     lines: list[Line] = []
+    indent = (_INDENT,) * (width >= 21)
     if (
         not task.closed
         and (wait := ready.why_waiting(scene.board, task))
         and wait.blockers != (under,)
     ):
-        lines += hanging((_INDENT,), ready.describe(scene.board, task, wait), "wait", width, 2)
+        lines += hanging(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and (step := session.current):
         lines += hanging((_INDENT, ("▶ ", "active")), step.content, "muted", width, most)

@@ -26,7 +26,7 @@ def _columns(scene: Scene, home: str | None) -> list[Lane]:
     def draw(key: Key, width: int) -> list[Line]:
         return cards.card(scene, scene.board.tasks[task_id(key) or ""], width)
 
-    weights = (4, 6, 5, 4 if scene.filter or not any(scene.shown[:3]) else 0)
+    weights = (5, 6, 5, 4 if scene.filter or not any(scene.shown[:3]) else 0)
     return [
         Lane(f"{title} {len(ids):,}", ids, draw, weight if ids else 0, gap=1, home=home)
         for title, ids, weight in zip(_TITLES, scene.shown, weights, strict=True)

@@ -42,7 +42,8 @@ class Pane(Canvas):
             port.lane.weight or (5 if number == page.widened and port.lane.keys else 0)
             for number, port in enumerate(page.ports)
         ]
-        narrow = [_NARROW_LANE if p.lane.keys else len(p.lane.title) + 2 for p in page.ports]
+        least = min(_NARROW_LANE, width // 6 - 2)
+        narrow = [least if p.lane.keys else len(p.lane.title) + 2 for p in page.ports]
         room = width - (len(weights) + 1 if self.framed else 1)
         spare = room - sum(size for size, weight in zip(narrow, weights, strict=True) if not weight)
         self._widths = [
