@@ -16,9 +16,11 @@ from oa_tui.core.snapshot import Snapshot
 
 GRACE = 1.0
 """How long a file may look half-written before we believe it."""
-_TICK = 0.35
-_FULL_SCAN = 1.5
-_DISCOVERY = 1.0
+HEARTBEAT = 30
+"""The longest time between two wakeups."""
+_TICK = 0.4
+_FULL_SCAN = 1.1
+_DISCOVERY = 1.2
 
 
 class Feed:
@@ -75,20 +77,22 @@ class Feed:
         project = self.reader.project
         folders = (project.folder, project.todos, project.proposals)
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
+        names = [str(path) for path in files]
         seen: list[disk.Signature] = []
-        scanned = 0.0
         heard: object = None
+        sessions: list[disk.Signature] = []
+        scanned = polled = 0.0
         while not stop.is_set():
             watched = [folder for folder in folders if folder.is_dir()]
             for noticed in _notices(watched, stop):
-                current = [disk.signature(path) for path in files]
+                current, now = list(map(disk.signature, names)), time.monotonic()
                 missed = bool(seen) and current != seen and not noticed
-                due = self._doubts or time.monotonic() > scanned + _FULL_SCAN
+                if now > scanned + _FULL_SCAN:  # A file saved in place leaves its folder's time.
+                    sessions, scanned = disk.signatures(project.todos), now
                 # The ledger is written just after the file that it tells of.
-                news = (self.reader.found, disk.signature(project.ledger))
-                if noticed or due or current != seen or news != heard:
-                    heard = news
-                    seen, scanned = current, time.monotonic()
+                news = (current, sessions, self.reader.found, disk.signature(project.ledger))
+                if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
+                    seen, heard, polled = current, news, now
                     yield
                 if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
                     break
@@ -123,7 +127,7 @@ def _notices(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
                 *folders,
                 watch_filter=None,
                 debounce=50,
-                step=25,
+                step=30,
                 stop_event=stop,
                 rust_timeout=int(_TICK * 1000),
                 yield_on_timeout=True,

@@ -1,6 +1,7 @@
 """The `oa` program. The only module that knows every front end; each is imported when used."""
 
 import gc
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,10 @@ def main() -> None:
     # click exits 2 on wrong usage, which an agent would take as an order not to stop.
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
         status = FrontEnds().hook(arguments[1:])
+    elif not arguments and "_OA_COMPLETE" not in os.environ:
+        from oa_tui.cli import outcome
+
+        status = outcome.run_bare(FrontEnds())
     else:
         from oa_tui.cli import root
 

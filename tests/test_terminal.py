@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks.terminal import Terminal
+from oa_tui.core.files import lock
 from tests.support import OA, items, task
 
 NARROW, WIDE = (40, 50), (160, 45)
@@ -187,3 +188,14 @@ def test_the_demo_removes_its_folder(start, temporary, end):
 
     terminal.process.wait(PATIENCE)
     assert list(temporary.iterdir()) == []
+
+
+def test_an_edit_that_fails_after_quitting_is_reported(scratch, start, monkeypatch):
+    monkeypatch.setenv("OA_LOCK_TIMEOUT", "3")
+    terminal, before = start(), scratch.data
+    lock.make_local(scratch.project)
+    with lock.locked(scratch.project.local / "lock", 1):
+        terminal.send("xq")
+        assert terminal.process.wait(PATIENCE) == 1
+    see(terminal, "Another process has held")
+    assert scratch.data == before

@@ -88,6 +88,11 @@ def signature(path: Path | str) -> Signature:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def signatures(folder: Path) -> list[Signature]:
+    prefix = f"{folder}/"
+    return [signature(prefix + name) for name in listing(folder, "")]
+
+
 def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
     """The names of the visible files in a folder. With `strict`, an unreadable one raises."""
     with io_errors("read", folder):

@@ -1,14 +1,14 @@
-"""The `oa` command: finds the subcommand, and turns every failure into a message and a status."""
+"""The `oa` command, which finds and runs a subcommand."""
 
-from contextlib import suppress
 from importlib import import_module
 
 import click
 
-from oa_tui.cli import output
-from oa_tui.cli.call import Call, FrontEnds, examples, shared_options
+from oa_tui.cli import outcome
+from oa_tui.cli.call import Call, FrontEnds
+from oa_tui.cli.declare import examples, shared_options
 from oa_tui.cli.index import ALIASES, SECTIONS
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.errors import invalid
 
 _PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
 
@@ -67,32 +67,17 @@ def oa(context: click.Context, read_only: bool) -> None:
 
 
 def run(arguments: list[str], front_ends: FrontEnds) -> int:
-    """0 for success, 1 for a refusal or failure, 2 for wrong usage."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     call = Call(front_ends, json="--json" in options or "--json-input" in options)
-    try:
+
+    def parse_and_run() -> int:
         try:
             status = oa.main(arguments, "oa", standalone_mode=False, obj=call)
         except click.UsageError as error:
             path = error.ctx.command_path if error.ctx else "oa"
-            _report(call, invalid(error.format_message(), f"See `{path} --help`.", check="usage"))
-            return 2
-        except OaError as error:
-            _report(call, error)
-            return 1
+            raise invalid(error.format_message(), f"See `{path} --help`.", check="usage") from None
         except click.Abort:
             return 130
-    except output.ReaderGoneError:
-        return 0
-    except OSError as failure:
-        output.tell(f"error: {failure}")
-        return 1
-    return status if isinstance(status, int) else 0
+        return status if isinstance(status, int) else 0
 
-
-def _report(call: Call, error: OaError) -> None:
-    if call.json:
-        with suppress(output.ReaderGoneError):
-            output.json(error.to_json())
-    else:
-        output.tell(f"error: {error.reason}\n{error.remediation}")
+    return outcome.status_of(call, parse_and_run)

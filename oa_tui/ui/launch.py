@@ -59,6 +59,8 @@ def run(
         app.run()
     finally:
         app.finish()
+    if live.unheard:
+        raise live.unheard[0]
     return app.return_code or 0
 
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from oa_tui.core.errors import OaError
 from oa_tui.core.events import Event
 from oa_tui.core.store import Store
-from oa_tui.core.watch import Feed
+from oa_tui.core.watch import HEARTBEAT, Feed
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.scene import Scene, prepare
 
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 _FIRST_SESSIONS = 60
 _SLOW_READ = 0.05
-_AGEING = 15
+_AGEING = HEARTBEAT / 2
 """Ages move, and claims go stale, with no file changing."""
 
 
@@ -25,6 +26,8 @@ class Live:
         self.store = store
         self.settings = settings or Settings()
         self._warnings: list[str] = []
+        self.unheard: list[OaError] = []
+        """Failures that came after the dashboard had closed."""
         self._last: Scene | None = None
         self._prepared = 0.0
         store.warn = self._warnings.append
@@ -81,7 +84,12 @@ class Live:
         """Run a job that may wait or write. Its effect is in `take` by the time it is done."""
 
         def run() -> T:
-            result = job()
+            try:
+                result = job()
+            except OaError as error:
+                if self._stop.is_set():
+                    self.unheard.append(error)
+                raise
             self._read(trust=True)
             return result
 

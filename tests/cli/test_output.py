@@ -132,3 +132,12 @@ def test_a_command_imports_only_what_it_needs(scratch, arguments, also_absent):
     loaded = {row.rpartition("|")[2].strip().partition(".")[0] for row in done.stderr.splitlines()}
     assert "pydantic" in loaded
     assert not loaded & {"textual", "rich", "mcp", "yaml", *also_absent}
+
+
+def test_a_message_wraps_between_words_on_a_terminal_and_not_in_a_pipe(scratch):
+    about = "alpha bravo charlie delta echo foxtrot golf hotel india juliet"
+    scratch.write(task("oa-1", description=about))
+    lines = on_terminal(scratch, 30, "show", "oa-1")
+    assert max(map(len, lines)) <= 30
+    assert about in " ".join(lines)
+    assert about in scratch.run("show", "oa-1").stdout.splitlines()

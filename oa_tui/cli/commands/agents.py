@@ -5,7 +5,8 @@ import os
 import click
 
 from oa_tui.cli import output
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import setup as wiring
 from oa_tui.core.agents import tmux as panes

@@ -7,7 +7,8 @@ import click
 
 from oa_tui.cli import tables
 from oa_tui.cli.arguments import either
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.commands import config
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import jsontext

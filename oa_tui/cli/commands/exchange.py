@@ -7,7 +7,8 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.arguments import read_bytes
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.commands import transfer
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import commit, jsontext

@@ -2,7 +2,8 @@
 
 import click
 
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import hooklog, setup
 from oa_tui.core.agents.discovery import Discovery

@@ -4,7 +4,8 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.commands import workflow
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.insight import hierarchy

@@ -5,7 +5,8 @@ import select
 import threading
 
 from oa_tui.cli import output, tables
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.insight import findings, selection
 from oa_tui.core.models.base import Json

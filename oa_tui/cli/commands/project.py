@@ -3,7 +3,8 @@
 import click
 
 from oa_tui.cli import output
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.commands import project
 from oa_tui.core.project import place_for_new
 

@@ -6,7 +6,8 @@ import click
 
 from oa_tui.cli import tables
 from oa_tui.cli.arguments import json_input, read_object, task_ids
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.actor import login_name
 from oa_tui.core.commands import decisions, proposals

@@ -6,7 +6,8 @@ import click
 
 from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import Days, either, filters, task_ids
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.insight import selection

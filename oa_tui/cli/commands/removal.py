@@ -8,7 +8,8 @@ from oa_tui.cli.arguments import (
     Days,
     task_ids,
 )
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.core.commands import removal
 from oa_tui.core.draft import Draft
 from oa_tui.core.models.task import Task

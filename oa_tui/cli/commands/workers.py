@@ -8,7 +8,8 @@ import click
 
 from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import listed, task_ids
-from oa_tui.cli.call import Call, command, examples, shared_options
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command, examples, shared_options
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import invalid

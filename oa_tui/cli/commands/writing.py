@@ -10,7 +10,8 @@ from oa_tui.cli.arguments import (
     listed,
     task_ids,
 )
-from oa_tui.cli.call import Call, command
+from oa_tui.cli.call import Call
+from oa_tui.cli.declare import command
 from oa_tui.cli.edits import (
     change,
     field_options,

@@ -1,0 +1,52 @@
+"""Declaring commands to click, with the options that all of them share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def shared_options() -> list[click.Parameter]:
+    """The options that work before or after any command."""
+
+    def remember(name: str) -> Callable[[click.Context, click.Parameter, Any], None]:
+        def callback(context: click.Context, _parameter: click.Parameter, value: Any) -> None:
+            if isinstance(value, str) and context.obj:
+                context.obj.given[name] = value
+
+        return callback
+
+    texts = (
+        ("dir", "PATH", "Act as if run in this folder [env: OA_DIR]."),
+        ("as", "NAME", "Who is acting [env: OA_ACTOR]."),
+        ("session", "ID", "The agent session that is acting [env: OA_SESSION]."),
+    )
+    return [
+        *(
+            click.Option(
+                [f"--{name}"],
+                metavar=metavar,
+                help=text,
+                expose_value=False,
+                callback=remember(name),
+            )
+            for name, metavar, text in texts
+        ),
+        click.Option(["--json"], is_flag=True, expose_value=False, help="Print one JSON value."),
+    ]
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += shared_options()
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def command(name: str, *shown: str) -> Callable[[Callable[..., Any]], Command]:
+    """Declare a command, with examples for its help. Its function takes the `Call` first."""
+    declare = click.command(name, cls=Command, epilog=examples(*shown) if shown else None)
+    return lambda function: declare(click.pass_obj(function))
