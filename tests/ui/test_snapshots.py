@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from pytest_textual_snapshot import SVGImageExtension
+from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks, todos
@@ -217,7 +217,7 @@ def _in_utc():
 
 @pytest.mark.parametrize("size", [WIDE, MEDIUM, NARROW], ids="{0[0]}x{0[1]}".format)
 @pytest.mark.parametrize("state", STATES)
-def test_picture(scratch, open_ui, snapshot, monkeypatch, state, size):
+def test_picture(scratch, open_ui, snapshot, monkeypatch, tmp_path, state, size):
     monkeypatch.setattr(clock, "now", lambda: NOW)
     prepare, keys = STATES[state]
     prepare(scratch)
@@ -225,5 +225,6 @@ def test_picture(scratch, open_ui, snapshot, monkeypatch, state, size):
     assert str(scratch.root.parent) not in ui
     # Without the web font, so that opening a picture fetches nothing.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", ui.svg(), flags=re.DOTALL)
-    matches = picture == snapshot(extension_class=Picture)
-    assert matches, f"If this is right, run `make snapshots`:\n{ui.text}"
+    if picture != snapshot(extension_class=Picture):
+        (drawn := tmp_path / "drawn.svg").write_text(normalize_svg(picture))
+        pytest.fail(f"It drew {drawn}. If that is right, run `make snapshots`:\n{ui.text}")
