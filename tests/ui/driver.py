@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 from rich.cells import cell_len
 from textual import events
+from textual._context import visible_screen_stack
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
@@ -138,10 +139,15 @@ class Driver:
 
     # Looking
 
+    def _strips(self):
+        with self.app._context():
+            # As Textual does before it paints. Else a dialog would cache a blank backdrop.
+            visible_screen_stack.set(self.app._background_screens)
+            return self.app.screen._compositor.render_strips()
+
     @property
     def lines(self):
-        with self.app._context():
-            return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text for strip in self._strips()]
 
     @property
     def text(self):
@@ -154,7 +160,7 @@ class Driver:
             return None
         with self.app._context():
             box = self.app.screen.query_one("#box").region
-            strips = self.app.screen._compositor.render_strips()[box.y : box.bottom]
+        strips = self._strips()[box.y : box.bottom]
         return _unwrapped(strip.crop(box.x + 1, box.right - 1).text for strip in strips)
 
     def __contains__(self, text):
