@@ -13,6 +13,7 @@ CONFLICT = "git conflict marker"
 _MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 # pydantic would take a date such as 20250304 for a count of seconds.
 _BARE_DATE = re.compile(rb'At"\s*+:\s*+"[\d.+-]++"')
+_FIELD_SETS: dict[int, set[str]] = {}
 
 Entry = Task | str | None
 """What one line holds: a task, the reason that it cannot be read, or nothing."""
@@ -33,6 +34,10 @@ def _parse(line: bytes) -> Entry:
             task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
         except ValueError:
             return _parse_untidy(line)
+        # pydantic gives each task a set of its fields' names, a quarter of its size. Share them.
+        given = task.__pydantic_fields_set__
+        if (usual := _FIELD_SETS.setdefault(len(given), given)) == given:
+            object.__setattr__(task, "__pydantic_fields_set__", usual)
         if not (task.__pydantic_extra__ or task.deps or task.comments or task.learnings):
             return task
         for part in (task, *task.deps, *task.comments, *(task.learnings or ())):

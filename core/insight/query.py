@@ -51,6 +51,14 @@ def parse(text: str, board: Board) -> Query:
     return Query(tuple(tests), hint)
 
 
+def narrows(text: str, earlier: str) -> bool:
+    """Whether all that `text` matches is surely among the matches of `earlier`."""
+    if text == earlier or not earlier:
+        return True
+    # More letters can widen a negation or a list, and a colon turns a word into a field's name.
+    return text.startswith(earlier) and not re.search("[-,:#@]", text)
+
+
 def _negation(test: Test) -> Test:
     return lambda task: not test(task)
 

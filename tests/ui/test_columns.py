@@ -1,11 +1,11 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
 from oa_tui.core.files import taskline
 from oa_tui.ui.state import columns
 from tests.core.test_board import IDS, TASKS
-from tests.support import line
+from tests.support import line, task
 
 
 @given(st.lists(TASKS, max_size=7), st.lists(TASKS | IDS, max_size=8))
@@ -21,3 +21,24 @@ def test_patched_columns_equal_those_built_afresh(records, edits):
         old, board = board, Board(tasks if edit is key else tasks | {key: parsed(edit)})
         shown = columns.patch(shown, old, board, [key])
         assert shown == columns.build(board)
+
+
+_TYPED = ["a", "b", "p", "is", "label", "0", "1", "done", " ", "-", ",", ":", "#", "@", '"', None]
+
+
+@given(st.lists(st.sampled_from(_TYPED), max_size=10))
+@example(["-", "a", "b"])
+@example(["p", ":", "0", ",", "1", None, None])
+@example(["label", ":", "a"])
+def test_a_filter_typed_key_by_key_matches_what_it_would_at_once(keys):
+    records = [
+        task("1", "a p", priority=0, labels=["b"]),
+        task("2", "ab is", priority=1, assignee="a", blocks=["1"]),
+        task("3", "b a-b", labels=["a"], status="closed"),
+    ]
+    board = Board({r["id"]: taskline.parse_line(line(r).encode()) for r in records})
+    every = columns.build(board)
+    typing, text = columns.Filtered(board, every), ""
+    for key in keys:
+        text = text[:-1] if key is None else text + key
+        assert typing.by(text) == columns.Filtered(board, every).by(text)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from oa_tui.core.board import Board, order, recency
 from oa_tui.core.insight import query
+from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 
 _WORTH_PATCHING = 500
@@ -60,20 +61,27 @@ def _place(columns: Columns, board: Board, key: str) -> tuple[list[str], Callabl
     return column, lambda other: order(board.tasks[other])
 
 
+class _Result(NamedTuple):
+    text: str
+    tasks: Collection[Task]
+    """In the file's order, which is the order in memory, and so several times faster to search."""
+    columns: Columns
+
+
 class Filtered:
-    """Remembers the last result, which every view asks for again."""
+    """Keeps the result for each beginning of the text, so that a key searches only the matches."""
 
     def __init__(self, board: Board, columns: Columns) -> None:
-        self._board, self._columns = board, columns
-        self._last = ("", columns)
+        self._board = board
+        self._results = [_Result("", board.tasks.values(), columns)]
 
     def by(self, text: str) -> Columns:
-        if (text := text.strip()) != self._last[0]:
-            self._last = text, self._select(text) if text else self._columns
-        return self._last[1]
-
-    def _select(self, text: str) -> Columns:
-        # In the file's order, which is the order in memory, and so several times faster.
-        found = query.parse(text, self._board).select(self._board.tasks.values())
-        wanted = {task.id for task in found}.__contains__
-        return Columns(*(list(filter(wanted, column)) for column in self._columns))
+        text, results = text.strip(), self._results
+        while not query.narrows(text, results[-1].text):
+            results.pop()
+        if text != (wider := results[-1]).text:
+            found = query.parse(text, self._board).select(wider.tasks)
+            wanted = {task.id for task in found}.__contains__
+            shown = Columns(*(list(filter(wanted, column)) for column in wider.columns))
+            results.append(_Result(text, found, shown))
+        return results[-1].columns

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core.files import taskfile
+from oa_tui.core.files import taskfile, taskline
 from tests.core.boards import parse
 from tests.support import line, task
 
@@ -189,3 +189,11 @@ def test_parsing_again_after_any_edit_equals_a_fresh_parse(data, edits):
         file, fresh = read(data, file), read(data)
         assert file.entries == fresh.entries
         assert (file.tasks, file.problems) == (fresh.tasks, fresh.problems)
+
+
+def test_each_task_knows_which_fields_its_own_line_gave():
+    lines = [line({"id": "a", "title": "A", key: "x"}).encode() for key in ("notes", "session") * 2]
+    first, *others = map(taskline.parse_line, lines)
+    first.model_copy(update={"priority": 0})
+    given = [task.model_fields_set - {"id", "title"} for task in (first, *others)]
+    assert given == [{"notes"}, {"session"}] * 2
