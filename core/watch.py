@@ -4,11 +4,10 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from oa_tui.core import events
 from oa_tui.core.events import Event
-from oa_tui.core.files import disk
+from oa_tui.core.files import disk, notices
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.session import Session
 from oa_tui.core.reader import Reader
@@ -18,7 +17,6 @@ GRACE = 1.0
 """How long a file may look half-written before we believe it."""
 HEARTBEAT = 30
 """The longest time between two wakeups."""
-_TICK = 0.4
 _FULL_SCAN = 1.1
 _DISCOVERY = 1.2
 
@@ -75,8 +73,10 @@ class Feed:
             target=self._discover, args=(stop,), name="oa-discover", daemon=True
         ).start()
         project = self.reader.project
-        folders = (project.folder, project.todos, project.proposals)
+        folders = [project.folder, project.todos, project.proposals]
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
+        # The ledger is written just after the file that it tells of.
+        folders.append(project.ledger.parent)
         names = [str(path) for path in files]
         seen: list[disk.Signature] = []
         heard: object = None
@@ -84,12 +84,11 @@ class Feed:
         scanned = polled = 0.0
         while not stop.is_set():
             watched = [folder for folder in folders if folder.is_dir()]
-            for noticed in _notices(watched, stop):
+            for noticed in notices.listen(watched, stop):
                 current, now = list(map(disk.signature, names)), time.monotonic()
                 missed = bool(seen) and current != seen and not noticed
                 if now > scanned + _FULL_SCAN:  # A file saved in place leaves its folder's time.
                     sessions, scanned = disk.signatures(project.todos), now
-                # The ledger is written just after the file that it tells of.
                 news = (current, sessions, self.reader.found, disk.signature(project.ledger))
                 if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
                     seen, heard, polled = current, news, now
@@ -115,26 +114,3 @@ def _shrunk(old: Snapshot, new: Snapshot) -> bool:
     if not old.file.data:
         return False
     return new.file.looks_cut_short or old.file.data.startswith(new.file.data or b"")
-
-
-def _notices(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
-    """True after a notice from the operating system, and False after each quiet tick."""
-    if folders:
-        from watchfiles import watch
-
-        try:
-            for changes in watch(
-                *folders,
-                watch_filter=None,
-                debounce=50,
-                step=30,
-                stop_event=stop,
-                rust_timeout=int(_TICK * 1000),
-                yield_on_timeout=True,
-                recursive=False,
-            ):
-                yield bool(changes)
-        except (OSError, RuntimeError):
-            pass  # Out of watches, or the folder went: the ticks below carry on.
-    while not stop.wait(_TICK):
-        yield False

@@ -59,7 +59,9 @@ class Live:
         self.painted.set()
         self._writer.shutdown()
         if self._watcher.is_alive():
-            self._watcher.join(0.5)
+            self._watcher.join(
+                0.05
+            )  # Python aborts if it exits in the middle of a watchfiles step.
 
     def take(self) -> tuple[Scene | None, list[Event]]:
         """The newest scene if it is new, and every event since the last call. Bursts merge."""

@@ -119,11 +119,11 @@ def test_bash_completes_commands_options_and_ids(scratch, words, expected):
 @pytest.mark.parametrize(
     ("arguments", "also_absent"),
     [
-        ("ready --json", {"filelock", "watchfiles"}),
-        ("list", {"filelock", "watchfiles"}),
-        ("status", {"filelock", "watchfiles"}),
-        ("next --json", {"watchfiles"}),
-        ("todo add x --session s1", {"watchfiles"}),
+        ("ready --json", {"filelock"}),
+        ("list", {"filelock"}),
+        ("status", {"filelock"}),
+        ("next --json", set()),
+        ("todo add x --session s1", set()),
     ],
 )
 def test_a_command_imports_only_what_it_needs(scratch, arguments, also_absent):
@@ -131,7 +131,15 @@ def test_a_command_imports_only_what_it_needs(scratch, arguments, also_absent):
     done = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True, check=True)
     loaded = {row.rpartition("|")[2].strip().partition(".")[0] for row in done.stderr.splitlines()}
     assert "pydantic" in loaded
-    assert not loaded & {"textual", "rich", "mcp", "yaml", *also_absent}
+    assert not loaded & {
+        "textual",
+        "rich",
+        "mcp",
+        "yaml",
+        "watchfiles",
+        "inotify_simple",
+        *also_absent,
+    }
 
 
 def test_a_message_wraps_between_words_on_a_terminal_and_not_in_a_pipe(scratch):

@@ -2,12 +2,13 @@ import queue
 import shutil
 import threading
 from contextlib import contextmanager
+from itertools import islice
 
 import pytest
-import watchfiles
 
 from oa_tui.core import watch
 from oa_tui.core.commands import tasks
+from oa_tui.core.files import notices
 from oa_tui.core.reader import Reader
 from oa_tui.core.watch import Feed
 from tests.support import Scratch, items, line, task
@@ -76,18 +77,35 @@ def following(scratch):
     assert seen.empty()
 
 
-def silent(*_, stop_event, **__):
-    while not stop_event.wait(0.05):
-        yield set()
+def silent(_, stop):
+    while not stop.wait(0.05):
+        yield False
 
 
-def out_of_watches(*_, **__):
+def out_of_watches(*_):
     raise OSError("OS file watch limit reached")
 
 
-@pytest.mark.parametrize("watcher", [watchfiles.watch, silent, out_of_watches])
+REAL = list(dict.fromkeys([notices._source, notices._from_watchfiles]))
+
+
+@pytest.mark.parametrize("watcher", REAL)
+def test_a_write_is_noticed_and_a_read_is_not(scratch, monkeypatch, watcher):
+    monkeypatch.setattr(notices, "_source", watcher)
+    scratch.write(task("a"))
+    heard = notices.listen([scratch.project.folder], stop := threading.Event())
+    assert next(heard) is False
+    scratch.project.tasks.read_bytes()
+    assert next(heard) is False
+    scratch.write(task("b"))
+    assert any(islice(heard, 20))
+    stop.set()
+    assert list(heard) == []
+
+
+@pytest.mark.parametrize("watcher", [*REAL, silent, out_of_watches])
 def test_every_kind_of_write_arrives_whatever_the_watcher_does(scratch, monkeypatch, watcher):
-    monkeypatch.setattr(watchfiles, "watch", watcher)
+    monkeypatch.setattr(notices, "_source", watcher)
     monkeypatch.setattr(watch, "_FULL_SCAN", 0.3)
     with following(scratch.write(task("a"))) as next_event:
         for priority in (0, 1, 3):
