@@ -5,7 +5,7 @@ start. A finish waits on its own start and its children's finish. Nothing here r
 chain can be as long as the board.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -76,7 +76,7 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
 
 def find_all(board: Board) -> list[list[str]]:
     """One loop from each knot that holds unfinished work."""
-    starts = [(task_id, True) for task_id in sorted({*board.containers, *_linked_forwards(board)})]
+    starts = [(task_id, True) for task_id in sorted({*board.containers, *_tangled(board)})]
     component = _components(board, starts)
     loops: dict[Node, list[str]] = {}
     for node, knot in component.items():
@@ -88,14 +88,20 @@ def find_all(board: Board) -> list[list[str]]:
     return list({frozenset(loop): loop for loop in loops.values()}.values())
 
 
-def _linked_forwards(board: Board) -> Iterator[str]:
-    """A loop with no container cannot only point backwards, so it holds one of these tasks."""
-    later = {task.id: task for task in board.tasks.values() if task.deps}
-    for task in list(later.values()):
-        for dep in task.deps:
-            if dep.id in later:
-                yield task.id
-        del later[task.id]
+def _tangled(board: Board) -> Iterable[str]:
+    """What is left after peeling away each task that no other links to.
+
+    Every loop with no container is among these, and this is far cheaper than a search.
+    """
+    left = {task.id: task.deps for task in board.tasks.values() if task.deps}
+    links = Counter(dep.id for deps in left.values() for dep in deps)
+    loose = [task_id for task_id in left if task_id not in links]
+    while loose:
+        for dep in left.pop(loose.pop(), ()):
+            links[key := dep.id] -= 1
+            if not links[key]:
+                loose.append(key)
+    return left
 
 
 def _components(board: Board, roots: Iterable[Node]) -> dict[Node, Node]:

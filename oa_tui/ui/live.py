@@ -59,9 +59,7 @@ class Live:
         self.painted.set()
         self._writer.shutdown()
         if self._watcher.is_alive():
-            self._watcher.join(
-                0.05
-            )  # Python aborts if it exits in the middle of a watchfiles step.
+            self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
 
     def take(self) -> tuple[Scene | None, list[Event]]:
         """The newest scene if it is new, and every event since the last call. Bursts merge."""
