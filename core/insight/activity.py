@@ -33,9 +33,12 @@ def of_entry(entry: Entry) -> Act:
     what = "archived" if entry.extra("archived") else entry.desc
     for tag, word in (("undoes", "undo"), ("redoes", "redo")):
         what = f"{word}: {what}" if entry.extra(tag) else what
-    if entry.event.startswith("task.") and (worker := entry.extra("proposedBy")):
+    who, worker = entry.who, entry.extra("proposedBy")
+    if worker and entry.event.startswith("task."):
         what += f", as {worker} proposed"
-    return Act(entry.ts, entry.who, what, entry.task, entry.extra("list"))
+    elif worker and "." not in entry.event:  # The worker's own report, logged on approval.
+        who = str(worker)
+    return Act(entry.ts, who, what, entry.task, entry.extra("list"))
 
 
 def of_event(event: Event, now: datetime) -> Act:

@@ -1,7 +1,7 @@
 import pytest
 
 from oa_tui.core import clock, events
-from oa_tui.core.commands import removal, tasks, todos
+from oa_tui.core.commands import decisions, proposals, removal, tasks, todos
 from oa_tui.core.insight import activity
 from tests.support import task
 
@@ -56,3 +56,12 @@ def test_fingerprints_find_what_bypassed_oa_while_no_one_watched(scratch):
     scratch.write(scratch.tasks["a"], task("b", "Retitled"), task("d"))
     acts = activity.while_closed(snapshot(scratch), then, looked)
     assert {act.task: act.what for act in acts} == {"b": "changed", "c": "deleted", "d": "created"}
+
+
+def test_approved_work_is_told_under_the_worker_and_the_approval_under_the_person(scratch):
+    scratch.store("bot").apply(tasks.start, "a")
+    work = {"capability": "execute", "task_id": "a", "summary": "Added login"}
+    proposal = proposals.submit(scratch.store("bot"), work)
+    decisions.approve(scratch.store("dev", person=True), proposal.id)
+    approval, report, *_ = activity.feed(snapshot(scratch), ())
+    assert (approval.who, report.who, report.what) == ("dev", "bot", "Added login")
