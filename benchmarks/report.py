@@ -45,7 +45,7 @@ class Table:
     ) -> None:
         """A figure as a multiple of another."""
         ratio = _divide(figure, base[1])
-        compared = f"{ratio:.2f}x {base[0]}{_at_best(figure, base[1])}" if ratio else ""
+        compared = f"{ratio:.2f}x {base[0]}" if ratio else ""
         met = ratio <= most if ratio and most else None
         _print_figure(name, size, figure, unit, compared, f"≤ {most:g}x" if most else "", met)
 
@@ -54,7 +54,7 @@ class Table:
     ) -> None:
         """Another program's time, and how many times as fast oa is."""
         ratio = _divide(figure, ours)
-        compared = f"oa is {ratio:.2f}x as fast{_at_best(figure, ours)}" if ratio else ""
+        compared = f"oa is {ratio:.2f}x as fast" if ratio else ""
         met = ratio >= least if ratio and least else None
         _print_figure(name, size, figure, "ms", compared, f"≥ {least:g}x" if least else "", met)
 
@@ -71,13 +71,6 @@ def hardware() -> str:
 
 def _divide(top: Figure, bottom: Figure) -> float | None:
     return top.median / bottom.median if top.median and bottom.median else None
-
-
-def _at_best(top: Figure, bottom: Figure) -> str:
-    """A busy machine only ever adds time, so the fastest runs compare more steadily."""
-    if min(len(top.samples), len(bottom.samples)) < 2:
-        return ""
-    return f" (fastest runs: {min(top.samples) / min(bottom.samples):.2f}x)"
 
 
 def _scaled(value: float, unit: Unit) -> float:
