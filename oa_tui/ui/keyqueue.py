@@ -67,5 +67,10 @@ class KeyQueue:
         if (focused := self._app.focused) is not None:
             for node in [focused, *focused.ancestors] * 2:
                 reached = asyncio.get_running_loop().create_future()
-                if node.call_later(reached.set_result, None):
+                if node.call_later(_arrive, reached):
                     await asyncio.wait([reached], timeout=1)
+
+
+def _arrive(reached: asyncio.Future[None]) -> None:
+    """Textual inspects each callback, which for a built-in method means parsing its signature."""
+    reached.set_result(None)
