@@ -21,7 +21,7 @@ def order(task: Task) -> tuple[int, float, str]:
 
 def recency(task: Task) -> tuple[float, str]:
     """The most recently finished first."""
-    return -clock.seconds(task.closed_at or task.updated_at), task.id
+    return -clock.seconds(task.finished_at), task.id
 
 
 _SORTED: dict[str, tuple[Callable[[Task], bool], Callable[[Task], Any]]] = {

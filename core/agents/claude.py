@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import Agent, Json, ListChange, Source, whole_list
-from oa_tui.core.agents.wiring import Part, Setting, lookup
+from oa_tui.core.agents.wiring import Part, Setting, in_force
 
 _SETTINGS = ".claude/settings.json"
 _SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
@@ -17,7 +17,7 @@ def home() -> Path:
 
 def _settings(root: Path, *keys: str) -> Any:
     files = (root / ".claude/settings.local.json", root / _SETTINGS, home() / "settings.json")
-    return next((value for file in files if (value := lookup(file, *keys)) is not None), None)
+    return in_force(files, *keys)
 
 
 class Claude(Agent):

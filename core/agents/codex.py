@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import Agent, Json, ListChange, whole_list
-from oa_tui.core.agents.wiring import Part, Setting, lookup
+from oa_tui.core.agents.wiring import Part, Setting, in_force, lookup
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
 _SWITCH = ("tools", "update_plan", "enabled")
@@ -42,8 +42,7 @@ class Codex(Agent):
         ]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        values = (lookup(file, *_SWITCH) for file in (root / _CONFIG, _user_config()))
-        return not next((value for value in values if value is not None), False)
+        return not in_force((root / _CONFIG, _user_config()), *_SWITCH)
 
     def obstacles(self, root: Path) -> list[str]:
         trusted = lookup(_user_config(), "hooks", "state") or ()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import Agent, Json, ListChange, Source, whole_list
-from oa_tui.core.agents.wiring import OwnFile, Part, Setting, lookup
+from oa_tui.core.agents.wiring import OwnFile, Part, Setting, in_force
 
 _CONFIG = "opencode.json"
 _SWITCH = ("experimental", "todo")
@@ -14,8 +14,7 @@ _SWITCH = ("experimental", "todo")
 
 def version_2_lacks_todo_tool(folder: Path) -> bool:
     user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-    values = (lookup(place / _CONFIG, *_SWITCH) for place in (folder, *folder.parents, user))
-    return not next((value for value in values if value is not None), False)
+    return not in_force((place / _CONFIG for place in (folder, *folder.parents, user)), *_SWITCH)
 
 
 class OpenCode(Agent):

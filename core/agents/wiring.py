@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -58,6 +58,11 @@ def lookup(path: Path, *keys: str) -> Any:
         return _at(parse(path.name, path.read_text("utf-8")), keys)
     except (OSError, ValueError):
         return None
+
+
+def in_force(paths: Iterable[Path], *keys: str) -> Any:
+    """The value in the first of these settings files that has one."""
+    return next((value for path in paths if (value := lookup(path, *keys)) is not None), None)
 
 
 def _at(value: Any, keys: tuple[str, ...]) -> Any:
