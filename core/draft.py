@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core import clock
+from oa_tui.core import clock, fieldtimes
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
@@ -125,7 +125,11 @@ class Draft:
         if not changes:
             return task
         latest = self.before.tasks[task_id].updated_at if task_id in self.before.tasks else None
-        changes["updatedAt"] = clock.iso(clock.after(latest, self.now))
+        moment = clock.after(latest, self.now)
+        times = fieldtimes.of_task(task) | dict.fromkeys(fieldtimes.timed(changes), moment)
+        changes["updatedAt"] = clock.iso(moment)
+        if times and task_id in self.before.tasks:
+            changes[fieldtimes.KEY] = fieldtimes.stored_form(times)
         return self.put(jsontext.splice(self.line(task_id).strip(), changes))
 
     def put(self, line: bytes) -> Task:

@@ -1,6 +1,7 @@
 """The ledger lines that tell of a draft."""
 
-from oa_tui.core import clock, history
+from oa_tui.core import clock, fieldtimes, history
+from oa_tui.core.abridge import abridge
 from oa_tui.core.draft import Draft, SessionEdit
 from oa_tui.core.files.jsontext import compact
 from oa_tui.core.models.base import Json
@@ -25,8 +26,10 @@ def _task_entry(draft: Draft, task_id: str) -> Json | None:
     event = "task.created" if before is None else "task.deleted"
     if before and after:
         event, (before, after) = "task.updated", history.difference(before, after)
+        before.pop(fieldtimes.KEY, None)
+        after.pop(fieldtimes.KEY, None)
     desc = history.describe_task(before, after)
-    entry = {"event": event, "desc": desc, "task": task_id, "before": before, "after": after}
+    entry = {"event": event, "desc": desc, "task": task_id, **_sides(before, after)}
     # The difference need not name the holder, and a late close is judged by who held the task.
     if claim := next((t for t in versions if t and t.status == "in_progress" and t.holder), None):
         entry["claim"] = {"assignee": claim.assignee, "session": claim.session}
@@ -41,7 +44,17 @@ def _todo_entry(edit: SessionEdit) -> Json | None:
         "event": "todo.updated",
         "desc": history.describe_todos(old, edit.record["todos"]),
         "task": edit.record.get("taskId"),
-        "before": {"todos": old},
-        "after": {"todos": edit.record["todos"]},
+        **_sides({"todos": old}, {"todos": edit.record["todos"]}),
         "list": edit.record["sessionId"],
     }
+
+
+def _sides(before: Json | None, after: Json | None) -> Json:
+    """Returns an entry's `before` and `after`, and `parts` if they hold only parts of a value."""
+    if before is None or after is None:
+        return {"before": before, "after": after}
+    short = abridge(before, after)
+    sides = {"before": short.before, "after": short.after}
+    if short.parts:
+        sides["parts"] = short.parts
+    return sides

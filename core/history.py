@@ -39,8 +39,9 @@ def _describe_field(key: str, old: Any, new: Any) -> str:
         return "commented"
     if key in ("labels", "deps") and isinstance(old or [], list) and isinstance(new or [], list):
         old, new = old or [], new or []
-        signed = [f"+{_name(item)}" for item in new if item not in old]
-        signed += [f"-{_name(item)}" for item in old if item not in new]
+        had, has = set(map(repr, old)), set(map(repr, new))
+        signed = [f"+{_name(item)}" for item in new if repr(item) not in had]
+        signed += [f"-{_name(item)}" for item in old if repr(item) not in has]
         return f"{key} {some(signed)}".strip()
     return f"edited {key}"
 

@@ -95,7 +95,9 @@ class Scratch:
 
     @property
     def tasks(self):
-        return {record["id"]: record for record in _records(self.project.tasks)}
+        """The stored tasks, less the times by field, which only a merge reads."""
+        records = _records(self.project.tasks)
+        return {r["id"]: {k: v for k, v in r.items() if k != "changedAt"} for r in records}
 
     @property
     def ledger(self):

@@ -26,7 +26,7 @@ def repair(draft: Draft) -> Repair:
             if entry == taskline.CONFLICT:
                 lines[index] = None
         done.append("removed the conflict markers, keeping the tasks of both sides")
-    taken = {*file.tasks, *draft.before.archived}
+    new_ids = renumber.NewIds(file.tasks, draft.before.archived)
     for task_id, indexes in file.duplicates.items():
         for number, copies in enumerate(_distinct_tasks(file, indexes)):
             *outdated, winner = copies
@@ -36,7 +36,7 @@ def repair(draft: Draft) -> Repair:
                 done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
             if number:
                 task = file.task_at(winner)
-                taken.add(new_id := renumber.new_id(task, taken, {}))
+                new_id = new_ids.take(task, {})
                 fields |= renumber.followed(task, jsontext.loads(line.strip()), new_id, {})
                 done.append(f"gave the {task_id} on line {winner + 1} the new id {new_id}")
             for index in outdated:

@@ -5,9 +5,12 @@ with the one that it takes back, and a redo is the undo of an undo.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
+from oa_tui.core import fieldtimes
+from oa_tui.core.abridge import Abridged, earlier_value
 from oa_tui.core.commands import todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
@@ -111,13 +114,14 @@ def _restore_task(draft: Draft, entry: Entry) -> None:
         return
     if task_id not in draft.before.tasks:
         raise _refusal(f"{task_id} is no longer on the board.", entry)
-    stored, before = draft.record(task_id), entry.before or {}
+    stored = draft.record(task_id)
+    before, after = _whole_values(entry, stored)
     keys = [
         key
-        for key in (stored if entry.before is None else before) | entry.after
-        if key != "updatedAt"
+        for key in (stored if entry.before is None else before) | after
+        if key not in ("updatedAt", fieldtimes.KEY)
     ]
-    if changed := [key for key in keys if stored.get(key) != entry.after.get(key)]:
+    if changed := [key for key in keys if stored.get(key) != after.get(key)]:
         label = draft.task(task_id).label
         raise _refusal(
             f"The {' and '.join(changed[:3])} of {label} changed since you {_did(entry)}.", entry
@@ -130,14 +134,26 @@ def _restore_task(draft: Draft, entry: Entry) -> None:
         draft.remove(task_id)
 
 
+def _whole_values(entry: Entry, stored: Json) -> tuple[Json, Json]:
+    """Returns an entry's two sides. A long value is made whole if it has not changed since."""
+    change = Abridged(entry.before or {}, entry.after or {}, entry.extra("parts") or {})
+    before, after = dict(change.before), dict(change.after)
+    for key in change.parts:
+        with suppress(ValueError):
+            before[key] = earlier_value(change, key, stored.get(key))
+            after[key] = stored[key]
+    return before, after
+
+
 def _did(entry: Entry) -> str:
     return "created it" if entry.before is None else f"edited it ({entry.desc})"
 
 
 def _restore_todos(draft: Draft, entry: Entry) -> None:
     session_id = str(entry.extra("list"))
-    sides = (entry.before, entry.after, draft.session_record(session_id))
-    old, new, now = ({item["id"]: item for item in (side or {}).get("todos", ())} for side in sides)
+    stored = draft.session_record(session_id) or {}
+    sides = (*_whole_values(entry, stored), stored)
+    old, new, now = ({item["id"]: item for item in side.get("todos", ())} for side in sides)
     items: dict[str, Json] = dict(now)
     for key in (key for key in old | new if old.get(key) != new.get(key)):
         was, became = difference(old.get(key, {}), new.get(key, {}))

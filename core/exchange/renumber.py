@@ -1,7 +1,7 @@
 """Giving one of two tasks that collided a new id, and making references follow."""
 
 import hashlib
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from oa_tui.core import clock, ids
@@ -16,15 +16,30 @@ def identity(task: Task) -> Identity:
     return str(task.extra("renumberedFrom") or task.id), clock.seconds(task.created_at)
 
 
-def new_id(task: Task, taken: Container[str], renamed: Mapping[str, str]) -> str:
-    """The same on every machine that settles the same collision."""
-    if parent := ids.get_parent_id(task.id):
-        parent = renamed.get(parent, parent)
-        if ids.get_depth(parent) < ids.MAX_DEPTH:
-            return ids.generate_child_id(parent, taken)
-    prefix = task.id.rpartition("-")[0] or "oa"
-    digest = hashlib.sha256(repr(identity(task)).encode()).hexdigest()
-    return next(name for n in range(6, 65) if (name := f"{prefix}-{digest[:n]}") not in taken)
+class NewIds:
+    """Hands out unused ids. Machines that settle the same collision pick the same ones."""
+
+    def __init__(self, taken: Iterable[str], used: Container[str] = ()) -> None:
+        self._taken, self._used = set(taken), used
+        self._last_child: dict[str, int] = {}
+
+    def take(self, task: Task, renamed: Mapping[str, str]) -> str:
+        """Returns a new id for a task, under its parent's new id if that is in `renamed`."""
+        candidates = self._candidates(task, renamed)
+        name = next(n for n in candidates if n not in self._taken and n not in self._used)
+        self._taken.add(name)
+        return name
+
+    def _candidates(self, task: Task, renamed: Mapping[str, str]) -> Iterator[str]:
+        if parent := ids.get_parent_id(task.id):
+            parent = renamed.get(parent, parent)
+            while ids.get_depth(parent) < ids.MAX_DEPTH:
+                self._last_child[parent] = self._last_child.get(parent, 0) + 1
+                yield f"{parent}.{self._last_child[parent]}"
+        prefix = task.id.rpartition("-")[0] or "oa"
+        digest = hashlib.sha256(repr(identity(task)).encode()).hexdigest()
+        for length in range(6, len(digest) + 1):
+            yield f"{prefix}-{digest[:length]}"
 
 
 def followed(task: Task, record: Json, own_id: str, renamed: Mapping[str, str]) -> Json:

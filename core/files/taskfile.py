@@ -113,6 +113,11 @@ class TaskFile:
         """Empty, or ending in the middle of a line, as a file is while it is saved in place."""
         return not self.failure and (not self.data or type(self.entries[-1]) is str)
 
+    @property
+    def line_ending(self) -> bytes:
+        data = self.data or b""
+        return b"\r\n" if data.endswith(b"\r", 0, max(0, data.find(b"\n"))) else b"\n"
+
     def each_line(self) -> Iterator[bytes]:
         return bytelines.lines(self.data or b"")
 
@@ -132,7 +137,7 @@ class TaskFile:
     ) -> bytes:
         """The file's bytes with each task's line replaced, removed or appended."""
         data = self.data or b""
-        ending = b"\r\n" if data.endswith(b"\r", 0, max(0, data.find(b"\n"))) else b"\n"
+        ending = self.line_ending
         if existing := [task_id for task_id in changes if task_id in self.tasks]:
             kept: list[bytes | None] = list(lines())
             for task_id in existing:

@@ -96,6 +96,7 @@ class Task(Model):
         data.setdefault("closedAt", None)
         for key, value in (self.model_extra or {}).items():
             data.setdefault(key, value)
+        data.pop("changedAt", None)  # Only a merge reads it, from the file.
         return data
 
 

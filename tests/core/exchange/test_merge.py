@@ -161,3 +161,74 @@ def test_merging_a_side_in_again_changes_nothing(history):
 def test_any_three_files_merge(sides):
     result = taskfile.parse("tasks.jsonl", merge.merge(*map(file, sides)).data)
     assert not result.conflicted and not result.duplicates
+
+
+def stamped(when, **fields):
+    """The fields as oa writes them on that day."""
+    return fields | {"changedAt": dict.fromkeys(fields, day(when)), "updatedAt": day(when)}
+
+
+def then_labelled(fields, when):
+    times = fields.get("changedAt", {}) | {"labels": day(when)}
+    return fields | {"labels": ["later"], "changedAt": times, "updatedAt": day(when)}
+
+
+def three_way(one, other):
+    return merged([task("t")], [task("t", **one)], [task("t", **other)])["t"]
+
+
+def test_a_later_edit_of_another_field_does_not_make_an_earlier_value_win():
+    result = three_way(then_labelled(stamped(1, title="First"), 3), stamped(2, title="Second"))
+    assert (result["title"], result["labels"], result["updatedAt"]) == ("Second", ["later"], day(3))
+    assert [c["text"].rpartition(": ")[2] for c in result["comments"]] == ["First"]
+
+
+@pytest.mark.parametrize("records_times", [True, False])
+def test_a_label_added_after_a_claim_beats_neither_a_later_claim_nor_a_close(records_times):
+    def written(when, **fields):
+        record = stamped(when, **fields)
+        if not records_times:
+            del record["changedAt"]
+        return record
+
+    first = written(1, status="in_progress", assignee="aux", session="s1", startedAt=day(1))
+    first = then_labelled(first, 3)
+    second = three_way(first, written(2, status="in_progress", assignee="bot", startedAt=day(2)))
+    assert (second["assignee"], second["startedAt"], second.get("session")) == ("bot", day(2), None)
+    closed = three_way(first, written(2, status="closed", closedAt=day(2), closeReason="Done"))
+    assert (closed["status"], closed["closedAt"], closed["closeReason"]) == (
+        "closed",
+        day(2),
+        "Done",
+    )
+
+
+def test_the_times_of_both_sides_survive_for_the_next_merge():
+    sides = (
+        [task("t")],
+        [task("t", **stamped(1, title="A"))],
+        [task("t", **stamped(3, priority=0))],
+    )
+    once = json.loads(merge.merge(*map(file, sides)).data)
+    assert once["changedAt"] == {"title": day(1), "priority": day(3)}
+    assert merged(sides[0], [once], [task("t", **stamped(2, title="B"))])["t"]["title"] == "B"
+
+
+def test_a_task_that_has_an_archived_tasks_id_is_renumbered_past_every_used_id():
+    archived = file([task("p.1", "Archived", status="closed")]).tasks.values()
+    sides = ([], [], [task("p.1", "New", createdAt=day(1))])
+    outcome = merge.merge(*map(file, sides), archived, used={"p.2"})
+    assert outcome.renumbered == [("p.1", "p.3")]
+
+
+def test_many_colliding_ids_are_each_tried_once():
+    class Counting(set):
+        asked = 0
+
+        def __contains__(self, item):
+            self.asked += 1
+            return False
+
+    sides = ([task(f"p.{n}", createdAt=day(d)) for n in range(1, 301)] for d in (1, 2))
+    outcome = merge.merge(file([]), *map(file, sides), used=(used := Counting()))
+    assert (len(outcome.renumbered), used.asked) == (300, 300)
