@@ -1,24 +1,27 @@
 """A change in the making: what commands read and edit while the lock is held."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from oa_tui.core import clock, fieldtimes
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
-from oa_tui.core.files import disk, jsontext, sessionfile, taskline
+from oa_tui.core.files import bytelines, disk, jsontext, sessionfile, taskfile, taskline
 from oa_tui.core.files.commit import Write
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.session import MAX_TODOS, Session
 from oa_tui.core.models.task import Task
 from oa_tui.core.reader import Reader
+from oa_tui.core.resolve import resolve
 from oa_tui.core.rules import todos
+from oa_tui.core.safecopy.live import LiveBoard
+from oa_tui.core.safecopy.saving import Edit, Stored, Update, edits_between, settings_parts
 
 
 @dataclass
@@ -42,6 +45,14 @@ class Draft:
         """Set by a command that puts back an earlier state, and so skips the transition rules."""
         self.importing = False
         """Set by a command that brings in what others wrote, which is shown and not rejected."""
+        self.merging = False
+        """Set by a merge, whose values others wrote, and whose steps they took elsewhere."""
+        self.recovery: Literal["write_in", "accept_file"] | None = None
+        """Set by a command that settles a board whose file is behind."""
+        self.dismissing = False
+        """Set by a command that clears the notices about the board."""
+        self.released: set[str] = set()
+        """The tasks whose claims are ended on purpose, whoever holds them."""
         self.tags: Json = {}
         """Extra members for each of this change's ledger entries."""
         self.change_id = os.urandom(6).hex()
@@ -52,16 +63,22 @@ class Draft:
         self._originals: dict[Path, bytes | None] = {}
         self.files: dict[Path, bytes] = {}
         self.notes: list[Json] = []
+        self._rewritten: bytes | None = None
+        self._archive: bytes | None = None
 
     # Tasks
 
     @cached_property
+    def live(self) -> LiveBoard:
+        return self.reader.settled()
+
+    @property
     def file(self) -> TaskFile:
-        return self.reader.settled_tasks()
+        return self.live.file
 
     @cached_property
     def before(self) -> Board:
-        return self.reader.usable_board(self.file)
+        return self.reader.usable_board(self.live)
 
     @cached_property
     def _lines(self) -> list[bytes]:
@@ -87,6 +104,15 @@ class Draft:
         return bool(self.file.problems) and jsontext.compact(task_id).encode() in (
             self.file.data or b""
         )
+
+    @property
+    def used_ids(self) -> Container[str]:
+        """The ids that no new task may have: those that are taken, or ever were."""
+        return _UsedIds(self)
+
+    def resolve(self, text: str) -> str:
+        """Returns the whole id of the task that `text` names."""
+        return resolve(self.before, text, self.live.was_used, to_change=True)
 
     def task(self, task_id: str) -> Task:
         if task_id not in self._tasks:
@@ -156,9 +182,43 @@ class Draft:
         self.task_lines[task_id], self._tasks[task_id], self._board = None, None, None
 
     def rewrite(self, data: bytes) -> None:
-        """Replace the whole task file, as only a repair does."""
-        self._originals[self.project.tasks] = self.file.data
-        self.write(self.project.tasks, data)
+        """Replace the whole task file, as only a repair does, even while git is at work."""
+        self._rewritten, self.recovery = data, "write_in"
+
+    def archive(self) -> bytes | None:
+        return self.reader.archive_data(self.live) if self._archive is None else self._archive
+
+    def replace_archive(self, data: bytes) -> None:
+        self._archive = data
+
+    def add_to_archive(self, lines: list[bytes]) -> None:
+        self._archive = bytelines.appended(self.archive(), b"".join(line + b"\n" for line in lines))
+
+    @property
+    def changes_board(self) -> bool:
+        edits = self.task_lines or self._archive is not None
+        return bool(edits or self.recovery or self.dismissing)
+
+    def board_update(self) -> Update:
+        """Returns what this change makes of the board."""
+        data, edits = self.file.data, [self._edit(task_id) for task_id in self.task_lines]
+        if self.recovery == "accept_file":
+            data = self.live.on_disk.data
+        elif self._rewritten is not None:
+            data = self._rewritten
+            edits = edits_between(self.file, taskfile.parse(self.file.name, data, self.file))
+        elif self.task_lines:
+            data = self.file.edited(lambda: self._lines, self.task_lines)
+        accept_file = self.recovery == "accept_file"
+        return Update(data, self._archive, edits, self.now, accept_file, self.dismissing)
+
+    def _edit(self, task_id: str) -> Edit:
+        before = after = None
+        if record := self.original(task_id):
+            before = Stored(self.file.tasks[task_id], record)
+        if task := self._tasks[task_id]:
+            after = Stored(task, self.record(task_id))
+        return Edit(before, after)
 
     # Sessions
 
@@ -200,24 +260,38 @@ class Draft:
     def read(self, path: Path, most: int = disk.MAX_FILE) -> bytes | None:
         if path not in self._originals:
             self._originals[path] = disk.read(path, most)
-        return self.files.get(path, self._originals[path])
+        data = self.files.get(path, self._originals[path])
+        if data is None and path in settings_parts(self.project):
+            return self.reader.stand_in(path)
+        return data
 
     def write(self, path: Path, data: bytes) -> None:
         self.read(path)
+        if path in settings_parts(self.project) and self.reader.stand_in(path) is not None:
+            raise OaError(
+                "conflict",
+                f"{path.name} is gone along with the board, and a new one would be in git's way.",
+                "Switch back to the branch that has it, or restore both with `oa doctor --fix`.",
+                check="board_behind",
+            )
         self.files[path] = data
 
     def note(self, event: str, desc: str, task: str | None = None, **members: Any) -> None:
         """Add a ledger entry for something other than a task's or a list's fields."""
         self.notes.append({"event": event, "desc": desc, "task": task, **members})
 
-    def writes(self) -> list[Write]:
-        """The files to replace. The board goes first, since its rename is the commit."""
-        writes = [Write(path, data, self._originals[path]) for path, data in self.files.items()]
-        if self.task_lines:
-            data = self.file.edited(lambda: self._lines, self.task_lines)
-            writes.append(Write(self.project.tasks, data, self.file.data))
-        writes.sort(key=lambda write: write.path != self.project.tasks)
+    def other_writes(self) -> list[Write]:
+        """Returns the files to replace, apart from the board's."""
+        writes = (Write(path, data, self._originals[path]) for path, data in self.files.items())
         return [write for write in writes if write.data != write.expected]
+
+
+@dataclass(frozen=True)
+class _UsedIds:
+    draft: Draft
+
+    def __contains__(self, task_id: object) -> bool:
+        return task_id in self.draft or self.draft.live.was_used(str(task_id))
 
 
 def _stored(task_id: str, line: bytes) -> Json:

@@ -56,6 +56,14 @@ class Project(NamedTuple):
     def workers(self) -> Path:
         return self.folder / "workers"
 
+    def safe_folders(self) -> list[Path]:
+        """Where the board's safe copy may be, the safest place first."""
+        in_git = worktrees.safe_folder(self.root)
+        return [in_git, self.local / "safe"] if in_git else [self.local / "safe"]
+
+    def exists(self) -> bool:
+        return worktrees.has_board(self.root)
+
     def manifests(self) -> dict[str, Path]:
         """Each registered worker's manifest. Having one, even a bad one, makes a name a worker."""
         folders = (self.root / ".work/tasks/.workers", self.workers)
@@ -71,7 +79,7 @@ class Project(NamedTuple):
         return max(holding, key=lambda twin: len(twin.parts), default=self.root)
 
     def require(self) -> "Project":
-        if not self.folder.is_dir():
+        if not self.exists():
             raise OaError(
                 "not_found",
                 f"No {FOLDER} folder in {self.root} or above it.",
@@ -108,7 +116,7 @@ def _board_for(folder: Path, checkout: worktrees.Checkout | None) -> Path | None
             shared = top / folder.relative_to(checkout.top)
             if worktrees.is_shared(shared):
                 return shared
-    return folder if (folder / FOLDER).is_dir() else None
+    return folder if worktrees.has_board(folder) else None
 
 
 def _folder(path: Path) -> Path:

@@ -4,18 +4,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import archive, configfile, disk, ledger, sessionfile, taskfile
+from oa_tui.core.files import archive, commit, configfile, disk, ledger, sessionfile
 from oa_tui.core.files.disk import Cached, Problem
 from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.session import Session
+from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
+from oa_tui.core.safecopy.folder import PartMissingError
+from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
+from oa_tui.core.safecopy.saving import settings_parts
 from oa_tui.core.snapshot import Found, Snapshot
 
 if TYPE_CHECKING:
@@ -32,10 +35,10 @@ class Reader:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._lock = threading.RLock()
-        self._tasks: Cached[TaskFile] = Cached(
-            project.tasks, partial(taskfile.load, report=self._report)
+        self._live = LiveBoardReader(project, self._report)
+        self._archived = Cached(
+            project.archive, lambda path, _: archive.parse_ids(path.name, disk.read(path))
         )
-        self._archived = Cached(project.archive, archive.load_ids)
         self._config: Cached[ProjectConfig] = Cached(
             project.config, lambda path, _: configfile.load(ProjectConfig, path)
         )
@@ -57,30 +60,62 @@ class Reader:
         self.progress = fraction
 
     def config(self) -> ProjectConfig:
+        if (data := self.stand_in(self.project.config)) is not None:
+            return configfile.parse(ProjectConfig, self.project.config, data)
         return self._config.get()
 
     def agents(self) -> AgentsConfig:
+        if (data := self.stand_in(self.project.agents)) is not None:
+            return configfile.parse(AgentsConfig, self.project.agents, data)
         return self._agents.get()
 
-    def tasks(self, *, fresh: bool = False) -> TaskFile:
-        with self._lock:
-            return self._tasks.get(fresh=fresh)
+    def stand_in(self, path: Path) -> bytes | None:
+        """Returns what counts in place of a settings file, if anything does.
 
-    def settled_tasks(self, *, fresh: bool = True) -> TaskFile:
-        """The file as it is now. If another program seems to be midway through saving it, wait."""
-        file = self.tasks(fresh=fresh)
+        That is its part in a change that a kill cut short, or oa's copy if it went with the board.
+        """
+        if (data := commit.unfinished(self.project).get(path)) is not None:
+            return data
+        if self.project.tasks.exists() or path.exists():
+            return None
+        with suppress(PartMissingError):
+            live = self.live()
+            if live.copy and live.away and (name := settings_parts(self.project).get(path)):
+                return live.copy.read(name)
+        return None
+
+    def live(self, *, fresh: bool = False) -> LiveBoard:
+        with self._lock:
+            return self._live.read(fresh=fresh)
+
+    def tasks(self) -> TaskFile:
+        return self.live().file
+
+    def settled(self, *, fresh: bool = True) -> LiveBoard:
+        """The board as it is now. If another program seems to be midway through saving it, wait."""
+        live = self.live(fresh=fresh)
         for _ in range(50):
-            if not file.looks_cut_short or not 0 <= _age(self.project.tasks) < _SETTLE:
+            if not live.on_disk.looks_cut_short or not 0 <= _age(self.project.tasks) < _SETTLE:
                 break
             time.sleep(0.02)
-            file = self.tasks(fresh=True)
-        if file.failure:
-            raise file.failure
-        return file
+            live = self.live(fresh=True)
+        if live.file.failure:
+            raise live.file.failure
+        return live
 
-    def board(self, file: TaskFile) -> Board:
+    def archive_data(self, live: LiveBoard) -> bytes | None:
+        """Returns the archive's content, with whatever the file on disk lacks."""
+        path = self.project.archive
+        return live.with_archive_lacks(commit.unfinished(self.project).get(path) or disk.read(path))
+
+    def _archived_ids(self, live: LiveBoard) -> archive.Ids:
+        if live.archive_lacks or self.project.archive in commit.unfinished(self.project):
+            return archive.parse_ids(self.project.archive.name, self.archive_data(live))
+        return self._archived.get()
+
+    def board(self, live: LiveBoard) -> Board:
         with self._lock:
-            archived = self._archived.get().ids
+            file, archived = live.file, self._archived_ids(live).ids
             if self._board.archived != archived:
                 self._board = Board(file.tasks, archived)
             elif file.delta and file.delta.base == self._board_serial:
@@ -92,19 +127,32 @@ class Reader:
 
     def readable_board(self, warn: Callable[[str], None]) -> Board:
         """The board for a one-off question, with a warning for each damaged line."""
-        file = self.settled_tasks(fresh=False)
-        board, problems = self.usable_board(file), (*file.problems, *self._archived.get().problems)
+        live = self.settled(fresh=False)
+        board = self.usable_board(live)
+        news = [p for p in live.problems if p.kind in ("board_behind", *live.fresh_notices)]
+        for problem in news:
+            warn(f"{problem}; see `oa doctor`")
+        problems = (*live.file.problems, *self._archived_ids(live).problems)
         for problem in problems[:5]:
             warn(str(problem))
         if len(problems) > 5:
             warn(f"and {len(problems) - 5:,} more problems; see `oa doctor`")
         return board
 
-    def usable_board(self, file: TaskFile) -> Board:
+    def usable_board(self, live: LiveBoard) -> Board:
         """A damaged file is never taken for an empty one."""
+        file = live.file
         if file.problems and not file.tasks:
             raise OaError("io_error", f"{file.problems[0]}.", "Restore the file; see `oa doctor`.")
-        return self.board(file)
+        return self.board(live)
+
+    def archive_collisions(self, live: LiveBoard) -> list[Task]:
+        """Returns the tasks whose id also names another task in the archive, as after a merge."""
+        if not (ids := live.file.tasks.keys() & self._archived_ids(live).ids):
+            return []
+        archived = archive.find(self.archive_data(live) or b"", ids)
+        rivals = {t.id for t in archived if t.created_at != live.file.tasks[t.id].created_at}
+        return [live.file.tasks[task_id] for task_id in sorted(rivals)]
 
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
@@ -129,7 +177,7 @@ class Reader:
         cache: dict[str, Cached[T]],
         path: Path,
         suffix: str,
-        load: Callable[[Path, T | None], T],
+        load: Callable[..., T],
         most: int | None = None,
     ) -> dict[str, T]:
         with self._lock:
@@ -143,7 +191,11 @@ class Reader:
                 del cache[name]
             for name in names - cache.keys():
                 cache[name] = Cached(path / name, load)
-            return {name: cache[name].get() for name in names}
+            loaded = {name: cache[name].get() for name in names}
+            for target, data in commit.unfinished(self.project).items():
+                if target.parent == path:
+                    loaded[target.name] = load(target, None, data)
+            return loaded
 
     def snapshot(self) -> Snapshot:
         """All of the project at once. Never raises: whatever is wrong is among its problems."""
@@ -159,16 +211,21 @@ class Reader:
                 problems.append(Problem("unreadable_file", path.name, message))
                 return fallback
 
-        project, file = self.project, self.tasks()
+        project, live = self.project, self.live()
+        file = live.file
         with suppress(OaError):  # Reading the board reports it.
-            problems += self._archived.get().problems
+            problems += self._archived_ids(live).problems
+            for task in self.archive_collisions(live):
+                message = f"{task.id} also names another task, in the archive"
+                problems.append(Problem("id_collision", file.name, message, task_id=task.id))
         return Snapshot(
             project=project,
-            exists=project.folder.is_dir(),
+            exists=project.exists(),
             config=attempt(self.config, project.config, ProjectConfig.model_construct()),
             agents=attempt(self.agents, project.agents, AgentsConfig.model_construct()),
             file=file,
-            board=attempt(lambda: self.board(file), project.archive, Board(file.tasks)),
+            board=attempt(lambda: self.board(live), project.archive, Board(file.tasks)),
+            notices=live.problems,
             session_files=attempt(self.sessions, project.todos, {}),
             proposal_files=attempt(self.proposals, project.proposals, {}),
             found=self.found,

@@ -34,6 +34,8 @@ class Snapshot:
     agents: AgentsConfig
     file: TaskFile
     board: Board
+    notices: tuple[Problem, ...]
+    """What git or an editor has done to the board, such as putting an older copy over it."""
     session_files: Mapping[str, Session | Problem]
     proposal_files: "Mapping[str, Proposal | Problem]"
     found: Found
@@ -81,7 +83,7 @@ class Snapshot:
     def problems(self) -> tuple[Problem, ...]:
         files = (*self.session_files.values(), *self.proposal_files.values())
         damaged = (p for p in files if isinstance(p, Problem))
-        return (*self.file.problems, *self.other_problems, *damaged)
+        return (*self.file.problems, *self.notices, *self.other_problems, *damaged)
 
 
 def _age(session: Session) -> float:

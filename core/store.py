@@ -13,12 +13,19 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import commit, ledger, lock
 from oa_tui.core.project import Project
 from oa_tui.core.reader import Reader
+from oa_tui.core.resolve import resolve
 from oa_tui.core.rules import change, todos, workers
+from oa_tui.core.safecopy import folder, log, saving, timing
+from oa_tui.core.safecopy.folder import PartMissingError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _ATTEMPTS = 20
+_LEFT_ALONE = (
+    "The change is saved, but not yet in tasks.jsonl: git is at work on that file, or has put an "
+    "older copy there. See `oa doctor`."
+)
 
 
 class Store:
@@ -44,6 +51,10 @@ class Store:
         self.project.require()
         return self.reader.readable_board(self.warn)
 
+    def resolve(self, text: str, *, to_change: bool = False) -> str:
+        """Returns the whole id of the task that `text` names."""
+        return resolve(self.board(), text, self.reader.live().was_used, to_change=to_change)
+
     def acting_as(self, actor: Actor) -> "Store":
         return Store(self.project, actor, reader=self.reader, warn=self.warn, wait=self._wait)
 
@@ -51,17 +62,18 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a command as one atomic change. It may run again, so it only edits its draft."""
-        lock.make_local(self.project.require())
         wait = lock.default_wait() if self._wait is None else self._wait
-        with lock.locked(self.project.local / "lock", wait):
+        with lock.board_locked(self.project.require(), wait):
             commit.recover(self.project)
             for attempt in range(_ATTEMPTS):
                 draft = Draft(self.reader, self.actor)
                 result = command(draft, *args, **kwargs)
+                check(draft)
                 try:
-                    self._commit(draft)
+                    self._commit(draft, patient=attempt == 0)
                 except commit.ChangedMeanwhileError:
                     time.sleep(random.uniform(0, 0.005 * attempt))
+                    lock.make_local(self.project)
                 else:
                     return result
         raise OaError(
@@ -81,13 +93,39 @@ class Store:
         check(draft)
         return result
 
-    def _commit(self, draft: Draft) -> None:
-        check(draft)
-        writes, entries = draft.writes(), ledger_lines(draft)
-        if (writes or entries) and (warning := commit.commit(self.project, writes, entries)):
-            draft.warnings.append(warning)
+    def _commit(self, draft: Draft, *, patient: bool) -> None:
+        entries, writes = ledger_lines(draft), draft.other_writes()
+        try:
+            if draft.changes_board:
+                writes = [*self._board_writes(draft, patient=patient), *writes]
+            if (writes or entries) and (warning := commit.commit(self.project, writes, entries)):
+                draft.warnings.append(warning)
+        except PartMissingError:  # `git clean` has deleted a safe copy that was in local/.
+            raise commit.ChangedMeanwhileError from None
+        finally:
+            if draft.changes_board:
+                folder.sweep(self.project)
         for message in draft.warnings:
             self.warn(message)
+
+    def _board_writes(self, draft: Draft, *, patient: bool) -> list[commit.Write]:
+        """Returns the writes of the safe copy, and of the board's files unless git needs them."""
+        live = draft.live
+        if draft.recovery:
+            write_files = True
+        elif timing.git_is_at_work(self.project):
+            if patient and not live.behind:
+                timing.wait_for_git(self.project)
+                raise commit.ChangedMeanwhileError
+            write_files = False
+        else:
+            write_files = timing.may_catch_up(live, with_a_change=True)
+        saved = saving.prepare(live, draft.board_update(), write_files=write_files)
+        if not self.actor.person and not draft.dismissing:  # The dashboard shows these itself.
+            draft.warnings += [str(notice) for notice in saved.news]
+            if not write_files:
+                draft.warnings.append(_LEFT_ALONE)
+        return saved.writes
 
 
 def check(draft: Draft) -> None:
@@ -102,7 +140,12 @@ def check(draft: Draft) -> None:
     if not draft.task_lines:
         return
     check_writable(draft)
+
+    def held_before(task_id: str) -> bool:
+        return "proposal" not in draft.tags and _held_before(draft, task_id)
+
     if draft.importing:
+        change.check_claims(draft.before, draft.board, draft.task_lines, draft.actor, held_before)
         return
     change.check(
         draft.before,
@@ -110,8 +153,10 @@ def check(draft: Draft) -> None:
         draft.task_lines,
         actor=draft.actor,
         config=draft.reader.agents(),
-        held_before=lambda task_id: "proposal" not in draft.tags and _held_before(draft, task_id),
+        held_before=held_before,
+        released=draft.task_lines if "proposal" in draft.tags else draft.released,
         restoring=draft.restoring,
+        merging=draft.merging,
     )
 
 
@@ -128,7 +173,7 @@ def check_writable(draft: Draft) -> None:
 def _check_worker(draft: Draft) -> None:
     """A worker writes its TODO list and its proposals, and nothing else."""
     own = (draft.project.todos, draft.project.proposals)
-    beyond = draft.task_lines or any(path.parent not in own for path in draft.files)
+    beyond = draft.changes_board or any(path.parent not in own for path in draft.files)
     if beyond and (name := draft.actor.name) and name in draft.project.manifests():
         raise workers.must_propose(
             name, next((k for k in draft.task_lines if k in draft.before), None)
@@ -136,7 +181,10 @@ def _check_worker(draft: Draft) -> None:
 
 
 def _held_before(draft: Draft, task_id: str) -> bool:
-    """Whether the ledger shows an earlier claim of this actor's on a task."""
+    """Whether this actor claimed a task earlier. The safe copy knows if the ledger is lost."""
     entries = ledger.of_task(draft.project.ledger, task_id)
     claims = (claim for entry in entries if isinstance(claim := entry.extra("claim"), dict))
-    return any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims)
+    if any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims):
+        return True
+    recent = log.changes(draft.live.copy.read("changes")) if draft.live.copy else []
+    return any(draft.actor.is_behind(*c.claim) for c in recent if c.task == task_id and c.claim)

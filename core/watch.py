@@ -51,6 +51,9 @@ class Feed:
 
         if new.file is not old.file and _shrunk(old, new) and in_doubt("tasks"):
             new = replace(new, exists=old.exists, file=old.file, board=old.board)
+        if is_behind(new) and not is_behind(old) and in_doubt("behind"):
+            # The board is right either way, and most of git's absences are over in a moment.
+            new = replace(new, notices=old.notices)
         sessions = dict(new.session_files)
         for name, session in new.session_files.items():
             was = old.session_files.get(name)
@@ -73,7 +76,7 @@ class Feed:
             target=self._discover, args=(stop,), name="oa-discover", daemon=True
         ).start()
         project = self.reader.project
-        folders = [project.folder, project.todos, project.proposals]
+        folders = [project.folder, project.todos, project.proposals, *project.safe_folders()]
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
         # The ledger is written just after the file that it tells of.
         folders.append(project.ledger.parent)
@@ -108,6 +111,10 @@ class Feed:
     def follow(self, stop: threading.Event) -> Iterator[Event]:
         for _ in self.wakeups(stop):
             yield from self.poll() or ()
+
+
+def is_behind(snapshot: Snapshot) -> bool:
+    return any(notice.kind == "board_behind" for notice in snapshot.notices)
 
 
 def _shrunk(old: Snapshot, new: Snapshot) -> bool:

@@ -116,7 +116,8 @@ class ProjectService:
 
     def load(self) -> ProjectConfig | None:
         store = _store(self._folder)
-        return store.reader.config() if store.project.config.exists() else None
+        path = store.project.config
+        return store.reader.config() if path.exists() or store.reader.stand_in(path) else None
 
     def save(self, settings: ProjectConfig) -> None:
         """Write the settings that were read or set. Other keys in the file stay."""
@@ -125,7 +126,7 @@ class ProjectService:
         for name, field in ProjectConfig.model_fields.items():
             if name in values:
                 values[field.alias or name] = values.pop(name)
-        if not (store := _store(self._folder)).project.folder.is_dir():
+        if not (store := _store(self._folder)).project.exists():
             self.init()
             store = _store(self._folder)
         store.apply(lambda draft: config.save(draft, config.stored(draft) | values))

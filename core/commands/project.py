@@ -23,5 +23,5 @@ def _fill(draft: Draft, project_id: str) -> None:
         config = ProjectConfig.model_validate({"projectId": project_id})
         draft.write(draft.project.config, jsontext.pretty(config.to_json()))
         draft.note("project.created", f"created project {project_id}")
-    if not draft.project.tasks.exists():
-        draft.write(draft.project.tasks, b"")
+    if not draft.project.tasks.exists() and not draft.live.away:
+        draft.rewrite(b"")

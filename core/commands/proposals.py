@@ -55,7 +55,7 @@ def submit(store: Store, given: Json) -> Proposal:
         raise invalid("task_id is missing.", "Name the task that this is about.", check="schema")
     if isinstance(named, str) and not store.actor.name:
         store = store.acting_as(store.actor._replace(name=named))
-    task_id = store.board().resolve(task_id)
+    task_id = store.resolve(task_id, to_change=True)
     if capability == "validate" and not given.keys() - {"action", "to_stage"}:
         stage = given.get("to_stage") or str(given.get("action", "current")).removeprefix(
             "move_to_"

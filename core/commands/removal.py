@@ -31,26 +31,22 @@ def delete(draft: Draft, task_id: str, *, cascade: bool = False) -> list[Task]:
 def archive(draft: Draft, days: float) -> list[Task]:
     """Move tasks closed at least so long ago. A hierarchy moves whole, or not at all."""
     board, cutoff = draft.board, (draft.now - timedelta(days=days)).timestamp()
+    colliding = {task.id for task in draft.reader.archive_collisions(draft.live)}
     old = {
         task.id: task
         for task in board.tasks.values()
         if task.closed
         and clock.seconds(task.finished_at) <= cutoff
         and not draft.file.collided(task.id)
+        and task.id not in colliding
     }
     moving: list[Task] = []
     for root in (key for key in old if key not in board.containers):
         if all(task.id in old for task in board.subtree(root)):
             moving += board.subtree(root)
     if moving:
-        append_to_archive(draft, [draft.line(task.id).strip() for task in moving])
+        draft.add_to_archive([draft.line(task.id).strip() for task in moving])
         draft.tags["archived"] = True
     for task in moving:
         draft.remove(task.id)
     return moving
-
-
-def append_to_archive(draft: Draft, lines: list[bytes]) -> None:
-    data = draft.read(draft.project.archive) or b""
-    joint = b"\n" if data and not data.endswith(b"\n") else b""
-    draft.write(draft.project.archive, data + joint + b"".join(line + b"\n" for line in lines))

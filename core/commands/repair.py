@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import clock
+from oa_tui.core.commands import recovery
 from oa_tui.core.draft import Draft
-from oa_tui.core.exchange import renumber
-from oa_tui.core.files import jsontext, taskline
+from oa_tui.core.exchange import merge, renumber
+from oa_tui.core.files import archive, jsontext, taskfile, taskline
 from oa_tui.core.files.taskfile import TaskFile
 
 
@@ -17,7 +18,16 @@ class Repair(NamedTuple):
 
 
 def repair(draft: Draft) -> Repair:
-    """Drop conflict markers and outdated copies, and renumber tasks that collided."""
+    """Mends the file, writes in the changes that it lacks, and clears the notices about it."""
+    done, backup = _mend(draft)
+    if recovery.write_in(draft):
+        done.append("wrote in the changes that the file lacked")
+    recovery.dismiss_notices(draft)
+    return Repair(done, backup)
+
+
+def _mend(draft: Draft) -> Repair:
+    """Drops conflict markers and outdated copies, and renumbers tasks that collided."""
     file = draft.file
     lines: list[bytes | None] = list(file.lines())
     done = []
@@ -26,7 +36,7 @@ def repair(draft: Draft) -> Repair:
             if entry == taskline.CONFLICT:
                 lines[index] = None
         done.append("removed the conflict markers, keeping the tasks of both sides")
-    new_ids = renumber.NewIds(file.tasks, draft.before.archived)
+    new_ids = renumber.NewIds(file.tasks, draft.used_ids)
     for task_id, indexes in file.duplicates.items():
         for number, copies in enumerate(_distinct_tasks(file, indexes)):
             *outdated, winner = copies
@@ -43,13 +53,20 @@ def repair(draft: Draft) -> Repair:
                 lines[index] = None
             if fields:
                 lines[winner] = jsontext.splice(line.strip(), fields) + b"\r" * line.endswith(b"\r")
+    data = b"\n".join(line for line in lines if line is not None)
+    if colliding := draft.reader.archive_collisions(draft.live):
+        archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
+        board = taskfile.parse(file.name, data, file)
+        # Merging a board with itself changes nothing but the ids that it may not have.
+        data, renumbered, _ = merge.merge(board, board, board, archived, draft.used_ids)
+        done += [f"gave {old} the new id {new}, as the archive has it" for old, new in renumbered]
     if not done:
         return Repair([], None)
     backup = (
         draft.project.local / "backups" / f"tasks-{draft.now:%Y%m%dT%H%M%S}-{draft.change_id}.jsonl"
     )
     draft.write(backup, file.data or b"")
-    draft.rewrite(b"\n".join(line for line in lines if line is not None))
+    draft.rewrite(data)
     draft.note("board.repaired", "; ".join(done), backup=backup.name)
     return Repair(done, backup)
 

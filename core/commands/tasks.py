@@ -14,6 +14,7 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import Link, check_fields
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.rules import claims
+from oa_tui.core.text import shorten
 
 _ALWAYS_WRITTEN: Json = {
     "description": "",
@@ -28,11 +29,11 @@ def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
     given = {key: value for key, value in check_fields(fields).items() if value is not None}
     status = given.pop("status", "open")
     if parent := given.get("parentId"):
-        given["parentId"] = parent = draft.before.resolve(parent) if parent not in draft else parent
-        task_id = ids.generate_child_id(parent, draft)
+        given["parentId"] = parent = parent if parent in draft else draft.resolve(parent)
+        task_id = ids.generate_child_id(parent, draft.used_ids)
     else:
         given.pop("parentId", None)
-        task_id = ids.generate_short_id(draft.reader.config().id_prefix, taken=draft)
+        task_id = ids.generate_short_id(draft.reader.config().id_prefix, taken=draft.used_ids)
     now = clock.iso(draft.now)
     record = {
         "id": task_id,
@@ -58,6 +59,11 @@ def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | N
     given, task = check_fields(fields), draft.task(task_id)
     if seen is not None:
         _check_untouched(seen, task, given)
+    elif "notes" in given and task.notes and task.notes not in (given["notes"] or ""):
+        draft.warnings.append(
+            f'This replaced the notes of {task.id}: "{shorten(task.notes, 200)}". '
+            "`oa update --append-notes` adds to them, and `oa log --json` has the old text."
+        )
     status = given.pop("status", None)
     if status is not None:
         task = move(draft, task_id, status, given)
@@ -75,6 +81,14 @@ def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | N
     return draft.set(
         task_id, {k: _ALWAYS_WRITTEN.get(k, ABSENT) if v is None else v for k, v in given.items()}
     )
+
+
+def append_notes(draft: Draft, task_id: str, text: str) -> Task:
+    """Adds a line to a task's notes, so that two writers both keep theirs."""
+    if not text.strip():
+        raise invalid("There is nothing to add to the notes.", "Write something.", task_id=task_id)
+    notes = draft.task(task_id).notes
+    return update(draft, task_id, {"notes": f"{notes}\n{text}" if notes else text})
 
 
 def _check_untouched(seen: Task, task: Task, given: Json) -> None:
@@ -103,6 +117,8 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     fields: Json = {"status": status, "heldByPerson": ABSENT}
     if task.closed:
         fields |= {"closedAt": None, "closeReason": ABSENT}
+        if task.close_reason:
+            comment(draft, task_id, f"Reopened. Its result had been: {task.close_reason}")
     if status == "in_progress":
         fields["assignee"] = assignee or task.assignee or ABSENT
         fields |= {"session": actor.session or ABSENT, "startedAt": now}
@@ -146,6 +162,7 @@ def release(draft: Draft, task_id: str, seen: Task | None = None) -> Task:
             task_id=task_id,
             check="not_claimed",
         )
+    draft.released.add(task_id)
     move(draft, task_id, "open")
     return draft.set(task_id, {"assignee": ABSENT, "session": ABSENT})
 

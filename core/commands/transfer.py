@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from oa_tui.core.commands import config, removal
+from oa_tui.core.commands import config
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.exchange import beads
@@ -20,11 +20,17 @@ _EXPORT_START = re.compile(rf'\s*{{\s*"format"\s*:\s*"{FORMAT}"'.encode())
 
 def export(draft: Draft) -> Json:
     project = draft.project
-    archive = taskfile.parse(project.archive.name, draft.read(project.archive))
+    archive = taskfile.parse(project.archive.name, draft.archive())
     if archive.failure:
         raise archive.failure
     if draft.file.conflicted or any(map(draft.file.collided, draft.file.duplicates)):
         raise invalid(str(draft.file.problems[0]), "Run `oa doctor --fix` before exporting.")
+    for task in draft.reader.archive_collisions(draft.live):
+        reason = f"{task.id} also names another task, in the archive."
+        raise invalid(reason, "Run `oa doctor --fix` before exporting.", check="id_collision")
+    for task_id in filter(archive.collided, archive.duplicates):
+        reason = f"{task_id} names two different tasks in {archive.name}."
+        raise invalid(reason, "Give one of them another id there.", check="id_collision")
     damaged = [
         line.decode(errors="backslashreplace")
         for file in (draft.file, archive)
@@ -132,7 +138,7 @@ def _restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
     """The archive, and on an empty board the settings too."""
     lines = [jsontext.compact(record).encode() for record in backup["archive"]]
     if missing := [line for line in lines if _parsed(line).id not in draft.before]:
-        removal.append_to_archive(draft, missing)
+        draft.add_to_archive(missing)
     if overwrite or not draft.before.tasks:
         config.save(draft, backup["project"] or config.stored(draft))
         if backup.get("agents") is not None:

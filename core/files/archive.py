@@ -1,10 +1,10 @@
 """tasks-archive.jsonl, of which the rules need only the ids."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from oa_tui.core.files import bytelines, disk
+from oa_tui.core.files import bytelines
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.taskfile import whole_file_fault
 from oa_tui.core.files.taskline import parse_line
@@ -18,16 +18,32 @@ class Ids(NamedTuple):
     problems: tuple[Problem, ...]
 
 
-def load_ids(path: Path, _previous: Ids | None = None) -> Ids:
-    data = disk.read(path) or b""
-    if failure := whole_file_fault(path.name, data):
+def parse_ids(name: str, data: bytes | None) -> Ids:
+    if failure := whole_file_fault(name, data or b""):
         raise failure
     found, problems = set(), []
-    for number, line in enumerate(bytelines.lines(data), 1):
-        if line.endswith(b"}") and (match := _LEADING_ID.match(line)):
-            found.add(match[1].decode(errors="replace"))
-        elif isinstance(entry := parse_line(line), Task):
-            found.add(entry.id)
-        elif entry:
-            problems.append(Problem("unreadable_line", path.name, entry, number))
+    for number, (task_id, line) in enumerate(_lines(data or b""), 1):
+        if task_id is not None:
+            found.add(task_id)
+        elif isinstance(cause := parse_line(line), str):
+            problems.append(Problem("unreadable_line", name, cause, number))
     return Ids(frozenset(found), tuple(problems))
+
+
+def find(data: bytes, ids: Set[str]) -> list[Task]:
+    """Returns the archived tasks that have these ids. No other line is parsed."""
+    if not ids:
+        return []
+    entries = (parse_line(line) for task_id, line in _lines(data) if task_id in ids)
+    return [entry for entry in entries if isinstance(entry, Task)]
+
+
+def _lines(data: bytes) -> Iterator[tuple[str | None, bytes]]:
+    """Yields each line, with its task's id if it holds one."""
+    for line in bytelines.lines(data):
+        if line.endswith(b"}") and (match := _LEADING_ID.match(line)):
+            yield match[1].decode(errors="replace"), line
+        elif isinstance(entry := parse_line(line), Task):
+            yield entry.id, line
+        else:
+            yield None, line

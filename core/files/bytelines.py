@@ -38,3 +38,9 @@ def lines(data: bytes, start: int = 0, end: int | None = None) -> Iterator[bytes
         yield data[start:stop]
         start = stop + 1
     yield data[start:end]
+
+
+def appended(data: bytes | None, more: bytes) -> bytes:
+    """Returns a buffer with more lines at its end, even if its last line was not ended."""
+    joint = b"\n" if more and data and not data.endswith(b"\n") else b""
+    return b"".join([data or b"", joint, more])

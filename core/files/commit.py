@@ -2,7 +2,8 @@
 
 New contents go to temporary files. A journal then names them and holds the ledger's new lines.
 Renaming the first file commits the change. A writer that finds a journal finishes that change
-if its first temporary file is gone, and discards it otherwise.
+if its first temporary file is gone, and discards it otherwise. Until then, readers take the
+rest of a committed change from its temporary files.
 """
 
 import json
@@ -12,11 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import io_errors
+from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import disk
 from oa_tui.core.project import Project
 
 _TEMPORARY = ".oa-tmp"
+_SAFE = "safe:"
+"""In a journal, starts the name of a file in the safe copy's folder in git."""
 
 
 class Write(NamedTuple):
@@ -48,11 +51,12 @@ def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str 
             _check_unchanged(writes)
             if writes:
                 _rename(project, *journal.renames[0])
+        except FileNotFoundError:  # `git clean` has deleted local/ under us.
+            _discard(project, journal)
+            raise ChangedMeanwhileError from None
         except BaseException:
             # An interrupt can land just after the rename, and then the change stands.
-            if not (
-                journal.renames and _committed(project, journal) and _journal_path(project).exists()
-            ):
+            if not (_committed(project, journal) and _journal_path(project).exists()):
                 _discard(project, journal)
             raise
         try:
@@ -65,14 +69,30 @@ def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str 
     return None
 
 
+def unfinished(project: Project) -> dict[Path, bytes]:
+    """Returns the new content of each file that a committed change has yet to replace."""
+    contents = {}
+    with suppress(OaError, OSError):
+        data = disk.read(_journal_path(project))
+        if data and _committed(project, journal := _read_journal(data)):
+            for temporary, target in journal.renames:
+                if (content := disk.read(_path(project, temporary))) is not None:
+                    contents[_path(project, target)] = content
+            # If that journal has gone meanwhile, the files may be those of another change.
+            if disk.read(_journal_path(project)) == data:
+                return contents
+    return {}
+
+
 def recover(project: Project) -> None:
     """Under the lock: settle whatever a killed writer left."""
     with io_errors("finish an interrupted change in", project.local):
         if (data := disk.read(_journal_path(project))) is not None:
             journal = _read_journal(data)
-            (_finish if journal.renames and _committed(project, journal) else _discard)(
-                project, journal
-            )
+            if _committed(project, journal):
+                _finish(project, journal)
+            else:
+                _discard(project, journal)
         for name in disk.listing(project.local, _TEMPORARY):
             (project.local / name).unlink(missing_ok=True)
 
@@ -122,16 +142,25 @@ def _stage(project: Project, write: Write, number: int, journal: _Journal) -> No
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(13, "the file is read-only", str(write.path))
-    # local/ is out of git's sight, but a rename cannot cross file systems.
-    temporary = project.local / f"{number}{_TEMPORARY}"
-    if target.parent.stat().st_dev != project.local.stat().st_dev:
-        temporary = target.with_name(f".{target.name}{_TEMPORARY}")
-    # Relative names keep the journal right when the project is moved or copied.
-    folder = project.folder.resolve()
-    journal.renames.append(
-        (os.path.relpath(temporary.resolve(), folder), os.path.relpath(write.path, project.folder))
-    )
+    if write.path.is_relative_to(project.folder):
+        # local/ is out of git's sight, but a rename cannot cross file systems.
+        temporary = project.local / f"{number}{_TEMPORARY}"
+        if target.parent.stat().st_dev != project.local.stat().st_dev:
+            temporary = target.with_name(f".{target.name}{_TEMPORARY}")
+        # Relative names keep the journal right when the project is moved or copied.
+        source = os.path.relpath(temporary.resolve(), project.folder.resolve())
+        journal.renames.append((source, os.path.relpath(write.path, project.folder)))
+    else:
+        temporary = write.path.with_name(f".{write.path.name}{_TEMPORARY}")
+        journal.renames.append((_SAFE + temporary.name, _SAFE + write.path.name))
     write_synced(temporary, write.data, like=target)
+
+
+def _path(project: Project, name: str) -> Path:
+    """Returns the file that a name in the journal stands for."""
+    if name.startswith(_SAFE):
+        return project.safe_folders()[0] / Path(name.removeprefix(_SAFE)).name
+    return project.folder / name
 
 
 def _check_unchanged(writes: Sequence[Write]) -> None:
@@ -143,27 +172,27 @@ def _check_unchanged(writes: Sequence[Write]) -> None:
 
 
 def _committed(project: Project, journal: _Journal) -> bool:
-    return not (project.folder / journal.renames[0][0]).exists()
+    return bool(journal.renames) and not _path(project, journal.renames[0][0]).exists()
 
 
 def _finish(project: Project, journal: _Journal) -> None:
     for temporary, target in journal.renames:
-        if (project.folder / temporary).exists():
+        if _path(project, temporary).exists():
             _rename(project, temporary, target)
-    for folder in {(project.folder / target).resolve().parent for _, target in journal.renames}:
+    for folder in {_path(project, target).resolve().parent for _, target in journal.renames}:
         _sync_folder(folder)
     if journal.ledger_lines:
-        _append(project.ledger, journal.ledger_size, journal.ledger_lines.encode())
-    _journal_path(project).unlink()
+        append(project.ledger, journal.ledger_size, journal.ledger_lines.encode())
+    _journal_path(project).unlink(missing_ok=True)
 
 
 def _rename(project: Project, temporary: str, target: str) -> None:
-    os.replace(project.folder / temporary, (project.folder / target).resolve())
+    os.replace(_path(project, temporary), _path(project, target).resolve())
 
 
-def _append(ledger: Path, size: int, lines: bytes) -> None:
+def append(log: Path, size: int, lines: bytes) -> None:
     """Put `lines` at `size`, over whatever part of them an earlier try left."""
-    descriptor = os.open(ledger, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
+    descriptor = os.open(log, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
     with open(descriptor, "ab") as file:
         size = min(size, os.fstat(descriptor).st_size)
         file.truncate(size)
@@ -178,7 +207,7 @@ def _discard(project: Project, journal: _Journal) -> None:
     with suppress(OSError):
         _journal_path(project).unlink(missing_ok=True)
         for temporary, _ in journal.renames:
-            (project.folder / temporary).unlink(missing_ok=True)
+            _path(project, temporary).unlink(missing_ok=True)
 
 
 def _sync_folder(folder: Path) -> None:

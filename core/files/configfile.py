@@ -15,7 +15,10 @@ def _remedy(path: Path) -> str:
 
 def load(model: type[M], path: Path) -> M:
     """A settings file, or the defaults when there is none."""
-    data = disk.read(path, disk.MAX_SMALL)
+    return parse(model, path, disk.read(path, disk.MAX_SMALL))
+
+
+def parse(model: type[M], path: Path, data: bytes | None) -> M:
     if data is None:
         return model.model_construct()
     with reading(path.name, _remedy(path)):

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import disk, jsontext
+from oa_tui.core.files import disk, jsontext, taskline
 from oa_tui.core.models.base import Json, Model, Time
+from oa_tui.core.models.task import Task
 
 _BLOCK = 1 << 18
 _TAIL_BYTES = 1 << 23
@@ -79,6 +80,13 @@ def load_tail(path: Path, previous: Tail | None = None) -> Tail:
 def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[Entry]:
     entries = newest_first(path, f'"task":{jsontext.compact(task_id)}', within)
     return (entry for entry in entries if entry.task == task_id)
+
+
+def removed_tasks(path: Path) -> list[Task]:
+    """Returns each task that was deleted or archived as it was then, newest first."""
+    records = (entry.before for entry in newest_first(path, '"event":"task.deleted"'))
+    entries = (taskline.parse_line(jsontext.compact(record).encode()) for record in records)
+    return [entry for entry in entries if isinstance(entry, Task)]
 
 
 def _parse(line: bytes) -> Entry | None:

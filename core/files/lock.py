@@ -1,6 +1,8 @@
-"""The one lock that every writer of a project takes."""
+"""The operating system's file locks, and the one that every writer of a project takes."""
 
+import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +12,13 @@ from oa_tui.core.git import worktrees
 from oa_tui.core.project import Project
 
 DEFAULT_WAIT = 20.0
+_POLL = 0.005
 
 
 def make_local(project: Project) -> None:
-    """Create local/, which keeps itself out of git."""
+    """Creates local/, which keeps itself out of git."""
     with io_errors("create", project.local):
+        project.folder.mkdir(exist_ok=True)
         project.local.mkdir(exist_ok=True)
         ignore = project.local / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
@@ -33,22 +37,58 @@ def default_wait() -> float:
 
 
 @contextmanager
-def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
-    """Hold an OS file lock, which dies with its process."""
-    from filelock import FileLock, Timeout
+def board_locked(project: Project, wait: float) -> Iterator[None]:
+    """Holds the board's lock: local/lock, and the project's own folder.
 
-    lock = FileLock(path)
+    `git clean` can delete the file while it is held, and the next writer would then lock a new
+    one. It cannot delete the folder.
+    """
+    give_up = time.monotonic() + wait
+    with locked(project.root, wait):
+        make_local(project)
+        path = project.local / "lock"
+        with locked(path, max(0, give_up - time.monotonic()), _held_too_long(path, wait)):
+            yield
+
+
+@contextmanager
+def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
+    """Holds a lock on a folder, or on a file that is made if need be. It dies with its process."""
+    give_up = time.monotonic() + wait
     with io_errors("lock", path):
-        try:
-            lock.acquire(timeout=wait, poll_interval=0.005)
-        except Timeout:
-            raise busy or OaError(
-                "timeout",
-                f"Another process has held {path} for over {wait:g} s. Nothing was changed.",
-                "Try again. If it lasts, end the process that is stuck; its lock goes with it.",
-                check="lock",
-            ) from None
+        while (descriptor := _try_lock(path)) is None:
+            if time.monotonic() >= give_up:
+                raise busy or _held_too_long(path, wait)
+            time.sleep(_POLL)
     try:
         yield
     finally:
-        lock.release()
+        os.close(descriptor)
+
+
+def _try_lock(path: Path) -> int | None:
+    """Returns the descriptor that holds the lock, or None if another does."""
+    if is_folder := path.is_dir():
+        descriptor = os.open(path, os.O_RDONLY)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    except OSError:
+        if not is_folder:  # Network file systems lock only files.
+            os.close(descriptor)
+            raise
+    return descriptor
+
+
+def _held_too_long(path: Path, wait: float) -> OaError:
+    return OaError(
+        "timeout",
+        f"Another process has held {path} for over {wait:g} s. Nothing was changed.",
+        "Try again. If it lasts, end the process that is stuck; its lock goes with it.",
+        check="lock",
+    )

@@ -9,9 +9,11 @@ from oa_tui.core.models.base import explain
 from oa_tui.core.models.proposal import Proposal
 
 
-def load(path: Path, previous: Proposal | Problem | None = None) -> Proposal | Problem:
+def load(
+    path: Path, previous: Proposal | Problem | None = None, data: bytes | None = None
+) -> Proposal | Problem:
     try:
-        proposal = Proposal.model_validate(jsontext.loads_readable(disk.read(path) or b""))
+        proposal = Proposal.model_validate(jsontext.loads_readable(data or disk.read(path) or b""))
         if proposal.typed and proposal.id != path.stem:
             raise ValueError("its id is not its file's name")
     except (OaError, ValueError) as error:

@@ -50,9 +50,12 @@ def record(path: Path, data: bytes) -> Json:
     return result | {"todos": with_ids(result.get("todos") or [])}
 
 
-def load(path: Path, previous: Session | Problem | None = None) -> Session | Problem:
+def load(
+    path: Path, previous: Session | Problem | None = None, data: bytes | None = None
+) -> Session | Problem:
     try:
-        session = Session.model_validate(_full_form(path, disk.read(path, disk.MAX_SMALL) or b""))
+        data = data or disk.read(path, disk.MAX_SMALL) or b""
+        session = Session.model_validate(_full_form(path, data))
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_todos", f"local/todos/{path.name}", cause)

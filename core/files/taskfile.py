@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from oa_tui.core.models.task import Task
 
 MAX_LINES = 2_000_000
 _CHUNK = 1 << 20
+_ID = re.compile(rb'"id"\s*:\s*"([^"]*)"')
 _serials = itertools.count()
 
 Report = Callable[[float], None]
@@ -113,6 +115,18 @@ class TaskFile:
         """Empty, or ending in the middle of a line, as a file is while it is saved in place."""
         return not self.failure and (not self.data or type(self.entries[-1]) is str)
 
+    def has_unreadable(self, task_id: str) -> bool:
+        """Whether a line that cannot be read seems to be this task's."""
+        return task_id in self._unreadable_ids
+
+    @cached_property
+    def _unreadable_ids(self) -> set[str]:
+        if self._clean:
+            return set()
+        lines = zip(self.entries, self.each_line(), strict=False)
+        matches = (_ID.search(line) for entry, line in lines if type(entry) is str)
+        return {match[1].decode(errors="replace") for match in matches if match}
+
     @property
     def line_ending(self) -> bytes:
         data = self.data or b""
@@ -150,8 +164,7 @@ class TaskFile:
                     kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
             data = b"\n".join([line for line in kept if line is not None])
         added = [line + ending for key, line in changes.items() if line and key not in self.tasks]
-        joint = b"\n" if added and data and not data.endswith(b"\n") else b""
-        return b"".join([data, joint, *added]) if added else data
+        return bytelines.appended(data, b"".join(added)) if added else data
 
 
 def parse(
@@ -182,6 +195,16 @@ def parse(
             if report:
                 report(end / len(data))
         return TaskFile(name, data, entries)
+
+
+def differing_ids(one: TaskFile, other: TaskFile) -> set[str]:
+    """Returns the ids of the tasks that are not the same in two versions of the file."""
+    ids = one.tasks.keys() ^ other.tasks.keys()
+    for task_id, task in one.tasks.items():
+        # A line that was not parsed again has the same object, which is far quicker to compare.
+        if (twin := other.tasks.get(task_id, task)) is not task and twin != task:
+            ids.add(task_id)
+    return ids
 
 
 def whole_file_fault(name: str, data: bytes) -> OaError | None:

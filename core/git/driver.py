@@ -1,12 +1,12 @@
-"""The merge driver as git sees it: registering it, and running it on git's three files."""
+"""The merge driver as git sees it: registering it, and finding the archives of a merge."""
 
+import os
 import shlex
 from pathlib import Path
 
 from oa_tui.core import program
-from oa_tui.core.errors import OaError
-from oa_tui.core.exchange import merge
-from oa_tui.core.files import commit, disk, taskfile
+from oa_tui.core.files import commit, disk
+from oa_tui.core.git import worktrees
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 
@@ -15,7 +15,7 @@ def register(project: Project) -> None:
     """The attributes travel with the repository, but each clone has to name the program."""
     repo = Repo(project.root).require()
     run = shlex.join(program.by_path()).replace("%", "%%")
-    run += " merge --base %O --current %A --incoming %B"
+    run += " merge --base %O --current %A --incoming %B --path %P"
     repo.run("config", "merge.oa.name", "oa task board, merged by id and field")
     repo.run("config", "merge.oa.driver", run)
     path = project.folder / ".gitattributes"
@@ -25,13 +25,19 @@ def register(project: Project) -> None:
         commit.replace(path, b"\n".join([*lines, *missing, b""]))
 
 
-def run(base: Path, current: Path, incoming: Path, output: Path | None = None) -> merge.Outcome:
-    files = [taskfile.load(path) for path in (base, current, incoming)]
-    for path, file in zip((base, current, incoming), files, strict=True):
-        if file.failure:
-            raise file.failure
-        if file.data is None:
-            raise OaError("not_found", f"There is no file {path}.", "Give three task files.")
-    outcome = merge.merge(*files)
-    commit.replace(output or current, outcome.data)
-    return outcome
+def archives(folder: Path, path: Path | None) -> bytes:
+    """Returns the archives of both sides of the merge that git is making in a folder.
+
+    Git hands a driver one file at a time, so a new task could take an archived task's id unseen.
+    """
+    path = path or Path(worktrees.FOLDER, "tasks.jsonl")
+    if path.name != "tasks.jsonl":
+        return b""
+    archive = path.with_name("tasks-archive.jsonl")
+    sides = [disk.read(folder / archive) or b""]
+    # `git merge` names what it is merging in a variable. A rebase does not.
+    for name in os.environ:
+        if (commit_id := name.removeprefix("GITHEAD_")) != name and commit_id.isalnum():
+            text = Repo(folder).ask("cat-file", "blob", f"{commit_id}:./{archive}")
+            sides.append((text or "").encode())
+    return b"\n".join(sides)

@@ -6,7 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.files.names import file_name
+
 FOLDER = ".openagents"
+SAFE_STATE = "state.json"
 _FALSE = ("false", "no", "off", "f", "n", "0")
 """What `ProjectConfig` reads as false."""
 
@@ -15,6 +18,14 @@ class Checkout(NamedTuple):
     top: Path
     common: Path
     """Git's folder that all worktrees of the repository share."""
+    private: Path
+    """Git's folder for this worktree alone. In a main checkout it is the common one."""
+
+    @property
+    def branch(self) -> str | None:
+        """The full name of the branch that is checked out."""
+        head = _text(self.private / "HEAD")
+        return head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
 
     @property
     def main(self) -> Path | None:
@@ -53,10 +64,10 @@ def checkout_of(folder: Path) -> Checkout | None:
     for top in (folder, *folder.parents):
         marker = top / ".git"
         if marker.is_dir():
-            return Checkout(top, marker)
+            return Checkout(top, marker, marker)
         if (pointer := _text(marker)).startswith("gitdir:"):
-            private = top / pointer.removeprefix("gitdir:").strip()
-            return Checkout(top, (private / _text(private / "commondir")).resolve())
+            private = (top / pointer.removeprefix("gitdir:").strip()).resolve()
+            return Checkout(top, (private / _text(private / "commondir")).resolve(), private)
     return None
 
 
@@ -66,10 +77,37 @@ def home(checkout: Checkout, folder: Path) -> Path | None:
     for top in (checkout.main, checkout.recorded()):
         if top and (top / inside / FOLDER).is_dir():
             return top
+    # Git may have taken the folder away. Another worktree's stale copy must not stand in for it.
+    if (_safe_place(checkout.common, inside) / SAFE_STATE).exists():
+        for top in (checkout.recorded(), checkout.main):
+            if top and (top / inside).is_dir():
+                return top
     if checkout.main == checkout.top and not (checkout.common / "worktrees").is_dir():
         return None
     # Every worktree makes the same choice, and the first write records it.
     return next((top for top in checkout.all() if (top / inside / FOLDER).is_dir()), None)
+
+
+def safe_folder(root: Path) -> Path | None:
+    """Returns the place in git's own folder, which no git command cleans, for a board's copy."""
+    if (checkout := checkout_of(root)) is None:
+        return None
+    shared = checkout.private == checkout.common or (
+        is_shared(root) and home(checkout, root) == checkout.top
+    )
+    git_folder = checkout.common if shared else checkout.private
+    return _safe_place(git_folder, root.relative_to(checkout.top))
+
+
+def _safe_place(git_folder: Path, inside: Path) -> Path:
+    return git_folder / "oa" / file_name("/".join(("board", *inside.parts)), "")
+
+
+def has_board(root: Path) -> bool:
+    """Whether a folder has a board, or had one that git took away and oa has kept."""
+    if (root / FOLDER).is_dir():
+        return True
+    return (safe := safe_folder(root)) is not None and (safe / SAFE_STATE).exists()
 
 
 def is_shared(folder: Path) -> bool:

@@ -44,7 +44,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
                     found.append(Need(state, key, text))
     for task_id, seconds in stale.silences(snapshot, now, stale_minutes).items():
         task = board.tasks[task_id]
-        text = f"No sign of {task.assignee or task.session or 'work'} for {clock.span(seconds)}"
+        text = f"No sign of {task.assignee or task.session or 'work'} {stale.describe(seconds)}"
         found.append(Need("stale_claim", task_id, f"{text}: {task.title}"))
     damaged = set(snapshot.problems)
     return found + [

@@ -12,8 +12,10 @@ from oa_tui.core.text import some
 _TASKS = "tasks.jsonl"
 SESSION = "session "
 
-FIXABLE = ("conflict_markers", "duplicate_id", "id_collision")
+FIXABLE = ("conflict_markers", "duplicate_id", "id_collision", "board_behind")
 """The kinds that a repair can settle."""
+NOTICES = ("board_replaced", "local_state_lost", "safe_copy_damaged")
+"""The kinds that only tell of something that has happened."""
 
 REMEDIES = {
     "unreadable_file": "Correct the file, or restore it from git.",
@@ -23,6 +25,11 @@ REMEDIES = {
     "conflict_markers": "`oa doctor --fix` keeps the newest version of each task.",
     "duplicate_id": "`oa doctor --fix` drops the outdated copy.",
     "id_collision": "`oa doctor --fix` gives the newer task an id of its own.",
+    "board_behind": "If a `git stash pop` or a switch back is coming, do nothing. Otherwise "
+    "`oa doctor --fix` writes the changes in, and `oa doctor --accept-file` drops them.",
+    "board_replaced": "`oa import` brings its tasks back. `oa doctor --fix` clears this notice.",
+    "local_state_lost": "`oa doctor --fix` clears this notice.",
+    "safe_copy_damaged": "The board itself is unaffected. `oa doctor --fix` clears this notice.",
     "cycle": "Remove one link on the path: `oa update ID --remove-dep ID`.",
     "missing_dependency": "Remove the link: `oa update ID --remove-dep ID`.",
     "closed_container": "Reopen the container, or close or move the task.",
@@ -49,7 +56,7 @@ def stale_claims(snapshot: Snapshot, minutes: float | None = None) -> list[Probl
     found = []
     for task_id, seconds in stale.silences(snapshot, clock.now(), minutes).items():
         task = snapshot.board.tasks[task_id]
-        message = f"no sign of {task.holder or 'work'} on {task.label} for {clock.span(seconds)}"
+        message = f"no sign of {task.holder or 'work'} on {task.label} {stale.describe(seconds)}"
         found.append(Problem("stale_claim", _TASKS, message, task_id=task_id))
     return found
 

@@ -55,17 +55,17 @@ def not_ready(board: Board, task: Task, wait: ready.Wait) -> OaError:
 
 
 def check_others_claim(
-    old: Task | None, new: Task, actor: Actor, held_before: Callable[[str], bool]
+    old: Task | None, new: Task | None, actor: Actor, held_before: Callable[[str], bool]
 ) -> None:
-    """An agent cannot take over another's claim, and a former holder cannot end it."""
+    """An agent cannot take over another's claim, and a former holder cannot end or delete it."""
     if not old or old.status != "in_progress" or not old.holder or not actor.holder:
         return
     if actor.is_behind(old.assignee, old.session):
         return
-    if new.status == "in_progress":
+    if new and new.status == "in_progress":
         if new.holder != old.holder and not actor.person:
             raise already_held(old)
-    elif (new.closed or not actor.person) and held_before(old.id):
+    elif (new is None or new.closed or not actor.person) and held_before(old.id):
         raise OaError(
             "conflict",
             f"Your claim on {old.label} was released, and {old.held_by} holds it now.",
@@ -74,6 +74,13 @@ def check_others_claim(
             check="claim_lost",
             holder=old.holder,
         )
+
+
+def check_reopening(old: Task | None, new: Task, actor: Actor) -> None:
+    """Only its holder, a person, or a deliberate release makes a claimed task open again."""
+    if old and old.status == "in_progress" and old.holder and new.status == "open":
+        if not actor.person and not actor.is_behind(old.assignee, old.session):
+            raise already_held(old)
 
 
 def by_holder(board: Board) -> dict[str, list[Task]]:

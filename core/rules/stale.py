@@ -1,11 +1,20 @@
 """Claims that have shown no sign of life. They are flagged for a person, never taken."""
 
+import math
 from datetime import datetime
 
 from oa_tui.core import clock
 from oa_tui.core.actor import login_name
 from oa_tui.core.models.task import Task
 from oa_tui.core.snapshot import Snapshot
+
+_CLOCK_SKEW = 300
+"""A time further ahead than this many seconds is a wrong clock's, and no sign of life."""
+
+
+def describe(seconds: float) -> str:
+    """Returns a silence in words, such as `for 2h`."""
+    return "at any believable time" if math.isinf(seconds) else f"for {clock.span(seconds)}"
 
 
 def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) -> dict[str, float]:
@@ -15,7 +24,8 @@ def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) ->
     claims = [t for t in snapshot.board.in_progress if not _is_excused(snapshot, t, person)]
     if not claims:
         return {}
-    heard = _last_heard(snapshot)
+    horizon = now.timestamp() + _CLOCK_SKEW
+    heard = _last_heard(snapshot, horizon)
     quiet = {}
     for task in claims:
         session = snapshot.session_of(task)
@@ -24,7 +34,8 @@ def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) ->
             task.started_at,
             session.updated_at if session else None,
         )
-        last = max(*map(clock.seconds, times), heard.get(task.holder or "", 0))
+        signs = [*map(clock.seconds, times), heard.get(task.holder or "", -math.inf)]
+        last = max(sign for sign in signs if sign <= horizon)
         if now.timestamp() - last >= limit:
             quiet[task.id] = now.timestamp() - last
     return quiet
@@ -37,7 +48,7 @@ def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
     return snapshot.waits_on_person(task)
 
 
-def _last_heard(snapshot: Snapshot) -> dict[str, float]:
+def _last_heard(snapshot: Snapshot, horizon: float) -> dict[str, float]:
     signs = [(entry.ts, entry.session, entry.user) for entry in snapshot.recent]
     signs += [
         (s.updated_at, s.session_id, s.agent) for s in snapshot.sessions.values() if s.updated_at
@@ -48,5 +59,6 @@ def _last_heard(snapshot: Snapshot) -> dict[str, float]:
     heard: dict[str, float] = {}
     for moment, *names in signs:
         for name in filter(None, names):
-            heard[name] = max(heard.get(name, 0), moment.timestamp())
+            if moment.timestamp() <= horizon:
+                heard[name] = max(heard.get(name, 0), moment.timestamp())
     return heard

@@ -69,10 +69,10 @@ def with_whole_ids(draft: Draft, fields: Json, task: Task | None = None) -> Json
     """The fields, with whole ids for the parts of ids that they mention."""
     fields, kept = check_fields(fields), {dep.id for dep in task.deps} if task else set()
     if fields.get("parentId"):
-        fields["parentId"] = draft.before.resolve(fields["parentId"])
+        fields["parentId"] = draft.resolve(fields["parentId"])
     for link in fields.get("deps") or ():
         if link["id"] not in draft.before and link["id"] not in kept:
-            link["id"] = draft.before.resolve(link["id"])
+            link["id"] = draft.resolve(link["id"])
     return fields
 
 
@@ -99,7 +99,7 @@ def change(call: Call, ids: Sequence[str], edit: Callable[[Draft, str], object],
     """Edit tasks as one change. One id prints its task, and several an array."""
 
     def run(draft: Draft) -> list[Task]:
-        whole = list(dict.fromkeys(map(draft.before.resolve, ids)))
+        whole = list(dict.fromkeys(map(draft.resolve, ids)))
         for task_id in whole:
             edit(draft, task_id)
         return [draft.task(task_id) for task_id in whole]

@@ -31,7 +31,8 @@ class Caller(NamedTuple):
         return self.store.actor.session or ""
 
     def id(self, text: str) -> str:
-        return self.store.board().resolve(text)
+        """Returns the id of a task that is to be changed, or linked to."""
+        return self.store.resolve(text, to_change=True)
 
     def shown(self, task: Task) -> Json:
         return shapes.plain(self.store.board(), task)
@@ -73,7 +74,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
         raise invalid("depth and type are mutually exclusive.", "Give one of them.", check="schema")
     depth = ("milestone", "task", "subtask").index(wanted.type) if wanted.type else wanted.depth
     among = (
-        board.children(caller.id(wanted.parent_id))
+        board.children(caller.store.resolve(wanted.parent_id))
         if wanted.parent_id
         else selection.everything(board)
     )
@@ -89,7 +90,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
 @method("tasks.get")
 def _get(caller: Caller, id: str) -> Json:
     board = caller.store.board()
-    return shapes.with_context(board, board.task(board.resolve(id)))
+    return shapes.with_context(board, board.task(caller.store.resolve(id)))
 
 
 @method("tasks.create")
@@ -163,7 +164,9 @@ def _unblock(caller: Caller, task: str, blocker: str) -> None:
 @method("tasks.nextReady")
 def _next_ready(caller: Caller, milestone: str | None = None) -> Json | None:
     board = caller.store.board()
-    task = hierarchy.next_ready(board, caller.store.actor, milestone and board.resolve(milestone))
+    task = hierarchy.next_ready(
+        board, caller.store.actor, milestone and caller.store.resolve(milestone)
+    )
     return shapes.with_context(board, task) if task else None
 
 
@@ -171,7 +174,7 @@ def _next_ready(caller: Caller, milestone: str | None = None) -> Json | None:
 def _tree(caller: Caller, root: str | None = None) -> Json | list[Json]:
     board = caller.store.board()
     if root:
-        return shapes.tree(board, board.task(board.resolve(root)))
+        return shapes.tree(board, board.task(caller.store.resolve(root)))
     return [shapes.tree(board, task) for task in hierarchy.roots(board)]
 
 
@@ -183,22 +186,22 @@ def _search(caller: Caller, query: str) -> list[Json]:
 
 @method("tasks.progress")
 def _progress(caller: Caller, root: str | None = None) -> dict[str, int]:
-    return hierarchy.progress(caller.store.board(), root and caller.id(root))
+    return hierarchy.progress(caller.store.board(), root and caller.store.resolve(root))
 
 
 @method("tasks.package")
 def _package(caller: Caller, id: str) -> Json:
-    return package.build(caller.store, caller.id(id))
+    return package.build(caller.store, caller.store.resolve(id))
 
 
 @method("tasks.validate")
 def _validate(caller: Caller, id: str, stage: str = "current") -> Json:
-    return validation.run(caller.store, caller.id(id), stage)
+    return validation.run(caller.store, caller.store.resolve(id), stage)
 
 
 @method("learnings.list")
 def _learnings(caller: Caller, task: str) -> list[Json]:
-    return shapes.learnings(caller.store.board().task(caller.id(task)))
+    return shapes.learnings(caller.store.board().task(caller.store.resolve(task)))
 
 
 @method("todos.read")

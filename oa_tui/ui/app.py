@@ -30,6 +30,7 @@ class OaApp(App[None]):
     ) -> None:
         super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
         self.live = live
+        live.read_only = read_only
         self.keys = KeyQueue(self, super().on_event)
         keymap = Keymap(ACTIONS, live.settings.keys, read_only=read_only)
         shelf = Shelf(live.store.project if remember else None)

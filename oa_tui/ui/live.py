@@ -4,18 +4,21 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
+from oa_tui.core.commands import recovery
 from oa_tui.core.errors import OaError
 from oa_tui.core.events import Event
 from oa_tui.core.store import Store
-from oa_tui.core.watch import HEARTBEAT, Feed
+from oa_tui.core.watch import HEARTBEAT, Feed, is_behind
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.scene import Scene, prepare
 
 T = TypeVar("T")
 
 _FIRST_SESSIONS = 60
+_CATCH_UP = 2.0
 _SLOW_READ = 0.05
 _AGEING = HEARTBEAT / 2
 """Ages move, and claims go stale, with no file changing."""
@@ -26,6 +29,7 @@ class Live:
         self.store = store
         self.settings = settings or Settings()
         self._warnings: list[str] = []
+        self.read_only = False
         self.unheard: list[OaError] = []
         """Failures that came after the dashboard had closed."""
         self._last: Scene | None = None
@@ -39,6 +43,7 @@ class Live:
         self.painted = threading.Event()
         """Set once there is a picture. Until then, nothing that can wait competes with it."""
         self._stop, self._has_read = threading.Event(), threading.Event()
+        self._behind = threading.Event()
         self._reading = threading.Lock()
         self._news = threading.Lock()
         self._feed: Feed | None = None
@@ -57,6 +62,7 @@ class Live:
         """Stop watching, and finish the writes that were asked for."""
         self._stop.set()
         self.painted.set()
+        self._behind.set()
         self._writer.shutdown()
         if self._watcher.is_alive():
             self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
@@ -104,6 +110,8 @@ class Live:
             self.store.reader.most_sessions = None
             self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)
             self.on_settled()
+            if not self.read_only:
+                threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
             for _ in feed.wakeups(self._stop):
                 began = time.monotonic()
                 self._read()
@@ -112,6 +120,14 @@ class Live:
                     self._stop.wait(min(took, 0.25))
         except Exception as error:  # A dashboard that silently stops moving would be worse.
             self.on_crash(error)
+
+    def _catch_up(self) -> None:
+        """Writes kept changes into a file that is behind, once that is safe."""
+        while self._behind.wait() and not self._stop.wait(_CATCH_UP):
+            # The warning stays on screen if this fails, and its key tells why.
+            with suppress(OaError, RuntimeError):
+                if self.store.rehearse(recovery.is_safe):
+                    self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
 
     def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:
         with self._reading:
@@ -123,6 +139,10 @@ class Live:
                     return self._feed
             if old_sessions:  # Those that the first picture did without are not news.
                 events = [e for e in events or () if e.before or e.type != "todo.updated"]
+            if is_behind(self._feed.snapshot):
+                self._behind.set()
+            else:
+                self._behind.clear()
             scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
             self._last, self._prepared = scene, time.monotonic()
             with self._news:

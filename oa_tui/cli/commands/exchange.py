@@ -9,10 +9,9 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import transfer
+from oa_tui.core.commands import merging, transfer
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import commit, jsontext
-from oa_tui.core.git import driver
 from oa_tui.core.text import count
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
@@ -61,9 +60,13 @@ def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None
 @click.option("--current", type=_FILE, required=True, help="Our side; the result replaces it.")
 @click.option("--incoming", type=_FILE, required=True, help="Their side.")
 @click.option("--output", "target", type=_FILE, help="Write the result here instead.")
-def merge(call: Call, base: Path, current: Path, incoming: Path, target: Path | None) -> None:
+@click.option("--path", type=_FILE, help="The file's path in the repository, which git gives.")
+def merge(
+    call: Call, base: Path, current: Path, incoming: Path, target: Path | None, path: Path | None
+) -> None:
     """Merge three versions of tasks.jsonl by id and field."""
-    outcome = driver.run(base, current, incoming, target and _replaceable(target))
+    result = _replaceable(target or current)
+    outcome = merging.merge_files((base, current, incoming), result, call.actor, call.start, path)
     for old, new in outcome.renumbered:
         output.warn(f"both sides added a task {old}; the newer is now {new}")
     for task_id in outcome.contested:

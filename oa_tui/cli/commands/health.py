@@ -2,12 +2,13 @@
 
 import click
 
+from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import hooklog, setup
 from oa_tui.core.agents.discovery import Discovery
-from oa_tui.core.commands import repair
+from oa_tui.core.commands import recovery, repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.insight import findings
@@ -35,7 +36,11 @@ def _report(call: Call, problems: list[Problem], more: Json, lines: list[str]) -
 @command("validate", "oa validate  # in CI or a pre-commit hook")
 def validate(call: Call) -> int:
     """Check that the files are whole and the rules hold. Exits 1 if not."""
-    return _report(call, findings.find(call.store.reader.snapshot()), {}, [])
+    snapshot = call.store.reader.snapshot()
+    # A commit hook sees an older copy by design, and must not fail for that.
+    for notice in snapshot.notices:
+        output.warn(str(notice))
+    return _report(call, [p for p in findings.find(snapshot) if p not in snapshot.notices], {}, [])
 
 
 def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
@@ -54,13 +59,26 @@ def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
 
 @command("doctor", "oa doctor", "oa doctor --fix")
 @click.option("--fix", is_flag=True, help="Repair what is unambiguous, keeping a backup.")
-def doctor(call: Call, fix: bool) -> int:
+@click.option(
+    "--accept-file",
+    is_flag=True,
+    help="If tasks.jsonl went back on purpose, drop the changes that it lacks, keeping a backup.",
+)
+def doctor(call: Call, fix: bool, accept_file: bool) -> int:
     """Find damage, broken rules, stale claims, and why an agent's list is not arriving."""
-    done = call.store.apply(repair.repair) if fix else repair.Repair([], None)
+    if fix and accept_file:
+        raise click.UsageError("Give --fix or --accept-file, not both.")
+    done, lines = repair.Repair([], None), []
+    if accept_file and (backup := call.store.apply(recovery.accept_file)):
+        done = repair.Repair(["went back to the file as it is"], backup)
+        lines = [f"Went back to the file as it is. The board as it was is in {backup}."]
+    elif fix:
+        done = call.store.apply(repair.repair)
+        lines = [f"Fixed: {what}." for what in done.done]
+        if done.backup:
+            lines.append(f"The file as it was is in {done.backup}.")
     Discovery(call.store.reader).poll()
     snapshot = call.store.reader.snapshot()
-    lines = [f"Fixed: {what}." for what in done.done]
-    lines += [f"The file as it was is in {done.backup}."] * bool(done.backup)
     more: Json = {"fixed": done.done, "backup": done.backup and str(done.backup)}
     more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
     for name, health in more["agents"].items():
@@ -70,6 +88,7 @@ def doctor(call: Call, fix: bool) -> int:
     lines += [
         f"Stale claim: {claim.message}.\n  {findings.REMEDIES[claim.kind]}" for claim in stale
     ]
-    return _report(
-        call, findings.find(snapshot), more | {"warnings": [c.to_json() for c in stale]}, lines
-    )
+    notices = [notice for notice in snapshot.notices if notice.kind in findings.NOTICES]
+    lines += [f"Notice: {notice}.\n  {findings.REMEDIES[notice.kind]}" for notice in notices]
+    more["warnings"] = [warning.to_json() for warning in (*stale, *notices)]
+    return _report(call, [p for p in findings.find(snapshot) if p not in notices], more, lines)

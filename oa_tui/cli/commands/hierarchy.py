@@ -19,7 +19,7 @@ _MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
 @task_ids()
 def start(call: Call, task_id: str) -> None:
     """Claim a task, or the work in its way, and check out a branch for it."""
-    task = workflow.start(call.store, Repo(call.start), call.store.board().resolve(task_id))
+    task = workflow.start(call.store, Repo(call.start), call.store.resolve(task_id, to_change=True))
     call.reply(task.to_json(), f"Started {task.label} on {task.extra('bookmark')}")
 
 
@@ -31,7 +31,7 @@ def start(call: Call, task_id: str) -> None:
 @click.option("--learning", multiple=True, help="Something worth knowing for related tasks.")
 def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, ...]) -> None:
     """Commit the work, and close the task and any container that it finishes."""
-    whole = call.store.board().resolve(task_id)
+    whole = call.store.resolve(task_id, to_change=True)
     task = workflow.complete(call.store, Repo(call.start), whole, result, learning)
     call.reply(
         task.to_json(),
@@ -45,7 +45,7 @@ def tree(call: Call, task_id: str | None) -> None:
     """Show tasks under their containers and epics."""
     board = call.store.board()
     outline = hierarchy.outline(board)
-    tops = [board.task(board.resolve(task_id))] if task_id else outline.tops
+    tops = [board.task(call.store.resolve(task_id))] if task_id else outline.tops
     if call.json:
         trees = [outline.to_json(top) for top in tops]
         return output.json(trees[0] if task_id else trees)
@@ -65,7 +65,7 @@ def tree(call: Call, task_id: str | None) -> None:
 def progress(call: Call, task_id: str | None) -> None:
     """Count the completed, ready and blocked tasks of a milestone, or of the board."""
     board = call.store.board()
-    counts = hierarchy.progress(board, task_id and board.resolve(task_id))
+    counts = hierarchy.progress(board, task_id and call.store.resolve(task_id))
     call.reply(
         counts,
         "{completed} of {total} completed, {ready} ready, {blocked} blocked".format(**counts),

@@ -130,7 +130,7 @@ def log(call: Call, task_id: str | None, limit: int) -> None:
     path = call.store.project.ledger
     # A deleted task has only its ledger left, so its whole id is tried there first.
     if task_id and not next(ledger.of_task(path, task_id), None):
-        task_id = call.store.board().resolve(task_id)
+        task_id = call.store.resolve(task_id)
     entries = list(
         islice(ledger.of_task(path, task_id) if task_id else ledger.newest_first(path), limit)
     )[::-1]

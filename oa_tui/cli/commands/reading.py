@@ -75,7 +75,7 @@ def stats(call: Call) -> None:
 def show(call: Call, task_id: str) -> None:
     """Show a task, what it waits on and what it blocks."""
     board = call.store.board()
-    task = board.task(board.resolve(task_id))
+    task = board.task(call.store.resolve(task_id))
     wait = rule.why_waiting(board, task)
     why = rule.describe(board, task, wait) if wait else None
     blockers = [board.tasks[key] for key in board.open_blockers(task) if key in board.tasks]
@@ -122,7 +122,7 @@ def _section(title: str, entries: Iterable[str]) -> str:
 def comments(call: Call, task_id: str) -> None:
     """List a task's comments."""
     board = call.store.board()
-    found = board.task(board.resolve(task_id)).comments
+    found = board.task(call.store.resolve(task_id)).comments
     rows = ((c.created_at and clock.iso(c.created_at), c.author, c.text) for c in found)
     call.reply(
         [comment.to_json() for comment in found],

@@ -35,7 +35,7 @@ def delete(call: Call, task_id: str, cascade: bool, dry_run: bool) -> None:
     """Delete a task, and the dependencies on it. The ledger keeps a copy."""
 
     def run(draft: Draft) -> list[Task]:
-        return removal.delete(draft, draft.before.resolve(task_id), cascade=cascade)
+        return removal.delete(draft, draft.resolve(task_id), cascade=cascade)
 
     _remove(call, run, "deleted", dry_run=dry_run)
 

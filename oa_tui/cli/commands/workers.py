@@ -126,7 +126,7 @@ def check(call: Call) -> None:
 def assign(call: Call, task_id: str, worker: str | None) -> None:
     """Give a task to a worker. A P0 task always goes to a person."""
     board, known = call.store.board(), registry.load(call.project)
-    task = board.task(board.resolve(task_id))
+    task = board.task(call.store.resolve(task_id))
     wanted = task.model_copy(update={"assignee": worker and known.get(worker).worker_id})
     if not (best := registry.best_for(known.workers.values(), wanted)):
         cause = "it is P0" if task.priority == 0 else "no active worker fits it"
@@ -147,7 +147,7 @@ def assign(call: Call, task_id: str, worker: str | None) -> None:
 )
 def validate(call: Call, task_id: str, stage: str) -> int:
     """Try each rule on a move, and change nothing. Exits 1 if one fails."""
-    report = validation.run(call.store, call.store.board().resolve(task_id), stage)
+    report = validation.run(call.store, call.store.resolve(task_id), stage)
     failed = [check for check in report["checks"] if check["status"] == "fail"]
     lines = [
         " ".join(filter(None, map(check.get, ("status", "check", "reason", "remediation"))))
@@ -185,7 +185,7 @@ def workers(context: click.Context) -> None:
 )
 def package_task(call: Call, task_id: str, folder: Path | None) -> None:
     """Print a task's card, context and ledger, for a worker."""
-    whole = package.build(call.store, call.store.board().resolve(task_id))
+    whole = package.build(call.store, call.store.resolve(task_id))
     if folder is None:
         return call.reply(whole, package.card_text(whole) + package.context_text(whole).rstrip())
     paths = [str(path) for path in package.write_files(whole, folder)]
@@ -213,7 +213,7 @@ def work(
         output.tell(f"This runs these commands from the repository:\n{runner.commands}")
         if yes or click.confirm("Run them?", err=True):
             trust.grant(*agreement)
-    report = runner.run(once=once, only=only and call.store.board().resolve(only))
+    report = runner.run(once=once, only=only and call.store.resolve(only, to_change=True))
     call.reply(
         report.to_json(),
         f"Finished {count(len(report.finished), 'task')}. Stopped: {report.stopped}.",

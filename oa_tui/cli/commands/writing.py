@@ -49,6 +49,7 @@ def create(call: Call, bare_title: str | None, **flags: Any) -> None:
 )
 @task_ids(many=True, required=False)
 @field_options
+@click.option("--append-notes", metavar="TEXT", help="Add a line to the notes.")
 @click.option("--add-label", multiple=True, metavar="A,B", help="Add labels.")
 @click.option("--remove-label", multiple=True, metavar="A,B", help="Remove labels.")
 @click.option(
@@ -63,20 +64,23 @@ def update(call: Call, ids: list[str], **flags: Any) -> None:
     add, remove, link, unlink = (
         listed(flags.pop(n)) for n in ("add_label", "remove_label", "add_dep", "remove_dep")
     )
+    more_notes = flags.pop("append_notes")
     fields = given_fields(flags)
     ids = named_ids(ids, fields)
-    if not (fields or add or remove or link or unlink):
+    if not (fields or add or remove or link or unlink or more_notes is not None):
         raise click.UsageError("Say what to change.")
 
     def edit(draft: Draft, task_id: str) -> None:
         tasks.update(draft, task_id, with_whole_ids(draft, fields, draft.task(task_id)))
+        if more_notes is not None:
+            tasks.append_notes(draft, task_id, more_notes)
         if add or remove:
             tasks.relabel(draft, task_id, add, remove)
         for dep in with_whole_ids(draft, {"deps": [parse_link(text) for text in link]})["deps"]:
             tasks.add_dependency(draft, task_id, dep["id"], dep["type"])
         for text in unlink:
             stored = any(dep.id == text for dep in draft.task(task_id).deps)
-            tasks.remove_dependency(draft, task_id, text if stored else draft.before.resolve(text))
+            tasks.remove_dependency(draft, task_id, text if stored else draft.resolve(text))
 
     change(call, ids, edit, "Updated")
 
@@ -95,6 +99,6 @@ def comment(
         raise click.UsageError("Name a task: ID or --id ID.")
     said = either(" ".join(rest) or None, text, "text")
     task = call.store.apply(
-        lambda draft: tasks.comment(draft, draft.before.resolve(task_id), said, author)
+        lambda draft: tasks.comment(draft, draft.resolve(task_id), said, author)
     )
     call.reply(task.comments[-1].to_json(), f"Commented on {task.label}")

@@ -56,10 +56,11 @@ def why(desk: Desk) -> None:
 
 
 def needs(desk: Desk) -> None:
-    from oa_tui.ui.views.needs import needs_view
+    from oa_tui.ui.views.needs import Keys, needs_view
 
-    keymap = desk.keymap
-    _toggle(desk, needs_view("" if keymap.read_only else keymap.actions["need.remedy"].key))
+    actions = desk.keymap.actions
+    keys = Keys(actions["need.remedy"].key, actions["accept_file"].key)
+    _toggle(desk, needs_view(Keys() if desk.keymap.read_only else keys))
 
 
 def activity(desk: Desk) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from oa_tui.core.commands import repair, sessions, tasks, todos
+from oa_tui.core.commands import recovery, repair, sessions, tasks, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.insight.attention import Need
-from oa_tui.core.insight.findings import FIXABLE
+from oa_tui.core.insight.findings import FIXABLE, NOTICES
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import cycles
 from oa_tui.core.rules.todos import running
@@ -15,6 +16,7 @@ from oa_tui.ui import settings, terminal
 from oa_tui.ui.actions import handing, inbox, pages
 from oa_tui.ui.desk import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.dialogs.question import Question
 from oa_tui.ui.state.rows import Ref
 
 
@@ -37,6 +39,8 @@ def remedy(desk: Desk) -> None:
         inbox.read(desk, need.subject)
     elif need.kind in FIXABLE:
         repair_board(desk)
+    elif need.kind in NOTICES:
+        _write(desk, recovery.dismiss_notices, "Dismissed")
     elif need.kind in ("waiting", "stalled") and snapshot.sessions[need.subject].pane:
         handing.go_to_pane(desk, need.subject)
     elif need.kind in ("waiting", "stalled"):
@@ -67,7 +71,19 @@ def dismiss(desk: Desk) -> None:
 
 
 def repair_board(desk: Desk) -> None:
-    _write(desk, repair.repair, "Repaired; backup in local/backups")
+    kinds = {problem.kind for problem in desk.nav.scene.snapshot.problems}
+    only_behind = kinds.intersection(FIXABLE) == {"board_behind"}
+    said = "Wrote the changes in" if only_behind else "Repaired; backup in local/backups"
+    _write(desk, repair.repair, said)
+
+
+def accept_file(desk: Desk) -> None:
+    def done(backup: Path | None) -> None:
+        if backup:
+            texts = [("The board as it was is kept in", ""), (str(backup), "muted")]
+            desk.show(Question("Went back to the file", texts, []))
+
+    desk.write(recovery.accept_file, done)
 
 
 def _release(draft: Draft, need: Need, seen: Task | None) -> None:

@@ -57,4 +57,8 @@ def unread_proposals(nav: Navigator) -> bool:
 
 
 def repairable(nav: Navigator) -> bool:
-    return any(problem.kind in FIXABLE for problem in nav.scene.snapshot.file.problems)
+    return any(problem.kind in FIXABLE for problem in nav.scene.snapshot.problems)
+
+
+def on_need(*kinds: str) -> Fits:
+    return lambda nav: nav.need and nav.need.kind in kinds

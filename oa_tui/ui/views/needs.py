@@ -1,9 +1,10 @@
 """What needs the person, each with the one key that deals with it."""
 
 from functools import partial
+from typing import NamedTuple
 
 from oa_tui.core.insight.attention import Need
-from oa_tui.core.insight.findings import FIXABLE
+from oa_tui.core.insight.findings import FIXABLE, NOTICES
 from oa_tui.ui.draw.lines import Line, hanging, span
 from oa_tui.ui.state.page import Room, View
 from oa_tui.ui.state.rows import Lane, Ref, Rows
@@ -19,8 +20,11 @@ _REMEDIES = {
     "cycle": "choose a link to remove",
     "closed_container": "reopen the container",
     **dict.fromkeys(FIXABLE, "repair, keeping a backup"),
+    **dict.fromkeys(NOTICES, "dismiss"),
+    "board_behind": "write them into the file now",
 }
 _ROLES = {"proposal": "accent", "waiting": "active", "stalled": "warn", "stale_claim": "warn"}
+_ROLES |= dict.fromkeys((*NOTICES, "board_behind"), "warn")
 
 
 def remedy(scene: Scene, need: Need) -> str:
@@ -29,22 +33,35 @@ def remedy(scene: Scene, need: Need) -> str:
     return _REMEDIES.get(need.kind, "open the file in your editor")
 
 
-def needs_view(key: str) -> View:
-    """With no key, the remedies are not offered."""
-    return View("needs", partial(_lanes, key))
+class Keys(NamedTuple):
+    """The keys that a row offers. An empty one is not offered."""
+
+    remedy: str = ""
+    accept_file: str = ""
 
 
-def _lanes(key: str, scene: Scene, _room: Room) -> list[Lane]:
+def needs_view(keys: Keys) -> View:
+    return View("needs", partial(_lanes, keys))
+
+
+def _lanes(keys: Keys, scene: Scene, _room: Room) -> list[Lane]:
     if not scene.needs:
         what = "Proposals, waiting agents, stale claims and damaged files show here."
         return [notice("Needs you", "Nothing needs you.", what)]
     rows = Rows()
     for need in scene.needs:
-        rows.add(Ref("need", need.key), partial(_draw, scene, need, key))
+        rows.add(Ref("need", need.key), partial(_draw, scene, need, keys))
     return [rows.lane(f"Needs you {len(scene.needs):,}", gap=1)]
 
 
-def _draw(scene: Scene, need: Need, key: str, width: int) -> list[Line]:
-    lines = hanging((("▲ ", _ROLES.get(need.kind, "bad")),), need.text, "", width, 6)
-    offer = (("  ", ""), span(key, "key"), (f" {remedy(scene, need)}", "muted"))
-    return [*lines, offer] if key else lines
+def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
+    lines = hanging((("▲ ", _ROLES.get(need.kind, "bad")),), need.text, "", width, 10)
+    offers = [(keys.remedy, remedy(scene, need))]
+    if need.kind == "board_behind":
+        wait = "If a stash pop or a switch back is coming, just wait."
+        lines += hanging((("  ", ""),), wait, "muted", width)
+        offers.append((keys.accept_file, "drop them: I meant to go back"))
+    for key, words in offers:
+        if key:
+            lines += hanging((("  ", ""), span(key, "key"), (" ", "")), words, "muted", width)
+    return lines

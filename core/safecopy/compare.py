@@ -1,0 +1,113 @@
+"""Compares the board's two files with the safe copy, once either has changed behind oa's back."""
+
+from functools import partial
+from typing import NamedTuple
+
+from oa_tui.core.exchange import renumber
+from oa_tui.core.exchange.taskmerge import Version
+from oa_tui.core.files import archive, bytelines, taskfile, taskline
+from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.git.filehistory import FileHistory
+from oa_tui.core.models.task import Task
+from oa_tui.core.project import Project
+from oa_tui.core.safecopy import log
+from oa_tui.core.safecopy.evidence import Evidence
+from oa_tui.core.safecopy.folder import SafeCopy
+from oa_tui.core.safecopy.overlay import Overlay
+
+
+class Comparison(NamedTuple):
+    tasks: bytes | None
+    """The task file with what it lacks."""
+    archive_lacks: bytes = b""
+    went_back: bool = False
+    replaced: bool = False
+
+
+def compare(
+    project: Project,
+    copy: SafeCopy,
+    known: TaskFile,
+    file: TaskFile,
+    archived: bytes | None,
+    *,
+    unchanged: bool,
+) -> Comparison:
+    """`unchanged` says that the file is the very one that the latest change left alone."""
+    state, unarchived = copy.state, _missing_from_archive(copy, archived)
+    tasks, went_back = file.data, False
+    if unchanged:
+        tasks, went_back = copy.read("tasks"), state.went_back
+    elif file.data is None:
+        tasks, went_back = known.data, True
+    elif _is_another_board(copy, known, file):
+        return Comparison(file.data, replaced=True)
+    elif file.tasks or not file.problems:  # A file with no readable line is an error instead.
+        git = FileHistory(project.root, project.tasks)
+        overlay = Overlay(
+            file,
+            known,
+            Evidence(file, known, log.changes(copy.read("changes")), git),
+            state.written,
+            lambda: log.tombstones(copy.read("removed")),
+            partial(archive.find, archived or b""),
+            [version.task for version in unarchived],
+        )
+        if result := overlay.result():
+            tasks, went_back = result
+    if unarchived:
+        was_written = state.parts["archive"].began <= state.written
+        board = taskfile.parse(file.name, tasks, file)
+        maybe_pruned = bool(archived) and was_written and board is file
+        unarchived = _still_archived(project, unarchived, board, maybe_pruned=maybe_pruned)
+        went_back = went_back or (bool(unarchived) and was_written and not unchanged)
+    return Comparison(tasks, b"".join(version.line + b"\n" for version in unarchived), went_back)
+
+
+def _is_another_board(copy: SafeCopy, known: TaskFile, file: TaskFile) -> bool:
+    if not file.tasks or not known.tasks:
+        return False
+
+    def is_shared(others: dict[str, Task]) -> bool:
+        return any(
+            task.id in others and others[task.id].created_at == task.created_at
+            for task in file.tasks.values()
+        )
+
+    if is_shared(known.tasks):
+        return False
+    archived = archive.find(copy.read("archive") or b"", set(file.tasks))
+    stones = log.tombstones(copy.read("removed"))
+    removed = any(
+        task.id in stones and stones[task.id].covers(task) for task in file.tasks.values()
+    )
+    return not removed and not is_shared({task.id: task for task in archived})
+
+
+def _missing_from_archive(copy: SafeCopy, archived: bytes | None) -> list[Version]:
+    """Returns the tasks that only the safe copy's archive has."""
+    if copy.holds("archive", archived):
+        return []
+    present = {line.strip() for line in bytelines.lines(archived or b"")}
+    missing = []
+    for line in bytelines.lines(copy.read("archive") or b""):
+        if line.strip() not in present and isinstance(task := taskline.parse_line(line), Task):
+            missing.append(Version(task, line.strip()))
+    edited = archive.find(archived or b"", {version.task.id for version in missing})
+    identities = {renumber.identity(task) for task in edited}
+    return [version for version in missing if renumber.identity(version.task) not in identities]
+
+
+def _still_archived(
+    project: Project, missing: list[Version], board: TaskFile, *, maybe_pruned: bool
+) -> list[Version]:
+    """Leaves out the tasks that someone took out of the archive on purpose."""
+    git = FileHistory(project.root, project.archive)
+    if maybe_pruned and not git.is_stored:
+        return []
+    removed = git.removals([version.task for version in missing])
+
+    def is_back_on_the_board(task: Task) -> bool:
+        return task.id in board.tasks and board.tasks[task.id].created_at == task.created_at
+
+    return [v for v in missing if v.task.id not in removed and not is_back_on_the_board(v.task)]

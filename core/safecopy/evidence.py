@@ -1,0 +1,131 @@
+"""Works out which of oa's changes the writer of a task file had seen.
+
+Changes are numbered, and each version of the file that oa writes holds all of them so far. So a
+file that shows one change descends from a version that had every earlier one. Where the file
+leaves a doubt, git's history is asked. Where that does too, the change counts as not seen.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+
+from oa_tui.core import clock, fieldtimes
+from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.git.filehistory import FileHistory
+from oa_tui.core.models.task import Task
+from oa_tui.core.safecopy.log import Change
+
+
+class Evidence:
+    def __init__(
+        self, file: TaskFile, known: TaskFile, changes: list[Change], git: FileHistory
+    ) -> None:
+        self._file, self._known, self._git = file, known, git
+        self._by_task: dict[str, list[Change]] = defaultdict(list)
+        for change in reversed(changes):
+            self._by_task[change.task].append(change)
+        self._stamped = [c for c in changes if c.stamp and c.task in file.tasks]
+
+    def history(self, task_id: str) -> list[Change]:
+        """Returns the changes to a task since it last arrived, newest first."""
+        changes = self._by_task.get(task_id, [])
+        arrivals = [index for index, change in enumerate(changes) if change.edit is None]
+        return changes[: arrivals[0] + 1] if arrivals else changes
+
+    @cached_property
+    def reach(self) -> int:
+        """The number of the latest change that the file shows, or 0 if it shows none."""
+        for change in reversed(self._stamped):
+            task = self._file.tasks[change.task]
+            times = [task.updated_at, *fieldtimes.of_task(task).values()]
+            if change.stamp in (clock.iso(moment) for moment in times if moment):
+                return change.number
+        return 0
+
+    @cached_property
+    def _gap(self) -> float:
+        """The number of the earliest change that the file plainly lacks."""
+        for change in self._stamped:
+            if _predates(self._file.tasks[change.task], change):
+                return change.number
+        return float("inf")
+
+    def lacks(self, task: Task, change: Change) -> bool:
+        """Whether the file's version of a task was written without knowing of a change to it."""
+        if change.stamp is None or change.edit is None:
+            return change.number > self.reach
+        if _predates(task, change):
+            return True
+        if task.updated_at == (stamp := clock.parse(change.stamp)):
+            return False
+        # Someone else edited the task later. Did they start from our version?
+        if times := fieldtimes.of_task(task):
+            if any(key not in times or times[key] < stamp for key in fieldtimes.timed(change.keys)):
+                return True
+        if change.number <= self.reach:
+            return False
+        if self._gap <= change.number:
+            return True
+        return self._came_by_git(task) and not self._was_committed(change)
+
+    def _came_by_git(self, task: Task) -> bool:
+        return task.updated_at is not None and clock.iso(task.updated_at) in self._git.committed
+
+    def _was_committed(self, change: Change) -> bool:
+        later = (c.stamp for c in self.history(change.task) if c.number >= change.number)
+        return any(stamp in self._recent_commits for stamp in later if stamp)
+
+    @cached_property
+    def _recent_commits(self) -> str:
+        unseen = (c.stamp for c in self._stamped if c.stamp and c.number > self.reach)
+        return self._git.changes_since(clock.parse(min(unseen)).timestamp())
+
+    def removed_on_purpose(self, missing: list[Task]) -> set[str]:
+        """Returns the ids of those missing tasks that the file's writer meant to remove."""
+        certain = {t.id for t in missing if self._had_seen(t) and self._last_edit(t) <= self.reach}
+        doubtful = [task for task in missing if task.id not in certain]
+        committed = self._git.removals(doubtful) if doubtful else {}
+        outdated = [t for t in doubtful if t.id in committed and _is_newer(t, committed[t.id])]
+        made_here = self._git.removals(outdated, made_here=True) if outdated else {}
+        for task in doubtful:
+            if task.id in committed and task.id not in made_here:
+                # As in a merge, our edit outlives a removal that was made without it.
+                if not _is_newer(task, committed[task.id]):
+                    certain.add(task.id)
+            elif self._had_seen(task) and self._gap > self._last_edit(task):
+                certain.add(task.id)
+        return certain
+
+    def arrival(self, task_id: str) -> int:
+        """Returns the number of the change that brought a task, or 0 if the log begins later."""
+        changes = self.history(task_id)
+        return changes[-1].number if changes and changes[-1].edit is None else 0
+
+    def _last_edit(self, task: Task) -> int:
+        return max((change.number for change in self.history(task.id) if change.own), default=0)
+
+    def _had_seen(self, task: Task) -> bool:
+        """Whether the file descends from one that held this task."""
+        if self.reach or self.arrival(task.id):
+            return self.arrival(task.id) <= self.reach
+        # The file is older than the log. Another branch's may be any age, and never had the task.
+        return self._latest_known_edit >= clock.seconds(task.created_at) and not self._git.is_stored
+
+    @cached_property
+    def _latest_known_edit(self) -> float:
+        """The time of the file's latest edit that did not come from elsewhere."""
+        times = (
+            clock.seconds(task.updated_at)
+            for task in self._file.tasks.values()
+            if (known := self._known.tasks.get(task.id))
+            and clock.seconds(task.updated_at) <= clock.seconds(known.updated_at)
+        )
+        return max(times, default=float("nan"))  # No time is on either side of nan.
+
+
+def _predates(task: Task, change: Change) -> bool:
+    assert change.stamp
+    return clock.seconds(task.updated_at) < clock.parse(change.stamp).timestamp()
+
+
+def _is_newer(task: Task, other: Task) -> bool:
+    return clock.seconds(task.updated_at) > clock.seconds(other.updated_at)

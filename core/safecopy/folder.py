@@ -1,0 +1,177 @@
+"""The safe copy's files: the board as oa last acknowledged it, and the changes that led there.
+
+`state.json` names every other file and its size. So files are added or grown first, and replacing
+`state.json` makes all of that count at once.
+"""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import commit, disk, jsontext
+from oa_tui.core.files.commit import Write
+from oa_tui.core.git.worktrees import SAFE_STATE
+from oa_tui.core.models.base import Model, Time, reading
+from oa_tui.core.project import Project
+
+PartName = Literal["tasks", "archive", "project", "agents", "changes", "removed", "unreadable"]
+"""`unreadable` holds the last good line of each task whose line in the file is damaged."""
+_PART_FILE = re.compile(rf"({'|'.join(get_args(PartName))})-\d+")
+
+
+class Part(Model):
+    """One file of the safe copy."""
+
+    began: int
+    """The number of the change that made the file, which is part of its name."""
+    size: int
+
+
+class State(Model):
+    version: Literal[1] = 1
+    change: int = 0
+    """The number of the latest change."""
+    parts: dict[PartName, Part] = {}  # noqa: RUF012 - pydantic copies a default.
+    written: int = 0
+    """The number of the latest change that was also written to tasks.jsonl."""
+    written_at: Time | None = None
+    branch: str | None = None
+    """The branch that was checked out then."""
+    left_alone: str | None = None
+    """If the latest change left tasks.jsonl alone, a fingerprint of that file."""
+    went_back: bool = False
+    """Whether that file also lacks changes that it once had."""
+    notices: dict[str, str] = {}  # noqa: RUF012
+    """What a person is yet to be told, by kind."""
+
+
+class PartMissingError(Exception):
+    """A file that the state names is gone: a writer has moved on, or the copy is damaged."""
+
+
+@dataclass(frozen=True)
+class SafeCopy:
+    folder: Path
+    state: State
+
+    def path(self, name: PartName) -> Path:
+        return self.folder / f"{name}-{self.state.parts[name].began}"
+
+    def read(self, name: PartName) -> bytes | None:
+        if name not in self.state.parts:
+            return None
+        data, size = disk.read(self.path(name)), self.state.parts[name].size
+        if data is None or len(data) < size:
+            raise PartMissingError(self.path(name).name)
+        return data[:size]
+
+    def holds(self, name: PartName, data: bytes | None) -> bool:
+        """Whether a part has these very bytes."""
+        if data is None or name not in self.state.parts:
+            return data is None and name not in self.state.parts
+        with suppress(OaError):  # A writer has just replaced it.
+            return self.state.parts[name].size == len(data) and disk.holds(self.path(name), data)
+        return False
+
+
+def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
+    """Returns the project's newest safe copy, if it has one. Raises OaError if that is damaged."""
+    copies = []
+    for folder in project.safe_folders():
+        path = folder / SAFE_STATE
+        if data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL):
+            with reading(str(path)):
+                copies.append(SafeCopy(folder, State.model_validate_json(data)))
+    return max(copies, key=lambda copy: copy.state.change, default=None)
+
+
+def prepare(
+    project: Project,
+    old: SafeCopy | None,
+    state: State,
+    replace: dict[PartName, bytes | None],
+    append: dict[PartName, bytes],
+) -> Write:
+    """Writes the next copy's files, and returns the write of `state.json` that makes them count."""
+    *preferred, last = project.safe_folders()
+    for folder in preferred:
+        # An agent's sandbox may forbid writing in git's folder.
+        with suppress(OSError):
+            return _prepare_in(folder, project, old, state, replace, append)
+    with io_errors("write", last):
+        return _prepare_in(last, project, old, state, replace, append)
+
+
+def _prepare_in(
+    folder: Path,
+    project: Project,
+    old: SafeCopy | None,
+    state: State,
+    replace: dict[PartName, bytes | None],
+    append: dict[PartName, bytes],
+) -> Write:
+    folder.mkdir(parents=True, exist_ok=True)
+    parts = dict(old.state.parts) if old else {}
+    if old and old.folder != folder:
+        replace = {name: old.read(name) for name in parts if name not in replace} | replace
+    for name, data in replace.items():
+        parts.pop(name, None)
+        if data is not None:
+            commit.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
+            parts[name] = Part(began=state.change, size=len(data))
+    for name, data in append.items():
+        if name not in parts:
+            commit.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
+            parts[name] = Part(began=state.change, size=len(data))
+        elif data:
+            part = parts[name]
+            commit.append(folder / f"{name}-{part.began}", part.size, data)
+            parts[name] = Part(began=part.began, size=part.size + len(data))
+    path = folder / SAFE_STATE
+    data = jsontext.pretty(state.model_copy(update={"parts": parts}).to_json())
+    return Write(path, data, disk.read(path))
+
+
+def back_up(project: Project, name: str, data: bytes) -> Path:
+    """Keeps a file in the safest folder that takes it, and returns its path."""
+    *preferred, last = (folder / "backups" / name for folder in project.safe_folders())
+    for path in preferred:
+        with suppress(OaError):
+            commit.replace(path, data)
+            return path
+    commit.replace(last, data)
+    return last
+
+
+def sweep(project: Project) -> None:
+    """Deletes the files that the newest state does not name. Call it under the lock."""
+    with suppress(OaError, OSError):
+        if commit.unfinished(project):
+            return
+        newest = load(project, {})
+        wanted = set()
+        if newest and "tasks" in newest.state.parts:
+            wanted = {newest.folder / SAFE_STATE, *map(newest.path, newest.state.parts)}
+        for folder in project.safe_folders():
+            # While a sandbox keeps the newest copy in local/, the older one is all that is safe.
+            if newest and newest.folder == project.safe_folders()[-1] != folder:
+                continue
+            for name in disk.listing(folder, ""):
+                if (
+                    name == SAFE_STATE or _PART_FILE.fullmatch(name)
+                ) and folder / name not in wanted:
+                    (folder / name).unlink()
+
+
+def discard(project: Project) -> None:
+    """Moves a damaged state aside, so that a new copy can begin. Its files become backups."""
+    for folder in project.safe_folders():
+        with suppress(OSError):
+            for name in disk.listing(folder, ""):
+                if name == SAFE_STATE or _PART_FILE.fullmatch(name):
+                    (folder / "backups").mkdir(exist_ok=True)
+                    shutil.move(folder / name, folder / "backups" / f"damaged-{name}")

@@ -1,0 +1,217 @@
+"""The live board: the files on disk, plus whatever acknowledged changes they lack."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import bytelines, commit, disk, ledger, taskfile
+from oa_tui.core.files.disk import Cached, Problem
+from oa_tui.core.files.taskfile import Report, TaskFile
+from oa_tui.core.git import worktrees
+from oa_tui.core.project import Project
+from oa_tui.core.safecopy import folder, log
+from oa_tui.core.safecopy.folder import PartMissingError, SafeCopy
+from oa_tui.core.text import count
+
+LOCAL_MARK = "intact"
+"""A file in local/. While it is there, nothing has wiped that folder."""
+
+_ATTEMPTS = 20
+_PLACES = {
+    "board_behind": "tasks.jsonl",
+    "board_replaced": "tasks.jsonl",
+    "local_state_lost": "local/",
+    "safe_copy_damaged": "oa's safe copy",
+}
+_LOCAL_LOST = (
+    "it was deleted, as `git clean -x` does. No task was lost. The history and undo went with it, "
+    "and any TODO lists, pending proposals, repair backups, and workers' logs and checkouts"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LiveBoard:
+    project: Project
+    on_disk: TaskFile
+    file: TaskFile
+    """What every reader and every rule sees."""
+    copy: SafeCopy | None = None
+    known: TaskFile | None = None
+    """The safe copy's tasks."""
+    archive_lacks: bytes = b""
+    """Lines that belong at the end of the archive on disk."""
+    went_back: bool = False
+    """Whether the files lack something that they once held."""
+    replaced: bool = False
+    """Whether the file is another board altogether."""
+    damage: str | None = None
+    """Why the safe copy cannot be read."""
+    local_lost: bool = False
+
+    @property
+    def behind(self) -> bool:
+        return self.file is not self.on_disk or bool(self.archive_lacks)
+
+    @property
+    def away(self) -> bool:
+        """Whether the board exists only in the safe copy."""
+        return self.behind and self.on_disk.data is None
+
+    def with_archive_lacks(self, on_disk: bytes | None) -> bytes | None:
+        if not self.archive_lacks:
+            return on_disk
+        return bytelines.appended(on_disk, self.archive_lacks)
+
+    @cached_property
+    def problems(self) -> tuple[Problem, ...]:
+        notices = dict(self.copy.state.notices) if self.copy else {}
+        if self.behind:
+            notices = {"board_behind": self._what_is_lacking()} | notices
+        return tuple(as_problems(notices | self.fresh_notices))
+
+    @property
+    def fresh_notices(self) -> dict[str, str]:
+        """What has happened since the last write that a person should know, by kind."""
+        notices = {}
+        if self.local_lost:
+            notices["local_state_lost"] = _LOCAL_LOST
+        if self.damage:
+            notices["safe_copy_damaged"] = f"it cannot be read, so it begins anew ({self.damage})"
+        if self.replaced and self.copy:
+            notices["board_replaced"] = another_board(self.copy.path("tasks"))
+        return notices
+
+    def _what_is_lacking(self) -> str:
+        if self.away:
+            tasks = count(len(self.file.tasks), "task")
+            return f"the file is gone, but oa has kept the board, with its {tasks}"
+        lacking = len(taskfile.differing_ids(self.on_disk, self.file))
+        what = f"changes to {count(lacking, 'task')}"
+        if not lacking:
+            what = count(self.archive_lacks.count(b"\n"), "archived task")
+        if self.went_back:
+            return f"an older copy replaced it, without {what}; oa has kept them, and shows them"
+        return f"{what} wait to be written in, as git was at work; oa has kept them"
+
+    def was_used(self, task_id: str) -> bool:
+        """Whether an id has ever named a task here."""
+        if task_id in self.on_disk.tasks or (self.known and task_id in self.known.tasks):
+            return True
+        return log.has_tombstone(self.tombstones, task_id)
+
+    @cached_property
+    def tombstones(self) -> bytes:
+        """The log of removed tasks. Before the first safe copy, only the ledger knows of them."""
+        if self.copy:
+            try:
+                return self.copy.read("removed") or b""
+            except PartMissingError:
+                pass
+        removed = reversed(ledger.removed_tasks(self.project.ledger))
+        return log.encode([log.tombstone(1, task, own=True) for task in removed])
+
+
+def as_problems(notices: dict[str, str]) -> list[Problem]:
+    return [Problem(kind, _PLACES[kind], notices[kind]) for kind in notices if kind in _PLACES]
+
+
+def another_board(backup: Path) -> str:
+    return f"it is now another board, which shares no task with the last; that is kept in {backup}"
+
+
+def fingerprint(project: Project, file: TaskFile) -> str:
+    """Stands for a file and for git's history of it, which together decide what it lacks."""
+    checkout = worktrees.checkout_of(project.root)
+    moves = disk.signature(checkout.private / "logs" / "HEAD") if checkout else None
+    content = "none" if file.data is None else f"{len(file.data)}-{zlib.crc32(file.data):08x}"
+    return f"{content}-{moves[1] if moves else 0}"
+
+
+class LiveBoardReader:
+    """Reads the live board, and compares again only when a file has changed. It never writes."""
+
+    def __init__(self, project: Project, report: Report) -> None:
+        self._project = project
+        self._on_disk: Cached[TaskFile] = Cached(
+            project.tasks, lambda path, previous: taskfile.load(path, previous, report)
+        )
+        self._last: LiveBoard | None = None
+        self._compared: object = None
+
+    def read(self, *, fresh: bool = False) -> LiveBoard:
+        damage = ""
+        for _ in range(_ATTEMPTS):
+            signature, on_disk = disk.signature(self._project.tasks), self._on_disk.get(fresh=fresh)
+            try:
+                live = self._with_copy(on_disk)
+            except PartMissingError as error:
+                damage = f"{error} is missing or cut short"
+                continue
+            except OaError as error:
+                damage = error.reason.rstrip(".")
+                break
+            # A writer that came between the two reads makes the file only seem to be behind.
+            if not live.behind or signature == disk.signature(self._project.tasks):
+                return live
+            damage = ""
+        if not damage:
+            return live
+        last = self._last
+        if last is None or (last.on_disk, last.damage) != (on_disk, damage):
+            last = LiveBoard(self._project, on_disk, on_disk, damage=damage)
+        self._last, self._compared = last, None
+        return last
+
+    def _with_copy(self, on_disk: TaskFile) -> LiveBoard:
+        project, last = self._project, self._last
+        unfinished = commit.unfinished(project)
+        copy = folder.load(project, unfinished)
+        in_git = copy is not None and not copy.folder.is_relative_to(project.local)
+        local_lost = in_git and not (project.local / LOCAL_MARK).exists()
+        archived = unfinished.get(project.archive) or disk.signature(project.archive)
+        compared = [on_disk, copy, archived, local_lost]
+        if last and last.behind:
+            compared.append(fingerprint(project, on_disk))
+        if last and compared == self._compared:
+            return last
+        live = LiveBoard(project, on_disk, on_disk, copy, local_lost=local_lost)
+        if copy and not on_disk.failure:
+            live = self._compare(live, copy, unfinished)
+        del compared[4:]
+        if live.behind:
+            compared.append(fingerprint(project, on_disk))
+        self._last, self._compared = live, compared
+        return live
+
+    def _compare(self, live: LiveBoard, copy: SafeCopy, unfinished: dict[Path, bytes]) -> LiveBoard:
+        project, on_disk = self._project, live.on_disk
+        try:
+            archived = unfinished.get(project.archive) or disk.read(project.archive)
+        except OaError:  # Reading the board reports that.
+            archived = copy.read("archive")
+        if copy.holds("tasks", on_disk.data) and copy.holds("archive", archived):
+            return replace(live, known=on_disk)
+        # Only a board that has changed behind oa's back pays for loading this.
+        from oa_tui.core.safecopy import compare
+
+        shown = self._last.file if self._last else on_disk
+        tasks = copy.read("tasks")
+        if unreadable := copy.read("unreadable"):
+            tasks = bytelines.appended(tasks, unreadable)
+        known = taskfile.parse(on_disk.name, tasks, shown)
+        unchanged = copy.state.left_alone == fingerprint(project, on_disk)
+        found = compare.compare(project, copy, known, on_disk, archived, unchanged=unchanged)
+        file = on_disk
+        if found.tasks != on_disk.data:
+            same = found.tasks == known.data
+            file = known if same else taskfile.parse(on_disk.name, found.tasks, shown)
+        return replace(
+            live,
+            file=file,
+            known=known,
+            archive_lacks=found.archive_lacks,
+            went_back=found.went_back,
+            replaced=found.replaced,
+        )

@@ -1,0 +1,211 @@
+"""What people and other clones do to the file on purpose is taken as it is."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from oa_tui.core.commands import removal, tasks
+from oa_tui.core.git import driver
+from tests.core.safecopy.repos import clone, committed, notices, records, save, shown, work
+from tests.support import Scratch, task
+
+LATER = "2099-01-01T00:00:00.000Z"
+
+
+@pytest.fixture(params=["in git", "without git"])
+def board(request, scratch):
+    if request.param == "in git":
+        return committed(scratch)
+    return scratch.write(task("a"), task("b"), task("z", priority=4))
+
+
+@pytest.fixture
+def repo(scratch):
+    driver.register(committed(scratch).project)
+    scratch.commit()
+    return scratch
+
+
+def pull(repo, other, *options):
+    other.commit()
+    repo.git("pull", "--no-rebase", *options, str(other.root), "main")
+
+
+EDITS = {
+    "a title": lambda file: file["b"].update(title="By hand"),
+    "the field that oa just set": lambda file: file["a"].update(status="open", assignee=None),
+    "a new task": lambda file: file.update(n=task("n")),
+    "a deleted task": lambda file: file.pop("z"),
+    "the task that oa changed last, deleted": lambda file: file.pop("a"),
+    "another tool's edit": lambda file: file.update(a=task("a", updatedAt=LATER)),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_of_the_current_file_is_taken_with_no_warning(board, edit):
+    work(board)
+    board.store().apply(tasks.comment, "a", "Last")
+    EDITS[edit](file := records(board.data))
+    save(board, file)
+    saved = board.data
+    assert (board.store().reader.tasks().data, notices(board)) == (saved, [])
+    board.store().apply(tasks.create, {"title": "Next"})
+    assert board.data.startswith(saved)
+
+
+def test_an_old_copy_with_one_edit_gives_that_edit_and_the_changes_that_it_lacks(board):
+    file = records(board.data)
+    third = work(board)
+    file["a"]["title"], file["a"]["labels"] = "By hand", ["mine"]
+    save(board, file)
+    assert notices(board) == ["board_behind"]
+    board.store().apply(tasks.relabel, "z", ["next"])
+    a = board.tasks["a"]
+    assert (a["title"], a["labels"], a["assignee"]) == ("By hand", ["mine"], "aux")
+    assert (board.tasks["b"]["status"], third in board.tasks) == ("closed", True)
+    file["a"]["title"] = "Saved again"
+    save(board, file)
+    assert (shown(board)["a"]["title"], shown(board)["a"]["comments"]) == ("Saved again", [])
+
+
+def test_an_old_copy_may_delete_a_task_but_not_one_that_changed_since(board):
+    file = records(board.data)
+    board.store().apply(tasks.close, "b")
+    board.store("aux").apply(tasks.start, "a")
+    save(board, {"b": file["b"]})
+    assert {key: found["status"] for key, found in shown(board).items()} == {
+        "a": "in_progress",
+        "b": "closed",
+    }
+
+
+def test_an_old_copys_edit_of_a_field_that_oa_changed_is_kept_as_a_comment(board):
+    file = records(board.data)
+    board.store().apply(tasks.update, "a", {"title": "By oa"})
+    file["a"]["title"] = "By hand"
+    save(board, file)
+    a = shown(board)["a"]
+    assert a["title"] == "By oa" and "By hand" in a["comments"][0]["text"]
+
+
+def test_an_edit_that_oa_has_seen_outlasts_an_older_copy(board):
+    old, file = board.data, records(board.data)
+    board.store().apply(tasks.close, "b")
+    file = records(board.data)
+    file["a"]["title"] = "By hand"
+    del file["z"]
+    save(board, file)
+    board.store().apply(tasks.relabel, "b", ["x"])
+    board.write_bytes(old)
+    assert {key: found["title"] for key, found in shown(board).items()} == {
+        "a": "By hand",
+        "b": "Task b",
+    }
+
+
+@pytest.mark.parametrize("size", [0, 100, 400])
+def test_a_file_that_was_cut_short_removes_nothing(board, size):
+    work(board)
+    expected = shown(board)
+    board.write_bytes(board.data[:size])
+    if size == 100:
+        assert board.refused("list")["error"] == "io_error"
+    else:
+        assert shown(board).keys() == expected.keys()
+
+
+def test_a_task_whose_line_was_damaged_returns_when_it_is_mended(board):
+    work(board)
+    board.write_bytes(board.data.replace(b'"Task a"', b'"Task a'))
+    board.store().apply(tasks.relabel, "z", ["x"])
+    board.write_bytes(board.data.replace(b'"Task a,', b'"Task a",'))
+    assert (shown(board)["a"]["assignee"], notices(board)) == ("aux", [])
+
+
+def test_a_file_that_shares_no_task_is_another_board(board):
+    work(board)
+    old = board.data
+    board.write(task("x"), task("a", createdAt=LATER))
+    assert (list(shown(board)), notices(board)) == (["x", "a"], ["board_replaced"])
+    warning = board.run("create", "New").stderr
+    backup = Path(re.search(r"kept in (\S+)", warning)[1])
+    assert (backup.read_bytes(), len(board.tasks)) == (old, 3)
+
+
+def test_pulled_edits_deletions_and_archiving_are_taken_with_no_warning(repo):
+    third = work(repo)
+    repo.commit()
+    other = clone(repo, "other")
+    store = other.store("dev", person=True)
+    store.apply(tasks.release, "a")
+    store.apply(removal.archive, 0)
+    store.apply(removal.delete, third)
+    store.apply(removal.delete, "z")
+    pull(repo, other)
+    assert (shown(repo), notices(repo)) == (shown(other), [])
+    assert repo.store().board().archived == {"b"}
+
+
+def test_a_pulled_edit_does_not_hide_a_change_that_is_in_the_stash(repo):
+    other = clone(repo, "other")
+    repo.store("aux").apply(tasks.update, "a", {"status": "in_progress", "labels": ["ours"]})
+    repo.store().apply(tasks.relabel, "b", ["ours"])
+    other.store().apply(tasks.update, "a", {"title": "Theirs"})
+    other.store().apply(tasks.relabel, "b", ["theirs"])
+    repo.git("stash")
+    pull(repo, other)
+    board = shown(repo)
+    assert (board["a"]["title"], board["a"]["assignee"]) == ("Theirs", "aux")
+    assert sorted(board["b"]["labels"]) == ["ours", "theirs"]
+
+
+def test_a_pulled_deletion_holds_unless_oa_changed_the_task_meanwhile(repo):
+    repo.store().apply(tasks.relabel, "b", ["committed"])
+    repo.commit()
+    other = clone(repo, "other")
+    repo.store("aux").apply(tasks.start, "a")
+    for key in "az":
+        other.store().apply(removal.delete, key)
+    repo.git("reset", "--hard")
+    pull(repo, other)
+    assert sorted(shown(repo)) == ["a", "b"]
+
+
+def test_a_deletion_by_hand_holds_once_it_is_committed(repo):
+    work(repo)
+    repo.commit()
+    repo.store().apply(tasks.comment, "a", "Last")
+    file = records(repo.data)
+    del file["a"]
+    save(repo, file)
+    repo.commit()
+    assert ("a" in shown(repo), notices(repo)) == (False, [])
+
+
+def test_lines_that_are_pruned_from_the_archive_by_hand_stay_out(board):
+    for key in "ab":
+        board.store().apply(tasks.close, key)
+    board.store().apply(removal.archive, 0)
+    board.project.archive.write_bytes(board.project.archive.read_bytes().splitlines()[0])
+    assert (board.store().board().archived, notices(board)) == ({"a"}, [])
+
+
+def test_a_copied_project_has_its_own_safe_copy(repo, tmp_path):
+    work(repo)
+    copied = Scratch(shutil.copytree(repo.root, tmp_path / "copied"))
+    copied.store().apply(removal.delete, "z")
+    for each in (repo, copied):
+        each.git("stash")
+    assert shown(repo).keys() - shown(copied).keys() == {"z"}
+
+
+def test_a_task_whose_line_was_damaged_keeps_its_claim_when_an_older_copy_mends_it(board):
+    old = board.data
+    work(board)
+    board.write_bytes(board.data.replace(b'"Task a"', b'"Task a'))
+    for label in "xy":
+        board.store().apply(tasks.relabel, "z", [label])
+    board.write_bytes(old)
+    assert shown(board)["a"]["assignee"] == "aux"
