@@ -44,6 +44,8 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[bytes, 
         return ours.line, False
     if base and ours.task == base.task:
         return theirs.line, False
+    if base:
+        ours, theirs = _without_going_back(ours, base), _without_going_back(theirs, base)
     older, newer = sorted((ours, theirs), key=lambda v: (taskfile.precedence(v.task), v.line))
     fields, lost = _merge_values(base.task if base else None, older, newer)
     for key in LISTS:
@@ -60,6 +62,17 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[bytes, 
     if times != fieldtimes.of_task(newer.task):
         fields[fieldtimes.KEY] = fieldtimes.stored_form(times)
     return newer.with_fields(fields).line, bool(lost)
+
+
+def _without_going_back(side: Version, base: Version) -> Version:
+    """Returns a side less the values that it has only because an older copy was committed."""
+    if not base.task.is_newer_than(side.task):
+        return side
+    since, stored = clock.seconds(side.task.updated_at), base.record
+    keys = [k for k, moment in fieldtimes.of_task(base.task).items() if moment.timestamp() > since]
+    if "status" in keys:
+        keys += [*_CLAIM, *_CLOSING]
+    return side.with_fields({key: stored.get(key, ABSENT) for key in keys})
 
 
 def _merge_values(base: Task | None, older: Version, newer: Version) -> tuple[Json, Json]:

@@ -79,6 +79,10 @@ class FileHistory:
         for commit in self.changes_since(since, *options).split("\0"):
             lines = commit.split("\n")
             removed, added = _tasks_in(lines, "-"), _tasks_in(lines, "+")
+            if not made_here and any(
+                removed[k].is_newer_than(added[k]) for k in added if k in removed
+            ):
+                continue  # Someone committed an old copy, which never had the tasks.
             for task_id in (removed.keys() & wanted.keys()) - added.keys() - found.keys():
                 if removed[task_id].created_at == wanted[task_id].created_at:
                     found[task_id] = removed[task_id]

@@ -91,6 +91,9 @@ class Task(Model):
     def finished_at(self) -> datetime | None:
         return self.closed_at or self.updated_at
 
+    def is_newer_than(self, other: "Task") -> bool:
+        return clock.seconds(self.updated_at) > clock.seconds(other.updated_at)
+
     def to_json(self) -> Json:
         data = super().to_json()
         data.setdefault("closedAt", None)

@@ -84,15 +84,15 @@ class Evidence:
         certain = {t.id for t in missing if self._had_seen(t) and self._last_edit(t) <= self.reach}
         doubtful = [task for task in missing if task.id not in certain]
         committed = self._git.removals(doubtful) if doubtful else {}
-        outdated = [t for t in doubtful if t.id in committed and _is_newer(t, committed[t.id])]
-        made_here = self._git.removals(outdated, made_here=True) if outdated else {}
+        made_here = self._git.removals(doubtful, made_here=True) if committed else {}
         for task in doubtful:
             if task.id in committed and task.id not in made_here:
                 # As in a merge, our edit outlives a removal that was made without it.
-                if not _is_newer(task, committed[task.id]):
+                if not task.is_newer_than(committed[task.id]):
                     certain.add(task.id)
-            elif self._had_seen(task) and self._gap > self._last_edit(task):
-                certain.add(task.id)
+            elif self._had_seen(task, committed=task.id in committed):
+                if self._gap > self._last_edit(task):
+                    certain.add(task.id)
         return certain
 
     def arrival(self, task_id: str) -> int:
@@ -103,29 +103,24 @@ class Evidence:
     def _last_edit(self, task: Task) -> int:
         return max((change.number for change in self.history(task.id) if change.own), default=0)
 
-    def _had_seen(self, task: Task) -> bool:
+    def _had_seen(self, task: Task, *, committed: bool = False) -> bool:
         """Whether the file descends from one that held this task."""
         if self.reach or self.arrival(task.id):
             return self.arrival(task.id) <= self.reach
+        if (latest := self._latest_known_edit) is None or latest < clock.seconds(task.created_at):
+            return False
         # The file is older than the log. Another branch's may be any age, and never had the task.
-        return self._latest_known_edit >= clock.seconds(task.created_at) and not self._git.is_stored
+        return committed or not self._git.is_stored
 
     @cached_property
-    def _latest_known_edit(self) -> float:
+    def _latest_known_edit(self) -> float | None:
         """The time of the file's latest edit that did not come from elsewhere."""
-        times = (
-            clock.seconds(task.updated_at)
-            for task in self._file.tasks.values()
-            if (known := self._known.tasks.get(task.id))
-            and clock.seconds(task.updated_at) <= clock.seconds(known.updated_at)
-        )
-        return max(times, default=float("nan"))  # No time is on either side of nan.
+        known = self._known.tasks
+        tasks = (t for t in self._file.tasks.values() if t.id in known)
+        times = [clock.seconds(t.updated_at) for t in tasks if not t.is_newer_than(known[t.id])]
+        return max(times, default=None)
 
 
 def _predates(task: Task, change: Change) -> bool:
     assert change.stamp
     return clock.seconds(task.updated_at) < clock.parse(change.stamp).timestamp()
-
-
-def _is_newer(task: Task, other: Task) -> bool:
-    return clock.seconds(task.updated_at) > clock.seconds(other.updated_at)

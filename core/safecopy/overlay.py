@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from oa_tui.core import clock
 from oa_tui.core.exchange import merge, renumber
 from oa_tui.core.exchange.merge import Side
 from oa_tui.core.exchange.renumber import Identity
@@ -124,7 +123,7 @@ class Overlay:
         gone = {task.id for task in missing if self.file.has_unreadable(task.id)}
         for task in missing:
             if (copy := archived.get(task.id)) and copy.created_at == task.created_at:
-                if clock.seconds(copy.updated_at) >= clock.seconds(task.updated_at):
+                if not task.is_newer_than(copy):
                     gone.add(task.id)
         return gone | self.evidence.removed_on_purpose([t for t in missing if t.id not in gone])
 
@@ -163,6 +162,4 @@ class Overlay:
 
 def _is_older(task: Task, record: dict[str, Any]) -> bool:
     other = taskline.parse_line(jsontext.compact(record).encode())
-    return isinstance(other, Task) and clock.seconds(task.updated_at) < clock.seconds(
-        other.updated_at
-    )
+    return isinstance(other, Task) and other.is_newer_than(task)

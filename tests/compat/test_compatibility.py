@@ -80,3 +80,15 @@ def test_an_export_restores_the_board(version, stored, scratch):
     scratch.oa("import", version / "export.json")
     assert scratch.tasks == stored.tasks
     assert scratch.project.archive.read_bytes() == stored.project.archive.read_bytes()
+
+
+def test_a_stored_project_is_protected_from_its_first_write_on(stored):
+    whole = stored.data
+    stored.write_bytes(whole.splitlines(keepends=True)[0])
+    stored.commit("An earlier state of the board")
+    stored.write_bytes(whole)
+    stored.oa("create", "The first write")
+    before = stored.oa("export")
+    stored.git("reset", "--hard")
+    stored.git("clean", "-fdx")
+    assert stored.oa("export") == before and len(before["tasks"]) == 6

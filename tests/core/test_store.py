@@ -35,7 +35,8 @@ def test_the_edited_line_keeps_its_key_order_and_unknown_fields_in_compact_json(
     scratch.store().apply(tasks.update, "a", {"priority": 0, "notes": "ü"})
     assert scratch.data.decode() == (
         '{"z":{"b":[1.50,1e3,null],"a":"\\u00e9 "},"priority":0,"id":"a",'
-        '"updatedAt":"2999-01-01T00:00:00.001Z","title":"é, \\"x\\": y","notes":"ü"}\n'
+        '"updatedAt":"2999-01-01T00:00:00.001Z","title":"é, \\"x\\": y","notes":"ü",'
+        '"changedAt":{"priority":"2999-01-01T00:00:00.001Z","notes":"2999-01-01T00:00:00.001Z"}}\n'
     )
 
 

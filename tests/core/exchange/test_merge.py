@@ -232,3 +232,11 @@ def test_many_colliding_ids_are_each_tried_once():
     sides = ([task(f"p.{n}", createdAt=day(d)) for n in range(1, 301)] for d in (1, 2))
     outcome = merge.merge(file([]), *map(file, sides), used=(used := Counting()))
     assert (len(outcome.renumbered), used.asked) == (300, 300)
+
+
+def test_an_older_copy_that_one_side_committed_undoes_nothing():
+    base = stamped(2, status="closed", labels=["kept"]) | {"closedAt": day(2)}
+    edited = base | {"title": "New", "updatedAt": day(3)}
+    result = merged([task("t", **base)], [task("t", priority=0)], [task("t", **edited)])["t"]
+    assert (result["status"], result["closedAt"], result["labels"]) == ("closed", day(2), ["kept"])
+    assert (result["title"], result["priority"]) == ("New", 0)

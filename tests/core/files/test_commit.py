@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from oa_tui.core.commands import tasks, todos
+from oa_tui.core.commands import removal, tasks, todos
 from tests.core.boards import fresh_project, refusal
 from tests.core.processes import as_ordinary_user, die, in_child, steps_of, with_fault
 from tests.support import STRESS, items, line, task
@@ -62,15 +62,20 @@ def settled(scratch, change):
     """Whether the change stands, having checked that it is all there or not there at all."""
     assert list(scratch.tasks) == ["a", "b"] and len(scratch.statuses("s")) == 1
     shown = scratch.tasks["a"]["status"]
+    seen = scratch.store().reader.snapshot()
+    assert (seen.board.task("a").status, seen.notices) == (shown, ())
     scratch.store(wait=5).apply(tasks.relabel, "b", ["later"])
     assert scratch.tasks["a"]["status"] == shown
     assert scratch.tasks["b"]["labels"] == ["earlier", "later"]
     made = ["task.updated"] * (shown == "closed")
     made += ["todo.updated"] * (scratch.statuses("s") == ["completed"])
     assert made in ([], EVENTS[change])
+    assert [todo.status for todo in seen.sessions["s"].todos] == scratch.statuses("s")
     assert [entry["event"] for entry in scratch.ledger] == ["task.updated", *made, "task.updated"]
-    left = {path.name for path in scratch.project.folder.rglob("*") if path.is_file()} - {"lock"}
-    assert left == {"project.json", "tasks.jsonl", ".gitignore", "ledger.jsonl", "s.json"}
+    left = [path.name for path in scratch.project.folder.rglob("*") if path.is_file()]
+    safe_copy = ["state.json", "tasks", "project", "changes", "removed"]
+    usual = ["project.json", "tasks.jsonl", ".gitignore", "ledger.jsonl", "s.json", "lock"]
+    assert sorted(name.partition("-")[0] for name in left) == sorted(usual + safe_copy)
     return bool(made)
 
 
@@ -216,3 +221,25 @@ def test_a_file_in_the_place_of_the_local_folder_is_named(scratch):
     scratch.write(task("a")).project.local.write_text("")
     error = refusal(scratch.store(), close_task)
     assert error.error == "io_error" and "local" in error.reason
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_readers_see_all_of_an_archiving_that_was_killed_or_none(in_git):
+    @contextmanager
+    def closed_task():
+        with project() as scratch:
+            if in_git:
+                scratch.git("init")
+            scratch.store().apply(tasks.close, "a")
+            yield scratch, lambda: scratch.store().apply(removal.archive, 0) and None
+
+    with closed_task() as (_, archive):
+        renames = [step for step, name in enumerate(steps_of(archive)) if name == "replace"]
+    outcomes = []
+    for step in renames:
+        with closed_task() as (scratch, archive):
+            assert with_fault(archive, step, die) == {"killed": True}
+            seen = scratch.store().reader.snapshot()
+            assert ("a" in seen.board.tasks) != ("a" in seen.board.archived) and not seen.problems
+            outcomes.append("a" in seen.board.archived)
+    assert outcomes == [False, True, True]

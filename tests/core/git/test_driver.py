@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.commands import removal, tasks
+from oa_tui.core.commands import recovery, removal, tasks
 from tests.support import Scratch, task
 
 
@@ -17,6 +17,12 @@ def step(repo, command, *arguments):
     result = repo.store("aux").apply(command, *arguments)
     repo.commit()
     return result
+
+
+def go_to(repo, branch):
+    """Switches, and works on that branch's own board, as a second clone would."""
+    repo.git("switch", branch)
+    repo.store().apply(recovery.accept_file)
 
 
 def child(repo, title, **fields):
@@ -36,7 +42,7 @@ def test_registering_twice_doubles_nothing(repo):
 @pytest.mark.parametrize("verb", ["merge", "rebase"])
 def test_a_close_and_a_new_title_both_survive(repo, verb, onto, other):
     step(repo, tasks.close, "t1")
-    repo.git("switch", "side")
+    go_to(repo, "side")
     step(repo, tasks.update, "t1", {"title": "Renamed"})
     repo.git("switch", onto)
     repo.git(verb, other)
@@ -57,11 +63,11 @@ def test_two_clones_that_add_the_same_child_end_with_two(repo, tmp_path):
 @pytest.mark.parametrize("upstream_first", [True, False])
 def test_a_rebase_follows_renumbered_tasks_through_later_commits(repo, upstream_first):
     def upstream():
-        repo.git("switch", "main")
+        go_to(repo, "main")
         child(repo, "Upstream")
 
     def ours():
-        repo.git("switch", "side")
+        go_to(repo, "side")
         first = child(repo, "First")
         second = child(repo, "Second", deps=[first])
         step(repo, tasks.close, first)
@@ -81,7 +87,7 @@ def test_a_rebase_follows_renumbered_tasks_through_later_commits(repo, upstream_
 
 def test_a_cycle_from_a_merge_is_flagged_and_other_work_goes_on(repo):
     step(repo, tasks.add_dependency, "t1", "t2")
-    repo.git("switch", "side")
+    go_to(repo, "side")
     step(repo, tasks.add_dependency, "t2", "t1")
     free = step(repo, tasks.create, {"title": "Free"})
     repo.git("merge", "main")
@@ -91,7 +97,7 @@ def test_a_cycle_from_a_merge_is_flagged_and_other_work_goes_on(repo):
 
 def test_archives_begun_on_both_sides_merge(repo):
     for branch, key in (("main", "t1"), ("side", "t2")):
-        repo.git("switch", branch)
+        go_to(repo, branch)
         repo.store().apply(tasks.close, key)
         step(repo, removal.archive, 0)
     repo.git("merge", "main")
@@ -110,3 +116,28 @@ def test_the_command_reports_what_it_settled(scratch):
     result = scratch.oa("merge", *(f"--{name}={name}" for name in sides))
     assert result == {"renumbered": [{"from": "a.1", "to": "a.2"}], "contested": ["a"]}
     assert (scratch.root / "current").read_text().count("\n") == 3
+
+
+@pytest.mark.parametrize("puller", ["archiver", "creator"])
+def test_a_new_task_with_the_id_of_one_that_the_other_side_archived_is_renumbered(repo, puller):
+    repo.git("clone", ".", str(repo.root.parent / "clone"))
+    (clone := Scratch(repo.root.parent / "clone")).oa("init", "--merge-driver")
+    assert child(repo, "Archived", status="closed") == child(clone, "New") == "t1.1"
+    step(repo, tasks.close, "t1")
+    step(repo, removal.archive, 0)
+    here, there = (repo, clone) if puller == "archiver" else (clone, repo)
+    here.git("pull", "--no-rebase", str(there.root), "main")
+    assert titled(here)["New"]["id"] == "t1.2"
+    exported = here.oa("export")
+    assert {"New", "Archived"} <= {t["title"] for t in exported["tasks"] + exported["archive"]}
+
+
+def test_such_a_collision_that_no_driver_saw_is_named_and_repaired(scratch):
+    later = "2025-02-01T00:00:00.000Z"
+    scratch.write(task("p.1", "Archived", status="closed")).oa("archive", "--days", "0")
+    scratch.write(task("p.1", "New", createdAt=later), task("x", blocks=["p.1"]))
+    assert (
+        scratch.refused("doctor")["check"] == scratch.refused("export")["check"] == "id_collision"
+    )
+    assert scratch.oa("doctor", "--fix")["ok"]
+    assert (titled(scratch)["New"]["id"], scratch.tasks["x"]["deps"][0]["id"]) == ("p.2", "p.2")

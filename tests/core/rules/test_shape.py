@@ -58,4 +58,5 @@ def test_optional_fields_are_left_out_instead_of_null(scratch):
     store.apply(tasks.close, id, "Done")
     store.apply(tasks.reopen, id)
     store.apply(tasks.update, id, {"assignee": None, "parentId": None, "labels": None})
-    assert scratch.tasks[id] | {"updatedAt": ""} == created | {"updatedAt": ""}
+    apart = {"updatedAt": "", "comments": []}
+    assert scratch.tasks[id] | apart == created | apart

@@ -66,7 +66,7 @@ class World:
 
     def pick(self, status=None):
         keys = [k for k, f in self.expected.items() if status in (None, f["status"])]
-        keys = sorted(set(keys) - self.unsure - {key for key, _ in self.fresh})
+        keys = [k for k in keys if k not in self.unsure and k not in dict(self.fresh)]
         return self.random.choice(keys) if keys else None
 
     def git(self, *arguments):
@@ -237,7 +237,7 @@ class World:
         self.mate.git("reset", "-q", "--hard", "origin/main")
         store = self.mate.store()
         store.apply(recovery.accept_file)
-        key = self.random.choice([None, *sorted(store.board().tasks)])
+        key = self.random.choice([None, *store.board().tasks])
         key = key or store.apply(tasks.create, {"title": self.name("Mate's ")}).id
         store.apply(tasks.relabel, key, [label := self.name("mate")])
         self.mate.commit()
@@ -273,7 +273,7 @@ class World:
 
     def label_by_hand(self, file):
         self.pop_must_work = False
-        if keys := sorted(file.keys() & self.expected.keys() - self.unsure):
+        if keys := [key for key in file if key in self.expected and key not in self.unsure]:
             file[key := self.random.choice(keys)]["labels"].append(label := self.name("hand"))
             self.fresh.append((key, label))
         save(self.repo, file)

@@ -209,3 +209,18 @@ def test_a_task_whose_line_was_damaged_keeps_its_claim_when_an_older_copy_mends_
         board.store().apply(tasks.relabel, "z", [label])
     board.write_bytes(old)
     assert shown(board)["a"]["assignee"] == "aux"
+
+
+@pytest.mark.parametrize("who", ["we", "another clone"])
+def test_an_older_copy_that_is_committed_removes_no_task(repo, who):
+    old = repo.data
+    work(repo)
+    repo.commit()
+    expected = shown(repo)
+    if who == "we":
+        repo.write_bytes(old)
+        repo.commit()
+    else:
+        (other := clone(repo, "other")).write_bytes(old)
+        pull(repo, other)
+    assert (shown(repo), notices(repo)) == (expected, ["board_behind"])
