@@ -17,7 +17,7 @@ from benchmarks.peers.peer import Peer
 from benchmarks.peers.taskwarrior import Taskwarrior
 from benchmarks.plan import Plan
 from benchmarks.sandbox import Sandbox
-from benchmarks.sections import cli, dashboard, hook, mcp, peers, scale
+from benchmarks.sections import cli, dashboard, hook, limits, mcp, peers, scale
 from benchmarks.tasks import MEDIUM, SIZES
 
 SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
@@ -26,6 +26,7 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "cli": cli.run,
     "hook": hook.run,
     "mcp": mcp.run,
+    "limits": limits.run,
     "peers": peers.run,
 }
 PEERS: dict[str, type[Peer]] = {"backlog": Backlog, "kanban": Kanban, "taskwarrior": Taskwarrior}

@@ -28,11 +28,15 @@ class Table:
         figure: Figure,
         unit: Unit = "ms",
         most: float | None = None,
+        base: tuple[str, Figure] | None = None,
     ) -> None:
+        """A figure whose target is in its own unit. `base` only adds a comparison."""
+        ratio = _divide(figure, base[1]) if base else None
+        compared = f"{ratio:.2f}x {base[0]}" if base and ratio else ""
         target = "" if most is None else f"≤ {most:g} {unit}"
         median = figure.median
         met = None if median is None or most is None else _scaled(median, unit) <= most
-        _print_figure(name, size, figure, unit, "", target, met)
+        _print_figure(name, size, figure, unit, compared, target, met)
 
     def ratio(
         self,

@@ -64,6 +64,15 @@ def chain(size: int) -> list[Task]:
     return tasks
 
 
+def nested(size: int) -> list[Task]:
+    """Open tasks, each inside the one before it. The outermost is first in the order of work."""
+    tasks = [task | {"deps": [], "priority": 2} for task in chain(size)]
+    tasks[0]["priority"] = 0
+    for container, task in pairwise(tasks):
+        task["parentId"] = container["id"]
+    return tasks
+
+
 def blockers(task: Task) -> list[str]:
     return [dep["id"] for dep in task["deps"] if dep["type"] != "related"]
 

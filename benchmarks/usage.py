@@ -14,6 +14,15 @@ def megabytes(group: int) -> float:
     return _total(group, _RESIDENT_PAGES) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
+def peak_megabytes(process: int) -> float:
+    """Return the most resident memory that one process has had."""
+    path = Path(f"/proc/{process}/status")
+    lines = path.read_text().splitlines() if path.exists() else []
+    peaks = [int(line.split()[1]) for line in lines if line.startswith("VmHWM:")]
+    require(peaks, "needs Linux's /proc, and a program that still runs")
+    return peaks[0] / 1024
+
+
 def cpu_seconds(group: int) -> float:
     return _total(group, _USER_TICKS, _SYSTEM_TICKS) / os.sysconf("SC_CLK_TCK")
 
