@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any, NoReturn
+
+from oa_tui.core.models.limits import MAX_OBJECTS, check_object_count
 
 MAX_DEPTH = 100
 BOM = b"\xef\xbb\xbf"
@@ -11,21 +14,44 @@ ABSENT: Any = object()
 """As a value for `splice`: remove this member."""
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_BRACKETS = re.compile(rf"{_STRING}?|[\[\]{{}}]".encode(), re.DOTALL)
 _SPACE = re.compile(rf"({_STRING})|[ \t\r\n]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# The first two choices pass over an escaped backslash and a whole pair.
+_HALF_PAIR = re.compile(
+    rb"\\(?:\\|u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|u((?i:d[89a-f][0-9a-f]{2})))"
+)
+_ONE_KIND = bytes.maketrans(b"{}", b"[]")
+_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+_QUOTED = re.compile(rb'"[^"]*+"?')
+_DEPTH_STEP = {ord("["): 1, ord("]"): -1}
+
+
+def _brackets(data: bytes) -> bytes:
+    """Return the brackets that lie outside strings, with braces written as square ones."""
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    structure = unescaped.translate(_ONE_KIND, _NOT_STRUCTURE)
+    # Most strings are empty by now, and `replace` drops those far faster than a pattern does.
+    return _QUOTED.sub(b"", structure.replace(b'""', b""))
 
 
 def too_deep(data: bytes) -> bool:
     if data.count(b"[") + data.count(b"{") <= MAX_DEPTH:
         return False
-    depth = 0
-    for token in _BRACKETS.finditer(data):
-        first = data[token.start()]
-        depth += (first in b"[{") - (first in b"]}")
-        if depth > MAX_DEPTH:
-            return True
-    return False
+    return max(accumulate(map(_DEPTH_STEP.__getitem__, _brackets(data))), default=0) > MAX_DEPTH
+
+
+def check_size(data: bytes) -> None:
+    """Raise ValueError, before any are built, if a record has too many objects and lists."""
+    if data.count(b"[") + data.count(b"{") > MAX_OBJECTS:
+        brackets = _brackets(data)
+        # Where it is also too deep, the depth is the likelier mistake.
+        _check_depth(brackets[:MAX_OBJECTS])
+        check_object_count(brackets.count(b"["))
+
+
+def _check_depth(data: bytes) -> None:
+    if too_deep(data):
+        raise ValueError(f"JSON is nested deeper than the limit of {MAX_DEPTH}")
 
 
 def wide_encoding(data: bytes) -> bool:
@@ -37,8 +63,7 @@ def loads(data: bytes) -> Any:
     """Parse JSON. Raises ValueError with a cause that a person can act on."""
     if wide_encoding(data):
         raise ValueError("saved as UTF-16, but it must be UTF-8")
-    if too_deep(data):
-        raise ValueError(f"JSON is nested deeper than the limit of {MAX_DEPTH}")
+    _check_depth(data)
     try:
         return json.loads(data.decode("utf-8-sig"), parse_constant=_refuse, parse_float=_finite)
     except UnicodeDecodeError as error:
@@ -59,11 +84,14 @@ def _finite(text: str) -> float:
 
 
 def loads_readable(data: bytes) -> Any:
-    """`loads`, with any half of a surrogate pair replaced: JavaScript cuts strings there."""
-    value = loads(data)
+    """Parse one record, such as a line or a request, within the limit on its objects.
+
+    Any half of a surrogate pair is replaced: JavaScript cuts strings there.
+    """
+    check_size(data)
     if b"\\ud" in data or b"\\uD" in data:
-        return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
-    return value
+        data = _HALF_PAIR.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
+    return loads(data)
 
 
 def compact(value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.base import explain
+from oa_tui.core.models.limits import MAX_OBJECTS
 from oa_tui.core.models.task import Task, tidy
 
 MAX_LINE = 8 * 1024 * 1024
@@ -13,6 +14,7 @@ CONFLICT = "git conflict marker"
 _MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 # pydantic would take a date such as 20250304 for a count of seconds.
 _BARE_DATE = re.compile(rb'At"\s*+:\s*+"[\d.+-]++"')
+_DOUBTFUL = frozenset({dict, list, float})
 _FIELD_SETS: dict[int, set[str]] = {}
 
 Entry = Task | str | None
@@ -30,6 +32,8 @@ def parse_lines(data: bytes) -> list[Entry]:
 def _parse(line: bytes) -> Entry:
     """A clean line is read wholly inside pydantic-core, several times faster than the rest."""
     if line and len(line) <= MAX_LINE:
+        if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
+            return fault
         try:
             task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
         except ValueError:
@@ -48,12 +52,21 @@ def _parse(line: bytes) -> Entry:
     return _parse_untidy(line)
 
 
+def _too_many_objects(line: bytes) -> str | None:
+    try:
+        jsontext.check_size(line)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
 def _is_plain(value: Any, depth: int = 0) -> bool:
     """In unknown fields pydantic allows NaN and great depth, which we could not write back."""
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return depth < 20 and all(_is_plain(item, depth + 1) for item in items)
-    return not isinstance(value, float) or math.isfinite(value)
+    if type(value) is float:
+        return math.isfinite(value)
+    items = value.values() if isinstance(value, dict) else value
+    doubtful = (item for item in items if type(item) in _DOUBTFUL)
+    return depth < 20 and all(_is_plain(item, depth + 1) for item in doubtful)
 
 
 def _parse_untidy(line: bytes) -> Entry:

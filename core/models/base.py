@@ -6,11 +6,20 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    PlainSerializer,
+    ValidationError,
+)
 from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema
 
 from oa_tui.core import clock
 from oa_tui.core.errors import invalid
+from oa_tui.core.models.firsterror import stop_at_first_error
 from oa_tui.core.text import shorten
 
 Json = dict[str, Any]
@@ -23,6 +32,14 @@ class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="allow", alias_generator=to_camel, defer_build=True
     )
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: type[BaseModel], handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        schema = handler(source)
+        stop_at_first_error(handler.resolve_ref_schema(schema))
+        return schema
 
     def extra(self, key: str) -> Any:
         """A field that the rules do not read, such as a task's `design` or `bookmark`."""

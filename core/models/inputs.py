@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from oa_tui.core import clock
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.base import Json, slug, without_blanks
+from oa_tui.core.models.limits import check_object_count
 from oa_tui.core.models.task import read_priority
 from oa_tui.core.text import shorten, split_list
 
@@ -46,7 +47,8 @@ def _names(value: Any) -> list[str]:
 
 def _links(value: Any) -> list[Link]:
     links: dict[tuple[str, str], None] = {}
-    for item in _expect(value, list | tuple, "a list"):
+    check_object_count(len(_expect(value, list | tuple, "a list")))
+    for item in value:
         link = {"id": item} if isinstance(item, str) else _expect(item, dict, "{id, type}")
         if unknown := link.keys() - {"id", "type"}:
             raise ValueError(f"{min(unknown)!r} is not a field of a dependency")
@@ -108,7 +110,7 @@ def check_keys(given: Mapping[str, Any], known: list[str]) -> None:
         if key not in known:
             import difflib
 
-            near = difflib.get_close_matches(str(key), known, 1)
+            near = difflib.get_close_matches(shorten(str(key)), known, 1)
             raise invalid(
                 f"{shorten(repr(key))} is not a field that can be set.",
                 f"Did you mean {near[0]!r}?" if near else f"The fields are: {', '.join(known)}.",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from oa_tui.core.models.base import Json, Model, Time, slug
+from oa_tui.core.models.limits import MAX_OBJECTS
 from oa_tui.core.text import count
 
 STAGES = ("open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration")
@@ -19,6 +20,8 @@ def _or_text(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
+_BOUNDED = Field(max_length=MAX_OBJECTS)
+"""For entries that may be bare text, which the count of objects in the JSON does not see."""
 _Text = Annotated[str, Field(pattern=r"\S")]
 Stage = Annotated[
     Literal["open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration"],
@@ -58,7 +61,9 @@ class Plan(Contract):
     total_estimated_time: str | None = None
     estimated_effort: str | None = None
     risks: tuple[str, ...] = ()
-    dependencies_needed: tuple[Annotated[Needed, _or_text("task_id")], ...] = ()
+    dependencies_needed: Annotated[
+        tuple[Annotated[Needed, _or_text("task_id")], ...], _BOUNDED
+    ] = ()
 
 
 class Check(Contract):
@@ -92,7 +97,7 @@ class TestRun(Contract):
 class Execution(Contract):
     status: str = "completed"
     summary: str = ""
-    artifacts: tuple[Annotated[Artifact, _or_text("path")], ...] = ()
+    artifacts: Annotated[tuple[Annotated[Artifact, _or_text("path")], ...], _BOUNDED] = ()
     tests_passed: bool | None = None
     tests: tuple[TestRun, ...] = ()
     diff: str = ""

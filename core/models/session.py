@@ -1,16 +1,19 @@
 """An agent session and its TODO list."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from oa_tui.core import steering
+from oa_tui.core.errors import over_limit
 from oa_tui.core.models.base import Json, Model, Time, slug, without_blanks
 
 TODO_STATUSES = ("pending", "in_progress", "completed", "cancelled")
 TODO_PRIORITIES = ("high", "medium", "low")
 MAX_TODOS = 1000
+_MAX_AGENT_TODOS = 10 * MAX_TODOS
+"""An agent's own list also holds the items that a person has removed from the one shown."""
 
 
 class Todo(Model):
@@ -62,7 +65,7 @@ class Session(Model):
     guard: Guard | None = None
     read_only: bool = False
     todo_tool_off: bool = False
-    agent_todos: tuple[Todo, ...] | None = None
+    agent_todos: Annotated[tuple[Todo, ...], Field(max_length=_MAX_AGENT_TODOS)] | None = None
     """The agent's own last list, which `todos` differs from by a person's edits."""
     told: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
@@ -129,6 +132,9 @@ def with_ids(items: list[Any]) -> list[Any]:
 
 def identify(earlier: Sequence[Todo], items: list[Json]) -> list[Json]:
     """Give items without ids those of an earlier list: matched by content, then by position."""
+    if len(items) > _MAX_AGENT_TODOS:  # Matching so many would be slow, and all for nothing.
+        reason = f"{len(items):,} TODOs is over the limit of {MAX_TODOS:,} a list."
+        raise over_limit(reason, "Split the work into tasks.", "todos", MAX_TODOS, len(items))
     chosen = {
         n: str(item["id"]) for n, item in enumerate(items) if item.get("id") not in (None, "")
     }

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field, PlainSerializer
 
 from oa_tui.core import clock
 from oa_tui.core.models.base import Json, Model, read_time, slug, without_blanks
+from oa_tui.core.models.limits import check_object_count
 from oa_tui.core.text import shorten, split_list
 
 # Other tools refuse a whole file over one value outside these, so we write no others.
@@ -128,6 +129,9 @@ def tidy(record: Json) -> Json:
     for key in ("labels", "commits"):
         if isinstance(data.get(key), str):
             data[key] = split_list(data[key])
+    # An entry that is given as just its text becomes an object here, so it counts as one.
+    lists = [data.get(key) for key in ("deps", "comments", "learnings")]
+    check_object_count(sum(len(entries) for entries in lists if isinstance(entries, list)))
     if isinstance(data.get("deps"), list):
         data["deps"] = [_tidy_dep(dep) for dep in data["deps"]]
     for key, text in (("comments", "text"), ("learnings", "content")):

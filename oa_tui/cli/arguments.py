@@ -9,8 +9,9 @@ from typing import Any, BinaryIO
 
 import click
 
-from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.errors import OaError, invalid, io_errors, over_limit
 from oa_tui.core.files import disk, jsontext
+from oa_tui.core.models.limits import MAX_INPUT
 from oa_tui.core.text import split_list
 
 Function = Callable[..., Any]
@@ -145,9 +146,13 @@ def read_bytes(path: str) -> bytes:
         if (data := disk.read(Path(path))) is None:
             raise OaError("not_found", f"There is no file {path}.", "Check the path.")
         return data
+    return _within_limit(_stdin())
+
+
+def _stdin() -> BinaryIO:
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("This reads its input from stdin; pipe it in.")
-    return _within_limit(sys.stdin.buffer)
+    return sys.stdin.buffer
 
 
 def _within_limit(stream: BinaryIO) -> bytes:
@@ -157,8 +162,17 @@ def _within_limit(stream: BinaryIO) -> bytes:
 
 
 def read_json() -> Any:
+    """Read one request from stdin. Whatever lies past the limit is never read."""
+    if len(data := _stdin().read(MAX_INPUT + 1)) > MAX_INPUT:
+        raise over_limit(
+            f"The input is over the limit of {MAX_INPUT >> 20} MB.",
+            "Send less: keep long text in a file, and name the file. `oa import` takes a board.",
+            "input_bytes",
+            MAX_INPUT,
+            len(data),
+        )
     try:
-        return jsontext.loads_readable(read_bytes("-"))
+        return jsontext.loads_readable(data)
     except ValueError as error:
         raise invalid(
             f"The input: {error}.", "Send one JSON value on stdin.", check="json"

@@ -1,0 +1,26 @@
+"""Running a program with its address space capped, as on a small machine."""
+
+import subprocess
+
+from benchmarks.capped import LAUNCHER
+from tests.support import OA
+
+MB = 1024 * 1024
+
+
+def run(scratch, *arguments, stdin=b""):
+    """Run `oa` under the cap. It must end by itself, with no traceback."""
+    command = [*LAUNCHER, OA, *arguments]
+    done = subprocess.run(command, input=stdin, cwd=scratch.root, capture_output=True, timeout=120)
+    assert done.returncode in (0, 1) and b"Traceback" not in done.stderr, done.stderr[-500:]
+    return done
+
+
+def many(unit, times):
+    """A JSON array of one item, many times over."""
+    return b"[" + b",".join([unit] * times) + b"]"
+
+
+def members(value, times):
+    """A JSON object with many keys, which all have one value."""
+    return b"{" + b",".join(b'"%x":%s' % (n, value) for n in range(times)) + b"}"
