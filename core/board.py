@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from oa_tui.core import clock, ids
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.text import some
+
+T = TypeVar("T")
 
 
 def order(task: Task) -> tuple[int, float, str]:
@@ -32,10 +34,20 @@ _SORTED: dict[str, tuple[Callable[[Task], bool], Callable[[Task], Any]]] = {
 _WORTH_PATCHING = 200
 
 
+class _Place(NamedTuple):
+    """Where a contained task stands among the containers."""
+
+    depth: int
+    top: str
+    """The last of its ancestors."""
+    in_loop: bool = False
+
+
 class Board:
     def __init__(self, tasks: Mapping[str, Task], archived: frozenset[str] = frozenset()) -> None:
         self.tasks = tasks
         self.archived = archived
+        self._inherited: dict[Callable[[Board, Task], Any], dict[str, Any]] = {}
 
     def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
         """The next state. Indexes that this one has built are patched, not built again."""
@@ -136,16 +148,56 @@ class Board:
         return [child for child in self.children(task_id) if not child.closed]
 
     def ancestors(self, task_id: str) -> list[Task]:
-        """The containers above a task, nearest first. A loop in the file ends the list."""
+        """The containers above a task, nearest first. A loop in the file ends the list.
+
+        This walks the whole chain. To ask about every task, use `depth`, `top` or `inherited`.
+        """
         chain = {task_id: None}
         while (task_id := self.containers.get(task_id, "")) and task_id not in chain:
             chain[task_id] = None
         return [self.tasks[above] for above in list(chain)[1:]]
 
-    def subtree(self, task_id: str) -> Iterator[Task]:
-        """A task and all that it contains, each container before its children."""
+    @cached_property
+    def _places(self) -> dict[str, _Place]:
+        return _places_in(self.containers)
+
+    def depth(self, task_id: str) -> int:
+        """Count the containers above a task."""
+        place = self._places.get(task_id)
+        return place.depth if place else 0
+
+    def top(self, task_id: str) -> Task | None:
+        """Return the outermost container above a task, if it has one."""
+        return self.tasks[self._places[task_id].top] if self.depth(task_id) else None
+
+    def contains_itself(self, task_id: str) -> bool:
+        """Say whether the containers above a task lead back to it, as only a damaged file's do."""
+        return task_id in self._places and self._places[task_id].in_loop
+
+    def inherited(self, task_id: str, ask: Callable[["Board", Task], T | None]) -> T | None:
+        """Return the first answer that `ask` gives for the containers above a task, nearest first.
+
+        The board keeps the answers for each `ask`, so pass a named function and not a lambda.
+        In a loop, the task is the last of its own containers.
+        """
+        known = self._inherited.setdefault(ask, {})
+        passed: set[str] = set()
+        answer: T | None = None
+        key = self.containers.get(task_id)
+        while key is not None and key not in passed and answer is None:
+            if key in known:
+                answer = known[key]
+                break
+            passed.add(key)
+            answer = ask(self, self.tasks[key])
+            key = self.containers.get(key)
+        known.update(dict.fromkeys(passed, answer))
+        return answer
+
+    def subtree(self, *task_ids: str) -> Iterator[Task]:
+        """Yield some tasks and all that they contain, once each, containers first."""
         seen: set[str] = set()
-        stack = [self.task(task_id)]
+        stack = [self.task(task_id) for task_id in reversed(task_ids)]
         while stack:
             task = stack.pop()
             if task.id not in seen:
@@ -178,7 +230,9 @@ class Board:
     def dependents(self, task_id: str) -> list[Task]:
         """The tasks that have this one as a blocking dependency, in the order of work."""
         linked = map(self.tasks.__getitem__, self._linked.get(task_id, ()))
-        found = [t for t in linked if t.id not in self.containers or task_id in self.blockers(t)]
+        found = [
+            t for t in linked if self.containers.get(t.id) != task_id or task_id in self.blockers(t)
+        ]
         return sorted(found, key=order) if len(found) > 1 else found
 
     def names(self, task_ids: Iterable[str]) -> str:
@@ -194,6 +248,26 @@ def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
         t.id: ids.get_parent_id(t.id) if t.parent_id is None else t.parent_id for t in candidates
     }
     return {key: parent for key, parent in named.items() if parent}
+
+
+def _places_in(containers: Mapping[str, str]) -> dict[str, _Place]:
+    """Work out the place of each contained task, passing each link once."""
+    places: dict[str, _Place] = {}
+    for key in containers:
+        path: dict[str, None] = {}
+        while key in containers and key not in places and key not in path:
+            path[key] = None
+            key = containers[key]
+        climbed = list(path)
+        if key in path:
+            first = climbed.index(key)
+            climbed, loop = climbed[:first], climbed[first:]
+            for position, member in enumerate(loop):
+                places[member] = _Place(len(loop) - 1, loop[position - 1], in_loop=True)
+        above = places.get(key, _Place(0, key))
+        for steps, member in enumerate(reversed(climbed), 1):
+            places[member] = _Place(above.depth + steps, above.top)
+    return places
 
 
 def _link(linked: dict[str, tuple[str, ...]], tasks: Iterable[Task]) -> None:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, order
@@ -37,14 +37,14 @@ def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | No
     tops = [root] if root else [t.id for t in board.unfinished if _is_top(board, t)]
     within = {task.id for task in board.subtree(root)} if root else board.tasks
     held = (task for task in board.in_progress if task.id in within)
-    leaves = (task for top in tops for task in board.subtree(top))
+    leaves = board.subtree(*tops)
     return next((t for group in (held, leaves) for t in group if _workable(board, actor, t)), None)
 
 
 def _is_top(board: Board, task: Task) -> bool:
     """Whether no unfinished task leads down to this one, a loop in the file aside."""
     container = board.containers.get(task.id)
-    return not container or board.is_closed(container) or task in board.ancestors(container)
+    return not container or board.is_closed(container) or board.contains_itself(task.id)
 
 
 def in_the_way(board: Board, task: Task) -> list[Task]:
@@ -85,12 +85,16 @@ def progress(board: Board, root: str | None = None) -> dict[str, int]:
 
 def inheritance(board: Board, task: Task) -> dict[str, Task]:
     """Whose context and learnings a task gets: its own, its parent's and its milestone's."""
-    above = board.ancestors(task.id)
-    chain = {"own": task} | ({"parent": above[0]} if above else {})
-    return chain | ({"milestone": above[-1]} if len(above) > 1 else {})
+    chain = {"own": task}
+    if top := board.top(task.id):
+        chain["parent"] = board.tasks[board.containers[task.id]]
+        if board.depth(task.id) > 1:
+            chain["milestone"] = top
+    return chain
 
 
-class Outline(NamedTuple):
+@dataclass(frozen=True)
+class Outline:
     """The tree that people see. It shows gates as well as containment."""
 
     tops: list[Task]
@@ -107,8 +111,21 @@ class Outline(NamedTuple):
 
     def score(self, task: Task) -> tuple[int, int]:
         """How many of the tasks below this one are closed, and how many there are."""
-        closed = [other.closed for other, depth in self.walk(task) if depth]
-        return sum(closed), len(closed)
+        return self._scores.get(task.id, (0, 0))
+
+    @cached_property
+    def _scores(self) -> dict[str, tuple[int, int]]:
+        scores: dict[str, tuple[int, int]] = {}
+        tops = [top for top in self.tops if top.id in self.below]
+        parents = [task for top in tops for task, _ in self.walk(top) if task.id in self.below]
+        for parent in reversed(parents):  # Each comes after all that is below it.
+            closed = total = 0
+            for child in self.below[parent.id]:
+                closed_below, total_below = scores.get(child.id, (0, 0))
+                closed += closed_below + child.closed
+                total += total_below + 1
+            scores[parent.id] = closed, total
+        return scores
 
     def to_json(self, task: Task, depth: int = 0) -> Json:
         check_depth(depth)

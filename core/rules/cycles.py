@@ -27,13 +27,14 @@ def _waits_on(board: Board, node: Node) -> Iterator[Node]:
             yield container, False
 
 
-def _path(board: Board, source: Node, goal: Node) -> list[Node] | None:
+def _path(board: Board, source: Node, goal: Node, component: dict[Node, Node]) -> list[Node] | None:
+    """Find the shortest way between two nodes of one knot. No such way leaves the knot."""
     came_from: dict[Node, Node | None] = {source: None}
     queue = deque([source])
     while queue and goal not in came_from:
         node = queue.popleft()
         for following in _waits_on(board, node):
-            if following not in came_from:
+            if following not in came_from and component[following] == component[goal]:
                 came_from[following] = node
                 queue.append(following)
     if goal not in came_from:
@@ -70,7 +71,9 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
     )
     component = _components(after, (target for _, target, _ in new))
     for source, target, task_id in new:
-        if component.get(source) == component[target] and (path := _path(after, target, source)):
+        if component.get(source) == component[target] and (
+            path := _path(after, target, source, component)
+        ):
             raise _refusal(task_id, _task_ids([source, *path]))
 
 
@@ -83,7 +86,7 @@ def find_all(board: Board) -> list[list[str]]:
         if knot not in loops and not board.is_closed(node[0]):
             for target in _waits_on(board, node):
                 if component[target] == knot:
-                    loops[knot] = _task_ids([node, *(_path(board, target, node) or [])])
+                    loops[knot] = _task_ids([node, *(_path(board, target, node, component) or [])])
                     break
     return list({frozenset(loop): loop for loop in loops.values()}.values())
 

@@ -29,11 +29,16 @@ def held_back(board: Board, task: Task) -> Wait | None:
     """What keeps a task waiting, apart from its own status."""
     if blockers := board.open_blockers(task):
         return Wait(task, tuple(blockers))
-    if task.id in board.containers:
-        for container in board.ancestors(task.id):
-            blockers = board.open_blockers(container)
-            if blockers or container.status == "blocked":
-                return Wait(container, tuple(blockers))
+    wait = board.inherited(task.id, _holds_back_contents)
+    if wait and wait.source.id == task.id:  # A loop in the file led back to the task.
+        return None
+    return wait
+
+
+def _holds_back_contents(board: Board, container: Task) -> Wait | None:
+    blockers = board.open_blockers(container)
+    if blockers or container.status == "blocked":
+        return Wait(container, tuple(blockers))
     return None
 
 

@@ -1,0 +1,143 @@
+"""A long chain of containers costs each reader work in proportion to its length.
+
+Work is counted in function calls, which, unlike seconds, are the same on every machine.
+"""
+
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oa_tui.cli import root
+from oa_tui.core.actor import Actor
+from oa_tui.core.insight import hierarchy
+from oa_tui.core.reader import Reader
+from oa_tui.core.rules import ready
+from oa_tui.main import FrontEnds
+from oa_tui.ui.settings import Settings
+from oa_tui.ui.state.page import Room
+from oa_tui.ui.state.scene import prepare
+from oa_tui.ui.views import board as board_view
+from oa_tui.ui.views import details, graph, listing, pulse, tree
+from tests.core.boards import board
+from tests.support import task
+
+
+def chain(size):
+    """Each task contains the next. `last` is the innermost."""
+    names = ["first", *(f"t{n}" for n in range(size - 2)), "last"]
+    return [task(name, parentId=above) for above, name in zip([None, *names], names, strict=False)]
+
+
+def held_at_the_top(size):
+    first, *rest = chain(size)
+    return [first | {"deps": [{"id": "gate"}]}, *rest, task("gate", assignee="other")]
+
+
+def loop(size):
+    first, *rest = chain(size)
+    return [first | {"parentId": "last"}, *rest]
+
+
+def half_closed(size):
+    tasks = [t | {"assignee": "other"} for t in chain(size)]
+    return [t | {"status": "closed"} if n % 2 else t for n, t in enumerate(tasks)]
+
+
+def many_knots(size):
+    """Every other task waits on the one that it contains, which makes a cycle of each pair."""
+    tasks = chain(size)
+    for outer, inner in zip(tasks[::2], tasks[1::2], strict=True):
+        outer["deps"] = [{"id": inner["id"]}]
+    return tasks
+
+
+def many_dependencies(size):
+    return [task("first"), task("last", parentId="first", blocks=[f"x{n}" for n in range(size)])]
+
+
+SHAPES = [chain, held_at_the_top, loop, half_closed, many_knots, many_dependencies]
+each_shape = pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
+
+
+def calls(work):
+    count = 0
+
+    def note(_frame, _event, _argument):
+        nonlocal count
+        count += 1
+
+    sys.setprofile(note)
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    return count
+
+
+def assert_linear(scratch, shape, work):
+    counts = []
+    for size in (10, 100, 200, 400):  # The first run pays for imports.
+        scratch.write(*shape(size))
+        counts.append(calls(work))
+    # Each doubling adds twice what the last did if the work is linear, and four times if quadratic.
+    assert counts[3] - counts[2] <= 2.3 * (counts[2] - counts[1]), counts
+
+
+@each_shape
+@pytest.mark.parametrize(
+    "command",
+    ["ready", "list", "next", "tree", "show last", "progress", "doctor", "status", "start first"],
+)
+def test_a_command_is_linear(scratch, shape, command):
+    arguments = [*command.split(), "--dir", str(scratch.root), "--as", "claude"]
+    assert_linear(scratch, shape, lambda: root.run(arguments, FrontEnds()))
+
+
+@each_shape
+def test_finding_the_next_leaf_is_linear(scratch, shape):
+    def work():
+        hierarchy.next_ready(scratch.store().board(), Actor("claude"))
+
+    assert_linear(scratch, shape, work)
+
+
+VIEWS = {
+    "board": board_view.BOARD,
+    "list": listing.LIST,
+    "tree": tree.TREE,
+    "pulse": pulse.PULSE,
+    "details": details.details("last"),
+    "why the first": graph.graph_view("first"),
+    "why the last": graph.graph_view("last"),
+}
+
+
+@each_shape
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_a_launch_and_a_view_are_linear(scratch, shape, view):
+    def work():
+        scene = prepare(Reader(scratch.project).snapshot(), Settings())
+        for lane in view.lanes(scene, Room(160, 45, columns=True)):
+            for key in lane.keys:
+                lane.draw(key, 80)
+
+    assert_linear(scratch, shape, work)
+
+
+_NUMBERS = st.integers(0, 7)
+
+
+@given(st.lists(st.tuples(_NUMBERS, st.sampled_from(["open", "open", "blocked"])), max_size=7))
+def test_the_indexes_agree_with_walking_up_from_each_task(links):
+    state = board(
+        *(task(f"t{n}", parentId=f"t{up}", status=status) for n, (up, status) in enumerate(links))
+    )
+    for key, found in state.tasks.items():
+        above = state.ancestors(key)
+        assert state.depth(key) == len(above)
+        assert state.top(key) == (above[-1] if above else None)
+        assert state.contains_itself(key) == (state.containers.get([found, *above][-1].id) == key)
+        wait = ready.held_back(state, found)
+        assert (wait and wait.source) == next((t for t in above if t.status == "blocked"), None)
