@@ -2,31 +2,11 @@
 
 import click
 
-from oa_tui.cli import output
+from oa_tui.cli import output, shells
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.commands import project
 from oa_tui.core.project import place_for_new
-
-# Bash splits `comment:add` into three words, and replaces only what follows the colon.
-_BASH_COLONS = """
-_oa_joined() {
-    local words=() i n=-1 current=0
-    for i in "${!COMP_WORDS[@]}"; do
-        if ((i > 1)) && [[ ${COMP_WORDS[i]} == : || ${COMP_WORDS[i - 1]} == : ]]; then
-            words[n]+=${COMP_WORDS[i]}
-        else
-            words[++n]=${COMP_WORDS[i]}
-        fi
-        ((i == COMP_CWORD)) && current=$n
-    done
-    COMP_WORDS=("${words[@]}") COMP_CWORD=$current
-    _oa_completion "$1"
-    if [[ ${words[current]} == *:* && $COMP_WORDBREAKS == *:* ]]; then
-        COMPREPLY=("${COMPREPLY[@]#"${words[current]%:*}:"}")
-    fi
-}
-complete -o nosort -F _oa_joined oa"""
 
 
 @command("init", "oa init", "oa init --project-id webshop --merge-driver")
@@ -57,13 +37,8 @@ def demo(call: Call) -> int:
 
 
 @command("completion", 'eval "$(oa completion bash)"', "oa completion fish | source")
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.argument("shell", type=click.Choice(list(shells.SCRIPTS)))
 def completion(call: Call, shell: str) -> None:
     """Print the script that completes commands, options and task ids."""
-    from click.shell_completion import get_completion_class
-
-    maker = get_completion_class(shell)
-    assert maker is not None
-    root = click.get_current_context().find_root().command
-    script = maker(root, {}, "oa", "_OA_COMPLETE").source() + _BASH_COLONS * (shell == "bash")
+    script = shells.SCRIPTS[shell]
     call.reply(script, lambda: output.write(script + "\n"))
