@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from oa_tui.core.errors import OaError, invalid, over_limit
 from oa_tui.core.files import jsontext
-from oa_tui.core.files.disk import MAX_FILE
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.text import shorten
+from oa_tui.mcp import lines
 
 SECONDS = 30.0
 MEMORY = 256 * 1024 * 1024
@@ -38,10 +38,13 @@ def run(
     methods: Iterable[str],
     answer: Callable[[str, list[Any]], Any],
     seconds: float = SECONDS,
+    stop: threading.Event | None = None,
 ) -> Outcome:
+    """Run a script to its end, or until `stop` is set. A call that is under way finishes first."""
     logs: list[str] = []
+    job = {"code": code, "methods": list(methods)}
     try:
-        ending = _converse({"code": code, "methods": list(methods)}, answer, seconds, logs)
+        ending = _converse(job, answer, seconds, stop or threading.Event(), logs)
         failed = "result" not in ending
         text = jsontext.compact(_failure(ending)) if failed else ending["result"]
     except OaError as error:
@@ -63,35 +66,41 @@ def _preview(text: str, size: int) -> str:
 
 
 def _converse(
-    job: Json, answer: Callable[[str, list[Any]], Any], seconds: float, logs: list[str]
+    job: Json,
+    answer: Callable[[str, list[Any]], Any],
+    seconds: float,
+    stop: threading.Event,
+    logs: list[str],
 ) -> Json:
     if find_spec("quickjs") is None:
         raise OaError(
             "io_error", "The JavaScript engine is not installed.", "Install quickjs-ng beside oa."
         )
     command = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
-    pipe, late = subprocess.PIPE, threading.Event()
+    pipe, late, cancelled = subprocess.PIPE, threading.Event(), False
     with (
         suppress(BrokenPipeError),
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child,
     ):
         assert child.stdin and child.stdout
 
-        def expire() -> None:
-            late.set()
+        def kill_when_stopped() -> None:
+            if not stop.wait(seconds):
+                late.set()
+                stop.set()
             child.kill()
 
-        deadline = threading.Timer(seconds, expire)
-        deadline.start()
+        threading.Thread(target=kill_when_stopped).start()
         try:
             reply: Json | None = job | {"seconds": seconds, "memory": MEMORY, "most": MOST_OUTPUT}
-            while not late.is_set():
+            while not stop.is_set():
                 if reply is not None:
                     child.stdin.write(json.dumps(reply).encode() + b"\n")
                     child.stdin.flush()
-                if not (line := child.stdout.readline(MAX_FILE)).endswith(b"\n"):
+                line = lines.read(child.stdout)
+                if stop.is_set() or not line.end.endswith(b"\n"):
                     break
-                if line.startswith(b'{"method"'):
+                if line.start.startswith(b'{"method"'):
                     reply = _reply(line, answer)
                 elif "log" in (message := _message(line)):
                     logs.append(message["log"])
@@ -99,23 +108,27 @@ def _converse(
                 else:
                     return message
         finally:
-            deadline.cancel()
+            cancelled = stop.is_set()
+            stop.set()
             child.kill()
     if late.is_set():
         reason = f"The script ran past the limit of {seconds:g} seconds and was stopped. {_KEPT}"
         raise OaError("timeout", reason, "Do less in one call, and look for an endless loop.")
+    if cancelled:
+        raise OaError("timeout", f"The call was cancelled. {_KEPT}", "Check what is left to do.")
     raise OaError(
         "resource_limit_exceeded", f"The JavaScript engine crashed. {_KEPT}", "Do less in one call."
     )
 
 
-def _message(line: bytes) -> Json:
+def _message(line: lines.Line) -> Json:
+    lines.check(line, "What the script sent")
     with reading("What the script sent"):
-        message: Json = jsontext.loads_readable(line)
+        message: Json = jsontext.loads_readable(line.start)
     return message
 
 
-def _reply(line: bytes, answer: Callable[[str, list[Any]], Any]) -> Json:
+def _reply(line: lines.Line, answer: Callable[[str, list[Any]], Any]) -> Json:
     try:
         call = _message(line)
         return {"value": answer(call["method"], call["args"])}

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import threading
 import time
 from functools import lru_cache, partial
 from importlib.metadata import version
@@ -17,22 +18,50 @@ from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import locate
 from oa_tui.core.reader import Reader
 from oa_tui.core.store import Store
-from oa_tui.mcp import methods, script
+from oa_tui.mcp import methods, script, wire
 
 _reader = lru_cache(maxsize=1)(Reader)
 
 
 def execute_in(
-    folder: Path, actor: Actor, code: str, seconds: float = script.SECONDS
+    folder: Path,
+    actor: Actor,
+    code: str,
+    seconds: float = script.SECONDS,
+    stop: threading.Event | None = None,
 ) -> script.Outcome:
     """Run a script as `actor`. The project is looked up each time, as it may be new."""
     warnings: dict[str, None] = {}
     project = locate(folder)
     store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
     caller = methods.Caller(store, Repo(folder), time.monotonic() + seconds)
-    outcome = script.run(code, methods.METHODS, partial(methods.dispatch, caller), seconds)
+    outcome = script.run(code, methods.METHODS, partial(methods.dispatch, caller), seconds, stop)
     notes = [outcome.console, *(f"warning: {text}" for text in list(warnings)[:20])]
     return outcome._replace(console="\n".join(filter(None, notes)))
+
+
+async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> script.Outcome:
+    """Run a script in a thread, and stop it if the client cancels the call or goes away.
+
+    The thread is always waited for, so that the server never exits in the middle of a write.
+    """
+    stop = threading.Event()
+
+    async def stop_when_cancelled() -> None:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            stop.set()
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(stop_when_cancelled)
+        try:
+            work = partial(execute_in, folder, actor, code, stop=stop)
+            outcome = await anyio.to_thread.run_sync(work)
+        except OaError as error:
+            outcome = script.failure(error)
+        group.cancel_scope.cancel()
+    return outcome
 
 
 def run(folder: Path, actor: Actor) -> int:
@@ -43,15 +72,13 @@ def run(folder: Path, actor: Actor) -> int:
     @server.tool(description=description, structured_output=False)
     async def execute(code: str, session: str | None = None) -> CallToolResult:
         caller = actor._replace(session=(session or "").strip() or own_session)
-        try:
-            outcome = await anyio.to_thread.run_sync(execute_in, folder, caller, code)
-        except OaError as error:
-            outcome = script.failure(error)
+        outcome = await _execute_until_cancelled(folder, caller, code)
         texts = [outcome.text, *[f"console:\n{outcome.console}"] * bool(outcome.console)]
         return CallToolResult(
             content=[TextContent(type="text", text=t) for t in texts], is_error=outcome.failed
         )
 
     gc.enable()
+    wire.limit_stdin()
     server.run("stdio")
     return 0

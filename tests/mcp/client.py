@@ -25,6 +25,10 @@ class Agent:
     def call(self, code, **arguments):
         return self._portal.call(self._client.call_tool, "execute", {"code": code} | arguments)
 
+    def begin(self, code):
+        """Start a call without waiting. Cancelling the future that this returns cancels it."""
+        return self._portal.start_task_soon(self._client.call_tool, "execute", {"code": code})
+
     def run(self, code, **arguments):
         """What a script that must succeed returns."""
         answer = self.call(code, **arguments)
@@ -44,14 +48,15 @@ class Agent:
 
 
 @contextmanager
-def connected(home, name="claude"):
+def connected(home, name="claude", launcher=()):
     """A server that acts as `name`, with `home` as its own empty folder."""
     (home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.invalid\n")
     (home / "empty").mkdir()
     (link := home / "project").symlink_to(home / "empty")
+    command, *arguments = *launcher, OA, "mcp", "--as", name, "--dir", str(link)
     server = StdioServerParameters(
-        command=OA,
-        args=["mcp", "--as", name, "--dir", str(link)],
+        command=command,
+        args=arguments,
         env={"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"},
         cwd=home,
     )
