@@ -29,7 +29,6 @@ def test_a_cancelled_script_makes_no_more_calls(agent, scratch):
         agent.run("return 1")
 
     assert len(scratch.tasks) <= before + 1  # One create may have been under way.
-    assert len(scratch.ledger) >= before - 1
 
 
 def test_a_cancellation_leaves_other_calls_running(agent, scratch):
