@@ -4,6 +4,7 @@ Work is counted in function calls, which, unlike seconds, are the same on every 
 """
 
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -15,7 +16,9 @@ from oa_tui.core.insight import hierarchy
 from oa_tui.core.reader import Reader
 from oa_tui.core.rules import ready
 from oa_tui.main import FrontEnds
+from oa_tui.mcp import methods
 from oa_tui.ui.settings import Settings
+from oa_tui.ui.state import columns
 from oa_tui.ui.state.page import Room
 from oa_tui.ui.state.scene import prepare
 from oa_tui.ui.views import board as board_view
@@ -124,6 +127,22 @@ def test_a_launch_and_a_view_are_linear(scratch, shape, view):
                 lane.draw(key, 80)
 
     assert_linear(scratch, shape, work)
+
+
+def test_listing_over_mcp_is_linear(scratch):
+    def work():
+        methods.dispatch(methods.Caller(scratch.store(), None, 0), "tasks.list", [{"depth": 2}])
+
+    assert_linear(scratch, chain, work)
+
+
+def test_grouping_by_epic_and_patching_the_columns_are_linear(scratch):
+    def work():
+        scene = replace(prepare(Reader(scratch.project).snapshot(), Settings()), group="epic")
+        listing.LIST.lanes(scene, Room(160, 45))
+        columns.patch(scene.columns, scene.board, scratch.store().board(), scene.board.tasks)
+
+    assert_linear(scratch, chain, work)
 
 
 _NUMBERS = st.integers(0, 7)

@@ -47,6 +47,12 @@ def test_the_fullest_line_that_we_could_write_opens_whole(scratch):
     assert (len(tasks["a"]["deps"]), warnings) == (times, [])
 
 
+def test_a_huge_list_of_missing_dependencies_is_one_finding(scratch):
+    scratch.write(task("a", deps=[f"{n:x}x" for n in range(300_000)]))
+    [problem] = json.loads(capped.run(scratch, "doctor", "--json").stdout)["problems"]
+    assert "299,997 more" in problem["message"]
+
+
 def test_a_record_may_have_as_many_objects_as_the_limit():
     assert len(jsontext.loads_readable(many(b"{}", MAX_OBJECTS - 1))) == MAX_OBJECTS - 1
     assert jsontext.loads_readable(many(rb'"\\\"{["', MAX_OBJECTS))[0] == '\\"{['

@@ -1,5 +1,6 @@
 """What is wrong with a project: damaged files, and rules that others' writes have broken."""
 
+from collections import defaultdict
 from functools import lru_cache
 
 from oa_tui.core import clock
@@ -11,6 +12,8 @@ from oa_tui.core.text import some
 
 _TASKS = "tasks.jsonl"
 SESSION = "session "
+_MISSING_LISTED = 20
+"""A task with more missing dependencies than this gets one finding for them all."""
 
 FIXABLE = ("conflict_markers", "duplicate_id", "id_collision", "board_behind")
 """The kinds that a repair can settle."""
@@ -67,10 +70,16 @@ def _broken_links(board: Board) -> list[Problem]:
         Problem("cycle", _TASKS, f"a cycle: {cycles.show(loop)}", task_id=loop[0])
         for loop in cycles.find_all(board)
     ]
+    lacking = defaultdict[str, list[str]](list)
     for missing in sorted(key for key in board.depended_on() if key not in board):
         for task in (task for task in board.dependents(missing) if not task.closed):
-            message = f"{task.id} waits on {missing}, which does not exist"
-            found.append(Problem("missing_dependency", _TASKS, message, task_id=task.id))
+            lacking[task.id].append(missing)
+    for task_id, keys in lacking.items():
+        if len(keys) > _MISSING_LISTED:
+            messages = [f"{task_id} waits on {some(keys)}, which do not exist"]
+        else:
+            messages = [f"{task_id} waits on {key}, which does not exist" for key in keys]
+        found += [Problem("missing_dependency", _TASKS, text, task_id=task_id) for text in messages]
     for task_id, container in sorted(board.containers.items()):
         if board.is_closed(container) and not board.is_closed(task_id):
             message = f"{task_id} is unfinished, but its container {container} is closed"

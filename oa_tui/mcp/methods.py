@@ -4,9 +4,9 @@ import inspect
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from oa_tui.core.commands import proposals, removal, tasks, todos, workflow
 from oa_tui.core.errors import invalid
@@ -83,7 +83,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
         for task in among
         if wanted.completed in (None, task.closed)
         and wanted.ready in (None, ready.is_ready(board, task))
-        and depth in (None, min(2, len(board.ancestors(task.id))))
+        and depth in (None, min(2, board.depth(task.id)))
     ]
 
 
@@ -211,7 +211,9 @@ def _read_todos(caller: Caller) -> list[Json]:
 
 
 @method("todos.write")
-def _write_todos(caller: Caller, items: list[Json] | Json) -> list[Json]:
+def _write_todos(
+    caller: Caller, items: Annotated[list[Json], Field(fail_fast=True)] | Json
+) -> list[Json]:
     given = items.get("todos") if isinstance(items, dict) else items
     return [todo.to_json() for todo in caller.store.apply(todos.write, caller.session, given).todos]
 

@@ -68,7 +68,7 @@ def plain(board: Board, task: Task) -> Json:
         **{key: stored.get(key) for key in ("startedAt", "createdAt", "updatedAt")},
         "result": task.close_reason,
         "commitSha": task.commits[-1] if task.commits else None,
-        "depth": len(board.ancestors(task.id)),
+        "depth": board.depth(task.id),
         "effectivelyBlocked": not task.closed and not ready.is_ready(board, task),
     } | {key: value for key, value in optional.items() if value}
 

@@ -33,6 +33,7 @@ ARGUMENTS = {
     "many objects": (create("labels: Array(2e6).fill({})"), "limit of 320,000"),
     "many wrong items": (create("labels: Array(3e6).fill(0)"), "labels.0: should be"),
     "many unknown fields": (create(f"...{MANY_KEYS}"), "600,001 fields"),
+    "many wrong TODOs": ("await todos.write(Array(3e6).fill(0))", "should be an object"),
     "a long error": ("throw 'x'.repeat(30e6)", "limit of 8 MB"),
 }
 

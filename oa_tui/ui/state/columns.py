@@ -39,7 +39,7 @@ def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) ->
         return build(new)
     reached = {*changed, *(task.id for key in changed for task in new.dependents(key))}
     for board in (old, new):
-        reached |= {t.id for key in reached & board.tasks.keys() for t in board.subtree(key)}
+        reached |= {task.id for task in board.subtree(*(reached & board.tasks.keys()))}
     if len(reached) > _WORTH_PATCHING:
         return build(new)
     patched = Columns(*(column.copy() for column in columns))

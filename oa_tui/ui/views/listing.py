@@ -34,7 +34,7 @@ def _epic(board: Board, task: Task) -> list[str]:
     gates = (
         board.tasks[d.id] for d in task.deps if d.type == "parent-child" and d.id in board.tasks
     )
-    top = next(reversed(board.ancestors(task.id)), None) or next(gates, None)
+    top = board.top(task.id) or next(gates, None)
     own = task if task.type == "epic" or board.children(task.id) else None
     return [epic.title] if (epic := top or own) else []
 
