@@ -3,17 +3,31 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.git import environment
 from oa_tui.core.text import headline, shorten, some
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
 _BOARD = ":(top,glob)**/.openagents/**"
-_SECONDS = 600
+NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
+"""Settings with which git runs none of a repository's hooks."""
+SECONDS = 600
+"""How long one git command, or one hook, may take."""
+
+# The user's own values for these would change the answers that we read.
+_SETTINGS = ("core.quotePath=false", "diff.relative=false", "diff.ignoreSubmodules=none")
+_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
+_UNDER_WAY = {
+    "MERGE_HEAD": "A merge",
+    "CHERRY_PICK_HEAD": "A cherry-pick",
+    "REVERT_HEAD": "A revert",
+    "rebase-apply/applying": "`git am`",
+}
 
 
 def branch_for(task_id: str) -> str:
@@ -25,37 +39,76 @@ def branch_for(task_id: str) -> str:
     return "task/" + re.sub(r"[^\w.-]|\.(?=\.|$|lock$)|^\.", escape, task_id)
 
 
-class Repo:
-    def __init__(self, folder: Path, settings: tuple[str, ...] = ()) -> None:
-        self.folder = folder
-        self._settings = [
-            word for each in ("core.quotePath=false", *settings) for word in ("-c", each)
-        ]
+def _text(output: bytes) -> str:
+    return output.decode(errors="replace").replace("\r\n", "\n")
 
-    def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        quiet = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
-        command = ["git", *self._settings, *arguments]
+
+class Repo:
+    """Runs git in one folder, which alone decides the repository that it acts on."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: tuple[str, ...] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self.folder = folder
+        self._settings = settings
+        self._variables = dict(variables or {})
+
+    def at(self, folder: Path) -> "Repo":
+        """Return a repository with the same settings in another folder."""
+        return Repo(folder, self._settings, self._variables)
+
+    def with_variables(self, variables: Mapping[str, str]) -> "Repo":
+        """Return this repository with more environment variables for git and its hooks."""
+        return Repo(self.folder, self._settings, {**self._variables, **variables})
+
+    def attempt_bytes(
+        self, *arguments: str, stdin: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git, and return its exit status and its output as it came."""
+        settings = [word for each in (*_SETTINGS, *self._settings) for word in ("-c", each)]
+        command = ["git", *settings, *arguments]
         try:
             return subprocess.run(
                 command,
                 cwd=self.folder,
-                env=os.environ | quiet,
+                env=environment.for_children() | _VARIABLES | self._variables,
                 input=stdin,
                 capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
+                timeout=SECONDS,
             )
-        except (OSError, subprocess.TimeoutExpired) as failure:
-            return subprocess.CompletedProcess(command, 127, "", str(failure))
+        except (OSError, ValueError, subprocess.TimeoutExpired) as failure:
+            return subprocess.CompletedProcess(command, 127, b"", os.fsencode(str(failure)))
+
+    def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        """Run git, and return its exit status and its output as text."""
+        done = self.attempt_bytes(*arguments, stdin=stdin.encode(errors="replace"))
+        return subprocess.CompletedProcess(
+            done.args, done.returncode, _text(done.stdout), _text(done.stderr)
+        )
 
     def run(self, *arguments: str, stdin: str = "") -> str:
-        done = self.attempt(*arguments, stdin=stdin)
+        """Run git and return its output. A failure raises."""
+        return _text(self._output(arguments, stdin)).rstrip("\n")
+
+    def names(self, *arguments: str) -> list[str]:
+        """Run git with `-z` among the arguments, and return its fields as exact file names."""
+        return os.fsdecode(self._output(arguments)).split("\0")[:-1]
+
+    def path(self, *question: str) -> Path:
+        """Ask `git rev-parse` for a path, and return it as an absolute one."""
+        answer = os.fsdecode(self._output(("rev-parse", *question))).removesuffix("\n")
+        return (self.folder / answer).resolve()
+
+    def _output(self, arguments: tuple[str, ...], stdin: str = "") -> bytes:
+        done = self.attempt_bytes(*arguments, stdin=stdin.encode(errors="replace"))
         if done.returncode:
-            said = shorten((done.stderr.strip() or done.stdout.strip()), 1500)
+            said = shorten(_text(done.stderr.strip() or done.stdout.strip()), 1500)
             remedy = "Put that right in git, then try again."
             raise OaError("io_error", f"git {arguments[0]} failed: {said}", remedy, check="git")
-        return done.stdout.rstrip("\n")
+        return done.stdout
 
     def ask(self, *arguments: str) -> str | None:
         """Git's answer, or None when it has none."""
@@ -75,6 +128,17 @@ class Repo:
             )
         return self
 
+    def top(self) -> Path:
+        return self.path("--show-toplevel")
+
+    def git_folder(self) -> Path:
+        """Return git's folder for this checkout alone, which holds its HEAD and index."""
+        return self.path("--git-dir")
+
+    def common_folder(self) -> Path:
+        """Return git's folder that all checkouts of the repository share."""
+        return self.path("--git-common-dir")
+
     def head(self) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
 
@@ -87,15 +151,30 @@ class Repo:
         return self.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
 
     def worktree_of(self, branch: str) -> Path | None:
-        """Where a branch is checked out."""
-        for entry in self.run("worktree", "list", "--porcelain").split("\n\n"):
+        """Return the top folder of the checkout that has a branch, unless it has been deleted."""
+        if self.branch() == branch:
+            return self.top()
+        listing = os.fsdecode(self._output(("worktree", "list", "--porcelain")))
+        for entry in listing.split("\n\n"):
             if f"branch refs/heads/{branch}" in (lines := entry.split("\n")):
-                return Path(lines[0].removeprefix("worktree "))
+                folder = Path(lines[0].removeprefix("worktree "))
+                if folder.is_dir():
+                    return self.at(folder).top()
         return None
 
     def changed_files(self) -> list[str]:
-        status = self.run("status", "--porcelain", "--untracked-files=normal", "--", *WORK)
+        """List what is uncommitted in the whole checkout, apart from the board."""
+        everything = ("--untracked-files=normal", "--ignore-submodules=none", "--no-renames")
+        status = self.run("status", "--porcelain", *everything, "--", *WORK)
         return [line[3:] for line in status.split("\n") if line]
+
+    def require_nothing_under_way(self) -> None:
+        """Refuse in the middle of a merge or the like, or with conflicts unresolved."""
+        folder = self.git_folder()
+        found = [what for name, what in _UNDER_WAY.items() if (folder / name).exists()]
+        if found or self.run("ls-files", "--unmerged", "--", ":/"):
+            reason = f"{found[0] if found else 'A merge'} is under way in {self.top()}."
+            raise OaError("conflict", reason, "Finish it first.", check="git")
 
     def require_clean(self) -> None:
         if changed := self.changed_files():
@@ -115,12 +194,12 @@ class Repo:
     def stage_work(self) -> bool:
         """Stage every change but the board's. Returns whether there is any."""
         self.run("add", "--all", "--", *WORK)
-        return bool(self.run("diff", "--cached", "--name-only", "--", *WORK))
+        staged = ("diff", "--cached", "--name-only", "--ignore-submodules=none")
+        return bool(self.run(*staged, "--", *WORK))
 
     def commit_work(self, message: str) -> str | None:
         """Commit every change but the board's, and return HEAD. Nothing to commit is fine."""
-        if self.run("ls-files", "--unmerged") or self.ask("rev-parse", "--verify", "MERGE_HEAD"):
-            raise OaError("conflict", "A merge is under way here.", "Finish it first.", check="git")
+        self.require_nothing_under_way()
         if self.stage_work():
             text = message.replace("\0", "")
             with self._board_unstaged():

@@ -15,6 +15,7 @@ from oa_tui.core import program
 from oa_tui.core.commands.proposals import parse_result
 from oa_tui.core.errors import ErrorKind, OaError, invalid
 from oa_tui.core.files import configfile, disk, jsontext
+from oa_tui.core.git.environment import for_children
 from oa_tui.core.git.worktrees import checkout_of
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import ProjectConfig
@@ -119,7 +120,8 @@ class Adapter:
         limits, began = self.worker.limits, time.monotonic()
         own_deadline = began + limits.max_execution_time_minutes * 60
         with tempfile.TemporaryDirectory(prefix="oa-home-", ignore_cleanup_errors=True) as home:
-            environment = {k: v for k, v in os.environ.items() if not k.startswith(("OA_", "TMUX"))}
+            inherited = for_children()
+            environment = {k: v for k, v in inherited.items() if not k.startswith(("OA_", "TMUX"))}
             if limits.sandbox:
                 checkout = checkout_of(self.project.root)
                 command = sandbox.wrap(

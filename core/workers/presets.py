@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.git.environment import for_children
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.proposal import Contract, Plan, Review
 from oa_tui.core.workers import package
@@ -77,6 +78,7 @@ class Preset:
             done = subprocess.run(
                 command,
                 input="\n\n".join(parts),
+                env=for_children(),
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from oa_tui.core.errors import OaError
+from oa_tui.core.git.environment import for_children
 from oa_tui.core.models.manifest import Limits, Manifest
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
@@ -91,7 +92,8 @@ def _toolchains() -> Iterator[Path]:
 
 
 def environment(manifest: Manifest, home: Path) -> dict[str, str]:
-    passed = {name: os.environ[name] for name in (*_PASSED, *manifest.env) if name in os.environ}
+    inherited = for_children()
+    passed = {name: inherited[name] for name in (*_PASSED, *manifest.env) if name in inherited}
     return passed | {"HOME": str(home), "TMPDIR": str(home / "tmp")}
 
 

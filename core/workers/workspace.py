@@ -7,7 +7,8 @@ from typing import Literal
 
 from oa_tui.core.errors import invalid, io_errors, over_limit
 from oa_tui.core.files.names import file_name
-from oa_tui.core.git.repo import WORK, Repo, branch_for
+from oa_tui.core.git import submodules
+from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.models.manifest import Limits
 from oa_tui.core.models.proposal import Artifact
 from oa_tui.core.project import Project
@@ -15,7 +16,8 @@ from oa_tui.core.project import Project
 _MOST_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
 # A worker can write hook scripts into the tree, and our git runs outside its sandbox.
-_NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
+# A new worktree has no submodules checked out, and `reset` fails if it is told to enter them.
+_SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
 def place(project: Project, task_id: str) -> Path:
@@ -24,7 +26,7 @@ def place(project: Project, task_id: str) -> Path:
 
 class Workspace:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
-        self._home = Repo(project.root, _NO_HOOKS).require()
+        self._home = Repo(project.root, _SETTINGS).require()
         self._default = f"refs/heads/{default_branch}"
         self.branch = branch_for(task_id)
         self.top = place(project, task_id)
@@ -40,7 +42,7 @@ class Workspace:
         if not (self.top / ".git").is_file():
             reason = "The worker removed or replaced its workspace's .git."
             raise invalid(reason, "Run `oa work` to try again in a new workspace.")
-        return Repo(self.top, _NO_HOOKS)
+        return Repo(self.top, _SETTINGS)
 
     def open(self) -> "Workspace":
         if not self._is_sound():
@@ -66,12 +68,8 @@ class Workspace:
 
     def drop_submodules(self) -> None:
         """Our git would look into one, and run what a sandboxed worker put in its settings."""
-        for entry in self._fields("ls-files", "--stage"):
-            inner = self.top / entry.partition("\t")[2]
-            if entry.startswith("160000") and inner.resolve() == inner and inner.is_dir():
-                with io_errors("empty", inner):
-                    shutil.rmtree(inner)
-                    inner.mkdir()
+        for folder in submodules.folders(self.repo).values():
+            _empty(folder)
 
     def catch_up(self) -> None:
         """Merge the default branch in. Conflicts are committed as they are, for the worker."""
@@ -92,6 +90,9 @@ class Workspace:
         """Drop whatever is not committed, such as what a test run left."""
         self.repo.run("reset", "--quiet", "--hard")
         self.repo.run("clean", "--quiet", "-ffd")
+        for folder in submodules.folders(self.repo).values():
+            if not submodules.is_checked_out(folder):
+                _empty(folder)
 
     @property
     def base(self) -> str:
@@ -107,6 +108,7 @@ class Workspace:
             raise invalid(
                 f"The worker made a git repository of its own in {nested[0]}.", "Remove it."
             )
+        submodules.require_committed(self.repo)
         paths = {*new, *self._fields("diff", "--name-only", "--no-renames", self.base)}
         if len(paths) > (most := limits.max_files_per_task):
             reason = f"The worker changed {len(paths):,} files, and its limit is {most:,}."
@@ -151,6 +153,12 @@ class Workspace:
             f"\n… cut here; the whole of it is on {self.branch}" if len(text) > _MOST_DIFF else ""
         )
         return text[:_MOST_DIFF] + more
+
+
+def _empty(folder: Path) -> None:
+    with io_errors("empty", folder):
+        shutil.rmtree(folder)
+        folder.mkdir()
 
 
 def _megabytes(path: Path) -> float:
