@@ -33,18 +33,31 @@ def approve(store: Store, text: str, edited: Plan | None = None) -> Proposal:
         proposal = store.apply(_open_proposal, text)
         merged: list[str] = []
         if isinstance(move := proposal.typed, Move) and move.to_stage == "integration":
-            store.rehearse(_approve, proposal.id, edited, [])
-            task, config = store.board().task(proposal.task_id), store.reader.config()
-            repo = Repo(store.project.root).require()
-            message = f"Merge {workflow.commit_message(task, None)}"
-            merged = [integration.merge(repo, move.commit or "", config.default_branch, message)]
-            if config.allow_push and (
-                trouble := integration.push(
-                    repo, config.default_branch, force=config.allow_force_push
-                )
-            ):
-                store.warn(trouble)
+            merged = [_integrate(store, proposal, move, edited)]
         return store.apply(_approve, proposal.id, edited, merged)
+
+
+def _integrate(store: Store, proposal: Proposal, move: Move, edited: Plan | None) -> str:
+    """Merge a move's commit and push it where that is allowed. Returns the commit."""
+
+    def check_rules() -> None:
+        store.rehearse(_approve, proposal.id, edited, [])
+
+    check_rules()
+    task, config = store.board().task(proposal.task_id), store.reader.config()
+    commit = integration.merge(
+        store.project,
+        move.commit or "",
+        config.default_branch,
+        f"Merge {workflow.commit_message(task, None)}",
+        # The task may change while the merge's hooks run.
+        check=lambda _merged_tree: check_rules(),
+    )
+    if config.allow_push:
+        repo = Repo(store.project.root)
+        if trouble := integration.push(repo, config.default_branch, force=config.allow_force_push):
+            store.warn(trouble)
+    return commit
 
 
 def reject(store: Store, text: str, feedback: str) -> Proposal:

@@ -91,7 +91,7 @@ def test_nothing_is_merged_when_the_rules_refuse_the_close(ready):
 def test_a_kill_after_the_merge_is_finished_by_approving_again(ready):
     def killed():
         merge = decisions.integration.merge
-        decisions.integration.merge = lambda *arguments: (merge(*arguments), die())
+        decisions.integration.merge = lambda *given, **named: (merge(*given, **named), die())
         ready.approve()
 
     assert in_child(killed) == {"killed": True}

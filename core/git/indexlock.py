@@ -1,0 +1,86 @@
+"""Holding git's own lock on a checkout's index, in a way that we can recognise after a crash."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import lock
+from oa_tui.core.git.repo import Repo
+
+_OURS = b"oa is fast-forwarding this checkout. If it was killed, repeat the merge.\n"
+
+
+class LockedIndex:
+    """A checkout's index that git cannot change, and a copy of it for us to work on."""
+
+    def __init__(self, checkout: Repo, git_folder: Path) -> None:
+        self._real, self._copy = git_folder / "index", git_folder / "oa-index"
+        self.repo = checkout.with_variables({"GIT_INDEX_FILE": str(self._copy)})
+        """Runs git in the checkout, on the copy."""
+
+    def copy_afresh(self) -> None:
+        self.discard_copy()
+        if self._real.exists():
+            # Git compares files' times with that of the index, so the copy keeps it.
+            shutil.copy2(self._real, self._copy)
+
+    def install_copy(self) -> None:
+        self._copy.replace(self._real)
+
+    def discard_copy(self) -> None:
+        self._copy.unlink(missing_ok=True)
+        self._copy.with_suffix(".lock").unlink(missing_ok=True)
+
+
+@contextmanager
+def held(checkout: Repo) -> Iterator[LockedIndex]:
+    """Take `index.lock`. The caller holds the checkout's lock, so one of ours is left over."""
+    git_folder = checkout.git_folder()
+    path, index = git_folder / "index.lock", LockedIndex(checkout, git_folder)
+    give_up = time.monotonic() + lock.default_wait()
+    while not _take(path):
+        if time.monotonic() >= give_up:
+            raise OaError(
+                "timeout",
+                f"Another git command holds {path}. Nothing was changed.",
+                "Try again when it has finished. If no git is running, remove that file.",
+                check="git",
+            )
+        time.sleep(0.02)
+    try:
+        index.copy_afresh()
+        yield index
+    finally:
+        index.discard_copy()
+        path.unlink(missing_ok=True)
+
+
+def _take(path: Path) -> bool:
+    try:
+        file = path.open("xb", buffering=0)
+    except FileExistsError:
+        return _is_ours(path)
+    with file:
+        try:
+            file.write(_OURS)
+        except OSError:
+            # On a full disk. Left empty, it would pass for another git's lock.
+            path.unlink()
+            raise
+    return True
+
+
+def remove_leftovers(common_folder: Path) -> None:
+    """Remove our locks in every checkout. The caller knows that no fast-forward is running."""
+    for path in (common_folder / "index.lock", *common_folder.glob("worktrees/*/index.lock")):
+        if _is_ours(path):
+            path.unlink()
+
+
+def _is_ours(path: Path) -> bool:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return file.read(len(_OURS)) == _OURS
+    return False
