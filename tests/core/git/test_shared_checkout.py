@@ -51,6 +51,20 @@ def test_of_racing_starts_one_wins_and_keeps_its_branch(shop, ids, attempt):
     assert [t["session"] for t in shop.tasks.values() if "session" in t] == [winner["session"]]
 
 
+def test_a_start_that_is_overtaken_does_not_delete_the_branch(shop, tmp_path, monkeypatch):
+    pause = Pause(tmp_path)
+    # `git status` calls this, after `start` has seen that the task is free and has no branch.
+    hook(shop, "fsmonitor", f"{pause.script}; exit 1")
+    shop.git("config", "core.fsmonitor", ".git/hooks/fsmonitor")
+    with running(shop, "start", "a", "--session", "slow") as slow:
+        pause.wait()
+        monkeypatch.setenv("OA_LOCK_TIMEOUT", "0.1")
+        quick = shop.run("start", "a", "--session", "quick")
+        pause.resume()
+        assert sorted([slow.wait(), quick.returncode]) == [0, 1]
+    assert shop.git("branch", "--show-current") == shop.tasks["a"]["bookmark"]
+
+
 def test_racing_completes_make_one_commit(shop):
     shop.oa("start", "a")
     write(shop.root, {"app.py": "work"})
