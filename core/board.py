@@ -1,6 +1,5 @@
 """One immutable state of the board, with the indexes that rules and views share."""
 
-import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -82,25 +81,6 @@ class Board:
         if task := self.tasks.get(task_id):
             return task
         raise no_such_task(task_id, archived=task_id in self.archived)
-
-    def resolve(self, text: str) -> str:
-        """The id that `text` is, or is a unique part of."""
-        if text in self.tasks or text in self.archived or not text:
-            return self.task(text).id
-        # The id of a deleted child, `m.1`, must not come to mean its sibling `m.10`.
-        part = re.compile(re.escape(text) + r"(?!\d)" * bool(re.search(r"\.\d+$", text)), re.I)
-        matches = list(filter(part.search, self.tasks))
-        # Every part of an id is also a part of its children's, so they do not count against it.
-        found = set(matches)
-        matches = [match for match in matches if ids.get_parent_id(match) not in found]
-        if len(matches) > 1:
-            raise OaError(
-                "validation_failed",
-                f"{text} could mean {some(matches, 5)}.",
-                "Give more of the id.",
-                check="ambiguous_id",
-            )
-        return self.task(matches[0] if matches else text).id
 
     def is_closed(self, task_id: str) -> bool:
         task = self.tasks.get(task_id)

@@ -49,11 +49,14 @@ def finish(
     _learn(draft, task_id, learnings, None)
     if above:
         _learn(draft, above[0].id, learnings, task_id)
+    board, closed = draft.board, task_id
     for container in above:
-        board = draft.board
-        if not ready.is_ready(board, container) or board.unfinished_children(container.id):
+        unfinished = [
+            child for child in board.unfinished_children(container.id) if child.id != closed
+        ]
+        if unfinished or not ready.is_ready(board, container):
             break
-        tasks.close(draft, container.id)
+        closed = tasks.close(draft, container.id).id
     return draft.task(task_id)
 
 

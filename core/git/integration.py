@@ -13,6 +13,7 @@ from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import lock
 from oa_tui.core.git import fastforward, hooks
 from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.git.worktrees import MERGE_PREFIX
 from oa_tui.core.project import Project
 from oa_tui.core.text import shorten, some
 
@@ -124,7 +125,7 @@ def _failed(branch: str, cause: str) -> OaError:
 def _worktree(project: Project, commit: str, user_hooks: Path) -> Iterator[Repo]:
     """Check a commit out on a detached HEAD, for as long as the block runs."""
     # The name is new each time, as the git of a killed merge may still be running in the last.
-    top = _worktrees_folder(project) / f"oa-merge-{os.urandom(6).hex()}"
+    top = _worktrees_folder(project) / f"{MERGE_PREFIX}{os.urandom(6).hex()}"
     our_hooks = top.with_suffix(".hooks")
     try:
         with io_errors("create", top):
@@ -144,7 +145,7 @@ def _worktrees_folder(project: Project) -> Path:
 def _remove_worktrees(project: Project) -> None:
     """Remove our worktrees and git's records of them. `git worktree` refuses a half-made one."""
     records = Repo(project.root).common_folder() / "worktrees"
-    for folder in _worktrees_folder(project).glob("oa-merge-*"):
+    for folder in _worktrees_folder(project).glob(f"{MERGE_PREFIX}*"):
         shutil.rmtree(records / folder.name, ignore_errors=True)
         shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):

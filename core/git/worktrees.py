@@ -9,6 +9,8 @@ from typing import NamedTuple
 from oa_tui.core.files.names import file_name
 
 FOLDER = ".openagents"
+MERGE_PREFIX = "oa-merge-"
+"""Starts the name of a worktree that oa makes for one merge."""
 SAFE_STATE = "state.json"
 _FALSE = ("false", "no", "off", "f", "n", "0")
 """What `ProjectConfig` reads as false."""
@@ -40,6 +42,7 @@ class Checkout(NamedTuple):
     def linked(self) -> dict[str, Path]:
         """Each linked worktree's top folder, by git's name for it, which outlasts a move."""
         links = sorted((self.common / "worktrees").glob("*/gitdir"))
+        links = [link for link in links if not link.parent.name.startswith(MERGE_PREFIX)]
         return {link.parent.name: (link.parent / _text(link)).resolve().parent for link in links}
 
     def recorded(self) -> Path | None:

@@ -37,7 +37,7 @@ class Evidence:
         for change in reversed(self._stamped):
             task = self._file.tasks[change.task]
             times = [task.updated_at, *fieldtimes.of_task(task).values()]
-            if change.stamp in (clock.iso(moment) for moment in times if moment):
+            if any(clock.iso(moment) == change.stamp for moment in times if moment):
                 return change.number
         return 0
 

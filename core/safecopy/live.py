@@ -123,10 +123,15 @@ def another_board(backup: Path) -> str:
 
 def fingerprint(project: Project, file: TaskFile) -> str:
     """Stands for a file and for git's history of it, which together decide what it lacks."""
-    checkout = worktrees.checkout_of(project.root)
-    moves = disk.signature(checkout.private / "logs" / "HEAD") if checkout else None
     content = "none" if file.data is None else f"{len(file.data)}-{zlib.crc32(file.data):08x}"
-    return f"{content}-{moves[1] if moves else 0}"
+    return f"{content}-{_head_moves(project)}"
+
+
+def _head_moves(project: Project) -> int:
+    """Returns a number that grows whenever git moves HEAD: the size of its log."""
+    checkout = worktrees.checkout_of(project.root)
+    signature = disk.signature(checkout.private / "logs" / "HEAD") if checkout else None
+    return signature[1] if signature else 0
 
 
 class LiveBoardReader:
@@ -171,17 +176,12 @@ class LiveBoardReader:
         in_git = copy is not None and not copy.folder.is_relative_to(project.local)
         local_lost = in_git and not (project.local / LOCAL_MARK).exists()
         archived = unfinished.get(project.archive) or disk.signature(project.archive)
-        compared = [on_disk, copy, archived, local_lost]
-        if last and last.behind:
-            compared.append(fingerprint(project, on_disk))
+        compared = (on_disk, copy, archived, local_lost, _head_moves(project))
         if last and compared == self._compared:
             return last
         live = LiveBoard(project, on_disk, on_disk, copy, local_lost=local_lost)
         if copy and not on_disk.failure:
             live = self._compare(live, copy, unfinished)
-        del compared[4:]
-        if live.behind:
-            compared.append(fingerprint(project, on_disk))
         self._last, self._compared = live, compared
         return live
 

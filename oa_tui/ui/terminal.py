@@ -12,6 +12,7 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.git import environment
 from oa_tui.core.insight.attention import Need
 from oa_tui.core.text import one_line, shorten
 from oa_tui.ui.settings import Settings
@@ -19,7 +20,6 @@ from oa_tui.ui.settings import Settings
 
 def _quietly(command: list[str], stdin: str = "", more: dict[str, str] | None = None) -> str:
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        environment = os.environ | (more or {})
         return subprocess.run(
             command,
             input=stdin,
@@ -27,7 +27,7 @@ def _quietly(command: list[str], stdin: str = "", more: dict[str, str] | None = 
             text=True,
             errors="replace",
             timeout=30,
-            env=environment,
+            env=environment.for_children() | (more or {}),
         ).stdout
     return ""
 
@@ -71,7 +71,8 @@ def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
         with suppress(SuspendNotSupported):
             stack.enter_context(app.suspend())
         place = shlex.join([*([f"+{line}"] if line else []), str(path)])
-        status = subprocess.run(["/bin/sh", "-c", f"{editor} {place}"]).returncode
+        command = ["/bin/sh", "-c", f"{editor} {place}"]
+        status = subprocess.run(command, env=environment.for_children()).returncode
     if status:
         raise OaError("io_error", f"{editor} exited with status {status}.", "Check $EDITOR.")
 

@@ -7,6 +7,7 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.commands import project
 from oa_tui.core.project import place_for_new
+from oa_tui.core.reader import Reader
 
 
 @command("init", "oa init", "oa init --project-id webshop --merge-driver")
@@ -20,6 +21,8 @@ def init(call: Call, project_id: str | None, merge_driver: bool) -> None:
 
         driver.register(place)
     config = project.init(place, call.actor, project_id)
+    for notice in Reader(place).live().problems:
+        output.warn(f"{notice}; see `oa doctor`")
     call.reply(
         {
             "projectId": config.project_id,
