@@ -12,7 +12,8 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n auto -q
 
-# The real OpenCode and Codex, installed from npm, against a scripted model.
+# The real OpenCode, Codex and Gemini CLI, installed from npm, against a scripted model: headless,
+# and their interactive screens in tmux.
 test-agents: $(READY)
 	REAL_AGENTS=1 $(BIN)/pytest -q tests/real_agents
 

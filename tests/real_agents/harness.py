@@ -16,7 +16,8 @@ import tomlkit
 from tests.real_agents import install, model
 from tests.support import OA
 
-AGENTS = tuple(install.PACKAGES)
+AGENTS = ("opencode1", "opencode2", "codex")
+"""Those that `RealAgent.run` can run with no screen."""
 OPENCODES = ("opencode1", "opencode2")
 
 _SWITCHED_OFF = (
@@ -30,7 +31,7 @@ _SWITCHED_OFF = (
 
 
 @cache
-def _isolation():
+def isolation():
     """Cuts a command off from every network, where the system allows it."""
     prefix = ["unshare", "--map-root-user", "--net"]
     works = shutil.which("unshare") and not subprocess.run([*prefix, "true"]).returncode
@@ -54,7 +55,12 @@ class RealAgent:
         } | {f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF}
         (self.home / "tmp").mkdir(exist_ok=True)
         scratch.commit()
-        (self._configure_codex if self.name == "codex" else self._configure_opencode)()
+        if self.name == "codex":
+            self._configure_codex()
+        elif self.name == "gemini":
+            self._configure_gemini()
+        else:
+            self._configure_opencode()
         self.script()
 
     def setup(self, *options, trust=True):
@@ -70,6 +76,11 @@ class RealAgent:
         """Give the model its answers, and forget the earlier requests."""
         (self.home / "script.json").write_text(json.dumps(steps))
         (self.home / "requests.jsonl").write_text("")
+        (self.home / "released").unlink(missing_ok=True)
+
+    def release(self):
+        """Let the model play the steps that it holds."""
+        (self.home / "released").touch()
 
     def command(self, *arguments):
         """A headless run with its model. Start it with `env`; the prompt is the last argument."""
@@ -78,7 +89,7 @@ class RealAgent:
             "opencode2": ["run", "--standalone"],
             "codex": ["exec", "--json"],
         }
-        return self._with_model(*verb[self.variant], *arguments)
+        return self.with_model(self.program, *verb[self.variant], *arguments)
 
     def run(self, *steps, options=(), prompt="Build the checkout"):
         self.script(*steps)
@@ -98,7 +109,8 @@ class RealAgent:
     @property
     def requests(self):
         """What the agent sent the model, one for each step that was played."""
-        return list(map(json.loads, (self.home / "requests.jsonl").read_text().splitlines()))
+        *whole_lines, _still_being_written = (self.home / "requests.jsonl").read_text().split("\n")
+        return list(map(json.loads, whole_lines))
 
     def heard(self, number):
         """One request as text."""
@@ -107,7 +119,7 @@ class RealAgent:
     def codex_hooks(self):
         """What Codex makes of the project's hooks."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        server = self._start(self._with_model("app-server"), **pipes)
+        server = self._start(self.with_model(self.program, "app-server"), **pipes)
 
         def ask(method, **params):
             print(
@@ -125,10 +137,19 @@ class RealAgent:
         finally:
             _end(server)
 
-    def _with_model(self, *arguments):
-        network = "own" if _isolation() else "shared"
+    def tidy_up(self):
+        """Remove what a killed Codex daemon leaves: its sockets in /tmp, and a 400 MB copy."""
+        for link in self.home.glob(".codex/app-server-*/*.sock"):
+            if link.is_symlink():
+                link.readlink().unlink(missing_ok=True)
+                Path(f"{link.readlink()}.lock").unlink(missing_ok=True)
+        shutil.rmtree(self.home / ".codex/packages", ignore_errors=True)
+
+    def with_model(self, *command):
+        """A command line that runs `command` beside the model, in a network of their own."""
+        network = "own" if isolation() else "shared"
         server = [sys.executable, "-I", model.__file__, self.home, self._port, network]
-        return list(map(str, [*_isolation(), *server, self.program, *arguments]))
+        return list(map(str, [*isolation(), *server, *command]))
 
     def _start(self, command, **pipes):
         root = self.scratch.root
@@ -156,6 +177,8 @@ class RealAgent:
                 },
             },
         }
+        if self.variant == "opencode1":
+            settings["permission"] = {"bash": {"*": "allow", "sh *": "ask"}}
         self._write(".config/opencode/opencode.json", json.dumps(settings))
 
     def _configure_codex(self, **more):
@@ -166,13 +189,33 @@ class RealAgent:
             "sandbox_mode": "workspace-write",
             "check_for_update_on_startup": False,
             "analytics": {"enabled": False},
-            "features": {"plugins": False, "apps": False},
+            "features": {
+                "plugins": False,
+                "apps": False,
+                # Otherwise it can ask a multiple-choice question only in plan mode.
+                "default_mode_request_user_input": True,
+            },
             "model_providers": {
                 "scripted": {"name": "Scripted", "base_url": address, "wire_api": "responses"}
             },
             "projects": {str(self.scratch.root): {"trust_level": "trusted"}},
         }
         self._write(".codex/config.toml", tomlkit.dumps(settings | more))
+
+    def _configure_gemini(self):
+        self.env["GOOGLE_GEMINI_BASE_URL"] = f"http://127.0.0.1:{self._port}"
+        self.env["GEMINI_API_KEY"] = "none"
+        settings = {
+            "model": {"name": "gemini-2.5-pro"},  # Later models are given no TODO tool.
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "tools": {"allowed": ["write_todos"]},  # Otherwise it asks before each change.
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        }
+        self._write(".gemini/settings.json", json.dumps(settings))
+        trusted = {str(self.scratch.root): "TRUST_FOLDER"}
+        self._write(".gemini/trustedFolders.json", json.dumps(trusted))
 
     def _write(self, name, text):
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ PACKAGES = {
     "opencode1": ("opencode-ai@1.19.5", f"opencode-{_HOST}/bin/opencode"),
     "opencode2": ("@opencode/cli@2.2.5", f"@opencode/cli-{_HOST}/bin/opencode"),
     "codex": ("@openai/codex@0.177.3", f"@openai/codex-{_HOST}/vendor/*/bin/codex"),
+    "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
 }
 
 

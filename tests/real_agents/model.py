@@ -4,6 +4,7 @@
 
 FOLDER/script.json holds the steps. Each request that offers tools is appended to
 FOLDER/requests.jsonl and answered with the next step. Others, such as for a title, use none.
+It speaks the API of whoever calls: OpenAI's chat (OpenCode) and responses (Codex), or Gemini's.
 `own` says that this process has a network namespace to itself.
 """
 
@@ -15,11 +16,16 @@ import struct
 import subprocess
 import sys
 import threading
+import time
+import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 TITLE = "Checkout work"
+ERROR = "The scripted model refuses"
+INPUT_TOKENS, OUTPUT_TOKENS = 1200, 34
+"""What every reply claims to have used."""
 
 
 def todos(*statuses):
@@ -36,11 +42,31 @@ def shell(command):
     return {"shell": command}
 
 
+def script_with_permission(file):
+    """Run `sh FILE`, which every agent must ask its user about.
+
+    Codex asks because the model wants to leave the sandbox, OpenCode because the harness's
+    settings single out `sh`, and Gemini CLI because it asks about any command that may write.
+    """
+    return {"shell": f"sh {file}", "leave_sandbox": True}
+
+
+def question(text, *labels):
+    """Call the agent's own tool for a multiple-choice question."""
+    return {"question": text, "labels": labels}
+
+
+def held(step):
+    """Keep the agent waiting for this step until the file FOLDER/released exists."""
+    return step | {"held": True}
+
+
 def tool(name, **given):
     return {"tool": name, "input": given}
 
 
 def error():
+    """Refuse the request, with a status that no agent retries."""
     return {"error": 400}
 
 
@@ -49,71 +75,148 @@ def interrupt():
     return {"interrupt": True}
 
 
-def _call(step, request):
-    """The step as a tool's name and input, in this agent's terms."""
-    offered = {t.get("function", t).get("name") for t in request["tools"]}
-    if "todos" in step and "messages" in request:
+def _question_input(step, **more):
+    """The input of a question tool. The agents differ only in the fields given as `more`."""
+    options = [{"label": label, "description": "One way to go"} for label in step["labels"]]
+    asked = {"question": step["question"], "header": "Choice", "options": options}
+    return {"questions": [asked | more]}
+
+
+def _opencode_call(step, request):
+    """The step as the name and input of one of OpenCode's tools."""
+    if "todos" in step:
         items = [{"content": c, "status": s, "priority": "medium"} for c, s in step["todos"]]
         return "todowrite", {"todos": items}
-    if "todos" in step:
-        return "update_plan", {"plan": [{"step": c, "status": s} for c, s in step["todos"]]}
-    if "shell" in step and "exec_command" in offered:
-        return "exec_command", {"cmd": step["shell"], "login": False, "yield_time_ms": 30000}
     if "shell" in step:
+        offered = {t["function"]["name"] for t in request["tools"]}
         name = "bash" if "bash" in offered else "shell"
         return name, {"command": step["shell"], "description": "Run it"}
+    if "question" in step:
+        return "question", _question_input(step)
+    return step["tool"], step["input"]
+
+
+def _codex_call(step):
+    """The step as the name and input of one of Codex's tools."""
+    if "todos" in step:
+        return "update_plan", {"plan": [{"step": c, "status": s} for c, s in step["todos"]]}
+    if "shell" in step:
+        given = {"cmd": step["shell"], "login": False, "yield_time_ms": 30000}
+        if step.get("leave_sandbox"):
+            given |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        return "exec_command", given
+    if "question" in step:
+        return "request_user_input", _question_input(step, id="choice")
+    return step["tool"], step["input"]
+
+
+def _gemini_call(step):
+    """The step as the name and input of one of Gemini CLI's tools."""
+    if "todos" in step:
+        return "write_todos", {"todos": [{"description": c, "status": s} for c, s in step["todos"]]}
+    if "shell" in step:
+        return "run_shell_command", {"command": step["shell"], "description": "Run it"}
+    if "question" in step:
+        return "ask_user", _question_input(step, type="choice")
     return step["tool"], step["input"]
 
 
 def _as_chat(step, request, key):
+    """The step as the events of OpenAI's chat API."""
     if "say" in step:
         delta, reason = {"content": step["say"]}, "stop"
     else:
-        name, given = _call(step, request)
+        name, given = _opencode_call(step, request)
         function = {"name": name, "arguments": json.dumps(given)}
         call = {"index": 0, "id": key, "type": "function", "function": function}
         delta, reason = {"tool_calls": [call]}, "tool_calls"
-    for choice in (
-        {"delta": {"role": "assistant"} | delta},
-        {"delta": {}, "finish_reason": reason},
+    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    for chunk in (
+        {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]},
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
     ):
-        yield f"data: {json.dumps({'id': key, 'choices': [{'index': 0} | choice]})}"
+        yield f"data: {json.dumps({'id': key} | chunk)}"
     yield "data: [DONE]"
 
 
-def _as_response(step, request, key):
+def _as_response(step, key):
+    """The step as the events of OpenAI's responses API."""
     if "say" in step:
         content = [{"type": "output_text", "text": step["say"]}]
         item = {"type": "message", "role": "assistant", "id": key, "content": content}
     else:
-        name, given = _call(step, request)
+        name, given = _codex_call(step)
         item = {"type": "function_call", "call_id": key, "name": name}
         item["arguments"] = json.dumps(given)
-    about = {"response": {"id": key}}
+    usage = {
+        "input_tokens": INPUT_TOKENS,
+        "output_tokens": OUTPUT_TOKENS,
+        "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+    }
     for kind, body in (
-        ("created", about),
+        ("created", {"response": {"id": key}}),
         ("output_item.done", {"item": item}),
-        ("completed", about),
+        ("completed", {"response": {"id": key, "usage": usage}}),
     ):
         yield f"event: response.{kind}\ndata: {json.dumps({'type': f'response.{kind}'} | body)}"
+
+
+def _as_gemini(step):
+    """The step as one reply of Gemini's API."""
+    if "say" in step:
+        part = {"text": step["say"]}
+    else:
+        name, given = _gemini_call(step)
+        part = {"functionCall": {"name": name, "args": given}}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {
+            "promptTokenCount": INPUT_TOKENS,
+            "candidatesTokenCount": OUTPUT_TOKENS,
+            "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS,
+        },
+    }
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        number, step = self.server.take(request) if request.get("tools") else (0, say(TITLE))
+        if ":countTokens" in self.path:
+            self._send_json(200, {"totalTokens": INPUT_TOKENS})
+        elif ":generateContent" in self.path:  # Gemini CLI streams its turns, and nothing else.
+            self._send_json(200, _as_gemini(say(TITLE)))
+        else:
+            step = self.server.take(request) if request.get("tools") else say(TITLE)
+            if step.get("held"):
+                self.server.wait_for_release()
+            with suppress(ConnectionError):  # After Esc, nobody waits for a held step.
+                self._play(step, request)
+
+    def _play(self, step, request):
+        key = f"step_{uuid.uuid4().hex[:8]}"
         if "interrupt" in step:
             self.server.agent.send_signal(signal.SIGINT)
             self.server.agent.wait()
-            return
-        if "error" in step:
-            self.send_error(step["error"])
-            return
-        render = _as_chat if "messages" in request else _as_response
+        elif "error" in step:
+            self._send_json(step["error"], {"error": {"code": step["error"], "message": ERROR}})
+        elif "contents" in request:
+            self._send_events([f"data: {json.dumps(_as_gemini(step))}"])
+        elif "messages" in request:
+            self._send_events(_as_chat(step, request, key))
+        else:
+            self._send_events(_as_response(step, key))
+
+    def _send_json(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def _send_events(self, events):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in render(step, request, f"step_{number}"):
+        for event in events:
             self.wfile.write(f"{event}\n\n".encode())
 
     def log_message(self, *_):
@@ -131,7 +234,11 @@ class _Model(ThreadingHTTPServer):
             log.seek(0)
             number = len(log.readlines())
             log.write(json.dumps(request) + "\n")
-        return number, steps[number] if number < len(steps) else say("That is all.")
+        return steps[number] if number < len(steps) else say("That is all.")
+
+    def wait_for_release(self):
+        while not (self._folder / "released").exists():
+            time.sleep(0.05)
 
 
 def _raise_loopback():
