@@ -139,7 +139,7 @@ class OpenCode(Screen):
 
 
 class Gemini(Screen):
-    started = "1 MCP server"  # oa's. Until it has started, prompts are only queued.
+    started = "1 MCP server"  # That is oa's, in the footer. The input box is drawn long before.
     asks_permission = "Allow execution of"
     asks_question = "Enter to select"
     approve_key = "1"

@@ -60,6 +60,8 @@ class Terminal:
         if self._network in (None, _network_of(os.getpid())):
             self.tmux("kill-server")
             raise AssertionError("tmux has no network namespace of its own")
+        # While this is open, no other namespace can be given the same name.
+        self._namespace = os.open(f"/proc/{self._model.pid}/ns/net", os.O_RDONLY)
         return self
 
     def __exit__(self, *_):
@@ -71,8 +73,8 @@ class Terminal:
                     os.kill(pid, signal.SIGKILL)
             return not living
 
-        with open(f"/proc/{self._model.pid}/ns/net"):  # Keeps its number from being reused.
-            assert comes_true(all_ended), f"still running: {self.processes()}"
+        assert comes_true(all_ended), f"still running: {self.processes()}"
+        os.close(self._namespace)
         self._model.wait()
         self._agent.tidy_up()
 
