@@ -7,21 +7,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from oa_tui.core import clock, fieldtimes
+from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
-from oa_tui.core.files import bytelines, disk, jsontext, sessionfile, taskfile, taskline
-from oa_tui.core.files.commit import Write
-from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.files import bytelines, disk, jsontext
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json, reading
-from oa_tui.core.models.session import MAX_TODOS, Session
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries.resolve import resolve
 from oa_tui.core.reader import Reader
-from oa_tui.core.resolve import resolve
-from oa_tui.core.rules import todos
+from oa_tui.core.rules.change import Origin
 from oa_tui.core.safecopy.live import LiveBoard
 from oa_tui.core.safecopy.saving import Edit, Stored, Update, edits_between, settings_parts
+from oa_tui.core.sessions import sessionfile, todorules
+from oa_tui.core.sessions.model import MAX_TODOS, Session
+from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage.commit import Write
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 @dataclass
@@ -29,7 +32,7 @@ class SessionEdit:
     path: Path
     original: Json | None
     record: Json | None
-    steps: list[tuple[Session | None, Session, todos.Kind]] = field(default_factory=list)
+    steps: list[tuple[Session | None, Session, todorules.Kind]] = field(default_factory=list)
 
 
 class Draft:
@@ -41,12 +44,8 @@ class Draft:
         self.actor = actor
         self.now = clock.now()
         self.warnings: list[str] = []
-        self.restoring = False
-        """Set by a command that puts back an earlier state, and so skips the transition rules."""
-        self.importing = False
-        """Set by a command that brings in what others wrote, which is shown and not rejected."""
-        self.merging = False
-        """Set by a merge, whose values others wrote, and whose steps they took elsewhere."""
+        self.origin: Origin = "edit"
+        """Decides which rules apply."""
         self.recovery: Literal["write_in", "accept_file"] | None = None
         """Set by a command that settles a board whose file is behind."""
         self.dismissing = False
@@ -236,7 +235,7 @@ class Draft:
         record = self.session_record(session_id)
         return None if record is None else Session.model_validate(record)
 
-    def set_session(self, session_id: str, fields: Json, kind: todos.Kind = "step") -> Session:
+    def set_session(self, session_id: str, fields: Json, kind: todorules.Kind = "step") -> Session:
         """Set members of a session's file, creating it if need be. None removes one."""
         if (size := len(fields.get("todos", ()))) > MAX_TODOS:
             reason = f"{size:,} TODOs is over the limit of {MAX_TODOS:,} a list."
@@ -257,9 +256,9 @@ class Draft:
 
     # Other files, and the ledger
 
-    def read(self, path: Path, most: int = disk.MAX_FILE) -> bytes | None:
+    def read(self, path: Path, limit: int = disk.MAX_FILE) -> bytes | None:
         if path not in self._originals:
-            self._originals[path] = disk.read(path, most)
+            self._originals[path] = disk.read(path, limit)
         data = self.files.get(path, self._originals[path])
         if data is None and path in settings_parts(self.project):
             return self.reader.stand_in(path)

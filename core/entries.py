@@ -1,9 +1,10 @@
 """The ledger lines that tell of a draft."""
 
-from oa_tui.core import clock, fieldtimes, history
+from oa_tui.core import clock, history
 from oa_tui.core.abridge import abridge
 from oa_tui.core.draft import Draft, SessionEdit
 from oa_tui.core.files.jsontext import compact
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
 
 

@@ -1,9 +1,11 @@
 """The one error shape that every front end shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
+
+from oa_tui.core.text import shorten
 
 ErrorKind = Literal[
     "validation_failed",
@@ -80,3 +82,16 @@ def io_errors(verb: str, path: Path) -> Iterator[None]:
             f"Cannot {verb} {failure.filename or path}: {failure.strerror or failure}.",
             "Check the path, its permissions and the free space, then try again.",
         ) from failure
+
+
+def one_of(
+    field: str, value: object, allowed: Sequence[object], task_id: str | None = None
+) -> None:
+    if value not in allowed:
+        raise invalid(
+            f"{shorten(repr(value))} is not a valid {field}.",
+            f"Use one of: {', '.join(map(str, allowed))}.",
+            task_id=task_id,
+            check="schema",
+            field=field,
+        )

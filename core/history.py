@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from oa_tui.core.models.base import Json
 from oa_tui.core.text import shorten, some
+
+Json = dict[str, Any]
 
 _MOVES = {"in_progress": "started", "closed": "closed", "blocked": "marked blocked"}
 _TODO_MOVES = {"in_progress": "started", "pending": "put back"}

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import disk
-from oa_tui.core.git import worktrees
-from oa_tui.core.git.worktrees import FOLDER
+from oa_tui.core.worktrees import FOLDER
 
 MANIFEST = ".manifest.yaml"
 
@@ -64,6 +64,16 @@ class Project(NamedTuple):
     def exists(self) -> bool:
         return worktrees.has_board(self.root)
 
+    def make_local(self) -> None:
+        """Creates local/, which keeps itself out of git."""
+        with io_errors("create", self.local):
+            self.folder.mkdir(exist_ok=True)
+            self.local.mkdir(exist_ok=True)
+            ignore = self.local / ".gitignore"
+            if not ignore.exists() or not ignore.stat().st_size:
+                ignore.write_text("*\n")
+        worktrees.record_home(self.root)
+
     def manifests(self) -> dict[str, Path]:
         """Each registered worker's manifest. Having one, even a bad one, makes a name a worker."""
         folders = (self.root / ".work/tasks/.workers", self.workers)
@@ -73,9 +83,9 @@ class Project(NamedTuple):
             for name in disk.listing(folder, MANIFEST)
         }
 
-    def twin_for(self, folder: Path) -> Path:
+    def root_in_worktree(self, folder: Path) -> Path:
         """The project's root in the worktree that holds `folder`."""
-        holding = filter(folder.resolve().is_relative_to, worktrees.twins(self.root))
+        holding = filter(folder.resolve().is_relative_to, worktrees.roots_in_worktrees(self.root))
         return max(holding, key=lambda twin: len(twin.parts), default=self.root)
 
     def require(self) -> "Project":

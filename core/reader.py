@@ -2,27 +2,27 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
+from oa_tui.core.agents.found import Found
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import archive, commit, configfile, disk, ledger, sessionfile
+from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached, Problem
-from oa_tui.core.files.taskfile import TaskFile
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
-from oa_tui.core.models.session import Session
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy.folder import PartMissingError
 from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
 from oa_tui.core.safecopy.saving import settings_parts
-from oa_tui.core.snapshot import Found, Snapshot
-
-if TYPE_CHECKING:
-    from oa_tui.core.models.proposal import Proposal
+from oa_tui.core.sessions import sessionfile
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.storage import archive, commit, configfile, ledger
+from oa_tui.core.storage.taskfile import TaskFile
 
 T = TypeVar("T")
 
@@ -45,11 +45,10 @@ class Reader:
         self._agents: Cached[AgentsConfig] = Cached(
             project.agents, lambda path, _: configfile.load(AgentsConfig, path)
         )
-        self._sessions: dict[str, Cached[Session | Problem]] = {}
+        self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
         self._ledger = Cached(project.ledger, ledger.load_tail)
-        self._proposals: dict[str, Cached[Proposal | Problem]] = {}
         self._board, self._board_serial = Board({}), -1
-        self.most_sessions: int | None = None
+        self.session_limit: int | None = None
         """While set, only so many of the newest sessions are read, to be quick."""
         self.progress = 0.0
         """How far a first reading of the tasks has got."""
@@ -108,14 +107,14 @@ class Reader:
         path = self.project.archive
         return live.with_archive_lacks(commit.unfinished(self.project).get(path) or disk.read(path))
 
-    def _archived_ids(self, live: LiveBoard) -> archive.Ids:
+    def archived_ids(self, live: LiveBoard) -> archive.Ids:
         if live.archive_lacks or self.project.archive in commit.unfinished(self.project):
             return archive.parse_ids(self.project.archive.name, self.archive_data(live))
         return self._archived.get()
 
     def board(self, live: LiveBoard) -> Board:
         with self._lock:
-            file, archived = live.file, self._archived_ids(live).ids
+            file, archived = live.file, self.archived_ids(live).ids
             if self._board.archived != archived:
                 self._board = Board(file.tasks, archived)
             elif file.delta and file.delta.base == self._board_serial:
@@ -132,7 +131,7 @@ class Reader:
         news = [p for p in live.problems if p.kind in ("board_behind", *live.fresh_notices)]
         for problem in news:
             warn(f"{problem}; see `oa doctor`")
-        problems = (*live.file.problems, *self._archived_ids(live).problems)
+        problems = (*live.file.problems, *self.archived_ids(live).problems)
         for problem in problems[:5]:
             warn(str(problem))
         if len(problems) > 5:
@@ -148,7 +147,7 @@ class Reader:
 
     def archive_collisions(self, live: LiveBoard) -> list[Task]:
         """Returns the tasks whose id also names another task in the archive, as after a merge."""
-        if not (ids := live.file.tasks.keys() & self._archived_ids(live).ids):
+        if not (ids := live.file.tasks.keys() & self.archived_ids(live).ids):
             return []
         archived = archive.find(self.archive_data(live) or b"", ids)
         rivals = {t.id for t in archived if t.created_at != live.file.tasks[t.id].created_at}
@@ -156,37 +155,21 @@ class Reader:
 
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
-        return self.folder(
-            self._sessions, self.project.todos, ".json", sessionfile.load, self.most_sessions
-        )
+        return self.folder(self.project.todos, sessionfile.load, self.session_limit)
 
-    def proposals(self) -> "dict[str, Proposal | Problem]":
-        """Each proposal's file by name. Most projects have none, and never load their models."""
-        if not self.project.proposals.is_dir():
-            return {}
-        from oa_tui.core.files import proposalfile
+    def recent_entries(self) -> tuple[ledger.LedgerEntry, ...]:
+        """Returns the end of the ledger, newest first."""
+        return self._ledger.get().entries
 
-        return self.folder(self._proposals, self.project.proposals, ".json", proposalfile.load)
-
-    def awaits_approval(self, session_id: str) -> bool:
-        readable = (p for p in self.proposals().values() if not isinstance(p, Problem))
-        return any(p.session == session_id and p.status == "pending" for p in readable)
-
-    def folder(
-        self,
-        cache: dict[str, Cached[T]],
-        path: Path,
-        suffix: str,
-        load: Callable[..., T],
-        most: int | None = None,
-    ) -> dict[str, T]:
+    def folder(self, path: Path, load: Callable[..., T], limit: int | None = None) -> dict[str, T]:
+        """Returns each JSON file in a folder by name, or only so many of the newest."""
         with self._lock:
-            names = disk.listing(path, suffix, strict=True)
-            if most and len(names) > most:
+            names, cache = disk.listing(path, ".json", strict=True), self._folders[path]
+            if limit and len(names) > limit:
                 written = {
                     name: (disk.signature(f"{path}/{name}") or (0, 0, 0))[2] for name in names
                 }
-                names = sorted(names, key=written.__getitem__)[-most:]
+                names = sorted(names, key=written.__getitem__)[-limit:]
             for name in cache.keys() - names:
                 del cache[name]
             for name in names - cache.keys():
@@ -196,42 +179,6 @@ class Reader:
                 if target.parent == path:
                     loaded[target.name] = load(target, None, data)
             return loaded
-
-    def snapshot(self) -> Snapshot:
-        """All of the project at once. Never raises: whatever is wrong is among its problems."""
-        problems: list[Problem] = []
-
-        def attempt(read: Callable[[], T], path: Path, fallback: T) -> T:
-            try:
-                return read()
-            except OaError as error:
-                message = error.reason.removeprefix(f"{path.name}: ").removeprefix(
-                    f"{path.name} is "
-                )
-                problems.append(Problem("unreadable_file", path.name, message))
-                return fallback
-
-        project, live = self.project, self.live()
-        file = live.file
-        with suppress(OaError):  # Reading the board reports it.
-            problems += self._archived_ids(live).problems
-            for task in self.archive_collisions(live):
-                message = f"{task.id} also names another task, in the archive"
-                problems.append(Problem("id_collision", file.name, message, task_id=task.id))
-        return Snapshot(
-            project=project,
-            exists=project.exists(),
-            config=attempt(self.config, project.config, ProjectConfig.model_construct()),
-            agents=attempt(self.agents, project.agents, AgentsConfig.model_construct()),
-            file=file,
-            board=attempt(lambda: self.board(live), project.archive, Board(file.tasks)),
-            notices=live.problems,
-            session_files=attempt(self.sessions, project.todos, {}),
-            proposal_files=attempt(self.proposals, project.proposals, {}),
-            found=self.found,
-            recent=attempt(lambda: self._ledger.get().entries, project.ledger, ()),
-            other_problems=tuple(problems),
-        )
 
 
 def _age(path: Path) -> float:

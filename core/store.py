@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from oa_tui.core.actor import Actor
@@ -10,13 +11,15 @@ from oa_tui.core.board import Board
 from oa_tui.core.draft import Draft
 from oa_tui.core.entries import ledger_lines
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import commit, ledger, lock
+from oa_tui.core.files import lock
 from oa_tui.core.project import Project
+from oa_tui.core.queries.resolve import resolve
 from oa_tui.core.reader import Reader
-from oa_tui.core.resolve import resolve
-from oa_tui.core.rules import change, todos, workers
+from oa_tui.core.rules import change, gate
 from oa_tui.core.safecopy import folder, log, saving, timing
 from oa_tui.core.safecopy.folder import PartMissingError
+from oa_tui.core.sessions import todorules
+from oa_tui.core.storage import boardlock, commit, ledger
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -63,7 +66,7 @@ class Store:
     ) -> T:
         """Run a command as one atomic change. It may run again, so it only edits its draft."""
         wait = lock.default_wait() if self._wait is None else self._wait
-        with lock.board_locked(self.project.require(), wait):
+        with boardlock.held(self.project.require(), wait):
             commit.recover(self.project)
             for attempt in range(_ATTEMPTS):
                 draft = Draft(self.reader, self.actor)
@@ -73,7 +76,7 @@ class Store:
                     self._commit(draft, patient=attempt == 0)
                 except commit.ChangedMeanwhileError:
                     time.sleep(random.uniform(0, 0.005 * attempt))
-                    lock.make_local(self.project)
+                    self.project.make_local()
                 else:
                     return result
         raise OaError(
@@ -83,7 +86,7 @@ class Store:
             check="concurrent_write",
         )
 
-    def rehearse(
+    def dry_run(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a command and check the rules, but write nothing."""
@@ -133,31 +136,23 @@ def check(draft: Draft) -> None:
     for edit in draft.sessions.values():
         if not draft.actor.person and any(kind != "mirror" for _, _, kind in edit.steps):
             agent = draft.actor.name or (edit.original or {}).get("agent")
-            todos.check_permission(draft.reader.agents(), agent, "todowrite")
+            todorules.check_permission(draft.reader.agents(), agent, "todowrite")
         while edit.steps:
-            draft.warnings += todos.check(*edit.steps.pop(0))
+            draft.warnings += todorules.check(*edit.steps.pop(0))
     _check_worker(draft)
     if not draft.task_lines:
         return
     check_writable(draft)
-
-    def held_before(task_id: str) -> bool:
-        return "proposal" not in draft.tags and _held_before(draft, task_id)
-
-    if draft.importing:
-        change.check_claims(draft.before, draft.board, draft.task_lines, draft.actor, held_before)
-        return
-    change.check(
+    made = change.Change(
         draft.before,
         draft.board,
         draft.task_lines,
-        actor=draft.actor,
-        config=draft.reader.agents(),
-        held_before=held_before,
-        released=draft.task_lines if "proposal" in draft.tags else draft.released,
-        restoring=draft.restoring,
-        merging=draft.merging,
+        draft.actor,
+        draft.origin,
+        draft.released,
+        partial(_held_before, draft),
     )
+    change.check(made, draft.reader.agents())
 
 
 def check_writable(draft: Draft) -> None:
@@ -175,7 +170,7 @@ def _check_worker(draft: Draft) -> None:
     own = (draft.project.todos, draft.project.proposals)
     beyond = draft.changes_board or any(path.parent not in own for path in draft.files)
     if beyond and (name := draft.actor.name) and name in draft.project.manifests():
-        raise workers.must_propose(
+        raise gate.must_propose(
             name, next((k for k in draft.task_lines if k in draft.before), None)
         )
 
@@ -183,7 +178,7 @@ def _check_worker(draft: Draft) -> None:
 def _held_before(draft: Draft, task_id: str) -> bool:
     """Whether this actor claimed a task earlier. The safe copy knows if the ledger is lost."""
     entries = ledger.of_task(draft.project.ledger, task_id)
-    claims = (claim for entry in entries if isinstance(claim := entry.extra("claim"), dict))
+    claims = (entry.claim for entry in entries if entry.claim)
     if any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims):
         return True
     recent = log.changes(draft.live.copy.read("changes")) if draft.live.copy else []

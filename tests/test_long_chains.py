@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from oa_tui.cli import root
 from oa_tui.core.actor import Actor
-from oa_tui.core.insight import hierarchy
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.queries import hierarchy
 from oa_tui.core.reader import Reader
 from oa_tui.core.rules import ready
 from oa_tui.main import FrontEnds
@@ -121,7 +122,7 @@ VIEWS = {
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 def test_a_launch_and_a_view_are_linear(scratch, shape, view):
     def work():
-        scene = prepare(Reader(scratch.project).snapshot(), Settings())
+        scene = prepare(take_snapshot(Reader(scratch.project)), Settings())
         for lane in view.lanes(scene, Room(160, 45, columns=True)):
             for key in lane.keys:
                 lane.draw(key, 80)
@@ -138,7 +139,7 @@ def test_listing_over_mcp_is_linear(scratch):
 
 def test_grouping_by_epic_and_patching_the_columns_are_linear(scratch):
     def work():
-        scene = replace(prepare(Reader(scratch.project).snapshot(), Settings()), group="epic")
+        scene = replace(prepare(take_snapshot(Reader(scratch.project)), Settings()), group="epic")
         listing.LIST.lanes(scene, Room(160, 45))
         columns.patch(scene.columns, scene.board, scratch.store().board(), scene.board.tasks)
 

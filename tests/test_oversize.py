@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from oa_tui.core.files import jsontext, ledger
-from oa_tui.core.models.limits import MAX_OBJECTS
+from oa_tui.core.files import jsontext
+from oa_tui.core.files.limits import MAX_OBJECTS
+from oa_tui.core.storage import ledger
 from tests import capped
 from tests.capped import MB, many, members
 from tests.support import line, task

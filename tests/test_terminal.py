@@ -193,7 +193,7 @@ def test_the_demo_removes_its_folder(start, temporary, end):
 def test_an_edit_that_fails_after_quitting_is_reported(scratch, start, monkeypatch):
     monkeypatch.setenv("OA_LOCK_TIMEOUT", "3")
     terminal, before = start(), scratch.data
-    lock.make_local(scratch.project)
+    scratch.project.make_local()
     with lock.locked(scratch.project.local / "lock", 1):
         terminal.send("xq")
         assert terminal.process.wait(PATIENCE) == 1

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 from oa_tui.core.agents.wiring import Hooks, Part
 
 if TYPE_CHECKING:
-    from oa_tui.core.models.session import Session
+    from oa_tui.core.sessions.model import Session
 
 NAMES = ("claude", "codex", "opencode", "gemini")
 

@@ -12,7 +12,7 @@ from typing import Any
 from oa_tui.core.agents.agent import Agent, Json, whole_list
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
 from oa_tui.core.files import disk
-from oa_tui.core.models.session import Session
+from oa_tui.core.sessions.model import Session
 
 _HEAD = 1 << 18
 _TAIL = 16 << 20

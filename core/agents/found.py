@@ -4,17 +4,24 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
-from oa_tui.core.git.worktrees import FOLDER
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.session import MAX_TODOS, Session
+from oa_tui.core.sessions.model import MAX_TODOS, Session
 from oa_tui.core.text import headline
+from oa_tui.core.worktrees import FOLDER
 
 MOST = 20
 """How many of its newest sessions each store shows."""
+
+
+class Found(NamedTuple):
+    """What was read from the agents' own storage."""
+
+    sessions: tuple[Session, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 def is_within(directory: object, roots: Sequence[Path]) -> bool:

@@ -46,7 +46,7 @@ class OpenCode(Agent):
         from oa_tui.core.agents.opencode_store import OpenCodeStore
 
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-        return OpenCodeStore(data / "opencode")
+        return OpenCodeStore(data / "opencode", version_2_lacks_todo_tool)
 
 
 AGENT = OpenCode()

@@ -4,16 +4,15 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import PartlyReadError, whole_list
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
-from oa_tui.core.agents.opencode import version_2_lacks_todo_tool
 from oa_tui.core.files import disk
-from oa_tui.core.models.session import Session
+from oa_tui.core.sessions.model import Session
 
 _SECONDS = 2.0
 # The same database holds credentials. SQLite itself refuses to read any table but these.
@@ -32,8 +31,8 @@ _V2_CALLS = """SELECT data FROM session_message
 
 
 class OpenCodeStore:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, lacks_todo_tool: Callable[[Path], bool]) -> None:
+        self._folder, self._lacks_todo_tool = folder, lacks_todo_tool
         self._databases: dict[Path, tuple[object, list[Session]]] = {}
         self._v2_lists: dict[str, tuple[int, Any]] = {}
         self._legacy: tuple[object, list[Path]] = (None, [])
@@ -84,7 +83,7 @@ class OpenCodeStore:
                 for call in _calls(data)
             )
             self._v2_lists[key] = latest, (todos := next(calls, todos))
-            off = not todos and version_2_lacks_todo_tool(Path(folder))
+            off = not todos and self._lacks_todo_tool(Path(folder))
             yield _session(key, title, max(updated or 0, touched or 0), todos, parent, tool_off=off)
 
     def _from_files(self, roots: Sequence[Path]) -> Iterator[Session]:

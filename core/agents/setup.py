@@ -13,7 +13,7 @@ from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Part
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import commit, disk, jsontext
+from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import reading
 from oa_tui.core.project import Project
 
@@ -102,10 +102,10 @@ def apply(project: Project, changes: list[FileChange], *, remove: bool = False) 
     originals = _originals(project)
     if not remove:
         originals = originals | {str(c.path): c.before for c in changes if c.is_first}
-        commit.replace(_originals_file(project), jsontext.pretty(originals))
+        atomic.replace(_originals_file(project), jsontext.pretty(originals))
     for change in changes:
         if change.after or change.path.is_symlink() or originals.get(str(change.path)) == "":
-            commit.replace(change.path, change.after.encode())
+            atomic.replace(change.path, change.after.encode())
         else:
             with io_errors("remove", change.path):
                 change.path.unlink()
@@ -115,7 +115,7 @@ def apply(project: Project, changes: list[FileChange], *, remove: bool = False) 
     if remove and originals:
         gone = {str(change.path) for change in changes}
         kept = {path: text for path, text in originals.items() if path not in gone}
-        commit.replace(_originals_file(project), jsontext.pretty(kept))
+        atomic.replace(_originals_file(project), jsontext.pretty(kept))
 
 
 def is_wired(root: Path, agent: Agent) -> bool:

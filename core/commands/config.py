@@ -5,11 +5,12 @@ from typing import Any
 
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import configfile, jsontext
+from oa_tui.core.files import jsontext
 from oa_tui.core.history import difference
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.inputs import check_keys
+from oa_tui.core.storage import configfile
 
 
 def effective(config: ProjectConfig) -> Json:

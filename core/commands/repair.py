@@ -8,8 +8,9 @@ from oa_tui.core import clock
 from oa_tui.core.commands import recovery
 from oa_tui.core.draft import Draft
 from oa_tui.core.exchange import merge, renumber
-from oa_tui.core.files import archive, jsontext, taskfile, taskline
-from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.files import jsontext
+from oa_tui.core.storage import archive, taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 class Repair(NamedTuple):

@@ -3,14 +3,16 @@
 import shlex
 from typing import NamedTuple
 
-from oa_tui.core import steering
+from oa_tui.core.agents import guard
 from oa_tui.core.agents.agent import Signal
+from oa_tui.core.agents.found import read_json
 from oa_tui.core.commands import todos
 from oa_tui.core.draft import Draft
+from oa_tui.core.files import disk
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.session import Guard, Session, Todo, identify, with_ids
-from oa_tui.core.rules import guard
-from oa_tui.core.rules.todos import REMINDER_START, reminder
+from oa_tui.core.sessions import steering
+from oa_tui.core.sessions.model import Guard, Session, Todo, identify, with_ids
+from oa_tui.core.sessions.todorules import REMINDER_START, reminder
 from oa_tui.core.text import headline
 
 _STATES = {"start": "idle", "waiting": "waiting", "failed": "idle", "end": "ended"}
@@ -93,7 +95,7 @@ def _deliver(draft: Draft, session_id: str) -> tuple[str, Json]:
 
 
 def _stopping(draft: Draft, session: Session, signal: Signal) -> tuple[Answer, Json]:
-    awaits = draft.reader.awaits_approval(session.session_id)
+    awaits = awaits_approval(draft, session.session_id)
     if guard.must_let_go(session, signal, awaits_approval=awaits):
         waiting = signal.asking or awaits or session.state == "waiting"
         state = "working" if signal.busy else "waiting" if waiting else "idle"
@@ -138,3 +140,12 @@ def _quietly(draft: Draft, session: Session, fields: Json) -> Session:
     """A person's act is no sign of the agent's life, so the session's age stays."""
     updated = session.to_json().get("updatedAt")
     return draft.set_session(session.session_id, fields | {"updatedAt": updated}, "mirror")
+
+
+def awaits_approval(draft: Draft, session_id: str) -> bool:
+    folder = draft.project.proposals
+    records = (read_json(folder / name) for name in disk.listing(folder, ".json"))
+    return any(
+        isinstance(r, dict) and (r.get("session"), r.get("status")) == (session_id, "pending")
+        for r in records
+    )

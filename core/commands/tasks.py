@@ -9,10 +9,10 @@ from oa_tui.core.actor import login_name
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files.jsontext import ABSENT, compact
-from oa_tui.core.insight.selection import Filter, pick_next
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import Link, check_fields
 from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.queries.selection import Filter, pick_next
 from oa_tui.core.rules import claims
 from oa_tui.core.text import shorten
 

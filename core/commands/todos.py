@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from oa_tui.core import steering
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.models.base import Json, without_blanks
 from oa_tui.core.models.inputs import check_keys
-from oa_tui.core.models.session import Session, Todo, free_id, identify
 from oa_tui.core.reader import Reader
-from oa_tui.core.rules import todos as rules
+from oa_tui.core.sessions import steering
+from oa_tui.core.sessions import todorules as rules
+from oa_tui.core.sessions.model import Session, Todo, free_id, identify
 
 
 def writable(draft: Draft, session_id: str) -> Session:

@@ -8,11 +8,12 @@ from oa_tui.core.commands import config
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.exchange import beads
-from oa_tui.core.files import jsontext, taskfile, taskline
-from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.files import jsontext
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 
 FORMAT, VERSION = "oa-export", 1
 _EXPORT_START = re.compile(rf'\s*{{\s*"format"\s*:\s*"{FORMAT}"'.encode())
@@ -57,7 +58,7 @@ def _records(file: TaskFile) -> list[Json]:
 
 def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
     """Add the tasks that are new. What was written elsewhere is taken as it is, rules or not."""
-    draft.importing = True
+    draft.origin = "import"
     if jsontext.wide_encoding(data):
         raise invalid("The file is saved as UTF-16.", "Save it as UTF-8.")
     if not data.removeprefix(jsontext.BOM).strip():

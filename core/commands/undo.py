@@ -9,16 +9,16 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from oa_tui.core import fieldtimes
 from oa_tui.core.abridge import Abridged, earlier_value
 from oa_tui.core.commands import todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import ledger
 from oa_tui.core.files.jsontext import ABSENT, compact
-from oa_tui.core.files.ledger import Entry
 from oa_tui.core.history import describe_task, describe_todos, difference
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
+from oa_tui.core.storage import ledger
+from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.text import count
 
 _REACH = 64 * 1024 * 1024
@@ -34,7 +34,7 @@ def undo(draft: Draft, *, skip: bool = False) -> Step | None:
     """Take back the latest edit. `skip` gives up on it instead, to reach those before it."""
     undone = set()
     for change in _changes(draft):
-        if target := change[0].extra("undoes"):
+        if target := change[0].undoes:
             undone.add(target)
         elif change[0].change not in undone and change[0].event != "undo.skipped":
             return _reverse(draft, change, "undoes", skip=skip)
@@ -45,16 +45,16 @@ def redo(draft: Draft, *, skip: bool = False) -> Step | None:
     """Take back the latest undo, unless an edit has come since."""
     redone = set()
     for change in _changes(draft):
-        if target := change[0].extra("redoes"):
+        if target := change[0].redoes:
             redone.add(target)
-        elif not change[0].extra("undoes"):
+        elif not change[0].undoes:
             break
         elif change[0].change not in redone and change[0].event != "undo.skipped":
             return _reverse(draft, change, "redoes", skip=skip)
     return None
 
 
-def _changes(draft: Draft) -> Iterator[list[Entry]]:
+def _changes(draft: Draft) -> Iterator[list[LedgerEntry]]:
     entries = ledger.newest_first(draft.project.ledger, '"person":true', _REACH)
     own = (
         e
@@ -64,17 +64,17 @@ def _changes(draft: Draft) -> Iterator[list[Entry]]:
     return (list(group) for _, group in groupby(own, lambda entry: entry.change))
 
 
-def _reverse(draft: Draft, change: list[Entry], tag: str, *, skip: bool) -> Step:
+def _reverse(draft: Draft, change: list[LedgerEntry], tag: str, *, skip: bool) -> Step:
     first = change[-1]
     what = _describe(draft, change, backwards=tag == "redoes")
-    draft.restoring, draft.tags[tag] = True, first.change
+    draft.origin, draft.tags[tag] = "undo", first.change
     if not skip:
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
-            elif entry.extra("archived"):
+            elif entry.archived:
                 raise _refusal("Archiving cannot be taken back.", entry)
-            elif entry.event.startswith("task.") and not entry.extra("proposal"):
+            elif entry.event.startswith("task.") and not entry.proposal:
                 _restore_task(draft, entry)
             else:
                 raise _refusal(
@@ -85,7 +85,7 @@ def _reverse(draft: Draft, change: list[Entry], tag: str, *, skip: bool) -> Step
     return Step(what, first.task if first.event != "todo.updated" else None)
 
 
-def _describe(draft: Draft, change: list[Entry], *, backwards: bool) -> str:
+def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> str:
     """The person's own edit, which for a redo is the reverse of the undo that it takes back."""
     first = change[-1]
     old, new = (first.after, first.before) if backwards else (first.before, first.after)
@@ -100,12 +100,12 @@ def _describe(draft: Draft, change: list[Entry], *, backwards: bool) -> str:
     return f"{describe_task(old, new)} · {title}"
 
 
-def _refusal(reason: str, entry: Entry) -> OaError:
+def _refusal(reason: str, entry: LedgerEntry) -> OaError:
     remedy = "Make the edit by hand, or skip this step to reach earlier ones."
     return OaError("conflict", reason, remedy, task_id=entry.task, check="changed_since")
 
 
-def _restore_task(draft: Draft, entry: Entry) -> None:
+def _restore_task(draft: Draft, entry: LedgerEntry) -> None:
     task_id = entry.task or ""
     if entry.after is None:
         if task_id in draft:
@@ -134,9 +134,9 @@ def _restore_task(draft: Draft, entry: Entry) -> None:
         draft.remove(task_id)
 
 
-def _whole_values(entry: Entry, stored: Json) -> tuple[Json, Json]:
+def _whole_values(entry: LedgerEntry, stored: Json) -> tuple[Json, Json]:
     """Returns an entry's two sides. A long value is made whole if it has not changed since."""
-    change = Abridged(entry.before or {}, entry.after or {}, entry.extra("parts") or {})
+    change = Abridged(entry.before or {}, entry.after or {}, entry.parts or {})
     before, after = dict(change.before), dict(change.after)
     for key in change.parts:
         with suppress(ValueError):
@@ -145,12 +145,12 @@ def _whole_values(entry: Entry, stored: Json) -> tuple[Json, Json]:
     return before, after
 
 
-def _did(entry: Entry) -> str:
+def _did(entry: LedgerEntry) -> str:
     return "created it" if entry.before is None else f"edited it ({entry.desc})"
 
 
-def _restore_todos(draft: Draft, entry: Entry) -> None:
-    session_id = str(entry.extra("list"))
+def _restore_todos(draft: Draft, entry: LedgerEntry) -> None:
+    session_id = str(entry.todo_list)
     stored = draft.session_record(session_id) or {}
     sides = (*_whole_values(entry, stored), stored)
     old, new, now = ({item["id"]: item for item in side.get("todos", ())} for side in sides)

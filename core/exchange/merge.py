@@ -8,9 +8,10 @@ from oa_tui.core import ids
 from oa_tui.core.exchange import renumber, taskmerge
 from oa_tui.core.exchange.renumber import Identity
 from oa_tui.core.exchange.taskmerge import Version
-from oa_tui.core.files import jsontext, taskfile, taskline
-from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.files import jsontext
 from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 
 Side = dict[Identity, Version]
 

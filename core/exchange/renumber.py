@@ -13,7 +13,7 @@ Identity = tuple[str, float]
 
 def identity(task: Task) -> Identity:
     """What makes a task itself: the id that it was born with, and when."""
-    return str(task.extra("renumberedFrom") or task.id), clock.seconds(task.created_at)
+    return str(task.renumbered_from or task.id), clock.seconds(task.created_at)
 
 
 class NewIds:

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from oa_tui.core import clock, fieldtimes
-from oa_tui.core.files import jsontext, taskfile, taskline
+from oa_tui.core import clock
+from oa_tui.core.files import jsontext
 from oa_tui.core.files.jsontext import ABSENT, compact
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskfile, taskline
 
 LISTS = ("labels", "deps", "commits", "comments", "learnings")
 """These take both sides' additions and removals."""

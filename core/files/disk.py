@@ -37,17 +37,17 @@ class Problem(NamedTuple):
         return {key: value for key, value in shape.items() if value} | {"message": self.message}
 
 
-def too_large(path: Path, size: int, most: int = MAX_FILE) -> OaError:
+def too_large(path: Path, size: int, limit: int = MAX_FILE) -> OaError:
     return over_limit(
-        f"{path.name} is over the limit of {most >> 20} MB for this file.",
+        f"{path.name} is over the limit of {limit >> 20} MB for this file.",
         "Move old entries out of it; `oa archive` does that for closed tasks.",
         "file_bytes",
-        most,
+        limit,
         size,
     )
 
 
-def read(path: Path, most: int = MAX_FILE) -> bytes | None:
+def read(path: Path, limit: int = MAX_FILE) -> bytes | None:
     """A file's bytes, or None when there is no such file."""
     with io_errors("read", path):
         try:
@@ -61,8 +61,8 @@ def read(path: Path, most: int = MAX_FILE) -> bytes | None:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(0, "not a regular file")
-            if status.st_size > most:
-                raise too_large(path, status.st_size, most)
+            if status.st_size > limit:
+                raise too_large(path, status.st_size, limit)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.read()
         finally:

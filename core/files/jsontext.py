@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any, NoReturn
 
-from oa_tui.core.models.limits import MAX_OBJECTS, check_object_count
+from oa_tui.core.files.limits import MAX_OBJECTS, check_object_count
 
 MAX_DEPTH = 100
 BOM = b"\xef\xbb\xbf"

@@ -1,4 +1,4 @@
-"""The operating system's file locks, and the one that every writer of a project takes."""
+"""The operating system's file locks."""
 
 import fcntl
 import os
@@ -8,22 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.git import worktrees
-from oa_tui.core.project import Project
 
 DEFAULT_WAIT = 20.0
 _POLL = 0.005
-
-
-def make_local(project: Project) -> None:
-    """Creates local/, which keeps itself out of git."""
-    with io_errors("create", project.local):
-        project.folder.mkdir(exist_ok=True)
-        project.local.mkdir(exist_ok=True)
-        ignore = project.local / ".gitignore"
-        if not ignore.exists() or not ignore.stat().st_size:
-            ignore.write_text("*\n")
-    worktrees.record_home(project.root)
 
 
 def default_wait() -> float:
@@ -37,28 +24,13 @@ def default_wait() -> float:
 
 
 @contextmanager
-def board_locked(project: Project, wait: float) -> Iterator[None]:
-    """Holds the board's lock: local/lock, and the project's own folder.
-
-    `git clean` can delete the file while it is held, and the next writer would then lock a new
-    one. It cannot delete the folder.
-    """
-    give_up = time.monotonic() + wait
-    with locked(project.root, wait):
-        make_local(project)
-        path = project.local / "lock"
-        with locked(path, max(0, give_up - time.monotonic()), _held_too_long(path, wait)):
-            yield
-
-
-@contextmanager
 def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
     """Holds a lock on a folder, or on a file that is made if need be. It dies with its process."""
     give_up = time.monotonic() + wait
     with io_errors("lock", path):
         while (descriptor := _try_lock(path)) is None:
             if time.monotonic() >= give_up:
-                raise busy or _held_too_long(path, wait)
+                raise busy or held_too_long(path, wait)
             time.sleep(_POLL)
     try:
         yield
@@ -85,7 +57,7 @@ def _try_lock(path: Path) -> int | None:
     return descriptor
 
 
-def _held_too_long(path: Path, wait: float) -> OaError:
+def held_too_long(path: Path, wait: float) -> OaError:
     return OaError(
         "timeout",
         f"Another process has held {path} for over {wait:g} s. Nothing was changed.",

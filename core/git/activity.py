@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.git.worktrees import Checkout
+from oa_tui.core.worktrees import Checkout
 
 _UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _LOCK_LIFE = 60

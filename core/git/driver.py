@@ -4,9 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
-from oa_tui.core import program
-from oa_tui.core.files import commit, disk
-from oa_tui.core.git import worktrees
+from oa_tui.core import program, worktrees
+from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 
@@ -22,7 +21,7 @@ def register(project: Project) -> None:
     lines = (disk.read(path) or b"").splitlines()
     wanted = [f"{file.name} merge=oa".encode() for file in (project.tasks, project.archive)]
     if missing := [line for line in wanted if line not in lines]:
-        commit.replace(path, b"\n".join([*lines, *missing, b""]))
+        atomic.replace(path, b"\n".join([*lines, *missing, b""]))
 
 
 def archives(folder: Path, path: Path | None) -> bytes:

@@ -13,9 +13,9 @@ from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import lock
 from oa_tui.core.git import fastforward, hooks
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.git.worktrees import MERGE_PREFIX
 from oa_tui.core.project import Project
 from oa_tui.core.text import shorten, some
+from oa_tui.core.worktrees import MERGE_PREFIX
 
 _ATTEMPTS = 5
 _SETTINGS = ("merge.autoStash=false", "rerere.enabled=false", "submodule.recurse=false")
@@ -36,7 +36,7 @@ def merge(
     """
     repo = Repo(project.root).require()
     commit = _resolve(repo, commit)
-    lock.make_local(project)
+    project.make_local()
     busy = OaError(
         "timeout", "oa is making another merge here.", "Try again when it is done.", check="lock"
     )

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, Field, PlainSerializer
 
 from oa_tui.core import clock
+from oa_tui.core.files.limits import check_object_count
 from oa_tui.core.models.base import Json, Model, read_time, slug, without_blanks
-from oa_tui.core.models.limits import check_object_count
 from oa_tui.core.text import shorten, split_list
 
 # Other tools refuse a whole file over one value outside these, so we write no others.
@@ -67,6 +67,39 @@ class Task(Model):
     session: str | None = None
     started_at: _Stamp | None = None
     learnings: tuple[Learning, ...] | None = None
+
+    # Other tools write these fields too, and a value of another type must not cost the line.
+    # So they stay among the unknown fields, and are read through these.
+
+    @property
+    def design(self) -> str | None:
+        return self._text("design")
+
+    @property
+    def acceptance_criteria(self) -> str | None:
+        return self._text("acceptanceCriteria")
+
+    @property
+    def bookmark(self) -> str | None:
+        """The task's branch."""
+        return self._text("bookmark")
+
+    @property
+    def start_commit(self) -> str | None:
+        return self._text("startCommit")
+
+    @property
+    def renumbered_from(self) -> str | None:
+        """The task's id before it collided with another."""
+        return self._text("renumberedFrom")
+
+    @property
+    def held_by_person(self) -> bool:
+        return bool(self.extra("heldByPerson"))
+
+    def _text(self, key: str) -> str | None:
+        value = self.extra(key)
+        return None if value is None else str(value)
 
     @property
     def closed(self) -> bool:

@@ -1,31 +1,49 @@
-"""Every task rule, applied to the result of a change however it was asked for."""
+"""Applies every task rule to the result of a change, however it was asked for."""
 
 from collections.abc import Callable, Collection, Container
+from typing import Literal, NamedTuple
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.rules import claims, containment, cycles, shape
 
+Origin = Literal["edit", "proposal", "merge", "undo", "import"]
+"""Where a change comes from."""
+Rule = Literal["shape", "cycles", "start", "takeover", "lost_claim", "reopen", "nesting", "limits"]
 
-def check(
-    before: Board,
-    after: Board,
-    changed: Collection[str],
-    *,
-    actor: Actor,
-    config: AgentsConfig,
-    held_before: Callable[[str], bool],
-    released: Container[str] = (),
-    restoring: bool = False,
-    merging: bool = False,
-) -> None:
-    """Raise the first rule that the change breaks.
+WAIVED: dict[Origin, tuple[Rule, ...]] = {
+    "edit": (),
+    # A person has approved it, and it is not their own claim that it ends.
+    "proposal": ("lost_claim", "reopen"),
+    # Others may write values that we would not.
+    "merge": ("shape",),
+    # It puts back an earlier state, so it takes no step forward.
+    "undo": ("shape", "start", "takeover", "lost_claim", "reopen", "nesting"),
+    # What others wrote is shown and not rejected, so long as it takes no one's claim.
+    "import": ("shape", "cycles", "start", "reopen", "nesting", "limits"),
+}
+"""The only place where a rule is switched off."""
 
-    Restoring a past state skips transitions. A merge may bring values that we would not write.
-    """
-    pairs = [(before.tasks.get(i), after.tasks[i]) for i in changed if i in after.tasks]
-    if not restoring and not merging:
+
+class Change(NamedTuple):
+    before: Board
+    after: Board
+    task_ids: Collection[str]
+    actor: Actor
+    origin: Origin
+    released: Container[str]
+    """The tasks whose claims it ends on purpose, whoever holds them."""
+    held_before: Callable[[str], bool]
+    """Tells whether the actor once held a task."""
+
+
+def check(change: Change, config: AgentsConfig) -> None:
+    """Raises the first rule that the change breaks."""
+    before, after, actor = change.before, change.after, change.actor
+    waived = WAIVED[change.origin]
+    pairs = [(before.tasks.get(i), after.tasks[i]) for i in change.task_ids if i in after.tasks]
+    if "shape" not in waived:
         for old, new in pairs:
             shape.check(after, old, new)
     relinked = [
@@ -33,27 +51,19 @@ def check(
         for old, new in pairs
         if not old or (old.deps, old.parent_id) != (new.deps, new.parent_id)
     ]
-    if relinked:
+    if relinked and "cycles" not in waived:
         cycles.check(before, after, relinked)
-    if not restoring:
-        for old, new in pairs:
-            claims.check_start(after, old, new)
-        check_claims(before, after, changed, actor, held_before)
-        for old, new in pairs:
-            if new.id not in released:
-                claims.check_reopening(old, new, actor)
-            containment.check(before, after, old, new)
-    claims.check_limits(before, after, (new for _, new in pairs), config)
-
-
-def check_claims(
-    before: Board,
-    after: Board,
-    changed: Collection[str],
-    actor: Actor,
-    held_before: Callable[[str], bool],
-) -> None:
-    """Raise if the change takes or ends another's claim. Even an import may not do that."""
-    for task_id in changed:
-        old, new = before.tasks.get(task_id), after.tasks.get(task_id)
-        claims.check_others_claim(old, new, actor, held_before)
+    for task_id in change.task_ids:
+        was, now = before.tasks.get(task_id), after.tasks.get(task_id)
+        if now and "start" not in waived:
+            claims.check_start(after, was, now)
+        if was and now and "takeover" not in waived:
+            claims.check_takeover(was, now, actor)
+        if was and "lost_claim" not in waived:
+            claims.check_lost_claim(was, now, actor, change.held_before)
+        if was and now and "reopen" not in waived and task_id not in change.released:
+            claims.check_reopening(was, now, actor)
+        if now and "nesting" not in waived:
+            containment.check(before, after, was, now)
+    if "limits" not in waived:
+        claims.check_limits(before, after, (new for _, new in pairs), config)

@@ -54,18 +54,26 @@ def not_ready(board: Board, task: Task, wait: ready.Wait) -> OaError:
     )
 
 
-def check_others_claim(
-    old: Task | None, new: Task | None, actor: Actor, held_before: Callable[[str], bool]
-) -> None:
-    """An agent cannot take over another's claim, and a former holder cannot end or delete it."""
-    if not old or old.status != "in_progress" or not old.holder or not actor.holder:
-        return
-    if actor.is_behind(old.assignee, old.session):
-        return
-    if new and new.status == "in_progress":
-        if new.holder != old.holder and not actor.person:
+def _is_anothers(task: Task, actor: Actor) -> bool:
+    """Whether a task is in progress, and held by someone other than the actor."""
+    held = task.status == "in_progress" and task.holder is not None
+    return held and not actor.is_behind(task.assignee, task.session)
+
+
+def check_takeover(old: Task, new: Task, actor: Actor) -> None:
+    """An agent cannot give another's claim to someone else."""
+    if actor.holder and not actor.person and _is_anothers(old, actor):
+        if new.status == "in_progress" and new.holder != old.holder:
             raise already_held(old)
-    elif (new is None or new.closed or not actor.person) and held_before(old.id):
+
+
+def check_lost_claim(
+    old: Task, new: Task | None, actor: Actor, held_before: Callable[[str], bool]
+) -> None:
+    """A former holder cannot end the present holder's claim, though a person may release it."""
+    if not actor.holder or not _is_anothers(old, actor) or (new and new.status == "in_progress"):
+        return
+    if (new is None or new.closed or not actor.person) and held_before(old.id):
         raise OaError(
             "conflict",
             f"Your claim on {old.label} was released, and {old.held_by} holds it now.",
@@ -76,11 +84,10 @@ def check_others_claim(
         )
 
 
-def check_reopening(old: Task | None, new: Task, actor: Actor) -> None:
+def check_reopening(old: Task, new: Task, actor: Actor) -> None:
     """Only its holder, a person, or a deliberate release makes a claimed task open again."""
-    if old and old.status == "in_progress" and old.holder and new.status == "open":
-        if not actor.person and not actor.is_behind(old.assignee, old.session):
-            raise already_held(old)
+    if new.status == "open" and not actor.person and _is_anothers(old, actor):
+        raise already_held(old)
 
 
 def by_holder(board: Board) -> dict[str, list[Task]]:

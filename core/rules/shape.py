@@ -1,24 +1,8 @@
 """What we may write in a task's fields. Values that others wrote stay until they are edited."""
 
-from collections.abc import Sequence
-
 from oa_tui.core.board import Board, no_such_task
-from oa_tui.core.errors import invalid
+from oa_tui.core.errors import invalid, one_of
 from oa_tui.core.models.task import DEP_TYPES, MAX_TITLE, PRIORITIES, STATUSES, TYPES, Task
-from oa_tui.core.text import shorten
-
-
-def one_of(
-    field: str, value: object, allowed: Sequence[object], task_id: str | None = None
-) -> None:
-    if value not in allowed:
-        raise invalid(
-            f"{shorten(repr(value))} is not a valid {field}.",
-            f"Use one of: {', '.join(map(str, allowed))}.",
-            task_id=task_id,
-            check="schema",
-            field=field,
-        )
 
 
 def check(board: Board, old: Task | None, new: Task) -> None:

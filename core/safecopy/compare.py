@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from oa_tui.core.exchange import renumber
 from oa_tui.core.exchange.taskmerge import Version
-from oa_tui.core.files import archive, bytelines, taskfile, taskline
-from oa_tui.core.files.taskfile import TaskFile
-from oa_tui.core.git.filehistory import FileHistory
+from oa_tui.core.files import bytelines
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import log
 from oa_tui.core.safecopy.evidence import Evidence
+from oa_tui.core.safecopy.filehistory import FileHistory
 from oa_tui.core.safecopy.folder import SafeCopy
 from oa_tui.core.safecopy.overlay import Overlay
+from oa_tui.core.storage import archive, taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 class Comparison(NamedTuple):

@@ -8,11 +8,12 @@ leaves a doubt, git's history is asked. Where that does too, the change counts a
 from collections import defaultdict
 from functools import cached_property
 
-from oa_tui.core import clock, fieldtimes
-from oa_tui.core.files.taskfile import TaskFile
-from oa_tui.core.git.filehistory import FileHistory
+from oa_tui.core import clock
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
+from oa_tui.core.safecopy.filehistory import FileHistory
 from oa_tui.core.safecopy.log import Change
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 class Evidence:

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import commit, disk, jsontext
-from oa_tui.core.files.commit import Write
-from oa_tui.core.git.worktrees import SAFE_STATE
+from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import Model, Time, reading
 from oa_tui.core.project import Project
+from oa_tui.core.storage import commit
+from oa_tui.core.storage.commit import Write
+from oa_tui.core.worktrees import SAFE_STATE
 
 PartName = Literal["tasks", "archive", "project", "agents", "changes", "removed", "unreadable"]
 """`unreadable` holds the last good line of each task whose line in the file is damaged."""
@@ -121,15 +122,15 @@ def _prepare_in(
     for name, data in replace.items():
         parts.pop(name, None)
         if data is not None:
-            commit.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
+            atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
             parts[name] = Part(began=state.change, size=len(data))
     for name, data in append.items():
         if name not in parts:
-            commit.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
+            atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
             parts[name] = Part(began=state.change, size=len(data))
         elif data:
             part = parts[name]
-            commit.append(folder / f"{name}-{part.began}", part.size, data)
+            atomic.append(folder / f"{name}-{part.began}", part.size, data)
             parts[name] = Part(began=part.began, size=part.size + len(data))
     path = folder / SAFE_STATE
     data = jsontext.pretty(state.model_copy(update={"parts": parts}).to_json())
@@ -141,9 +142,9 @@ def back_up(project: Project, name: str, data: bytes) -> Path:
     *preferred, last = (folder / "backups" / name for folder in project.safe_folders())
     for path in preferred:
         with suppress(OaError):
-            commit.replace(path, data)
+            atomic.replace(path, data)
             return path
-    commit.replace(last, data)
+    atomic.replace(last, data)
     return last
 
 

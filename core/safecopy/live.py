@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import bytelines, commit, disk, ledger, taskfile
+from oa_tui.core.files import bytelines, disk
 from oa_tui.core.files.disk import Cached, Problem
-from oa_tui.core.files.taskfile import Report, TaskFile
-from oa_tui.core.git import worktrees
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import folder, log
 from oa_tui.core.safecopy.folder import PartMissingError, SafeCopy
+from oa_tui.core.storage import commit, ledger, taskfile
+from oa_tui.core.storage.taskfile import Report, TaskFile
 from oa_tui.core.text import count
 
 LOCAL_MARK = "intact"

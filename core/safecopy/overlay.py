@@ -14,11 +14,12 @@ from oa_tui.core.exchange import merge, renumber
 from oa_tui.core.exchange.merge import Side
 from oa_tui.core.exchange.renumber import Identity
 from oa_tui.core.exchange.taskmerge import LISTS, Version
-from oa_tui.core.files import bytelines, jsontext, taskfile, taskline
-from oa_tui.core.files.taskfile import TaskFile
+from oa_tui.core.files import bytelines, jsontext
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy.evidence import Evidence
 from oa_tui.core.safecopy.log import Change, Tombstone
+from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 class Result(NamedTuple):

@@ -7,19 +7,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import clock
+from oa_tui.core import clock, worktrees
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, jsontext, taskfile
-from oa_tui.core.files.commit import Write
+from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.files.taskfile import TaskFile
-from oa_tui.core.git import worktrees
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import folder, log
 from oa_tui.core.safecopy.folder import PartName, State
 from oa_tui.core.safecopy.live import LOCAL_MARK, LiveBoard, another_board, as_problems, fingerprint
+from oa_tui.core.storage import taskfile
+from oa_tui.core.storage.commit import Write
+from oa_tui.core.storage.taskfile import TaskFile
 
 
 class Stored(NamedTuple):

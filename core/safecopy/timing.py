@@ -2,8 +2,9 @@
 
 import time
 
+from oa_tui.core import worktrees
 from oa_tui.core.files import disk
-from oa_tui.core.git import activity, worktrees
+from oa_tui.core.git import activity
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy.live import LiveBoard
 
@@ -30,7 +31,7 @@ def may_catch_up(live: LiveBoard, *, with_a_change: bool) -> bool:
     """Whether the file has come back or plainly will not, so what it lacks can be written in."""
     if not live.went_back or live.copy is None:
         return True
-    from oa_tui.core.git.filehistory import FileHistory
+    from oa_tui.core.safecopy.filehistory import FileHistory
 
     project, state = live.project, live.copy.state
     checkout = worktrees.checkout_of(project.root)

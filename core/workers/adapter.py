@@ -12,18 +12,19 @@ from pathlib import Path
 from typing import Any, get_args
 
 from oa_tui.core import program
-from oa_tui.core.commands.proposals import parse_result
 from oa_tui.core.errors import ErrorKind, OaError, invalid
-from oa_tui.core.files import configfile, disk, jsontext
+from oa_tui.core.files import disk, jsontext
 from oa_tui.core.git.environment import for_children
-from oa_tui.core.git.worktrees import checkout_of
+from oa_tui.core.manifests.model import Limits, Manifest
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.manifest import Limits, Manifest
-from oa_tui.core.models.proposal import Result, TestRun
 from oa_tui.core.project import Project
+from oa_tui.core.proposals.model import Result, TestRun
+from oa_tui.core.proposals.submitting import parse_result
+from oa_tui.core.storage import configfile
 from oa_tui.core.workers import process, sandbox, usage
 from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.worktrees import checkout_of
 
 PROTOCOL = 1
 

@@ -8,23 +8,22 @@ from collections.abc import Callable
 from typing import Literal
 
 from oa_tui.core.actor import Actor
-from oa_tui.core.commands import proposals
-from oa_tui.core.commands.workflow import commit_message
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import ledger
+from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.manifest import Manifest
-from oa_tui.core.models.proposal import ChecklistItem, Execution, Move, Plan, Proposal, Result, Step
 from oa_tui.core.models.task import Task
-from oa_tui.core.rules import workers
+from oa_tui.core.proposals import inbox, standing, submitting
+from oa_tui.core.proposals.model import ChecklistItem, Execution, Move, Plan, Proposal, Result, Step
+from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 from oa_tui.core.text import headline, some
-from oa_tui.core.workers import inbox, package
+from oa_tui.core.workers import package
 from oa_tui.core.workers.adapter import Adapter
 from oa_tui.core.workers.progress import Progress
 from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workflows.branches import commit_message
 
 Standing = Literal["moved", "waiting", "done"]
 
@@ -75,7 +74,7 @@ class Job:
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
         board = draft.board
         history = [p for p in inbox.everything(draft.reader) if p.task_id == self.task_id]
-        current = [p.model_copy(update={"status": workers.standing(board, p)}) for p in history]
+        current = [p.model_copy(update={"status": standing.standing(board, p)}) for p in history]
         return board.tasks.get(self.task_id), current
 
     def _is_anothers(self, task: Task) -> bool:
@@ -179,7 +178,7 @@ class Job:
     def _last_error(self) -> Json | None:
         for entry in ledger.of_task(self.store.project.ledger, self.task_id):
             if entry.event in ("work.failed", "proposal.created"):
-                error: Json | None = entry.extra("error")
+                error: Json | None = entry.error
                 return error
         return None
 
@@ -208,10 +207,10 @@ class Job:
         self, task: Task, capability: str, result: Result, by: Manifest | None = None
     ) -> Standing:
         store = self.store.acting_as(actor_for(by or self._worker))
-        if workers.basis(store.board().tasks.get(task.id)) != workers.basis(task):
+        if standing.basis(store.board().tasks.get(task.id)) != standing.basis(task):
             self._progress.tell(f"changed meanwhile, so that {capability} is not proposed")
             return "moved"
-        proposal = proposals.propose_result(store, capability, task.id, result, by_runner=True)
+        proposal = submitting.propose_result(store, capability, task.id, result, by_runner=True)
         self._progress.tell(f"{proposal.worker} proposed a {proposal.gist} ({proposal.id})")
         self._progress.show("idle")
         return "moved"

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from oa_tui.core.files import commit, jsontext, ledger
+from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
+from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 
 
@@ -82,5 +83,5 @@ def write_files(package: Json, folder: Path) -> list[Path]:
     }
     paths = [folder / file_name(package["task_id"], suffix) for suffix in texts]
     for path, text in zip(paths, texts.values(), strict=True):
-        commit.replace(path, text.encode())
+        atomic.replace(path, text.encode())
     return paths

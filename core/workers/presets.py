@@ -10,7 +10,7 @@ from typing import Any
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git.environment import for_children
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.proposal import Contract, Plan, Review
+from oa_tui.core.proposals.model import Contract, Plan, Review
 from oa_tui.core.workers import package
 
 NAMES = ("opencode", "codex", "claude")

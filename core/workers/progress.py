@@ -9,8 +9,8 @@ from oa_tui.core.errors import io_errors
 from oa_tui.core.files import jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.proposal import Step
 from oa_tui.core.models.task import Task
+from oa_tui.core.proposals.model import Step
 from oa_tui.core.store import Store
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)

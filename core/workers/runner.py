@@ -9,13 +9,16 @@ from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.manifests import registry
+from oa_tui.core.manifests.model import Manifest
+from oa_tui.core.manifests.registry import Registry
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.manifest import Manifest
-from oa_tui.core.rules import ready, workers
+from oa_tui.core.proposals import inbox, proposalfile
+from oa_tui.core.proposals import standing as workers
+from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
-from oa_tui.core.workers import inbox, registry, sandbox, trust, workspace
+from oa_tui.core.workers import sandbox, trust, workspace
 from oa_tui.core.workers.job import Job, actor_for
-from oa_tui.core.workers.registry import Registry
 
 _POLL = 0.25
 
@@ -65,7 +68,7 @@ class Runner:
                 "Run `oa work` in a terminal, or add --yes.",
                 check="trust",
             )
-        lock.make_local(project)
+        project.make_local()
         (project.local / "work").mkdir(exist_ok=True)
         busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
         with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
@@ -135,8 +138,13 @@ class Runner:
 
     def _until_something_changes(self, ends: float) -> None:
         reader = self._store.reader
-        before, give_up = (reader.tasks(), reader.proposals()), min(ends, time.monotonic() + 5)
-        while time.monotonic() < give_up and (reader.tasks(), reader.proposals()) == before:
+        before, give_up = (
+            (reader.tasks(), proposalfile.load_all(reader)),
+            min(ends, time.monotonic() + 5),
+        )
+        while (
+            time.monotonic() < give_up and (reader.tasks(), proposalfile.load_all(reader)) == before
+        ):
             time.sleep(_POLL)
 
     def _tasks(self, seen: set[str], only: str | None) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.environment import for_children
-from oa_tui.core.models.manifest import Limits, Manifest
+from oa_tui.core.manifests.model import Limits, Manifest
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")

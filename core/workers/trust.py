@@ -10,9 +10,9 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from oa_tui.core.files import commit, disk
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.manifest import Manifest
 from oa_tui.core.project import Project
 
 
@@ -45,4 +45,4 @@ def is_granted(project: Project, worker_id: str, commands: str) -> bool:
 
 
 def grant(project: Project, worker_id: str, commands: str) -> None:
-    commit.replace(_record(project, worker_id), commands.encode())
+    atomic.replace(_record(project, worker_id), commands.encode())

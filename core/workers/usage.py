@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.models.manifest import Limits
+from oa_tui.core.manifests.model import Limits
 
 
 class _Process(NamedTuple):

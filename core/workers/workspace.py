@@ -9,9 +9,9 @@ from oa_tui.core.errors import invalid, io_errors, over_limit
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
-from oa_tui.core.models.manifest import Limits
-from oa_tui.core.models.proposal import Artifact
+from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
+from oa_tui.core.proposals.model import Artifact
 
 _MOST_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}

@@ -11,7 +11,7 @@ import click
 
 from oa_tui.core.errors import OaError, invalid, io_errors, over_limit
 from oa_tui.core.files import disk, jsontext
-from oa_tui.core.models.limits import MAX_INPUT
+from oa_tui.core.files.limits import MAX_INPUT
 from oa_tui.core.text import split_list
 
 Function = Callable[..., Any]
@@ -29,8 +29,8 @@ def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], F
 def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from oa_tui.core.files import taskfile
     from oa_tui.core.project import locate
+    from oa_tui.core.storage import taskfile
     from oa_tui.core.text import one_line
 
     try:
@@ -92,7 +92,7 @@ def filters(function: Function) -> Function:
 
     @wraps(function)
     def merged(*args: Any, **kwargs: Any) -> Any:
-        from oa_tui.core.insight.selection import Filter
+        from oa_tui.core.queries.selection import Filter
 
         lists: dict[str, Any] = {
             name: listed(kwargs.pop(name)) for name in ("status", "type", "labels")

@@ -11,13 +11,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import steering
+from oa_tui.core import tmux
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import hooklog, tmux
+from oa_tui.core.agents import hooklog
 from oa_tui.core.agents.agent import Agent, Json, Signal
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project, locate
+from oa_tui.core.sessions import steering
 
 _HEARTBEAT = 60
 _LOCK_WAIT = 5
@@ -84,7 +85,7 @@ def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
 
     tool_off = False
     if signal.kind == "start":
-        tool_off = agent.todo_tool_is_off(project.twin_for(Path(payload.get("cwd") or ".")))
+        tool_off = agent.todo_tool_is_off(project.root_in_worktree(Path(payload.get("cwd") or ".")))
         _export_identity(signal)
     store = Store(project, Actor(agent.name, signal.session), wait=_LOCK_WAIT)
     answer = store.apply(sessions.report, signal._replace(pane=tmux.here()), tool_off=tool_off)

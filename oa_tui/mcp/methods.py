@@ -8,15 +8,17 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from oa_tui.core.commands import proposals, removal, tasks, todos, workflow
+from oa_tui.core.commands import milestones, removal, tasks, todos
 from oa_tui.core.errors import invalid
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.insight import hierarchy, selection
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.models.task import Task
+from oa_tui.core.proposals import inbox, submitting, validation
+from oa_tui.core.queries import hierarchy, selection
 from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
-from oa_tui.core.workers import inbox, package, validation
+from oa_tui.core.workers import package
+from oa_tui.core.workflows import branches
 from oa_tui.mcp import shapes
 from oa_tui.mcp.shapes import Changes, Completion, Listing, NewTask
 
@@ -108,13 +110,13 @@ def _update(caller: Caller, id: str, input: Changes) -> Json:
 
 @method("tasks.start")
 def _start(caller: Caller, id: str) -> Json:
-    return caller.shown(workflow.start(caller.store, caller.repo, caller.id(id)))
+    return caller.shown(branches.start(caller.store, caller.repo, caller.id(id)))
 
 
 @method("tasks.complete")
 def _complete(caller: Caller, id: str, options: Completion | None = None) -> Json:
     given = options or Completion()
-    task = workflow.complete(
+    task = branches.complete(
         caller.store, caller.repo, caller.id(id), given.result, given.learnings or ()
     )
     return caller.shown(task)
@@ -130,7 +132,7 @@ def _claim_next(caller: Caller) -> Json | None:
 def _close(caller: Caller, id: str, options: Completion | None = None) -> Json:
     given = options or Completion()
     return caller.shown(
-        caller.store.apply(workflow.finish, caller.id(id), given.result, given.learnings or ())
+        caller.store.apply(milestones.finish, caller.id(id), given.result, given.learnings or ())
     )
 
 
@@ -220,7 +222,7 @@ def _write_todos(
 
 @method("proposals.propose")
 def _propose(caller: Caller, input: Json) -> Json:
-    return inbox.shown(caller.store, proposals.submit(caller.store, input))
+    return inbox.shown(caller.store, submitting.submit(caller.store, input))
 
 
 @method("proposals.list")

@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import ConfigDict, StrictInt
 
 from oa_tui.core.board import Board
-from oa_tui.core.insight import hierarchy
 from oa_tui.core.models.base import Json, Model
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import hierarchy
 from oa_tui.core.rules import ready
 
 
@@ -52,8 +52,8 @@ def plain(board: Board, task: Task) -> Json:
     optional = {
         "blockedBy": board.blockers(task),
         "blocks": [other.id for other in board.dependents(task.id)],
-        "bookmark": task.extra("bookmark"),
-        "startCommit": task.extra("startCommit"),
+        "bookmark": task.bookmark,
+        "startCommit": task.start_commit,
         "assignee": task.assignee,
         "labels": list(task.labels),
     }

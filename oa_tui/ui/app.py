@@ -12,7 +12,7 @@ from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.dashboard import Dashboard
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.live import Live
+from oa_tui.ui.projectfeed import Live
 from oa_tui.ui.state.memory import Shelf
 
 

@@ -10,14 +10,14 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from oa_tui.ui import layout
-from oa_tui.ui.attendant import Attendant
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.draw import chrome
 from oa_tui.ui.draw.lines import hanging
 from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.live import Live
+from oa_tui.ui.notifier import Attendant
+from oa_tui.ui.projectfeed import Live
 from oa_tui.ui.state.memory import Shelf
 from oa_tui.ui.state.navigator import Navigator
 from oa_tui.ui.state.news import FRESH_SECONDS, News

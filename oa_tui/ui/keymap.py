@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from oa_tui.ui.state.navigator import Navigator
 
 if TYPE_CHECKING:
-    from oa_tui.ui.desk import Desk
+    from oa_tui.ui.context import Desk
 
 _SHOWN = {
     "escape": "esc",

@@ -14,7 +14,7 @@ from oa_tui.core.files import disk
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import settings
-from oa_tui.ui.live import Live
+from oa_tui.ui.projectfeed import Live
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
 """A larger board is read behind a first frame that says so."""

@@ -13,7 +13,7 @@ from textual.app import App, SuspendNotSupported
 
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.git import environment
-from oa_tui.core.insight.attention import Need
+from oa_tui.core.overview.needs import Need
 from oa_tui.core.text import one_line, shorten
 from oa_tui.ui.settings import Settings
 

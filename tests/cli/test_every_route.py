@@ -5,7 +5,8 @@ import pytest
 from oa_tui.core import clock
 from oa_tui.core.commands import removal, tasks, undo
 from oa_tui.core.errors import OaError
-from oa_tui.core.rules import stale
+from oa_tui.core.overview import stale
+from oa_tui.core.overview.snapshot import take_snapshot
 from tests.core.boards import refusal
 from tests.support import items, line, task
 
@@ -155,4 +156,4 @@ def test_a_date_in_the_future_is_no_sign_of_life(scratch, ahead):
 def test_a_new_claim_on_a_task_from_the_future_is_not_stale(scratch):
     store = scratch.write(task("aa", updatedAt="2999-01-01T00:00:00.000Z")).store("aux")
     store.apply(tasks.start, "aa")
-    assert stale.silences(store.reader.snapshot(), clock.now()) == {}
+    assert stale.silences(take_snapshot(store.reader), clock.now()) == {}

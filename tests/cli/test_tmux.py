@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from oa_tui.core.agents import tmux as panes
+from oa_tui.core import tmux as panes
 from oa_tui.core.errors import OaError
 from tests.core.agents.cli import oa
 from tests.hooks.driver import Hooked

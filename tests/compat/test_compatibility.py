@@ -8,6 +8,7 @@ import pytest
 
 from oa_tui import api
 from oa_tui.core.commands import undo
+from oa_tui.core.overview.snapshot import take_snapshot
 from tests.compat.surface import surface
 from tests.support import Scratch
 
@@ -40,7 +41,7 @@ def test_every_command_option_and_function_is_still_there(version):
 
 
 def test_the_stored_files_open_with_no_problem(stored):
-    snapshot = stored.store().reader.snapshot()
+    snapshot = take_snapshot(stored.store().reader)
     assert snapshot.problems == ()
     assert snapshot.board.tasks.keys() == stored.tasks.keys()
     assert (len(snapshot.board.archived), len(snapshot.inbox)) == (1, 1)

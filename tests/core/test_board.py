@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
-from oa_tui.core.files import taskfile
+from oa_tui.core.storage import taskfile
 from tests.support import line, task
 
 IDS = st.sampled_from(["a", "b", "c", "a.1", "a.1.1", "b.2", "d"])

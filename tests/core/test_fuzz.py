@@ -6,11 +6,11 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from oa_tui.core import events
 from oa_tui.core.commands import tasks, todos
 from oa_tui.core.errors import OaError
-from oa_tui.core.insight import findings
 from oa_tui.core.models.inputs import FIELDS
+from oa_tui.core.overview import events, findings
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.rules import ready
 from tests.core.boards import fresh_project, parse
 from tests.support import items, line, task
@@ -44,12 +44,12 @@ def read_and_edit(name, data, *commands):
     with fresh_project() as scratch:
         store = scratch.write(task("a"), task("b")).store("aux")
         scratch.project.todos.mkdir(parents=True)
-        first = store.reader.snapshot()
+        first = take_snapshot(store.reader)
         if name == "tasks.jsonl":
             scratch.write_bytes(data + f"\n{line(task('b'))}\n".encode())
         else:
             (scratch.project.folder / name).write_bytes(data)
-        state = store.reader.snapshot()
+        state = take_snapshot(store.reader)
         ready.ready(state.board)
         found = [
             *findings.find(state),
@@ -60,7 +60,7 @@ def read_and_edit(name, data, *commands):
         for command in commands:
             with suppress(OaError):
                 store.apply(*command)
-        assert len(store.reader.snapshot().problems) <= len(state.problems)
+        assert len(take_snapshot(store.reader).problems) <= len(state.problems)
 
 
 @given(st.lists(damaged(FULL_TASK, TASK_KEYS), min_size=1, max_size=2).map(b"\n".join))

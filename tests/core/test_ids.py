@@ -5,6 +5,7 @@ import pytest
 from oa_tui.core import ids
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
+from oa_tui.core.queries.resolve import resolve
 from tests.core.boards import board
 from tests.support import line, task
 
@@ -46,7 +47,7 @@ BOARD = board(*map(task, ("oa-12ab", "oa-12ab.1", "oa-12cd", "x", "xy")))
 
 @pytest.mark.parametrize(("part", "id"), [("2AB", "oa-12ab"), ("ab.1", "oa-12ab.1"), ("x", "x")])
 def test_a_unique_part_of_an_id_is_enough(part, id):
-    assert BOARD.resolve(part) == id
+    assert resolve(BOARD, part, lambda _: False, to_change=True) == id
 
 
 @pytest.mark.parametrize(
@@ -54,4 +55,4 @@ def test_a_unique_part_of_an_id_is_enough(part, id):
 )
 def test_a_part_that_names_no_one_task_is_refused(part, reason):
     with pytest.raises(OaError, match=reason):
-        BOARD.resolve(part)
+        resolve(BOARD, part, lambda _: False, to_change=True)

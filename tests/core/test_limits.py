@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from oa_tui.core.commands import tasks, todos
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.reader import Reader
 from tests.core.boards import parse, refusal
 from tests.support import items, line, task
@@ -19,7 +20,7 @@ from pathlib import Path
 resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
 from oa_tui.core.project import Project
 from oa_tui.core.reader import Reader
-print(*Reader(Project(Path(sys.argv[1]))).snapshot().problems, sep="\\n")
+print(*take_snapshot(Reader(Project(Path(sys.argv[1])))).problems, sep="\\n")
 """
 
 
@@ -57,7 +58,7 @@ def test_brackets_in_text_are_not_depth():
 def test_a_list_may_have_a_thousand_todos(scratch):
     store = scratch.store()
     store.apply(todos.write, "s", items(*["pending"] * 1000))
-    assert len(Reader(scratch.project).snapshot().sessions["s"].todos) == 1000
+    assert len(take_snapshot(Reader(scratch.project)).sessions["s"].todos) == 1000
     assert refusal(store, todos.add, "s", "One more").error == "resource_limit_exceeded"
     assert "1,000" in refusal(store, todos.write, "s", items(*["pending"] * 1001)).reason
 

@@ -4,7 +4,8 @@ import pytest
 
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
-from oa_tui.core.insight import findings
+from oa_tui.core.overview import findings
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.reader import Reader
 from tests.core.boards import contents, fresh_project, refusal
 from tests.core.processes import as_ordinary_user, in_child
@@ -16,8 +17,8 @@ def test_reading_never_writes(scratch):
     before = contents(scratch.project.folder)
     store = scratch.store("aux")
     store.board()
-    findings.find(store.reader.snapshot())
-    store.rehearse(tasks.start, "b")
+    findings.find(take_snapshot(store.reader))
+    store.dry_run(tasks.start, "b")
     assert contents(scratch.project.folder) == before
     assert not scratch.project.local.exists()
     assert scratch.git("status", "--porcelain", "--ignored") == ""
@@ -46,7 +47,7 @@ def test_an_unreadable_board_is_never_taken_for_an_empty_one(scratch, damage):
     scratch.project.tasks.unlink()
     damage(scratch.project.tasks)
     store = scratch.store("aux")
-    assert [problem.file for problem in store.reader.snapshot().problems] == ["tasks.jsonl"]
+    assert [problem.file for problem in take_snapshot(store.reader).problems] == ["tasks.jsonl"]
     with pytest.raises(OaError, match=r"tasks\.jsonl"):
         store.board()
     assert refusal(store, tasks.claim_next).error == "io_error"
@@ -56,7 +57,7 @@ def test_an_unreadable_board_is_never_taken_for_an_empty_one(scratch, damage):
 def test_an_unreadable_archive_is_never_taken_for_an_empty_one(scratch, damage):
     scratch.write(task("b", blocks="a"))
     damage(scratch.project.archive)
-    state = Reader(scratch.project).snapshot()
+    state = take_snapshot(Reader(scratch.project))
     assert list(state.board.tasks) == ["b"]
     assert [problem.file for problem in state.problems] == ["tasks-archive.jsonl"]
 
@@ -66,11 +67,11 @@ def test_what_we_may_not_read_is_reported(name):
     def problems():
         as_ordinary_user(scratch.root)
         (scratch.project.folder / name).chmod(0)
-        return [str(problem) for problem in Reader(scratch.project).snapshot().problems]
+        return [str(problem) for problem in take_snapshot(Reader(scratch.project)).problems]
 
     with fresh_project() as scratch:
         scratch.write(task("a")).write_session("s", items("pending"))
-        assert Reader(scratch.project).snapshot().problems == ()
+        assert take_snapshot(Reader(scratch.project)).problems == ()
         found = in_child(problems)["result"]
     assert len(found) == 1
     assert name in found[0] and "Permission denied" in found[0]
@@ -80,7 +81,7 @@ def test_no_task_file_is_an_empty_board_but_no_folder_is_no_project(scratch, tmp
     scratch.project.tasks.unlink()
     assert scratch.store().board().tasks == {}
     nowhere = Scratch(tmp_path).store()
-    assert not nowhere.reader.snapshot().exists
+    assert not take_snapshot(nowhere.reader).exists
     assert refusal(nowhere, tasks.create, {"title": "New"}).error == "not_found"
     assert not nowhere.project.folder.exists()
 

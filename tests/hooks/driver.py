@@ -5,6 +5,7 @@ import json
 from contextlib import redirect_stdout
 from unittest import mock
 
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.reader import Reader
 from oa_tui.hooks import entry
 
@@ -74,7 +75,7 @@ class Hooked:
 
     @property
     def session(self):
-        return Reader(self.scratch.project).snapshot().sessions[self.id]
+        return take_snapshot(Reader(self.scratch.project)).sessions[self.id]
 
     @property
     def shown(self):

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.files import lock
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.hooks import entry
 from tests.hooks.driver import Hooked, call
 
 
 @pytest.fixture(autouse=True)
 def in_project(scratch, monkeypatch):
-    lock.make_local(scratch.project)
+    scratch.project.make_local()
     monkeypatch.chdir(scratch.root)
 
 
@@ -160,4 +161,4 @@ def test_fields_of_any_type_are_taken_without_a_fault(scratch, name, payloads, d
     events = st.just("PostToolUse") | st.sampled_from(list(agents.load(name).events))
     for payload in payloads:
         Hooked(scratch, name).send(data.draw(events), **payload)
-    assert scratch.store().reader.snapshot().problems == ()
+    assert take_snapshot(scratch.store().reader).problems == ()

@@ -2,7 +2,6 @@ import pytest
 
 from oa_tui.core.agents.agent import NAMES
 from oa_tui.core.commands import config, sessions
-from oa_tui.core.reader import Reader
 from tests.hooks.driver import Hooked, call, told
 
 
@@ -109,7 +108,7 @@ def test_an_unanswered_request_for_permission_lets_it_stop(agent):
 
 
 def test_a_proposal_that_awaits_approval_lets_it_stop(agent, monkeypatch):
-    monkeypatch.setattr(Reader, "awaits_approval", lambda _, session_id: session_id == "s1")
+    monkeypatch.setattr(sessions, "awaits_approval", lambda _, session_id: session_id == "s1")
     assert not agent.is_sent_on()
     assert agent.session.state == "waiting"
 

@@ -4,6 +4,7 @@ import pytest
 
 from oa_tui.core.agents.agent import NAMES
 from oa_tui.core.files import disk
+from oa_tui.core.overview.snapshot import take_snapshot
 from tests.hooks.driver import Hooked, short_form
 from tests.support import task
 
@@ -84,7 +85,7 @@ def test_a_subagents_list_nests_under_its_parents(scratch, name):
     parent.write(">cart")
     child.write(">search")
     child.send("SubagentStop")
-    nested = scratch.store().reader.snapshot().sessions["s1.a7"]
+    nested = take_snapshot(scratch.store().reader).sessions["s1.a7"]
     assert (nested.parent_id, nested.agent, nested.state) == ("s1", "Scout", "ended")
     assert short_form(nested) == ">search"
     assert (parent.shown, parent.session.state) == (">cart", "working")
@@ -101,7 +102,7 @@ def test_a_claimed_task_has_its_sessions_progress(scratch):
     scratch.write(task("a"))
     Hooked(scratch).write("+cart >tax pay")
     scratch.oa("next", "--as", "claude", "--session", "s1")
-    snapshot = scratch.store().reader.snapshot()
+    snapshot = take_snapshot(scratch.store().reader)
     session = snapshot.session_of(snapshot.board.tasks["a"])
     assert (session.progress, session.current.content) == ((1, 3), "tax")
 

@@ -15,11 +15,11 @@ from textual._context import visible_screen_stack
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
-from oa_tui.core.commands import proposals
+from oa_tui.core.proposals import submitting
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
-from oa_tui.ui.live import Live
+from oa_tui.ui.projectfeed import Live
 
 WIDE, MEDIUM, NARROW = (160, 45), (80, 24), (40, 50)
 TIMEOUT = 20
@@ -252,7 +252,7 @@ def _unwrapped(lines):
 
 def propose(scratch, capability, task_id, worker="codex", session=None, **result):
     given = {"capability": capability, "task_id": task_id} | result
-    return proposals.submit(scratch.store(worker, session), given).id
+    return submitting.submit(scratch.store(worker, session), given).id
 
 
 def proposal(scratch, proposal_id):

@@ -2,7 +2,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
-from oa_tui.core.files import taskline
+from oa_tui.core.storage import taskline
 from oa_tui.ui.state import columns
 from tests.core.test_board import IDS, TASKS
 from tests.support import line, task

@@ -2,7 +2,8 @@
 
 import pytest
 
-from oa_tui.core.commands import decisions, tasks
+from oa_tui.core.commands import tasks
+from oa_tui.core.proposals import decisions
 from tests.ui.driver import proposal, propose, unchanged
 
 

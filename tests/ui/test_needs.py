@@ -2,8 +2,7 @@
 
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.agents import tmux
+from oa_tui.core import clock, tmux
 from tests.support import items, needs_samples, task
 from tests.ui.driver import NARROW, propose, unchanged
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from oa_tui.core import watch
+from oa_tui.core.overview import watch
 from oa_tui.ui import dashboard, demo
 from oa_tui.ui.state import news
 from oa_tui.ui.state.rows import Ref

@@ -11,7 +11,7 @@ from tests.ui.driver import Driver, unchanged
 
 @pytest.fixture
 def locked(shop):
-    lock.make_local(shop.project)
+    shop.project.make_local()
     return lambda: lock.locked(shop.project.local / "lock", 1)
 
 

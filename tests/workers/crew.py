@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from oa_tui.core.commands import decisions, proposals
 from oa_tui.core.errors import OaError
+from oa_tui.core.proposals import decisions, submitting
 from oa_tui.core.workers import sandbox, trust
 from oa_tui.core.workers.runner import Runner
 from tests.support import OA
@@ -94,7 +94,7 @@ class Crew:
 
     def propose(self, capability="propose_move", by="bot", task_id="a", **result):
         given = {"capability": capability, "task_id": task_id} | result
-        return proposals.submit(self.scratch.store(by), given)
+        return submitting.submit(self.scratch.store(by), given)
 
     def work(self, name="bot", *, once=True, only=None):
         runner = Runner(self.scratch.store(), name, lambda _line: None)

@@ -1,7 +1,7 @@
 import pytest
 
-from oa_tui.core.commands import decisions, removal, tasks
-from oa_tui.core.workers import inbox
+from oa_tui.core.commands import removal, tasks
+from oa_tui.core.proposals import decisions, inbox
 from tests.support import task
 from tests.workers.crew import refusal
 

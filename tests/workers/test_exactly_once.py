@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from oa_tui.core.commands import decisions
+from oa_tui.core.proposals import decisions
 from tests.core.boards import fresh_project
 from tests.core.processes import at_each_step, die, in_child, spawn
 from tests.support import STRESS, task

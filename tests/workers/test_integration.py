@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.commands import decisions
+from oa_tui.core.proposals import decisions
 from tests.core.processes import die, in_child
 from tests.support import Scratch
 from tests.workers.crew import refusal

@@ -3,9 +3,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core.models.manifest import WORKER_TYPES, Limits, Manifest
+from oa_tui.core.manifests import registry
+from oa_tui.core.manifests.model import WORKER_TYPES, Limits, Manifest
 from oa_tui.core.models.task import Task
-from oa_tui.core.workers import registry
 from tests.core.boards import fresh_project
 from tests.support import task
 

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from oa_tui.core.commands import tasks, workflow
+from oa_tui.core.commands import milestones, tasks
 from tests.support import task
 
 
@@ -14,7 +14,7 @@ def scratch(scratch):
         task("m.1", "Schema"),
         task("m.2", "Login: form", blocks=["m.1"], acceptanceCriteria="It logs in"),
     )
-    scratch.store("dev").apply(workflow.finish, "m.1", "Tables made", ["Emails are unique"])
+    scratch.store("dev").apply(milestones.finish, "m.1", "Tables made", ["Emails are unique"])
     scratch.store("dev").apply(tasks.comment, "m.2", "Mind the cookie")
     return scratch
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
-from oa_tui.core.models.proposal import CAPABILITIES
-from oa_tui.core.workers import inbox, validation
+from oa_tui.core.proposals import inbox, validation
+from oa_tui.core.proposals.model import CAPABILITIES
 from tests.core.boards import fresh_project
 from tests.support import task
 from tests.workers.crew import Crew, refusal

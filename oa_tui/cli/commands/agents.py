@@ -7,9 +7,9 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.core import tmux as panes
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import setup as wiring
-from oa_tui.core.agents import tmux as panes
 from oa_tui.core.commands import config, project
 from oa_tui.core.store import Store
 
@@ -29,7 +29,9 @@ def setup(
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
     agent, store = agents.load(name), Store(call.project, call.actor)
-    changes = wiring.plan(call.project, call.project.twin_for(call.start), agent, remove=remove)
+    changes = wiring.plan(
+        call.project, call.project.root_in_worktree(call.start), agent, remove=remove
+    )
     guarded = name in store.reader.config().stop_guard
     guard = False if remove else guarded if guard is None else guard
     create = not remove and not call.project.tasks.exists()

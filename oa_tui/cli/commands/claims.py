@@ -18,7 +18,7 @@ from oa_tui.cli.edits import (
 )
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
-from oa_tui.core.insight.selection import Filter
+from oa_tui.core.queries.selection import Filter
 
 
 @command("next", "oa next --as claude --json", "oa next --labels api --priority-max 1")

@@ -9,10 +9,11 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import merging, transfer
+from oa_tui.core.commands import transfer
 from oa_tui.core.errors import invalid
-from oa_tui.core.files import commit, jsontext
+from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.text import count
+from oa_tui.core.workflows import merging
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
@@ -28,14 +29,14 @@ def _replaceable(target: Path) -> Path:
 @click.option("--output", "-o", "target", type=_FILE, help="Write this file instead of stdout.")
 def export(call: Call, target: Path | None) -> None:
     """Write the tasks, learnings, archive and settings as one JSON document."""
-    backup = call.store.rehearse(transfer.export)
+    backup = call.store.dry_run(transfer.export)
     if target is None:
         return output.json(backup)
     project = call.project
     own = (project.tasks, project.archive, project.config, project.agents, project.ledger)
     if os.path.realpath(target) in map(os.path.realpath, own):
         raise invalid(f"{target} is one of the board's files.", "Name another.", check="output")
-    commit.replace(_replaceable(target), jsontext.pretty(backup))
+    atomic.replace(_replaceable(target), jsontext.pretty(backup))
     total = len(backup["tasks"])
     return call.reply(
         {"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}"
@@ -48,7 +49,7 @@ def export(call: Call, target: Path | None) -> None:
 @click.option("--overwrite", is_flag=True, help="Replace tasks that are already here.")
 def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None:
     """Add the tasks of an export, a tasks.jsonl or a beads issues.jsonl."""
-    run = call.store.rehearse if dry_run else call.store.apply
+    run = call.store.dry_run if dry_run else call.store.apply
     report = run(transfer.import_file, read_bytes(source), overwrite=overwrite)
     said = f"{'Would import' if dry_run else 'Imported'} {count(len(report['imported']), 'task')}"
     said += f"; {len(report['skipped'])} already here" * bool(report["skipped"])

@@ -7,13 +7,13 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import hooklog, setup
-from oa_tui.core.agents.discovery import Discovery
 from oa_tui.core.commands import recovery, repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.insight import findings
 from oa_tui.core.models.base import Json
-from oa_tui.core.snapshot import Snapshot
+from oa_tui.core.overview import findings
+from oa_tui.core.overview.discovery import Discovery
+from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.text import count
 
 
@@ -36,7 +36,7 @@ def _report(call: Call, problems: list[Problem], more: Json, lines: list[str]) -
 @command("validate", "oa validate  # in CI or a pre-commit hook")
 def validate(call: Call) -> int:
     """Check that the files are whole and the rules hold. Exits 1 if not."""
-    snapshot = call.store.reader.snapshot()
+    snapshot = take_snapshot(call.store.reader)
     # A commit hook sees an older copy by design, and must not fail for that.
     for notice in snapshot.notices:
         output.warn(str(notice))
@@ -44,7 +44,7 @@ def validate(call: Call) -> int:
 
 
 def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
-    root, agent = call.project.twin_for(call.start), agents.load(name)
+    root, agent = call.project.root_in_worktree(call.start), agents.load(name)
     obstacles = setup.diagnose(call.project, root, agent)
     hooked = [s for s in snapshot.sessions.values() if s.source == name and s.state]
     last = hooked[0].to_json().get("updatedAt", "") if hooked else ""
@@ -78,7 +78,7 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
         if done.backup:
             lines.append(f"The file as it was is in {done.backup}.")
     Discovery(call.store.reader).poll()
-    snapshot = call.store.reader.snapshot()
+    snapshot = take_snapshot(call.store.reader)
     more: Json = {"fixed": done.done, "backup": done.backup and str(done.backup)}
     more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
     for name, health in more["agents"].items():

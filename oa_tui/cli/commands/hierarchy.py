@@ -6,11 +6,11 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import workflow
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.insight import hierarchy
+from oa_tui.core.queries import hierarchy
 from oa_tui.core.rules import ready
 from oa_tui.core.text import one_line
+from oa_tui.core.workflows import branches
 
 _MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
 
@@ -19,8 +19,8 @@ _MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
 @task_ids()
 def start(call: Call, task_id: str) -> None:
     """Claim a task, or the work in its way, and check out a branch for it."""
-    task = workflow.start(call.store, Repo(call.start), call.store.resolve(task_id, to_change=True))
-    call.reply(task.to_json(), f"Started {task.label} on {task.extra('bookmark')}")
+    task = branches.start(call.store, Repo(call.start), call.store.resolve(task_id, to_change=True))
+    call.reply(task.to_json(), f"Started {task.label} on {task.bookmark}")
 
 
 @command(
@@ -32,7 +32,7 @@ def start(call: Call, task_id: str) -> None:
 def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, ...]) -> None:
     """Commit the work, and close the task and any container that it finishes."""
     whole = call.store.resolve(task_id, to_change=True)
-    task = workflow.complete(call.store, Repo(call.start), whole, result, learning)
+    task = branches.complete(call.store, Repo(call.start), whole, result, learning)
     call.reply(
         task.to_json(),
         f"Completed {task.label}" + "".join(f" at {c[:9]}" for c in task.commits[-1:]),

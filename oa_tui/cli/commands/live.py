@@ -8,12 +8,14 @@ from oa_tui.cli import output, tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core import clock
-from oa_tui.core.insight import findings, selection
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.session import Session
+from oa_tui.core.overview import findings
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.overview.watch import Feed
+from oa_tui.core.queries import selection
 from oa_tui.core.reader import Reader
+from oa_tui.core.sessions.model import Session
 from oa_tui.core.text import one_line, shorten
-from oa_tui.core.watch import Feed
 
 
 def _summary(session: Session) -> Json:
@@ -37,10 +39,10 @@ def _summary(session: Session) -> Json:
 @command("sessions", "oa sessions --json")
 def sessions(call: Call) -> None:
     """List agent sessions and their progress, newest first."""
-    from oa_tui.core.agents.discovery import Discovery
+    from oa_tui.core.overview.discovery import Discovery
 
     Discovery(reader := Reader(call.project)).poll()
-    snapshot, now = reader.snapshot(), clock.now()
+    snapshot, now = take_snapshot(reader), clock.now()
     if not snapshot.sessions:
         call.project.require()
     for problem in (*snapshot.problems, *snapshot.found.notices):
@@ -88,7 +90,7 @@ def _stop_when_unread(stop: threading.Event) -> None:
 @command("status", "tmux set -g status-right '#(oa status --dir #{q:pane_current_path})'")
 def status(call: Call) -> None:
     """Print one short line for a status bar."""
-    snapshot = call.store.reader.snapshot()
+    snapshot = take_snapshot(call.store.reader)
     counts = selection.counts(snapshot.board)
     needs = len(findings.find(snapshot) + findings.stale_claims(snapshot))
     parts = [f"{counts['ready']} ready", f"{counts['inProgress']} active"]

@@ -10,12 +10,12 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.actor import login_name
-from oa_tui.core.commands import decisions, proposals
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import jsontext, ledger
-from oa_tui.core.models.proposal import Plan, Proposal
+from oa_tui.core.files import jsontext
+from oa_tui.core.proposals import decisions, inbox, submitting
+from oa_tui.core.proposals.model import Plan, Proposal
+from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
-from oa_tui.core.workers import inbox
 
 _wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
 _timeout = click.option(
@@ -57,7 +57,7 @@ def _reply(
 @_timeout
 def propose(call: Call, wait: bool, timeout: float) -> None:
     """Propose the plan, result or move on stdin, for a person to decide."""
-    _reply(call, proposals.submit(call.store, read_object()), timeout if wait else None)
+    _reply(call, submitting.submit(call.store, read_object()), timeout if wait else None)
 
 
 @command("proposals", "oa proposals", "oa proposals p-5c1e09aa --wait --json")
@@ -103,7 +103,7 @@ def approve(call: Call, proposal_id: str, json_input: bool) -> None:
         proposal = inbox.find(call.store.reader, proposal_id)
         if proposal.capability != "plan":
             raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
-        edited = proposals.parse_result("plan", proposal.result | read_object())
+        edited = submitting.parse_result("plan", proposal.result | read_object())
     assert edited is None or isinstance(edited, Plan)
     _reply(call, decisions.approve(_decider(call), proposal_id, edited))
 

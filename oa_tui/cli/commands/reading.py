@@ -10,9 +10,9 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.board import Board
-from oa_tui.core.insight import selection
-from oa_tui.core.insight.selection import Filter
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import selection
+from oa_tui.core.queries.selection import Filter
 from oa_tui.core.rules import ready as rule
 from oa_tui.core.text import one_line
 
@@ -99,8 +99,8 @@ def _describe(task: Task, why: str | None, related: dict[str, list[Task]]) -> st
     for title, others in zip(("Waits on", "Unblocks", "Children"), related.values(), strict=True):
         parts.append(_section(title, (one_line(f"{t.id}  {t.status}  {t.title}") for t in others)))
     texts = {
-        "Design": task.extra("design"),
-        "Acceptance criteria": task.extra("acceptanceCriteria"),
+        "Design": task.design,
+        "Acceptance criteria": task.acceptance_criteria,
         "Notes": task.notes,
         "Result": task.close_reason,
     }

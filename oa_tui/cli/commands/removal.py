@@ -21,7 +21,7 @@ _dry_run = click.option(
 
 
 def _remove(call: Call, run: Callable[[Draft], list[Task]], verb: str, *, dry_run: bool) -> None:
-    gone = (call.store.rehearse if dry_run else call.store.apply)(run)
+    gone = (call.store.dry_run if dry_run else call.store.apply)(run)
     said = f"{'Would have ' + verb if dry_run else verb.title()} {count(len(gone), 'task')}"
     lines = [said, *(f"  {task.label}" for task in gone[:20]), *["  …"] * (len(gone) > 20)]
     call.reply({verb: [task.id for task in gone], "dryRun": dry_run}, "\n".join(lines))

@@ -9,8 +9,8 @@ from oa_tui.cli.declare import command, examples, shared_options
 from oa_tui.core.commands import todos
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.inputs import check_keys
-from oa_tui.core.models.session import Session
-from oa_tui.core.rules.todos import reminder
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.todorules import reminder
 
 
 def _session_id(call: Call) -> str:

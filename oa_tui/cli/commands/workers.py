@@ -13,9 +13,11 @@ from oa_tui.cli.declare import command, examples, shared_options
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import invalid
-from oa_tui.core.models.manifest import WORKER_TYPES
+from oa_tui.core.manifests import registry
+from oa_tui.core.manifests.model import WORKER_TYPES
+from oa_tui.core.proposals import validation
 from oa_tui.core.text import count
-from oa_tui.core.workers import package, presets, protocol, registry, trust, validation
+from oa_tui.core.workers import package, presets, protocol, trust
 
 
 @command("list", "oa workers list --json")

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.views.listing import GROUPS, SORTS

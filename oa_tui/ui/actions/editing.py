@@ -10,7 +10,7 @@ from oa_tui.core.models import quick
 from oa_tui.core.models.task import TYPES, Task
 from oa_tui.core.text import split_list
 from oa_tui.ui.actions.tasks import change_these
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.state.scene import Scene

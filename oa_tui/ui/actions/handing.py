@@ -3,13 +3,13 @@
 import shlex
 from functools import partial
 
-from oa_tui.core.agents import tmux
+from oa_tui.core import tmux
 from oa_tui.core.commands import tasks
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import printable
 from oa_tui.ui import terminal
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 
 
@@ -31,7 +31,7 @@ def copy_prompt(desk: Desk) -> None:
 
 
 def prompt_for(task: Task) -> str:
-    name, criteria = shlex.quote(task.id), task.extra("acceptanceCriteria")
+    name, criteria = shlex.quote(task.id), task.acceptance_criteria
     how = (
         f"Claim it first with `oa update {name} --status in_progress`; `oa package {name}` prints "
         f'its context. Keep a TODO list as you go, and finish with `oa close {name} --reason "…"`.'

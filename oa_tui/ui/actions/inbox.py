@@ -1,8 +1,8 @@
 """Reading and deciding proposals. Only the one on the screen is ever decided."""
 
-from oa_tui.core.commands import decisions
-from oa_tui.core.models.proposal import Plan, Proposal
-from oa_tui.ui.desk import Desk
+from oa_tui.core.proposals import decisions
+from oa_tui.core.proposals.model import Plan, Proposal
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.views.proposal import proposal_view
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from oa_tui.core.commands import tasks
-from oa_tui.core.insight import query
+from oa_tui.core.queries import filtertext
 from oa_tui.ui.actions.tasks import change_these
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.draw import cards
 from oa_tui.ui.state.scene import Scene
@@ -18,7 +18,7 @@ def task_choices(
     """The first tasks that match filter text, unfinished ones before the rest."""
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for column in (2, 1, 0, 3) for key in columns[column] if key not in skipped)
-    found = query.parse(text, board).select(map(board.tasks.__getitem__, ids), most=50)
+    found = filtertext.parse(text, board).select(map(board.tasks.__getitem__, ids), most=50)
     if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]
     return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.state.rows import task_id
 
 

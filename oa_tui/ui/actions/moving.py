@@ -1,7 +1,7 @@
 """Actions that move around, and change no file."""
 
 from oa_tui.ui.actions import pages
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.state.rows import Ref, task_id
 from oa_tui.ui.views.sessions import current_item
 

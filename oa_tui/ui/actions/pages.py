@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from oa_tui.core.files import ledger
-from oa_tui.core.files.ledger import Entry
-from oa_tui.ui.desk import Desk
+from oa_tui.core.storage import ledger
+from oa_tui.core.storage.ledger import LedgerEntry
+from oa_tui.ui.context import Desk
 from oa_tui.ui.state.navigator import VIEWS
 from oa_tui.ui.state.page import View
 from oa_tui.ui.state.rows import task_id
@@ -24,7 +24,7 @@ def _toggle(desk: Desk, view: View) -> None:
 def details(desk: Desk, target: str) -> None:
     from oa_tui.ui.views.details import details
 
-    def done(entries: list[Entry]) -> None:
+    def done(entries: list[LedgerEntry]) -> None:
         open_tasks = {task_id(page.view.subject) for page in desk.nav.pages}
         known = desk.nav.histories | {target: entries}
         desk.nav.histories = {key: known[key] for key in known if key in open_tasks}

@@ -3,7 +3,7 @@
 from functools import partial
 
 from oa_tui.ui.actions.linking import task_choices
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.state.rows import Ref
 

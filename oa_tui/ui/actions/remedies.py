@@ -7,14 +7,14 @@ from pathlib import Path
 from oa_tui.core.commands import recovery, repair, sessions, tasks, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.insight.attention import Need
-from oa_tui.core.insight.findings import FIXABLE, NOTICES
 from oa_tui.core.models.task import Task
+from oa_tui.core.overview.findings import FIXABLE, NOTICES
+from oa_tui.core.overview.needs import Need
 from oa_tui.core.rules import cycles
-from oa_tui.core.rules.todos import running
+from oa_tui.core.sessions.todorules import running
 from oa_tui.ui import settings, terminal
 from oa_tui.ui.actions import handing, inbox, pages
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.dialogs.question import Question
 from oa_tui.ui.state.rows import Ref

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from oa_tui.ui.actions import when
 from oa_tui.ui.actions.when import Fits
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 from oa_tui.ui.keymap import Action
 
 

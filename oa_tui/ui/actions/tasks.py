@@ -8,7 +8,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import count
-from oa_tui.ui.desk import Desk, Offer
+from oa_tui.ui.context import Desk, Offer
 
 Edit = Callable[[Draft, str], object]
 

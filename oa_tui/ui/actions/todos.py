@@ -6,8 +6,8 @@ from functools import partial
 from oa_tui.core.commands import sessions, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.models.session import Session, Todo
-from oa_tui.ui.desk import Desk, Offer
+from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.ui.context import Desk, Offer
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.state.rows import Ref
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from oa_tui.core.commands import undo
 from oa_tui.core.errors import OaError
-from oa_tui.ui.desk import Desk
+from oa_tui.ui.context import Desk
 
 
 def _step(desk: Desk, *, back: bool, skip: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oa_tui.core.insight.findings import FIXABLE
+from oa_tui.core.overview.findings import FIXABLE
 from oa_tui.ui.state.navigator import Navigator
 
 Fits = Callable[[Navigator], object]

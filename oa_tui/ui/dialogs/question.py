@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from textual.widget import Widget
 
 from oa_tui.core.errors import OaError
-from oa_tui.ui.desk import Offer
+from oa_tui.ui.context import Offer
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.lines import BLANK, Line, hanging
 from oa_tui.ui.keymap import shown

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from oa_tui.core import clock
-from oa_tui.core.models.session import Session, Todo
-from oa_tui.core.rules.todos import running
+from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.sessions.todorules import running
 from oa_tui.ui.draw.lines import Line, Span, bar, cut, hanging, span, spread
 from oa_tui.ui.state.scene import Scene
 

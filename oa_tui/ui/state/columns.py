@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from oa_tui.core.board import Board, order, recency
-from oa_tui.core.insight import query
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import filtertext
 from oa_tui.core.rules import ready
 
 _WORTH_PATCHING = 500
@@ -77,10 +77,10 @@ class Filtered:
 
     def by(self, text: str) -> Columns:
         text, results = text.strip(), self._results
-        while not query.narrows(text, results[-1].text):
+        while not filtertext.narrows(text, results[-1].text):
             results.pop()
         if text != (wider := results[-1]).text:
-            found = query.parse(text, self._board).select(wider.tasks)
+            found = filtertext.parse(text, self._board).select(wider.tasks)
             wanted = {task.id for task in found}.__contains__
             shown = Columns(*(list(filter(wanted, column)) for column in wider.columns))
             results.append(_Result(text, found, shown))

@@ -13,7 +13,7 @@ from typing import Any
 from platformdirs import user_state_path
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import commit, disk
+from oa_tui.core.files import atomic, disk
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 
@@ -48,7 +48,7 @@ class Shelf:
     def write(self, name: str, value: dict[str, Any]) -> None:
         with suppress(OaError):
             if path := self._path(name):
-                commit.replace(path, json.dumps(value).encode())
+                atomic.replace(path, json.dumps(value).encode())
 
     def recall(self) -> Memory:
         stored, usual = self.read("view"), Memory()

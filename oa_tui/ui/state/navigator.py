@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from oa_tui.core import clock
-from oa_tui.core.files.ledger import Entry
-from oa_tui.core.insight.attention import Need
-from oa_tui.core.models.session import Session, Todo
 from oa_tui.core.models.task import Task
+from oa_tui.core.overview.needs import Need
+from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.state.memory import Memory
 from oa_tui.ui.state.news import News
 from oa_tui.ui.state.page import Page, View
@@ -17,7 +17,7 @@ from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:
-    from oa_tui.core.models.proposal import Proposal
+    from oa_tui.core.proposals.model import Proposal
 
 _MODULES = {"board": "board", "tree": "tree", "list": "listing"}
 VIEWS = list(_MODULES)
@@ -33,7 +33,7 @@ class Navigator:
         self.sidebar = Page(sidebar())
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
-        self.histories: dict[str, list[Entry]] = {}
+        self.histories: dict[str, list[LedgerEntry]] = {}
 
     def refresh(self, latest: Scene | None = None) -> None:
         """Put the person's own state into the scene, over the latest from the files."""

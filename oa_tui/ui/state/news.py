@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 
 from oa_tui.core import clock
-from oa_tui.core.events import Event
-from oa_tui.core.insight import activity
-from oa_tui.core.insight.activity import Act
-from oa_tui.core.models.session import Session
-from oa_tui.core.snapshot import Snapshot
+from oa_tui.core.overview import activity
+from oa_tui.core.overview.activity import Act
+from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.sessions.model import Session
 from oa_tui.ui.state.memory import Shelf
 from oa_tui.ui.state.rows import Key, Ref
 

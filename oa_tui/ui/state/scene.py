@@ -6,13 +6,13 @@ from datetime import datetime
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
-from oa_tui.core.events import Event
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.files.ledger import Entry
-from oa_tui.core.insight import attention
-from oa_tui.core.insight.activity import Act
-from oa_tui.core.insight.attention import Need
-from oa_tui.core.snapshot import Snapshot
+from oa_tui.core.overview import needs as attention
+from oa_tui.core.overview.activity import Act
+from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.needs import Need
+from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
 from oa_tui.ui.state.columns import Columns, Filtered
@@ -36,7 +36,7 @@ class Scene:
     outside: Sequence[Act] = ()
     since: datetime | None = None
     """When the person last looked away."""
-    histories: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    histories: Mapping[str, Sequence[LedgerEntry]] = field(default_factory=dict)
 
     @property
     def board(self) -> Board:

@@ -3,8 +3,8 @@
 from functools import partial
 
 from oa_tui.core import clock
-from oa_tui.core.insight import activity
-from oa_tui.core.insight.activity import Act
+from oa_tui.core.overview import activity
+from oa_tui.core.overview.activity import Act
 from oa_tui.ui.draw.lines import Line, cut, hanging, rule, span, spread
 from oa_tui.ui.state.page import Room, View
 from oa_tui.ui.state.rows import Lane, Ref, Rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oa_tui.core.insight import query
+from oa_tui.core.queries import filtertext
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line, cut, paragraph, rule, span
 from oa_tui.ui.state.page import Room, View
@@ -81,7 +81,7 @@ def nothing_to_show(scene: Scene, title: str) -> Lane | None:
         return notice(title, "No tasks yet.", how, ("new", "Add the first task"))
     if not any(scene.shown):
         help_text = "Filter by words, label:api, type:bug, p:0-1, @name or is:ready."
-        hint = query.parse(scene.filter, scene.board).hint or help_text
+        hint = filtertext.parse(scene.filter, scene.board).hint or help_text
         return notice(title, "No task matches.", hint, ("back", "Clear the filter"))
     return None
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 
 from oa_tui.core import clock
-from oa_tui.core.insight import activity
 from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.overview import activity
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards, todos
 from oa_tui.ui.draw.lines import Line, hanging, paragraph, span
@@ -39,8 +39,8 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
             rows.text(partial(todos.item, todo))
     for title, text in (
         ("Description", task.description),
-        ("Design", task.extra("design")),
-        ("Acceptance criteria", task.extra("acceptanceCriteria")),
+        ("Design", task.design),
+        ("Acceptance criteria", task.acceptance_criteria),
         ("Notes", task.notes),
         ("Result", task.close_reason),
     ):
@@ -73,8 +73,8 @@ def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         ("assignee", task.held_by if task.holder else ""),
         ("labels", " ".join(f"#{label}" for label in task.labels)),
         ("estimate", f"{minutes} minutes" if minutes else ""),
-        ("branch", task.extra("bookmark")),
-        ("from", str(task.extra("startCommit") or "")[:12]),
+        ("branch", task.bookmark),
+        ("from", str(task.start_commit or "")[:12]),
         *((name, clock.ago(moment, scene.now)) for name, moment in times),
     ):
         if value:

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import islice
 
 from oa_tui.core.board import Board
-from oa_tui.core.insight import graph, hierarchy
-from oa_tui.core.insight.graph import Branch
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import graph, hierarchy
+from oa_tui.core.queries.graph import Branch
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line

@@ -7,8 +7,8 @@ from typing import Any
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board, order
-from oa_tui.core.insight import query
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import filtertext
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
 from oa_tui.ui.state.page import Room, View
@@ -50,7 +50,7 @@ GROUPS: dict[str, Callable[[Board, Task], Iterable[str]]] = {
 @lru_cache(maxsize=1)
 def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, list[Key], bool]]:
     """Each group's name, its rows, and whether all of it is closed."""
-    tasks = query.parse(text, board).select(board.tasks.values())
+    tasks = filtertext.parse(text, board).select(board.tasks.values())
     tasks.sort(key=lambda task: SORTS[sort](board, task))
     rest = f"No {by}" if by != "none" else "Matching" if text.strip() else "All tasks"
     # Most tasks of a real board are closed, and would bury the others in every group.

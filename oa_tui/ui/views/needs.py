@@ -3,8 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from oa_tui.core.insight.attention import Need
-from oa_tui.core.insight.findings import FIXABLE, NOTICES
+from oa_tui.core.overview.findings import FIXABLE, NOTICES
+from oa_tui.core.overview.needs import Need
 from oa_tui.ui.draw.lines import Line, hanging, span
 from oa_tui.ui.state.page import Room, View
 from oa_tui.ui.state.rows import Lane, Ref, Rows

@@ -6,7 +6,8 @@ from functools import partial
 from oa_tui.core import clock
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.jsontext import compact
-from oa_tui.core.models.proposal import (
+from oa_tui.core.proposals import standing
+from oa_tui.core.proposals.model import (
     Change,
     Check,
     Execution,
@@ -16,7 +17,6 @@ from oa_tui.core.models.proposal import (
     Summary,
     Validation,
 )
-from oa_tui.core.rules import workers
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Span, hanging
 from oa_tui.ui.state.page import Room, View
@@ -47,7 +47,7 @@ def _lanes(proposal_id: str, scene: Scene, _room: Room) -> list[Lane]:
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
         rows.say(f"▲ Already {proposal.status}{by}.", "warn")
-    elif why := workers.why_outdated(scene.board, proposal):
+    elif why := standing.why_outdated(scene.board, proposal):
         rows.say(f"▲ Outdated: {why}.", "warn")
     rows.blank()
     kind = "task" if proposal.task_id in scene.board.tasks else "text"

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import date
 
 from oa_tui.core import clock
-from oa_tui.core.insight import pulse
+from oa_tui.core.queries import pulse
 from oa_tui.core.text import count
 from oa_tui.ui.draw.lines import Line, Span, cut, pad, span, spread
 from oa_tui.ui.state.page import Room, View

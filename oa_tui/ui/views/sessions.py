@@ -3,7 +3,7 @@
 import itertools
 from functools import partial
 
-from oa_tui.core.models.session import Session, Todo
+from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
 from oa_tui.ui.state.page import Room, View

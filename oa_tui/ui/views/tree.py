@@ -4,8 +4,8 @@ from functools import lru_cache, partial
 from itertools import chain
 
 from oa_tui.core.board import Board
-from oa_tui.core.insight import hierarchy
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import hierarchy
 from oa_tui.ui.draw import cards
 from oa_tui.ui.draw.lines import Line, bar
 from oa_tui.ui.state.page import Room, View

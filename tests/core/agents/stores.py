@@ -5,7 +5,8 @@ import re
 import sqlite3
 import time
 
-from oa_tui.core.agents.discovery import Discovery
+from oa_tui.core.overview.discovery import Discovery
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.project import locate
 from oa_tui.core.reader import Reader
 from tests.hooks.driver import short_form
@@ -121,7 +122,7 @@ class Looker:
 
     def sessions(self):
         self._discovery.poll()
-        return self.reader.snapshot().sessions
+        return take_snapshot(self.reader).sessions
 
     def lists(self):
         return {key: short_form(session) for key, session in self.sessions().items()}

@@ -41,12 +41,12 @@ def test_an_export_restores_a_board_whole(scratch, fresh):
 @needs_samples
 def test_a_real_board_survives_the_round_trip(scratch, fresh):
     scratch.use_sample("large")
-    bring(fresh, scratch.store().rehearse(transfer.export))
+    bring(fresh, scratch.store().dry_run(transfer.export))
     assert fresh.tasks == scratch.tasks
 
 
 def test_a_task_that_differs_is_replaced_only_on_request(scratch, fresh):
-    backup = scratch.write(task("a", "Theirs")).store().rehearse(transfer.export)
+    backup = scratch.write(task("a", "Theirs")).store().dry_run(transfer.export)
     report = bring(fresh.write(task("a", "Ours")), backup)
     assert report["skipped"] == ["a"] and "--overwrite" in report["unmapped"][0]
     assert fresh.tasks["a"]["title"] == "Ours"

@@ -1,8 +1,9 @@
 import pytest
 
-from oa_tui.core.commands import decisions, proposals, removal, tasks, todos
+from oa_tui.core.commands import removal, tasks, todos
 from oa_tui.core.commands.undo import redo, undo
 from oa_tui.core.errors import OaError
+from oa_tui.core.proposals import decisions, submitting
 from tests.support import items, task
 
 
@@ -136,7 +137,7 @@ def test_a_todo_that_changed_since_is_named(scratch, dev):
 def test_a_decision_is_not_undone_but_can_be_skipped(scratch, dev):
     dev(tasks.close, "b")
     given = {"capability": "plan", "task_id": "a", "steps": ["Do it"]}
-    plan = proposals.submit(scratch.store("codex"), given)
+    plan = submitting.submit(scratch.store("codex"), given)
     decisions.approve(scratch.store("dev", person=True), plan.id)
     assert "cannot be taken back" in refusal(scratch, dev).reason
     dev(undo, skip=True)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.core.exchange import beads
-from oa_tui.core.files import jsontext, taskline
+from oa_tui.core.files import jsontext
 from oa_tui.core.models.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
+from oa_tui.core.storage import taskline
 
 
 def issue(key="bd-1", **fields):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.core.exchange import merge
-from oa_tui.core.files import taskfile
+from oa_tui.core.storage import taskfile
 from tests.support import line, task
 
 

@@ -1,6 +1,7 @@
 """A repository with work waiting to be merged, and ways to stop git at a chosen moment."""
 
 import os
+import signal
 import subprocess
 from contextlib import contextmanager, suppress
 from signal import SIGKILL
@@ -111,6 +112,8 @@ def running(scratch, *arguments):
         [OA, *arguments, "--json"],
         cwd=scratch.root,
         stdin=subprocess.DEVNULL,
+        # A shell makes its background jobs ignore Ctrl+C, and their children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,

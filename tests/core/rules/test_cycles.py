@@ -4,7 +4,8 @@ import pytest
 from hypothesis import example, given
 
 from oa_tui.core.commands import tasks
-from oa_tui.core.insight import findings
+from oa_tui.core.overview import findings
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.rules import cycles, ready
 from tests.core.boards import board, gate, graphs, refusal
 from tests.model import BoardModel
@@ -42,11 +43,11 @@ def test_leaving_a_container_turns_its_gate_on_and_that_can_close_a_loop(scratch
 
 def test_a_loop_that_others_wrote_is_flagged_and_stops_no_other_work(scratch):
     store = scratch.write(task("a", blocks="b"), task("b", blocks="a"), task("c")).store("aux")
-    assert [found.kind for found in findings.find(store.reader.snapshot())] == ["cycle"]
+    assert [found.kind for found in findings.find(take_snapshot(store.reader))] == ["cycle"]
     assert store.apply(tasks.claim_next).id == "c"
     store.apply(tasks.add_dependency, "a", "c")
     store.apply(tasks.remove_dependency, "a", "b")
-    assert findings.find(store.reader.snapshot()) == []
+    assert findings.find(take_snapshot(store.reader)) == []
 
 
 @given(graphs())
@@ -65,7 +66,7 @@ def test_a_chain_of_ten_thousand_dependencies_overflows_no_stack(scratch):
     chain = [task(f"t{n}", blocks=[f"t{n - 1}"] if n else []) for n in range(10_000)]
     store = scratch.write(*chain).store()
     assert [found.id for found in ready.ready(store.board())] == ["t0"]
-    assert findings.find(store.reader.snapshot()) == []
+    assert findings.find(take_snapshot(store.reader)) == []
     error = refusal(store, tasks.add_dependency, "t0", "t9999")
     assert len(error.details["path"]) == 10_001
     assert len(error.reason) < 300

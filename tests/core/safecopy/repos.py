@@ -5,6 +5,7 @@ import os
 
 from oa_tui.core.commands import tasks
 from oa_tui.core.git import driver
+from oa_tui.core.overview.snapshot import take_snapshot
 from tests.support import Scratch, line, task
 
 
@@ -36,7 +37,7 @@ def shown(scratch):
 
 
 def notices(scratch):
-    return [notice.kind for notice in scratch.store().reader.snapshot().notices]
+    return [notice.kind for notice in take_snapshot(scratch.store().reader).notices]
 
 
 def records(data):

@@ -1,0 +1,61 @@
+"""Starts and finishes work in a hierarchy of tasks."""
+
+from collections.abc import Sequence
+
+from oa_tui.core import clock
+from oa_tui.core.commands import tasks
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.task import Task
+from oa_tui.core.queries import hierarchy
+from oa_tui.core.rules import claims, ready
+
+
+def start_towards(draft: Draft, task_id: str) -> Task:
+    """Start a task, or else the work that is in its way."""
+    board, task = draft.board, draft.task(task_id)
+    if target := hierarchy.work_towards(board, draft.actor, task):
+        return tasks.start(draft, target.id)
+    if wait := ready.held_back(board, task):
+        raise claims.not_ready(board, task, wait)
+    raise OaError(
+        "dependency_unmet",
+        f"Everything in {task.label} is waiting, or is someone else's.",
+        "Take other work for now.",
+        task_id=task_id,
+        check="nothing_startable",
+    )
+
+
+def finish(
+    draft: Draft,
+    task_id: str,
+    result: str | None = None,
+    learnings: Sequence[str] = (),
+    commits: Sequence[str] = (),
+) -> Task:
+    """Close a task, and each container above it that this leaves with nothing to do."""
+    tasks.close(draft, task_id, result, commits)
+    above = draft.board.ancestors(task_id)
+    _learn(draft, task_id, learnings, None)
+    if above:
+        _learn(draft, above[0].id, learnings, task_id)
+    board, closed = draft.board, task_id
+    for container in above:
+        unfinished = [
+            child for child in board.unfinished_children(container.id) if child.id != closed
+        ]
+        if unfinished or not ready.is_ready(board, container):
+            break
+        closed = tasks.close(draft, container.id).id
+    return draft.task(task_id)
+
+
+def _learn(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
+    known = {(old.content, old.source_task_id) for old in draft.task(task_id).learnings or ()}
+    if fresh := [t for t in dict.fromkeys(map(str.strip, texts)) if t and (t, source) not in known]:
+        from ulid import ULID
+
+        about = {"sourceTaskId": source, "createdAt": clock.iso(draft.now)}
+        added = [{"id": f"lrn_{ULID()}", "taskId": task_id, "content": t} | about for t in fresh]
+        draft.set(task_id, {"learnings": [*tasks.stored_list(draft, task_id, "learnings"), *added]})

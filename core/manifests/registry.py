@@ -1,0 +1,120 @@
+"""Reading and writing manifests, and choosing a worker for a task."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.manifests.model import Manifest
+from oa_tui.core.models.base import Json, explain, reading, without_blanks
+from oa_tui.core.models.task import Task
+from oa_tui.core.project import MANIFEST, Project
+
+_MOST_BYTES = 64 * 1024
+
+
+class Registry(NamedTuple):
+    workers: dict[str, Manifest]
+    problems: dict[str, Problem]
+
+    def get(self, worker_id: str) -> Manifest:
+        if problem := self.problems.get(worker_id):
+            raise OaError(
+                "validation_failed", f"{problem}.", "Correct that field.", check="manifest"
+            )
+        if worker_id not in self.workers:
+            raise OaError("not_found", f"There is no worker {worker_id!r}.", "See `oa workers`.")
+        return self.workers[worker_id]
+
+    def runnable(self, capability: str) -> list[Manifest]:
+        return [
+            w
+            for w in self.workers.values()
+            if w.status == "active" and w.command and w.can(capability)
+        ]
+
+
+def load(project: Project) -> Registry:
+    registry = Registry({}, {})
+    for worker_id, path in project.manifests().items():
+        try:
+            registry.workers[worker_id] = _read(path, worker_id)
+        except (OaError, ValueError) as error:
+            cause = explain(error) if isinstance(error, ValueError) else error.reason
+            registry.problems[worker_id] = Problem(
+                "bad_manifest", str(path.relative_to(project.root)), cause
+            )
+    return registry
+
+
+def _read(path: Path, worker_id: str) -> Manifest:
+    manifest = Manifest.model_validate(without_blanks(_parse(disk.read(path) or b"")))
+    if manifest.worker_id != worker_id:
+        raise ValueError(f"worker_id: {manifest.worker_id} is not the file's name, {worker_id}")
+    return manifest
+
+
+def _parse(data: bytes) -> Any:
+    if len(data) > _MOST_BYTES:
+        raise ValueError("over the limit of 64 KB a manifest")
+    try:
+        depth = 0
+        for event in yaml.parse(data, yaml.SafeLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
+            if isinstance(event, yaml.AliasEvent) or depth > 10:
+                raise ValueError("a manifest has no use for YAML aliases or deep nesting")
+        _check_keys(yaml.compose(data, yaml.SafeLoader))
+        return yaml.safe_load(data)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ValueError(f"broken YAML{line} ({error.problem})") from None
+    except (yaml.YAMLError, TypeError, LookupError, AttributeError, OverflowError) as error:
+        raise ValueError(f"broken YAML ({str(error).splitlines()[0]})") from None
+
+
+def _check_keys(node: yaml.Node | None, within: str = "") -> None:
+    """YAML lets a repeated key win in silence, which could drop a limit."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if (name := f"{within}{key.value}") in seen:
+            raise ValueError(f"{name} is given twice")
+        seen.add(name)
+        _check_keys(value, f"{name}.")
+
+
+def add(draft: Draft, fields: Json) -> Manifest:
+    with reading("The manifest"):
+        manifest = Manifest.model_validate(fields)
+    if existing := draft.project.manifests().get(manifest.worker_id):
+        raise OaError(
+            "conflict", f"{manifest.worker_id} is already registered.", f"Edit {existing}."
+        )
+    record = manifest.model_dump(mode="json", exclude_none=True)
+    text = yaml.safe_dump({key: value for key, value in record.items() if value}, sort_keys=False)
+    draft.write(draft.project.workers / f"{manifest.worker_id}{MANIFEST}", text.encode())
+    draft.note("worker.added", f"registered {manifest.worker_id}")
+    return manifest
+
+
+def best_for(workers: Iterable[Manifest], task: Task) -> list[Manifest]:
+    """The workers for a task: its assignee, else the closest matches. None means a person."""
+    active = [worker for worker in workers if worker.status == "active"]
+    if task.priority == 0:
+        return []
+    if task.assignee:
+        return [worker for worker in active if worker.worker_id == task.assignee]
+    needed = "decompose" if task.type == "epic" else "execute"
+    fitting = [worker for worker in active if worker.can(needed) and worker.suits(task)]
+    closest = max(map(_closeness, fitting), default=None)
+    return sorted((w for w in fitting if _closeness(w) == closest), key=lambda w: w.worker_id)
+
+
+def _closeness(worker: Manifest) -> tuple[bool, bool]:
+    return bool(worker.labels), bool(worker.task_types)

@@ -1,0 +1,135 @@
+"""Everything that a project held at one moment."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from oa_tui.core import clock
+from oa_tui.core.agents.found import Found
+from oa_tui.core.board import Board
+from oa_tui.core.errors import OaError
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.models.config import AgentsConfig, ProjectConfig
+from oa_tui.core.models.task import Task
+from oa_tui.core.project import Project
+from oa_tui.core.reader import Reader
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.storage.ledger import LedgerEntry
+from oa_tui.core.storage.taskfile import TaskFile
+
+if TYPE_CHECKING:
+    from oa_tui.core.proposals.model import Proposal
+
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    project: Project
+    exists: bool
+    config: ProjectConfig
+    agents: AgentsConfig
+    file: TaskFile
+    board: Board
+    notices: tuple[Problem, ...]
+    """What git or an editor has done to the board, such as putting an older copy over it."""
+    session_files: Mapping[str, Session | Problem]
+    proposal_files: "Mapping[str, Proposal | Problem]"
+    found: Found
+    recent: tuple[LedgerEntry, ...]
+    """The end of the ledger, newest first."""
+    other_problems: tuple[Problem, ...]
+
+    @property
+    def name(self) -> str:
+        return self.config.project_id or self.project.root.name
+
+    @cached_property
+    def sessions(self) -> dict[str, Session]:
+        """By id, newest first. One that is both stored and found appears once, as stored."""
+        stored = (s for s in self.session_files.values() if isinstance(s, Session))
+        sessions = {s.session_id: s for s in sorted(stored, key=_age)}
+        for found in self.found.sessions:
+            known = sessions.setdefault(found.session_id, found)
+            if found.todos and not known.todos:
+                update = {"todos": found.todos, "read_only": True, "todo_tool_off": False}
+                sessions[found.session_id] = known.model_copy(update=update)
+        return {s.session_id: s for s in sorted(sessions.values(), key=_age, reverse=True)}
+
+    @cached_property
+    def by_task(self) -> dict[str, Session]:
+        """For each task that a session names as its own, the newest such session."""
+        return {s.task_id: s for s in reversed(self.sessions.values()) if s.task_id}
+
+    def session_of(self, task: Task) -> Session | None:
+        return self.sessions.get(task.session or "") or self.by_task.get(task.id)
+
+    def waits_on_person(self, task: Task) -> bool:
+        session = self.session_of(task)
+        asked = any(proposal.task_id == task.id for proposal in self.inbox.values())
+        return asked or (session is not None and session.state == "waiting")
+
+    @cached_property
+    def inbox(self) -> "dict[str, Proposal]":
+        """The proposals that no one has decided, oldest first."""
+        readable = (p for p in self.proposal_files.values() if not isinstance(p, Problem))
+        pending = [proposal for proposal in readable if proposal.status == "pending"]
+        return {p.id: p for p in sorted(pending, key=lambda p: (p.created_at, p.id))}
+
+    @cached_property
+    def problems(self) -> tuple[Problem, ...]:
+        files = (*self.session_files.values(), *self.proposal_files.values())
+        damaged = (p for p in files if isinstance(p, Problem))
+        return (*self.file.problems, *self.notices, *self.other_problems, *damaged)
+
+
+def take_snapshot(reader: Reader) -> Snapshot:
+    """All of the project at once. Never raises: whatever is wrong is among its problems."""
+    problems: list[Problem] = []
+
+    def attempt(read: Callable[[], T], path: Path, fallback: T) -> T:
+        try:
+            return read()
+        except OaError as error:
+            message = error.reason.removeprefix(f"{path.name}: ").removeprefix(f"{path.name} is ")
+            problems.append(Problem("unreadable_file", path.name, message))
+            return fallback
+
+    project, live = reader.project, reader.live()
+    file = live.file
+    with suppress(OaError):  # Reading the board reports it.
+        problems += reader.archived_ids(live).problems
+        for task in reader.archive_collisions(live):
+            message = f"{task.id} also names another task, in the archive"
+            problems.append(Problem("id_collision", file.name, message, task_id=task.id))
+    return Snapshot(
+        project=project,
+        exists=project.exists(),
+        config=attempt(reader.config, project.config, ProjectConfig.model_construct()),
+        agents=attempt(reader.agents, project.agents, AgentsConfig.model_construct()),
+        file=file,
+        board=attempt(lambda: reader.board(live), project.archive, Board(file.tasks)),
+        notices=live.problems,
+        session_files=attempt(reader.sessions, project.todos, {}),
+        proposal_files=attempt(lambda: inbox_files(reader), project.proposals, {}),
+        found=reader.found,
+        recent=attempt(reader.recent_entries, project.ledger, ()),
+        other_problems=tuple(problems),
+    )
+
+
+def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":
+    """Most projects have no proposals, and never load their models."""
+    if not reader.project.proposals.is_dir():
+        return {}
+    from oa_tui.core.proposals import proposalfile
+
+    return proposalfile.load_all(reader)
+
+
+def _age(session: Session) -> float:
+    return clock.seconds(session.updated_at)

@@ -1,0 +1,123 @@
+"""Following a project as it changes."""
+
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from oa_tui.core.files import disk, notices
+from oa_tui.core.files.disk import Problem
+from oa_tui.core.overview import events
+from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
+from oa_tui.core.reader import Reader
+from oa_tui.core.sessions.model import Session
+
+GRACE = 1.0
+"""How long a file may look half-written before we believe it."""
+HEARTBEAT = 30
+"""The longest time between two wakeups."""
+_FULL_SCAN = 1.1
+_DISCOVERY = 1.2
+
+
+class Feed:
+    """Successive snapshots of a project, and the events between them. Safe between threads."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.snapshot = take_snapshot(reader)
+        self._lock = threading.Lock()
+        self._doubts: dict[object, float] = {}
+
+    def poll(self, *, trust: bool = False) -> list[Event] | None:
+        """Read again. None when nothing differs. `trust` follows a write of our own."""
+        with self._lock:
+            old, new = self.snapshot, take_snapshot(self.reader)
+            if not trust:
+                new = self._without_half_written(old, new)
+            if new == old:
+                return None
+            self.snapshot = new
+            return events.between(old, new)
+
+    def _without_half_written(self, old: Snapshot, new: Snapshot) -> Snapshot:
+        """Keep the last good version of a file that another program may be midway through."""
+        now, earlier, self._doubts = time.monotonic(), self._doubts, {}
+
+        def in_doubt(key: object) -> bool:
+            self._doubts[key] = earlier.get(key, now)
+            return now - self._doubts[key] < GRACE
+
+        if new.file is not old.file and _shrunk(old, new) and in_doubt("tasks"):
+            new = replace(new, exists=old.exists, file=old.file, board=old.board)
+        if is_behind(new) and not is_behind(old) and in_doubt("behind"):
+            # The board is right either way, and most of git's absences are over in a moment.
+            new = replace(new, notices=old.notices)
+        sessions = dict(new.session_files)
+        for name, session in new.session_files.items():
+            was = old.session_files.get(name)
+            if isinstance(session, Problem) and not isinstance(was, Problem) and in_doubt(name):
+                del sessions[name]
+                sessions.update({name: was} if isinstance(was, Session) else {})
+        if len(new.other_problems) > len(old.other_problems) and in_doubt("settings"):
+            new = replace(
+                new, config=old.config, agents=old.agents, other_problems=old.other_problems
+            )
+        return replace(new, session_files=sessions)
+
+    def wakeups(self, stop: threading.Event) -> Iterator[None]:
+        """Yield whenever it is worth polling, until `stop` is set.
+
+        The operating system's notices are fast but can die with a folder, or never come on some
+        mounts. So a cheap `stat` backs them up, and a change that only it saw restarts them.
+        """
+        threading.Thread(
+            target=self._discover, args=(stop,), name="oa-discover", daemon=True
+        ).start()
+        project = self.reader.project
+        folders = [project.folder, project.todos, project.proposals, *project.safe_folders()]
+        files = (project.tasks, project.config, project.agents, project.archive, *folders)
+        # The ledger is written just after the file that it tells of.
+        folders.append(project.ledger.parent)
+        names = [str(path) for path in files]
+        seen: list[disk.Signature] = []
+        heard: object = None
+        sessions: list[disk.Signature] = []
+        scanned = polled = 0.0
+        while not stop.is_set():
+            watched = [folder for folder in folders if folder.is_dir()]
+            for noticed in notices.listen(watched, stop):
+                current, now = list(map(disk.signature, names)), time.monotonic()
+                missed = bool(seen) and current != seen and not noticed
+                if now > scanned + _FULL_SCAN:  # A file saved in place leaves its folder's time.
+                    sessions, scanned = disk.signatures(project.todos), now
+                news = (current, sessions, self.reader.found, disk.signature(project.ledger))
+                if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
+                    seen, heard, polled = current, news, now
+                    yield
+                if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
+                    break
+
+    def _discover(self, stop: threading.Event) -> None:
+        """On a thread of its own, so that a slow store never delays the board."""
+        from oa_tui.core.overview.discovery import Discovery
+
+        discovery = Discovery(self.reader)
+        discovery.poll()
+        while not stop.wait(_DISCOVERY):
+            discovery.poll()
+
+    def follow(self, stop: threading.Event) -> Iterator[Event]:
+        for _ in self.wakeups(stop):
+            yield from self.poll() or ()
+
+
+def is_behind(snapshot: Snapshot) -> bool:
+    return any(notice.kind == "board_behind" for notice in snapshot.notices)
+
+
+def _shrunk(old: Snapshot, new: Snapshot) -> bool:
+    if not old.file.data:
+        return False
+    return new.file.looks_cut_short or old.file.data.startswith(new.file.data or b"")

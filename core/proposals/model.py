@@ -1,0 +1,222 @@
+"""A proposal, and the typed result of each capability. The worker contract spells in snake_case."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
+
+from oa_tui.core.files.limits import MAX_OBJECTS
+from oa_tui.core.models.base import Json, Model, Time, slug
+from oa_tui.core.text import count
+
+STAGES = ("open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration")
+
+
+class Contract(Model):
+    model_config = ConfigDict(alias_generator=None, extra="forbid", coerce_numbers_to_str=True)
+
+
+def _or_text(key: str) -> BeforeValidator:
+    """An entry may be given as just its text."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+_BOUNDED = Field(max_length=MAX_OBJECTS)
+"""For entries that may be bare text, which the count of objects in the JSON does not see."""
+_Text = Annotated[str, Field(pattern=r"\S")]
+Stage = Annotated[
+    Literal["open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration"],
+    BeforeValidator(lambda value: slug(value) if isinstance(value, str) else value),
+]
+
+
+class Step(Contract):
+    step: int | None = None
+    action: _Text
+    estimated_time: str | None = None
+
+
+class Needed(Contract):
+    task_id: str
+    reason: str = ""
+
+
+class Subtask(Contract):
+    title: _Text
+    description: str | None = None
+    type: Literal["bug", "feature", "task", "epic", "chore"] | None = None
+    priority: int | None = None
+    labels: tuple[str, ...] | None = None
+
+
+class ProposedEvent(Contract):
+    event: Annotated[str, Field(pattern=r"^[a-z][a-z_-]*$")]
+    desc: str = ""
+
+
+class Plan(Contract):
+    steps: Annotated[tuple[Annotated[Step, _or_text("action")], ...], Field(max_length=1000)] = ()
+    subtasks: Annotated[
+        tuple[Annotated[Subtask, _or_text("title")], ...], Field(max_length=1000)
+    ] = ()
+    total_estimated_time: str | None = None
+    estimated_effort: str | None = None
+    risks: tuple[str, ...] = ()
+    dependencies_needed: Annotated[
+        tuple[Annotated[Needed, _or_text("task_id")], ...], _BOUNDED
+    ] = ()
+
+
+class Check(Contract):
+    check: str
+    status: Literal["pass", "fail"]
+    reason: str | None = None
+    remediation: str | None = None
+
+
+class Validation(Contract):
+    action: str = "move_to_current"
+    result: Literal["pass", "fail"]
+    checks: tuple[Check, ...] = ()
+    recommendation: str | None = None
+
+
+class Artifact(Contract):
+    path: str
+    change_type: Literal["created", "modified", "deleted"] = "modified"
+    lines_added: int | None = None
+    lines_removed: int | None = None
+    lines_changed: int | None = None
+
+
+class TestRun(Contract):
+    command: str
+    passed: bool
+    output: str = ""
+
+
+class Execution(Contract):
+    status: str = "completed"
+    summary: str = ""
+    artifacts: Annotated[tuple[Annotated[Artifact, _or_text("path")], ...], _BOUNDED] = ()
+    tests_passed: bool | None = None
+    tests: tuple[TestRun, ...] = ()
+    diff: str = ""
+    commit: str | None = None
+    proposed_events: tuple[ProposedEvent, ...] = ()
+
+
+class Criterion(Contract):
+    criterion: str
+    met: bool
+
+
+class Review(Contract):
+    reviewer: str | None = None
+    result: Literal["approve", "approve_with_suggestions", "request_changes", "reject"]
+    acceptance_criteria: tuple[Criterion, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    issues: tuple[str, ...] = ()
+    recommendation: str | None = None
+
+    @property
+    def favourable(self) -> bool:
+        return self.result.startswith("approve")
+
+
+class Summary(Contract):
+    one_line: _Text
+    status: str | None = None
+    key_points: tuple[str, ...] = ()
+    blockers: tuple[str, ...] = ()
+    next_action: str | None = None
+
+
+class ChecklistItem(Contract):
+    item: str
+    checked: bool = False
+
+
+class Move(Contract):
+    from_stage: str | None = None
+    to_stage: Stage
+    reason: str | None = None
+    validation_result: Annotated[
+        Literal["pass", "fail"] | None,
+        Field(validation_alias=AliasChoices("validation_result", "validation")),
+    ] = None
+    checks: tuple[Check, ...] = ()
+    checklist: tuple[ChecklistItem, ...] = ()
+    proposed_events: tuple[ProposedEvent, ...] = ()
+    requires_human_approval: bool = True
+    commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
+    """For an integration, exactly what would be merged."""
+
+
+class Change(Contract):
+    """Any other edit that a worker wants, as it may make none itself."""
+
+    fields: dict[str, Any] = Field(default_factory=dict)
+    comment: str | None = None
+    delete: bool = False
+    reason: str | None = None
+
+
+Result = Plan | Validation | Execution | Review | Summary | Move | Change
+
+CAPABILITIES: dict[str, tuple[type[Result], str]] = {
+    "plan": (Plan, "plan"),
+    "validate": (Validation, "validation"),
+    "execute": (Execution, "execution"),
+    "review": (Review, "review"),
+    "summarize": (Summary, "summary"),
+    "propose_move": (Move, "move_proposal"),
+    "propose_change": (Change, "change"),
+}
+"""Each one's result, and the key that the contract may wrap it in."""
+
+
+class Proposal(Contract):
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    capability: Literal[
+        "plan", "validate", "execute", "review", "summarize", "propose_move", "propose_change"
+    ]
+    task_id: str
+    worker: str | None = None
+    session: str | None = None
+    status: Literal["pending", "approved", "rejected", "outdated"] = "pending"
+    created_at: Time
+    result: Json
+    basis: dict[str, str]
+    """A digest of each task field that the proposal rests on."""
+    decided_by: str | None = None
+    decided_at: Time | None = None
+    feedback: str | None = None
+
+    @property
+    def typed(self) -> Result:
+        return CAPABILITIES[self.capability][0].model_validate(self.result)
+
+    @property
+    def gist(self) -> str:
+        """What is asked, in a few words."""
+        match result := self.typed:
+            case Plan() if result.subtasks:
+                return f"plan of {count(len(result.subtasks), 'subtask')}"
+            case Plan():
+                return f"plan of {count(len(result.steps), 'step')}"
+            case Execution():
+                return f"change to {count(len(result.artifacts), 'file')}"
+            case Move():
+                return f"move to {result.to_stage}"
+            case Change():
+                return (
+                    "deletion"
+                    if result.delete
+                    else f"change of {', '.join(result.fields) or 'comments'}"
+                )
+            case Summary():
+                return "summary"
+            case _:
+                return f"{CAPABILITIES[self.capability][1]}: {result.result.replace('_', ' ')}"

@@ -1,0 +1,173 @@
+"""Proposing a change."""
+
+import hashlib
+from itertools import chain, count
+from typing import Any
+
+from oa_tui.core import clock
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid, one_of
+from oa_tui.core.files.jsontext import compact
+from oa_tui.core.git.repo import Repo, branch_for
+from oa_tui.core.manifests import registry
+from oa_tui.core.models.base import Json, reading, without_blanks
+from oa_tui.core.models.inputs import check_fields
+from oa_tui.core.proposals import decisions, inbox, proposalfile, standing, validation
+from oa_tui.core.proposals.model import CAPABILITIES, Change, Move, Plan, Proposal, Result, Review
+from oa_tui.core.store import Store
+
+_MOST_ROUNDS = 3
+
+
+def parse_result(capability: str, given: Any) -> Result:
+    """A capability's result, bare or inside the key that the contract wraps it in."""
+    one_of("capability", capability, list(CAPABILITIES))
+    model, wrapper = CAPABILITIES[capability]
+    if isinstance(given, dict):
+        inner = next(
+            (given[k] for k in (wrapper, "result") if isinstance(given.get(k), dict)), given
+        )
+        given = {key: value for key, value in without_blanks(inner).items() if key != "task_id"}
+    with reading(f"The {capability} result"):
+        result = model.model_validate(given)
+    if isinstance(result, Plan) and not (result.steps or result.subtasks):
+        raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
+    for subtask in result.subtasks if isinstance(result, Plan) else ():
+        check_fields(subtask.to_json())
+    if isinstance(result, Change) and not (
+        check_fields(result.fields) or result.comment or result.delete
+    ):
+        raise invalid(
+            "The change is empty.", 'Give "fields", "comment" or "delete".', check="schema"
+        )
+    return result
+
+
+def submit(store: Store, given: Json) -> Proposal:
+    """Propose from a caller's JSON: `capability`, `task_id` and the result's own fields."""
+    given = dict(given)
+    capability, named = str(given.pop("capability", None)), given.pop("worker_id", None)
+    one_of("capability", capability, list(CAPABILITIES))
+    wrapped = given.get(CAPABILITIES[capability][1])
+    task_id = given.pop("task_id", None) or (isinstance(wrapped, dict) and wrapped.get("task_id"))
+    if not task_id or not isinstance(task_id, str):
+        raise invalid("task_id is missing.", "Name the task that this is about.", check="schema")
+    if isinstance(named, str) and not store.actor.name:
+        store = store.acting_as(store.actor._replace(name=named))
+    task_id = store.resolve(task_id, to_change=True)
+    if capability == "validate" and not given.keys() - {"action", "to_stage"}:
+        stage = given.get("to_stage") or str(given.get("action", "current")).removeprefix(
+            "move_to_"
+        )
+        given = validation.run(store, task_id, str(stage))
+    return propose_result(store, capability, task_id, parse_result(capability, given))
+
+
+def propose_result(
+    store: Store, capability: str, task_id: str, result: Result, *, by_runner: bool = False
+) -> Proposal:
+    """The runner asks afresh for what was approved before, and plans for a worker that cannot."""
+    if isinstance(result, Move) and result.to_stage == "integration" and not result.commit:
+        branch = str(store.board().task(task_id).bookmark or branch_for(task_id))
+        if (tip := Repo(store.project.root).require().tip(branch)) is None:
+            raise invalid(
+                f"There is no branch {branch} to merge.",
+                'Propose "closed" instead.',
+                task_id=task_id,
+            )
+        result = result.model_copy(update={"commit": tip})
+    return store.apply(_propose, capability, task_id, result, by_runner)
+
+
+def _propose(
+    draft: Draft, capability: str, task_id: str, result: Result, by_runner: bool
+) -> Proposal:
+    task, worker = draft.task(task_id), draft.actor.name
+    _check_capability(draft, None if by_runner else capability)
+    record = result.to_json()
+    digest = hashlib.sha256(
+        compact([worker, capability, task_id, _asked(record)]).encode()
+    ).hexdigest()
+    earlier = [p for p in inbox.everything(draft.reader) if p.task_id == task_id]
+    same = [p for p in earlier if p.id.startswith(f"p-{digest[:8]}")]
+    if same and not standing.why_outdated(draft.board, last := same[-1]):
+        if by_runner and (last.status, last.session) == ("pending", draft.actor.session):
+            return last
+        if not by_runner and last.status in ("pending", "approved"):
+            return last
+    for old in earlier:
+        if (
+            old.worker == worker
+            and old.status == "pending"
+            and (why := standing.why_outdated(draft.board, old))
+        ):
+            decisions.record(draft, old, "outdated", f"Outdated: {why}.")
+    if isinstance(result, Move):
+        report = validation.checked(draft, task_id, result.to_stage)
+        record |= {
+            "from_stage": task.status,
+            "validation_result": report["result"],
+            "checks": report["checks"],
+        }
+        record["requires_human_approval"] = True
+    proposal = Proposal(
+        id=_unused_id(draft, f"p-{digest[:8]}"),
+        capability=capability,  # type: ignore[arg-type]
+        task_id=task_id,
+        worker=worker,
+        session=draft.actor.session,
+        created_at=clock.after(earlier[-1].created_at if earlier else None, draft.now),
+        result=record,
+        basis=standing.basis(task, result.fields if isinstance(result, Change) else ()),
+    )
+    decisions.save(draft, proposal)
+    draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
+    return _decided_by_rule(draft, proposal, earlier)
+
+
+def _unused_id(draft: Draft, stem: str) -> str:
+    taken, names = proposalfile.load_all(draft.reader), (f"{stem}-{n}" for n in count(2))
+    return next(name for name in chain([stem], names) if f"{name}.json" not in taken)
+
+
+def _asked(record: Json) -> Json:
+    """Less what we work out ourselves."""
+    ours = (
+        ("from_stage", "validation_result", "requires_human_approval")
+        if "to_stage" in record
+        else ()
+    )
+    return {key: value for key, value in record.items() if key not in ours}
+
+
+def _check_capability(draft: Draft, capability: str | None) -> None:
+    if (name := draft.actor.name) not in draft.project.manifests():
+        return
+    manifest = registry.load(draft.project).get(name or "")
+    # Any worker may ask for a move or a change, as it has no other way to one.
+    if manifest.status != "active":
+        cause = f"is {manifest.status}"
+    elif capability and not capability.startswith("propose_") and not manifest.can(capability):
+        cause = f"does not declare {capability}"
+    else:
+        return
+    reason = f"The worker {name} {cause}."
+    raise OaError("permission_denied", reason, "Change its manifest.", check="capability")
+
+
+def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
+    allowed = draft.reader.config().auto_approve
+    if proposal.capability in allowed and proposal.capability not in standing.HARMLESS:
+        draft.warnings.append(
+            f"autoApprove lists {proposal.capability}, which always needs a person."
+        )
+    automatic, review = standing.may_approve_itself(proposal, allowed), proposal.typed
+    if isinstance(review, Review) and (work := decisions.under_review(draft, proposal)):
+        if proposal.worker not in draft.project.manifests():
+            automatic = False
+        elif review.favourable:
+            automatic = automatic and standing.may_approve_itself(work, ["execute"])
+        else:
+            # Sending work back changes nothing, but two workers must not go round for ever.
+            automatic = sum(p.capability == "review" for p in earlier) < _MOST_ROUNDS
+    return decisions.carry_out(draft, proposal, by="auto") if automatic else proposal

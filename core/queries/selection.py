@@ -1,0 +1,113 @@
+"""Choosing tasks by field, as the command line and the Python API do."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from oa_tui.core import clock
+from oa_tui.core.actor import Actor
+from oa_tui.core.board import Board, order
+from oa_tui.core.errors import invalid, one_of
+from oa_tui.core.models.base import Json, slug
+from oa_tui.core.models.task import PRIORITIES, STATUSES, TYPES, Task
+from oa_tui.core.rules import ready
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """A task must match every field that is set, and any one value in it."""
+
+    status: Sequence[str] = ()
+    type: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    priority: int | None = None
+    priority_max: int | None = None
+    assignee: str | None = None
+    unassigned: bool = False
+    limit: int | None = None
+
+    def select(self, board: Board, tasks: Iterable[Task]) -> list[Task]:
+        for field, usual in (("status", STATUSES), ("type", TYPES)):
+            if wanted := set(map(slug, _many(getattr(self, field)))):
+                # A value that only another tool writes is still worth filtering by.
+                for value in wanted - {getattr(task, field) for task in board.tasks.values()}:
+                    one_of(field, value, usual)
+                tasks = [task for task in tasks if getattr(task, field) in wanted]
+        for number in {self.priority, self.priority_max} - {None}:
+            one_of("priority", number, PRIORITIES)
+        if self.limit is not None and self.limit < 0:
+            raise invalid(f"{self.limit} is not a valid limit.", "Use 0 or more.", check="schema")
+        return list(islice(filter(self._matches, tasks), self.limit))
+
+    def _matches(self, task: Task) -> bool:
+        return (
+            self.priority in (None, task.priority)
+            and (self.priority_max is None or task.priority <= self.priority_max)
+            and self.assignee in (None, task.assignee)
+            and not (self.unassigned and task.assignee)
+            and (not self.labels or any(label in task.labels for label in _many(self.labels)))
+        )
+
+
+def _many(values: Sequence[str]) -> Sequence[str]:
+    return [values] if isinstance(values, str) else values
+
+
+def pick_next(board: Board, actor: Actor, wanted: Filter) -> Task | None:
+    """The task that a claim would take. Someone unnamed may ask for an assignee's."""
+    among = replace(wanted, limit=None).select(board, board.unfinished)
+    return ready.pick_next(board, actor._replace(name=actor.name or wanted.assignee), among)
+
+
+def everything(board: Board) -> list[Task]:
+    """In the order of work, with closed tasks last."""
+    return [*board.unfinished, *sorted((t for t in board.tasks.values() if t.closed), key=order)]
+
+
+def search(board: Board, text: str) -> list[Task]:
+    """Tasks with every word somewhere in their id, text, labels or comments."""
+    words = text.casefold().split()
+
+    def matches(task: Task) -> bool:
+        parts = [task.id, task.title, task.description, task.close_reason, task.notes]
+        parts += [*task.labels, *(comment.text for comment in task.comments)]
+        whole = "\n".join(filter(None, parts)).casefold()
+        return all(word in whole for word in words)
+
+    return list(filter(matches, everything(board)))
+
+
+def untouched(board: Board, days: float) -> list[Task]:
+    """Unfinished tasks that no one has changed for so long, the oldest first."""
+    cutoff = clock.now().timestamp() - days * 86400
+    ages = {task.id: clock.seconds(task.updated_at or task.created_at) for task in board.unfinished}
+    return sorted((t for t in board.unfinished if ages[t.id] <= cutoff), key=lambda t: ages[t.id])
+
+
+def counts(board: Board) -> dict[str, int]:
+    """How many tasks each column of the dashboard holds."""
+    startable = sum(task.status == "open" for task in ready.ready(board))
+    active, unfinished = len(board.in_progress), len(board.unfinished)
+    return {
+        "ready": startable,
+        "inProgress": active,
+        "waiting": unfinished - startable - active,
+        "closed": len(board.tasks) - unfinished,
+    }
+
+
+def stats(board: Board) -> Json:
+    def tally(field: str) -> dict[str, int]:
+        values = Counter(getattr(task, field) for task in board.tasks.values())
+        return {str(key): values[key] for key in sorted(values.keys() - {None})}
+
+    return {
+        "total": len(board.tasks),
+        **counts(board),
+        "archived": len(board.archived),
+        **{
+            f"by{field.title()}": tally(field)
+            for field in ("status", "type", "priority", "assignee")
+        },
+    }

@@ -1,0 +1,186 @@
+"""Replacing files and logging it, so that a crash leaves all of a change or none of it.
+
+New contents go to temporary files. A journal then names them and holds the ledger's new lines.
+Renaming the first file commits the change. A writer that finds a journal finishes that change
+if its first temporary file is gone, and discards it otherwise. Until then, readers take the
+rest of a committed change from its temporary files.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.files.atomic import TEMPORARY
+from oa_tui.core.project import Project
+
+_SAFE = "safe:"
+"""In a journal, starts the name of a file in the safe copy's folder in git."""
+
+
+class Write(NamedTuple):
+    path: Path
+    data: bytes
+    expected: bytes | None
+    """What the file held when it was read."""
+
+
+class ChangedMeanwhileError(Exception):
+    """A writer that takes no lock changed a file after we read it."""
+
+
+class _Journal(NamedTuple):
+    renames: list[tuple[str, str]]
+    ledger_size: int
+    ledger_lines: str
+
+
+def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str | None:
+    """Apply a change under the lock. Returns a warning if it stands but is not yet logged."""
+    with io_errors("write", writes[0].path if writes else project.ledger):
+        ledger_size = (disk.signature(project.ledger) or (0, 0))[1]
+        journal = _Journal([], ledger_size, ledger_lines)
+        try:
+            for number, write in enumerate(writes):
+                _stage(project, write, number, journal)
+            atomic.write_synced(_journal_path(project), json.dumps(journal).encode())
+            _check_unchanged(writes)
+            if writes:
+                _rename(project, *journal.renames[0])
+        except FileNotFoundError:  # `git clean` has deleted local/ under us.
+            _discard(project, journal)
+            raise ChangedMeanwhileError from None
+        except BaseException:
+            # An interrupt can land just after the rename, and then the change stands.
+            if not (_committed(project, journal) and _journal_path(project).exists()):
+                _discard(project, journal)
+            raise
+        try:
+            _finish(project, journal)
+        except OSError as failure:
+            if not writes:
+                _discard(project, journal)
+                raise
+            return f"Saved, but the rest waits for the next write: {failure.strerror}."
+    return None
+
+
+def unfinished(project: Project) -> dict[Path, bytes]:
+    """Returns the new content of each file that a committed change has yet to replace."""
+    contents = {}
+    with suppress(OaError, OSError):
+        data = disk.read(_journal_path(project))
+        if data and _committed(project, journal := _read_journal(data)):
+            for temporary, target in journal.renames:
+                if (content := disk.read(_path(project, temporary))) is not None:
+                    contents[_path(project, target)] = content
+            # If that journal has gone meanwhile, the files may be those of another change.
+            if disk.read(_journal_path(project)) == data:
+                return contents
+    return {}
+
+
+def recover(project: Project) -> None:
+    """Under the lock: settle whatever a killed writer left."""
+    with io_errors("finish an interrupted change in", project.local):
+        if (data := disk.read(_journal_path(project))) is not None:
+            journal = _read_journal(data)
+            if _committed(project, journal):
+                _finish(project, journal)
+            else:
+                _discard(project, journal)
+        for name in disk.listing(project.local, TEMPORARY):
+            (project.local / name).unlink(missing_ok=True)
+
+
+def _journal_path(project: Project) -> Path:
+    return project.local / "journal"
+
+
+def _stage(project: Project, write: Write, number: int, journal: _Journal) -> None:
+    if len(write.data) > disk.MAX_FILE:
+        raise disk.too_large(write.path, len(write.data))
+    atomic.require_regular(target := write.path.resolve())
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(13, "the file is read-only", str(write.path))
+    if write.path.is_relative_to(project.folder):
+        # local/ is out of git's sight, but a rename cannot cross file systems.
+        temporary = project.local / f"{number}{TEMPORARY}"
+        if target.parent.stat().st_dev != project.local.stat().st_dev:
+            temporary = target.with_name(f".{target.name}{TEMPORARY}")
+        # Relative names keep the journal right when the project is moved or copied.
+        source = os.path.relpath(temporary.resolve(), project.folder.resolve())
+        journal.renames.append((source, os.path.relpath(write.path, project.folder)))
+    else:
+        temporary = write.path.with_name(f".{write.path.name}{TEMPORARY}")
+        journal.renames.append((_SAFE + temporary.name, _SAFE + write.path.name))
+    atomic.write_synced(temporary, write.data, like=target)
+
+
+def _path(project: Project, name: str) -> Path:
+    """Returns the file that a name in the journal stands for."""
+    if name.startswith(_SAFE):
+        return project.safe_folders()[0] / Path(name.removeprefix(_SAFE)).name
+    return project.folder / name
+
+
+def _check_unchanged(writes: Sequence[Write]) -> None:
+    before = [disk.signature(write.path) for write in writes]
+    if not all(disk.holds(write.path, write.expected) for write in writes):
+        raise ChangedMeanwhileError
+    if before != [disk.signature(write.path) for write in writes]:
+        raise ChangedMeanwhileError
+
+
+def _committed(project: Project, journal: _Journal) -> bool:
+    return bool(journal.renames) and not _path(project, journal.renames[0][0]).exists()
+
+
+def _finish(project: Project, journal: _Journal) -> None:
+    for temporary, target in journal.renames:
+        if _path(project, temporary).exists():
+            _rename(project, temporary, target)
+    for folder in {_path(project, target).resolve().parent for _, target in journal.renames}:
+        _sync_folder(folder)
+    if journal.ledger_lines:
+        atomic.append(project.ledger, journal.ledger_size, journal.ledger_lines.encode())
+    _journal_path(project).unlink(missing_ok=True)
+
+
+def _rename(project: Project, temporary: str, target: str) -> None:
+    os.replace(_path(project, temporary), _path(project, target).resolve())
+
+
+def _discard(project: Project, journal: _Journal) -> None:
+    # The journal goes first: without its temporary file it would read as committed.
+    with suppress(OSError):
+        _journal_path(project).unlink(missing_ok=True)
+        for temporary, _ in journal.renames:
+            _path(project, temporary).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Some file systems cannot sync a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _read_journal(data: bytes) -> _Journal:
+    """A journal that is cut short, or names files that are not ours, was never committed."""
+    with suppress(ValueError, TypeError, AttributeError):
+        renames, size, lines = json.loads(data)
+        journal = _Journal([(old, new) for old, new in renames], int(size), str(lines))
+        if all(
+            old.endswith(TEMPORARY) and not os.path.isabs(new) and ".." not in Path(new).parts
+            for old, new in journal.renames
+        ):
+            return journal
+    return _Journal([], 0, "")

@@ -1,0 +1,114 @@
+"""local/ledger.jsonl: one line for every change. It is read from the end, so its size is free."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from oa_tui.core.errors import io_errors
+from oa_tui.core.files import disk, jsontext
+from oa_tui.core.models.base import Json, Model, Time
+from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskline
+
+_BLOCK = 1 << 18
+_TAIL_BYTES = 1 << 23
+_TAIL_ENTRIES = 300
+
+
+class LedgerEntry(Model):
+    ts: Time
+    user: str | None = None
+    event: str
+    desc: str = ""
+    task: str | None = None
+    before: Json | None = None
+    after: Json | None = None
+    session: str | None = None
+    person: bool = False
+    change: str = ""
+    """Shared by the entries of one atomic change."""
+    parts: Json | None = None
+    """The fields of which `before` and `after` hold only the part that changed."""
+    claim: Json | None = None
+    """The assignee and session, if the task was in progress."""
+    todo_list: str | None = Field(default=None, alias="list")
+    """The session whose TODO list changed."""
+    archived: bool | None = None
+    undoes: str | None = None
+    redoes: str | None = None
+    proposal: str | None = None
+    proposed_by: str | None = None
+    error: Json | None = None
+
+    @property
+    def who(self) -> str:
+        return self.user or self.session or "someone"
+
+
+def newest_first(
+    path: Path, containing: str = "", within: int | None = None
+) -> Iterator[LedgerEntry]:
+    """Entries whose line has some text in it, from the last `within` bytes. Skips damaged lines."""
+    needle = containing.encode()
+    with io_errors("read", path):
+        if not path.is_file():
+            return
+        with open(path, "rb") as file:
+            position = file.seek(0, os.SEEK_END)
+            floor = 0 if within is None else max(0, position - within)
+            rest = b""
+            while position > floor:
+                size = min(max(_BLOCK, len(rest)), position - floor)
+                position = file.seek(position - size)
+                block = file.read(size) + rest
+                rest, _, block = block.partition(b"\n") if position else (b"", b"", block)
+                if needle in block:
+                    for line in reversed(block.split(b"\n")):
+                        if needle in line and (entry := _parse(line)):
+                            yield entry
+
+
+class Tail(NamedTuple):
+    size: int
+    entries: tuple[LedgerEntry, ...]
+    """The newest first."""
+
+
+def load_tail(path: Path, previous: Tail | None = None) -> Tail:
+    """The latest entries. Only what was appended since `previous` is read."""
+    size = (disk.signature(path) or (0, 0))[1]
+    if previous and previous.size == size:
+        return previous
+    if previous and 0 < size - previous.size < _TAIL_BYTES and previous.entries:
+        # The overlap reaches back to a known entry, which shows that the file only grew.
+        news: list[LedgerEntry] = []
+        for entry in newest_first(path, within=_TAIL_BYTES):
+            if entry == previous.entries[0]:
+                return Tail(size, (*news, *previous.entries)[:_TAIL_ENTRIES])
+            news.append(entry)
+    return Tail(size, tuple(islice(newest_first(path, within=_TAIL_BYTES), _TAIL_ENTRIES)))
+
+
+def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[LedgerEntry]:
+    entries = newest_first(path, f'"task":{jsontext.compact(task_id)}', within)
+    return (entry for entry in entries if entry.task == task_id)
+
+
+def removed_tasks(path: Path) -> list[Task]:
+    """Returns each task that was deleted or archived as it was then, newest first."""
+    records = (entry.before for entry in newest_first(path, '"event":"task.deleted"'))
+    entries = (taskline.parse_line(jsontext.compact(record).encode()) for record in records)
+    return [entry for entry in entries if isinstance(entry, Task)]
+
+
+def _parse(line: bytes) -> LedgerEntry | None:
+    with suppress(ValueError):
+        return LedgerEntry.model_validate_json(line)
+    with suppress(ValueError):  # pydantic's parser refuses half a surrogate pair.
+        return LedgerEntry.model_validate(jsontext.loads(line))
+    return None

@@ -1,0 +1,88 @@
+"""One line of tasks.jsonl: a task, or the reason that it is not one."""
+
+import math
+import re
+from typing import Any
+
+from oa_tui.core.files import jsontext
+from oa_tui.core.files.limits import MAX_OBJECTS
+from oa_tui.core.models.base import explain
+from oa_tui.core.models.task import Task, tidy
+
+MAX_LINE = 8 * 1024 * 1024
+CONFLICT = "git conflict marker"
+_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
+# pydantic would take a date such as 20250304 for a count of seconds.
+_BARE_DATE = re.compile(rb'At"\s*+:\s*+"[\d.+-]++"')
+_DOUBTFUL = frozenset({dict, list, float})
+_FIELD_SETS: dict[int, set[str]] = {}
+
+ParsedLine = Task | str | None
+"""What one line holds: a task, the reason that it cannot be read, or nothing."""
+
+
+def parse_line(line: bytes) -> ParsedLine:
+    return _parse_untidy(line) if _BARE_DATE.search(line) else _parse(line)
+
+
+def parse_lines(data: bytes) -> list[ParsedLine]:
+    return list(map(parse_line if _BARE_DATE.search(data) else _parse, data.split(b"\n")))
+
+
+def _parse(line: bytes) -> ParsedLine:
+    """A clean line is read wholly inside pydantic-core, several times faster than the rest."""
+    if line and len(line) <= MAX_LINE:
+        if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
+            return fault
+        try:
+            task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
+        except ValueError:
+            return _parse_untidy(line)
+        # pydantic gives each task a set of its fields' names, a quarter of its size. Share them.
+        given = task.__pydantic_fields_set__
+        if (usual := _FIELD_SETS.setdefault(len(given), given)) == given:
+            object.__setattr__(task, "__pydantic_fields_set__", usual)
+        if not (task.__pydantic_extra__ or task.deps or task.comments or task.learnings):
+            return task
+        for part in (task, *task.deps, *task.comments, *(task.learnings or ())):
+            if part.__pydantic_extra__ and not _is_plain(part.__pydantic_extra__):
+                break
+        else:
+            return task
+    return _parse_untidy(line)
+
+
+def _too_many_objects(line: bytes) -> str | None:
+    try:
+        jsontext.check_size(line)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """In unknown fields pydantic allows NaN and great depth, which we could not write back."""
+    if type(value) is float:
+        return math.isfinite(value)
+    items = value.values() if isinstance(value, dict) else value
+    doubtful = (item for item in items if type(item) in _DOUBTFUL)
+    return depth < 20 and all(_is_plain(item, depth + 1) for item in doubtful)
+
+
+def _parse_untidy(line: bytes) -> ParsedLine:
+    if len(line) > MAX_LINE:
+        return "over the limit of 8 MB a line"
+    line = line.removeprefix(jsontext.BOM).strip()
+    if not line:
+        return None
+    if _MARKER.match(line):
+        return CONFLICT
+    if b"}\r{" in line:
+        return "lines end in a bare CR, but they must end in LF"
+    try:
+        record = jsontext.loads_readable(line)
+        if not isinstance(record, dict):
+            return "not a JSON object"
+        return Task.model_validate(tidy(record))
+    except ValueError as error:
+        return explain(error)

@@ -1,0 +1,139 @@
+"""Which checkout holds a repository's board. Reads git's files, as starting git is slow."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.files.names import file_name
+
+FOLDER = ".openagents"
+MERGE_PREFIX = "oa-merge-"
+"""Starts the name of a worktree that oa makes for one merge."""
+SAFE_STATE = "state.json"
+_FALSE = ("false", "no", "off", "f", "n", "0")
+"""What `ProjectConfig` reads as false."""
+
+
+class Checkout(NamedTuple):
+    top: Path
+    common: Path
+    """Git's folder that all worktrees of the repository share."""
+    private: Path
+    """Git's folder for this worktree alone. In a main checkout it is the common one."""
+
+    @property
+    def branch(self) -> str | None:
+        """The full name of the branch that is checked out."""
+        head = _text(self.private / "HEAD")
+        return head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
+
+    @property
+    def main(self) -> Path | None:
+        """The main checkout. A bare repository has none."""
+        bare = "bare=true" in "".join(_text(self.common / "config").split()).lower()
+        return self.common.parent if self.common.name == ".git" and not bare else None
+
+    @property
+    def home_record(self) -> Path:
+        return self.common / "oa-home"
+
+    def linked(self) -> dict[str, Path]:
+        """Each linked worktree's top folder, by git's name for it, which outlasts a move."""
+        links = sorted((self.common / "worktrees").glob("*/gitdir"))
+        links = [link for link in links if not link.parent.name.startswith(MERGE_PREFIX)]
+        return {link.parent.name: (link.parent / _text(link)).resolve().parent for link in links}
+
+    def recorded(self) -> Path | None:
+        """The record holds a linked worktree's name, or any other checkout's path."""
+        text = _text(self.home_record)
+        return Path(text) if os.path.isabs(text) else self.linked().get(text) if text else None
+
+    def all(self) -> list[Path]:
+        """The top folder of every checkout of the repository."""
+        tops = [self.main, *self.linked().values(), self.top]
+        return [top for top in dict.fromkeys(tops) if top and top.is_dir()]
+
+
+def _text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""
+
+
+def checkout_of(folder: Path) -> Checkout | None:
+    for top in (folder, *folder.parents):
+        marker = top / ".git"
+        if marker.is_dir():
+            return Checkout(top, marker, marker)
+        if (pointer := _text(marker)).startswith("gitdir:"):
+            private = (top / pointer.removeprefix("gitdir:").strip()).resolve()
+            return Checkout(top, (private / _text(private / "commondir")).resolve(), private)
+    return None
+
+
+def home(checkout: Checkout, folder: Path) -> Path | None:
+    """The top of the checkout whose board `folder` shares, if any has a board at that path."""
+    inside = folder.relative_to(checkout.top)
+    for top in (checkout.main, checkout.recorded()):
+        if top and (top / inside / FOLDER).is_dir():
+            return top
+    # Git may have taken the folder away. Another worktree's stale copy must not stand in for it.
+    if (_safe_place(checkout.common, inside) / SAFE_STATE).exists():
+        for top in (checkout.recorded(), checkout.main):
+            if top and (top / inside).is_dir():
+                return top
+    if checkout.main == checkout.top and not (checkout.common / "worktrees").is_dir():
+        return None
+    # Every worktree makes the same choice, and the first write records it.
+    return next((top for top in checkout.all() if (top / inside / FOLDER).is_dir()), None)
+
+
+def safe_folder(root: Path) -> Path | None:
+    """Returns the place in git's own folder, which no git command cleans, for a board's copy."""
+    if (checkout := checkout_of(root)) is None:
+        return None
+    shared = checkout.private == checkout.common or (
+        is_shared(root) and home(checkout, root) == checkout.top
+    )
+    git_folder = checkout.common if shared else checkout.private
+    return _safe_place(git_folder, root.relative_to(checkout.top))
+
+
+def _safe_place(git_folder: Path, inside: Path) -> Path:
+    return git_folder / "oa" / file_name("/".join(("board", *inside.parts)), "")
+
+
+def has_board(root: Path) -> bool:
+    """Whether a folder has a board, or had one that git took away and oa has kept."""
+    if (root / FOLDER).is_dir():
+        return True
+    return (safe := safe_folder(root)) is not None and (safe / SAFE_STATE).exists()
+
+
+def is_shared(folder: Path) -> bool:
+    with suppress(ValueError, AttributeError, RecursionError):
+        settings = json.loads(_text(folder / FOLDER / "project.json").lstrip("\ufeff"))
+        return str(settings.get("shareWorktrees")).lower() not in _FALSE
+    return True
+
+
+def record_home(root: Path) -> None:
+    """Remember a board that is not in a main checkout, so that a new worktree cannot outrank it."""
+    checkout = checkout_of(root)
+    if checkout and checkout.common != checkout.top / ".git" and is_shared(root):
+        if checkout.recorded() != checkout.top and home(checkout, root) == checkout.top:
+            names = {top: name for name, top in checkout.linked().items()}
+            with suppress(OSError):
+                record = os.fsencode(names.get(checkout.top, checkout.top))
+                checkout.home_record.write_bytes(record + b"\n")
+
+
+def roots_in_worktrees(root: Path) -> list[Path]:
+    """A board's folder in every checkout that shares it."""
+    checkout = checkout_of(root)
+    if checkout is None or not is_shared(root):
+        return [root]
+    return [top / root.relative_to(checkout.top) for top in checkout.all()]

@@ -1,0 +1,161 @@
+"""What an action can do: look at the selection, move it, ask, tell, and send a command to core."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, Protocol, TypeVar
+
+from textual.app import App
+from textual.screen import Screen
+
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.ui.filtering import Filtering
+from oa_tui.ui.keymap import Keymap
+from oa_tui.ui.keyqueue import KeyQueue
+from oa_tui.ui.projectfeed import Live
+from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.state.page import View
+from oa_tui.ui.state.rows import Key, Ref
+
+T = TypeVar("T")
+
+# The next key waits this long for a write, so that it acts on the result. A held lock is no
+# reason to freeze, though.
+_PATIENCE = 0.4
+
+Offer = tuple[str, str, Callable[[], None]]
+"""A key, what it is called, and what it does."""
+
+
+class Display(Protocol):
+    def take_news(self) -> None: ...
+    def rebuild(self) -> None: ...
+    def repaint(self) -> None: ...
+    def say(self, text: str, role: str = "good") -> None: ...
+    def repaint_in(self, seconds: float) -> None: ...
+
+
+class Desk:
+    def __init__(
+        self,
+        app: App[Any],
+        display: Display,
+        nav: Navigator,
+        live: Live,
+        keys: KeyQueue,
+        keymap: Keymap,
+        filtering: Filtering,
+    ) -> None:
+        self.app = app
+        self.display = display
+        self.nav = nav
+        self.live = live
+        self.keys = keys
+        self.keymap = keymap
+        self.filtering = filtering
+        self.store = live.store
+        self.settings = live.settings
+        self.say = display.say
+        self.jobs: set[asyncio.Task[None]] = set()
+
+    def run(self, action_id: str) -> None:
+        action = self.keymap.actions[action_id]
+        if action.writes and self.keymap.read_only:
+            self.say("This dashboard is read-only.", "warn")
+        elif action.fits(self.nav):
+            action.run(self)
+
+    def show(self, dialog: Screen[None]) -> None:
+        self.keys.hold(self.app.push_screen(dialog))
+
+    def open(self, view: View) -> None:
+        self.nav.open(view)
+        self.display.rebuild()
+        self.moved()
+
+    def select(self, key: Key) -> None:
+        """Put the selection on a row of the page that has the keys."""
+        page = self.nav.page
+        page.selected = key
+        self.display.rebuild()
+        if not page.select(key) and self.nav.memory.filter and not self.nav.in_sidebar:
+            self.filtering.set("")
+            return self.select(key)
+        return self.moved()
+
+    def go_to(self, key: Key) -> None:
+        """Select a task on the board, or a session or TODO in the sidebar."""
+        del self.nav.pages[1:]
+        self.nav.in_sidebar = isinstance(key, Ref) and key.kind in ("session", "todo")
+        self.select(key)
+
+    def moved(self) -> None:
+        """Show where the selection is now."""
+        if len(self.nav.page.ports) > 1:
+            self.display.rebuild()  # The lane that it moved into may widen.
+        self.nav.page.reveal()
+        self.display.repaint()
+
+    def write(
+        self,
+        command: Callable[[Draft], T],
+        done: Callable[[T], object],
+        failed: Callable[[OaError], None] | None = None,
+    ) -> None:
+        self.background(lambda: self.store.apply(command), done, failed)
+
+    def background(
+        self,
+        job: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[OaError], None] | None = None,
+    ) -> None:
+        """Run a job off the interface's thread, then `done` or `failed` on it."""
+        future = asyncio.wrap_future(self.live.submit(job))
+
+        async def finish() -> None:
+            if not (await asyncio.wait([future], timeout=_PATIENCE))[0]:
+                self.say("Working…", "muted")
+            try:
+                result = await future
+            except OaError as error:
+                (failed or self.refuse)(error)
+            else:
+                self.display.take_news()
+                done(result)
+                if warnings := self.live.take_warnings():
+                    self.refuse(
+                        OaError("io_error", "\n".join(warnings), "The change itself is saved.")
+                    )
+
+        self.keys.hold(self._spawn(finish()), _PATIENCE)
+
+    def fetch(self, job: Callable[[], T], done: Callable[[T], object]) -> None:
+        """Like `background`, for a job that changes nothing, so no key or write waits for it."""
+
+        async def finish() -> None:
+            try:
+                result = await asyncio.to_thread(job)
+            except OaError as error:
+                self.refuse(error)
+            else:
+                done(result)
+
+        self._spawn(finish())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self.jobs.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self.jobs.discard(task)
+        if not task.cancelled():
+            # Raising on the app's own queue reports a bug of ours instead of hiding it.
+            self.app.call_later(task.result)
+
+    def refuse(self, error: OaError, *offers: Offer) -> None:
+        from oa_tui.ui.dialogs.question import refusal
+
+        self.say("")
+        self.show(refusal(error, offers))

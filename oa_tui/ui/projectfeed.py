@@ -1,0 +1,151 @@
+"""The dashboard's two threads, which do all the waiting: one watches, and one writes in order."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from oa_tui.core.commands import recovery
+from oa_tui.core.errors import OaError
+from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.watch import HEARTBEAT, Feed, is_behind
+from oa_tui.core.store import Store
+from oa_tui.ui.settings import Settings
+from oa_tui.ui.state.scene import Scene, prepare
+
+T = TypeVar("T")
+
+_FIRST_SESSIONS = 60
+_CATCH_UP = 2.0
+_SLOW_READ = 0.05
+_AGEING = HEARTBEAT / 2
+"""Ages move, and claims go stale, with no file changing."""
+
+
+class Live:
+    def __init__(self, store: Store, settings: Settings | None = None) -> None:
+        self.store = store
+        self.settings = settings or Settings()
+        self._warnings: list[str] = []
+        self.read_only = False
+        self.unheard: list[OaError] = []
+        """Failures that came after the dashboard had closed."""
+        self._last: Scene | None = None
+        self._prepared = 0.0
+        store.warn = self._warnings.append
+        self.on_news: Callable[[], object] = lambda: None
+        """Called from a thread when `take` has something new."""
+        self.on_crash: Callable[[BaseException], object] = lambda _error: None
+        self.on_settled: Callable[[], object] = lambda: None
+        """Called once all of the project has been read and shown."""
+        self.painted = threading.Event()
+        """Set once there is a picture. Until then, nothing that can wait competes with it."""
+        self._stop, self._has_read = threading.Event(), threading.Event()
+        self._behind = threading.Event()
+        self._reading = threading.Lock()
+        self._news = threading.Lock()
+        self._feed: Feed | None = None
+        self._scene: Scene | None = None
+        self._events: list[Event] = []
+        self._writer = ThreadPoolExecutor(1, "oa-write")
+        self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
+
+    def start(self, patience: float = 0) -> None:
+        """Begin to watch, waiting up to `patience` for the first scene."""
+        if self._watcher.ident is None:
+            self._watcher.start()
+            self._has_read.wait(patience)
+
+    def stop(self) -> None:
+        """Stop watching, and finish the writes that were asked for."""
+        self._stop.set()
+        self.painted.set()
+        self._behind.set()
+        self._writer.shutdown()
+        if self._watcher.is_alive():
+            self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
+
+    def take(self) -> tuple[Scene | None, list[Event]]:
+        """The newest scene if it is new, and every event since the last call. Bursts merge."""
+        with self._news:
+            news = self._scene, self._events
+            self._scene, self._events = None, []
+        return news
+
+    def take_warnings(self) -> list[str]:
+        return [self._warnings.pop(0) for _ in list(self._warnings)]
+
+    @property
+    def progress(self) -> float:
+        """How much of the first read is done."""
+        return self.store.reader.progress
+
+    def queue(self, job: Callable[[], None]) -> None:
+        """Run a job that is not about the project, in order with the writes."""
+        self._writer.submit(job)
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        """Run a job that may wait or write. Its effect is in `take` by the time it is done."""
+
+        def run() -> T:
+            try:
+                result = job()
+            except OaError as error:
+                if self._stop.is_set():
+                    self.unheard.append(error)
+                raise
+            self._read(trust=True)
+            return result
+
+        return self._writer.submit(run)
+
+    def _watch(self) -> None:
+        try:
+            self.store.reader.session_limit = _FIRST_SESSIONS
+            feed = self._read()
+            self._has_read.set()
+            self.painted.wait()
+            self.store.reader.session_limit = None
+            self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)
+            self.on_settled()
+            if not self.read_only:
+                threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
+            for _ in feed.wakeups(self._stop):
+                began = time.monotonic()
+                self._read()
+                # On a huge board under steady writes, leave the interface half of the time.
+                if (took := time.monotonic() - began) > _SLOW_READ:
+                    self._stop.wait(min(took, 0.25))
+        except Exception as error:  # A dashboard that silently stops moving would be worse.
+            self.on_crash(error)
+
+    def _catch_up(self) -> None:
+        """Writes kept changes into a file that is behind, once that is safe."""
+        while self._behind.wait() and not self._stop.wait(_CATCH_UP):
+            # The warning stays on screen if this fails, and its key tells why.
+            with suppress(OaError, RuntimeError):
+                if self.store.dry_run(recovery.is_safe):
+                    self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
+
+    def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:
+        with self._reading:
+            events: list[Event] | None = []
+            if self._feed is None:
+                self._feed = Feed(self.store.reader)
+            elif (events := self._feed.poll(trust=trust)) is None:
+                if time.monotonic() < self._prepared + _AGEING:
+                    return self._feed
+            if old_sessions:  # Those that the first picture did without are not news.
+                events = [e for e in events or () if e.before or e.type != "todo.updated"]
+            if is_behind(self._feed.snapshot):
+                self._behind.set()
+            else:
+                self._behind.clear()
+            scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
+            self._last, self._prepared = scene, time.monotonic()
+            with self._news:
+                self._scene, self._events = scene, [*self._events, *(events or ())]
+        self.on_news()
+        return self._feed
