@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from oa_tui.ui.actions.table import ACTIONS
-from oa_tui.ui.keymap import shown
+from oa_tui.ui.keymap import key_label
 
 KEYS = Path(__file__).with_name("keys.md")
 
@@ -28,7 +28,7 @@ moves on, `ctrl+o` opens the long field in `$EDITOR`, and `esc` cancels.
 def keys_page() -> str:
     groups = defaultdict(list)
     for action in ACTIONS:
-        keys = " ".join(f"`{shown(key)}`" for key in action.keys) or "palette"
+        keys = " ".join(f"`{key_label(key)}`" for key in action.keys) or "palette"
         groups[action.group].append(f"| {keys} | {action.label} | `{action.id}` |\n")
     head = "| Key | Action | Name |\n|---|---|---|\n"
     return _INTRODUCTION + "".join(f"\n## {g}\n\n{head}{''.join(r)}" for g, r in groups.items())

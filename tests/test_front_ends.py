@@ -177,7 +177,7 @@ class Fronts(RuleBasedStateMachine):
         ready = self.model.ready()
         assert [each["id"] for each in self.cli("ready")] == ready
         assert self.agent.ids("tasks.list({ ready: true })") == ready
-        self.ui.live.submit(lambda: None).result()
+        self.ui.feed.submit(lambda: None).result()
         shown = self.ui.settle().nav.scene.shown
         assert list(shown.ready) == [id for id in ready if self.model.status(id) == "open"]
 

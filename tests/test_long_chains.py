@@ -20,7 +20,7 @@ from oa_tui.main import FrontEnds
 from oa_tui.mcp import methods
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
-from oa_tui.ui.state.page import Room
+from oa_tui.ui.state.page import ViewSize
 from oa_tui.ui.state.scene import prepare
 from oa_tui.ui.views import board as board_view
 from oa_tui.ui.views import details, graph, listing, pulse, tree
@@ -123,7 +123,7 @@ VIEWS = {
 def test_a_launch_and_a_view_are_linear(scratch, shape, view):
     def work():
         scene = prepare(take_snapshot(Reader(scratch.project)), Settings())
-        for lane in view.lanes(scene, Room(160, 45, columns=True)):
+        for lane in view.lanes(scene, ViewSize(160, 45, columns=True)):
             for key in lane.keys:
                 lane.draw(key, 80)
 
@@ -140,7 +140,7 @@ def test_listing_over_mcp_is_linear(scratch):
 def test_grouping_by_epic_and_patching_the_columns_are_linear(scratch):
     def work():
         scene = replace(prepare(take_snapshot(Reader(scratch.project)), Settings()), group="epic")
-        listing.LIST.lanes(scene, Room(160, 45))
+        listing.LIST.lanes(scene, ViewSize(160, 45))
         columns.patch(scene.columns, scene.board, scratch.store().board(), scene.board.tasks)
 
     assert_linear(scratch, chain, work)

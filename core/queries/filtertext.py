@@ -30,10 +30,10 @@ class Query(NamedTuple):
     hint: str = ""
     """What is wrong with a term that can match nothing."""
 
-    def select(self, tasks: Iterable[Task], most: int | None = None) -> list[Task]:
+    def select(self, tasks: Iterable[Task], limit: int | None = None) -> list[Task]:
         for test in self.tests:
             tasks = filter(test, tasks)
-        return list(islice(tasks, most))
+        return list(islice(tasks, limit))
 
 
 def parse(text: str, board: Board) -> Query:

@@ -12,8 +12,8 @@ from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.dashboard import Dashboard
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.projectfeed import Live
-from oa_tui.ui.state.memory import Shelf
+from oa_tui.ui.projectfeed import ProjectFeed
+from oa_tui.ui.state.store import StateStore
 
 
 class OaApp(App[None]):
@@ -22,25 +22,25 @@ class OaApp(App[None]):
 
     def __init__(
         self,
-        live: Live,
+        feed: ProjectFeed,
         badges: Sequence[str] = (),
         *,
         read_only: bool = False,
         remember: bool = True,
     ) -> None:
         super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
-        self.live = live
-        live.read_only = read_only
+        self.feed = feed
+        feed.read_only = read_only
         self.keys = KeyQueue(self, super().on_event)
-        keymap = Keymap(ACTIONS, live.settings.keys, read_only=read_only)
-        shelf = Shelf(live.store.project if remember else None)
+        keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
+        state_store = StateStore(feed.store.project if remember else None)
         self.dashboard = Dashboard(
-            live, self.keys, keymap, shelf, [*badges, *["READ-ONLY"] * read_only]
+            feed, self.keys, keymap, state_store, [*badges, *["READ-ONLY"] * read_only]
         )
-        self.set_class(live.settings.ascii, "ascii", update=False)
+        self.set_class(feed.settings.ascii, "ascii", update=False)
         for theme in themes.THEMES:
             self.register_theme(theme)
-        self.theme = themes.choose(live.settings.theme)
+        self.theme = themes.choose(feed.settings.theme)
 
     def get_default_screen(self) -> Screen[None]:
         return self.dashboard
@@ -49,34 +49,34 @@ class OaApp(App[None]):
         return themes.DARK.variables
 
     def on_mount(self) -> None:
-        self.live.on_crash = lambda error: self.call_later(_raise, error)
+        self.feed.on_crash = lambda error: self.call_later(_raise, error)
         self.run_worker(self.keys.run(), group="keys")
         self.call_after_refresh(self._after_first_paint)
 
     def _after_first_paint(self) -> None:
-        self.live.start()
-        self.live.painted.set()
+        self.feed.start()
+        self.feed.painted.set()
 
     def on_app_blur(self) -> None:
-        if self.dashboard.desk:
-            self.dashboard.desk.nav.news.leave()
+        if self.dashboard.context:
+            self.dashboard.context.nav.recent.leave()
 
     def on_app_focus(self) -> None:
-        if self.dashboard.attendant:
-            self.dashboard.attendant.come_back()
+        if self.dashboard.notifier:
+            self.dashboard.notifier.report_missed_while_away()
 
     def finish(self) -> None:
         """After the last picture: complete the writes, and note what the person has seen."""
-        self.live.stop()
-        attendant, self.dashboard.attendant = self.dashboard.attendant, None
-        if attendant:
-            attendant.part()
+        self.feed.stop()
+        notifier, self.dashboard.notifier = self.dashboard.notifier, None
+        if notifier:
+            notifier.save_on_exit()
 
     async def settled(self) -> None:
         """Wait until every key so far has been handled, and every write that it asked for."""
         await self.keys.drained()
-        while (desk := self.dashboard.desk) and desk.jobs:
-            await asyncio.wait(desk.jobs)
+        while (context := self.dashboard.context) and context.jobs:
+            await asyncio.wait(context.jobs)
             await self.keys.drained()
 
     async def on_event(self, event: events.Event) -> None:

@@ -12,8 +12,8 @@ from oa_tui.core.errors import OaError
 from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.projectfeed import Live
-from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import View
 from oa_tui.ui.state.rows import Key, Ref
 
@@ -21,27 +21,27 @@ T = TypeVar("T")
 
 # The next key waits this long for a write, so that it acts on the result. A held lock is no
 # reason to freeze, though.
-_PATIENCE = 0.4
+_WRITE_TIMEOUT = 0.4
 
 Offer = tuple[str, str, Callable[[], None]]
 """A key, what it is called, and what it does."""
 
 
 class Display(Protocol):
-    def take_news(self) -> None: ...
+    def take_update(self) -> None: ...
     def rebuild(self) -> None: ...
     def repaint(self) -> None: ...
     def say(self, text: str, role: str = "good") -> None: ...
     def repaint_in(self, seconds: float) -> None: ...
 
 
-class Desk:
+class ActionContext:
     def __init__(
         self,
         app: App[Any],
         display: Display,
         nav: Navigator,
-        live: Live,
+        feed: ProjectFeed,
         keys: KeyQueue,
         keymap: Keymap,
         filtering: Filtering,
@@ -49,12 +49,12 @@ class Desk:
         self.app = app
         self.display = display
         self.nav = nav
-        self.live = live
+        self.feed = feed
         self.keys = keys
         self.keymap = keymap
         self.filtering = filtering
-        self.store = live.store
-        self.settings = live.settings
+        self.store = feed.store
+        self.settings = feed.settings
         self.say = display.say
         self.jobs: set[asyncio.Task[None]] = set()
 
@@ -62,7 +62,7 @@ class Desk:
         action = self.keymap.actions[action_id]
         if action.writes and self.keymap.read_only:
             self.say("This dashboard is read-only.", "warn")
-        elif action.fits(self.nav):
+        elif action.applies(self.nav):
             action.run(self)
 
     def show(self, dialog: Screen[None]) -> None:
@@ -78,7 +78,7 @@ class Desk:
         page = self.nav.page
         page.selected = key
         self.display.rebuild()
-        if not page.select(key) and self.nav.memory.filter and not self.nav.in_sidebar:
+        if not page.select(key) and self.nav.preferences.filter and not self.nav.in_sidebar:
             self.filtering.set("")
             return self.select(key)
         return self.moved()
@@ -91,7 +91,7 @@ class Desk:
 
     def moved(self) -> None:
         """Show where the selection is now."""
-        if len(self.nav.page.ports) > 1:
+        if len(self.nav.page.viewports) > 1:
             self.display.rebuild()  # The lane that it moved into may widen.
         self.nav.page.reveal()
         self.display.repaint()
@@ -111,24 +111,24 @@ class Desk:
         failed: Callable[[OaError], None] | None = None,
     ) -> None:
         """Run a job off the interface's thread, then `done` or `failed` on it."""
-        future = asyncio.wrap_future(self.live.submit(job))
+        future = asyncio.wrap_future(self.feed.submit(job))
 
         async def finish() -> None:
-            if not (await asyncio.wait([future], timeout=_PATIENCE))[0]:
+            if not (await asyncio.wait([future], timeout=_WRITE_TIMEOUT))[0]:
                 self.say("Working…", "muted")
             try:
                 result = await future
             except OaError as error:
                 (failed or self.refuse)(error)
             else:
-                self.display.take_news()
+                self.display.take_update()
                 done(result)
-                if warnings := self.live.take_warnings():
+                if warnings := self.feed.take_warnings():
                     self.refuse(
                         OaError("io_error", "\n".join(warnings), "The change itself is saved.")
                     )
 
-        self.keys.hold(self._spawn(finish()), _PATIENCE)
+        self.keys.hold(self._spawn(finish()), _WRITE_TIMEOUT)
 
     def fetch(self, job: Callable[[], T], done: Callable[[T], object]) -> None:
         """Like `background`, for a job that changes nothing, so no key or write waits for it."""

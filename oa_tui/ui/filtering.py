@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.screen import Screen
 
 from oa_tui.ui.keyqueue import KeyQueue
-from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.navigator import Navigator
 
 if TYPE_CHECKING:
     from oa_tui.ui.widgets.filter import FilterBar
@@ -77,9 +77,9 @@ class Filtering:
             show(self._bar)
 
     def _apply(self, text: str) -> None:
-        memory, page = self._nav.memory, self._nav.main
-        if text != memory.filter:
-            memory.filter, widened = text, page.widened
+        preferences, page = self._nav.preferences, self._nav.main
+        if text != preferences.filter:
+            preferences.filter, widened = text, page.widened
             if text:
                 page.selected = None  # So that the rebuild lands on the first match.
             self._rebuild()

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.navigator import Navigator
 
 if TYPE_CHECKING:
-    from oa_tui.ui.context import Desk
+    from oa_tui.ui.context import ActionContext
 
-_SHOWN = {
+_KEY_LABELS = {
     "escape": "esc",
     "up": "↑",
     "down": "↓",
@@ -27,8 +27,8 @@ class Action:
     id: str
     keys: tuple[str, ...]
     label: str
-    run: Callable[["Desk"], object]
-    fits: Callable[[Navigator], object]
+    run: Callable[["ActionContext"], object]
+    applies: Callable[[Navigator], object]
     """Whether the action makes sense for the selection. The rules are for core to check."""
     group: str
     hint: str = ""
@@ -39,11 +39,11 @@ class Action:
 
     @property
     def key(self) -> str:
-        return shown(self.keys[0]) if self.keys else ""
+        return key_label(self.keys[0]) if self.keys else ""
 
 
-def shown(key: str) -> str:
-    return _SHOWN.get(key, key)
+def key_label(key: str) -> str:
+    return _KEY_LABELS.get(key, key)
 
 
 class Keymap:
@@ -62,19 +62,19 @@ class Keymap:
                 self._by_key[key].append(action)
 
     def find(self, key: str, nav: Navigator) -> Action | None:
-        return next((action for action in self._by_key.get(key, ()) if action.fits(nav)), None)
+        return next((action for action in self._by_key.get(key, ()) if action.applies(nav)), None)
 
     def _offered(self) -> list[Action]:
         return [
             action for action in self.actions.values() if not (self.read_only and action.writes)
         ]
 
-    def fitting(self, nav: Navigator) -> list[Action]:
-        return [action for action in self._offered() if action.fits(nav)]
+    def applicable(self, nav: Navigator) -> list[Action]:
+        return [action for action in self._offered() if action.applies(nav)]
 
     def hints(self, nav: Navigator) -> list[tuple[str, str, str]]:
         """Each `(action, key, word)`. Neighbours with one word become a range, such as 0-4."""
-        hinted = [a for a in self._offered() if a.hint and a.keys and a.fits(nav)]
+        hinted = [a for a in self._offered() if a.hint and a.keys and a.applies(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
         runs = (list(run) for _, run in groupby(hinted, lambda action: action.hint))
         return [
@@ -89,5 +89,5 @@ class Keymap:
         groups = defaultdict(list)
         for action in self._offered():
             if action.keys:
-                groups[action.group].append((" ".join(map(shown, action.keys)), action.label))
+                groups[action.group].append((" ".join(map(key_label, action.keys)), action.label))
         return groups

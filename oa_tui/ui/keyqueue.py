@@ -34,9 +34,9 @@ class KeyQueue:
     def put(self, event: events.Key | events.Paste) -> None:
         self._keys.put_nowait(event)
 
-    def hold(self, work: Awaitable[Any], patience: float = 5) -> None:
+    def hold(self, work: Awaitable[Any], timeout: float = 5) -> None:
         """Keep the next key back until this is done, but for no longer than `patience`."""
-        self._holds.append((asyncio.ensure_future(work), patience))
+        self._holds.append((asyncio.ensure_future(work), timeout))
 
     async def drained(self) -> None:
         await self._keys.join()
@@ -49,7 +49,7 @@ class KeyQueue:
                 await self._wait_for_holds()
                 if not (isinstance(event, events.Key) and self._taken(event)):
                     await self._forward(event)
-                    await self._digested()
+                    await self._wait_until_handled()
             finally:
                 self._keys.task_done()
 
@@ -59,10 +59,10 @@ class KeyQueue:
 
     async def _wait_for_holds(self) -> None:
         while self._holds:
-            work, patience = self._holds.pop(0)
-            await asyncio.wait([work], timeout=patience)
+            work, timeout = self._holds.pop(0)
+            await asyncio.wait([work], timeout=timeout)
 
-    async def _digested(self) -> None:
+    async def _wait_until_handled(self) -> None:
         """Wait while the key bubbles up to the app's bindings, and then while its effects do."""
         if (focused := self._app.focused) is not None:
             for node in [focused, *focused.ancestors] * 2:

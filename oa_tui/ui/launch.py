@@ -14,7 +14,7 @@ from oa_tui.core.files import disk
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import settings
-from oa_tui.ui.projectfeed import Live
+from oa_tui.ui.projectfeed import ProjectFeed
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
 """A larger board is read behind a first frame that says so."""
@@ -38,14 +38,14 @@ def run(
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from oa_tui.ui.actions.table import ACTIONS
 
-    live = Live(Store(project, person), settings.load([action.id for action in ACTIONS]))
-    live.on_settled = _settle_down
+    feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
+    feed.on_settled = _finish_start_up
     if (disk.signature(project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
         # Two threads would only take turns, and an empty first picture would be drawn for nothing.
-        live.start(patience=0.5)
+        feed.start(timeout=0.5)
     from oa_tui.ui.app import OaApp
 
-    app = OaApp(live, badges, read_only=read_only, remember=remember)
+    app = OaApp(feed, badges, read_only=read_only, remember=remember)
     ending = threading.Event()
 
     def end(*_: object) -> None:
@@ -54,24 +54,26 @@ def run(
 
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, end)
-    threading.Thread(target=_keep_watch, args=(ending, app.finish, cleanup), daemon=True).start()
+    threading.Thread(
+        target=_exit_when_terminal_goes, args=(ending, app.finish, cleanup), daemon=True
+    ).start()
     try:
         app.run()
     finally:
         app.finish()
-    if live.unheard:
-        raise live.unheard[0]
+    if feed.late_errors:
+        raise feed.late_errors[0]
     return app.return_code or 0
 
 
-def _settle_down() -> None:
+def _finish_start_up() -> None:
     """Start-up is over. Collections need never walk what it built, which would stall keys."""
     gc.freeze()
     gc.enable()
     sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
 
 
-def _keep_watch(
+def _exit_when_terminal_goes(
     ending: threading.Event, finish: Callable[[], None], cleanup: Callable[[], None]
 ) -> None:
     """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""

@@ -1,20 +1,20 @@
 """How the two panes share a terminal of a given size."""
 
-from oa_tui.ui.state.navigator import Navigator
-from oa_tui.ui.state.page import Room
+from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.state.page import ViewSize
 from oa_tui.ui.widgets.pane import Pane
 
 WIDE = 120
 """From here the board is four columns."""
-BESIDE = 76
+SIDE_BY_SIDE = 76
 """From here the sessions stand beside the board, and below it above the board."""
 
 
 def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
     main.page, sidebar.page = nav.main, nav.sidebar
     main.has_keys, sidebar.has_keys = not nav.in_sidebar, nav.in_sidebar
-    main.framed = sidebar.framed = width >= BESIDE and height >= 8
-    if width >= BESIDE:
+    main.framed = sidebar.framed = width >= SIDE_BY_SIDE and height >= 8
+    if width >= SIDE_BY_SIDE:
         side = min(max(width // 4, 32), 52)
         _fill(nav, sidebar, side, height, columns=sidebar.framed)
         _place(sidebar, width - side, 0, side, height)
@@ -31,29 +31,29 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
 def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
     """In a side pane, sessions get what they need of the top half, and more with the keys."""
     if nav.in_sidebar:
-        most = height if height < 12 else height * 3 // 4
+        limit = height if height < 12 else height * 3 // 4
     else:
         useful = nav.scene.snapshot.sessions or height >= 24
-        most = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
-    _fill(nav, sidebar, width, most, columns=False)
-    needed = sidebar.page.port.content_height(most)
+        limit = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
+    _fill(nav, sidebar, width, limit, columns=False)
+    needed = sidebar.page.viewport.content_height(limit)
     sidebar.fit(width, needed)
-    sidebar.page.port.scroll(0)
+    sidebar.page.viewport.scroll(0)
     return needed
 
 
 def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
     page = pane.page
-    room = Room(*pane.inside(width, height), columns, pane.has_keys, page.selected)
-    lanes = page.view.lanes(nav.scene, room)
+    view_size = ViewSize(*pane.inside(width, height), columns, pane.has_keys, page.selected)
+    lanes = page.view.lanes(nav.scene, view_size)
     if page.view.titled and not pane.framed and height >= 8:
         lanes = [lane.under_its_title() for lane in lanes]
     pushed_out = page.update(lanes)
     pane.fit(width, height)
     if pushed_out and pane.has_keys:
         page.reveal()
-    for port in page.ports:
-        port.scroll(0)
+    for viewport in page.viewports:
+        viewport.scroll(0)
 
 
 def _place(pane: Pane, x: int, y: int, width: int, height: int) -> None:

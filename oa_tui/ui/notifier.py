@@ -6,50 +6,50 @@ from datetime import datetime
 
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.text import count
-from oa_tui.ui.context import Desk
-from oa_tui.ui.state.memory import Shelf
-from oa_tui.ui.state.news import MISSED_SECONDS
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.state.recent import MISSED_SECONDS
+from oa_tui.ui.state.store import StateStore
 
 
-class Attendant:
-    def __init__(self, desk: Desk, shelf: Shelf) -> None:
-        self._desk, self._shelf = desk, shelf
-        self._announced = {need.key for need in desk.nav.scene.needs}
-        self._kept = asdict(desk.nav.memory)
+class Notifier:
+    def __init__(self, context: ActionContext, state_store: StateStore) -> None:
+        self._context, self._state_store = context, state_store
+        self._announced = {need.key for need in context.nav.scene.needs}
+        self._kept = asdict(context.nav.preferences)
 
-    def welcome(self) -> None:
+    def report_missed_while_closed(self) -> None:
         """Once the first picture is up, find what happened while the dashboard was closed."""
-        nav = self._desk.nav
+        nav = self._context.nav
         snapshot = nav.scene.snapshot
 
         def done(found: tuple[datetime, list[Act]] | None) -> None:
             if found:
-                nav.news.outside[:0] = found[1]
-                self._tell(nav.news.missed(snapshot, found[0]))
+                nav.recent.outside[:0] = found[1]
+                self._tell(nav.recent.missed(snapshot, found[0]))
 
-        self._desk.fetch(lambda: nav.news.catch_up(snapshot), done)
+        self._context.fetch(lambda: nav.recent.catch_up(snapshot), done)
 
-    def come_back(self) -> None:
-        nav = self._desk.nav
-        self._tell(nav.news.come_back(nav.scene.snapshot))
+    def report_missed_while_away(self) -> None:
+        nav = self._context.nav
+        self._tell(nav.recent.come_back(nav.scene.snapshot))
 
     def _tell(self, missed: int) -> None:
         if missed:
-            desk, key = self._desk, self._desk.keymap.actions["activity"].key
-            desk.display.rebuild()
-            desk.say(
+            context, key = self._context, self._context.keymap.actions["activity"].key
+            context.display.rebuild()
+            context.say(
                 f"{count(missed, 'change')} while away · {key} shows",
                 "accent",
             )
-            desk.display.repaint_in(MISSED_SECONDS)
+            context.display.repaint_in(MISSED_SECONDS)
 
     def announce(self) -> None:
         """Each need is announced once, when it arises."""
-        scene, settings = self._desk.nav.scene, self._desk.settings
+        scene, settings = self._context.nav.scene, self._context.settings
         new = [need for need in scene.needs if need.key not in self._announced]
         self._announced = {need.key for need in scene.needs}
         if new and settings.notify_bell:
-            self._desk.app.bell()
+            self._context.app.bell()
         if new and (settings.notify_terminal or settings.notify_command):
             from oa_tui.ui import terminal
 
@@ -57,13 +57,13 @@ class Attendant:
             threading.Thread(target=terminal.announce, args=arguments, daemon=True).start()
 
     def remember(self) -> None:
-        if (memory := asdict(self._desk.nav.memory)) != self._kept:
-            self._kept = memory
-            self._desk.live.queue(lambda: self._shelf.write("view", memory))
+        if (preferences := asdict(self._context.nav.preferences)) != self._kept:
+            self._kept = preferences
+            self._context.feed.queue(lambda: self._state_store.write("view", preferences))
 
-    def part(self) -> None:
+    def save_on_exit(self) -> None:
         """At the end, when waiting on a file no longer matters."""
-        nav = self._desk.nav
-        if (memory := asdict(nav.memory)) != self._kept:
-            self._shelf.write("view", memory)
-        nav.news.put_away(nav.scene.snapshot)
+        nav = self._context.nav
+        if (preferences := asdict(nav.preferences)) != self._kept:
+            self._state_store.write("view", preferences)
+        nav.recent.save_seen(nav.scene.snapshot)

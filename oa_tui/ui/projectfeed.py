@@ -18,24 +18,24 @@ from oa_tui.ui.state.scene import Scene, prepare
 T = TypeVar("T")
 
 _FIRST_SESSIONS = 60
-_CATCH_UP = 2.0
+_CATCH_UP_SECONDS = 2.0
 _SLOW_READ = 0.05
-_AGEING = HEARTBEAT / 2
+_REFRESH_SECONDS = HEARTBEAT / 2
 """Ages move, and claims go stale, with no file changing."""
 
 
-class Live:
+class ProjectFeed:
     def __init__(self, store: Store, settings: Settings | None = None) -> None:
         self.store = store
         self.settings = settings or Settings()
         self._warnings: list[str] = []
         self.read_only = False
-        self.unheard: list[OaError] = []
+        self.late_errors: list[OaError] = []
         """Failures that came after the dashboard had closed."""
         self._last: Scene | None = None
         self._prepared = 0.0
         store.warn = self._warnings.append
-        self.on_news: Callable[[], object] = lambda: None
+        self.on_update: Callable[[], object] = lambda: None
         """Called from a thread when `take` has something new."""
         self.on_crash: Callable[[BaseException], object] = lambda _error: None
         self.on_settled: Callable[[], object] = lambda: None
@@ -45,18 +45,18 @@ class Live:
         self._stop, self._has_read = threading.Event(), threading.Event()
         self._behind = threading.Event()
         self._reading = threading.Lock()
-        self._news = threading.Lock()
+        self._update_lock = threading.Lock()
         self._feed: Feed | None = None
         self._scene: Scene | None = None
         self._events: list[Event] = []
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
 
-    def start(self, patience: float = 0) -> None:
+    def start(self, timeout: float = 0) -> None:
         """Begin to watch, waiting up to `patience` for the first scene."""
         if self._watcher.ident is None:
             self._watcher.start()
-            self._has_read.wait(patience)
+            self._has_read.wait(timeout)
 
     def stop(self) -> None:
         """Stop watching, and finish the writes that were asked for."""
@@ -69,10 +69,10 @@ class Live:
 
     def take(self) -> tuple[Scene | None, list[Event]]:
         """The newest scene if it is new, and every event since the last call. Bursts merge."""
-        with self._news:
-            news = self._scene, self._events
+        with self._update_lock:
+            update = self._scene, self._events
             self._scene, self._events = None, []
-        return news
+        return update
 
     def take_warnings(self) -> list[str]:
         return [self._warnings.pop(0) for _ in list(self._warnings)]
@@ -94,7 +94,7 @@ class Live:
                 result = job()
             except OaError as error:
                 if self._stop.is_set():
-                    self.unheard.append(error)
+                    self.late_errors.append(error)
                 raise
             self._read(trust=True)
             return result
@@ -123,7 +123,7 @@ class Live:
 
     def _catch_up(self) -> None:
         """Writes kept changes into a file that is behind, once that is safe."""
-        while self._behind.wait() and not self._stop.wait(_CATCH_UP):
+        while self._behind.wait() and not self._stop.wait(_CATCH_UP_SECONDS):
             # The warning stays on screen if this fails, and its key tells why.
             with suppress(OaError, RuntimeError):
                 if self.store.dry_run(recovery.is_safe):
@@ -135,7 +135,7 @@ class Live:
             if self._feed is None:
                 self._feed = Feed(self.store.reader)
             elif (events := self._feed.poll(trust=trust)) is None:
-                if time.monotonic() < self._prepared + _AGEING:
+                if time.monotonic() < self._prepared + _REFRESH_SECONDS:
                     return self._feed
             if old_sessions:  # Those that the first picture did without are not news.
                 events = [e for e in events or () if e.before or e.type != "todo.updated"]
@@ -145,7 +145,7 @@ class Live:
                 self._behind.clear()
             scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
             self._last, self._prepared = scene, time.monotonic()
-            with self._news:
+            with self._update_lock:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
-        self.on_news()
+        self.on_update()
         return self._feed

@@ -1,24 +1,17 @@
 """Reaching past the dashboard: notifications, the clipboard, and the user's editor."""
 
 import os
-import shlex
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack, suppress
-from pathlib import Path
-from typing import Any
+from contextlib import suppress
 
-from textual.app import App, SuspendNotSupported
-
-from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.git import environment
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.text import one_line, shorten
 from oa_tui.ui.settings import Settings
 
 
-def _quietly(command: list[str], stdin: str = "", more: dict[str, str] | None = None) -> str:
+def _run_quietly(command: list[str], stdin: str = "", more: dict[str, str] | None = None) -> str:
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         return subprocess.run(
             command,
@@ -41,7 +34,7 @@ def announce(settings: Settings, project: str, need: Need, others: int) -> None:
         _send(f"\x1b]9;oa {text}\x07")
     if settings.notify_command:
         # The text goes in the environment, where the shell does not interpret it.
-        _quietly(
+        _run_quietly(
             ["/bin/sh", "-c", settings.notify_command],
             more={"OA_MESSAGE": text, "OA_KIND": need.kind},
         )
@@ -54,7 +47,9 @@ def _send(sequence: str) -> None:
         return
     # tmux would swallow it, above all from a window that is not in view.
     pane = os.environ.get("TMUX_PANE", "")
-    for terminal in _quietly(["tmux", "list-clients", "-t", pane, "-F", "#{client_tty}"]).split():
+    for terminal in _run_quietly(
+        ["tmux", "list-clients", "-t", pane, "-F", "#{client_tty}"]
+    ).split():
         with suppress(OSError), open(os.open(terminal, os.O_WRONLY | os.O_NOCTTY), "w") as client:
             client.write(sequence)
 
@@ -62,27 +57,4 @@ def _send(sequence: str) -> None:
 def copy_in_tmux(text: str) -> None:
     """By default tmux ignores a program's own request to set the clipboard."""
     if os.environ.get("TMUX"):
-        _quietly(["tmux", "load-buffer", "-w", "-"], text)
-
-
-def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    with ExitStack() as stack:
-        with suppress(SuspendNotSupported):
-            stack.enter_context(app.suspend())
-        place = shlex.join([*([f"+{line}"] if line else []), str(path)])
-        command = ["/bin/sh", "-c", f"{editor} {place}"]
-        status = subprocess.run(command, env=environment.for_children()).returncode
-    if status:
-        raise OaError("io_error", f"{editor} exited with status {status}.", "Check $EDITOR.")
-
-
-def edit_text(app: App[Any], text: str) -> str:
-    with (
-        io_errors("edit in", Path(tempfile.gettempdir())),
-        tempfile.TemporaryDirectory(prefix="oa-") as folder,
-    ):
-        (path := Path(folder, "text.md")).write_bytes(text.encode())
-        open_in_editor(app, path)
-        edited = path.read_bytes().decode("utf-8-sig", "replace")
-    return text if edited.rstrip("\n") == text.rstrip("\n") else edited.rstrip("\n")
+        _run_quietly(["tmux", "load-buffer", "-w", "-"], text)

@@ -30,7 +30,7 @@ def open_ui():
             Driver(scratch.store("dev", person=True, **store_options), size, badges, read_only)
         )
         driver = drivers[-1]
-        return driver.until(lambda: driver.app.dashboard.desk).settle()
+        return driver.until(lambda: driver.app.dashboard.context).settle()
 
     yield open_ui
     for driver in drivers:

@@ -19,7 +19,7 @@ from oa_tui.core.proposals import submitting
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
-from oa_tui.ui.projectfeed import Live
+from oa_tui.ui.projectfeed import ProjectFeed
 
 WIDE, MEDIUM, NARROW = (160, 45), (80, 24), (40, 50)
 TIMEOUT = 20
@@ -29,13 +29,13 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t", "escape": "\x1b"}
 
 class Driver:
     def __init__(self, store, size=WIDE, badges=(), read_only=False):
-        self.live = Live(store, settings.load([action.id for action in ACTIONS]))
+        self.feed = ProjectFeed(store, settings.load([action.id for action in ACTIONS]))
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self._mouse_time = 0.0
         self._closed = False
 
         async def start():
-            self.app = OaApp(self.live, badges, read_only=read_only)
+            self.app = OaApp(self.feed, badges, read_only=read_only)
             await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._runner.run(start())
@@ -94,7 +94,7 @@ class Driver:
 
     def catch_up(self):
         """Read the files now, instead of when the watcher wakes."""
-        self.live.submit(lambda: None).result()
+        self.feed.submit(lambda: None).result()
         return self.settle()
 
     def click(self, target, times=1):
@@ -178,7 +178,7 @@ class Driver:
 
     @property
     def nav(self):
-        return self.app.dashboard.desk.nav
+        return self.app.dashboard.context.nav
 
     @property
     def selected(self):

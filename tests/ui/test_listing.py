@@ -7,7 +7,7 @@ from tests.ui.driver import NARROW
 
 
 def rows(ui):
-    keys = ui.nav.main.port.lane.keys
+    keys = ui.nav.main.viewport.lane.keys
     return [key if isinstance(key, str) else key.id for key in keys if key[0] != "text"]
 
 

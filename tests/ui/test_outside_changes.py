@@ -4,7 +4,7 @@ import pytest
 
 from oa_tui.core.overview import watch
 from oa_tui.ui import dashboard, demo
-from oa_tui.ui.state import news
+from oa_tui.ui.state import recent
 from oa_tui.ui.state.rows import Ref
 from tests.support import Scratch, items, task
 from tests.ui.driver import NARROW, WIDE, unchanged
@@ -22,7 +22,7 @@ def test_selection_focus_and_half_typed_text_stay(shop, open_ui, size):
     ui.sees("urgently 2")
     assert ui.selected == "oa-page"
     assert "/ pagi" in ui.lines[-2]
-    assert ui.app.dashboard.desk.filtering.typing
+    assert ui.app.dashboard.context.filtering.typing
     ui.press("enter", "4")
     assert [key for key, record in shop.tasks.items() if record["priority"] == 4] == ["oa-page"]
 
@@ -58,7 +58,7 @@ def test_a_rewritten_todo_list_shows_and_keeps_the_selection(shop, ui):
 
 
 def test_what_changed_is_marked_for_a_while(shop, ui, monkeypatch):
-    for module in (dashboard, news):
+    for module in (dashboard, recent):
         monkeypatch.setattr(module, "FRESH_SECONDS", 1.0)
     shop.write(*shop.tasks.values(), task("oa-new", "Just in"))
     ui.sees("•P2 Just in").loses("•")

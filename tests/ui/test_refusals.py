@@ -82,4 +82,4 @@ def test_a_cycle_is_refused(shop, ui):
 
 def test_the_way_to_a_blocker_clears_a_filter_that_hides_it(ui):
     ui.type("/ship").press("enter", "s", "g")
-    assert (ui.selected, ui.nav.memory.filter) == ("oa-cart", "")
+    assert (ui.selected, ui.nav.preferences.filter) == ("oa-cart", "")

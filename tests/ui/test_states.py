@@ -42,7 +42,7 @@ def test_a_real_board_shows_what_is_ready(scratch, open_ui, name):
     expected = scratch.use_sample(name)
     with unchanged(scratch):
         ui = open_ui(scratch)
-    _, ready, active, _ = (port.lane.keys for port in ui.nav.main.ports)
+    _, ready, active, _ = (viewport.lane.keys for viewport in ui.nav.main.viewports)
     assert sorted([*ready, *active]) == sorted(expected)
     assert ready == [key for key in expected if key not in active]
     assert f"Ready {len(ready)}" in ui

@@ -42,7 +42,7 @@ def test_a_form_saved_behind_a_late_refusal_still_closes(shop, open_ui, locked):
 def test_keys_typed_before_the_board_is_read_are_kept(shop, monkeypatch):
     readable, snapshot = threading.Event(), Reader.snapshot
     monkeypatch.setattr(Reader, "snapshot", lambda self: readable.wait() and snapshot(self))
-    monkeypatch.setattr("oa_tui.ui.dashboard.LOAD_PATIENCE", 60)
+    monkeypatch.setattr("oa_tui.ui.dashboard.LOAD_TIMEOUT", 60)
     ui = Driver(shop.store("dev", person=True))
     try:
         ui.send_ahead(*"nfi").sees("Reading the board")

@@ -28,7 +28,7 @@ answer = {'move_proposal': move}"""
 @pytest.fixture
 def ui(shop):
     driver = Driver(shop.person, NARROW)
-    yield driver.until(lambda: driver.app.dashboard.desk).settle()
+    yield driver.until(lambda: driver.app.dashboard.context).settle()
     driver.close()
 
 

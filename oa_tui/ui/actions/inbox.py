@@ -2,57 +2,57 @@
 
 from oa_tui.core.proposals import decisions
 from oa_tui.core.proposals.model import Plan, Proposal
-from oa_tui.ui.context import Desk
+from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.views.proposal import proposal_view
 
 
-def read(desk: Desk, proposal_id: str) -> None:
-    if desk.nav.main.view.name == "proposal":
-        desk.nav.back()
-    desk.open(proposal_view(proposal_id))
+def read(context: ActionContext, proposal_id: str) -> None:
+    if context.nav.main.view.name == "proposal":
+        context.nav.back()
+    context.open(proposal_view(proposal_id))
 
 
-def read_next(desk: Desk) -> None:
+def read_next(context: ActionContext) -> None:
     """The oldest, or the one after that which is open."""
-    waiting, current = list(desk.nav.scene.snapshot.inbox), desk.nav.proposal
+    waiting, current = list(context.nav.scene.snapshot.inbox), context.nav.proposal
     if waiting:
-        read(desk, waiting[(waiting.index(current.id) + 1) % len(waiting) if current else 0])
+        read(context, waiting[(waiting.index(current.id) + 1) % len(waiting) if current else 0])
     else:
-        desk.say("No proposals wait for you.", "muted")
+        context.say("No proposals wait for you.", "muted")
 
 
-def _decided(desk: Desk, proposal: Proposal, form: Form | None = None) -> None:
+def _decided(context: ActionContext, proposal: Proposal, form: Form | None = None) -> None:
     """The next one is not opened, so that a key pressed twice cannot decide it unread."""
     if form:
         form.close()
-    if (ref := desk.nav.ref("proposal")) and ref.id == proposal.id:
-        desk.nav.back()
-        desk.display.rebuild()
-    left, key = len(desk.nav.scene.snapshot.inbox), desk.keymap.actions["inbox"].key
-    desk.say(proposal.status.title() + (f" · {left} more: press {key}" if left else ""))
+    if (ref := context.nav.ref("proposal")) and ref.id == proposal.id:
+        context.nav.back()
+        context.display.rebuild()
+    left, key = len(context.nav.scene.snapshot.inbox), context.keymap.actions["inbox"].key
+    context.say(proposal.status.title() + (f" · {left} more: press {key}" if left else ""))
 
 
-def approve(desk: Desk) -> None:
-    if proposal := desk.nav.proposal:
-        desk.background(
-            lambda: decisions.approve(desk.store, proposal.id), lambda p: _decided(desk, p)
+def approve(context: ActionContext) -> None:
+    if proposal := context.nav.proposal:
+        context.background(
+            lambda: decisions.approve(context.store, proposal.id), lambda p: _decided(context, p)
         )
 
 
-def reject(desk: Desk) -> None:
-    if (proposal := desk.nav.proposal) is None:
+def reject(context: ActionContext) -> None:
+    if (proposal := context.nav.proposal) is None:
         return
 
     def save(form: Form, edited: dict[str, str]) -> None:
         feedback = edited.get("feedback", "")
-        desk.background(
-            lambda: decisions.reject(desk.store, proposal.id, feedback),
-            lambda p: _decided(desk, p, form),
+        context.background(
+            lambda: decisions.reject(context.store, proposal.id, feedback),
+            lambda p: _decided(context, p, form),
             form.fail,
         )
 
-    desk.show(
+    context.show(
         Form(
             "Reject, with feedback",
             [Field("feedback", placeholder="What should change?")],
@@ -62,20 +62,20 @@ def reject(desk: Desk) -> None:
     )
 
 
-def edit_plan(desk: Desk) -> None:
-    if (proposal := desk.nav.proposal) is None or not isinstance(plan := proposal.typed, Plan):
+def edit_plan(context: ActionContext) -> None:
+    if (proposal := context.nav.proposal) is None or not isinstance(plan := proposal.typed, Plan):
         return
     lines = [subtask.title for subtask in plan.subtasks] or [step.action for step in plan.steps]
 
     def save(form: Form, edited: dict[str, str]) -> None:
         changed = decisions.with_lines(plan, edited["plan"]) if edited else None
-        desk.background(
-            lambda: decisions.approve(desk.store, proposal.id, changed),
-            lambda p: _decided(desk, p, form),
+        context.background(
+            lambda: decisions.approve(context.store, proposal.id, changed),
+            lambda p: _decided(context, p, form),
             form.fail,
         )
 
     field = Field(
         "plan", f"One {'subtask' if plan.subtasks else 'step'} a line", "\n".join(lines), 12
     )
-    desk.show(Form("Edit the plan", [field], save, verb="approve"))
+    context.show(Form("Edit the plan", [field], save, verb="approve"))

@@ -6,7 +6,7 @@ from functools import partial
 from oa_tui.core.commands import tasks
 from oa_tui.core.queries import filtertext
 from oa_tui.ui.actions.tasks import change_these
-from oa_tui.ui.context import Desk
+from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.draw import cards
 from oa_tui.ui.state.scene import Scene
@@ -18,49 +18,55 @@ def task_choices(
     """The first tasks that match filter text, unfinished ones before the rest."""
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for column in (2, 1, 0, 3) for key in columns[column] if key not in skipped)
-    found = filtertext.parse(text, board).select(map(board.tasks.__getitem__, ids), most=50)
+    found = filtertext.parse(text, board).select(map(board.tasks.__getitem__, ids), limit=50)
     if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]
     return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]
 
 
-def depend(desk: Desk) -> None:
-    targets, scene = desk.nav.targets, desk.nav.scene
+def depend(context: ActionContext) -> None:
+    targets, scene = context.nav.targets, context.nav.scene
 
     def choose(on: str) -> None:
-        change_these(desk, targets, partial(tasks.add_dependency, on=on), f"Waits on {on}")
+        change_these(context, targets, partial(tasks.add_dependency, on=on), f"Waits on {on}")
 
     source = partial(task_choices, scene, choose=choose, without=[task.id for task in targets])
-    desk.show(Picker("Wait on which task?", source, "An id or title"))
+    context.show(Picker("Wait on which task?", source, "An id or title"))
 
 
-def undepend(desk: Desk) -> None:
-    if (task := desk.nav.task) is None:
+def undepend(context: ActionContext) -> None:
+    if (task := context.nav.task) is None:
         return
-    known = desk.nav.scene.board.tasks
+    known = context.nav.scene.board.tasks
     choices = [
         Choice(
             known[dep.id].title if dep.id in known else dep.id,
             partial(
-                change_these, desk, [task], partial(tasks.remove_dependency, on=dep.id), "Unlinked"
+                change_these,
+                context,
+                [task],
+                partial(tasks.remove_dependency, on=dep.id),
+                "Unlinked",
             ),
             f"{dep.type} {dep.id}",
         )
         for dep in task.deps
     ]
-    desk.show(Picker("Remove which dependency?", partial(matching, choices)))
+    context.show(Picker("Remove which dependency?", partial(matching, choices)))
 
 
-def move(desk: Desk) -> None:
-    targets, scene = desk.nav.targets, desk.nav.scene
+def move(context: ActionContext) -> None:
+    targets, scene = context.nav.targets, context.nav.scene
 
     def choose(parent: str | None) -> None:
         edit = partial(tasks.update, fields={"parentId": parent})
-        change_these(desk, targets, edit, f"Moved into {parent}" if parent else "Moved to the top")
+        change_these(
+            context, targets, edit, f"Moved into {parent}" if parent else "Moved to the top"
+        )
 
     def source(text: str) -> list[Choice]:
         contained = any(task.id in scene.board.containers for task in targets)
         top = matching([Choice("(no parent)", partial(choose, None))] * contained, text)
         return top + task_choices(scene, text, choose, [task.id for task in targets])
 
-    desk.show(Picker("Move under which task?", source, "An id or title"))
+    context.show(Picker("Move under which task?", source, "An id or title"))

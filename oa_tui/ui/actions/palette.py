@@ -3,21 +3,23 @@
 from functools import partial
 
 from oa_tui.ui.actions.linking import task_choices
-from oa_tui.ui.context import Desk
+from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.state.rows import Ref
 
 
-def show(desk: Desk) -> None:
-    scene = desk.nav.scene
-    fitting = sorted(desk.keymap.fitting(desk.nav), key=lambda action: action.group == "Moving")
+def show(context: ActionContext) -> None:
+    scene = context.nav.scene
+    applicable = sorted(
+        context.keymap.applicable(context.nav), key=lambda action: action.group == "Moving"
+    )
     actions = [
-        Choice(a.label, partial(desk.run, a.id), a.key) for a in fitting if a.id != "palette"
+        Choice(a.label, partial(context.run, a.id), a.key) for a in applicable if a.id != "palette"
     ]
     sessions = [
         Choice(
             f"{session.name}: {session.title}" if session.title else session.name,
-            partial(desk.go_to, Ref("session", key)),
+            partial(context.go_to, Ref("session", key)),
             key,
             (("● ", "good"),),
         )
@@ -27,7 +29,7 @@ def show(desk: Desk) -> None:
     def source(text: str) -> list[Choice]:
         if not text.strip():
             return actions
-        found = task_choices(scene, text, desk.go_to)
+        found = task_choices(scene, text, context.go_to)
         return [*matching(actions, text), *matching(sessions, text)[:10], *found]
 
-    desk.show(Picker("Commands", source, "An action, task or session"))
+    context.show(Picker("Commands", source, "An action, task or session"))

@@ -7,7 +7,7 @@ from oa_tui.core.commands import sessions, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions.model import Session, Todo
-from oa_tui.ui.context import Desk, Offer
+from oa_tui.ui.context import ActionContext, Offer
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.state.rows import Ref
 
@@ -16,71 +16,73 @@ Edit = Callable[[Draft, str, str], Session]
 _NEXT_PRIORITY = {"medium": "high", "high": "low"}
 
 
-def change(desk: Desk, edit: Edit, said: str) -> None:
-    if ref := desk.nav.ref("todo"):
-        _change(desk, ref, edit, said)
+def change(context: ActionContext, edit: Edit, message: str) -> None:
+    if ref := context.nav.ref("todo"):
+        _change(context, ref, edit, message)
 
 
-def _change(desk: Desk, ref: Ref, edit: Edit, said: str) -> None:
+def _change(context: ActionContext, ref: Ref, edit: Edit, message: str) -> None:
     def done(session: Session) -> None:
-        desk.moved()
+        context.moved()
         todo = session.todo(ref.item)
-        desk.say(f"{said}: {todo.content}" if todo else said)
+        context.say(f"{message}: {todo.content}" if todo else message)
 
     def failed(error: OaError) -> None:
         offers: list[Offer] = []
         if running := error.details.get("in_progress"):
-            switch = partial(_change, desk, ref, todos.switch, "Switched to")
-            go = partial(desk.go_to, Ref("todo", ref.id, running[0]))
+            switch = partial(_change, context, ref, todos.switch, "Switched to")
+            go = partial(context.go_to, Ref("todo", ref.id, running[0]))
             offers = [("s", "switch to this one", switch), ("g", "go to the one in progress", go)]
         elif error.check == "todo_transition":
             offers = [
-                ("r", "put it back", partial(_change, desk, ref, _moving("pending"), "Put back"))
+                ("r", "put it back", partial(_change, context, ref, _moving("pending"), "Put back"))
             ]
-        desk.refuse(error, *offers)
+        context.refuse(error, *offers)
 
-    desk.write(lambda draft: edit(draft, ref.id, ref.item), done, failed)
+    context.write(lambda draft: edit(draft, ref.id, ref.item), done, failed)
 
 
 def _moving(status: str) -> Edit:
     return partial(todos.move, status=status)
 
 
-def move(desk: Desk, status: str, said: str) -> None:
-    change(desk, _moving(status), said)
+def move(context: ActionContext, status: str, message: str) -> None:
+    change(context, _moving(status), message)
 
 
-def complete(desk: Desk) -> None:
-    change(desk, todos.start_and_complete, "Completed")
+def complete(context: ActionContext) -> None:
+    change(context, todos.start_and_complete, "Completed")
 
 
-def shift(desk: Desk, by: int) -> None:
-    change(desk, partial(todos.shift, by=by), "Moved")
+def shift(context: ActionContext, by: int) -> None:
+    change(context, partial(todos.shift, by=by), "Moved")
 
 
-def cycle_priority(desk: Desk) -> None:
-    if todo := desk.nav.todo:
+def cycle_priority(context: ActionContext) -> None:
+    if todo := context.nav.todo:
         priority = _NEXT_PRIORITY.get(todo.priority, "medium")
-        change(desk, partial(todos.edit, fields={"priority": priority}), f"Priority {priority}")
+        change(context, partial(todos.edit, fields={"priority": priority}), f"Priority {priority}")
 
 
-def new(desk: Desk) -> None:
-    if (session := desk.nav.session) is None:
+def new(context: ActionContext) -> None:
+    if (session := context.nav.session) is None:
         return
 
     def save(form: Form, edited: dict[str, str]) -> None:
         def done(saved: Session) -> None:
             form.close()
-            desk.go_to(Ref("todo", saved.session_id, saved.todos[-1].id))
+            context.go_to(Ref("todo", saved.session_id, saved.todos[-1].id))
 
         text = edited.get("content", "")
-        desk.write(partial(todos.add, session_id=session.session_id, content=text), done, form.fail)
+        context.write(
+            partial(todos.add, session_id=session.session_id, content=text), done, form.fail
+        )
 
-    desk.show(Form(f"New TODO for {session.name}", [Field("content")], save))
+    context.show(Form(f"New TODO for {session.name}", [Field("content")], save))
 
 
-def edit(desk: Desk) -> None:
-    session, todo = desk.nav.session, desk.nav.todo
+def edit(context: ActionContext) -> None:
+    session, todo = context.nav.session, context.nav.todo
     if session is None or todo is None:
         return
     seen: Todo | None = todo
@@ -92,17 +94,19 @@ def edit(desk: Desk) -> None:
                 seen = None
             form.fail(error)
 
-        desk.write(
+        context.write(
             lambda draft: todos.edit(draft, session.session_id, todo.id, edited, seen),
             lambda _: form.close(),
             failed,
         )
 
-    desk.show(Form("Edit TODO", [Field("content", value=todo.content)], save))
+    context.show(Form("Edit TODO", [Field("content", value=todo.content)], save))
 
 
-def toggle_guard(desk: Desk) -> None:
-    if session := desk.nav.session:
+def toggle_guard(context: ActionContext) -> None:
+    if session := context.nav.session:
         paused = not (session.guard and session.guard.paused)
         command = partial(sessions.pause_guard, session_id=session.session_id, paused=paused)
-        desk.write(command, lambda _: desk.say(f"Stop guard {'paused' if paused else 'resumed'}"))
+        context.write(
+            command, lambda _: context.say(f"Stop guard {'paused' if paused else 'resumed'}")
+        )

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 
 from oa_tui.core.overview.findings import FIXABLE
-from oa_tui.ui.state.navigator import Navigator
+from oa_tui.ui.navigator import Navigator
 
-Fits = Callable[[Navigator], object]
+Condition = Callable[[Navigator], object]
 
 
-def status(*statuses: str) -> Fits:
+def status(*statuses: str) -> Condition:
     return lambda nav: any(task.status in statuses for task in nav.targets)
 
 
-def todo(*statuses: str) -> Fits:
+def todo(*statuses: str) -> Condition:
     return lambda nav: nav.todo and nav.todo.status in statuses
 
 
-def showing(name: str) -> Fits:
+def showing(name: str) -> Condition:
     return lambda nav: nav.page.view.name == name
 
 
@@ -49,7 +49,7 @@ def on_a_branch(nav: Navigator) -> object:
 
 
 def can_go_back(nav: Navigator) -> object:
-    return not nav.on_top or nav.marked or nav.memory.filter
+    return not nav.on_top or nav.marked or nav.preferences.filter
 
 
 def unread_proposals(nav: Navigator) -> bool:
@@ -60,5 +60,5 @@ def repairable(nav: Navigator) -> bool:
     return any(problem.kind in FIXABLE for problem in nav.scene.snapshot.problems)
 
 
-def on_need(*kinds: str) -> Fits:
+def on_need(*kinds: str) -> Condition:
     return lambda nav: nav.need and nav.need.kind in kinds

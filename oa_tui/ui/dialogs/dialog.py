@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from oa_tui.core.text import one_line
-from oa_tui.ui.keymap import shown
+from oa_tui.ui.keymap import key_label
 from oa_tui.ui.themes import stylesheet
 from oa_tui.ui.widgets.bars import ActionClicked, Hints
 
@@ -19,7 +19,7 @@ from oa_tui.ui.widgets.bars import ActionClicked, Hints
 class Dialog(ModalScreen[None]):
     AUTO_FOCUS = ""
     CSS_PATH = stylesheet("dialog")
-    WIDEST: ClassVar[int] = 84
+    MAX_WIDTH: ClassVar[int] = 84
 
     def __init__(self, title: str, keys: Sequence[tuple[str, str]], classes: str = "") -> None:
         super().__init__(classes=classes)
@@ -28,14 +28,14 @@ class Dialog(ModalScreen[None]):
         self.closed = False
 
     @property
-    def room(self) -> int:
+    def inner_width(self) -> int:
         """The width inside the box."""
-        return max(4, min(self.app.size.width, self.WIDEST) - 2)
+        return max(4, min(self.app.size.width, self.MAX_WIDTH) - 2)
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(id="box", can_focus=False) as box:
             box.border_title = Content(one_line(self._title))
-            box.styles.width = self.WIDEST
+            box.styles.width = self.MAX_WIDTH
             yield from self.content()
             yield self._hints
 
@@ -44,7 +44,9 @@ class Dialog(ModalScreen[None]):
 
     def draw(self) -> None:
         """Paint whatever depends on the width."""
-        self._hints.offer([(key, shown(key), word) for key, word in self._keys], self.room)
+        self._hints.offer(
+            [(key, key_label(key), word) for key, word in self._keys], self.inner_width
+        )
 
     def on_mount(self) -> None:
         self.draw()

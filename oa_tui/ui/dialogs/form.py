@@ -11,12 +11,12 @@ from textual.widgets import Input, Label, TextArea
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.text import printable
-from oa_tui.ui import terminal
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.dialogs.question import refusal
-from oa_tui.ui.draw.lines import BLANK, Line, hanging
+from oa_tui.ui.editor import edit_text
+from oa_tui.ui.lines import BLANK, Line, wrap_indented
 from oa_tui.ui.widgets.canvas import Canvas
-from oa_tui.ui.widgets.entry import Entry
+from oa_tui.ui.widgets.lineinput import LineInput
 
 _EDITABLE = 200_000
 _LABELS = 11
@@ -70,8 +70,8 @@ class Form(Dialog):
         self._editors = {field.name: _editor(field) for field in fields}
         self._initial = self.values()
         self._save, self._note = save, note
-        self._aside, self._message = Canvas(classes="aside"), Canvas()
-        self._trouble = _explained(error) if error else []
+        self._note_line, self._message = Canvas(classes="aside"), Canvas()
+        self._complaints = _explained(error) if error else []
         self._saving = self._asked_to_leave = False
 
     def content(self) -> Iterable[Widget]:
@@ -83,7 +83,7 @@ class Form(Dialog):
             else:
                 yield from (Label(field.label, classes="long"), self._editors[name])
             if self._note and not number:
-                yield self._aside
+                yield self._note_line
         yield self._message
 
     def values(self) -> dict[str, str]:
@@ -99,10 +99,12 @@ class Form(Dialog):
         super().draw()
         if self._note:
             note = self._note(self.values())
-            self._aside.paint_fitted(hanging((), note, "faint", self.room - _LABELS, 2))
-        lines: list[Line] = [BLANK] * bool(self._trouble)
-        for text, role in self._trouble:
-            lines += hanging(((" ", ""),), text, role, self.room - 2, 6)
+            self._note_line.paint_fitted(
+                wrap_indented((), note, "faint", self.inner_width - _LABELS, 2)
+            )
+        lines: list[Line] = [BLANK] * bool(self._complaints)
+        for text, role in self._complaints:
+            lines += wrap_indented(((" ", ""),), text, role, self.inner_width - 2, 6)
         self._message.paint_fitted(lines)
 
     def on_descendant_focus(self) -> None:
@@ -110,7 +112,7 @@ class Form(Dialog):
 
     def on_input_changed(self) -> None:
         if self._note:
-            self._trouble = []
+            self._complaints = []
             self.draw()
 
     def fail(self, error: OaError) -> None:
@@ -118,7 +120,7 @@ class Form(Dialog):
             self.app.push_screen(refusal(error, ()))
             return
         self._saving = False
-        self._trouble = _explained(error)
+        self._complaints = _explained(error)
         self.draw()
         self.call_after_refresh(self._message.scroll_visible, animate=False)
 
@@ -131,7 +133,7 @@ class Form(Dialog):
                 self._save(self, self._edited())
         elif key == "escape" and not asked and self._would_lose_prose():
             self._asked_to_leave = True
-            self._trouble = [("Press esc again to discard what you typed.", "warn")]
+            self._complaints = [("Press esc again to discard what you typed.", "warn")]
             self.draw()
         elif key == "ctrl+o":
             self._open_editor()
@@ -150,7 +152,7 @@ class Form(Dialog):
         areas = [e for e in (self.focused, *self._editors.values()) if isinstance(e, TextArea)]
         if areas and not areas[0].read_only:
             try:
-                areas[0].text = _safe(terminal.edit_text(self.app, areas[0].text))
+                areas[0].text = _safe(edit_text(self.app, areas[0].text))
             except OaError as error:
                 self.fail(error)
 
@@ -177,7 +179,7 @@ def _explained(error: OaError) -> list[tuple[str, str]]:
 def _editor(field: Field) -> Input | TextArea:
     if field.lines == 1:
         suggester = _Completer(field.complete) if field.complete else None
-        return Entry(field.value, field.placeholder, suggester)
+        return LineInput(field.value, field.placeholder, suggester)
     huge = len(field.value) > _EDITABLE
     text = "(Too long to edit here.)" if huge else _safe(field.value)
     editor = _Prose(text, compact=True, read_only=huge, highlight_cursor_line=False)

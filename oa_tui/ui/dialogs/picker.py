@@ -9,10 +9,10 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from oa_tui.ui.dialogs.dialog import Dialog
-from oa_tui.ui.draw.lines import Line, hanging, span, spread, width_of
+from oa_tui.ui.lines import Line, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.page import Page, View
 from oa_tui.ui.state.rows import Ref, Rows
-from oa_tui.ui.widgets.entry import Entry
+from oa_tui.ui.widgets.lineinput import LineInput
 from oa_tui.ui.widgets.pane import Pane
 
 _MOVES = {"up": -1, "ctrl+p": -1, "shift+tab": -1, "down": 1, "ctrl+n": 1, "tab": 1}
@@ -41,7 +41,7 @@ class Picker(Dialog):
     def __init__(self, title: str, source: Source, placeholder: str = "") -> None:
         super().__init__(title, [("enter", "choose"), ("escape", "close")])
         self._source = source
-        self._input = Entry(placeholder=placeholder)
+        self._input = LineInput(placeholder=placeholder)
         self._pane = Pane(Page(View("choices", lambda *_: [])), id="choices")
         self._choices: Sequence[Choice] = ()
         self._text: str | None = None
@@ -59,7 +59,7 @@ class Picker(Dialog):
             page.update([self._rows().lane("")])
         height = max(1, min(self.app.size.height - 8, 14))
         self._pane.styles.height = height
-        self._pane.fit(self.room, height)
+        self._pane.fit(self.inner_width, height)
         page.reveal()
         self._pane.redraw()
 
@@ -85,7 +85,7 @@ class Picker(Dialog):
         if key in _MOVES:
             page.step(_MOVES[key])
         elif key in ("pageup", "pagedown"):
-            page.leap(1 if key == "pagedown" else -1)
+            page.move_page(1 if key == "pagedown" else -1)
         elif key != "enter":
             return super().take_key(key)
         elif isinstance(page.current, Ref):
@@ -98,5 +98,7 @@ class Picker(Dialog):
 
 def _draw(choice: Choice, width: int) -> list[Line]:
     note = (span(choice.note, "key" if len(choice.note) < 8 else "faint"),)
-    lines = hanging(choice.lead, choice.label, "", width - min(width_of(note), width // 3) - 1, 2)
+    lines = wrap_indented(
+        choice.lead, choice.label, "", width - min(width_of(note), width // 3) - 1, 2
+    )
     return [spread(lines[0], note, width, width_of(lines[0])), *lines[1:]]

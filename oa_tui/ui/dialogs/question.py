@@ -7,8 +7,8 @@ from textual.widget import Widget
 from oa_tui.core.errors import OaError
 from oa_tui.ui.context import Offer
 from oa_tui.ui.dialogs.dialog import Dialog
-from oa_tui.ui.draw.lines import BLANK, Line, hanging
-from oa_tui.ui.keymap import shown
+from oa_tui.ui.keymap import key_label
+from oa_tui.ui.lines import BLANK, Line, wrap_indented
 from oa_tui.ui.widgets.bars import Hints
 from oa_tui.ui.widgets.canvas import Canvas
 
@@ -30,7 +30,7 @@ _RULES = {
 
 
 class Question(Dialog):
-    WIDEST = 72
+    MAX_WIDTH = 72
 
     def __init__(
         self,
@@ -51,10 +51,10 @@ class Question(Dialog):
         super().draw()
         lines: list[Line] = []
         for text, role in self._texts:
-            lines += [BLANK, *hanging(((" ", ""),), text, role, self.room - 1)]
+            lines += [BLANK, *wrap_indented(((" ", ""),), text, role, self.inner_width - 1)]
         self._body.paint_fitted(lines + [BLANK] * bool(self._offers))
         for widget, (key, word, _) in zip(self._answers, self._offers, strict=True):
-            widget.offer([(key, shown(key), word)], self.room)
+            widget.offer([(key, key_label(key), word)], self.inner_width)
 
     def take_key(self, key: str) -> bool:
         answer = next((run for offered, _, run in self._offers if offered == key), None)

@@ -3,7 +3,7 @@
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
-from oa_tui.ui.draw.lines import Line, Span, cut, fitting, hanging, span, spread, width_of
+from oa_tui.ui.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _INDENT: Span = ("   ", "")
@@ -26,7 +26,7 @@ def state(scene: Scene, task: Task) -> Span:
 def card(scene: Scene, task: Task, width: int) -> list[Line]:
     if task.closed and width < 26:
         when = clock.ago(task.finished_at, scene.now)
-        return [*hanging((), task.title, "muted", width, 2), ((when, "faint"),)]
+        return [*wrap_indented((), task.title, "muted", width, 2), ((when, "faint"),)]
     lines = _title(task, width, 3 if width < 30 else 2)
     facts = [span(task.id, "faint"), *_progress(scene, task), *_facts(scene, task)]
     return [*lines, (_INDENT, *fitting(facts, width - 3)), *_notes(scene, task, width, 2)]
@@ -58,8 +58,8 @@ def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()
     if task is None:
         gone = task_id in scene.board.archived
         mark, text = (("✓ ", "good"), "archived") if gone else (("✗ ", "bad"), "does not exist")
-        return hanging((mark,), f"{task_id} {text}", "muted", width, 2)
-    lines = hanging(
+        return wrap_indented((mark,), f"{task_id} {text}", "muted", width, 2)
+    lines = wrap_indented(
         (*lead, state(scene, task)), task.title, "muted" if task.closed else "", width, 2
     )
     facts = (span(f"{note} " if note else "", "accent"), span(task.id, "faint"))
@@ -68,8 +68,10 @@ def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()
     return [*lines, cut(((" " * (2 + width_of(lead)), ""), *facts), width)]
 
 
-def _title(task: Task, width: int, most: int) -> list[Line]:
-    return hanging((priority(task),), task.title, "muted" if task.closed else "", width, most)
+def _title(task: Task, width: int, limit: int) -> list[Line]:
+    return wrap_indented(
+        (priority(task),), task.title, "muted" if task.closed else "", width, limit
+    )
 
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
@@ -98,7 +100,9 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
     return [*facts, *(span(f"#{label}", "faint") for label in task.labels[:6])]
 
 
-def _notes(scene: Scene, task: Task, width: int, most: int, under: str | None = None) -> list[Line]:
+def _notes(
+    scene: Scene, task: Task, width: int, limit: int, under: str | None = None
+) -> list[Line]:
     """What it waits on, unless it is drawn `under` that, and the step that its holder is at."""
     lines: list[Line] = []
     indent = (_INDENT,) * (width >= 21)
@@ -107,8 +111,8 @@ def _notes(scene: Scene, task: Task, width: int, most: int, under: str | None = 
         and (wait := ready.why_waiting(scene.board, task))
         and wait.blockers != (under,)
     ):
-        lines += hanging(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
+        lines += wrap_indented(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and (step := session.current):
-        lines += hanging((_INDENT, ("▶ ", "active")), step.content, "muted", width, most)
+        lines += wrap_indented((_INDENT, ("▶ ", "active")), step.content, "muted", width, limit)
     return lines

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oa_tui.ui.draw.lines import Line, Span, bar, cut, fitting, hanging, span, spread, width_of
+from oa_tui.ui.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _MARGIN: Span = (" ", "")
@@ -44,7 +44,7 @@ def warning(scene: Scene, width: int, key: str) -> list[Line]:
     if not problems:
         return []
     more = f" (+{len(problems) - 1:,} more)" if len(problems) > 1 else ""
-    lines = hanging(((" ▲ ", "warn"),), f"{problems[0]}{more}", "warn", width - 1, 3)
+    lines = wrap_indented(((" ▲ ", "warn"),), f"{problems[0]}{more}", "warn", width - 1, 3)
     hint = (("  ", ""), (key, "key"), (" to review", "muted"))
     if width_of(lines[-1]) + width_of(hint) < width:
         return [*lines[:-1], (*lines[-1], *hint)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oa_tui.ui.draw.lines import Line, Span, cut, span, width_of
+from oa_tui.ui.lines import Line, Span, cut, span, width_of
 
 
 def top(titles: Sequence[str], widths: Sequence[int], active: int | None) -> Line:

@@ -10,9 +10,9 @@ from rich.style import Style
 from rich.theme import Theme
 
 from oa_tui.core.text import one_line, printable
-from oa_tui.ui.draw.lines import Line, paragraph
+from oa_tui.ui.lines import Line, paragraph
 
-_MOST = 20_000
+_LIMIT = 20_000
 # Terminal colour names, which each theme maps to shades that suit its background.
 _THEME = Theme(
     {
@@ -32,7 +32,7 @@ def render(text: str, width: int) -> list[Line]:
     document = Markdown("", code_theme="ansi_light", hyperlinks=False)
     # With HTML on, `Vec<T>` would vanish. A line break stays one, as it does in an issue.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-    document.parsed = parser.parse(printable(text[:_MOST]))
+    document.parsed = parser.parse(printable(text[:_LIMIT]))
     for token in document.parsed:
         for child in token.children or ():
             child.type = "hardbreak" if child.type == "softbreak" else child.type
@@ -44,7 +44,7 @@ def render(text: str, width: int) -> list[Line]:
     ]
     while lines and not "".join(text for text, _ in lines[0]).strip():
         del lines[0]
-    if len(text) > _MOST:
-        note = f"… and {len(text) - _MOST:,} more characters, which `oa show` prints."
+    if len(text) > _LIMIT:
+        note = f"… and {len(text) - _LIMIT:,} more characters, which `oa show` prints."
         lines += paragraph(note, width, "muted")
     return lines

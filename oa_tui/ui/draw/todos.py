@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from oa_tui.core import clock
 from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.core.sessions.todorules import running
-from oa_tui.ui.draw.lines import Line, Span, bar, cut, hanging, span, spread
+from oa_tui.ui.lines import Line, Span, bar, cut, span, spread, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _RECENT = 300
@@ -28,7 +28,7 @@ def heading(scene: Scene, session: Session, width: int, *, folded: bool) -> list
     name = cut((span(session.name, "muted" if session.finished else "strong"),), max(width // 2, 4))
     left = (_mark(scene, session), *name, ("  ", ""), span(title, "muted"))
     notes = [
-        hanging((("  ", ""),), text, role, width)
+        wrap_indented((("  ", ""),), text, role, width)
         for text, role in _notes(scene, session, folded=folded)
     ]
     if folded or not total:
@@ -73,7 +73,7 @@ def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
     mark, role = _ITEMS.get(todo.status, (("? ", "warn"), ""))
     text = todo.content if todo.status in _ITEMS else f"{todo.content} ({todo.status})"
     flag = _PRIORITIES.get("" if todo.finished else todo.priority, (" ", ""))
-    lines = hanging((flag, mark), text, role, width)
+    lines = wrap_indented((flag, mark), text, role, width)
     return lines if delivered is None else [*lines, (("   → ", "faint"), _DELIVERY[delivered])]
 
 

@@ -9,7 +9,7 @@ from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.viewport import Viewport
 
 
-class Room(NamedTuple):
+class ViewSize(NamedTuple):
     """What a view knows of where it is shown."""
 
     width: int
@@ -24,7 +24,7 @@ class Room(NamedTuple):
 @dataclass(frozen=True)
 class View:
     name: str
-    lanes: Callable[[Scene, Room], list[Lane]]
+    lanes: Callable[[Scene, ViewSize], list[Lane]]
     subject: Key | None = None
     """What keys act on in a page that is about one thing."""
     titled: bool = True
@@ -36,7 +36,7 @@ class Page:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.ports: list[Viewport] = []
+        self.viewports: list[Viewport] = []
         self.active = 0
         self.widened: int | None = None
         """The lane that the person last moved into."""
@@ -45,8 +45,8 @@ class Page:
         """Whether the selected row still exists. If not, keys act on nothing."""
 
     @property
-    def port(self) -> Viewport:
-        return self.ports[self.active]
+    def viewport(self) -> Viewport:
+        return self.viewports[self.active]
 
     @property
     def current(self) -> Key | None:
@@ -54,15 +54,15 @@ class Page:
 
     def update(self, lanes: list[Lane]) -> bool:
         """Take new rows. Returns whether the selection should be scrolled back into view."""
-        if len(lanes) != len(self.ports):
-            self.ports, self.active, self.widened = [Viewport(lane) for lane in lanes], 0, None
+        if len(lanes) != len(self.viewports):
+            self.viewports, self.active, self.widened = [Viewport(lane) for lane in lanes], 0, None
             if not self._locate():
                 self.home()
             return True
-        was_in_view = self.present and self.port.cursor in self.port.in_view()
+        was_in_view = self.present and self.viewport.cursor in self.viewport.in_view()
         neighbours = self._neighbours()
-        for port, lane in zip(self.ports, lanes, strict=True):
-            port.replace(lane)
+        for viewport, lane in zip(self.viewports, lanes, strict=True):
+            viewport.replace(lane)
         # What an empty page offers is always selected, and the selection outlives the offer.
         offered = _is_offer(self.selected) or _is_offer(lanes[0].home)
         if self.selected is None or (offered and not self._locate()):
@@ -72,40 +72,47 @@ class Page:
         return self._locate() and was_in_view and bool(neighbours & self._neighbours())
 
     def _neighbours(self) -> set[Key]:
-        at = self.port.cursor
-        return set(self.port.lane.keys[max(0, at - 1) : at + 2]) - {self.selected or ""}
+        at = self.viewport.cursor
+        return set(self.viewport.lane.keys[max(0, at - 1) : at + 2]) - {self.selected or ""}
 
     def _locate(self) -> bool:
         self.present = False
         if self.selected is not None:
-            for number in sorted(range(len(self.ports)), key=lambda n: n != self.active):
-                port = self.ports[number]
-                if (index := port.index(self.selected, port.cursor)) is not None:
-                    self.active, port.cursor, self.present = number, index, True
+            for number in sorted(range(len(self.viewports)), key=lambda n: n != self.active):
+                viewport = self.viewports[number]
+                if (index := viewport.index(self.selected, viewport.cursor)) is not None:
+                    self.active, viewport.cursor, self.present = number, index, True
                     break
         return self.present
 
     def home(self) -> None:
         """Select the row that a view starts on."""
         self.selected, self.present = None, False
-        for number, port in enumerate(self.ports):
-            if port.lane.home is not None and (index := port.index(port.lane.home)) is not None:
+        for number, viewport in enumerate(self.viewports):
+            if (
+                viewport.lane.home is not None
+                and (index := viewport.index(viewport.lane.home)) is not None
+            ):
                 return self.pick(number, index)
         if self.view.subject is None:
-            for number, port in enumerate(self.ports):
-                if (index := _find(port, 0, 1, 200)) is not None:
+            for number, viewport in enumerate(self.viewports):
+                if (index := _find(viewport, 0, 1, 200)) is not None:
                     return self.pick(number, index)
         return None
 
     def pick(self, lane: int, index: int) -> None:
         self.active = self.widened = lane
-        self.port.cursor, self.selected, self.present = index, self.port.lane.keys[index], True
+        self.viewport.cursor, self.selected, self.present = (
+            index,
+            self.viewport.lane.keys[index],
+            True,
+        )
 
     def select(self, key: Key) -> bool:
         """Select a row, or any row that shows the same task."""
         self.selected = key
         if not self._locate() and isinstance(key, str):
-            keys = self.port.lane.keys
+            keys = self.viewport.lane.keys
             self.selected = next((k for k in keys if task_id(k) == key), key)
             self._locate()
         self.widened = self.active
@@ -113,68 +120,76 @@ class Page:
 
     def reveal(self) -> None:
         if self.present:
-            self.port.reveal(self.port.cursor)
+            self.viewport.reveal(self.viewport.cursor)
 
     def step(self, by: int) -> None:
         """Move to the next row. Through a stretch of plain text, scroll instead."""
-        port = self.port
-        in_view = port.in_view()
-        tall = self.present and len(port.lines(port.cursor)) > port.height
-        if tall and port.top == port.cursor:
-            hidden = len(port.lines(port.cursor)) - port.height - port.skip if by > 0 else port.skip
+        viewport = self.viewport
+        in_view = viewport.in_view()
+        tall = self.present and len(viewport.lines(viewport.cursor)) > viewport.height
+        if tall and viewport.top == viewport.cursor:
+            hidden = (
+                len(viewport.lines(viewport.cursor)) - viewport.height - viewport.skip
+                if by > 0
+                else viewport.skip
+            )
             if hidden > 0:
-                return port.scroll(by)
-        start = port.cursor + by if self.present else min(port.cursor, len(port.lane.keys) - 1)
+                return viewport.scroll(by)
+        start = (
+            viewport.cursor + by
+            if self.present
+            else min(viewport.cursor, len(viewport.lane.keys) - 1)
+        )
         reading = self.view.subject is not None
-        if reading and in_view and not (self.present and port.cursor in in_view):
+        if reading and in_view and not (self.present and viewport.cursor in in_view):
             start = in_view[0 if by > 0 else -1]
-        found = _find(port, start, by, 200)
+        found = _find(viewport, start, by, 200)
         if found is not None and (not reading or found in in_view):
             self.pick(self.active, found)
             return self.reveal()
-        if reading and by < 0 and not (port.top or port.skip):
+        if reading and by < 0 and not (viewport.top or viewport.skip):
             self.selected, self.present = None, False
-        return port.scroll(by)
+        return viewport.scroll(by)
 
-    def leap(self, by: int) -> None:
+    def move_page(self, by: int) -> None:
         """Move a page up or down."""
-        port = self.port
-        before = port.top, port.skip
-        port.scroll(by * max(1, port.height - 2))
-        if (port.top, port.skip) == before:
-            self.jump(by)
-        elif self.view.subject is None and (rows := port.in_view()):
-            if (found := _find(port, rows[min(1, len(rows) - 1)], 1, len(rows))) is not None:
+        viewport = self.viewport
+        before = viewport.top, viewport.skip
+        viewport.scroll(by * max(1, viewport.height - 2))
+        if (viewport.top, viewport.skip) == before:
+            self.move_to_end(by)
+        elif self.view.subject is None and (rows := viewport.in_view()):
+            if (found := _find(viewport, rows[min(1, len(rows) - 1)], 1, len(rows))) is not None:
                 self.pick(self.active, found)
 
-    def jump(self, by: int) -> None:
+    def move_to_end(self, by: int) -> None:
         """Move to the first row, or the last."""
-        port = self.port
-        if not port.lane.keys:
+        viewport = self.viewport
+        if not viewport.lane.keys:
             return
-        end = 0 if by < 0 else len(port.lane.keys) - 1
-        port.top, port.skip = end, 0 if by < 0 else 10**9
-        port.scroll(0)
+        end = 0 if by < 0 else len(viewport.lane.keys) - 1
+        viewport.top, viewport.skip = end, 0 if by < 0 else 10**9
+        viewport.scroll(0)
         if self.view.subject is not None:
             self.selected, self.present = None, False
-        elif (found := _find(port, end, -by, 200)) is not None:
+        elif (found := _find(viewport, end, -by, 200)) is not None:
             self.pick(self.active, found)
             self.reveal()
 
-    def across(self, by: int) -> bool:
+    def move_across(self, by: int) -> bool:
         """Move to the next lane, or in a single lane to the next group. False at the edge."""
-        if len(self.ports) == 1:
+        if len(self.viewports) == 1:
             return self._next_group(by)
-        for number in range(self.active + by, len(self.ports) if by > 0 else -1, by):
-            port = self.ports[number]
-            start = port.cursor if port.cursor in port.in_view() else port.top
-            if (found := _find(port, start, 1, 200)) is not None:
+        for number in range(self.active + by, len(self.viewports) if by > 0 else -1, by):
+            viewport = self.viewports[number]
+            start = viewport.cursor if viewport.cursor in viewport.in_view() else viewport.top
+            if (found := _find(viewport, start, 1, 200)) is not None:
                 self.pick(number, found)
                 return True
         return False
 
     def _next_group(self, by: int) -> bool:
-        keys, at = self.port.lane.keys, self.port.cursor
+        keys, at = self.viewport.lane.keys, self.viewport.cursor
         groups = [n for n, key in enumerate(keys) if type(key) is Ref and key.kind in _GROUPS]
         inside = sum(index <= at for index in groups) - 1
         if not 0 <= inside + by < len(groups):
@@ -182,13 +197,13 @@ class Page:
         index = groups[inside + by]
         has_rows = index + 1 < len(keys) and task_id(keys[index + 1]) is not None
         self.pick(0, index + has_rows)
-        self.port.top, self.port.skip = index, 0
-        self.port.scroll(0)
+        self.viewport.top, self.viewport.skip = index, 0
+        self.viewport.scroll(0)
         return True
 
     def successor(self) -> Key | None:
         """The task to land on when the selected one leaves its place."""
-        keys, at = self.port.lane.keys, self.port.cursor
+        keys, at = self.viewport.lane.keys, self.viewport.cursor
         near = [keys[n] for n in (at + 1, at - 1) if self.present and 0 <= n < len(keys)]
         return next((key for key in near if task_id(key)), None)
 
@@ -200,7 +215,9 @@ def _is_offer(key: Key | None) -> bool:
     return isinstance(key, Ref) and key.kind == "action"
 
 
-def _find(port: Viewport, start: int, by: int, most: int) -> int | None:
-    keys = port.lane.keys
-    indexes = range(start, len(keys) if by > 0 else -1, by)[:most] if 0 <= start < len(keys) else ()
+def _find(viewport: Viewport, start: int, by: int, limit: int) -> int | None:
+    keys = viewport.lane.keys
+    indexes = (
+        range(start, len(keys) if by > 0 else -1, by)[:limit] if 0 <= start < len(keys) else ()
+    )
     return next((index for index in indexes if selectable(keys[index])), None)

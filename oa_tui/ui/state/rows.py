@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from oa_tui.ui.draw.lines import BLANK, Line, paragraph, rule, span
+from oa_tui.ui.lines import BLANK, Line, paragraph, rule, span
 
 
 class Ref(NamedTuple):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from oa_tui.ui.draw.lines import BLANK, Line, pad
+from oa_tui.ui.lines import BLANK, Line, pad
 from oa_tui.ui.state.rows import Key, Lane, selectable
 
 
@@ -71,11 +71,11 @@ class Viewport:
         rows = [index for index, _ in self.visible() if index is not None]
         return range(rows[0], rows[-1] + 1) if rows else range(0)
 
-    def content_height(self, most: int) -> int:
+    def content_height(self, limit: int) -> int:
         total = 0
         for index in range(len(self.lane.keys)):
-            if (total := total + self._size(index)) >= most:
-                return most
+            if (total := total + self._size(index)) >= limit:
+                return limit
         return total
 
     def scroll(self, by: int) -> None:

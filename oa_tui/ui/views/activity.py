@@ -5,14 +5,14 @@ from functools import partial
 from oa_tui.core import clock
 from oa_tui.core.overview import activity
 from oa_tui.core.overview.activity import Act
-from oa_tui.ui.draw.lines import Line, cut, hanging, rule, span, spread
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, cut, rule, span, spread, wrap_indented
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import notice
+from oa_tui.ui.views.empty import notice
 
 
-def _lanes(scene: Scene, _room: Room) -> list[Lane]:
+def _lanes(scene: Scene, _view_size: ViewSize) -> list[Lane]:
     acts = activity.feed(scene.snapshot, scene.outside)
     if not acts:
         return [
@@ -48,7 +48,7 @@ def _draw(scene: Scene, act: Act, new: bool, width: int) -> list[Line]:
                 width,
             )
         ]
-    lines = hanging((*cut((who,), 12), (" ", "")), act.what, "", width - 10, 2)
+    lines = wrap_indented((*cut((who,), 12), (" ", "")), act.what, "", width - 10, 2)
     return [
         spread(lines[0], age, width),
         *lines[1:],

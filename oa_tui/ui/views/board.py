@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 
-from oa_tui.core.queries import filtertext
 from oa_tui.ui.draw import cards
-from oa_tui.ui.draw.lines import Line, cut, paragraph, rule, span
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, cut, rule, span
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene
+from oa_tui.ui.views.empty import nothing_to_show
 
 _TITLES = ("Waiting", "Ready", "In progress", "Done")
 
 
-def _lanes(scene: Scene, room: Room) -> list[Lane]:
+def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     if empty := nothing_to_show(scene, "Board"):
         return [empty]
     shown = scene.shown
     home = next(
         (ids[0] for ids in (shown.ready, shown.active, shown.waiting, shown.done) if ids), None
     )
-    return _columns(scene, home) if room.columns else [_groups(scene, room, home)]
+    return _columns(scene, home) if view_size.columns else [_groups(scene, view_size, home)]
 
 
 def _columns(scene: Scene, home: str | None) -> list[Lane]:
@@ -33,12 +33,12 @@ def _columns(scene: Scene, home: str | None) -> list[Lane]:
     ]
 
 
-def _groups(scene: Scene, room: Room, home: str | None) -> Lane:
+def _groups(scene: Scene, view_size: ViewSize, home: str | None) -> Lane:
     rows = task_rows(scene)
     for column in (2, 1, 0, 3):
         if ids := scene.shown[column]:
             title = _TITLES[column]
-            group(rows, scene, room, title, ids, folded=title == "Done" and not scene.filter)
+            group(rows, scene, view_size, title, ids, folded=title == "Done" and not scene.filter)
     return rows.lane("Board", home)
 
 
@@ -47,7 +47,7 @@ def task_rows(scene: Scene) -> Rows:
 
 
 def group(
-    rows: Rows, scene: Scene, room: Room, title: str, keys: Sequence[Key], *, folded: bool
+    rows: Rows, scene: Scene, view_size: ViewSize, title: str, keys: Sequence[Key], *, folded: bool
 ) -> None:
     """A heading that folds, and its tasks."""
     folded = scene.folds.get(f"group:{title}", folded)
@@ -58,48 +58,8 @@ def group(
     )
     if not folded:
         rows.tasks(keys)
-    elif room.selected is not None and room.selected in keys:
-        rows.tasks([room.selected])
-
-
-def nothing_to_show(scene: Scene, title: str) -> Lane | None:
-    """An empty state that says why, and what to do."""
-    snapshot = scene.snapshot
-    if not snapshot.exists:
-        return notice(
-            title,
-            "No board here yet.",
-            f"There is no .openagents folder in {snapshot.project.root.name} or above it.",
-            ("init", "Create a board here"),
-        )
-    if not scene.board.tasks and snapshot.file.problems:
-        failure = snapshot.file.failure
-        remedy = failure.remediation if failure else "None of its lines is a task."
-        return notice(title, "tasks.jsonl cannot be read.", remedy, ("needs", "See what is wrong"))
-    if not scene.board.tasks:
-        how = 'Agents add them with `oa create --title "…"`, and they appear here at once.'
-        return notice(title, "No tasks yet.", how, ("new", "Add the first task"))
-    if not any(scene.shown):
-        help_text = "Filter by words, label:api, type:bug, p:0-1, @name or is:ready."
-        hint = filtertext.parse(scene.filter, scene.board).hint or help_text
-        return notice(title, "No task matches.", hint, ("back", "Clear the filter"))
-    return None
-
-
-def gone(task_id: str) -> Lane:
-    return notice(task_id, "This task is gone.", "Someone deleted or archived it.")
-
-
-def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None = None) -> Lane:
-    rows = Rows()
-    rows.blank()
-    rows.say(headline, "strong")
-    rows.text(lambda width: paragraph(text, min(width, 70), "muted"))
-    if not offer:
-        return rows.lane(title)
-    rows.blank()
-    rows.add(key := Ref("action", offer[0]), lambda _: [(("enter", "key"), (f" {offer[1]}", ""))])
-    return rows.lane(title, key)
+    elif view_size.selected is not None and view_size.selected in keys:
+        rows.tasks([view_size.selected])
 
 
 BOARD = View("board", _lanes, titled=False)

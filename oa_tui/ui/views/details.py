@@ -8,13 +8,13 @@ from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.overview import activity
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards, todos
-from oa_tui.ui.draw.lines import Line, hanging, paragraph, span
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, paragraph, span, wrap_indented
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import gone
+from oa_tui.ui.views.empty import gone
 
-_MEASURE = 100
+_PROSE_WIDTH = 100
 """Prose is easier to read when it is no wider than this."""
 
 
@@ -22,11 +22,11 @@ def details(task_id: str) -> View:
     return View("details", partial(_lanes, task_id), subject=task_id, titled=False)
 
 
-def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
+def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     task = scene.board.tasks.get(task_id)
     if task is None:
         return [gone(task_id)]
-    rows, width = Rows(), min(room.width, _MEASURE)
+    rows, width = Rows(), min(view_size.width, _PROSE_WIDTH)
     _summary(rows, scene, task, width)
     _links_up(rows, scene, task)
     if (
@@ -56,14 +56,14 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
 
 
 def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
-    rows.text(lambda _: hanging((cards.priority(task),), task.title[:1000], "strong", width))
+    rows.text(lambda _: wrap_indented((cards.priority(task),), task.title[:1000], "strong", width))
     wait = None if task.closed else ready.why_waiting(scene.board, task)
     standing = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
     if wait:
         cause = ready.describe(scene.board, task, wait)
         standing = f"{standing}, but {cause}" if task.status == "in_progress" else cause
     state = (("   ", ""), cards.state(scene, task))
-    rows.text(lambda _: hanging(state, standing, "wait" if wait else "muted", width))
+    rows.text(lambda _: wrap_indented(state, standing, "wait" if wait else "muted", width))
     rows.blank()
     minutes = task.extra("estimatedMinutes")
     times = (("created", task.created_at), ("updated", task.updated_at), ("closed", task.closed_at))
@@ -82,7 +82,7 @@ def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 
 def field(name: str, value: str, width: int) -> list[Line]:
-    return hanging(((f"{name:<10}", "muted"),), value, "", width, 6)
+    return wrap_indented(((f"{name:<10}", "muted"),), value, "", width, 6)
 
 
 def _links(rows: Rows, scene: Scene, title: str, links: Iterable[tuple[str, str]]) -> None:
@@ -146,7 +146,7 @@ def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         if not number:
             rows.heading("Learnings")
         origin = "" if source is task else f" (from {source.id})"
-        rows.text(partial(hanging, (("· ", "muted"),), text[:2000] + origin, ""))
+        rows.text(partial(wrap_indented, (("· ", "muted"),), text[:2000] + origin, ""))
 
 
 def _history(rows: Rows, scene: Scene, task: Task) -> None:
@@ -159,4 +159,4 @@ def _history(rows: Rows, scene: Scene, task: Task) -> None:
         if not number:
             rows.heading("History")
         age = ((f"{clock.age(act.when, scene.now):>4} ", "faint"),)
-        rows.text(partial(hanging, age, f"{act.who} {act.what}", "muted", most=4))
+        rows.text(partial(wrap_indented, age, f"{act.who} {act.what}", "muted", limit=4))

@@ -10,20 +10,20 @@ from oa_tui.core.queries import graph, hierarchy
 from oa_tui.core.queries.graph import Branch
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
-from oa_tui.ui.draw.lines import Line
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import gone
+from oa_tui.ui.views.empty import gone
 
-_MOST = 200
+_LIMIT = 200
 
 
 def graph_view(task_id: str) -> View:
     return View(f"graph:{task_id}", partial(_lanes, task_id))
 
 
-def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
+def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     board, rows = scene.board, Rows()
     if (task := board.tasks.get(task_id)) is None:
         return [gone(task_id)]
@@ -44,14 +44,14 @@ def _lanes(task_id: str, scene: Scene, room: Room) -> list[Lane]:
     if task.type == "epic" or board.children(task_id):
         if chain := graph.longest_chain(board, task):
             rows.heading(f"Longest remaining chain: {len(chain):,}")
-        for number, link in enumerate(chain[:_MOST], 1):
+        for number, link in enumerate(chain[:_LIMIT], 1):
             lead = ((f"{number:>2} ", "faint"),)
             rows.add(Ref("task", link.id, "chain"), partial(cards.link, scene, link.id, lead=lead))
     return [rows.lane("Why, and what next", home)]
 
 
 def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> None:
-    shown = list(islice(branches, _MOST))
+    shown = list(islice(branches, _LIMIT))
     for number, branch in enumerate(shown):
         if not number:
             rows.heading(title)
@@ -69,13 +69,13 @@ def _draw(scene: Scene, branch: Branch, width: int, *, goes_on: bool = False) ->
     lasts = branch.lasts[-max(1, width // 10) :]
     trunk = "".join("  " if last else "│ " for last in lasts)
     fork = trunk[:-2] + ("╰─" if lasts[-1] else "├─") if lasts else ""
-    note = "as above" if branch.repeat else _standing(scene.board, task) if task else ""
+    note = "as above" if branch.repeat else _status_note(scene.board, task) if task else ""
     first, *rest = cards.link(scene, branch.id, width - len(trunk), note)
     below = ((trunk, "faint"), ("│ " if goes_on else "  ", "faint"))
     return [((fork, "faint"), *first), *((*below, *line[1:]) for line in rest)]
 
 
-def _standing(board: Board, task: Task) -> str:
+def _status_note(board: Board, task: Task) -> str:
     if ready.can_start(board, task):
         return "can start"
     if task.status == "in_progress":

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from oa_tui.ui.draw.lines import hanging, span
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import span, wrap_indented
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
@@ -41,11 +41,11 @@ def help_view(keys: Sections) -> View:
     return View("help", partial(_lanes, {**keys, **_REFERENCE}), subject=Ref("help", ""))
 
 
-def _lanes(sections: Sections, _scene: Scene, _room: Room) -> list[Lane]:
+def _lanes(sections: Sections, _scene: Scene, _view_size: ViewSize) -> list[Lane]:
     rows = Rows()
     column = max(len(keys) for entries in sections.values() for keys, _ in entries)
     for title, entries in sections.items():
         rows.heading(title)
         for keys, label in entries:
-            rows.text(partial(hanging, (span(f"{keys:<{column}} ", "key"),), label, ""))
+            rows.text(partial(wrap_indented, (span(f"{keys:<{column}} ", "key"),), label, ""))
     return [rows.lane("Help")]

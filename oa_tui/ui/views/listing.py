@@ -11,10 +11,11 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.queries import filtertext
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import group, nothing_to_show
+from oa_tui.ui.views.board import group
+from oa_tui.ui.views.empty import nothing_to_show
 
 SORTS: dict[str, Callable[[Board, Task], Any]] = {
     "priority": lambda _, task: (task.closed, order(task)),
@@ -67,7 +68,7 @@ def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, li
     return [(name, groups[name], name not in unfinished) for name in names]
 
 
-def _lanes(scene: Scene, room: Room) -> list[Lane]:
+def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     if empty := nothing_to_show(scene, "List"):
         return [empty]
     sort = scene.sort if scene.sort in SORTS else "priority"
@@ -79,7 +80,12 @@ def _lanes(scene: Scene, room: Room) -> list[Lane]:
     groups = _arranged(scene.board, scene.filter, sort, by)
     for name, keys, finished in groups:
         group(
-            rows, scene, room, name, keys, folded=finished and len(groups) > 1 and not scene.filter
+            rows,
+            scene,
+            view_size,
+            name,
+            keys,
+            folded=finished and len(groups) > 1 and not scene.filter,
         )
     home = next((key for key in rows.keys if task_id(key)), None)
     return [rows.lane(f"List by {sort}", home)]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from oa_tui.core.overview.findings import FIXABLE, NOTICES
 from oa_tui.core.overview.needs import Need
-from oa_tui.ui.draw.lines import Line, hanging, span
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, span, wrap_indented
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import notice
+from oa_tui.ui.views.empty import notice
 
 _REMEDIES = {
     "proposal": "read it",
@@ -44,7 +44,7 @@ def needs_view(keys: Keys) -> View:
     return View("needs", partial(_lanes, keys))
 
 
-def _lanes(keys: Keys, scene: Scene, _room: Room) -> list[Lane]:
+def _lanes(keys: Keys, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     if not scene.needs:
         what = "Proposals, waiting agents, stale claims and damaged files show here."
         return [notice("Needs you", "Nothing needs you.", what)]
@@ -55,13 +55,13 @@ def _lanes(keys: Keys, scene: Scene, _room: Room) -> list[Lane]:
 
 
 def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
-    lines = hanging((("▲ ", _ROLES.get(need.kind, "bad")),), need.text, "", width, 10)
+    lines = wrap_indented((("▲ ", _ROLES.get(need.kind, "bad")),), need.text, "", width, 10)
     offers = [(keys.remedy, remedy(scene, need))]
     if need.kind == "board_behind":
         wait = "If a stash pop or a switch back is coming, just wait."
-        lines += hanging((("  ", ""),), wait, "muted", width)
+        lines += wrap_indented((("  ", ""),), wait, "muted", width)
         offers.append((keys.accept_file, "drop them: I meant to go back"))
     for key, words in offers:
         if key:
-            lines += hanging((("  ", ""), span(key, "key"), (" ", "")), words, "muted", width)
+            lines += wrap_indented((("  ", ""), span(key, "key"), (" ", "")), words, "muted", width)
     return lines

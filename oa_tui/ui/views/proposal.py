@@ -18,13 +18,13 @@ from oa_tui.core.proposals.model import (
     Validation,
 )
 from oa_tui.ui.draw import cards
-from oa_tui.ui.draw.lines import Span, hanging
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Span, wrap_indented
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import notice
+from oa_tui.ui.views.empty import notice
 
-_MOST_DIFF = 3000
+_DIFF_LIMIT = 3000
 _DIFF_ROLES = {"+": "good", "-": "bad", "@": "accent"}
 _FILE_MARKS = {"created": ("+ ", "good"), "modified": ("~ ", "warn"), "deleted": ("- ", "bad")}
 _BULLET: Span = ("· ", "muted")
@@ -34,7 +34,7 @@ def proposal_view(proposal_id: str) -> View:
     return View("proposal", partial(_lanes, proposal_id), subject=Ref("proposal", proposal_id))
 
 
-def _lanes(proposal_id: str, scene: Scene, _room: Room) -> list[Lane]:
+def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     proposal = scene.snapshot.proposal_files.get(f"{proposal_id}.json")
     if proposal is None or isinstance(proposal, Problem):
         return [notice("Inbox", "This proposal is gone.", "Its file was removed or damaged.")]
@@ -86,7 +86,7 @@ def _section(rows: Rows, title: str, entries: Iterable[tuple[Span, str]]) -> Non
     for number, (lead, text) in enumerate(entries):
         if not number:
             rows.heading(title)
-        rows.text(partial(hanging, (lead,), text[:20_000], ""))
+        rows.text(partial(wrap_indented, (lead,), text[:20_000], ""))
 
 
 def _bullets(rows: Rows, title: str, texts: Iterable[str | None], mark: Span = _BULLET) -> None:
@@ -121,14 +121,14 @@ def _execution(rows: Rows, work: Execution) -> None:
             for a, size in zip(work.artifacts, sizes, strict=True)
         ),
     )
-    said = [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
-    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or said)
-    if not work.tests and not said:
+    message = [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
+    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or message)
+    if not work.tests and not message:
         _bullets(rows, "Tests", ["None were run."])
     for run in work.tests:
         rows.say("\n".join(run.output.splitlines()[-3:]), "faint")
     lines = work.diff.split("\n") if work.diff else []
-    for number, line in enumerate(lines[:_MOST_DIFF]):
+    for number, line in enumerate(lines[:_DIFF_LIMIT]):
         if not number:
             rows.heading("Diff")
         if line.startswith("diff --git "):
@@ -137,8 +137,8 @@ def _execution(rows: Rows, work: Execution) -> None:
             ("index ", "--- a/", "+++ b/", "--- /dev", "+++ /dev", "new file mode")
         ):
             rows.say(line[:2000], _DIFF_ROLES.get(line[:1], "muted"))
-    if len(lines) > _MOST_DIFF:
-        rows.say(f"… and {len(lines) - _MOST_DIFF:,} more lines, on the task's branch.", "muted")
+    if len(lines) > _DIFF_LIMIT:
+        rows.say(f"… and {len(lines) - _DIFF_LIMIT:,} more lines, on the task's branch.", "muted")
 
 
 def _move(rows: Rows, move: Move, branch: str) -> None:

@@ -6,11 +6,11 @@ from datetime import date
 from oa_tui.core import clock
 from oa_tui.core.queries import pulse
 from oa_tui.core.text import count
-from oa_tui.ui.draw.lines import Line, Span, cut, pad, span, spread
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, Span, cut, pad, span, spread
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import notice
+from oa_tui.ui.views.empty import notice
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _BANDS = (
@@ -22,8 +22,8 @@ _BANDS = (
 )
 
 
-def _lanes(scene: Scene, room: Room) -> list[Lane]:
-    figures, rows, width = pulse.measure(scene.board), Rows(), min(room.width, 84)
+def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
+    figures, rows, width = pulse.measure(scene.board), Rows(), min(view_size.width, 84)
     days = pulse.calendar(figures, scene.now.astimezone().date(), min(28, width))
     if not (dated := [day for day in days if day]):
         return [

@@ -6,7 +6,7 @@ from functools import partial
 from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
@@ -18,14 +18,14 @@ def sidebar() -> View:
     arrival: dict[str, int] = {}
     counter = itertools.count(1)
 
-    def lanes(scene: Scene, room: Room) -> list[Lane]:
+    def lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
         sessions = scene.snapshot.sessions
         ranks = {key: _rank(scene, session) for key, session in sessions.items()}
         for key in reversed(ranks):
             if not ranks[key] and key not in arrival:
                 arrival[key] = next(counter)
         keys = sorted(ranks, key=lambda key: (ranks[key], 0 if ranks[key] else -arrival[key]))
-        return [_lane(scene, room, _under_their_parents([sessions[key] for key in keys]))]
+        return [_lane(scene, view_size, _under_their_parents([sessions[key] for key in keys]))]
 
     return View("sessions", lanes, titled=False)
 
@@ -54,29 +54,31 @@ def current_item(scene: Scene) -> Key | None:
     return Ref("todo", session.session_id, todo.id) if todo else Ref("session", session.session_id)
 
 
-def _is_folded(scene: Scene, room: Room, session: Session) -> bool:
-    selected = room.selected if room.focused and isinstance(room.selected, Ref) else None
+def _is_folded(scene: Scene, view_size: ViewSize, session: Session) -> bool:
+    selected = (
+        view_size.selected if view_size.focused and isinstance(view_size.selected, Ref) else None
+    )
     if selected and selected.kind == "todo" and selected.id == session.session_id:
         return False
     return scene.folds.get(f"session:{session.session_id}", session.finished)
 
 
-def _lane(scene: Scene, room: Room, sessions: list[Session]) -> Lane:
+def _lane(scene: Scene, view_size: ViewSize, sessions: list[Session]) -> Lane:
     rows = Rows()
-    if not sessions and room.columns:
+    if not sessions and view_size.columns:
         rows.say("No agent sessions yet.", "strong")
         rows.say(_CONNECT, "muted")
     elif not sessions:
         rows.say("No sessions: try `oa setup claude`", "faint")
-    if room.focused:
-        unfolded = (s for s in sessions if not _is_folded(scene, room, s))
+    if view_size.focused:
+        unfolded = (s for s in sessions if not _is_folded(scene, view_size, s))
         listed, shown = sessions, {s.session_id: list(s.todos) for s in unfolded}
     else:
-        listed, shown = _fit(scene, room, sessions)
+        listed, shown = _fit(scene, view_size, sessions)
     was_open = False
     for session in listed:
         key, is_open = session.session_id, session.session_id in shown
-        if room.columns and rows.keys and (is_open or was_open) and not session.parent_id:
+        if view_size.columns and rows.keys and (is_open or was_open) and not session.parent_id:
             rows.text(lambda _: [()], f"gap:{key}")
         was_open, delivered = is_open, dict(session.steering) if is_open else {}
         draws: dict[Key, Draw] = {
@@ -96,19 +98,19 @@ def _lane(scene: Scene, room: Room, sessions: list[Session]) -> Lane:
 
 
 def _fit(
-    scene: Scene, room: Room, sessions: list[Session]
+    scene: Scene, view_size: ViewSize, sessions: list[Session]
 ) -> tuple[list[Session], dict[str, list[Todo]]]:
     """Every session's current item comes before any session's full list."""
-    left = room.height - 1
+    left = view_size.height - 1
     listed: list[Session] = []
     chosen: dict[str, set[str]] = {}
     for session in sessions:
-        is_folded = _is_folded(scene, room, session)
-        first = [] if is_folded else _by_interest(session)[:1]
-        size = len(todos.heading(scene, session, room.width, folded=is_folded))
-        size += sum(len(todos.item(todo, room.width)) for todo in first)
-        size += room.columns and not is_folded
-        if (listed and size > left) or (session.finished and len(listed) >= room.height // 4):
+        is_folded = _is_folded(scene, view_size, session)
+        first = [] if is_folded else _by_relevance(session)[:1]
+        size = len(todos.heading(scene, session, view_size.width, folded=is_folded))
+        size += sum(len(todos.item(todo, view_size.width)) for todo in first)
+        size += view_size.columns and not is_folded
+        if (listed and size > left) or (session.finished and len(listed) >= view_size.height // 4):
             break
         left -= size
         listed.append(session)
@@ -116,8 +118,8 @@ def _fit(
             chosen[session.session_id] = {todo.id for todo in first}
     left += len(listed) == len(sessions)
     for session in listed:
-        for todo in _by_interest(session)[1:] if session.session_id in chosen else ():
-            if (size := len(todos.item(todo, room.width))) > left:
+        for todo in _by_relevance(session)[1:] if session.session_id in chosen else ():
+            if (size := len(todos.item(todo, view_size.width))) > left:
                 break
             left -= size
             chosen[session.session_id].add(todo.id)
@@ -127,7 +129,7 @@ def _fit(
     }
 
 
-def _by_interest(session: Session) -> list[Todo]:
+def _by_relevance(session: Session) -> list[Todo]:
     """The current item, what is still to do, then what is done from the latest back."""
     waiting = sorted(session.unfinished, key=lambda todo: todo.status != "in_progress")
     return [*waiting, *(todo for todo in reversed(session.todos) if todo.finished)]

@@ -7,11 +7,12 @@ from oa_tui.core.board import Board
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import hierarchy
 from oa_tui.ui.draw import cards
-from oa_tui.ui.draw.lines import Line, bar
-from oa_tui.ui.state.page import Room, View
+from oa_tui.ui.lines import Line, bar
+from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.views.board import group, nothing_to_show
+from oa_tui.ui.views.board import group
+from oa_tui.ui.views.empty import nothing_to_show
 
 
 @lru_cache(maxsize=1)
@@ -36,14 +37,16 @@ def is_folded(scene: Scene, task: Task) -> bool | None:
     return scene.folds.get(f"tree:{task.id}", finished and not scene.filter)
 
 
-def _lanes(scene: Scene, room: Room) -> list[Lane]:
+def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     if empty := nothing_to_show(scene, "Tree"):
         return [empty]
     places, tasks = _places(scene.board), scene.board.tasks
     rows = Rows(partial(_draw, scene))
     matching = set(chain(*scene.shown)) if scene.filter else None
     wanted = matching and _with_parents(scene, matching)
-    pinned = _with_parents(scene, {room.selected}) if isinstance(room.selected, str) else set()
+    pinned = (
+        _with_parents(scene, {view_size.selected}) if isinstance(view_size.selected, str) else set()
+    )
     hidden_below = None
     for key, (depth, _) in places.items():
         if hidden_below is not None and depth <= hidden_below:
@@ -57,7 +60,9 @@ def _lanes(scene: Scene, room: Room) -> list[Lane]:
     loose = [key for column in (2, 1, 0, 3) for key in scene.shown[column] if key not in places]
     home = next((k for k in chain(rows.keys, loose) if k in (matching or tasks)), None)
     if loose:
-        group(rows, scene, room, "On their own", loose, folded=bool(places) and not scene.filter)
+        group(
+            rows, scene, view_size, "On their own", loose, folded=bool(places) and not scene.filter
+        )
     return [rows.lane("Tree", home)]
 
 

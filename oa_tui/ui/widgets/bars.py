@@ -6,7 +6,7 @@ from textual import events
 from textual.message import Message
 
 from oa_tui.ui.draw import chrome
-from oa_tui.ui.draw.lines import Line, width_of
+from oa_tui.ui.lines import Line, width_of
 from oa_tui.ui.widgets.canvas import Canvas
 
 

@@ -7,7 +7,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from oa_tui.ui.draw.lines import Line, Role
+from oa_tui.ui.lines import Line, Role
 
 _ROLES = """
     strong struck muted faint rule accent active wait good warn bad key badge

@@ -4,13 +4,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from oa_tui.ui.widgets.entry import Entry
+from oa_tui.ui.widgets.lineinput import LineInput
 
 
 class FilterBar(Horizontal):
     def __init__(self, text: str) -> None:
         super().__init__()
-        self.input = Entry(text, "words #label @name is:ready")
+        self.input = LineInput(text, "words #label @name is:ready")
 
     def compose(self) -> ComposeResult:
         yield Label("/")

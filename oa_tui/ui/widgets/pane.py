@@ -6,7 +6,7 @@ from textual import events
 from textual.message import Message
 
 from oa_tui.ui.draw import frame
-from oa_tui.ui.draw.lines import Line, Span
+from oa_tui.ui.lines import Line, Span
 from oa_tui.ui.state.page import Page
 from oa_tui.ui.state.rows import Key, selectable, task_id
 from oa_tui.ui.state.viewport import Viewport
@@ -39,11 +39,11 @@ class Pane(Canvas):
         """Share out the width. It goes where the work is."""
         page = self.page
         weights = [
-            port.lane.weight or (5 if number == page.widened and port.lane.keys else 0)
-            for number, port in enumerate(page.ports)
+            viewport.lane.weight or (5 if number == page.widened and viewport.lane.keys else 0)
+            for number, viewport in enumerate(page.viewports)
         ]
         least = min(_NARROW_LANE, width // 6 - 2)
-        narrow = [least if p.lane.keys else len(p.lane.title) + 2 for p in page.ports]
+        narrow = [least if p.lane.keys else len(p.lane.title) + 2 for p in page.viewports]
         room = width - (len(weights) + 1 if self.framed else 1)
         spare = room - sum(size for size, weight in zip(narrow, weights, strict=True) if not weight)
         self._widths = [
@@ -51,30 +51,34 @@ class Pane(Canvas):
             for size, weight in zip(narrow, weights, strict=True)
         ]
         self._widths[weights.index(max(weights))] += room - sum(self._widths)
-        for port, lane_width in zip(page.ports, self._widths, strict=True):
-            port.resize(max(1, lane_width - 1 - self.framed), self.inside(width, height)[1])
+        for viewport, lane_width in zip(page.viewports, self._widths, strict=True):
+            viewport.resize(max(1, lane_width - 1 - self.framed), self.inside(width, height)[1])
 
     def redraw(self) -> None:
         page = self.page
-        lanes = [self._lane(port) for port in page.ports]
+        lanes = [self._lane(viewport) for viewport in page.viewports]
         left: Line = (("│", "rule"),) if self.framed else ()
         lines = [left + sum(parts, ()) for parts in zip(*lanes, strict=True)]
         if self.framed:
-            titles = [port.lane.title for port in page.ports]
+            titles = [viewport.lane.title for viewport in page.viewports]
             top = frame.top(titles, self._widths, page.active if self.has_keys else None)
             lines = [top, *lines, frame.bottom(self._widths)]
         self.paint(lines)
 
-    def _lane(self, port: Viewport) -> list[Line]:
-        page, visible = self.page, port.visible()
-        cursor = port.cursor if port is page.port and page.present and self.has_keys else None
-        thumb = port.thumb(len({index for index, _ in visible} - {None}))
-        lines, previous = [], port.top if port.skip else None
+    def _lane(self, viewport: Viewport) -> list[Line]:
+        page, visible = self.page, viewport.visible()
+        cursor = (
+            viewport.cursor
+            if viewport is page.viewport and page.present and self.has_keys
+            else None
+        )
+        thumb = viewport.thumb(len({index for index, _ in visible} - {None}))
+        lines, previous = [], viewport.top if viewport.skip else None
         for y, (index, line) in enumerate(visible):
             gutter: Span = (" ", "")
             shade = ""
             if index is not None:
-                key = port.lane.keys[index]
+                key = viewport.lane.keys[index]
                 gutter, shade = self._gutter(key, selected=index == cursor, first=index != previous)
             line = (gutter, *line, (" " * self.framed, ""))
             if shade:
@@ -107,9 +111,9 @@ class Pane(Canvas):
         if not self._widths:
             return
         number, y = self._lane_at(event.x), event.y - self.framed
-        port = self.page.ports[number]
-        index = port.visible()[y][0] if 0 <= y < port.height else None
-        if index is not None and selectable(key := port.lane.keys[index]):
+        viewport = self.page.viewports[number]
+        index = viewport.visible()[y][0] if 0 <= y < viewport.height else None
+        if index is not None and selectable(key := viewport.lane.keys[index]):
             self.post_message(self.Clicked(self, key, twice=event.chain == 2))
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
@@ -121,5 +125,5 @@ class Pane(Canvas):
     def _wheel(self, event: events.MouseEvent, by: int) -> None:
         event.stop()
         if self._widths:
-            self.page.ports[self._lane_at(event.x)].scroll(by)
+            self.page.viewports[self._lane_at(event.x)].scroll(by)
             self.redraw()

@@ -68,14 +68,14 @@ def fitting(spans: Iterable[Span], width: int, gap: Span = (" ", "")) -> Line:
     return line
 
 
-def wrap(text: str, width: int, most: int | None = None) -> list[str]:
+def wrap(text: str, width: int, limit: int | None = None) -> list[str]:
     """Wrapped at spaces where it can be. With `most`, on so many lines, ending in an ellipsis."""
     width = max(width, 2)
-    text = printable(text) if most is None else one_line(text[: width * most * 4 + 8])
+    text = printable(text) if limit is None else one_line(text[: width * limit * 4 + 8])
     lines = [line for paragraph in text.split("\n") for line in _wrap(paragraph, width)]
-    if most is not None and len(lines) > most:
-        last = set_cell_size(" ".join(lines[most - 1 : most + 1]), width - 1).rstrip()
-        return [*lines[: most - 1], last + "…"]
+    if limit is not None and len(lines) > limit:
+        last = set_cell_size(" ".join(lines[limit - 1 : limit + 1]), width - 1).rstrip()
+        return [*lines[: limit - 1], last + "…"]
     return lines
 
 
@@ -93,15 +93,17 @@ def _wrap(text: str, width: int) -> list[str]:
     return lines
 
 
-def hanging(lead: Line, text: str, role: Role, width: int, most: int | None = None) -> list[Line]:
+def wrap_indented(
+    lead: Line, text: str, role: Role, width: int, limit: int | None = None
+) -> list[Line]:
     """Wrapped text after a lead, with later lines indented to match."""
     indent = width_of(lead)
-    first, *rest = wrap(text, width - indent, most)
+    first, *rest = wrap(text, width - indent, limit)
     return [(*lead, (first, role)), *(((" " * indent, ""), (line, role)) for line in rest)]
 
 
 def paragraph(text: str, width: int, role: Role = "") -> list[Line]:
-    return hanging((), text, role, width)
+    return wrap_indented((), text, role, width)
 
 
 def rule(title: Line, width: int, stroke: str = "─") -> Line:

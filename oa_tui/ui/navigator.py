@@ -9,11 +9,11 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
-from oa_tui.ui.state.memory import Memory
-from oa_tui.ui.state.news import News
 from oa_tui.ui.state.page import Page, View
+from oa_tui.ui.state.recent import RecentChanges
 from oa_tui.ui.state.rows import Key, Ref, task_id
 from oa_tui.ui.state.scene import Scene
+from oa_tui.ui.state.store import Preferences
 from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ VIEWS = list(_MODULES)
 
 
 class Navigator:
-    def __init__(self, scene: Scene, memory: Memory, news: News) -> None:
+    def __init__(self, scene: Scene, preferences: Preferences, recent: RecentChanges) -> None:
         self.scene = scene
-        self.memory = memory
-        self.news = news
-        self.show(memory.view if memory.view in VIEWS else "board")
+        self.preferences = preferences
+        self.recent = recent
+        self.show(preferences.view if preferences.view in VIEWS else "board")
         self.sidebar = Page(sidebar())
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
@@ -40,12 +40,12 @@ class Navigator:
         self.scene = replace(
             latest or self.scene,
             now=clock.now(),
-            filter=self.memory.filter,
-            sort=self.memory.sort,
-            group=self.memory.group,
+            filter=self.preferences.filter,
+            sort=self.preferences.sort,
+            group=self.preferences.group,
             folds=self.folds,
-            outside=self.news.outside,
-            since=self.news.since,
+            outside=self.recent.outside,
+            since=self.recent.since,
             histories=self.histories,
         )
         if latest:
@@ -53,7 +53,7 @@ class Navigator:
 
     def show(self, name: str) -> None:
         view = getattr(import_module(f"oa_tui.ui.views.{_MODULES[name]}"), name.upper())
-        self.memory.view, self.pages, self.in_sidebar = name, [Page(view)], False
+        self.preferences.view, self.pages, self.in_sidebar = name, [Page(view)], False
 
     @property
     def on_top(self) -> bool:

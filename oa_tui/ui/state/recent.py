@@ -11,16 +11,16 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions.model import Session
-from oa_tui.ui.state.memory import Shelf
 from oa_tui.ui.state.rows import Key, Ref
+from oa_tui.ui.state.store import StateStore
 
 FRESH_SECONDS = 3.0
 MISSED_SECONDS = 20.0
 
 
-class News:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+class RecentChanges:
+    def __init__(self, state_store: StateStore) -> None:
+        self._state_store = state_store
         self.outside: list[Act] = []
         self.since: datetime | None = None
         """When the person last looked away."""
@@ -46,10 +46,10 @@ class News:
             else:
                 self._mark([change.id], FRESH_SECONDS)
         # Finding an agent's old sessions at start-up is not news.
-        live = [
+        newsworthy = [
             c for c in changes if c.before or not (c.after and getattr(c.after, "read_only", False))
         ]
-        acts = [*self.outside, *(activity.of_event(change, now) for change in live)]
+        acts = [*self.outside, *(activity.of_event(change, now) for change in newsworthy)]
         self.outside = activity.unlogged(acts, snapshot.recent)
 
     def leave(self) -> None:
@@ -69,7 +69,7 @@ class News:
 
     # These two read and write files, so they are not for the interface's thread.
 
-    def put_away(self, snapshot: Snapshot) -> None:
+    def save_seen(self, snapshot: Snapshot) -> None:
         if snapshot.exists and not snapshot.file.failure:
             seen = {
                 "looked": clock.iso(self._left or clock.now()),
@@ -79,11 +79,11 @@ class News:
                     [clock.iso(act.when), act.what, act.task] for act in self.outside if act.task
                 ],
             }
-            self._shelf.write("seen", seen)
+            self._state_store.write("seen", seen)
 
     def catch_up(self, snapshot: Snapshot) -> tuple[datetime, list[Act]] | None:
         """When the dashboard was last looked at, and the edits that have bypassed oa."""
-        seen = self._shelf.read("seen")
+        seen = self._state_store.read("seen")
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             looked = clock.parse(seen["looked"])
             known = [

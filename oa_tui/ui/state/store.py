@@ -19,7 +19,7 @@ from oa_tui.core.project import Project
 
 
 @dataclass
-class Memory:
+class Preferences:
     view: str = "board"
     filter: str = ""
     sort: str = "priority"
@@ -27,7 +27,7 @@ class Memory:
     saved_filters: dict[str, str] = field(default_factory=dict)
 
 
-class Shelf:
+class StateStore:
     """With no project, as in the demo, it keeps nothing."""
 
     def __init__(self, project: Project | None) -> None:
@@ -50,13 +50,15 @@ class Shelf:
             if path := self._path(name):
                 atomic.replace(path, json.dumps(value).encode())
 
-    def recall(self) -> Memory:
-        stored, usual = self.read("view"), Memory()
+    def load_preferences(self) -> Preferences:
+        stored, usual = self.read("view"), Preferences()
         names = (
             f.name
-            for f in fields(Memory)
+            for f in fields(Preferences)
             if type(stored.get(f.name)) is type(getattr(usual, f.name))
         )
-        memory = Memory(**{name: stored[name] for name in names})
-        memory.saved_filters = {name: str(text) for name, text in memory.saved_filters.items()}
-        return memory
+        preferences = Preferences(**{name: stored[name] for name in names})
+        preferences.saved_filters = {
+            name: str(text) for name, text in preferences.saved_filters.items()
+        }
+        return preferences

@@ -7,7 +7,7 @@ from textual.widgets import Input
 from oa_tui.core.text import one_line
 
 
-class Entry(Input):
+class LineInput(Input):
     def __init__(
         self, text: str = "", placeholder: str = "", suggester: Suggester | None = None
     ) -> None:

@@ -1,7 +1,7 @@
 """Quick entry, the user's editor, and the clipboard."""
 
 from oa_tui.core.commands import tasks
-from oa_tui.ui import terminal
+from oa_tui.ui import editor
 from tests.ui.driver import unchanged
 
 
@@ -51,7 +51,7 @@ def test_text_from_the_editor_outlives_a_conflict(shop, ui, monkeypatch):
         shop.store("codex").apply(tasks.update, "oa-cart", {"description": "Theirs"})
         return "Mine"
 
-    monkeypatch.setattr(terminal, "edit_text", edit)
+    monkeypatch.setattr(editor, "edit_text", edit)
     assert "Their description: Theirs" in ui.press("E").dialog
     assert shop.tasks["oa-cart"]["description"] == "Theirs"
     ui.press("ctrl+s")

@@ -1,0 +1,36 @@
+"""Copies task ids and prompts to the clipboard."""
+
+import shlex
+from functools import partial
+
+from oa_tui.core.models.task import Task
+from oa_tui.core.text import printable
+from oa_tui.ui import terminal
+from oa_tui.ui.context import ActionContext
+
+
+def _copy(context: ActionContext, text: str, message: str) -> None:
+    """By an escape sequence, so it reaches the person's own machine over SSH too."""
+    context.app.copy_to_clipboard(text := printable(text))
+    context.fetch(partial(terminal.copy_in_tmux, text), lambda _: None)
+    context.say(message)
+
+
+def copy_id(context: ActionContext) -> None:
+    ids = " ".join(task.id for task in context.nav.targets)
+    _copy(context, ids, f"Copied {ids}")
+
+
+def copy_prompt(context: ActionContext) -> None:
+    if task := context.nav.task:
+        _copy(context, prompt_for(task), "Copied a prompt for an agent")
+
+
+def prompt_for(task: Task) -> str:
+    name, criteria = shlex.quote(task.id), task.acceptance_criteria
+    how = (
+        f"Claim it first with `oa update {name} --status in_progress`; `oa package {name}` prints "
+        f'its context. Keep a TODO list as you go, and finish with `oa close {name} --reason "…"`.'
+    )
+    parts = [f"Work on task {task.id}: {task.title}", task.description.strip()]
+    return "\n\n".join(filter(None, [*parts, criteria and f"It is done when: {criteria}", how]))

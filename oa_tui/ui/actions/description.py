@@ -1,0 +1,41 @@
+"""Handing things to the world outside: the clipboard, the editor, and an agent's pane."""
+
+from functools import partial
+
+from oa_tui.core.commands import tasks
+from oa_tui.core.errors import OaError
+from oa_tui.ui import editor
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.form import Field, Form
+
+
+def edit_description(context: ActionContext) -> None:
+    if (task := context.nav.task) is None:
+        return None
+    try:
+        text = editor.edit_text(context.app, task.description)
+    except OaError as error:
+        return context.refuse(error)
+
+    def save_anyway(form: Form, edited: dict[str, str]) -> None:
+        command = partial(tasks.update, task_id=task.id, fields={"description": text} | edited)
+        context.write(command, lambda _: form.close(), form.fail)
+
+    def failed(error: OaError) -> None:
+        """What was written is kept in a form, to save again or copy from."""
+        context.show(
+            Form(
+                f"Edit {task.id}",
+                [Field("description", "Description", text, 12)],
+                save_anyway,
+                error=error,
+            )
+        )
+
+    message = "Nothing changed." if text == task.description else "Saved the description"
+    fields = {} if text == task.description else {"description": text}
+    return context.write(
+        partial(tasks.update, task_id=task.id, fields=fields, seen=task),
+        lambda _: context.say(message),
+        failed,
+    )

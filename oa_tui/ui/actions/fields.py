@@ -1,0 +1,64 @@
+"""Sets a task's type, assignee or labels from a picker."""
+
+from collections.abc import Callable
+from functools import partial
+
+from oa_tui.core.commands import tasks
+from oa_tui.core.models.task import TYPES
+from oa_tui.ui.actions.completion import known_labels, known_names
+from oa_tui.ui.actions.tasks import change_these
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.picker import Choice, Picker, matching
+
+
+def _setting(
+    context: ActionContext, field: str, value: str | None, message: str
+) -> Callable[[], None]:
+    """Bound to the tasks that are selected now, whatever happens while the person chooses."""
+    return partial(
+        change_these,
+        context,
+        context.nav.targets,
+        partial(tasks.update, fields={field: value}),
+        message,
+    )
+
+
+def retype(context: ActionContext) -> None:
+    choices = [Choice(kind, _setting(context, "type", kind, f"Type {kind}")) for kind in TYPES]
+    context.show(Picker("Type", partial(matching, choices)))
+
+
+def assign(context: ActionContext) -> None:
+    targets, names = context.nav.targets, known_names(context)
+
+    def to(name: str | None, label: str = "") -> Choice:
+        edit = partial(tasks.update, fields={"assignee": name})
+        message = f"Assigned to {name}" if name else "Unassigned"
+        return Choice(label or name or "", partial(change_these, context, targets, edit, message))
+
+    def source(text: str) -> list[Choice]:
+        found = matching([*map(to, names), to(None, "(no one)")], text)
+        name = text.strip().removeprefix("@")
+        return found + [to(name, f"{name} (new)")] * bool(name and name not in names)
+
+    context.show(Picker("Assign to", source, "A name"))
+
+
+def label(context: ActionContext) -> None:
+    targets = context.nav.targets
+    shared = [x for x in targets[0].labels if all(x in task.labels for task in targets)]
+    labels = list(dict.fromkeys([*shared, *known_labels(context.nav.scene)]))
+
+    def toggle(name: str) -> Choice:
+        edit = partial(tasks.relabel, add=[name], remove=[name] if name in shared else [])
+        message = f"{'Removed' if name in shared else 'Added'} #{name}"
+        mark = ("✓ " if name in shared else "  ", "good")
+        return Choice(name, partial(change_these, context, targets, edit, message), lead=(mark,))
+
+    def source(text: str) -> list[Choice]:
+        name = text.strip().removeprefix("#")
+        fresh = toggle(name)._replace(note="new label")
+        return matching(map(toggle, labels), name) + [fresh] * bool(name and name not in labels)
+
+    context.show(Picker("Add or remove a label", source, "A label"))

@@ -1,0 +1,37 @@
+"""Opens files and text in the user's editor."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.git import environment
+
+
+def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with ExitStack() as stack:
+        with suppress(SuspendNotSupported):
+            stack.enter_context(app.suspend())
+        place = shlex.join([*([f"+{line}"] if line else []), str(path)])
+        command = ["/bin/sh", "-c", f"{editor} {place}"]
+        status = subprocess.run(command, env=environment.for_children()).returncode
+    if status:
+        raise OaError("io_error", f"{editor} exited with status {status}.", "Check $EDITOR.")
+
+
+def edit_text(app: App[Any], text: str) -> str:
+    with (
+        io_errors("edit in", Path(tempfile.gettempdir())),
+        tempfile.TemporaryDirectory(prefix="oa-") as folder,
+    ):
+        (path := Path(folder, "text.md")).write_bytes(text.encode())
+        open_in_editor(app, path)
+        edited = path.read_bytes().decode("utf-8-sig", "replace")
+    return text if edited.rstrip("\n") == text.rstrip("\n") else edited.rstrip("\n")

@@ -1,0 +1,46 @@
+"""Builds the lanes that a view shows when it has no rows."""
+
+from oa_tui.core.queries import filtertext
+from oa_tui.ui.lines import paragraph
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
+
+
+def nothing_to_show(scene: Scene, title: str) -> Lane | None:
+    """An empty state that says why, and what to do."""
+    snapshot = scene.snapshot
+    if not snapshot.exists:
+        return notice(
+            title,
+            "No board here yet.",
+            f"There is no .openagents folder in {snapshot.project.root.name} or above it.",
+            ("init", "Create a board here"),
+        )
+    if not scene.board.tasks and snapshot.file.problems:
+        failure = snapshot.file.failure
+        remedy = failure.remediation if failure else "None of its lines is a task."
+        return notice(title, "tasks.jsonl cannot be read.", remedy, ("needs", "See what is wrong"))
+    if not scene.board.tasks:
+        how = 'Agents add them with `oa create --title "…"`, and they appear here at once.'
+        return notice(title, "No tasks yet.", how, ("new", "Add the first task"))
+    if not any(scene.shown):
+        help_text = "Filter by words, label:api, type:bug, p:0-1, @name or is:ready."
+        hint = filtertext.parse(scene.filter, scene.board).hint or help_text
+        return notice(title, "No task matches.", hint, ("back", "Clear the filter"))
+    return None
+
+
+def gone(task_id: str) -> Lane:
+    return notice(task_id, "This task is gone.", "Someone deleted or archived it.")
+
+
+def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None = None) -> Lane:
+    rows = Rows()
+    rows.blank()
+    rows.say(headline, "strong")
+    rows.text(lambda width: paragraph(text, min(width, 70), "muted"))
+    if not offer:
+        return rows.lane(title)
+    rows.blank()
+    rows.add(key := Ref("action", offer[0]), lambda _: [(("enter", "key"), (f" {offer[1]}", ""))])
+    return rows.lane(title, key)
