@@ -9,6 +9,7 @@ from textual.screen import Screen
 
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
+from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
@@ -22,9 +23,6 @@ T = TypeVar("T")
 # The next key waits this long for a write, so that it acts on the result. A held lock is no
 # reason to freeze, though.
 _WRITE_TIMEOUT = 0.4
-
-Offer = tuple[str, str, Callable[[], None]]
-"""A key, what it is called, and what it does."""
 
 
 class Display(Protocol):
@@ -43,7 +41,7 @@ class ActionContext:
         nav: Navigator,
         feed: ProjectFeed,
         keys: KeyQueue,
-        keymap: Keymap,
+        keymap: "Keymap[ActionContext]",
         filtering: Filtering,
     ) -> None:
         self.app = app

@@ -12,6 +12,7 @@ from textual.widget import Widget
 from oa_tui.ui import layout
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.draw import chrome
+from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
@@ -47,7 +48,7 @@ class Dashboard(Screen[None]):
         self,
         feed: ProjectFeed,
         keys: KeyQueue,
-        keymap: Keymap,
+        keymap: Keymap[ActionContext],
         state_store: StateStore,
         badges: list[str],
     ) -> None:
@@ -141,7 +142,7 @@ class Dashboard(Screen[None]):
                 wrap_indented(((" ", ""),), self._message.text, self._message.role, width, 1)
             )
         elif self.context.filtering.typing:
-            self.footer.offer([("", "enter", "keep"), ("", "esc", "clear")], width)
+            self.footer.offer([Hint("", "enter", "keep"), Hint("", "esc", "clear")], width)
         else:
             self.footer.offer(self.keymap.hints(nav), width)
 

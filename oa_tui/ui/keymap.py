@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import Generic, TypeVar
 
+from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.navigator import Navigator
 
-if TYPE_CHECKING:
-    from oa_tui.ui.context import ActionContext
+Context = TypeVar("Context")
+"""What an action runs on. It is a parameter because ActionContext itself holds a keymap."""
 
 _KEY_LABELS = {
     "escape": "esc",
@@ -23,11 +24,11 @@ _KEY_LABELS = {
 
 
 @dataclass(frozen=True)
-class Action:
+class Action(Generic[Context]):
     id: str
     keys: tuple[str, ...]
     label: str
-    run: Callable[["ActionContext"], object]
+    run: Callable[[Context], object]
     applies: Callable[[Navigator], object]
     """Whether the action makes sense for the selection. The rules are for core to check."""
     group: str
@@ -46,10 +47,10 @@ def key_label(key: str) -> str:
     return _KEY_LABELS.get(key, key)
 
 
-class Keymap:
+class Keymap(Generic[Context]):
     def __init__(
         self,
-        actions: Iterable[Action],
+        actions: Iterable[Action[Context]],
         overrides: Mapping[str, tuple[str, ...]],
         *,
         read_only: bool = False,
@@ -61,28 +62,29 @@ class Keymap:
             for key in action.keys:
                 self._by_key[key].append(action)
 
-    def find(self, key: str, nav: Navigator) -> Action | None:
+    def find(self, key: str, nav: Navigator) -> Action[Context] | None:
         return next((action for action in self._by_key.get(key, ()) if action.applies(nav)), None)
 
-    def _offered(self) -> list[Action]:
+    def _offered(self) -> list[Action[Context]]:
         return [
             action for action in self.actions.values() if not (self.read_only and action.writes)
         ]
 
-    def applicable(self, nav: Navigator) -> list[Action]:
+    def applicable(self, nav: Navigator) -> list[Action[Context]]:
         return [action for action in self._offered() if action.applies(nav)]
 
-    def hints(self, nav: Navigator) -> list[tuple[str, str, str]]:
+    def hints(self, nav: Navigator) -> list[Hint]:
         """Each `(action, key, word)`. Neighbours with one word become a range, such as 0-4."""
         hinted = [a for a in self._offered() if a.hint and a.keys and a.applies(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
-        runs = (list(run) for _, run in groupby(hinted, lambda action: action.hint))
-        return [
-            ("", f"{first.key}-{rest[-1].key}", first.hint)
-            if rest
-            else (first.id, first.key, first.hint)
-            for first, *rest in runs
-        ]
+        hints = []
+        for word, neighbours in groupby(hinted, lambda action: action.hint):
+            first, *rest = neighbours
+            if rest:
+                hints.append(Hint("", f"{first.key}-{rest[-1].key}", word))
+            else:
+                hints.append(Hint(first.id, first.key, word))
+        return hints
 
     def reference(self) -> dict[str, list[tuple[str, str]]]:
         """Each group's keys and labels."""

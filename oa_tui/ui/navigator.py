@@ -1,7 +1,6 @@
 """Where the person is: the pages they have opened, the filter, and what keys would act on."""
 
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from oa_tui.core import clock
@@ -9,19 +8,29 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
-from oa_tui.ui.state.page import Page, View
+from oa_tui.ui.state.page import MainViewName, Page, View
 from oa_tui.ui.state.recent import RecentChanges
-from oa_tui.ui.state.rows import Key, Ref, task_id
+from oa_tui.ui.state.rows import Key, Ref, RefKind, task_id
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.store import Preferences
+from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:
     from oa_tui.core.proposals.model import Proposal
 
-_MODULES = {"board": "board", "tree": "tree", "list": "listing"}
-VIEWS = list(_MODULES)
-"""The views that can be the main one."""
+
+def _main_view(name: MainViewName) -> View:
+    """Returns a main view. The tree and the list are imported when first shown."""
+    if name == "tree":
+        from oa_tui.ui.views.tree import TREE
+
+        return TREE
+    if name == "list":
+        from oa_tui.ui.views.listing import LIST
+
+        return LIST
+    return BOARD
 
 
 class Navigator:
@@ -29,7 +38,7 @@ class Navigator:
         self.scene = scene
         self.preferences = preferences
         self.recent = recent
-        self.show(preferences.view if preferences.view in VIEWS else "board")
+        self.show(preferences.view)
         self.sidebar = Page(sidebar())
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
@@ -51,9 +60,10 @@ class Navigator:
         if latest:
             self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
 
-    def show(self, name: str) -> None:
-        view = getattr(import_module(f"oa_tui.ui.views.{_MODULES[name]}"), name.upper())
-        self.preferences.view, self.pages, self.in_sidebar = name, [Page(view)], False
+    def show(self, name: MainViewName) -> None:
+        self.preferences.view = name
+        self.pages = [Page(_main_view(name))]
+        self.in_sidebar = False
 
     @property
     def on_top(self) -> bool:
@@ -70,7 +80,7 @@ class Navigator:
 
     def open(self, view: View) -> None:
         self.in_sidebar = False
-        if (view.name, view.subject) != (self.main.view.name, self.main.view.subject):
+        if not view.shows_same_as(self.main.view):
             self.pages.append(Page(view))
 
     def back(self) -> None:
@@ -81,7 +91,7 @@ class Navigator:
     def subject(self) -> Key | None:
         return self.page.view.subject or self.page.current
 
-    def ref(self, *kinds: str) -> Ref | None:
+    def ref(self, *kinds: RefKind) -> Ref | None:
         """What keys would act on, if it is of one of these kinds."""
         key = self.subject
         return key if isinstance(key, Ref) and key.kind in kinds else None

@@ -2,7 +2,7 @@
 
 from oa_tui.ui.actions import pages
 from oa_tui.ui.context import ActionContext
-from oa_tui.ui.state.rows import Ref, task_id
+from oa_tui.ui.state.rows import Ref, RefKind, task_id
 from oa_tui.ui.views.sessions import current_item
 
 
@@ -64,10 +64,11 @@ def enter(context: ActionContext) -> None:
 
 
 def fold(context: ActionContext, key: Ref) -> None:
-    viewport, kind = context.nav.page.viewport, "group" if key.kind == "group" else "session"
+    viewport = context.nav.page.viewport
+    kind: RefKind = "group" if key.kind == "group" else "session"
     below = viewport.lane.keys[viewport.cursor + 1 : viewport.cursor + 2]
     is_open = key.kind == "todo" or any(
-        task_id(k) or getattr(k, "kind", "") == "todo" for k in below
+        task_id(k) or (isinstance(k, Ref) and k.kind == "todo") for k in below
     )
     name = f"{kind}:{key.id}"
     context.nav.folds[name] = is_open and not context.nav.folds.get(name, False)

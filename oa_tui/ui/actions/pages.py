@@ -5,8 +5,7 @@ from itertools import islice
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.context import ActionContext
-from oa_tui.ui.navigator import VIEWS
-from oa_tui.ui.state.page import View
+from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName, View
 from oa_tui.ui.state.rows import task_id
 
 _HISTORY = 100
@@ -36,7 +35,7 @@ def details(context: ActionContext, target: str) -> None:
     )
 
 
-def show(context: ActionContext, name: str) -> None:
+def show(context: ActionContext, name: MainViewName) -> None:
     """Change the main view, staying on the same task."""
     task = context.nav.task
     context.nav.show(name)
@@ -45,7 +44,8 @@ def show(context: ActionContext, name: str) -> None:
 
 
 def next_view(context: ActionContext) -> None:
-    show(context, VIEWS[(VIEWS.index(context.nav.pages[0].view.name) + 1) % len(VIEWS)])
+    index = MAIN_VIEWS.index(context.nav.preferences.view)
+    show(context, MAIN_VIEWS[(index + 1) % len(MAIN_VIEWS)])
 
 
 def why(context: ActionContext) -> None:

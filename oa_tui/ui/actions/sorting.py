@@ -1,5 +1,6 @@
 """Arranging the list, and saved filters."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from oa_tui.ui.context import ActionContext
@@ -7,30 +8,42 @@ from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.views.listing import GROUPS, SORTS
 
 
-def _arrange(context: ActionContext, name: str, value: str) -> None:
-    setattr(context.nav.preferences, name, value)
-    context.nav.show("list")
-    context.display.rebuild()
-    context.nav.main.home()
-    context.moved()
+def _choose(
+    context: ActionContext,
+    title: str,
+    options: Iterable[str],
+    current: str,
+    store: Callable[[str], None],
+) -> None:
+    """Offers the options in a picker. Choosing one stores it and shows the list from its top."""
 
+    def choose(option: str) -> None:
+        store(option)
+        context.nav.show("list")
+        context.display.rebuild()
+        context.nav.main.home()
+        context.moved()
 
-def _choose(context: ActionContext, title: str, name: str, options: list[str]) -> None:
-    current = getattr(context.nav.preferences, name)
-    choices = [
-        Choice(
-            option,
-            partial(_arrange, context, name, option),
-            lead=(("✓ " if option == current else "  ", "good"),),
-        )
-        for option in options
-    ]
+    choices = []
+    for option in options:
+        tick = "✓ " if option == current else "  "
+        choices.append(Choice(option, partial(choose, option), lead=((tick, "good"),)))
     context.show(Picker(title, partial(matching, choices)))
 
 
 def sort(context: ActionContext) -> None:
-    _choose(context, "Sort the list by", "sort", list(SORTS))
+    preferences = context.nav.preferences
+
+    def store(option: str) -> None:
+        preferences.sort = option
+
+    _choose(context, "Sort the list by", SORTS, preferences.sort, store)
 
 
 def group(context: ActionContext) -> None:
-    _choose(context, "Group the list by", "group", list(GROUPS))
+    preferences = context.nav.preferences
+
+    def store(option: str) -> None:
+        preferences.group = option
+
+    _choose(context, "Group the list by", GROUPS, preferences.group, store)

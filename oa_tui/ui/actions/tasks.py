@@ -8,7 +8,8 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import count
-from oa_tui.ui.context import ActionContext, Offer
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.offer import Offer
 
 Edit = Callable[[Draft, str], object]
 
@@ -57,12 +58,12 @@ def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
     in_the_way = [*error.details.get("blocked_by", ()), *error.details.get("in_progress", ())]
     offers: list[Offer] = []
     if error.check == "conflict_markers":
-        offers.append(("r", "repair, keeping a backup", partial(context.run, "repair")))
+        offers.append(Offer("r", "repair, keeping a backup", partial(context.run, "repair")))
     if task is None:
         return offers
 
     def offer(word: str, edit: Edit, message: str) -> None:
-        offers.append(("s", word, partial(change_these, context, [task], edit, message)))
+        offers.append(Offer("s", word, partial(change_these, context, [task], edit, message)))
 
     if error.check == "single_in_progress":
         held = [board.tasks[key] for key in in_the_way if key in board.tasks]
@@ -72,10 +73,12 @@ def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
         offer("take it over", _take_over, "Took over")
     elif error.check == "start_from_open":
         offers.append(
-            ("o", "reopen it", partial(change_these, context, [task], tasks.reopen, "Reopened"))
+            Offer(
+                "o", "reopen it", partial(change_these, context, [task], tasks.reopen, "Reopened")
+            )
         )
     if target := next((key for key in in_the_way if key in board.tasks), None):
-        offers.append(("g", f"go to {target}", partial(context.go_to, target)))
+        offers.append(Offer("g", f"go to {target}", partial(context.go_to, target)))
     return offers
 
 

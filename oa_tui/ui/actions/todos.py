@@ -7,8 +7,9 @@ from oa_tui.core.commands import sessions, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions.model import Session, Todo
-from oa_tui.ui.context import ActionContext, Offer
+from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
+from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.state.rows import Ref
 
 Edit = Callable[[Draft, str, str], Session]
@@ -32,10 +33,17 @@ def _change(context: ActionContext, ref: Ref, edit: Edit, message: str) -> None:
         if running := error.details.get("in_progress"):
             switch = partial(_change, context, ref, todos.switch, "Switched to")
             go = partial(context.go_to, Ref("todo", ref.id, running[0]))
-            offers = [("s", "switch to this one", switch), ("g", "go to the one in progress", go)]
+            offers = [
+                Offer("s", "switch to this one", switch),
+                Offer("g", "go to the one in progress", go),
+            ]
         elif error.check == "todo_transition":
             offers = [
-                ("r", "put it back", partial(_change, context, ref, _moving("pending"), "Put back"))
+                Offer(
+                    "r",
+                    "put it back",
+                    partial(_change, context, ref, _moving("pending"), "Put back"),
+                )
             ]
         context.refuse(error, *offers)
 

@@ -5,6 +5,7 @@ from functools import partial
 from oa_tui.core.commands import undo
 from oa_tui.core.errors import OaError
 from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.offer import Offer
 
 
 def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
@@ -19,7 +20,7 @@ def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
 
     def failed(error: OaError) -> None:
         context.refuse(
-            error, ("s", f"skip this {word}", partial(_step, context, back=back, skip=True))
+            error, Offer("s", f"skip this {word}", partial(_step, context, back=back, skip=True))
         )
 
     context.write(partial(undo.undo if back else undo.redo, skip=skip), done, failed)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from oa_tui.core.overview.findings import FIXABLE
 from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.state.page import ViewName
 
 Condition = Callable[[Navigator], object]
 
@@ -16,7 +17,7 @@ def todo(*statuses: str) -> Condition:
     return lambda nav: nav.todo and nav.todo.status in statuses
 
 
-def showing(name: str) -> Condition:
+def showing(name: ViewName) -> Condition:
     return lambda nav: nav.page.view.name == name
 
 

@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from oa_tui.core.text import one_line
+from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.keymap import key_label
 from oa_tui.ui.themes import stylesheet
 from oa_tui.ui.widgets.bars import ActionClicked, Hints
@@ -45,7 +46,7 @@ class Dialog(ModalScreen[None]):
     def draw(self) -> None:
         """Paint whatever depends on the width."""
         self._hints.offer(
-            [(key, key_label(key), word) for key, word in self._keys], self.inner_width
+            [Hint(key, key_label(key), word) for key, word in self._keys], self.inner_width
         )
 
     def on_mount(self) -> None:

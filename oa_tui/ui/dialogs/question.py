@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from textual.widget import Widget
 
 from oa_tui.core.errors import OaError
-from oa_tui.ui.context import Offer
 from oa_tui.ui.dialogs.dialog import Dialog
+from oa_tui.ui.dialogs.offer import Offer
+from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.keymap import key_label
 from oa_tui.ui.lines import BLANK, Line, wrap_indented
 from oa_tui.ui.widgets.bars import Hints
@@ -53,11 +54,11 @@ class Question(Dialog):
         for text, role in self._texts:
             lines += [BLANK, *wrap_indented(((" ", ""),), text, role, self.inner_width - 1)]
         self._body.paint_fitted(lines + [BLANK] * bool(self._offers))
-        for widget, (key, word, _) in zip(self._answers, self._offers, strict=True):
-            widget.offer([(key, key_label(key), word)], self.inner_width)
+        for widget, offer in zip(self._answers, self._offers, strict=True):
+            widget.offer([Hint(offer.key, key_label(offer.key), offer.label)], self.inner_width)
 
     def take_key(self, key: str) -> bool:
-        answer = next((run for offered, _, run in self._offers if offered == key), None)
+        answer = next((offer.run for offer in self._offers if offer.key == key), None)
         if answer or key in ("escape", "enter", "q", "ctrl+c"):
             self.close()
         elif key in ("j", "down", "k", "up"):

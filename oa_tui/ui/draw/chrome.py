@@ -1,11 +1,21 @@
 """The header, the warning under it, and the footer."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from oa_tui.ui.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _MARGIN: Span = (" ", "")
+
+
+class Hint(NamedTuple):
+    """A key that a footer offers, and the word beside it."""
+
+    action: str
+    """What a click on it sends. If empty, a click does nothing."""
+    key: str
+    word: str
 
 
 def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
@@ -51,16 +61,18 @@ def warning(scene: Scene, width: int, key: str) -> list[Line]:
     return [*lines, (_MARGIN, *hint)]
 
 
-def hint(key: str, word: str) -> Line:
-    return _MARGIN, span(key, "key"), (f" {word} ", "muted")
+def draw_hint(hint: Hint) -> Line:
+    return _MARGIN, span(hint.key, "key"), (f" {hint.word} ", "muted")
 
 
-def hints_that_fit(hints: Sequence[tuple[str, str]], width: int) -> list[int]:
-    """The indexes of the hints to show. The last one is always kept."""
-    kept: list[int] = []
-    room = width - width_of(hint(*hints[-1])) + 1
-    for index, entry in enumerate(hints[:-1]):
-        if (size := width_of(hint(*entry))) <= room:
-            kept.append(index)
+def hints_that_fit(hints: Sequence[Hint], width: int) -> list[Hint]:
+    """Returns the hints that fit in `width`, always with the last one."""
+    *optional, last = hints
+    kept: list[Hint] = []
+    room = width - width_of(draw_hint(last)) + 1
+    for hint in optional:
+        size = width_of(draw_hint(hint))
+        if size <= room:
+            kept.append(hint)
             room -= size
-    return [*kept, len(hints) - 1]
+    return [*kept, last]

@@ -2,11 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oa_tui.ui.state.rows import Key, Lane, Ref, selectable, task_id
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.viewport import Viewport
+
+MainViewName = Literal["board", "tree", "list"]
+ViewName = (
+    MainViewName
+    | Literal[
+        "details", "graph", "needs", "proposal", "activity", "pulse", "help", "sessions", "choices"
+    ]
+)
+
+MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")
+"""The views that can be the bottom page, in the order that they are cycled through."""
 
 
 class ViewSize(NamedTuple):
@@ -23,12 +34,17 @@ class ViewSize(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    name: str
+    name: ViewName
     lanes: Callable[[Scene, ViewSize], list[Lane]]
     subject: Key | None = None
     """What keys act on in a page that is about one thing."""
+    root: str | None = None
+    """The task that a graph starts from. Keys act on the selected row, not on this."""
     titled: bool = True
     """Whether it needs its title even where there is no frame."""
+
+    def shows_same_as(self, other: "View") -> bool:
+        return (self.name, self.subject, self.root) == (other.name, other.subject, other.root)
 
 
 class Page:

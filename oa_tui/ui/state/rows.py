@@ -2,16 +2,29 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oa_tui.ui.lines import BLANK, Line, paragraph, rule, span
+
+RefKind = Literal[
+    "task",  # A task that may be in the lane more than once.
+    "group",  # A heading that folds.
+    "session",
+    "todo",
+    "need",
+    "proposal",
+    "action",  # What an empty page offers. Its id is the action's.
+    "note",  # A line of activity that leads to no task.
+    "choice",  # A row of a picker.
+    "page",  # A whole page that is about no task, such as the help.
+    "text",  # The only kind that cannot be selected.
+]
 
 
 class Ref(NamedTuple):
     """The key of a row that is not simply a task."""
 
-    kind: str
-    """`text` cannot be selected. Others: `task`, `group`, `session`, `todo`, `need`, `action`."""
+    kind: RefKind
     id: str
     item: str = ""
 

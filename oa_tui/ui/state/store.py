@@ -6,7 +6,7 @@ It is a convenience, so a file that cannot be read or written is simply done wit
 import json
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,12 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
+from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName
 
 
 @dataclass
 class Preferences:
-    view: str = "board"
+    view: MainViewName = "board"
     filter: str = ""
     sort: str = "priority"
     group: str = "none"
@@ -51,13 +52,15 @@ class StateStore:
                 atomic.replace(path, json.dumps(value).encode())
 
     def load_preferences(self) -> Preferences:
-        stored, usual = self.read("view"), Preferences()
-        names = (
-            f.name
-            for f in fields(Preferences)
-            if type(stored.get(f.name)) is type(getattr(usual, f.name))
-        )
-        preferences = Preferences(**{name: stored[name] for name in names})
+        stored, defaults = self.read("view"), asdict(Preferences())
+        valid = {
+            name: stored[name]
+            for name, default in defaults.items()
+            if type(stored.get(name)) is type(default)
+        }
+        preferences = Preferences(**valid)
+        if preferences.view not in MAIN_VIEWS:
+            preferences.view = "board"
         preferences.saved_filters = {
             name: str(text) for name, text in preferences.saved_filters.items()
         }

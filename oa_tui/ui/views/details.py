@@ -10,7 +10,7 @@ from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards, todos
 from oa_tui.ui.lines import Line, paragraph, span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
-from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.rows import Lane, Ref, RefKind, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import gone
 
@@ -89,7 +89,7 @@ def _links(rows: Rows, scene: Scene, title: str, links: Iterable[tuple[str, str]
     for number, (target, note) in enumerate(links):
         if not number:
             rows.heading(title)
-        kind = "task" if target in scene.board.tasks else "text"
+        kind: RefKind = "task" if target in scene.board.tasks else "text"
         rows.add(Ref(kind, target, title), partial(cards.link, scene, target, note=note))
 
 

@@ -12,7 +12,7 @@ from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line
 from oa_tui.ui.state.page import View, ViewSize
-from oa_tui.ui.state.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.state.rows import Key, Lane, Ref, RefKind, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import gone
 
@@ -20,7 +20,7 @@ _LIMIT = 200
 
 
 def graph_view(task_id: str) -> View:
-    return View(f"graph:{task_id}", partial(_lanes, task_id))
+    return View("graph", partial(_lanes, task_id), root=task_id)
 
 
 def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
@@ -55,7 +55,7 @@ def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> N
     for number, branch in enumerate(shown):
         if not number:
             rows.heading(title)
-        kind = "task" if branch.id in scene.board.tasks else "text"
+        kind: RefKind = "task" if branch.id in scene.board.tasks else "text"
         following = shown[number + 1 : number + 2]
         goes_on = any(len(other.lasts) > len(branch.lasts) for other in following)
         name = f"{title} {number}" if branch.repeat else title

@@ -38,7 +38,7 @@ _REFERENCE: Sections = {
 
 
 def help_view(keys: Sections) -> View:
-    return View("help", partial(_lanes, {**keys, **_REFERENCE}), subject=Ref("help", ""))
+    return View("help", partial(_lanes, {**keys, **_REFERENCE}), subject=Ref("page", "help"))
 
 
 def _lanes(sections: Sections, _scene: Scene, _view_size: ViewSize) -> list[Lane]:

@@ -20,7 +20,7 @@ from oa_tui.core.proposals.model import (
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
-from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.rows import Lane, Ref, RefKind, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import notice
 
@@ -50,7 +50,7 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     elif why := standing.why_outdated(scene.board, proposal):
         rows.say(f"▲ Outdated: {why}.", "warn")
     rows.blank()
-    kind = "task" if proposal.task_id in scene.board.tasks else "text"
+    kind: RefKind = "task" if proposal.task_id in scene.board.tasks else "text"
     rows.add(Ref(kind, proposal.task_id, "task"), partial(cards.link, scene, proposal.task_id))
     match result := proposal.typed:
         case Plan():

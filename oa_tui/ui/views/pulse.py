@@ -101,4 +101,4 @@ def _bars(rows: Rows, values: list[tuple[str, int]], width: int, role: str) -> N
         )
 
 
-PULSE = View("pulse", _lanes, subject=Ref("pulse", ""))
+PULSE = View("pulse", _lanes, subject=Ref("page", "pulse"))

@@ -6,6 +6,7 @@ from textual import events
 from textual.message import Message
 
 from oa_tui.ui.draw import chrome
+from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.lines import Line, width_of
 from oa_tui.ui.widgets.canvas import Canvas
 
@@ -26,22 +27,21 @@ class Alert(Canvas):
 class Hints(Canvas):
     """Keys and what they do. Each can be clicked."""
 
-    _targets: Sequence[tuple[int, str]] = ()
+    _shown: Sequence[Hint] = ()
 
-    def offer(self, hints: Sequence[tuple[str, str, str]], width: int) -> None:
+    def offer(self, hints: Sequence[Hint], width: int) -> None:
         """Show as many `(action, key, word)` as fit."""
-        kept = [hints[n] for n in chrome.hints_that_fit([hint[1:] for hint in hints], width)]
-        drawn = [chrome.hint(key, word) for _, key, word in kept]
-        self._targets = [(width_of(line), hint[0]) for line, hint in zip(drawn, kept, strict=True)]
-        self.paint([sum(drawn, ())])
+        self._shown = chrome.hints_that_fit(hints, width)
+        self.paint([tuple(part for hint in self._shown for part in chrome.draw_hint(hint))])
 
     def tell(self, lines: list[Line]) -> None:
-        self._targets = ()
+        self._shown = ()
         self.paint(lines)
 
     def on_click(self, event: events.Click) -> None:
-        x = event.x
-        for width, action in self._targets:
-            if (x := x - width) < 0:
-                self.post_message(ActionClicked(action))
+        right_edge = 0
+        for hint in self._shown:
+            right_edge += width_of(chrome.draw_hint(hint))
+            if event.x < right_edge:
+                self.post_message(ActionClicked(hint.action))
                 return

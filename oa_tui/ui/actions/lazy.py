@@ -1,0 +1,55 @@
+"""Imports each module of actions when it is first used, so that the first paint waits for none.
+
+`lazy.tasks.start` is `oa_tui.ui.actions.tasks.start`, and mypy checks it as such.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "clipboard",
+    "description",
+    "editing",
+    "fields",
+    "filters",
+    "inbox",
+    "linking",
+    "marking",
+    "moving",
+    "needs",
+    "pages",
+    "palette",
+    "panes",
+    "sorting",
+    "tasks",
+    "todos",
+    "undoing",
+]
+
+if TYPE_CHECKING:
+    from oa_tui.ui.actions import (
+        clipboard,
+        description,
+        editing,
+        fields,
+        filters,
+        inbox,
+        linking,
+        marking,
+        moving,
+        needs,
+        pages,
+        palette,
+        panes,
+        sorting,
+        tasks,
+        todos,
+        undoing,
+    )
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in __all__:
+            raise AttributeError(name)
+        return import_module(f"oa_tui.ui.actions.{name}")
