@@ -13,6 +13,7 @@ Test = Callable[[Task], bool]
 
 _TERM = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 _STATES: dict[str, Callable[[Board, Task], bool]] = {
+    # These two follow `oa ready`, not the columns: they match tasks in progress too.
     "ready": ready.is_ready,
     "waiting": lambda board, task: not task.closed and not ready.is_ready(board, task),
     "open": lambda _, task: task.status == "open",

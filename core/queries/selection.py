@@ -87,13 +87,12 @@ def untouched(board: Board, days: float) -> list[Task]:
 
 def counts(board: Board) -> dict[str, int]:
     """How many tasks each column of the dashboard holds."""
-    startable = sum(task.status == "open" for task in ready.ready(board))
-    active, unfinished = len(board.in_progress), len(board.unfinished)
+    sizes = Counter(ready.column(board, task) for task in board.tasks.values())
     return {
-        "ready": startable,
-        "inProgress": active,
-        "waiting": unfinished - startable - active,
-        "closed": len(board.tasks) - unfinished,
+        "ready": sizes["ready"],
+        "inProgress": sizes["active"],
+        "waiting": sizes["waiting"],
+        "closed": sizes["done"],
     }
 
 

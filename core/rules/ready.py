@@ -1,12 +1,15 @@
 """Which tasks can be worked on, and why the others wait."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import some
+
+Column = Literal["waiting", "ready", "active", "done"]
+"""Where a task stands on the board. `active` is in progress."""
 
 
 class Wait(NamedTuple):
@@ -43,21 +46,24 @@ def _holds_back_contents(board: Board, container: Task) -> Wait | None:
 
 
 def is_ready(board: Board, task: Task) -> bool:
+    # Most tasks have no links, and this spares a large board the walk through them.
+    if task.status == "open" and not task.deps and task.id not in board.containers:
+        return True
     return why_waiting(board, task) is None
 
 
 def ready(board: Board) -> list[Task]:
-    return split(board)[0]
+    """Returns the tasks that nothing holds back, started or not, in the order of work."""
+    return [task for task in board.unfinished if is_ready(board, task)]
 
 
-def split(board: Board) -> tuple[list[Task], list[Task]]:
-    """The unfinished tasks that are ready, and those that are not, in the order of work."""
-    sides: tuple[list[Task], list[Task]] = [], []
-    contained = board.containers
-    for task in board.unfinished:
-        unhindered = task.status == "open" and not task.deps and task.id not in contained
-        sides[not unhindered and why_waiting(board, task) is not None].append(task)
-    return sides
+def column(board: Board, task: Task) -> Column:
+    """Returns the task's column. A task in progress is active even while something blocks it."""
+    if task.status == "closed":
+        return "done"
+    if task.status == "in_progress":
+        return "active"
+    return "ready" if is_ready(board, task) else "waiting"
 
 
 def can_start(board: Board, task: Task) -> bool:

@@ -17,8 +17,8 @@ def task_choices(
 ) -> list[Choice]:
     """The first tasks that match filter text, unfinished ones before the rest."""
     board, columns, skipped = scene.board, scene.columns, set(without)
-    ids = (key for column in (2, 1, 0, 3) for key in columns[column] if key not in skipped)
-    found = filtertext.parse(text, board).select(map(board.tasks.__getitem__, ids), limit=50)
+    ids = (key for key in columns.as_one_list() if key not in skipped)
+    found = filtertext.parse(text, board).select((board.tasks[key] for key in ids), limit=50)
     if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]
     return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]

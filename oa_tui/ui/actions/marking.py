@@ -29,5 +29,8 @@ def mark_range(context: ActionContext) -> None:
 def mark_all(context: ActionContext) -> None:
     """Whatever the filter matches. With no filter, every unfinished task."""
     scene = context.nav.scene
-    context.nav.marked = dict.fromkeys(chain(*scene.shown[: 4 if scene.filter.strip() else 3]))
+    if scene.filter.strip():
+        context.nav.marked = dict.fromkeys(chain(*scene.shown))
+    else:
+        context.nav.marked = dict.fromkeys(scene.shown.unfinished())
     context.display.rebuild()

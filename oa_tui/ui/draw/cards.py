@@ -3,10 +3,17 @@
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
+from oa_tui.core.rules.ready import Column
 from oa_tui.ui.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _INDENT: Span = ("   ", "")
+_MARKS: dict[Column, Span] = {
+    "waiting": ("◌ ", "wait"),
+    "ready": ("○ ", "accent"),
+    "active": ("▶ ", "active"),
+    "done": ("✓ ", "good"),
+}
 
 
 def priority(task: Task) -> Span:
@@ -16,11 +23,7 @@ def priority(task: Task) -> Span:
 
 def state(scene: Scene, task: Task) -> Span:
     """A mark for where the task stands."""
-    if task.closed:
-        return "✓ ", "good"
-    if task.status == "in_progress":
-        return "▶ ", "active"
-    return ("○ ", "accent") if ready.is_ready(scene.board, task) else ("◌ ", "wait")
+    return _MARKS[ready.column(scene.board, task)]
 
 
 def card(scene: Scene, task: Task, width: int) -> list[Line]:

@@ -1,15 +1,20 @@
 """Which column each task is in, and in what order."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from oa_tui.core.board import Board, order, recency
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import filtertext
 from oa_tui.core.rules import ready
+from oa_tui.core.rules.ready import Column
 
 _WORTH_PATCHING = 500
+
+LIST_ORDER: tuple[Column, ...] = ("active", "ready", "waiting", "done")
+"""The order of the columns when they are shown as one list."""
 
 
 class Columns(NamedTuple):
@@ -20,15 +25,26 @@ class Columns(NamedTuple):
     active: list[str]
     done: list[str]
 
+    def of(self, column: Column) -> list[str]:
+        """Returns the ids in one column."""
+        ids: list[str] = getattr(self, column)
+        return ids
+
+    def unfinished(self) -> Iterator[str]:
+        """Yields the ids in every column but Done."""
+        return chain(self.waiting, self.ready, self.active)
+
+    def as_one_list(self) -> Iterator[str]:
+        """Yields every id, column by column in `LIST_ORDER`."""
+        return chain.from_iterable(self.of(column) for column in LIST_ORDER)
+
 
 def build(board: Board) -> Columns:
-    startable, waiting = ready.split(board)
-    return Columns(
-        [task.id for task in waiting if task.status != "in_progress"],
-        [task.id for task in startable if task.status != "in_progress"],
-        [task.id for task in board.in_progress],
-        [task.id for task in board.closed],
-    )
+    """Sorts every task of the board into its column."""
+    columns = Columns([], [], [], [])
+    for task in chain(board.unfinished, board.closed):
+        columns.of(ready.column(board, task)).append(task.id)
+    return columns
 
 
 def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) -> Columns:
@@ -53,12 +69,9 @@ def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) ->
 
 
 def _place(columns: Columns, board: Board, key: str) -> tuple[list[str], Callable[[str], Any]]:
-    task = board.tasks[key]
-    if task.closed:
-        return columns.done, lambda other: recency(board.tasks[other])
-    column = columns.ready if ready.is_ready(board, task) else columns.waiting
-    column = columns.active if task.status == "in_progress" else column
-    return column, lambda other: order(board.tasks[other])
+    column = ready.column(board, board.tasks[key])
+    sort_key = recency if column == "done" else order
+    return columns.of(column), lambda other: sort_key(board.tasks[other])
 
 
 class _Result(NamedTuple):
@@ -79,9 +92,10 @@ class Filtered:
         text, results = text.strip(), self._results
         while not filtertext.narrows(text, results[-1].text):
             results.pop()
-        if text != (wider := results[-1]).text:
+        wider = results[-1]
+        if text != wider.text:
             found = filtertext.parse(text, self._board).select(wider.tasks)
-            wanted = {task.id for task in found}.__contains__
-            shown = Columns(*(list(filter(wanted, column)) for column in wider.columns))
+            wanted = {task.id for task in found}
+            shown = Columns(*([key for key in ids if key in wanted] for ids in wider.columns))
             results.append(_Result(text, found, shown))
         return results[-1].columns

@@ -2,14 +2,22 @@
 
 from collections.abc import Sequence
 
+from oa_tui.core.rules.ready import Column
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line, cut, rule, span
+from oa_tui.ui.state.columns import LIST_ORDER
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import nothing_to_show
 
-_TITLES = ("Waiting", "Ready", "In progress", "Done")
+_TITLES: dict[Column, str] = {
+    "waiting": "Waiting",
+    "ready": "Ready",
+    "active": "In progress",
+    "done": "Done",
+}
+"""Each column's title, from left to right."""
 
 
 def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
@@ -26,19 +34,23 @@ def _columns(scene: Scene, home: str | None) -> list[Lane]:
     def draw(key: Key, width: int) -> list[Line]:
         return cards.card(scene, scene.board.tasks[task_id(key) or ""], width)
 
-    weights = (5, 6, 5, 4 if scene.filter or not any(scene.shown[:3]) else 0)
-    return [
-        Lane(f"{title} {len(ids):,}", ids, draw, weight if ids else 0, gap=1, home=home)
-        for title, ids, weight in zip(_TITLES, scene.shown, weights, strict=True)
-    ]
+    weights: dict[Column, int] = {"waiting": 5, "ready": 6, "active": 5, "done": 0}
+    if scene.filter or not any(scene.shown.unfinished()):
+        weights["done"] = 4
+    lanes = []
+    for column, title in _TITLES.items():
+        ids = scene.shown.of(column)
+        weight = weights[column] if ids else 0
+        lanes.append(Lane(f"{title} {len(ids):,}", ids, draw, weight, gap=1, home=home))
+    return lanes
 
 
 def _groups(scene: Scene, view_size: ViewSize, home: str | None) -> Lane:
     rows = task_rows(scene)
-    for column in (2, 1, 0, 3):
-        if ids := scene.shown[column]:
-            title = _TITLES[column]
-            group(rows, scene, view_size, title, ids, folded=title == "Done" and not scene.filter)
+    for column in LIST_ORDER:
+        if ids := scene.shown.of(column):
+            folded = column == "done" and not scene.filter
+            group(rows, scene, view_size, _TITLES[column], ids, folded=folded)
     return rows.lane("Board", home)
 
 

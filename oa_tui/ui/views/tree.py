@@ -57,7 +57,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
             hidden_below = depth
     if not places:
         rows.say("No task contains another yet. Moving one under a parent starts a tree.", "muted")
-    loose = [key for column in (2, 1, 0, 3) for key in scene.shown[column] if key not in places]
+    loose = [key for key in scene.shown.as_one_list() if key not in places]
     home = next((k for k in chain(rows.keys, loose) if k in (matching or tasks)), None)
     if loose:
         group(
