@@ -45,7 +45,9 @@ def parse(text: str, board: Board) -> Query:
     tests, hint = [], ""
     for term in _TERM.findall(text.casefold()):
         negated = term.startswith("-") and len(term) > 1
-        test, fault = _term(term[negated:].replace('"', ""), board)
+        if negated:
+            term = term[1:]
+        test, fault = _term(term.replace('"', ""), board)
         hint = hint or fault
         if test:
             tests.append(_negation(test) if negated else test)

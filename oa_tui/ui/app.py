@@ -34,9 +34,9 @@ class OaApp(App[None]):
         self.keys = KeyQueue(self, super().on_event)
         keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
         state_store = StateStore(feed.store.project if remember else None)
-        self.dashboard = Dashboard(
-            feed, self.keys, keymap, state_store, [*badges, *["READ-ONLY"] * read_only]
-        )
+        if read_only:
+            badges = [*badges, "READ-ONLY"]
+        self.dashboard = Dashboard(feed, self.keys, keymap, state_store, list(badges))
         self.set_class(feed.settings.ascii, "ascii", update=False)
         for theme in themes.THEMES:
             self.register_theme(theme)
@@ -75,7 +75,8 @@ class OaApp(App[None]):
     async def settled(self) -> None:
         """Wait until every key so far has been handled, and every write that it asked for."""
         await self.keys.drained()
-        while (context := self.dashboard.context) and context.jobs:
+        context = self.dashboard.context
+        while context and context.jobs:
             await asyncio.wait(context.jobs)
             await self.keys.drained()
 

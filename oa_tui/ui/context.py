@@ -20,8 +20,8 @@ from oa_tui.ui.state.rows import Key, Ref
 
 T = TypeVar("T")
 
-# The next key waits this long for a write, so that it acts on the result. A held lock is no
-# reason to freeze, though.
+# The next key waits this many seconds for a write, so that it acts on the result. The wait is
+# short, so that a held lock does not freeze the dashboard.
 _WRITE_TIMEOUT = 0.4
 
 
@@ -78,8 +78,9 @@ class ActionContext:
         self.display.rebuild()
         if not page.select(key) and self.nav.preferences.filter and not self.nav.in_sidebar:
             self.filtering.set("")
-            return self.select(key)
-        return self.moved()
+            self.select(key)
+        else:
+            self.moved()
 
     def go_to(self, key: Key) -> None:
         """Select a task on the board, or a session or TODO in the sidebar."""
@@ -112,7 +113,8 @@ class ActionContext:
         future = asyncio.wrap_future(self.feed.submit(job))
 
         async def finish() -> None:
-            if not (await asyncio.wait([future], timeout=_WRITE_TIMEOUT))[0]:
+            finished, _ = await asyncio.wait([future], timeout=_WRITE_TIMEOUT)
+            if not finished:
                 self.say("Working…", "muted")
             try:
                 result = await future
@@ -142,7 +144,8 @@ class ActionContext:
         self._spawn(finish())
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        self.jobs.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self.jobs.add(task)
         task.add_done_callback(self._finished)
         return task
 

@@ -55,7 +55,7 @@ class Dashboard(Screen[None]):
         super().__init__()
         self.feed, self.keys, self.keymap, self.badges = feed, keys, keymap, badges
         self.context: ActionContext | None = None
-        """None until the files have been read, as is the attendant."""
+        """None until the files have been read, and so is the notifier."""
         self.notifier: Notifier | None = None
         self.header, self.warning = Alert(id="header"), Alert(id="warning")
         self.main, self.sidebar = Pane(Page(BOARD), id="main"), Pane(Page(BOARD), id="sidebar")
@@ -120,12 +120,16 @@ class Dashboard(Screen[None]):
         nav, (width, height) = self.context.nav, self.app.size
         nav.refresh()
         self._laid_out_for = self.app.size
-        badges = self.badges + [f"{len(nav.marked):,} marked"] * bool(nav.marked)
+        badges = list(self.badges)
+        if nav.marked:
+            badges.append(f"{len(nav.marked):,} marked")
         self.header.paint([chrome.header(nav.scene, width, badges)])
         key = self.keymap.actions["needs"].key
         hidden = nav.main.view.name == "needs" or height < 8
         self.warning.paint_fitted([] if hidden else chrome.warning(nav.scene, width, key))
-        height -= 2 + len(self.warning.lines) + self.context.filtering.shown
+        height -= 2 + len(self.warning.lines)  # The 2 are the header and the footer.
+        if self.context.filtering.shown:
+            height -= 1
         layout.arrange(nav, self.main, self.sidebar, width, max(1, height))
         self.repaint()
 
@@ -149,7 +153,8 @@ class Dashboard(Screen[None]):
     def repaint_in(self, seconds: float) -> None:
         """For a mark or a message that ends by itself. A burst of changes shares one timer."""
         now = time.monotonic()
-        if (tick := int((now + seconds) * 2) + 1) not in self._repaint_at:
+        tick = int((now + seconds) * 2) + 1  # Counted in half seconds, rounded up.
+        if tick not in self._repaint_at:
             self._repaint_at = {tick, *(other for other in self._repaint_at if other > now * 2)}
             self.set_timer(tick / 2 - now, self.repaint)
 
@@ -164,7 +169,8 @@ class Dashboard(Screen[None]):
             if key in (*self.keymap.actions["quit"].keys, *self.keymap.actions["leave"].keys):
                 self.app.exit()
             return True
-        self._message, taken = _Message(), True
+        self._message = _Message()
+        taken = True
         if self.context.filtering.typing and key not in ("up", "down", "ctrl+c"):
             taken = self.context.filtering.take_key(key)
         elif action := self.keymap.find(key, self.context.nav):

@@ -88,7 +88,8 @@ def act(draft: Draft) -> None:
     task = next((t for t in draft.board.in_progress if t.session == session_id), None)
     session = draft.session(session_id)
     if task is None or session is None:
-        if (task := task or tasks.claim_next(draft)) is None:
+        task = task or tasks.claim_next(draft)
+        if task is None:
             title, priority, kind, labels, _ = random.choice(_OPEN)
             fields = {"title": f"Follow up: {title.lower()}", "priority": priority, "type": kind}
             tasks.create(draft, fields | {"labels": labels})

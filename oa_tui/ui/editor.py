@@ -19,7 +19,7 @@ def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
     with ExitStack() as stack:
         with suppress(SuspendNotSupported):
             stack.enter_context(app.suspend())
-        place = shlex.join([*([f"+{line}"] if line else []), str(path)])
+        place = shlex.join([f"+{line}", str(path)] if line else [str(path)])
         command = ["/bin/sh", "-c", f"{editor} {place}"]
         status = subprocess.run(command, env=environment.for_children()).returncode
     if status:
@@ -31,7 +31,8 @@ def edit_text(app: App[Any], text: str) -> str:
         io_errors("edit in", Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory(prefix="oa-") as folder,
     ):
-        (path := Path(folder, "text.md")).write_bytes(text.encode())
+        path = Path(folder, "text.md")
+        path.write_bytes(text.encode())
         open_in_editor(app, path)
         edited = path.read_bytes().decode("utf-8-sig", "replace")
     return text if edited.rstrip("\n") == text.rstrip("\n") else edited.rstrip("\n")

@@ -21,7 +21,10 @@ class Filtering:
         rebuild: Callable[[], None],
         repaint: Callable[[], None],
     ) -> None:
-        self._screen, self._nav, self._keys, self._rebuild = screen, nav, keys, rebuild
+        self._screen = screen
+        self._nav = nav
+        self._keys = keys
+        self._rebuild = rebuild
         self._repaint = repaint
         self._bar: FilterBar | None = None
 
@@ -79,11 +82,15 @@ class Filtering:
     def _apply(self, text: str) -> None:
         preferences, page = self._nav.preferences, self._nav.main
         if text != preferences.filter:
-            preferences.filter, widened = text, page.widened
+            preferences.filter = text
+            widened = page.widened
             if text:
                 page.selected = None  # So that the rebuild lands on the first match.
             self._rebuild()
             if not page.present:
                 page.home()
             page.reveal()
-            self._rebuild() if page.widened != widened else self._repaint()
+            if page.widened != widened:
+                self._rebuild()
+            else:
+                self._repaint()

@@ -5,11 +5,12 @@ Textual sends each key to whatever has the focus as it arrives. Typed quickly, t
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Protocol, runtime_checkable
 
 from textual import events
 from textual.app import App
+from textual.dom import DOMNode
 
 
 @runtime_checkable
@@ -65,10 +66,17 @@ class KeyQueue:
     async def _wait_until_handled(self) -> None:
         """Wait while the key bubbles up to the app's bindings, and then while its effects do."""
         if (focused := self._app.focused) is not None:
-            for node in [focused, *focused.ancestors] * 2:
-                reached = asyncio.get_running_loop().create_future()
-                if node.call_later(_arrive, reached):
-                    await asyncio.wait([reached], timeout=1)
+            path = [focused, *focused.ancestors]
+            await _wait_for_queues(path)  # The key bubbles up to the app's bindings.
+            await _wait_for_queues(path)  # The binding's action runs, and its messages bubble up.
+
+
+async def _wait_for_queues(nodes: Iterable[DOMNode]) -> None:
+    """Waits until each node in turn has handled the messages that it now has."""
+    for node in nodes:
+        reached = asyncio.get_running_loop().create_future()
+        if node.call_later(_arrive, reached):
+            await asyncio.wait([reached], timeout=1)
 
 
 def _arrive(reached: asyncio.Future[None]) -> None:

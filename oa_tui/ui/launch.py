@@ -7,10 +7,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.errors import invalid
-from oa_tui.core.files import disk
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import settings
@@ -40,7 +40,7 @@ def run(
 
     feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
     feed.on_settled = _finish_start_up
-    if (disk.signature(project.tasks) or (0, 0))[1] <= _READ_BEFORE_PAINT:
+    if _file_size(project.tasks) <= _READ_BEFORE_PAINT:
         # Two threads would only take turns, and an empty first picture would be drawn for nothing.
         feed.start(timeout=0.5)
     from oa_tui.ui.app import OaApp
@@ -66,6 +66,14 @@ def run(
     return app.return_code or 0
 
 
+def _file_size(path: Path) -> int:
+    """Returns the size in bytes, or 0 if the file cannot be reached."""
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
 def _finish_start_up() -> None:
     """Start-up is over. Collections need never walk what it built, which would stall keys."""
     gc.freeze()
@@ -80,7 +88,8 @@ def _exit_when_terminal_goes(
     while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
         pass
     time.sleep(0.3)
-    (last := threading.Thread(target=finish, daemon=True)).start()
-    last.join(0.7)
+    finishing = threading.Thread(target=finish, daemon=True)
+    finishing.start()
+    finishing.join(0.7)
     cleanup()
     os._exit(0)

@@ -5,9 +5,9 @@ from oa_tui.ui.state.page import ViewSize
 from oa_tui.ui.widgets.pane import Pane
 
 WIDE = 120
-"""From here the board is four columns."""
+"""From this width, the board has four columns."""
 SIDE_BY_SIDE = 76
-"""From here the sessions stand beside the board, and below it above the board."""
+"""From this width, the sessions stand beside the board. In less, they stand above it."""
 
 
 def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
@@ -23,7 +23,8 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
         return
     above = _sessions_height(nav, sidebar, width, height)
     _place(sidebar, 0, 0, width, above)
-    below = height - above - (above > 0 and height >= 24)
+    gap = 1 if above > 0 and height >= 24 else 0
+    below = height - above - gap
     _fill(nav, main, width, below, columns=False)
     _place(main, 0, height - below, width, below)
 

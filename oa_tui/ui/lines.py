@@ -30,9 +30,11 @@ def cut(line: Line, width: int) -> Line:
     """The line, ending in an ellipsis if it is too wide."""
     if width_of(line) <= width:
         return line
+    if width <= 0:
+        return ()
     kept: list[Span] = []
     room = width - 1
-    for text, role in line if width > 0 else ():
+    for text, role in line:
         if (size := cell_len(text)) > room:
             return (*kept, (set_cell_size(text, room).rstrip() + "…", role))
         kept.append((text, role))
@@ -42,7 +44,8 @@ def cut(line: Line, width: int) -> Line:
 
 def pad(line: Line, width: int) -> Line:
     """The line at exactly this width."""
-    if (room := width - width_of(line)) < 0:
+    room = width - width_of(line)
+    if room < 0:
         line = cut(line, width)
         room = width - width_of(line)
     return (*line, (" " * room, "")) if room > 0 else line
@@ -60,7 +63,8 @@ def fitting(spans: Iterable[Span], width: int, gap: Span = (" ", "")) -> Line:
     """As many of the spans as fit whole; the first is cut rather than dropped."""
     line: Line = ()
     for part in spans:
-        if part[0]:
+        text, _ = part
+        if text:
             longer = (*line, gap, part) if line else cut((part,), width)
             if width_of(longer) > width:
                 break
@@ -84,11 +88,14 @@ def _wrap(text: str, width: int) -> list[str]:
         return [text]
     lines, used = [""], 0
     for word in _WORDS.findall(text):
-        if used + (size := cell_len(word)) <= width:
+        size = cell_len(word)
+        if used + size <= width:
             lines[-1] += word
             used += size
         else:
-            lines[len(lines) - (not used) :] = chop_cells(word.lstrip(" "), width)
+            if used == 0:
+                lines.pop()
+            lines += chop_cells(word.lstrip(" "), width)
             used = cell_len(lines[-1])
     return lines
 

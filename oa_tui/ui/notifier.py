@@ -24,8 +24,9 @@ class Notifier:
 
         def done(found: tuple[datetime, list[Act]] | None) -> None:
             if found:
-                nav.recent.outside[:0] = found[1]
-                self._tell(nav.recent.missed(snapshot, found[0]))
+                last_looked, edits = found
+                nav.recent.outside[:0] = edits
+                self._tell(nav.recent.missed(snapshot, last_looked))
 
         self._context.fetch(lambda: nav.recent.catch_up(snapshot), done)
 

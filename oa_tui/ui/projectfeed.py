@@ -21,7 +21,7 @@ _FIRST_SESSIONS = 60
 _CATCH_UP_SECONDS = 2.0
 _SLOW_READ = 0.05
 _REFRESH_SECONDS = HEARTBEAT / 2
-"""Ages move, and claims go stale, with no file changing."""
+"""A scene is rebuilt this often though no file changed, because ages grow and claims go stale."""
 
 
 class ProjectFeed:
@@ -41,7 +41,7 @@ class ProjectFeed:
         self.on_settled: Callable[[], object] = lambda: None
         """Called once all of the project has been read and shown."""
         self.painted = threading.Event()
-        """Set once there is a picture. Until then, nothing that can wait competes with it."""
+        """Set after the first paint. Work that can wait does so until then."""
         self._stop, self._has_read = threading.Event(), threading.Event()
         self._behind = threading.Event()
         self._reading = threading.Lock()
@@ -134,8 +134,9 @@ class ProjectFeed:
             events: list[Event] | None = []
             if self._feed is None:
                 self._feed = Feed(self.store.reader)
-            elif (events := self._feed.poll(trust=trust)) is None:
-                if time.monotonic() < self._prepared + _REFRESH_SECONDS:
+            else:
+                events = self._feed.poll(trust=trust)
+                if events is None and time.monotonic() < self._prepared + _REFRESH_SECONDS:
                     return self._feed
             if old_sessions:  # Those that the first picture did without are not news.
                 events = [e for e in events or () if e.before or e.type != "todo.updated"]

@@ -22,7 +22,7 @@ class Settings:
     theme: str = "auto"
     ascii: bool = False
     stale_minutes: float | None = None
-    """None leaves it to the project."""
+    """If None, the project's own setting applies."""
     notify_bell: bool = False
     notify_terminal: bool = False
     notify_command: str = ""
@@ -90,11 +90,10 @@ def _parse(lines: list[str]) -> tuple[dict[str, Any], list[Problem]]:
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        flat |= (
-            _flattened(value, f"{prefix}{key}.")
-            if isinstance(value, dict)
-            else {prefix + key: value}
-        )
+        if isinstance(value, dict):
+            flat |= _flattened(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
     return flat
 
 

@@ -27,9 +27,9 @@ def _run_quietly(command: list[str], stdin: str = "", more: dict[str, str] | Non
 
 def announce(settings: Settings, project: str, need: Need, others: int) -> None:
     """Send the notification, and run the user's command. This waits, so it has its own thread."""
-    text = shorten(one_line(f"{project}: {need.text}"), 200) + (
-        f" (+{others} more)" if others else ""
-    )
+    text = shorten(one_line(f"{project}: {need.text}"), 200)
+    if others:
+        text += f" (+{others} more)"
     if settings.notify_terminal:
         _send(f"\x1b]9;oa {text}\x07")
     if settings.notify_command:

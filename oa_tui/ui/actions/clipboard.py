@@ -11,7 +11,8 @@ from oa_tui.ui.context import ActionContext
 
 def _copy(context: ActionContext, text: str, message: str) -> None:
     """By an escape sequence, so it reaches the person's own machine over SSH too."""
-    context.app.copy_to_clipboard(text := printable(text))
+    text = printable(text)
+    context.app.copy_to_clipboard(text)
     context.fetch(partial(terminal.copy_in_tmux, text), lambda _: None)
     context.say(message)
 
@@ -33,4 +34,6 @@ def prompt_for(task: Task) -> str:
         f'its context. Keep a TODO list as you go, and finish with `oa close {name} --reason "…"`.'
     )
     parts = [f"Work on task {task.id}: {task.title}", task.description.strip()]
-    return "\n\n".join(filter(None, [*parts, criteria and f"It is done when: {criteria}", how]))
+    if criteria:
+        parts.append(f"It is done when: {criteria}")
+    return "\n\n".join(part for part in [*parts, how] if part)

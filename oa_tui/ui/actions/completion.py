@@ -46,6 +46,6 @@ def marker_completer(context: ActionContext) -> Callable[[str], str | None]:
     def last_word(text: str) -> str | None:
         head, gap, word = text.rpartition(" ")
         whole = complete(word) if word.startswith(("#", "@")) else None
-        return whole and head + gap + whole
+        return head + gap + whole if whole else None
 
     return last_word

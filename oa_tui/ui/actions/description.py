@@ -11,11 +11,12 @@ from oa_tui.ui.dialogs.form import Field, Form
 
 def edit_description(context: ActionContext) -> None:
     if (task := context.nav.task) is None:
-        return None
+        return
     try:
         text = editor.edit_text(context.app, task.description)
     except OaError as error:
-        return context.refuse(error)
+        context.refuse(error)
+        return
 
     def save_anyway(form: Form, edited: dict[str, str]) -> None:
         command = partial(tasks.update, task_id=task.id, fields={"description": text} | edited)
@@ -34,7 +35,7 @@ def edit_description(context: ActionContext) -> None:
 
     message = "Nothing changed." if text == task.description else "Saved the description"
     fields = {} if text == task.description else {"description": text}
-    return context.write(
+    context.write(
         partial(tasks.update, task_id=task.id, fields=fields, seen=task),
         lambda _: context.say(message),
         failed,

@@ -28,11 +28,15 @@ def _fields(context: ActionContext, task: Task | None) -> list[Field]:
 
 def _describe_markers(values: dict[str, str]) -> str:
     fields = quick.parse(values["title"])
-    leads = {"priority": "P", "type": "", "labels": "#", "assignee": "@"}
-    given = {
-        key: fields[key] if key == "labels" else [fields[key]] for key in leads if key in fields
-    }
-    message = " ".join(f"{leads[key]}{value}" for key, values in given.items() for value in values)
+    markers = []
+    if "priority" in fields:
+        markers.append(f"P{fields['priority']}")
+    if "type" in fields:
+        markers.append(fields["type"])
+    markers += [f"#{label}" for label in fields.get("labels", ())]
+    if "assignee" in fields:
+        markers.append(f"@{fields['assignee']}")
+    message = " ".join(markers)
     return f"→ {message}" if message else "may end in p1 #tag @who bug"
 
 

@@ -40,7 +40,9 @@ def assign(context: ActionContext) -> None:
     def source(text: str) -> list[Choice]:
         found = matching([*map(to, names), to(None, "(no one)")], text)
         name = text.strip().removeprefix("@")
-        return found + [to(name, f"{name} (new)")] * bool(name and name not in names)
+        if name and name not in names:
+            found.append(to(name, f"{name} (new)"))
+        return found
 
     context.show(Picker("Assign to", source, "A name"))
 
@@ -58,7 +60,9 @@ def label(context: ActionContext) -> None:
 
     def source(text: str) -> list[Choice]:
         name = text.strip().removeprefix("#")
-        fresh = toggle(name)._replace(note="new label")
-        return matching(map(toggle, labels), name) + [fresh] * bool(name and name not in labels)
+        found = matching(map(toggle, labels), name)
+        if name and name not in labels:
+            found.append(toggle(name)._replace(note="new label"))
+        return found
 
     context.show(Picker("Add or remove a label", source, "A label"))

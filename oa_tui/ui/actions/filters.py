@@ -20,9 +20,8 @@ def saved_filters(context: ActionContext) -> None:
         context.say(f"Forgot {name}")
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        preferences.saved_filters[name := edited.get("name", "").strip() or preferences.filter] = (
-            preferences.filter
-        )
+        name = edited.get("name", "").strip() or preferences.filter
+        preferences.saved_filters[name] = preferences.filter
         form.close()
         context.say(f"Saved as {name}")
 

@@ -16,17 +16,20 @@ def read(context: ActionContext, proposal_id: str) -> None:
 def read_next(context: ActionContext) -> None:
     """The oldest, or the one after that which is open."""
     waiting, current = list(context.nav.scene.snapshot.inbox), context.nav.proposal
-    if waiting:
-        read(context, waiting[(waiting.index(current.id) + 1) % len(waiting) if current else 0])
-    else:
+    if not waiting:
         context.say("No proposals wait for you.", "muted")
+    elif current:
+        read(context, waiting[(waiting.index(current.id) + 1) % len(waiting)])
+    else:
+        read(context, waiting[0])
 
 
 def _decided(context: ActionContext, proposal: Proposal, form: Form | None = None) -> None:
     """The next one is not opened, so that a key pressed twice cannot decide it unread."""
     if form:
         form.close()
-    if (ref := context.nav.ref("proposal")) and ref.id == proposal.id:
+    ref = context.nav.ref("proposal")
+    if ref and ref.id == proposal.id:
         context.nav.back()
         context.display.rebuild()
     left, key = len(context.nav.scene.snapshot.inbox), context.keymap.actions["inbox"].key
@@ -63,7 +66,11 @@ def reject(context: ActionContext) -> None:
 
 
 def edit_plan(context: ActionContext) -> None:
-    if (proposal := context.nav.proposal) is None or not isinstance(plan := proposal.typed, Plan):
+    proposal = context.nav.proposal
+    if proposal is None:
+        return
+    plan = proposal.typed
+    if not isinstance(plan, Plan):
         return
     lines = [subtask.title for subtask in plan.subtasks] or [step.action for step in plan.steps]
 

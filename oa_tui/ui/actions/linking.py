@@ -19,7 +19,8 @@ def task_choices(
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for key in columns.as_one_list() if key not in skipped)
     found = filtertext.parse(text, board).select((board.tasks[key] for key in ids), limit=50)
-    if (exact := board.tasks.get(text.strip())) and exact.id not in skipped:
+    exact = board.tasks.get(text.strip())
+    if exact and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]
     return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]
 
@@ -65,8 +66,9 @@ def move(context: ActionContext) -> None:
         )
 
     def source(text: str) -> list[Choice]:
-        contained = any(task.id in scene.board.containers for task in targets)
-        top = matching([Choice("(no parent)", partial(choose, None))] * contained, text)
+        top = []
+        if any(task.id in scene.board.containers for task in targets):
+            top = matching([Choice("(no parent)", partial(choose, None))], text)
         return top + task_choices(scene, text, choose, [task.id for task in targets])
 
     context.show(Picker("Move under which task?", source, "An id or title"))

@@ -9,7 +9,9 @@ from oa_tui.ui.state.rows import task_id
 def toggle(context: ActionContext) -> None:
     nav = context.nav
     if task := nav.task:
-        if nav.marked.pop(task.id, True):
+        if task.id in nav.marked:
+            del nav.marked[task.id]
+        else:
             nav.marked[task.id] = None
         nav.page.step(1)
         context.display.rebuild()

@@ -78,18 +78,22 @@ def fold(context: ActionContext, key: Ref) -> None:
 def back(context: ActionContext) -> None:
     nav = context.nav
     if nav.in_sidebar:
-        return to_board(context)
+        to_board(context)
+        return
     if len(nav.pages) > 1:
         nav.back()
     elif nav.marked:
         nav.marked = {}
     else:
         context.filtering.set("")
-    return context.display.rebuild()
+    context.display.rebuild()
 
 
 def leave(context: ActionContext) -> None:
-    back(context) if len(context.nav.pages) > 1 else context.app.exit()
+    if len(context.nav.pages) > 1:
+        back(context)
+    else:
+        context.app.exit()
 
 
 def switch_theme(context: ActionContext) -> None:

@@ -49,7 +49,8 @@ def remedy(context: ActionContext) -> None:
         _break_cycle(context, need)
     elif need.kind in _EDITS:
         seen = snapshot.board.tasks.get(need.subject)
-        _write(context, partial(_EDITS[need.kind][0], need=need, seen=seen), _EDITS[need.kind][1])
+        edit, message = _EDITS[need.kind]
+        _write(context, partial(edit, need=need, seen=seen), message)
     elif need.problem:
         _open_file(context, need.problem.file, need.problem.line)
 

@@ -39,7 +39,10 @@ def show(context: ActionContext, name: MainViewName) -> None:
     """Change the main view, staying on the same task."""
     task = context.nav.task
     context.nav.show(name)
-    context.select(task.id) if task else context.display.rebuild()
+    if task:
+        context.select(task.id)
+    else:
+        context.display.rebuild()
     context.say(f"{name.title()} view", "muted")
 
 
@@ -86,7 +89,8 @@ def fold_branch(context: ActionContext, fold: bool) -> None:
     from oa_tui.ui.views import tree
 
     if task := context.nav.task:
-        if tree.is_folded(context.nav.scene, task) is (not fold):
+        folded = tree.is_folded(context.nav.scene, task)
+        if folded is not None and folded != fold:
             context.nav.folds[f"tree:{task.id}"] = fold
             context.select(task.id)
         elif fold and (parent := tree.parent_of(context.nav.scene, task.id)):

@@ -26,7 +26,8 @@ def change_these(
     context: ActionContext, targets: list[Task], edit: Edit, message: str, *, stay: bool = False
 ) -> None:
     page = context.nav.page
-    selected, successor = page.selected, page.successor() if stay and len(targets) == 1 else None
+    selected = page.selected
+    successor = page.successor() if stay and len(targets) == 1 else None
 
     def command(draft: Draft) -> bool:
         for task in targets:
@@ -42,9 +43,10 @@ def change_these(
             context.nav.marked = {}
             context.display.rebuild()
         what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
-        context.say(f"{message}: {what}") if changed else context.say(
-            "Already so. Nothing changed.", "muted"
-        )
+        if changed:
+            context.say(f"{message}: {what}")
+        else:
+            context.say("Already so. Nothing changed.", "muted")
 
     if targets:
         context.write(

@@ -13,10 +13,16 @@ def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
 
     def done(step: undo.Step | None) -> None:
         if step is None:
-            return context.say(f"Nothing to {word}.", "muted")
+            context.say(f"Nothing to {word}.", "muted")
+            return
         if step.task and step.task in context.nav.scene.board.tasks and context.nav.on_top:
             context.select(step.task)
-        return context.say(f"{'Skipped' if skip else 'Undid' if back else 'Redid'}: {step.what}")
+        if skip:
+            context.say(f"Skipped: {step.what}")
+        elif back:
+            context.say(f"Undid: {step.what}")
+        else:
+            context.say(f"Redid: {step.what}")
 
     def failed(error: OaError) -> None:
         context.refuse(

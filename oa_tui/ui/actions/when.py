@@ -54,7 +54,8 @@ def can_go_back(nav: Navigator) -> object:
 
 
 def unread_proposals(nav: Navigator) -> bool:
-    return len(nav.scene.snapshot.inbox) > bool(nav.proposal) and not nav.in_sidebar
+    being_read = 1 if nav.proposal else 0
+    return len(nav.scene.snapshot.inbox) > being_read and not nav.in_sidebar
 
 
 def repairable(nav: Navigator) -> bool:

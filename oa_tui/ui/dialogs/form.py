@@ -63,8 +63,12 @@ class Form(Dialog):
         verb: str = "save",
         error: OaError | None = None,
     ) -> None:
-        keys = [("enter", verb), *[("tab", "next")] * (len(fields) > 1)]
-        keys += [("ctrl+o", "$EDITOR")] * any(field.lines > 1 for field in fields)
+        keys = [("enter", verb)]
+        if len(fields) > 1:
+            keys.append(("tab", "next"))
+        if any(field.lines > 1 for field in fields):
+            keys.append(("ctrl+o", "$EDITOR"))
+        self._verb = verb
         super().__init__(title, [*keys, ("escape", "cancel")])
         self._fields = {field.name: field for field in fields}
         self._editors = {field.name: _editor(field) for field in fields}
@@ -95,14 +99,14 @@ class Form(Dialog):
     def draw(self) -> None:
         # In a long field, Enter starts a new line.
         save = "ctrl+s" if isinstance(self.focused, TextArea) else "enter"
-        self._keys = [(save, self._keys[0][1]), *self._keys[1:]]
+        self._keys = [(save, self._verb), *self._keys[1:]]
         super().draw()
         if self._note:
             note = self._note(self.values())
             self._note_line.paint_fitted(
                 wrap_indented((), note, "faint", self.inner_width - _LABELS, 2)
             )
-        lines: list[Line] = [BLANK] * bool(self._complaints)
+        lines: list[Line] = [BLANK] if self._complaints else []
         for text, role in self._complaints:
             lines += wrap_indented(((" ", ""),), text, role, self.inner_width - 2, 6)
         self._message.paint_fitted(lines)
@@ -140,7 +144,10 @@ class Form(Dialog):
         elif key == "tab" and self._completed():
             pass
         elif key in ("tab", "shift+tab") or (in_line and key in ("up", "down")):
-            self.focus_next() if key in ("tab", "down") else self.focus_previous()
+            if key in ("tab", "down"):
+                self.focus_next()
+            else:
+                self.focus_previous()
         else:
             if self.focused:  # In a short pane, a message may have scrolled the field away.
                 self.focused.scroll_visible(animate=False)
@@ -163,7 +170,8 @@ class Form(Dialog):
         for name, editor in self._editors.items():
             complete = self._fields[name].complete
             if editor is self.focused and isinstance(editor, Input) and complete:
-                if (text := complete(editor.value)) and text != editor.value:
+                text = complete(editor.value)
+                if text and text != editor.value:
                     editor.value, editor.cursor_position = text, len(text)
                     return True
         return False

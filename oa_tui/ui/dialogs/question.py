@@ -53,7 +53,9 @@ class Question(Dialog):
         lines: list[Line] = []
         for text, role in self._texts:
             lines += [BLANK, *wrap_indented(((" ", ""),), text, role, self.inner_width - 1)]
-        self._body.paint_fitted(lines + [BLANK] * bool(self._offers))
+        if self._offers:
+            lines.append(BLANK)
+        self._body.paint_fitted(lines)
         for widget, offer in zip(self._answers, self._offers, strict=True):
             widget.offer([Hint(offer.key, key_label(offer.key), offer.label)], self.inner_width)
 

@@ -43,11 +43,11 @@ def row(
     lines, notes = _title(task, room, 2), _notes(scene, task, room, 1, under)
     progress, facts = _progress(scene, task), _facts(scene, task)
     if room < 56:
-        facts = [] if progress else [f for f in facts if f[1] in ("active", "accent", "bad")][:1]
+        notable = [(text, role) for text, role in facts if role in ("active", "accent", "bad")]
+        facts = [] if progress else notable[:1]
     facts, spare = [*progress, *facts], room - width_of(lines[-1]) - 2
-    if (task.holder or task.id in scene.stale) and width_of(fitting(progress, room)) > max(
-        spare, 0
-    ):
+    needs_own_line = width_of(fitting(progress, room)) > max(spare, 0)
+    if (task.holder or task.id in scene.stale) and needs_own_line:
         notes.insert(0, (_INDENT, *fitting(progress, room - 3)))
     elif facts and width_of(facts[:1]) <= spare:
         lines[-1] = spread(lines[-1], fitting(facts, spare), room)
@@ -108,12 +108,9 @@ def _notes(
 ) -> list[Line]:
     """What it waits on, unless it is drawn `under` that, and the step that its holder is at."""
     lines: list[Line] = []
-    indent = (_INDENT,) * (width >= 21)
-    if (
-        not task.closed
-        and (wait := ready.why_waiting(scene.board, task))
-        and wait.blockers != (under,)
-    ):
+    indent = (_INDENT,) if width >= 21 else ()
+    wait = None if task.closed else ready.why_waiting(scene.board, task)
+    if wait and wait.blockers != (under,):
         lines += wrap_indented(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and (step := session.current):

@@ -31,14 +31,15 @@ def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
     for badge in badges:
         left = (*left, (f" {badge} ", "badge"), _MARGIN)
     left = (*left, *cut((span(scene.snapshot.name, "strong"),), max(width // 3, 6)))
+    first_count = f"{len(columns.ready):,} ready"
     counts = [
-        (f"{len(columns.ready):,} ready", "accent"),
+        (first_count, "accent"),
         (f"{len(columns.active):,} active", "active"),
         (f"{len(columns.waiting):,} waiting", "muted"),
         (f"{len(columns.done):,} done", "muted"),
     ]
     room = width - width_of(left) - width_of(right) - 5
-    if scene.board.tasks and room >= len(counts[0][0]):
+    if scene.board.tasks and room >= len(first_count):
         left = (*left, ("  ", ""), *fitting(counts, room, (" · " if roomy else "  ", "faint")))
     return (_MARGIN, *spread(left, right, width - 2, 4))
 

@@ -30,12 +30,13 @@ _THEME = Theme(
 @lru_cache(maxsize=32)
 def render(text: str, width: int) -> list[Line]:
     document = Markdown("", code_theme="ansi_light", hyperlinks=False)
-    # With HTML on, `Vec<T>` would vanish. A line break stays one, as it does in an issue.
+    # With HTML on, `Vec<T>` would vanish. Every line break in the text is kept.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
     document.parsed = parser.parse(printable(text[:_LIMIT]))
     for token in document.parsed:
         for child in token.children or ():
-            child.type = "hardbreak" if child.type == "softbreak" else child.type
+            if child.type == "softbreak":
+                child.type = "hardbreak"
     console = Console(width=max(width, 8), theme=_THEME, file=io.StringIO(), color_system=None)
     lines: list[Line] = [
         # Entities such as `&#x202e;` have only now become characters.

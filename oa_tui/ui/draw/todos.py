@@ -15,7 +15,7 @@ _ITEMS: dict[str, tuple[Span, str]] = {
     "cancelled": (("✗ ", "faint"), "faint struck"),
     "pending": (("○ ", "muted"), ""),
 }
-_DELIVERY = {False: ("not delivered yet", "warn"), True: ("delivered", "faint")}
+
 _PRIORITIES: dict[str, Span] = {"high": ("!", "warn"), "low": ("↓", "faint")}
 
 
@@ -24,7 +24,12 @@ def heading(scene: Scene, session: Session, width: int, *, folded: bool) -> list
     score = f"{done}/{total}" if total else ""
     age: Span = (clock.age(session.updated_at, scene.now), "muted")
     task = scene.board.tasks.get(session.task_id or "")
-    title = session.title or (task.title if task else session.session_id if session.agent else "")
+    if session.title:
+        title = session.title
+    elif task:
+        title = task.title
+    else:
+        title = session.session_id if session.agent else ""
     name = cut((span(session.name, "muted" if session.finished else "strong"),), max(width // 2, 4))
     left = (_mark(scene, session), *name, ("  ", ""), span(title, "muted"))
     notes = [
@@ -52,11 +57,17 @@ def _notes(scene: Scene, session: Session, *, folded: bool) -> Iterator[tuple[st
         yield "stop guard paused", "muted"
     for todo_id, delivered in session.steering:
         if todo_id is None:
-            yield f"new order {_DELIVERY[delivered][0]}", _DELIVERY[delivered][1]
+            text, role = _delivery(delivered)
+            yield f"new order {text}", role
     if session.todo_tool_off and not session.todos:
         yield f"Its TODO tool is off. `oa setup {session.source}` switches it on.", "faint"
     elif session.read_only and session.todos:
         yield f"read-only until `oa setup {session.source}`", "faint"
+
+
+def _delivery(delivered: bool) -> tuple[str, str]:
+    """Returns the words and role that say whether the agent has heard of a person's edit."""
+    return ("delivered", "faint") if delivered else ("not delivered yet", "warn")
 
 
 def _mark(scene: Scene, session: Session) -> Span:
@@ -74,7 +85,7 @@ def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
     text = todo.content if todo.status in _ITEMS else f"{todo.content} ({todo.status})"
     flag = _PRIORITIES.get("" if todo.finished else todo.priority, (" ", ""))
     lines = wrap_indented((flag, mark), text, role, width)
-    return lines if delivered is None else [*lines, (("   → ", "faint"), _DELIVERY[delivered])]
+    return lines if delivered is None else [*lines, (("   → ", "faint"), _delivery(delivered))]
 
 
 def nested(draw: Callable[[int], list[Line]], width: int) -> list[Line]:

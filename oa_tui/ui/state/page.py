@@ -1,5 +1,6 @@
 """One view's lanes, with the selection and where each lane is scrolled to."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -29,7 +30,7 @@ class ViewSize(NamedTuple):
     """Whether there is room for lanes side by side."""
     focused: bool = True
     selected: Key | None = None
-    """Never to be folded out of sight."""
+    """The selected row, which a view must show even inside a folded group."""
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,12 @@ class Page:
         neighbours = self._neighbours()
         for viewport, lane in zip(self.viewports, lanes, strict=True):
             viewport.replace(lane)
-        # What an empty page offers is always selected, and the selection outlives the offer.
+        # An empty page selects the action that it offers. When that goes, select a real row.
         offered = _is_offer(self.selected) or _is_offer(lanes[0].home)
         if self.selected is None or (offered and not self._locate()):
             self.home()
             return self.present
-        # Pushed out by rows that arrived above it, rather than moved away by a change to itself.
+        # Follow a row that new rows pushed down, but not one that a change to itself moved away.
         return self._locate() and was_in_view and bool(neighbours & self._neighbours())
 
     def _neighbours(self) -> set[Key]:
@@ -144,11 +145,9 @@ class Page:
         in_view = viewport.in_view()
         tall = self.present and len(viewport.lines(viewport.cursor)) > viewport.height
         if tall and viewport.top == viewport.cursor:
-            hidden = (
-                len(viewport.lines(viewport.cursor)) - viewport.height - viewport.skip
-                if by > 0
-                else viewport.skip
-            )
+            hidden = viewport.skip
+            if by > 0:
+                hidden = len(viewport.lines(viewport.cursor)) - viewport.height - viewport.skip
             if hidden > 0:
                 return viewport.scroll(by)
         start = (
@@ -207,12 +206,12 @@ class Page:
     def _next_group(self, by: int) -> bool:
         keys, at = self.viewport.lane.keys, self.viewport.cursor
         groups = [n for n, key in enumerate(keys) if type(key) is Ref and key.kind in _GROUPS]
-        inside = sum(index <= at for index in groups) - 1
+        inside = bisect_right(groups, at) - 1
         if not 0 <= inside + by < len(groups):
             return False
         index = groups[inside + by]
         has_rows = index + 1 < len(keys) and task_id(keys[index + 1]) is not None
-        self.pick(0, index + has_rows)
+        self.pick(0, index + 1 if has_rows else index)
         self.viewport.top, self.viewport.skip = index, 0
         self.viewport.scroll(0)
         return True
@@ -233,7 +232,7 @@ def _is_offer(key: Key | None) -> bool:
 
 def _find(viewport: Viewport, start: int, by: int, limit: int) -> int | None:
     keys = viewport.lane.keys
-    indexes = (
-        range(start, len(keys) if by > 0 else -1, by)[:limit] if 0 <= start < len(keys) else ()
-    )
+    if not 0 <= start < len(keys):
+        return None
+    indexes = range(start, len(keys) if by > 0 else -1, by)[:limit]
     return next((index for index in indexes if selectable(keys[index])), None)

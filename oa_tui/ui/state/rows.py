@@ -30,7 +30,7 @@ class Ref(NamedTuple):
 
 
 Key = str | Ref
-"""A bare string is a task's id, which keeps a lane of 100,000 tasks a plain list."""
+"""Identifies a row. A plain string is a task's id, which keeps a lane of 100,000 tasks cheap."""
 
 Draw = Callable[[int], list[Line]]
 """Draws one row at a width."""

@@ -32,18 +32,20 @@ class StateStore:
     """With no project, as in the demo, it keeps nothing."""
 
     def __init__(self, project: Project | None) -> None:
-        name = project and f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
-        self._folder = user_state_path("oa") / "projects" / file_name(name, "") if name else None
+        self._folder: Path | None = None
+        if project:
+            name = f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
+            self._folder = user_state_path("oa") / "projects" / file_name(name, "")
 
     def _path(self, name: str) -> Path | None:
-        return self._folder and self._folder / f"{name}.json"
+        return self._folder / f"{name}.json" if self._folder else None
 
     def read(self, name: str) -> dict[str, Any]:
         with suppress(OaError, ValueError, RecursionError):
-            if (path := self._path(name)) and isinstance(
-                value := json.loads(disk.read(path) or b""), dict
-            ):
-                return value
+            if path := self._path(name):
+                value = json.loads(disk.read(path) or b"")
+                if isinstance(value, dict):
+                    return value
         return {}
 
     def write(self, name: str, value: dict[str, Any]) -> None:

@@ -1,9 +1,16 @@
 """A window onto one lane. Only the rows in it are ever drawn or measured."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from oa_tui.ui.lines import BLANK, Line, pad
 from oa_tui.ui.state.rows import Key, Lane, selectable
+
+
+class VisibleLine(NamedTuple):
+    row: int | None
+    """The index of the row that the line is part of. None between and after rows."""
+    line: Line
 
 
 class Viewport:
@@ -14,7 +21,9 @@ class Viewport:
         self.width = 0
         self.height = 0
         self.top = 0
+        """The index of the first row in view."""
         self.skip = 0
+        """How many lines of that row are scrolled out of view."""
         self.cursor = 0
         """Where the selection is, or last was, in this lane."""
         self._drawn: dict[int, list[Line]] = {}
@@ -37,7 +46,8 @@ class Viewport:
         self._drawn.clear()
         if self.top or self.skip:
             for offset in range(min(4, len(old) - self.top)):
-                found = self.index(old[at := self.top + offset], at)
+                at = self.top + offset
+                found = self.index(old[at], at)
                 # A row that moved by itself must not drag the window along.
                 if found is not None and lane.keys[found + 1 : found + 2] == old[at + 1 : at + 2]:
                     self.top = max(0, found - offset)
@@ -55,14 +65,15 @@ class Viewport:
     def _size(self, index: int) -> int:
         return len(self.lines(index)) + self.lane.gap
 
-    def visible(self) -> list[tuple[int | None, Line]]:
+    def visible(self) -> list[VisibleLine]:
         """Each line in the window, with its row's index; None between and after rows."""
-        blank: tuple[int | None, Line] = (None, pad(BLANK, self.width))
-        shown: list[tuple[int | None, Line]] = []
+        blank = VisibleLine(None, pad(BLANK, self.width))
+        shown: list[VisibleLine] = []
         for index in range(self.top, len(self.lane.keys)):
             skip = min(self.skip, self._size(index) - 1) if index == self.top else 0
             lines = self.lines(index)[skip : skip + self.height]
-            shown += [*((index, line) for line in lines), *[blank] * self.lane.gap]
+            shown += [VisibleLine(index, line) for line in lines]
+            shown += [blank] * self.lane.gap
             if len(shown) >= self.height:
                 break
         return (shown + [blank] * self.height)[: self.height]
@@ -74,7 +85,8 @@ class Viewport:
     def content_height(self, limit: int) -> int:
         total = 0
         for index in range(len(self.lane.keys)):
-            if (total := total + self._size(index)) >= limit:
+            total += self._size(index)
+            if total >= limit:
                 return limit
         return total
 
@@ -82,7 +94,7 @@ class Viewport:
         if not self.lane.keys:
             return
         top, skip = self.top, self.skip + by
-        while skip < 0 < top:
+        while skip < 0 and top > 0:
             top -= 1
             skip += self._size(top)
         while top < len(self.lane.keys) - 1 and skip >= self._size(top):
@@ -104,7 +116,8 @@ class Viewport:
         """The position at which this row's last line is the window's."""
         room = self.height + self.lane.gap
         for top in range(index, -1, -1):
-            if (room := room - self._size(top)) <= 0:
+            room -= self._size(top)
+            if room <= 0:
                 return top, -room
         return 0, 0
 

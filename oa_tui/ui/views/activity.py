@@ -37,9 +37,14 @@ def _lanes(scene: Scene, _view_size: ViewSize) -> list[Lane]:
 
 def _draw(scene: Scene, act: Act, new: bool, width: int) -> list[Line]:
     who = span(act.who, "warn" if act.who == activity.OUTSIDE else "active")
-    age = (("new · " * new, "accent"), (clock.age(act.when, scene.now), "faint"))
+    age = (("new · " if new else "", "accent"), (clock.age(act.when, scene.now), "faint"))
     task = scene.board.tasks.get(act.task or "")
-    title = "" if act.session else task.title if task else act.task or ""
+    if act.session:
+        title = ""
+    elif task:
+        title = task.title
+    else:
+        title = act.task or ""
     if width >= 70:
         return [
             spread(
@@ -49,11 +54,10 @@ def _draw(scene: Scene, act: Act, new: bool, width: int) -> list[Line]:
             )
         ]
     lines = wrap_indented((*cut((who,), 12), (" ", "")), act.what, "", width - 10, 2)
-    return [
-        spread(lines[0], age, width),
-        *lines[1:],
-        *[cut((("  ", ""), span(title, "muted")), width)] * bool(title),
-    ]
+    lines[0] = spread(lines[0], age, width)
+    if title:
+        lines.append(cut((("  ", ""), span(title, "muted")), width))
+    return lines
 
 
 ACTIVITY = View("activity", _lanes)

@@ -29,11 +29,8 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     rows, width = Rows(), min(view_size.width, _PROSE_WIDTH)
     _summary(rows, scene, task, width)
     _links_up(rows, scene, task)
-    if (
-        task.status == "in_progress"
-        and (session := scene.snapshot.session_of(task))
-        and session.todos
-    ):
+    session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
+    if session and session.todos:
         rows.heading("Steps")
         for todo in session.todos:
             rows.text(partial(todos.item, todo))
@@ -128,7 +125,10 @@ def _commits(rows: Rows, task: Task) -> None:
 
 def _comments(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     for number, comment in enumerate(task.comments):
-        rows.blank() if number else rows.heading(f"Comments {len(task.comments)}")
+        if number == 0:
+            rows.heading(f"Comments {len(task.comments)}")
+        else:
+            rows.blank()
         when = clock.ago(comment.created_at, scene.now)
         rows.line((span(comment.author or "someone", "accent"), (f"  {when}", "faint")))
         for line in paragraph(comment.text[:20_000], width):
@@ -153,9 +153,8 @@ def _history(rows: Rows, scene: Scene, task: Task) -> None:
     """Its ledger, newest first: what was read on opening, and whatever has come since."""
     latest = (entry for entry in scene.snapshot.recent if entry.task == task.id)
     entries = (e for e in (*latest, *scene.histories.get(task.id, ())) if e.event != "todo.updated")
-    for number, act in enumerate(
-        {(e.change, e.event): activity.of_entry(e) for e in entries}.values()
-    ):
+    acts = {(entry.change, entry.event): activity.of_entry(entry) for entry in entries}
+    for number, act in enumerate(acts.values()):
         if not number:
             rows.heading("History")
         age = ((f"{clock.age(act.when, scene.now):>4} ", "faint"),)

@@ -42,5 +42,7 @@ def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None =
     if not offer:
         return rows.lane(title)
     rows.blank()
-    rows.add(key := Ref("action", offer[0]), lambda _: [(("enter", "key"), (f" {offer[1]}", ""))])
+    action_id, label = offer
+    key = Ref("action", action_id)
+    rows.add(key, lambda _: [(("enter", "key"), (f" {label}", ""))])
     return rows.lane(title, key)

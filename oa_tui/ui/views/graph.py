@@ -33,9 +33,7 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     if len(rows.keys) == 1:
         wait = None if task.closed else ready.why_waiting(board, task)
         rows.say(f"  Nothing is in its way{f', but it is {task.status}' if wait else ''}.", "muted")
-    elif first := next(
-        (t for t in hierarchy.upstream(board, task) if ready.can_start(board, t)), None
-    ):
+    elif first := _first_startable(board, task):
         home = Ref("task", first.id, "Waits on")
         if home not in rows.keys:
             rows.heading("First that can start")
@@ -48,6 +46,11 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
             lead = ((f"{number:>2} ", "faint"),)
             rows.add(Ref("task", link.id, "chain"), partial(cards.link, scene, link.id, lead=lead))
     return [rows.lane("Why, and what next", home)]
+
+
+def _first_startable(board: Board, task: Task) -> Task | None:
+    """Returns the first task that can start now, among those that `task` waits on."""
+    return next((t for t in hierarchy.upstream(board, task) if ready.can_start(board, t)), None)
 
 
 def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> None:
@@ -68,8 +71,14 @@ def _draw(scene: Scene, branch: Branch, width: int, *, goes_on: bool = False) ->
     task = scene.board.tasks.get(branch.id)
     lasts = branch.lasts[-max(1, width // 10) :]
     trunk = "".join("  " if last else "│ " for last in lasts)
-    fork = trunk[:-2] + ("╰─" if lasts[-1] else "├─") if lasts else ""
-    note = "as above" if branch.repeat else _status_note(scene.board, task) if task else ""
+    fork = ""
+    if lasts:
+        fork = trunk[:-2] + ("╰─" if lasts[-1] else "├─")
+    note = ""
+    if branch.repeat:
+        note = "as above"
+    elif task:
+        note = _status_note(scene.board, task)
     first, *rest = cards.link(scene, branch.id, width - len(trunk), note)
     below = ((trunk, "faint"), ("│ " if goes_on else "  ", "faint"))
     return [((fork, "faint"), *first), *((*below, *line[1:]) for line in rest)]

@@ -37,7 +37,8 @@ def _epic(board: Board, task: Task) -> list[str]:
     )
     top = board.top(task.id) or next(gates, None)
     own = task if task.type == "epic" or board.children(task.id) else None
-    return [epic.title] if (epic := top or own) else []
+    epic = top or own
+    return [epic.title] if epic else []
 
 
 GROUPS: dict[str, Callable[[Board, Task], Iterable[str]]] = {
@@ -53,7 +54,12 @@ def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, li
     """Each group's name, its rows, and whether all of it is closed."""
     tasks = filtertext.parse(text, board).select(board.tasks.values())
     tasks.sort(key=lambda task: SORTS[sort](board, task))
-    rest = f"No {by}" if by != "none" else "Matching" if text.strip() else "All tasks"
+    if by != "none":
+        rest = f"No {by}"
+    elif text.strip():
+        rest = "Matching"
+    else:
+        rest = "All tasks"
     # Most tasks of a real board are closed, and would bury the others in every group.
     done_apart = by != "none" and not text.strip()
     groups: dict[str, list[Key]] = defaultdict(list)

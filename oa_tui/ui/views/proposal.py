@@ -77,7 +77,8 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
             ]
             _bullets(rows, "Sets", edits)
             _bullets(rows, "Comments", [result.comment])
-            _bullets(rows, "Deletes", ["this task" * result.delete], ("▲ ", "bad"))
+            if result.delete:
+                _bullets(rows, "Deletes", ["this task"], ("▲ ", "bad"))
             _bullets(rows, "Why", [result.reason])
     return [rows.lane("Inbox")]
 
@@ -108,26 +109,28 @@ def _plan(rows: Rows, plan: Plan) -> None:
 
 
 def _execution(rows: Rows, work: Execution) -> None:
-    _section(rows, "Summary", [(("", ""), work.summary)] * bool(work.summary))
-    sizes = [
-        f"  +{a.lines_added or 0} -{a.lines_removed or 0}" * bool(a.lines_added or a.lines_removed)
-        for a in work.artifacts
-    ]
-    _section(
-        rows,
-        "Files",
-        (
-            (_FILE_MARKS[a.change_type], a.path + size)
-            for a, size in zip(work.artifacts, sizes, strict=True)
-        ),
+    if work.summary:
+        _section(rows, "Summary", [(("", ""), work.summary)])
+    files = []
+    for artifact in work.artifacts:
+        text = artifact.path
+        if artifact.lines_added or artifact.lines_removed:
+            text += f"  +{artifact.lines_added or 0} -{artifact.lines_removed or 0}"
+        files.append((_FILE_MARKS[artifact.change_type], text))
+    _section(rows, "Files", files)
+    reported = (
+        [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
     )
-    message = [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
-    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or message)
-    if not work.tests and not message:
+    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or reported)
+    if not work.tests and not reported:
         _bullets(rows, "Tests", ["None were run."])
     for run in work.tests:
         rows.say("\n".join(run.output.splitlines()[-3:]), "faint")
-    lines = work.diff.split("\n") if work.diff else []
+    _diff(rows, work.diff)
+
+
+def _diff(rows: Rows, diff: str) -> None:
+    lines = diff.split("\n") if diff else []
     for number, line in enumerate(lines[:_DIFF_LIMIT]):
         if not number:
             rows.heading("Diff")
@@ -142,8 +145,9 @@ def _execution(rows: Rows, work: Execution) -> None:
 
 
 def _move(rows: Rows, move: Move, branch: str) -> None:
-    merging = f"Merges {(move.commit or '')[:9]} into {branch}, then closes the task."
-    what = [f"{move.from_stage} → {move.to_stage}", merging * (move.to_stage == "integration")]
+    what = [f"{move.from_stage} → {move.to_stage}"]
+    if move.to_stage == "integration":
+        what.append(f"Merges {(move.commit or '')[:9]} into {branch}, then closes the task.")
     _bullets(rows, "Move", [*what, move.reason])
     _ticks(rows, "Checklist", ((item.item, item.checked) for item in move.checklist))
     _checks(rows, move.validation_result or "", move.checks)

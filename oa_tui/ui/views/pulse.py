@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date
+from math import ceil
 
 from oa_tui.core import clock
 from oa_tui.core.queries import pulse
@@ -25,12 +26,14 @@ _BANDS = (
 def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     figures, rows, width = pulse.measure(scene.board), Rows(), min(view_size.width, 84)
     days = pulse.calendar(figures, scene.now.astimezone().date(), min(28, width))
-    if not (dated := [day for day in days if day]):
+    dated = [day for day in days if day]
+    if not dated:
         return [
             notice("Pulse", "Nothing to measure yet.", "This fills in as tasks open and close.")
         ]
     peak = max(series[day] for series in (figures.opened, figures.closed) for day in dated)
     cell = max(1, min(width // len(days), 6))
+    last_gap = 1 if cell > 1 else 0
     first, last = (((_day(day), "faint"),) for day in (dated[0], dated[-1]))
     for title, series, role in (
         ("Opened", figures.opened, "accent"),
@@ -39,7 +42,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
         rows.heading(f"{title} per day")
         for line in _sparkline([series[day] if day else None for day in days], peak, cell, role):
             rows.line(line)
-        rows.line(spread(first, last, min(width, max(24, cell * len(days) - (cell > 1))), 0))
+        rows.line(spread(first, last, min(width, max(24, cell * len(days) - last_gap)), 0))
         values = [series[day] for day in dated]
         rows.say(f"{sum(values):,} in {len(dated)} days, at most {max(values):,} a day", "muted")
     if None in days:
@@ -64,11 +67,12 @@ def _day(day: date) -> str:
 
 def _sparkline(values: list[int | None], peak: int, cell: int, role: str) -> list[Line]:
     """Two rows high. Any work at all shows, and a day with none is a dot."""
-    size, gap = max(1, cell - 1), " " * (cell > 1)
+    size = max(1, cell - 1)
+    gap = " " if cell > 1 else ""
     top: list[Span] = []
     bottom: list[Span] = []
     for value in values:
-        height = -(-(value or 0) * 16 // peak)
+        height = ceil((value or 0) * 16 / peak)
         top.append(((_LEVELS[height - 9] if height > 8 else " ") * size + gap, role))
         if height:
             bottom.append((_LEVELS[min(height, 8) - 1] * size + gap, role))
@@ -95,8 +99,8 @@ def _bars(rows: Rows, values: list[tuple[str, int]], width: int, role: str) -> N
         rows.line(
             (
                 *label,
-                ("■" * -(-number * room // peak), role),
-                (f"{' ' * bool(number)}{number:,}", "muted"),
+                ("■" * ceil(number * room / peak), role),
+                (f" {number:,}" if number else "0", "muted"),
             )
         )
 

@@ -41,7 +41,9 @@ def _rank(scene: Scene, session: Session) -> int:
     """0 at work, 1 left unfinished a while ago, 2 finished."""
     if session.finished:
         return 2
-    return int(not session.updated_at or (scene.now - session.updated_at).total_seconds() > 1800)
+    if not session.updated_at or (scene.now - session.updated_at).total_seconds() > 1800:
+        return 1
+    return 0
 
 
 def current_item(scene: Scene) -> Key | None:
@@ -109,14 +111,16 @@ def _fit(
         first = [] if is_folded else _by_relevance(session)[:1]
         size = len(todos.heading(scene, session, view_size.width, folded=is_folded))
         size += sum(len(todos.item(todo, view_size.width)) for todo in first)
-        size += view_size.columns and not is_folded
+        if view_size.columns and not is_folded:
+            size += 1  # The gap above it.
         if (listed and size > left) or (session.finished and len(listed) >= view_size.height // 4):
             break
         left -= size
         listed.append(session)
         if not is_folded:
             chosen[session.session_id] = {todo.id for todo in first}
-    left += len(listed) == len(sessions)
+    if len(listed) == len(sessions):
+        left += 1  # The line kept for "and 3 more sessions" is free.
     for session in listed:
         for todo in _by_relevance(session)[1:] if session.session_id in chosen else ():
             if (size := len(todos.item(todo, view_size.width))) > left:

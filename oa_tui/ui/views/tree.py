@@ -2,6 +2,7 @@
 
 from functools import lru_cache, partial
 from itertools import chain
+from typing import NamedTuple
 
 from oa_tui.core.board import Board
 from oa_tui.core.models.task import Task
@@ -15,23 +16,34 @@ from oa_tui.ui.views.board import group
 from oa_tui.ui.views.empty import nothing_to_show
 
 
+class _Place(NamedTuple):
+    depth: int
+    parent: str | None
+
+
+_ON_ITS_OWN = _Place(0, None)
+
+
 @lru_cache(maxsize=1)
-def _places(board: Board) -> dict[str, tuple[int, str | None]]:
+def _places(board: Board) -> dict[str, _Place]:
     """Each task in a hierarchy, in the order shown, with its depth and its parent."""
     outline = hierarchy.outline(board)
     parents = {child.id: key for key, children in outline.below.items() for child in children}
     tops = [task for task in outline.tops if task.id in outline.below]
     tops.sort(key=lambda top: all(task.closed for task, _ in outline.walk(top)))
-    return {t.id: (depth, parents.get(t.id)) for top in tops for t, depth in outline.walk(top)}
+    return {
+        t.id: _Place(depth, parents.get(t.id)) for top in tops for t, depth in outline.walk(top)
+    }
 
 
 def parent_of(scene: Scene, task_id: str) -> str | None:
-    return _places(scene.board).get(task_id, (0, None))[1]
+    return _places(scene.board).get(task_id, _ON_ITS_OWN).parent
 
 
 def is_folded(scene: Scene, task: Task) -> bool | None:
     """None for a task with nothing below it. Finished branches start folded."""
-    if not (below := hierarchy.outline(scene.board).below.get(task.id)):
+    below = hierarchy.outline(scene.board).below.get(task.id)
+    if not below:
         return None
     finished = task.closed and all(child.closed for child in below)
     return scene.folds.get(f"tree:{task.id}", finished and not scene.filter)
@@ -43,7 +55,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     places, tasks = _places(scene.board), scene.board.tasks
     rows = Rows(partial(_draw, scene))
     matching = set(chain(*scene.shown)) if scene.filter else None
-    wanted = matching and _with_parents(scene, matching)
+    wanted = _with_parents(scene, matching) if matching else None
     pinned = (
         _with_parents(scene, {view_size.selected}) if isinstance(view_size.selected, str) else set()
     )
@@ -77,9 +89,14 @@ def _with_parents(scene: Scene, keys: set[str]) -> set[str]:
 
 
 def _draw(scene: Scene, key: str, width: int) -> list[Line]:
-    task, depth = scene.board.tasks[key], _places(scene.board).get(key, (0, None))[0]
+    task, depth = scene.board.tasks[key], _places(scene.board).get(key, _ON_ITS_OWN).depth
     indent, folded = "  " * min(depth, width // 12), is_folded(scene, task)
-    mark = cards.state(scene, task) if folded is None else ("▸ " if folded else "▾ ", "strong")
+    if folded is None:
+        mark = cards.state(scene, task)
+    elif folded:
+        mark = ("▸ ", "strong")
+    else:
+        mark = ("▾ ", "strong")
     lines = cards.row(scene, task, width, ((indent, ""), mark), under=parent_of(scene, key))
     if folded is not None:
         done, total = hierarchy.outline(scene.board).score(task)

@@ -31,9 +31,14 @@ class Pane(Canvas):
         self.marked: Container[str] = ()
         self._widths: list[int] = []
 
+    @property
+    def _border(self) -> int:
+        """Returns the thickness of the frame, in cells."""
+        return 1 if self.framed else 0
+
     def inside(self, width: int, height: int) -> tuple[int, int]:
         """The room for a single lane's text in a pane of this size."""
-        return max(1, width - (4 if self.framed else 2)), max(1, height - 2 * self.framed)
+        return max(1, width - 2 - 2 * self._border), max(1, height - 2 * self._border)
 
     def fit(self, width: int, height: int) -> None:
         """Share out the width. It goes where the work is."""
@@ -52,7 +57,7 @@ class Pane(Canvas):
         ]
         self._widths[weights.index(max(weights))] += room - sum(self._widths)
         for viewport, lane_width in zip(page.viewports, self._widths, strict=True):
-            viewport.resize(max(1, lane_width - 1 - self.framed), self.inside(width, height)[1])
+            viewport.resize(max(1, lane_width - 1 - self._border), self.inside(width, height)[1])
 
     def redraw(self) -> None:
         page = self.page
@@ -73,14 +78,15 @@ class Pane(Canvas):
             else None
         )
         thumb = viewport.thumb(len({index for index, _ in visible} - {None}))
-        lines, previous = [], viewport.top if viewport.skip else None
+        lines = []
+        previous = viewport.top if viewport.skip else None
         for y, (index, line) in enumerate(visible):
             gutter: Span = (" ", "")
             shade = ""
             if index is not None:
                 key = viewport.lane.keys[index]
                 gutter, shade = self._gutter(key, selected=index == cursor, first=index != previous)
-            line = (gutter, *line, (" " * self.framed, ""))
+            line = (gutter, *line, (" " * self._border, ""))
             if shade:
                 line = tuple(
                     (text, f"{role} {shade}" if isinstance(role, str) else role)
@@ -103,16 +109,19 @@ class Pane(Canvas):
 
     def _lane_at(self, x: int) -> int:
         for number, width in enumerate(self._widths):
-            if (x := x - width - 1) < self.framed:
+            x -= width + 1
+            if x < self._border:
                 return number
         return len(self._widths) - 1
 
     def on_click(self, event: events.Click) -> None:
         if not self._widths:
             return
-        number, y = self._lane_at(event.x), event.y - self.framed
+        number, y = self._lane_at(event.x), event.y - self._border
         viewport = self.page.viewports[number]
-        index = viewport.visible()[y][0] if 0 <= y < viewport.height else None
+        if not 0 <= y < viewport.height:
+            return
+        index = viewport.visible()[y].row
         if index is not None and selectable(key := viewport.lane.keys[index]):
             self.post_message(self.Clicked(self, key, twice=event.chain == 2))
 
