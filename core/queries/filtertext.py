@@ -1,4 +1,4 @@
-"""Filter text, such as `login label:auth p:0,1 @claude is:ready`."""
+"""Parses filter text, such as `login label:auth p:0,1 @claude is:ready`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -38,7 +38,7 @@ class Query(NamedTuple):
 
 
 def parse(text: str, board: Board) -> Query:
-    """Every term must match; a comma means "or" and a leading `-` means "not".
+    """Returns the query for a text. Every term must match; a comma is "or" and a leading `-` "not".
 
     Values match by their beginning, so that the result makes sense at every keystroke.
     """
@@ -55,7 +55,7 @@ def parse(text: str, board: Board) -> Query:
 
 
 def narrows(text: str, earlier: str) -> bool:
-    """Whether all that `text` matches is surely among the matches of `earlier`."""
+    """Returns whether everything that `text` matches is surely among the matches of `earlier`."""
     if text == earlier or not earlier:
         return True
     # More letters can widen a negation or a list, and a colon turns a word into a field's name.

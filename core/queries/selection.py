@@ -1,4 +1,4 @@
-"""Choosing tasks by field, as the command line and the Python API do."""
+"""Selects tasks by field, for the command line and the Python API."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ from oa_tui.core.rules import ready
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
-    """A task must match every field that is set, and any one value in it."""
+    """Selects the tasks that match every field that is set. Any one of a field's values will do."""
 
     status: Sequence[str] = ()
     type: Sequence[str] = ()
@@ -55,18 +55,18 @@ def _many(values: Sequence[str]) -> Sequence[str]:
 
 
 def pick_next(board: Board, actor: Actor, wanted: Filter) -> Task | None:
-    """The task that a claim would take. Someone unnamed may ask for an assignee's."""
+    """Returns the task that a claim would take. An unnamed actor counts as the wanted assignee."""
     among = replace(wanted, limit=None).select(board, board.unfinished)
     return ready.pick_next(board, actor._replace(name=actor.name or wanted.assignee), among)
 
 
 def everything(board: Board) -> list[Task]:
-    """In the order of work, with closed tasks last."""
+    """Returns every task in the order of work, with closed tasks last."""
     return [*board.unfinished, *sorted((t for t in board.tasks.values() if t.closed), key=order)]
 
 
 def search(board: Board, text: str) -> list[Task]:
-    """Tasks with every word somewhere in their id, text, labels or comments."""
+    """Returns the tasks that have every word somewhere in their id, text, labels or comments."""
     words = text.casefold().split()
 
     def matches(task: Task) -> bool:
@@ -79,14 +79,14 @@ def search(board: Board, text: str) -> list[Task]:
 
 
 def untouched(board: Board, days: float) -> list[Task]:
-    """Unfinished tasks that no one has changed for so long, the oldest first."""
+    """Returns the unfinished tasks that no one has changed for `days`, the oldest first."""
     cutoff = clock.now().timestamp() - days * 86400
     ages = {task.id: clock.seconds(task.updated_at or task.created_at) for task in board.unfinished}
     return sorted((t for t in board.unfinished if ages[t.id] <= cutoff), key=lambda t: ages[t.id])
 
 
 def counts(board: Board) -> dict[str, int]:
-    """How many tasks each column of the dashboard holds."""
+    """Returns how many tasks each column holds."""
     sizes = Counter(ready.column(board, task) for task in board.tasks.values())
     return {
         "ready": sizes["ready"],

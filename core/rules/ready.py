@@ -1,4 +1,4 @@
-"""Which tasks can be worked on, and why the others wait."""
+"""Decides which tasks can be worked on, which column each is in, and why the others wait."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ Column = Literal["waiting", "ready", "active", "done"]
 
 
 class Wait(NamedTuple):
-    """Why a task is not ready."""
+    """Says why a task is not ready."""
 
     source: Task
     """The task itself, or the container above it that is held back."""
@@ -22,14 +22,14 @@ class Wait(NamedTuple):
 
 
 def why_waiting(board: Board, task: Task) -> Wait | None:
-    """None when the task is ready."""
+    """Returns why the task is not ready, or None if it is."""
     if task.status not in ("open", "in_progress"):
         return Wait(task)
     return held_back(board, task)
 
 
 def held_back(board: Board, task: Task) -> Wait | None:
-    """What keeps a task waiting, apart from its own status."""
+    """Returns what keeps a task waiting, apart from its own status."""
     if blockers := board.open_blockers(task):
         return Wait(task, tuple(blockers))
     wait = board.inherited(task.id, _holds_back_contents)
@@ -67,7 +67,7 @@ def column(board: Board, task: Task) -> Column:
 
 
 def can_start(board: Board, task: Task) -> bool:
-    """Whether this is work that someone could pick up now."""
+    """Returns whether someone could pick this task up now."""
     return (
         task.status == "open" and is_ready(board, task) and not board.unfinished_children(task.id)
     )
@@ -78,18 +78,18 @@ def is_free_for(task: Task, actor: Actor) -> bool:
 
 
 def pick_next(board: Board, actor: Actor, among: Iterable[Task] | None = None) -> Task | None:
-    """The first task that `actor` could claim."""
+    """Returns the first task that `actor` could claim."""
     candidates = board.unfinished if among is None else among
     return next((t for t in candidates if is_free_for(t, actor) and can_start(board, t)), None)
 
 
 def unblocks(board: Board, task: Task) -> list[Task]:
-    """The unfinished tasks that wait directly on this one."""
+    """Returns the unfinished tasks that wait directly on this one."""
     return [] if task.closed else [t for t in board.dependents(task.id) if not t.closed]
 
 
 def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> str:
-    """A wait in a few words, such as `waits on oa-91f147`."""
+    """Returns a wait in a few words, such as `waits on oa-91f147`."""
     if wait.blockers:
         short = [b if b in board.tasks else f"{b} (missing)" for b in wait.blockers]
         cause = "waits on " + (board.names(wait.blockers) if titles else some(short, 2))

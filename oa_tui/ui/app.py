@@ -1,4 +1,4 @@
-"""The application, which only wires the parts together."""
+"""Defines the Textual application, which only wires the parts together."""
 
 import asyncio
 from collections.abc import Sequence
@@ -66,14 +66,17 @@ class OaApp(App[None]):
             self.dashboard.notifier.report_missed_while_away()
 
     def finish(self) -> None:
-        """After the last picture: complete the writes, and note what the person has seen."""
+        """Completes the pending writes and saves what the person has seen.
+
+        Runs after the last paint.
+        """
         self.feed.stop()
         notifier, self.dashboard.notifier = self.dashboard.notifier, None
         if notifier:
             notifier.save_on_exit()
 
     async def settled(self) -> None:
-        """Wait until every key so far has been handled, and every write that it asked for."""
+        """Waits until every key so far is handled, and every write that they asked for is done."""
         await self.keys.drained()
         context = self.dashboard.context
         while context and context.jobs:
@@ -81,6 +84,7 @@ class OaApp(App[None]):
             await self.keys.drained()
 
     async def on_event(self, event: events.Event) -> None:
+        """Sends keys and pastes through the key queue, and all else straight to Textual."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.keys.put(event)
         else:

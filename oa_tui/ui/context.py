@@ -1,4 +1,4 @@
-"""What an action can do: look at the selection, move it, ask, tell, and send a command to core."""
+"""Gives actions what they need: the selection, dialogs, the footer, and writes to the project."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -26,6 +26,8 @@ _WRITE_TIMEOUT = 0.4
 
 
 class Display(Protocol):
+    """Names what an action may ask of the main screen."""
+
     def take_update(self) -> None: ...
     def rebuild(self) -> None: ...
     def repaint(self) -> None: ...
@@ -34,6 +36,8 @@ class Display(Protocol):
 
 
 class ActionContext:
+    """Is passed to every action, and is its only way to the dashboard and the project."""
+
     def __init__(
         self,
         app: App[Any],
@@ -57,6 +61,7 @@ class ActionContext:
         self.jobs: set[asyncio.Task[None]] = set()
 
     def run(self, action_id: str) -> None:
+        """Runs an action by its id, if it applies to the selection and is allowed here."""
         action = self.keymap.actions[action_id]
         if action.writes and self.keymap.read_only:
             self.say("This dashboard is read-only.", "warn")
@@ -64,15 +69,17 @@ class ActionContext:
             action.run(self)
 
     def show(self, dialog: Screen[None]) -> None:
+        """Opens a dialog, and holds back later keys until it is there to take them."""
         self.keys.hold(self.app.push_screen(dialog))
 
     def open(self, view: View) -> None:
+        """Opens a view as a new page on top of the current one."""
         self.nav.open(view)
         self.display.rebuild()
         self.moved()
 
     def select(self, key: Key) -> None:
-        """Put the selection on a row of the page that has the keys."""
+        """Selects a row of the focused page, and clears the filter if that hides the row."""
         page = self.nav.page
         page.selected = key
         self.display.rebuild()
@@ -83,13 +90,13 @@ class ActionContext:
             self.moved()
 
     def go_to(self, key: Key) -> None:
-        """Select a task on the board, or a session or TODO in the sidebar."""
+        """Closes any open pages, and selects a task on the board or a row in the sidebar."""
         del self.nav.pages[1:]
         self.nav.in_sidebar = isinstance(key, Ref) and key.kind in ("session", "todo")
         self.select(key)
 
     def moved(self) -> None:
-        """Show where the selection is now."""
+        """Scrolls the selection into view and repaints."""
         if len(self.nav.page.viewports) > 1:
             self.display.rebuild()  # The lane that it moved into may widen.
         self.nav.page.reveal()
@@ -101,6 +108,7 @@ class ActionContext:
         done: Callable[[T], object],
         failed: Callable[[OaError], None] | None = None,
     ) -> None:
+        """Applies a command to the project in the background, then calls `done` or `failed`."""
         self.background(lambda: self.store.apply(command), done, failed)
 
     def background(
@@ -109,7 +117,7 @@ class ActionContext:
         done: Callable[[T], object],
         failed: Callable[[OaError], None] | None = None,
     ) -> None:
-        """Run a job off the interface's thread, then `done` or `failed` on it."""
+        """Runs a job on the writing thread, then calls `done` or `failed` on the interface's."""
         future = asyncio.wrap_future(self.feed.submit(job))
 
         async def finish() -> None:
@@ -131,7 +139,7 @@ class ActionContext:
         self.keys.hold(self._spawn(finish()), _WRITE_TIMEOUT)
 
     def fetch(self, job: Callable[[], T], done: Callable[[T], object]) -> None:
-        """Like `background`, for a job that changes nothing, so no key or write waits for it."""
+        """Runs a job that changes nothing on a thread of its own. No key or write waits for it."""
 
         async def finish() -> None:
             try:
@@ -156,6 +164,7 @@ class ActionContext:
             self.app.call_later(task.result)
 
     def refuse(self, error: OaError, *offers: Offer) -> None:
+        """Shows an error in a dialog, with one key for each offer."""
         from oa_tui.ui.dialogs.question import refusal
 
         self.say("")

@@ -1,4 +1,4 @@
-"""The main screen: hands keys and clicks to actions, and keeps the panes drawn."""
+"""Defines the main screen, which hands keys and clicks to actions and keeps the panes drawn."""
 
 import asyncio
 import time
@@ -35,6 +35,8 @@ LOAD_TIMEOUT = 2.0
 
 
 class _Message(NamedTuple):
+    """Holds the footer's message, and the time at which it ends."""
+
     text: str = ""
     role: str = ""
     until: float = 0
@@ -88,6 +90,7 @@ class Dashboard(Screen[None]):
             self.repaint()
 
     def take_update(self) -> None:
+        """Shows the feed's newest scene, if there is one."""
         scene, changes = self.feed.take()
         if scene is None:
             return
@@ -101,6 +104,7 @@ class Dashboard(Screen[None]):
             self.notifier.announce()
 
     def _open(self, scene: Scene) -> ActionContext:
+        """Builds the parts that need the first scene."""
         nav = Navigator(scene, self._preferences, RecentChanges(self._state_store))
         filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
         self.context = ActionContext(
@@ -114,7 +118,10 @@ class Dashboard(Screen[None]):
         return self.context
 
     def rebuild(self) -> None:
-        """Ask the views for their rows again, after anything but a plain move."""
+        """Asks the views for their rows again and lays them out.
+
+        A plain move needs only `repaint`.
+        """
         if self.context is None:
             return
         nav, (width, height) = self.context.nav, self.app.size
@@ -134,6 +141,7 @@ class Dashboard(Screen[None]):
         self.repaint()
 
     def repaint(self) -> None:
+        """Draws the panes and the footer from the rows that they already have."""
         if self.context is None:
             return
         nav, width = self.context.nav, self.app.size.width
@@ -151,7 +159,7 @@ class Dashboard(Screen[None]):
             self.footer.offer(self.keymap.hints(nav), width)
 
     def repaint_in(self, seconds: float) -> None:
-        """For a mark or a message that ends by itself. A burst of changes shares one timer."""
+        """Repaints later, when a mark or a message ends. A burst of calls shares one timer."""
         now = time.monotonic()
         tick = int((now + seconds) * 2) + 1  # Counted in half seconds, rounded up.
         if tick not in self._repaint_at:
@@ -159,12 +167,13 @@ class Dashboard(Screen[None]):
             self.set_timer(tick / 2 - now, self.repaint)
 
     def say(self, text: str, role: str = "good") -> None:
-        """Show a message in the footer, until the next key or for a few seconds."""
+        """Shows a message in the footer, until the next key or for a few seconds."""
         self._message = _Message(text, role, time.monotonic() + SAY_SECONDS)
         self.repaint_in(SAY_SECONDS)
         self.repaint()
 
     def take_key(self, key: str) -> bool:
+        """Runs the action for a key. Returns False if the key belongs to the filter's text."""
         if self.context is None or self.notifier is None:
             if key in (*self.keymap.actions["quit"].keys, *self.keymap.actions["leave"].keys):
                 self.app.exit()

@@ -1,4 +1,4 @@
-"""A throwaway project in which simulated agents work through core, as real ones would."""
+"""Runs the dashboard on a throwaway project, where simulated agents work as real ones would."""
 
 import random
 import shutil
@@ -60,7 +60,7 @@ _STEPS = {
 
 
 def seed(root: Path, person: Actor) -> Store:
-    """Create the demo project in an empty folder."""
+    """Creates the demo project in an empty folder."""
     project.init(Project(root), person, "webshop")
     store = Store(Project(root), person)
     store.acting_as(Actor("demo")).apply(_fill)
@@ -83,7 +83,7 @@ def _fill(draft: Draft) -> None:
 
 
 def act(draft: Draft) -> None:
-    """One move of a simulated agent: claim a task and plan it, take a step, or close it."""
+    """Makes one move of a simulated agent: claims and plans a task, takes a step, or closes it."""
     session_id = draft.actor.session or ""
     task = next((t for t in draft.board.in_progress if t.session == session_id), None)
     session = draft.session(session_id)
@@ -110,6 +110,7 @@ def act(draft: Draft) -> None:
 
 
 def agents(store: Store) -> Iterator[Store]:
+    """Yields each simulated agent's store in turn, without end."""
     return cycle([store.acting_as(Actor(name, f"demo-{name}")) for name in ("claude", "codex")])
 
 

@@ -15,6 +15,7 @@ from oa_tui.core.git import environment
 
 
 def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
+    """Suspends the dashboard until the editor exits. Raises OaError if the editor fails."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     with ExitStack() as stack:
         with suppress(SuspendNotSupported):
@@ -27,6 +28,7 @@ def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
 
 
 def edit_text(app: App[Any], text: str) -> str:
+    """Returns the text as the person left it in their editor."""
     with (
         io_errors("edit in", Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory(prefix="oa-") as folder,

@@ -1,4 +1,4 @@
-"""The filter line: opening it, applying each keystroke, and leaving it."""
+"""Opens the filter line, applies each keystroke in it, and closes it."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -37,9 +37,12 @@ class Filtering:
         return self._bar is not None and self._bar.display
 
     def edit(self) -> None:
+        """Shows the filter line and puts the cursor in it."""
         self._with_bar(lambda bar: self._screen.set_focus(bar.input))
 
     def set(self, text: str) -> None:
+        """Replaces the filter's text. An empty text hides the line."""
+
         def fill(bar: "FilterBar") -> None:
             bar.input.value, bar.display = text, bool(text)
 
@@ -47,6 +50,7 @@ class Filtering:
         self._with_bar(fill)
 
     def take_key(self, key: str) -> bool:
+        """Handles the keys that leave the filter line. Returns False for any other."""
         if key not in ("enter", "escape", "tab"):
             return False
         if key == "escape":
@@ -55,12 +59,14 @@ class Filtering:
         return True
 
     def stop(self) -> None:
+        """Takes the cursor out of the filter line, and keeps the filter."""
         if self.typing and self._bar:
             self._screen.set_focus(None)
             self._bar.display = bool(self._bar.input.value.strip())
             self._rebuild()
 
     def _with_bar(self, use: Callable[["FilterBar"], None]) -> None:
+        """Shows the filter line and calls `use` on it. The first call creates the widget."""
         from oa_tui.ui.widgets.filter import FilterBar
 
         def show(bar: FilterBar) -> None:

@@ -1,4 +1,4 @@
-"""What an action is, and finding the one that a key means here."""
+"""Defines an action, and finds the one that a key means for the current selection."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -25,6 +25,8 @@ _KEY_LABELS = {
 
 @dataclass(frozen=True)
 class Action(Generic[Context]):
+    """Describes one thing that a person can do: its keys, its words, and when it applies."""
+
     id: str
     keys: tuple[str, ...]
     label: str
@@ -40,14 +42,18 @@ class Action(Generic[Context]):
 
     @property
     def key(self) -> str:
+        """Returns the label of its first key, or "" if it has none."""
         return key_label(self.keys[0]) if self.keys else ""
 
 
 def key_label(key: str) -> str:
+    """Returns a key's name as the screen shows it, such as `esc` for `escape`."""
     return _KEY_LABELS.get(key, key)
 
 
 class Keymap(Generic[Context]):
+    """Holds the actions with the user's own keys, which win over the default ones."""
+
     def __init__(
         self,
         actions: Iterable[Action[Context]],
@@ -63,9 +69,11 @@ class Keymap(Generic[Context]):
                 self._by_key[key].append(action)
 
     def find(self, key: str, nav: Navigator) -> Action[Context] | None:
+        """Returns the first action on this key that applies."""
         return next((action for action in self._by_key.get(key, ()) if action.applies(nav)), None)
 
     def _offered(self) -> list[Action[Context]]:
+        """Returns the actions to show. A read-only dashboard leaves out those that write."""
         return [
             action for action in self.actions.values() if not (self.read_only and action.writes)
         ]
@@ -74,7 +82,10 @@ class Keymap(Generic[Context]):
         return [action for action in self._offered() if action.applies(nav)]
 
     def hints(self, nav: Navigator) -> list[Hint]:
-        """Each `(action, key, word)`. Neighbours with one word become a range, such as 0-4."""
+        """Returns the footer's hints.
+
+        Neighbours that share a word become one range, such as 0-4.
+        """
         hinted = [a for a in self._offered() if a.hint and a.keys and a.applies(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
         hints = []
@@ -87,7 +98,7 @@ class Keymap(Generic[Context]):
         return hints
 
     def reference(self) -> dict[str, list[tuple[str, str]]]:
-        """Each group's keys and labels."""
+        """Returns the keys and label of each action, by group, for the help."""
         groups = defaultdict(list)
         for action in self._offered():
             if action.keys:

@@ -1,7 +1,7 @@
-"""Keys, strictly one after another.
+"""Hands out keys strictly one after another.
 
-Textual sends each key to whatever has the focus as it arrives. Typed quickly, the letters after
-`n` would reach the board before the form had opened, and an `x` among them would close a task.
+Textual sends each key to whatever has the focus as it arrives. Typed quickly, the letters after `n`
+would reach the board before the form had opened, and an `x` among them would close a task.
 """
 
 import asyncio
@@ -16,11 +16,11 @@ from textual.dom import DOMNode
 @runtime_checkable
 class TakesKeys(Protocol):
     def take_key(self, key: str) -> bool:
-        """Act on a key at once, or return False to pass it to the focused field."""
+        """Acts on a key at once, or returns False to pass it to the focused field."""
 
 
 def name_of(event: events.Key) -> str:
-    """The character itself where there is one, such as `?`, else a name such as `ctrl+p`."""
+    """Returns the key's character if it has one, such as `?`, else a name such as `ctrl+p`."""
     plain = event.is_printable and event.key != "space" and "+" not in event.key
     return (event.character or "") if plain else event.key
 
@@ -36,10 +36,11 @@ class KeyQueue:
         self._keys.put_nowait(event)
 
     def hold(self, work: Awaitable[Any], timeout: float = 5) -> None:
-        """Keep the next key back until this is done, but for no longer than `patience`."""
+        """Holds back the next key until `work` is done, but for at most `timeout` seconds."""
         self._holds.append((asyncio.ensure_future(work), timeout))
 
     async def drained(self) -> None:
+        """Waits until every queued key is handled and every hold has ended."""
         await self._keys.join()
         await self._wait_for_holds()
 
@@ -64,7 +65,7 @@ class KeyQueue:
             await asyncio.wait([work], timeout=timeout)
 
     async def _wait_until_handled(self) -> None:
-        """Wait while the key bubbles up to the app's bindings, and then while its effects do."""
+        """Waits until a key that went to the focused field has had all its effects."""
         if (focused := self._app.focused) is not None:
             path = [focused, *focused.ancestors]
             await _wait_for_queues(path)  # The key bubbles up to the app's bindings.
@@ -80,5 +81,5 @@ async def _wait_for_queues(nodes: Iterable[DOMNode]) -> None:
 
 
 def _arrive(reached: asyncio.Future[None]) -> None:
-    """Textual inspects each callback, which for a built-in method means parsing its signature."""
+    """Resolves the future. Passing `set_result` itself would make Textual parse its signature."""
     reached.set_result(None)

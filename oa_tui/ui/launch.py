@@ -1,4 +1,4 @@
-"""Starting the dashboard quickly, and ending it when its terminal goes."""
+"""Starts the dashboard quickly, and ends it when its terminal goes."""
 
 import gc
 import os
@@ -29,6 +29,7 @@ def run(
     read_only: bool = False,
     remember: bool = True,
 ) -> int:
+    """Runs the dashboard until it closes, and returns the exit status."""
     if not (os.isatty(0) and os.isatty(1)):
         raise invalid("The dashboard needs a terminal.", "In a script, try `oa ready --json`.")
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
@@ -75,7 +76,7 @@ def _file_size(path: Path) -> int:
 
 
 def _finish_start_up() -> None:
-    """Start-up is over. Collections need never walk what it built, which would stall keys."""
+    """Turns garbage collection on, sparing what start-up built so that keys never stall."""
     gc.freeze()
     gc.enable()
     sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
@@ -84,7 +85,10 @@ def _finish_start_up() -> None:
 def _exit_when_terminal_goes(
     ending: threading.Event, finish: Callable[[], None], cleanup: Callable[[], None]
 ) -> None:
-    """With its terminal gone, Textual would spin or hang. A write cut off here is simply undone."""
+    """Ends the process after a signal or the loss of the terminal.
+
+    Textual would spin or hang without a terminal. A write that this cuts off is rolled back.
+    """
     while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
         pass
     time.sleep(0.3)

@@ -1,4 +1,4 @@
-"""How the two panes share a terminal of a given size."""
+"""Divides the terminal between the main pane and the sidebar."""
 
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.state.page import ViewSize
@@ -11,6 +11,7 @@ SIDE_BY_SIDE = 76
 
 
 def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
+    """Sizes and places both panes, and fills them with their views' rows."""
     main.page, sidebar.page = nav.main, nav.sidebar
     main.has_keys, sidebar.has_keys = not nav.in_sidebar, nav.in_sidebar
     main.framed = sidebar.framed = width >= SIDE_BY_SIDE and height >= 8
@@ -30,7 +31,10 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
 
 
 def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
-    """In a side pane, sessions get what they need of the top half, and more with the keys."""
+    """Fills the sidebar of a narrow terminal, and returns the height that it needs.
+
+    It gets up to half of the height, and more while it has the focus.
+    """
     if nav.in_sidebar:
         limit = height if height < 12 else height * 3 // 4
     else:
@@ -44,6 +48,7 @@ def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> 
 
 
 def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
+    """Gives a pane its view's rows for this size, keeping the selection in view."""
     page = pane.page
     view_size = ViewSize(*pane.inside(width, height), columns, pane.has_keys, page.selected)
     lanes = page.view.lanes(nav.scene, view_size)

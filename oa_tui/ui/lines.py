@@ -1,4 +1,4 @@
-"""Lines of styled text, measured in terminal cells. All text is made safe on its way in."""
+"""Builds lines of styled text, measured in terminal cells, and makes their text safe to print."""
 
 import re
 from collections.abc import Iterable
@@ -18,6 +18,7 @@ _WORDS = re.compile(r" *[^ ]+")
 
 
 def span(text: str, role: Role = "") -> Span:
+    """Returns a piece of text, made safe and kept to one line, with its role."""
     # No line is this wide, so the rest of a huge value need not be looked at.
     return one_line(text[:2000]), role
 
@@ -27,7 +28,7 @@ def width_of(line: Iterable[Span]) -> int:
 
 
 def cut(line: Line, width: int) -> Line:
-    """The line, ending in an ellipsis if it is too wide."""
+    """Returns the line, cut with an ellipsis if it is wider than `width`."""
     if width_of(line) <= width:
         return line
     if width <= 0:
@@ -43,7 +44,7 @@ def cut(line: Line, width: int) -> Line:
 
 
 def pad(line: Line, width: int) -> Line:
-    """The line at exactly this width."""
+    """Returns the line, padded or cut to exactly `width`."""
     room = width - width_of(line)
     if room < 0:
         line = cut(line, width)
@@ -52,7 +53,7 @@ def pad(line: Line, width: int) -> Line:
 
 
 def spread(left: Line, right: Line, width: int, keep: int = 12) -> Line:
-    """`right` at the far end. It goes if it would leave `left` under `keep` cells."""
+    """Puts `left` and `right` at the two ends. Drops `right` if `left` would get under `keep`."""
     room = width - width_of(right) - 1
     if not width_of(right) or room < min(keep, width_of(left)):
         return cut(left, width)
@@ -60,7 +61,7 @@ def spread(left: Line, right: Line, width: int, keep: int = 12) -> Line:
 
 
 def fitting(spans: Iterable[Span], width: int, gap: Span = (" ", "")) -> Line:
-    """As many of the spans as fit whole; the first is cut rather than dropped."""
+    """Joins as many spans as fit whole. The first is cut rather than dropped."""
     line: Line = ()
     for part in spans:
         text, _ = part
@@ -73,7 +74,7 @@ def fitting(spans: Iterable[Span], width: int, gap: Span = (" ", "")) -> Line:
 
 
 def wrap(text: str, width: int, limit: int | None = None) -> list[str]:
-    """Wrapped at spaces where it can be. With `most`, on so many lines, ending in an ellipsis."""
+    """Wraps text, at spaces where it can. Text beyond `limit` lines ends in an ellipsis."""
     width = max(width, 2)
     text = printable(text) if limit is None else one_line(text[: width * limit * 4 + 8])
     lines = [line for paragraph in text.split("\n") for line in _wrap(paragraph, width)]
@@ -103,7 +104,7 @@ def _wrap(text: str, width: int) -> list[str]:
 def wrap_indented(
     lead: Line, text: str, role: Role, width: int, limit: int | None = None
 ) -> list[Line]:
-    """Wrapped text after a lead, with later lines indented to match."""
+    """Wraps text after `lead`, and indents the later lines to match."""
     indent = width_of(lead)
     first, *rest = wrap(text, width - indent, limit)
     return [(*lead, (first, role)), *(((" " * indent, ""), (line, role)) for line in rest)]
@@ -114,10 +115,12 @@ def paragraph(text: str, width: int, role: Role = "") -> list[Line]:
 
 
 def rule(title: Line, width: int, stroke: str = "─") -> Line:
+    """Draws a title, followed by a horizontal line to the full width."""
     room = width - width_of(title) - 1
     return (*title, (" " + stroke * room, "rule")) if room > 0 else cut(title, width)
 
 
 def bar(done: int, total: int, width: int, role: str = "good") -> Line:
+    """Draws a progress bar."""
     filled = max(width, 0) * done // total if total else 0
     return ("━" * filled, role), ("─" * (width - filled), "rule")

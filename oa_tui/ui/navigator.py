@@ -1,4 +1,4 @@
-"""Where the person is: the pages they have opened, the filter, and what keys would act on."""
+"""Tracks where the person is: their open pages, their filter, and what keys would act on."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -45,7 +45,7 @@ class Navigator:
         self.histories: dict[str, list[LedgerEntry]] = {}
 
     def refresh(self, latest: Scene | None = None) -> None:
-        """Put the person's own state into the scene, over the latest from the files."""
+        """Copies the person's own state into the scene, or into `latest` if the files changed."""
         self.scene = replace(
             latest or self.scene,
             now=clock.now(),
@@ -61,21 +61,24 @@ class Navigator:
             self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
 
     def show(self, name: MainViewName) -> None:
+        """Closes every page and shows a main view."""
         self.preferences.view = name
         self.pages = [Page(_main_view(name))]
         self.in_sidebar = False
 
     @property
     def on_top(self) -> bool:
+        """Returns whether the main view has the focus, with no page open over it."""
         return len(self.pages) == 1 and not self.in_sidebar
 
     @property
     def main(self) -> Page:
+        """Returns the page that the main pane shows."""
         return self.pages[-1]
 
     @property
     def page(self) -> Page:
-        """The page that has the keys."""
+        """Returns the page that has the focus."""
         return self.sidebar if self.in_sidebar else self.main
 
     def open(self, view: View) -> None:
@@ -89,10 +92,11 @@ class Navigator:
 
     @property
     def subject(self) -> Key | None:
+        """Returns what keys act on: the page's subject if it has one, else the selected row."""
         return self.page.view.subject or self.page.current
 
     def ref(self, *kinds: RefKind) -> Ref | None:
-        """What keys would act on, if it is of one of these kinds."""
+        """Returns what keys act on, if it is of one of these kinds."""
         key = self.subject
         return key if isinstance(key, Ref) and key.kind in kinds else None
 
@@ -102,7 +106,7 @@ class Navigator:
 
     @property
     def targets(self) -> list[Task]:
-        """The marked tasks, else the selected one."""
+        """Returns the marked tasks, else the selected one."""
         if self.marked and not self.in_sidebar and self.page.view.subject is None and not self.need:
             return [self.scene.board.tasks[key] for key in self.marked]
         return [self.task] if self.task else []
@@ -126,6 +130,6 @@ class Navigator:
 
     @property
     def proposal(self) -> "Proposal | None":
-        """The one being read, while it is still undecided."""
+        """Returns the proposal being read, while it is still undecided."""
         ref = self.ref("proposal")
         return self.scene.snapshot.inbox.get(ref.id) if ref else None

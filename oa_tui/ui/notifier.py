@@ -1,4 +1,4 @@
-"""Keeping the person in the picture: what they missed, what newly needs them, and their place."""
+"""Tells the person what they missed and what newly needs them, and saves their place."""
 
 import threading
 from dataclasses import asdict
@@ -18,7 +18,7 @@ class Notifier:
         self._kept = asdict(context.nav.preferences)
 
     def report_missed_while_closed(self) -> None:
-        """Once the first picture is up, find what happened while the dashboard was closed."""
+        """Says what happened while the dashboard was closed. Runs after the first paint."""
         nav = self._context.nav
         snapshot = nav.scene.snapshot
 
@@ -31,6 +31,7 @@ class Notifier:
         self._context.fetch(lambda: nav.recent.catch_up(snapshot), done)
 
     def report_missed_while_away(self) -> None:
+        """Says what happened while the terminal did not have the focus."""
         nav = self._context.nav
         self._tell(nav.recent.come_back(nav.scene.snapshot))
 
@@ -45,7 +46,7 @@ class Notifier:
             context.display.repaint_in(MISSED_SECONDS)
 
     def announce(self) -> None:
-        """Each need is announced once, when it arises."""
+        """Rings or notifies, as the settings ask, once for each new need."""
         scene, settings = self._context.nav.scene, self._context.settings
         new = [need for need in scene.needs if need.key not in self._announced]
         self._announced = {need.key for need in scene.needs}
@@ -58,12 +59,13 @@ class Notifier:
             threading.Thread(target=terminal.announce, args=arguments, daemon=True).start()
 
     def remember(self) -> None:
+        """Saves the preferences in the background, if they have changed."""
         if (preferences := asdict(self._context.nav.preferences)) != self._kept:
             self._kept = preferences
             self._context.feed.queue(lambda: self._state_store.write("view", preferences))
 
     def save_on_exit(self) -> None:
-        """At the end, when waiting on a file no longer matters."""
+        """Saves the preferences and what the person has seen. It waits for the files."""
         nav = self._context.nav
         if (preferences := asdict(nav.preferences)) != self._kept:
             self._state_store.write("view", preferences)

@@ -1,4 +1,4 @@
-"""The dashboard's two threads, which do all the waiting: one watches, and one writes in order."""
+"""Does the dashboard's waiting on two threads: one watches the files, and one writes in order."""
 
 import threading
 import time
@@ -25,6 +25,8 @@ _REFRESH_SECONDS = HEARTBEAT / 2
 
 
 class ProjectFeed:
+    """Turns each change to the project into a scene, for the dashboard to `take`."""
+
     def __init__(self, store: Store, settings: Settings | None = None) -> None:
         self.store = store
         self.settings = settings or Settings()
@@ -53,13 +55,13 @@ class ProjectFeed:
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
 
     def start(self, timeout: float = 0) -> None:
-        """Begin to watch, waiting up to `patience` for the first scene."""
+        """Starts watching, and waits up to `timeout` seconds for the first scene."""
         if self._watcher.ident is None:
             self._watcher.start()
             self._has_read.wait(timeout)
 
     def stop(self) -> None:
-        """Stop watching, and finish the writes that were asked for."""
+        """Stops watching, and finishes the writes that were asked for."""
         self._stop.set()
         self.painted.set()
         self._behind.set()
@@ -68,7 +70,7 @@ class ProjectFeed:
             self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
 
     def take(self) -> tuple[Scene | None, list[Event]]:
-        """The newest scene if it is new, and every event since the last call. Bursts merge."""
+        """Returns the scene and the events that are new since the last call. Bursts merge."""
         with self._update_lock:
             update = self._scene, self._events
             self._scene, self._events = None, []
@@ -79,15 +81,15 @@ class ProjectFeed:
 
     @property
     def progress(self) -> float:
-        """How much of the first read is done."""
+        """Returns the fraction of the first read that is done."""
         return self.store.reader.progress
 
     def queue(self, job: Callable[[], None]) -> None:
-        """Run a job that is not about the project, in order with the writes."""
+        """Runs a job that does not touch the project, in order with the writes."""
         self._writer.submit(job)
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
-        """Run a job that may wait or write. Its effect is in `take` by the time it is done."""
+        """Runs a job that may wait or write. By the time it is done, `take` has its effect."""
 
         def run() -> T:
             try:
@@ -102,6 +104,10 @@ class ProjectFeed:
         return self._writer.submit(run)
 
     def _watch(self) -> None:
+        """Reads the project, then again at each change.
+
+        The first read takes only the newest sessions.
+        """
         try:
             self.store.reader.session_limit = _FIRST_SESSIONS
             feed = self._read()
@@ -122,7 +128,7 @@ class ProjectFeed:
             self.on_crash(error)
 
     def _catch_up(self) -> None:
-        """Writes kept changes into a file that is behind, once that is safe."""
+        """Writes the safe copy's changes into a board file that is behind, once that is safe."""
         while self._behind.wait() and not self._stop.wait(_CATCH_UP_SECONDS):
             # The warning stays on screen if this fails, and its key tells why.
             with suppress(OaError, RuntimeError):
@@ -130,6 +136,7 @@ class ProjectFeed:
                     self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
 
     def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:
+        """Reads what changed, and prepares a new scene if anything did or the last one is old."""
         with self._reading:
             events: list[Event] | None = []
             if self._feed is None:

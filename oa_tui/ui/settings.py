@@ -1,4 +1,7 @@
-"""The user's settings.toml. A bad setting is reported with its line, and falls back."""
+"""Reads the user's settings.toml.
+
+A bad setting is reported with its line, and takes its default.
+"""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -46,6 +49,7 @@ def path() -> Path:
 
 
 def load(actions: Collection[str]) -> Settings:
+    """Returns the settings and their problems. `actions` are the ids that keys may be bound to."""
     try:
         text = (disk.read(path(), disk.MAX_SMALL) or b"").decode("utf-8-sig")
     except (OaError, UnicodeDecodeError) as error:
@@ -71,7 +75,7 @@ def _problem(message: str, line: int | None) -> Problem:
 
 
 def _parse(lines: list[str]) -> tuple[dict[str, Any], list[Problem]]:
-    """A line that is not TOML is blanked, so that the others still count."""
+    """Parses the lines as TOML. It blanks each line that fails, so that the others still count."""
     import tomllib
 
     problems: list[Problem] = []
@@ -88,6 +92,7 @@ def _parse(lines: list[str]) -> tuple[dict[str, Any], list[Problem]]:
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Returns nested tables as one, with dotted names such as `notify.bell`."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict):
@@ -102,6 +107,7 @@ def _listed(value: Any) -> tuple[Any, ...]:
 
 
 def _fault(name: str, value: Any, actions: Collection[str]) -> str | None:
+    """Returns what is wrong with a setting, or None."""
     if name.startswith("keys."):
         if name.removeprefix("keys.") not in actions:
             return f"there is no action {name.removeprefix('keys.')}"
@@ -114,6 +120,7 @@ def _fault(name: str, value: Any, actions: Collection[str]) -> str | None:
 
 
 def _line_of(name: str, lines: list[str]) -> int | None:
+    """Returns the number of the line that sets a dotted name."""
     section = ""
     for number, line in enumerate(lines, 1):
         bare = re.sub(r"""[\s"']""", "", line)

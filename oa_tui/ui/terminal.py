@@ -1,4 +1,4 @@
-"""Reaching past the dashboard: notifications, the clipboard, and the user's editor."""
+"""Sends notifications and clipboard text to the terminal, through tmux where needed."""
 
 import os
 import subprocess
@@ -12,6 +12,7 @@ from oa_tui.ui.settings import Settings
 
 
 def _run_quietly(command: list[str], stdin: str = "", more: dict[str, str] | None = None) -> str:
+    """Runs a command and returns its output, or "" if it cannot run. `more` adds variables."""
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         return subprocess.run(
             command,
@@ -26,7 +27,7 @@ def _run_quietly(command: list[str], stdin: str = "", more: dict[str, str] | Non
 
 
 def announce(settings: Settings, project: str, need: Need, others: int) -> None:
-    """Send the notification, and run the user's command. This waits, so it has its own thread."""
+    """Sends the notification and runs the user's command. It blocks, so call it on a thread."""
     text = shorten(one_line(f"{project}: {need.text}"), 200)
     if others:
         text += f" (+{others} more)"
@@ -41,6 +42,7 @@ def announce(settings: Settings, project: str, need: Need, others: int) -> None:
 
 
 def _send(sequence: str) -> None:
+    """Writes an escape sequence to the terminal, or to every terminal attached to tmux."""
     if not os.environ.get("TMUX"):
         if sys.__stderr__:  # The stream that Textual draws on.
             print(sequence, end="", file=sys.__stderr__, flush=True)
@@ -55,6 +57,6 @@ def _send(sequence: str) -> None:
 
 
 def copy_in_tmux(text: str) -> None:
-    """By default tmux ignores a program's own request to set the clipboard."""
+    """Sets the clipboard through tmux, which by default ignores a program's own request."""
     if os.environ.get("TMUX"):
         _run_quietly(["tmux", "load-buffer", "-w", "-"], text)

@@ -1,4 +1,4 @@
-"""The colours. Greys are near neutral, so they survive a 256-colour terminal."""
+"""Defines the colours. The greys are nearly neutral, so they survive a 256-colour terminal."""
 
 import os
 from pathlib import Path
@@ -54,7 +54,7 @@ THEMES = (DARK, LIGHT)
 
 
 def choose(setting: str) -> str:
-    """On `auto`, light where the terminal says that its background is."""
+    """Returns the theme's name. `auto` is light if the terminal reports a light background."""
     if setting != "auto":
         return setting
     return "light" if os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15") else "dark"

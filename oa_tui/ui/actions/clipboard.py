@@ -10,7 +10,7 @@ from oa_tui.ui.context import ActionContext
 
 
 def _copy(context: ActionContext, text: str, message: str) -> None:
-    """By an escape sequence, so it reaches the person's own machine over SSH too."""
+    """Copies by an escape sequence, so the text reaches the person's own machine over SSH too."""
     text = printable(text)
     context.app.copy_to_clipboard(text)
     context.fetch(partial(terminal.copy_in_tmux, text), lambda _: None)

@@ -23,7 +23,7 @@ def known_names(context: ActionContext) -> list[str]:
 
 
 def completer(words: Iterable[str]) -> Callable[[str], str | None]:
-    """Completes the last of some comma-separated words."""
+    """Returns a function that completes the last of some comma-separated words."""
     options = [word for word in words if word.isprintable()]
 
     def complete(text: str) -> str | None:
@@ -36,7 +36,7 @@ def completer(words: Iterable[str]) -> Callable[[str], str | None]:
 
 
 def marker_completer(context: ActionContext) -> Callable[[str], str | None]:
-    """Completes a `#label` or an `@name` at the end of a title."""
+    """Returns a function that completes a `#label` or an `@name` at the end of a title."""
     known = [
         *(f"#{x}" for x in known_labels(context.nav.scene)),
         *(f"@{x}" for x in known_names(context)),

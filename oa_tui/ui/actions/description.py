@@ -1,4 +1,4 @@
-"""Handing things to the world outside: the clipboard, the editor, and an agent's pane."""
+"""Edits a task's description in the user's editor."""
 
 from functools import partial
 
@@ -23,7 +23,7 @@ def edit_description(context: ActionContext) -> None:
         context.write(command, lambda _: form.close(), form.fail)
 
     def failed(error: OaError) -> None:
-        """What was written is kept in a form, to save again or copy from."""
+        """Opens the text in a form, so that it can be saved again or copied."""
         context.show(
             Form(
                 f"Edit {task.id}",

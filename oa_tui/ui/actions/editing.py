@@ -1,4 +1,4 @@
-"""Changes to tasks that need something typed or chosen."""
+"""Creates, edits and comments on tasks through forms."""
 
 from functools import partial
 
@@ -27,6 +27,7 @@ def _fields(context: ActionContext, task: Task | None) -> list[Field]:
 
 
 def _describe_markers(values: dict[str, str]) -> str:
+    """Returns a line that says which fields the markers in the title will set."""
     fields = quick.parse(values["title"])
     markers = []
     if "priority" in fields:

@@ -14,7 +14,7 @@ from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 def _setting(
     context: ActionContext, field: str, value: str | None, message: str
 ) -> Callable[[], None]:
-    """Bound to the tasks that are selected now, whatever happens while the person chooses."""
+    """Returns a function that sets a field on the tasks that are selected now, not later."""
     return partial(
         change_these,
         context,

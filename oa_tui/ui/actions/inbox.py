@@ -1,4 +1,4 @@
-"""Reading and deciding proposals. Only the one on the screen is ever decided."""
+"""Opens and decides proposals. Only the proposal on the screen is ever decided."""
 
 from oa_tui.core.proposals import decisions
 from oa_tui.core.proposals.model import Plan, Proposal
@@ -14,7 +14,7 @@ def read(context: ActionContext, proposal_id: str) -> None:
 
 
 def read_next(context: ActionContext) -> None:
-    """The oldest, or the one after that which is open."""
+    """Opens the oldest proposal, or the one after the one that is open."""
     waiting, current = list(context.nav.scene.snapshot.inbox), context.nav.proposal
     if not waiting:
         context.say("No proposals wait for you.", "muted")
@@ -25,7 +25,10 @@ def read_next(context: ActionContext) -> None:
 
 
 def _decided(context: ActionContext, proposal: Proposal, form: Form | None = None) -> None:
-    """The next one is not opened, so that a key pressed twice cannot decide it unread."""
+    """Closes a decided proposal.
+
+    It opens no other, which a key pressed twice would decide unread.
+    """
     if form:
         form.close()
     ref = context.nav.ref("proposal")

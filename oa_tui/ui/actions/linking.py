@@ -1,4 +1,4 @@
-"""Choosing another task: to wait on, or to move under."""
+"""Links tasks: adds and removes dependencies, and moves tasks under a parent."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,7 +15,7 @@ from oa_tui.ui.state.scene import Scene
 def task_choices(
     scene: Scene, text: str, choose: Callable[[str], object], without: Iterable[str] = ()
 ) -> list[Choice]:
-    """The first tasks that match filter text, unfinished ones before the rest."""
+    """Returns the first tasks that match the filter text, unfinished ones before the rest."""
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for key in columns.as_one_list() if key not in skipped)
     found = filtertext.parse(text, board).select((board.tasks[key] for key in ids), limit=50)

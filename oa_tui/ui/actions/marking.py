@@ -1,4 +1,4 @@
-"""Marking tasks, so that the next edit changes them all at once."""
+"""Marks tasks, so that the next edit changes them all at once."""
 
 from itertools import chain
 
@@ -18,7 +18,7 @@ def toggle(context: ActionContext) -> None:
 
 
 def mark_range(context: ActionContext) -> None:
-    """From the last marked task to the selected one."""
+    """Marks every task from the last marked one to the selected one."""
     nav, viewport = context.nav, context.nav.page.viewport
     ids = [task_id(key) for key in viewport.lane.keys]
     here = set(ids)
@@ -29,7 +29,7 @@ def mark_range(context: ActionContext) -> None:
 
 
 def mark_all(context: ActionContext) -> None:
-    """Whatever the filter matches. With no filter, every unfinished task."""
+    """Marks whatever the filter matches or, with no filter, every unfinished task."""
     scene = context.nav.scene
     if scene.filter.strip():
         context.nav.marked = dict.fromkeys(chain(*scene.shown))

@@ -1,4 +1,4 @@
-"""Actions that move around, and change no file."""
+"""Moves the selection and the focus. These actions change no file."""
 
 from oa_tui.ui.actions import pages
 from oa_tui.ui.context import ActionContext
@@ -48,7 +48,7 @@ def to_board(context: ActionContext) -> None:
 
 
 def enter(context: ActionContext) -> None:
-    """Open a task, fold a group or session, or take what an empty page offers."""
+    """Opens a task or a need, folds a group or a session, or runs what an empty page offers."""
     nav = context.nav
     key = nav.page.current
     if (target := task_id(key)) is not None:
@@ -76,6 +76,7 @@ def fold(context: ActionContext, key: Ref) -> None:
 
 
 def back(context: ActionContext) -> None:
+    """Goes back one step: leaves the sidebar, closes a page, or clears the marks or the filter."""
     nav = context.nav
     if nav.in_sidebar:
         to_board(context)

@@ -1,4 +1,4 @@
-"""Dealing with a row of Needs you."""
+"""Acts on the selected row of Needs you."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +21,7 @@ from oa_tui.ui.state.rows import Ref
 
 
 def open_need(context: ActionContext) -> None:
+    """Goes to the proposal, session or task that the need is about."""
     if (need := context.nav.need) is None:
         return
     if need.kind == "proposal":
@@ -32,6 +33,7 @@ def open_need(context: ActionContext) -> None:
 
 
 def remedy(context: ActionContext) -> None:
+    """Applies the remedy that the row offers."""
     if (need := context.nav.need) is None:
         return
     snapshot = context.nav.scene.snapshot
@@ -117,6 +119,7 @@ _EDITS = {
 
 
 def _break_cycle(context: ActionContext, need: Need) -> None:
+    """Offers each link of a cycle for removal."""
     board = context.nav.scene.board
     loop = set(next((loop for loop in cycles.find_all(board) if need.subject in loop), ()))
     choices = []

@@ -1,4 +1,4 @@
-"""Opening the other views. Each one's module loads when it is first shown."""
+"""Opens views. Each view's module is imported when it is first shown."""
 
 from itertools import islice
 
@@ -12,7 +12,7 @@ _HISTORY = 100
 
 
 def _toggle(context: ActionContext, view: View) -> None:
-    """The key that opened a page closes it too."""
+    """Opens a view, or closes it if it is already showing."""
     if context.nav.main.view.name == view.name and not context.nav.in_sidebar:
         context.nav.back()
         context.display.rebuild()
@@ -21,6 +21,7 @@ def _toggle(context: ActionContext, view: View) -> None:
 
 
 def details(context: ActionContext, target: str) -> None:
+    """Opens a task's details, and reads its history in the background."""
     from oa_tui.ui.views.details import details
 
     def done(entries: list[LedgerEntry]) -> None:
@@ -36,7 +37,7 @@ def details(context: ActionContext, target: str) -> None:
 
 
 def show(context: ActionContext, name: MainViewName) -> None:
-    """Change the main view, staying on the same task."""
+    """Changes the main view, and keeps the same task selected."""
     task = context.nav.task
     context.nav.show(name)
     if task:
@@ -85,7 +86,7 @@ def show_help(context: ActionContext) -> None:
 
 
 def fold_branch(context: ActionContext, fold: bool) -> None:
-    """In the tree: fold or unfold. Folding a leaf goes up to its parent."""
+    """Folds or unfolds a branch of the tree. Folding what is not open selects its parent."""
     from oa_tui.ui.views import tree
 
     if task := context.nav.task:

@@ -1,4 +1,4 @@
-"""The command palette: every action that fits, and every task and session."""
+"""Opens the command palette, which lists the actions that apply and finds tasks and sessions."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Arranging the list, and saved filters."""
+"""Chooses how the list view is sorted and grouped."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

@@ -1,4 +1,4 @@
-"""One-key changes to tasks, and the ways out when core refuses them."""
+"""Changes tasks with one key, and offers what to do when a rule refuses the change."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,9 +15,9 @@ Edit = Callable[[Draft, str], object]
 
 
 def change(context: ActionContext, edit: Edit, message: str, *, stay: bool = False) -> None:
-    """Edit the marked tasks, else the selected one, as one change.
+    """Edits the marked tasks, else the selected one, as one change.
 
-    The selection follows the task, unless `stay` keeps it in its lane for the next one.
+    The selection follows the task. With `stay`, it moves to the next task in the same lane.
     """
     change_these(context, context.nav.targets, edit, message, stay=stay)
 
@@ -25,6 +25,7 @@ def change(context: ActionContext, edit: Edit, message: str, *, stay: bool = Fal
 def change_these(
     context: ActionContext, targets: list[Task], edit: Edit, message: str, *, stay: bool = False
 ) -> None:
+    """Edits the given tasks as one change, and shows `message` when that is done."""
     page = context.nav.page
     selected = page.selected
     successor = page.successor() if stay and len(targets) == 1 else None
@@ -55,6 +56,7 @@ def change_these(
 
 
 def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
+    """Returns what the person can do about a refusal."""
     board = context.nav.scene.board
     task = board.tasks.get(error.task_id or "")
     in_the_way = [*error.details.get("blocked_by", ()), *error.details.get("in_progress", ())]

@@ -1,4 +1,4 @@
-"""Changes to the selected session's TODO list."""
+"""Changes the selected session's TODO list."""
 
 from collections.abc import Callable
 from functools import partial

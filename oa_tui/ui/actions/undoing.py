@@ -1,4 +1,4 @@
-"""Undo and redo."""
+"""Undoes and redoes changes."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""When an action makes sense. Whether it is allowed is for core's rules to say."""
+"""Tests whether an action applies to the selection. Core's rules decide whether it is allowed."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What every dialog has: a titled box, a line of keys, and Escape to leave."""
+"""Defines what every dialog has: a titled box, a line of keys, and Escape to leave."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -30,7 +30,7 @@ class Dialog(ModalScreen[None]):
 
     @property
     def inner_width(self) -> int:
-        """The width inside the box."""
+        """Returns the width inside the box."""
         return max(4, min(self.app.size.width, self.MAX_WIDTH) - 2)
 
     def compose(self) -> ComposeResult:
@@ -41,10 +41,11 @@ class Dialog(ModalScreen[None]):
             yield self._hints
 
     def content(self) -> Iterable[Widget]:
+        """Returns the widgets to put in the box."""
         return ()
 
     def draw(self) -> None:
-        """Paint whatever depends on the width."""
+        """Paints whatever depends on the width."""
         self._hints.offer(
             [Hint(key, key_label(key), word) for key, word in self._keys], self.inner_width
         )
@@ -63,7 +64,7 @@ class Dialog(ModalScreen[None]):
         return False
 
     def close(self) -> None:
-        """Leave now or, if a late refusal lies on top, when that is answered."""
+        """Closes the dialog. If another has opened on top of it, it closes when that one does."""
         self.closed = True
         while isinstance(top := self.app.screen, Dialog) and top.closed:
             self.app.pop_screen()

@@ -1,4 +1,4 @@
-"""Text fields that stay open, with what was typed, until core has accepted them."""
+"""Defines a dialog of text fields that stays open, with what was typed, until the save succeeds."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -48,9 +48,9 @@ class _Prose(TextArea):
 
 
 class Form(Dialog):
-    """`save` gets the edited fields only. It answers through `close` or `fail`.
+    """Calls `save` with the edited fields only. `save` answers by calling `close` or `fail`.
 
-    `note` gives a line to show under the first field.
+    `note` returns a line to show under the first field.
     """
 
     def __init__(
@@ -120,6 +120,7 @@ class Form(Dialog):
             self.draw()
 
     def fail(self, error: OaError) -> None:
+        """Shows why the save failed, and lets the person try again."""
         if self.closed:  # Left while the save was waiting.
             self.app.push_screen(refusal(error, ()))
             return
@@ -155,7 +156,7 @@ class Form(Dialog):
         return True
 
     def _open_editor(self) -> None:
-        """On the long field that has the cursor, else on the first."""
+        """Opens the user's editor on the long field that has the cursor, else on the first one."""
         areas = [e for e in (self.focused, *self._editors.values()) if isinstance(e, TextArea)]
         if areas and not areas[0].read_only:
             try:
@@ -167,6 +168,7 @@ class Form(Dialog):
         return any(self._fields[name].lines > 1 for name in self._edited())
 
     def _completed(self) -> bool:
+        """Completes the focused field, and returns whether that changed it."""
         for name, editor in self._editors.items():
             complete = self._fields[name].complete
             if editor is self.focused and isinstance(editor, Input) and complete:

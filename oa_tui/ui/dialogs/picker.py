@@ -1,4 +1,4 @@
-"""Type to narrow a list, then choose: the command palette, and every small choice."""
+"""Defines a list that typing narrows. It serves the command palette and every small choice."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -30,7 +30,7 @@ Source = Callable[[str], Sequence[Choice]]
 
 
 def matching(choices: Iterable[Choice], text: str) -> list[Choice]:
-    """Choices that hold every word: an exact match first, then those that begin with the text."""
+    """Returns the choices with every word: exact matches, then those that begin so, then others."""
     text = text.strip().casefold()
     found = [c for c in choices if all(w in f"{c.label} {c.note}".casefold() for w in text.split())]
     found.sort(key=lambda choice: not choice.label.casefold().startswith(text))

@@ -1,4 +1,4 @@
-"""A message with one-key answers. A refusal is one, with its ways out."""
+"""Defines a dialog that shows a message and takes one-key answers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -73,5 +73,6 @@ class Question(Dialog):
 
 
 def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
+    """Returns a dialog that explains an error and offers what can be done about it."""
     title = _RULES.get(error.check or "", "Not done")
     return Question(title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal")

@@ -1,4 +1,4 @@
-"""How a task looks: as a card in a column, and as a row in a narrow list."""
+"""Draws a task: as a card in a column, as a row in a list, and as a link."""
 
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
@@ -22,7 +22,7 @@ def priority(task: Task) -> Span:
 
 
 def state(scene: Scene, task: Task) -> Span:
-    """A mark for where the task stands."""
+    """Returns the mark of the task's column."""
     return _MARKS[ready.column(scene.board, task)]
 
 
@@ -38,7 +38,7 @@ def card(scene: Scene, task: Task, width: int) -> list[Line]:
 def row(
     scene: Scene, task: Task, width: int, lead: Line = (), under: str | None = None
 ) -> list[Line]:
-    """The title first. Other facts appear only where they cost it nothing."""
+    """Draws a task in a list. Other facts appear only where they take no room from the title."""
     room = width - width_of(lead)
     lines, notes = _title(task, room, 2), _notes(scene, task, room, 1, under)
     progress, facts = _progress(scene, task), _facts(scene, task)
@@ -56,7 +56,7 @@ def row(
 
 
 def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()) -> list[Line]:
-    """A task as another task's page mentions it."""
+    """Draws a task that another task's page mentions."""
     task = scene.board.tasks.get(task_id)
     if task is None:
         gone = task_id in scene.board.archived
@@ -78,7 +78,7 @@ def _title(task: Task, width: int, limit: int) -> list[Line]:
 
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
-    """Who has it, how far they are, and since when."""
+    """Returns who holds a task in progress, how far they are, and since when."""
     if task.status != "in_progress":
         return []
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
@@ -106,7 +106,7 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
 def _notes(
     scene: Scene, task: Task, width: int, limit: int, under: str | None = None
 ) -> list[Line]:
-    """What it waits on, unless it is drawn `under` that, and the step that its holder is at."""
+    """Draws what the task waits on, unless that is only `under`, and its holder's current step."""
     lines: list[Line] = []
     indent = (_INDENT,) if width >= 21 else ()
     wait = None if task.closed else ready.why_waiting(scene.board, task)

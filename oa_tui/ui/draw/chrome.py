@@ -1,4 +1,4 @@
-"""The header, the warning under it, and the footer."""
+"""Draws the header, the warning under it, and the footer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ _MARGIN: Span = (" ", "")
 
 
 class Hint(NamedTuple):
-    """A key that a footer offers, and the word beside it."""
+    """Holds a key that a footer offers, and the word beside it."""
 
     action: str
     """What a click on it sends. If empty, a click does nothing."""
@@ -19,7 +19,7 @@ class Hint(NamedTuple):
 
 
 def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
-    """`badges` say what is unusual about this dashboard, such as DEMO."""
+    """Draws the top line. `badges` say what is unusual about this dashboard, such as DEMO."""
     roomy, columns, needs = width >= 100, scene.columns, len(scene.needs)
     right: Line = ()
     if needs:
@@ -50,7 +50,7 @@ def loading(fraction: float, width: int) -> Line:
 
 
 def warning(scene: Scene, width: int, key: str) -> list[Line]:
-    """The first damaged file, which is too important to leave behind a key."""
+    """Draws the first problem with a file, which is too important to show only in Needs you."""
     problems = scene.problems
     if not problems:
         return []

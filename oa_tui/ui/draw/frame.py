@@ -1,4 +1,4 @@
-"""The borders around lanes that stand side by side."""
+"""Draws the borders around lanes that stand side by side."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ def bottom(widths: Sequence[int]) -> Line:
 
 
 def edge(*, thumb: bool, framed: bool) -> Span:
-    """A lane's right edge, which doubles as its scroll bar."""
+    """Draws one cell of a lane's right edge, which is also its scroll bar."""
     if thumb:
         return "┃" if framed else "▕", "faint"
     return "│" if framed else " ", "rule"

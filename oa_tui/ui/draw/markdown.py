@@ -1,4 +1,4 @@
-"""Markdown as lines. Imported only when a description is first shown."""
+"""Draws Markdown as lines. It is imported when a description is first shown."""
 
 import io
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""How a session and its TODOs look."""
+"""Draws a session and its TODOs."""
 
 from collections.abc import Callable, Iterator
 
@@ -80,7 +80,7 @@ def _mark(scene: Scene, session: Session) -> Span:
 
 
 def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
-    """Wrapped, and never cut. `delivered` is for an item that a person has changed."""
+    """Draws a TODO, wrapped and never cut. `delivered` is None unless a person has changed it."""
     mark, role = _ITEMS.get(todo.status, (("? ", "warn"), ""))
     text = todo.content if todo.status in _ITEMS else f"{todo.content} ({todo.status})"
     flag = _PRIORITIES.get("" if todo.finished else todo.priority, (" ", ""))
@@ -89,5 +89,5 @@ def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
 
 
 def nested(draw: Callable[[int], list[Line]], width: int) -> list[Line]:
-    """A subagent's row, set in under its parent."""
+    """Draws a subagent's row, indented under its parent."""
     return [(("│ ", "rule"), *line) for line in draw(width - 2)]

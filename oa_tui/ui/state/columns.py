@@ -1,4 +1,4 @@
-"""Which column each task is in, and in what order."""
+"""Keeps the ids of each column's tasks in order, and filters them."""
 
 from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Iterator
@@ -18,7 +18,7 @@ LIST_ORDER: tuple[Column, ...] = ("active", "ready", "waiting", "done")
 
 
 class Columns(NamedTuple):
-    """Task ids, in the order shown."""
+    """Holds each column's task ids, in the order shown."""
 
     waiting: list[str]
     ready: list[str]
@@ -48,7 +48,7 @@ def build(board: Board) -> Columns:
 
 
 def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) -> Columns:
-    """The columns of `new`, moving only the tasks that a change can have reached."""
+    """Returns the columns of `new`, moving only the tasks that the change can have affected."""
     if old is new:
         return columns
     if len(changed) > _WORTH_PATCHING or old.archived != new.archived:
@@ -69,6 +69,7 @@ def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) ->
 
 
 def _place(columns: Columns, board: Board, key: str) -> tuple[list[str], Callable[[str], Any]]:
+    """Returns the list that a task belongs in, and the sort key of that list."""
     column = ready.column(board, board.tasks[key])
     sort_key = recency if column == "done" else order
     return columns.of(column), lambda other: sort_key(board.tasks[other])
@@ -82,13 +83,14 @@ class _Result(NamedTuple):
 
 
 class Filtered:
-    """Keeps the result for each beginning of the text, so that a key searches only the matches."""
+    """Filters the columns. It keeps earlier results, so one more letter searches only those."""
 
     def __init__(self, board: Board, columns: Columns) -> None:
         self._board = board
         self._results = [_Result("", board.tasks.values(), columns)]
 
     def by(self, text: str) -> Columns:
+        """Returns the columns with only the tasks that match the text."""
         text, results = text.strip(), self._results
         while not filtertext.narrows(text, results[-1].text):
             results.pop()

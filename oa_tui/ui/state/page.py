@@ -1,4 +1,4 @@
-"""One view's lanes, with the selection and where each lane is scrolled to."""
+"""Keeps one view's lanes, with the selection and each lane's scroll position."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -22,7 +22,7 @@ MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")
 
 
 class ViewSize(NamedTuple):
-    """What a view knows of where it is shown."""
+    """Tells a view how much space it has, and what is selected in it."""
 
     width: int
     height: int
@@ -35,6 +35,8 @@ class ViewSize(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
+    """Names a function that turns a scene into lanes of rows."""
+
     name: ViewName
     lanes: Callable[[Scene, ViewSize], list[Lane]]
     subject: Key | None = None
@@ -49,7 +51,10 @@ class View:
 
 
 class Page:
-    """The selection is a key, not a position: other writers' changes never move it."""
+    """Holds an open view.
+
+    The selection is a key, not a position, so others' changes never move it.
+    """
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -70,7 +75,7 @@ class Page:
         return self.selected if self.present else None
 
     def update(self, lanes: list[Lane]) -> bool:
-        """Take new rows. Returns whether the selection should be scrolled back into view."""
+        """Takes new rows, and returns whether the selection should be scrolled back into view."""
         if len(lanes) != len(self.viewports):
             self.viewports, self.active, self.widened = [Viewport(lane) for lane in lanes], 0, None
             if not self._locate():
@@ -93,6 +98,7 @@ class Page:
         return set(self.viewport.lane.keys[max(0, at - 1) : at + 2]) - {self.selected or ""}
 
     def _locate(self) -> bool:
+        """Finds the selected row, looking in the active lane first. Returns whether it exists."""
         self.present = False
         if self.selected is not None:
             for number in sorted(range(len(self.viewports)), key=lambda n: n != self.active):
@@ -103,7 +109,7 @@ class Page:
         return self.present
 
     def home(self) -> None:
-        """Select the row that a view starts on."""
+        """Selects the row that the view starts on."""
         self.selected, self.present = None, False
         for number, viewport in enumerate(self.viewports):
             if (
@@ -118,6 +124,7 @@ class Page:
         return None
 
     def pick(self, lane: int, index: int) -> None:
+        """Selects a row by its position."""
         self.active = self.widened = lane
         self.viewport.cursor, self.selected, self.present = (
             index,
@@ -126,7 +133,7 @@ class Page:
         )
 
     def select(self, key: Key) -> bool:
-        """Select a row, or any row that shows the same task."""
+        """Selects a row, or any row that shows the same task. Returns whether there is one."""
         self.selected = key
         if not self._locate() and isinstance(key, str):
             keys = self.viewport.lane.keys
@@ -140,7 +147,7 @@ class Page:
             self.viewport.reveal(self.viewport.cursor)
 
     def step(self, by: int) -> None:
-        """Move to the next row. Through a stretch of plain text, scroll instead."""
+        """Selects the next or previous row. Where there is only plain text, it scrolls instead."""
         viewport = self.viewport
         in_view = viewport.in_view()
         tall = self.present and len(viewport.lines(viewport.cursor)) > viewport.height
@@ -167,7 +174,7 @@ class Page:
         return viewport.scroll(by)
 
     def move_page(self, by: int) -> None:
-        """Move a page up or down."""
+        """Moves one screenful up or down."""
         viewport = self.viewport
         before = viewport.top, viewport.skip
         viewport.scroll(by * max(1, viewport.height - 2))
@@ -178,7 +185,7 @@ class Page:
                 self.pick(self.active, found)
 
     def move_to_end(self, by: int) -> None:
-        """Move to the first row, or the last."""
+        """Moves to the first row if `by` is negative, else to the last."""
         viewport = self.viewport
         if not viewport.lane.keys:
             return
@@ -192,7 +199,10 @@ class Page:
             self.reveal()
 
     def move_across(self, by: int) -> bool:
-        """Move to the next lane, or in a single lane to the next group. False at the edge."""
+        """Moves to the next lane or, with one lane, to the next group.
+
+        Returns False at the edge.
+        """
         if len(self.viewports) == 1:
             return self._next_group(by)
         for number in range(self.active + by, len(self.viewports) if by > 0 else -1, by):
@@ -217,7 +227,7 @@ class Page:
         return True
 
     def successor(self) -> Key | None:
-        """The task to land on when the selected one leaves its place."""
+        """Returns the task to select when the selected one leaves its place."""
         keys, at = self.viewport.lane.keys, self.viewport.cursor
         near = [keys[n] for n in (at + 1, at - 1) if self.present and 0 <= n < len(keys)]
         return next((key for key in near if task_id(key)), None)
@@ -231,6 +241,7 @@ def _is_offer(key: Key | None) -> bool:
 
 
 def _find(viewport: Viewport, start: int, by: int, limit: int) -> int | None:
+    """Returns the index of the first selectable row, among `limit` rows from `start`."""
     keys = viewport.lane.keys
     if not 0 <= start < len(keys):
         return None

@@ -1,4 +1,4 @@
-"""What has changed: a moment ago, and since the person last looked."""
+"""Tracks what changed a moment ago, and what changed since the person last looked."""
 
 import time
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class RecentChanges:
         self._marks: dict[Key, float] = {}
 
     def marks(self) -> dict[Key, float]:
-        """The rows to mark as changed, each with when that ends."""
+        """Returns the rows to mark as changed, each with the time at which its mark ends."""
         now = time.monotonic()
         self._marks = {key: until for key, until in self._marks.items() if until > now}
         return self._marks
@@ -37,6 +37,7 @@ class RecentChanges:
         self._marks.update(dict.fromkeys(keys, time.monotonic() + seconds))
 
     def take(self, changes: list[Event], snapshot: Snapshot) -> None:
+        """Marks the rows that the events changed, and notes the edits that the ledger lacks."""
         changes, now = changes[-activity.MOST :], clock.now()
         for change in changes:
             if isinstance(change.after, Session):
@@ -53,14 +54,16 @@ class RecentChanges:
         self.outside = activity.unlogged(acts, snapshot.recent)
 
     def leave(self) -> None:
+        """Notes that the person has looked away."""
         self._left = self._left or clock.now()
 
     def come_back(self, snapshot: Snapshot) -> int:
-        """Mark what happened meanwhile, and return how many things did."""
+        """Marks what happened while the person looked away, and returns how many things did."""
         left, self._left = self._left, None
         return self.missed(snapshot, left) if left else 0
 
     def missed(self, snapshot: Snapshot, since: datetime) -> int:
+        """Marks what has happened since a time, and returns how many things did."""
         acts = [act for act in activity.feed(snapshot, self.outside) if act.when > since]
         if acts:
             self.since = since
@@ -70,6 +73,7 @@ class RecentChanges:
     # These two read and write files, so they are not for the interface's thread.
 
     def save_seen(self, snapshot: Snapshot) -> None:
+        """Saves the board's fingerprints, so that the next launch can tell what changed."""
         if snapshot.exists and not snapshot.file.failure:
             seen = {
                 "looked": clock.iso(self._left or clock.now()),
@@ -82,7 +86,7 @@ class RecentChanges:
             self._state_store.write("seen", seen)
 
     def catch_up(self, snapshot: Snapshot) -> tuple[datetime, list[Act]] | None:
-        """When the dashboard was last looked at, and the edits that have bypassed oa."""
+        """Returns when the person last looked, and the edits made without oa. None if unknown."""
         seen = self._state_store.read("seen")
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             looked = clock.parse(seen["looked"])

@@ -1,4 +1,4 @@
-"""What views produce and widgets show: lanes of rows, each known by a key and drawn on demand."""
+"""Defines what views produce and widgets show: lanes of rows that are drawn on demand."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ RefKind = Literal[
 
 
 class Ref(NamedTuple):
-    """The key of a row that is not simply a task."""
+    """Identifies a row that needs more than a task's id."""
 
     kind: RefKind
     id: str
@@ -41,6 +41,7 @@ def selectable(key: Key) -> bool:
 
 
 def task_id(key: Key | None) -> str | None:
+    """Returns the id of the task that a row shows, or None."""
     if isinstance(key, Ref):
         return key.id if key.kind == "task" else None
     return key
@@ -48,6 +49,8 @@ def task_id(key: Key | None) -> str | None:
 
 @dataclass(frozen=True)
 class Lane:
+    """Holds one scrolling column of rows, and the function that draws a row."""
+
     title: str
     keys: Sequence[Key]
     draw: Callable[[Key, int], list[Line]]
@@ -59,7 +62,7 @@ class Lane:
     """The row to select first."""
 
     def under_its_title(self) -> "Lane":
-        """For a pane with no frame to carry the title."""
+        """Returns the lane with its title as the first row, for a pane that has no frame."""
         title = Ref("text", "", "title")
 
         def draw(key: Key, width: int) -> list[Line]:
@@ -79,14 +82,17 @@ class Rows:
         self._draw_task = draw_task
 
     def add(self, key: Key, draw: Draw) -> None:
+        """Adds a row, unless one with this key is already there."""
         if key not in self._draws:
             self.keys.append(key)
             self._draws[key] = draw
 
     def text(self, draw: Draw, name: str = "") -> None:
+        """Adds a row that cannot be selected."""
         self.add(Ref("text", name or str(len(self._draws))), draw)
 
     def say(self, text: str, role: str = "") -> None:
+        """Adds a paragraph that cannot be selected."""
         self.text(lambda width: paragraph(text, width, role))
 
     def line(self, line: Line) -> None:
@@ -101,6 +107,7 @@ class Rows:
         self.text(lambda width: [rule((span(title, "strong"),), width)], title)
 
     def tasks(self, keys: Iterable[Key]) -> None:
+        """Adds rows that `draw_task` will draw."""
         self.keys.extend(keys)
 
     def draw(self, key: Key, width: int) -> list[Line]:

@@ -1,4 +1,4 @@
-"""Everything that a view may look at. Views are pure functions of a scene."""
+"""Defines the scene, which is all that a view may look at. Views are pure functions of it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +20,8 @@ from oa_tui.ui.state.columns import Columns, Filtered
 
 @dataclass(frozen=True)
 class Scene:
+    """Holds a snapshot of the project, what is derived from it, and the person's own state."""
+
     snapshot: Snapshot
     now: datetime
     columns: Columns
@@ -44,14 +46,14 @@ class Scene:
 
     @property
     def shown(self) -> Columns:
-        """The columns, less what the filter leaves out."""
+        """Returns the columns with only the tasks that match the filter."""
         return self.filtered.by(self.filter)
 
 
 def prepare(
     snapshot: Snapshot, settings: Settings, last: Scene | None = None, changes: Sequence[Event] = ()
 ) -> Scene:
-    """Do the work that grows with the board. Called off the interface's thread."""
+    """Builds a scene. This work grows with the board, so it runs off the interface's thread."""
     board, now = snapshot.board, clock.now()
     changed = [change.id for change in changes if change.type != "todo.updated"]
     shown = (

@@ -1,6 +1,6 @@
-"""What the dashboard remembers of each project, in the user's own state folder.
+"""Saves what the dashboard remembers of each project, in the user's own state folder.
 
-It is a convenience, so a file that cannot be read or written is simply done without.
+This state is only a convenience, so a file that cannot be read or written is ignored.
 """
 
 import json
@@ -21,6 +21,8 @@ from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName
 
 @dataclass
 class Preferences:
+    """Holds the view, filter and order that the person last chose for a project."""
+
     view: MainViewName = "board"
     filter: str = ""
     sort: str = "priority"
@@ -29,7 +31,7 @@ class Preferences:
 
 
 class StateStore:
-    """With no project, as in the demo, it keeps nothing."""
+    """Reads and writes one project's state files. Given no project, it keeps nothing."""
 
     def __init__(self, project: Project | None) -> None:
         self._folder: Path | None = None
@@ -54,6 +56,7 @@ class StateStore:
                 atomic.replace(path, json.dumps(value).encode())
 
     def load_preferences(self) -> Preferences:
+        """Returns the saved preferences, with the default for any that is missing or damaged."""
         stored, defaults = self.read("view"), asdict(Preferences())
         valid = {
             name: stored[name]

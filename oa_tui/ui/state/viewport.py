@@ -1,4 +1,4 @@
-"""A window onto one lane. Only the rows in it are ever drawn or measured."""
+"""Scrolls one lane. Only the rows in view are ever drawn or measured."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class VisibleLine(NamedTuple):
 
 
 class Viewport:
-    """The position is a row and a line within it, so rows may have any height at no cost."""
+    """Keeps its position as a row and a line within that row, so rows may have any height."""
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
@@ -34,6 +34,7 @@ class Viewport:
         self.width, self.height = width, height
 
     def index(self, key: Key | None, near: int = 0) -> int | None:
+        """Returns the index of a row, looking around `near` first."""
         keys = self.lane.keys
         for start in (max(0, near - 50), 0):
             with suppress(ValueError):
@@ -41,7 +42,7 @@ class Viewport:
         return None
 
     def replace(self, lane: Lane) -> None:
-        """Show new rows, keeping the same ones in the same place."""
+        """Takes new rows, and keeps those in view at the same place on the screen."""
         old, self.lane = self.lane.keys, lane
         self._drawn.clear()
         if self.top or self.skip:
@@ -66,7 +67,7 @@ class Viewport:
         return len(self.lines(index)) + self.lane.gap
 
     def visible(self) -> list[VisibleLine]:
-        """Each line in the window, with its row's index; None between and after rows."""
+        """Returns each line in view, from the top."""
         blank = VisibleLine(None, pad(BLANK, self.width))
         shown: list[VisibleLine] = []
         for index in range(self.top, len(self.lane.keys)):
@@ -79,10 +80,12 @@ class Viewport:
         return (shown + [blank] * self.height)[: self.height]
 
     def in_view(self) -> range:
+        """Returns the indexes of the rows in view."""
         rows = [index for index, _ in self.visible() if index is not None]
         return range(rows[0], rows[-1] + 1) if rows else range(0)
 
     def content_height(self, limit: int) -> int:
+        """Returns how many lines the rows take, counting no further than `limit`."""
         total = 0
         for index in range(len(self.lane.keys)):
             total += self._size(index)
@@ -103,7 +106,7 @@ class Viewport:
         self.top, self.skip = min((top, max(skip, 0)), self._ending_with(len(self.lane.keys) - 1))
 
     def reveal(self, index: int) -> None:
-        """Scroll as little as shows a row whole, with the heading just above it if there is one."""
+        """Scrolls just enough to show a row whole, with the heading above it if there is one."""
         first = index
         while first and index - first < 2 and not selectable(self.lane.keys[first - 1]):
             first -= 1
@@ -113,7 +116,7 @@ class Viewport:
         self.scroll(0)
 
     def _ending_with(self, index: int) -> tuple[int, int]:
-        """The position at which this row's last line is the window's."""
+        """Returns the position that puts this row's last line at the bottom."""
         room = self.height + self.lane.gap
         for top in range(index, -1, -1):
             room -= self._size(top)
@@ -126,7 +129,7 @@ class Viewport:
         return (self.top, self.skip) >= self._ending_with(len(self.lane.keys) - 1)
 
     def thumb(self, shown: int) -> range:
-        """The lines that the scroll bar covers, given how many rows are in view."""
+        """Returns the lines that the scroll bar covers, given how many rows are in view."""
         total = len(self.lane.keys)
         if shown >= total and not self.skip and self.at_end:
             return range(0)

@@ -1,4 +1,4 @@
-"""Who did what, newest first, with a line where the person last looked."""
+"""Shows who did what, newest first, with a line where the person last looked."""
 
 from functools import partial
 

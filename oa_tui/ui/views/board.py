@@ -1,4 +1,4 @@
-"""The board: four columns where there is room, else one list in groups."""
+"""Shows the board as four columns where there is room, else as one list in groups."""
 
 from collections.abc import Sequence
 
@@ -61,7 +61,7 @@ def task_rows(scene: Scene) -> Rows:
 def group(
     rows: Rows, scene: Scene, view_size: ViewSize, title: str, keys: Sequence[Key], *, folded: bool
 ) -> None:
-    """A heading that folds, and its tasks."""
+    """Adds a heading that folds, and its tasks. `folded` applies until the person chooses."""
     folded = scene.folds.get(f"group:{title}", folded)
     name, size = (("▸ " if folded else "", "muted"), span(title, "strong")), f" {len(keys):,}"
     rows.add(

@@ -1,4 +1,4 @@
-"""All about one task. Each task that it mentions is a jump."""
+"""Shows all about one task. Each task that it mentions can be selected and opened."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -91,6 +91,7 @@ def _links(rows: Rows, scene: Scene, title: str, links: Iterable[tuple[str, str]
 
 
 def _links_up(rows: Rows, scene: Scene, task: Task) -> None:
+    """Adds the tasks that it waits on, and those that contain it."""
     board, section = scene.board, partial(_links, rows, scene)
     gates = {dep.id for dep in task.deps if dep.type == "parent-child"}
     blockers = sorted(board.blockers(task), key=board.is_closed)
@@ -99,7 +100,7 @@ def _links_up(rows: Rows, scene: Scene, task: Task) -> None:
 
 
 def _links_down(rows: Rows, scene: Scene, task: Task) -> None:
-    """These follow the description, which an epic's long lists would push out of sight."""
+    """Adds its children, dependents and related tasks. They can be many, so they come late."""
     board, section = scene.board, partial(_links, rows, scene)
     section("Children", ((child.id, "") for child in board.children(task.id)))
     section("Unblocks", ((other.id, "") for other in board.dependents(task.id)))
@@ -136,6 +137,7 @@ def _comments(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 
 def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
+    """Adds its containers' descriptions, and the learnings of the task and its containers."""
     above = scene.board.ancestors(task.id)[:5]
     for container in above:
         if container.description.strip():
@@ -150,7 +152,7 @@ def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 
 def _history(rows: Rows, scene: Scene, task: Task) -> None:
-    """Its ledger, newest first: what was read on opening, and whatever has come since."""
+    """Adds its ledger entries, newest first: those read on opening, and those since."""
     latest = (entry for entry in scene.snapshot.recent if entry.task == task.id)
     entries = (e for e in (*latest, *scene.histories.get(task.id, ())) if e.event != "todo.updated")
     acts = {(entry.change, entry.event): activity.of_entry(entry) for entry in entries}

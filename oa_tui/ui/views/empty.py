@@ -7,7 +7,7 @@ from oa_tui.ui.state.scene import Scene
 
 
 def nothing_to_show(scene: Scene, title: str) -> Lane | None:
-    """An empty state that says why, and what to do."""
+    """Returns a lane that says why there are no tasks to show, or None if there are some."""
     snapshot = scene.snapshot
     if not snapshot.exists:
         return notice(
@@ -31,10 +31,12 @@ def nothing_to_show(scene: Scene, title: str) -> Lane | None:
 
 
 def gone(task_id: str) -> Lane:
+    """Returns a lane that says that a task no longer exists."""
     return notice(task_id, "This task is gone.", "Someone deleted or archived it.")
 
 
 def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None = None) -> Lane:
+    """Returns a lane with a message. `offer` is an action's id and label, which Enter runs."""
     rows = Rows()
     rows.blank()
     rows.say(headline, "strong")

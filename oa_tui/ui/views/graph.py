@@ -1,4 +1,4 @@
-"""Why a task waits, and what comes after it, drawn as trees that can be walked."""
+"""Shows why a task waits and what it unblocks, as trees whose rows can be selected."""
 
 from collections.abc import Iterator
 from functools import partial

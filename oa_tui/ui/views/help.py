@@ -1,4 +1,4 @@
-"""The help screen, made from the table of actions."""
+"""Shows the help, which is made from the table of actions."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Every task in one list, sorted and grouped as the person likes."""
+"""Shows every task in one list, sorted and grouped as the person chose."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -32,6 +32,7 @@ SORTS: dict[str, Callable[[Board, Task], Any]] = {
 
 
 def _epic(board: Board, task: Task) -> list[str]:
+    """Returns the title of the epic that a task is grouped under, in a list of one or none."""
     gates = (
         board.tasks[d.id] for d in task.deps if d.type == "parent-child" and d.id in board.tasks
     )
@@ -51,7 +52,7 @@ GROUPS: dict[str, Callable[[Board, Task], Iterable[str]]] = {
 
 @lru_cache(maxsize=1)
 def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, list[Key], bool]]:
-    """Each group's name, its rows, and whether all of it is closed."""
+    """Returns each group's name, its rows, and whether all its tasks are closed."""
     tasks = filtertext.parse(text, board).select(board.tasks.values())
     tasks.sort(key=lambda task: SORTS[sort](board, task))
     if by != "none":

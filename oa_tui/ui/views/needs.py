@@ -1,4 +1,4 @@
-"""What needs the person, each with the one key that deals with it."""
+"""Shows what needs the person, each row with the key that deals with it."""
 
 from functools import partial
 from typing import NamedTuple
@@ -28,13 +28,14 @@ _ROLES |= dict.fromkeys((*NOTICES, "board_behind"), "warn")
 
 
 def remedy(scene: Scene, need: Need) -> str:
+    """Returns the words for what the remedy key does to this need."""
     if need.kind in ("waiting", "stalled"):
         return "go to its pane" if scene.snapshot.sessions[need.subject].pane else "dismiss"
     return _REMEDIES.get(need.kind, "open the file in your editor")
 
 
 class Keys(NamedTuple):
-    """The keys that a row offers. An empty one is not offered."""
+    """Holds the keys that a row offers. An empty one is not offered."""
 
     remedy: str = ""
     accept_file: str = ""

@@ -1,4 +1,4 @@
-"""One proposal, laid out for reading. The page is about that one, whatever else arrives."""
+"""Shows one proposal for reading. The page stays on that one when others arrive."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial

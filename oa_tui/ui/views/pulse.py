@@ -1,4 +1,4 @@
-"""Tasks opened and closed per day, how long they take, and who does them."""
+"""Shows the tasks opened and closed per day, how long they take, and who does them."""
 
 from collections import Counter
 from datetime import date
@@ -66,7 +66,7 @@ def _day(day: date) -> str:
 
 
 def _sparkline(values: list[int | None], peak: int, cell: int, role: str) -> list[Line]:
-    """Two rows high. Any work at all shows, and a day with none is a dot."""
+    """Draws a bar chart two lines high. Any work shows as a bar, and a day with none as a dot."""
     size = max(1, cell - 1)
     gap = " " if cell > 1 else ""
     top: list[Span] = []

@@ -1,4 +1,4 @@
-"""The sidebar: each session, and as much of its list as there is room for."""
+"""Shows the sidebar: each session, and as much of its list as there is room for."""
 
 import itertools
 from functools import partial
@@ -14,7 +14,7 @@ _CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's
 
 
 def sidebar() -> View:
-    """Sessions keep their places while they work, instead of leapfrogging with each write."""
+    """Returns a new sidebar view. Working sessions keep their order, whichever wrote last."""
     arrival: dict[str, int] = {}
     counter = itertools.count(1)
 
@@ -38,7 +38,7 @@ def _under_their_parents(sessions: list[Session]) -> list[Session]:
 
 
 def _rank(scene: Scene, session: Session) -> int:
-    """0 at work, 1 left unfinished a while ago, 2 finished."""
+    """Returns 0 for a session at work, 1 for one left unfinished a while ago, 2 if finished."""
     if session.finished:
         return 2
     if not session.updated_at or (scene.now - session.updated_at).total_seconds() > 1800:
@@ -47,7 +47,7 @@ def _rank(scene: Scene, session: Session) -> int:
 
 
 def current_item(scene: Scene) -> Key | None:
-    """The newest unfinished session's current item, which is where `t` lands."""
+    """Returns the row that `t` selects: the current item of the newest unfinished session."""
     sessions = list(scene.snapshot.sessions.values())
     session = next((s for s in sessions if s.unfinished), sessions[0] if sessions else None)
     if session is None:
@@ -102,7 +102,7 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[Session]) -> Lane:
 def _fit(
     scene: Scene, view_size: ViewSize, sessions: list[Session]
 ) -> tuple[list[Session], dict[str, list[Todo]]]:
-    """Every session's current item comes before any session's full list."""
+    """Returns the sessions and items that fit. Each session gets one item before any gets more."""
     left = view_size.height - 1
     listed: list[Session] = []
     chosen: dict[str, set[str]] = {}
@@ -134,6 +134,6 @@ def _fit(
 
 
 def _by_relevance(session: Session) -> list[Todo]:
-    """The current item, what is still to do, then what is done from the latest back."""
+    """Returns the current item, then those still to do, then the finished, latest first."""
     waiting = sorted(session.unfinished, key=lambda todo: todo.status != "in_progress")
     return [*waiting, *(todo for todo in reversed(session.todos) if todo.finished)]

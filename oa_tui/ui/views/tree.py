@@ -1,4 +1,4 @@
-"""Containers and epics, with their progress and the tasks in them."""
+"""Shows containers and epics, with their progress and the tasks in them."""
 
 from functools import lru_cache, partial
 from itertools import chain
@@ -26,7 +26,7 @@ _ON_ITS_OWN = _Place(0, None)
 
 @lru_cache(maxsize=1)
 def _places(board: Board) -> dict[str, _Place]:
-    """Each task in a hierarchy, in the order shown, with its depth and its parent."""
+    """Returns the depth and parent of each task in a hierarchy, in the order shown."""
     outline = hierarchy.outline(board)
     parents = {child.id: key for key, children in outline.below.items() for child in children}
     tops = [task for task in outline.tops if task.id in outline.below]
@@ -41,7 +41,7 @@ def parent_of(scene: Scene, task_id: str) -> str | None:
 
 
 def is_folded(scene: Scene, task: Task) -> bool | None:
-    """None for a task with nothing below it. Finished branches start folded."""
+    """Returns whether a branch is folded, or None for a leaf. Finished branches start folded."""
     below = hierarchy.outline(scene.board).below.get(task.id)
     if not below:
         return None

@@ -1,4 +1,4 @@
-"""The one-line widgets around the board."""
+"""Defines the header, the warning and the footer."""
 
 from collections.abc import Sequence
 
@@ -18,23 +18,24 @@ class ActionClicked(Message):
 
 
 class Alert(Canvas):
-    """The header and the warning: a click opens what needs the person."""
+    """Shows the header or the warning. A click on it opens Needs you."""
 
     def on_click(self) -> None:
         self.post_message(ActionClicked("needs"))
 
 
 class Hints(Canvas):
-    """Keys and what they do. Each can be clicked."""
+    """Shows keys and what they do. Each can be clicked."""
 
     _shown: Sequence[Hint] = ()
 
     def offer(self, hints: Sequence[Hint], width: int) -> None:
-        """Show as many `(action, key, word)` as fit."""
+        """Shows as many of the hints as fit."""
         self._shown = chrome.hints_that_fit(hints, width)
         self.paint([tuple(part for hint in self._shown for part in chrome.draw_hint(hint))])
 
     def tell(self, lines: list[Line]) -> None:
+        """Shows a message in place of the hints."""
         self._shown = ()
         self.paint(lines)
 

@@ -1,4 +1,4 @@
-"""The widget that puts lines on the screen, repainting only those that changed."""
+"""Defines the widget that puts lines on the screen, and repaints only those that changed."""
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -16,7 +16,7 @@ _ROLES = """
 
 
 ROLE_CLASSES = {f"role-{role}" for role in _ROLES.split()}
-"""Declared by the main screen alone, since styling them for each canvas slows the launch."""
+"""Only the main screen declares these, because styling them for each canvas slows the launch."""
 
 _ASCII = str.maketrans(
     "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
@@ -41,7 +41,7 @@ class Canvas(Widget):
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def paint_fitted(self, lines: list[Line]) -> None:
-        """Paint, and take exactly the height of the lines."""
+        """Paints the lines and takes exactly their height."""
         if len(lines) != len(self.lines) or self.display != bool(lines):
             self.display, self.styles.height = bool(lines), len(lines)
         self.paint(lines)

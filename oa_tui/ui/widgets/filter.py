@@ -1,4 +1,4 @@
-"""The line where a filter is typed. Imported when it is first opened."""
+"""Defines the line where a filter is typed. It is imported when first opened."""
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal

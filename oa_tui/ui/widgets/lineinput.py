@@ -1,4 +1,4 @@
-"""A line to type in. Imported with the first filter or dialog."""
+"""Defines a one-line text field. It is imported with the first filter or dialog."""
 
 from textual import events
 from textual.suggester import Suggester
@@ -25,5 +25,5 @@ class LineInput(Input):
             self.on_focus()
 
     def on_focus(self) -> None:
-        """Bring the cursor into view, which Input does only once it moves."""
+        """Scrolls the cursor into view, which Input itself does only once the cursor moves."""
         self.call_after_refresh(self.mutate_reactive, Input.selection)

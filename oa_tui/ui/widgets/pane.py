@@ -1,4 +1,4 @@
-"""A page on the screen: its lanes side by side, with the selection, marks and the mouse."""
+"""Draws a page's lanes side by side, with the selection and marks, and handles the mouse."""
 
 from collections.abc import Container
 
@@ -37,11 +37,11 @@ class Pane(Canvas):
         return 1 if self.framed else 0
 
     def inside(self, width: int, height: int) -> tuple[int, int]:
-        """The room for a single lane's text in a pane of this size."""
+        """Returns the width and height left for a single lane's text in a pane of this size."""
         return max(1, width - 2 - 2 * self._border), max(1, height - 2 * self._border)
 
     def fit(self, width: int, height: int) -> None:
-        """Share out the width. It goes where the work is."""
+        """Divides the width among the lanes by weight. A lane of no weight stays narrow."""
         page = self.page
         weights = [
             viewport.lane.weight or (5 if number == page.widened and viewport.lane.keys else 0)
@@ -97,7 +97,7 @@ class Pane(Canvas):
         return lines
 
     def _gutter(self, key: Key, *, selected: bool, first: bool) -> tuple[Span, str]:
-        """The mark beside a row, and the shade behind it."""
+        """Returns the mark beside a row, and the shade behind it."""
         task = task_id(key)
         if first and task is not None and task in self.marked:
             return ("◆" if selected else "◇", "warn"), "selected" if selected else "resting"
