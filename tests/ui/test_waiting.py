@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from oa_tui.core.files import lock
-from oa_tui.core.reader import Reader
+from oa_tui.core.overview import watch
 from tests.ui.driver import Driver, unchanged
 
 
@@ -40,8 +40,8 @@ def test_a_form_saved_behind_a_late_refusal_still_closes(shop, open_ui, locked):
 
 
 def test_keys_typed_before_the_board_is_read_are_kept(shop, monkeypatch):
-    readable, snapshot = threading.Event(), Reader.snapshot
-    monkeypatch.setattr(Reader, "snapshot", lambda self: readable.wait() and snapshot(self))
+    readable, snapshot = threading.Event(), watch.take_snapshot
+    monkeypatch.setattr(watch, "take_snapshot", lambda reader: readable.wait() and snapshot(reader))
     monkeypatch.setattr("oa_tui.ui.dashboard.LOAD_TIMEOUT", 60)
     ui = Driver(shop.store("dev", person=True))
     try:
