@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import needs_samples, task
+from tests.ui.boards import linked
 from tests.ui.driver import NARROW, WIDE
 
 pytestmark = pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narrow"])
@@ -10,13 +11,14 @@ pytestmark = pytest.mark.parametrize("size", [WIDE, NARROW], ids=["wide", "narro
 
 def boards(*samples):
     named = [pytest.param(name, marks=needs_samples) for name in samples]
-    return pytest.mark.parametrize("name", ["small", *named])
+    return pytest.mark.parametrize("name", ["small", "linked", *named])
 
 
 def ready_on(scratch, name):
     """Put the board in place, and return its open ready tasks in order."""
     if name != "small":
-        ready, tasks = scratch.use_sample(name), scratch.tasks
+        ready = linked(scratch) if name == "linked" else scratch.use_sample(name)
+        tasks = scratch.tasks
         return [key for key in ready if tasks[key]["status"] == "open"]
     scratch.write(
         *(task(f"oa-{n}") for n in range(6)),

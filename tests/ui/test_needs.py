@@ -4,6 +4,7 @@ import pytest
 
 from oa_tui.core import clock, tmux
 from tests.support import items, needs_samples, task
+from tests.ui import boards
 from tests.ui.driver import NARROW, propose, unchanged
 
 
@@ -103,6 +104,19 @@ def test_the_warning_leads_to_a_repair_with_a_backup(scratch, open_ui):
     assert "▲" not in ui.press("R")
     assert list(scratch.tasks) == ["oa-1", "oa-2"]
     assert [p.read_bytes() for p in (scratch.project.local / "backups").iterdir()] == [damaged]
+
+
+@pytest.mark.parametrize(
+    ("board", "task_id", "title"),
+    [(boards.duplicated, "oa-twice", "Renamed"), (boards.conflicted, "oa-both", "Theirs")],
+)
+def test_a_repair_keeps_the_later_version_of_a_task(scratch, open_ui, board, task_id, title):
+    ready = board(scratch)
+    ui = open_ui(scratch).press("R")
+    assert not ui.nav.scene.problems
+    assert sorted(scratch.tasks) == [*ready, "oa-wait"]
+    assert len(scratch.tasks) == len(scratch.data.splitlines())
+    assert scratch.tasks[task_id]["title"] == title
 
 
 @needs_samples

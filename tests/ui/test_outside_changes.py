@@ -120,3 +120,15 @@ def test_the_demo_agents_move_the_board(tmp_path, open_ui):
     for _ in range(12):
         next(turns).apply(demo.act)
     ui.sees("7 done")
+
+
+def test_a_crash_of_the_watcher_ends_the_dashboard_with_its_error(shop, ui, monkeypatch):
+    def crash(*_):
+        raise ZeroDivisionError("in the watcher")
+
+    monkeypatch.setattr("oa_tui.ui.projectfeed.prepare", crash)
+    shop.write(task("oa-new"))
+    with pytest.raises(ZeroDivisionError, match="in the watcher"):
+        ui.until(lambda: not ui.running)
+    with pytest.raises(ZeroDivisionError):
+        ui.close()

@@ -4,6 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.support import SAMPLE_BOARDS, Scratch, needs_samples, task
+from tests.ui import boards
 from tests.ui.driver import NARROW, WIDE, unchanged
 
 
@@ -36,16 +37,35 @@ def test_a_damaged_line_is_named_and_survives_an_edit(scratch, open_ui):
     assert ui.press("!").view == "needs"
 
 
+def assert_shows_as_ready(ui, expected):
+    _, ready, active, _ = (viewport.lane.keys for viewport in ui.nav.main.viewports)
+    assert sorted([*ready, *active]) == sorted(expected)
+    assert ready == [key for key in expected if key not in active]
+    assert f"Ready {len(ready)}" in ui
+
+
+@pytest.mark.parametrize(
+    ("board", "damage"),
+    [(boards.linked, None), (boards.duplicated, "oa-twice"), (boards.conflicted, "conflict")],
+)
+def test_a_board_shows_what_is_ready_and_names_its_damage(scratch, open_ui, board, damage):
+    expected = board(scratch)
+    with unchanged(scratch):
+        ui = open_ui(scratch)
+    assert_shows_as_ready(ui, expected)
+    if damage:
+        assert damage in ui.lines[1]
+    else:
+        assert not ui.nav.scene.problems
+
+
 @needs_samples
 @pytest.mark.parametrize("name", SAMPLE_BOARDS)
 def test_a_real_board_shows_what_is_ready(scratch, open_ui, name):
     expected = scratch.use_sample(name)
     with unchanged(scratch):
         ui = open_ui(scratch)
-    _, ready, active, _ = (viewport.lane.keys for viewport in ui.nav.main.viewports)
-    assert sorted([*ready, *active]) == sorted(expected)
-    assert ready == [key for key in expected if key not in active]
-    assert f"Ready {len(ready)}" in ui
+    assert_shows_as_ready(ui, expected)
     if damage := {"duplicate-line": "oa-f2c223", "conflict-markers": "conflict"}.get(name):
         assert damage in ui.lines[1]
 
