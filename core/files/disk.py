@@ -1,4 +1,4 @@
-"""Reading whole files within the size limit, and noticing cheaply when they have changed."""
+"""Reads whole files within the size limit, and notices cheaply when they have changed."""
 
 import os
 import stat
@@ -16,11 +16,24 @@ MAX_SMALL = 8 * 1024 * 1024
 _CLOCK_TICK_NS = 20_000_000
 
 T = TypeVar("T")
-Signature = tuple[int, int, int, int] | None
+
+
+class FileSignature(NamedTuple):
+    """Tells one version of a file from the next, without its contents."""
+
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+    """When the contents or the metadata last changed. No program can set it back."""
+
+
+Signature = FileSignature | None
+"""None stands for a file that is missing or out of reach."""
 
 
 class Problem(NamedTuple):
-    """Something wrong with a file. The rest of the project still loads."""
+    """Describes something wrong with a file. The rest of the project still loads."""
 
     kind: str
     file: str
@@ -48,7 +61,7 @@ def too_large(path: Path, size: int, limit: int = MAX_FILE) -> OaError:
 
 
 def read(path: Path, limit: int = MAX_FILE) -> bytes | None:
-    """A file's bytes, or None when there is no such file."""
+    """Returns a file's bytes, or None when there is no such file."""
     with io_errors("read", path):
         try:
             # Opening a named pipe would otherwise wait for a writer.
@@ -70,9 +83,11 @@ def read(path: Path, limit: int = MAX_FILE) -> bytes | None:
 
 
 def holds(path: Path, expected: bytes | None) -> bool:
-    """Whether a file has these very bytes, without a second copy of it in memory."""
-    if not expected or (signature(path) or (0, 0))[1] != len(expected):
-        return not expected and read(path) == expected
+    """Tells whether a file has exactly these bytes, without a second copy of it in memory."""
+    if not expected:
+        return read(path) == expected
+    if size(path) != len(expected):
+        return False
     with io_errors("read", path), open(path, "rb", buffering=0) as file:
         at = 0
         while (block := file.read(1 << 18)) and expected.startswith(block, at):
@@ -85,16 +100,29 @@ def signature(path: Path | str) -> Signature:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return FileSignature(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def size(path: Path | str) -> int:
+    """Returns a file's size in bytes, or 0 when there is no such file."""
+    found = signature(path)
+    return found.size if found else 0
+
+
+def modified_ns(path: Path | str) -> int:
+    """Returns when a file was last modified, or 0 when there is no such file."""
+    found = signature(path)
+    return found.modified_ns if found else 0
 
 
 def signatures(folder: Path) -> list[Signature]:
+    """Returns the signature of each visible file in a folder, in the order of their names."""
     prefix = f"{folder}/"
     return [signature(prefix + name) for name in listing(folder, "")]
 
 
 def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
-    """The names of the visible files in a folder. With `strict`, an unreadable one raises."""
+    """Returns the names of a folder's visible files. With `strict`, an unreadable folder raises."""
     with io_errors("read", folder):
         try:
             names = os.listdir(folder)
@@ -106,7 +134,7 @@ def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
 
 
 class Cached(Generic[T]):
-    """A file's parsed value, parsed again only when the file may have changed."""
+    """Holds a file's parsed value, and parses it again only when the file may have changed."""
 
     def __init__(self, path: Path, load: Callable[[Path, T | None], T]) -> None:
         self.path, self._name = path, str(path)
@@ -118,7 +146,8 @@ class Cached(Generic[T]):
     def get(self, *, fresh: bool = False) -> T:
         current = signature(self._name)
         if self._value is None or fresh or not self._trusted or current != self._signature:
-            trusted = current is None or abs(time.time_ns() - current[3]) > _CLOCK_TICK_NS
+            # A file written just now could be written again and keep its signature.
+            trusted = current is None or abs(time.time_ns() - current.changed_ns) > _CLOCK_TICK_NS
             self._value = self._load(self.path, self._value)
             self._signature, self._trusted = current, trusted
         return self._value
