@@ -1,19 +1,23 @@
-"""The operating system's notices that something in a folder has changed."""
+"""Listens for the operating system's notices that something in a folder has changed."""
 
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 _TICK_MS = 400
+_STEP_MS = 20
+"""watchfiles wakes this often, and reports a write one or two steps after it."""
+_DEBOUNCE_MS = 20
+"""Under steady writes, it gathers changes for about this long before it reports them."""
 
 
 def listen(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
-    """True after a notice, and False after each quiet tick, until `stop` is set."""
+    """Yields True after a notice, and False after each quiet tick, until `stop` is set."""
     if folders:
-        # Out of watches, or the folder went: the ticks below carry on.
-        with suppress(OSError, RuntimeError):
+        # The system may be out of watches, a folder may have gone, or its path may not be UTF-8,
+        # which watchfiles refuses. The ticks below then carry on.
+        with suppress(OSError, RuntimeError, UnicodeError):
             for noticed in _source(folders, stop):
                 if not stop.is_set():
                     yield noticed
@@ -23,33 +27,18 @@ def listen(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
         yield False
 
 
-def _from_inotify(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
-    """Sleeps in the kernel, where watchfiles wakes at each step and reports a step late."""
-    from inotify_simple import INotify, flags, masks
-
-    changes = masks.ALL_EVENTS & ~(flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE)
-    with INotify() as inotify:
-        for folder in folders:
-            inotify.add_watch(folder, changes)
-        while not stop.is_set():
-            # The delay gathers the several steps of one write.
-            yield bool(inotify.read(timeout=_TICK_MS, read_delay=15))
-
-
-def _from_watchfiles(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
+def _source(folders: list[Path], stop: threading.Event) -> Iterator[bool]:
+    """Yields whether watchfiles saw a change. It ends within one step of `stop` being set."""
     from watchfiles import watch
 
     for changes in watch(
         *folders,
         watch_filter=None,
-        debounce=50,
-        step=30,
+        debounce=_DEBOUNCE_MS,
+        step=_STEP_MS,
         stop_event=stop,
         rust_timeout=_TICK_MS,
         yield_on_timeout=True,
         recursive=False,
     ):
         yield bool(changes)
-
-
-_source = _from_inotify if sys.platform == "linux" else _from_watchfiles

@@ -131,8 +131,7 @@ def test_a_command_imports_only_what_it_needs(scratch, arguments, also_absent):
     done = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True, check=True)
     loaded = {row.rpartition("|")[2].strip().partition(".")[0] for row in done.stderr.splitlines()}
     assert "pydantic" in loaded
-    watchers = {"watchfiles", "inotify_simple"}
-    assert not loaded & {"textual", "rich", "mcp", "yaml", *watchers, *also_absent}
+    assert not loaded & {"textual", "rich", "mcp", "yaml", "watchfiles", *also_absent}
 
 
 def test_a_message_wraps_between_words_on_a_terminal_and_not_in_a_pipe(scratch):

@@ -1,5 +1,7 @@
 import queue
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from itertools import islice
@@ -86,12 +88,37 @@ def out_of_watches(*_):
     raise OSError("OS file watch limit reached")
 
 
-REAL = list(dict.fromkeys([notices._source, notices._from_watchfiles]))
+def test_a_folder_whose_path_is_not_utf8_still_gets_its_ticks(tmp_path):
+    assert next(notices.listen([tmp_path / "caf\udce9"], threading.Event())) is False
 
 
-@pytest.mark.parametrize("watcher", REAL)
-def test_a_write_is_noticed_and_a_read_is_not(scratch, monkeypatch, watcher):
-    monkeypatch.setattr(notices, "_source", watcher)
+LEFT_LISTENING = """
+import sys, threading
+from pathlib import Path
+from oa_tui.core.files import notices
+
+def listen():
+    for _ in notices.listen([Path(sys.argv[1])], threading.Event()):
+        listening.set()
+
+class SlowToGo:
+    def __del__(self, sleep=__import__("time").sleep):
+        sleep(0.2)  # The watcher wakes several times while Python is shutting down.
+
+listening = threading.Event()
+threading.Thread(target=listen, daemon=True).start()
+listening.wait()
+sys.slow = SlowToGo()
+"""
+
+
+def test_a_program_exits_cleanly_while_a_thread_is_still_listening(tmp_path):
+    command = [sys.executable, "-c", LEFT_LISTENING, tmp_path]
+    done = subprocess.run(command, capture_output=True, timeout=30)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_write_is_noticed_and_a_read_is_not(scratch):
     scratch.write(task("a"))
     heard = notices.listen([scratch.project.folder], stop := threading.Event())
     assert next(heard) is False
@@ -103,7 +130,7 @@ def test_a_write_is_noticed_and_a_read_is_not(scratch, monkeypatch, watcher):
     assert list(heard) == []
 
 
-@pytest.mark.parametrize("watcher", [*REAL, silent, out_of_watches])
+@pytest.mark.parametrize("watcher", [notices._source, silent, out_of_watches])
 def test_every_kind_of_write_arrives_whatever_the_watcher_does(scratch, monkeypatch, watcher):
     monkeypatch.setattr(notices, "_source", watcher)
     monkeypatch.setattr(watch, "_FULL_SCAN", 0.3)
