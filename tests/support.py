@@ -17,7 +17,8 @@ STRESS = bool(os.environ.get("STRESS"))
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 needs_samples = pytest.mark.skipif(
-    not SAMPLES.is_dir(), reason="no sample boards beside the checkout"
+    not SAMPLES.is_dir(),
+    reason=f"the optional sample boards are missing: there is no folder {SAMPLES}",
 )
 SAMPLE_BOARDS = ("large", "epics", "blockers", "duplicate-line", "conflict-markers")
 

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from oa_tui.core import clock
-from tests.support import items, needs_samples, task
+from tests.support import items, task
+from tests.wholeboards import DAMAGED, each_board
 
 LATER = "2025-02-01T00:00:00.000Z"
 DAMAGE = {
@@ -52,10 +53,9 @@ def test_only_a_silent_agents_claim_is_stale_and_it_is_not_taken(scratch):
     assert scratch.oa("doctor")["warnings"] == []
 
 
-@needs_samples
-@pytest.mark.parametrize("name", ["duplicate-line", "conflict-markers"])
-def test_fix_repairs_the_damaged_real_boards(scratch, name):
-    expected = scratch.use_sample(name)
+@each_board(*DAMAGED)
+def test_fix_repairs_a_damaged_board(scratch, name, use_board):
+    expected = use_board(scratch)
     before = scratch.oa("list")
     assert scratch.oa("doctor", "--fix")["fixed"]
     assert scratch.oa("list") == before

@@ -1,7 +1,8 @@
 import pytest
 
 from oa_tui.core import clock
-from tests.support import SAMPLE_BOARDS, line, needs_samples, task
+from tests.support import line, task
+from tests.wholeboards import each_board
 
 
 def ids(found):
@@ -72,8 +73,7 @@ def test_a_cut_line_is_named_and_keeps_its_bytes_through_an_edit(scratch):
     assert scratch.data.split(b"\n")[2] == cut.encode()
 
 
-@needs_samples
-@pytest.mark.parametrize("name", SAMPLE_BOARDS)
-def test_ready_matches_each_real_board(scratch, name):
-    expected = scratch.use_sample(name)
+@each_board()
+def test_ready_matches_each_whole_board(scratch, name, use_board):
+    expected = use_board(scratch)
     assert ids(scratch.oa("ready")) == expected

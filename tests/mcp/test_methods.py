@@ -3,7 +3,8 @@ import re
 import pytest
 
 from oa_tui.mcp.methods import METHODS
-from tests.support import SAMPLE_BOARDS, needs_samples, task
+from tests.support import task
+from tests.wholeboards import each_board
 
 
 def test_the_one_tool_declares_every_method_and_no_other(agent):
@@ -181,9 +182,8 @@ def test_a_project_made_after_the_server_started_is_found(server, scratch, tmp_p
     assert server.run("return tasks.list()") == []
 
 
-@needs_samples
-@pytest.mark.parametrize("name", SAMPLE_BOARDS)
-def test_real_boards_give_the_right_ready_tasks(agent, scratch, name):
-    ready = scratch.use_sample(name)
+@each_board()
+def test_whole_boards_give_the_right_ready_tasks(agent, scratch, name, use_board):
+    ready = use_board(scratch)
     assert agent.ids("tasks.list({ ready: true })") == ready
     assert agent.run("await tasks.tree(); return tasks.progress()")["ready"] == len(ready)

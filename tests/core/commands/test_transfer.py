@@ -5,7 +5,8 @@ import pytest
 
 from oa_tui.core.commands import removal, transfer
 from oa_tui.core.errors import OaError
-from tests.support import OA, Scratch, line, needs_samples, task
+from tests.support import OA, Scratch, line, task
+from tests.wholeboards import each_board
 
 
 @pytest.fixture
@@ -38,9 +39,9 @@ def test_an_export_restores_a_board_whole(scratch, fresh):
     assert fresh.project.archive.read_bytes() == scratch.project.archive.read_bytes()
 
 
-@needs_samples
-def test_a_real_board_survives_the_round_trip(scratch, fresh):
-    scratch.use_sample("large")
+@each_board("large")
+def test_a_large_board_survives_the_round_trip(scratch, fresh, name, use_board):
+    use_board(scratch)
     bring(fresh, scratch.store().dry_run(transfer.export))
     assert fresh.tasks == scratch.tasks
 

@@ -6,7 +6,8 @@ from oa_tui.core.commands import tasks
 from oa_tui.core.rules import ready
 from tests.core.boards import board, gate, graphs
 from tests.model import BoardModel, Who
-from tests.support import SAMPLE_BOARDS, line, needs_samples, task
+from tests.support import line, task
+from tests.wholeboards import DAMAGED, each_board
 
 plenty = settings(max_examples=3 * settings.default.max_examples)
 
@@ -98,10 +99,9 @@ def test_every_waiting_task_gives_a_true_reason(records):
             assert model.status(source) in text
 
 
-@needs_samples
-@pytest.mark.parametrize("name", SAMPLE_BOARDS)
-def test_real_boards_have_the_expected_ready_list(scratch, name):
-    expected = scratch.use_sample(name)
+@each_board()
+def test_whole_boards_have_the_expected_ready_list(scratch, name, use_board):
+    expected = use_board(scratch)
     warnings = []
     assert ready_ids(scratch.store(warn=warnings.append).board()) == expected
-    assert bool(warnings) == (name in ("duplicate-line", "conflict-markers"))
+    assert bool(warnings) == (name in DAMAGED)
