@@ -1,4 +1,4 @@
-"""A worker's manifest. A misspelt field is an error, since it might have been a limit."""
+"""Defines a worker's manifest. A misspelt field is an error, since it might have been a limit."""
 
 from datetime import date, datetime
 from typing import Annotated, Literal
@@ -6,6 +6,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from oa_tui.core.models.task import Task
+
+WorkerType = Literal[
+    "planning_worker",
+    "validation_worker",
+    "execution_worker",
+    "review_worker",
+    "integration_worker",
+    "learning_worker",
+]
+WorkerStatus = Literal["active", "inactive", "paused", "disabled", "retired"]
 
 WORKER_TYPES = {
     "planning_worker": ("plan", "decompose", "estimate"),
@@ -39,17 +49,10 @@ class Limits(_Strict):
 
 class Manifest(_Strict):
     worker_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
-    worker_type: Literal[
-        "planning_worker",
-        "validation_worker",
-        "execution_worker",
-        "review_worker",
-        "integration_worker",
-        "learning_worker",
-    ] = "execution_worker"
+    worker_type: WorkerType = "execution_worker"
     version: str = "1.0"
     description: str = ""
-    status: Literal["active", "inactive", "paused", "disabled", "retired"] = "active"
+    status: WorkerStatus = "active"
     registered: datetime | date | None = None
     availability: Literal["on_demand", "scheduled", "always_on"] = "on_demand"
     capabilities: tuple[Annotated[str, Field(pattern=r"^[a-z][a-z_]*$")], ...] = ()
@@ -71,6 +74,7 @@ class Manifest(_Strict):
         return capability in (self.capabilities or WORKER_TYPES[self.worker_type])
 
     def suits(self, task: Task) -> bool:
+        """Tells whether a task has a type and a label that this worker takes."""
         types = {ours for name in self.task_types for ours in _OUR_TYPES.get(name, (name,))}
         by_label = not self.labels or any(label in task.labels for label in self.labels)
         return by_label and (not types or task.type in types)

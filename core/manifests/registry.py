@@ -1,4 +1,4 @@
-"""Reading and writing manifests, and choosing a worker for a task."""
+"""Reads and writes manifests, and chooses a worker for a task."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +15,7 @@ from oa_tui.core.models.base import Json, explain, reading, without_blanks
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import MANIFEST, Project
 
-_MOST_BYTES = 64 * 1024
+_MAX_BYTES = 64 * 1024
 
 
 class Registry(NamedTuple):
@@ -60,14 +60,15 @@ def _read(path: Path, worker_id: str) -> Manifest:
 
 
 def _parse(data: bytes) -> Any:
-    if len(data) > _MOST_BYTES:
+    if len(data) > _MAX_BYTES:
         raise ValueError("over the limit of 64 KB a manifest")
     try:
         depth = 0
         for event in yaml.parse(data, yaml.SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                event, yaml.CollectionEndEvent
-            )
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if isinstance(event, yaml.AliasEvent) or depth > 10:
                 raise ValueError("a manifest has no use for YAML aliases or deep nesting")
         _check_keys(yaml.compose(data, yaml.SafeLoader))
@@ -80,10 +81,13 @@ def _parse(data: bytes) -> Any:
 
 
 def _check_keys(node: yaml.Node | None, within: str = "") -> None:
-    """YAML lets a repeated key win in silence, which could drop a limit."""
+    """Refuses a repeated key. YAML lets the last win in silence, which could drop a limit."""
+    if not isinstance(node, yaml.MappingNode):
+        return
     seen = set()
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        if (name := f"{within}{key.value}") in seen:
+    for key, value in node.value:
+        name = f"{within}{key.value}"
+        if name in seen:
             raise ValueError(f"{name} is given twice")
         seen.add(name)
         _check_keys(value, f"{name}.")
@@ -104,7 +108,7 @@ def add(draft: Draft, fields: Json) -> Manifest:
 
 
 def best_for(workers: Iterable[Manifest], task: Task) -> list[Manifest]:
-    """The workers for a task: its assignee, else the closest matches. None means a person."""
+    """Returns a task's assignee, else the closest matches. An empty list leaves it to a person."""
     active = [worker for worker in workers if worker.status == "active"]
     if task.priority == 0:
         return []

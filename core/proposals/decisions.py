@@ -1,4 +1,4 @@
-"""Approving and rejecting proposals. The decision and its effect are one atomic change."""
+"""Approves and rejects proposals. The decision and its effect are one atomic change."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -13,11 +13,13 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import check_fields
 from oa_tui.core.proposals import inbox, standing, validation
 from oa_tui.core.proposals.model import (
+    Capability,
     Change,
     Execution,
     Move,
     Plan,
     Proposal,
+    ProposalStatus,
     Review,
     Step,
     Subtask,
@@ -27,18 +29,19 @@ from oa_tui.core.workflows import branches
 
 
 def approve(store: Store, text: str, edited: Plan | None = None) -> Proposal:
-    """Check the rules on today's board, and apply the proposal once."""
+    """Checks the rules on today's board, and applies the proposal once."""
     with _deciding(store):
         # Taking the board's lock first finishes any decision that a crash cut short.
         proposal = store.apply(_open_proposal, text)
         merged: list[str] = []
-        if isinstance(move := proposal.typed, Move) and move.to_stage == "integration":
+        move = proposal.typed
+        if isinstance(move, Move) and move.to_stage == "integration":
             merged = [_integrate(store, proposal, move, edited)]
         return store.apply(_approve, proposal.id, edited, merged)
 
 
 def _integrate(store: Store, proposal: Proposal, move: Move, edited: Plan | None) -> str:
-    """Merge a move's commit and push it where that is allowed. Returns the commit."""
+    """Merges a move's commit and pushes it where that is allowed. Returns the commit."""
 
     def check_rules() -> None:
         store.dry_run(_approve, proposal.id, edited, [])
@@ -71,16 +74,17 @@ def reject(store: Store, text: str, feedback: str) -> Proposal:
 
 
 def _deciding(store: Store) -> AbstractContextManager[None]:
-    """One decision at a time, so that no one rejects what another is already merging."""
+    """Allows one decision at a time, so that no one rejects what another is already merging."""
     store.project.require().make_local()
     return lock.locked(store.project.local / "decide.lock", lock.default_wait())
 
 
 def _open_proposal(draft: Draft, text: str) -> Proposal:
+    """Returns a proposal, and refuses if it is not pending or the actor may not decide it."""
     proposal, actor = inbox.find(draft.reader, text), draft.actor
-    if actor.name in draft.project.manifests() or (
-        actor.name == proposal.worker and not actor.person
-    ):
+    is_worker = actor.name in draft.project.manifests()
+    is_proposer = actor.name == proposal.worker and not actor.person
+    if is_worker or is_proposer:
         raise standing.cannot_decide(actor.name or "The proposer")
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
@@ -115,7 +119,7 @@ def _approve(draft: Draft, text: str, edited: Plan | None, merged: Sequence[str]
 
 
 def with_lines(plan: Plan, text: str) -> Plan:
-    """A plan with one step, or subtask, for each line. An unchanged line keeps its details."""
+    """Returns a plan with a step or subtask for each line. An unchanged line keeps its details."""
     lines = list(filter(None, map(str.strip, text.split("\n"))))
     if plan.subtasks:
         known = {subtask.title: subtask for subtask in plan.subtasks}
@@ -132,6 +136,7 @@ def with_lines(plan: Plan, text: str) -> Plan:
 def carry_out(
     draft: Draft, proposal: Proposal, by: str | None = None, merged: Sequence[str] = ()
 ) -> Proposal:
+    """Makes the change that a proposal asks for, and records it as approved."""
     task_id, by = proposal.task_id, by or draft.actor.name
     credit: Json = {"proposal": proposal.id, "proposedBy": proposal.worker, "approvedBy": by}
     # The others change no task, and may share their draft with a second proposal's entries.
@@ -155,16 +160,9 @@ def carry_out(
             if result.favourable:
                 carry_out(draft, work, by)
             else:
-                feedback = "\n".join(
-                    [*result.issues, *result.suggestions, result.recommendation or ""]
-                )
-                record(
-                    draft,
-                    work,
-                    "rejected",
-                    feedback.strip() or "The review asks for changes.",
-                    proposal.worker,
-                )
+                said = [*result.issues, *result.suggestions, result.recommendation or ""]
+                feedback = "\n".join(said).strip() or "The review asks for changes."
+                record(draft, work, "rejected", feedback, proposal.worker)
             return record(draft, proposal, "approved", by=by)
         case Execution():
             _drop_reviews(draft, proposal)
@@ -187,7 +185,7 @@ def _change(draft: Draft, proposal: Proposal, change: Change) -> None:
         removal.delete(draft, proposal.task_id)
 
 
-def _pending(draft: Draft, task_id: str, capability: str) -> list[Proposal]:
+def _pending(draft: Draft, task_id: str, capability: Capability) -> list[Proposal]:
     found = (
         p
         for p in inbox.everything(draft.reader)
@@ -197,33 +195,32 @@ def _pending(draft: Draft, task_id: str, capability: str) -> list[Proposal]:
 
 
 def under_review(draft: Draft, review: Proposal) -> Proposal | None:
-    """The execution that a review is of. No one reviews their own."""
-    work = _pending(draft, review.task_id, "execute") if review.capability == "review" else []
-    return next(
-        (
-            p
-            for p in reversed(work)
-            if p.worker != review.worker and p.created_at <= review.created_at
-        ),
-        None,
-    )
+    """Returns the execution that a review is about, if any. No one reviews their own."""
+    if review.capability != "review":
+        return None
+    for work in reversed(_pending(draft, review.task_id, "execute")):
+        if work.worker != review.worker and work.created_at <= review.created_at:
+            return work
+    return None
 
 
 def _drop_reviews(draft: Draft, work: Proposal) -> None:
-    for review in _pending(draft, work.task_id, "review") if work.capability == "execute" else ():
-        save(
-            draft,
-            review.model_copy(update={"status": "outdated", "feedback": "The work was decided."}),
-        )
+    """Marks as outdated the pending reviews of an execution that is being decided."""
+    if work.capability != "execute":
+        return
+    outdated = {"status": "outdated", "feedback": "The work was decided."}
+    for review in _pending(draft, work.task_id, "review"):
+        save(draft, review.model_copy(update=outdated))
 
 
 def record(
     draft: Draft,
     proposal: Proposal,
-    status: str,
+    status: ProposalStatus,
     feedback: str | None = None,
     by: str | None = None,
 ) -> Proposal:
+    """Saves a decision in the proposal's file and in the ledger."""
     by, worker = by or draft.actor.name, proposal.worker
     decision: Json = {"status": status, "decided_by": by, "decided_at": draft.now}
     credit: Json = {"proposal": proposal.id, "proposedBy": worker}
@@ -233,7 +230,9 @@ def record(
         # So that proposing the same again, with nothing changed since, finds this one.
         decision["basis"] = standing.basis(draft.board.tasks.get(proposal.task_id), proposal.basis)
     decided = proposal.model_copy(update=decision | {"feedback": feedback})
-    said = ": ".join(filter(None, [f"{status} {worker or 'someone'}'s {proposal.gist}", feedback]))
+    said = f"{status} {worker or 'someone'}'s {proposal.gist}"
+    if feedback:
+        said += f": {feedback}"
     draft.note(f"proposal.{status}", said, proposal.task_id, **credit)
     save(draft, decided)
     return decided

@@ -1,4 +1,4 @@
-"""Reading proposals, and waiting for a decision on one."""
+"""Reads proposals, and waits for a decision on one."""
 
 import time
 
@@ -12,7 +12,7 @@ from oa_tui.core.store import Store
 
 
 def everything(reader: Reader) -> list[Proposal]:
-    """The oldest first."""
+    """Returns every readable proposal, the oldest first."""
     found = (p for p in proposalfile.load_all(reader).values() if not isinstance(p, Problem))
     return sorted(found, key=lambda proposal: (proposal.created_at, proposal.id))
 
@@ -23,7 +23,7 @@ def listing(store: Store, *, decided: bool = False) -> list[Proposal]:
 
 
 def find(reader: Reader, text: str) -> Proposal:
-    """By its id, or a unique part of it."""
+    """Returns the proposal that has this id, or the only one whose id contains it."""
     files = proposalfile.load_all(reader)
     names = [name for name in files if text and text in name.removesuffix(".json")]
     if len(names) != 1 and f"{text}.json" not in files:
@@ -31,13 +31,14 @@ def find(reader: Reader, text: str) -> Proposal:
             f"{text} could mean several proposals." if names else f"There is no proposal {text!r}."
         )
         raise OaError("not_found", reason, "See `oa proposals --all`.")
-    if isinstance(proposal := files.get(f"{text}.json") or files[names[0]], Problem):
+    proposal = files.get(f"{text}.json") or files[names[0]]
+    if isinstance(proposal, Problem):
         raise OaError("io_error", f"{proposal}.", "Delete that file, and propose again.")
     return proposal
 
 
 def shown(store: Store, proposal: Proposal) -> Json:
-    """As callers see it: with its status as of now."""
+    """Returns a proposal as callers see it, with its status as of now."""
     board = store.board()
     data = proposal.to_json() | {"status": standing.standing(board, proposal)}
     if data["status"] != proposal.status:
@@ -46,7 +47,7 @@ def shown(store: Store, proposal: Proposal) -> Json:
 
 
 def wait(store: Store, text: str, seconds: float) -> Proposal:
-    """The proposal once it is no longer pending, or as it is when the time is up."""
+    """Returns a proposal once it is no longer pending, or as it is when the time is up."""
     deadline = time.monotonic() + seconds
     while True:
         # The board is written first, so for a moment an approved proposal can look outdated.

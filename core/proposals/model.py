@@ -1,6 +1,6 @@
-"""A proposal, and the typed result of each capability. The worker contract spells in snake_case."""
+"""Defines a proposal and the result of each capability, in the worker contract's snake_case."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
@@ -8,7 +8,15 @@ from oa_tui.core.files.limits import MAX_OBJECTS
 from oa_tui.core.models.base import Json, Model, Time, slug
 from oa_tui.core.text import count
 
-STAGES = ("open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration")
+ProposalStatus = Literal["pending", "approved", "rejected", "outdated"]
+Capability = Literal[
+    "plan", "validate", "execute", "review", "summarize", "propose_move", "propose_change"
+]
+Verdict = Literal["pass", "fail"]
+StageName = Literal[
+    "open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration"
+]
+STAGES: tuple[StageName, ...] = get_args(StageName)
 
 
 class Contract(Model):
@@ -16,7 +24,7 @@ class Contract(Model):
 
 
 def _or_text(key: str) -> BeforeValidator:
-    """An entry may be given as just its text."""
+    """Lets an entry be given as just its text, which becomes the field `key`."""
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
@@ -24,7 +32,7 @@ _BOUNDED = Field(max_length=MAX_OBJECTS)
 """For entries that may be bare text, which the count of objects in the JSON does not see."""
 _Text = Annotated[str, Field(pattern=r"\S")]
 Stage = Annotated[
-    Literal["open", "in_progress", "blocked", "closed", "commit_pending", "current", "integration"],
+    StageName,
     BeforeValidator(lambda value: slug(value) if isinstance(value, str) else value),
 ]
 
@@ -68,14 +76,14 @@ class Plan(Contract):
 
 class Check(Contract):
     check: str
-    status: Literal["pass", "fail"]
+    status: Verdict
     reason: str | None = None
     remediation: str | None = None
 
 
 class Validation(Contract):
     action: str = "move_to_current"
-    result: Literal["pass", "fail"]
+    result: Verdict
     checks: tuple[Check, ...] = ()
     recommendation: str | None = None
 
@@ -141,7 +149,7 @@ class Move(Contract):
     to_stage: Stage
     reason: str | None = None
     validation_result: Annotated[
-        Literal["pass", "fail"] | None,
+        Verdict | None,
         Field(validation_alias=AliasChoices("validation_result", "validation")),
     ] = None
     checks: tuple[Check, ...] = ()
@@ -153,7 +161,7 @@ class Move(Contract):
 
 
 class Change(Contract):
-    """Any other edit that a worker wants, as it may make none itself."""
+    """Asks for any other edit that a worker wants, as it may make none itself."""
 
     fields: dict[str, Any] = Field(default_factory=dict)
     comment: str | None = None
@@ -172,20 +180,18 @@ CAPABILITIES: dict[str, tuple[type[Result], str]] = {
     "propose_move": (Move, "move_proposal"),
     "propose_change": (Change, "change"),
 }
-"""Each one's result, and the key that the contract may wrap it in."""
+"""Each capability's result, and the key that the contract may wrap it in."""
 
 
 class Proposal(Contract):
     model_config = ConfigDict(extra="allow")
 
     id: str
-    capability: Literal[
-        "plan", "validate", "execute", "review", "summarize", "propose_move", "propose_change"
-    ]
+    capability: Capability
     task_id: str
     worker: str | None = None
     session: str | None = None
-    status: Literal["pending", "approved", "rejected", "outdated"] = "pending"
+    status: ProposalStatus = "pending"
     created_at: Time
     result: Json
     basis: dict[str, str]
@@ -196,11 +202,12 @@ class Proposal(Contract):
 
     @property
     def typed(self) -> Result:
+        """Returns the result as the model of its capability."""
         return CAPABILITIES[self.capability][0].model_validate(self.result)
 
     @property
     def gist(self) -> str:
-        """What is asked, in a few words."""
+        """Says what is asked for, in a few words."""
         match result := self.typed:
             case Plan() if result.subtasks:
                 return f"plan of {count(len(result.subtasks), 'subtask')}"
@@ -210,12 +217,10 @@ class Proposal(Contract):
                 return f"change to {count(len(result.artifacts), 'file')}"
             case Move():
                 return f"move to {result.to_stage}"
+            case Change() if result.delete:
+                return "deletion"
             case Change():
-                return (
-                    "deletion"
-                    if result.delete
-                    else f"change of {', '.join(result.fields) or 'comments'}"
-                )
+                return f"change of {', '.join(result.fields) or 'comments'}"
             case Summary():
                 return "summary"
             case _:

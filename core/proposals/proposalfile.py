@@ -1,4 +1,4 @@
-"""The files in local/proposals/, one per proposal."""
+"""Reads the files in local/proposals/, one per proposal."""
 
 from pathlib import Path
 
@@ -15,7 +15,8 @@ def load(
 ) -> Proposal | Problem:
     try:
         proposal = Proposal.model_validate(jsontext.loads_readable(data or disk.read(path) or b""))
-        if proposal.typed and proposal.id != path.stem:
+        _ = proposal.typed  # Raises if the result does not fit the capability.
+        if proposal.id != path.stem:
             raise ValueError("its id is not its file's name")
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason

@@ -1,4 +1,4 @@
-"""Who may decide a proposal, and when one still stands."""
+"""Says who may decide a proposal, and whether one still stands."""
 
 import zlib
 from collections.abc import Collection, Iterable
@@ -10,7 +10,7 @@ from oa_tui.core.files.jsontext import compact
 from oa_tui.core.models.task import Task
 
 if TYPE_CHECKING:
-    from oa_tui.core.proposals.model import Proposal
+    from oa_tui.core.proposals.model import Proposal, ProposalStatus
 
 HARMLESS = ("validate", "summarize", "review", "execute")
 """The capabilities whose approval moves no task, and so may be automatic."""
@@ -37,12 +37,16 @@ def cannot_decide(worker: str) -> OaError:
 
 
 def basis(task: Task | None, more: Iterable[str] = ()) -> dict[str, str]:
-    """Priority and labels count only if named in `more`: triage should not void a plan."""
+    """Returns a digest of each task field that a proposal rests on.
+
+    Priority and labels count only if named in `more`, as triage should not void a plan.
+    """
     stored = task.to_json() if task else {}
     return {key: f"{zlib.crc32(compact(stored.get(key)).encode()):08x}" for key in (*_BASIS, *more)}
 
 
 def why_outdated(board: Board, proposal: "Proposal") -> str | None:
+    """Says how the task has changed since the proposal, or returns None if it has not."""
     if (task := board.tasks.get(proposal.task_id)) is None:
         return f"{proposal.task_id} is no longer on the board"
     changed = [
@@ -50,28 +54,23 @@ def why_outdated(board: Board, proposal: "Proposal") -> str | None:
         for key, digest in basis(task, proposal.basis).items()
         if proposal.basis.get(key, digest) != digest
     ]
+    if not changed:
+        return None
     named = [key for key in changed if key not in ("closedAt", "session")] or changed
-    return (
-        f"the {' and '.join(named)} of {task.id} changed after it was proposed" if changed else None
-    )
+    return f"the {' and '.join(named)} of {task.id} changed after it was proposed"
 
 
-def standing(board: Board, proposal: "Proposal") -> str:
-    return (
-        "outdated"
-        if proposal.status == "pending" and why_outdated(board, proposal)
-        else proposal.status
-    )
+def standing(board: Board, proposal: "Proposal") -> "ProposalStatus":
+    """Returns a proposal's status as of now: a pending one is outdated once its task changes."""
+    if proposal.status == "pending" and why_outdated(board, proposal):
+        return "outdated"
+    return proposal.status
 
 
 def may_approve_itself(proposal: "Proposal", allowed: Collection[str]) -> bool:
-    """Deleted files and failed tests need a person, whatever the settings say."""
-    deletes = any(
-        file.get("change_type") == "deleted" for file in proposal.result.get("artifacts", ())
-    )
-    harmless = proposal.capability in HARMLESS and not deletes
-    return (
-        harmless
-        and proposal.capability in allowed
-        and proposal.result.get("tests_passed") is not False
-    )
+    """Tells whether a proposal needs no person. Deleted files and failed tests always need one."""
+    if proposal.capability not in HARMLESS or proposal.capability not in allowed:
+        return False
+    if any(file.get("change_type") == "deleted" for file in proposal.result.get("artifacts", ())):
+        return False
+    return proposal.result.get("tests_passed") is not False

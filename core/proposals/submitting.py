@@ -1,4 +1,4 @@
-"""Proposing a change."""
+"""Checks and saves a new proposal."""
 
 import hashlib
 from itertools import chain, count
@@ -16,11 +16,11 @@ from oa_tui.core.proposals import decisions, inbox, proposalfile, standing, vali
 from oa_tui.core.proposals.model import CAPABILITIES, Change, Move, Plan, Proposal, Result, Review
 from oa_tui.core.store import Store
 
-_MOST_ROUNDS = 3
+_MAX_REVIEW_ROUNDS = 3
 
 
 def parse_result(capability: str, given: Any) -> Result:
-    """A capability's result, bare or inside the key that the contract wraps it in."""
+    """Reads a capability's result, bare or inside the key that the contract wraps it in."""
     one_of("capability", capability, list(CAPABILITIES))
     model, wrapper = CAPABILITIES[capability]
     if isinstance(given, dict):
@@ -32,8 +32,9 @@ def parse_result(capability: str, given: Any) -> Result:
         result = model.model_validate(given)
     if isinstance(result, Plan) and not (result.steps or result.subtasks):
         raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
-    for subtask in result.subtasks if isinstance(result, Plan) else ():
-        check_fields(subtask.to_json())
+    if isinstance(result, Plan):
+        for subtask in result.subtasks:
+            check_fields(subtask.to_json())
     if isinstance(result, Change) and not (
         check_fields(result.fields) or result.comment or result.delete
     ):
@@ -44,21 +45,22 @@ def parse_result(capability: str, given: Any) -> Result:
 
 
 def submit(store: Store, given: Json) -> Proposal:
-    """Propose from a caller's JSON: `capability`, `task_id` and the result's own fields."""
+    """Proposes from a caller's JSON: `capability`, `task_id` and the result's own fields."""
     given = dict(given)
     capability, named = str(given.pop("capability", None)), given.pop("worker_id", None)
     one_of("capability", capability, list(CAPABILITIES))
     wrapped = given.get(CAPABILITIES[capability][1])
-    task_id = given.pop("task_id", None) or (isinstance(wrapped, dict) and wrapped.get("task_id"))
+    task_id = given.pop("task_id", None)
+    if not task_id and isinstance(wrapped, dict):
+        task_id = wrapped.get("task_id")
     if not task_id or not isinstance(task_id, str):
         raise invalid("task_id is missing.", "Name the task that this is about.", check="schema")
     if isinstance(named, str) and not store.actor.name:
         store = store.acting_as(store.actor._replace(name=named))
     task_id = store.resolve(task_id, to_change=True)
     if capability == "validate" and not given.keys() - {"action", "to_stage"}:
-        stage = given.get("to_stage") or str(given.get("action", "current")).removeprefix(
-            "move_to_"
-        )
+        action = str(given.get("action", "current"))
+        stage = given.get("to_stage") or action.removeprefix("move_to_")
         given = validation.run(store, task_id, str(stage))
     return propose_result(store, capability, task_id, parse_result(capability, given))
 
@@ -66,7 +68,11 @@ def submit(store: Store, given: Json) -> Proposal:
 def propose_result(
     store: Store, capability: str, task_id: str, result: Result, *, by_runner: bool = False
 ) -> Proposal:
-    """The runner asks afresh for what was approved before, and plans for a worker that cannot."""
+    """Saves a result as a proposal, or returns the same one if it was proposed before.
+
+    With `by_runner`, what was approved before is proposed afresh, and the worker need not declare
+    the capability, since the runner plans for a worker that cannot.
+    """
     if isinstance(result, Move) and result.to_stage == "integration" and not result.commit:
         branch = str(store.board().task(task_id).bookmark or branch_for(task_id))
         if (tip := Repo(store.project.root).require().tip(branch)) is None:
@@ -90,18 +96,16 @@ def _propose(
     ).hexdigest()
     earlier = [p for p in inbox.everything(draft.reader) if p.task_id == task_id]
     same = [p for p in earlier if p.id.startswith(f"p-{digest[:8]}")]
-    if same and not standing.why_outdated(draft.board, last := same[-1]):
+    if same and not standing.why_outdated(draft.board, same[-1]):
+        last = same[-1]
         if by_runner and (last.status, last.session) == ("pending", draft.actor.session):
             return last
         if not by_runner and last.status in ("pending", "approved"):
             return last
     for old in earlier:
-        if (
-            old.worker == worker
-            and old.status == "pending"
-            and (why := standing.why_outdated(draft.board, old))
-        ):
-            decisions.record(draft, old, "outdated", f"Outdated: {why}.")
+        if old.worker == worker and old.status == "pending":
+            if why := standing.why_outdated(draft.board, old):
+                decisions.record(draft, old, "outdated", f"Outdated: {why}.")
     if isinstance(result, Move):
         report = validation.checked(draft, task_id, result.to_stage)
         record |= {
@@ -131,17 +135,16 @@ def _unused_id(draft: Draft, stem: str) -> str:
 
 
 def _asked(record: Json) -> Json:
-    """Less what we work out ourselves."""
-    ours = (
-        ("from_stage", "validation_result", "requires_human_approval")
-        if "to_stage" in record
-        else ()
-    )
-    return {key: value for key, value in record.items() if key not in ours}
+    """Returns what the worker asked for, without the fields of a move that oa fills in."""
+    if "to_stage" not in record:
+        return record
+    filled_in = ("from_stage", "validation_result", "requires_human_approval")
+    return {key: value for key, value in record.items() if key not in filled_in}
 
 
 def _check_capability(draft: Draft, capability: str | None) -> None:
-    if (name := draft.actor.name) not in draft.project.manifests():
+    name = draft.actor.name
+    if name not in draft.project.manifests():
         return
     manifest = registry.load(draft.project).get(name or "")
     # Any worker may ask for a move or a change, as it has no other way to one.
@@ -156,6 +159,7 @@ def _check_capability(draft: Draft, capability: str | None) -> None:
 
 
 def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
+    """Approves a new proposal if it needs no person, and otherwise returns it as it is."""
     allowed = draft.reader.config().auto_approve
     if proposal.capability in allowed and proposal.capability not in standing.HARMLESS:
         draft.warnings.append(
@@ -169,5 +173,5 @@ def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) 
             automatic = automatic and standing.may_approve_itself(work, ["execute"])
         else:
             # Sending work back changes nothing, but two workers must not go round for ever.
-            automatic = sum(p.capability == "review" for p in earlier) < _MOST_ROUNDS
+            automatic = sum(p.capability == "review" for p in earlier) < _MAX_REVIEW_ROUNDS
     return decisions.carry_out(draft, proposal, by="auto") if automatic else proposal

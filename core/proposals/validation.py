@@ -1,7 +1,8 @@
-"""The built-in `validate`: each of core's rules tried by itself on a move, with no write."""
+"""Implements `validate`: tries each of core's rules by itself on a move, and writes nothing."""
 
 from collections.abc import Callable
 
+from oa_tui.core.board import no_such_task
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, one_of
@@ -14,6 +15,7 @@ _STATUSES = {"current": "in_progress", "integration": "closed"}
 
 
 def status_of(stage: str) -> str:
+    """Returns the task status that a stage of the worker contract stands for."""
     return _STATUSES.get(stage, stage)
 
 
@@ -23,18 +25,20 @@ def run(store: Store, task_id: str, stage: str) -> Json:
 
 
 def checked(real: Draft, task_id: str, stage: str) -> Json:
-    one_of("stage", stage := slug(stage), STAGES, task_id)
+    stage = slug(stage)
+    one_of("stage", stage, STAGES, task_id)
     draft = Draft(real.reader, real.actor)
     before, old, status = draft.before, draft.task(task_id), status_of(stage)
 
     def exist() -> None:
         for blocker in before.blockers(old):
             if blocker not in before:
-                before.task(blocker)
+                raise no_such_task(blocker)
 
     def acyclic() -> None:
-        if loop := next((loop for loop in cycles.find_all(before) if task_id in loop), None):
-            raise invalid(f"It lies on a cycle: {cycles.show(loop)}.", "Remove one link on it.")
+        for loop in cycles.find_all(before):
+            if task_id in loop:
+                raise invalid(f"It lies on a cycle: {cycles.show(loop)}.", "Remove one link on it.")
 
     def unblocked() -> None:
         if status == "in_progress" and (wait := ready.held_back(before, old)):

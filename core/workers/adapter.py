@@ -1,4 +1,4 @@
-"""Calling a worker's command, and the project's tests, in a task's workspace."""
+"""Calls a worker's command, and the project's tests, in a task's workspace."""
 
 import os
 import re
@@ -67,7 +67,7 @@ class Adapter:
         return parse_result(capability, answer)
 
     def test(self) -> tuple[TestRun, ...]:
-        """Run the project's own commands, whatever the worker said of them."""
+        """Runs the project's own commands, whatever the worker said of them."""
         runs = []
         for command in (*self.config.test_commands, *self.config.e2e_commands):
             self.relay(f"$ {command}")
@@ -86,16 +86,19 @@ class Adapter:
         return tuple(runs)
 
     def _command(self) -> list[str]:
-        """`oa` is this program. The script, which is the first word that names a file, is the
-        project's own copy: the user agreed to that one, and a worker can rewrite the workspace's.
-        So is any other file that the workspace lacks."""
+        """Returns the worker's command, with `oa` and the project's files named by full path.
+
+        The script, which is the first word that names a file, is the project's own copy: the user
+        agreed to that one, and a worker can rewrite the workspace's. So is any other file that the
+        workspace lacks.
+        """
         first, *rest = self.worker.command
         words = [*(program.by_path() if first == "oa" else [first]), *rest]
         root, here = self.project.root, self.workspace.root
         files = [
             n
             for n, word in enumerate(words)
-            if (n or "/" in word) and not os.path.isabs(word) and os.path.isfile(root / word)
+            if (n > 0 or "/" in word) and not os.path.isabs(word) and os.path.isfile(root / word)
         ]
         for n in files:
             if n == files[0] or not os.path.exists(here / words[n]):
@@ -103,6 +106,7 @@ class Adapter:
         return words
 
     def _model(self, capability: str) -> str | None:
+        """Returns the model that models.json, or else project.json, names for a capability."""
         path = self.project.folder / "models.json"
         models = configfile.record(path, disk.read(path))
         with reading(path.name):
@@ -151,12 +155,9 @@ class Adapter:
                 if limits.sandbox:
                     self.workspace.drop_submodules()
         if done.status is None:
-            own = own_deadline <= self.run_ends
-            name, minutes = (
-                ("max_execution_time_minutes", limits.max_execution_time_minutes)
-                if own
-                else ("maxRuntimeMinutes", self.config.max_runtime_minutes)
-            )
+            name, minutes = "maxRuntimeMinutes", self.config.max_runtime_minutes
+            if own_deadline <= self.run_ends:
+                name, minutes = "max_execution_time_minutes", limits.max_execution_time_minutes
             raise OaError(
                 "timeout",
                 f"{operation} ran past {name} ({minutes:g}), so all of it was ended.",
@@ -171,7 +172,7 @@ class Adapter:
 
 
 def _check_caps(limits: Limits, done: process.Finished) -> None:
-    """A process that meets one of the kernel's limits only dies, or fails to allocate."""
+    """Raises if a command failed as it would at the kernel's limit on CPU or memory."""
     said = "\n".join(done.last_lines) + done.output[-2000:].decode(errors="replace")
     if done.status == 128 + signal.SIGXCPU:
         raise usage.exceeded(limits, "max_cpu_minutes")
@@ -184,7 +185,7 @@ def _section(value: Any) -> Json:
 
 
 def _reported(answer: Json) -> OaError:
-    """An error that the worker gave in the contract's shape."""
+    """Returns the error that a worker gave in the contract's shape."""
     reason = (
         answer.get("reason")
         or answer.get("error_message")

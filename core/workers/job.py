@@ -1,4 +1,4 @@
-"""One task's way through the five phases.
+"""Takes one task through a worker's phases, from its plan to its integration.
 
 Where it stands is read from the board and the proposals each time, so a run that was killed
 resumes with no state of its own.
@@ -49,7 +49,7 @@ class Job:
         self._workspace = Workspace(store.project, task_id, config.default_branch)
 
     def advance(self) -> Standing:
-        """Do the next thing that needs no person."""
+        """Does the next thing that needs no person."""
         # Under the lock, as a decision is written to two files.
         task, history = self.store.apply(self._look)
         mine = [p for p in history if p.session == self.store.actor.session]
@@ -72,6 +72,7 @@ class Job:
         return self._execute(task, Plan.model_validate(plan.result), feedback)
 
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
+        """Returns the task and its proposals, each with its status as of now."""
         board = draft.board
         history = [p for p in inbox.everything(draft.reader) if p.task_id == self.task_id]
         current = [p.model_copy(update={"status": standing.standing(board, p)}) for p in history]
@@ -165,7 +166,7 @@ class Job:
         return "done"
 
     def fail(self, error: OaError) -> None:
-        """Leave the failure where a person sees it, and where the next try finds it."""
+        """Records a failure where a person sees it, and where the next try finds it."""
         error.task_id = self.task_id
         self._progress.tell(f"{error.error}: {error.reason}")
         self.store.apply(
@@ -196,7 +197,7 @@ class Job:
         return {"task_id": self.task_id, "package": package.build(self.store, self.task_id)} | more
 
     def _ask(self, worker: Manifest, capability: str, more: Json) -> Result:
-        """A capability that only thinks. Whatever it writes is dropped."""
+        """Calls a capability that should change no files, and drops whatever it writes."""
         adapter = self._adapter(worker)
         try:
             return adapter.call(capability, self._request(more))

@@ -1,4 +1,4 @@
-"""Workers that wrap the headless mode of a coding agent: `oa adapter NAME`."""
+"""Wraps the headless mode of a coding agent as a worker, for `oa adapter NAME`."""
 
 import json
 import subprocess
@@ -49,7 +49,7 @@ class Preset:
         return _last_object(self._ask(request), Review, "result")
 
     def _command(self, request: Mapping[str, Any]) -> list[str]:
-        """Each reads its prompt from stdin, and prints its answer."""
+        """Returns the agent's command, which reads a prompt from stdin and prints its answer."""
         model, edits = request.get("model"), request["capability"] == "execute"
         confined = "workspace-write" if edits else "read-only"
         if request.get("sandboxed") is True:
@@ -60,12 +60,10 @@ class Preset:
             "codex": ["exec", "--sandbox", confined],
             "claude": ["--print", "--permission-mode", "acceptEdits" if edits else "plan"],
         }
-        return [
-            self._agent,
-            *mode[self._agent],
-            *([f"--model={model}"] if model else []),
-            *self._extra,
-        ]
+        command = [self._agent, *mode[self._agent]]
+        if model:
+            command.append(f"--model={model}")
+        return [*command, *self._extra]
 
     def _ask(self, request: Mapping[str, Any]) -> str:
         capability, task = request["capability"], request["package"]
@@ -90,7 +88,7 @@ class Preset:
 
 
 def _last_object(text: str, shape: type[Contract], *keys: str) -> Json:
-    """The last JSON object in an answer that has one of these keys, whatever is around it.
+    """Returns the last JSON object in an answer that has one of these keys.
 
     Models add members of their own, which are dropped.
     """

@@ -1,4 +1,4 @@
-"""Running a worker's command or a test: in a process group of its own, against a deadline."""
+"""Runs a worker's command or a test in a process group of its own, against a deadline."""
 
 import os
 import signal
@@ -12,8 +12,8 @@ from typing import IO, NamedTuple
 
 from oa_tui.core.errors import io_errors, over_limit
 
-_MOST_OUTPUT = 32 * 1024 * 1024
-_MOST_AT_ONCE = 16 * 1024
+_MAX_OUTPUT = 32 * 1024 * 1024
+_MAX_AT_ONCE = 16 * 1024
 _WATCH_EVERY = 0.25
 # Ends the group when its stdin closes, which it does however the runner dies.
 _WATCHDOG = 'read _; kill -s KILL -- "-$0"'
@@ -38,9 +38,9 @@ def run(
     prepare: Callable[[], None] | None = None,
     watch: Callable[[int], None] = lambda _pid: None,
 ) -> Finished:
-    """Each line on stderr goes to `relay` as it comes, and `watch` may raise to stop the command.
+    """Runs a command until it ends or the deadline passes, then ends its whole process group.
 
-    The whole group ends with this call.
+    Each line on stderr goes to `relay` as it comes, and `watch` may raise to stop the command.
     """
     lines: list[str] = []
     with (
@@ -77,7 +77,7 @@ def run(
                 if status is None and time.monotonic() - watched > _WATCH_EVERY:
                     watch(child.pid)
                     watched = time.monotonic()
-                news, heard = _news(errors, heard, ended=status is not None)
+                news, heard = _new_lines(errors, heard, ended=status is not None)
                 for line in news:
                     relay(line)
                     lines = [*lines[-39:], line]
@@ -88,24 +88,31 @@ def run(
             watchdog.communicate()
             child.wait()
         output.seek(0)
-        return Finished(status, output.read(_MOST_OUTPUT), lines)
+        return Finished(status, output.read(_MAX_OUTPUT), lines)
 
 
-def _news(file: IO[bytes], heard: int, *, ended: bool) -> tuple[list[str], int]:
-    """New whole lines. Of a flood only the latest, or relaying it would outlast the deadline."""
-    start = max(heard, os.fstat(file.fileno()).st_size - _MOST_AT_ONCE)
-    data = os.pread(file.fileno(), _MOST_AT_ONCE, start)
-    data = data if ended else data[: data.rfind(b"\n") + 1]
-    skipped = [f"… {start - heard:,} bytes left out"] * (start > heard)
-    return [*skipped, *data.decode(errors="replace").splitlines()], start + len(data)
+def _new_lines(file: IO[bytes], heard: int, *, ended: bool) -> tuple[list[str], int]:
+    """Returns the whole lines after the offset `heard`, and the next offset.
+
+    Of a flood it returns only the latest, or relaying it would outlast the deadline.
+    """
+    start = max(heard, os.fstat(file.fileno()).st_size - _MAX_AT_ONCE)
+    data = os.pread(file.fileno(), _MAX_AT_ONCE, start)
+    if not ended:
+        data = data[: data.rfind(b"\n") + 1]
+    lines = data.decode(errors="replace").splitlines()
+    if start > heard:
+        lines.insert(0, f"… {start - heard:,} bytes left out")
+    return lines, start + len(data)
 
 
 def _check_size(*files: IO[bytes]) -> None:
-    if (size := max(os.fstat(file.fileno()).st_size for file in files)) > _MOST_OUTPUT:
+    size = max(os.fstat(file.fileno()).st_size for file in files)
+    if size > _MAX_OUTPUT:
         raise over_limit(
             "The command printed over 32 MB.",
             "Have it print less.",
             "output_bytes",
-            _MOST_OUTPUT,
+            _MAX_OUTPUT,
             size,
         )

@@ -1,4 +1,4 @@
-"""The worker's side of the adapter, for workers written in Python."""
+"""Implements the worker's side of the adapter, for workers written in Python."""
 
 import json
 import sys
@@ -14,15 +14,17 @@ _CALLED = ("plan", "validate", "execute", "review", "summarize", "propose_move")
 
 
 class Worker(Protocol):
-    """Each capability is a method from the request to the result. Add `review` or
-    `propose_move` in the same form, and list them in the manifest."""
+    """Has a method for each capability, which takes the request and returns the result.
+
+    Add `review` or `propose_move` in the same form, and list them in the manifest.
+    """
 
     def plan(self, request: Mapping[str, Any]) -> Mapping[str, Any]: ...
     def execute(self, request: Mapping[str, Any]) -> Mapping[str, Any]: ...
 
 
 def run_worker(worker: Worker) -> int:
-    """Answer one request on stdin. What the worker prints becomes its progress log."""
+    """Answers one request on stdin. What the worker prints becomes its progress log."""
     status = 0
     try:
         with reading("The request", "Run the worker with `oa work`."):

@@ -1,9 +1,10 @@
-"""`oa work`: giving one worker its tasks, one at a time, within the run's limits."""
+"""Implements `oa work`: gives one worker its tasks, one at a time, within the run's limits."""
 
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from typing import Literal
 
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
@@ -13,8 +14,7 @@ from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.manifests.registry import Registry
 from oa_tui.core.models.base import Json
-from oa_tui.core.proposals import inbox, proposalfile
-from oa_tui.core.proposals import standing as workers
+from oa_tui.core.proposals import inbox, proposalfile, standing
 from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
 from oa_tui.core.workers import sandbox, trust, workspace
@@ -22,13 +22,18 @@ from oa_tui.core.workers.job import Job, actor_for
 
 _POLL = 0.25
 
+StopReason = Literal[
+    "", "maxRuntimeMinutes", "maxTasksPerRun", "nothing to do", "waiting for a person", "a failure"
+]
+"""Why a run ended. It is empty while the run goes on."""
+
 
 @dataclass
 class Report:
     finished: list[str] = field(default_factory=list)
     failures: list[OaError] = field(default_factory=list)
     waiting: str | None = None
-    stopped: str = ""
+    stopped: StopReason = ""
 
     def to_json(self) -> Json:
         failure = self.failures[0].to_json() if self.failures else {}
@@ -42,7 +47,7 @@ class Report:
 
 
 class Runner:
-    """The manifests and commands are read once, so a run does only what the user agreed to."""
+    """Drives one worker. It reads manifests and commands once, so it runs only what was agreed."""
 
     def __init__(self, store: Store, worker_id: str | None, say: Callable[[str], None]) -> None:
         self._store, self._say = store, say
@@ -76,7 +81,7 @@ class Runner:
             return self._loop(once=once, only=only)
 
     def _sweep(self) -> None:
-        """Remove the workspaces of tasks that were finished while no runner was watching."""
+        """Removes the workspaces of tasks that were finished while no runner was watching."""
         project, tasks = self._store.project, self._store.board().tasks
         for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
             if workspace.place(project, task_id).exists():
@@ -104,7 +109,7 @@ class Runner:
         return report
 
     def _take(self, task_ids: list[str], locks: ExitStack) -> str | None:
-        """The first that no other runner has, since a task has one workspace."""
+        """Locks and returns the first task that no other runner has, as each has one workspace."""
         for task_id in task_ids:
             path = self._store.project.local / "work" / file_name(task_id, ".task-lock")
             try:
@@ -120,12 +125,14 @@ class Runner:
         job = Job(self._store, self._config, self.worker, self._reviewers, task_id, ends, self._say)
         try:
             while time.monotonic() < ends:
-                if (standing := job.advance()) == "done":
-                    return report.finished.append(job.task_id)
-                if standing == "waiting":
+                reached = job.advance()
+                if reached == "done":
+                    report.finished.append(job.task_id)
+                    return
+                if reached == "waiting":
                     if once:
                         report.waiting, report.stopped = job.task_id, "waiting for a person"
-                        return None
+                        return
                     self._until_something_changes(ends)
             report.waiting = job.task_id
         except OaError as error:
@@ -134,24 +141,23 @@ class Runner:
             # Its claim stands, so a person has to look before the worker can take another.
             if any(task.id == job.task_id for task in self._store.board().in_progress):
                 report.stopped = "a failure"
-        return None
 
     def _until_something_changes(self, ends: float) -> None:
         reader = self._store.reader
-        before, give_up = (
-            (reader.tasks(), proposalfile.load_all(reader)),
-            min(ends, time.monotonic() + 5),
-        )
-        while (
-            time.monotonic() < give_up and (reader.tasks(), proposalfile.load_all(reader)) == before
-        ):
+        before = (reader.tasks(), proposalfile.load_all(reader))
+        give_up = min(ends, time.monotonic() + 5)
+        while time.monotonic() < give_up:
+            if (reader.tasks(), proposalfile.load_all(reader)) != before:
+                return
             time.sleep(_POLL)
 
     def _tasks(self, seen: set[str], only: str | None) -> list[str]:
-        """What it holds, then what it has already proposed on, then what is its kind."""
+        """Lists the tasks to try: those the worker holds, those it proposed on, then others."""
         board, actor = self._store.board(), actor_for(self.worker)
         others = [w for w in self._registry.workers.values() if w.command]
-        pending = [p for p in inbox.listing(self._store) if workers.standing(board, p) == "pending"]
+        pending = [
+            p for p in inbox.listing(self._store) if standing.standing(board, p) == "pending"
+        ]
         begun = {p.task_id for p in pending if p.session == actor.session}
         planned = {p.task_id for p in pending if p.capability == "plan"} - begun
         held = [t for t in board.in_progress if actor.is_behind(t.assignee, t.session)]
@@ -175,18 +181,23 @@ class Runner:
 
 def _choose(known: Registry, worker_id: str | None) -> Manifest:
     if worker_id is None:
-        candidates = known.runnable("execute") or known.runnable("plan")
-        if len(candidates) != 1 and not (known.problems and not candidates):
-            names = ", ".join(worker.worker_id for worker in candidates)
-            reason = (
-                f"Several workers could run: {names}."
-                if names
-                else "No active worker has a command."
-            )
-            raise invalid(reason, "Name one, as in `oa work NAME`; `oa workers add` registers one.")
-        worker_id = candidates[0].worker_id if candidates else min(known.problems)
+        worker_id = _only_candidate(known)
     worker = known.get(worker_id)
     if worker.status != "active" or not worker.command:
         cause = "has no command" if worker.status == "active" else f"is {worker.status}"
         raise invalid(f"The worker {worker_id} {cause}.", "Change its manifest.")
     return worker
+
+
+def _only_candidate(known: Registry) -> str:
+    """Returns the one worker that could run, else a broken one, whose fault is then reported."""
+    candidates = [w.worker_id for w in known.runnable("execute") or known.runnable("plan")]
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        reason = f"Several workers could run: {', '.join(candidates)}."
+    elif known.problems:
+        return min(known.problems)
+    else:
+        reason = "No active worker has a command."
+    raise invalid(reason, "Name one, as in `oa work NAME`; `oa workers add` registers one.")

@@ -1,4 +1,4 @@
-"""Confining a command with bubblewrap. It sees the system's programs and the project, read-only."""
+"""Confines a command with bubblewrap. It sees the system's programs and the project, read-only."""
 
 import os
 import resource
@@ -20,7 +20,7 @@ _PASSED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_ROOT", "PYENV_VERS
 
 
 def require() -> str:
-    """The bubblewrap program, having seen that it can isolate on this machine."""
+    """Returns the path of bubblewrap, and refuses if it cannot isolate on this machine."""
     cause = "bubblewrap (bwrap) is not installed"
     if program := shutil.which("bwrap"):
         trial = [program, *_ISOLATE, "--ro-bind", "/", "/", *_DEVICES, "true"]
@@ -45,16 +45,18 @@ def wrap(
     project: Path,
     readable: Sequence[Path],
 ) -> list[str]:
+    """Returns a command line that runs `command` in the sandbox."""
     extra = [project / os.path.expanduser(path) for path in manifest.read_paths]
     named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
-    resolver = [os.path.realpath("/etc/resolv.conf")] * manifest.limits.network
+    resolver = [os.path.realpath("/etc/resolv.conf")] if manifest.limits.network else []
     shown = _outermost(
         [*map(Path, (*_SYSTEM, *named, *resolver)), *extra, *_toolchains(), project, *readable]
     )
     # Many programs ignore TMPDIR, so /tmp is the scratch home's too. The way to a path under
     # /tmp is kept read-only, or a write beside the project would seem to work.
     ways = {Path(*p.parts[:3]) for p in shown if p.is_relative_to("/tmp") and len(p.parts) > 3}
-    (scratch := home / "tmp").mkdir(exist_ok=True)
+    scratch = home / "tmp"
+    scratch.mkdir(exist_ok=True)
     mounts: list[tuple[object, ...]] = [
         ("--bind", scratch, "/tmp"),
         *(("--tmpfs", way) for way in ways),
@@ -66,8 +68,10 @@ def wrap(
         ("--ro-bind", workspace / ".git", workspace / ".git"),
         *(("--remount-ro", path) for path in (*ways, "/dev", "/proc", "/")),
     ]
-    options = [*_ISOLATE, *["--share-net"] * manifest.limits.network, *chain(*mounts)]
-    return [require(), *map(str, options), "--", *command]
+    options = list(_ISOLATE)
+    if manifest.limits.network:
+        options.append("--share-net")
+    return [require(), *options, *map(str, chain(*mounts)), "--", *command]
 
 
 def _outermost(paths: Sequence[Path]) -> list[Path]:
@@ -79,7 +83,7 @@ def _outermost(paths: Sequence[Path]) -> list[Path]:
 
 
 def _toolchains() -> Iterator[Path]:
-    """This program, and what is on PATH, with the installation that each `bin` belongs to."""
+    """Yields this program's folders, those on PATH, and the installation around each `bin`."""
     here = Path(__file__).resolve()
     yield from (Path(sys.prefix), Path(sys.base_prefix), here.parents[2])
     private = (Path("/"), Path.home(), Path.home() / ".local")
@@ -98,7 +102,10 @@ def environment(manifest: Manifest, home: Path) -> dict[str, str]:
 
 
 def cap(limits: Limits) -> None:
-    """Run in the child. Caps data, not address space, which JavaScript engines reserve freely."""
+    """Sets the kernel's limits, in the child process.
+
+    It caps data and not address space, which JavaScript engines reserve freely.
+    """
     memory, seconds = int(limits.max_memory_mb * 2**20), max(1, round(limits.max_cpu_minutes * 60))
     for kind, soft, hard in (
         (resource.RLIMIT_DATA, memory, memory),

@@ -1,4 +1,4 @@
-"""Which of a repository's commands the user has agreed to run.
+"""Records which of a repository's commands the user has agreed to run.
 
 The record is in the user's own folder, where no repository can plant one.
 """
@@ -17,15 +17,16 @@ from oa_tui.core.project import Project
 
 
 def describe(config: ProjectConfig, workers: Sequence[Manifest]) -> str:
-    """Everything that a run would execute, and how confined."""
+    """Lists everything that a run would execute, and how each is confined."""
     lines = []
     for worker in workers:
         limits = worker.limits
-        confined = (
-            f"sandboxed, {'with' if limits.network else 'no'} network"
-            if limits.sandbox
-            else "NOT sandboxed"
-        )
+        if not limits.sandbox:
+            confined = "NOT sandboxed"
+        elif limits.network:
+            confined = "sandboxed, with network"
+        else:
+            confined = "sandboxed, no network"
         granted = "".join(f", given {name}" for name in (*worker.env, *worker.read_paths))
         lines.append(f"{worker.worker_id} ({confined}{granted}): {shlex.join(worker.command)}")
     lines += [

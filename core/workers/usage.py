@@ -1,4 +1,4 @@
-"""The memory and CPU time of a sandbox as a whole.
+"""Measures the memory and CPU time of a sandbox as a whole.
 
 The kernel's own limits are for each process, and leave out shared memory, so a command that
 starts others would multiply them.
@@ -23,7 +23,10 @@ class _Process(NamedTuple):
 
 
 def check(limits: Limits, pid: int) -> None:
-    """Nothing leaves the tree under `pid`: the sandbox's first process adopts every orphan."""
+    """Raises if the processes under `pid` are together over the CPU or the memory limit.
+
+    None can leave that tree, as the sandbox's first process adopts every orphan.
+    """
     tree = _tree(pid)
     minutes = sum(process.ticks for process in tree) / os.sysconf("SC_CLK_TCK") / 60
     if minutes > limits.max_cpu_minutes:
@@ -44,7 +47,7 @@ def exceeded(limits: Limits, name: str, actual: float | None = None) -> OaError:
         "Raise it in the manifest.",
         limit_type=name,
         limit_value=value,
-        actual_value=actual and round(actual, 3),
+        actual_value=None if actual is None else round(actual, 3),
     )
 
 
@@ -66,6 +69,7 @@ def _resident(process: _Process) -> float:
 
 
 def _share(process: _Process) -> float:
+    """Returns a process's megabytes, with each shared page divided among its users."""
     folder = Path("/proc", str(process.pid))
     try:
         found = re.search(r"^Pss: +(\d+)", (folder / "smaps_rollup").read_text(), re.MULTILINE)

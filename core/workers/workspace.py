@@ -1,4 +1,4 @@
-"""A task's own git worktree, and what really changed in it."""
+"""Keeps a git worktree for each task, and measures what really changed in it."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
 
-_MOST_DIFF = 200_000
+_MAX_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
 # A worker can write hook scripts into the tree, and our git runs outside its sandbox.
 # A new worktree has no submodules checked out, and `reset` fails if it is told to enter them.
@@ -38,7 +38,7 @@ class Workspace:
 
     @property
     def repo(self) -> Repo:
-        """Without its `.git` the folder is part of the main checkout, and git would act on that."""
+        """Returns the repository. Refuses if `.git` is gone, as git would then use the main one."""
         if not (self.top / ".git").is_file():
             reason = "The worker removed or replaced its workspace's .git."
             raise invalid(reason, "Run `oa work` to try again in a new workspace.")
@@ -55,24 +55,24 @@ class Workspace:
         return self
 
     def _is_sound(self) -> bool:
-        """A kill can leave it half made, or locked by a git that is gone."""
+        """Tells whether the worktree is usable. A kill can leave it half made, or locked."""
         if not (self.top / ".git").is_file() or self.repo.branch() != self.branch:
             return False
         own = self.top / self.repo.run("rev-parse", "--git-dir")
         return not any((own / name).exists() for name in ("index.lock", "locked"))
 
     def remove(self) -> None:
-        """The branch stays, so no commit is lost."""
+        """Removes the worktree. The branch stays, so no commit is lost."""
         shutil.rmtree(self.top, ignore_errors=True)
         self._home.attempt("worktree", "remove", "--force", "--force", str(self.top))
 
     def drop_submodules(self) -> None:
-        """Our git would look into one, and run what a sandboxed worker put in its settings."""
+        """Empties each submodule, as our git would run what a worker put in its settings."""
         for folder in submodules.folders(self.repo).values():
             _empty(folder)
 
     def catch_up(self) -> None:
-        """Merge the default branch in. Conflicts are committed as they are, for the worker."""
+        """Merges the default branch in. Conflicts are committed as they are, for the worker."""
         self.tidy()
         merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", self._default)
         if merge.returncode and self.repo.run("ls-files", "--unmerged"):
@@ -80,14 +80,14 @@ class Workspace:
         self.tidy()
 
     def conflicts(self) -> list[str]:
-        """The files that still hold the markers that `catch_up` left."""
+        """Lists the files that still hold the markers that `catch_up` left."""
         marker = f">>>>>>> {self._default}"
         marked = self.repo.ask("grep", "-lzF", "-e", marker, "--", *WORK) or ""
         changed = self._fields("diff", "--name-only", self.base)
         return [name for name in marked.split("\0") if name in changed]
 
     def tidy(self) -> None:
-        """Drop whatever is not committed, such as what a test run left."""
+        """Drops whatever is not committed, such as what a test run left."""
         self.repo.run("reset", "--quiet", "--hard")
         self.repo.run("clean", "--quiet", "-ffd")
         for folder in submodules.folders(self.repo).values():
@@ -102,7 +102,7 @@ class Workspace:
         return self.repo.run(arguments[0], "-z", *arguments[1:], "--", *WORK).split("\0")[:-1]
 
     def check(self, limits: Limits) -> None:
-        """Before anything is committed, so that a huge file never enters the repository."""
+        """Refuses work over the limits. It runs before the commit, to keep huge files out."""
         new = self._fields("ls-files", "--others", "--exclude-standard")
         if nested := [name for name in new if name.endswith("/")]:
             raise invalid(
@@ -110,17 +110,19 @@ class Workspace:
             )
         submodules.require_committed(self.repo)
         paths = {*new, *self._fields("diff", "--name-only", "--no-renames", self.base)}
-        if len(paths) > (most := limits.max_files_per_task):
-            reason = f"The worker changed {len(paths):,} files, and its limit is {most:,}."
+        limit = limits.max_files_per_task
+        if len(paths) > limit:
+            reason = f"The worker changed {len(paths):,} files, and its limit is {limit:,}."
             raise over_limit(
                 reason,
                 "Split the task, or raise the limit.",
                 "max_files_per_task",
-                most,
+                limit,
                 len(paths),
             )
         for name in sorted(paths):
-            if (size := _megabytes(self.top / name)) > limits.max_file_size_mb:
+            size = _megabytes(self.top / name)
+            if size > limits.max_file_size_mb:
                 reason = f"{name} is {size:.3g} MB, over the limit of {limits.max_file_size_mb:g}."
                 raise over_limit(
                     reason,
@@ -149,10 +151,9 @@ class Workspace:
         text = self.repo.run(
             "diff", "--no-color", "--no-ext-diff", "--no-textconv", self.base, "HEAD"
         )
-        more = (
-            f"\n… cut here; the whole of it is on {self.branch}" if len(text) > _MOST_DIFF else ""
-        )
-        return text[:_MOST_DIFF] + more
+        if len(text) > _MAX_DIFF:
+            return f"{text[:_MAX_DIFF]}\n… cut here; the whole of it is on {self.branch}"
+        return text
 
 
 def _empty(folder: Path) -> None:
