@@ -1,5 +1,6 @@
-"""Arguments that several commands take: task ids, filters, and JSON on stdin."""
+"""Declares the arguments that several commands take: task ids, filters, and JSON on stdin."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -18,6 +19,8 @@ Function = Callable[..., Any]
 
 
 def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    """Combines several decorators into one."""
+
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -42,18 +45,26 @@ def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str
 
 
 def task_ids(*, many: bool = False, required: bool = True) -> Callable[[Function], Function]:
-    """`ID` or `--id ID`, passed as the list `ids` or the single `task_id`."""
+    """Accepts `ID` or `--id ID`, and passes the list `ids` or the single `task_id`."""
 
     def decorate(function: Function) -> Function:
         @wraps(function)
         def merged(*args: Any, named: Sequence[str], flagged: Sequence[str], **kwargs: Any) -> Any:
             ids = [*named, *flagged]
-            if (required and not ids) or (len(ids) > 1 and not many):
-                raise click.UsageError("Name one task." if ids else "Name a task: ID or --id ID.")
-            given = {"ids": ids} if many else {"task_id": ids[0] if ids else None}
-            return function(*args, **kwargs, **given)
+            if required and not ids:
+                raise click.UsageError("Name a task: ID or --id ID.")
+            if many:
+                return function(*args, **kwargs, ids=ids)
+            if len(ids) > 1:
+                raise click.UsageError("Name one task.")
+            return function(*args, **kwargs, task_id=ids[0] if ids else None)
 
-        shown = "ID..." if many else "ID" if required else "[ID]"
+        if many:
+            shown = "ID..."
+        elif required:
+            shown = "ID"
+        else:
+            shown = "[ID]"
         return stack(
             click.argument("named", nargs=-1, metavar=shown, shell_complete=complete_id),
             click.option(
@@ -70,14 +81,16 @@ def task_ids(*, many: bool = False, required: bool = True) -> Callable[[Function
 
 
 def either(positional: str | None, flagged: str | None, name: str) -> str:
-    """A value that may come bare or after a flag."""
-    if (positional is None) == (flagged is None):
-        raise click.UsageError(f"Give {name.upper()} or --{name}, once.")
-    return flagged if positional is None and flagged is not None else positional or ""
+    """Returns a value that may come bare or after a flag, and refuses both or neither."""
+    if positional is not None and flagged is None:
+        return positional
+    if flagged is not None and positional is None:
+        return flagged
+    raise click.UsageError(f"Give {name.upper()} or --{name}, once.")
 
 
 def listed(values: Sequence[str]) -> list[str]:
-    """A repeatable option whose values may also hold commas."""
+    """Returns the values of a repeatable option, each of which may also hold commas."""
     return split_list(",".join(values))
 
 
@@ -88,7 +101,7 @@ def _priority(_context: click.Context, _parameter: click.Parameter, text: str | 
 
 
 def filters(function: Function) -> Function:
-    """The filter options, passed as one `wanted`."""
+    """Adds the filter options, and passes them as one `wanted`."""
 
     @wraps(function)
     def merged(*args: Any, **kwargs: Any) -> Any:
@@ -126,7 +139,8 @@ class Days(click.FloatRange):
         super().__init__(0, 100_000)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if (days := super().convert(value, param, ctx)) != days:
+        days = super().convert(value, param, ctx)
+        if math.isnan(days):
             self.fail("nan is not a number of days.", param, ctx)
         return days
 
@@ -137,7 +151,7 @@ json_input = click.option(
 
 
 def read_bytes(path: str) -> bytes:
-    """A file, a pipe such as `<(bd export)`, or stdin for `-`."""
+    """Reads a file, a pipe such as `<(bd export)`, or stdin for `-`."""
     if path != "-":
         with io_errors("read", Path(path)):
             if Path(path).is_fifo():
@@ -156,14 +170,16 @@ def _stdin() -> BinaryIO:
 
 
 def _within_limit(stream: BinaryIO) -> bytes:
-    if len(data := stream.read(disk.MAX_FILE + 1)) > disk.MAX_FILE:
+    data = stream.read(disk.MAX_FILE + 1)
+    if len(data) > disk.MAX_FILE:
         raise disk.too_large(Path("The input"), len(data))
     return data
 
 
 def read_json() -> Any:
-    """Read one request from stdin. Whatever lies past the limit is never read."""
-    if len(data := _stdin().read(MAX_INPUT + 1)) > MAX_INPUT:
+    """Reads one request from stdin. Whatever lies past the limit is never read."""
+    data = _stdin().read(MAX_INPUT + 1)
+    if len(data) > MAX_INPUT:
         raise over_limit(
             f"The input is over the limit of {MAX_INPUT >> 20} MB.",
             "Send less: keep long text in a file, and name the file. `oa import` takes a board.",
@@ -180,6 +196,7 @@ def read_json() -> Any:
 
 
 def read_object() -> dict[str, Any]:
-    if not isinstance(value := read_json(), dict):
+    value = read_json()
+    if not isinstance(value, dict):
         raise invalid("The input is not a JSON object.", 'Send one such as {"title": "…"}.')
     return value

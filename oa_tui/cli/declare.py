@@ -1,4 +1,4 @@
-"""Declaring commands to click, with the options that all of them share."""
+"""Declares commands to click, with the options that all of them share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import click
 
 
 def shared_options() -> list[click.Parameter]:
-    """The options that work before or after any command."""
+    """Returns the options that work before or after any command."""
 
     def remember(name: str) -> Callable[[click.Context, click.Parameter, Any], None]:
         def callback(context: click.Context, _parameter: click.Parameter, value: Any) -> None:
@@ -47,6 +47,6 @@ def examples(*lines: str) -> str:
 
 
 def command(name: str, *shown: str) -> Callable[[Callable[..., Any]], Command]:
-    """Declare a command, with examples for its help. Its function takes the `Call` first."""
+    """Declares a command, with examples for its help. Its function takes the `Call` first."""
     declare = click.command(name, cls=Command, epilog=examples(*shown) if shown else None)
     return lambda function: declare(click.pass_obj(function))

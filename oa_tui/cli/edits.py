@@ -1,4 +1,4 @@
-"""What the commands that edit tasks share: reading fields and ids, and making one change."""
+"""Reads fields and ids for the commands that edit tasks, and makes their one change."""
 
 from collections.abc import Callable, Sequence
 
@@ -55,7 +55,7 @@ def _read_fields() -> Json:
 
 
 def given_fields(flags: Json) -> Json:
-    """The fields from stdin and from flags, which win."""
+    """Returns the fields from stdin and from flags. A flag wins."""
     fields = _read_fields() if flags.pop("json_input") else {}
     for name, value in flags.items():
         if value not in (None, ()):
@@ -66,8 +66,9 @@ def given_fields(flags: Json) -> Json:
 
 
 def with_whole_ids(draft: Draft, fields: Json, task: Task | None = None) -> Json:
-    """The fields, with whole ids for the parts of ids that they mention."""
-    fields, kept = check_fields(fields), {dep.id for dep in task.deps} if task else set()
+    """Returns the checked fields, with a whole id for each part of one that they mention."""
+    fields = check_fields(fields)
+    kept = {dep.id for dep in task.deps} if task else set()
     if fields.get("parentId"):
         fields["parentId"] = draft.resolve(fields["parentId"])
     for link in fields.get("deps") or ():
@@ -77,26 +78,28 @@ def with_whole_ids(draft: Draft, fields: Json, task: Task | None = None) -> Json
 
 
 def named_ids(ids: Sequence[str], fields: Json) -> list[str]:
-    """The tasks on the command line, and those that `id` and `ids` take out of the fields."""
-    one, many = [fields.pop("id")] if "id" in fields else [], fields.pop("ids", [])
+    """Returns the ids on the command line, and those it pops from the fields `id` and `ids`."""
+    one = [fields.pop("id")] if "id" in fields else []
+    many = fields.pop("ids", [])
     if not isinstance(many, list) or not all(isinstance(item, str) for item in one + many):
         raise invalid(
             "id must be text, and ids a list of it.", "Correct the input.", check="schema"
         )
-    if not (named := list(dict.fromkeys([*ids, *one, *many]))):
+    named = list(dict.fromkeys([*ids, *one, *many]))
+    if not named:
         raise click.UsageError('Name a task: ID, --id ID, or "id" in the JSON.')
     return named
 
 
 def read_request(ids: Sequence[str], json_input: bool, *allowed: str) -> tuple[list[str], Json]:
-    """The tasks, and the checked fields from stdin, for a command that takes only a few."""
+    """Returns the ids, and the checked fields from stdin, for a command that takes only a few."""
     fields = _read_fields() if json_input else {}
     check_keys(fields, ["id", "ids", *allowed])
     return named_ids(ids, fields), check_fields(fields)
 
 
 def change(call: Call, ids: Sequence[str], edit: Callable[[Draft, str], object], said: str) -> None:
-    """Edit tasks as one change. One id prints its task, and several an array."""
+    """Edits tasks as one change. One id prints its task, and several an array."""
 
     def run(draft: Draft) -> list[Task]:
         whole = list(dict.fromkeys(map(draft.resolve, ids)))

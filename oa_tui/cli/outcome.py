@@ -1,4 +1,4 @@
-"""How a run ends: every failure becomes a message and an exit status."""
+"""Ends a run: turns every failure into a message and an exit status."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +9,7 @@ from oa_tui.core.errors import OaError
 
 
 def status_of(call: Call, run: Callable[[], int]) -> int:
-    """0 for success, 1 for a refusal or failure, 2 for wrong usage."""
+    """Runs a command, and returns 0 for success, 1 for a refusal or failure, 2 for wrong usage."""
     try:
         try:
             return run()
@@ -32,6 +32,6 @@ def _report(call: Call, error: OaError) -> None:
 
 
 def run_bare(front_ends: FrontEnds) -> int:
-    """`oa` alone has nothing to parse, so the dashboard need not wait for click to load."""
+    """Opens the dashboard for `oa` alone, which has nothing to parse and so need not load click."""
     call = Call(front_ends, json=False)
     return status_of(call, lambda: front_ends.dashboard(call.project, call.person, read_only=False))

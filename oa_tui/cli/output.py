@@ -1,4 +1,4 @@
-"""Everything that reaches stdout and stderr."""
+"""Writes everything that reaches stdout and stderr."""
 
 import os
 import select
@@ -14,11 +14,11 @@ _ACTIVE = {
 
 
 class ReaderGoneError(Exception):
-    """Whoever was reading our output has closed the pipe."""
+    """Says that whoever was reading our output has closed the pipe."""
 
 
 def write(text: str, descriptor: int = 1) -> None:
-    """All of it, however slow the pipe, even one that a parent left non-blocking."""
+    """Writes all of a text, however slow the pipe, even one that a parent left non-blocking."""
     data = memoryview(text.encode(errors="replace"))
     while data:
         try:
@@ -39,9 +39,10 @@ def json(value: Any) -> None:
 
 
 def _fitted(message: str, descriptor: int) -> str:
-    """On a terminal, wrapped between words. In a pipe, a line stays a line."""
+    """Wraps a message between words on a terminal. In a pipe, a line stays a line."""
     lines = printable(message).split("\n")
-    if os.isatty(descriptor) and (width := os.get_terminal_size(descriptor).columns) > 20:
+    width = os.get_terminal_size(descriptor).columns if os.isatty(descriptor) else 0
+    if width > 20:
         from textwrap import fill
 
         indents = (" " * min(len(line) - len(line.lstrip()), width // 2) for line in lines)

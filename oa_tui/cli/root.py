@@ -1,4 +1,4 @@
-"""The `oa` command, which finds and runs a subcommand."""
+"""Declares the `oa` command, which finds and runs a subcommand."""
 
 from importlib import import_module
 
@@ -20,15 +20,15 @@ class Root(click.Group):
         return list(_PLACES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if (place := _PLACES.get(ALIASES.get(cmd_name, cmd_name))) is None:
+        place = _PLACES.get(ALIASES.get(cmd_name, cmd_name))
+        if place is None:
             if not ctx.resilient_parsing:
                 import difflib
 
-                near = difflib.get_close_matches(cmd_name, _PLACES, 1)
-                ctx.fail(
-                    f"No such command {cmd_name!r}."
-                    + (f" Did you mean {near[0]!r}?" if near else "")
-                )
+                message = f"No such command {cmd_name!r}."
+                if near := difflib.get_close_matches(cmd_name, _PLACES, 1):
+                    message += f" Did you mean {near[0]!r}?"
+                ctx.fail(message)
             return None
         module, _, name = place.partition(":")
         found: click.Command = getattr(import_module(f"oa_tui.cli.commands.{module}"), name)

@@ -1,4 +1,4 @@
-"""The completion script for each shell.
+"""Holds the completion script for each shell.
 
 They ask click for the candidates, but replace its scripts, because an id is any text: click's
 script for bash inserts it unquoted, zsh's drops its backslashes, and fish's cuts it at a comma.

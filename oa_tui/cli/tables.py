@@ -1,4 +1,4 @@
-"""Output for people: tables that fit a terminal, and tab-separated lines in a pipe."""
+"""Prints tables that fit a terminal, or tab-separated lines in a pipe."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,12 +29,14 @@ def table(
     empty: str,
     optional: Sequence[str] = (),
 ) -> None:
-    """`wraps` names the column that takes the spare width. `optional` ones may be dropped."""
+    """Prints rows. The column `wraps` takes the spare width, and `optional` ones may be dropped."""
     cells = [["" if value is None else one_line(str(value)) for value in row] for row in rows]
     if not os.isatty(1):
-        return output.write("".join("\t".join(row) + "\n" for row in cells))
+        output.write("".join("\t".join(row) + "\n" for row in cells))
+        return
     if not cells:
-        return output.text(empty)
+        output.text(empty)
+        return
     from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
@@ -60,14 +62,14 @@ def table(
         )
     with console.capture() as captured:
         console.print(grid)
-    return output.write(captured.get())
+    output.write(captured.get())
 
 
 def _narrowed(widths: dict[str, int], room: int) -> dict[str, int]:
-    """Fold the widest columns until all fit, so that one long id cannot squeeze out the text."""
-    for most in range(room, 1, -1):
-        if sum(min(width, most) + 2 for width in widths.values()) <= room:
-            return {name: min(width, most) for name, width in widths.items()}
+    """Narrows the widest columns until all fit, so that one long id cannot squeeze out the text."""
+    for limit in range(room, 1, -1):
+        if sum(min(width, limit) + 2 for width in widths.values()) <= room:
+            return {name: min(width, limit) for name, width in widths.items()}
     return dict.fromkeys(widths, 1)
 
 

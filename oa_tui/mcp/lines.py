@@ -20,7 +20,7 @@ class Line(NamedTuple):
 
 
 def read(stream: IO[bytes]) -> Line:
-    """Read to the end of a line, however long, so that the next one can be read."""
+    """Reads to the end of a line, however long, so that the next one can be read."""
     start = stream.readline(MAX_INPUT)
     end, size = start[-_END_BYTES:], len(start)
     while end and not end.endswith(b"\n") and (more := stream.readline(MAX_INPUT)):
@@ -30,7 +30,7 @@ def read(stream: IO[bytes]) -> Line:
 
 
 def check(line: Line, what: str) -> None:
-    """Refuse a line that has too many bytes or too many objects."""
+    """Refuses a line that has too many bytes or too many objects."""
     if line.size > MAX_INPUT:
         reason = f"{what} is over the limit of {MAX_INPUT >> 20} MB."
         raise over_limit(reason, _REMEDY, "input_bytes", MAX_INPUT, line.size)

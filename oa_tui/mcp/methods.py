@@ -1,4 +1,4 @@
-"""What a script can call. Each method only translates to core and back."""
+"""Defines what a script can call. Each method only translates to core and back."""
 
 import inspect
 import time
@@ -44,17 +44,23 @@ METHODS: dict[str, Callable[..., Any]] = {}
 
 
 def method(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    return lambda function: METHODS.setdefault(name, function)
+    """Registers a function as the method that scripts call by this name."""
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        METHODS[name] = function
+        return function
+
+    return register
 
 
 def dispatch(caller: Caller, name: str, arguments: list[Any]) -> Any:
-    """Check each argument against its parameter's type, and call."""
+    """Checks each argument against its parameter's type, and calls the method."""
     parameters = _parameters(name)
     while arguments and arguments[-1] is None:
         arguments.pop()
     needed = sum(required for _, required, _ in parameters)
     if not needed <= len(arguments) <= len(parameters):
-        names = ", ".join(key + "?" * (not required) for key, required, _ in parameters)
+        names = ", ".join(key if required else f"{key}?" for key, required, _ in parameters)
         raise invalid(f"{name} takes ({names}).", "See the tool's description.", check="schema")
     checked = []
     for value, (key, _, adapter) in zip(arguments, parameters, strict=False):
@@ -75,11 +81,10 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
     if wanted.depth is not None and wanted.type is not None:
         raise invalid("depth and type are mutually exclusive.", "Give one of them.", check="schema")
     depth = ("milestone", "task", "subtask").index(wanted.type) if wanted.type else wanted.depth
-    among = (
-        board.children(caller.store.resolve(wanted.parent_id))
-        if wanted.parent_id
-        else selection.everything(board)
-    )
+    if wanted.parent_id:
+        among = board.children(caller.store.resolve(wanted.parent_id))
+    else:
+        among = selection.everything(board)
     return [
         shapes.plain(board, task)
         for task in among
@@ -104,7 +109,9 @@ def _create(caller: Caller, input: NewTask) -> Json:
 
 @method("tasks.update")
 def _update(caller: Caller, id: str, input: Changes) -> Json:
-    fields = input.stored() | ({"parentId": caller.id(input.parent_id)} if input.parent_id else {})
+    fields = input.stored()
+    if input.parent_id:
+        fields = fields | {"parentId": caller.id(input.parent_id)}
     return caller.shown(caller.store.apply(tasks.update, caller.id(id), fields))
 
 
@@ -166,9 +173,8 @@ def _unblock(caller: Caller, task: str, blocker: str) -> None:
 @method("tasks.nextReady")
 def _next_ready(caller: Caller, milestone: str | None = None) -> Json | None:
     board = caller.store.board()
-    task = hierarchy.next_ready(
-        board, caller.store.actor, milestone and caller.store.resolve(milestone)
-    )
+    root = caller.store.resolve(milestone) if milestone else None
+    task = hierarchy.next_ready(board, caller.store.actor, root)
     return shapes.with_context(board, task) if task else None
 
 
@@ -188,7 +194,8 @@ def _search(caller: Caller, query: str) -> list[Json]:
 
 @method("tasks.progress")
 def _progress(caller: Caller, root: str | None = None) -> dict[str, int]:
-    return hierarchy.progress(caller.store.board(), root and caller.store.resolve(root))
+    board = caller.store.board()
+    return hierarchy.progress(board, caller.store.resolve(root) if root else None)
 
 
 @method("tasks.package")

@@ -1,7 +1,7 @@
 // The globals that a script sees. Evaluates to a function that starts the script, and returns
 // another that reports how it ended.
 (jobText) => {
-  const { code, methods, most } = JSON.parse(jobText)
+  const { code, methods, limit } = JSON.parse(jobText)
   const { __call: call, __send: send } = globalThis
   const { parse, stringify } = JSON
   delete globalThis.__call
@@ -45,7 +45,7 @@
   let logged = 0
   const log = (...values) => {
     const line = values.map(show).join(" ")
-    if (logged <= most) send(stringify(bare({ log: line.slice(0, 2 * most) })))
+    if (logged <= limit) send(stringify(bare({ log: line.slice(0, 2 * limit) })))
     logged += size(line) + 1
   }
   globalThis.console = { log, info: log, warn: log, error: log, debug: log, table: log, dir: log }
@@ -62,7 +62,7 @@
   const run = async () => {
     const script = (async () => {}).constructor("\n".repeat(skipped) + code)
     const text = stringify(await script(), plain) ?? "null"
-    return { result: text.slice(0, 2 * most), size: size(text) }
+    return { result: text.slice(0, 2 * limit), size: size(text) }
   }
   run().then(
     (result) => (ending = result),

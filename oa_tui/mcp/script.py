@@ -1,4 +1,4 @@
-"""Running a script in a child process, and answering its calls."""
+"""Runs a script in a child process, and answers its calls."""
 
 import json
 import subprocess
@@ -18,7 +18,7 @@ from oa_tui.mcp import lines
 
 SECONDS = 30.0
 MEMORY = 256 * 1024 * 1024
-MOST_OUTPUT = 50_000
+MAX_OUTPUT = 50_000
 _KEPT = "Changes that it made before then stay."
 
 
@@ -40,7 +40,7 @@ def run(
     seconds: float = SECONDS,
     stop: threading.Event | None = None,
 ) -> Outcome:
-    """Run a script to its end, or until `stop` is set. A call that is under way finishes first."""
+    """Runs a script to its end, or until `stop` is set. A call that is under way finishes first."""
     logs: list[str] = []
     job = {"code": code, "methods": list(methods)}
     try:
@@ -51,17 +51,19 @@ def run(
         ending, failed, text = {}, True, jsontext.compact(error.to_json())
     console = "\n".join(logs)
     logged = max(ending.get("logged", 0) - 1, len(console))
-    if (size := ending.get("size", len(text))) > MOST_OUTPUT:
+    size = ending.get("size", len(text))
+    if size > MAX_OUTPUT:
         text = _preview(text, size)
-    if logged > (room := MOST_OUTPUT - len(text)):
+    room = MAX_OUTPUT - len(text)
+    if logged > room:
         console = f"{console[: max(0, room - 100)]}\n[cut: {logged:,} characters were logged]"
     return Outcome(text, console, failed)
 
 
 def _preview(text: str, size: int) -> str:
-    """What stands in for too long a result. It is still JSON, whose escapes may double it."""
-    note = f"The result has {size:,} characters, over the limit of {MOST_OUTPUT:,}. Return less."
-    preview = text[: MOST_OUTPUT * 2 // 5]
+    """Returns the JSON that stands in for too long a result. Escapes may double its excerpt."""
+    note = f"The result has {size:,} characters, over the limit of {MAX_OUTPUT:,}. Return less."
+    preview = text[: MAX_OUTPUT * 2 // 5]
     return jsontext.compact({"truncated": True, "size": size, "message": note, "preview": preview})
 
 
@@ -72,6 +74,7 @@ def _converse(
     stop: threading.Event,
     logs: list[str],
 ) -> Json:
+    """Starts the child, answers its calls and gathers its logs, and returns its last message."""
     if find_spec("quickjs") is None:
         raise OaError(
             "io_error", "The JavaScript engine is not installed.", "Install quickjs-ng beside oa."
@@ -92,7 +95,7 @@ def _converse(
 
         threading.Thread(target=kill_when_stopped).start()
         try:
-            reply: Json | None = job | {"seconds": seconds, "memory": MEMORY, "most": MOST_OUTPUT}
+            reply: Json | None = job | {"seconds": seconds, "memory": MEMORY, "limit": MAX_OUTPUT}
             while not stop.is_set():
                 if reply is not None:
                     child.stdin.write(json.dumps(reply).encode() + b"\n")
@@ -102,11 +105,12 @@ def _converse(
                     break
                 if line.start.startswith(b'{"method"'):
                     reply = _reply(line, answer)
-                elif "log" in (message := _message(line)):
-                    logs.append(message["log"])
-                    reply = None
-                else:
+                    continue
+                message = _message(line)
+                if "log" not in message:
                     return message
+                logs.append(message["log"])
+                reply = None
         finally:
             cancelled = stop.is_set()
             stop.set()
@@ -137,6 +141,7 @@ def _reply(line: lines.Line, answer: Callable[[str, list[Any]], Any]) -> Json:
 
 
 def _failure(ending: Json) -> Json:
+    """Returns the error, in our shape, for a script that ended without a result."""
     if "failed" not in ending:
         reason = "The script awaits a promise that never settles."
         return invalid(

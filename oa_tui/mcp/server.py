@@ -1,4 +1,4 @@
-"""`oa mcp`: a stdio server with the one tool `execute`."""
+"""Implements `oa mcp`: a stdio server with the one tool `execute`."""
 
 import gc
 import os
@@ -30,7 +30,7 @@ def execute_in(
     seconds: float = script.SECONDS,
     stop: threading.Event | None = None,
 ) -> script.Outcome:
-    """Run a script as `actor`. The project is looked up each time, as it may be new."""
+    """Runs a script as `actor`. The project is looked up each time, as it may be new."""
     warnings: dict[str, None] = {}
     project = locate(folder)
     store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
@@ -41,7 +41,7 @@ def execute_in(
 
 
 async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> script.Outcome:
-    """Run a script in a thread, and stop it if the client cancels the call or goes away.
+    """Runs a script in a thread, and stops it if the client cancels the call or goes away.
 
     The thread is always waited for, so that the server never exits in the middle of a write.
     """
@@ -73,7 +73,9 @@ def run(folder: Path, actor: Actor) -> int:
     async def execute(code: str, session: str | None = None) -> CallToolResult:
         caller = actor._replace(session=(session or "").strip() or own_session)
         outcome = await _execute_until_cancelled(folder, caller, code)
-        texts = [outcome.text, *[f"console:\n{outcome.console}"] * bool(outcome.console)]
+        texts = [outcome.text]
+        if outcome.console:
+            texts.append(f"console:\n{outcome.console}")
         return CallToolResult(
             content=[TextContent(type="text", text=t) for t in texts], is_error=outcome.failed
         )

@@ -22,7 +22,7 @@ _TRAILING_ID = re.compile(rb",%s(?:,%s)*\}\s*$" % (_ID, _MEMBER))
 
 
 def limit_stdin() -> None:
-    """Replace `sys.stdin` with a stream of only the messages that are within the limits."""
+    """Replaces `sys.stdin` with a stream of only the messages that are within the limits."""
     # The SDK shares this one buffer with us, so a refusal never lands inside one of its messages.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     sys.stdout = io.TextIOWrapper(replies, "utf-8")

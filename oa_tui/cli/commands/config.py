@@ -1,4 +1,4 @@
-"""The settings in project.json."""
+"""Declares the commands that read and change the settings in project.json."""
 
 from contextlib import suppress
 from typing import Any
@@ -49,7 +49,11 @@ def get(call: Call, key: str | None, flagged: str | None) -> None:
 @click.option("--value", help="JSON, or else plain text.")
 def set_setting(call: Call, words: tuple[str, ...], flagged: str | None, value: str | None) -> None:
     """Change one setting."""
-    given = [*filter(None, [flagged]), *words, *([] if value is None else [value])]
+    given = list(words)
+    if flagged:
+        given.insert(0, flagged)
+    if value is not None:
+        given.append(value)
     if len(given) != 2:
         raise click.UsageError("Give one KEY and one VALUE.")
     key, text = given

@@ -1,4 +1,4 @@
-"""Moving boards between places: export, import, and git's merges."""
+"""Declares the commands that move boards between places: export, import and merge."""
 
 import os
 from pathlib import Path
@@ -19,7 +19,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 
 
 def _replaceable(target: Path) -> Path:
-    """Files are written by renaming, which would destroy a pipe or a device."""
+    """Refuses a pipe or a device, which writing a file by renaming would destroy."""
     if target.exists() and not target.is_file():
         raise invalid(f"{target} is not a regular file.", "Name an ordinary file.", check="output")
     return target
@@ -31,16 +31,15 @@ def export(call: Call, target: Path | None) -> None:
     """Write the tasks, learnings, archive and settings as one JSON document."""
     backup = call.store.dry_run(transfer.export)
     if target is None:
-        return output.json(backup)
+        output.json(backup)
+        return
     project = call.project
     own = (project.tasks, project.archive, project.config, project.agents, project.ledger)
     if os.path.realpath(target) in map(os.path.realpath, own):
         raise invalid(f"{target} is one of the board's files.", "Name another.", check="output")
     atomic.replace(_replaceable(target), jsontext.pretty(backup))
     total = len(backup["tasks"])
-    return call.reply(
-        {"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}"
-    )
+    call.reply({"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}")
 
 
 @command("import", "oa import .beads/issues.jsonl --dry-run", "oa import backup.json")
@@ -52,7 +51,8 @@ def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None
     run = call.store.dry_run if dry_run else call.store.apply
     report = run(transfer.import_file, read_bytes(source), overwrite=overwrite)
     said = f"{'Would import' if dry_run else 'Imported'} {count(len(report['imported']), 'task')}"
-    said += f"; {len(report['skipped'])} already here" * bool(report["skipped"])
+    if report["skipped"]:
+        said += f"; {len(report['skipped'])} already here"
     call.reply(report | {"dryRun": dry_run}, "\n  ".join([said, *report["unmapped"]]))
 
 

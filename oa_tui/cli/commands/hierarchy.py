@@ -1,4 +1,4 @@
-"""Milestones, and the git workflow."""
+"""Declares the commands for milestones and the git workflow, and `oa mcp`."""
 
 import click
 
@@ -33,10 +33,10 @@ def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, 
     """Commit the work, and close the task and any container that it finishes."""
     whole = call.store.resolve(task_id, to_change=True)
     task = branches.complete(call.store, Repo(call.start), whole, result, learning)
-    call.reply(
-        task.to_json(),
-        f"Completed {task.label}" + "".join(f" at {c[:9]}" for c in task.commits[-1:]),
-    )
+    said = f"Completed {task.label}"
+    if task.commits:
+        said += f" at {task.commits[-1][:9]}"
+    call.reply(task.to_json(), said)
 
 
 @command("tree", "oa tree", "oa tree 91f147 --json")
@@ -48,16 +48,18 @@ def tree(call: Call, task_id: str | None) -> None:
     tops = [board.task(call.store.resolve(task_id))] if task_id else outline.tops
     if call.json:
         trees = [outline.to_json(top) for top in tops]
-        return output.json(trees[0] if task_id else trees)
+        output.json(trees[0] if task_id else trees)
+        return
     lines = []
     for task, depth in (pair for top in tops for pair in outline.walk(top)):
-        score = (
-            "  {}/{}".format(*outline.score(task)) if task.id in outline.below and depth < 4 else ""
-        )
+        score = ""
+        if task.id in outline.below and depth < 4:
+            closed, total = outline.score(task)
+            score = f"  {closed}/{total}"
         waiting = task.status == "open" and not ready.is_ready(board, task)
         lead = "  " * min(depth, 20) + ("◌" if waiting else _MARKS.get(task.status, "◌"))
         lines.append(one_line(f"{lead} {task.id}  {task.title}{score}"))
-    return output.text("\n".join(lines) or "No tasks yet.")
+    output.text("\n".join(lines) or "No tasks yet.")
 
 
 @command("progress", "oa progress 91f147")
@@ -65,7 +67,7 @@ def tree(call: Call, task_id: str | None) -> None:
 def progress(call: Call, task_id: str | None) -> None:
     """Count the completed, ready and blocked tasks of a milestone, or of the board."""
     board = call.store.board()
-    counts = hierarchy.progress(board, task_id and call.store.resolve(task_id))
+    counts = hierarchy.progress(board, call.store.resolve(task_id) if task_id else None)
     call.reply(
         counts,
         "{completed} of {total} completed, {ready} ready, {blocked} blocked".format(**counts),

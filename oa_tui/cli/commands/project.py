@@ -1,4 +1,4 @@
-"""Creating a project, and trying the dashboard without one."""
+"""Declares the commands that get a user started: init, demo and completion."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""Proposing, deciding, and the record of both."""
+"""Declares the commands that propose, decide, and show the ledger."""
 
 from itertools import islice
 
@@ -28,23 +28,23 @@ _timeout = click.option(
 
 
 def _reply(
-    call: Call, proposal: Proposal, patience: float | None = None, *, whole: bool = False
+    call: Call, proposal: Proposal, wait_seconds: float | None = None, *, whole: bool = False
 ) -> None:
-    if patience is not None:
-        proposal = inbox.wait(call.store, proposal.id, patience)
+    """Prints a proposal, after waiting up to `wait_seconds` seconds for a decision on it."""
+    if wait_seconds is not None:
+        proposal = inbox.wait(call.store, proposal.id, wait_seconds)
     data = inbox.shown(call.store, proposal)
-    if patience is not None and data["status"] == "pending":
-        reason = f"No one decided {proposal.id} within {patience:g} s."
+    if wait_seconds is not None and data["status"] == "pending":
+        reason = f"No one decided {proposal.id} within {wait_seconds:g} s."
         raise OaError(
             "timeout", reason, f"Wait on with `oa proposals {proposal.id} --wait`.", id=proposal.id
         )
-    lines = [
-        f"{proposal.id}: {proposal.gist} for {proposal.task_id} is {data['status']}",
-        data.get("feedback"),
-    ]
-    call.reply(
-        data, "\n".join(filter(None, [*lines, jsontext.pretty(proposal.result).decode() * whole]))
-    )
+    lines = [f"{proposal.id}: {proposal.gist} for {proposal.task_id} is {data['status']}"]
+    if data.get("feedback"):
+        lines.append(data["feedback"])
+    if whole:
+        lines.append(jsontext.pretty(proposal.result).decode())
+    call.reply(data, "\n".join(lines))
 
 
 @command(
@@ -68,9 +68,10 @@ def propose(call: Call, wait: bool, timeout: float) -> None:
 def listing(call: Call, proposal_id: str | None, decided: bool, wait: bool, timeout: float) -> None:
     """List the proposals that wait for a person, or show one."""
     if proposal_id:
-        return _reply(
+        _reply(
             call, inbox.find(call.store.reader, proposal_id), timeout if wait else None, whole=True
         )
+        return
     if wait:
         raise click.UsageError("Name the proposal to wait for.")
     found = inbox.listing(call.store, decided=decided)
@@ -80,9 +81,7 @@ def listing(call: Call, proposal_id: str | None, decided: bool, wait: bool, time
         for p, shown in zip(found, data, strict=True)
     )
     columns = ("ID", "STATUS", "WORKER", "TASK", "ASKS FOR")
-    return call.reply(
-        data, lambda: tables.table(columns, rows, wraps="ASKS FOR", empty="No proposals.")
-    )
+    call.reply(data, lambda: tables.table(columns, rows, wraps="ASKS FOR", empty="No proposals."))
 
 
 def _decider(call: Call) -> Store:
@@ -131,9 +130,9 @@ def log(call: Call, task_id: str | None, limit: int) -> None:
     # A deleted task has only its ledger left, so its whole id is tried there first.
     if task_id and not next(ledger.of_task(path, task_id), None):
         task_id = call.store.resolve(task_id)
-    entries = list(
-        islice(ledger.of_task(path, task_id) if task_id else ledger.newest_first(path), limit)
-    )[::-1]
+    newest_first = ledger.of_task(path, task_id) if task_id else ledger.newest_first(path)
+    entries = list(islice(newest_first, limit))
+    entries.reverse()
     rows = ((clock.iso(e.ts)[:19].replace("T", " "), e.who, e.task, e.desc) for e in entries)
     call.reply(
         [entry.to_json() for entry in entries],

@@ -1,4 +1,4 @@
-"""Taking tasks off the board."""
+"""Declares the commands that take tasks off the board."""
 
 from collections.abc import Callable
 
@@ -21,9 +21,13 @@ _dry_run = click.option(
 
 
 def _remove(call: Call, run: Callable[[Draft], list[Task]], verb: str, *, dry_run: bool) -> None:
-    gone = (call.store.dry_run if dry_run else call.store.apply)(run)
-    said = f"{'Would have ' + verb if dry_run else verb.title()} {count(len(gone), 'task')}"
-    lines = [said, *(f"  {task.label}" for task in gone[:20]), *["  …"] * (len(gone) > 20)]
+    if dry_run:
+        gone, said = call.store.dry_run(run), f"Would have {verb}"
+    else:
+        gone, said = call.store.apply(run), verb.title()
+    lines = [f"{said} {count(len(gone), 'task')}", *(f"  {task.label}" for task in gone[:20])]
+    if len(gone) > 20:
+        lines.append("  …")
     call.reply({verb: [task.id for task in gone], "dryRun": dry_run}, "\n".join(lines))
 
 

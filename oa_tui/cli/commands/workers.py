@@ -1,4 +1,4 @@
-"""Registering workers, and running them."""
+"""Declares the commands that register workers and run them."""
 
 import gc
 import os
@@ -83,6 +83,11 @@ def add(
     """Register a worker by writing its manifest."""
     usual = presets.CAPABILITIES if kind == "execution_worker" else WORKER_TYPES[kind]
     fields = {key: listed(values) for key, values in lists.items()}
+    words = list(arguments)
+    if preset:
+        words = ["oa", "adapter", preset]
+        if arguments:
+            words += ["--", *arguments]
     manifest = call.store.apply(
         registry.add,
         fields
@@ -92,9 +97,7 @@ def add(
             "registered": clock.iso(clock.now()),
             "capabilities": fields["capabilities"] or usual,
             "limits": {"sandbox": sandbox, "network": network},
-            "command": ["oa", "adapter", preset, *["--"] * bool(arguments), *arguments]
-            if preset
-            else arguments,
+            "command": words,
         },
     )
     call.reply(
@@ -129,7 +132,8 @@ def assign(call: Call, task_id: str, worker: str | None) -> None:
     """Give a task to a worker. A P0 task always goes to a person."""
     board, known = call.store.board(), registry.load(call.project)
     task = board.task(call.store.resolve(task_id))
-    wanted = task.model_copy(update={"assignee": worker and known.get(worker).worker_id})
+    assignee = known.get(worker).worker_id if worker else None
+    wanted = task.model_copy(update={"assignee": assignee})
     if not (best := registry.best_for(known.workers.values(), wanted)):
         cause = "it is P0" if task.priority == 0 else "no active worker fits it"
         raise invalid(
@@ -159,7 +163,7 @@ def validate(call: Call, task_id: str, stage: str) -> int:
         first = failed[0]
         report |= invalid(first["reason"], first["remediation"], check=first["check"]).to_json()
     call.reply(report, "\n".join(lines))
-    return int(bool(failed))
+    return 1 if failed else 0
 
 
 @click.group(
@@ -189,9 +193,10 @@ def package_task(call: Call, task_id: str, folder: Path | None) -> None:
     """Print a task's card, context and ledger, for a worker."""
     whole = package.build(call.store, call.store.resolve(task_id))
     if folder is None:
-        return call.reply(whole, package.card_text(whole) + package.context_text(whole).rstrip())
+        call.reply(whole, package.card_text(whole) + package.context_text(whole).rstrip())
+        return
     paths = [str(path) for path in package.write_files(whole, folder)]
-    return call.reply({"files": paths}, "\n".join(paths))
+    call.reply({"files": paths}, "\n".join(paths))
 
 
 @command("work", "oa work coder", "oa work coder --once --task 91f147")
@@ -215,12 +220,14 @@ def work(
         output.tell(f"This runs these commands from the repository:\n{runner.commands}")
         if yes or click.confirm("Run them?", err=True):
             trust.grant(*agreement)
-    report = runner.run(once=once, only=only and call.store.resolve(only, to_change=True))
+    if only:
+        only = call.store.resolve(only, to_change=True)
+    report = runner.run(once=once, only=only)
     call.reply(
         report.to_json(),
         f"Finished {count(len(report.finished), 'task')}. Stopped: {report.stopped}.",
     )
-    return int(bool(report.failures))
+    return 1 if report.failures else 0
 
 
 @command("adapter", "oa workers add coder --preset codex  # which has `oa work` call this")

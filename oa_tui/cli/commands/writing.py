@@ -1,4 +1,4 @@
-"""Creating, editing and commenting on tasks."""
+"""Declares the commands that create, edit and comment on tasks."""
 
 from typing import Any
 
@@ -94,7 +94,9 @@ def comment(
     call: Call, words: tuple[str, ...], flagged: str | None, text: str | None, author: str | None
 ) -> None:
     """Comment on a task."""
-    task_id, rest = (flagged, words) if flagged or not words else (words[0], words[1:])
+    task_id, rest = flagged, words
+    if words and not flagged:
+        task_id, rest = words[0], words[1:]
     if task_id is None:
         raise click.UsageError("Name a task: ID or --id ID.")
     said = either(" ".join(rest) or None, text, "text")
