@@ -1,4 +1,4 @@
-"""One immutable state of the board, with the indexes that rules and views share."""
+"""Holds one immutable state of the board, with the indexes that rules and views share."""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 
 def order(task: Task) -> tuple[int, float, str]:
-    """The order of work: priority, then age, then id."""
+    """Returns the sort key for the order of work: priority, then age, then id."""
     return task.priority, clock.seconds(task.created_at), task.id
 
 
 def recency(task: Task) -> tuple[float, str]:
-    """The most recently finished first."""
+    """Returns a sort key that puts the most recently finished task first."""
     return -clock.seconds(task.finished_at), task.id
 
 
@@ -34,7 +34,7 @@ _WORTH_PATCHING = 200
 
 
 class _Place(NamedTuple):
-    """Where a contained task stands among the containers."""
+    """Says where a contained task stands among the containers."""
 
     depth: int
     top: str
@@ -49,7 +49,7 @@ class Board:
         self._inherited: dict[Callable[[Board, Task], Any], dict[str, Any]] = {}
 
     def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
-        """The next state. Indexes that this one has built are patched, not built again."""
+        """Returns the next state. It patches the indexes that this one has built."""
         board, built = Board(tasks, self.archived), vars(self).copy()
         if len(changed) > _WORTH_PATCHING:
             return board
@@ -57,7 +57,8 @@ class Board:
         new = [tasks[key] for key in changed if key in tasks]
         for name in built.keys() & _SORTED.keys():
             belongs, key = _SORTED[name]
-            vars(board)[name] = members = built[name].copy()
+            members = built[name].copy()
+            vars(board)[name] = members
             for task in filter(belongs, old):
                 del members[bisect_left(members, key(task), key=key)]
             for task in filter(belongs, new):
@@ -66,7 +67,8 @@ class Board:
             named = {k: v for k, v in built["_named_parents"].items() if k not in changed}
             board._named_parents = named | _parents_named_by(new)
         if "_linked" in built:
-            board._linked = linked = built["_linked"].copy()
+            linked = built["_linked"].copy()
+            board._linked = linked
             for task in old:
                 for dep in task.deps:
                     linked[dep.id] = tuple(key for key in linked.get(dep.id, ()) if key != task.id)
@@ -74,7 +76,7 @@ class Board:
         return board
 
     def __contains__(self, task_id: object) -> bool:
-        """Whether an id is taken, here or in the archive."""
+        """Tells whether an id is taken, here or in the archive."""
         return task_id in self.tasks or task_id in self.archived
 
     def task(self, task_id: str) -> Task:
@@ -92,7 +94,7 @@ class Board:
 
     @cached_property
     def unfinished(self) -> list[Task]:
-        """Every task that is not closed, in the order of work."""
+        """Lists every task that is not closed, in the order of work."""
         return self._sorted("unfinished")
 
     @cached_property
@@ -111,7 +113,7 @@ class Board:
 
     @cached_property
     def containers(self) -> dict[str, str]:
-        """Each contained task's container: its `parentId`, else the task its dotted id names."""
+        """Maps each contained task to its `parentId`, else to the task that its dotted id names."""
         return {key: parent for key, parent in self._named_parents.items() if parent in self.tasks}
 
     @cached_property
@@ -128,13 +130,15 @@ class Board:
         return [child for child in self.children(task_id) if not child.closed]
 
     def ancestors(self, task_id: str) -> list[Task]:
-        """The containers above a task, nearest first. A loop in the file ends the list.
+        """Returns the containers above a task, nearest first. A loop in the file ends the list.
 
         This walks the whole chain. To ask about every task, use `depth`, `top` or `inherited`.
         """
         chain = {task_id: None}
-        while (task_id := self.containers.get(task_id, "")) and task_id not in chain:
-            chain[task_id] = None
+        above = self.containers.get(task_id)
+        while above and above not in chain:
+            chain[above] = None
+            above = self.containers.get(above)
         return [self.tasks[above] for above in list(chain)[1:]]
 
     @cached_property
@@ -142,20 +146,20 @@ class Board:
         return _places_in(self.containers)
 
     def depth(self, task_id: str) -> int:
-        """Count the containers above a task."""
+        """Counts the containers above a task."""
         place = self._places.get(task_id)
         return place.depth if place else 0
 
     def top(self, task_id: str) -> Task | None:
-        """Return the outermost container above a task, if it has one."""
+        """Returns the outermost container above a task, if it has one."""
         return self.tasks[self._places[task_id].top] if self.depth(task_id) else None
 
     def contains_itself(self, task_id: str) -> bool:
-        """Say whether the containers above a task lead back to it, as only a damaged file's do."""
+        """Tells whether the containers above a task lead back to it, as in a damaged file."""
         return task_id in self._places and self._places[task_id].in_loop
 
     def inherited(self, task_id: str, ask: Callable[["Board", Task], T | None]) -> T | None:
-        """Return the first answer that `ask` gives for the containers above a task, nearest first.
+        """Returns the first answer that `ask` gives for a task's containers, nearest first.
 
         The board keeps the answers for each `ask`, so pass a named function and not a lambda.
         In a loop, the task is the last of its own containers.
@@ -175,7 +179,7 @@ class Board:
         return answer
 
     def subtree(self, *task_ids: str) -> Iterator[Task]:
-        """Yield some tasks and all that they contain, once each, containers first."""
+        """Yields some tasks and all that they contain, once each, containers first."""
         seen: set[str] = set()
         stack = [self.task(task_id) for task_id in reversed(task_ids)]
         while stack:
@@ -186,7 +190,10 @@ class Board:
                 stack += reversed(self.children(task.id))
 
     def blockers(self, task: Task) -> list[str]:
-        """Its blocking dependencies, met or not. Containment wins over a gate on one parent."""
+        """Returns the ids of a task's blocking dependencies, met or not.
+
+        A parent-child link to the task's own container does not block it.
+        """
         container, found = self.containers.get(task.id), {}
         for dep in task.deps:
             if dep.type == "blocks" or (dep.type in BLOCKING and dep.id != container):
@@ -198,17 +205,17 @@ class Board:
 
     @cached_property
     def _linked(self) -> dict[str, tuple[str, ...]]:
-        """For each id, the tasks that have a blocking kind of dependency on it."""
+        """Maps each id to the tasks that have a blocking kind of dependency on it."""
         linked: dict[str, tuple[str, ...]] = {}
         _link(linked, [task for task in self.tasks.values() if task.deps])
         return linked
 
     def depended_on(self) -> Iterable[str]:
-        """Every id that may have dependents."""
+        """Returns every id that may have dependents."""
         return self._linked.keys()
 
     def dependents(self, task_id: str) -> list[Task]:
-        """The tasks that have this one as a blocking dependency, in the order of work."""
+        """Returns the tasks that this one blocks, in the order of work."""
         linked = map(self.tasks.__getitem__, self._linked.get(task_id, ()))
         found = [
             t for t in linked if self.containers.get(t.id) != task_id or task_id in self.blockers(t)
@@ -216,7 +223,7 @@ class Board:
         return sorted(found, key=order) if len(found) > 1 else found
 
     def names(self, task_ids: Iterable[str]) -> str:
-        """Tasks as a message names them."""
+        """Returns a short list of tasks for a message."""
         return some(
             [self.tasks[i].label if i in self.tasks else f"{i} (missing)" for i in task_ids]
         )
@@ -231,7 +238,7 @@ def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
 
 
 def _places_in(containers: Mapping[str, str]) -> dict[str, _Place]:
-    """Work out the place of each contained task, passing each link once."""
+    """Works out the place of each contained task, passing each link once."""
     places: dict[str, _Place] = {}
     for key in containers:
         path: dict[str, None] = {}

@@ -1,4 +1,4 @@
-"""Reading the time, and spelling it for files and for people."""
+"""Reads the time, and spells it for files and for people."""
 
 import re
 import time
@@ -10,7 +10,7 @@ _AGES = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
 def now() -> datetime:
-    """The time in UTC, to the millisecond that files keep."""
+    """Returns the time in UTC, to the millisecond that files keep."""
     return datetime.fromtimestamp(int(time.time() * 1000) / 1000, UTC)
 
 
@@ -23,30 +23,32 @@ def iso(moment: datetime) -> str:
 
 
 def parse(text: str) -> datetime:
-    """Any ISO 8601 spelling. A time with no zone is UTC. Raises ValueError."""
+    """Reads any ISO 8601 spelling, or raises ValueError. A time with no zone is UTC."""
     text = text.strip().upper().removesuffix(" UTC")
     if ordinal := _ORDINAL_DATE.match(text):
         day = datetime.strptime(f"{ordinal[1]}-{ordinal[2]}", "%Y-%j")
         text = day.date().isoformat() + text[ordinal.end() :]
-    text, midnight = _END_OF_DAY.subn(r"\g<1>00", text)
-    moment = datetime.fromisoformat(text) + timedelta(days=midnight and text[:4] < "9999")
+    text, is_end_of_day = _END_OF_DAY.subn(r"\g<1>00", text)
+    moment = datetime.fromisoformat(text)
+    if is_end_of_day and moment.year < datetime.max.year:
+        moment += timedelta(days=1)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def after(earlier: datetime | None, moment: datetime) -> datetime:
-    """`moment`, moved past `earlier` if need be, so an edit beats a copy from a faster clock."""
+    """Returns `moment`, or just past `earlier` if that is later, as from a faster clock."""
     if earlier is None or moment > earlier or earlier.year == datetime.max.year:
         return moment
     return earlier + timedelta(milliseconds=1)
 
 
 def seconds(moment: datetime | None) -> float:
-    """A sort key in which an unknown time is the oldest."""
+    """Returns a sort key in which an unknown time is the oldest."""
     return moment.timestamp() if moment else float("-inf")
 
 
 def span(length: float) -> str:
-    """A length of time in its largest unit, such as `8m`."""
+    """Spells a number of seconds in its largest unit, such as `8m`."""
     for size, unit in _AGES:
         if length >= size:
             return f"{int(length // size)}{unit}"
@@ -58,5 +60,7 @@ def age(moment: datetime | None, at: datetime) -> str:
 
 
 def ago(moment: datetime | None, at: datetime) -> str:
+    if moment is None:
+        return ""
     text = age(moment, at)
-    return {"": "", "now": "just now"}.get(text, f"{text} ago")
+    return "just now" if text == "now" else f"{text} ago"

@@ -1,4 +1,4 @@
-"""The one error shape that every front end shows."""
+"""Defines the one error shape that every front end shows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ ErrorKind = Literal[
 
 
 class OaError(Exception):
-    """A refusal or a failure, with its cause and what to do about it."""
+    """Reports a refusal or a failure, with its cause and what to do about it."""
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ def over_limit(reason: str, remediation: str, limit: str, value: float, actual: 
 
 @contextmanager
 def io_errors(verb: str, path: Path) -> Iterator[None]:
-    """Turn the operating system's failures into our error shape."""
+    """Turns the operating system's failures into our error shape."""
     try:
         yield
     except OSError as failure:
@@ -87,6 +87,7 @@ def io_errors(verb: str, path: Path) -> Iterator[None]:
 def one_of(
     field: str, value: object, allowed: Sequence[object], task_id: str | None = None
 ) -> None:
+    """Refuses a value that is not among the allowed ones."""
     if value not in allowed:
         raise invalid(
             f"{shorten(repr(value))} is not a valid {field}.",

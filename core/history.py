@@ -1,4 +1,4 @@
-"""What a change did: the fields before and after, and a few words for people."""
+"""Works out what a change did: the fields before and after, and a few words for people."""
 
 from typing import Any
 
@@ -12,20 +12,26 @@ _SIDE_EFFECTS = {"updatedAt", "closedAt", "startedAt", "session", "heldByPerson"
 
 
 def difference(old: Json, new: Json) -> tuple[Json, Json]:
-    """The members that differ, as they were and as they are. An absent one is left out."""
+    """Returns the members that differ, as they were and as they are, leaving out absent ones."""
     keys = [k for k in old | new if k not in old or k not in new or old[k] != new[k]]
     return {k: old[k] for k in keys if k in old}, {k: new[k] for k in keys if k in new}
 
 
 def describe_task(before: Json | None, after: Json | None) -> str:
-    if before is None or after is None:
-        return "created" if before is None else "deleted"
+    if before is None:
+        return "created"
+    if after is None:
+        return "deleted"
     keys = [key for key in before | after if key not in _SIDE_EFFECTS]
     parts = []
     if "status" in keys:
         status = str(after.get("status"))
-        back = "released" if before.get("status") == "in_progress" else "reopened"
-        parts.append(back if status == "open" else _MOVES.get(status, f"set to {status}"))
+        if status != "open":
+            parts.append(_MOVES.get(status, f"set to {status}"))
+        elif before.get("status") == "in_progress":
+            parts.append("released")
+        else:
+            parts.append("reopened")
         keys = [key for key in keys if key in ("title", "priority", "labels", "deps")]
     parts += [_describe_field(key, before.get(key), after.get(key)) for key in keys]
     return ", ".join(parts) or "touched"
@@ -60,8 +66,10 @@ def describe_todos(old: list[Json], new: list[Json]) -> str:
             verb = "added"
         elif was.get("status", "pending") != status:
             verb = _TODO_MOVES.get(status, status)
+        elif was != todo:
+            verb = "edited"
         else:
-            verb = "edited" if was != todo else ""
+            continue
         if verb:
             parts.append(f'{verb} "{shorten(str(todo["content"]), 50)}"')
     parts += [f'removed "{shorten(str(todo["content"]), 50)}"' for todo in earlier.values()]

@@ -1,4 +1,4 @@
-"""Making task ids, and reading the hierarchy in dotted ones."""
+"""Makes task ids, and reads the hierarchy in dotted ones."""
 
 import os
 from collections.abc import Container
@@ -9,14 +9,16 @@ MAX_DEPTH = 3
 
 
 def generate_short_id(prefix: str = "oa", length: int = 6, taken: Container[str] = ()) -> str:
-    """`<prefix>-` and random hex digits, with one digit more after each clash."""
-    while (candidate := f"{prefix}-{os.urandom(length).hex()[:length]}") in taken:
+    """Returns `<prefix>-` and random hex digits, with one digit more after each clash."""
+    while True:
+        candidate = f"{prefix}-{os.urandom(length).hex()[:length]}"
+        if candidate not in taken:
+            return candidate
         length += 1
-    return candidate
 
 
 def generate_child_id(parent_id: str, taken: Container[str] = ()) -> str:
-    """The first free `<parent>.<n>`, at most three levels down."""
+    """Returns the first free `<parent>.<n>`, at most three levels down."""
     if get_depth(parent_id) >= MAX_DEPTH:
         raise too_deep(parent_id)
     number = 1
@@ -26,7 +28,7 @@ def generate_child_id(parent_id: str, taken: Container[str] = ()) -> str:
 
 
 def get_parent_id(task_id: str) -> str | None:
-    """The id that a dotted id names as its parent."""
+    """Returns the id that a dotted id names as its parent."""
     parent, _, number = task_id.rpartition(".")
     return parent if parent and number.isdecimal() else None
 
@@ -39,7 +41,7 @@ def get_depth(task_id: str) -> int:
 
 
 def is_child_of(parent_id: str, child_id: str) -> bool:
-    """Whether the dotted `child_id` lies anywhere below `parent_id`."""
+    """Tells whether the dotted `child_id` lies anywhere below `parent_id`."""
     parent = get_parent_id(child_id)
     while parent is not None and parent != parent_id:
         parent = get_parent_id(parent)

@@ -1,4 +1,4 @@
-"""Making text from files safe to print, and small phrases."""
+"""Makes text from files safe to print, and builds small phrases."""
 
 import re
 
@@ -15,7 +15,7 @@ def _picture(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with its line breaks kept, and every control character drawn instead of sent."""
+    """Returns text with its line breaks kept, and every control character drawn instead of sent."""
     if text.isprintable():
         return text
     return _UNSAFE.sub(_picture, _BREAKS.sub("\n", text)).expandtabs(4)
@@ -32,19 +32,25 @@ def shorten(text: str, length: int = 60) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Returns a number with its noun, such as `1 task` or `2 tasks`."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
-def some(names: list[str] | tuple[str, ...], most: int = 3) -> str:
-    rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+def some(names: list[str] | tuple[str, ...], limit: int = 3) -> str:
+    """Joins the first few names, and counts the rest."""
+    shown = ", ".join(names[:limit])
+    if len(names) > limit:
+        shown += f" and {len(names) - limit:,} more"
+    return shown
 
 
 def split_list(text: str) -> list[str]:
-    """The distinct parts of a comma-separated list."""
+    """Returns the distinct parts of a comma-separated list."""
     return list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 def headline(text: str) -> str:
-    """The start of a prompt, to stand for the whole."""
+    """Returns the start of a text's first line, to stand for the whole."""
     return shorten(text.strip().partition("\n")[0], 120)

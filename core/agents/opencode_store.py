@@ -1,4 +1,4 @@
-"""Finding OpenCode's sessions in its JSON files and its 1.x and 2.x databases, read-only."""
+"""Finds OpenCode's sessions in its JSON files and its 1.x and 2.x databases, read-only."""
 
 import json
 import os
@@ -42,18 +42,21 @@ class OpenCodeStore:
         names = [name for name in disk.listing(self._folder, ".db") if name.startswith("opencode")]
         sessions: list[Session] = []
         faults = []
-        for name in [chosen] if (chosen := os.environ.get("OPENCODE_DB")) else names:
+        if chosen := os.environ.get("OPENCODE_DB"):
+            names = [chosen]
+        for name in names:
             path = self._folder / name
-            # SQLite sets the log's owner on opening it as root, so its ctime means nothing.
-            log = disk.signature(f"{path}-wal")
-            state = (roots, disk.signature(path), log and log[:3])
+            if (signature := disk.signature(path)) is None:
+                continue
+            state = (roots, signature, _log_signature(path))
             earlier, known = self._databases.get(path, (None, []))
-            if state[1] and state != earlier:
+            if state != earlier:
                 try:
-                    self._databases[path] = state, (known := self._query(path, roots))
+                    known = self._query(path, roots)
+                    self._databases[path] = state, known
                 except (OSError, ValueError) as error:
                     faults.append(str(error))
-            sessions += known if state[1] else []
+            sessions += known
         sessions += self._from_files(roots)
         if faults:
             raise PartlyReadError(faults[0], sessions)
@@ -67,14 +70,18 @@ class OpenCodeStore:
                 tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
                 if tables and not {"session_v2", "todo"} & tables:
                     raise ValueError(f"{path.name} has a layout that oa does not know")
-                newer = list(self._v2(database, roots)) if "session_v2" in tables else []
-                return newer + (list(_v1(database, roots)) if {"session", "todo"} <= tables else [])
+                sessions: list[Session] = []
+                if "session_v2" in tables:
+                    sessions += self._v2(database, roots)
+                if {"session", "todo"} <= tables:
+                    sessions += _v1(database, roots)
+                return sessions
         except sqlite3.Error as error:
             cause = "it is too large to search" if time.monotonic() > deadline else error
             raise ValueError(f"{path.name}: {cause}") from None
 
     def _v2(self, database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session]:
-        for key, folder, title, parent, updated in _ours(database, "session_v2", roots):
+        for key, folder, title, parent, updated in _project_sessions(database, "session_v2", roots):
             latest, touched = database.execute(_V2_LATEST, [key]).fetchone() or (0, 0)
             since, todos = self._v2_lists.get(key, (0, []))
             calls = (
@@ -82,16 +89,18 @@ class OpenCodeStore:
                 for (data,) in database.execute(_V2_CALLS, [key, since])
                 for call in _calls(data)
             )
-            self._v2_lists[key] = latest, (todos := next(calls, todos))
+            todos = next(calls, todos)
+            self._v2_lists[key] = latest, todos
             off = not todos and self._lacks_todo_tool(Path(folder))
             yield _session(key, title, max(updated or 0, touched or 0), todos, parent, tool_off=off)
 
     def _from_files(self, roots: Sequence[Path]) -> Iterator[Session]:
         storage = self._folder / "storage"
         folders = [storage / "session" / name for name in disk.listing(storage / "session", "")]
-        if (state := (roots, list(map(disk.signature, folders)))) != self._legacy[0]:
+        state = (roots, list(map(disk.signature, folders)))
+        if state != self._legacy[0]:
             paths = [folder / name for folder in folders for name in disk.listing(folder, ".json")]
-            paths.sort(key=lambda path: (disk.signature(path) or (0, 0, 0))[2], reverse=True)
+            paths.sort(key=disk.modified_ns, reverse=True)
             ours = [path for path in paths[:2000] if self._from_file(path, roots)]
             self._legacy = state, ours[:MOST]
         return filter(None, (self._from_file(path, roots) for path in self._legacy[1]))
@@ -102,7 +111,7 @@ class OpenCodeStore:
         if self._legacy_sessions.get(path, [None])[0] != (roots, signatures):
             about, session = read_json(path), None
             if signatures and isinstance(about, dict) and is_within(about.get("directory"), roots):
-                updated = max(signature[2] for signature in signatures) / 1e6
+                updated = max(signature.modified_ns for signature in signatures) / 1e6
                 session = _session(
                     path.stem,
                     about.get("title"),
@@ -114,33 +123,40 @@ class OpenCodeStore:
         return self._legacy_sessions[path][1]
 
 
+def _log_signature(database: Path) -> tuple[int, int, int] | None:
+    """Returns the signature of a database's write-ahead log, without its ctime."""
+    # SQLite sets the log's owner on opening it as root, so its ctime means nothing.
+    log = disk.signature(f"{database}-wal")
+    return (log.inode, log.size, log.modified_ns) if log else None
+
+
 def _connect(path: Path) -> sqlite3.Connection:
     with open(path, "rb") as file:
         uses_wal = file.read(19)[18:] == b"\2"
+    address = f"{path.absolute().as_uri()}?mode=ro"
     # With no log beside it OpenCode is not running, and a plain reader would create one.
-    idle = uses_wal and not os.path.exists(f"{path}-wal")
-    database = sqlite3.connect(
-        f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * idle}", timeout=0.2, uri=True
-    )
+    if uses_wal and not os.path.exists(f"{path}-wal"):
+        address += "&immutable=1"
+    database = sqlite3.connect(address, timeout=0.2, uri=True)
     database.text_factory = lambda data: data.decode(errors="replace")
-    database.set_authorizer(
-        lambda action, table, *_: (
-            sqlite3.SQLITE_DENY
-            if action == sqlite3.SQLITE_READ and table not in _TABLES
-            else sqlite3.SQLITE_OK
-        )
-    )
+    database.set_authorizer(_authorize)
     return database
 
 
-def _ours(database: sqlite3.Connection, table: str, roots: Sequence[Path]) -> list[Any]:
-    """Matched by folder, since clones of one repository share a project id."""
+def _authorize(action: int, table: str | None, *_: object) -> int:
+    if action == sqlite3.SQLITE_READ and table not in _TABLES:
+        return sqlite3.SQLITE_DENY
+    return sqlite3.SQLITE_OK
+
+
+def _project_sessions(database: sqlite3.Connection, table: str, roots: Sequence[Path]) -> list[Any]:
+    """Returns the rows of sessions in these folders. A project id would match other clones too."""
     rows = database.execute(_SESSIONS.format(table))
     return [row for row in rows if is_within(row[1], roots)][:MOST]
 
 
 def _v1(database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session]:
-    for key, _, title, parent, updated in _ours(database, "session", roots):
+    for key, _, title, parent, updated in _project_sessions(database, "session", roots):
         rows = database.execute(_V1_TODOS, [key]).fetchall()
         todos = [dict(zip(("content", "status", "priority"), row, strict=False)) for row in rows]
         yield _session(
@@ -149,7 +165,7 @@ def _v1(database: sqlite3.Connection, roots: Sequence[Path]) -> Iterator[Session
 
 
 def _calls(data: str) -> Iterator[Any]:
-    """The lists of a message's completed todowrite calls, the last first."""
+    """Yields the list of each completed todowrite call in a message, the last first."""
     for part in reversed(json.loads(data).get("content", [])):
         if part.get("name") == "todowrite" and part["state"].get("status") == "completed":
             yield part["state"]["input"].get("todos")

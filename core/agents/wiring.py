@@ -1,4 +1,4 @@
-"""The kinds of thing that set-up puts in an agent's files. Each can be added and taken out."""
+"""Adds and removes each kind of thing that set-up puts in an agent's files."""
 
 import json
 import re
@@ -10,13 +10,13 @@ from oa_tui.core.files import jsontext
 
 
 class Part(Protocol):
-    """Edits are from text to text; "" is no file. They raise ValueError on a broken file."""
+    """Edits one file, from text to text. "" means no file, and a broken file raises ValueError."""
 
     @property
     def file(self) -> str: ...
     def add(self, text: str) -> str: ...
     def remove(self, text: str, original: str) -> str:
-        """`original` is the file before set-up, which holds any value that we replaced."""
+        """Takes our part out. `original`, the file before set-up, has what we replaced."""
 
 
 def parse(file: str, text: str) -> MutableMapping[str, Any]:
@@ -31,12 +31,12 @@ def parse(file: str, text: str) -> MutableMapping[str, Any]:
 
 
 def _same(one: Any, other: Any) -> bool:
-    """tomlkit's own `==` overlooks edits to a table that is spread over the file."""
+    """Compares documents. tomlkit's `==` overlooks edits to a table spread over the file."""
     return bool(one.unwrap() == other.unwrap() if hasattr(one, "unwrap") else one == other)
 
 
 def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
-    """The document as text, laid out as it was. Unchanged, it keeps its very bytes."""
+    """Returns the document as text, laid out as `like` is. Unchanged, it keeps its bytes."""
     if _same(document, parse(file, like)):
         return like
     if not document and not file.endswith(".toml"):
@@ -44,16 +44,18 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
     if file.endswith(".toml"):
         import tomlkit
 
-        if not _same(document, parse(file, text := tomlkit.dumps(document))):
+        text = tomlkit.dumps(document)
+        if not _same(document, parse(file, text)):
             raise ValueError("its layout cannot be edited without changing other settings")
         return text if text.strip() else ""
-    indent = match[1] if (match := re.search(r"\n([ \t]+)\S", like)) else "  "
+    indented = re.search(r"\n([ \t]+)\S", like)
+    indent = indented[1] if indented else "  "
     text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n") if "\r\n" in like else text
 
 
 def lookup(path: Path, *keys: str) -> Any:
-    """A value in a settings file, or None if it or the file cannot be had."""
+    """Returns a value from a settings file, or None if it is absent or the file unreadable."""
     try:
         return _at(parse(path.name, path.read_text("utf-8")), keys)
     except (OSError, ValueError):
@@ -61,8 +63,11 @@ def lookup(path: Path, *keys: str) -> Any:
 
 
 def in_force(paths: Iterable[Path], *keys: str) -> Any:
-    """The value in the first of these settings files that has one."""
-    return next((value for path in paths if (value := lookup(path, *keys)) is not None), None)
+    """Returns the value from the first of these settings files that has one."""
+    for path in paths:
+        if (value := lookup(path, *keys)) is not None:
+            return value
+    return None
 
 
 def _at(value: Any, keys: tuple[str, ...]) -> Any:
@@ -72,16 +77,18 @@ def _at(value: Any, keys: tuple[str, ...]) -> Any:
 
 
 def _section(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> MutableMapping[str, Any]:
+    """Returns the section that the keys lead to, and makes any that is missing on the way."""
     for key in keys:
         if key not in document:
             document[key] = {}
-        if not isinstance(document := document[key], MutableMapping):
+        document = document[key]
+        if not isinstance(document, MutableMapping):
             raise ValueError(f"{key} is not a section")
     return document
 
 
 def _prune(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> None:
-    """Remove a value, and each section that this leaves empty."""
+    """Removes a value, and each section that this leaves empty."""
     while len(keys) > 1 and len(_at(document, keys[:-1])) == 1:
         keys = keys[:-1]
     del _at(document, keys[:-1])[keys[-1]]
@@ -96,7 +103,7 @@ def _appended(toml: str, keys: tuple[str, ...], value: Any) -> str:
 
 
 class Setting(NamedTuple):
-    """One value in a JSON or TOML file."""
+    """Sets one value in a JSON or TOML file."""
 
     file: str
     keys: tuple[str, ...]
@@ -130,7 +137,7 @@ class Setting(NamedTuple):
 
 
 class Hooks(NamedTuple):
-    """Our entries in a `hooks` block, beside the user's own."""
+    """Keeps our entries in a `hooks` block, beside the user's own."""
 
     file: str
     agent: str
@@ -169,7 +176,8 @@ class Hooks(NamedTuple):
 
     def remove(self, text: str, original: str) -> str:
         document = parse(self.file, text)
-        for event, groups in list(_section(document, ("hooks",) * ("hooks" in document)).items()):
+        block = _section(document, ("hooks",)) if "hooks" in document else {}
+        for event, groups in list(block.items()):
             if "hooks" in document and isinstance(groups, list) and groups:
                 if kept := self._without_ours(groups):
                     document["hooks"][event] = kept
@@ -179,7 +187,7 @@ class Hooks(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Our paragraph in a Markdown file."""
+    """Keeps our paragraph in a Markdown file."""
 
     file: str
     body: str
@@ -193,7 +201,11 @@ class Block(NamedTuple):
         block = f"<!-- oa:begin -->\n{self.body}<!-- oa:end -->\n".replace("\n", ending)
         if found := _BLOCK.search(text):
             return text[: found.start(2)] + block + text[found.end(2) :]
-        return text + ending * (bool(text) + (bool(text) and not text.endswith("\n"))) + block
+        if not text:
+            return block
+        if not text.endswith("\n"):
+            text += ending
+        return text + ending + block
 
     def remove(self, text: str, original: str) -> str:
         return _BLOCK.sub("", text)
@@ -206,7 +218,7 @@ _BLOCK = re.compile(
 
 
 class OwnFile(NamedTuple):
-    """A file that is ours alone, known by its first line."""
+    """Writes a file that is ours alone, and recognises it by its first line."""
 
     file: str
     content: str

@@ -1,4 +1,4 @@
-"""Reading and changing project.json. Other tools' sections are kept as they are."""
+"""Reads and changes project.json. Other tools' sections are kept as they are."""
 
 import copy
 from typing import Any
@@ -14,7 +14,7 @@ from oa_tui.core.storage import configfile
 
 
 def effective(config: ProjectConfig) -> Json:
-    """Every setting, with the defaults filled in."""
+    """Returns every setting, with the defaults filled in."""
     return config.model_dump(mode="json", by_alias=True)
 
 
@@ -28,7 +28,7 @@ def get(config: ProjectConfig, key: str) -> Any:
 
 
 def set_value(draft: Draft, key: str, value: Any) -> None:
-    """Set a key. A dotted one reaches into a section, and makes it if need be."""
+    """Sets a key. A dotted one reaches into a section, and makes it if need be."""
     record = stored(draft)
     *sections, last = key.split(".")
     if not all((*sections, last)):
@@ -37,22 +37,27 @@ def set_value(draft: Draft, key: str, value: Any) -> None:
         check_keys({key: value}, [*effective(ProjectConfig()), *record])
     target = record
     for part in sections:
-        if not isinstance(target := target.setdefault(part, {}), dict):
+        target = target.setdefault(part, {})
+        if not isinstance(target, dict):
             raise invalid(f"{part} is not a section.", "Set the whole of it instead.")
     target[last] = value
     save(draft, record)
 
 
 def set_guard(draft: Draft, agent: str, *, on: bool) -> None:
-    others = [name for name in draft.reader.config().stop_guard if name != agent]
-    set_value(draft, "stopGuard", others + [agent] * on)
+    guarded = [name for name in draft.reader.config().stop_guard if name != agent]
+    if on:
+        guarded.append(agent)
+    set_value(draft, "stopGuard", guarded)
 
 
 def stored(draft: Draft) -> Json:
+    """Returns a copy of project.json as it is written, with no defaults filled in."""
     return copy.deepcopy(configfile.record(draft.project.config, draft.read(draft.project.config)))
 
 
 def save(draft: Draft, record: Json) -> None:
+    """Validates the settings and writes them, if they differ from the stored ones."""
     data, earlier = jsontext.pretty(record), stored(draft)
     with reading("project.json"):
         jsontext.loads(data)

@@ -12,7 +12,7 @@ from oa_tui.core.rules import claims, ready
 
 
 def start_towards(draft: Draft, task_id: str) -> Task:
-    """Start a task, or else the work that is in its way."""
+    """Starts a task, or else the work that is in its way."""
     board, task = draft.board, draft.task(task_id)
     if target := hierarchy.work_towards(board, draft.actor, task):
         return tasks.start(draft, target.id)
@@ -34,7 +34,7 @@ def finish(
     learnings: Sequence[str] = (),
     commits: Sequence[str] = (),
 ) -> Task:
-    """Close a task, and each container above it that this leaves with nothing to do."""
+    """Closes a task, and each container above it that this leaves with nothing to do."""
     tasks.close(draft, task_id, result, commits)
     above = draft.board.ancestors(task_id)
     _learn(draft, task_id, learnings, None)
@@ -52,10 +52,14 @@ def finish(
 
 
 def _learn(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
+    """Adds to a task the learnings that it does not yet have from this source."""
     known = {(old.content, old.source_task_id) for old in draft.task(task_id).learnings or ()}
-    if fresh := [t for t in dict.fromkeys(map(str.strip, texts)) if t and (t, source) not in known]:
-        from ulid import ULID
+    distinct = dict.fromkeys(text.strip() for text in texts)
+    fresh = [text for text in distinct if text and (text, source) not in known]
+    if not fresh:
+        return
+    from ulid import ULID
 
-        about = {"sourceTaskId": source, "createdAt": clock.iso(draft.now)}
-        added = [{"id": f"lrn_{ULID()}", "taskId": task_id, "content": t} | about for t in fresh]
-        draft.set(task_id, {"learnings": [*tasks.stored_list(draft, task_id, "learnings"), *added]})
+    about = {"sourceTaskId": source, "createdAt": clock.iso(draft.now)}
+    added = [{"id": f"lrn_{ULID()}", "taskId": task_id, "content": t} | about for t in fresh]
+    draft.set(task_id, {"learnings": [*tasks.stored_list(draft, task_id, "learnings"), *added]})

@@ -1,4 +1,4 @@
-"""Creating a project."""
+"""Creates a project."""
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
@@ -10,7 +10,7 @@ from oa_tui.core.store import Store
 
 
 def init(project: Project, actor: Actor, project_id: str | None = None) -> ProjectConfig:
-    """Create whichever of a project's files are missing. Those that exist are left alone."""
+    """Creates whichever of a project's files are missing. Those that exist are left alone."""
     with io_errors("create", project.folder):
         project.folder.mkdir(exist_ok=True)
     store = Store(project, actor)

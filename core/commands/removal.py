@@ -1,4 +1,4 @@
-"""Taking tasks off the board: deleting them, and moving old ones to the archive."""
+"""Takes tasks off the board: deletes them, or moves old ones to the archive."""
 
 from datetime import timedelta
 
@@ -10,7 +10,7 @@ from oa_tui.core.models.task import Task
 
 
 def delete(draft: Draft, task_id: str, *, cascade: bool = False) -> list[Task]:
-    """Delete a task, and the links to it, which would otherwise block for ever."""
+    """Deletes a task, and the links to it, which would otherwise block for ever."""
     board = draft.board
     doomed = {task.id: task for task in board.subtree(task_id)}
     if len(doomed) > 1 and not cascade:
@@ -21,15 +21,16 @@ def delete(draft: Draft, task_id: str, *, cascade: bool = False) -> list[Task]:
             check="has_children",
         )
     for task in board.tasks.values():
-        for gone in {dep.id for dep in task.deps} & doomed.keys() if task.id not in doomed else ():
-            tasks.remove_dependency(draft, task.id, gone)
+        if task.id not in doomed:
+            for gone in {dep.id for dep in task.deps} & doomed.keys():
+                tasks.remove_dependency(draft, task.id, gone)
     for gone in doomed:
         draft.remove(gone)
     return list(doomed.values())
 
 
 def archive(draft: Draft, days: float) -> list[Task]:
-    """Move tasks closed at least so long ago. A hierarchy moves whole, or not at all."""
+    """Archives the tasks closed at least `days` ago. A hierarchy moves whole, or not at all."""
     board, cutoff = draft.board, (draft.now - timedelta(days=days)).timestamp()
     colliding = {task.id for task in draft.reader.archive_collisions(draft.live)}
     old = {

@@ -1,4 +1,4 @@
-"""Repairing the damage to tasks.jsonl that has only one reasonable reading."""
+"""Repairs the damage to tasks.jsonl that has only one reasonable reading."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -45,7 +45,7 @@ def _mend(draft: Draft) -> Repair:
             fields = _rescued_comments(file, lines, copies)
             if outdated:
                 done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
-            if number:
+            if number > 0:
                 task = file.task_at(winner)
                 new_id = new_ids.take(task, {})
                 fields |= renumber.followed(task, jsontext.loads(line.strip()), new_id, {})
@@ -53,7 +53,8 @@ def _mend(draft: Draft) -> Repair:
             for index in outdated:
                 lines[index] = None
             if fields:
-                lines[winner] = jsontext.splice(line.strip(), fields) + b"\r" * line.endswith(b"\r")
+                ending = b"\r" if line.endswith(b"\r") else b""
+                lines[winner] = jsontext.splice(line.strip(), fields) + ending
     data = b"\n".join(line for line in lines if line is not None)
     if colliding := draft.reader.archive_collisions(draft.live):
         archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
@@ -73,7 +74,7 @@ def _mend(draft: Draft) -> Repair:
 
 
 def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
-    """The lines of one id, grouped by task, oldest task first. Each group's winner is last."""
+    """Groups the lines of one id by task, oldest task first. Each group's winner is last."""
     groups = defaultdict(list)
     for index in indexes:
         groups[clock.seconds(file.task_at(index).created_at)].append(index)
@@ -83,7 +84,7 @@ def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
 def _rescued_comments(
     file: TaskFile, lines: list[bytes | None], copies: list[int]
 ) -> dict[str, object]:
-    """Comments that only an outdated copy has are added to the winner's."""
+    """Returns the winner's new `comments` field, if an outdated copy has comments that it lacks."""
     stored: dict[str, object] = {}
     for index in reversed(copies):
         raw = jsontext.loads((lines[index] or b"").strip()).get("comments") or []

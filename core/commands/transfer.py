@@ -1,4 +1,4 @@
-"""Exporting a whole board, and importing one, ours or from beads."""
+"""Exports a whole board, and imports one, ours or from beads."""
 
 import re
 from contextlib import suppress
@@ -26,12 +26,13 @@ def export(draft: Draft) -> Json:
         raise archive.failure
     if draft.file.conflicted or any(map(draft.file.collided, draft.file.duplicates)):
         raise invalid(str(draft.file.problems[0]), "Run `oa doctor --fix` before exporting.")
-    for task in draft.reader.archive_collisions(draft.live):
-        reason = f"{task.id} also names another task, in the archive."
+    if colliding := draft.reader.archive_collisions(draft.live):
+        reason = f"{colliding[0].id} also names another task, in the archive."
         raise invalid(reason, "Run `oa doctor --fix` before exporting.", check="id_collision")
-    for task_id in filter(archive.collided, archive.duplicates):
-        reason = f"{task_id} names two different tasks in {archive.name}."
-        raise invalid(reason, "Give one of them another id there.", check="id_collision")
+    for task_id in archive.duplicates:
+        if archive.collided(task_id):
+            reason = f"{task_id} names two different tasks in {archive.name}."
+            raise invalid(reason, "Give one of them another id there.", check="id_collision")
     damaged = [
         line.decode(errors="backslashreplace")
         for file in (draft.file, archive)
@@ -42,13 +43,20 @@ def export(draft: Draft) -> Json:
         "format": FORMAT,
         "version": VERSION,
         "project": config.stored(draft),
-        "agents": jsontext.loads(data)
-        if (data := draft.read(project.agents)) and draft.reader.agents()
-        else None,
+        "agents": _stored_agents(draft),
         "tasks": _records(draft.file),
         "archive": _records(archive),
         "unreadableLines": damaged,
     }
+
+
+def _stored_agents(draft: Draft) -> Any:
+    """Returns agents.json as it is written, or None if there is none. Refuses an invalid one."""
+    data = draft.read(draft.project.agents)
+    if not data:
+        return None
+    draft.reader.agents()
+    return jsontext.loads(data)
 
 
 def _records(file: TaskFile) -> list[Json]:
@@ -57,7 +65,7 @@ def _records(file: TaskFile) -> list[Json]:
 
 
 def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
-    """Add the tasks that are new. What was written elsewhere is taken as it is, rules or not."""
+    """Adds the tasks that are new. What was written elsewhere is taken as it is, rules or not."""
     draft.origin = "import"
     if jsontext.wide_encoding(data):
         raise invalid("The file is saved as UTF-16.", "Save it as UTF-8.")
@@ -75,12 +83,13 @@ def import_file(draft: Draft, data: bytes, *, overwrite: bool = False) -> Json:
     imported, skipped = [], []
     for record in records:
         line = jsontext.compact(record).encode()
-        task, existing = _parsed(line), draft.before.tasks
-        if task.id not in draft.before or (overwrite and existing.get(task.id, task) != task):
+        task = _parsed(line)
+        differs = draft.before.tasks.get(task.id, task) != task
+        if task.id not in draft.before or (overwrite and differs):
             imported.append(draft.put(line).id)
         else:
             skipped.append(task.id)
-            if existing.get(task.id, task) != task:
+            if differs:
                 notes.append(f"{task.id} is already here and differs; --overwrite replaces it")
     board = draft.board
     for task in map(board.task, imported):
@@ -102,7 +111,10 @@ def _parsed(line: bytes) -> Task:
 
 
 def _as_board(data: bytes) -> tuple[list[Json], list[str]] | None:
-    """Another board's tasks.jsonl. Read as beads, it would lose its types, links and times."""
+    """Reads another board's tasks.jsonl, or returns None if the data is not one.
+
+    This is tried before beads, whose reader would lose the types, links and times.
+    """
     file = taskfile.parse("the file", data)
     if not any(task.created_at or task.deps for task in file.tasks.values()):
         return None
@@ -110,9 +122,11 @@ def _as_board(data: bytes) -> tuple[list[Json], list[str]] | None:
 
 
 def _as_export(data: bytes) -> Json | None:
+    """Reads an export of ours, or returns None if the data is not one."""
     if not _EXPORT_START.match(data.removeprefix(jsontext.BOM)):
         with suppress(ValueError):
-            if isinstance(value := jsontext.loads(data), dict) and value.get("format") == FORMAT:
+            value = jsontext.loads(data)
+            if isinstance(value, dict) and value.get("format") == FORMAT:
                 return _checked(value)
         return None
     with reading("The export"):
@@ -136,7 +150,7 @@ def _checked(backup: Any) -> Json:
 
 
 def _restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
-    """The archive, and on an empty board the settings too."""
+    """Restores the archive, and the settings if the board is empty or is being overwritten."""
     lines = [jsontext.compact(record).encode() for record in backup["archive"]]
     if missing := [line for line in lines if _parsed(line).id not in draft.before]:
         draft.add_to_archive(missing)

@@ -1,4 +1,4 @@
-"""Undo and redo of a person's own edits.
+"""Undoes and redoes a person's own edits.
 
 The ledger is the only record, so both last across restarts. An undo is itself a change, tagged
 with the one that it takes back, and a redo is the undo of an undo.
@@ -7,7 +7,7 @@ with the one that it takes back, and a redo is the undo of an undo.
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oa_tui.core.abridge import Abridged, earlier_value
 from oa_tui.core.commands import todos
@@ -31,7 +31,7 @@ class Step(NamedTuple):
 
 
 def undo(draft: Draft, *, skip: bool = False) -> Step | None:
-    """Take back the latest edit. `skip` gives up on it instead, to reach those before it."""
+    """Takes back the latest edit. `skip` gives up on it instead, to reach those before it."""
     undone = set()
     for change in _changes(draft):
         if target := change[0].undoes:
@@ -42,7 +42,7 @@ def undo(draft: Draft, *, skip: bool = False) -> Step | None:
 
 
 def redo(draft: Draft, *, skip: bool = False) -> Step | None:
-    """Take back the latest undo, unless an edit has come since."""
+    """Takes back the latest undo, unless an edit has come since."""
     redone = set()
     for change in _changes(draft):
         if target := change[0].redoes:
@@ -55,6 +55,7 @@ def redo(draft: Draft, *, skip: bool = False) -> Step | None:
 
 
 def _changes(draft: Draft) -> Iterator[list[LedgerEntry]]:
+    """Yields the ledger entries of each change that this person made, newest first."""
     entries = ledger.newest_first(draft.project.ledger, '"person":true', _REACH)
     own = (
         e
@@ -64,7 +65,9 @@ def _changes(draft: Draft) -> Iterator[list[LedgerEntry]]:
     return (list(group) for _, group in groupby(own, lambda entry: entry.change))
 
 
-def _reverse(draft: Draft, change: list[LedgerEntry], tag: str, *, skip: bool) -> Step:
+def _reverse(
+    draft: Draft, change: list[LedgerEntry], tag: Literal["undoes", "redoes"], *, skip: bool
+) -> Step:
     first = change[-1]
     what = _describe(draft, change, backwards=tag == "redoes")
     draft.origin, draft.tags[tag] = "undo", first.change
@@ -86,14 +89,15 @@ def _reverse(draft: Draft, change: list[LedgerEntry], tag: str, *, skip: bool) -
 
 
 def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> str:
-    """The person's own edit, which for a redo is the reverse of the undo that it takes back."""
+    """Describes the person's own edit. A redo reverses an undo, so it reads `backwards`."""
     first = change[-1]
     old, new = (first.after, first.before) if backwards else (first.before, first.after)
     if first.event == "todo.updated":
         return describe_todos(*((side or {}).get("todos", []) for side in (old, new)))
     if not first.event.startswith("task."):
         return first.desc
-    if (size := sum(entry.event.startswith("task.") for entry in change)) > 1:
+    size = sum(entry.event.startswith("task.") for entry in change)
+    if size > 1:
         return f"the change to {count(size, 'task')}"
     task = draft.before.tasks.get(first.task or "")
     title = task.title if task else (old or new or {}).get("title", first.task)
@@ -150,23 +154,29 @@ def _did(entry: LedgerEntry) -> str:
 
 
 def _restore_todos(draft: Draft, entry: LedgerEntry) -> None:
+    """Takes back one edit of a TODO list, and keeps what has happened to other items since."""
     session_id = str(entry.todo_list)
     stored = draft.session_record(session_id) or {}
     sides = (*_whole_values(entry, stored), stored)
     old, new, now = ({item["id"]: item for item in side.get("todos", ())} for side in sides)
     items: dict[str, Json] = dict(now)
-    for key in (key for key in old | new if old.get(key) != new.get(key)):
+    for key in old | new:
+        if old.get(key) == new.get(key):
+            continue
         was, became = difference(old.get(key, {}), new.get(key, {}))
-        if any(now.get(key, {}).get(field) != became.get(field) for field in was | became):
+        current = now.get(key, {})
+        if any(current.get(field) != became.get(field) for field in was | became):
             text = (new.get(key) or old[key])["content"]
             raise _refusal(f'"{text}" has changed since your edit.', entry)
         if key in old:
-            items[key] = {
-                k: v for k, v in now.get(key, {}).items() if k not in became or k in was
-            } | was
+            added = became.keys() - was.keys()
+            items[key] = {k: v for k, v in current.items() if k not in added} | was
         else:
             del items[key]
-    if [key for key in old if key in new] != [key for key in new if key in old] or old.keys() - new:
-        place = iter(key for key in old if key in items)
-        items = {(key := next(place) if each in old else each): items[key] for each in items}
+    reordered = [key for key in old if key in new] != [key for key in new if key in old]
+    if reordered or old.keys() - new.keys():
+        # The old items take their old order, in the places that they now fill between them.
+        old_order = (key for key in old if key in items)
+        keys = [next(old_order) if key in old else key for key in items]
+        items = {key: items[key] for key in keys}
     todos.save(draft, session_id, list(items.values()), "restore")

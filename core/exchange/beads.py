@@ -1,4 +1,4 @@
-"""Translating the issues of a beads `issues.jsonl` into tasks."""
+"""Translates the issues of a beads `issues.jsonl` into tasks."""
 
 from collections import Counter
 from contextlib import suppress
@@ -32,7 +32,7 @@ _NEAREST_STATUS = {"deferred": "blocked", "pinned": "blocked", "hooked": "in_pro
 
 
 def translate(data: bytes) -> tuple[list[Json], list[str]]:
-    """The tasks, and a line for everything that could not be carried over as it was."""
+    """Returns the tasks, and a note on everything that could not be carried over as it was."""
     tasks: dict[str, Json] = {}
     notes: list[str] = []
     unknown: Counter[str] = Counter()
@@ -63,7 +63,7 @@ def translate(data: bytes) -> tuple[list[Json], list[str]]:
 
 
 def _entries(data: bytes) -> list[tuple[str, bytes]]:
-    """Each issue's place and text: a line, or an item of the array that `bd list --json` prints."""
+    """Returns each issue's place and text: a line, or an item of `bd list --json`'s array."""
     with suppress(ValueError):
         whole = jsontext.loads(data)
         if isinstance(whole, list) or b"\n" in data.strip():
@@ -106,7 +106,8 @@ def _task(issue: Any, remarks: list[str]) -> Json:
         if task[field] not in allowed:
             remarks.append(f"{field} {task[field]} became {nearest}")
             task[field] = nearest
-    if len(units := task["title"].encode("utf-16-le")) > MAX_TITLE * 2:
+    units = task["title"].encode("utf-16-le")
+    if len(units) > MAX_TITLE * 2:
         remarks.append("the title was too long; the whole of it is in the description")
         task["description"] = f"{task['title']}\n\n{task['description']}".strip()
         task["title"] = units[: MAX_TITLE * 2 - 2].decode("utf-16-le", "ignore") + "…"
@@ -121,13 +122,12 @@ def _objects(issue: Json, key: str) -> list[Json]:
 
 
 def _links(issue: Json, remarks: list[str]) -> Json:
-    """In beads a parent contains its children and does not gate them, so it becomes `parentId`."""
+    """Returns an issue's links. A beads parent contains and does not block, so it is `parentId`."""
     fields: Json = {"deps": []}
     for link in _objects(issue, "dependencies"):
         target = link.get("depends_on_id") or link.get("id")
-        kind = slug(str(link.get("type") or link.get("dependency_type") or "blocks")).replace(
-            "_", "-"
-        )
+        spelt = link.get("type") or link.get("dependency_type") or "blocks"
+        kind = slug(str(spelt)).replace("_", "-")
         if kind == "parent-child" and "parentId" not in fields:
             fields["parentId"] = target
             continue

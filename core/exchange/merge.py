@@ -1,4 +1,4 @@
-"""A three-way merge of task files, by task. It always ends without a conflict."""
+"""Merges three versions of a task file, task by task. It always ends without a conflict."""
 
 from collections.abc import Container, Iterable
 from itertools import groupby
@@ -68,14 +68,15 @@ def versions(file: TaskFile, only: Container[str] | None = None) -> Side:
     side: Side = {}
     for task, line in zip(file.entries, file.each_line(), strict=False):
         if isinstance(task, Task) and (only is None or task.id in only):
-            rival = side.get(key := renumber.identity(task))
+            key = renumber.identity(task)
+            rival = side.get(key)
             if rival is None or taskfile.precedence(task) >= taskfile.precedence(rival.task):
                 side[key] = Version(task, line.removeprefix(jsontext.BOM).removesuffix(b"\r"))
     return side
 
 
 def _survives(base: Version | None, ours: Version | None, theirs: Version | None) -> bool:
-    """A deletion holds unless the other side edited the task."""
+    """Tells whether a task stays. A deletion holds unless the other side edited the task."""
     if base is None or (ours and theirs):
         return True
     left = ours or theirs
@@ -85,7 +86,10 @@ def _survives(base: Version | None, ours: Version | None, theirs: Version | None
 def _final_ids(
     kept: list[Identity], sides: tuple[Side, Side], archived: Iterable[Task], new: renumber.NewIds
 ) -> tuple[dict[Identity, str], list[tuple[str, str]]]:
-    """Of tasks that want one id the oldest keeps it, so both directions of a merge agree."""
+    """Returns each task's id after the merge, and the old and new id of each that lost its own.
+
+    Of tasks that want one id the oldest keeps it, so both directions of a merge agree.
+    """
     owners = {task.id: renumber.identity(task) for task in archived}
     final: dict[Identity, str] = {}
     renumbered = []
@@ -123,7 +127,7 @@ def _renamed(side: Side, final: dict[Identity, str]) -> Side:
 def _assemble(
     base: TaskFile, current: TaskFile, incoming: TaskFile, merged: dict[Identity, bytes]
 ) -> bytes:
-    """The current file's order, then what is new. Unreadable lines merge as a set."""
+    """Joins lines in the current file's order, then new ones. Unreadable lines merge as a set."""
     was, ours, theirs = (
         {line.strip() for e, line in zip(f.entries, f.lines(), strict=True) if isinstance(e, str)}
         for f in (base, current, incoming)

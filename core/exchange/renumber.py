@@ -1,4 +1,4 @@
-"""Giving one of two tasks that collided a new id, and making references follow."""
+"""Gives a new id to one of two tasks that collided, and makes references follow."""
 
 import hashlib
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -12,7 +12,7 @@ Identity = tuple[str, float]
 
 
 def identity(task: Task) -> Identity:
-    """What makes a task itself: the id that it was born with, and when."""
+    """Returns what tells a task from others even if renumbered: its first id and creation time."""
     return str(task.renumbered_from or task.id), clock.seconds(task.created_at)
 
 
@@ -43,7 +43,7 @@ class NewIds:
 
 
 def followed(task: Task, record: Json, own_id: str, renamed: Mapping[str, str]) -> Json:
-    """The fields that change when a task takes `own_id` and others take new ids."""
+    """Returns the fields that change when a task takes `own_id` and others take new ids."""
 
     def follow(value: Any, *keys: str) -> Any:
         if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""A three-way merge of one task. Each field is judged by when that field changed."""
+"""Merges three versions of one task. Each field is judged by when that field changed."""
 
 import hashlib
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ _BOOKKEEPING = ("id", "createdAt", "updatedAt", "closedAt", "startedAt", "heldBy
 
 
 class Version(NamedTuple):
-    """One side's copy of a task."""
+    """Holds one side's copy of a task."""
 
     task: Task
     line: bytes
@@ -67,7 +67,7 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[bytes, 
 
 
 def _without_going_back(side: Version, base: Version) -> Version:
-    """Returns a side less the values that it has only because an older copy was committed."""
+    """Returns a side without the values that it has only because an older copy was committed."""
     if not base.task.is_newer_than(side.task):
         return side
     since, stored = clock.seconds(side.task.updated_at), base.record
@@ -131,8 +131,9 @@ def _members(version: Version | None, key: str) -> dict[str, Any]:
 
 
 def _unite(key: str, old: dict[str, Any], one: dict[str, Any], other: dict[str, Any]) -> list[Any]:
-    """Returns whatever either side added, less whatever either side removed."""
-    items = [v for k, v in (one | other | one).items() if k not in old or (k in one and k in other)]
+    """Returns whatever either side added, without whatever either side removed."""
+    both = one | other | one  # In the order of `one`, and with its spelling.
+    items = [v for k, v in both.items() if k not in old or (k in one and k in other)]
     if key == "comments" and all(isinstance(item, dict) for item in items):
         items.sort(key=lambda comment: str(comment.get("createdAt")))
     return items

@@ -1,11 +1,11 @@
-"""Lines in a large buffer, and where two versions of it differ."""
+"""Finds the lines in a large buffer, and where two versions of it differ."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 
 class Difference(NamedTuple):
-    """Whole lines: `old[start:old_end]` became `new[start:new_end]`, and the rest is the same."""
+    """Says that the lines `old[start:old_end]` became `new[start:new_end]`, and no others."""
 
     start: int
     old_end: int
@@ -16,15 +16,16 @@ def difference(old: bytes, new: bytes) -> Difference:
     shorter = min(len(new), len(old))
     start = new.rfind(b"\n", 0, _shared(new, old, shorter)) + 1
     end = new.find(b"\n", len(new) - _shared(new, old, shorter - start, from_end=True))
-    end = len(new) if end < 0 else end
+    if end < 0:
+        end = len(new)
     return Difference(start, len(old) - (len(new) - end), end)
 
 
-def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:
-    """How many bytes two buffers share at one end, to within a small block."""
+def _shared(a: bytes, b: bytes, limit: int, *, from_end: bool = False) -> int:
+    """Counts the bytes that two buffers share at one end, to within a small block."""
     view, size = memoryview(b), 0
     for step in (1 << 18, 1 << 12, 1 << 6):
-        while size + step <= most:
+        while size + step <= limit:
             at_a, at_b = (len(a) - size - step, len(b) - size - step) if from_end else (size, size)
             if not a.startswith(view[at_b : at_b + step], at_a):
                 break
@@ -33,7 +34,7 @@ def _shared(a: bytes, b: bytes, most: int, *, from_end: bool = False) -> int:
 
 
 def lines(data: bytes, start: int = 0, end: int | None = None) -> Iterator[bytes]:
-    """Like `split`, without a second copy of the buffer in memory."""
+    """Yields what `split` would return, without a second copy of the buffer in memory."""
     while (stop := data.find(b"\n", start, end)) >= 0:
         yield data[start:stop]
         start = stop + 1

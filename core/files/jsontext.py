@@ -1,4 +1,4 @@
-"""JSON as text: reading within our limits, and editing an object without respelling the rest."""
+"""Reads JSON within our limits, and edits an object's text without respelling the rest."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _DEPTH_STEP = {ord("["): 1, ord("]"): -1}
 
 
 def _brackets(data: bytes) -> bytes:
-    """Return the brackets that lie outside strings, with braces written as square ones."""
+    """Returns the brackets that lie outside strings, with braces written as square ones."""
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     structure = unescaped.translate(_ONE_KIND, _NOT_STRUCTURE)
     # Most strings are empty by now, and `replace` drops those far faster than a pattern does.
@@ -41,7 +41,7 @@ def too_deep(data: bytes) -> bool:
 
 
 def check_size(data: bytes) -> None:
-    """Raise ValueError, before any are built, if a record has too many objects and lists."""
+    """Raises ValueError, before any are built, if a record has too many objects and lists."""
     if data.count(b"[") + data.count(b"{") > MAX_OBJECTS:
         brackets = _brackets(data)
         # Where it is also too deep, the depth is the likelier mistake.
@@ -55,12 +55,12 @@ def _check_depth(data: bytes) -> None:
 
 
 def wide_encoding(data: bytes) -> bool:
-    """Whether this is UTF-16 or UTF-32, as PowerShell's `>` and Notepad's "Unicode" write."""
+    """Tells whether this is UTF-16 or UTF-32, as PowerShell's `>` and Notepad's "Unicode" write."""
     return data.startswith((b"\xff\xfe", b"\xfe\xff", b"{\0", b"[\0", b"\0{", b"\0["))
 
 
 def loads(data: bytes) -> Any:
-    """Parse JSON. Raises ValueError with a cause that a person can act on."""
+    """Parses JSON. Raises ValueError with a cause that a person can act on."""
     if wide_encoding(data):
         raise ValueError("saved as UTF-16, but it must be UTF-8")
     _check_depth(data)
@@ -80,11 +80,13 @@ def _refuse(word: str) -> NoReturn:
 
 def _finite(text: str) -> float:
     number = float(text)
-    return number if abs(number) != float("inf") else _refuse(text[:20])
+    if abs(number) == float("inf"):
+        _refuse(text[:20])
+    return number
 
 
 def loads_readable(data: bytes) -> Any:
-    """Parse one record, such as a line or a request, within the limit on its objects.
+    """Parses one record, such as a line or a request, within the limit on its objects.
 
     Any half of a surrogate pair is replaced: JavaScript cuts strings there.
     """
@@ -95,7 +97,7 @@ def loads_readable(data: bytes) -> Any:
 
 
 def compact(value: Any) -> str:
-    """JSON as JavaScript's `JSON.stringify` writes it."""
+    """Spells a value as JavaScript's `JSON.stringify` does."""
     return _escaped(json.dumps(value, separators=(",", ":"), ensure_ascii=False))
 
 
@@ -108,7 +110,7 @@ def _escaped(text: str) -> str:
 
 
 def splice(line: bytes, fields: Mapping[str, Any]) -> bytes:
-    """A valid JSON object with `fields` set. Other members keep their order and spelling."""
+    """Sets `fields` in a valid JSON object. Other members keep their order and spelling."""
     text = _SPACE.sub(lambda match: match[1] or "", line.decode("utf-8-sig"))
     scan = json.JSONDecoder().raw_decode
     members: dict[str, str] = {}

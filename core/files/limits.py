@@ -1,4 +1,4 @@
-"""How much one record may hold: a task's line, a small file, or one piece of input."""
+"""Limits how much one record may hold: a task's line, a small file, or one piece of input."""
 
 MAX_INPUT = 8 * 1024 * 1024
 """Bytes of JSON in one request. No more would fit in a task's line or a TODO file."""
@@ -7,6 +7,6 @@ MAX_OBJECTS = 320_000
 
 
 def check_object_count(count: int) -> None:
-    """Raise ValueError for a record with too many objects and lists."""
+    """Raises ValueError for a record with too many objects and lists."""
     if count > MAX_OBJECTS:
         raise ValueError(f"{count:,} entries is over the limit of {MAX_OBJECTS:,}")

@@ -1,4 +1,4 @@
-"""File names made from ids that others chose."""
+"""Makes file names from ids that others chose."""
 
 import re
 
@@ -8,7 +8,7 @@ _MAX_NAME = 200
 
 
 def file_name(name: str, suffix: str = ".json") -> str:
-    """Any text as the name of one visible file: never a path, and never two texts alike."""
+    """Turns any text into the name of one visible file: never a path, and never another's name."""
     if not name:
         raise invalid("A session id or name cannot be empty.", "Give one.")
     encoded = re.sub(

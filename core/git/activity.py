@@ -1,4 +1,4 @@
-"""Whether git, or a hook of git's, is in the middle of something in a checkout."""
+"""Tells whether git, or a hook of git's, is in the middle of something in a checkout."""
 
 import os
 import time
@@ -21,12 +21,12 @@ _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace")
 
 
 def is_unfinished(checkout: Checkout) -> bool:
-    """Whether a merge, a rebase or the like has begun and is neither finished nor aborted."""
+    """Tells whether a merge, a rebase or the like has begun and is neither finished nor aborted."""
     return any((checkout.private / name).exists() for name in _UNFINISHED)
 
 
 def is_running(checkout: Checkout) -> bool:
-    """Whether a program is at work on the checkout's files at this moment."""
+    """Tells whether a program is at work on the checkout's files at this moment."""
     with suppress(OSError):
         if time.time() - (checkout.private / "index.lock").stat().st_mtime < _LOCK_LIFE:
             return True

@@ -1,4 +1,4 @@
-"""Bringing a checkout's files from one commit to another, around the user's own edits.
+"""Brings a checkout's files from one commit to another, around the user's own edits.
 
 Each function takes the repository at its top folder, and touches only the paths in which the two
 commits differ.
@@ -16,7 +16,7 @@ _DISK_BLOCK = 512
 
 
 def require_no_edit_in_the_way(repo: Repo, old: str, new: str) -> None:
-    """Refuse if `write` would replace anything that `old` does not hold."""
+    """Refuses if `write` would replace anything that `old` does not hold."""
     changes = _changes(repo, old, new)
     if edited := sorted({*_edited(repo, changes), *changes.keys() & _staged(repo, old)}):
         raise OaError(
@@ -30,12 +30,12 @@ def require_no_edit_in_the_way(repo: Repo, old: str, new: str) -> None:
 
 
 def write(repo: Repo, old: str, new: str) -> None:
-    """Write the files that differ in `new`, and put them in the index."""
+    """Writes the files that differ in `new`, and puts them in the index."""
     repo.run("read-tree", "-m", "-u", old, new)
 
 
 def take_back(repo: Repo, old: str, new: str) -> None:
-    """Undo a `write` that got part or all of the way, given the index from before it.
+    """Undoes a `write` that got part or all of the way, given the index from before it.
 
     A file that someone has edited or staged since then stays as it is.
     """
@@ -53,7 +53,7 @@ def take_back(repo: Repo, old: str, new: str) -> None:
 
 
 def _changes(repo: Repo, old: str, new: str) -> dict[str, str]:
-    """Map each path that differs to git's letter for it: A is added, and D is deleted."""
+    """Maps each path that differs to git's letter for it: A is added, and D is deleted."""
     fields = repo.names("diff-tree", "-z", "-r", "--name-status", "--no-renames", old, new)
     return dict(zip(fields[1::2], fields[::2], strict=True))
 
@@ -63,7 +63,7 @@ def _staged(repo: Repo, head: str) -> set[str]:
 
 
 def _edited(repo: Repo, changes: dict[str, str]) -> list[str]:
-    """List the changed paths where the disk differs from the index."""
+    """Lists the changed paths where the disk differs from the index."""
     repo.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
     unstaged = set(repo.names("diff-files", "-z", "--name-only", "--ignore-submodules=all"))
     return [
@@ -74,7 +74,7 @@ def _edited(repo: Repo, changes: dict[str, str]) -> list[str]:
 
 
 def _is_taken(repo: Repo, name: str, changes: dict[str, str]) -> bool:
-    """Tell whether an untracked file is where a new one goes. Git would replace an ignored one."""
+    """Tells whether an untracked file is where a new one goes. Git replaces an ignored one."""
     for parent in reversed(Path(name).parents):
         if _is_file_or_link(repo.folder / parent):
             return str(parent) not in changes
@@ -90,7 +90,7 @@ def _is_file_or_link(path: Path) -> bool:
 
 
 def _came_from(repo: Repo, commit: str, name: str) -> bool:
-    """Tell whether a file is a commit's version, or the start of it that a crash left."""
+    """Tells whether a file is a commit's version, or the start of it that a crash left."""
     path = repo.folder / name
     if not _is_file_or_link(path):
         return False

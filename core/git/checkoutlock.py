@@ -1,6 +1,6 @@
-"""The lock that lets one oa command at a time change a checkout's branch, index and files.
+"""Lets one oa command at a time change a checkout's branch, index and files.
 
-It is not the board's lock, so git's hooks can read and write tasks while it is held.
+This is not the board's lock, so git's hooks can read and write tasks while it is held.
 """
 
 import os
@@ -16,7 +16,7 @@ _HELD_BY_CALLER = "OA_HELD_CHECKOUT"
 
 @contextmanager
 def held(repo: Repo) -> Iterator[Repo]:
-    """Hold the lock, and yield the repository to run git in meanwhile."""
+    """Holds the lock, and yields the repository to run git in meanwhile."""
     path = repo.git_folder() / "oa-checkout.lock"
     busy = OaError(
         "timeout",

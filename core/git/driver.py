@@ -1,4 +1,4 @@
-"""The merge driver as git sees it: registering it, and finding the archives of a merge."""
+"""Registers our merge driver with git, and finds the archives of a merge."""
 
 import os
 import shlex
@@ -11,7 +11,7 @@ from oa_tui.core.project import Project
 
 
 def register(project: Project) -> None:
-    """The attributes travel with the repository, but each clone has to name the program."""
+    """Sets up the driver. The attributes are committed, but each clone has to name the program."""
     repo = Repo(project.root).require()
     run = shlex.join(program.by_path()).replace("%", "%%")
     run += " merge --base %O --current %A --incoming %B --path %P"
@@ -36,7 +36,8 @@ def archives(folder: Path, path: Path | None) -> bytes:
     sides = [disk.read(folder / archive) or b""]
     # `git merge` names what it is merging in a variable. A rebase does not.
     for name in os.environ:
-        if (commit_id := name.removeprefix("GITHEAD_")) != name and commit_id.isalnum():
+        commit_id = name.removeprefix("GITHEAD_")
+        if name.startswith("GITHEAD_") and commit_id.isalnum():
             text = Repo(folder).ask("cat-file", "blob", f"{commit_id}:./{archive}")
             sides.append((text or "").encode())
     return b"\n".join(sides)

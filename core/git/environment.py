@@ -1,4 +1,4 @@
-"""The environment for programs that we start, without git's pointers to a repository.
+"""Builds the environment for programs that we start, without git's pointers to a repository.
 
 Git sets these variables for its aliases and hooks. A child that inherited them would act on the
 caller's repository, index and branch, whatever folder it was started in.
@@ -35,7 +35,7 @@ _MEANING = (
 
 
 def for_children() -> dict[str, str]:
-    """Return this process's variables, so that git finds its repository by the working folder.
+    """Returns this process's variables, so that git finds its repository by the working folder.
 
     The user's identity, configuration and ssh variables stay.
     """

@@ -1,4 +1,4 @@
-"""Moving a branch forward, with the checkout that has it: all of the way, or not at all.
+"""Moves a branch forward, with the checkout that has it: all of the way, or not at all.
 
 `git merge --ff-only` obeys settings that stash, overwrites ignored files, and leaves the checkout
 half written if it is killed. So the steps are taken here:
@@ -41,7 +41,7 @@ class Move(NamedTuple):
 
 
 def run(repo: Repo, move: Move) -> bool:
-    """Make a move. Returns False, with nothing changed, if the branch is no longer as it says."""
+    """Makes a move. Returns False, with nothing changed, if the branch is no longer as it says."""
     with io_errors("run", Path(sys.executable)):
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(repo.folder), json.dumps(move)],
@@ -70,14 +70,14 @@ def run(repo: Repo, move: Move) -> bool:
 
 
 def recover(repo: Repo) -> None:
-    """Wait for a move that is under way, and finish or undo one that was killed."""
+    """Waits for a move that is under way, and finishes or undoes one that was killed."""
     with _turn(repo):
         pass
 
 
 @contextmanager
 def _turn(repo: Repo) -> Iterator[Path]:
-    """Hold the repository's lock on moves, with no earlier move left over. Yields the journal."""
+    """Holds the repository's lock on moves, with no earlier move left over. Yields the journal."""
     journal = repo.common_folder() / _JOURNAL
     turn = lock.locked(journal.with_suffix(".lock"), lock.default_wait())
     with turn, io_errors("write", journal):
@@ -89,7 +89,7 @@ def _turn(repo: Repo) -> Iterator[Path]:
 
 
 def _read(journal: Path) -> Move | None:
-    """Read the journal. One that is cut short was being written, so nothing else was yet."""
+    """Reads the journal. One that is cut short was being written, so nothing else was yet."""
     try:
         return Move(*json.loads(journal.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
@@ -126,7 +126,7 @@ def _locked(checkout: Repo) -> Iterator[LockedIndex]:
 
 
 def _follow_head(index: LockedIndex, move: Move) -> None:
-    """Make the index and the files agree with HEAD, whether or not the branch has moved."""
+    """Makes the index and the files agree with HEAD, whether or not the branch has moved."""
     index.copy_afresh()
     head = index.repo.head()
     if head == move.old:
@@ -186,7 +186,7 @@ def _move_branch(repo: Repo, move: Move) -> bool:
 
 
 def _require_no_rebase(repo: Repo, branch: str) -> None:
-    """A branch being rebased is in no checkout, and `rebase --abort` would drop our merge."""
+    """Refuses a branch that is being rebased, as `rebase --abort` would drop our merge."""
     common = repo.common_folder()
     for pattern in ("rebase-*/head-name", "worktrees/*/rebase-*/head-name"):
         for record in common.glob(pattern):

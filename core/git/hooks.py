@@ -1,4 +1,4 @@
-"""Running the user's merge hooks, although the merge is made outside their checkout."""
+"""Runs the user's merge hooks, although the merge is made outside their checkout."""
 
 import os
 import shlex
@@ -13,12 +13,12 @@ _BEFORE_THE_COMMIT = ("pre-merge-commit", "prepare-commit-msg", "commit-msg")
 
 
 def folder_of(repo: Repo) -> Path:
-    """Find a checkout's hooks. A relative `core.hooksPath` would name nothing in our worktree."""
+    """Finds a checkout's hooks. A relative `core.hooksPath` would name nothing in our worktree."""
     return repo.at(repo.top()).path("--git-path", "hooks")
 
 
 def forward(hooks: Path, into: Path) -> None:
-    """Make a hooks folder that calls only those of `hooks` that can stop or word a merge."""
+    """Makes a hooks folder that calls only those of `hooks` that can stop or word a merge."""
     into.mkdir()
     for name in _BEFORE_THE_COMMIT:
         if os.access(hooks / name, os.X_OK):
@@ -29,7 +29,7 @@ def forward(hooks: Path, into: Path) -> None:
 
 
 def run_post_merge(hooks: Path, checkout: Path) -> None:
-    """Run `post-merge` in a checkout. As in git, its outcome does not affect the merge."""
+    """Runs `post-merge` in a checkout. As in git, its outcome does not affect the merge."""
     if os.access(hooks / "post-merge", os.X_OK):
         with suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(

@@ -1,4 +1,4 @@
-"""Holding git's own lock on a checkout's index, in a way that we can recognise after a crash."""
+"""Holds git's own lock on a checkout's index, in a way that we can recognise after a crash."""
 
 import shutil
 import time
@@ -14,7 +14,7 @@ _OURS = b"oa is fast-forwarding this checkout. If it was killed, repeat the merg
 
 
 class LockedIndex:
-    """A checkout's index that git cannot change, and a copy of it for us to work on."""
+    """Gives us a copy of a checkout's index to work on, while git cannot change the real one."""
 
     def __init__(self, checkout: Repo, git_folder: Path) -> None:
         self._real, self._copy = git_folder / "index", git_folder / "oa-index"
@@ -37,7 +37,7 @@ class LockedIndex:
 
 @contextmanager
 def held(checkout: Repo) -> Iterator[LockedIndex]:
-    """Take `index.lock`. The caller holds the checkout's lock, so one of ours is left over."""
+    """Takes `index.lock`. The caller holds the checkout's lock, so any of ours there is stale."""
     git_folder = checkout.git_folder()
     path, index = git_folder / "index.lock", LockedIndex(checkout, git_folder)
     give_up = time.monotonic() + lock.default_wait()
@@ -74,7 +74,7 @@ def _take(path: Path) -> bool:
 
 
 def remove_leftovers(common_folder: Path) -> None:
-    """Remove our locks in every checkout. The caller knows that no fast-forward is running."""
+    """Removes our locks in every checkout. The caller knows that no fast-forward is running."""
     for path in (common_folder / "index.lock", *common_folder.glob("worktrees/*/index.lock")):
         if _is_ours(path):
             path.unlink()

@@ -1,4 +1,4 @@
-"""Merging approved work into a branch, without stashing, resetting or switching any checkout.
+"""Merges approved work into a branch, without stashing, resetting or switching any checkout.
 
 The merge is made in a worktree of ours, and the branch is then fast-forwarded to it.
 """
@@ -28,7 +28,7 @@ def merge(
     message: str,
     check: Callable[[Path], object] | None = None,
 ) -> str:
-    """Merge a commit into a branch, and return the commit's full id.
+    """Merges a commit into a branch, and returns the commit's full id.
 
     Doing so again changes nothing, so it can be interrupted and repeated. `check` is given the
     top folder of the merged tree before the branch moves, and raises to stop the merge. It runs
@@ -61,7 +61,7 @@ def _try_merge(
     message: str,
     check: Callable[[Path], object] | None,
 ) -> bool:
-    """Merge into the branch as it is now. Returns False if it moved before the merge landed."""
+    """Merges into the branch as it is now. Returns False if it moved before the merge landed."""
     repo = Repo(project.root)
     old = repo.tip(branch)
     if old is None:
@@ -123,7 +123,7 @@ def _failed(branch: str, cause: str) -> OaError:
 
 @contextmanager
 def _worktree(project: Project, commit: str, user_hooks: Path) -> Iterator[Repo]:
-    """Check a commit out on a detached HEAD, for as long as the block runs."""
+    """Checks a commit out on a detached HEAD, for as long as the block runs."""
     # The name is new each time, as the git of a killed merge may still be running in the last.
     top = _worktrees_folder(project) / f"{MERGE_PREFIX}{os.urandom(6).hex()}"
     our_hooks = top.with_suffix(".hooks")
@@ -143,7 +143,7 @@ def _worktrees_folder(project: Project) -> Path:
 
 
 def _remove_worktrees(project: Project) -> None:
-    """Remove our worktrees and git's records of them. `git worktree` refuses a half-made one."""
+    """Removes our worktrees and git's records of them. `git worktree` refuses a half-made one."""
     records = Repo(project.root).common_folder() / "worktrees"
     for folder in _worktrees_folder(project).glob(f"{MERGE_PREFIX}*"):
         shutil.rmtree(records / folder.name, ignore_errors=True)
@@ -153,7 +153,7 @@ def _remove_worktrees(project: Project) -> None:
 
 
 def push(repo: Repo, branch: str, *, force: bool) -> str | None:
-    """Push a branch where it has a remote. Returns what went wrong, as the merge still stands."""
+    """Pushes a branch if it has a remote. Returns any failure as text, as the merge stands."""
     remote = repo.ask("config", "--get", f"branch.{branch}.remote") or "origin"
     if remote not in repo.run("remote").split("\n"):
         return None

@@ -1,4 +1,4 @@
-"""Running git. Users' text reaches it on stdin or inside a full ref name, never as an option."""
+"""Runs git. Users' text reaches it on stdin or inside a full ref name, never as an option."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _UNDER_WAY = {
 
 
 def branch_for(task_id: str) -> str:
-    """A valid branch name that no other id shares."""
+    """Returns a valid branch name for a task, which no other id shares."""
 
     def escape(match: re.Match[str]) -> str:
         return "%" + match[0].encode(errors="surrogatepass").hex("%")
@@ -57,17 +57,17 @@ class Repo:
         self._variables = dict(variables or {})
 
     def at(self, folder: Path) -> "Repo":
-        """Return a repository with the same settings in another folder."""
+        """Returns a repository with the same settings in another folder."""
         return Repo(folder, self._settings, self._variables)
 
     def with_variables(self, variables: Mapping[str, str]) -> "Repo":
-        """Return this repository with more environment variables for git and its hooks."""
+        """Returns this repository with more environment variables for git and its hooks."""
         return Repo(self.folder, self._settings, {**self._variables, **variables})
 
     def attempt_bytes(
         self, *arguments: str, stdin: bytes = b""
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run git, and return its exit status and its output as it came."""
+        """Runs git, and returns its exit status and its output as it came."""
         settings = [word for each in (*_SETTINGS, *self._settings) for word in ("-c", each)]
         command = ["git", *settings, *arguments]
         try:
@@ -83,22 +83,22 @@ class Repo:
             return subprocess.CompletedProcess(command, 127, b"", os.fsencode(str(failure)))
 
     def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        """Run git, and return its exit status and its output as text."""
+        """Runs git, and returns its exit status and its output as text."""
         done = self.attempt_bytes(*arguments, stdin=stdin.encode(errors="replace"))
         return subprocess.CompletedProcess(
             done.args, done.returncode, _text(done.stdout), _text(done.stderr)
         )
 
     def run(self, *arguments: str, stdin: str = "") -> str:
-        """Run git and return its output. A failure raises."""
+        """Runs git and returns its output. A failure raises."""
         return _text(self._output(arguments, stdin)).rstrip("\n")
 
     def names(self, *arguments: str) -> list[str]:
-        """Run git with `-z` among the arguments, and return its fields as exact file names."""
+        """Runs git with `-z` among the arguments, and returns its fields as exact file names."""
         return os.fsdecode(self._output(arguments)).split("\0")[:-1]
 
     def path(self, *question: str) -> Path:
-        """Ask `git rev-parse` for a path, and return it as an absolute one."""
+        """Asks `git rev-parse` for a path, and returns it as an absolute one."""
         answer = os.fsdecode(self._output(("rev-parse", *question))).removesuffix("\n")
         return (self.folder / answer).resolve()
 
@@ -111,7 +111,7 @@ class Repo:
         return done.stdout
 
     def ask(self, *arguments: str) -> str | None:
-        """Git's answer, or None when it has none."""
+        """Runs git and returns its output, or None if it fails."""
         done = self.attempt(*arguments)
         return None if done.returncode else done.stdout.strip()
 
@@ -132,44 +132,45 @@ class Repo:
         return self.path("--show-toplevel")
 
     def git_folder(self) -> Path:
-        """Return git's folder for this checkout alone, which holds its HEAD and index."""
+        """Returns git's folder for this checkout alone, which holds its HEAD and index."""
         return self.path("--git-dir")
 
     def common_folder(self) -> Path:
-        """Return git's folder that all checkouts of the repository share."""
+        """Returns git's folder that all checkouts of the repository share."""
         return self.path("--git-common-dir")
 
     def head(self) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
 
     def branch(self) -> str | None:
-        """The branch that is checked out. None on a detached HEAD."""
+        """Returns the branch that is checked out, or None on a detached HEAD."""
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
-        return ref and ref.removeprefix("refs/heads/")
+        return None if ref is None else ref.removeprefix("refs/heads/")
 
     def tip(self, branch: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
 
     def worktree_of(self, branch: str) -> Path | None:
-        """Return the top folder of the checkout that has a branch, unless it has been deleted."""
+        """Returns the top folder of the checkout that has a branch, unless it has been deleted."""
         if self.branch() == branch:
             return self.top()
         listing = os.fsdecode(self._output(("worktree", "list", "--porcelain")))
         for entry in listing.split("\n\n"):
-            if f"branch refs/heads/{branch}" in (lines := entry.split("\n")):
+            lines = entry.split("\n")
+            if f"branch refs/heads/{branch}" in lines:
                 folder = Path(lines[0].removeprefix("worktree "))
                 if folder.is_dir():
                     return self.at(folder).top()
         return None
 
     def changed_files(self) -> list[str]:
-        """List what is uncommitted in the whole checkout, apart from the board."""
+        """Lists what is uncommitted in the whole checkout, apart from the board."""
         everything = ("--untracked-files=normal", "--ignore-submodules=none", "--no-renames")
         status = self.run("status", "--porcelain", *everything, "--", *WORK)
         return [line[3:] for line in status.split("\n") if line]
 
     def require_nothing_under_way(self) -> None:
-        """Refuse in the middle of a merge or the like, or with conflicts unresolved."""
+        """Refuses in the middle of a merge or the like, or with conflicts unresolved."""
         folder = self.git_folder()
         found = [what for name, what in _UNDER_WAY.items() if (folder / name).exists()]
         if found or self.run("ls-files", "--unmerged", "--", ":/"):
@@ -192,13 +193,13 @@ class Repo:
         return self.ask("merge-base", "--is-ancestor", commit, of) is not None
 
     def stage_work(self) -> bool:
-        """Stage every change but the board's. Returns whether there is any."""
+        """Stages every change but the board's. Returns whether there is any."""
         self.run("add", "--all", "--", *WORK)
         staged = ("diff", "--cached", "--name-only", "--ignore-submodules=none")
         return bool(self.run(*staged, "--", *WORK))
 
     def commit_work(self, message: str) -> str | None:
-        """Commit every change but the board's, and return HEAD. Nothing to commit is fine."""
+        """Commits every change but the board's, if there is any, and returns HEAD."""
         self.require_nothing_under_way()
         if self.stage_work():
             text = message.replace("\0", "")
@@ -208,7 +209,10 @@ class Repo:
 
     @contextmanager
     def _board_unstaged(self) -> Iterator[None]:
-        """`commit --only` would be simpler, but it puts back a file that was just untracked."""
+        """Keeps the board's changes out of the index while the block runs.
+
+        `commit --only` would be simpler, but it puts back a file that was just untracked.
+        """
         if not self.run("diff", "--cached", "--name-only", "--", _BOARD):
             yield
             return

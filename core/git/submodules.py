@@ -1,4 +1,4 @@
-"""Finding work that a commit would leave out, because it lies in a repository within ours."""
+"""Finds work that a commit would leave out, because it lies in a repository within ours."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ _SUBMODULE_MODE = "160000"
 
 
 def require_committed(repo: Repo) -> None:
-    """Refuse if a commit of everything in this checkout would miss some of the work."""
+    """Refuses if a commit of everything in this checkout would miss some of the work."""
     repo = repo.at(repo.top())
     if edited := _edited(repo):
         raise OaError(
@@ -33,7 +33,7 @@ def require_committed(repo: Repo) -> None:
 
 
 def folders(repo: Repo) -> dict[str, Path]:
-    """Map each submodule's path in a checkout to its folder. A link is never followed."""
+    """Maps each submodule's path in a checkout to its folder. A link is never followed."""
     top, found = repo.top(), {}
     for entry in repo.at(top).names("ls-files", "-z", "--stage", "--", *WORK):
         if entry.startswith(_SUBMODULE_MODE):
@@ -48,7 +48,7 @@ def is_checked_out(folder: Path) -> bool:
 
 
 def _edited(repo: Repo) -> list[str]:
-    """List the submodules with uncommitted changes at any depth, whatever hides them in status."""
+    """Lists the submodules with uncommitted changes at any depth, whatever hides them in status."""
     return [name for name, folder in folders(repo).items() if _has_edits(repo.at(folder))]
 
 

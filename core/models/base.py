@@ -1,4 +1,4 @@
-"""What the stored models share: frozen, camelCase on disk, and unknown fields kept."""
+"""Defines what the stored models share: frozen, camelCase on disk, and unknown fields kept."""
 
 import re
 from collections.abc import Iterator
@@ -42,16 +42,16 @@ class Model(BaseModel):
         return schema
 
     def extra(self, key: str) -> Any:
-        """A field that the rules do not read, such as a task's `design` or `bookmark`."""
+        """Returns a field that the model does not declare, or None."""
         return (self.model_extra or {}).get(key)
 
     def to_json(self) -> Json:
-        """The value as JSON data, with the names that files use."""
+        """Returns the value as JSON data, with the names that files use."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 def read_time(value: object) -> object:
-    """An ISO 8601 string or a Unix time as a datetime. Other values are left for pydantic."""
+    """Reads an ISO 8601 string or a Unix time. Other values are left for pydantic."""
     try:
         if isinstance(value, str):
             return clock.parse(value) if value.strip() else None
@@ -66,7 +66,7 @@ Time = Annotated[datetime, BeforeValidator(read_time), PlainSerializer(clock.iso
 
 
 def slug(word: str) -> str:
-    """`In Progress`, `in-progress` and `inProgress` as `in_progress`."""
+    """Turns `In Progress`, `in-progress` and `inProgress` into `in_progress`."""
     if word.islower() and word.isidentifier():
         return word
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word.strip())
@@ -74,14 +74,14 @@ def slug(word: str) -> str:
 
 
 def without_blanks(data: Any) -> Any:
-    """An object less its null members, which read as absent."""
+    """Returns an object without its null members, which read as absent."""
     if isinstance(data, dict):
         return {key: value for key, value in data.items() if value is not None}
     return data
 
 
 def explain(error: ValueError) -> str:
-    """The first thing wrong with some data, named by field."""
+    """Describes the first thing wrong with some data, and names its field."""
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors(include_url=False)[0]
@@ -100,7 +100,7 @@ def explain(error: ValueError) -> str:
 
 @contextmanager
 def reading(what: str, remediation: str = "Correct it and try again.") -> Iterator[None]:
-    """Turn a parsing or validation failure into our error shape."""
+    """Turns a parsing or validation failure into our error shape."""
     try:
         yield
     except ValueError as error:

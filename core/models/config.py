@@ -1,4 +1,4 @@
-"""project.json and agents.json, with their defaults."""
+"""Defines project.json and agents.json, with their defaults."""
 
 from typing import Annotated, Any
 
@@ -41,9 +41,11 @@ class AgentsConfig(Model):
     agents: dict[str, AgentRights] = Field(default_factory=dict)
 
     def limit(self, agent: str | None) -> int:
-        """How many tasks one holder with this agent name may have in progress."""
+        """Returns how many tasks one holder with this agent name may have in progress."""
         rights = self.agents.get(agent or "")
-        return (rights and rights.wip_limit) or self.wip_limit
+        if rights and rights.wip_limit:
+            return rights.wip_limit
+        return self.wip_limit
 
     def permits(self, agent: str | None, permission: str) -> bool:
         rights = self.agents.get(agent or "")
@@ -54,7 +56,7 @@ class AgentsConfig(Model):
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, data: Any) -> Any:
-        """Agents may be listed with a `name` each, or keyed by name, with or without `agents`."""
+        """Accepts agents listed with a `name` each, or keyed by name, under `agents` or not."""
         data = without_blanks({"agents": data} if isinstance(data, list) else data)
         if not isinstance(data, dict):
             return data

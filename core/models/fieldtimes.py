@@ -1,4 +1,4 @@
-"""`changedAt`: when each field of a task last changed, so that a merge can judge field by field."""
+"""Reads `changedAt`, which says when each field of a task last changed, for merges."""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -13,7 +13,7 @@ _MANY_FIELDS = 100
 
 
 def stop_at_first_error(schema: Any) -> None:
-    """Edit a pydantic-core schema so that each collection in it reports one wrong item at most."""
+    """Edits a pydantic-core schema so that each collection in it reports one wrong item at most."""
     if schema["type"] in ("list", "tuple", "dict"):
         schema["fail_fast"] = True
     for part in _parts(schema):
@@ -26,7 +26,7 @@ def stop_at_first_error(schema: Any) -> None:
 
 
 def _parts(schema: Any) -> list[Any]:
-    """Return the schemas directly inside this one."""
+    """Returns the schemas directly inside this one."""
     parts = list(schema.get("fields", {}).values())
     for key in ("schema", "items_schema", "values_schema"):
         inner = schema.get(key, [])

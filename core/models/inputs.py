@@ -1,4 +1,4 @@
-"""The task fields that a caller may set, checked strictly: a misspelt one is an error."""
+"""Checks the task fields that a caller may set. A misspelt one is an error."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
@@ -52,7 +52,9 @@ def _links(value: Any) -> list[Link]:
         link = {"id": item} if isinstance(item, str) else _expect(item, dict, "{id, type}")
         if unknown := link.keys() - {"id", "type"}:
             raise ValueError(f"{min(unknown)!r} is not a field of a dependency")
-        links[_text(link.get("id")), _word(link.get("type", "blocks")).replace("_", "-")] = None
+        target = _text(link.get("id"))
+        kind = _word(link.get("type", "blocks")).replace("_", "-")
+        links[target, kind] = None
     return [{"id": target, "type": kind} for target, kind in links]
 
 
@@ -93,12 +95,15 @@ _REQUIRED = ("title", "status", "priority", "type")
 
 
 def check_fields(fields: Mapping[str, Any]) -> Json:
-    """The fields in the form that we store. None clears an optional one."""
+    """Returns the fields in the form that we store. None clears an optional one."""
     check_keys(fields, list(FIELDS))
-    checked = {}
+    checked: Json = {}
     for key, value in fields.items():
+        if value is None and key not in _REQUIRED:
+            checked[key] = None
+            continue
         try:
-            checked[key] = None if value is None and key not in _REQUIRED else FIELDS[key](value)
+            checked[key] = FIELDS[key](value)
         except ValueError as error:
             reason = f"{key}: {str(error).removeprefix(f'{key}: ')}."
             raise invalid(reason, "Correct it and try again.", check="schema", field=key) from None
@@ -106,6 +111,7 @@ def check_fields(fields: Mapping[str, Any]) -> Json:
 
 
 def check_keys(given: Mapping[str, Any], known: list[str]) -> None:
+    """Refuses a key that is not known, and suggests the nearest that is."""
     for key in given:
         if key not in known:
             import difflib

@@ -1,4 +1,4 @@
-"""A task from one line, such as `Fix the login redirect p1 #auth @claude bug`."""
+"""Reads a task from one line, such as `Fix the login redirect p1 #auth @claude bug`."""
 
 import re
 
@@ -11,26 +11,33 @@ _MARKER = re.compile(
 
 
 def parse(line: str) -> Json:
-    """A bare type counts only among the markers at the end, so `Fix the login bug` stays whole.
+    """Returns the title, and the fields that the markers in a line set.
 
-    A backslash keeps any word in the title.
+    A bare type counts only among the markers at the end, so `Fix the login bug` stays whole. A
+    backslash keeps any word in the title.
     """
     fields: Json = {}
     title: list[str] = []
     words = line.split()
-    prose = (n for n, word in enumerate(words) if word not in TYPES and not _MARKER.fullmatch(word))
-    last_prose, marked = max(prose, default=-1), False
+    prose = (n for n, word in enumerate(words) if not _is_special(word))
+    last_prose = max(prose, default=-1)
+    among_last_markers = False
     for position, word in enumerate(words):
         if match := _MARKER.fullmatch(word):
             name = match.lastgroup or ""
-            value = [*fields.get(name, ()), match[name]] if name == "labels" else match[name]
-            fields[name], marked = value, position > last_prose
-        elif marked:
+            if name == "labels":
+                fields.setdefault(name, []).append(match[name])
+            else:
+                fields[name] = match[name]
+            among_last_markers = position > last_prose
+        elif among_last_markers:
             fields["type"] = word
+        elif word.startswith("\\") and _is_special(word[1:]):
+            title.append(word[1:])
         else:
-            title.append(
-                word[1:]
-                if word[0] == "\\" and (_MARKER.fullmatch(word[1:]) or word[1:] in TYPES)
-                else word
-            )
+            title.append(word)
     return {"title": " ".join(title)} | fields
+
+
+def _is_special(word: str) -> bool:
+    return word in TYPES or _MARKER.fullmatch(word) is not None

@@ -1,4 +1,4 @@
-"""Walking dependencies: why a task waits, what it frees, and the longest way to the end."""
+"""Walks dependencies: why a task waits, what it frees, and the longest way to the end."""
 
 from collections.abc import Callable, Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -26,11 +26,12 @@ def _tree(root: str, below: Callable[[str], list[str]]) -> Iterator[Branch]:
         if branch.id not in seen:
             seen.add(branch.id)
             for number, key in enumerate(reversed(below(branch.id))):
-                stack.append(Branch(key, (*branch.lasts[-7:], not number), repeat=False))
+                is_last = number == 0
+                stack.append(Branch(key, (*branch.lasts[-7:], is_last), repeat=False))
 
 
 def waits_on(board: Board, task: Task) -> Iterator[Branch]:
-    """Everything in a task's way, down to the work that can start now."""
+    """Yields everything in a task's way, down to the work that can start now."""
 
     def below(task_id: str) -> list[str]:
         if (task := board.tasks.get(task_id)) is None or task.closed:
@@ -45,6 +46,7 @@ def waits_on(board: Board, task: Task) -> Iterator[Branch]:
 
 
 def frees(board: Board, task: Task) -> Iterator[Branch]:
+    """Yields the tasks that finishing this one unblocks, and those that they unblock in turn."""
     return _tree(
         task.id,
         lambda key: [t.id for t in sorted(ready.unblocks(board, board.task(key)), key=order)],
@@ -52,7 +54,7 @@ def frees(board: Board, task: Task) -> Iterator[Branch]:
 
 
 def longest_chain(board: Board, epic: Task) -> list[Task]:
-    """The longest run of an epic's unfinished tasks in which each waits on the one before."""
+    """Returns the longest run of an epic's unfinished tasks in which each waits on the last."""
     members = {t.id: t for t, depth in outline(board).walk(epic) if depth and not t.closed}
     before = {
         key: [b for b in board.open_blockers(t) if b in members] for key, t in members.items()

@@ -1,4 +1,4 @@
-"""Milestones, tasks and subtasks: what a task inherits, and where in a hierarchy work can start."""
+"""Says what a task inherits from its containers, and where in a hierarchy work can start."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,20 +20,21 @@ def roots(board: Board) -> list[Task]:
 
 
 def _is_mine(task: Task, actor: Actor) -> bool:
-    return task.status == "in_progress" and (
-        actor.is_behind(task.assignee, task.session) or task.holder is actor.holder is None
-    )
+    if task.status != "in_progress":
+        return False
+    both_anonymous = task.holder is None and actor.holder is None
+    return both_anonymous or actor.is_behind(task.assignee, task.session)
 
 
 def _workable(board: Board, actor: Actor, task: Task) -> bool:
-    """A ready leaf that no one else holds or has been given."""
+    """Tells whether a task is a ready leaf that no one else holds or has been given."""
     if _is_mine(task, actor):
         return ready.is_ready(board, task) and not board.unfinished_children(task.id)
     return ready.can_start(board, task) and ready.is_free_for(task, actor)
 
 
 def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | None:
-    """The actor's own task, else the first workable leaf, depth first in the order of work."""
+    """Returns the actor's own task, else the first workable leaf, depth first in work order."""
     tops = [root] if root else [t.id for t in board.unfinished if _is_top(board, t)]
     within = {task.id for task in board.subtree(root)} if root else board.tasks
     held = (task for task in board.in_progress if task.id in within)
@@ -42,40 +43,41 @@ def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | No
 
 
 def _is_top(board: Board, task: Task) -> bool:
-    """Whether no unfinished task leads down to this one, a loop in the file aside."""
+    """Tells whether no unfinished task leads down to this one, a loop in the file aside."""
     container = board.containers.get(task.id)
     return not container or board.is_closed(container) or board.contains_itself(task.id)
 
 
 def in_the_way(board: Board, task: Task) -> list[Task]:
-    """What must be finished before this task can be: its blockers, else its children."""
+    """Returns what must be finished before this task can be: its blockers, else its children."""
     if wait := ready.held_back(board, task):
         return sorted((board.tasks[key] for key in wait.blockers if key in board.tasks), key=order)
     return board.unfinished_children(task.id)
 
 
 def upstream(board: Board, task: Task) -> Iterator[Task]:
-    """The task and all that is in its way, depth first."""
+    """Yields a task and all that is in its way, depth first."""
     seen, stack = set(), [task]
     while stack:
-        if (task := stack.pop()).id not in seen:
+        task = stack.pop()
+        if task.id not in seen:
             seen.add(task.id)
             yield task
             stack += reversed(in_the_way(board, task))
 
 
 def work_towards(board: Board, actor: Actor, task: Task) -> Task | None:
-    """The task itself if nothing is in its way, else the first workable leaf that is."""
-    if task.status not in ("open", "in_progress") or not (
-        ready.held_back(board, task) or board.unfinished_children(task.id)
-    ):
+    """Returns the task itself if nothing is in its way, else the first workable leaf that is."""
+    if task.status not in ("open", "in_progress"):
+        return task
+    if not ready.held_back(board, task) and not board.unfinished_children(task.id):
         return task
     found = [other for other in upstream(board, task) if _workable(board, actor, other)]
     return min(found, key=lambda other: other.status != "in_progress", default=None)
 
 
 def progress(board: Board, root: str | None = None) -> dict[str, int]:
-    """Counts for a task and all that it contains, or for the whole board."""
+    """Counts by state a task and all that it contains, or the whole board."""
     tasks = list(board.subtree(root) if root else board.tasks.values())
     completed = sum(task.closed for task in tasks)
     startable = sum(ready.is_ready(board, task) for task in tasks)
@@ -84,7 +86,7 @@ def progress(board: Board, root: str | None = None) -> dict[str, int]:
 
 
 def inheritance(board: Board, task: Task) -> dict[str, Task]:
-    """Whose context and learnings a task gets: its own, its parent's and its milestone's."""
+    """Returns the tasks whose context and learnings a task gets: itself, parent and milestone."""
     chain = {"own": task}
     if top := board.top(task.id):
         chain["parent"] = board.tasks[board.containers[task.id]]
@@ -95,7 +97,7 @@ def inheritance(board: Board, task: Task) -> dict[str, Task]:
 
 @dataclass(frozen=True)
 class Outline:
-    """The tree that people see. It shows gates as well as containment."""
+    """Holds the tree that people see, which shows parent-child links as well as containment."""
 
     tops: list[Task]
     below: dict[str, list[Task]]
@@ -110,7 +112,7 @@ class Outline:
                 stack += [(child, depth + 1) for child in reversed(self.below.get(task.id, ()))]
 
     def score(self, task: Task) -> tuple[int, int]:
-        """How many of the tasks below this one are closed, and how many there are."""
+        """Returns how many of the tasks below this one are closed, and how many there are."""
         return self._scores.get(task.id, (0, 0))
 
     @cached_property
@@ -122,7 +124,9 @@ class Outline:
             closed = total = 0
             for child in self.below[parent.id]:
                 closed_below, total_below = scores.get(child.id, (0, 0))
-                closed += closed_below + child.closed
+                closed += closed_below
+                if child.closed:
+                    closed += 1
                 total += total_below + 1
             scores[parent.id] = closed, total
         return scores
@@ -150,12 +154,15 @@ def outline(board: Board) -> Outline:
     tops: list[Task] = []
     below = defaultdict[str, list[Task]](list)
     for task in sorted(board.tasks.values(), key=lambda task: (task.closed, order(task))):
-        (below[parents[task.id]] if task.id in parents else tops).append(task)
+        if task.id in parents:
+            below[parents[task.id]].append(task)
+        else:
+            tops.append(task)
     return Outline(tops, dict(below))
 
 
 def _cut_loops(parents: dict[str, str]) -> None:
-    """Lift one task of each loop to the top, or none of its tasks would be shown."""
+    """Lifts one task of each loop to the top, or none of its tasks would be shown."""
     reached_from: dict[str, str] = {}
     for first in list(parents):
         key = first

@@ -1,4 +1,4 @@
-"""How work has been going, from the tasks' own timestamps."""
+"""Measures how work has been going, from the tasks' own timestamps."""
 
 from collections import Counter
 from datetime import date, datetime, timedelta
@@ -37,19 +37,26 @@ def measure(board: Board) -> Pulse:
     )
 
 
-def calendar(figures: Pulse, today: date, most: int) -> list[date | None]:
-    """The latest days, up to the last with any work. None stands for a long stretch without."""
+def calendar(figures: Pulse, today: date, limit: int) -> list[date | None]:
+    """Returns the latest days, up to the last with any work. None stands for a long lull."""
     busy = sorted((d for d in {*figures.opened, *figures.closed} if d <= today), reverse=True)
     days: list[date | None] = []
-    for day, earlier in zip(busy[:most], [*busy[1:], None], strict=False):
+    for day, earlier in zip(busy[:limit], [*busy[1:], None], strict=False):
         days.append(day)
-        quiet = (day - earlier).days - 1 if earlier else max(0, min(_LULL, most) - len(days))
-        days += [None] if quiet >= _LULL else (day - timedelta(n + 1) for n in range(quiet))
-    return list(dropwhile(lambda day: day is None, reversed(days[:most])))
+        if earlier:
+            quiet = (day - earlier).days - 1
+        else:
+            days_wanted = min(_LULL, limit)  # A short history is padded to a week.
+            quiet = max(0, days_wanted - len(days))
+        if quiet >= _LULL:
+            days.append(None)
+        else:
+            days += [day - timedelta(days=n + 1) for n in range(quiet)]
+    return list(dropwhile(lambda day: day is None, reversed(days[:limit])))
 
 
 def _per_day(moments: list[datetime | None]) -> Counter[date]:
-    """By the local calendar. Placeholder years, such as 1 and 9999, are left out."""
+    """Counts moments by local day. Placeholder years, such as 1 and 9999, are left out."""
     return Counter(m.astimezone().date() for m in moments if m and 1971 < m.year < 9000)
 
 

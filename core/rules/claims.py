@@ -1,4 +1,4 @@
-"""Starting, holding and finishing a task."""
+"""Checks the rules for starting, holding and finishing a task."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ def check_from_open(old: Task | None, new: Task) -> None:
 
 
 def check_start(board: Board, old: Task | None, new: Task) -> None:
-    """Only a ready, open task can become in progress."""
+    """Refuses to start a task that is not both open and ready."""
     check_from_open(old, new)
     starting = new.status == "in_progress" and not (old and old.status == "in_progress")
     if starting and (wait := ready.held_back(board, new)):
@@ -42,12 +42,14 @@ def check_start(board: Board, old: Task | None, new: Task) -> None:
 
 def not_ready(board: Board, task: Task, wait: ready.Wait) -> OaError:
     in_the_way = list(wait.blockers) or [wait.source.id]
+    if wait.blockers:
+        remedy = f"Finish {in_the_way[0]} first, or remove the dependency."
+    else:
+        remedy = f"Reopen {wait.source.id} first."
     return OaError(
         "dependency_unmet",
         f"{task.label} is not ready: {ready.describe(board, task, wait, titles=True)}.",
-        f"Finish {in_the_way[0]} first, or remove the dependency."
-        if wait.blockers
-        else f"Reopen {wait.source.id} first.",
+        remedy,
         task_id=task.id,
         check="dependencies_ready",
         blocked_by=in_the_way,
@@ -55,13 +57,13 @@ def not_ready(board: Board, task: Task, wait: ready.Wait) -> OaError:
 
 
 def _is_anothers(task: Task, actor: Actor) -> bool:
-    """Whether a task is in progress, and held by someone other than the actor."""
+    """Tells whether a task is in progress, and held by someone other than the actor."""
     held = task.status == "in_progress" and task.holder is not None
     return held and not actor.is_behind(task.assignee, task.session)
 
 
 def check_takeover(old: Task, new: Task, actor: Actor) -> None:
-    """An agent cannot give another's claim to someone else."""
+    """Refuses an agent that gives another's claim to someone else."""
     if actor.holder and not actor.person and _is_anothers(old, actor):
         if new.status == "in_progress" and new.holder != old.holder:
             raise already_held(old)
@@ -70,7 +72,7 @@ def check_takeover(old: Task, new: Task, actor: Actor) -> None:
 def check_lost_claim(
     old: Task, new: Task | None, actor: Actor, held_before: Callable[[str], bool]
 ) -> None:
-    """A former holder cannot end the present holder's claim, though a person may release it."""
+    """Refuses a former holder who ends the present holder's claim. A person may release it."""
     if not actor.holder or not _is_anothers(old, actor) or (new and new.status == "in_progress"):
         return
     if (new is None or new.closed or not actor.person) and held_before(old.id):
@@ -85,7 +87,7 @@ def check_lost_claim(
 
 
 def check_reopening(old: Task, new: Task, actor: Actor) -> None:
-    """Only its holder, a person, or a deliberate release makes a claimed task open again."""
+    """Refuses to make a claimed task open again, unless its holder or a person does it."""
     if new.status == "open" and not actor.person and _is_anothers(old, actor):
         raise already_held(old)
 
@@ -101,7 +103,7 @@ def by_holder(board: Board) -> dict[str, list[Task]]:
 def check_limits(
     before: Board, after: Board, changed: Iterable[Task], config: AgentsConfig
 ) -> None:
-    """No holder ends up over the limit with more than they had."""
+    """Refuses a change that leaves a holder over the limit, and with more tasks than before."""
     claimed = [task for task in changed if task.status == "in_progress" and task.holder]
     if not claimed:
         return
@@ -123,6 +125,6 @@ def check_limits(
 
 
 def over_limit(board: Board, config: AgentsConfig) -> dict[str, list[Task]]:
-    """Holders whom the file gives more tasks than they may have."""
+    """Returns the holders to whom the file gives more tasks than they may have."""
     held = by_holder(board)
     return {name: ts for name, ts in held.items() if len(ts) > config.limit(ts[0].assignee)}

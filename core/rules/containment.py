@@ -1,4 +1,4 @@
-"""A container finishes after its children."""
+"""Checks that a container finishes after its children, and that tasks do not nest too deep."""
 
 from oa_tui.core import ids
 from oa_tui.core.board import Board

@@ -1,4 +1,4 @@
-"""No cycles.
+"""Finds cycles of tasks that wait on each other, and refuses a change that makes one.
 
 Each task has a start and a finish. A start waits on its blockers' finish and its container's
 start. A finish waits on its own start and its children's finish. Nothing here recurses, as a
@@ -28,7 +28,7 @@ def _waits_on(board: Board, node: Node) -> Iterator[Node]:
 
 
 def _path(board: Board, source: Node, goal: Node, component: dict[Node, Node]) -> list[Node] | None:
-    """Find the shortest way between two nodes of one knot. No such way leaves the knot."""
+    """Finds the shortest way between two nodes of one component, which it never has to leave."""
     came_from: dict[Node, Node | None] = {source: None}
     queue = deque([source])
     while queue and goal not in came_from:
@@ -51,7 +51,7 @@ def _task_ids(loop: list[Node]) -> list[str]:
 
 
 def _edges_at(board: Board, task_id: str) -> set[tuple[Node, Node]]:
-    """The waits that a task's own fields, or its mere existence, bring about."""
+    """Returns the waits that a task's own fields, or its mere existence, bring about."""
     if task_id not in board.tasks:
         return set()
     start, finish = (task_id, False), (task_id, True)
@@ -63,7 +63,7 @@ def _edges_at(board: Board, task_id: str) -> set[tuple[Node, Node]]:
 
 
 def check(before: Board, after: Board, changed: Iterable[str]) -> None:
-    """Refuse a change whose new waits lie on a loop. Loops that were there before may stay."""
+    """Refuses a change whose new waits lie on a loop. Loops that were there before may stay."""
     new = sorted(
         (source, target, task_id)
         for task_id in changed
@@ -71,14 +71,13 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
     )
     component = _components(after, (target for _, target, _ in new))
     for source, target, task_id in new:
-        if component.get(source) == component[target] and (
-            path := _path(after, target, source, component)
-        ):
-            raise _refusal(task_id, _task_ids([source, *path]))
+        if component.get(source) == component[target]:
+            if path := _path(after, target, source, component):
+                raise _refusal(task_id, _task_ids([source, *path]))
 
 
 def find_all(board: Board) -> list[list[str]]:
-    """One loop from each knot that holds unfinished work."""
+    """Returns one loop from each strongly connected component that holds unfinished work."""
     starts = [(task_id, True) for task_id in sorted({*board.containers, *_tangled(board)})]
     component = _components(board, starts)
     loops: dict[Node, list[str]] = {}
@@ -92,7 +91,7 @@ def find_all(board: Board) -> list[list[str]]:
 
 
 def _tangled(board: Board) -> Iterable[str]:
-    """What is left after peeling away each task that no other links to.
+    """Returns the tasks that are left after removing, again and again, those that none links to.
 
     Every loop with no container is among these, and this is far cheaper than a search.
     """
@@ -101,14 +100,14 @@ def _tangled(board: Board) -> Iterable[str]:
     loose = [task_id for task_id in left if task_id not in links]
     while loose:
         for dep in left.pop(loose.pop(), ()):
-            links[key := dep.id] -= 1
-            if not links[key]:
-                loose.append(key)
+            links[dep.id] -= 1
+            if not links[dep.id]:
+                loose.append(dep.id)
     return left
 
 
 def _components(board: Board, roots: Iterable[Node]) -> dict[Node, Node]:
-    """Each node within reach, mapped to a representative of its strongly connected component."""
+    """Maps each node within reach to a representative of its strongly connected component."""
     component: dict[Node, Node] = {}
     position: dict[Node, int] = {}
     stack: list[Node] = []

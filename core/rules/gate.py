@@ -1,4 +1,4 @@
-"""A registered worker proposes changes, and makes none."""
+"""Words the refusal for a registered worker that makes a change instead of proposing it."""
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.files.jsontext import compact

@@ -1,4 +1,4 @@
-"""tasks-archive.jsonl, of which the rules need only the ids."""
+"""Reads tasks-archive.jsonl, of which the rules need only the ids."""
 
 import re
 from collections.abc import Iterator, Set

@@ -1,4 +1,4 @@
-"""The one lock that every writer of a board takes."""
+"""Provides the one lock that every writer of a board takes."""
 
 import time
 from collections.abc import Iterator

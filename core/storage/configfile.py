@@ -1,4 +1,4 @@
-"""Reading the JSON settings files into their models."""
+"""Reads the JSON settings files into their models."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +14,7 @@ def _remedy(path: Path) -> str:
 
 
 def load(model: type[M], path: Path) -> M:
-    """A settings file, or the defaults when there is none."""
+    """Reads a settings file, or returns the defaults when there is none."""
     return parse(model, path, disk.read(path, disk.MAX_SMALL))
 
 
@@ -26,7 +26,7 @@ def parse(model: type[M], path: Path, data: bytes | None) -> M:
 
 
 def record(path: Path, data: bytes | None) -> Json:
-    """A settings file as plain data, to edit and write back."""
+    """Returns a settings file as plain data, to edit and write back."""
     with reading(path.name, _remedy(path)):
         value = jsontext.loads(data) if data and data.strip() else {}
         if not isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""local/ledger.jsonl: one line for every change. It is read from the end, so its size is free."""
+"""Reads local/ledger.jsonl, a line for every change, from its end, so its size costs nothing."""
 
 import os
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ class LedgerEntry(Model):
 def newest_first(
     path: Path, containing: str = "", within: int | None = None
 ) -> Iterator[LedgerEntry]:
-    """Entries whose line has some text in it, from the last `within` bytes. Skips damaged lines."""
+    """Yields the readable entries whose line contains a text, from the last `within` bytes."""
     needle = containing.encode()
     with io_errors("read", path):
         if not path.is_file():
@@ -66,7 +66,8 @@ def newest_first(
                 size = min(max(_BLOCK, len(rest)), position - floor)
                 position = file.seek(position - size)
                 block = file.read(size) + rest
-                rest, _, block = block.partition(b"\n") if position else (b"", b"", block)
+                if position:  # The block may begin in the middle of a line.
+                    rest, _, block = block.partition(b"\n")
                 if needle in block:
                     for line in reversed(block.split(b"\n")):
                         if needle in line and (entry := _parse(line)):
@@ -80,8 +81,8 @@ class Tail(NamedTuple):
 
 
 def load_tail(path: Path, previous: Tail | None = None) -> Tail:
-    """The latest entries. Only what was appended since `previous` is read."""
-    size = (disk.signature(path) or (0, 0))[1]
+    """Returns the latest entries. Only what was appended since `previous` is read."""
+    size = disk.size(path)
     if previous and previous.size == size:
         return previous
     if previous and 0 < size - previous.size < _TAIL_BYTES and previous.entries:

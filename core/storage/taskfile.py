@@ -1,4 +1,4 @@
-"""tasks.jsonl: tolerant parsing that reuses the lines it has seen, and one-line edits."""
+"""Parses tasks.jsonl tolerantly, reusing the lines that it has seen, and edits single lines."""
 
 import gc
 import itertools
@@ -26,7 +26,7 @@ Report = Callable[[float], None]
 
 
 class Delta(NamedTuple):
-    """How a version of the file differs from the one that it was parsed from."""
+    """Says how a version of the file differs from the one that it was parsed from."""
 
     base: int
     """That version's serial number."""
@@ -34,12 +34,12 @@ class Delta(NamedTuple):
 
 
 def precedence(task: Task) -> tuple[float, bool]:
-    """Of two lines with one id the greater wins, and on a tie the later."""
+    """Ranks the lines that share an id: the greater wins, and on a tie the later."""
     return clock.seconds(task.updated_at), task.closed
 
 
 class TaskFile:
-    """One version of the file."""
+    """Holds one version of the file."""
 
     def __init__(
         self,
@@ -68,7 +68,9 @@ class TaskFile:
         seen: set[str] = set()
         for entry in self.entries:
             if type(entry) is Task:
-                (repeated if entry.id in seen else seen).add(entry.id)
+                if entry.id in seen:
+                    repeated.add(entry.id)
+                seen.add(entry.id)
         for index, entry in enumerate(self.entries):
             if type(entry) is Task and entry.id in repeated:
                 copies[entry.id].append((precedence(entry), index))
@@ -82,17 +84,17 @@ class TaskFile:
         return task
 
     def collided(self, task_id: str) -> bool:
-        """Whether this id names two different tasks, not two versions of one."""
+        """Tells whether this id names two different tasks, not two versions of one."""
         return len({self.task_at(i).created_at for i in self.duplicates.get(task_id, ())}) > 1
 
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         if self.failure:
             return (Problem("unreadable_file", self.name, self.failure.reason),)
+        if self._clean:
+            return ()
         problems = []
-        bad = (
-            [] if self._clean else [(n, e) for n, e in enumerate(self.entries, 1) if type(e) is str]
-        )
+        bad = [(n, entry) for n, entry in enumerate(self.entries, 1) if type(entry) is str]
         if markers := [number for number, cause in bad if cause == CONFLICT]:
             message = "git conflict markers; both sides are shown, and edits are refused"
             problems.append(Problem("conflict_markers", self.name, message, markers[0]))
@@ -112,11 +114,11 @@ class TaskFile:
 
     @property
     def looks_cut_short(self) -> bool:
-        """Empty, or ending in the middle of a line, as a file is while it is saved in place."""
+        """Tells whether the file is empty or ends mid-line, as while it is saved in place."""
         return not self.failure and (not self.data or type(self.entries[-1]) is str)
 
     def has_unreadable(self, task_id: str) -> bool:
-        """Whether a line that cannot be read seems to be this task's."""
+        """Tells whether a line that cannot be read seems to be this task's."""
         return task_id in self._unreadable_ids
 
     @cached_property
@@ -149,7 +151,7 @@ class TaskFile:
     def edited(
         self, lines: Callable[[], list[bytes]], changes: Mapping[str, bytes | None]
     ) -> bytes:
-        """The file's bytes with each task's line replaced, removed or appended."""
+        """Returns the file's bytes with each task's line replaced, removed or appended."""
         data = self.data or b""
         ending = self.line_ending
         if existing := [task_id for task_id in changes if task_id in self.tasks]:
@@ -159,7 +161,8 @@ class TaskFile:
                     for index in self.duplicates.get(task_id) or [self.index_of(task_id)]:
                         kept[index] = None
                 else:
-                    old = lines()[index := self.index_of(task_id)]
+                    index = self.index_of(task_id)
+                    old = lines()[index]
                     start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
                     kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
             data = b"\n".join([line for line in kept if line is not None])
@@ -170,26 +173,23 @@ class TaskFile:
 def parse(
     name: str, data: bytes | None, previous: TaskFile | None = None, report: Report | None = None
 ) -> TaskFile:
-    """Parse a file's bytes. Lines that `previous` holds are not parsed again."""
+    """Parses a file's bytes. Lines that `previous` holds are not parsed again."""
     if previous and not previous.failure and previous.data == data:
         return previous
     if not data:
         return TaskFile(name, data, [None])
     with _collector_paused():
-        if (
-            previous
-            and previous.data
-            and not previous.failure
-            and (file := _reparse(previous, data))
-        ):
-            return file
+        if previous and previous.data and not previous.failure:
+            if file := _reparse(previous, data):
+                return file
         if failure := whole_file_fault(name, data):
             return TaskFile(name, data, [], failure)
         entries: list[ParsedLine] = []
         start = 0
         while start <= len(data):
             end = data.find(b"\n", start + _CHUNK)
-            end = len(data) if end < 0 else end
+            if end < 0:
+                end = len(data)
             entries += parse_lines(data[start:end])
             start = end + 1
             if report:
@@ -202,7 +202,8 @@ def differing_ids(one: TaskFile, other: TaskFile) -> set[str]:
     ids = one.tasks.keys() ^ other.tasks.keys()
     for task_id, task in one.tasks.items():
         # A line that was not parsed again has the same object, which is far quicker to compare.
-        if (twin := other.tasks.get(task_id, task)) is not task and twin != task:
+        counterpart = other.tasks.get(task_id, task)
+        if counterpart is not task and counterpart != task:
             ids.add(task_id)
     return ids
 
@@ -228,7 +229,7 @@ def load(path: Path, previous: TaskFile | None = None, report: Report | None = N
 
 
 def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
-    """Keep the entries of the lines that both versions begin and end with; parse the middle."""
+    """Keeps the entries of the lines that both versions begin and end with, and parses the rest."""
     old, entries = previous.data or b"", previous.entries
     start, old_end, end = bytelines.difference(old, data)
     if jsontext.wide_encoding(data) or len(entries) + data.count(b"\n", start, end) > MAX_LINES:
@@ -249,7 +250,7 @@ def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
 def _patched(
     previous: TaskFile, gone: list[ParsedLine], come: list[ParsedLine]
 ) -> tuple[dict[str, Task], Delta] | None:
-    """The tasks by id, from the last version's. None when a repeated id needs the long way."""
+    """Updates the last version's tasks by id. Returns None if an id is repeated."""
     old = {task.id: task for task in gone if type(task) is Task}
     new = [task for task in come if type(task) is Task]
     added = {task.id for task in new}
@@ -261,14 +262,15 @@ def _patched(
         return None
     changed = {task.id: task for task in new if old.get(task.id) is not task}
     tasks = previous.tasks | changed
-    for key in (removed := old.keys() - added):
+    removed = old.keys() - added
+    for key in removed:
         del tasks[key]
     return tasks, Delta(previous.serial, removed | changed.keys())
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Parsing makes no cycles, and each collection would stall every other thread."""
+    """Pauses garbage collection, which would stall every thread. Parsing makes no cycles."""
     enabled = gc.isenabled()
     gc.disable()
     try:

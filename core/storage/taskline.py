@@ -1,4 +1,4 @@
-"""One line of tasks.jsonl: a task, or the reason that it is not one."""
+"""Parses one line of tasks.jsonl into a task, or the reason that it is not one."""
 
 import math
 import re
@@ -30,7 +30,7 @@ def parse_lines(data: bytes) -> list[ParsedLine]:
 
 
 def _parse(line: bytes) -> ParsedLine:
-    """A clean line is read wholly inside pydantic-core, several times faster than the rest."""
+    """Parses a clean line wholly inside pydantic-core, several times faster than an untidy one."""
     if line and len(line) <= MAX_LINE:
         if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
             return fault
@@ -40,7 +40,8 @@ def _parse(line: bytes) -> ParsedLine:
             return _parse_untidy(line)
         # pydantic gives each task a set of its fields' names, a quarter of its size. Share them.
         given = task.__pydantic_fields_set__
-        if (usual := _FIELD_SETS.setdefault(len(given), given)) == given:
+        usual = _FIELD_SETS.setdefault(len(given), given)
+        if usual == given:
             object.__setattr__(task, "__pydantic_fields_set__", usual)
         if not (task.__pydantic_extra__ or task.deps or task.comments or task.learnings):
             return task
@@ -61,7 +62,7 @@ def _too_many_objects(line: bytes) -> str | None:
 
 
 def _is_plain(value: Any, depth: int = 0) -> bool:
-    """In unknown fields pydantic allows NaN and great depth, which we could not write back."""
+    """Tells whether an unknown field can be written back. pydantic allows NaN and great depth."""
     if type(value) is float:
         return math.isfinite(value)
     items = value.values() if isinstance(value, dict) else value

@@ -1,7 +1,7 @@
 """Starts and completes a task, with a git branch and a commit for it.
 
 Git runs outside the board's lock, since its hooks can be slow and may call oa themselves. So each
-step is rehearsed against the rules, then done in git, then written. The checkout's own lock is held
+step is tried against the rules, then done in git, then written. The checkout's own lock is held
 throughout, and a checkout belongs to whoever holds the task whose branch it is on.
 """
 
@@ -19,7 +19,7 @@ from oa_tui.core.text import some
 
 
 def start(store: Store, repo: Repo, task_id: str) -> Task:
-    """Start work on its own branch. If git or a rule refuses, neither is changed."""
+    """Starts work on its own branch. If git or a rule refuses, neither is changed."""
     store.dry_run(start_towards, task_id)
     with checkoutlock.held(repo.require()) as checkout:
         # The board may have changed during the wait for the lock.
@@ -40,14 +40,19 @@ def _start_on_branch(store: Store, repo: Repo, task: Task) -> Task:
 
     def claim(draft: Draft, began: str | None) -> Task:
         tasks.start(draft, task.id)
-        return draft.set(task.id, {"bookmark": branch} | ({"startCommit": began} if began else {}))
+        fields = {"bookmark": branch}
+        if began:
+            fields["startCommit"] = began
+        return draft.set(task.id, fields)
 
     try:
         if branch != previous:
             # A failing post-checkout hook fails this after the switch is made.
             how = "--no-guess" if existed else "--create"
             repo.run("switch", "--quiet", "--no-overwrite-ignore", how, branch)
-        return store.apply(claim, (existed and task.start_commit) or repo.head())
+        if existed and task.start_commit:
+            return store.apply(claim, task.start_commit)
+        return store.apply(claim, repo.head())
     except OaError:
         if branch != previous and repo.branch() == branch:
             _switch_back(repo, previous, head)
@@ -57,7 +62,7 @@ def _start_on_branch(store: Store, repo: Repo, task: Task) -> Task:
 
 
 def _check_not_anothers(store: Store, repo: Repo, task: Task, remedy: str) -> None:
-    """Refuse if the checkout is on the branch of another task, which someone else is working on."""
+    """Refuses if the checkout is on the branch of another task, which someone else holds."""
     branch = repo.branch()
     for other in store.board().in_progress:
         if branch and other.bookmark == branch and other.id != task.id:
@@ -92,14 +97,16 @@ def _check_switch(repo: Repo, branch: str, *, detached: bool) -> None:
 def _switch_back(repo: Repo, branch: str | None, head: str | None) -> None:
     if head is None:
         repo.attempt("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+    elif branch:
+        repo.attempt("switch", "--quiet", "--", branch)
     else:
-        repo.attempt("switch", "--quiet", *(["--", branch] if branch else ["--detach", head]))
+        repo.attempt("switch", "--quiet", "--detach", head)
 
 
 def complete(
     store: Store, repo: Repo, task_id: str, result: str | None = None, learnings: Sequence[str] = ()
 ) -> Task:
-    """Commit the work on the current branch, and close the task with that commit."""
+    """Commits the work on the current branch, and closes the task with that commit."""
     store.dry_run(finish, task_id, result, learnings)
     with checkoutlock.held(repo.require()) as checkout:
         # The board may have changed during the wait for the lock.
@@ -111,7 +118,7 @@ def complete(
 
 
 def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> str | None:
-    """Commit what is in the checkout, if it is all of this task's work and no one else's."""
+    """Commits what is in the checkout, if it is all of this task's work and no one else's."""
     remedy = "Complete in a worktree of your own, or use `oa close`, which commits nothing."
     _check_not_anothers(store, repo, task, remedy)
     _check_not_elsewhere(repo, task)
@@ -131,7 +138,7 @@ def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> st
 
 
 def _warn_if_shared(store: Store, repo: Repo, task: Task, committed: list[str]) -> None:
-    """Warn of other agents' claims. One made with `next` does not say where its work is done."""
+    """Warns that other agents may work here too, as a claim by `next` names no checkout."""
     others = [
         other.held_by
         for other in store.board().in_progress
@@ -147,7 +154,7 @@ def _warn_if_shared(store: Store, repo: Repo, task: Task, committed: list[str]) 
 
 
 def _is_another_agents(store: Store, task: Task) -> bool:
-    """Compare names and not sessions, since an agent that restarts gets a new session."""
+    """Tells whether another agent holds a task, by name, as a restart changes the session."""
     actor = store.actor
     if actor.person or not actor.name or not task.assignee:
         return False
@@ -155,7 +162,7 @@ def _is_another_agents(store: Store, task: Task) -> bool:
 
 
 def _check_not_elsewhere(repo: Repo, task: Task) -> None:
-    """Refuse if the task's branch is in another checkout, with work that this one lacks."""
+    """Refuses if the task's branch is in another checkout, with work that this one lacks."""
     branch = task.bookmark
     if task.status != "in_progress" or not isinstance(branch, str) or branch == repo.branch():
         return

@@ -1,4 +1,4 @@
-"""`oa merge`: three files into one. A result that lands on a live board meets the rules."""
+"""Implements `oa merge`. A result that lands on a live board is checked against the rules."""
 
 import os
 from pathlib import Path
@@ -35,7 +35,7 @@ def merge_files(
 
 
 def _is_readable(project: Project) -> bool:
-    """Git's merge must not fail for a damaged board, which it may be about to replace."""
+    """Tells whether the board loads. A damaged one must not fail the merge that may replace it."""
     try:
         Store(project, Actor()).board()
     except OaError:
