@@ -3,24 +3,16 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from oa_tui.core.commands import milestones, removal, tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import jsontext, lock
+from oa_tui.core.files import lock
 from oa_tui.core.git import integration
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.inputs import check_fields
-from oa_tui.core.proposals import inbox, standing, validation
+from oa_tui.core.proposals import effects, inbox, standing
 from oa_tui.core.proposals.model import (
-    Capability,
-    Change,
-    Execution,
     Move,
     Plan,
     Proposal,
-    ProposalStatus,
-    Review,
     Step,
     Subtask,
 )
@@ -66,8 +58,8 @@ def _integrate(store: Store, proposal: Proposal, move: Move, edited: Plan | None
 def reject(store: Store, text: str, feedback: str) -> Proposal:
     def command(draft: Draft) -> Proposal:
         proposal = _open_proposal(draft, text)
-        _drop_reviews(draft, proposal)
-        return record(draft, proposal, "rejected", feedback.strip() or None)
+        effects.drop_reviews(draft, proposal)
+        return effects.record(draft, proposal, "rejected", feedback.strip() or None)
 
     with _deciding(store):
         return store.apply(command)
@@ -115,7 +107,7 @@ def _approve(draft: Draft, text: str, edited: Plan | None, merged: Sequence[str]
                 "Reject it with feedback instead.",
             )
         proposal = proposal.model_copy(update={"result": edited.to_json()})
-    return carry_out(draft, proposal, merged=merged)
+    return effects.carry_out(draft, proposal, merged=merged)
 
 
 def with_lines(plan: Plan, text: str) -> Plan:
@@ -131,114 +123,3 @@ def with_lines(plan: Plan, text: str) -> Plan:
         Step(step=n, action=x, estimated_time=times.get(x)) for n, x in enumerate(lines, 1)
     )
     return plan.model_copy(update={"steps": steps})
-
-
-def carry_out(
-    draft: Draft, proposal: Proposal, by: str | None = None, merged: Sequence[str] = ()
-) -> Proposal:
-    """Makes the change that a proposal asks for, and records it as approved."""
-    task_id, by = proposal.task_id, by or draft.actor.name
-    credit: Json = {"proposal": proposal.id, "proposedBy": proposal.worker, "approvedBy": by}
-    # The others change no task, and may share their draft with a second proposal's entries.
-    if proposal.capability not in standing.HARMLESS:
-        draft.origin = "proposal"
-        draft.tags |= credit
-    holder = {"assignee": proposal.worker, "session": proposal.session}
-    match result := proposal.typed:
-        case Plan() if result.subtasks:
-            for subtask in result.subtasks:
-                tasks.create(draft, subtask.to_json() | {"parentId": task_id})
-        case Plan():
-            tasks.move(draft, task_id, "in_progress", holder)
-        case Move() if validation.status_of(result.to_stage) == "closed":
-            milestones.finish(draft, task_id, result.reason, commits=merged)
-        case Move():
-            tasks.move(draft, task_id, validation.status_of(result.to_stage), holder)
-        case Change():
-            _change(draft, proposal, result)
-        case Review() if work := under_review(draft, proposal):
-            if result.favourable:
-                carry_out(draft, work, by)
-            else:
-                said = [*result.issues, *result.suggestions, result.recommendation or ""]
-                feedback = "\n".join(said).strip() or "The review asks for changes."
-                record(draft, work, "rejected", feedback, proposal.worker)
-            return record(draft, proposal, "approved", by=by)
-        case Execution():
-            _drop_reviews(draft, proposal)
-            if all(event.event != "implemented" for event in result.proposed_events):
-                draft.note("implemented", result.summary or "implemented", task_id, **credit)
-    for event in getattr(result, "proposed_events", ()):
-        draft.note(event.event, event.desc, task_id, **credit)
-    return record(draft, proposal, "approved", by=by)
-
-
-def _change(draft: Draft, proposal: Proposal, change: Change) -> None:
-    fields = check_fields(change.fields)
-    if fields.get("status") == "in_progress":
-        holder = {"assignee": proposal.worker, "session": proposal.session}
-        tasks.move(draft, proposal.task_id, fields.pop("status"), holder)
-    tasks.update(draft, proposal.task_id, fields)
-    if change.comment:
-        tasks.comment(draft, proposal.task_id, change.comment, proposal.worker)
-    if change.delete:
-        removal.delete(draft, proposal.task_id)
-
-
-def _pending(draft: Draft, task_id: str, capability: Capability) -> list[Proposal]:
-    found = (
-        p
-        for p in inbox.everything(draft.reader)
-        if (p.task_id, p.capability) == (task_id, capability)
-    )
-    return [p for p in found if standing.standing(draft.before, p) == "pending"]
-
-
-def under_review(draft: Draft, review: Proposal) -> Proposal | None:
-    """Returns the execution that a review is about, if any. No one reviews their own."""
-    if review.capability != "review":
-        return None
-    for work in reversed(_pending(draft, review.task_id, "execute")):
-        if work.worker != review.worker and work.created_at <= review.created_at:
-            return work
-    return None
-
-
-def _drop_reviews(draft: Draft, work: Proposal) -> None:
-    """Marks as outdated the pending reviews of an execution that is being decided."""
-    if work.capability != "execute":
-        return
-    outdated = {"status": "outdated", "feedback": "The work was decided."}
-    for review in _pending(draft, work.task_id, "review"):
-        save(draft, review.model_copy(update=outdated))
-
-
-def record(
-    draft: Draft,
-    proposal: Proposal,
-    status: ProposalStatus,
-    feedback: str | None = None,
-    by: str | None = None,
-) -> Proposal:
-    """Saves a decision in the proposal's file and in the ledger."""
-    by, worker = by or draft.actor.name, proposal.worker
-    decision: Json = {"status": status, "decided_by": by, "decided_at": draft.now}
-    credit: Json = {"proposal": proposal.id, "proposedBy": worker}
-    if status != "outdated":
-        credit[f"{status}By"] = by
-    if status == "approved":
-        # So that proposing the same again, with nothing changed since, finds this one.
-        decision["basis"] = standing.basis(draft.board.tasks.get(proposal.task_id), proposal.basis)
-    decided = proposal.model_copy(update=decision | {"feedback": feedback})
-    said = f"{status} {worker or 'someone'}'s {proposal.gist}"
-    if feedback:
-        said += f": {feedback}"
-    draft.note(f"proposal.{status}", said, proposal.task_id, **credit)
-    save(draft, decided)
-    return decided
-
-
-def save(draft: Draft, proposal: Proposal) -> None:
-    draft.write(
-        draft.project.proposals / f"{proposal.id}.json", jsontext.pretty(proposal.to_json())
-    )

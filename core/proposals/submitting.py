@@ -12,7 +12,7 @@ from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.manifests import registry
 from oa_tui.core.models.base import Json, reading, without_blanks
 from oa_tui.core.models.inputs import check_fields
-from oa_tui.core.proposals import decisions, inbox, proposalfile, standing, validation
+from oa_tui.core.proposals import effects, inbox, proposalfile, standing, validation
 from oa_tui.core.proposals.model import CAPABILITIES, Change, Move, Plan, Proposal, Result, Review
 from oa_tui.core.store import Store
 
@@ -105,7 +105,7 @@ def _propose(
     for old in earlier:
         if old.worker == worker and old.status == "pending":
             if why := standing.why_outdated(draft.board, old):
-                decisions.record(draft, old, "outdated", f"Outdated: {why}.")
+                effects.record(draft, old, "outdated", f"Outdated: {why}.")
     if isinstance(result, Move):
         report = validation.checked(draft, task_id, result.to_stage)
         record |= {
@@ -124,7 +124,7 @@ def _propose(
         result=record,
         basis=standing.basis(task, result.fields if isinstance(result, Change) else ()),
     )
-    decisions.save(draft, proposal)
+    effects.save(draft, proposal)
     draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
     return _decided_by_rule(draft, proposal, earlier)
 
@@ -166,7 +166,7 @@ def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) 
             f"autoApprove lists {proposal.capability}, which always needs a person."
         )
     automatic, review = standing.may_approve_itself(proposal, allowed), proposal.typed
-    if isinstance(review, Review) and (work := decisions.under_review(draft, proposal)):
+    if isinstance(review, Review) and (work := effects.under_review(draft, proposal)):
         if proposal.worker not in draft.project.manifests():
             automatic = False
         elif review.favourable:
@@ -174,4 +174,4 @@ def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) 
         else:
             # Sending work back changes nothing, but two workers must not go round for ever.
             automatic = sum(p.capability == "review" for p in earlier) < _MAX_REVIEW_ROUNDS
-    return decisions.carry_out(draft, proposal, by="auto") if automatic else proposal
+    return effects.carry_out(draft, proposal, by="auto") if automatic else proposal
