@@ -30,6 +30,17 @@ def abridge(before: Json, after: Json) -> Abridged:
     return result
 
 
+def sides(before: Json | None, after: Json | None) -> Json:
+    """Returns a ledger entry's `before` and `after`, and `parts` if either is cut down."""
+    if before is None or after is None:
+        return {"before": before, "after": after}
+    short = abridge(before, after)
+    members = {"before": short.before, "after": short.after}
+    if short.parts:
+        members["parts"] = short.parts
+    return members
+
+
 def earlier_value(change: Abridged, key: str, value: Any) -> Any:
     """Returns the whole old value of an abridged field, given the whole new one.
 

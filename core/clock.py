@@ -14,6 +14,11 @@ def now() -> datetime:
     return datetime.fromtimestamp(int(time.time() * 1000) / 1000, UTC)
 
 
+def at(seconds: float) -> datetime:
+    """Returns the moment that a Unix time stands for."""
+    return datetime.fromtimestamp(seconds, UTC)
+
+
 def iso(moment: datetime) -> str:
     try:
         moment = moment.astimezone(UTC)

@@ -20,8 +20,9 @@ from oa_tui.core.reader import Reader
 from oa_tui.core.rules.change import Origin
 from oa_tui.core.safecopy.live import LiveBoard
 from oa_tui.core.safecopy.saving import Edit, Stored, Update, edits_between, settings_parts
-from oa_tui.core.sessions import sessionfile, todorules
-from oa_tui.core.sessions.model import MAX_TODOS, Session
+from oa_tui.core.sessions import sessionfile, todofile, todorules
+from oa_tui.core.sessions.items import MAX_TODOS
+from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import taskfile, taskline
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.taskfile import TaskFile
@@ -134,19 +135,20 @@ class Draft:
             return None
         return _stored(task_id, self._lines[self.file.index_of(task_id)])
 
-    def set(self, task_id: str, fields: Mapping[str, Any]) -> Task:
-        """Set stored fields; `jsontext.ABSENT` removes one. A value it already has is no edit."""
+    def set(self, task_id: str, fields: Mapping[str, Any], *, force: bool = False) -> Task:
+        """Sets stored fields, of which `jsontext.ABSENT` removes one.
+
+        A value that the task already shows is no edit, unless `force` is set.
+        """
         task, stored = self.task(task_id), self.record(task_id)
-        shown = task.to_json()
-        changes = {
-            key: value
-            for key, value in fields.items()
-            if (
-                key in stored
-                if value is jsontext.ABSENT
-                else value != shown.get(key, stored.get(key))
-            )
-        }
+        shown, changes = task.to_json(), {}
+        for key, value in fields.items():
+            if value is jsontext.ABSENT:
+                is_edit = key in stored
+            else:
+                is_edit = force or value != shown.get(key, stored.get(key))
+            if is_edit:
+                changes[key] = value
         if not changes:
             return task
         latest = self.before.tasks[task_id].updated_at if task_id in self.before.tasks else None
@@ -224,7 +226,7 @@ class Draft:
     def session_record(self, session_id: str) -> Json | None:
         """A session as it is stored, with an id on every item."""
         if session_id not in self.sessions:
-            path = sessionfile.find(self.project.todos, session_id)
+            path = todofile.find(self.project.todos, session_id)
             data = self.read(path, disk.MAX_SMALL)
             with reading(f"{path}", "Correct that file, or delete it to start a new list."):
                 record = sessionfile.record(path, data) if data and data.strip() else None
@@ -242,17 +244,18 @@ class Draft:
             raise over_limit(reason, "Split the work into tasks.", "todos", MAX_TODOS, size)
         old, edit = self.session(session_id), self.sessions[session_id]
         blank = {"sessionId": session_id, "agent": None if self.actor.person else self.actor.name}
-        record = (edit.record or blank) | {"updatedAt": clock.iso(self.now)} | fields
-        record["todos"] = record.pop("todos", [])
-        record = {k: v for k, v in record.items() if v is not None or k not in fields}
+        record = todofile.updated(edit.record or blank, {"updatedAt": clock.iso(self.now)} | fields)
         with reading("The TODO list"):
             new = Session.model_validate(record)
         edit.record = record
         edit.steps.append((old, new, kind))
-        if len(data := jsontext.pretty(record)) > disk.MAX_SMALL:
-            raise disk.too_large(edit.path, len(data), disk.MAX_SMALL)
-        self.write(edit.path, data)
+        self.write(edit.path, todofile.encode(edit.path, record))
         return new
+
+    def note_on_session(self, session_id: str, fields: Json) -> Session:
+        """Sets members of a session's file, in a way that is no sign of the agent's life."""
+        updated = (self.session_record(session_id) or {}).get("updatedAt")
+        return self.set_session(session_id, fields | {"updatedAt": updated}, "mirror")
 
     # Other files, and the ledger
 

@@ -1,11 +1,11 @@
 """The ledger lines that tell of a draft."""
 
-from oa_tui.core import clock, history
-from oa_tui.core.abridge import abridge
+from oa_tui.core import abridge, clock, history
 from oa_tui.core.draft import Draft, SessionEdit
 from oa_tui.core.files.jsontext import compact
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
+from oa_tui.core.sessions import todofile
 
 
 def ledger_lines(draft: Draft) -> str:
@@ -30,7 +30,7 @@ def _task_entry(draft: Draft, task_id: str) -> Json | None:
         before.pop(fieldtimes.KEY, None)
         after.pop(fieldtimes.KEY, None)
     desc = history.describe_task(before, after)
-    entry = {"event": event, "desc": desc, "task": task_id, **_sides(before, after)}
+    entry = {"event": event, "desc": desc, "task": task_id, **abridge.sides(before, after)}
     # The difference need not name the holder, and a late close is judged by who held the task.
     if claim := next((t for t in versions if t and t.status == "in_progress" and t.holder), None):
         entry["claim"] = {"assignee": claim.assignee, "session": claim.session}
@@ -38,24 +38,4 @@ def _task_entry(draft: Draft, task_id: str) -> Json | None:
 
 
 def _todo_entry(edit: SessionEdit) -> Json | None:
-    old = edit.original["todos"] if edit.original else []
-    if edit.record is None or edit.record["todos"] == old:
-        return None
-    return {
-        "event": "todo.updated",
-        "desc": history.describe_todos(old, edit.record["todos"]),
-        "task": edit.record.get("taskId"),
-        **_sides({"todos": old}, {"todos": edit.record["todos"]}),
-        "list": edit.record["sessionId"],
-    }
-
-
-def _sides(before: Json | None, after: Json | None) -> Json:
-    """Returns an entry's `before` and `after`, and `parts` if they hold only parts of a value."""
-    if before is None or after is None:
-        return {"before": before, "after": after}
-    short = abridge(before, after)
-    sides = {"before": short.before, "after": short.after}
-    if short.parts:
-        sides["parts"] = short.parts
-    return sides
+    return edit.record and todofile.ledger_entry(edit.original, edit.record)

@@ -45,6 +45,11 @@ class Project(NamedTuple):
         return self.local / "todos"
 
     @property
+    def sessions(self) -> Path:
+        """What agents are seen doing. Only the user can read it."""
+        return self.local / "sessions"
+
+    @property
     def proposals(self) -> Path:
         return self.local / "proposals"
 

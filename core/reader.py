@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ from oa_tui.core.project import Project
 from oa_tui.core.safecopy.folder import PartMissingError
 from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
 from oa_tui.core.safecopy.saving import settings_parts
-from oa_tui.core.sessions import sessionfile
+from oa_tui.core.sessions import handover, sessionfile
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import archive, commit, configfile, ledger
 from oa_tui.core.storage.taskfile import TaskFile
@@ -48,6 +48,9 @@ class Reader:
         self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
         self._ledger = Cached(project.ledger, ledger.load_tail)
         self._board, self._board_serial = Board({}), -1
+        self._handed_over: tuple[object, Board] = None, self._board
+        self._shared: dict[object, Any] = {}
+        self._shared_lock = threading.Lock()
         self.session_limit: int | None = None
         """While set, only so many of the newest sessions are read, to be quick."""
         self.progress = 0.0
@@ -122,7 +125,21 @@ class Reader:
             elif file.serial != self._board_serial:
                 self._board = Board(file.tasks, archived)
             self._board_serial = file.serial
-            return self._board
+            return self._with_handovers(self._board)
+
+    def _with_handovers(self, board: Board) -> Board:
+        """Shows a cleared session's claim as its heir's, until a write stores it so."""
+        if not (heirs := handover.pending(self.project)):
+            return board
+        if self._handed_over[0] != (board, heirs):
+            moved = {
+                task.id: task.model_copy(update={"session": heirs[task.session]})
+                for task in board.in_progress
+                if task.session in heirs and task.session
+            }
+            changed = board.with_changes({**board.tasks, **moved}, moved) if moved else board
+            self._handed_over = (board, heirs), changed
+        return self._handed_over[1]
 
     def readable_board(self, warn: Callable[[str], None]) -> Board:
         """The board for a one-off question, with a warning for each damaged line."""
@@ -157,6 +174,14 @@ class Reader:
         """Each TODO file by name: its session, or what is wrong with it."""
         return self.folder(self.project.todos, sessionfile.load, self.session_limit)
 
+    @contextmanager
+    def shared(self, make: Callable[[Project], T]) -> Iterator[T]:
+        """Lends one thread at a time a cache that a higher layer keeps for this project."""
+        with self._shared_lock:
+            if make not in self._shared:
+                self._shared[make] = make(self.project)
+            yield self._shared[make]
+
     def recent_entries(self) -> tuple[ledger.LedgerEntry, ...]:
         """Returns the end of the ledger, newest first."""
         return self._ledger.get().entries
@@ -166,9 +191,7 @@ class Reader:
         with self._lock:
             names, cache = disk.listing(path, ".json", strict=True), self._folders[path]
             if limit and len(names) > limit:
-                written = {
-                    name: (disk.signature(f"{path}/{name}") or (0, 0, 0))[2] for name in names
-                }
+                written = {name: disk.modified_ns(path / name) for name in names}
                 names = sorted(names, key=written.__getitem__)[-limit:]
             for name in cache.keys() - names:
                 del cache[name]
@@ -183,4 +206,4 @@ class Reader:
 
 def _age(path: Path) -> float:
     signature = disk.signature(path)
-    return time.time() - signature[2] / 1e9 if signature else _SETTLE
+    return time.time() - signature.modified_ns / 1e9 if signature else _SETTLE

@@ -2,23 +2,26 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
+from oa_tui.core import holders
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.draft import Draft
 from oa_tui.core.entries import ledger_lines
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import lock
+from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.queries.resolve import resolve
 from oa_tui.core.reader import Reader
 from oa_tui.core.rules import change, gate
 from oa_tui.core.safecopy import folder, log, saving, timing
 from oa_tui.core.safecopy.folder import PartMissingError
-from oa_tui.core.sessions import todorules
+from oa_tui.core.sessions import activity, handover, todorules
 from oa_tui.core.storage import boardlock, commit, ledger
 
 P = ParamSpec("P")
@@ -68,17 +71,29 @@ class Store:
         wait = lock.default_wait() if self._wait is None else self._wait
         with boardlock.held(self.project.require(), wait):
             commit.recover(self.project)
-            for attempt in range(_ATTEMPTS):
-                draft = Draft(self.reader, self.actor)
-                result = command(draft, *args, **kwargs)
-                check(draft)
-                try:
-                    self._commit(draft, patient=attempt == 0)
-                except commit.ChangedMeanwhileError:
-                    time.sleep(random.uniform(0, 0.005 * attempt))
-                    self.project.make_local()
-                else:
-                    return result
+            if heirs := handover.pending(self.project):
+                # A board that cannot be written keeps the notes, and the command says why.
+                with suppress(OaError):
+                    self.acting_as(Actor())._run(holders.hand_over, heirs)
+                    handover.forget(self.project, list(heirs))
+            return self._run(command, *args, **kwargs)
+
+    def _run(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Runs a command under the lock, and again if a file changes before it is written."""
+        for attempt in range(_ATTEMPTS):
+            draft = Draft(self.reader, self.actor)
+            result = command(draft, *args, **kwargs)
+            check(draft)
+            holders.follow_claims(draft)
+            try:
+                self._commit(draft, patient=attempt == 0)
+            except commit.ChangedMeanwhileError:
+                time.sleep(random.uniform(0, 0.005 * attempt))
+                self.project.make_local()
+            else:
+                return cast(T, _as_saved(draft, result))
         raise OaError(
             "conflict",
             "Another program keeps changing the file without taking the lock. Nothing was changed.",
@@ -101,8 +116,10 @@ class Store:
         try:
             if draft.changes_board:
                 writes = [*self._board_writes(draft, patient=patient), *writes]
-            if (writes or entries) and (warning := commit.commit(self.project, writes, entries)):
-                draft.warnings.append(warning)
+            if writes or entries:
+                with self._hooks_held_off(draft):
+                    if warning := commit.commit(self.project, writes, entries):
+                        draft.warnings.append(warning)
         except PartMissingError:  # `git clean` has deleted a safe copy that was in local/.
             raise commit.ChangedMeanwhileError from None
         finally:
@@ -110,6 +127,15 @@ class Store:
                 folder.sweep(self.project)
         for message in draft.warnings:
             self.warn(message)
+
+    @contextmanager
+    def _hooks_held_off(self, draft: Draft) -> Iterator[None]:
+        """Holds the own lock of each hooked session whose file is about to be replaced."""
+        with ExitStack() as locks:
+            for key, edit in sorted(draft.sessions.items()):
+                if edit.path in draft.files and activity.path_of(self.project, key).exists():
+                    locks.enter_context(activity.locked(self.project, key))
+            yield
 
     def _board_writes(self, draft: Draft, *, patient: bool) -> list[commit.Write]:
         """Returns the writes of the safe copy, and of the board's files unless git needs them."""
@@ -129,6 +155,15 @@ class Store:
             if not write_files:
                 draft.warnings.append(_LEFT_ALONE)
         return saved.writes
+
+
+def _as_saved(draft: Draft, result: object) -> object:
+    """Returns a command's tasks as they were saved, which may be with their holders' steps."""
+    if isinstance(result, list):
+        return [_as_saved(draft, each) for each in result]
+    if isinstance(result, Task) and draft.task_lines.get(result.id):
+        return draft.task(result.id)
+    return result
 
 
 def check(draft: Draft) -> None:

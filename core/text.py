@@ -54,3 +54,11 @@ def split_list(text: str) -> list[str]:
 def headline(text: str) -> str:
     """Returns the start of a text's first line, to stand for the whole."""
     return shorten(text.strip().partition("\n")[0], 120)
+
+
+def slug(word: str) -> str:
+    """Turns `In Progress`, `in-progress` and `inProgress` into `in_progress`."""
+    if word.islower() and word.isidentifier():
+        return word
+    word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word.strip())
+    return re.sub(r"[\s-]+", "_", word).lower()

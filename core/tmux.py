@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core import program
@@ -10,10 +12,31 @@ from oa_tui.core.errors import OaError, invalid
 _MARK = "@oa-pane"
 
 
-def here() -> str | None:
-    """This process's pane, with the server that it belongs to."""
-    server, pane = os.environ.get("TMUX", "").rsplit(",", 1)[0], os.environ.get("TMUX_PANE")
+def here(environment: Mapping[str, str] = os.environ) -> str | None:
+    """Returns a process's pane, with the socket and pid of the server that it belongs to."""
+    server, pane = environment.get("TMUX", "").rsplit(",", 1)[0], environment.get("TMUX_PANE")
     return f"{pane} {server}" if server and pane else None
+
+
+def titles(places: Iterable[str]) -> dict[str, str]:
+    """Returns the title of each pane that `here` named and that is still there."""
+    servers = {place.partition(" ")[2] for place in places if place}
+    if not servers:
+        return {}
+    import subprocess
+
+    found = {}
+    for server in servers:
+        socket = server.rpartition(",")[0]
+        listing = ["list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_title}"]
+        with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+            done = subprocess.run(
+                ["tmux", "-u", "-S", socket, *listing], capture_output=True, timeout=1
+            )
+            for line in done.stdout.decode(errors="replace").split("\n")[:-1]:
+                pid, pane, title = line.split(" ", 2)
+                found[f"{pane} {socket},{pid}"] = title
+    return found
 
 
 def _tmux(*arguments: str, folder: Path | None = None) -> str:

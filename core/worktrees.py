@@ -30,6 +30,11 @@ class Checkout(NamedTuple):
         return head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
 
     @property
+    def head_log(self) -> Path:
+        """The file to which git adds a line whenever it moves HEAD."""
+        return self.private / "logs" / "HEAD"
+
+    @property
     def main(self) -> Path | None:
         """The main checkout. A bare repository has none."""
         bare = "bare=true" in "".join(_text(self.common / "config").split()).lower()
@@ -66,7 +71,8 @@ def _text(path: Path) -> str:
 def checkout_of(folder: Path) -> Checkout | None:
     for top in (folder, *folder.parents):
         marker = top / ".git"
-        if marker.is_dir():
+        # Some sandboxes leave an empty `.git` behind, which is no repository.
+        if (marker / "HEAD").exists():
             return Checkout(top, marker, marker)
         if (pointer := _text(marker)).startswith("gitdir:"):
             private = (top / pointer.removeprefix("gitdir:").strip()).resolve()

@@ -113,11 +113,11 @@ class Scratch:
     def store(self, name=None, session=None, *, person=False, **options):
         return Store(self.project, Actor(name, session, person), **options)
 
-    def run(self, *arguments, stdin="", **options):
+    def run(self, *arguments, stdin="", lead=(), **options):
         """Run the real program in this project."""
         text = stdin if isinstance(stdin, str) else json.dumps(stdin)
         options = {"cwd": self.root, "timeout": 120, "capture_output": True, "text": True} | options
-        return subprocess.run([OA, *map(str, arguments)], input=text, **options)
+        return subprocess.run([*lead, OA, *map(str, arguments)], input=text, **options)
 
     def oa(self, *arguments, **options):
         """The JSON result of a command that must succeed."""

@@ -3,43 +3,33 @@
 Hooks import these modules on every tool call, so they import nothing heavy at the top.
 """
 
+import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from oa_tui.core.agents.wiring import Hooks, Part
+from oa_tui.core import processes, tmux
+from oa_tui.core.agents import payloads
+from oa_tui.core.agents.payloads import text
+from oa_tui.core.processes import Process
+from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
+from oa_tui.core.sessions.status import Ending, Screen
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.records import Usage
+    from oa_tui.core.agents.wiring import Hooks, Part
     from oa_tui.core.sessions.model import Session
 
 NAMES = ("claude", "codex", "opencode", "gemini")
 
-Json = dict[str, Any]
-Kind = Literal["start", "prompt", "tool", "waiting", "stop", "failed", "end"]
-ListChange = Callable[[list[Json]], list[Json]]
-"""Makes the agent's new list from its last one."""
-
-
-class Signal(NamedTuple):
-    """One hook event, in terms that do not depend on the agent."""
-
-    agent: str
-    kind: Kind
-    session: str
-    parent: str | None = None
-    name: str | None = None
-    """What a subagent is called."""
-    title: str | None = None
-    prompt: str = ""
-    change: ListChange | None = None
-    planning: bool = False
-    busy: bool = False
-    """It is still at work: compacting its context, or to be woken by a background job."""
-    asking: bool = False
-    """Its last words were a question."""
-    pane: str | None = None
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+_WRAPPERS = ("env", "timeout", "nice", "nohup", "sudo", "uv", "uvx", "pipx", "poetry", "xargs")
+_NOT_AT_WORK = ("shell", "monitor")
+"""Background tasks, such as a dev server, that run on while the agent is idle."""
 
 
 class PartlyReadError(ValueError):
@@ -52,7 +42,7 @@ class PartlyReadError(ValueError):
 
 class Source(Protocol):
     def poll(self, roots: Sequence[Path]) -> "list[Session]":
-        """The sessions that ran in these folders. Cheap while nothing changes.
+        """Returns the sessions that ran in these folders. Cheap while nothing changes.
 
         Raises OSError or ValueError, with the cause, when the store cannot be read.
         """
@@ -62,101 +52,179 @@ class Agent:
     name: str
     events: Mapping[str, Kind]
     """The hook events that we ask for."""
+    listening_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    """Those whose reply reaches the model."""
+    question_tools: tuple[str, ...] = ()
+    subagent_tool: str | None = None
+    """A tool during which a subagent's calls carry its parent's id."""
     instructions = "AGENTS.md"
     """The file that it reads a project's instructions from."""
     after_setup = "Start a new session for this to take effect."
+    has_telling_title = False
+    """Whether `read_title` can ever tell anything."""
 
-    def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        """What a finished tool call did to the TODO list, if anything."""
+    # Set-up
+
+    def wiring(self, program: list[str]) -> "list[Part]":
+        """Returns everything that set-up adds to a project, apart from the instructions."""
         raise NotImplementedError
-
-    def wiring(self, program: list[str]) -> list[Part]:
-        """Everything that set-up adds to a project, apart from the instructions."""
-        raise NotImplementedError
-
-    def todo_tool_is_off(self, root: Path) -> bool:
-        return False
-
-    def obstacles(self, root: Path) -> list[str]:
-        """Reasons of this agent's own why its hooks would not run."""
-        return []
-
-    def source(self) -> Source | None:
-        """Its own storage, where sessions can be found with no set-up."""
-        return None
-
-    def kind_of(self, payload: Json) -> Kind | None:
-        kind = self.events.get(str(payload.get("hook_event_name")))
-        notice = str(payload.get("notification_type", "permission")).lower()
-        asks = "permission" in notice or "elicitation_dialog" in notice
-        return None if kind == "waiting" and not asks else kind
-
-    def signal(self, payload: Json) -> Signal | None:
-        """The four agents' payloads share their main fields."""
-        kind, session = self.kind_of(payload), text(payload, "session_id")
-        if kind is None or session is None:
-            return None
-        parent, change = text(payload, "parent_id"), None
-        if subagent := text(payload, "agent_id"):
-            session, parent = f"{session}.{subagent}", session
-        elif payload["hook_event_name"] == "SubagentStop":
-            return None
-        if kind == "tool" and isinstance(given := payload.get("tool_input"), dict):
-            change = self.list_change(
-                str(payload.get("tool_name")), given, payload.get("tool_response")
-            )
-        said = text(payload, "last_assistant_message") or text(payload, "prompt_response") or ""
-        background = payload.get("background_tasks") or payload.get("session_crons")
-        return Signal(
-            self.name,
-            kind,
-            session,
-            parent,
-            name=text(payload, "agent_type") if parent else None,
-            title=text(payload, "session_title"),
-            prompt=(text(payload, "prompt") or "") if kind == "prompt" else "",
-            change=change,
-            planning="plan"
-            in (payload.get("permission_mode"), text(payload, "agent_type", lower=True)),
-            busy=bool(background) or payload.get("source") == "compact",
-            asking=said.rstrip(" \t\r\n*_`\"')").endswith(("?", "？")),
-        )
-
-    def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
-        """The hook's output that gets a message to the model."""
-        if send_on:
-            return {"decision": "block", "reason": message}
-        event = payload["hook_event_name"]
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
 
     def hooks(
         self, file: str, program: list[str], timeout: int = 10, matchers: Mapping[str, str] = {}
-    ) -> Hooks:
+    ) -> "Hooks":
+        from oa_tui.core.agents.wiring import Hooks
+
         command = shlex.join([*program, "hook", self.name])
         events = {event: matchers.get(event) for event in self.events}
         return Hooks(
             file, self.name, events, {"type": "command", "command": command, "timeout": timeout}
         )
 
+    def todo_tool_is_off(self, root: Path) -> bool:
+        return False
+
+    def obstacles(self, root: Path) -> list[str]:
+        """Returns reasons of this agent's own why its hooks would not run."""
+        return []
+
+    # Its own records
+
+    def source(self) -> Source | None:
+        """Returns its own storage, where sessions can be found with no set-up."""
+        return None
+
+    def last_ending(self, transcript: str) -> Ending | None:
+        """Returns the latest turn that was interrupted or failed."""
+        return None
+
+    def has_result(self, transcript: str, call: str) -> bool:
+        """Whether a tool call is over."""
+        return False
+
+    def usage(self, transcript: str) -> "Usage | None":
+        return None
+
+    def read_title(self, title: str, session: "Session") -> Screen | None:
+        """Returns what the title of a session's pane says."""
+        return None
+
+    # Its hooks
+
+    def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
+        """Returns what a finished tool call did to the TODO list, if anything."""
+        raise NotImplementedError
+
+    def signal(self, payload: Json) -> Signal | None:
+        """Reads one hook's payload. Returns None if it tells nothing."""
+        event, session = text(payload, "hook_event_name"), text(payload, "session_id")
+        seen = Observation(self.events[event], time.time(), model=payloads.name(payload, "model"))
+        if (observed := self.observe(seen, payload)) is None:
+            return None
+        parent = text(payload, "parent_id") or None
+        if subagent := text(payload, "agent_id"):
+            session, parent = f"{session}.{subagent}", session
+        elif event.startswith("Subagent"):
+            return None
+        change, given = None, payload.get("tool_input")
+        if observed.kind == "tool_end" and isinstance(given, dict) and "Failure" not in event:
+            change = self.list_change(observed.tool, given, payload.get("tool_response"))
+        return Signal(
+            self.name,
+            session,
+            observed,
+            parent,
+            name=(payloads.name(payload, "agent_type") or None) if parent else None,
+            title=text(payload, "session_title") or None,
+            change=change,
+            place=self.place(payload, observed.kind),
+            can_listen=event in self.listening_events,
+            after_clear=observed.kind == "start" and payload.get("source") == "clear",
+            may_stop=partial(self.may_stop, payload),
+            subagent_tool=self.subagent_tool,
+        )
+
+    def observe(self, seen: Observation, payload: Json) -> Observation | None:
+        """Fills in an observation from a payload. The four agents share their main fields."""
+        if seen.kind == "start" and payload.get("source") == "compact":
+            return seen._replace(kind="compact")
+        if seen.kind == "prompt":
+            return seen._replace(text=payloads.note(text(payload, "prompt")))
+        if seen.kind == "stop":
+            return self._stop(seen, payload)
+        if seen.kind == "failure":
+            causes = filter(None, (text(payload, "error"), text(payload, "error_details")))
+            return seen._replace(text=payloads.note(": ".join(causes)))
+        if seen.kind == "end":
+            return seen._replace(text=payloads.name(payload, "reason"))
+        seen, given = payloads.tool_call(seen, payload), payload.get("tool_input")
+        if seen.kind in ("tool_start", "request") and seen.tool in self.question_tools:
+            return payloads.question(seen, given)
+        if seen.kind == "request":
+            return payloads.permission(seen, payloads.main_input(given))
+        return seen
+
+    def _stop(self, seen: Observation, payload: Json) -> Observation:
+        from oa_tui.core.sessions import questions
+
+        said = text(payload, "last_assistant_message") or text(payload, "prompt_response")
+        seen = seen._replace(text=payloads.note(said))
+        if asked := questions.find(said):
+            options = tuple(option[:200] for option in asked.options)
+            seen = seen._replace(question=payloads.note(asked.text), options=options)
+        if isinstance(background := payload.get("background_tasks"), list):
+            tasks = (task if isinstance(task, dict) else {"id": task} for task in background)
+            at_work = [str(t.get("id"))[:200] for t in tasks if t.get("type") not in _NOT_AT_WORK]
+            seen = seen._replace(background=tuple(at_work[:50]), lists_background=True)
+        return seen
+
+    def may_stop(self, payload: Json) -> bool:
+        """Whether it plans, or is to be woken by something that it left running."""
+        modes = (text(payload, "permission_mode"), text(payload, "agent_type").lower())
+        return "plan" in modes or bool(
+            payload.get("background_tasks") or payload.get("session_crons")
+        )
+
+    def place(self, payload: Json, kind: Kind) -> Place | None:
+        """Returns where the session runs, as this hook's own process sees it."""
+        place = Place(text(payload, "cwd"), text(payload, "transcript_path"), tmux.here() or "")
+        if (caller := calling_process()) is None:
+            return place
+        # A launcher may stand in front of the agent, and the person's screen dies with either.
+        own = [caller]
+        if (launcher := processes.find(caller.parent)) and self.is_launcher(launcher):
+            own.append(launcher)
+        tokens = tuple(process.token for process in own)
+        return place._replace(
+            processes=tokens, is_certain=self.is_program(caller), runner=tokens[0]
+        )
+
+    def is_program(self, process: Process) -> bool:
+        """Whether a process is plainly this agent's program."""
+        words = [word for word in process.words if not word.startswith("-")]
+        return any(os.path.basename(word).startswith(self.name) for word in words[:2])
+
+    def is_launcher(self, process: Process) -> bool:
+        return os.path.basename(process.words[0]) == "node" and self.is_program(process)
+
+    def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
+        """Returns the hook's output that gets a message to the model."""
+        if send_on:
+            return {"decision": "block", "reason": message}
+        event = payload["hook_event_name"]
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
+
+
+def calling_process() -> Process | None:
+    """Returns the program that ran this hook, past any shell or wrapper that lives only for it."""
+    for process in processes.ancestors():
+        program, *arguments = process.words
+        program = os.path.basename(program)
+        is_one_command = program in _SHELLS and any(a in ("-c", "-lc") for a in arguments[:3])
+        if not is_one_command and program not in _WRAPPERS:
+            return process
+    return None
+
 
 def load(name: str) -> Agent:
     agent: Agent = import_module(f"oa_tui.core.agents.{name}").AGENT
     return agent
-
-
-def text(payload: Json, key: str, *, lower: bool = False) -> str | None:
-    value = payload.get(key)
-    return (value.lower() if lower else value) or None if isinstance(value, str) else None
-
-
-def whole_list(items: Any, content: str = "content") -> ListChange | None:
-    """The change made by a tool that sends its whole list each time."""
-    if not isinstance(items, list):
-        return None
-    todos = [
-        {"content": str(item.get(content) or ""), "status": str(item.get("status") or "pending")}
-        | {key: str(item[key]) for key in ("id", "priority") if item.get(key)}
-        for item in items
-        if isinstance(item, dict)
-    ]
-    return lambda _: todos

@@ -2,11 +2,20 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents.agent import Agent, Json, ListChange, Source, whole_list
-from oa_tui.core.agents.wiring import Part, Setting, in_force
+from oa_tui.core.agents import payloads, records
+from oa_tui.core.agents.agent import Agent, Source
+from oa_tui.core.agents.layers import in_force
+from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.records import Usage, section
+from oa_tui.core.sessions.observation import Json, ListChange, Observation
+from oa_tui.core.sessions.status import Ending
 
+if TYPE_CHECKING:
+    from oa_tui.core.agents.wiring import Part
+
+_INTERRUPTED = "[Request interrupted by user"
 _SETTINGS = ".claude/settings.json"
 _SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 
@@ -26,14 +35,18 @@ class Claude(Agent):
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
-        "PreToolUse": "waiting",
-        "PostToolUse": "tool",
-        "Notification": "waiting",
+        "PreToolUse": "tool_start",
+        "PermissionRequest": "request",
+        "Notification": "request",
+        "PostToolUse": "tool_end",
+        "PostToolUseFailure": "tool_end",
         "Stop": "stop",
-        "StopFailure": "failed",
+        "StopFailure": "failure",
+        "SubagentStart": "start",
         "SubagentStop": "end",
         "SessionEnd": "end",
     }
+    question_tools = ("AskUserQuestion", "ExitPlanMode")
     after_setup = "Start a new Claude Code session, and approve the `oa` MCP server when it asks."
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
@@ -49,28 +62,64 @@ class Claude(Agent):
             return _listing(listed([]))
         return None
 
-    def wiring(self, program: list[str]) -> list[Part]:
+    def observe(self, seen: Observation, payload: Json) -> Observation | None:
+        if payload.get("is_interrupt") is True:
+            return seen._replace(kind="interrupt")
+        if payload["hook_event_name"] != "Notification":
+            return super().observe(seen, payload)
+        notice = text(payload, "notification_type") or "permission_prompt"
+        if notice == "idle_prompt":  # The only hook that follows Esc.
+            return seen._replace(kind="idle")
+        if notice == "elicitation_dialog":
+            return payloads.question(seen, {"prompt": text(payload, "message")})
+        return payloads.permission(seen, "") if "permission" in notice else None
+
+    def last_ending(self, transcript: str) -> Ending | None:
+        for line in records.newest_first(transcript, _INTERRUPTED.encode()):
+            content = section(line, "message").get("content")
+            blocks = content if isinstance(content, list) else [{"text": content}]
+            is_marker = any(text(section(b), "text").startswith(_INTERRUPTED) for b in blocks)
+            if is_marker and line.get("type") == "user" and not line.get("isSidechain"):
+                return Ending(records.time_of(line))
+        return None
+
+    def usage(self, transcript: str) -> Usage | None:
+        inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        lines = records.newest_first(transcript, b'"usage"', within=None)
+        messages = (section(line, "message") for line in lines if not line.get("isSidechain"))
+        return records.added_up(
+            (
+                message.get("id"),
+                records.total(spent, *inputs),
+                records.total(spent, "output_tokens"),
+                message.get("model"),
+            )
+            for message in messages
+            if records.total(spent := section(message, "usage"), *inputs)
+        )
+
+    def wiring(self, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
         server = {
             "type": "stdio",
             "command": program[0],
             "args": [*program[1:], "mcp", "--as", self.name],
         }
         return [
-            self.hooks(_SETTINGS, program, matchers={"PreToolUse": "AskUserQuestion|ExitPlanMode"}),
+            self.hooks(_SETTINGS, program),
             Setting(_SETTINGS, ("env", _SWITCH), "1"),
             Setting(".mcp.json", ("mcpServers", "oa"), server),
         ]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        return str(os.environ.get(_SWITCH) or _settings(root, "env", _SWITCH)).lower() not in (
-            "1",
-            "true",
-        )
+        switch = os.environ.get(_SWITCH) or _settings(root, "env", _SWITCH)
+        return str(switch).lower() not in ("1", "true")
 
     def obstacles(self, root: Path) -> list[str]:
-        return ["disableAllHooks is set in its settings"] * (
-            _settings(root, "disableAllHooks") is True
-        )
+        if _settings(root, "disableAllHooks") is True:
+            return ["disableAllHooks is set in its settings"]
+        return []
 
     def source(self) -> Source:
         from oa_tui.core.agents.claude_store import ClaudeStore
@@ -79,7 +128,7 @@ class Claude(Agent):
 
 
 def _setting(task_id: str, given: Json) -> ListChange:
-    """One task of the incremental tools is created, changed or deleted."""
+    """Returns the change that creates, edits or deletes one task of the incremental tools."""
     names = {"subject": "content", "status": "status"}
     fields = {ours: str(given[theirs]) for theirs, ours in names.items() if given.get(theirs)}
 
@@ -93,7 +142,7 @@ def _setting(task_id: str, given: Json) -> ListChange:
 
 
 def _listing(tasks: list[Json]) -> ListChange:
-    """Claude Code forgets completed tasks, and we do not."""
+    """Returns the change to a listed set of tasks. It keeps completed ones that were left out."""
     listed = {task.get("id") for task in tasks}
     return lambda items: [
         *(i for i in items if i["status"] == "completed" and i.get("id") not in listed),

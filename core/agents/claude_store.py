@@ -9,10 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents.agent import Agent, Json, whole_list
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
+from oa_tui.core.agents.payloads import whole_list
 from oa_tui.core.files import disk
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.observation import Json
 
 _HEAD = 1 << 18
 _TAIL = 16 << 20
@@ -27,6 +29,7 @@ class _Transcript:
     def __init__(self, agent: Agent, path: Path) -> None:
         self._agent, self.path = agent, path
         self.cwd: str | None = None
+        self.branch: str | None = None
         self.titles: dict[str, str] = {}
         self.todos: list[Json] = []
         self._offset = 0
@@ -39,8 +42,13 @@ class _Transcript:
                 # A first line can be longer than the head, when something large was pasted.
                 if self.cwd is None and (match := re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', line)):
                     self.cwd = json.loads(match[1])
-                if entry.get("type") == "user" and not entry.get("isMeta"):
-                    if (said := _words(entry)) and not said.startswith("<"):
+                if isinstance(entry.get("gitBranch"), str):
+                    self.branch = entry["gitBranch"] or None
+                is_own = not entry.get("isMeta") and not entry.get("isSidechain")
+                if entry.get("type") == "user" and is_own:
+                    if (said := _words(entry)) and not said.startswith(
+                        ("<", "[Request interrupted")
+                    ):
                         self.titles["prompt"] = said
                         return
 
@@ -118,7 +126,7 @@ class ClaudeStore:
         paths = [
             folder / name for folder in self._folders for name in disk.listing(folder, ".jsonl")
         ]
-        paths.sort(key=lambda path: (disk.signature(path) or (0, 0, 0))[2], reverse=True)
+        paths.sort(key=disk.modified_ns, reverse=True)
         self._newest = []
         for path in (path for path in paths[: MOST * 10] if not path.name.startswith("agent-")):
             cwd = self._transcript(path).cwd
@@ -135,7 +143,7 @@ class ClaudeStore:
     def _session(self, path: Path, roots: Sequence[Path]) -> Session | None:
         # Each change to a list is a tool call, so the transcript changes whenever a task file does.
         signature, earlier = disk.signature(path), self._sessions.get(path)
-        recent = signature and time.time() - signature[2] / 1e9 < 3600
+        recent = signature and time.time() - signature.modified_ns / 1e9 < 3600
         files = self._task_files(path.stem) if recent or not earlier else None
         state = (signature, [disk.signature(file) for file in files] if files and recent else None)
         if signature and (not earlier or earlier[0] != state):
@@ -144,7 +152,7 @@ class ClaudeStore:
                 transcript.read_head()
             session = None
             if is_within(transcript.cwd, roots):
-                transcript.read_on(signature[1])
+                transcript.read_on(signature.size)
                 title = next(
                     filter(None, map(transcript.titles.get, ("customTitle", "aiTitle", "prompt"))),
                     None,
@@ -152,8 +160,8 @@ class ClaudeStore:
                 todos = self._todos(transcript, self._task_files(path.stem))
                 off = self._agent.todo_tool_is_off(Path(transcript.cwd or ""))
                 session = found_session(
-                    "claude", path.stem, title, signature[2] / 1e9, todos, tool_off=off
-                )
+                    "claude", path.stem, title, signature.modified_ns / 1e9, todos, tool_off=off
+                ).model_copy(update={"branch": transcript.branch})
             self._sessions[path] = state, session
         return self._sessions[path][1] if signature else None
 

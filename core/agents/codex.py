@@ -1,15 +1,30 @@
 """Codex CLI."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents.agent import Agent, Json, ListChange, whole_list
-from oa_tui.core.agents.wiring import Part, Setting, in_force, lookup
+from oa_tui.core import processes, tmux
+from oa_tui.core.agents import layers, records
+from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.records import Usage, section
+from oa_tui.core.processes import Process
+from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
+from oa_tui.core.sessions.status import Ending, Screen
+
+if TYPE_CHECKING:
+    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.sessions.model import Session
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
 _SWITCH = ("tools", "update_plan", "enabled")
 _TRUST = "trust this project, then run /hooks in Codex and trust oa's hooks"
+_TITLE = ["activity", "thread-title", "project", "thread-id"]
+"""Codex's usual title, and the only sign of which pane shows which thread."""
+_THREAD_IN_TITLE = r"(?:^|\| |\s)([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,})(?:\.\.\.)?\s*$"
+_LONG_TURN = 32 << 20
 
 
 def _user_config() -> Path:
@@ -21,34 +36,120 @@ class Codex(Agent):
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
-        "PermissionRequest": "waiting",
-        "PostToolUse": "tool",
+        "PreToolUse": "tool_start",
+        "PermissionRequest": "request",
+        "PostToolUse": "tool_end",
+        "PostCompact": "compact",
+        "Interrupt": "interrupt",
         "Stop": "stop",
+        "SubagentStart": "start",
         "SubagentStop": "end",
         "SessionEnd": "end",
     }
+    question_tools = ("request_user_input",)
+    has_telling_title = True
     after_setup = f"Codex skips hooks until you trust them, which only you can do: {_TRUST}."
 
-    def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        return whole_list(given.get("plan"), "step") if tool == "update_plan" else None
+    def wiring(self, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
 
-    def wiring(self, program: list[str]) -> list[Part]:
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
         return [
-            # With a longer one, Codex shows an error at the start of every session.
-            self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3}),
+            # With longer ones, Codex shows an error at the start of every session.
+            self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3, "Interrupt": 3}),
             Setting(_CONFIG, _SWITCH, True),
+            Setting(_CONFIG, ("tui", "terminal_title"), _TITLE),
             Setting(_CONFIG, ("mcp_servers", "oa"), server),
         ]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        return not in_force((root / _CONFIG, _user_config()), *_SWITCH)
+        return not layers.in_force((root / _CONFIG, _user_config()), *_SWITCH)
 
     def obstacles(self, root: Path) -> list[str]:
-        trusted = lookup(_user_config(), "hooks", "state") or ()
+        trusted = layers.lookup(_user_config(), "hooks", "state") or ()
         if any(key.startswith(f"{root / _HOOKS}:post_tool_use:") for key in trusted):
             return []
         return [f"its hooks are not trusted yet: {_TRUST}"]
+
+    def last_ending(self, transcript: str) -> Ending | None:
+        for line in records.newest_first(transcript, b'"turn_aborted"', b'"task_complete"'):
+            event = section(line, "payload")
+            if event.get("type") == "turn_aborted":
+                return Ending(records.time_of(line))
+            if event.get("type") == "task_complete":
+                if error := text(section(event, "error"), "message"):
+                    return Ending(records.time_of(line), records.cause(error))
+                return None
+        return None
+
+    def has_result(self, transcript: str, call: str) -> bool:
+        items = (
+            section(line, "payload") for line in records.newest_first(transcript, call.encode())
+        )
+        return any(i.get("call_id") == call and text(i, "type").endswith("_output") for i in items)
+
+    def usage(self, transcript: str) -> Usage | None:
+        for line in records.newest_first(transcript, b'"total_token_usage"', within=_LONG_TURN):
+            info = section(line, "payload", "info")
+            if spent := section(info, "total_token_usage"):
+                return Usage(
+                    records.total(spent, "input_tokens"),
+                    records.total(spent, "output_tokens"),
+                    records.total(section(info, "last_token_usage"), "input_tokens") or None,
+                    records.total(info, "model_context_window") or None,
+                )
+        return None
+
+    def read_title(self, title: str, session: "Session") -> Screen | None:
+        thread = re.search(_THREAD_IN_TITLE, title)
+        if thread and not session.session_id.startswith(thread[1]):
+            return "another session"
+        if re.match(r"\[ . \] Action Required", title):
+            return "asking"
+        return "working" if re.match("[\u2800-\u28ff]", title) else None  # A braille spinner.
+
+    def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
+        return whole_list(given.get("plan"), "step") if tool == "update_plan" else None
+
+    def may_stop(self, payload: Json) -> bool:
+        """Plan mode shows only in the transcript."""
+        path = text(payload, "transcript_path")
+        for line in records.newest_first(path, b'"task_started"', within=_LONG_TURN):
+            if (event := section(line, "payload")).get("type") == "task_started":
+                return event.get("collaboration_mode_kind") == "plan" or super().may_stop(payload)
+        return super().may_stop(payload)
+
+    def place(self, payload: Json, kind: Kind) -> Place | None:
+        """Screens share a daemon, whose process and pane are not the session's."""
+        caller = calling_process()
+        if caller is None or "--managed-daemon" not in caller.words:
+            return super().place(payload, kind)
+        if kind not in ("start", "prompt") or payload.get("agent_id"):
+            return None
+        place = Place(text(payload, "cwd"), text(payload, "transcript_path"), runner=caller.token)
+        if (screen := self._screen_of(text(payload, "session_id"), place.cwd)) is None:
+            return place
+        pane = tmux.here(screen.environment) or ""
+        return place._replace(pane=pane, processes=(screen.token,), is_certain=True)
+
+    def _screen_of(self, thread: str, folder: str) -> Process | None:
+        """Returns the only screen in a folder, or else the one whose title names the thread."""
+        screens = [each for each in processes.working_in(folder) if _is_screen(each)]
+        if len(screens) == 1:
+            return screens[0]
+        panes = {screen: tmux.here(screen.environment) or "" for screen in screens}
+        titles = tmux.titles(panes.values())
+        for screen, pane in panes.items():
+            named = re.search(_THREAD_IN_TITLE, titles.get(pane, ""))
+            if named and thread.startswith(named[1]):
+                return screen
+        return None
+
+
+def _is_screen(process: Process) -> bool:
+    program, *arguments = process.words
+    others = {"app-server", "exec", "mcp-server", "sandbox", "--no-daemon"}
+    return os.path.basename(program) == "codex" and not others.intersection(arguments[:3])
 
 
 AGENT = Codex()

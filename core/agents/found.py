@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.models.base import Json
-from oa_tui.core.sessions.model import MAX_TODOS, Session
+from oa_tui.core.sessions.items import MAX_TODOS
+from oa_tui.core.sessions.model import Session
 from oa_tui.core.text import headline
 from oa_tui.core.worktrees import FOLDER
 

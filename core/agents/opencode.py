@@ -3,10 +3,18 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents.agent import Agent, Json, ListChange, Source, whole_list
-from oa_tui.core.agents.wiring import OwnFile, Part, Setting, in_force
+from oa_tui.core.agents import payloads
+from oa_tui.core.agents.agent import Agent, Source
+from oa_tui.core.agents.layers import in_force
+from oa_tui.core.agents.payloads import whole_list
+from oa_tui.core.sessions.observation import Json, ListChange, Observation
+from oa_tui.core.sessions.status import Screen
+
+if TYPE_CHECKING:
+    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.sessions.model import Session
 
 _CONFIG = "opencode.json"
 _SWITCH = ("experimental", "todo")
@@ -22,18 +30,39 @@ class OpenCode(Agent):
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
-        "PostToolUse": "tool",
-        "Notification": "waiting",
+        "PreToolUse": "tool_start",
+        "Notification": "request",
+        "Answered": "answered",
+        "PostToolUse": "tool_end",
+        "PostCompact": "compact",
         "Stop": "stop",
-        "StopFailure": "failed",
+        "StopFailure": "failure",
+        "Interrupt": "interrupt",
+        "Idle": "idle",
         "SessionEnd": "end",
     }
+    question_tools = ("question",)
+    has_telling_title = True
     after_setup = "Restart OpenCode to load the plugin."
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         return whole_list(given.get("todos")) if tool == "todowrite" else None
 
-    def wiring(self, program: list[str]) -> list[Part]:
+    def observe(self, seen: Observation, payload: Json) -> Observation | None:
+        tokens = payload.get("tokens")
+        if isinstance(tokens, list) and all(type(number) is int for number in tokens):
+            seen = seen._replace(tokens=tuple(tokens[:4]))
+        if seen.kind == "tool_start":  # A question is announced again, once it is on screen.
+            return payloads.tool_call(seen, payload)
+        return super().observe(seen, payload)
+
+    def read_title(self, title: str, session: "Session") -> Screen | None:
+        """The title is the bare name with no session open, and until a session has its own."""
+        return "another session" if title == "OpenCode" and session.has_own_title else None
+
+    def wiring(self, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import OwnFile, Setting
+
         plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
         server = {"type": "local", "command": [*program, "mcp", "--as", self.name]}
         return [

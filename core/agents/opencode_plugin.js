@@ -7,6 +7,25 @@ const ARGS = [...LEAD, "hook", "opencode"]
 const OPTIONS = { timeout: 10000, encoding: "utf8" }
 const WAITING = ["permission.asked", "permission.updated", "question.asked", "form.created"]
 const ANSWERED = ["permission.replied", "question.replied", "question.rejected", "form.replied"]
+const MAIN_INPUTS = ["command", "filePath", "path", "pattern", "url", "query"]
+// With these there is no one screen, so a new session does not take the last one's place.
+const SERVES_MANY = process.argv.some((word) => ["serve", "web", "acp", "run"].includes(word))
+
+/** The part of a tool's input that says what it does. The rest can be a whole file. */
+function gist(name, input) {
+  if (name === "todowrite") return input
+  const key = MAIN_INPUTS.find((each) => typeof input?.[each] === "string")
+  return key ? { [key]: input[key] } : {}
+}
+
+/** A request for permission, or a question, as a tool call. */
+function request(about) {
+  const tool_use_id = about.id
+  if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
+  const { command, filepath } = about.metadata ?? {}
+  const prompt = command ?? filepath ?? about.patterns?.join(" ")
+  return { tool_use_id, tool_name: about.permission, tool_input: { prompt } }
+}
 
 function parse(output) {
   try {
@@ -26,16 +45,26 @@ function reporter(cwd, describe) {
     return sessions.get(id)
   }
 
+  /** A subagent's subagent is credited to the session on the screen. */
+  function top(id) {
+    const { parentID } = session(id)
+    return parentID ? top(parentID) : id
+  }
+
   function payload(id, event, more) {
-    const { parentID, title, agent, said } = session(id)
+    const known = session(id)
+    const { parentID, title, agent, said, model, spent, limit } = known
+    known.spent = undefined
     return JSON.stringify({
       session_id: id,
       cwd,
       hook_event_name: event,
-      parent_id: parentID,
+      parent_id: parentID && top(id),
       session_title: title?.startsWith("New session - ") ? undefined : title,
       agent_type: agent,
       last_assistant_message: said,
+      model: model?.modelID,
+      tokens: spent && [...spent, limit ?? 0],
       ...more,
     })
   }
@@ -54,7 +83,9 @@ function reporter(cwd, describe) {
       known.started = true
       const info = await describe(id).catch(() => undefined)
       Object.assign(known, { parentID: info?.parentID, title: info?.title })
-      known.greeting = (await call(id, "SessionStart")).hookSpecificOutput?.additionalContext
+      const source = known.followsAnother ? "clear" : "startup"
+      const answer = await call(id, "SessionStart", { source })
+      known.greeting = answer.hookSpecificOutput?.additionalContext
     }
     if (event === "UserPromptSubmit") known.notes = []
     const answer = await call(id, event, more)
@@ -68,13 +99,20 @@ function reporter(cwd, describe) {
     report,
     reportNow: (id, event, more) =>
       parse(spawnSync(PROGRAM, ARGS, { ...OPTIONS, input: payload(id, event, more) }).stdout),
-    tool: (id, name, input) =>
-      report(id, "PostToolUse", { tool_name: name, tool_input: name === "todowrite" ? input : {} }),
+    tool: (id, event, name, input, call) =>
+      report(id, event, { tool_name: name, tool_input: gist(name, input), tool_use_id: call }),
     told: (id) => [session(id).greeting, ...session(id).notes].filter(Boolean),
-    notice(type, id) {
-      if (WAITING.includes(type)) return report(id, "Notification")
-      if (ANSWERED.includes(type)) return report(id, "PostToolUse")
-      if (type === "session.deleted" && session(id).started) return report(id, "SessionEnd")
+    notice(type, id, about) {
+      if (WAITING.includes(type)) return report(id, "Notification", request(about))
+      if (ANSWERED.includes(type)) return report(id, "Answered", { tool_use_id: about.requestID })
+      if (!session(id).started) return
+      if (type === "session.compacted") return report(id, "PostCompact")
+      if (type === "session.deleted") return report(id, "SessionEnd")
+    },
+    count(id, { input = 0, output = 0, reasoning = 0, cache } = {}) {
+      const [spentIn, spentOut] = session(id).spent ?? [0, 0]
+      const context = input + (cache?.read ?? 0) + (cache?.write ?? 0)
+      session(id).spent = [spentIn + context, spentOut + output + reasoning, context]
     },
     drained: () => queue,
   }
@@ -83,6 +121,7 @@ function reporter(cwd, describe) {
 async function server({ client, directory }) {
   const oa = reporter(directory, async (id) => (await client.session.get({ path: { id } })).data)
   const busy = new Set()
+  let onScreen
 
   // Without the agent, a prompt would move a planning session to one that edits files.
   function sendOn(id, text, noReply) {
@@ -110,10 +149,15 @@ async function server({ client, directory }) {
       if (prompt && prompt === known.nudge) return
       const { agent, model, variant } = message
       Object.assign(known, { agent, model, variant, failed: false, said: undefined })
+      // `/new` sends no event. Its sign is a new session while the last one is idle.
+      known.followsAnother = known.isNew && onScreen && !busy.has(onScreen) && !SERVES_MANY
       await oa.report(sessionID, "UserPromptSubmit", { prompt })
+      if (!known.parentID) onScreen = sessionID
     },
-    "chat.params": async ({ sessionID }) => {
-      oa.session(sessionID).unheard = undefined
+    "chat.params": async ({ sessionID, agent, model }) => {
+      const known = oa.session(sessionID)
+      known.unheard = undefined
+      if (agent === known.agent) known.limit = model?.limit?.context
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       if (sessionID) system.push(...oa.told(sessionID))
@@ -124,28 +168,39 @@ async function server({ client, directory }) {
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) Object.assign(env, { OA_SESSION: sessionID, OA_ACTOR: "opencode" })
     },
-    "tool.execute.after": async ({ sessionID, tool, args }) => {
-      await oa.tool(sessionID, tool, args)
+    "tool.execute.before": async ({ sessionID, tool, callID }, { args }) => {
+      await oa.tool(sessionID, "PreToolUse", tool, args, callID)
+    },
+    "tool.execute.after": async ({ sessionID, tool, callID, args }) => {
+      await oa.tool(sessionID, "PostToolUse", tool, args, callID)
     },
     event: async ({ event: { type, properties: about } }) => {
       const id = about?.sessionID ?? about?.part?.sessionID ?? about?.info?.id
       if (!id) return
       const known = oa.session(id)
       if (type === "message.part.updated") {
-        if (about.part.type === "step-finish" && about.part.reason === "stop") await stopping(id)
+        if (about.part.type !== "step-finish") return
+        oa.count(id, about.part.tokens)
+        if (about.part.reason === "stop") await stopping(id)
+      } else if (type === "session.created") {
+        known.isNew = !about.info.parentID
       } else if (type === "session.status") {
         busy[about.status.type === "idle" ? "delete" : "add"](id)
       } else if (type === "session.updated") {
         known.title = about.info.title
       } else if (type === "session.error") {
         Object.assign(known, { failed: true, unheard: undefined })
-        oa.reportNow(id, "StopFailure")
-      } else if (type === "session.idle" && known.unheard) {
+        const { name, data } = about.error ?? {}
+        const event = name === "MessageAbortedError" ? "Interrupt" : "StopFailure"
+        oa.reportNow(id, event, { error: data?.message ?? name })
+      } else if (type === "session.idle" && !known.unheard) {
+        if (known.started) await oa.report(id, "Idle")
+      } else if (type === "session.idle") {
         // The turn ended before it saw our message.
         known.unheard = undefined
         await sendOn(id, "Carry on with the TODO list above.", false)
       } else {
-        await oa.notice(type, id)
+        await oa.notice(type, id, about)
       }
     },
   }
@@ -181,7 +236,7 @@ async function setup(context) {
   })
   await context.tool.hook("execute.after", async ({ id, sessionID, tool, input, status }) => {
     calls.delete(id)
-    if (status === "completed") await oa.tool(sessionID, tool, input)
+    if (status === "completed") await oa.tool(sessionID, "PostToolUse", tool, input)
   })
   // A synthetic message runs in the same turn, so the agent and the model stay.
   await context.session.hook("experimental.idle", async ({ sessionID, background }) => {
@@ -196,8 +251,9 @@ async function setup(context) {
       const id = data?.sessionID ?? data?.form?.sessionID
       if (!id || !oa.session(id).started) continue
       if (type === "session.renamed") oa.session(id).title = data.title
-      else if (/^session\.execution\.(failed|interrupted)$/.test(type)) oa.reportNow(id, "StopFailure")
-      else await oa.notice(type, id)
+      else if (type === "session.execution.interrupted") oa.reportNow(id, "Interrupt")
+      else if (type === "session.execution.failed") oa.reportNow(id, "StopFailure", { error: data.error?.message })
+      else await oa.notice(type, id, data)
     }
   }
   listen().catch(() => {})

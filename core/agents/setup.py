@@ -136,6 +136,8 @@ def diagnose(project: Project, root: Path, agent: Agent) -> list[str]:
     if not is_wired(root, agent):
         return [f"not set up: {again}"]
     how = f": {again}" if outdated else " by a setting that outranks the project's"
-    reasons = [f"its TODO tool is switched off{how}"] * agent.todo_tool_is_off(root)
-    reasons += [f"{name} is not as set-up leaves it, or oa has moved: {again}" for name in outdated]
+    reasons = [f"its TODO tool is switched off{how}"] if agent.todo_tool_is_off(root) else []
+    reasons += [
+        f"{name} is not as this version sets it up, or oa has moved: {again}" for name in outdated
+    ]
     return reasons + agent.obstacles(root)

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, MutableMapping
-from pathlib import Path
+from collections.abc import Mapping, MutableMapping
 from typing import Any, NamedTuple, Protocol
 
 from oa_tui.core.files import jsontext
@@ -52,22 +51,6 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
     indent = indented[1] if indented else "  "
     text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n") if "\r\n" in like else text
-
-
-def lookup(path: Path, *keys: str) -> Any:
-    """Returns a value from a settings file, or None if it is absent or the file unreadable."""
-    try:
-        return _at(parse(path.name, path.read_text("utf-8")), keys)
-    except (OSError, ValueError):
-        return None
-
-
-def in_force(paths: Iterable[Path], *keys: str) -> Any:
-    """Returns the value from the first of these settings files that has one."""
-    for path in paths:
-        if (value := lookup(path, *keys)) is not None:
-            return value
-    return None
 
 
 def _at(value: Any, keys: tuple[str, ...]) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from oa_tui.core.actor import Actor
+from oa_tui.core.actor import Actor, login_name
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.models.base import Json, without_blanks
@@ -10,7 +10,8 @@ from oa_tui.core.models.inputs import check_keys
 from oa_tui.core.reader import Reader
 from oa_tui.core.sessions import steering
 from oa_tui.core.sessions import todorules as rules
-from oa_tui.core.sessions.model import Session, Todo, free_id, identify
+from oa_tui.core.sessions.items import free_id, identify
+from oa_tui.core.sessions.model import Session, Todo
 
 
 def writable(draft: Draft, session_id: str) -> Session:
@@ -44,12 +45,17 @@ def _items(draft: Draft, session_id: str) -> list[Json]:
 
 
 def _is_steering(draft: Draft, session_id: str) -> bool:
-    """Whether someone other than its agent is editing a list that a hook mirrors."""
-    session = draft.session(session_id)
+    """Whether someone other than its agent is editing a list that a hook can tell it about."""
+    session, name = draft.session(session_id), draft.actor.name
     if session is None or session.source is None:
         return False
-    by_another = session.agent_todos is not None and draft.actor.name != session.source
-    return draft.actor.person or by_another
+    if draft.actor.person:
+        return True
+    if name and name.lower().startswith(session.source):
+        return False
+    if session.kept_by is not None:
+        return (name or "") != session.kept_by
+    return session.agent_todos is not None or name == login_name()
 
 
 def save(
@@ -61,8 +67,18 @@ def save(
 ) -> Session:
     _check_not_found_only(draft, session_id)
     record, fields = draft.session_record(session_id) or {}, (about or {}) | {"todos": items}
-    if _is_steering(draft, session_id):
+    is_steering = _is_steering(draft, session_id)
+    if record and (is_steering or draft.actor.person):
+        fields["updatedAt"] = record["updatedAt"]  # Only the agent's own acts are signs of life.
+    if is_steering:
         fields["agentTodos"] = record.get("agentTodos", record["todos"])
+        return draft.set_session(session_id, fields, kind)
+    if record.get("source") and ("keptBy" in record or "agentTodos" not in record):
+        fields["keptBy"] = draft.actor.name or ""
+    if "agentTodos" in record and kind == "whole":
+        # The agent may not have heard of a person's edits yet, so they stay.
+        fields["todos"] = steering.merge(record["agentTodos"], record["todos"], items, ())
+        fields["agentTodos"] = items
     elif "agentTodos" in record:
         # The agent's own edit is nothing to tell it of.
         changed = {item["id"]: item for item in items if item not in record["todos"]}
@@ -96,7 +112,11 @@ def write(draft: Draft, session_id: str, given: object, about: Json | None = Non
         raise invalid("Two TODOs have the same id.", "Give each its own, or leave ids out.")
     old = draft.session(session_id)
     items = [{"status": "pending", "priority": "medium"} | without_blanks(item) for item in given]
-    items = identify(old.todos if old else (), items)
+    earlier = _items(draft, session_id)
+    own = (draft.session_record(session_id) or {}).get("agentTodos")
+    if own is not None and not _is_steering(draft, session_id):
+        earlier, items = own, steering.recognise(own, earlier, items)
+    items = identify(earlier, items)
     session = save(draft, session_id, items, "whole", about)
     texts = {todo.content for todo in session.todos}
     for todo in old.unfinished if old else ():

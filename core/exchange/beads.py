@@ -6,9 +6,9 @@ from typing import Any
 
 from oa_tui.core import clock
 from oa_tui.core.files import jsontext
-from oa_tui.core.models.base import Json, explain, slug, without_blanks
+from oa_tui.core.models.base import Json, explain, without_blanks
 from oa_tui.core.models.task import DEP_TYPES, MAX_TITLE, PRIORITIES, STATUSES, TYPES, Task, tidy
-from oa_tui.core.text import count
+from oa_tui.core.text import count, slug
 
 _RENAMED = {
     "id": "id",

@@ -65,14 +65,6 @@ def read_time(value: object) -> object:
 Time = Annotated[datetime, BeforeValidator(read_time), PlainSerializer(clock.iso)]
 
 
-def slug(word: str) -> str:
-    """Turns `In Progress`, `in-progress` and `inProgress` into `in_progress`."""
-    if word.islower() and word.isidentifier():
-        return word
-    word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word.strip())
-    return re.sub(r"[\s-]+", "_", word).lower()
-
-
 def without_blanks(data: Any) -> Any:
     """Returns an object without its null members, which read as absent."""
     if isinstance(data, dict):

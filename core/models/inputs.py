@@ -6,9 +6,9 @@ from typing import Any, TypedDict
 from oa_tui.core import clock
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.limits import check_object_count
-from oa_tui.core.models.base import Json, slug, without_blanks
+from oa_tui.core.models.base import Json, without_blanks
 from oa_tui.core.models.task import read_priority
-from oa_tui.core.text import shorten, split_list
+from oa_tui.core.text import shorten, slug, split_list
 
 
 class Link(TypedDict):

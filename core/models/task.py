@@ -8,8 +8,8 @@ from pydantic import AwareDatetime, Field, PlainSerializer
 
 from oa_tui.core import clock
 from oa_tui.core.files.limits import check_object_count
-from oa_tui.core.models.base import Json, Model, read_time, slug, without_blanks
-from oa_tui.core.text import shorten, split_list
+from oa_tui.core.models.base import Json, Model, read_time, without_blanks
+from oa_tui.core.text import shorten, slug, split_list
 
 # Other tools refuse a whole file over one value outside these, so we write no others.
 STATUSES = ("open", "in_progress", "blocked", "closed", "commit_pending")
@@ -97,6 +97,14 @@ class Task(Model):
     def held_by_person(self) -> bool:
         return bool(self.extra("heldByPerson"))
 
+    @property
+    def steps(self) -> list[Json]:
+        """What its holders had done and had left, each with `content` and `status`."""
+        stored = self.extra("steps")
+        if isinstance(stored, list) and all(_is_step(step) for step in stored):
+            return stored
+        return []
+
     def _text(self, key: str) -> str | None:
         value = self.extra(key)
         return None if value is None else str(value)
@@ -135,6 +143,10 @@ class Task(Model):
             data.setdefault(key, value)
         data.pop("changedAt", None)  # Only a merge reads it, from the file.
         return data
+
+
+def _is_step(step: object) -> bool:
+    return isinstance(step, dict) and all(type(step.get(k)) is str for k in ("content", "status"))
 
 
 def read_priority(value: object) -> object:

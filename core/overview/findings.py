@@ -17,32 +17,6 @@ SESSION = "session "
 _MISSING_LISTED = 20
 """A task with more missing dependencies than this gets one finding for them all."""
 
-FIXABLE = ("conflict_markers", "duplicate_id", "id_collision", "board_behind")
-"""The kinds that a repair can settle."""
-NOTICES = ("board_replaced", "local_state_lost", "safe_copy_damaged")
-"""The kinds that only tell of something that has happened."""
-
-REMEDIES = {
-    "unreadable_file": "Correct the file, or restore it from git.",
-    "unreadable_line": "Correct or delete that line in an editor. Until then it is kept as it is.",
-    "unreadable_todos": "Correct or delete that file.",
-    "unreadable_proposal": "Delete that file, and have the worker propose again.",
-    "conflict_markers": "`oa doctor --fix` keeps the newest version of each task.",
-    "duplicate_id": "`oa doctor --fix` drops the outdated copy.",
-    "id_collision": "`oa doctor --fix` gives the newer task an id of its own.",
-    "board_behind": "If a `git stash pop` or a switch back is coming, do nothing. Otherwise "
-    "`oa doctor --fix` writes the changes in, and `oa doctor --accept-file` drops them.",
-    "board_replaced": "`oa import` brings its tasks back. `oa doctor --fix` clears this notice.",
-    "local_state_lost": "`oa doctor --fix` clears this notice.",
-    "safe_copy_damaged": "The board itself is unaffected. `oa doctor --fix` clears this notice.",
-    "cycle": "Remove one link on the path: `oa update ID --remove-dep ID`.",
-    "missing_dependency": "Remove the link: `oa update ID --remove-dep ID`.",
-    "closed_container": "Reopen the container, or close or move the task.",
-    "single_in_progress": "Release all but one, or raise wipLimit in agents.json.",
-    "todos_in_progress": "Put all but one back to pending.",
-    "stale_claim": "Release it with `oa release ID` if its holder has gone.",
-}
-
 
 def find(snapshot: Snapshot) -> list[Problem]:
     """The worst come first."""
@@ -61,7 +35,7 @@ def stale_claims(snapshot: Snapshot, minutes: float | None = None) -> list[Probl
     found = []
     for task_id, seconds in stale.silences(snapshot, clock.now(), minutes).items():
         task = snapshot.board.tasks[task_id]
-        message = f"no sign of {task.holder or 'work'} on {task.label} {stale.describe(seconds)}"
+        message = f"{stale.describe(snapshot, task, seconds)}, on {task.label}"
         found.append(Problem("stale_claim", _TASKS, message, task_id=task_id))
     return found
 

@@ -1,61 +1,194 @@
-"""What needs a person, most pressing first."""
+"""What needs a person, most pressing first. Every count of that comes from this one list."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.models import fieldtimes
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
 from oa_tui.core.overview import findings, stale
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.proposals import standing
+from oa_tui.core.queries import graph
+from oa_tui.core.sessions import items
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.text import count, one_line, shorten, some
 
-_SESSION_LIFE = 86400
-"""An agent that was waiting a day ago has been closed since."""
-_SESSION_STATES = {"waiting": "is waiting for you", "stalled": "has stalled"}
+_UNWATCHED_LIFE = 86400
+_OPEN_STEPS_LIFE = 7 * 86400
+_MOST_COUNTED = 999
 
 
 class Need(NamedTuple):
     kind: str
-    """`proposal`, `waiting`, `stalled`, `stale_claim`, or the kind of its problem."""
+    """A key of `KINDS`."""
     subject: str
-    """The id of the proposal, session or task."""
+    """The id of the proposal, session or task, or a place in a file."""
     text: str
     problem: Problem | None = None
+    session: str | None = None
+    task: str | None = None
+    since: float | None = None
+    holds_up: int = 0
+    """How many tasks wait, directly or not, on the task of an agent that waits."""
 
     @property
     def key(self) -> str:
         """The same for as long as the need lasts, though its age and line number move."""
         return f"{self.kind}:{self.subject}"
 
+    def to_json(self) -> Json:
+        return {
+            "kind": self.kind,
+            "subject": self.subject,
+            "text": self.text,
+            "sessionId": self.session,
+            "taskId": self.task,
+            "since": clock.iso(clock.at(self.since)) if self.since else None,
+            "holdsUp": self.holds_up,
+            "remediation": KINDS[self.kind].advice,
+        }
+
+
+class Trouble(NamedTuple):
+    kind: str
+    words: str
+
 
 def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None) -> list[Need]:
-    board, found = snapshot.board, []
+    damaged = set(snapshot.problems)
+    problems = sorted(findings.find(snapshot), key=damaged.__contains__)
+    return [
+        *sorted(_of_sessions(snapshot, now), key=_urgency),
+        *_of_proposals(snapshot),
+        *_of_blocked_tasks(snapshot),
+        *_of_claims(snapshot, now, stale_minutes),
+        *_of_open_steps(snapshot, now),
+        *map(of_problem, problems),
+    ]
+
+
+def _urgency(need: Need) -> tuple[bool, int, float]:
+    return need.kind != "waiting", -need.holds_up, need.since or 0
+
+
+def _of_sessions(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
+    """Yields what agents need. A subagent's is its parent's, and a proposal has its own row."""
+    proposing = {proposal.session for proposal in snapshot.inbox.values()}
+    for key, session in snapshot.sessions.items():
+        if (found := trouble(session)) is None or session.parent_id in snapshot.sessions:
+            continue
+        if (key in proposing and not session.status.asking) or _is_long_gone(session, now):
+            continue
+        task, text = snapshot.task_of(session), f"{session.name} {found.words}"
+        if name := snapshot.name_of(session):
+            text += f" · {name}"
+        yield Need(
+            found.kind,
+            key,
+            text,
+            session=key,
+            task=task.id if task else None,
+            since=session.status.since,
+            holds_up=_holds_up(snapshot, task),
+        )
+
+
+def _is_long_gone(session: LiveSession, now: datetime) -> bool:
+    """Whether a session that cannot be seen to live has been silent too long to be waiting."""
+    if session.summary.place.is_certain and session.state != "stalled":
+        return False
+    age = now.timestamp() - clock.seconds(session.updated_at)
+    return not -stale.CLOCK_SKEW <= age < _UNWATCHED_LIFE
+
+
+def trouble(session: LiveSession) -> Trouble | None:
+    """Returns the kind of need that a session has, and the words for it."""
+    asking, error = session.status.asking, session.status.error
+    if asking and asking.text:
+        verb = "asks" if asking.kind == "question" else "asks permission"
+        return Trouble("waiting", f"{verb}: {shorten(one_line(asking.text), 200)}")
+    if session.state == "waiting":
+        return Trouble("waiting", "is waiting for you")
+    if session.state == "stalled":
+        return Trouble("stalled", "has stalled")
+    if error and session.state != "ended":
+        return Trouble("failed", f"stopped on an error: {shorten(one_line(error), 200)}")
+    return None
+
+
+def _holds_up(snapshot: Snapshot, task: Task | None) -> int:
+    if task is None:
+        return 0
+    freed = (branch for branch in graph.frees(snapshot.board, task) if not branch.repeat)
+    return len(list(islice(freed, _MOST_COUNTED)))
+
+
+def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
+    if not snapshot.inbox:
+        return
+    from oa_tui.core.proposals import standing
+
+    board = snapshot.board
     for proposal in snapshot.inbox.values():
         outdated = " (outdated)" if standing.why_outdated(board, proposal) else ""
-        title = task.title if (task := board.tasks.get(proposal.task_id)) else proposal.task_id
+        task = board.tasks.get(proposal.task_id)
+        title = task.title if task else proposal.task_id
         text = f"{proposal.worker or 'Someone'} proposes a {proposal.gist}{outdated}: {title}"
-        found.append(Need("proposal", proposal.id, text))
-    proposing = {proposal.session for proposal in snapshot.inbox.values()}
-    for state, words in _SESSION_STATES.items():
-        for key, session in snapshot.sessions.items():
-            if session.state == state and key not in proposing:
-                if now.timestamp() - clock.seconds(session.updated_at) < _SESSION_LIFE:
-                    text = f"{session.name} {words}: {session.title or key}"
-                    found.append(Need(state, key, text))
-    for task_id, seconds in stale.silences(snapshot, now, stale_minutes).items():
-        task = board.tasks[task_id]
-        text = f"No sign of {task.assignee or task.session or 'work'} {stale.describe(seconds)}"
-        found.append(Need("stale_claim", task_id, f"{text}: {task.title}"))
-    damaged = set(snapshot.problems)
-    return found + [
-        of_problem(p) for p in sorted(findings.find(snapshot), key=damaged.__contains__)
-    ]
+        since = proposal.created_at.timestamp()
+        yield Need("proposal", proposal.id, text, None, proposal.session, proposal.task_id, since)
+
+
+def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:
+    """Yields each task that an agent held, marked blocked, and then stopped."""
+    for task in snapshot.board.unfinished:
+        session = snapshot.sessions.get(task.session or "") if task.status == "blocked" else None
+        if session is None or session.state in ("working", "waiting"):
+            continue
+        since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
+        # A person who blocked it, or has touched it since, needs no telling.
+        seen = [entry.ts for entry in snapshot.recent if entry.person and entry.task == task.id]
+        if any(moment and moment.timestamp() >= since for moment in (*seen, session.dismissed_at)):
+            continue
+        comment = task.comments[-1].text if task.comments else None
+        cause = comment or task.notes or session.summary.message or "it gave no reason"
+        text = f"{session.name} is blocked: {shorten(one_line(cause), 200)} · {task.title}"
+        yield Need("blocked", task.id, text, None, session.session_id, task.id, max(since, 0))
+
+
+def _of_claims(snapshot: Snapshot, now: datetime, minutes: float | None) -> Iterator[Need]:
+    for task_id, seconds in stale.silences(snapshot, now, minutes).items():
+        task = snapshot.board.tasks[task_id]
+        text = f"{stale.describe(snapshot, task, seconds)}: {task.title}"
+        yield Need("stale_claim", task_id, text[:1].upper() + text[1:], None, task.session, task_id)
+
+
+def _of_open_steps(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
+    cutoff = now.timestamp() - _OPEN_STEPS_LIFE
+    for task in takewhile(lambda t: clock.seconds(t.finished_at) > cutoff, snapshot.board.closed):
+        if steps := open_steps(snapshot, task):
+            named = some([f'"{shorten(one_line(step))}"' for step in steps], 2)
+            text = f"{task.title} was closed with {count(len(steps), 'step')} open: {named}"
+            yield Need("open_steps", task.id, text, None, task.session, task.id)
+
+
+def open_steps(snapshot: Snapshot, task: Task) -> list[str]:
+    """Returns a closed task's open steps, less those that its holder has ticked off since."""
+    if not (steps := items.unfinished(task.steps)):
+        return []
+    session = snapshot.sessions.get(task.session or "")
+    ticked = {todo.content for todo in session.todos if todo.finished} if session else set()
+    return [step["content"] for step in steps if step["content"] not in ticked]
 
 
 def of_problem(problem: Problem) -> Need:
     about_a_file = problem.task_id is None or problem.line is not None
     text = str(problem) if about_a_file else problem.message
-    place = problem.file.removeprefix(findings.SESSION) + (
-        f":{problem.line}" if problem.line else ""
-    )
-    return Need(problem.kind, problem.task_id or place, text, problem)
+    place = problem.file.removeprefix(findings.SESSION)
+    if problem.line:
+        place += f":{problem.line}"
+    return Need(problem.kind, problem.task_id or place, text, problem, task=problem.task_id)

@@ -1,7 +1,7 @@
 """Everything that a project held at one moment."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,11 +12,13 @@ from oa_tui.core.agents.found import Found
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.task import Task
+from oa_tui.core.overview.sessions import SessionWatch
 from oa_tui.core.project import Project
 from oa_tui.core.reader import Reader
-from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.model import LiveSession, Session
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.storage.taskfile import TaskFile
 
@@ -38,6 +40,8 @@ class Snapshot:
     notices: tuple[Problem, ...]
     """What git or an editor has done to the board, such as putting an older copy over it."""
     session_files: Mapping[str, Session | Problem]
+    sessions: dict[str, LiveSession]
+    """By id, newest first."""
     proposal_files: "Mapping[str, Proposal | Problem]"
     found: Found
     recent: tuple[LedgerEntry, ...]
@@ -49,24 +53,33 @@ class Snapshot:
         return self.config.project_id or self.project.root.name
 
     @cached_property
-    def sessions(self) -> dict[str, Session]:
-        """By id, newest first. One that is both stored and found appears once, as stored."""
-        stored = (s for s in self.session_files.values() if isinstance(s, Session))
-        sessions = {s.session_id: s for s in sorted(stored, key=_age)}
-        for found in self.found.sessions:
-            known = sessions.setdefault(found.session_id, found)
-            if found.todos and not known.todos:
-                update = {"todos": found.todos, "read_only": True, "todo_tool_off": False}
-                sessions[found.session_id] = known.model_copy(update=update)
-        return {s.session_id: s for s in sorted(sessions.values(), key=_age, reverse=True)}
-
-    @cached_property
-    def by_task(self) -> dict[str, Session]:
+    def by_task(self) -> dict[str, LiveSession]:
         """For each task that a session names as its own, the newest such session."""
         return {s.task_id: s for s in reversed(self.sessions.values()) if s.task_id}
 
-    def session_of(self, task: Task) -> Session | None:
+    @cached_property
+    def _held(self) -> dict[str, Task]:
+        return {task.session: task for task in reversed(self.board.in_progress) if task.session}
+
+    def session_of(self, task: Task) -> LiveSession | None:
         return self.sessions.get(task.session or "") or self.by_task.get(task.id)
+
+    def task_of(self, session: LiveSession) -> Task | None:
+        """Returns the task that a session holds, or else one that it says it works on."""
+        if held := self._held.get(session.session_id):
+            return held
+        # A title beside the id marks a claim that oa noted, on which the board has the last word.
+        return None if session.task_title else self.board.tasks.get(session.task_id or "")
+
+    def name_of(self, session: LiveSession) -> str | None:
+        """Returns what a session is about: its task, else its own title, else its branch."""
+        task = self.task_of(session)
+        return task.title if task else session.title or session.branch
+
+    def steps_of(self, task: Task) -> list[Json]:
+        """Returns a task's steps, with how far its holder has got."""
+        session = self.session_of(task) if task.status == "in_progress" else None
+        return session.steps(task.steps) if session else task.steps
 
     def waits_on_person(self, task: Task) -> bool:
         session = self.session_of(task)
@@ -106,6 +119,10 @@ def take_snapshot(reader: Reader) -> Snapshot:
         for task in reader.archive_collisions(live):
             message = f"{task.id} also names another task, in the archive"
             problems.append(Problem("id_collision", file.name, message, task_id=task.id))
+    session_files: dict[str, Session | Problem] = attempt(reader.sessions, project.todos, {})
+    proposal_files: dict[str, Proposal | Problem] = attempt(
+        lambda: inbox_files(reader), project.proposals, {}
+    )
     return Snapshot(
         project=project,
         exists=project.exists(),
@@ -114,8 +131,9 @@ def take_snapshot(reader: Reader) -> Snapshot:
         file=file,
         board=attempt(lambda: reader.board(live), project.archive, Board(file.tasks)),
         notices=live.problems,
-        session_files=attempt(reader.sessions, project.todos, {}),
-        proposal_files=attempt(lambda: inbox_files(reader), project.proposals, {}),
+        session_files=session_files,
+        sessions=_live_sessions(reader, session_files, proposal_files),
+        proposal_files=proposal_files,
         found=reader.found,
         recent=attempt(reader.recent_entries, project.ledger, ()),
         other_problems=tuple(problems),
@@ -129,6 +147,30 @@ def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":
     from oa_tui.core.proposals import proposalfile
 
     return proposalfile.load_all(reader)
+
+
+def _live_sessions(
+    reader: Reader,
+    session_files: Mapping[str, Session | Problem],
+    proposal_files: "Mapping[str, Proposal | Problem]",
+) -> dict[str, LiveSession]:
+    """Joins the stored sessions to those found in agents' own storage. Each appears once."""
+    stored = (s for s in session_files.values() if isinstance(s, Session))
+    sessions = {s.session_id: s for s in sorted(stored, key=_age)}
+    for found in reader.found.sessions:
+        known = sessions.setdefault(found.session_id, found)
+        if found.todos and not known.todos:
+            update = {"todos": found.todos, "read_only": True, "todo_tool_off": False}
+            sessions[found.session_id] = known.model_copy(update=update)
+    proposals = (p for p in proposal_files.values() if not isinstance(p, Problem))
+    proposing = {proposal.session for proposal in proposals if proposal.status == "pending"}
+    with session_watch(reader) as watch:
+        live = watch.join(sessions.values(), proposing)
+    return {s.session_id: s for s in sorted(live, key=_age, reverse=True)}
+
+
+def session_watch(reader: Reader) -> AbstractContextManager[SessionWatch]:
+    return reader.shared(SessionWatch)
 
 
 def _age(session: Session) -> float:

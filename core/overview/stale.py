@@ -1,61 +1,95 @@
-"""Claims that have shown no sign of life. They are flagged for a person, never taken."""
+"""Finds claims that have shown no sign of life. They are flagged for a person, never taken."""
 
 import math
 from datetime import datetime
 
 from oa_tui.core import clock
-from oa_tui.core.actor import login_name
+from oa_tui.core.actor import Actor, login_name
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
 
-_CLOCK_SKEW = 300
+CLOCK_SKEW = 300
 """A time further ahead than this many seconds is a wrong clock's, and no sign of life."""
 
 
-def describe(seconds: float) -> str:
-    """Returns a silence in words, such as `for 2h`."""
-    return "at any believable time" if math.isinf(seconds) else f"for {clock.span(seconds)}"
-
-
 def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) -> dict[str, float]:
-    """Each stale claim's task id, and for how many seconds its holder has been silent."""
+    """Returns each stale claim's task id, and for how many seconds its holder has been silent."""
     limit = 60 * (minutes or snapshot.config.stale_minutes)
     person = login_name()
     claims = [t for t in snapshot.board.in_progress if not _is_excused(snapshot, t, person)]
     if not claims:
         return {}
-    horizon = now.timestamp() + _CLOCK_SKEW
+    horizon = now.timestamp() + CLOCK_SKEW
     heard = _last_heard(snapshot, horizon)
     quiet = {}
     for task in claims:
         session = snapshot.session_of(task)
         times = (
-            task.updated_at or task.created_at,
+            _last_own_edit(snapshot, task),
             task.started_at,
             session.updated_at if session else None,
         )
-        signs = [*map(clock.seconds, times), heard.get(task.holder or "", -math.inf)]
-        last = max(sign for sign in signs if sign <= horizon)
-        if now.timestamp() - last >= limit:
-            quiet[task.id] = now.timestamp() - last
+        signs = [*map(clock.seconds, times), heard.get(task.holder or "", -math.inf), -math.inf]
+        silence = now.timestamp() - max(sign for sign in signs if sign <= horizon)
+        if silence >= limit or _has_ended(snapshot, task):
+            quiet[task.id] = silence
     return quiet
 
 
+def describe(snapshot: Snapshot, task: Task, silence: float) -> str:
+    """Returns why a claim is stale, such as `no sign of codex for 2h`."""
+    holder = task.assignee or task.session or "work"
+    if _has_ended(snapshot, task):
+        return f"the session of {holder} has ended"
+    length = "at any believable time" if math.isinf(silence) else f"for {clock.span(silence)}"
+    return f"no sign of {holder} {length}"
+
+
+def _has_ended(snapshot: Snapshot, task: Task) -> bool:
+    """Whether its holder is gone. One that was cleared is about to be followed by another."""
+    session = snapshot.sessions.get(task.session or "")
+    if session is None or session.state != "ended" or session.status.cleared:
+        return False
+    # Someone may still use the id from a shell, and a claim made since is theirs.
+    return session.summary.turn != "ended" or clock.seconds(task.started_at) <= session.summary.at
+
+
 def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
-    """A person's own claim, or one that waits on a person."""
+    """Whether it is a person's own claim, or one that waits on a person."""
     if task.held_by_person or (not task.session and task.assignee == person):
         return True
     return snapshot.waits_on_person(task)
 
 
+def _last_own_edit(snapshot: Snapshot, task: Task) -> datetime | None:
+    """Returns when the task last changed, apart from changes known to be someone else's."""
+    stamp = task.updated_at or task.created_at
+    for entry in snapshot.recent:
+        if entry.task == task.id and entry.before and entry.after and stamp:
+            is_holder = Actor(entry.user, entry.session).is_behind(task.assignee, task.session)
+            by_another = entry.person or (entry.user is not None and not is_holder)
+            if by_another and entry.after.get("updatedAt") == clock.iso(stamp):
+                stamp = _time(entry.before.get("updatedAt"))
+    return stamp
+
+
+def _time(value: object) -> datetime | None:
+    try:
+        return clock.parse(str(value))
+    except ValueError:
+        return None
+
+
 def _last_heard(snapshot: Snapshot, horizon: float) -> dict[str, float]:
-    signs = [(entry.ts, entry.session, entry.user) for entry in snapshot.recent]
-    signs += [
-        (s.updated_at, s.session_id, s.agent) for s in snapshot.sessions.values() if s.updated_at
-    ]
-    signs += [
-        (t.started_at, t.session, t.assignee) for t in snapshot.board.in_progress if t.started_at
-    ]
+    """Returns when each name or session last did something itself."""
+    own_acts = (e for e in snapshot.recent if not e.person and e.event != "todo.updated")
+    signs = [(entry.ts, entry.session, entry.user) for entry in own_acts]
+    for session in snapshot.sessions.values():
+        if session.updated_at:
+            signs.append((session.updated_at, session.session_id, session.agent))
+    for task in snapshot.board.in_progress:
+        if task.started_at:
+            signs.append((task.started_at, task.session, task.assignee))
     heard: dict[str, float] = {}
     for moment, *names in signs:
         for name in filter(None, names):

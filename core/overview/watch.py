@@ -9,7 +9,7 @@ from oa_tui.core.files import disk, notices
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview import events
 from oa_tui.core.overview.events import Event
-from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
+from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
 from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import Session
 
@@ -54,17 +54,19 @@ class Feed:
         if is_behind(new) and not is_behind(old) and in_doubt("behind"):
             # The board is right either way, and most of git's absences are over in a moment.
             new = replace(new, notices=old.notices)
-        sessions = dict(new.session_files)
+        files, sessions = dict(new.session_files), new.sessions
         for name, session in new.session_files.items():
             was = old.session_files.get(name)
             if isinstance(session, Problem) and not isinstance(was, Problem) and in_doubt(name):
-                del sessions[name]
-                sessions.update({name: was} if isinstance(was, Session) else {})
+                del files[name]
+                if isinstance(was, Session):
+                    files[name] = was
+                    sessions = sessions | {was.session_id: old.sessions[was.session_id]}
         if len(new.other_problems) > len(old.other_problems) and in_doubt("settings"):
             new = replace(
                 new, config=old.config, agents=old.agents, other_problems=old.other_problems
             )
-        return replace(new, session_files=sessions)
+        return replace(new, session_files=files, sessions=sessions)
 
     def wakeups(self, stop: threading.Event) -> Iterator[None]:
         """Yield whenever it is worth polling, until `stop` is set.
@@ -76,28 +78,35 @@ class Feed:
             target=self._discover, args=(stop,), name="oa-discover", daemon=True
         ).start()
         project = self.reader.project
-        folders = [project.folder, project.todos, project.proposals, *project.safe_folders()]
+        folders = [project.folder, project.todos, project.proposals, project.sessions]
+        folders += project.safe_folders()
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
         # The ledger is written just after the file that it tells of.
         folders.append(project.ledger.parent)
         names = [str(path) for path in files]
         seen: list[disk.Signature] = []
         heard: object = None
-        sessions: list[disk.Signature] = []
+        sessions: object = None
         scanned = polled = 0.0
         while not stop.is_set():
             watched = [folder for folder in folders if folder.is_dir()]
             for noticed in notices.listen(watched, stop):
                 current, now = list(map(disk.signature, names)), time.monotonic()
                 missed = bool(seen) and current != seen and not noticed
-                if now > scanned + _FULL_SCAN:  # A file saved in place leaves its folder's time.
-                    sessions, scanned = disk.signatures(project.todos), now
+                if now > scanned + _FULL_SCAN:
+                    sessions, scanned = self._signs_of_sessions(), now
                 news = (current, sessions, self.reader.found, disk.signature(project.ledger))
                 if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
                     seen, heard, polled = current, news, now
                     yield
                 if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
                     break
+
+    def _signs_of_sessions(self) -> object:
+        """Returns what no notice tells of: a death, Esc, an approval, or a file saved in place."""
+        project = self.reader.project
+        with session_watch(self.reader) as watch:
+            return watch.pulse(), disk.signatures(project.todos), disk.signatures(project.sessions)
 
     def _discover(self, stop: threading.Event) -> None:
         """On a thread of its own, so that a slow store never delays the board."""

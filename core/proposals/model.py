@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from oa_tui.core.files.limits import MAX_OBJECTS
-from oa_tui.core.models.base import Json, Model, Time, slug
-from oa_tui.core.text import count
+from oa_tui.core.models.base import Json, Model, Time
+from oa_tui.core.text import count, slug
 
 ProposalStatus = Literal["pending", "approved", "rejected", "outdated"]
 Capability = Literal[

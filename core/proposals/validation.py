@@ -6,10 +6,11 @@ from oa_tui.core.board import no_such_task
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, one_of
-from oa_tui.core.models.base import Json, slug
+from oa_tui.core.models.base import Json
 from oa_tui.core.proposals.model import STAGES
 from oa_tui.core.rules import claims, containment, cycles, ready
 from oa_tui.core.store import Store, check_writable
+from oa_tui.core.text import slug
 
 _STATUSES = {"current": "in_progress", "integration": "closed"}
 

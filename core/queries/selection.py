@@ -9,9 +9,10 @@ from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, order
 from oa_tui.core.errors import invalid, one_of
-from oa_tui.core.models.base import Json, slug
+from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import PRIORITIES, STATUSES, TYPES, Task
 from oa_tui.core.rules import ready
+from oa_tui.core.text import slug
 
 
 @dataclass(frozen=True, kw_only=True)

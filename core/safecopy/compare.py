@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from oa_tui.core import worktrees
 from oa_tui.core.exchange import renumber
 from oa_tui.core.exchange.taskmerge import Version
 from oa_tui.core.files import bytelines
@@ -36,19 +37,18 @@ def compare(
 ) -> Comparison:
     """`unchanged` says that the file is the very one that the latest change left alone."""
     state, unarchived = copy.state, _missing_from_archive(copy, archived)
-    tasks, went_back = file.data, False
+    tasks, went_back, git = file.data, False, FileHistory(project.root, project.tasks)
     if unchanged:
         tasks, went_back = copy.read("tasks"), state.went_back
     elif file.data is None:
         tasks, went_back = known.data, True
-    elif _is_another_board(copy, known, file):
+    elif _shares_no_task(copy, known, file) and not _is_on_the_same_branch(project, copy, git):
         return Comparison(file.data, replaced=True)
     elif file.tasks or not file.problems:  # A file with no readable line is an error instead.
-        git = FileHistory(project.root, project.tasks)
         overlay = Overlay(
             file,
             known,
-            Evidence(file, known, log.changes(copy.read("changes")), git),
+            Evidence(file, known, log.changes(copy.read("changes")), git, state.head_log_size),
             state.written,
             lambda: log.tombstones(copy.read("removed")),
             partial(archive.find, archived or b""),
@@ -65,7 +65,13 @@ def compare(
     return Comparison(tasks, b"".join(version.line + b"\n" for version in unarchived), went_back)
 
 
-def _is_another_board(copy: SafeCopy, known: TaskFile, file: TaskFile) -> bool:
+def _is_on_the_same_branch(project: Project, copy: SafeCopy, git: FileHistory) -> bool:
+    """Whether git put the file here without a switch, as when a board's first tasks are pulled."""
+    checkout = worktrees.checkout_of(project.root)
+    return checkout is not None and checkout.branch == copy.state.branch and git.is_stored
+
+
+def _shares_no_task(copy: SafeCopy, known: TaskFile, file: TaskFile) -> bool:
     if not file.tasks or not known.tasks:
         return False
 

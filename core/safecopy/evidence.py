@@ -1,14 +1,16 @@
 """Works out which of oa's changes the writer of a task file had seen.
 
-Changes are numbered, and each version of the file that oa writes holds all of them so far. So a
-file that shows one change descends from a version that had every earlier one. Where the file
-leaves a doubt, git's history is asked. Where that does too, the change counts as not seen.
+Changes are numbered, and each version of the file that oa writes holds all of them so far. So an
+editor's file that shows one change descends from a version that had every earlier one. Git can
+also apply a single patch, so for its files its history is asked. Where that leaves a doubt too, the
+change counts as not seen.
 """
 
 from collections import defaultdict
 from functools import cached_property
 
 from oa_tui.core import clock
+from oa_tui.core.files.jsontext import compact
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy.filehistory import FileHistory
@@ -18,9 +20,15 @@ from oa_tui.core.storage.taskfile import TaskFile
 
 class Evidence:
     def __init__(
-        self, file: TaskFile, known: TaskFile, changes: list[Change], git: FileHistory
+        self,
+        file: TaskFile,
+        known: TaskFile,
+        changes: list[Change],
+        git: FileHistory,
+        log_size: int,
     ) -> None:
-        self._file, self._known, self._git = file, known, git
+        """`log_size` is the size that git's log of HEAD had when oa last wrote the file."""
+        self._file, self._known, self._git, self._log_size = file, known, git, log_size
         self._by_task: dict[str, list[Change]] = defaultdict(list)
         for change in reversed(changes):
             self._by_task[change.task].append(change)
@@ -62,7 +70,7 @@ class Evidence:
         if times := fieldtimes.of_task(task):
             if any(key not in times or times[key] < stamp for key in fieldtimes.timed(change.keys)):
                 return True
-        if change.number <= self.reach:
+        if change.number <= self.reach or _is_taken_back(task, change):
             return False
         if self._gap <= change.number:
             return True
@@ -82,19 +90,37 @@ class Evidence:
 
     def removed_on_purpose(self, missing: list[Task]) -> set[str]:
         """Returns the ids of those missing tasks that the file's writer meant to remove."""
-        certain = {t.id for t in missing if self._had_seen(t) and self._last_edit(t) <= self.reach}
-        doubtful = [task for task in missing if task.id not in certain]
+        removed = {
+            task.id
+            for task in missing
+            if self._had_seen(task) and self._last_edit(task) <= self.reach and self._by_hand
+        }
+        doubtful = [task for task in missing if task.id not in removed]
         committed = self._git.removals(doubtful) if doubtful else {}
         made_here = self._git.removals(doubtful, made_here=True) if committed else {}
         for task in doubtful:
             if task.id in committed and task.id not in made_here:
                 # As in a merge, our edit outlives a removal that was made without it.
                 if not task.is_newer_than(committed[task.id]):
-                    certain.add(task.id)
+                    removed.add(task.id)
             elif self._had_seen(task, committed=task.id in committed):
-                if self._gap > self._last_edit(task):
-                    certain.add(task.id)
-        return certain
+                is_no_patch = task.id in committed or self._by_hand or self._is_in_head(task)
+                if is_no_patch and self._gap > self._last_edit(task):
+                    removed.add(task.id)
+        return removed
+
+    def lacks_removal(self, task: Task, number: int) -> bool:
+        """Whether a task is in the file only because its writer had not seen it removed."""
+        if number > self.reach:
+            return True
+        return number > 0 and not self._by_hand and not self._git.removals([task])
+
+    @cached_property
+    def _by_hand(self) -> bool:
+        return self._git.was_saved_by_hand(self._log_size)
+
+    def _is_in_head(self, task: Task) -> bool:
+        return f'"id":{compact(task.id)}' in self._git.committed
 
     def arrival(self, task_id: str) -> int:
         """Returns the number of the change that brought a task, or 0 if the log begins later."""
@@ -120,6 +146,17 @@ class Evidence:
         tasks = (t for t in self._file.tasks.values() if t.id in known)
         times = [clock.seconds(t.updated_at) for t in tasks if not t.is_newer_than(known[t.id])]
         return max(times, default=None)
+
+
+def _is_taken_back(task: Task, change: Change) -> bool:
+    """Whether someone later set each field of a change back to what it was before."""
+    assert change.edit and change.stamp
+    times, shown, keys = fieldtimes.of_task(task), task.to_json(), fieldtimes.timed(change.keys)
+    stamp = clock.parse(change.stamp)
+    return bool(keys) and all(
+        key in times and times[key] > stamp and shown.get(key) == change.edit[0].get(key)
+        for key in keys
+    )
 
 
 def _predates(task: Task, change: Change) -> bool:

@@ -4,7 +4,8 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from oa_tui.core import clock
+from oa_tui.core import clock, worktrees
+from oa_tui.core.files import disk
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.storage import taskline
@@ -25,7 +26,7 @@ class FileHistory:
     """Each answer starts git, so it is asked only when the file itself leaves a doubt."""
 
     def __init__(self, root: Path, path: Path) -> None:
-        self._repo = Repo(root)
+        self._repo, self._path = Repo(root), path
         self._name = f"./{path.relative_to(root)}"
 
     @cached_property
@@ -41,6 +42,24 @@ class FileHistory:
     def committed(self) -> str:
         """The file's text in HEAD."""
         return self._repo.ask("cat-file", "blob", f"HEAD:{self._name}") or ""
+
+    def was_saved_by_hand(self, log_size: int) -> bool:
+        """Whether an editor or a program wrote the file, and git has at most committed it.
+
+        `log_size` is the size that HEAD's log had when oa last wrote the file.
+        """
+        checkout = worktrees.checkout_of(self._path.parent)
+        if checkout is None:
+            return True
+        try:
+            moves = checkout.head_log.read_bytes()[log_size:].splitlines()
+        except OSError:
+            moves = []
+        if not all(move.partition(b"\t")[2].startswith(b"commit") for move in moves):
+            return False
+        if moves and disk.modified_ns(self._path) <= disk.modified_ns(checkout.head_log):
+            return True
+        return not self.is_stored
 
     def differs_on(self, branch: str) -> bool:
         """Whether a branch exists, and switching to it would bring other content."""

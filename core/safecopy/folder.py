@@ -42,6 +42,8 @@ class State(Model):
     written_at: Time | None = None
     branch: str | None = None
     """The branch that was checked out then."""
+    head_log_size: int = 0
+    """The size of git's log of HEAD then."""
     left_alone: str | None = None
     """If the latest change left tasks.jsonl alone, a fingerprint of that file."""
     went_back: bool = False

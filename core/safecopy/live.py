@@ -68,7 +68,7 @@ class LiveBoard:
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         notices = dict(self.copy.state.notices) if self.copy else {}
-        if self.behind:
+        if self.behind and not self.file.conflicted:
             notices = {"board_behind": self._what_is_lacking()} | notices
         return tuple(as_problems(notices | self.fresh_notices))
 
@@ -125,14 +125,13 @@ def another_board(backup: Path) -> str:
 def fingerprint(project: Project, file: TaskFile) -> str:
     """Stands for a file and for git's history of it, which together decide what it lacks."""
     content = "none" if file.data is None else f"{len(file.data)}-{zlib.crc32(file.data):08x}"
-    return f"{content}-{_head_moves(project)}"
+    return f"{content}-{head_log_size(project)}"
 
 
-def _head_moves(project: Project) -> int:
+def head_log_size(project: Project) -> int:
     """Returns a number that grows whenever git moves HEAD: the size of its log."""
     checkout = worktrees.checkout_of(project.root)
-    signature = disk.signature(checkout.private / "logs" / "HEAD") if checkout else None
-    return signature[1] if signature else 0
+    return disk.size(checkout.head_log) if checkout else 0
 
 
 class LiveBoardReader:
@@ -177,7 +176,7 @@ class LiveBoardReader:
         in_git = copy is not None and not copy.folder.is_relative_to(project.local)
         local_lost = in_git and not (project.local / LOCAL_MARK).exists()
         archived = unfinished.get(project.archive) or disk.signature(project.archive)
-        compared = (on_disk, copy, archived, local_lost, _head_moves(project))
+        compared = (on_disk, copy, archived, local_lost, head_log_size(project))
         if last and compared == self._compared:
             return last
         live = LiveBoard(project, on_disk, on_disk, copy, local_lost=local_lost)

@@ -132,7 +132,7 @@ class Overlay:
         """Returns the number of the change that removed this task, if the file lacks that."""
         stone = self._tombstones.get(task.id)
         if stone and stone.covers(task):
-            lacked = stone.number > self.evidence.reach and self._is_lasting(stone)
+            lacked = self._is_lasting(stone) and self.evidence.lacks_removal(task, stone.number)
             return stone.number if lacked else None
         if not self.evidence.reach and renumber.identity(task) in self._archived_before_the_log:
             return 1

@@ -16,7 +16,14 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import folder, log
 from oa_tui.core.safecopy.folder import PartName, State
-from oa_tui.core.safecopy.live import LOCAL_MARK, LiveBoard, another_board, as_problems, fingerprint
+from oa_tui.core.safecopy.live import (
+    LOCAL_MARK,
+    LiveBoard,
+    another_board,
+    as_problems,
+    fingerprint,
+    head_log_size,
+)
 from oa_tui.core.storage import taskfile
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.taskfile import TaskFile
@@ -145,6 +152,7 @@ def _next_state(
     if write_files:
         checkout = worktrees.checkout_of(live.project.root)
         fields |= {"written": old.change + 1, "written_at": update.now}
+        fields["head_log_size"] = head_log_size(live.project)
         fields |= {"branch": checkout and checkout.branch, "left_alone": None, "went_back": False}
     else:
         fields["left_alone"] = fingerprint(live.project, live.on_disk)

@@ -55,4 +55,4 @@ def _age(live: LiveBoard) -> float:
     if live.file is live.on_disk:
         places[0] = project.archive
     signature = next(filter(None, map(disk.signature, places)), None)
-    return time.time() - signature[2] / 1e9 if signature else 0
+    return time.time() - signature.modified_ns / 1e9 if signature else 0

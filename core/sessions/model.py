@@ -1,19 +1,16 @@
-"""An agent session and its TODO list."""
+"""An agent session and its TODO list: as stored, and with what it is doing now."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
-from oa_tui.core.errors import over_limit
-from oa_tui.core.models.base import Json, Model, Time, slug, without_blanks
-from oa_tui.core.sessions import steering
+from oa_tui.core.models.base import Json, Model, Time, without_blanks
+from oa_tui.core.sessions import checklist, items, steering
+from oa_tui.core.sessions.status import State, Status
+from oa_tui.core.sessions.summary import Summary
 
 TODO_STATUSES = ("pending", "in_progress", "completed", "cancelled")
 TODO_PRIORITIES = ("high", "medium", "low")
-MAX_TODOS = 1000
-_MAX_AGENT_TODOS = 10 * MAX_TODOS
-"""An agent's own list also holds the items that a person has removed from the one shown."""
 
 
 class Todo(Model):
@@ -26,7 +23,7 @@ class Todo(Model):
 
     @property
     def finished(self) -> bool:
-        return self.status in ("completed", "cancelled")
+        return self.status in items.FINISHED
 
     @model_validator(mode="before")
     @classmethod
@@ -34,7 +31,7 @@ class Todo(Model):
         data = without_blanks(data)
         for key in ("status", "priority"):
             if isinstance(data, dict) and isinstance(data.get(key), str):
-                data[key] = slug(data[key]).replace("canceled", "cancelled")
+                data[key] = items.word(data[key])
         return data
 
 
@@ -51,21 +48,41 @@ class Guard(Model):
 
 
 class Session(Model):
+    """A file of local/todos/. Hooks write the same fields as plain data."""
+
     session_id: str
     agent: str | None = None
     title: str | None = None
     task_id: str | None = None
     updated_at: Time | None = None
     state: str | None = None
-    """`working`, `idle`, `waiting` (for a person), `stalled` or `ended`, where a hook tells us."""
+    """The state as of its last hook. Another program may have written any word."""
     source: str | None = None
     """The agent whose hook or storage reported it."""
     parent_id: str | None = None
     pane: str | None = None
+    branch: str | None = None
+    process: str | None = None
+    """The token of the worker's runner that keeps it."""
     guard: Guard | None = None
+    greeted: bool = False
+    has_own_title: bool = False
+    """Whether the agent gave the title. If not, it is the first prompt."""
     read_only: bool = False
     todo_tool_off: bool = False
-    agent_todos: Annotated[tuple[Todo, ...], Field(max_length=_MAX_AGENT_TODOS)] | None = None
+    dismissed_at: Time | None = None
+    heir: str | None = None
+    """The session that took its place after `/clear`."""
+    task_title: str | None = None
+    task_steps: tuple[Json, ...] = ()
+    """The steps that were on its task when it claimed that."""
+    earlier: tuple[str, ...] = ()
+    """The text of the items that are about earlier work than its task."""
+    news: tuple[str, ...] = ()
+    """What its next hook is to tell the agent."""
+    kept_by: str | None = None
+    """If the agent keeps its list with `oa todo`, the name that it goes by. It may be empty."""
+    agent_todos: tuple[Todo, ...] | None = None
     """The agent's own last list, which `todos` differs from by a person's edits."""
     told: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
@@ -73,6 +90,10 @@ class Session(Model):
     @property
     def name(self) -> str:
         return self.agent or self.session_id
+
+    @property
+    def stored_state(self) -> State | None:
+        return next((state for state in get_args(State) if state == self.state), None)
 
     @property
     def current(self) -> Todo | None:
@@ -89,10 +110,6 @@ class Session(Model):
         return statuses.count("completed"), len(statuses) - statuses.count("cancelled")
 
     @property
-    def finished(self) -> bool:
-        return self.state == "ended" or (bool(self.todos) and not self.unfinished)
-
-    @property
     def steering(self) -> list[tuple[str | None, bool]]:
         """For each edit of a person's: its item, if it has one, and whether it is delivered."""
         if self.agent_todos is None or self.agent_todos == self.todos:
@@ -105,60 +122,35 @@ class Session(Model):
     def todo(self, todo_id: str) -> Todo | None:
         return next((todo for todo in self.todos if todo.id == todo_id), None)
 
+    def steps(self, kept: list[Json]) -> list[Json]:
+        """Returns the steps of the task that it holds, given those that are kept on the task."""
+        return checklist.steps(kept, [todo.to_json() for todo in self.todos], self.earlier)
+
     @model_validator(mode="before")
     @classmethod
     def _tidy(cls, data: Any) -> Any:
         data = without_blanks(data)
         if isinstance(data, dict) and isinstance(todos := data.get("todos"), list):
-            if len(todos) > MAX_TODOS:
-                raise ValueError(f"{len(todos):,} TODOs is over the limit of {MAX_TODOS:,} a list")
-            data["todos"] = with_ids(todos)
+            items.check_count(len(todos))
+            data["todos"] = items.with_ids(todos)
         return data
 
 
-def with_ids(items: list[Any]) -> list[Any]:
-    """The items, where one with no id, or a repeated one, takes its position as its id."""
-    given = {str(item.get("id")) for item in items if isinstance(item, dict)}
-    seen: set[str] = set()
-    result = []
-    for position, item in enumerate(items, 1):
-        if isinstance(item, dict):
-            if item.get("id") in (None, "") or str(item["id"]) in seen:
-                item = _with_id(item, free_id(given | seen, position))
-            seen.add(str(item["id"]))
-        result.append(item)
-    return result
+class LiveSession(Session):
+    """A session with what it is doing now. `state` and `updated_at` are up to date too."""
 
+    status: Status = Field(default=Status(), exclude=True)
+    summary: Summary = Field(default=Summary(), exclude=True)
+    worktree: str | None = Field(default=None, exclude=True)
 
-def identify(earlier: Sequence[Todo], items: list[Json]) -> list[Json]:
-    """Give items without ids those of an earlier list: matched by content, then by position."""
-    if len(items) > _MAX_AGENT_TODOS:  # Matching so many would be slow, and all for nothing.
-        reason = f"{len(items):,} TODOs is over the limit of {MAX_TODOS:,} a list."
-        raise over_limit(reason, "Split the work into tasks.", "todos", MAX_TODOS, len(items))
-    chosen = {
-        n: str(item["id"]) for n, item in enumerate(items) if item.get("id") not in (None, "")
-    }
-    unclaimed = {todo.id: todo for todo in earlier if todo.id not in chosen.values()}
-    for by_position in (False, True):
-        for position, item in enumerate(items):
-            if position not in chosen:
-                same = (t for t in unclaimed.values() if t.content == item.get("content"))
-                rivals = earlier[position : position + 1] if by_position else same
-                if match := next((todo for todo in rivals if todo.id in unclaimed), None):
-                    chosen[position] = unclaimed.pop(match.id).id
-    taken = {*chosen.values(), *(todo.id for todo in earlier)}
-    for position in range(len(items)):
-        if position not in chosen:
-            chosen[position] = free_id(taken, position + 1)
-            taken.add(chosen[position])
-    return [_with_id(item, chosen[position]) for position, item in enumerate(items)]
+    @property
+    def needs_a_person(self) -> bool:
+        has_failed = self.status.error is not None and self.state != "ended"
+        return self.state in ("waiting", "stalled") or has_failed
 
-
-def free_id(taken: set[str], first: int) -> str:
-    while str(first) in taken:
-        first += 1
-    return str(first)
-
-
-def _with_id(item: Json, todo_id: str) -> Json:
-    return {"id": todo_id} | {key: value for key, value in item.items() if key != "id"}
+    @property
+    def finished(self) -> bool:
+        """Whether there is nothing more to watch. What the agent does outranks its list."""
+        if self.state == "working" or self.needs_a_person:
+            return False
+        return self.state == "ended" or (bool(self.todos) and not self.unfinished)

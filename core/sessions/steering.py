@@ -6,13 +6,12 @@ the agent's own list has caught up.
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Json = dict[str, Any]
+from oa_tui.core.sessions.items import FINISHED, Json
 
 OWN_PREFIX = "p"
 """Starts the id of an item that a person added, so that no agent's id can clash with it."""
-_FINISHED = ("completed", "cancelled")
 _DEFAULTS = {"content": "", "status": "pending", "priority": "medium"}
 
 
@@ -36,7 +35,7 @@ def _by_id(items: list[Json]) -> dict[str, Json]:
 
 def _reordered(agents: list[Json], shown: list[Json]) -> bool:
     """Where finished items stand makes no difference to the work."""
-    one, other = _by_id(agents), _by_id([i for i in shown if _get(i, "status") not in _FINISHED])
+    one, other = _by_id(agents), _by_id([i for i in shown if _get(i, "status") not in FINISHED])
     return [key for key in one if key in other] != [key for key in other if key in one]
 
 
@@ -46,7 +45,7 @@ def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
     for position, item in enumerate(shown):
         key, name = str(item["id"]), f'"{item["content"]}"'
         if (was := theirs.get(key)) is None:
-            if _get(item, "status") not in _FINISHED:
+            if _get(item, "status") not in FINISHED:
                 later = next((other for other in shown[position:] if other["id"] in theirs), None)
                 place = f' before "{later["content"]}"' if later else ""
                 found.append(Instruction(key, f"Add {name}{place}."))
@@ -62,25 +61,13 @@ def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
         if (
             was
             and _get(was, "priority") != _get(item, "priority")
-            and _get(item, "status") not in _FINISHED
+            and _get(item, "status") not in FINISHED
         ):
             found.append(Instruction(key, f"Give {name} {_get(item, 'priority')} priority."))
     if _reordered(agents, shown):
-        order = ", ".join(f'"{i["content"]}"' for i in shown if _get(i, "status") not in _FINISHED)
+        order = ", ".join(f'"{i["content"]}"' for i in shown if _get(i, "status") not in FINISHED)
         found.append(Instruction(None, f"Work in this order: {order}."))
     return found
-
-
-def undelivered(record: Json) -> list[Instruction]:
-    if record.get("agentTodos") is None:
-        return []
-    told = record.get("told") or ()
-    return [i for i in instructions(record["agentTodos"], record["todos"]) if i.text not in told]
-
-
-def message(pending: list[Instruction]) -> str:
-    head = "The user changed your TODO list. Make the same changes in it, with this exact wording:"
-    return "\n".join([head, *(f"- {instruction.text}" for instruction in pending)])
 
 
 def recognise(agents: list[Json], shown: list[Json], new: list[Json]) -> list[Json]:
@@ -112,7 +99,7 @@ def merge(
     same_plan = not new or any(key in base for key in keys)
     for position, item in enumerate(shown):
         is_own = item["id"] not in base and item["id"] not in keys
-        wanted = same_plan or _get(item, "status") not in _FINISHED
+        wanted = same_plan or _get(item, "status") not in FINISHED
         if is_own and wanted and item["content"].casefold().strip(" .") not in adopted:
             after = (keys.index(other["id"]) for other in shown[position:] if other["id"] in keys)
             merged.insert(at := next(after, len(keys)), item)

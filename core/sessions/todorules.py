@@ -5,13 +5,10 @@ from typing import Literal
 from oa_tui.core.errors import OaError, invalid, one_of
 from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.sessions.model import TODO_PRIORITIES, TODO_STATUSES, Session, Todo
-from oa_tui.core.text import count, shorten
+from oa_tui.core.text import shorten
 
 Kind = Literal["step", "whole", "restore", "mirror"]
 """How a list came to change: one edit, a whole-list write, an undo, or an agent's own tool."""
-
-
-REMINDER_START = "Your TODO list still has"
 
 
 def check(old: Session | None, new: Session, kind: Kind) -> list[str]:
@@ -40,19 +37,6 @@ def check_permission(config: AgentsConfig, agent: str | None, permission: str) -
             "Grant it in .openagents/agents.json, or act as another agent.",
             check=permission,
         )
-
-
-def reminder(session: Session) -> str:
-    """What to tell an agent that would stop with work unfinished."""
-    lines = [f"- [{todo.status}] {todo.content}" for todo in session.unfinished]
-    return "\n".join(
-        [
-            f"{REMINDER_START} {count(len(lines), 'unfinished item')}:",
-            *lines,
-            "Carry on with the next one, and update the list as you go. "
-            "Cancel any item that is no longer needed.",
-        ]
-    )
 
 
 def quoted(todo: Todo) -> str:

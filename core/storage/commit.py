@@ -8,6 +8,7 @@ rest of a committed change from its temporary files.
 
 import json
 import os
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.files.atomic import TEMPORARY
 from oa_tui.core.project import Project
+from oa_tui.core.storage import ledgerfile
 
 _SAFE = "safe:"
 """In a journal, starts the name of a file in the safe copy's folder in git."""
@@ -37,13 +39,15 @@ class _Journal(NamedTuple):
     renames: list[tuple[str, str]]
     ledger_size: int
     ledger_lines: str
+    replaced: dict[str, int]
+    """A checksum of what each file after the first held, by the name of its temporary file."""
 
 
 def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str | None:
     """Apply a change under the lock. Returns a warning if it stands but is not yet logged."""
     with io_errors("write", writes[0].path if writes else project.ledger):
-        ledger_size = (disk.signature(project.ledger) or (0, 0))[1]
-        journal = _Journal([], ledger_size, ledger_lines)
+        ledger_size = disk.size(project.ledger)
+        journal = _Journal([], ledger_size, ledger_lines, {})
         try:
             for number, write in enumerate(writes):
                 _stage(project, write, number, journal)
@@ -76,7 +80,8 @@ def unfinished(project: Project) -> dict[Path, bytes]:
         data = disk.read(_journal_path(project))
         if data and _committed(project, journal := _read_journal(data)):
             for temporary, target in journal.renames:
-                if (content := disk.read(_path(project, temporary))) is not None:
+                content = disk.read(_path(project, temporary))
+                if content is not None and not _is_overtaken(project, journal, temporary, target):
                     contents[_path(project, target)] = content
             # If that journal has gone meanwhile, the files may be those of another change.
             if disk.read(_journal_path(project)) == data:
@@ -90,6 +95,9 @@ def recover(project: Project) -> None:
         if (data := disk.read(_journal_path(project))) is not None:
             journal = _read_journal(data)
             if _committed(project, journal):
+                for temporary, target in journal.renames:
+                    if _is_overtaken(project, journal, temporary, target):
+                        _path(project, temporary).unlink()
                 _finish(project, journal)
             else:
                 _discard(project, journal)
@@ -119,7 +127,16 @@ def _stage(project: Project, write: Write, number: int, journal: _Journal) -> No
     else:
         temporary = write.path.with_name(f".{write.path.name}{TEMPORARY}")
         journal.renames.append((_SAFE + temporary.name, _SAFE + write.path.name))
+    if number:
+        journal.replaced[journal.renames[-1][0]] = zlib.crc32(write.expected or b"")
     atomic.write_synced(temporary, write.data, like=target)
+
+
+def _is_overtaken(project: Project, journal: _Journal, temporary: str, target: str) -> bool:
+    """Whether a hook or git has replaced a file since a killed writer prepared its next version."""
+    if temporary not in journal.replaced or not _path(project, temporary).exists():
+        return False
+    return zlib.crc32(disk.read(_path(project, target)) or b"") != journal.replaced[temporary]
 
 
 def _path(project: Project, name: str) -> Path:
@@ -148,7 +165,7 @@ def _finish(project: Project, journal: _Journal) -> None:
     for folder in {_path(project, target).resolve().parent for _, target in journal.renames}:
         _sync_folder(folder)
     if journal.ledger_lines:
-        atomic.append(project.ledger, journal.ledger_size, journal.ledger_lines.encode())
+        ledgerfile.append(project.ledger, journal.ledger_lines.encode(), journal.ledger_size)
     _journal_path(project).unlink(missing_ok=True)
 
 
@@ -176,11 +193,12 @@ def _sync_folder(folder: Path) -> None:
 def _read_journal(data: bytes) -> _Journal:
     """A journal that is cut short, or names files that are not ours, was never committed."""
     with suppress(ValueError, TypeError, AttributeError):
-        renames, size, lines = json.loads(data)
-        journal = _Journal([(old, new) for old, new in renames], int(size), str(lines))
+        renames, size, lines, *more = json.loads(data)
+        pairs = [(old, new) for old, new in renames]
+        journal = _Journal(pairs, int(size), str(lines), dict(*more))
         if all(
             old.endswith(TEMPORARY) and not os.path.isabs(new) and ".." not in Path(new).parts
             for old, new in journal.renames
         ):
             return journal
-    return _Journal([], 0, "")
+    return _Journal([], 0, "", {})

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from oa_tui.core.commands import steps
 from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
@@ -30,6 +31,7 @@ def build(store: Store, task_id: str) -> Json:
                 | ({"title": other.title, "result": other.close_reason} if other else {})
                 for dep, other in links
             ],
+            "steps": steps.read(store.reader, task),
             "test_commands": [*config.test_commands, *config.e2e_commands],
         },
         "ledger": [entry.to_json() for entry in reversed(entries)],
@@ -67,6 +69,7 @@ def context_text(package: Json) -> str:
             _section(f"Part of {t['id']}: {t['title']}", t["description"] or "(No description.)")
             for t in context["inherited"]
         ),
+        _section("Steps so far", [f"[{s['status']}] {s['content']}" for s in context["steps"]]),
         _section("Learnings", [learning["content"] for learning in context["learnings"]]),
         _section("Dependencies", links),
         _section("Comments", [f"{c['author']}: {c['text']}" for c in package["card"]["comments"]]),

@@ -1,16 +1,18 @@
 """Showing a job as it goes: in its log, on the terminal, and as a session in the sidebar."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Sequence
 
-from oa_tui.core import clock
+from oa_tui.core import clock, processes
 from oa_tui.core.errors import io_errors
 from oa_tui.core.files import jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.proposals.model import Step
+from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
@@ -29,9 +31,9 @@ class Progress:
     def tell(self, text: str) -> None:
         self._say(f"{self._task_id}: {text}")
 
-    def show(self, state: str, fields: Json | None = None) -> None:
+    def show(self, state: State, fields: Json | None = None) -> None:
         session, self._shown_at = self._store.actor.session or "", time.monotonic()
-        fields = (fields or {}) | {"state": state}
+        fields = (fields or {}) | {"state": state, "process": _own_token()}
         self._store.apply(lambda draft: draft.set_session(session, fields, "mirror"))
 
     def show_plan(self, task: Task, steps: Sequence[Step], at: int = 0) -> None:
@@ -52,12 +54,18 @@ class Progress:
             self.show("working")
 
     def _todos(self) -> list[Json]:
-        statuses = {-1: "completed", 0: "in_progress", 1: "pending"}
-        return [
-            {
-                "id": str(n),
-                "content": step.action,
-                "status": statuses[(n > self._at) - (n < self._at)],
-            }
-            for n, step in enumerate(self._steps, 1)
-        ]
+        todos = []
+        for number, step in enumerate(self._steps, 1):
+            status = "pending"
+            if number < self._at:
+                status = "completed"
+            elif number == self._at:
+                status = "in_progress"
+            todos.append({"id": str(number), "content": step.action, "status": status})
+        return todos
+
+
+def _own_token() -> str | None:
+    """Names the runner, so that its session reads as ended once it is gone."""
+    runner = processes.find(os.getpid())
+    return runner.token if runner else None

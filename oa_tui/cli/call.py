@@ -28,6 +28,7 @@ class Call:
         self.front_ends = front_ends
         self.json = json
         self.given: dict[str, str] = {}
+        self._warned: set[str] = set()
 
     def _setting(self, option: str, variable: str) -> str | None:
         return self.given.get(option, os.environ.get(variable, "")).strip() or None
@@ -43,19 +44,34 @@ class Call:
         return locate(self.start)
 
     @property
-    def actor(self) -> Actor:
+    def _declared(self) -> Actor:
         name = acting_name(self._setting("as", "OA_ACTOR"))
         return Actor(name, self._setting("session", "OA_SESSION"))
 
     @property
+    def actor(self) -> Actor:
+        """Who is acting. Codex's shell says which session it is, even if Codex does not."""
+        name, session, _ = self._declared
+        thread = os.environ.get("CODEX_THREAD_ID")
+        if thread and session is None and (name or "codex").lower().startswith("codex"):
+            return Actor(name or "codex", thread)
+        return Actor(name, session)
+
+    @property
     def person(self) -> Actor:
-        return self.actor._replace(name=self.actor.name or login_name(), person=True)
+        return self._declared._replace(name=self._declared.name or login_name(), person=True)
 
     @cached_property
     def store(self) -> "Store":
         from oa_tui.core.store import Store
 
-        return Store(self.project.require(), self.actor, warn=output.warn)
+        return Store(self.project.require(), self.actor, warn=self._warn_once)
+
+    def _warn_once(self, message: str) -> None:
+        """A command may read the board several times."""
+        if message not in self._warned:
+            self._warned.add(message)
+            output.warn(message)
 
     def reply(self, data: Any, plain: str | Callable[[], object]) -> None:
         """Print the result: `data` as JSON, else a line of text or what `plain` prints."""

@@ -47,6 +47,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Sessions": {
         "todo": "todo:todo",
         "sessions": "live:sessions",
+        "needs": "live:list_needs",
         "watch": "live:watch",
         "status": "live:status",
         "hook": "agents:hook",

@@ -1,44 +1,40 @@
 """`oa hook AGENT`. It never breaks the agent: whatever goes wrong is logged, and it exits 0.
 
-It runs on every tool call, so it skips click, and loads the store only when there is news.
+It runs on every tool call, so it loads nothing but the standard library.
 """
 
 import json
 import os
 import shlex
 import sys
-import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import tmux
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import hooklog
-from oa_tui.core.agents.agent import Agent, Json, Signal
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.payloads import text
+from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
-from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project, locate
-from oa_tui.core.sessions import steering
+from oa_tui.core.sessions import activity, recorder
+from oa_tui.core.sessions.observation import Json, Signal
 
-_HEARTBEAT = 60
-_LOCK_WAIT = 5
-"""Within the 10 seconds that set-up gives a hook."""
+_STARTED_IN = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 
 
 def run(arguments: list[str]) -> int:
     project = None
     try:
-        with suppress(Exception):
-            project = locate(Path(os.environ.get("OA_DIR") or "."))
         folder, arguments = _without_options(arguments)
         if len(arguments) != 1 or arguments[0] not in agents.NAMES:
             raise ValueError(f"usage: oa hook {'|'.join(agents.NAMES)}, with the payload on stdin")
         payload = _payload()
-        project = locate(Path(folder or agents.text(payload, "cwd") or "."))
+        project = locate(Path(folder)) if folder else _project_of(payload)
         if reply := _handle(agents.load(arguments[0]), payload, project.require()):
             print(json.dumps(reply), flush=True)
     except BaseException as error:
-        hooklog.record(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
+        _log(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, ValueError):
             try:
@@ -48,14 +44,23 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _log(project: Project | None, message: str) -> None:
+    from oa_tui.core.agents import hooklog
+
+    with suppress(Exception):
+        project = project or locate(Path(os.environ.get("OA_DIR") or "."))
+    hooklog.record(project, message)
+
+
 def _without_options(arguments: list[str]) -> tuple[str | None, list[str]]:
-    """The folder asked for, and the rest. A payload says who acts, and the reply is JSON."""
+    """Returns the folder asked for, and the words that are not shared options."""
     folder, rest, words = os.environ.get("OA_DIR"), [], iter(arguments)
     for word in words:
         option, _, value = word.partition("=")
         if option in ("--dir", "--as", "--session"):
             value = value or next(words, "")
-            folder = value if option == "--dir" else folder
+            if option == "--dir":
+                folder = value
         elif word != "--json":
             rest.append(word)
     return folder, rest
@@ -68,46 +73,41 @@ def _payload() -> Json:
         raise ValueError("the payload is over the limit of 256 MB")
     if not isinstance(payload := jsontext.loads_readable(data), dict):
         raise ValueError("the payload is not a JSON object")
-    if not agents.text(payload, "session_id"):
+    if not text(payload, "session_id"):
         raise ValueError("the payload has no session_id")
     return payload
 
 
+def _project_of(payload: Json) -> Project:
+    """Returns the project that the session began in, wherever the agent has gone since."""
+    cwd, session_id = Path(text(payload, "cwd") or "."), text(payload, "session_id")
+    for folder in _places(cwd):
+        with suppress(OaError):
+            if activity.path_of(project := locate(folder), session_id).exists():
+                return project
+    return locate(cwd)
+
+
+def _places(cwd: Path) -> Iterator[Path]:
+    yield cwd
+    yield from (Path(os.environ[name]) for name in _STARTED_IN if os.environ.get(name))
+    yield from (above for above in cwd.absolute().parents if (above / ".openagents").is_dir())
+    if (caller := agents.calling_process()) and (folder := caller.folder):
+        yield Path(folder)
+
+
 def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
-    if (event := agents.text(payload, "hook_event_name")) not in agent.events:
-        raise ValueError(f"hook_event_name is {event!r}, not one of {', '.join(agent.events)}")
-    signal = agent.signal(payload)
-    if signal is None or _is_no_news(project, signal):
+    if (event := text(payload, "hook_event_name")) not in agent.events:
+        known = ", ".join(agent.events)
+        raise ValueError(f"hook_event_name is {event or None!r}, not one of {known}")
+    if (signal := agent.signal(payload)) is None:
         return None
-    from oa_tui.core.actor import Actor
-    from oa_tui.core.commands import sessions
-    from oa_tui.core.store import Store
-
-    tool_off = False
-    if signal.kind == "start":
-        tool_off = agent.todo_tool_is_off(project.root_in_worktree(Path(payload.get("cwd") or ".")))
+    if event == "SessionStart":
+        root = project.root_in_worktree(Path(text(payload, "cwd") or "."))
+        signal = signal._replace(todo_tool_off=agent.todo_tool_is_off(root))
         _export_identity(signal)
-    store = Store(project, Actor(agent.name, signal.session), wait=_LOCK_WAIT)
-    answer = store.apply(sessions.report, signal._replace(pane=tmux.here()), tool_off=tool_off)
+    answer = recorder.record(project, signal)
     return agent.reply(payload, answer.message, send_on=answer.send_on) if answer.message else None
-
-
-def _is_no_news(project: Project, signal: Signal) -> bool:
-    """A call of some other tool, by a session that is at work and has nothing to hear."""
-    if signal.kind != "tool" or signal.change:
-        return False
-    path = project.todos / file_name(signal.session)
-    try:
-        record = json.loads(path.read_bytes())
-        fresh = time.time() - path.stat().st_mtime < _HEARTBEAT
-        return bool(
-            fresh
-            and record["state"] == "working"
-            and record["greeted"]
-            and not steering.undelivered(record)
-        )
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
 
 
 def _export_identity(signal: Signal) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from oa_tui.core.commands import milestones, removal, tasks, todos
+from oa_tui.core.commands import milestones, removal, steps, tasks, todos
 from oa_tui.core.errors import invalid
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.base import Json, reading
@@ -97,7 +97,8 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
 @method("tasks.get")
 def _get(caller: Caller, id: str) -> Json:
     board = caller.store.board()
-    return shapes.with_context(board, board.task(caller.store.resolve(id)))
+    task = board.task(caller.store.resolve(id))
+    return shapes.with_context(board, task) | {"steps": steps.read(caller.store.reader, task)}
 
 
 @method("tasks.create")

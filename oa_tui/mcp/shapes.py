@@ -81,6 +81,7 @@ def learnings(task: Task | None) -> list[Json]:
 def with_context(board: Board, task: Task) -> Json:
     chain = hierarchy.inheritance(board, task)
     return plain(board, task) | {
+        "steps": task.steps,
         "context": {level: source.description for level, source in chain.items()},
         "learnings": {
             level: learnings(chain.get(level)) for level in ("own", "parent", "milestone")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.needs import Need
-from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.state.page import MainViewName, Page, View
 from oa_tui.ui.state.recent import RecentChanges
@@ -112,7 +112,7 @@ class Navigator:
         return [self.task] if self.task else []
 
     @property
-    def session(self) -> Session | None:
+    def session(self) -> LiveSession | None:
         ref = self.ref("session", "todo")
         return self.scene.snapshot.sessions.get(ref.id) if ref else None
 

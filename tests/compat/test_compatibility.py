@@ -36,6 +36,12 @@ def as_then(value, recorded):
     return value
 
 
+def correct_wrong_results(version, call):
+    """Where a release gave a wrong answer, the right one is expected instead."""
+    if (version.name, call["args"]) == ("v1", ["sessions"]):
+        call["output"][0]["taskId"] = "oa-7e15c7.2"  # It said null for a session that held this.
+
+
 def test_every_command_option_and_function_is_still_there(version):
     assert set((version / "surface.txt").read_text().splitlines()) - set(surface()) == set()
 
@@ -51,6 +57,7 @@ def test_the_stored_files_open_with_no_problem(stored):
 def test_recorded_commands_give_the_same_answers(version, stored):
     for call in map(json.loads, (version / "calls.jsonl").read_text().splitlines()):
         done = stored.run(*call["args"], "--json", stdin=call.get("stdin", ""))
+        correct_wrong_results(version, call)
         answer = done.returncode, as_then(json.loads(done.stdout), call["output"])
         assert answer == (call["status"], call["output"]), call["args"]
 
@@ -93,3 +100,26 @@ def test_a_stored_project_is_protected_from_its_first_write_on(stored):
     stored.git("reset", "--hard")
     stored.git("clean", "-fdx")
     assert stored.oa("export") == before and len(before["tasks"]) == 6
+
+
+def test_hooks_as_the_first_release_wired_them_keep_working(stored):
+    def state_after(event, **fields):
+        payload = {"session_id": "o1", "cwd": str(stored.root), "hook_event_name": event}
+        stored.run("hook", "opencode", stdin=payload | fields)
+        return stored.oa("sessions")[0]["state"]
+
+    assert state_after("UserPromptSubmit", prompt="Go") == "working"
+    assert state_after("Notification") == "waiting"
+    assert state_after("PostToolUse") == "working"
+    assert state_after("StopFailure") == "idle"
+    assert not (stored.project.local / "hook.log").exists()
+
+
+def test_doctor_says_when_set_up_should_be_run_again(stored):
+    stored.oa("setup", "codex", "--yes")
+    path = stored.root / ".codex" / "hooks.json"
+    hooks = json.loads(path.read_text())
+    for event in ("PreToolUse", "Interrupt", "PostCompact", "SubagentStart"):
+        del hooks["hooks"][event]
+    path.write_text(json.dumps(hooks))
+    assert "run `oa setup codex`" in stored.oa("doctor")["agents"]["codex"]["obstacles"][0]

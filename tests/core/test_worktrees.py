@@ -79,3 +79,9 @@ def test_a_submodule_keeps_its_own_board(repo, tmp_path):
     (library := Scratch.create(tmp_path / "library")).commit()
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")
     assert locate(repo.root / "lib").root == repo.root / "lib"
+
+
+def test_an_empty_git_folder_is_no_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "plain").mkdir()
+    assert locate(tmp_path / "plain").root == tmp_path / "plain"

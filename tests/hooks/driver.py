@@ -15,7 +15,12 @@ _LIST_TOOLS = {
     "opencode": ("todowrite", "todos", "content"),
     "gemini": ("write_todos", "todos", "description"),
 }
-_GEMINI = {"UserPromptSubmit": "BeforeAgent", "PostToolUse": "AfterTool", "Stop": "AfterAgent"}
+_GEMINI = {
+    "UserPromptSubmit": "BeforeAgent",
+    "PreToolUse": "BeforeTool",
+    "PostToolUse": "AfterTool",
+    "Stop": "AfterAgent",
+}
 _MARKS = {"+": "completed", ">": "in_progress", "-": "cancelled", "!": "blocked"}
 
 
@@ -43,10 +48,13 @@ class Hooked:
 
     def send(self, event, **fields):
         event = _GEMINI.get(event, event) if self.name == "gemini" else event
-        reply = call([self.name], self._common | {"hook_event_name": event} | fields)
+        reply = self._call(self._common | {"hook_event_name": event} | fields)
         log = self.scratch.project.local / "hook.log"
         assert not log.exists(), log.read_text()
         return reply
+
+    def _call(self, payload):
+        return call([self.name], payload)
 
     def prompt(self, words="Build the checkout"):
         return self.send("UserPromptSubmit", prompt=words)

@@ -1,18 +1,13 @@
 """Whatever goes wrong, a hook exits 0, says nothing to the agent, and logs the cause."""
 
-import json
 import os
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.files import lock
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.hooks import entry
 from tests.hooks.driver import Hooked, call
 
 
@@ -94,29 +89,11 @@ def test_a_damaged_session_file_is_left_as_it_is(scratch):
     assert file.read_text() == "{oops"
 
 
-def test_a_held_lock_is_given_up_on(scratch, monkeypatch):
-    monkeypatch.setattr(entry, "_LOCK_WAIT", 0.05)
-    with lock.locked(scratch.project.local / "lock", 1):
-        assert call(["claude"], listing()) == {}
-    assert "lock" in logged(scratch)
-
-
 def test_a_session_id_is_never_a_path(scratch):
     agent = Hooked(scratch, session="../../out")
     agent.write("cart")
     assert agent.shown == "cart"
     assert len(list(scratch.project.todos.iterdir())) == 1
-
-
-def test_a_call_with_no_news_loads_no_large_library(scratch):
-    Hooked(scratch).write(">cart")
-    code = "import sys, oa_tui.hooks.entry as e; e.run(['claude']); print(*sys.modules)"
-    payload = json.dumps(listing(tool_name="Read"))
-    done = subprocess.run(
-        [sys.executable, "-c", code], input=payload, capture_output=True, text=True
-    )
-    assert "oa_tui.core.agents.claude" in done.stdout
-    assert not {"pydantic", "click", "rich", "tomlkit"} & set(done.stdout.split())
 
 
 anything = st.recursive(

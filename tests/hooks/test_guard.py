@@ -3,6 +3,7 @@ import pytest
 from oa_tui.core.agents.agent import NAMES
 from oa_tui.core.commands import config, sessions
 from tests.hooks.driver import Hooked, call, told
+from tests.support import task
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +93,8 @@ def test_a_nudge_that_comes_back_as_a_prompt_does_not(scratch):
         ({"permission_mode": "plan"}, "idle"),
         ({"agent_type": "Plan"}, "idle"),
         ({"background_tasks": [{"id": "b1"}]}, "working"),
-        ({"session_crons": [{"id": "c1"}]}, "working"),
+        ({"session_crons": [{"id": "c1"}]}, "idle"),
+        ({"last_assistant_message": "Which?\n1. Redis\n2. Postgres"}, "waiting"),
         ({"last_assistant_message": "Done so far.\n\n**Shall I use Stripe?**\n"}, "waiting"),
         ({"prompt_response": "どちらにしますか？"}, "waiting"),
     ],
@@ -107,8 +109,9 @@ def test_an_unanswered_request_for_permission_lets_it_stop(agent):
     assert not agent.is_sent_on()
 
 
-def test_a_proposal_that_awaits_approval_lets_it_stop(agent, monkeypatch):
-    monkeypatch.setattr(sessions, "awaits_approval", lambda _, session_id: session_id == "s1")
+def test_a_proposal_that_awaits_approval_lets_it_stop(scratch, agent):
+    plan = {"capability": "plan", "task_id": "a", "steps": ["Do it"]}
+    scratch.write(task("a")).oa("propose", "--json-input", "--session", "s1", stdin=plan)
     assert not agent.is_sent_on()
     assert agent.session.state == "waiting"
 

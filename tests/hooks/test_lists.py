@@ -91,11 +91,11 @@ def test_a_subagents_list_nests_under_its_parents(scratch, name):
     assert (parent.shown, parent.session.state) == (">cart", "working")
 
 
-def test_a_subagent_with_no_list_is_not_shown(scratch):
+def test_a_subagent_with_no_list_shows_only_as_its_parent(scratch):
     child = Hooked(scratch, "opencode", "child", parent_id="s1")
     child.prompt()
     child.tool()
-    assert scratch.store().reader.sessions() == {}
+    assert list(scratch.store().reader.sessions()) == ["s1.json"]
 
 
 def test_a_claimed_task_has_its_sessions_progress(scratch):

@@ -19,6 +19,7 @@ from oa_tui.cli.edits import (
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.queries.selection import Filter
+from oa_tui.core.sessions import checklist
 
 
 @command("next", "oa next --as claude --json", "oa next --labels api --priority-max 1")
@@ -26,7 +27,13 @@ from oa_tui.core.queries.selection import Filter
 def next_task(call: Call, wanted: Filter) -> None:
     """Claim the first ready task. No two callers get the same one."""
     task = call.store.apply(tasks.claim_next, wanted)
-    call.reply(task and task.to_json(), f"Started {task.label}" if task else "Nothing is ready.")
+    if task is None:
+        call.reply(None, "Nothing is ready.")
+        return
+    said = f"Started {task.label}"
+    if task.steps:
+        said += "\n" + checklist.left_by_others(task.id, task.steps)
+    call.reply(task.to_json(), said)
 
 
 @command("close", 'oa close 91f147 --reason "Fixed the redirect"')

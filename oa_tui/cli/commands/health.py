@@ -13,6 +13,7 @@ from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import Json
 from oa_tui.core.overview import findings
 from oa_tui.core.overview.discovery import Discovery
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.text import count
 
@@ -20,12 +21,10 @@ from oa_tui.core.text import count
 def _report(call: Call, problems: list[Problem], more: Json, lines: list[str]) -> int:
     """Print the problems. The status is 1 while there are any."""
     data = {"ok": not problems, "problems": [problem.to_json() for problem in problems]} | more
-    lines += [f"{problem}\n  {findings.REMEDIES[problem.kind]}" for problem in problems]
+    lines += [f"{problem}\n  {KINDS[problem.kind].advice}" for problem in problems]
     if problems:
         reason = f"{count(len(problems), 'problem')}, the first in {problems[0]}."
-        data |= invalid(
-            reason, findings.REMEDIES[problems[0].kind], check=problems[0].kind
-        ).to_json()
+        data |= invalid(reason, KINDS[problems[0].kind].advice, check=problems[0].kind).to_json()
     call.reply(
         data,
         "\n".join([*lines, f"{count(len(problems), 'problem')}." if problems else "No problems."]),
@@ -85,10 +84,8 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
         lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
     lines += snapshot.found.notices
     stale = findings.stale_claims(snapshot)
-    lines += [
-        f"Stale claim: {claim.message}.\n  {findings.REMEDIES[claim.kind]}" for claim in stale
-    ]
-    notices = [notice for notice in snapshot.notices if notice.kind in findings.NOTICES]
-    lines += [f"Notice: {notice}.\n  {findings.REMEDIES[notice.kind]}" for notice in notices]
+    lines += [f"Stale claim: {claim.message}.\n  {KINDS[claim.kind].advice}" for claim in stale]
+    notices = [notice for notice in snapshot.notices if KINDS[notice.kind].weight != "fault"]
+    lines += [f"Notice: {notice}.\n  {KINDS[notice.kind].advice}" for notice in notices]
     more["warnings"] = [warning.to_json() for warning in (*stale, *notices)]
     return _report(call, [p for p in findings.find(snapshot) if p not in notices], more, lines)

@@ -10,16 +10,22 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core import clock
 from oa_tui.core.board import Board
+from oa_tui.core.commands import steps
+from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import selection
 from oa_tui.core.queries.selection import Filter
 from oa_tui.core.rules import ready as rule
+from oa_tui.core.sessions.checklist import as_lines
 from oa_tui.core.text import one_line
 
 
 def _reply(call: Call, board: Board, found: Iterable[Task], wanted: Filter, empty: str) -> None:
     chosen = wanted.select(board, found)
-    output.json([task.to_json() for task in chosen]) if call.json else tables.tasks(chosen, empty)
+    if call.json:
+        output.json([task.to_json() for task in chosen])
+    else:
+        tables.tasks(chosen, empty)
 
 
 @command("list", "oa list --status open --priority-max 2", "oa list --labels auth,api --json")
@@ -84,18 +90,27 @@ def show(call: Call, task_id: str) -> None:
         "blocking": rule.unblocks(board, task),
         "children": board.children(task.id),
     }
+    checklist = steps.read(call.store.reader, task)
     data = {name: [other.to_json() for other in others] for name, others in related.items()}
     call.reply(
-        {"task": task.to_json(), **data, "ready": wait is None, "whyNotReady": why},
-        lambda: output.text(_describe(task, why, related)),
+        {
+            "task": task.to_json(),
+            **data,
+            "ready": wait is None,
+            "whyNotReady": why,
+            "steps": checklist,
+        },
+        lambda: output.text(_describe(task, why, related, checklist)),
     )
 
 
-def _describe(task: Task, why: str | None, related: dict[str, list[Task]]) -> str:
+def _describe(
+    task: Task, why: str | None, related: dict[str, list[Task]], checklist: list[Json]
+) -> str:
     facts = [f"P{task.priority} {task.type}", task.status, None if task.closed else why or "ready"]
     facts += [task.holder and f"assigned to {task.held_by}", " ".join(f"#{x}" for x in task.labels)]
     parts = [one_line(f"{task.id}  {task.title}") + "\n" + " · ".join(filter(None, facts))]
-    parts.append(task.description)
+    parts += [task.description, _section("Steps", as_lines(checklist))]
     for title, others in zip(("Waits on", "Unblocks", "Children"), related.values(), strict=True):
         parts.append(_section(title, (one_line(f"{t.id}  {t.status}  {t.title}") for t in others)))
     texts = {

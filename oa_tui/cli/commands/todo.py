@@ -9,8 +9,8 @@ from oa_tui.cli.declare import command, examples, shared_options
 from oa_tui.core.commands import todos
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.inputs import check_keys
+from oa_tui.core.sessions.guard import reminder
 from oa_tui.core.sessions.model import Session
-from oa_tui.core.sessions.todorules import reminder
 
 
 def _session_id(call: Call) -> str:
@@ -75,8 +75,8 @@ def check(call: Call) -> int:
     if session is None or not session.unfinished:
         call.reply({"ok": True, "unfinished": []}, "Nothing is unfinished.")
         return 0
-    error = invalid(reminder(session), "Finish or cancel them.", check="todos_finished")
     unfinished = [todo.to_json() for todo in session.unfinished]
+    error = invalid(reminder(unfinished), "Finish or cancel them.", check="todos_finished")
     call.reply({"ok": False, "unfinished": unfinished} | error.to_json(), error.reason)
     return 1
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from oa_tui.core.commands import recovery, repair, sessions, tasks, todos
+from oa_tui.core.commands import recovery, repair, sessions, steps, tasks, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.models.task import Task
-from oa_tui.core.overview.findings import FIXABLE, NOTICES
-from oa_tui.core.overview.needs import Need
+from oa_tui.core.overview.kinds import KINDS
+from oa_tui.core.overview.needs import Need, open_steps
 from oa_tui.core.rules import cycles
 from oa_tui.core.sessions.todorules import running
+from oa_tui.core.text import count
 from oa_tui.ui import editor, settings
 from oa_tui.ui.actions import inbox, pages, panes
 from oa_tui.ui.context import ActionContext
@@ -37,24 +37,36 @@ def remedy(context: ActionContext) -> None:
     if (need := context.nav.need) is None:
         return
     snapshot = context.nav.scene.snapshot
-    if need.kind == "proposal":
-        inbox.read(context, need.subject)
-    elif need.kind in FIXABLE:
-        repair_board(context)
-    elif need.kind in NOTICES:
-        _write(context, recovery.dismiss_notices, "Dismissed")
-    elif need.kind in ("waiting", "stalled") and snapshot.sessions[need.subject].pane:
-        panes.go_to_pane(context, need.subject)
-    elif need.kind in ("waiting", "stalled"):
-        dismiss(context)
-    elif need.kind == "cycle":
-        _break_cycle(context, need)
-    elif need.kind in _EDITS:
-        seen = snapshot.board.tasks.get(need.subject)
-        edit, message = _EDITS[need.kind]
-        _write(context, partial(edit, need=need, seen=seen), message)
-    elif need.problem:
-        _open_file(context, need.problem.file, need.problem.line)
+    match KINDS[need.kind].remedy:
+        case "go to the agent" if snapshot.sessions[need.subject].pane:
+            panes.go_to_pane(context, need.subject)
+        case "go to the agent":
+            dismiss(context)
+        case "read the proposal":
+            inbox.read(context, need.subject)
+        case "release":
+            seen = snapshot.board.tasks.get(need.subject)
+            _write(context, partial(tasks.release, task_id=need.subject, seen=seen), "Released")
+        case "reopen":
+            _write(context, partial(tasks.reopen, task_id=need.subject), "Reopened")
+        case "follow up":
+            contents = open_steps(snapshot, snapshot.board.task(need.subject))
+            command = partial(steps.follow_up, task_id=need.subject, contents=contents)
+            _write(context, command, f"Created {count(len(contents), 'follow-up task')}")
+        case "repair":
+            repair_board(context)
+        case "dismiss notice":
+            _write(context, recovery.dismiss_notices, "Dismissed")
+        case "break the cycle":
+            _break_cycle(context, need)
+        case "unlink":
+            _write(context, partial(_unlink, need=need), "Removed the link")
+        case "reopen the container":
+            _write(context, partial(_reopen_container, need=need), "Reopened the container")
+        case "put back":
+            _write(context, partial(_put_back, need=need), "Put the others back")
+        case "edit the file" if need.problem:
+            _open_file(context, need.problem.file, need.problem.line)
 
 
 def _write(context: ActionContext, command: Callable[[Draft], object], message: str) -> None:
@@ -69,13 +81,17 @@ def _write(context: ActionContext, command: Callable[[Draft], object], message: 
 
 
 def dismiss(context: ActionContext) -> None:
-    if need := context.nav.need:
-        _write(context, partial(sessions.dismiss, session_id=need.subject), "Dismissed")
+    if (need := context.nav.need) is None:
+        return
+    if need.kind == "open_steps":
+        _write(context, partial(steps.drop, task_id=need.subject), "Dropped the open steps")
+    elif need.session:
+        _write(context, partial(sessions.dismiss, session_id=need.session), "Dismissed")
 
 
 def repair_board(context: ActionContext) -> None:
     kinds = {problem.kind for problem in context.nav.scene.snapshot.problems}
-    only_behind = kinds.intersection(FIXABLE) == {"board_behind"}
+    only_behind = {kind for kind in kinds if KINDS[kind].remedy == "repair"} == {"board_behind"}
     message = "Wrote the changes in" if only_behind else "Repaired; backup in local/backups"
     _write(context, repair.repair, message)
 
@@ -89,33 +105,20 @@ def accept_file(context: ActionContext) -> None:
     context.write(recovery.accept_file, done)
 
 
-def _release(draft: Draft, need: Need, seen: Task | None) -> None:
-    tasks.release(draft, need.subject, seen)
-
-
-def _unlink(draft: Draft, need: Need, seen: Task | None) -> None:
+def _unlink(draft: Draft, need: Need) -> None:
     for blocker in draft.before.blockers(draft.task(need.subject)):
         if blocker not in draft.before:
             tasks.remove_dependency(draft, need.subject, blocker)
 
 
-def _reopen(draft: Draft, need: Need, seen: Task | None) -> None:
+def _reopen_container(draft: Draft, need: Need) -> None:
     if container := draft.before.containers.get(need.subject):
         tasks.reopen(draft, container)
 
 
-def _put_back(draft: Draft, need: Need, seen: Task | None) -> None:
+def _put_back(draft: Draft, need: Need) -> None:
     for todo in running(todos.writable(draft, need.subject))[:1]:
         todos.switch(draft, need.subject, todo.id)
-
-
-_EDITS = {
-    "stale_claim": (_release, "Released"),
-    "single_in_progress": (_release, "Released"),
-    "missing_dependency": (_unlink, "Removed the link"),
-    "closed_container": (_reopen, "Reopened the container"),
-    "todos_in_progress": (_put_back, "Put the others back"),
-}
 
 
 def _break_cycle(context: ActionContext, need: Need) -> None:

@@ -63,7 +63,7 @@ def needs(context: ActionContext) -> None:
     from oa_tui.ui.views.needs import Keys, needs_view
 
     actions = context.keymap.actions
-    keys = Keys(actions["need.remedy"].key, actions["accept_file"].key)
+    keys = Keys(*(actions[name].key for name in ("need.remedy", "need.dismiss", "accept_file")))
     _toggle(context, needs_view(Keys() if context.keymap.read_only else keys))
 
 

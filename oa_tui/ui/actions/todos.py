@@ -10,6 +10,7 @@ from oa_tui.core.sessions.model import Session, Todo
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.offer import Offer
+from oa_tui.ui.dialogs.question import Question
 from oa_tui.ui.state.rows import Ref
 
 Edit = Callable[[Draft, str, str], Session]
@@ -118,3 +119,20 @@ def toggle_guard(context: ActionContext) -> None:
         context.write(
             command, lambda _: context.say(f"Stop guard {'paused' if paused else 'resumed'}")
         )
+
+
+def remove_session(context: ActionContext) -> None:
+    """Asks first, as undo cannot bring a session back."""
+    if (session := context.nav.session) is None:
+        return
+
+    def remove() -> None:
+        job = partial(sessions.remove, context.store, session.session_id)
+        context.background(job, lambda _: context.say("Removed the session"))
+
+    name = context.nav.scene.snapshot.name_of(session) or session.name
+    texts = [
+        (name, "strong"),
+        ("Its list and all that was seen of it go. A task keeps its steps.", ""),
+    ]
+    context.show(Question("Remove this session?", texts, [Offer("X", "remove it", remove)]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oa_tui.core.overview.findings import FIXABLE
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.state.page import ViewName
 
@@ -59,8 +59,12 @@ def unread_proposals(nav: Navigator) -> bool:
 
 
 def repairable(nav: Navigator) -> bool:
-    return any(problem.kind in FIXABLE for problem in nav.scene.snapshot.problems)
+    return any(KINDS[problem.kind].remedy == "repair" for problem in nav.scene.snapshot.problems)
 
 
 def on_need(*kinds: str) -> Condition:
     return lambda nav: nav.need and nav.need.kind in kinds
+
+
+def can_dismiss(nav: Navigator) -> object:
+    return nav.need and KINDS[nav.need.kind].dismissal

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from oa_tui.core import clock
-from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.overview.needs import trouble
+from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.sessions.todorules import running
 from oa_tui.ui.lines import Line, Span, bar, cut, span, spread, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 _RECENT = 300
+_READABLE_ID = 12
 _ITEMS: dict[str, tuple[Span, str]] = {
     "completed": (("✓ ", "good"), "muted"),
     "in_progress": (("▶ ", "active"), "strong"),
@@ -19,36 +21,35 @@ _ITEMS: dict[str, tuple[Span, str]] = {
 _PRIORITIES: dict[str, Span] = {"high": ("!", "warn"), "low": ("↓", "faint")}
 
 
-def heading(scene: Scene, session: Session, width: int, *, folded: bool) -> list[Line]:
-    done, total = session.progress
-    score = f"{done}/{total}" if total else ""
-    age: Span = (clock.age(session.updated_at, scene.now), "muted")
-    task = scene.board.tasks.get(session.task_id or "")
-    if session.title:
-        title = session.title
-    elif task:
-        title = task.title
-    else:
-        title = session.session_id if session.agent else ""
+def name_line(scene: Scene, session: LiveSession, width: int, score: str = "") -> Line:
+    """Draws a session on one line: its state, its agent, what it is about, and its age."""
+    title = scene.snapshot.name_of(session) or ""
+    if not title and session.agent and len(session.session_id) <= _READABLE_ID:
+        title = session.session_id
     name = cut((span(session.name, "muted" if session.finished else "strong"),), max(width // 2, 4))
     left = (_mark(scene, session), *name, ("  ", ""), span(title, "muted"))
-    notes = [
-        wrap_indented((("  ", ""),), text, role, width)
-        for text, role in _notes(scene, session, folded=folded)
-    ]
+    age = clock.age(session.updated_at, scene.now)
+    return spread(left, ((f"{score} {age}".lstrip(), "muted"),), width, 6)
+
+
+def heading(scene: Scene, session: LiveSession, width: int, *, folded: bool) -> list[Line]:
+    done, total = session.progress
+    score = f"{done}/{total}" if total else ""
     if folded or not total:
-        lines = [spread(left, ((f"{score} " if score else "", "muted"), age), width, 6)]
+        lines = [name_line(scene, session, width, score)]
     else:
-        lines = [spread(left, (age,), width, 6)]
+        lines = [name_line(scene, session, width)]
         lines.append((*bar(done, total, width - len(score) - 1), (f" {score}", "muted")))
-    return [*lines, *(line for note in notes for line in note)]
+    for text, role in _notes(scene, session, folded=folded):
+        lines += wrap_indented((("  ", ""),), text, role, width, 3)
+    return lines
 
 
-def _notes(scene: Scene, session: Session, *, folded: bool) -> Iterator[tuple[str, str]]:
+def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tuple[str, str]]:
     if any(proposal.session == session.session_id for proposal in scene.snapshot.inbox.values()):
         yield "waiting for your approval", "warn"
-    elif session.state in ("waiting", "stalled"):
-        yield "waiting for you" if session.state == "waiting" else "stalled", "warn"
+    elif found := trouble(session):
+        yield found.words.removeprefix("is ").removeprefix("has "), "warn"
     if folded:
         return
     if (count := len(running(session))) > 1:
@@ -70,11 +71,13 @@ def _delivery(delivered: bool) -> tuple[str, str]:
     return ("delivered", "faint") if delivered else ("not delivered yet", "warn")
 
 
-def _mark(scene: Scene, session: Session) -> Span:
-    if session.state in ("waiting", "stalled"):
+def _mark(scene: Scene, session: LiveSession) -> Span:
+    if session.needs_a_person:
         return "▲ ", "warn"
     if session.finished:
         return ("✗ ", "faint") if session.unfinished else ("✓ ", "good")
+    if session.state == "working" and session.summary.place.is_certain:
+        return "● ", "good"  # Its process is seen to live, however long a tool takes.
     recent = scene.now.timestamp() - clock.seconds(session.updated_at) < _RECENT
     return ("● ", "good") if recent and session.state != "idle" else ("○ ", "muted")
 

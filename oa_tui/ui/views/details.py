@@ -7,6 +7,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.overview import activity
 from oa_tui.core.rules import ready
+from oa_tui.core.sessions.model import Todo
 from oa_tui.ui.draw import cards, todos
 from oa_tui.ui.lines import Line, paragraph, span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
@@ -29,11 +30,14 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     rows, width = Rows(), min(view_size.width, _PROSE_WIDTH)
     _summary(rows, scene, task, width)
     _links_up(rows, scene, task)
-    session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
-    if session and session.todos:
+    if steps := scene.snapshot.steps_of(task):
         rows.heading("Steps")
-        for todo in session.todos:
-            rows.text(partial(todos.item, todo))
+        for number, step in enumerate(steps):
+            rows.text(
+                partial(
+                    todos.item, Todo(id=str(number), content=step["content"], status=step["status"])
+                )
+            )
     for title, text in (
         ("Description", task.description),
         ("Design", task.design),

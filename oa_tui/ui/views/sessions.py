@@ -3,14 +3,16 @@
 import itertools
 from functools import partial
 
-from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
+from oa_tui.ui.lines import Line
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
 _CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's TODO list here."
+_NEEDS_YOU, _AT_WORK, _LEFT, _FINISHED = range(4)
 
 
 def sidebar() -> View:
@@ -22,28 +24,36 @@ def sidebar() -> View:
         sessions = scene.snapshot.sessions
         ranks = {key: _rank(scene, session) for key, session in sessions.items()}
         for key in reversed(ranks):
-            if not ranks[key] and key not in arrival:
+            if ranks[key] <= _AT_WORK and key not in arrival:
                 arrival[key] = next(counter)
-        keys = sorted(ranks, key=lambda key: (ranks[key], 0 if ranks[key] else -arrival[key]))
+        urgency = {need.session: place for place, need in reversed(list(enumerate(scene.needs)))}
+
+        def order(key: str) -> tuple[int, int]:
+            if ranks[key] == _NEEDS_YOU:
+                return _NEEDS_YOU, urgency.get(key, 0)
+            return ranks[key], -arrival[key] if ranks[key] == _AT_WORK else 0
+
+        keys = sorted(ranks, key=order)
         return [_lane(scene, view_size, _under_their_parents([sessions[key] for key in keys]))]
 
     return View("sessions", lanes, titled=False)
 
 
-def _under_their_parents(sessions: list[Session]) -> list[Session]:
+def _under_their_parents(sessions: list[LiveSession]) -> list[LiveSession]:
     tops = {s.session_id: [s] for s in sessions if not s.parent_id}
     for session in (s for s in sessions if s.parent_id):
         tops.setdefault(session.parent_id or "", []).append(session)
     return [session for family in tops.values() for session in family]
 
 
-def _rank(scene: Scene, session: Session) -> int:
-    """Returns 0 for a session at work, 1 for one left unfinished a while ago, 2 if finished."""
+def _rank(scene: Scene, session: LiveSession) -> int:
+    if session.needs_a_person and any(need.session == session.session_id for need in scene.needs):
+        return _NEEDS_YOU
     if session.finished:
-        return 2
-    if not session.updated_at or (scene.now - session.updated_at).total_seconds() > 1800:
-        return 1
-    return 0
+        return _FINISHED
+    is_old = not session.updated_at or (scene.now - session.updated_at).total_seconds() > 1800
+    is_seen_working = session.state == "working" and session.summary.place.is_certain
+    return _LEFT if is_old and not is_seen_working else _AT_WORK
 
 
 def current_item(scene: Scene) -> Key | None:
@@ -56,7 +66,7 @@ def current_item(scene: Scene) -> Key | None:
     return Ref("todo", session.session_id, todo.id) if todo else Ref("session", session.session_id)
 
 
-def _is_folded(scene: Scene, view_size: ViewSize, session: Session) -> bool:
+def _is_folded(scene: Scene, view_size: ViewSize, session: LiveSession) -> bool:
     selected = (
         view_size.selected if view_size.focused and isinstance(view_size.selected, Ref) else None
     )
@@ -65,7 +75,7 @@ def _is_folded(scene: Scene, view_size: ViewSize, session: Session) -> bool:
     return scene.folds.get(f"session:{session.session_id}", session.finished)
 
 
-def _lane(scene: Scene, view_size: ViewSize, sessions: list[Session]) -> Lane:
+def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lane:
     rows = Rows()
     if not sessions and view_size.columns:
         rows.say("No agent sessions yet.", "strong")
@@ -77,6 +87,9 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[Session]) -> Lane:
         listed, shown = sessions, {s.session_id: list(s.todos) for s in unfolded}
     else:
         listed, shown = _fit(scene, view_size, sessions)
+        needing = [session for session in sessions if _rank(scene, session) == _NEEDS_YOU]
+        if needing and all(session is not needing[-1] for session in listed):
+            return _crowded_lane(scene, view_size, needing, len(sessions))
     was_open = False
     for session in listed:
         key, is_open = session.session_id, session.session_id in shown
@@ -99,12 +112,33 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[Session]) -> Lane:
     return rows.lane(f"Sessions {len(sessions):,}" if sessions else "Sessions")
 
 
+def _crowded_lane(
+    scene: Scene, view_size: ViewSize, needing: list[LiveSession], total: int
+) -> Lane:
+    """Shows only those who need a person: folded, or on one line each if they do not fit so."""
+    rows = Rows()
+    heights = (len(todos.heading(scene, s, view_size.width, folded=True)) for s in needing)
+    has_room = sum(heights) < view_size.height
+    for session in needing:
+        draw: Draw = partial(todos.heading, scene, session, folded=True)
+        if not has_room:
+            draw = partial(_one_line, scene, session)
+        rows.add(Ref("session", session.session_id), draw)
+    if rest := total - len(needing):
+        rows.say(f"  and {count(rest, 'more session')}", "faint")
+    return rows.lane(f"Sessions {total:,}")
+
+
+def _one_line(scene: Scene, session: LiveSession, width: int) -> list[Line]:
+    return [todos.name_line(scene, session, width)]
+
+
 def _fit(
-    scene: Scene, view_size: ViewSize, sessions: list[Session]
-) -> tuple[list[Session], dict[str, list[Todo]]]:
+    scene: Scene, view_size: ViewSize, sessions: list[LiveSession]
+) -> tuple[list[LiveSession], dict[str, list[Todo]]]:
     """Returns the sessions and items that fit. Each session gets one item before any gets more."""
     left = view_size.height - 1
-    listed: list[Session] = []
+    listed: list[LiveSession] = []
     chosen: dict[str, set[str]] = {}
     for session in sessions:
         is_folded = _is_folded(scene, view_size, session)
@@ -133,7 +167,7 @@ def _fit(
     }
 
 
-def _by_relevance(session: Session) -> list[Todo]:
+def _by_relevance(session: LiveSession) -> list[Todo]:
     """Returns the current item, then those still to do, then the finished, latest first."""
     waiting = sorted(session.unfinished, key=lambda todo: todo.status != "in_progress")
     return [*waiting, *(todo for todo in reversed(session.todos) if todo.finished)]

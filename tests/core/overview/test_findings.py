@@ -1,6 +1,7 @@
 import pytest
 
 from oa_tui.core.overview import findings
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.reader import Reader
 from tests.support import items, task
@@ -24,7 +25,7 @@ def kinds(scratch):
 @pytest.mark.parametrize("kind", BROKEN)
 def test_a_board_that_breaks_a_rule_gets_a_warning_with_a_remedy(scratch, kind):
     assert kinds(scratch.write(*BROKEN[kind])) == [kind]
-    assert findings.REMEDIES[kind]
+    assert KINDS[kind].advice
 
 
 def test_a_list_with_two_items_in_progress_gets_a_warning(scratch):

@@ -23,7 +23,7 @@ def plan(scratch, key=None):
     return submitting.submit(scratch.store("codex", key), given)
 
 
-def test_needs_are_ranked_from_proposals_down_to_damaged_files(scratch):
+def test_needs_are_ranked_from_waiting_agents_down_to_damaged_files(scratch):
     stale = task("b", status="in_progress", assignee="gemini")
     scratch.write("{broken", task("c", blocks=["lost"]), stale, task("a"))
     session(scratch, "s1", "stalled")
@@ -31,9 +31,9 @@ def test_needs_are_ranked_from_proposals_down_to_damaged_files(scratch):
     session(scratch, "s3", "working")
     plan(scratch)
     assert [need.kind for need in needs(scratch)] == [
-        "proposal",
         "waiting",
         "stalled",
+        "proposal",
         "stale_claim",
         "missing_dependency",
         "unreadable_line",

@@ -10,7 +10,7 @@ from oa_tui import api
 from oa_tui.core.commands import config, recovery, removal, tasks
 from oa_tui.core.git import driver
 from oa_tui.core.safecopy import log
-from tests.core.boards import contents, refusal
+from tests.core.boards import contents, fresh_project, refusal
 from tests.core.processes import as_ordinary_user, in_child
 from tests.core.safecopy.repos import committed, let_time_pass, notices, shown, work
 from tests.support import Scratch, task
@@ -262,7 +262,16 @@ def test_changes_older_than_the_log_are_kept_too(repo, monkeypatch):
     assert shown(repo) == expected
 
 
-def test_a_writer_that_may_not_write_in_gits_folder_is_protected_too(repo):
+@pytest.fixture
+def shared_repo():
+    """Outside pytest's own folder, which no other user may enter."""
+    with fresh_project() as scratch:
+        yield committed(scratch)
+
+
+def test_a_writer_that_may_not_write_in_gits_folder_is_protected_too(shared_repo):
+    repo = shared_repo
+
     def sandboxed():
         as_ordinary_user(repo.root)
         for folder in folders:
@@ -271,9 +280,6 @@ def test_a_writer_that_may_not_write_in_gits_folder_is_protected_too(repo):
 
     work(repo)
     folders = [repo.root / ".git", *repo.root.glob(".git/oa/*")]
-    for above in repo.root.parents:
-        if above.stat().st_mode & 0o777 == 0o700:
-            above.chmod(0o711)
     assert in_child(sandboxed) == {"result": "in_progress"}
     for folder in folders:
         folder.chmod(0o755)

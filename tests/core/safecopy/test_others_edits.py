@@ -224,3 +224,64 @@ def test_an_older_copy_that_is_committed_removes_no_task(repo, who):
         (other := clone(repo, "other")).write_bytes(old)
         pull(repo, other)
     assert (shown(repo), notices(repo)) == (expected, ["board_behind"])
+
+
+@pytest.mark.parametrize("way", ["stash carried over", "cherry-pick", "partial staging"])
+def test_a_later_change_that_git_applies_by_itself_removes_no_earlier_task(repo, way):
+    repo.git("switch", "-c", "feature")
+    made = repo.store().apply(tasks.create, {"title": "Earlier"}).id
+    repo.store().apply(removal.delete, "z")
+    if way != "partial staging":
+        repo.commit()
+    repo.store("aux").apply(tasks.start, "a")
+    if way == "stash carried over":
+        repo.git("stash")
+        repo.git("switch", "main")
+        repo.git("stash", "pop")
+    elif way == "cherry-pick":
+        commit = repo.commit()
+        repo.git("switch", "main")
+        repo.git("cherry-pick", commit)
+    else:
+        whole = repo.data
+        save(repo, {"a": records(whole)["a"], "b": task("b"), "z": task("z", priority=4)})
+        repo.git("add", ".")
+        repo.write_bytes(whole)
+        repo.git("commit", "-m", "One hunk")
+        repo.git("reset", "--hard")
+    assert (sorted(shown(repo)), notices(repo)) == (sorted(["a", "b", made]), ["board_behind"])
+
+
+def test_a_task_that_was_never_committed_can_be_deleted_by_hand_before_a_commit(repo):
+    third = work(repo)
+    repo.store().apply(tasks.comment, "a", "Last")
+    save(repo, {key: record for key, record in records(repo.data).items() if key != third})
+    repo.commit()
+    assert (third in shown(repo), notices(repo)) == (False, [])
+
+
+def test_a_pulled_release_holds_although_a_squash_hid_the_claim(repo):
+    repo.git("switch", "-c", "feature")
+    repo.store("aux").apply(tasks.start, "a")
+    repo.commit()
+    other = clone(repo, "other")
+    other.store().apply(tasks.release, "a")
+    other.commit()
+    other.git("switch", "main")
+    other.git("merge", "--squash", "feature")
+    repo.git("switch", "main")
+    pull(repo, other)
+    assert (shown(repo)["a"]["status"], notices(repo)) == ("open", [])
+
+
+def test_a_colleagues_first_tasks_are_not_another_board(scratch):
+    driver.register(scratch.project)
+    scratch.commit()
+    other = clone(scratch, "other")
+    other.store().apply(tasks.create, {"title": "Theirs"})
+    scratch.store().apply(tasks.create, {"title": "Ours"})
+    scratch.git("stash")
+    pull(scratch, other)
+    scratch.store().apply(tasks.create, {"title": "Meanwhile"})
+    scratch.git("stash", "pop")
+    assert sorted(t["title"] for t in shown(scratch).values()) == ["Meanwhile", "Ours", "Theirs"]

@@ -1,0 +1,80 @@
+"""Reads the fields that the agents' hook payloads have in common."""
+
+import json
+from typing import Any
+
+from oa_tui.core.sessions.observation import MAX_NOTE, MAX_TEXT, Json, ListChange, Observation
+from oa_tui.core.text import shorten
+
+_NAME = 200
+_MOST_OPTIONS = 12
+_MAIN_INPUTS = ("command", "file_path", "filePath", "path", "pattern", "url", "query", "prompt")
+"""The input that says most about a tool call, if it has one."""
+
+
+def text(payload: Json, key: str) -> str:
+    """Returns a member, or "" unless it is text."""
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def name(payload: Json, key: str) -> str:
+    """Returns a member that should be short, such as an id."""
+    return text(payload, key)[:_NAME]
+
+
+def note(words: str) -> str:
+    return shorten(words, MAX_NOTE)
+
+
+def main_input(given: object) -> str:
+    """Returns a tool call's command or path, else all of its input."""
+    if not isinstance(given, dict) or not given:
+        return ""
+    for key in _MAIN_INPUTS:
+        if value := text(given, key):
+            return value
+    return json.dumps(given, ensure_ascii=False, sort_keys=True)
+
+
+def tool_call(seen: Observation, payload: Json) -> Observation:
+    detail = shorten(main_input(payload.get("tool_input")), 300)
+    return seen._replace(
+        tool=name(payload, "tool_name"), detail=detail, call=name(payload, "tool_use_id")
+    )
+
+
+def permission(seen: Observation, words: str) -> Observation:
+    return seen._replace(kind="request", asks="permission", text=shorten(words, MAX_TEXT))
+
+
+def question(seen: Observation, given: object) -> Observation:
+    """Reads the input of a tool that asks the person. All four agents shape it alike."""
+    listed = given.get("questions") if isinstance(given, dict) else None
+    asked = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+    words = "\n".join(text(each, "question") for each in asked) or main_input(given)
+    options = asked[0].get("options") if len(asked) == 1 else None
+    labels = (
+        [name(o, "label") for o in options if isinstance(o, dict)]
+        if isinstance(options, list)
+        else []
+    )
+    return seen._replace(
+        kind="request",
+        asks="question",
+        text=shorten(words, MAX_TEXT),
+        options=tuple(labels[:_MOST_OPTIONS]),
+    )
+
+
+def whole_list(items: Any, content: str = "content") -> ListChange | None:
+    """Returns the change made by a tool that sends its whole list each time."""
+    if not isinstance(items, list):
+        return None
+    todos = [
+        {"content": str(item.get(content) or ""), "status": str(item.get("status") or "pending")}
+        | {key: str(item[key]) for key in ("id", "priority") if item.get(key)}
+        for item in items
+        if isinstance(item, dict)
+    ]
+    return lambda _: todos

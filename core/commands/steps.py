@@ -1,0 +1,44 @@
+"""A task's steps: reading them, and settling those that were still open when it closed."""
+
+from collections.abc import Sequence
+
+from oa_tui.core.commands import tasks
+from oa_tui.core.draft import Draft
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import MAX_TITLE, Task
+from oa_tui.core.reader import Reader
+from oa_tui.core.sessions import items, sessionfile, todofile
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.text import headline, shorten
+
+
+def read(reader: Reader, task: Task) -> list[Json]:
+    """Returns a task's steps, with how far its holder has got."""
+    if task.status == "in_progress" and task.session:
+        path = todofile.find(reader.project.todos, task.session)
+        if path.exists() and isinstance(session := sessionfile.load(path), Session):
+            return session.steps(task.steps)
+    return task.steps
+
+
+def follow_up(draft: Draft, task_id: str, contents: Sequence[str]) -> list[Task]:
+    """Makes a task of each of these open steps."""
+    task, made = draft.task(task_id), []
+    for step in items.unfinished(task.steps):
+        if step["content"] in contents and step["content"].strip():
+            title = shorten(headline(step["content"]), MAX_TITLE // 2)
+            fields = {"title": title, "priority": min(max(task.priority, 0), 4)}
+            if title != step["content"]:
+                fields["description"] = step["content"]
+            link = {"id": task.id, "type": "discovered-from"}
+            made.append(tasks.create(draft, fields | {"deps": [link]}))
+    drop(draft, task_id)
+    return made
+
+
+def drop(draft: Draft, task_id: str) -> Task:
+    """Cancels a task's open steps."""
+    steps = draft.task(task_id).steps
+    still_open = items.unfinished(steps)
+    cancelled = [step | {"status": "cancelled"} if step in still_open else step for step in steps]
+    return draft.set(task_id, {"steps": cancelled})

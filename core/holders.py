@@ -1,0 +1,86 @@
+"""Keeps tasks and sessions in step when a claim begins or ends, however that came about."""
+
+from contextlib import suppress
+
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.sessions import checklist, items
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.text import count, shorten, some
+
+
+def follow_claims(draft: Draft) -> None:
+    """Leaves a holder's steps on the task that it lets go, and passes them to the next."""
+    for task_id in list(draft.task_lines):
+        old = draft.file.tasks.get(task_id)
+        new = draft.task(task_id) if draft.task_lines[task_id] else None
+        was, now = _session_holding(old), _session_holding(new)
+        if old and was and was != now:
+            _let_go(draft, old, was)
+        if new and now and was != now:
+            _take_up(draft, draft.task(task_id), now)
+        if new and new.closed and old and not old.closed:
+            _warn_of_open_steps(draft, draft.task(task_id))
+
+
+def hand_over(draft: Draft, heirs: dict[str, str]) -> None:
+    """Moves each cleared session's claims to the session that took its place."""
+    for task in draft.before.in_progress:
+        if (heir := heirs.get(draft.file.tasks[task.id].session or "")) is not None:
+            draft.set(task.id, {"session": heir}, force=True)
+
+
+def keep_steps(draft: Draft, task: Task, session: Session) -> None:
+    """Stores a holder's steps on its task. A list that is all done is not worth a line's space."""
+    steps = checklist.set_down(session.steps(task.steps))
+    is_worth_it = task.steps or (steps and (items.unfinished(steps) or not task.closed))
+    if is_worth_it and (task.steps or not task.extra("steps")):
+        draft.set(task.id, {"steps": steps})
+
+
+def _session_holding(task: Task | None) -> str | None:
+    return task.session if task and task.status == "in_progress" else None
+
+
+def _session(draft: Draft, session_id: str) -> Session | None:
+    """A damaged TODO file is no reason to refuse a claim."""
+    with suppress(OaError):
+        return draft.session(session_id)
+    return None
+
+
+def _let_go(draft: Draft, task: Task, session_id: str) -> None:
+    if (session := _session(draft, session_id)) is None:
+        return
+    fields: Json = {"taskTitle": None, "taskSteps": None}
+    if draft.task_lines[task.id] and draft.origin != "undo":
+        keep_steps(draft, draft.task(task.id), session)
+        fields["earlier"] = [todo.content for todo in session.todos] or None
+    if session.task_id == task.id:
+        fields["taskId"] = None
+    if session.task_id in (task.id, None):
+        draft.note_on_session(session_id, fields)
+
+
+def _take_up(draft: Draft, task: Task, session_id: str) -> None:
+    if (session := _session(draft, session_id)) is None:
+        return
+    earlier = [t.content for t in session.todos if t.finished or t.content in session.earlier]
+    fields: Json = {"taskId": task.id, "taskTitle": task.title, "taskSteps": task.steps or None}
+    if session.task_id != task.id:  # One that took over after `/clear` has been told.
+        fields["earlier"] = earlier or None
+        if session.source and items.unfinished(task.steps):
+            fields["news"] = [*session.news, checklist.left_by_others(task.label, task.steps)]
+    draft.note_on_session(session_id, fields)
+
+
+def _warn_of_open_steps(draft: Draft, task: Task) -> None:
+    """A person sees them under Needs you instead."""
+    if (steps := items.unfinished(task.steps)) and not draft.actor.person:
+        named = some([f'"{shorten(step["content"])}"' for step in steps])
+        draft.warnings.append(
+            f"{task.id} is closed with {count(len(steps), 'step')} still open: {named}. "
+            "They stay on the task."
+        )

@@ -1,0 +1,71 @@
+"""Every kind of thing that needs a person: how bad it is, and the way out."""
+
+from typing import Literal, NamedTuple
+
+Remedy = Literal[
+    "go to the agent",
+    "read the proposal",
+    "release",
+    "reopen",
+    "follow up",
+    "repair",
+    "dismiss notice",
+    "break the cycle",
+    "unlink",
+    "reopen the container",
+    "put back",
+    "edit the file",
+]
+
+
+class Kind(NamedTuple):
+    weight: Literal["decision", "warning", "fault"]
+    """Only a fault makes `oa doctor` fail."""
+    remedy: Remedy
+    offer: str
+    """The remedy as the dashboard words it."""
+    advice: str
+    """The same for the command line."""
+    dismissal: str = ""
+    """What dismissing it does, where a person may."""
+
+
+_ANSWER = "Answer it in the agent's own screen."
+_EDIT = "open the file in your editor"
+_REPAIR = "repair, keeping a backup"
+_CLEAR = "`oa doctor --fix` clears this notice."
+
+# fmt: off
+KINDS = {
+    "waiting": Kind("decision", "go to the agent", "go to its pane", _ANSWER, "dismiss"),
+    "stalled": Kind("warning", "go to the agent", "go to its pane", "Give it a new prompt.", "dismiss"),
+    "failed": Kind("warning", "go to the agent", "go to its pane", "Prompt it again when it can go on.", "dismiss"),
+    "proposal": Kind("decision", "read the proposal", "read it", "See `oa proposals ID`."),
+    "blocked": Kind("warning", "reopen", "reopen it", "Clear the way, then run `oa reopen ID`.", "dismiss"),
+    "stale_claim": Kind("warning", "release", "release it", "Release it with `oa release ID` if its holder has gone."),
+    "open_steps": Kind("warning", "follow up", "make them follow-up tasks", "See `oa show ID`, and create tasks for what is left.", "drop them"),
+    "board_behind": Kind(
+        "fault",
+        "repair",
+        "write them into the file now",
+        "If a `git stash pop` or a switch back is coming, do nothing. Otherwise "
+        "`oa doctor --fix` writes the changes in, and `oa doctor --accept-file` drops them.",
+    ),
+    "board_replaced": Kind("warning", "dismiss notice", "dismiss", f"`oa import` brings its tasks back. {_CLEAR}"),
+    "local_state_lost": Kind("warning", "dismiss notice", "dismiss", _CLEAR),
+    "safe_copy_damaged": Kind("warning", "dismiss notice", "dismiss", f"The board itself is unaffected. {_CLEAR}"),
+    "conflict_markers": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` keeps the newest version of each task."),
+    "duplicate_id": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` drops the outdated copy."),
+    "id_collision": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` gives the newer task an id of its own."),
+    "cycle": Kind("fault", "break the cycle", "choose a link to remove", "Remove one link on the path: `oa update ID --remove-dep ID`."),
+    "missing_dependency": Kind("fault", "unlink", "remove the link", "Remove the link: `oa update ID --remove-dep ID`."),
+    "closed_container": Kind("fault", "reopen the container", "reopen the container", "Reopen the container, or close or move the task."),
+    "single_in_progress": Kind("fault", "release", "release the first", "Release all but one, or raise wipLimit in agents.json."),
+    "todos_in_progress": Kind("fault", "put back", "put back all but the first", "Put all but one back to pending."),
+    "unreadable_file": Kind("fault", "edit the file", _EDIT, "Correct the file, or restore it from git."),
+    "unreadable_line": Kind("fault", "edit the file", _EDIT, "Correct or delete that line in an editor. Until then it is kept as it is."),
+    "unreadable_todos": Kind("fault", "edit the file", _EDIT, "Correct or delete that file."),
+    "unreadable_proposal": Kind("fault", "edit the file", _EDIT, "Delete that file, and have the worker propose again."),
+    "bad_setting": Kind("fault", "edit the file", _EDIT, "Correct your settings file."),
+}
+# fmt: on

@@ -1,0 +1,198 @@
+"""Gathers the signs of what each session is doing, and joins them to the stored sessions."""
+
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oa_tui.core import clock, processes, tmux, worktrees
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.records import Usage
+from oa_tui.core.files import disk
+from oa_tui.core.files.disk import Cached
+from oa_tui.core.project import Project
+from oa_tui.core.sessions import activity, status
+from oa_tui.core.sessions.model import LiveSession, Session
+from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.status import Ending, Signs
+from oa_tui.core.sessions.summary import Summary
+
+SIGN_LIFE = 1.0
+"""Processes and transcripts are looked at no more than once in so many seconds."""
+_TITLE_LIFE = 2.0
+
+
+class _Look(NamedTuple):
+    """The signs of one session, and what they were taken for."""
+
+    at: float
+    summary: Summary
+    signs: Signs
+    branch: str | None
+    worktree: str | None
+
+
+class SessionWatch:
+    """Keeps what it has read, so that a session that has not changed costs a `stat`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._logs: dict[str, Cached[activity.Log]] = {}
+        self._looks: dict[str, _Look] = {}
+        self._endings: dict[str, tuple[object, Ending | None]] = {}
+        self._titles: dict[str, str] = {}
+        self._titles_at = float("-inf")
+        self._made: dict[str, tuple[object, LiveSession]] = {}
+        self._living: list[Session] = []
+
+    def join(self, sessions: Iterable[Session], proposing: set[str | None]) -> list[LiveSession]:
+        """Returns each session with its status. `proposing` names those with a pending proposal."""
+        stored = {session.session_id: session for session in sessions}
+        for cache in (self._logs, self._looks, self._endings, self._made):
+            for key in cache.keys() - stored.keys():
+                del cache[key]
+        logged = set(disk.listing(self._project.sessions, activity.SUFFIX))
+        summaries = {key: self._summary(key, logged) for key in stored}
+        self._read_titles([(session, summaries[key]) for key, session in stored.items()])
+        joined = [self._joined(s, summaries[key], key in proposing) for key, s in stored.items()]
+        self._living = [stored[s.session_id] for s in joined if self._may_change(s)]
+        return joined
+
+    def pulse(self) -> list[object]:
+        """Returns something that differs whenever a sign does, of which no file gives notice."""
+        living = [(session, self._looks[session.session_id].summary) for session in self._living]
+        self._read_titles(living)
+        looks = [self._look(session, summary) for session, summary in living]
+        now = time.time()
+        return [(status.derive(x.summary, x.signs, now), x.signs, x.branch) for x in looks]
+
+    def _may_change(self, session: LiveSession) -> bool:
+        look = self._looks.get(session.session_id)
+        return (
+            look is not None and look.summary.turn != "ended" and look.signs.is_alive is not False
+        )
+
+    def _summary(self, session_id: str, logged: set[str]) -> Summary:
+        if session_id not in self._logs:
+            if (
+                not logged
+                or (path := activity.path_of(self._project, session_id)).name not in logged
+            ):
+                return Summary()
+            self._logs[session_id] = Cached(path, activity.read)
+        return self._logs[session_id].get().summary
+
+    def _joined(self, session: Session, summary: Summary, proposing: bool) -> LiveSession:
+        now, stored_at = time.time(), max(0.0, clock.seconds(session.updated_at))
+        look = _Look(0, summary, Signs(), None, None)
+        if summary.at or session.process:
+            look = self._look(session, summary)
+        if summary.at:
+            dismissed_at = max(0.0, clock.seconds(session.dismissed_at))
+            signs = look.signs._replace(awaits_approval=proposing, dismissed_at=dismissed_at)
+            found = status.derive(summary, signs, now)
+        else:
+            found = status.without_hooks(session.stored_state, stored_at, look.signs)
+        inputs = (session, summary, found, look.branch, look.worktree)
+        last = self._made.get(session.session_id)
+        if last and last[0] == inputs:
+            return last[1]
+        fields: dict[str, Any] = dict(session) | {"state": found.state or session.state}
+        if summary.at and not summary.at < stored_at < now:
+            fields["updated_at"] = clock.at(summary.at)
+        fields |= {"status": found, "summary": summary}
+        fields |= {"branch": look.branch or session.branch, "worktree": look.worktree}
+        live = LiveSession.model_construct(**fields)
+        self._made[session.session_id] = inputs, live
+        return live
+
+    def _look(self, session: Session, summary: Summary) -> _Look:
+        key, now = session.session_id, time.monotonic()
+        last = self._looks.get(key)
+        if last and last.summary == summary:
+            is_over = summary.turn == "ended" or (summary.at and last.signs.is_alive is False)
+            if is_over or now - last.at < SIGN_LIFE:
+                return last
+        checkout = worktrees.checkout_of(Path(summary.place.cwd)) if summary.place.cwd else None
+        branch = (
+            checkout.branch.removeprefix("refs/heads/") if checkout and checkout.branch else None
+        )
+        worktree = str(checkout.top) if checkout else None
+        self._looks[key] = _Look(now, summary, self._signs(session, summary), branch, worktree)
+        return self._looks[key]
+
+    def _signs(self, session: Session, summary: Summary) -> Signs:
+        place = summary.place
+        tokens = place.processes if place.is_certain else ()
+        answers = {processes.is_alive(token) for token in tokens or [session.process or ""]}
+        is_alive = False if False in answers else None if None in answers else True
+        agent = _agent_of(session)
+        if agent is None or not summary.at or session.parent_id:
+            return Signs(is_alive)
+        if is_alive is False or summary.turn == "ended":
+            return Signs(is_alive, self._ending(agent, session, place.transcript))
+        title = self._titles.get(place.pane) if is_alive else None
+        return Signs(
+            is_alive,
+            self._ending(agent, session, place.transcript),
+            tuple(r for r in summary.requests if _is_settled(agent, summary, r)),
+            agent.read_title(title, session) if title else None,
+        )
+
+    def _ending(self, agent: Agent, session: Session, transcript: str) -> Ending | None:
+        signature, last = disk.signature(transcript), self._endings.get(session.session_id)
+        if last is None or last[0] != signature:
+            last = signature, agent.last_ending(transcript) if signature else None
+            self._endings[session.session_id] = last
+        return last[1]
+
+    def _read_titles(self, sessions: list[tuple[Session, Summary]]) -> None:
+        """Asks each tmux server once for all of its panes."""
+        if time.monotonic() - self._titles_at < _TITLE_LIFE:
+            return
+        panes = []
+        for session, summary in sessions:
+            agent, place = _agent_of(session), summary.place
+            if agent and agent.has_telling_title and place.pane and summary.turn != "ended":
+                if place.processes and processes.is_alive(place.processes[0]):
+                    panes.append(place.pane)
+        self._titles, self._titles_at = tmux.titles(panes), time.monotonic()
+
+
+def usage_of(session: LiveSession) -> Usage | None:
+    """Returns a session's tokens, if its agent records them. This may read a whole transcript."""
+    if len(session.summary.tokens) == 4:
+        spent_in, spent_out, context, limit = session.summary.tokens
+        return Usage(spent_in, spent_out, context or None, limit or None)
+    agent, transcript = _agent_of(session), session.summary.place.transcript
+    # A subagent's hooks may name its parent's transcript.
+    return agent.usage(transcript) if agent and transcript and not session.parent_id else None
+
+
+def _agent_of(session: Session) -> Agent | None:
+    return agents.load(session.source) if session.source in agents.NAMES else None
+
+
+def _is_settled(agent: Agent, summary: Summary, request: Observation) -> bool:
+    """Whether a request has been answered, although no hook has said so."""
+    if request.call and request.tool and agent.has_result(summary.place.transcript, request.call):
+        return True
+    return request.asks == "permission" and _is_running(summary, request)
+
+
+def _is_running(summary: Summary, request: Observation) -> bool:
+    """Whether the agent has started the command that it asked about."""
+    # A shell's own command line has the command with its quotation marks escaped.
+    start = re.split(r"""['"\\\n]""", request.text)[0].strip()[:60]
+    runner = processes.of_token(summary.place.runner)
+    if len(start) < 3 or runner is None:
+        return False
+    waited = time.time() - request.at
+    for child in processes.descendants(runner):
+        if child.age < waited and start in " ".join(child.words):
+            # Codex's daemon runs every session's commands.
+            if summary.place.runner in summary.place.processes or child.folder == summary.place.cwd:
+                return True
+    return False

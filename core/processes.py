@@ -1,0 +1,149 @@
+"""Looks at other processes: who started us, and whether one still lives. It signals none.
+
+Linux is read through /proc, which a hook can afford. Other systems go through psutil.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+HAS_PROC = sys.platform == "linux"
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    started: int
+    """In clock ticks. With the pid, it tells a process from a later one that has its number."""
+
+    @property
+    def token(self) -> str:
+        """Names this very process, in a form that can be stored."""
+        return f"{self.pid}:{self.started}:{_boot()}:{_namespace()}"
+
+    @property
+    def words(self) -> list[str]:
+        """Its command line."""
+        if HAS_PROC:
+            return _text(f"/proc/{self.pid}/cmdline").rstrip("\0").split("\0")
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(self.pid).cmdline() or [""]
+        return [""]
+
+    @property
+    def folder(self) -> str | None:
+        """Its working folder. Only Linux tells."""
+        try:
+            return os.readlink(f"/proc/{self.pid}/cwd")
+        except OSError:
+            return None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables that it was started with. Only Linux tells."""
+        pairs = (entry.partition("=") for entry in _text(f"/proc/{self.pid}/environ").split("\0"))
+        return {name: value for name, _, value in pairs}
+
+    @property
+    def age(self) -> float:
+        """Seconds since it started. Only Linux tells."""
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - self.started / os.sysconf("SC_CLK_TCK")
+
+
+def find(pid: int) -> Process | None:
+    """Returns a process, or None if it has ended."""
+    if not HAS_PROC:
+        return _find_with_psutil(pid)
+    # The name comes first, in brackets, and may hold anything.
+    fields = _text(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    if len(fields) < 20 or fields[0] in ("Z", "X"):
+        return None
+    return Process(pid, parent=int(fields[1]), started=int(fields[19]))
+
+
+def _find_with_psutil(pid: int) -> Process | None:
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.status() != psutil.STATUS_ZOMBIE:
+            return Process(pid, process.ppid(), int(process.create_time()))
+    return None
+
+
+def is_alive(token: str) -> bool | None:
+    """Whether the process that a token names still runs. None if that cannot be seen from here."""
+    pid, _, rest = token.partition(":")
+    if not pid.isdecimal() or rest.count(":") != 2 or not rest.endswith(f":{_namespace()}"):
+        return None
+    process = find(int(pid))
+    return process is not None and process.token == token
+
+
+def of_token(token: str) -> Process | None:
+    return find(int(token.partition(":")[0])) if is_alive(token) else None
+
+
+def ancestors() -> Iterator[Process]:
+    """Yields this process's parent, then its parent, and so on."""
+    pid = os.getppid()
+    while pid > 0 and (process := find(pid)):
+        yield process
+        pid = process.parent
+
+
+def descendants(process: Process) -> Iterator[Process]:
+    """Yields all that a process has started. Only Linux tells."""
+    waiting = [process.pid]
+    while waiting:
+        folder = f"/proc/{waiting.pop()}/task"
+        for thread in _names(folder):
+            for pid in _text(f"{folder}/{thread}/children").split():
+                if child := find(int(pid)):
+                    waiting.append(child.pid)
+                    yield child
+
+
+def working_in(folder: str) -> list[Process]:
+    """Returns the processes whose working folder this is. Only Linux tells."""
+    found = []
+    for name in _names("/proc"):
+        with suppress(OSError):
+            if name.isdecimal() and os.readlink(f"/proc/{name}/cwd") == folder:
+                found.append(find(int(name)))
+    return [process for process in found if process]
+
+
+@cache
+def _boot() -> str:
+    return _text("/proc/sys/kernel/random/boot_id")[:8]
+
+
+@cache
+def _namespace() -> str:
+    """A container or a sandbox numbers its processes by itself."""
+    try:
+        return "".join(filter(str.isdigit, os.readlink("/proc/self/ns/pid")))
+    except OSError:
+        return ""
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""

@@ -1,0 +1,53 @@
+"""A task's steps: its holder's TODO list, which stays on the task when the claim ends."""
+
+from collections.abc import Iterable, Sequence
+
+from oa_tui.core.sessions import items
+from oa_tui.core.sessions.items import Json
+
+
+def steps(kept: Sequence[Json], todos: Sequence[Json], earlier: Iterable[str] = ()) -> list[Json]:
+    """Returns a task's steps, from those kept on it and from its holder's list.
+
+    `earlier` holds the text of items that were about the holder's earlier work. A holder that has
+    made a list has planned the rest anew, so of the kept steps only the finished ones stay.
+    """
+    unrelated = set(earlier) - {step["content"] for step in kept}
+    own = [
+        {"content": str(item["content"]), "status": items.status_of(item)}
+        for item in todos
+        if item["content"] not in unrelated
+    ]
+    if not own:
+        return list(kept)
+    listed = {step["content"] for step in own}
+    done = [s for s in kept if s["status"] in items.FINISHED and s["content"] not in listed]
+    return [*done, *own]
+
+
+def set_down(checklist: Sequence[Json]) -> list[Json]:
+    """Returns the steps as they are once no one is working on them."""
+    return [s | {"status": "pending"} if s["status"] == "in_progress" else s for s in checklist]
+
+
+def as_lines(checklist: Sequence[Json]) -> list[str]:
+    return [f"- [{items.status_of(step)}] {step['content']}" for step in checklist]
+
+
+def left_by_others(task: str, checklist: Sequence[Json]) -> str:
+    """Returns what to tell the next holder of a task that someone has begun."""
+    head = f"Work on {task} was begun earlier. Its steps so far:"
+    tail = "Check what is done, put the unfinished ones in your own TODO list, and carry on."
+    return "\n".join([head, *as_lines(checklist), tail])
+
+
+def reminder(record: Json) -> str:
+    """Returns what to tell an agent that has lost its memory of its task and its list."""
+    lines = []
+    if task := record.get("taskId"):
+        title = f' "{record["taskTitle"]}"' if record.get("taskTitle") else ""
+        lines.append(f"You hold the oa task {task}{title}. `oa show` explains it.")
+    checklist = steps(record.get("taskSteps") or (), record["todos"], record.get("earlier") or ())
+    if items.unfinished(checklist):
+        lines += ["Your steps so far:", *as_lines(checklist)]
+    return "\n".join(lines)

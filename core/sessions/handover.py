@@ -1,0 +1,95 @@
+"""After `/clear` an agent has a new session id, and its claim has to follow it.
+
+A hook may not wait for the board, so it leaves a note in local/handovers/. Readers go by the note
+at once, and the next write puts the new id on the task.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.files.names import file_name
+from oa_tui.core.project import Project
+from oa_tui.core.sessions import activity, todofile
+from oa_tui.core.sessions.items import Json
+from oa_tui.core.sessions.observation import Observation, Signal
+
+_JUST_CLEARED = 10.0
+_MOST_CANDIDATES = 60
+_INHERITED = ("taskId", "taskTitle")
+
+
+def take_over(project: Project, signal: Signal) -> Json:
+    """Ends the session that this one replaces. Returns the fields that the new one inherits."""
+    if (old_id := _predecessor(project, signal)) is None:
+        return {}
+    atomic.replace(_folder(project) / file_name(old_id), jsontext.pretty([old_id, signal.session]))
+    log, path = activity.path_of(project, old_id), todofile.find(project.todos, old_id)
+    with activity.locked(project, old_id) as has_lock:
+        activity.append(log, activity.read(log), Observation("end", signal.seen.at, text="clear"))
+        old = todofile.read(path) or {"todos": []}
+        if has_lock:
+            todofile.write(path, todofile.updated(old, {"state": "ended", "heir": signal.session}))
+    if not old.get("taskId"):
+        return {}
+    from oa_tui.core.sessions import checklist
+
+    steps = checklist.steps(old.get("taskSteps") or (), old["todos"], old.get("earlier") or ())
+    return {key: old.get(key) for key in _INHERITED} | {"taskSteps": steps}
+
+
+def _predecessor(project: Project, signal: Signal) -> str | None:
+    """Returns the session that was on this one's screen. It never guesses between two."""
+    processes = signal.place.processes if signal.place else ()
+    just_cleared = []
+    for path in _newest_logs(project):
+        is_recent = signal.seen.at - os.path.getmtime(path) < _JUST_CLEARED
+        if not is_recent and not (processes and processes[0].encode() in path.read_bytes()):
+            continue
+        summary = activity.read(path).summary
+        record = _record_of(project, path)
+        if record.get("source") != signal.agent or record.get("sessionId") == signal.session:
+            continue
+        if record.get("parentId") or record.get("heir"):
+            continue
+        if processes and summary.place.processes == processes and summary.turn != "working":
+            return str(record["sessionId"])
+        if is_recent and summary.cleared and not summary.place.is_certain:
+            just_cleared.append(str(record["sessionId"]))
+    return just_cleared[0] if len(just_cleared) == 1 else None
+
+
+def _newest_logs(project: Project) -> list[Path]:
+    paths = [project.sessions / name for name in disk.listing(project.sessions, activity.SUFFIX)]
+    return sorted(paths, key=os.path.getmtime, reverse=True)[:_MOST_CANDIDATES]
+
+
+def _record_of(project: Project, log: Path) -> Json:
+    with suppress(OaError):
+        return todofile.read(project.todos / f"{log.stem}.json") or {}
+    return {}
+
+
+def pending(project: Project) -> dict[str, str]:
+    """Returns the session that each cleared one has become, even after several clearings."""
+    heirs = {}
+    for name in disk.listing(_folder(project), ".json"):
+        with suppress(OaError, ValueError, TypeError):
+            old_id, new_id = jsontext.loads(disk.read(_folder(project) / name) or b"")
+            heirs[str(old_id)] = str(new_id)
+    for old_id in heirs:
+        for _ in heirs:
+            heirs[old_id] = heirs.get(heirs[old_id], heirs[old_id])
+    return heirs
+
+
+def forget(project: Project, old_ids: list[str]) -> None:
+    for old_id in old_ids:
+        with suppress(OSError):
+            (_folder(project) / file_name(old_id)).unlink()
+
+
+def _folder(project: Project) -> Path:
+    return project.local / "handovers"

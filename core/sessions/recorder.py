@@ -1,0 +1,199 @@
+"""Records what a hook reports, and decides what to tell the agent.
+
+This runs on every tool call. It uses the standard library alone, takes only the session's own
+lock, and never reads the board.
+"""
+
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core import clock
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import jsontext
+from oa_tui.core.project import Project
+from oa_tui.core.sessions import activity, checklist, guard, mirror, status, todofile
+from oa_tui.core.sessions.items import Json
+from oa_tui.core.sessions.observation import Kind, Observation, Signal
+from oa_tui.core.sessions.summary import Summary, after
+from oa_tui.core.storage import ledgerfile
+from oa_tui.core.text import headline
+
+HEARTBEAT = 60
+"""The TODO file's `updatedAt` is at most this many seconds behind the agent."""
+_ENDINGS = ("stop", "idle", "interrupt", "failure", "end", "compact", "answered")
+"""These do not begin a session."""
+_NOT_A_TITLE = ("/", "<", guard.REMINDER_START)
+
+
+class Answer(NamedTuple):
+    message: str = ""
+    send_on: bool = False
+    """Whether the agent is to carry on instead of stopping."""
+
+
+def record(project: Project, signal: Signal) -> Answer:
+    """Records an event. A subagent's counts for its parent, and for itself once it has a list."""
+    if signal.subagent_tool and signal.seen.kind in ("tool_start", "tool_end", "request"):
+        signal = _told_apart(project, signal)
+    if signal.parent is None:
+        return _record(project, signal)
+    seen = signal.seen._replace(by=signal.session)
+    _record(project, Signal(signal.agent, signal.parent, seen))
+    if signal.change or activity.path_of(project, signal.session).exists():
+        return _record(project, signal)
+    return Answer()
+
+
+def _told_apart(project: Project, signal: Signal) -> Signal:
+    """Credits a call to a subagent, if it came while the parent waits for one."""
+    summary = activity.read(activity.path_of(project, signal.session)).summary
+    if not any(call.tool == signal.subagent_tool for call in summary.running):
+        return signal
+    child = signal._replace(session=f"{signal.session}.subagent", parent=signal.session)
+    child = child._replace(name="subagent", subagent_tool=None, can_listen=False)
+    if signal.seen.tool != signal.subagent_tool:
+        return child
+    if signal.seen.kind == "tool_end":
+        record(project, child._replace(seen=Observation("end", signal.seen.at)))
+    return signal
+
+
+def _record(project: Project, signal: Signal) -> Answer:
+    log_path = activity.path_of(project, signal.session)
+    path = todofile.find(project.todos, signal.session)
+    inherited: Json = {}
+    if not path.exists():
+        if signal.seen.kind in _ENDINGS:
+            return Answer()
+        inherited = _begin(project, signal)
+    with activity.locked(project, signal.session) as has_lock:
+        log = activity.read(log_path)
+        try:
+            if not has_lock:
+                raise OaError("timeout", f"{path} stayed locked.", "The event is recorded.")
+            old = todofile.read(path)
+            blank: Json = {
+                "sessionId": signal.session,
+                "agent": None,
+                "updatedAt": None,
+                "todos": [],
+            }
+            new = _with_event(old or todofile.updated(blank, inherited), signal)
+        except (OaError, ValueError):
+            activity.append(log_path, log, signal.seen, signal.place)
+            raise
+        if signal.seen.kind == "stop" and not signal.seen.by:
+            answer, kind, fields = _stopping(project, new, log.summary, signal)
+        else:
+            kind, (answer, fields) = signal.seen.kind, _news(new, signal)
+        summary = activity.append(log_path, log, signal.seen._replace(kind=kind), signal.place)
+        new = todofile.updated(new, fields | _whereabouts(summary))
+        if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
+            _save(project, path, old, new, signal)
+    return answer
+
+
+def _begin(project: Project, signal: Signal) -> Json:
+    """Does what is needed only once for a session. Returns the fields that it inherits."""
+    from oa_tui.core.sessions import handover, pruning
+
+    pruning.prune(project)
+    return handover.take_over(project, signal) if signal.after_clear else {}
+
+
+def _with_event(record: Json, signal: Signal) -> Json:
+    """Returns the session's file with what the event says about it."""
+    seen = signal.seen
+    fields: Json = {"source": signal.agent}
+    fields["agent"] = signal.name or record.get("agent") or signal.agent
+    if signal.parent:
+        fields["parentId"] = signal.parent
+    if seen.by:
+        return todofile.updated(record, fields)
+    if signal.title:
+        fields |= {"title": headline(signal.title), "hasOwnTitle": True}
+    elif seen.kind == "prompt" and seen.text.strip() and not record.get("title"):
+        if not seen.text.lstrip().startswith(_NOT_A_TITLE):
+            fields["title"] = headline(seen.text)
+    if seen.kind in ("start", "compact"):
+        fields |= {"greeted": None, "heir": None}
+    if seen.kind == "start":
+        fields["todoToolOff"] = signal.todo_tool_off or None
+    if signal.change:
+        fields |= mirror.mirrored(record, signal.change) | {"todoToolOff": None}
+    counts = record.get("guard") or {}
+    if seen.kind == "prompt" and guard.REMINDER_START not in seen.text:
+        fields["guard"] = {"paused": True} if counts.get("paused") else None
+    elif seen.kind in ("failure", "interrupt"):
+        fields["guard"] = counts | {"failed": True}
+    return todofile.updated(record, fields)
+
+
+def _news(record: Json, signal: Signal) -> tuple[Answer, Json]:
+    """Returns all that the agent has yet to hear, and the fields that say it now has."""
+    if not signal.can_listen:
+        return Answer(), {}
+    edits, fields = mirror.deliver(record)
+    parts = [*(record.get("news") or ()), edits]
+    if not record.get("greeted"):
+        parts = [_greeting(signal), checklist.reminder(record), *parts]
+    return Answer("\n\n".join(filter(None, parts))), fields | {"greeted": True, "news": None}
+
+
+def _greeting(signal: Signal) -> str:
+    flags = shlex.join(["--as", signal.agent, "--session", signal.session])
+    return (
+        f"Your oa session id is {signal.session}. Add `{flags}` to every `oa` command, "
+        "and pass it as `session` to oa's `execute` tool."
+    )
+
+
+def _stopping(
+    project: Project, record: Json, summary: Summary, signal: Signal
+) -> tuple[Answer, Kind, Json]:
+    """Returns the answer to a stop, what becomes of the turn, and the fields that change."""
+    counts = record.get("guard") or {}
+    edits, fields = mirror.deliver(record)
+    verdict: guard.Verdict = "allow"
+    if guard.is_on(project, signal.agent):
+        verdict, counts_after = guard.judge(counts, record["todos"])
+        fields["guard"] = counts_after or None
+    if (not edits and verdict == "allow") or _must_let_go(project, counts, summary, signal):
+        return Answer(), "stop", {}
+    reminder = guard.reminder(record["todos"]) if verdict == "nudge" else ""
+    if message := "\n\n".join(filter(None, [edits, reminder])):
+        return Answer(message, send_on=True), "nudge", fields
+    return Answer(), "stall", fields
+
+
+def _must_let_go(project: Project, counts: Json, summary: Summary, signal: Signal) -> bool:
+    """Whether this is one of the cases in which nothing of ours may keep an agent going."""
+    if counts.get("paused") or counts.get("failed") or signal.parent:
+        return True
+    if signal.seen.question or summary.requests or after(summary, signal.seen).subagents:
+        return True
+    if signal.may_stop and signal.may_stop():
+        return True
+    return guard.awaits_approval(project, signal.session)
+
+
+def _whereabouts(summary: Summary) -> Json:
+    """Returns the fields that keep the TODO file current for other programs."""
+    state = status.derive(summary, status.Signs(), summary.at).state
+    return {"state": state, "pane": summary.place.pane or None}
+
+
+def _save(project: Project, path: Path, old: Json | None, new: Json, signal: Signal) -> None:
+    now = clock.iso(clock.now())
+    todofile.write(path, new | {"updatedAt": now})
+    entries = [todofile.ledger_entry(old, new)]
+    if new["state"] == "stalled" and (old or {}).get("state") != "stalled":
+        stalled = {"event": "session.stalled", "desc": "stopped with TODOs unfinished"}
+        entries.append(stalled | {"task": new.get("taskId")})
+    who = {"ts": now, "user": signal.agent}
+    more = {"session": signal.session, "change": os.urandom(6).hex()}
+    if lines := "".join(jsontext.compact(who | e | more) + "\n" for e in entries if e):
+        with io_errors("write", project.ledger):
+            ledgerfile.append(project.ledger, lines.encode())

@@ -1,0 +1,190 @@
+"""Folds a session's observations into what its hooks have told us so far."""
+
+from typing import Literal, NamedTuple
+
+from oa_tui.core.sessions import observation
+from oa_tui.core.sessions.observation import END_OF_TURN, Json, Observation, Place
+
+Turn = Literal["idle", "working", "stalled", "ended"]
+
+_MOST_OPEN = 4
+"""Of requests, and of running tool calls."""
+_MOST_SUBAGENTS = 50
+_SAME_BATCH = 2.0
+"""Calls that start within this many seconds of a request were made along with it."""
+_HEADLESS = 10.0
+"""An agent with no screen ends within this many seconds of its last turn."""
+_ENDS_TURN = ("stop", "stall", "idle", "interrupt", "failure", "end")
+
+
+class Summary(NamedTuple):
+    at: float = 0.0
+    """The time of the latest observation. Zero if there is none."""
+    turn: Turn = "idle"
+    since: float = 0.0
+    """When `turn` last changed."""
+    pushed_at: float = 0.0
+    """When the agent last set something going. An older ending in its own records is stale."""
+    subagents: tuple[str, ...] = ()
+    message: str = ""
+    error: str = ""
+    cleared: bool = False
+    """Whether it ended because the person cleared it."""
+    model: str = ""
+    tokens: tuple[int, ...] = ()
+    requests: tuple[Observation, ...] = ()
+    running: tuple[Observation, ...] = ()
+    last_tool: Observation = Observation()
+    place: Place = Place()
+
+    def to_json(self) -> Json:
+        data = self._asdict()
+        data["requests"] = [observation.to_json(each) for each in self.requests]
+        data["running"] = [observation.to_json(each) for each in self.running]
+        data["last_tool"] = observation.to_json(self.last_tool)
+        data["place"] = observation.to_json(self.place)
+        return data
+
+
+def summary_from(data: Json) -> Summary:
+    """Raises ValueError, KeyError or TypeError for damaged data."""
+    nested: Json = {
+        "requests": tuple(map(observation.observation_from, data["requests"])),
+        "running": tuple(map(observation.observation_from, data["running"])),
+        "last_tool": observation.observation_from(data["last_tool"]),
+        "place": observation.place_from(data["place"]),
+    }
+    plain = {name: value for name, value in data.items() if name not in nested}
+    fields = observation.checked_fields(plain, Summary._field_defaults) | nested
+    return Summary(**fields)
+
+
+def with_place(summary: Summary, place: Place) -> Summary:
+    """A process that has sent two events in a row is no short-lived wrapper."""
+    if place.processes and place.processes == summary.place.processes:
+        place = place._replace(is_certain=True)
+    return summary._replace(place=place)
+
+
+def after(summary: Summary, seen: Observation) -> Summary:
+    """Returns the summary with one more observation."""
+    summary = _with_calls(summary._replace(at=seen.at), seen)
+    if seen.by:
+        return _after_subagent(summary, seen)
+    summary = summary._replace(model=seen.model or summary.model, tokens=_tokens(summary, seen))
+    turn = _next_turn(summary, seen)
+    if turn != summary.turn or seen.kind in ("failure", "stall"):
+        summary = summary._replace(turn=turn, since=seen.at)
+    if seen.kind in ("start", "prompt", "nudge", "tool_start", "request"):
+        summary = summary._replace(pushed_at=seen.at, error="", cleared=False)
+    if seen.kind in ("stop", "nudge", "stall") and seen.text:
+        summary = summary._replace(message=seen.text)
+    if seen.lists_background:
+        summary = summary._replace(subagents=seen.background[:_MOST_SUBAGENTS])
+    if seen.kind in ("start", "interrupt", "end"):
+        summary = summary._replace(subagents=(), requests=(), cleared=seen.text == "clear")
+    elif seen.kind == "failure":
+        summary = summary._replace(error=seen.text or "The turn ended in an error.")
+    elif seen.kind == "tool_end":
+        summary = summary._replace(running=_without_call(summary.running, seen))
+    return summary
+
+
+def _next_turn(summary: Summary, seen: Observation) -> Turn:
+    if seen.kind == "compact":
+        return summary.turn
+    if seen.kind == "stall":
+        return "stalled"
+    if summary.turn == "stalled" and seen.kind == "idle":
+        return "stalled"
+    if seen.kind == "end":
+        # No one has had the time to see that it stalled.
+        unseen = summary.turn == "stalled" and seen.at - summary.since < _HEADLESS
+        return "stalled" if unseen else "ended"
+    if seen.kind == "idle" and summary.turn == "ended":
+        return "ended"
+    if seen.kind == "start" or seen.kind in _ENDS_TURN:
+        return "idle"
+    if seen.kind == "tool_end" and summary.turn != "working":
+        if any(_is_same_call(call, seen) for call in summary.running):
+            return summary.turn  # The call has outlived its turn.
+    return "working"
+
+
+def _after_subagent(summary: Summary, seen: Observation) -> Summary:
+    """A subagent's work counts as its parent's, but does not end the parent's turn."""
+    others = tuple(name for name in summary.subagents if name != seen.by)
+    if seen.kind in _ENDS_TURN:
+        return summary._replace(subagents=others)
+    if seen.kind == "tool_end":
+        return summary._replace(running=_without_call(summary.running, seen))
+    return summary._replace(subagents=(*others, seen.by)[-_MOST_SUBAGENTS:])
+
+
+def _with_calls(summary: Summary, seen: Observation) -> Summary:
+    """Opens and closes requests, and notes tool calls."""
+    requests = tuple(request for request in summary.requests if not _closes(seen, request))
+    running, last_tool = summary.running, summary.last_tool
+    if seen.tool:
+        last_tool = _brief(seen)
+    if seen.kind == "prompt":
+        running = tuple(call for call in running if call.by != seen.by)
+    elif seen.kind == "tool_start":
+        running = (*running, _brief(seen))[-_MOST_OPEN:]
+    elif seen.kind == "request":
+        request = _tied_to_its_call(seen, running)
+        if not any(_is_same_call(request, earlier) for earlier in requests):
+            requests = (*requests, request)
+    elif seen.kind == "stop" and seen.question and not seen.by:
+        asked = Observation("request", seen.at, call=END_OF_TURN, asks="question")
+        requests = (*requests, asked._replace(text=seen.question, options=seen.options))
+    return summary._replace(requests=requests[:_MOST_OPEN], running=running, last_tool=last_tool)
+
+
+def _brief(seen: Observation) -> Observation:
+    return Observation(seen.kind, seen.at, seen.by, seen.tool, seen.detail, seen.call)
+
+
+def _tied_to_its_call(request: Observation, running: tuple[Observation, ...]) -> Observation:
+    """Many requests do not name their call, which is the latest that fits what they do say."""
+    for call in reversed(running):
+        if not request.call and _is_same_call(call, request):
+            return request._replace(
+                tool=call.tool, detail=call.detail, call=call.call, text=request.text or call.detail
+            )
+    return request
+
+
+def _closes(seen: Observation, request: Observation) -> bool:
+    if request.by != seen.by or seen.kind == "compact":
+        return False
+    if request.call == END_OF_TURN:
+        return seen.kind != "idle"
+    if seen.kind in ("tool_end", "answered"):
+        return _is_same_call(request, seen)
+    if seen.kind == "tool_start":
+        # A refusal with a reason fires no hook. The model just moves on.
+        return request.asks == "permission" and seen.at - request.at > _SAME_BATCH
+    return seen.kind != "request"
+
+
+def _is_same_call(one: Observation, other: Observation) -> bool:
+    """Whether two observations can be of one tool call, going by what both of them say."""
+    if one.by != other.by:
+        return False
+    if one.call and other.call:
+        return one.call == other.call
+    if one.tool and other.tool and one.tool != other.tool:
+        return False
+    return not (one.detail and other.detail) or one.detail == other.detail
+
+
+def _without_call(running: tuple[Observation, ...], seen: Observation) -> tuple[Observation, ...]:
+    return tuple(call for call in running if not _is_same_call(call, seen))
+
+
+def _tokens(summary: Summary, seen: Observation) -> tuple[int, ...]:
+    if len(seen.tokens) != 4:
+        return summary.tokens
+    spent_in, spent_out = summary.tokens[:2] if len(summary.tokens) == 4 else (0, 0)
+    return spent_in + seen.tokens[0], spent_out + seen.tokens[1], *seen.tokens[2:]

@@ -1,0 +1,95 @@
+"""A session's file in local/todos/ as plain data, which is how a hook reads and writes it."""
+
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+from oa_tui.core import abridge, clock, history
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.files.names import file_name
+from oa_tui.core.sessions import items
+from oa_tui.core.sessions.items import Json
+
+
+def find(folder: Path, session_id: str) -> Path:
+    """Returns the file that holds a session, however it is named, else where it would go."""
+    usual = folder / file_name(session_id)
+    if not usual.exists():
+        for name in disk.listing(folder, ".json"):
+            if _holds(folder / name, session_id):
+                return folder / name
+    return usual
+
+
+def _holds(path: Path, session_id: str) -> bool:
+    try:
+        data = disk.read(path, disk.MAX_SMALL) or b""
+        named = path.stem == session_id or session_id.encode(errors="replace") in data
+        return named and full_form(path, data)["sessionId"] == session_id
+    except (OaError, ValueError):
+        return False
+
+
+def full_form(path: Path, data: bytes) -> Json:
+    """Returns a file's content as an object, whether it is that or a bare array of items."""
+    value = jsontext.loads_readable(data)
+    if isinstance(value, list):
+        value = {"todos": value}
+    if not isinstance(value, dict):
+        raise ValueError("expected an object with `todos`, or an array of items")
+    result: Json = {"sessionId": None} | value
+    result["sessionId"] = result["sessionId"] or path.stem
+    if not result.get("updatedAt") and path.exists():
+        result["updatedAt"] = clock.iso(datetime.fromtimestamp(os.path.getmtime(path), UTC))
+    return result
+
+
+def read(path: Path) -> Json | None:
+    """Returns a session with an id on every item, or None if there is none."""
+    data = disk.read(path, disk.MAX_SMALL)
+    if not data or not data.strip():
+        return None
+    try:
+        record = full_form(path, data)
+        todos = record.get("todos") or []
+        if not isinstance(todos, list) or not all(_is_item(item) for item in todos):
+            raise ValueError("todos is not a list of items with content")
+    except ValueError as error:
+        raise invalid(f"{path}: {error}.", "Correct that file, or delete it.") from None
+    return record | {"todos": items.with_ids(todos)}
+
+
+def _is_item(item: object) -> bool:
+    return isinstance(item, dict) and "content" in item
+
+
+def updated(record: Json, fields: Json) -> Json:
+    """Returns a session with members set. None removes one, and the list stays last."""
+    result = record | fields
+    result["todos"] = result.pop("todos", [])
+    return {key: value for key, value in result.items() if value is not None or key not in fields}
+
+
+def encode(path: Path, record: Json) -> bytes:
+    if len(data := jsontext.pretty(record)) > disk.MAX_SMALL:
+        raise disk.too_large(path, len(data), disk.MAX_SMALL)
+    return data
+
+
+def write(path: Path, record: Json) -> None:
+    atomic.replace(path, encode(path, record))
+
+
+def ledger_entry(old: Json | None, new: Json) -> Json | None:
+    """Returns the ledger's record of a change to a session's list, if that changed."""
+    before, after = old["todos"] if old else [], new["todos"]
+    if before == after:
+        return None
+    return {
+        "event": "todo.updated",
+        "desc": history.describe_todos(before, after),
+        "task": new.get("taskId"),
+        **abridge.sides({"todos": before}, {"todos": after}),
+        "list": new["sessionId"],
+    }

@@ -1,0 +1,57 @@
+"""A real process that stands in for an agent: it runs hooks and commands as its own children."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from tests.hooks.driver import Hooked
+from tests.support import OA
+
+_PROGRAM = """
+import json, subprocess, sys
+for line in sys.stdin:
+    words, stdin = json.loads(line)
+    if stdin is None:
+        subprocess.Popen(words, stdin=subprocess.PIPE)
+        print("{}", flush=True)
+    else:
+        done = subprocess.run(words, input=stdin, capture_output=True, text=True)
+        print(done.stdout.strip() or "{}", flush=True)
+"""
+
+
+class StandIn(Hooked):
+    def __init__(self, scratch, process, name, session, **common):
+        super().__init__(scratch, name, session, **common)
+        self.process = process
+
+    def _call(self, payload):
+        return self._ask(["sh", "-c", f"'{OA}' hook {self.name}; true"], json.dumps(payload))
+
+    def start_command(self, command):
+        """The command ends when the stand-in does, if it reads its input."""
+        self._ask(["sh", "-c", command], None)
+
+    def _ask(self, words, stdin):
+        self.process.stdin.write(json.dumps([words, stdin]) + "\n")
+        self.process.stdin.flush()
+        return json.loads(self.process.stdout.readline())
+
+    def cleared_to(self, session):
+        """The same process, with a new session id."""
+        return StandIn(self.scratch, self.process, self.name, session)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def standing_in(scratch, name="claude", session="s1", **common):
+    (program := scratch.root.parent / f"{name}.py").write_text(_PROGRAM)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [sys.executable, program], cwd=scratch.root, stdin=pipe, stdout=pipe, text=True
+    ) as process:
+        yield StandIn(scratch, process, name, session, **common)
