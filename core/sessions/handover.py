@@ -54,7 +54,7 @@ def _predecessor(project: Project, signal: Signal) -> str | None:
             continue
         if record.get("parentId") or record.get("heir"):
             continue
-        if processes and summary.place.processes == processes and summary.turn != "working":
+        if processes and summary.place.processes == processes:
             return str(record["sessionId"])
         if is_recent and summary.cleared and not summary.place.is_certain:
             just_cleared.append(str(record["sessionId"]))

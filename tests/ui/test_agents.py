@@ -3,6 +3,7 @@
 from oa_tui.core import tmux
 from oa_tui.core.agents.agent import Signal
 from oa_tui.core.commands import sessions
+from tests.hooks.driver import Hooked, told
 from tests.support import items, task
 from tests.ui.driver import NARROW
 
@@ -30,10 +31,7 @@ def test_a_subagent_is_set_in_under_its_parent(scratch, open_ui):
 def test_steering_shows_whether_it_is_delivered(scratch, open_ui):
     ui = open_ui(hooked(scratch), NARROW).press(*"tnAdd docs", "enter")
     assert "→ not delivered yet" in ui
-    answer = scratch.store("claude", "s1").apply(
-        sessions.report, Signal(agent="claude", session="s1", kind="tool")
-    )
-    assert "Add docs" in answer.message
+    assert "Add docs" in told(Hooked(scratch).tool())
     assert "→ delivered" in ui.catch_up()
 
 

@@ -14,6 +14,7 @@ from oa_tui.core.git import driver
 from tests.core.safecopy.repos import let_time_pass, records, save
 from tests.support import STRESS, Scratch, task
 
+BOARD = ".openagents/tasks.jsonl"
 SEEDS, STEPS = (range(60), 120) if STRESS else (range(4), 70)
 
 
@@ -57,7 +58,7 @@ class World:
         """The task of each acknowledged edit so far."""
         self.born = dict.fromkeys(self.expected, 0)
         self.copies = [self.repo.data]
-        self.pop_must_work = False
+        self.pop_must_work = self.git_has_moved = False
         self.write(self.pick(), tasks.comment, "First")
 
     def name(self, stem):
@@ -86,6 +87,7 @@ class World:
     def acknowledged(self):
         if not self.behind:
             self.lasting += self.fresh
+            self.git_has_moved = False
             self.fresh, self.pop_must_work = [], False
 
     def write(self, key, command, *arguments, actor=None):
@@ -155,6 +157,7 @@ class World:
 
     def going_back(self):
         """An outside edit that no write of oa's has met was never oa's to keep."""
+        self.git_has_moved = True
         self.unsure |= {key for key, label in self.fresh if label is None}
         self.fresh, self.pop_must_work = [], False
 
@@ -252,7 +255,7 @@ class World:
                     self.fresh.append((key, label))
                 elif key in self.expected and key not in self.unsure:
                     # Only a person's own commit of an older copy may have dropped it.
-                    assert label not in self.repo.git("show", "HEAD:.openagents/tasks.jsonl") or (
+                    assert label not in self.repo.git("show", f"HEAD:{BOARD}") or (
                         label not in self.repo.data.decode()
                     )
             self.upstream = []
@@ -284,7 +287,9 @@ class World:
             return
         file = records(self.repo.data)
         since = set(self.changed[self.born[key] :]) - {key} - self.unsure
-        if any(other in file and other in self.expected for other in since):
+        # Git may have applied one patch, so only a task that git has is plainly deleted then.
+        is_plain = not self.git_has_moved or f'"{key}"' in self.repo.git("show", f"HEAD:{BOARD}")
+        if is_plain and any(other in file and other in self.expected for other in since):
             del file[key]
             save(self.repo, file)
             self.fresh.append((key, None))

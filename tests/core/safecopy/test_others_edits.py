@@ -275,6 +275,7 @@ def test_a_pulled_release_holds_although_a_squash_hid_the_claim(repo):
 
 
 def test_a_colleagues_first_tasks_are_not_another_board(scratch):
+    scratch.git("init")
     driver.register(scratch.project)
     scratch.commit()
     other = clone(scratch, "other")
