@@ -161,7 +161,11 @@ class Agent:
             return payloads.question(seen, given)
         if seen.kind == "request":
             return payloads.permission(seen, payloads.main_input(given))
-        return seen
+        return seen._replace(failed=seen.kind == "tool_end" and self.has_failed(payload))
+
+    def has_failed(self, payload: Json) -> bool:
+        """Whether a tool call that has ended is known to have failed."""
+        return text(payload, "hook_event_name").endswith("Failure") or payload.get("failed") is True
 
     def _stop(self, seen: Observation, payload: Json) -> Observation:
         from oa_tui.core.sessions import questions

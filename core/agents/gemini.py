@@ -1,5 +1,6 @@
 """Gemini CLI."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
@@ -78,6 +79,11 @@ class Gemini(Agent):
         if tool != "write_todos" or (isinstance(response, dict) and response.get("error")):
             return None
         return whole_list(given.get("todos"), "description")
+
+    def has_failed(self, payload: Json) -> bool:
+        response = section(payload, "tool_response")
+        has_exit_code = re.search(r"^Exit Code: [1-9]", text(response, "llmContent"), re.MULTILINE)
+        return bool(response.get("error") or has_exit_code)
 
     def signal(self, payload: Json) -> Signal | None:
         signal = super().signal(payload)

@@ -99,8 +99,8 @@ function reporter(cwd, describe) {
     report,
     reportNow: (id, event, more) =>
       parse(spawnSync(PROGRAM, ARGS, { ...OPTIONS, input: payload(id, event, more) }).stdout),
-    tool: (id, event, name, input, call) =>
-      report(id, event, { tool_name: name, tool_input: gist(name, input), tool_use_id: call }),
+    tool: (id, event, name, input, call, failed) =>
+      report(id, event, { tool_name: name, tool_input: gist(name, input), tool_use_id: call, failed }),
     told: (id) => [session(id).greeting, ...session(id).notes].filter(Boolean),
     notice(type, id, about) {
       if (WAITING.includes(type)) return report(id, "Notification", request(about))
@@ -171,8 +171,8 @@ async function server({ client, directory }) {
     "tool.execute.before": async ({ sessionID, tool, callID }, { args }) => {
       await oa.tool(sessionID, "PreToolUse", tool, args, callID)
     },
-    "tool.execute.after": async ({ sessionID, tool, callID, args }) => {
-      await oa.tool(sessionID, "PostToolUse", tool, args, callID)
+    "tool.execute.after": async ({ sessionID, tool, callID, args }, result) => {
+      await oa.tool(sessionID, "PostToolUse", tool, args, callID, Boolean(result?.metadata?.exit))
     },
     event: async ({ event: { type, properties: about } }) => {
       const id = about?.sessionID ?? about?.part?.sessionID ?? about?.info?.id

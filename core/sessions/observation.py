@@ -46,6 +46,8 @@ class Observation(NamedTuple):
     """The tool's command or path."""
     call: str = ""
     """The agent's id for the tool call."""
+    failed: bool = False
+    """Whether the agent says that the call failed."""
     asks: RequestKind | Literal[""] = ""
     text: str = ""
     """A prompt, a request, the turn's last message, an error, or why the session ended."""

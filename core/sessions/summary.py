@@ -32,6 +32,10 @@ class Summary(NamedTuple):
     """Whether it ended because the person cleared it."""
     model: str = ""
     tokens: tuple[int, ...] = ()
+    failing: str = ""
+    """The command that failed last, unless it has worked since."""
+    failures: int = 0
+    """How many times running it has failed."""
     requests: tuple[Observation, ...] = ()
     running: tuple[Observation, ...] = ()
     last_tool: Observation = Observation()
@@ -69,6 +73,8 @@ def with_place(summary: Summary, place: Place) -> Summary:
 def after(summary: Summary, seen: Observation) -> Summary:
     """Returns the summary with one more observation."""
     summary = _with_calls(summary._replace(at=seen.at), seen)
+    if seen.kind == "tool_end" and seen.detail:
+        summary = _with_outcome(summary, seen)
     if seen.by:
         return _after_subagent(summary, seen)
     summary = summary._replace(model=seen.model or summary.model, tokens=_tokens(summary, seen))
@@ -88,6 +94,16 @@ def after(summary: Summary, seen: Observation) -> Summary:
     elif seen.kind == "tool_end":
         summary = summary._replace(running=_without_call(summary.running, seen))
     return summary
+
+
+def _with_outcome(summary: Summary, seen: Observation) -> Summary:
+    """Counts one command's failures. Other calls in between, such as edits, do not matter."""
+    is_same = seen.detail == summary.failing
+    if seen.failed:
+        return summary._replace(
+            failing=seen.detail, failures=summary.failures + 1 if is_same else 1
+        )
+    return summary._replace(failing="", failures=0) if is_same else summary
 
 
 def _next_turn(summary: Summary, seen: Observation) -> Turn:

@@ -256,3 +256,21 @@ def test_the_branch_the_last_tool_and_the_last_message_are_listed(scratch):
     keys = ("branch", "worktree", "lastTool", "lastToolDetail", "lastMessage")
     expected = ["main", str(scratch.root), "Bash", "npm test", "All green."]
     assert [listed[key] for key in keys] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "fields"),
+    [
+        ("claude", "PostToolUseFailure", {}),
+        ("gemini", "PostToolUse", {"tool_response": {"llmContent": "Output: no\nExit Code: 1"}}),
+        ("opencode", "PostToolUse", {"failed": True}),
+    ],
+)
+def test_one_commands_failures_are_counted_until_it_works(scratch, name, event, fields):
+    agent, command = Hooked(scratch, name), {"command": "npm test"}
+    for _ in range(3):
+        agent.send(event, tool_name="Bash", tool_input=command, **fields)
+        agent.tool("Edit", {"file_path": "cart.js"})
+    assert (agent.session.summary.failing, agent.session.summary.failures) == ("npm test", 3)
+    agent.tool("Bash", command)
+    assert agent.session.summary.failures == 0

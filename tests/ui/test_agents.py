@@ -1,8 +1,6 @@
 """What the sidebar tells of agents that a hook reports, and what a person can do to them."""
 
 from oa_tui.core import tmux
-from oa_tui.core.agents.agent import Signal
-from oa_tui.core.commands import sessions
 from tests.hooks.driver import Hooked, told
 from tests.support import items, task
 from tests.ui.driver import NARROW
