@@ -54,7 +54,10 @@ class Evidence:
     def _gap(self) -> float:
         """The number of the earliest change that the file plainly lacks."""
         for change in self._stamped:
-            if _predates(self._file.tasks[change.task], change):
+            known = self._known.tasks.get(change.task)
+            # A task that was removed, and came back older, has left that change behind for good.
+            is_current = known is not None and not _predates(known, change)
+            if is_current and _predates(self._file.tasks[change.task], change):
                 return change.number
         return float("inf")
 
