@@ -12,6 +12,12 @@ from oa_tui.core.worktrees import FOLDER
 MANIFEST = ".manifest.yaml"
 
 
+def state_folder() -> Path:
+    """Returns the user's own folder for what belongs to no project."""
+    given = os.environ.get("XDG_STATE_HOME", "")
+    return (Path(given) if os.path.isabs(given) else Path.home() / ".local/state") / "oa"
+
+
 class Project(NamedTuple):
     root: Path
     """The folder that holds, or would hold, the board's `.openagents/`."""

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from oa_tui.core import holders
+from oa_tui.core import holdernews, holders
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.draft import Draft
@@ -87,6 +87,7 @@ class Store:
             result = command(draft, *args, **kwargs)
             check(draft)
             holders.follow_claims(draft)
+            holdernews.tell_holders(draft)
             try:
                 self._commit(draft, patient=attempt == 0)
             except commit.ChangedMeanwhileError:

@@ -1,11 +1,13 @@
 """Makes text from files safe to print, and builds small phrases."""
 
 import re
+import unicodedata
 
 # Controls, bidi overrides and lone surrogates: a terminal would act on them or choke.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0\ufffc"
 _BREAKS = re.compile("\r\n?|[\u2028\u2029]")
 
 
@@ -19,6 +21,19 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(_picture, _BREAKS.sub("\n", text)).expandtabs(4)
+
+
+def reveal(text: str) -> str:
+    """Returns text in which each character that takes no ink, but for a plain space, is named."""
+    shown = "".join(f"‹U+{ord(c):04X}›" if _is_invisible(c) else c for c in text)
+    return shown.replace("\n", "↵\n")
+
+
+def _is_invisible(character: str) -> bool:
+    if character in " \n":
+        return False
+    # Controls, spaces, marks that sit on a letter, and the letters that are drawn blank.
+    return unicodedata.category(character)[0] in "CZM" or character in _BLANK_LETTERS
 
 
 def one_line(text: str) -> str:

@@ -160,7 +160,7 @@ class Agent:
         if seen.kind in ("tool_start", "request") and seen.tool in self.question_tools:
             return payloads.question(seen, given)
         if seen.kind == "request":
-            return payloads.permission(seen, payloads.main_input(given))
+            return payloads.permission(seen, payloads.what_is_asked(seen.tool, given))
         return seen._replace(failed=seen.kind == "tool_end" and self.has_failed(payload))
 
     def has_failed(self, payload: Json) -> bool:

@@ -27,8 +27,12 @@ _THREAD_IN_TITLE = r"(?:^|\| |\s)([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,})(?:\.\.
 _LONG_TURN = 32 << 20
 
 
+def home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
 def _user_config() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+    return home() / "config.toml"
 
 
 class Codex(Agent):

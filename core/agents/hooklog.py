@@ -1,12 +1,11 @@
 """Where a hook says what went wrong, as it may not say so to the agent."""
 
-import os
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core import clock
-from oa_tui.core.project import Project
+from oa_tui.core.project import Project, state_folder
 from oa_tui.core.text import one_line, shorten
 
 _MOST = 1 << 20
@@ -15,7 +14,7 @@ _MOST = 1 << 20
 def path_for(project: Project | None) -> Path:
     if project and project.local.is_dir():
         return project.local / "hook.log"
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "oa/hook.log"
+    return state_folder() / "hook.log"
 
 
 def record(project: Project | None, message: str) -> None:

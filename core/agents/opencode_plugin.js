@@ -1,6 +1,9 @@
 // Written by `oa setup opencode`; run that again to update it, or with --remove.
 // Reports OpenCode's sessions to oa. `server` is the plugin for 1.x, and `setup` for 2.x.
 import { execFile, spawnSync } from "node:child_process"
+import fs from "node:fs"
+import { homedir } from "node:os"
+import { isAbsolute, join } from "node:path"
 
 const [PROGRAM, ...LEAD] = ["oa"]
 const ARGS = [...LEAD, "hook", "opencode"]
@@ -32,6 +35,50 @@ function parse(output) {
     return JSON.parse(output) ?? {}
   } catch {
     return {}
+  }
+}
+
+/** What oa's dashboard shows of a request. An answer counts only if it was given to just that. */
+function shown(about) {
+  const { tool_name: tool, tool_input: input } = request(about)
+  if (!input.questions) return { tool, text: input.prompt, options: [] }
+  if (input.questions.length !== 1) return
+  const [{ question, options }] = input.questions
+  return { tool, text: question, options: options.map(({ label }) => label) }
+}
+
+/** Takes orders from oa's dashboard, through a folder for each session in the user's own state. */
+function mailboxes(obey) {
+  const given = process.env.XDG_STATE_HOME ?? ""
+  const root = join(isAbsolute(given) ? given : join(homedir(), ".local/state"), "oa/mailboxes")
+  const watchers = new Map()
+
+  async function take(id, name) {
+    const file = (ending) => join(root, id, name.replace(/order$/, ending))
+    fs.renameSync(file("order"), file("taken"))
+    const order = parse(fs.readFileSync(file("taken"), "utf8"))
+    const isDone = Date.now() < order.until * 1000 && (await obey(id, order).catch(() => false))
+    fs.renameSync(file("taken"), file(isDone ? "done" : "stale"))
+  }
+
+  async function collect(id) {
+    const names = fs.readdirSync(join(root, id)).filter((name) => name.endsWith(".order"))
+    await Promise.allSettled(names.map((name) => take(id, name)))
+  }
+
+  return {
+    async open(id) {
+      if (watchers.has(id) || !/^[\w-]+$/.test(id)) return
+      fs.mkdirSync(join(root, id), { recursive: true, mode: 0o700 })
+      const watcher = fs.watch(join(root, id), { persistent: false }, () => collect(id).catch(() => {}))
+      watchers.set(id, watcher.on("error", () => {}))
+    },
+    async close() {
+      for (const [id, watcher] of watchers) {
+        watcher.close()
+        fs.rmSync(join(root, id), { recursive: true, force: true })
+      }
+    },
   }
 }
 
@@ -121,7 +168,29 @@ function reporter(cwd, describe) {
 async function server({ client, directory }) {
   const oa = reporter(directory, async (id) => (await client.session.get({ path: { id } })).data)
   const busy = new Set()
+  const asked = new Map()
+  const mail = mailboxes(obey)
   let onScreen
+
+  /** Answers a request, or wakes a session. Returns whether OpenCode took it. */
+  async function obey(id, order) {
+    if (order.wake) {
+      const { agent, model, variant } = oa.session(id)
+      const body = { agent, model, variant, parts: [{ type: "text", text: order.wake }] }
+      return !busy.has(id) && !(await client.session.promptAsync({ path: { id }, body })).error
+    }
+    const about = asked.get(order.call)
+    if (!about || JSON.stringify(shown(about)) !== JSON.stringify(order.shown)) return false
+    const bodies = {
+      allow: { reply: "once" },
+      refuse: { reply: "reject", message: order.reason || undefined },
+      choose: { answers: [[order.shown.options[order.option]]] },
+    }
+    // The plugin's client has no methods for these two endpoints.
+    const url = `/${about.questions ? "question" : "permission"}/${about.id}/reply`
+    const headers = { "Content-Type": "application/json" }
+    return !(await client._client.post({ url, headers, body: bodies[order.verdict] })).error
+  }
 
   // Without the agent, a prompt would move a planning session to one that edits files.
   function sendOn(id, text, noReply) {
@@ -142,7 +211,7 @@ async function server({ client, directory }) {
   }
 
   return {
-    dispose: oa.drained,
+    dispose: () => Promise.allSettled([mail.close(), oa.drained()]),
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const known = oa.session(sessionID)
       const prompt = parts.find((part) => part.type === "text")?.text
@@ -152,7 +221,9 @@ async function server({ client, directory }) {
       // `/new` sends no event. Its sign is a new session while the last one is idle.
       known.followsAnother = known.isNew && onScreen && !busy.has(onScreen) && !SERVES_MANY
       await oa.report(sessionID, "UserPromptSubmit", { prompt })
-      if (!known.parentID) onScreen = sessionID
+      if (known.parentID) return
+      onScreen = sessionID
+      await mail.open(sessionID).catch(() => {})
     },
     "chat.params": async ({ sessionID, agent, model }) => {
       const known = oa.session(sessionID)
@@ -200,6 +271,8 @@ async function server({ client, directory }) {
         known.unheard = undefined
         await sendOn(id, "Carry on with the TODO list above.", false)
       } else {
+        if (WAITING.includes(type)) asked.set(about.id, about)
+        if (ANSWERED.includes(type)) asked.delete(about.requestID)
         await oa.notice(type, id, about)
       }
     },

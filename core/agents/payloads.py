@@ -37,6 +37,13 @@ def main_input(given: object) -> str:
     return json.dumps(given, ensure_ascii=False, sort_keys=True)
 
 
+def what_is_asked(tool: str, given: object) -> str:
+    """Returns what a person has to see to allow a call. Any input of an MCP tool may matter."""
+    if tool.startswith("mcp_") and given:
+        return json.dumps(given, ensure_ascii=False, sort_keys=True)
+    return main_input(given)
+
+
 def tool_call(seen: Observation, payload: Json) -> Observation:
     detail = shorten(main_input(payload.get("tool_input")), 300)
     return seen._replace(

@@ -30,7 +30,7 @@ class Kind(NamedTuple):
     """What dismissing it does, where a person may."""
 
 
-_ANSWER = "Answer it in the agent's own screen."
+_ANSWER = "Answer it in the dashboard, or in the agent's own screen."
 _EDIT = "open the file in your editor"
 _REPAIR = "repair, keeping a backup"
 _CLEAR = "`oa doctor --fix` clears this notice."

@@ -5,7 +5,8 @@ from typing import Any, get_args
 from pydantic import ConfigDict, Field, model_validator
 
 from oa_tui.core.models.base import Json, Model, Time, without_blanks
-from oa_tui.core.sessions import checklist, items, steering
+from oa_tui.core.sessions import checklist, items, mail, steering
+from oa_tui.core.sessions.observation import END_OF_TURN
 from oa_tui.core.sessions.status import State, Status
 from oa_tui.core.sessions.summary import Summary
 
@@ -47,6 +48,17 @@ class Guard(Model):
     """How many items were finished at the last nudge."""
 
 
+class Message(Model):
+    """Something that a person or another agent has sent to a session."""
+
+    id: str
+    sender: str
+    text: str
+    sent_at: Time | None = None
+    delivered_at: Time | None = None
+    """When a hook handed it to the agent. This is its receipt."""
+
+
 class Session(Model):
     """A file of local/todos/. Hooks write the same fields as plain data."""
 
@@ -80,6 +92,7 @@ class Session(Model):
     """The text of the items that are about earlier work than its task."""
     news: tuple[str, ...] = ()
     """What its next hook is to tell the agent."""
+    messages: tuple[Message, ...] = ()
     kept_by: str | None = None
     """If the agent keeps its list with `oa todo`, the name that it goes by. It may be empty."""
     agent_todos: tuple[Todo, ...] | None = None
@@ -90,6 +103,14 @@ class Session(Model):
     @property
     def name(self) -> str:
         return self.agent or self.session_id
+
+    @property
+    def has_hooks(self) -> bool:
+        return self.source is not None and not self.read_only
+
+    @property
+    def undelivered(self) -> list[Message]:
+        return [message for message in self.messages if message.delivered_at is None]
 
     @property
     def stored_state(self) -> State | None:
@@ -133,6 +154,8 @@ class Session(Model):
         if isinstance(data, dict) and isinstance(todos := data.get("todos"), list):
             items.check_count(len(todos))
             data["todos"] = items.with_ids(todos)
+        if isinstance(data, dict) and "messages" in data:
+            data["messages"] = mail.stored(data)
         return data
 
 
@@ -142,6 +165,13 @@ class LiveSession(Session):
     status: Status = Field(default=Status(), exclude=True)
     summary: Summary = Field(default=Summary(), exclude=True)
     worktree: str | None = Field(default=None, exclude=True)
+
+    @property
+    def is_at_its_prompt(self) -> bool:
+        """Whether its turn is over, so that it has no dialog open and no hook is coming."""
+        if self.state == "waiting":
+            return all(request.call == END_OF_TURN for request in self.summary.requests)
+        return self.state in ("idle", "stalled")
 
     @property
     def needs_a_person(self) -> bool:

@@ -13,7 +13,7 @@ from oa_tui.core import clock
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import jsontext
 from oa_tui.core.project import Project
-from oa_tui.core.sessions import activity, checklist, guard, mirror, status, todofile
+from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
 from oa_tui.core.sessions.summary import Summary, after
@@ -24,7 +24,7 @@ HEARTBEAT = 60
 """The TODO file's `updatedAt` is at most this many seconds behind the agent."""
 _ENDINGS = ("stop", "idle", "interrupt", "failure", "end", "compact", "answered")
 """These do not begin a session."""
-_NOT_A_TITLE = ("/", "<", guard.REMINDER_START)
+_NOT_A_TITLE = ("/", "<", guard.REMINDER_START, mail.START)
 
 
 class Answer(NamedTuple):
@@ -135,11 +135,19 @@ def _news(record: Json, signal: Signal) -> tuple[Answer, Json]:
     """Returns all that the agent has yet to hear, and the fields that say it now has."""
     if not signal.can_listen:
         return Answer(), {}
-    edits, fields = mirror.deliver(record)
+    edits, fields = _edits_and_messages(record, signal)
     parts = [*(record.get("news") or ()), edits]
     if not record.get("greeted"):
         parts = [_greeting(signal), checklist.reminder(record), *parts]
     return Answer("\n\n".join(filter(None, parts))), fields | {"greeted": True, "news": None}
+
+
+def _edits_and_messages(record: Json, signal: Signal) -> tuple[str, Json]:
+    """Returns what others have for the agent, and the fields that say it has been told."""
+    edits, fields = mirror.deliver(record)
+    prompt = signal.seen.text if signal.seen.kind == "prompt" else ""
+    messages, receipts = mail.deliver(record, clock.iso(clock.now()), prompt)
+    return "\n\n".join(filter(None, [edits, messages])), fields | receipts
 
 
 def _greeting(signal: Signal) -> str:
@@ -155,7 +163,7 @@ def _stopping(
 ) -> tuple[Answer, Kind, Json]:
     """Returns the answer to a stop, what becomes of the turn, and the fields that change."""
     counts = record.get("guard") or {}
-    edits, fields = mirror.deliver(record)
+    edits, fields = _edits_and_messages(record, signal)
     verdict: guard.Verdict = "allow"
     if guard.is_on(project, signal.agent):
         verdict, counts_after = guard.judge(counts, record["todos"])

@@ -48,6 +48,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "todo": "todo:todo",
         "sessions": "live:sessions",
         "needs": "live:list_needs",
+        "send": "sending:send",
         "watch": "live:watch",
         "status": "live:status",
         "hook": "agents:hook",

@@ -20,18 +20,25 @@ from oa_tui.core.project import Project, locate
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Signal
 
+_WAKE = 2
+"""The exit status with which a background hook wakes Claude Code."""
 _STARTED_IN = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 
 
 def run(arguments: list[str]) -> int:
-    project = None
+    project, status = None, 0
     try:
         folder, arguments = _without_options(arguments)
+        waits = arguments == ["--wait", "claude"]
+        if waits:
+            arguments = ["claude"]
         if len(arguments) != 1 or arguments[0] not in agents.NAMES:
             raise ValueError(f"usage: oa hook {'|'.join(agents.NAMES)}, with the payload on stdin")
         payload = _payload()
         project = locate(Path(folder)) if folder else _project_of(payload)
-        if reply := _handle(agents.load(arguments[0]), payload, project.require()):
+        if waits:
+            status = _wait(payload, project.require())
+        elif reply := _handle(agents.load(arguments[0]), payload, project.require()):
             print(json.dumps(reply), flush=True)
     except BaseException as error:
         _log(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
@@ -41,7 +48,7 @@ def run(arguments: list[str]) -> int:
                 stream.flush()
             except OSError:  # Python would try again on the way out, and exit 120.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return 0
+    return status
 
 
 def _log(project: Project | None, message: str) -> None:
@@ -108,6 +115,21 @@ def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
         _export_identity(signal)
     answer = recorder.record(project, signal)
     return agent.reply(payload, answer.message, send_on=answer.send_on) if answer.message else None
+
+
+def _wait(payload: Json, project: Project) -> int:
+    """Runs one of Claude Code's hooks that wait for the dashboard. Returns the exit status."""
+    from oa_tui.core.answering import claude_hooks
+
+    if (signal := agents.load("claude").signal(payload)) is None:
+        return 0
+    if signal.seen.kind == "request":
+        if reply := claude_hooks.await_answer(project, signal, payload):
+            print(json.dumps(reply), flush=True)
+    elif message := claude_hooks.await_message(project, signal):
+        print(message, file=sys.stderr, flush=True)
+        return _WAKE
+    return 0
 
 
 def _export_identity(signal: Signal) -> None:

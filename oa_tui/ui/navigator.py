@@ -117,6 +117,15 @@ class Navigator:
         return self.scene.snapshot.sessions.get(ref.id) if ref else None
 
     @property
+    def agent(self) -> LiveSession | None:
+        """Returns the selected session, or the one behind the selected need or held task."""
+        need, task = self.need, self.task
+        holder = task.session if task and task.status == "in_progress" else None
+        return self.session or self.scene.snapshot.sessions.get(
+            (need.session if need else holder) or ""
+        )
+
+    @property
     def todo(self) -> Todo | None:
         ref, session = self.ref("todo"), self.session
         return session.todo(ref.item) if ref and session else None

@@ -12,6 +12,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.watch import HEARTBEAT, Feed, is_behind
 from oa_tui.core.store import Store
+from oa_tui.ui.courier import Courier
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.scene import Scene, prepare
 
@@ -51,6 +52,7 @@ class ProjectFeed:
         self._feed: Feed | None = None
         self._scene: Scene | None = None
         self._events: list[Event] = []
+        self._courier = Courier(store)
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
 
@@ -65,6 +67,7 @@ class ProjectFeed:
         self._stop.set()
         self.painted.set()
         self._behind.set()
+        self._courier.stop()
         self._writer.shutdown()
         if self._watcher.is_alive():
             self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
@@ -118,6 +121,7 @@ class ProjectFeed:
             self.on_settled()
             if not self.read_only:
                 threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
+                threading.Thread(target=self._courier.run, name="oa-courier", daemon=True).start()
             for _ in feed.wakeups(self._stop):
                 began = time.monotonic()
                 self._read()
@@ -151,6 +155,7 @@ class ProjectFeed:
                 self._behind.set()
             else:
                 self._behind.clear()
+            self._courier.look_at(self._feed.snapshot.sessions.values())
             scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
             self._last, self._prepared = scene, time.monotonic()
             with self._update_lock:

@@ -18,7 +18,7 @@ from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.watch import Feed
 from oa_tui.core.queries import selection
 from oa_tui.core.reader import Reader
-from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.sessions.model import LiveSession, Message
 from oa_tui.core.text import one_line, shorten
 
 
@@ -48,7 +48,13 @@ def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
         "model": seen.model or (usage and usage.model),
         "tokens": usage and _tokens(usage),
         "asking": asking and {"kind": asking.kind, "text": asking.text, "options": asking.options},
+        "messages": [_message(message) for message in session.messages],
     }
+
+
+def _message(message: Message) -> Json:
+    stored = message.to_json()
+    return {key: stored.get(key) for key in ("id", "sender", "text", "sentAt", "deliveredAt")}
 
 
 def _tokens(usage: Usage) -> Json:

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "answering",
     "clipboard",
     "description",
     "editing",
@@ -29,6 +30,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from oa_tui.ui.actions import (
+        answering,
         clipboard,
         description,
         editing,

@@ -63,7 +63,8 @@ def needs(context: ActionContext) -> None:
     from oa_tui.ui.views.needs import Keys, needs_view
 
     actions = context.keymap.actions
-    keys = Keys(*(actions[name].key for name in ("need.remedy", "need.dismiss", "accept_file")))
+    offered = ("need.remedy", "need.dismiss", "accept_file", "answer")
+    keys = Keys(*(actions[name].key for name in offered))
     _toggle(context, needs_view(Keys() if context.keymap.read_only else keys))
 
 

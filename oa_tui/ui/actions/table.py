@@ -45,6 +45,7 @@ class _Group:
 _task = _Group("Tasks", lambda nav: nav.targets, writes=True)
 _many = _Group("Several at once", when.in_a_list, writes=False)
 _todo = _Group("TODOs", lambda nav: nav.todo, writes=True)
+_agent = _Group("Agents", lambda nav: nav.agent, writes=True)
 _need = _Group("Needs you, and the inbox", lambda nav: nav.proposal, writes=True)
 _view = _Group("Views", lambda _: True, writes=False)
 _move = _Group("Moving", lambda _: True, writes=False)
@@ -67,6 +68,8 @@ def _show_view(name: MainViewName) -> Action[ActionContext]:
 
 # fmt: off
 ACTIONS = (
+    _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request),
+
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
     _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished),
     _task("release", "r", "Release task", lambda c: lazy.tasks.release(c), "release", when.status("in_progress")),
@@ -85,6 +88,7 @@ ACTIONS = (
     _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False),
     _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended"),
     _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source),
+    _agent("message", "M", "Send the agent a message", lambda c: lazy.answering.write_message(c), "message", when.can_message, lambda nav: not nav.task),
 
     _need("approve", "a", "Approve the proposal", lambda c: lazy.inbox.approve(c), "approve"),
     _need("reject", "r", "Reject it, with feedback", lambda c: lazy.inbox.reject(c), "reject"),

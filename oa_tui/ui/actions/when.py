@@ -68,3 +68,11 @@ def on_need(*kinds: str) -> Condition:
 
 def can_dismiss(nav: Navigator) -> object:
     return nav.need and KINDS[nav.need.kind].dismissal
+
+
+def on_a_request(nav: Navigator) -> object:
+    return not nav.task and not nav.todo and nav.agent and nav.agent.status.asking
+
+
+def can_message(nav: Navigator) -> object:
+    return nav.agent and nav.agent.has_hooks and nav.agent.state != "ended"

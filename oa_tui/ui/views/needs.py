@@ -21,6 +21,7 @@ class Keys(NamedTuple):
     remedy: str = ""
     dismiss: str = ""
     accept_file: str = ""
+    answer: str = ""
 
 
 def needs_view(keys: Keys) -> View:
@@ -47,6 +48,8 @@ def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
         offers = [(keys.remedy, kind.dismissal)]
     elif kind.dismissal:
         offers.append((keys.dismiss, kind.dismissal))
+    if need.kind == "waiting" and scene.snapshot.sessions[need.subject].status.asking:
+        offers = [(keys.answer, "answer")]
     if need.kind == "board_behind":
         wait = "If a stash pop or a switch back is coming, just wait."
         lines += wrap_indented((("  ", ""),), wait, "muted", width)

@@ -1,0 +1,82 @@
+"""The two hooks of Claude Code that wait for the dashboard. `oa setup claude --answers` adds them.
+
+Each gives up, saying nothing, as soon as it has no more reason to wait.
+"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from oa_tui.core import processes
+from oa_tui.core.answering import mailbox, presence
+from oa_tui.core.files.disk import Cached
+from oa_tui.core.project import Project
+from oa_tui.core.sessions import activity
+from oa_tui.core.sessions.observation import Json, Observation, Signal
+from oa_tui.core.sessions.summary import Summary
+
+_POLL = 0.1
+_OTHER_HOOKS = 10.0
+"""The hook that records an event runs beside these, and takes at most this many seconds."""
+
+
+def await_answer(project: Project, signal: Signal, payload: Json) -> Json | None:
+    """Waits while a dashboard is open and the request is too. Returns the hook's output."""
+    session_id, shown = signal.parent or signal.session, mailbox.describe(signal.seen)
+    log = Cached(activity.path_of(project, session_id), activity.read)
+
+    def recorded() -> Observation | None:
+        requests = log.get().summary.requests
+        return next((r for r in reversed(requests) if mailbox.describe(r) == shown), None)
+
+    if not presence.is_watched(project) or not _comes_true(recorded) or not (request := recorded()):
+        return None
+    order = _listen(
+        mailbox.folder_of(session_id, request),
+        lambda order: order["shown"] == shown,
+        lambda: request in log.get().summary.requests and presence.is_watched(project),
+        log.get().summary,
+    )
+    if order is None:
+        return None
+    decision: Json = {"behavior": "deny" if order["verdict"] == "refuse" else "allow"}
+    if order["verdict"] == "refuse":
+        decision["message"] = order["reason"] or "The user refused this."
+    elif order["verdict"] == "choose":
+        answers = {request.text: request.options[order["option"]]}
+        decision["updatedInput"] = payload["tool_input"] | {"answers": answers}
+    return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+
+
+def await_message(project: Project, signal: Signal) -> str | None:
+    """Waits in the background after a turn, until the next. Returns a message to wake it with."""
+    log = Cached(activity.path_of(project, signal.session), activity.read)
+
+    def is_idle() -> bool:
+        return log.get().summary.turn in ("idle", "stalled")
+
+    if not _comes_true(is_idle):
+        return None
+    folder = mailbox.folder_of(signal.session)
+    order = _listen(folder, lambda order: "wake" in order, is_idle, log.get().summary)
+    return str(order["wake"]) if order else None
+
+
+def _comes_true(condition: Callable[[], object]) -> bool:
+    give_up = time.monotonic() + _OTHER_HOOKS
+    while not condition():
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(_POLL)
+    return True
+
+
+def _listen(
+    folder: Path, fits: Callable[[Json], bool], is_wanted: Callable[[], bool], summary: Summary
+) -> Json | None:
+    with mailbox.listening(folder):
+        while is_wanted() and processes.is_alive(summary.place.runner) is not False:
+            if order := mailbox.next_order(folder, fits):
+                return order
+            time.sleep(_POLL)
+    return None

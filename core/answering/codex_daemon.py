@@ -1,0 +1,147 @@
+"""Reaches a Codex session as a second client of the daemon that its screen talks to."""
+
+import json
+import os
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oa_tui.core.agents import codex
+from oa_tui.core.agents.records import section
+from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
+from oa_tui.core.sessions.observation import Json, Observation
+
+if TYPE_CHECKING:
+    from websockets.sync.client import ClientConnection
+
+_COMMAND = "item/commandExecution/requestApproval"
+_QUESTION = "item/tool/requestUserInput"
+_PATIENCE = 10.0
+_REPLAY = 2.0
+"""The daemon sends a client that joins the open requests within this many seconds."""
+
+
+def socket_path() -> Path:
+    return codex.home() / "app-server-control/app-server-control.sock"
+
+
+class CodexDaemon:
+    carries_reason = False
+
+    def __init__(self, thread: str) -> None:
+        self._thread = thread
+
+    def can_answer(self, request: Observation) -> bool:
+        return request.tool in ("Bash", "request_user_input")
+
+    def answer(self, request: Observation, answer: Answer) -> None:
+        thread = request.by.rpartition(".")[2] or self._thread
+        with _connected() as client:
+            client.call("thread/resume", threadId=thread, excludeTurns=True)
+            asked = client.wait_for(lambda message: _is_about(message, request, thread), _REPLAY)
+            if asked is None:
+                raise no_longer_asked()
+            client.send(id=asked["id"], result=_result(asked, request, answer))
+
+            def is_resolved(message: Json) -> bool:
+                is_notice = message.get("method") == "serverRequest/resolved"
+                return is_notice and section(message, "params").get("requestId") == asked["id"]
+
+            if client.wait_for(is_resolved) is None:
+                raise unreachable("Codex has not confirmed the answer.")
+
+    def wake(self, message: str, notice: str) -> None:
+        with _connected() as client:
+            words = [{"type": "text", "text": message}]
+            client.call("turn/start", threadId=self._thread, input=words)
+
+
+def _is_about(message: Json, request: Observation, thread: str) -> bool:
+    """Whether a message of the daemon's is the very request that the person saw."""
+    params = section(message, "params")
+    if params.get("threadId") != thread or params.get("itemId") != request.call:
+        return False
+    if message.get("method") == _COMMAND and request.asks == "permission":
+        return _script_of(str(params.get("command"))) == request.text
+    if message.get("method") == _QUESTION and len(params.get("questions") or ()) == 1:
+        question = params["questions"][0]
+        labels = tuple(option.get("label") for option in question.get("options") or ())
+        return (question.get("question"), labels) == (request.text, request.options)
+    return False
+
+
+def _script_of(command: str) -> str:
+    """Returns a command without the system's shell that Codex wraps it in."""
+    with suppress(ValueError):
+        program, flag, script = shlex.split(command)
+        # The model can name the shell, and one of its own making has to be shown.
+        if flag in ("-c", "-lc") and os.path.realpath(program) in _system_shells():
+            return script
+    return command
+
+
+def _system_shells() -> set[str]:
+    listed = ["/bin/sh"]
+    with suppress(OSError, ValueError):
+        listed += Path("/etc/shells").read_text().splitlines()
+    return {os.path.realpath(line) for line in listed if line.startswith("/")}
+
+
+def _result(asked: Json, request: Observation, answer: Answer) -> Json:
+    if answer.verdict == "choose":
+        question_id = asked["params"]["questions"][0]["id"]
+        return {"answers": {question_id: {"answers": [request.options[answer.option]]}}}
+    # `cancel` ends the turn, as "No" does in Codex's own prompt.
+    return {"decision": "accept" if answer.verdict == "allow" else "cancel"}
+
+
+class _Client:
+    """Speaks JSON-RPC, and keeps the messages that come while it waits for another."""
+
+    def __init__(self, connection: "ClientConnection") -> None:
+        self._connection = connection
+        self._received: list[Json] = []
+
+    def send(self, **message: object) -> None:
+        self._connection.send(json.dumps(message))
+
+    def call(self, method: str, **params: object) -> None:
+        self.send(id=method, method=method, params=params)
+        reply = self.wait_for(lambda message: message.get("id") == method)
+        if reply is None or "error" in reply:
+            cause = section(reply, "error").get("message") or "it did not reply"
+            raise unreachable(f"Codex refused {method}: {cause}.")
+
+    def wait_for(self, fits: Callable[[Json], bool], seconds: float = _PATIENCE) -> Json | None:
+        give_up = time.monotonic() + seconds
+        found = next(filter(fits, self._received), None)
+        with suppress(TimeoutError):
+            while found is None and (left := give_up - time.monotonic()) > 0:
+                message = section(json.loads(self._connection.recv(left)))
+                self._received.append(message)
+                found = message if fits(message) else None
+        return found
+
+
+@contextmanager
+def _connected() -> Iterator[_Client]:
+    from websockets.exceptions import WebSocketException
+    from websockets.sync.client import unix_connect
+
+    try:
+        # The path is a link to a shorter one, and a socket's may have only 107 bytes.
+        path = os.path.realpath(socket_path())
+        with unix_connect(path, compression=None, max_size=1 << 26, close_timeout=1) as connection:
+            client = _Client(connection)
+            client.call(
+                "initialize",
+                clientInfo={"name": "oa", "version": "1"},
+                capabilities={"experimentalApi": True},
+            )
+            client.send(method="initialized")
+            yield client
+    except (OSError, ValueError, LookupError, AttributeError, WebSocketException) as failure:
+        raise unreachable(f"Cannot talk to Codex's daemon: {failure}.") from None

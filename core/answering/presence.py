@@ -1,0 +1,38 @@
+"""Tells a hook whether any dashboard is open on a project, so that it never waits for no one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from oa_tui.core import processes
+from oa_tui.core.files import disk
+from oa_tui.core.files.names import file_name
+from oa_tui.core.project import Project, state_folder
+
+
+def _folder(project: Project) -> Path:
+    return state_folder() / "dashboards" / file_name(str(project.root.resolve()), "")
+
+
+@contextmanager
+def announced(project: Project) -> Iterator[None]:
+    """Leaves this process's name for hooks to find, and clears away those of dead dashboards."""
+    process, folder = processes.find(os.getpid()), _folder(project)
+    own = folder / (process.token if process else "unknown")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        own.touch()
+        for token in disk.listing(folder, ""):
+            if processes.is_alive(token) is False:
+                (folder / token).unlink()
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            own.unlink()
+            folder.rmdir()
+
+
+def is_watched(project: Project) -> bool:
+    return any(map(processes.is_alive, disk.listing(_folder(project), "")))

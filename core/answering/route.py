@@ -1,0 +1,50 @@
+"""What a person can answer, and what any way of reaching a live agent has to offer."""
+
+from typing import Literal, NamedTuple, Protocol
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.sessions.observation import Observation
+
+
+class Answer(NamedTuple):
+    verdict: Literal["allow", "refuse", "choose"]
+    reason: str = ""
+    """Why it is refused, for the agent to read."""
+    option: int = 0
+    """Which of a question's options is chosen. The first is 0."""
+
+
+class Route(Protocol):
+    """Requests are recorded in the project, where an agent could forge them.
+
+    So a route compares the one that the person saw with what the agent itself shows, and sends
+    nothing unless they are the same.
+    """
+
+    carries_reason: bool
+    """Whether a refusal's reason travels with it. If not, it follows as a message."""
+
+    def can_answer(self, request: Observation) -> bool:
+        """Whether this is a kind of request that the route can check and answer."""
+
+    def answer(self, request: Observation, answer: Answer) -> None:
+        """Answers that very request, or raises OaError having sent nothing."""
+
+    def wake(self, message: str, notice: str) -> None:
+        """Starts a turn of an idle agent, or raises OaError.
+
+        A route that types into the agent's screen uses the notice, which holds no one's text.
+        """
+
+
+def no_longer_asked() -> OaError:
+    return OaError(
+        "conflict",
+        "That request has been answered elsewhere, or replaced. Nothing was sent.",
+        "Look at what the agent asks now.",
+        check="request_gone",
+    )
+
+
+def unreachable(cause: str) -> OaError:
+    return OaError("io_error", cause, "Use the agent's own screen.", check="no_route")

@@ -1,0 +1,31 @@
+"""Wakes an idle agent that has a message. One that works is told by its next hook instead."""
+
+from oa_tui.core.answering import routes
+from oa_tui.core.answering.route import unreachable
+from oa_tui.core.commands import messages
+from oa_tui.core.files import lock
+from oa_tui.core.sessions import activity, mail
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.store import Store
+
+_TURN_TO_WAKE = 10.0
+
+
+def wake(store: Store, session: LiveSession) -> bool:
+    """Wakes the agent for its oldest new message, once. Returns whether it did.
+
+    Raises OaError if the agent cannot be reached. The message then waits for its next hook.
+    """
+    if not session.is_at_its_prompt:
+        return False
+    # Two dashboards and `oa send` may all see the same message.
+    with lock.locked(store.project.sessions, _TURN_TO_WAKE):
+        message = store.dry_run(messages.to_wake_for, session.session_id)
+        summary = activity.read(activity.path_of(store.project, session.session_id)).summary
+        if message is None or summary.pushed_at != session.summary.pushed_at:
+            return False
+        if (route := routes.to(session)) is None:
+            raise unreachable(f"There is no way to wake {session.name} from here.")
+        route.wake(mail.wording(message), mail.notice(message))
+        store.apply(messages.mark_woken, session.session_id)
+    return True

@@ -1,0 +1,75 @@
+"""Tells a task's holder when someone else comments on it, or releases, closes or reopens it."""
+
+import os
+from contextlib import suppress
+
+from oa_tui.core import clock, processes
+from oa_tui.core.actor import login_name
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.sessions import activity, mail
+from oa_tui.core.text import shorten
+
+
+def tell_holders(draft: Draft) -> None:
+    if draft.origin not in ("edit", "undo"):
+        return
+    for task_id, line in draft.task_lines.items():
+        old = draft.file.tasks.get(task_id)
+        if old is None or not old.session:
+            continue
+        if news := _news(old, draft.task(task_id) if line else None):
+            with suppress(OaError):  # A damaged TODO file is no reason to refuse the change.
+                if _is_to_be_told(draft, old, old.session):
+                    leave(draft, old.session, shorten("\n".join(news), mail.MAX_LENGTH))
+
+
+def leave(draft: Draft, session_id: str, text: str) -> Json:
+    """Adds a message from the actor to a session's file, and returns it."""
+    message = {
+        "id": f"m-{os.urandom(4).hex()}",
+        "sender": draft.actor.name or draft.actor.session or login_name(),
+        "text": text,
+        "sentAt": clock.iso(draft.now),
+    }
+    record = draft.session_record(session_id) or {}
+    draft.note_on_session(session_id, {"messages": mail.with_message(record, message)})
+    return message
+
+
+def _news(old: Task, new: Task | None) -> list[str]:
+    if old.closed and new and not new.closed:
+        return [f"I reopened {old.label}, which you had."]
+    if old.status != "in_progress":
+        return []
+    if new is None:
+        return [f"I removed your task {old.label}. Stop working on it."]
+    known = {comment.id for comment in old.comments}
+    news = [f"On your task {old.id}: {c.text}" for c in new.comments if c.id not in known]
+    if new.closed:
+        news.append(f"I closed your task {old.label}. Stop working on it.")
+    elif new.status == "blocked":
+        news.append(f"I marked your task {old.label} as blocked. Stop working on it.")
+    elif new.status != "in_progress":
+        news.append(f"I released your task {old.label}. It is no longer yours; stop working on it.")
+    return news
+
+
+def _is_to_be_told(draft: Draft, task: Task, session_id: str) -> bool:
+    """Whether the holder can hear a message, and is not the one who made the change."""
+    session = draft.session(session_id)
+    if session is None or not session.has_hooks or session.parent_id or session.state == "ended":
+        return False
+    if len(session.undelivered) >= mail.MOST_WAITING:
+        return False
+    if draft.actor.person:
+        return True
+    if draft.actor.is_behind(task.assignee, task.session):
+        return False
+    if draft.actor.session:
+        return True
+    # An agent often leaves out `--session`, but its commands still descend from it.
+    runner = activity.read(activity.path_of(draft.project, session_id)).summary.place.runner
+    return all(process.token != runner for process in processes.ancestors())

@@ -1,0 +1,153 @@
+"""Answers what an agent asks, and sends it messages."""
+
+from collections.abc import Callable
+from functools import partial
+
+from oa_tui.core.answering import answers
+from oa_tui.core.answering.route import Answer
+from oa_tui.core.commands import messages
+from oa_tui.core.errors import OaError
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.sessions.observation import END_OF_TURN, Observation
+from oa_tui.ui.actions import panes
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.form import Field, Form
+from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown
+
+FIRST_PAUSE = 0.25
+NEXT_PAUSE = 0.7
+"""Longer than a keyboard waits before it repeats a key that is held."""
+_SHELLS = ("Bash", "bash", "run_shell_command")
+_DONE = {"allow": "Allowed", "refuse": "Refused", "choose": "Answered"}
+
+
+def open_request(context: ActionContext) -> None:
+    if session := context.nav.agent:
+        _show(context, session, FIRST_PAUSE)
+
+
+def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
+    if (request := answers.open_request(session)) is None:
+        return
+    obstacle = answers.obstacle(session, request)
+    replies = [] if obstacle else _replies(context, session, request)
+    if session.pane:
+        jump = partial(panes.go_to_pane, context, session.session_id)
+        replies.append(Reply("o", "go to its pane", _leaving(jump), answers=False))
+
+    def is_open() -> bool:
+        now = context.nav.scene.snapshot.sessions.get(session.session_id)
+        return now is not None and answers.open_request(now) == request
+
+    shown = Shown(
+        _title(context, session),
+        _heading(request),
+        request.text,
+        request.options,
+        request.asks == "permission",
+        obstacle,
+    )
+    context.show(RequestDialog(shown, replies, is_open, pause))
+
+
+def _title(context: ActionContext, session: LiveSession) -> str:
+    return " · ".join(filter(None, [session.name, context.nav.scene.snapshot.name_of(session)]))
+
+
+def _heading(request: Observation) -> str:
+    who = "Its subagent" if request.by else "It"
+    if request.asks == "question":
+        return f"{who} asks:"
+    if request.tool in _SHELLS:
+        return f"{who} wants to run:"
+    return f"{who} wants to use {request.tool or 'a tool'} on:"
+
+
+def _leaving(action: Callable[[], None]) -> Callable[[RequestDialog], None]:
+    def run(dialog: RequestDialog) -> None:
+        dialog.close()
+        action()
+
+    return run
+
+
+def _replies(context: ActionContext, session: LiveSession, request: Observation) -> list[Reply]:
+    give = partial(_give, context, session, request)
+    if request.asks == "permission":
+        return [
+            Reply("a", "allow, this once", partial(give, Answer("allow")), needs_reading=True),
+            Reply("r", "refuse", partial(give, Answer("refuse"))),
+            Reply("R", "refuse, and say why", partial(_ask_for_a_reason, context, give)),
+        ]
+    replies = [
+        Reply(str(index + 1), "", partial(give, Answer("choose", option=index)), needs_reading=True)
+        for index in range(min(len(request.options), 9))
+    ]
+    if request.call == END_OF_TURN:
+        replies.append(Reply("M", "write an answer", _leaving(partial(_write, context, session))))
+    return replies
+
+
+def _ask_for_a_reason(
+    context: ActionContext, give: Callable[[Answer, RequestDialog], None], dialog: RequestDialog
+) -> None:
+    def save(form: Form, edited: dict[str, str]) -> None:
+        form.close()
+        give(Answer("refuse", edited.get("reason", "").strip()), dialog)
+
+    field = Field("reason", placeholder="What should it do instead?")
+    context.show(Form("Refuse", [field], save, verb="refuse"))
+
+
+def _give(
+    context: ActionContext,
+    session: LiveSession,
+    request: Observation,
+    answer: Answer,
+    dialog: RequestDialog,
+) -> None:
+    def done(_: object) -> None:
+        was_left = dialog.closed
+        dialog.close()
+        context.say(_DONE[answer.verdict])
+        if not was_left and (following := _next_to_ask(context, request)):
+            _show(context, following, NEXT_PAUSE)
+
+    def failed(error: OaError) -> None:
+        if dialog.closed:
+            context.refuse(error)
+        else:
+            dialog.fail(error)
+
+    dialog.is_sending = True
+    context.background(partial(answers.give, context.store, session, request, answer), done, failed)
+
+
+def _next_to_ask(context: ActionContext, answered: Observation) -> LiveSession | None:
+    """Returns the most pressing session that has a request, and has not just been answered."""
+    scene = context.nav.scene
+    for need in scene.needs:
+        session = scene.snapshot.sessions.get(need.subject) if need.kind == "waiting" else None
+        if session and (request := answers.open_request(session)) and request != answered:
+            if not (request.call == END_OF_TURN and session.undelivered):
+                return session
+    return None
+
+
+def write_message(context: ActionContext) -> None:
+    if session := context.nav.agent:
+        _write(context, session)
+
+
+def _write(context: ActionContext, session: LiveSession) -> None:
+    def save(form: Form, edited: dict[str, str]) -> None:
+        def done(_: object) -> None:
+            form.close()
+            context.say(f"Sent to {session.name}")
+
+        text = edited.get("text", "")
+        send = partial(messages.send, session_id=session.session_id, text=text)
+        context.write(send, done, form.fail)
+
+    title = f"Message to {_title(context, session)}"
+    context.show(Form(title, [Field("text")], save, verb="send"))

@@ -1,0 +1,142 @@
+"""Defines the dialog that shows an agent's request whole, and takes the person's answer."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from rich.cells import chop_cells
+from textual.widget import Widget
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.text import reveal
+from oa_tui.ui.dialogs.dialog import Dialog
+from oa_tui.ui.draw.chrome import Hint
+from oa_tui.ui.lines import BLANK, Line, wrap_indented
+from oa_tui.ui.widgets.bars import Hints
+from oa_tui.ui.widgets.canvas import Canvas
+
+_FRAME = 4
+"""The rows of the border and of the line of keys."""
+_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
+_PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
+
+
+class Reply(NamedTuple):
+    key: str
+    label: str
+    run: Callable[["RequestDialog"], None]
+    needs_reading: bool = False
+    """Whether it is held back until all of the request has been on the screen."""
+    answers: bool = True
+    """Whether it is withdrawn when the request is."""
+
+
+class Shown(NamedTuple):
+    title: str
+    heading: str
+    text: str
+    options: tuple[str, ...] = ()
+    is_command: bool = False
+    note: str = ""
+
+
+class RequestDialog(Dialog):
+    """Stays open when its request has gone, so that a late key reaches nothing else.
+
+    `pause` is how long the keyboard has to be still before an answer counts. That keeps a key
+    that is held, doubled or typed ahead from answering what no one has read.
+    """
+
+    MAX_WIDTH = 100
+
+    def __init__(
+        self, shown: Shown, replies: Sequence[Reply], is_open: Callable[[], bool], pause: float
+    ) -> None:
+        super().__init__(shown.title, [("escape", "later")])
+        self._shown, self._replies, self._is_open = shown, list(replies), is_open
+        self._pause, self._ready_at = pause, float("inf")
+        self._body = Canvas()
+        self._offers = [Hints(classes="answer") for _ in replies]
+        self._notes = [(shown.note, "muted")] if shown.note else []
+        self._top = self._page = 0
+        self._has_shown_all = self.is_sending = False
+
+    def content(self) -> Iterable[Widget]:
+        return self._body, *self._offers
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._start_pause)
+        self.set_interval(0.1, self._check)
+
+    def _start_pause(self) -> None:
+        self._ready_at = time.monotonic() + self._pause
+
+    def _check(self) -> None:
+        can_answer = any(reply.answers for reply in self._replies)
+        if can_answer and not self.is_sending and not self._is_open():
+            self._withdraw([("It has been answered elsewhere, or replaced.", "warn")])
+
+    def fail(self, error: OaError) -> None:
+        self.is_sending = False
+        self._withdraw([(error.reason, "warn"), (error.remediation, "muted")])
+
+    def _withdraw(self, notes: list[tuple[str, str]]) -> None:
+        self._replies = [reply for reply in self._replies if not reply.answers]
+        self._notes = notes
+        self.draw()
+
+    def _request_lines(self, width: int) -> list[Line]:
+        shown = self._shown
+        lines = [BLANK, *wrap_indented(((" ", ""),), shown.heading, "muted", width, 2)]
+        if shown.is_command:  # Wrapping at words would drop spaces.
+            for line in reveal(shown.text).split("\n"):
+                parts = chop_cells(line, max(2, width - 3)) or [""]
+                lines += [((" │ ", "accent"), (part, "strong")) for part in parts]
+        else:
+            lines += wrap_indented(((" ", ""),), shown.text, "strong", width)
+        if shown.options:
+            lines.append(BLANK)
+        for number, option in enumerate(shown.options, 1):
+            lines += wrap_indented(((f" {number} ", "key"),), option, "", width)
+        return lines
+
+    def draw(self) -> None:
+        super().draw()
+        width = self.inner_width - 1
+        lines, notes = self._request_lines(width), list[Line]()
+        for text, role in self._notes:
+            notes += wrap_indented(((" ", ""),), text, role, width, 3)
+        offered = [reply for reply in self._replies if reply.label]
+        self._page = max(0, self.app.size.height - _FRAME - len(offered) - len(notes) - 1)
+        self._top = max(0, min(self._top, len(lines) - self._page))
+        below = len(lines) - self._top - self._page
+        self._has_shown_all = self._has_shown_all or (below <= 0 and self._page > 0)
+        more: Line = ((f" ↓ {below:,} more lines: j, space", "warn"),) if below > 0 else BLANK
+        self._body.paint_fitted([*lines[self._top : self._top + self._page], more, *notes])
+        for number, widget in enumerate(self._offers):
+            widget.display = number < len(offered)
+            if widget.display:
+                reply = offered[number]
+                widget.offer([Hint(reply.key, reply.key, reply.label)], self.inner_width)
+
+    def take_key(self, key: str) -> bool:
+        reply = next((reply for reply in self._replies if reply.key == key), None)
+        if key in ("escape", "q", "ctrl+c"):
+            self.close()
+        elif key in _STEPS or key in _PAGES:
+            self._top += _STEPS.get(key) or _PAGES[key] * max(1, self._page - 1)
+            self.draw()
+        elif reply and not self.is_sending:
+            self._take(reply)
+        return True
+
+    def _take(self, reply: Reply) -> None:
+        if reply.answers and time.monotonic() < self._ready_at:
+            self._start_pause()
+            self._notes = [("Too soon. Read it, then press again.", "warn")]
+        elif reply.needs_reading and not self._has_shown_all:
+            self._notes = [("Scroll to its end first.", "warn")]
+        else:
+            reply.run(self)
+            return
+        self.draw()

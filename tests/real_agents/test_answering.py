@@ -1,0 +1,204 @@
+"""Keys in the dashboard answer each agent's interactive screen, wired by `oa setup` alone.
+
+Starting an agent is slow, so one test takes it through every situation.
+"""
+
+import os
+import signal
+import time
+
+import pytest
+
+from tests.real_agents.harness import RealAgent, isolation
+from tests.real_agents.model import held, question, say, script_with_permission, shell
+from tests.real_agents.screens import new_screen
+from tests.real_agents.terminal import Terminal
+from tests.real_agents.test_screens import SCREENS
+from tests.support import task
+
+pytestmark = pytest.mark.skipif(not isolation(), reason="cannot make a network namespace")
+
+
+class Desk:
+    """The dashboard in a narrow pane, beside one agent's screen."""
+
+    def __init__(self, screen, terminal):
+        self.screen, self.agent, self.root = screen, screen.agent, screen.agent.scratch.root
+        self.pane = terminal.open(self.root)
+        terminal.tmux("resize-window", "-t", self.pane.id, "-x", 42, "-y", 50)
+        self.pane.type("oa --as pat")
+        self.pane.press("Enter")
+        self.pane.wait_for("Task a")
+        self.pane.press("!")
+
+    @property
+    def session(self):
+        (session,) = self.agent.scratch.oa("sessions", env=self.agent.env)
+        return session
+
+    def ask_to_run(self, name, *then):
+        """Has the agent ask to run a script that leaves a file of that name behind."""
+        (self.root / f"{name}.sh").write_text(f"touch {name}\n")
+        self.screen.prompt(f"Please do {name}", script_with_permission(f"{name}.sh"), *then)
+        self.screen.wait_for_permission_request()
+
+    def has_run(self, name):
+        return (self.root / name).exists()
+
+    def open_request(self, words):
+        self.pane.wait_for("enter answer")
+        self.pane.press("g", "Enter")
+        self.pane.wait_for("esc later")
+        self.pane.wait_for(words)
+        time.sleep(0.5)  # An answer does not count until the keyboard has been still.
+
+    def answer(self, key):
+        self.pane.press(key)
+        self.pane.wait_for_no("esc later")
+
+    def send(self, text):
+        session_id = self.session["sessionId"]
+        return self.agent.scratch.oa("send", session_id, text, "--as", "pat", env=self.agent.env)
+
+    def wait_until_it_says(self, words):
+        self.screen.pane.wait_for(words)
+        self.screen.wait_for_end_of_turn()
+        self.pane.wait_until(lambda: self.session["state"] == "idle", "oa to see it idle")
+
+    def wait_for_receipts(self):
+        def are_in():
+            return all(message["deliveredAt"] for message in self.session["messages"])
+
+        self.screen.pane.wait_until(are_in, "the receipts")
+
+
+def allow(desk):
+    desk.ask_to_run("allowed", say("It is allowed."))
+    desk.open_request("sh allowed.sh")
+    desk.answer("a")
+    desk.wait_until_it_says("It is allowed.")
+    assert desk.has_run("allowed")
+
+
+def refuse(desk):
+    desk.ask_to_run("refused")
+    desk.open_request("sh refused.sh")
+    desk.answer("r")
+    desk.screen.pane.wait_for_no(desk.screen.asks_permission)
+    desk.pane.wait_until(lambda: desk.session["state"] == "idle", "the turn to end")
+    assert not desk.has_run("refused")
+
+
+def refuse_with_a_reason(desk):
+    desk.ask_to_run("reasoned", say("I see why."))
+    desk.open_request("sh reasoned.sh")
+    desk.pane.press("R")
+    desk.pane.type("Not on a Friday")
+    desk.answer("Enter")
+    desk.wait_until_it_says("I see why.")
+    assert "Not on a Friday" in desk.agent.heard(1)
+    assert not desk.has_run("reasoned")
+
+
+def choose_an_option(desk):
+    desk.screen.prompt("Add payments", question("Which one?", "Stripe", "Adyen"), say("Chosen."))
+    desk.screen.wait_for_question()
+    desk.open_request("2 Adyen")
+    desk.answer("2")
+    desk.wait_until_it_says("Chosen.")
+    heard = desk.agent.heard(1)
+    assert heard.count("Adyen") > heard.count("Stripe")
+
+
+def press_a_key_too_late(desk):
+    """The agent's next request is open by then, and the late key must not allow that."""
+    (desk.root / "second.sh").write_text("touch second\n")
+    desk.ask_to_run("first", script_with_permission("second.sh"))
+    desk.open_request("sh first.sh")
+    desk.screen.pane.press(desk.screen.approve_key)
+    desk.screen.pane.wait_for("second.sh")
+    desk.screen.wait_for_permission_request()
+    desk.pane.wait_for("answered elsewhere")
+    desk.pane.press("a")
+    time.sleep(1)
+    desk.pane.press("Escape")
+    desk.screen.refuse()
+    desk.pane.wait_for("Nothing needs you")
+    assert desk.has_run("first")
+    assert not desk.has_run("second")
+
+
+def send_while_it_asks(desk):
+    desk.ask_to_run("patient", say("Heard you."))
+    for text in ("y", "1"):
+        assert desk.send(f"{text}\nGo on then")["deliveredAt"] is None
+    time.sleep(2)
+    assert not desk.has_run("patient")
+    desk.screen.approve()
+    desk.wait_until_it_says("Heard you.")
+    desk.wait_for_receipts()
+    assert desk.agent.heard(1).count("Go on then") == 2
+
+
+def send_while_it_works(desk):
+    desk.screen.prompt("Look around", held(shell("pwd")), say("Looked."))
+    desk.send("Mind the cache")
+    desk.agent.release()
+    desk.wait_until_it_says("Looked.")
+    assert desk.agent.heard(1).count("Mind the cache") == 1
+
+
+def wake_by_key(desk):
+    desk.agent.script(say("Awake now."))
+    desk.pane.press("Escape", "t", "g", "M")
+    desk.pane.wait_for("Message to")
+    desk.pane.type("!touch escaped")
+    desk.pane.press("Enter")
+    desk.wait_until_it_says("Awake now.")
+    desk.wait_for_receipts()
+    assert desk.agent.heard(0).count("!touch escaped") == 1
+    assert "Message from pat" in desk.agent.heard(0)
+    assert not desk.has_run("escaped")
+
+
+def kill_the_dashboard(desk):
+    desk.ask_to_run("orphan", say("Still fine."))
+    desk.pane.press("!")
+    desk.open_request("sh orphan.sh")
+    os.kill(desk.pane.program_pid, signal.SIGKILL)
+    desk.screen.approve()
+    desk.wait_until_it_says("Still fine.")
+    assert desk.has_run("orphan")
+
+
+def wake_by_command(desk):
+    time.sleep(1)  # With no dashboard, nothing tries again if the screen is not yet ready.
+    desk.agent.script(say("Not leaving."))
+    assert desk.send("/exit")["woken"]
+    desk.wait_until_it_says("Not leaving.")
+    desk.wait_for_receipts()
+    assert "/exit" in desk.agent.heard(0)
+
+
+@pytest.mark.parametrize(("variant", "options"), SCREENS.values(), ids=SCREENS)
+def test_the_dashboard_answers_the_screen(variant, options, scratch, home):
+    agent = RealAgent(variant, scratch.write(task("a")), home)
+    agent.setup()
+    with Terminal(agent) as terminal:
+        screen = new_screen(agent, terminal)
+        screen.start(*options)
+        desk = Desk(screen, terminal)
+        for step in (
+            allow,
+            refuse,
+            refuse_with_a_reason,
+            choose_an_option,
+            press_a_key_too_late,
+            send_while_it_asks,
+            send_while_it_works,
+            wake_by_key,
+            kill_the_dashboard,
+            wake_by_command,
+        ):
+            print(step.__name__)
+            step(desk)
