@@ -15,6 +15,7 @@ from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy.filehistory import FileHistory
 from oa_tui.core.safecopy.log import Change
+from oa_tui.core.storage import taskline
 from oa_tui.core.storage.taskfile import TaskFile
 
 
@@ -65,7 +66,7 @@ class Evidence:
         """Whether the file's version of a task was written without knowing of a change to it."""
         if change.stamp is None or change.edit is None:
             return change.number > self.reach
-        if _predates(task, change):
+        if _predates(task, change) or self._git_brought_back(task, change):
             return True
         if task.updated_at == (stamp := clock.parse(change.stamp)):
             return False
@@ -78,6 +79,25 @@ class Evidence:
         if self._gap <= change.number:
             return True
         return self._came_by_git(task) and not self._was_committed(change)
+
+    def _git_brought_back(self, task: Task, change: Change) -> bool:
+        """Whether a patch, such as an old stash, has added an item that this change took out."""
+        assert change.edit
+        known = self._known.tasks.get(task.id)
+        if known is None or task.is_newer_than(known):
+            return False
+        before, after = change.edit[0], change.edit[1]
+        in_file, in_copy = task.to_json(), known.to_json()
+        back = [
+            item
+            for key in ("labels", "deps")
+            for item in before.get(key) or ()
+            if item in in_file.get(key, ())
+            if item not in (after.get(key) or ()) and item not in in_copy.get(key, ())
+        ]
+        if not back or self._by_hand:
+            return False
+        return any(compact(item) not in self._line_in_head(task) for item in back)
 
     def _came_by_git(self, task: Task) -> bool:
         return task.updated_at is not None and clock.iso(task.updated_at) in self._git.committed
@@ -107,7 +127,7 @@ class Evidence:
                 if not task.is_newer_than(committed[task.id]):
                     removed.add(task.id)
             elif self._had_seen(task, committed=task.id in committed):
-                is_no_patch = task.id in committed or self._by_hand or self._is_in_head(task)
+                is_no_patch = task.id in committed or self._by_hand or self._line_in_head(task)
                 if is_no_patch and self._gap > self._last_edit(task):
                     removed.add(task.id)
         return removed
@@ -116,14 +136,25 @@ class Evidence:
         """Whether a task is in the file only because its writer had not seen it removed."""
         if number > self.reach:
             return True
-        return number > 0 and not self._by_hand and not self._git.removals([task])
+        if number == 0 or self._by_hand:
+            return False
+        # A commit that reverts the removal means it. A stash that is popped does not.
+        return not (self._line_in_head(task) and self._git.removals([task]))
 
     @cached_property
     def _by_hand(self) -> bool:
         return self._git.was_saved_by_hand(self._log_size)
 
-    def _is_in_head(self, task: Task) -> bool:
-        return f'"id":{compact(task.id)}' in self._git.committed
+    def _line_in_head(self, task: Task) -> str:
+        """Returns the task's committed line, or "" if HEAD does not have it."""
+        lines = (line for line in self._git.committed.split("\n") if compact(task.id) in line)
+        for line in lines:
+            if (
+                isinstance(found := taskline.parse_line(line.encode()), Task)
+                and found.id == task.id
+            ):
+                return line
+        return ""
 
     def arrival(self, task_id: str) -> int:
         """Returns the number of the change that brought a task, or 0 if the log begins later."""

@@ -15,6 +15,7 @@ from oa_tui.core.exchange.merge import Side
 from oa_tui.core.exchange.renumber import Identity
 from oa_tui.core.exchange.taskmerge import LISTS, Version
 from oa_tui.core.files import bytelines, jsontext
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy.evidence import Evidence
 from oa_tui.core.safecopy.log import Change, Tombstone
@@ -101,7 +102,9 @@ class Overlay:
         stored, fields = theirs.record, {}
         for key, changes in causes.items():
             value = stored.get(key)
-            if not any(self._is_lasting(change) for change in changes):
+            # With the latest times on it, the base would make the file's own edits look outdated.
+            judged_by = lacked if key in ("updatedAt", fieldtimes.KEY) else changes
+            if not any(self._is_lasting(change) for change in judged_by):
                 start = latest
             elif value in values[key]:
                 start = stored  # We have seen this value, and what replaced it.
