@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.files import jsontext
-
 
 def lookup(path: Path, *keys: str) -> Any:
     """Returns a value in a JSON or TOML file, or None if it or the file cannot be had."""
     try:
+        text = path.read_text("utf-8-sig")
         if path.suffix == ".toml":
-            text = path.read_text("utf-8-sig")
             import tomllib
 
             value = tomllib.loads(text)
         else:
-            value = jsontext.loads(path.read_bytes())
+            from oa_tui.core.agents import jsonc
+
+            value = jsonc.loads(text)
     except (OSError, ValueError):
         return None
     found: Any = value

@@ -1,11 +1,10 @@
 """Adds and removes each kind of thing that set-up puts in an agent's files."""
 
-import json
 import re
 from collections.abc import Mapping, MutableMapping
 from typing import Any, NamedTuple, Protocol
 
-from oa_tui.core.files import jsontext
+from oa_tui.core.agents import jsonc, jsonc_edit
 
 
 class Part(Protocol):
@@ -23,7 +22,7 @@ def parse(file: str, text: str) -> MutableMapping[str, Any]:
         import tomlkit
 
         return tomlkit.parse(text.removeprefix("\ufeff"))
-    value = jsontext.loads(text.encode()) if text.strip() else {}
+    value = jsonc.loads(text)
     if not isinstance(value, dict):
         raise ValueError("expected a JSON object")
     return value
@@ -38,8 +37,6 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
     """Returns the document as text, laid out as `like` is. Unchanged, it keeps its bytes."""
     if _same(document, parse(file, like)):
         return like
-    if not document and not file.endswith(".toml"):
-        return ""
     if file.endswith(".toml"):
         import tomlkit
 
@@ -47,10 +44,8 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
         if not _same(document, parse(file, text)):
             raise ValueError("its layout cannot be edited without changing other settings")
         return text if text.strip() else ""
-    indented = re.search(r"\n([ \t]+)\S", like)
-    indent = indented[1] if indented else "  "
-    text = json.dumps(document, indent=indent, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n") if "\r\n" in like else text
+    text = jsonc_edit.rewrite(like, document)
+    return text if document or jsonc.comments(text) else ""
 
 
 def _at(value: Any, keys: tuple[str, ...]) -> Any:
