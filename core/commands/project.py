@@ -1,5 +1,6 @@
 """Creates a project."""
 
+from oa_tui.core import worktrees
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import io_errors
@@ -8,19 +9,39 @@ from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 
+_USUAL_BRANCHES = ("main", "master", "trunk")
+
 
 def init(project: Project, actor: Actor, project_id: str | None = None) -> ProjectConfig:
     """Creates whichever of a project's files are missing. Those that exist are left alone."""
     with io_errors("create", project.folder):
         project.folder.mkdir(exist_ok=True)
     store = Store(project, actor)
-    store.apply(_fill, project_id or project.root.name)
+    store.apply(_fill, project_id or project.root.name, _default_branch(project))
     return store.reader.config()
 
 
-def _fill(draft: Draft, project_id: str) -> None:
+def _default_branch(project: Project) -> str | None:
+    """Returns the branch that the repository's work is merged into, if there is a repository."""
+    if worktrees.checkout_of(project.root) is None:
+        return None
+    from oa_tui.core.git.repo import Repo
+
+    repo = Repo(project.root)
+    current = repo.branch()
+    of_remote = repo.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
+    usual = [repo.ask("config", "init.defaultBranch"), *_USUAL_BRANCHES]
+    if current in usual:
+        usual.insert(0, current)
+    for branch in (of_remote.removeprefix("refs/remotes/origin/"), *usual):
+        if branch and repo.tip(branch):
+            return branch
+    return current
+
+
+def _fill(draft: Draft, project_id: str, branch: str | None) -> None:
     if draft.read(draft.project.config) is None:
-        config = ProjectConfig.model_validate({"projectId": project_id})
+        config = ProjectConfig.model_validate({"projectId": project_id, "defaultBranch": branch})
         draft.write(draft.project.config, jsontext.pretty(config.to_json()))
         draft.note("project.created", f"created project {project_id}")
     if not draft.project.tasks.exists() and not draft.live.away:
