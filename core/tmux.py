@@ -10,6 +10,20 @@ from oa_tui.core import program
 from oa_tui.core.errors import OaError, invalid
 
 _MARK = "@oa-pane"
+_REFIT = "@oa-refit"
+"""A side pane's option, which holds the command that gives it its width again."""
+_RESIZE_HOOK = "window-resized[4242]"
+"""Has a number of its own, so that the user's hooks stay."""
+_NARROWEST = 30
+"""The columns that each of two panes needs to be side by side."""
+_AGENT_COLUMNS = 40
+"""What the side pane leaves to its neighbour, where there is room."""
+_PASSED_ON = (
+    r"XDG_\w+|LC_\w+|LANG|TZ|HOME|NO_COLOR|FORCE_COLOR|COLORTERM|COLORFGBG|EDITOR|VISUAL|ESCDELAY"
+    r"|TEXTUAL_\w+|OA_LOCK_TIMEOUT|CLAUDE_CONFIG_DIR|CLAUDE_CODE_PROJECT_DIR_NAME|CODEX_HOME"
+    r"|OPENCODE_DB|GEMINI_CLI_HOME"
+)
+"""The variables that the dashboard reads. None is a secret, as `ps` shows them on their way."""
 
 
 def here(environment: Mapping[str, str] = os.environ) -> str | None:
@@ -62,31 +76,61 @@ def _tmux(*arguments: str, folder: Path | None = None) -> str:
 
 
 def toggle(folder: Path, width: int, options: list[str]) -> tuple[str, str]:
-    """Close this window's side pane, or open one. Returns which, and the pane."""
+    """Closes this window's side pane, or opens one. Returns which, and the pane."""
     target = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
     for line in _tmux("list-panes", *target, "-F", f"#{{pane_id}} #{{{_MARK}}}").splitlines():
         if line.endswith(" 1"):
-            _tmux("kill-pane", "-t", line.split()[0])
+            _close(line.split()[0])
             return "closed", line.split()[0]
+    return "opened", _open(target, width, [*program.by_path(), "--dir", str(folder), *options])
+
+
+def _open(target: list[str], width: int, command: list[str]) -> str:
+    sizes = _tmux("display-message", "-p", *target, "#{pane_width} #{window_width}")
+    room, window = map(int, sizes.split())
+    is_beside = room > 2 * _NARROWEST
+    split = ["-v"]
+    if is_beside:
+        split = ["-h", "-l", str(min(width, max(room // 2, room - _AGENT_COLUMNS - 1)))]
+    # A new pane gets the server's environment, not this shell's.
+    for name, value in os.environ.items():
+        if re.fullmatch(_PASSED_ON, name):
+            split += ["-e", f"{name}={value}"]
     # With several arguments tmux runs no shell. It does end a command at a trailing `;`.
-    command = [
-        re.sub(";$", r"\;", word) for word in [*program.by_path(), "--dir", str(folder), *options]
-    ]
-    pane = _tmux(
-        "split-window",
-        *target,
-        "-h",
-        "-d",
-        "-l",
-        str(width),
-        "-P",
-        "-F",
-        "#{pane_id}",
-        "--",
-        *command,
-    )
+    words = [re.sub(r";\Z", r"\;", word) for word in [*split, "--", *command]]
+    pane = _tmux("split-window", *target, "-d", "-P", "-F", "#{pane_id}", *words)
     _tmux("set-option", "-p", "-t", pane, _MARK, "1")
-    return "opened", pane
+    if is_beside:
+        _keep_width(pane, width, room, window)
+    return pane
+
+
+def _keep_width(pane: str, width: int, room: int, window: int) -> None:
+    """Has tmux work the pane's width out again, as `_open` did, whenever its window is resized.
+
+    Left alone, tmux takes as many columns from a narrow pane as from a wide one.
+    """
+    room_now = _math("/", _math("*", "#{window_width}", room), window)
+    half, rest = _math("/", room_now, 2), _math("-", room_now, _AGENT_COLUMNS + 1)
+    allowed = f"#{{?{_math('>', half, rest)},{half},{rest}}}"
+    columns = f"#{{?{_math('<', allowed, width)},{allowed},{width}}}"
+    _tmux("set-option", "-p", "-t", pane, _REFIT, f"resize-pane -t {pane} -x {columns}")
+    # Resizing a pane would end a zoom.
+    refit = f"run-shell -C '#{{?window_zoomed_flag,,#{{P:#{{E:{_REFIT}}}}}}}'"
+    with suppress(OaError):  # An older tmux has no such hook.
+        _tmux("set-hook", "-g", _RESIZE_HOOK, refit)
+
+
+def _math(operator: str, left: str | int, right: str | int) -> str:
+    """Returns the tmux format for one step of arithmetic."""
+    return f"#{{e|{operator}:{left},{right}}}"
+
+
+def _close(pane: str) -> None:
+    if _tmux("list-panes", "-a", "-F", f"#{{{_MARK}}}").split() == ["1"]:
+        with suppress(OaError):
+            _tmux("set-hook", "-gu", _RESIZE_HOOK)
+    _tmux("kill-pane", "-t", pane)
 
 
 def jump(place: str) -> None:
@@ -98,9 +142,13 @@ def jump(place: str) -> None:
             "That agent runs in another tmux server.", "Attach to that one to see it.", check="tmux"
         )
     _tmux("select-window", "-t", pane, ";", "select-pane", "-t", pane)
-    own = os.environ.get("TMUX_PANE", pane)
-    if (
-        len({_tmux("display-message", "-p", "-t", each, "#{session_id}") for each in (pane, own)})
-        > 1
-    ):
-        _tmux("switch-client", "-t", pane)
+    if own := os.environ.get("TMUX_PANE"):
+        if _session_of(own) != _session_of(pane):
+            _tmux("switch-client", "-t", pane)
+    elif _tmux("list-clients"):
+        # A popup is no pane, and would go on covering the agent.
+        _tmux("switch-client", "-t", pane, ";", "display-popup", "-C")
+
+
+def _session_of(pane: str) -> str:
+    return _tmux("display-message", "-p", "-t", pane, "#{session_id}")

@@ -4,9 +4,12 @@ import os
 import pty
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
+from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from oa_tui.core import tmux as panes
@@ -72,18 +75,15 @@ def test_a_jump_goes_to_the_pane_that_the_hook_ran_in(tmux, scratch, monkeypatch
     assert tmux("display-message", "-p", "-t", "work:", "#{pane_id}") == pane
 
 
-def test_a_jump_to_another_tmux_session_takes_the_client_along(tmux, scratch, monkeypatch):
-    pane = tmux("new-session", *NEW_PANE, "-s", "other", "cat")
+@contextmanager
+def attached(tmux):
     screen, terminal = pty.openpty()
-    attach, env = (
-        [*tmux.command, "attach", "-t", "work"],
-        os.environ | {"TMUX": "", "TERM": "xterm"},
-    )
+    attach = [*tmux.command, "attach", "-t", "work"]
+    env = os.environ | {"TMUX": "", "TERM": "xterm"}
     client = subprocess.Popen(attach, stdin=terminal, stdout=terminal, env=env)
     try:
         eventually(lambda: tmux("list-clients"))
-        panes.jump(agent_in(pane, scratch, monkeypatch))
-        assert tmux("list-clients", "-F", "#{session_name}") == "other"
+        yield
     finally:
         client.kill()
         client.wait()
@@ -91,8 +91,62 @@ def test_a_jump_to_another_tmux_session_takes_the_client_along(tmux, scratch, mo
         os.close(terminal)
 
 
+def test_a_jump_to_another_tmux_session_takes_the_client_along(tmux, scratch, monkeypatch):
+    pane = tmux("new-session", *NEW_PANE, "-s", "other", "cat")
+    with attached(tmux):
+        panes.jump(agent_in(pane, scratch, monkeypatch))
+        assert tmux("list-clients", "-F", "#{session_name}") == "other"
+
+
+@pytest.mark.parametrize("where", [("new-session", "-s", "other"), ("new-window",)])
+def test_a_jump_from_a_popup_shows_the_pane_and_closes_the_popup(tmux, scratch, monkeypatch, where):
+    pane = tmux(*where, *NEW_PANE, "cat")
+    code = "import sys; from oa_tui.core import tmux; tmux.jump(sys.argv[1]); input()"
+    jump = [sys.executable, "-c", code, agent_in(pane, scratch, monkeypatch)]
+    with attached(tmux):
+        # This returns when the popup closes.
+        subprocess.run([*tmux.command, "display-popup", *jump], timeout=30)
+        assert tmux("list-clients", "-F", "#{pane_id}") == pane
+
+
 def test_a_jump_to_a_closed_pane_or_another_server_is_refused(tmux, scratch, monkeypatch):
     with pytest.raises(OaError, match="can't find"):
         panes.jump(agent_in("%99", scratch, monkeypatch))
     with pytest.raises(OaError, match="another tmux server"):
         panes.jump("%0 /gone,1")
+
+
+def widths(tmux):
+    return [int(width) for width in tmux("list-panes", "-F", "#{pane_width}").split()]
+
+
+@pytest.mark.parametrize(("columns", "expected"), [(44, [44, 44]), (70, [34, 35]), (90, [47, 42])])
+def test_in_a_narrow_window_both_panes_are_usable(tmux, scratch, columns, expected):
+    tmux("resize-window", "-x", str(columns))
+    oa(scratch.root, "tmux")
+    assert widths(tmux) == expected
+
+
+def test_the_side_pane_keeps_its_width_as_the_window_changes(tmux, scratch):
+    tmux("set-hook", "-g", "window-resized", "set-option -gF @seen '#{window_width}'")
+    hooks = tmux("show-hooks", "-gw")
+    oa(scratch.root, "tmux")
+    for columns, expected in ((100, [57, 42]), (70, [34, 35]), (200, [157, 42])):
+        tmux("resize-window", "-x", str(columns))
+        eventually(lambda expected=expected: widths(tmux) == expected)
+    assert tmux("show-options", "-gv", "@seen") == "200"
+    assert tmux("show-hooks", "-gw") != hooks
+    oa(scratch.root, "tmux")
+    assert tmux("show-hooks", "-gw") == hooks
+
+
+def test_the_side_pane_gets_this_shells_settings_but_no_secret(tmux, scratch, monkeypatch):
+    odd = f"{scratch.root}/#{{pane_id}} $HOME;"
+    given = {"XDG_DATA_HOME": odd, "CLAUDE_CONFIG_DIR": odd, "NO_COLOR": "1"}
+    for name, value in (given | {"CLAUDE_CODE_OAUTH_TOKEN": "x", "OA_SESSION": "s1"}).items():
+        monkeypatch.setenv(name, value)
+    side = oa(scratch.root, "tmux")["pane"]
+    eventually(lambda: tmux("capture-pane", "-p", "-t", side))
+    found = psutil.Process(int(tmux("display-message", "-p", "-t", side, "#{pane_pid}"))).environ()
+    assert given.items() <= found.items()
+    assert not {"CLAUDE_CODE_OAUTH_TOKEN", "OA_SESSION"} & found.keys()
