@@ -15,16 +15,21 @@ from typing import TYPE_CHECKING, Any, Protocol
 from oa_tui.core import processes, tmux
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.payloads import text
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk
 from oa_tui.core.processes import Process
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
 from oa_tui.core.sessions.status import Ending, Screen
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.jsonc import Extra
     from oa_tui.core.agents.records import Usage
-    from oa_tui.core.agents.wiring import Hooks, Part
+    from oa_tui.core.agents.wiring import Hooks, OwnFile, Part
     from oa_tui.core.sessions.model import Session
 
 NAMES = ("claude", "codex", "opencode", "gemini")
+HIDING_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
+"""Where one of these exists, some agent leaves another instructions file unread."""
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _WRAPPERS = ("env", "timeout", "nice", "nohup", "sudo", "uv", "uvx", "pipx", "poetry", "xargs")
@@ -57,16 +62,35 @@ class Agent:
     question_tools: tuple[str, ...] = ()
     subagent_tool: str | None = None
     """A tool during which a subagent's calls carry its parent's id."""
-    instructions = "AGENTS.md"
-    """The file that it reads a project's instructions from."""
+    json_may_have: "tuple[Extra, ...]" = ()
+    """What it accepts in its settings beyond standard JSON."""
     after_setup = "Start a new session for this to take effect."
     has_telling_title = False
     """Whether `read_title` can ever tell anything."""
 
     # Set-up
 
-    def wiring(self, program: list[str]) -> "list[Part]":
+    def reporter(self, program: list[str]) -> "Hooks | OwnFile":
+        """Returns the hooks, or the plugin, through which it reports to oa."""
+        raise NotImplementedError
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         """Returns everything that set-up adds to a project, apart from the instructions."""
+        raise NotImplementedError
+
+    def is_wired(self, root: Path) -> bool:
+        reporter = self.reporter(["oa"])
+        try:
+            return reporter.is_in((disk.read(root / reporter.file) or b"").decode())
+        except (OaError, ValueError):
+            return False
+
+    def instruction_files(self, root: Path) -> list[str]:
+        """Names the files that it reads a project's instructions from, the preferred one first."""
+        return ["AGENTS.md"]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        """Returns what has it read a paragraph, without creating any of `HIDING_FILES`."""
         raise NotImplementedError
 
     def hooks(
@@ -85,6 +109,10 @@ class Agent:
 
     def obstacles(self, root: Path) -> list[str]:
         """Returns reasons of this agent's own why its hooks would not run."""
+        return []
+
+    def notes(self, root: Path, board: Path) -> list[str]:
+        """Returns advice of this agent's own for working in `root`."""
         return []
 
     # Its own records
@@ -232,3 +260,8 @@ def calling_process() -> Process | None:
 def load(name: str) -> Agent:
     agent: Agent = import_module(f"oa_tui.core.agents.{name}").AGENT
     return agent
+
+
+def wired(root: Path) -> list[str]:
+    """Names the agents that are set up in a folder. Reads one small file for each."""
+    return [name for name in NAMES if load(name).is_wired(root)]

@@ -13,7 +13,7 @@ from oa_tui.core.sessions.observation import Json, ListChange, Observation
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.agents.wiring import Hooks, Part
 
 _INTERRUPTED = "[Request interrupted by user"
 _SETTINGS = ".claude/settings.json"
@@ -31,7 +31,6 @@ def _settings(root: Path, *keys: str) -> Any:
 
 class Claude(Agent):
     name = "claude"
-    instructions = "CLAUDE.md"
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -98,7 +97,10 @@ class Claude(Agent):
             if records.total(spent := section(message, "usage"), *inputs)
         )
 
-    def wiring(self, program: list[str]) -> "list[Part]":
+    def reporter(self, program: list[str]) -> "Hooks":
+        return self.hooks(_SETTINGS, program)
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
         server = {
@@ -107,10 +109,19 @@ class Claude(Agent):
             "args": [*program[1:], "mcp", "--as", self.name],
         }
         return [
-            self.hooks(_SETTINGS, program),
-            Setting(_SETTINGS, ("env", _SWITCH), "1"),
-            Setting(".mcp.json", ("mcpServers", "oa"), server),
+            self.reporter(program),
+            Setting(_SETTINGS, ("env", _SWITCH), "1", "TODO tool"),
+            Setting(".mcp.json", ("mcpServers", "oa"), server, "MCP server"),
         ]
+
+    def instruction_files(self, root: Path) -> list[str]:
+        """Leaves out AGENTS.md, which only some versions and providers read."""
+        return ["CLAUDE.md", ".claude/CLAUDE.md"]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Block
+
+        return [Block(".claude/rules/oa.md", paragraph)]
 
     def todo_tool_is_off(self, root: Path) -> bool:
         switch = os.environ.get(_SWITCH) or _settings(root, "env", _SWITCH)

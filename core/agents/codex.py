@@ -2,10 +2,11 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core import processes, tmux
+from oa_tui.core import processes, tmux, worktrees
 from oa_tui.core.agents import layers, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text, whole_list
@@ -15,11 +16,13 @@ from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
 from oa_tui.core.sessions.status import Ending, Screen
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.agents.wiring import Hooks, Part
     from oa_tui.core.sessions.model import Session
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
 _SWITCH = ("tools", "update_plan", "enabled")
+_TITLE_SETTING = ("tui", "terminal_title")
+_INSTRUCTIONS = "developer_instructions"
 _TRUST = "trust this project, then run /hooks in Codex and trust oa's hooks"
 _TITLE = ["activity", "thread-title", "project", "thread-id"]
 """Codex's usual title, and the only sign of which pane shows which thread."""
@@ -33,6 +36,23 @@ def home() -> Path:
 
 def _user_config() -> Path:
     return home() / "config.toml"
+
+
+def _setting(root: Path, *keys: str) -> Any:
+    return layers.in_force((root / _CONFIG, _user_config()), *keys)
+
+
+def _has_own_title_with_thread(root: Path) -> bool:
+    title = _setting(root, *_TITLE_SETTING)
+    return isinstance(title, list) and title[-1:] == ["thread-id"] and title != _TITLE
+
+
+def _hooks_root(root: Path) -> Path:
+    """Returns the folder whose hooks run. For a worktree, Codex takes the main checkout's."""
+    checkout = worktrees.checkout_of(root)
+    if checkout and checkout.main:
+        return checkout.main / root.relative_to(checkout.top)
+    return root
 
 
 class Codex(Agent):
@@ -54,26 +74,53 @@ class Codex(Agent):
     has_telling_title = True
     after_setup = f"Codex skips hooks until you trust them, which only you can do: {_TRUST}."
 
-    def wiring(self, program: list[str]) -> "list[Part]":
+    def reporter(self, program: list[str]) -> "Hooks":
+        # With longer ones, Codex shows an error at the start of every session.
+        return self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3, "Interrupt": 3})
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
-        return [
-            # With longer ones, Codex shows an error at the start of every session.
-            self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3, "Interrupt": 3}),
-            Setting(_CONFIG, _SWITCH, True),
-            Setting(_CONFIG, ("tui", "terminal_title"), _TITLE),
-            Setting(_CONFIG, ("mcp_servers", "oa"), server),
-        ]
+        parts: list[Part] = [self.reporter(program), Setting(_CONFIG, _SWITCH, True, "TODO tool")]
+        if not _has_own_title_with_thread(root):
+            purpose = "tui.terminal_title (to tell its panes apart)"
+            parts.append(Setting(_CONFIG, _TITLE_SETTING, _TITLE, purpose))
+        return [*parts, Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server")]
+
+    def instruction_files(self, root: Path) -> list[str]:
+        return ["AGENTS.override.md", "AGENTS.md"]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.wiring import BlockInSetting
+
+        is_in_project = layers.lookup(root / _CONFIG, _INSTRUCTIONS) is not None
+        if not is_in_project and layers.lookup(_user_config(), _INSTRUCTIONS):
+            return []  # The project's value would replace the user's.
+        return [BlockInSetting(_CONFIG, _INSTRUCTIONS, paragraph)]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        return not layers.in_force((root / _CONFIG, _user_config()), *_SWITCH)
+        return not _setting(root, *_SWITCH)
 
     def obstacles(self, root: Path) -> list[str]:
+        main = _hooks_root(root)
+        if not self.is_wired(main):
+            return [f"it takes a worktree's hooks from {main}: run `oa setup codex` there too"]
         trusted = layers.lookup(_user_config(), "hooks", "state") or ()
-        if any(key.startswith(f"{root / _HOOKS}:post_tool_use:") for key in trusted):
+        if any(key.startswith(f"{main / _HOOKS}:post_tool_use:") for key in trusted):
             return []
         return [f"its hooks are not trusted yet: {_TRUST}"]
+
+    def notes(self, root: Path, board: Path) -> list[str]:
+        listed = _setting(root, "sandbox_workspace_write", "writable_roots")
+        writable = [str(root)]
+        if isinstance(listed, list):
+            writable += map(str, listed)
+        has_no_sandbox = _setting(root, "sandbox_mode") == "danger-full-access"
+        if has_no_sandbox or any(map(board.is_relative_to, writable)):
+            return []
+        command = shlex.join(["codex", "--add-dir", str(board)])
+        return [f"its sandbox cannot write the board from this worktree: start it as `{command}`"]
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b'"turn_aborted"', b'"task_complete"'):

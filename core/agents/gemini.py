@@ -1,17 +1,19 @@
 """Gemini CLI."""
 
+import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents import payloads, records
-from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents import layers, payloads, records
+from oa_tui.core.agents.agent import HIDING_FILES, Agent
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Usage, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
 from oa_tui.core.sessions.status import Ending, Screen
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.agents.wiring import Hooks, Part
     from oa_tui.core.sessions.model import Session
 
 _SETTINGS = ".gemini/settings.json"
@@ -20,9 +22,28 @@ _NO_ANSWER = "[no response text]"
 _TITLES: dict[str, Screen] = {"◇": "ready", "✦": "working", "✋": "asking"}
 
 
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+
+
+def _is_trusted(root: Path) -> bool:
+    """Whether Gemini CLI trusts a folder. Of the rules that cover it, the longest counts."""
+    if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
+        return forced == "true"
+    if layers.lookup(_home() / _SETTINGS, "security", "folderTrust", "enabled") is False:
+        return True
+    moved = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+    rules = layers.lookup(Path(moved or _home() / ".gemini/trustedFolders.json"))
+    for path in sorted(rules if isinstance(rules, dict) else (), key=len, reverse=True):
+        folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
+        if root.is_relative_to(os.path.realpath(folder)):
+            return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
+    return False
+
+
 class Gemini(Agent):
     name = "gemini"
-    instructions = "GEMINI.md"
+    json_may_have = ("comments",)
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "BeforeAgent": "prompt",
@@ -38,19 +59,40 @@ class Gemini(Agent):
     subagent_tool = "invoke_agent"
     has_telling_title = True
     after_setup = (
-        "Start a new session. Gemini CLI has its TODO tool only on Gemini 2 models; "
+        "Start a new session, and trust this folder when asked: until then it runs no hooks. "
+        "Gemini CLI has its TODO tool only on Gemini 2 models; "
         "on others the instructions have it keep its list with `oa todo`."
     )
 
-    def wiring(self, program: list[str]) -> "list[Part]":
+    def reporter(self, program: list[str]) -> "Hooks":
+        # Its timeouts are in milliseconds. An `auto` compression comes before every request.
+        return self.hooks(_SETTINGS, program, 10_000, {"PreCompress": "manual"})
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
         return [
-            # Its timeouts are in milliseconds. An `auto` compression comes before every request.
-            self.hooks(_SETTINGS, program, 10_000, {"PreCompress": "manual"}),
-            Setting(_SETTINGS, ("mcpServers", "oa"), server),
+            self.reporter(program),
+            Setting(_SETTINGS, ("mcpServers", "oa"), server, "MCP server"),
         ]
+
+    def instruction_files(self, root: Path) -> list[str]:
+        named = layers.in_force((root / _SETTINGS, _home() / _SETTINGS), "context", "fileName")
+        listed = named if isinstance(named, list) else [named]
+        names = [name.strip() for name in listed if isinstance(name, str) and name.strip()]
+        return [*names, "GEMINI.md"]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Block
+
+        names = [n for n in self.instruction_files(root) if "/" not in n and n not in HIDING_FILES]
+        return [Block(names[0], paragraph)]
+
+    def obstacles(self, root: Path) -> list[str]:
+        if _is_trusted(root):
+            return []
+        return ["this folder is not trusted, so it runs no hooks: start it here, and trust it"]
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b"Request cancelled.", b"[API Error"):

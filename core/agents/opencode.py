@@ -7,22 +7,32 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import Agent, Source
-from oa_tui.core.agents.layers import in_force
+from oa_tui.core.agents.layers import in_force, lookup
 from oa_tui.core.agents.payloads import whole_list
 from oa_tui.core.sessions.observation import Json, ListChange, Observation
 from oa_tui.core.sessions.status import Screen
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.wiring import Part
+    from oa_tui.core.agents.wiring import OwnFile, Part
     from oa_tui.core.sessions.model import Session
 
-_CONFIG = "opencode.json"
+_CONFIGS = ("opencode.jsonc", "opencode.json")
+"""It merges the two, and the first outranks the second."""
+_OUR_INSTRUCTIONS = ".opencode/oa.md"
 _SWITCH = ("experimental", "todo")
 
 
 def version_2_lacks_todo_tool(folder: Path) -> bool:
     user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-    return not in_force((place / _CONFIG for place in (folder, *folder.parents, user)), *_SWITCH)
+    files = (place / name for place in (folder, *folder.parents, user) for name in _CONFIGS)
+    return not in_force(files, *_SWITCH)
+
+
+def _config(root: Path) -> str:
+    """Names the settings file that set-up has edited before, or else the one that it should."""
+    present = [name for name in _CONFIGS if (root / name).exists()]
+    edited = [name for name in present if lookup(root / name, "mcp", "oa")]
+    return (edited or present or ["opencode.json"])[0]
 
 
 class OpenCode(Agent):
@@ -43,6 +53,7 @@ class OpenCode(Agent):
     }
     question_tools = ("question",)
     has_telling_title = True
+    json_may_have = ("comments", "trailing commas")
     after_setup = "Restart OpenCode to load the plugin."
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
@@ -60,15 +71,29 @@ class OpenCode(Agent):
         """The title is the bare name with no session open, and until a session has its own."""
         return "another session" if title == "OpenCode" and session.has_own_title else None
 
-    def wiring(self, program: list[str]) -> "list[Part]":
-        from oa_tui.core.agents.wiring import OwnFile, Setting
+    def reporter(self, program: list[str]) -> "OwnFile":
+        from oa_tui.core.agents.wiring import OwnFile
 
         plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
+        plugin = plugin.replace('["oa"]', json.dumps(program), 1)
+        return OwnFile(".opencode/plugins/oa.js", plugin, "plugin")
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
         server = {"type": "local", "command": [*program, "mcp", "--as", self.name]}
         return [
-            OwnFile(".opencode/plugins/oa.js", plugin.replace('["oa"]', json.dumps(program), 1)),
-            Setting(_CONFIG, _SWITCH, True),
-            Setting(_CONFIG, ("mcp", "oa"), server),
+            self.reporter(program),
+            Setting(_config(root), _SWITCH, True, "TODO tool"),
+            Setting(_config(root), ("mcp", "oa"), server, "MCP server"),
+        ]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Block, ListItem
+
+        return [
+            Block(_OUR_INSTRUCTIONS, paragraph),
+            ListItem(_config(root), "instructions", _OUR_INSTRUCTIONS, "instructions"),
         ]
 
     def source(self) -> Source:

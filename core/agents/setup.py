@@ -1,33 +1,22 @@
-"""Wiring an agent to a project, unwiring it, and saying why its list is not arriving."""
+"""Wires an agent to a project, and unwires it."""
 
 import difflib
 import json
-import shlex
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import program
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import instructions, jsonc
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Part
-from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.errors import io_errors
 from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import reading
 from oa_tui.core.project import Project
 
-INSTRUCTIONS = """\
-## Tasks
-
-This project's tasks are on a shared board. Use `oa`; never edit `.openagents/` yourself.
-
-- `oa next --json` claims the next ready task, or prints `null`. Hold one task at a time.
-- `oa close ID --reason "what was done"` finishes it, and `oa release ID` gives it back.
-- `oa create "Title" --description "…"` records new work. `oa show ID` explains a task.
-- Pass `--as YOUR_NAME`, and `--session ID` if you were told one, on every call.
-- Keep a TODO list as you work: with your own TODO tool, or else with `oa todo --help`.
-"""
+_CORRECT_IT = "Correct that file first. Nothing was changed."
 
 
 class FileChange(NamedTuple):
@@ -37,6 +26,8 @@ class FileChange(NamedTuple):
     after: str
     is_first: bool
     """Whether the file exists, free of any earlier set-up: as removing should leave it."""
+    purposes: list[str]
+    """What oa has in the file afterwards. Empty if it is taking its parts out."""
 
     @property
     def diff(self) -> str:
@@ -44,18 +35,10 @@ class FileChange(NamedTuple):
         return "\n".join(difflib.unified_diff(old, new, self.name, self.name, lineterm="", n=1))
 
 
-def _text(path: Path) -> str:
+def read(path: Path) -> str:
+    """Returns a file's text, or "" if there is no such file."""
     with reading(str(path), "Save it as UTF-8."):
         return (disk.read(path) or b"").decode()
-
-
-def _parts(agent: Agent) -> dict[str, list[Part]]:
-    command = program.portable()
-    where = "" if command == ["oa"] else f"\nHere `oa` is `{shlex.join(command)}`.\n"
-    by_file = defaultdict(list)
-    for part in [*agent.wiring(command), Block(agent.instructions, INSTRUCTIONS + where)]:
-        by_file[part.file].append(part)
-    return by_file
 
 
 def _originals_file(project: Project) -> Path:
@@ -65,7 +48,7 @@ def _originals_file(project: Project) -> Path:
 def _originals(project: Project) -> dict[str, str]:
     """Each file as it was before set-up first touched it, by path."""
     with suppress(ValueError, TypeError):
-        return dict(json.loads(_text(_originals_file(project))))
+        return dict(json.loads(read(_originals_file(project))))
     return {}
 
 
@@ -75,33 +58,86 @@ def _added(parts: list[Part], text: str) -> str:
     return text
 
 
+def _removed(parts: list[Part], text: str, original: str) -> str:
+    for part in parts:
+        text = part.remove(text, original)
+    return text
+
+
+def _says_the_same(name: str, text: str, original: str) -> bool:
+    """Whether a file differs from the original only by spacing that set-up left behind."""
+    if name.endswith(".json"):
+        has_same_comments = jsonc.comments(text) == jsonc.comments(original)
+        return has_same_comments and jsonc.loads(text) == jsonc.loads(original)
+    return text.rstrip("\r\n") == original.rstrip("\r\n")
+
+
+def _former_parts(root: Path, agent: Agent, current: list[Part]) -> list[Part]:
+    """Returns the places where an agent's instructions may have gone before, but do not now."""
+    places = {(type(part), part.file) for part in current}
+    # Compared as real paths, since one instructions file is often a link to another.
+    taken = {(root / part.file).resolve() for part in current if isinstance(part, Block)}
+    return [
+        part
+        for part in instructions.possible_parts(root, agent)
+        if (type(part), part.file) not in places and (root / part.file).resolve() not in taken
+    ]
+
+
+def _not_shared(root: Path, agent: Agent, parts: list[Part]) -> list[Part]:
+    """Leaves out a paragraph that another wired agent depends on."""
+    others = [agents.load(name) for name in agents.wired(root) if name != agent.name]
+    in_use = {instructions.file_in_use(root, other) for other in others}
+    return [part for part in parts if (root / part.file).resolve() not in in_use]
+
+
+def _in_file(name: str, parts: list[Part]) -> list[Part]:
+    return [part for part in parts if part.file == name]
+
+
 def plan(project: Project, root: Path, agent: Agent, *, remove: bool = False) -> list[FileChange]:
-    """The changes to the files in `root`. A file that cannot be understood stops it all."""
-    others = [other for other in map(agents.load, agents.NAMES) if other is not agent]
-    still_read = {(root / o.instructions).resolve() for o in others if remove and is_wired(root, o)}
-    changes, wired = [], is_wired(root, agent)
-    for name, parts in _parts(agent).items():
-        path = root / name
-        before = after = _text(path)
-        with reading(name, "Correct that file first. Nothing was changed."):
-            if not remove:
-                after = _added(parts, before)
-            elif path.resolve() not in still_read:
-                original = _originals(project).get(str(path))
-                for part in parts:
-                    after = part.remove(after, original or "")
-                if original is not None and _added(parts, original) == before != original:
+    """Returns the changes to the files in `root`. A file that cannot be understood stops it all."""
+    command = program.portable()
+    current = [*agent.wiring(root, command), *instructions.parts(root, agent, command)]
+    former = _former_parts(root, agent, current)
+    wanted = [] if remove else current
+    unwanted = _not_shared(root, agent, current + former if remove else former)
+    originals, is_wired = _originals(project), agent.is_wired(root)
+    changes: dict[Path, FileChange] = {}
+    for name in dict.fromkeys(part.file for part in (*wanted, *unwanted)):
+        path, coming = root / name, _in_file(name, wanted)
+        before, original = read(path), originals.get(str(path))
+        with reading(name, _CORRECT_IT):
+            after = _added(coming, _removed(_in_file(name, unwanted), before, original or ""))
+            if after != before and not coming and original is not None:
+                is_as_we_left_it = _added(_in_file(name, current), original) == before
+                if is_as_we_left_it or _says_the_same(name, after, original):
                     after = original
-        if after != before:
-            is_first = path.exists() and not wired and not Block.is_in(before)
-            changes.append(FileChange(path, name, before, after, is_first))
-    return changes
+        # Of two names for one file, only the one that is no link can delete it.
+        if after == before or (path.resolve() in changes and path.is_symlink()):
+            continue
+        was_edited = Block.is_in(before) or (is_wired and not name.endswith(".md"))
+        is_first = bool(coming) and path.exists() and not was_edited
+        purposes = list(dict.fromkeys(part.purpose for part in coming))
+        changes[path.resolve()] = FileChange(path, name, before, after, is_first, purposes)
+    return list(changes.values())
 
 
-def apply(project: Project, changes: list[FileChange], *, remove: bool = False) -> None:
+def outdated(root: Path, agent: Agent) -> list[str]:
+    """Names the files that set-up would change. People may reword the instructions or drop them."""
+    parts, names = agent.wiring(root, program.portable()), []
+    for name in dict.fromkeys(part.file for part in parts):
+        text = read(root / name)
+        with reading(name, _CORRECT_IT):
+            if _added(_in_file(name, parts), text) != text:
+                names.append(name)
+    return names
+
+
+def apply(project: Project, changes: list[FileChange]) -> None:
     originals = _originals(project)
-    if not remove:
-        originals = originals | {str(c.path): c.before for c in changes if c.is_first}
+    if firsts := {str(change.path): change.before for change in changes if change.is_first}:
+        originals |= firsts
         atomic.replace(_originals_file(project), jsontext.pretty(originals))
     for change in changes:
         if change.after or change.path.is_symlink() or originals.get(str(change.path)) == "":
@@ -112,32 +148,7 @@ def apply(project: Project, changes: list[FileChange], *, remove: bool = False) 
             for folder in change.path.parents[: change.name.count("/")]:
                 with suppress(OSError):
                     folder.rmdir()
-    if remove and originals:
-        gone = {str(change.path) for change in changes}
+    gone = {str(change.path) for change in changes if not change.purposes}
+    if gone & originals.keys():
         kept = {path: text for path, text in originals.items() if path not in gone}
         atomic.replace(_originals_file(project), jsontext.pretty(kept))
-
-
-def is_wired(root: Path, agent: Agent) -> bool:
-    """Whether its hooks, or its plugin, are there."""
-    hooks = agent.wiring(["oa"])[0]
-    with suppress(OaError, ValueError):
-        return hooks.remove(text := _text(root / hooks.file), "") != text
-    return False
-
-
-def diagnose(project: Project, root: Path, agent: Agent) -> list[str]:
-    """Why this agent's list would not arrive. Empty when nothing is in the way."""
-    again = f"run `oa setup {agent.name}`"
-    try:
-        outdated = [c.name for c in plan(project, root, agent) if c.name != agent.instructions]
-    except OaError as error:
-        return [error.reason.rstrip(".")]
-    if not is_wired(root, agent):
-        return [f"not set up: {again}"]
-    how = f": {again}" if outdated else " by a setting that outranks the project's"
-    reasons = [f"its TODO tool is switched off{how}"] if agent.todo_tool_is_off(root) else []
-    reasons += [
-        f"{name} is not as this version sets it up, or oa has moved: {again}" for name in outdated
-    ]
-    return reasons + agent.obstacles(root)

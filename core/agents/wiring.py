@@ -12,6 +12,10 @@ class Part(Protocol):
 
     @property
     def file(self) -> str: ...
+    @property
+    def purpose(self) -> str:
+        """Says in a few words what it is for."""
+
     def add(self, text: str) -> str: ...
     def remove(self, text: str, original: str) -> str:
         """Takes our part out. `original`, the file before set-up, has what we replaced."""
@@ -86,6 +90,7 @@ class Setting(NamedTuple):
     file: str
     keys: tuple[str, ...]
     value: Any
+    purpose: str
 
     def add(self, text: str) -> str:
         document = parse(self.file, text)
@@ -124,10 +129,16 @@ class Hooks(NamedTuple):
     hook: dict[str, Any]
     timeouts: Mapping[str, int] = {}
     """For the events on which the agent allows less time."""
+    purpose: str = "hooks"
 
     def is_ours(self, hook: Any) -> bool:
         command = str(_at(hook, ("command",)))
         return bool(re.search(rf"(^|[ /])(oa|oa_tui)'? hook {self.agent}\s*$", command))
+
+    def is_in(self, text: str) -> bool:
+        block = parse(self.file, text).get("hooks")
+        events = block.values() if isinstance(block, dict) else ()
+        return any(isinstance(e, list) and self._without_ours(e) != e for e in events)
 
     def _without_ours(self, groups: Any) -> list[Any]:
         if not isinstance(groups, list):
@@ -169,6 +180,11 @@ class Block(NamedTuple):
 
     file: str
     body: str
+    purpose: str = "instructions"
+
+    @staticmethod
+    def without(text: str) -> str:
+        return _BLOCK.sub("", text)
 
     @staticmethod
     def is_in(text: str) -> bool:
@@ -186,7 +202,7 @@ class Block(NamedTuple):
         return text + ending + block
 
     def remove(self, text: str, original: str) -> str:
-        return _BLOCK.sub("", text)
+        return self.without(text)
 
 
 _BLOCK = re.compile(
@@ -195,19 +211,73 @@ _BLOCK = re.compile(
 )
 
 
+class BlockInSetting(NamedTuple):
+    """Keeps our paragraph in a text setting at the top of a TOML file, after the user's own."""
+
+    file: str
+    key: str
+    body: str
+    purpose: str = "instructions"
+
+    def add(self, text: str) -> str:
+        import tomlkit
+
+        document = parse(self.file, text)
+        if not isinstance(current := document.get(self.key, ""), str):
+            raise ValueError(f"{self.key} is not text")
+        added = Block(self.file, self.body).add(str(current))
+        document[self.key] = tomlkit.string(added, multiline=True)
+        return _render(self.file, document, text)
+
+    def remove(self, text: str, original: str) -> str:
+        document = parse(self.file, text)
+        if isinstance(current := document.get(self.key), str) and Block.is_in(current):
+            if rest := Block.without(current):
+                document[self.key] = rest
+            else:
+                del document[self.key]
+        return _render(self.file, document, text)
+
+
+class ListItem(NamedTuple):
+    """Keeps one item in a list at the top of a JSON file, beside the user's own."""
+
+    file: str
+    key: str
+    item: str
+    purpose: str
+
+    def add(self, text: str) -> str:
+        document = parse(self.file, text)
+        if not isinstance(items := document.setdefault(self.key, []), list):
+            raise ValueError(f"{self.key} is not a list")
+        if self.item not in items:
+            items.append(self.item)
+        return _render(self.file, document, text)
+
+    def remove(self, text: str, original: str) -> str:
+        document = parse(self.file, text)
+        if isinstance(items := document.get(self.key), list) and self.item in items:
+            items.remove(self.item)
+            if not items:
+                del document[self.key]
+        return _render(self.file, document, text)
+
+
 class OwnFile(NamedTuple):
     """Writes a file that is ours alone, and recognises it by its first line."""
 
     file: str
     content: str
+    purpose: str
 
-    def _is_ours(self, text: str) -> bool:
+    def is_in(self, text: str) -> bool:
         return text.splitlines()[:1] == self.content.splitlines()[:1]
 
     def add(self, text: str) -> str:
-        if text and not self._is_ours(text):
+        if text and not self.is_in(text):
             raise ValueError("it exists, and oa did not write it")
         return self.content
 
     def remove(self, text: str, original: str) -> str:
-        return "" if self._is_ours(text) else text
+        return "" if self.is_in(text) else text

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from oa_tui.core import program
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import jsonc
+from oa_tui.core.agents.agent import NAMES, wired
 from tests.core.agents.cli import oa, text
 from tests.support import OA
 
@@ -27,6 +28,7 @@ EXISTING = {
     "opencode": {"opencode.json": '{"mcp":{},"note":"make lint"}', "AGENTS.md": "make lint\n\n"},
     "gemini": {".gemini/settings.json": OWN_HOOKS, "GEMINI.md": "make lint\n"},
 }
+EARLIER_PLUGIN = "// Written by `oa setup opencode`; run that again to update it, or with --remove."
 each_agent = pytest.mark.parametrize("name", NAMES)
 
 
@@ -37,7 +39,7 @@ def on_path(monkeypatch):
 
 def put(folder, contents):
     for name, content in contents.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode())
 
 
@@ -77,7 +79,7 @@ def test_the_users_settings_stay_and_a_second_run_changes_nothing(scratch, name)
 @each_agent
 def test_a_dry_run_shows_the_changes_and_makes_none(tmp_path, name):
     shown = text(tmp_path, "setup", name, "--dry-run", "--guard")
-    assert all(file in shown for file in EXISTING[name])
+    assert f"+++ {next(iter(EXISTING[name]))}" in shown
     assert "turn the stop guard on" in shown
     assert list(tmp_path.iterdir()) == []
 
@@ -122,11 +124,12 @@ def test_a_teammates_set_up_is_updated_and_can_be_removed(scratch, name, monkeyp
 
 
 def test_shared_instructions_stay_until_the_last_agent_goes(scratch):
+    put(scratch.root, {"AGENTS.md": "make lint\n"})
     for arguments in (["codex"], ["opencode"], ["codex", "--remove"]):
         oa(scratch.root, "setup", *arguments)
     assert files(scratch.root)["AGENTS.md"].count("oa next") == 1
     oa(scratch.root, "setup", "opencode", "--remove")
-    assert files(scratch.root) == {}
+    assert files(scratch.root) == {"AGENTS.md": "make lint\n"}
 
 
 def test_the_guard_stays_as_it_is_unless_named(scratch):
@@ -144,7 +147,7 @@ def test_the_guard_stays_as_it_is_unless_named(scratch):
         ("codex", ".codex/config.toml", "[tools"),
         ("codex", ".codex/config.toml", "[tools]\na = 1\na = 2\n"),
         ("codex", ".codex/config.toml", "tools = 3"),
-        ("opencode", "opencode.json", "{ // mine\n}"),
+        ("opencode", "opencode.json", "{ /* mine\n}"),
         ("opencode", ".opencode/plugins/oa.js", "// mine\n"),
     ],
 )
@@ -174,7 +177,10 @@ def test_any_spelling_of_toml_keeps_its_meaning(scratch, content):
     expected["tools"]["update_plan"] = {"enabled": True}
     server = {"command": "oa", "args": ["mcp", "--as", "codex"]}
     expected.setdefault("mcp_servers", {})["oa"] = server
-    assert tomllib.loads(files(scratch.root)[".codex/config.toml"]) == expected
+    written = tomllib.loads(files(scratch.root)[".codex/config.toml"])
+    assert "oa next" in written.pop("developer_instructions")
+    assert written.pop("tui")["terminal_title"][-1] == "thread-id"
+    assert written == expected
     shutil.rmtree(scratch.project.local)
     oa(scratch.root, "setup", "codex", "--remove")
     assert tomllib.loads(files(scratch.root)[".codex/config.toml"]) == tomllib.loads(content)
@@ -185,3 +191,70 @@ def test_codex_users_are_told_to_trust_the_hooks_and_no_trust_is_written(scratch
     assert "/hooks" in text(scratch.root, "setup", "codex")
     assert files(home) == before
     assert "trust" not in str(files(scratch.root))
+
+
+@each_agent
+def test_the_summary_is_short_and_the_diff_comes_on_request(scratch, name):
+    scratch.commit()
+    summary = text(scratch.root, "setup", name)
+    assert len(summary.splitlines()) <= 7
+    assert all(word in summary for word in ("MCP server", "instructions", "Commit these files"))
+    assert ("trust" in summary) == (name in ("codex", "gemini"))
+    assert ("tui.terminal_title" in summary) == (name == "codex")
+    assert "\n-- Commit your work first" in text(scratch.root, "setup", name, "--remove", "--diff")
+
+
+def test_the_wired_agents_can_be_listed(scratch):
+    put(scratch.root, {".claude/settings.json": OWN_HOOKS, ".codex/hooks.json": "{"})
+    assert wired(scratch.root) == []
+    oa(scratch.root, "setup", "gemini")
+    oa(scratch.root, "setup", "opencode")
+    assert wired(scratch.root) == ["opencode", "gemini"]
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "refused"),
+    [
+        ("opencode", "opencode.jsonc", None),
+        ("opencode", "opencode.json", None),
+        ("gemini", ".gemini/settings.json", "trailing commas"),
+        ("claude", ".mcp.json", "comments and trailing commas"),
+    ],
+)
+def test_comments_and_trailing_commas_are_kept(scratch, name, file, refused):
+    content = '// Ours\n{\n  "theme": "dark", /* for now */\n}\n'
+    put(scratch.root, {file: content})
+    before = files(scratch.root)
+    warnings = oa(scratch.root, "setup", name)["warnings"]
+    expected = f"{file} has {refused}, which {name} refuses: take them out"
+    assert warnings == ([expected] if refused else [])
+    after = files(scratch.root)
+    assert after[file].startswith(content.removesuffix("}\n"))
+    assert "oa" in jsonc.loads(after[file])["mcp" if name == "opencode" else "mcpServers"]
+    assert ("opencode.json" in after) == (file == "opencode.json")
+    put(scratch.root, {file: after[file] + "// Later\n"})
+    oa(scratch.root, "setup", name, "--remove")
+    assert files(scratch.root) == before | {file: content + "// Later\n"}
+
+
+@pytest.mark.parametrize("is_users", [False, True])
+@pytest.mark.parametrize("last", ["thread-id", "model"])
+def test_a_codex_title_is_kept_if_it_ends_with_the_thread(scratch, home, is_users, last):
+    own = f'[tui]\nterminal_title = ["project", "{last}"]\n'
+    put(home if is_users else scratch.root, {".codex/config.toml": own})
+    before = files(scratch.root)
+    oa(scratch.root, "setup", "codex")
+    assert ("thread-title" in files(scratch.root)[".codex/config.toml"]) == (last == "model")
+    oa(scratch.root, "setup", "codex", "--remove")
+    assert files(scratch.root) == before
+
+
+def test_an_earlier_set_up_beside_opencode_jsonc_is_updated_and_removed(scratch):
+    server = {"type": "local", "command": ["/old/oa", "mcp", "--as", "opencode"]}
+    earlier = json.dumps({"experimental": {"todo": True}, "mcp": {"oa": server}})
+    put(scratch.root, {"opencode.jsonc": "{} // mine", "opencode.json": earlier})
+    put(scratch.root, {".opencode/plugins/oa.js": EARLIER_PLUGIN})
+    oa(scratch.root, "setup", "opencode")
+    assert "/old/oa" not in str(files(scratch.root))
+    oa(scratch.root, "setup", "opencode", "--remove")
+    assert files(scratch.root) == {"opencode.jsonc": "{} // mine"}

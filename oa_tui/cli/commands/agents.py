@@ -1,6 +1,7 @@
 """Connecting coding agents."""
 
 import os
+from pathlib import Path
 
 import click
 
@@ -8,7 +9,9 @@ from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core import tmux as panes
+from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import diagnosis
 from oa_tui.core.agents import setup as wiring
 from oa_tui.core.commands import config, project
 from oa_tui.core.store import Store
@@ -21,49 +24,77 @@ _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".joi
 @click.option(
     "--guard/--no-guard", default=None, help="Send the agent on when it stops with TODOs left."
 )
-@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@click.option("--diff", is_flag=True, help="Show each changed line too.")
+@click.option("--dry-run", is_flag=True, help="Show the changes with their diff, and make none.")
 @click.option("--remove", is_flag=True, help="Take out what set-up added.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 def setup(
-    call: Call, name: str, guard: bool | None, dry_run: bool, remove: bool, yes: bool
+    call: Call, name: str, guard: bool | None, diff: bool, dry_run: bool, remove: bool, yes: bool
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
     agent, store = agents.load(name), Store(call.project, call.actor)
-    changes = wiring.plan(
-        call.project, call.project.root_in_worktree(call.start), agent, remove=remove
-    )
-    guarded = name in store.reader.config().stop_guard
-    guard = False if remove else guarded if guard is None else guard
-    create = not remove and not call.project.tasks.exists()
-    steps = [
-        change.diff if change.before and change.after else _whole(change) for change in changes
-    ]
-    steps += [f"create {call.project.folder}"] * create
-    steps += [f"turn the stop guard {'on' if guard else 'off'} for {name}"] * (guard != guarded)
+    root = call.project.root_in_worktree(call.start)
+    changes = wiring.plan(call.project, root, agent, remove=remove)
+    was_guarded = name in store.reader.config().stop_guard
+    if remove:
+        guard = False
+    elif guard is None:
+        guard = was_guarded
+    steps = [_summary(change) for change in changes]
+    if not remove and not call.project.tasks.exists():
+        steps.append(f"create {call.project.folder}")
+    if guard != was_guarded:
+        steps.append(f"turn the stop guard {'on' if guard else 'off'} for {name}")
     if not call.json and steps:
+        if changes and (diff or dry_run):
+            output.text("\n".join(change.diff for change in changes) + "\n")
         output.text("\n".join(steps) + "\n")
         if not (dry_run or yes) and os.isatty(0) and os.isatty(1):
             click.confirm("Make these changes?", default=True, abort=True)
     if not dry_run:
         if not remove:
             project.init(call.project, call.actor)
-        wiring.apply(call.project, changes, remove=remove)
-        if guard != guarded:
+        wiring.apply(call.project, changes)
+        if guard != was_guarded:
             store.apply(config.set_guard, name, on=guard)
-    said = "Removed." if remove else f"Done. {agent.after_setup}"
-    said = "Dry run: nothing was changed." if dry_run else said if steps else "Nothing to change."
-    files = [{"path": str(change.path), "diff": change.diff} for change in changes]
-    note = None if remove else agent.after_setup
-    call.reply(
-        {"agent": name, "changes": files, "guard": guard, "dryRun": dry_run, "note": note}, said
-    )
+    warnings = [] if remove or dry_run else _warnings(call, root, agent)
+    if dry_run:
+        said = ["Dry run: nothing was changed."]
+    elif not steps:
+        said = ["Nothing to change."]
+    elif remove:
+        said = ["Removed."]
+    else:
+        said = [f"Done. {agent.after_setup}"]
+        if changes and worktrees.checkout_of(root):
+            said.append("Commit these files, so that new worktrees have them.")
+    result = {
+        "agent": name,
+        "changes": [{"path": str(change.path), "diff": change.diff} for change in changes],
+        "guard": guard,
+        "dryRun": dry_run,
+        "note": None if remove else agent.after_setup,
+        "warnings": warnings,
+    }
+    call.reply(result, "\n".join([*said, *(f"Note: {warning}." for warning in warnings)]))
 
 
-def _whole(change: wiring.FileChange) -> str:
-    if not change.after:
-        return f"delete {change.name}"
-    lines = change.after.count("\n")
-    return f"create {change.name} ({lines} lines)" if lines > 120 else change.diff
+def _summary(change: wiring.FileChange) -> str:
+    if change.purposes:
+        verb = "edit" if change.path.exists() else "create"
+        return f"{verb} {change.name}: {', '.join(change.purposes)}"
+    if change.after:
+        return f"edit {change.name}: take out what oa added"
+    return f"delete {change.name}"
+
+
+def _warnings(call: Call, root: Path, agent: agents.Agent) -> list[str]:
+    """Returns what set-up cannot put right itself."""
+    found = diagnosis.unreadable_settings(root, agent)
+    # Elsewhere the closing words cover an agent's own obstacles, such as trust.
+    if root != call.project.root:
+        found += agent.obstacles(root)
+    return found + diagnosis.notes(call.project, root, agent)
 
 
 @command("hook", "oa hook claude < payload.json")

@@ -6,7 +6,7 @@ from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import hooklog, setup
+from oa_tui.core.agents import diagnosis, hooklog
 from oa_tui.core.commands import recovery, repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
@@ -44,7 +44,7 @@ def validate(call: Call) -> int:
 
 def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
     root, agent = call.project.root_in_worktree(call.start), agents.load(name)
-    obstacles = setup.diagnose(call.project, root, agent)
+    obstacles = diagnosis.obstacles(call.project, root, agent)
     hooked = [s for s in snapshot.sessions.values() if s.source == name and s.state]
     last = hooked[0].to_json().get("updatedAt", "") if hooked else ""
     if (fault := hooklog.last_fault(call.project, name)) and fault > last:
@@ -53,7 +53,12 @@ def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
         obstacles.append(
             "it has not made a list yet" if hooked else "no hook has run yet: start a new session"
         )
-    return {"setUp": setup.is_wired(root, agent), "lastEvent": last or None, "obstacles": obstacles}
+    return {
+        "setUp": agent.is_wired(root),
+        "lastEvent": last or None,
+        "obstacles": obstacles,
+        "notes": diagnosis.notes(call.project, root, agent),
+    }
 
 
 @command("doctor", "oa doctor", "oa doctor --fix")
@@ -82,6 +87,7 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
     more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
     for name, health in more["agents"].items():
         lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
+        lines += [f"  Note: {note}." for note in health["notes"]]
     lines += snapshot.found.notices
     stale = findings.stale_claims(snapshot)
     lines += [f"Stale claim: {claim.message}.\n  {KINDS[claim.kind].advice}" for claim in stale]
