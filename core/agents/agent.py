@@ -104,6 +104,10 @@ class Agent:
             file, self.name, events, {"type": "command", "command": command, "timeout": timeout}
         )
 
+    def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
+        """Returns the hooks that wait for the dashboard. They are added only if a person asks."""
+        return []
+
     def todo_tool_is_off(self, root: Path) -> bool:
         return False
 

@@ -114,6 +114,16 @@ class Claude(Agent):
             Setting(".mcp.json", ("mcpServers", "oa"), server, "MCP server"),
         ]
 
+    def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
+        usual = self.hooks(_SETTINGS, program)._replace(purpose="answers", option="--wait")
+        hook = usual.hook | {"command": f"{usual.hook['command']} --wait"}
+        return [
+            usual._replace(events={"PermissionRequest": None}, hook=hook | {"timeout": 600}),
+            usual._replace(
+                events={"Stop": None}, hook=hook | {"timeout": 86400, "asyncRewake": True}
+            ),
+        ]
+
     def instruction_files(self, root: Path) -> list[str]:
         """Leaves out AGENTS.md, which only some versions and providers read."""
         return ["CLAUDE.md", ".claude/CLAUDE.md"]

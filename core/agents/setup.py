@@ -95,11 +95,20 @@ def _in_file(name: str, parts: list[Part]) -> list[Part]:
     return [part for part in parts if part.file == name]
 
 
-def plan(project: Project, root: Path, agent: Agent, *, remove: bool = False) -> list[FileChange]:
-    """Returns the changes to the files in `root`. A file that cannot be understood stops it all."""
+def plan(
+    project: Project, root: Path, agent: Agent, *, remove: bool = False, answers: bool | None = None
+) -> list[FileChange]:
+    """Returns the changes to the files in `root`. A file that cannot be understood stops it all.
+
+    `answers` adds or removes the hooks that wait for the dashboard. None leaves them as they are.
+    """
     command = program.portable()
     current = [*agent.wiring(root, command), *instructions.parts(root, agent, command)]
     former = _former_parts(root, agent, current)
+    for hooks in agent.waiting_hooks(command):
+        with reading(hooks.file, _CORRECT_IT):
+            is_on = hooks.is_in(read(root / hooks.file)) if answers is None else answers
+        (current if is_on else former).append(hooks)
     wanted = [] if remove else current
     unwanted = _not_shared(root, agent, current + former if remove else former)
     originals, is_wired = _originals(project), agent.is_wired(root)

@@ -130,10 +130,14 @@ class Hooks(NamedTuple):
     timeouts: Mapping[str, int] = {}
     """For the events on which the agent allows less time."""
     purpose: str = "hooks"
+    option: str = ""
+    """What follows the agent's name in the command. It tells two sets of our hooks apart."""
 
     def is_ours(self, hook: Any) -> bool:
         command = str(_at(hook, ("command",)))
-        return bool(re.search(rf"(^|[ /])(oa|oa_tui)'? hook {self.agent}\s*$", command))
+        return bool(
+            re.search(rf"(^|[ /])(oa|oa_tui)'? hook {self.agent}\s*{self.option}\s*$", command)
+        )
 
     def is_in(self, text: str) -> bool:
         block = parse(self.file, text).get("hooks")

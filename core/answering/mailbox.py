@@ -31,6 +31,15 @@ def folder_of(session_id: str, request: Observation | None = None) -> Path:
     return state_folder() / "mailboxes" / file_name(name, "")
 
 
+def clear_abandoned() -> None:
+    """Removes the mailboxes that killed agents have left, once they are a month old."""
+    root = state_folder() / "mailboxes"
+    for name in disk.listing(root, ""):
+        with suppress(OSError):
+            if os.path.getmtime(root / name) < time.time() - 30 * 86400:
+                shutil.rmtree(root / name)
+
+
 def describe(request: Observation) -> Json:
     """Returns all that the person is shown of a request."""
     return {"tool": request.tool, "text": request.text, "options": list(request.options)}

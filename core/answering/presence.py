@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oa_tui.core import processes
+from oa_tui.core.answering import mailbox
 from oa_tui.core.files import disk
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project, state_folder
@@ -17,7 +18,7 @@ def _folder(project: Project) -> Path:
 
 @contextmanager
 def announced(project: Project) -> Iterator[None]:
-    """Leaves this process's name for hooks to find, and clears away those of dead dashboards."""
+    """Leaves this process's name for hooks to find, and clears away what the dead have left."""
     process, folder = processes.find(os.getpid()), _folder(project)
     own = folder / (process.token if process else "unknown")
     with suppress(OSError):
@@ -26,6 +27,7 @@ def announced(project: Project) -> Iterator[None]:
         for token in disk.listing(folder, ""):
             if processes.is_alive(token) is False:
                 (folder / token).unlink()
+    mailbox.clear_abandoned()
     try:
         yield
     finally:

@@ -29,7 +29,7 @@ def run(arguments: list[str]) -> int:
     project, status = None, 0
     try:
         folder, arguments = _without_options(arguments)
-        waits = arguments == ["--wait", "claude"]
+        waits = arguments == ["claude", "--wait"]
         if waits:
             arguments = ["claude"]
         if len(arguments) != 1 or arguments[0] not in agents.NAMES:

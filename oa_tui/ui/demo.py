@@ -17,6 +17,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import launch
+from oa_tui.ui.demo_askers import SCRIPTS, Asker
 
 # title, priority, type, labels, and the rows of this table that it waits on
 _DONE = (
@@ -111,7 +112,8 @@ def act(draft: Draft) -> None:
 
 def agents(store: Store) -> Iterator[Store]:
     """Yields each simulated agent's store in turn, without end."""
-    return cycle([store.acting_as(Actor(name, f"demo-{name}")) for name in ("claude", "codex")])
+    names = ("claude", "codex")
+    return cycle([store.acting_as(Actor(f"sim-{name}", f"demo-{name}")) for name in names])
 
 
 def run(person: Actor) -> int:
@@ -124,17 +126,22 @@ def run(person: Actor) -> int:
 
     def cleanup() -> None:
         stop.set()
-        if worker.is_alive():
-            worker.join(0.5)
-        shutil.rmtree(root, ignore_errors=True)
+        for thread in threads:
+            if thread.is_alive():
+                thread.join(0.5)
+        for folder in (root, *(asker.mailbox for asker in askers)):
+            shutil.rmtree(folder, ignore_errors=True)
 
     store = seed(root, person)
     turns = agents(store)
-    worker = threading.Thread(target=work, args=(turns,), daemon=True)
+    askers = [Asker(store, agent, stop) for agent in SCRIPTS]
+    threads = [threading.Thread(target=asker.run, daemon=True) for asker in askers]
+    threads.append(threading.Thread(target=work, args=(turns,), daemon=True))
     try:
         for _ in range(5):
             next(turns).apply(act)
-        worker.start()
+        for thread in threads:
+            thread.start()
         return launch.run(store.project, person, ["DEMO"], cleanup, remember=False)
     finally:
         cleanup()

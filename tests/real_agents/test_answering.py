@@ -150,7 +150,7 @@ def send_while_it_works(desk):
 
 def wake_by_key(desk):
     desk.agent.script(say("Awake now."))
-    desk.pane.press("Escape", "t", "g", "M")
+    desk.pane.press("q", "t", "g", "M")
     desk.pane.wait_for("Message to")
     desk.pane.type("!touch escaped")
     desk.pane.press("Enter")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.sessions.todorules import REMINDER_START
+from oa_tui.core.sessions.guard import REMINDER_START
 from tests.real_agents.harness import AGENTS, OPENCODES, RealAgent
 from tests.real_agents.model import error, interrupt, say, shell, todos, tool
 from tests.support import task

@@ -24,17 +24,29 @@ _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".joi
 @click.option(
     "--guard/--no-guard", default=None, help="Send the agent on when it stops with TODOs left."
 )
+@click.option(
+    "--answers/--no-answers",
+    default=None,
+    help="For claude: let hooks wait for the dashboard's answers and messages.",
+)
 @click.option("--diff", is_flag=True, help="Show each changed line too.")
 @click.option("--dry-run", is_flag=True, help="Show the changes with their diff, and make none.")
 @click.option("--remove", is_flag=True, help="Take out what set-up added.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 def setup(
-    call: Call, name: str, guard: bool | None, diff: bool, dry_run: bool, remove: bool, yes: bool
+    call: Call,
+    name: str,
+    guard: bool | None,
+    answers: bool | None,
+    diff: bool,
+    dry_run: bool,
+    remove: bool,
+    yes: bool,
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
     agent, store = agents.load(name), Store(call.project, call.actor)
     root = call.project.root_in_worktree(call.start)
-    changes = wiring.plan(call.project, root, agent, remove=remove)
+    changes = wiring.plan(call.project, root, agent, remove=remove, answers=answers)
     was_guarded = name in store.reader.config().stop_guard
     if remove:
         guard = False
