@@ -1,0 +1,52 @@
+"""Claude Code's waiting hooks, as the real processes that it would start."""
+
+import json
+import subprocess
+import time
+from contextlib import contextmanager
+
+from oa_tui.core.answering import answers, mailbox
+from tests.support import OA
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def start_hook(agent, event, **fields):
+    """Sends an event to the usual hook, and returns the process of the one that waits."""
+    agent.send(event, **fields)
+    payload = {"session_id": agent.id, "cwd": str(agent.scratch.root), "hook_event_name": event}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    hook = subprocess.Popen([OA, "hook", "claude", "--wait"], text=True, **pipes)
+    hook.stdin.write(json.dumps(payload | fields))
+    hook.stdin.close()
+    return hook
+
+
+@contextmanager
+def ended_afterwards(hook):
+    with hook:
+        try:
+            yield hook
+        finally:
+            hook.kill()
+
+
+@contextmanager
+def asking(agent, tool="Bash", **given):
+    """Yields the hook that waits on a request, once it listens. A dashboard has to be open."""
+    hook = start_hook(agent, "PermissionRequest", tool_name=tool, tool_input=given)
+    with ended_afterwards(hook):
+        eventually(mailbox.folder_of(agent.id, answers.open_request(agent.session)).is_dir)
+        yield hook
+
+
+def decision_of(hook):
+    """Waits for a hook to end. Returns what it decided, or None if it left that to the agent."""
+    assert hook.wait(60) == 0
+    output = hook.stdout.read()
+    return json.loads(output)["hookSpecificOutput"]["decision"] if output else None
