@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oa_tui.core.agents import codex
+from oa_tui.core.agents import codex, payloads
 from oa_tui.core.agents.records import section
 from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
 from oa_tui.core.sessions.observation import Json, Observation
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _COMMAND = "item/commandExecution/requestApproval"
 _QUESTION = "item/tool/requestUserInput"
+_MCP_CALL = "mcpServer/elicitation/request"
 _PATIENCE = 10.0
 _REPLAY = 2.0
 """The daemon sends a client that joins the open requests within this many seconds."""
@@ -35,7 +36,8 @@ class CodexDaemon:
         self._thread = thread
 
     def can_answer(self, request: Observation) -> bool:
-        return request.tool in ("Bash", "request_user_input")
+        """The daemon does not say what a patch that it asks about would change."""
+        return request.tool in ("Bash", "request_user_input") or request.tool.startswith("mcp__")
 
     def answer(self, request: Observation, answer: Answer) -> None:
         thread = request.by.rpartition(".")[2] or self._thread
@@ -62,7 +64,14 @@ class CodexDaemon:
 def _is_about(message: Json, request: Observation, thread: str) -> bool:
     """Whether a message of the daemon's is the very request that the person saw."""
     params = section(message, "params")
-    if params.get("threadId") != thread or params.get("itemId") != request.call:
+    if params.get("threadId") != thread:
+        return False
+    if message.get("method") == _MCP_CALL and request.asks == "permission":
+        call = section(params, "_meta")
+        tool = f"mcp__{params.get('serverName')}__{call.get('tool_name')}"
+        given = payloads.what_is_asked(tool, call.get("tool_params"))
+        return (tool, given) == (request.tool, request.text)
+    if params.get("itemId") != request.call:
         return False
     if message.get("method") == _COMMAND and request.asks == "permission":
         return _script_of(str(params.get("command"))) == request.text
@@ -94,6 +103,8 @@ def _result(asked: Json, request: Observation, answer: Answer) -> Json:
     if answer.verdict == "choose":
         question_id = asked["params"]["questions"][0]["id"]
         return {"answers": {question_id: {"answers": [request.options[answer.option]]}}}
+    if asked["method"] == _MCP_CALL:
+        return {"action": "accept" if answer.verdict == "allow" else "cancel", "content": {}}
     # `cancel` ends the turn, as "No" does in Codex's own prompt.
     return {"decision": "accept" if answer.verdict == "allow" else "cancel"}
 

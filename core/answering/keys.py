@@ -15,7 +15,7 @@ _AFTER_PASTE = 0.5
 """Agents take an Enter that comes sooner for part of the paste."""
 _FACTS = (
     "#{pid} #{pane_in_mode}#{pane_synchronized} #{pane_width} "
-    "#{cursor_flag} #{cursor_x} #{cursor_y} #{pane_title}"
+    "#{cursor_flag} #{cursor_x} #{cursor_y} #{pane_title}\n#{pane_current_path}"
 )
 
 
@@ -30,7 +30,7 @@ class Keys:
     def can_answer(self, request: Observation) -> bool:
         if request.asks == "question":
             return len(request.options) <= 9  # An option's key is one digit.
-        return request.tool == self._screen.command_tool
+        return request.tool in self._screen.tools
 
     def answer(self, request: Observation, answer: Answer) -> None:
         while not self._screen.shows(self._look(), request):
@@ -61,14 +61,14 @@ class Keys:
     def _look(self) -> Picture:
         target = ("-p", "-t", self._pane)
         output = self._tmux("display-message", *target, _FACTS, ";", "capture-pane", *target)
-        facts, *lines = output.split("\n")
+        facts, folder, *lines = output.split("\n")
         pid, modes, width, has_cursor, column, row, title = facts.split(" ", 6)
         if pid != self._server_pid:
             raise unreachable("Its tmux server has ended.")
         if modes != "00":
             raise unreachable("Its pane is in copy mode, or passes keys on to other panes.")
         cursor = (int(column), int(row)) if has_cursor == "1" else None
-        return Picture(lines, int(width), title, cursor)
+        return Picture(lines, int(width), title, cursor, folder)
 
     def _tmux(self, *arguments: str) -> str:
         if not (self._pane.startswith("%") and self._pane[1:].isdecimal()):

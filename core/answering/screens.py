@@ -3,6 +3,7 @@
 A command can hold text that looks like a dialog, so anything unexpected counts as no dialog.
 """
 
+import os
 import re
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from oa_tui.core.sessions.observation import Observation
 
 _MARGINS = 10
 """The most columns that an agent's borders and indents take from a line."""
+_EDITS = {"write_file": r"WriteFile +Writing to ([^\s:]+)", "replace": r"Edit +([^\s:]+): .*"}
+"""How Gemini CLI heads its dialog for each tool that changes a file."""
 
 
 class Picture(NamedTuple):
@@ -20,10 +23,13 @@ class Picture(NamedTuple):
     title: str = ""
     cursor: tuple[int, int] | None = None
     """Its column and row, if it shows."""
+    folder: str = ""
+    """The working folder of the program in it."""
 
 
 class Screen:
-    command_tool: str
+    tools: tuple[str, ...]
+    """Those whose requests for permission it shows in full."""
     allow_key: str
 
     def shows(self, picture: Picture, request: Observation) -> bool:
@@ -56,8 +62,20 @@ class Screen:
 
 
 class Gemini(Screen):
-    command_tool = "run_shell_command"
+    tools = ("run_shell_command", *_EDITS)
     allow_key = "1"
+
+    def shows(self, picture: Picture, request: Observation) -> bool:
+        if request.asks == "question" or request.tool not in _EDITS:
+            return super().shows(picture, request)
+        found = re.fullmatch(
+            rf"\? {_EDITS[request.tool]}\n╭─+╮\n(?:│.*│\n)+╰─+╯\n"
+            r"Apply this change\?\n+[● ]*1\. Allow once\n[^│╭╰]*",
+            "\n".join(self._dialog(picture)),
+        )
+        if found is None or "..." in found[1]:  # It shortens a long path.
+            return False
+        return os.path.normpath(os.path.join(picture.folder, found[1])) == request.text
 
     def command(self, picture: Picture) -> list[str]:
         box = self._dialog(picture)
@@ -95,7 +113,7 @@ class Gemini(Screen):
 
 
 class Codex(Screen):
-    command_tool = "Bash"
+    tools = ("Bash",)
     allow_key = "y"
 
     def command(self, picture: Picture) -> list[str]:

@@ -148,6 +148,8 @@ def _as_response(step, key):
         name, given = _codex_call(step)
         item = {"type": "function_call", "call_id": key, "name": name}
         item["arguments"] = json.dumps(given)
+        if "namespace" in step:
+            item["namespace"] = step["namespace"]
     usage = {
         "input_tokens": INPUT_TOKENS,
         "output_tokens": OUTPUT_TOKENS,

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from tests.real_agents.harness import RealAgent, isolation
-from tests.real_agents.model import held, question, say, script_with_permission, shell
+from tests.real_agents.model import held, question, say, script_with_permission, shell, tool
 from tests.real_agents.screens import new_screen
 from tests.real_agents.terminal import Terminal
 from tests.real_agents.test_screens import SCREENS
@@ -35,6 +35,10 @@ class Desk:
     def session(self):
         (session,) = self.agent.scratch.oa("sessions", env=self.agent.env)
         return session
+
+    @property
+    def has_daemon(self):
+        return (self.agent.home / ".codex/app-server-control/app-server-control.sock").exists()
 
     def ask_to_run(self, name, *then):
         """Has the agent ask to run a script that leaves a file of that name behind."""
@@ -78,6 +82,22 @@ def allow(desk):
     desk.answer("a")
     desk.wait_until_it_says("It is allowed.")
     assert desk.has_run("allowed")
+
+
+def allow_another_tool(desk):
+    """Gemini CLI asks before it writes a file, and Codex before it calls oa's own MCP tool."""
+    if desk.agent.name == "gemini":
+        call, shown = tool("write_file", file_path="written", content="hi"), "write_file"
+    elif desk.agent.name == "codex" and desk.has_daemon:
+        call = tool("execute", code="return 6 * 700") | {"namespace": "mcp__oa"}
+        shown = "6 * 700"
+    else:
+        return
+    desk.screen.prompt("Use a tool", call, say("It is used."))
+    desk.open_request(shown)
+    desk.answer("a")
+    desk.wait_until_it_says("It is used.")
+    assert desk.has_run("written") or "4200" in desk.agent.heard(1)
 
 
 def refuse(desk):
@@ -190,6 +210,7 @@ def test_the_dashboard_answers_the_screen(variant, options, scratch, home):
         desk = Desk(screen, terminal)
         for step in (
             allow,
+            allow_another_tool,
             refuse,
             refuse_with_a_reason,
             choose_an_option,

@@ -83,6 +83,22 @@ def test_text_that_only_looks_like_a_dialog_is_none(drawn):
     assert not SCREENS[name].shows(picture, permission("ls"))
 
 
+@pytest.mark.parametrize(
+    ("heading", "is_same"),
+    [
+        ("? Edit  src/a.py: x => y", True),
+        ("? Edit  src/a.py.bak: x => y", False),
+        ("? Edit  ../src/a.py: x => y", False),
+        ("? WriteFile  Writing to src/a.py", False),
+    ],
+)
+def test_an_edit_is_known_by_its_whole_path(heading, is_same):
+    lines = [heading, *boxed(["1 + y"], WIDTH - 4), "Apply this change?", "● 1. Allow once", ""]
+    picture = Picture(boxed(lines, WIDTH), WIDTH, "✋  Action Required", folder="/shop")
+    asked = permission("/shop/src/a.py")._replace(tool="replace")
+    assert SCREENS["gemini"].shows(picture, asked) == is_same
+
+
 def test_each_option_has_to_have_its_own_digit():
     lines = ["Answer Questions", "Which?", "● 1.  Redis", "  2.  Postgres", "Enter to select"]
     picture = Picture(boxed(lines, WIDTH), WIDTH, "✋  Action Required")
