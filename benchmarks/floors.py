@@ -29,6 +29,10 @@ def bare_python(box: Sandbox, python: Path) -> float:
     return box.run([python, "-c", "pass"]).seconds
 
 
+def json_import_cpu(box: Sandbox, python: Path) -> float:
+    return box.run_for_cpu([python, "-c", "import json"]).seconds
+
+
 def one_model(box: Sandbox, python: Path) -> float:
     return box.run([python, "-c", _PYDANTIC]).seconds
 

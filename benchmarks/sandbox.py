@@ -1,6 +1,7 @@
 """A temporary folder with a throwaway home, in which every measured program runs."""
 
 import os
+import resource
 import signal
 import subprocess
 import tempfile
@@ -69,6 +70,12 @@ class Sandbox:
         require(status == 0, f"exit status {status}: {last_line(errors or output)}")
         return Finished(seconds, output)
 
+    def run_for_cpu(self, command: Command, cwd: Path | None = None, stdin: str = "") -> Finished:
+        """Like `run`, in user and system time. No other child may end meanwhile."""
+        before = _cpu_of_children()
+        output = self.run(command, cwd, stdin).output
+        return Finished(_cpu_of_children() - before, output)
+
     def _finish(self, process: subprocess.Popen[bytes], stdin: str) -> str:
         # `communicate(timeout=...)` polls for the exit, which would round the time up.
         expired = threading.Event()
@@ -85,3 +92,8 @@ class Sandbox:
             timer.cancel()
         require(not expired.is_set(), f"timed out after {self.limit:g} s")
         return errors.decode(errors="replace")
+
+
+def _cpu_of_children() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime

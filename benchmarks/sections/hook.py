@@ -1,53 +1,198 @@
-"""The hook that runs after each of an agent's TODO writes."""
+"""Every kind of hook call, in CPU time, against a Python that only imports json."""
 
 import json
-from functools import partial
+from collections.abc import Callable
 from itertools import count
+from typing import NamedTuple
 
 from benchmarks import floors, tasks
+from benchmarks.dialects import CLAUDE, OTHERS, Dialect, Json
 from benchmarks.failure import require
 from benchmarks.plan import Plan
 from benchmarks.project import Project, todo_list
 from benchmarks.report import Table
 from benchmarks.sandbox import Sandbox
-from benchmarks.timing import Trial, race
+from benchmarks.timing import Figure, race
 
-FLOOR_RATIO = 1.6
-_SESSION = "hooked"
-_calls = count()
+FLOOR_RATIO = 2.5
+_COMMAND = "make test"
+_OUTPUT = "tests/test_login.py ........ passed\n" * 100
+_QUESTION = "Shall I also update the manual?"
+_LONG_LOG = 480 * 1024
+_UNSUMMARISED = 38
+"""Lines after the last summary, which is about the most that a hook has to go through."""
+_numbers = count()
+
+
+class Pair(NamedTuple):
+    call: Figure
+    floor: Figure
+    """Taken just before each call, since the machine's speed drifts."""
+
+
+class Session:
+    """One agent session. Each step makes a hook call, checks its effect, and returns its cost."""
+
+    def __init__(self, plan: Plan, box: Sandbox, project: Project, dialect: Dialect) -> None:
+        self._plan, self._box, self._project, self._words = plan, box, project, dialect
+        self._begin()
+
+    def start(self) -> float:
+        cpu, reply = self._call("SessionStart", {"source": "startup"}, "start")
+        require(self._id in reply, "it did not tell the agent its session id")
+        return cpu
+
+    def prompt(self) -> float:
+        cpu, _ = self._call(self._words.prompt, {"prompt": "Fix the login"}, "prompt")
+        require(self._stored().get("title") == "Fix the login", "the session has no title")
+        return cpu
+
+    def before_tool(self) -> float:
+        cpu, _ = self._call(self._words.before_tool, self._words.shell_call(_COMMAND), "tool_start")
+        self._require_state("working")
+        return cpu
+
+    def request(self) -> float:
+        cpu, _ = self._call(self._words.request, self._words.permission(_COMMAND), "request")
+        self._require_state("waiting")
+        return cpu
+
+    def after_tool(self) -> float:
+        cpu, _ = self._tool_ended()
+        self._require_state("working")
+        return cpu
+
+    def new_list(self) -> float:
+        return self._write_list(todo_list(0, self._id))
+
+    def changed_list(self) -> float:
+        return self._write_list(todo_list(1, self._id))
+
+    def news(self) -> float:
+        record = self._stored()
+        record["todos"].append({"id": "99", "content": "Add a test", "status": "pending"})
+        self._file.write_text(json.dumps(record))
+        cpu, reply = self._tool_ended()
+        require("Add a test" in reply, "it did not pass on the person's edit")
+        return cpu
+
+    def guarded_stop(self) -> float:
+        cpu, reply = self._call(self._words.stop, {self._words.last_message: "Done."}, "nudge")
+        require('"block"' in reply, "the guard did not send the agent on")
+        return cpu
+
+    def long_session(self) -> float:
+        line = b'{"kind":"tool_end","at":1.0,"tool":"Bash","detail":"make test","call":"c1"}\n'
+        with open(self._log, "ab", buffering=0) as log:
+            log.write(line * (_LONG_LOG // len(line)))
+            self._tool_ended()  # This one writes a summary.
+            log.write(line * _UNSUMMARISED)
+        return self.after_tool()
+
+    def question(self) -> float:
+        said = {self._words.last_message: f"{_OUTPUT}\nThe login is fixed. {_QUESTION}"}
+        cpu, _ = self._call(self._words.stop, said, "stop")
+        require(_QUESTION in self._last_seen().get("question", ""), "it missed the question")
+        self._require_state("waiting")
+        return cpu
+
+    def end(self) -> float:
+        cpu, _ = self._call("SessionEnd", {"reason": "clear"}, "end")
+        self._require_state("ended")
+        return cpu
+
+    def start_after_clear(self) -> float:
+        cleared = self._file
+        self._begin()
+        cpu, _ = self._call("SessionStart", {"source": "clear"}, "start")
+        require(json.loads(cleared.read_bytes()).get("heir") == self._id, "it took nothing over")
+        return cpu
+
+    def _begin(self) -> None:
+        self._id = f"hooked-{next(_numbers)}"
+        self._file = self._project.todos / f"{self._id}.json"
+        self._log = self._project.todos.with_name("sessions") / f"{self._id}.jsonl"
+
+    def _write_list(self, todos: list[dict[str, str]]) -> float:
+        cpu, _ = self._call(self._words.after_tool, self._words.todo_call(todos), "tool_end")
+        stored = [{"content": t["content"], "status": t["status"]} for t in self._stored()["todos"]]
+        require(stored == todos, "the TODO file does not hold the new list")
+        return cpu
+
+    def _tool_ended(self) -> tuple[float, str]:
+        fields = self._words.shell_call(_COMMAND) | {"tool_response": {"stdout": _OUTPUT}}
+        return self._call(self._words.after_tool, fields, "tool_end")
+
+    def _call(self, event: str, fields: Json, kind: str) -> tuple[float, str]:
+        root, before = self._project.root, self._last_seen()
+        payload = {"session_id": self._id, "cwd": str(root), "hook_event_name": event} | fields
+        command = [str(self._plan.oa), "hook", self._words.agent]
+        finished = self._box.run_for_cpu(command, root, json.dumps(payload))
+        seen = self._last_seen()
+        require(seen != before and seen["kind"] == kind, f"{event} was not recorded as {kind}")
+        return finished
+
+    def _last_seen(self) -> Json:
+        lines = self._log.read_bytes().splitlines() if self._log.exists() else []
+        return next((seen for seen in map(json.loads, reversed(lines)) if "kind" in seen), {})
+
+    def _stored(self) -> Json:
+        require(self._file.exists(), "it wrote no TODO file")
+        record: Json = json.loads(self._file.read_bytes())
+        return record
+
+    def _require_state(self, state: str) -> None:
+        require(self._stored().get("state") == state, f"the session is not {state}")
+
+
+_STEPS: dict[str, Callable[[Session], float]] = {
+    "a new session starts": Session.start,
+    "a prompt": Session.prompt,
+    "before a tool": Session.before_tool,
+    "a permission request": Session.request,
+    "after a tool": Session.after_tool,
+    "a first TODO list": Session.new_list,
+    "a change to the list": Session.changed_list,
+    "after a tool, with news": Session.news,
+    "a stop that the guard refuses": Session.guarded_stop,
+    "after a tool, in a long session": Session.long_session,
+    "a stop with a question": Session.question,
+    "the session ends": Session.end,
+    "a start after `/clear`": Session.start_after_clear,
+}
+"""In the order of a session, as each step builds on those before it."""
 
 
 def run(plan: Plan, box: Sandbox) -> None:
     table = Table(
         "Hook",
-        "A `TodoWrite` payload with a changed list each time, which must reach the session's file. "
-        "The floor is a Python process that builds one pydantic model.",
+        "These times are CPU time, user and system. The floor is `python -c 'import json'`, run "
+        "before each call. The effect of each call is checked.",
     )
-    trials: dict[int, Trial] = {
-        size: partial(_call, plan, box, box.project(tasks.board(size))) for size in plan.sizes
-    }
-    times = race(
-        trials | {0: partial(floors.one_model, box, plan.python)}, plan.repeats, plan.patience
-    )
-    table.value("The floor", None, times[0])
-    for size in plan.sizes:
-        table.ratio("`oa hook claude`", size, times[size], ("the floor", times[0]), FLOOR_RATIO)
+    cases = [(CLAUDE, size) for size in plan.sizes] + [(each, plan.sizes[0]) for each in OTHERS]
+    for dialect, size in cases:
+        for name, (figure, floor) in _measure(plan, box, dialect, size).items():
+            table.ratio(f"{dialect.agent}: {name}", size, figure, ("the floor", floor), FLOOR_RATIO)
 
 
-def _call(plan: Plan, box: Sandbox, project: Project) -> float:
-    number = next(_calls)
-    todos = todo_list(number % 5, f"call {number}")
-    payload = {
-        "session_id": _SESSION,
-        "cwd": str(project.root),
-        "hook_event_name": "PostToolUse",
-        "tool_name": "TodoWrite",
-        "tool_input": {"todos": [todo | {"activeForm": "Taking a step"} for todo in todos]},
-    }
-    seconds, _ = box.run([plan.oa, "hook", "claude"], project.root, json.dumps(payload))
-    path = project.todos / f"{_SESSION}.json"
-    require(path.exists(), "it wrote no TODO file")
-    stored = json.loads(path.read_bytes())["todos"]
-    stored = [{"content": todo["content"], "status": todo["status"]} for todo in stored]
-    require(stored == todos, "the TODO file does not hold the new list")
-    return seconds
+def _measure(plan: Plan, box: Sandbox, dialect: Dialect, size: int) -> dict[str, Pair]:
+    project = box.project(tasks.board(size))
+    settings = project.board.with_name("project.json")
+    guarded = json.loads(settings.read_bytes()) | {"stopGuard": [dialect.agent]}
+    settings.write_text(json.dumps(guarded))
+    calls: dict[str, list[float]] = {name: [] for name in _STEPS}
+    floor: dict[str, list[float]] = {name: [] for name in _STEPS}
+
+    def whole_session() -> float:
+        session = Session(plan, box, project, dialect)
+        for name, step in _STEPS.items():
+            floor[name].append(floors.json_import_cpu(box, plan.python))
+            calls[name].append(step(session))
+        return sum(costs[-1] for costs in calls.values())
+
+    runs = race({size: whole_session}, plan.repeats, plan.patience)[size]
+
+    def after_warm_up(costs: list[float]) -> Figure:
+        return Figure(costs[-len(runs.samples) :], runs.failure)
+
+    return {name: Pair(after_warm_up(calls[name]), after_warm_up(floor[name])) for name in _STEPS}

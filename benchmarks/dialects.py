@@ -1,0 +1,50 @@
+"""How each agent words its hook payloads, where they differ."""
+
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+
+class Dialect(NamedTuple):
+    agent: str
+    prompt: str = "UserPromptSubmit"
+    before_tool: str = "PreToolUse"
+    after_tool: str = "PostToolUse"
+    request: str = "PermissionRequest"
+    stop: str = "Stop"
+    last_message: str = "last_assistant_message"
+    shell: str = "Bash"
+    todo_tool: str = "TodoWrite"
+    todo_list: str = "todos"
+    todo_text: str = "content"
+
+    def shell_call(self, command: str) -> Json:
+        return {"tool_name": self.shell, "tool_input": {"command": command}}
+
+    def permission(self, command: str) -> Json:
+        if self.agent == "gemini":
+            return {"notification_type": "ToolPermission", "details": {"command": command}}
+        return self.shell_call(command)
+
+    def todo_call(self, todos: list[dict[str, str]]) -> Json:
+        items = [{self.todo_text: todo["content"], "status": todo["status"]} for todo in todos]
+        return {"tool_name": self.todo_tool, "tool_input": {self.todo_list: items}}
+
+
+CLAUDE = Dialect("claude")
+OTHERS = (
+    Dialect("codex", todo_tool="update_plan", todo_list="plan", todo_text="step"),
+    Dialect("opencode", request="Notification", shell="bash", todo_tool="todowrite"),
+    Dialect(
+        "gemini",
+        prompt="BeforeAgent",
+        before_tool="BeforeTool",
+        after_tool="AfterTool",
+        request="Notification",
+        stop="AfterAgent",
+        last_message="prompt_response",
+        shell="run_shell_command",
+        todo_tool="write_todos",
+        todo_text="description",
+    ),
+)
