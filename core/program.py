@@ -1,7 +1,6 @@
 """Says how another program can start this one."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -17,5 +16,7 @@ def by_path() -> list[str]:
 
 def portable() -> list[str]:
     """Returns plain `oa` if that finds this program, since a team may share the file naming it."""
+    import shutil  # Every hook loads this module, and has no use for that one.
+
     found, exact = shutil.which("oa"), by_path()
     return ["oa"] if found and os.path.realpath(found) == os.path.realpath(exact[0]) else exact
