@@ -72,6 +72,12 @@ class SafeCopy:
             raise PartMissingError(self.path(name).name)
         return data[:size]
 
+    def require_whole(self) -> None:
+        """Raises PartMissingError for a file that is gone or cut short, without reading any."""
+        for name, part in self.state.parts.items():
+            if disk.size(self.path(name)) < part.size:
+                raise PartMissingError(self.path(name).name)
+
     def holds(self, name: PartName, data: bytes | None) -> bool:
         """Whether a part has these very bytes."""
         if data is None or name not in self.state.parts:
@@ -86,7 +92,7 @@ def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
     copies = []
     for folder in project.safe_folders():
         path = folder / SAFE_STATE
-        if data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL):
+        if (data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL)) is not None:
             with reading(str(path)):
                 copies.append(SafeCopy(folder, State.model_validate_json(data)))
     return max(copies, key=lambda copy: copy.state.change, default=None)

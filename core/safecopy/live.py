@@ -192,6 +192,7 @@ class LiveBoardReader:
         except OaError:  # Reading the board reports that.
             archived = copy.read("archive")
         if copy.holds("tasks", on_disk.data) and copy.holds("archive", archived):
+            copy.require_whole()  # While the files lack nothing, a new copy costs nothing.
             return replace(live, known=on_disk)
         # Only a board that has changed behind oa's back pays for loading this.
         from oa_tui.core.safecopy import compare

@@ -1,8 +1,9 @@
 """The safe copy's two logs: the recent changes to tasks, and every task that was ever removed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from oa_tui.core import clock, history
@@ -76,12 +77,12 @@ def encode(entries: list[Change] | list[Tombstone]) -> bytes:
 
 def changes(data: bytes | None) -> list[Change]:
     """Returns the changes, oldest first."""
-    return [Change(*fields) for fields in _lines(data, len(Change._fields))]
+    return [Change(*fields) for fields in _lines(data, _is_change)]
 
 
 def tombstones(data: bytes | None) -> dict[str, Tombstone]:
     """Returns the latest tombstone of each id."""
-    return {fields[0]: Tombstone(*fields) for fields in _lines(data, len(Tombstone._fields))}
+    return {fields[0]: Tombstone(*fields) for fields in _lines(data, _is_tombstone)}
 
 
 def has_tombstone(data: bytes, task_id: str) -> bool:
@@ -93,9 +94,28 @@ def newer_half(data: bytes) -> bytes:
     return data[data.find(b"\n", len(data) - MOST_BYTES // 2) + 1 :]
 
 
-def _lines(data: bytes | None, length: int) -> Iterator[list[Any]]:
+def _lines(data: bytes | None, is_sound: Callable[[Any], bool]) -> Iterator[list[Any]]:
     """A damaged line costs that entry alone."""
     for line in (data or b"").split(b"\n"):
-        with suppress(ValueError):
-            if isinstance(fields := json.loads(line), list) and len(fields) == length:
+        with suppress(ValueError, RecursionError):
+            if is_sound(fields := json.loads(line)):
                 yield fields
+
+
+def _is_change(fields: Any) -> bool:
+    match fields:
+        case [int(), str(), bool(), stamp, None | [dict(), dict(), dict()], None | [_, _]]:
+            return _is_time(stamp)
+    return False
+
+
+def _is_tombstone(fields: Any) -> bool:
+    match fields:
+        case [str(), int(), bool(), created, updated]:
+            return _is_time(created) and _is_time(updated)
+    return False
+
+
+def _is_time(value: object) -> bool:
+    """Raises ValueError for a text that is no time."""
+    return value is None or (isinstance(value, str) and bool(datetime.fromisoformat(value)))

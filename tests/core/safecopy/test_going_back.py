@@ -304,11 +304,12 @@ def test_a_board_keeps_its_protection_when_git_arrives(scratch):
     assert shown(scratch) == expected
 
 
-@pytest.mark.parametrize("name", ["state.json", "tasks-3"])
-def test_a_damaged_safe_copy_costs_only_itself(repo, name):
+@pytest.mark.parametrize("left", ["{", ""])
+@pytest.mark.parametrize("name", ["state.json", "tasks-3", "changes-*"])
+def test_a_damaged_safe_copy_costs_only_itself(repo, name, left):
     work(repo)
     expected = shown(repo)
-    next(repo.root.glob(f".git/oa/*/{name}")).write_text("{")
+    next(repo.root.glob(f".git/oa/*/{name}")).write_text(left)
     assert (shown(repo), notices(repo)) == (expected, ["safe_copy_damaged"])
     repo.oa("doctor", "--fix")
     repo.git("stash")
