@@ -74,11 +74,12 @@ def _record_of(project: Project, log: Path) -> Json:
 
 def pending(project: Project) -> dict[str, str]:
     """Returns the session that each cleared one has become, even after several clearings."""
-    heirs = {}
+    heirs: dict[str, str] = {}
     for name in disk.listing(_folder(project), ".json"):
-        with suppress(OaError, ValueError, TypeError):
-            old_id, new_id = jsontext.loads(disk.read(_folder(project) / name) or b"")
-            heirs[str(old_id)] = str(new_id)
+        with suppress(OaError, ValueError):
+            match jsontext.loads(disk.read(_folder(project) / name) or b""):
+                case [str(old_id), str(new_id)] if new_id:
+                    heirs[old_id] = new_id
     for old_id in heirs:
         for _ in heirs:
             heirs[old_id] = heirs.get(heirs[old_id], heirs[old_id])

@@ -1,7 +1,7 @@
 """What an agent is seen doing, in terms that do not depend on the agent."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 Json = dict[str, Any]
 
@@ -32,6 +32,8 @@ MAX_NOTE = 2_000
 """Characters of any other text."""
 END_OF_TURN = "end of turn"
 """The `call` of a question that the agent asked in plain words."""
+_LAST_TIME = 253_402_000_000
+"""Late in the year 9999, which is as far as dates go."""
 
 
 class Observation(NamedTuple):
@@ -124,6 +126,10 @@ def checked_fields(data: object, defaults: dict[str, Any]) -> Json:
                     raise ValueError(f"{name} holds the wrong type")
             if type(value) is not type(defaults[name]):
                 raise ValueError(f"{name} has the wrong type")
+            if isinstance(value, float) and not 0 <= value < _LAST_TIME:
+                raise ValueError(f"{name} is not a time")
+            if name == "kind" and value not in get_args(Kind):
+                raise ValueError("the kind is unknown")
             fields[name] = value
     return fields
 

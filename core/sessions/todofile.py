@@ -52,16 +52,47 @@ def read(path: Path) -> Json | None:
         return None
     try:
         record = full_form(path, data)
-        todos = record.get("todos") or []
-        if not isinstance(todos, list) or not all(_is_item(item) for item in todos):
-            raise ValueError("todos is not a list of items with content")
+        _check(record)
     except ValueError as error:
         raise invalid(f"{path}: {error}.", "Correct that file, or delete it.") from None
-    return record | {"todos": items.with_ids(todos)}
+    return record | {"todos": items.with_ids(record.get("todos") or [])}
+
+
+def _check(record: Json) -> None:
+    """Raises ValueError if a member that hooks work with has the wrong shape."""
+    for key, fits, words in (
+        ("todos", _is_item, "items with content"),
+        ("agentTodos", _is_stored_item, "items with an id and content"),
+        ("taskSteps", _is_step, "steps with content and a status"),
+        ("news", _is_text, "texts"),
+        ("told", _is_text, "texts"),
+        ("earlier", _is_text, "texts"),
+    ):
+        value = record.get(key) or []
+        if not isinstance(value, list) or not all(map(fits, value)):
+            raise ValueError(f"{key} is not a list of {words}")
+    guard = record.get("guard") or {}
+    if not isinstance(guard, dict) or not all(isinstance(n, int) for n in guard.values()):
+        raise ValueError("guard is not an object of counts")
 
 
 def _is_item(item: object) -> bool:
-    return isinstance(item, dict) and "content" in item
+    if not isinstance(item, dict):
+        return False
+    has_content = isinstance(item.get("content"), str | int | float)
+    return has_content and not isinstance(item.get("id"), list | dict)
+
+
+def _is_stored_item(item: object) -> bool:
+    return isinstance(item, dict) and "id" in item and _is_item(item)
+
+
+def _is_step(step: object) -> bool:
+    return isinstance(step, dict) and _is_text(step.get("content")) and _is_text(step.get("status"))
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
 
 
 def updated(record: Json, fields: Json) -> Json:
