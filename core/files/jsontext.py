@@ -13,16 +13,17 @@ BOM = b"\xef\xbb\xbf"
 ABSENT: Any = object()
 """As a value for `splice`: remove this member."""
 
+# Patterns stay text, and `re` compiles each on first use: a hook seldom needs any.
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
-_SPACE = re.compile(rf"({_STRING})|[ \t\r\n]+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPACE = rf"({_STRING})|[ \t\r\n]+"
+_SURROGATE = "[\ud800-\udfff]"
 # The first two choices pass over an escaped backslash and a whole pair.
-_HALF_PAIR = re.compile(
+_HALF_PAIR = (
     rb"\\(?:\\|u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|u((?i:d[89a-f][0-9a-f]{2})))"
 )
 _ONE_KIND = bytes.maketrans(b"{}", b"[]")
 _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'"[]{}')
-_QUOTED = re.compile(rb'"[^"]*+"?')
+_QUOTED = rb'"[^"]*+"?'
 _DEPTH_STEP = {ord("["): 1, ord("]"): -1}
 
 
@@ -31,7 +32,7 @@ def _brackets(data: bytes) -> bytes:
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     structure = unescaped.translate(_ONE_KIND, _NOT_STRUCTURE)
     # Most strings are empty by now, and `replace` drops those far faster than a pattern does.
-    return _QUOTED.sub(b"", structure.replace(b'""', b""))
+    return re.sub(_QUOTED, b"", structure.replace(b'""', b""))
 
 
 def too_deep(data: bytes) -> bool:
@@ -92,7 +93,7 @@ def loads_readable(data: bytes) -> Any:
     """
     check_size(data)
     if b"\\ud" in data or b"\\uD" in data:
-        data = _HALF_PAIR.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
+        data = re.sub(_HALF_PAIR, lambda match: rb"\ufffd" if match[1] else match[0], data)
     return loads(data)
 
 
@@ -106,12 +107,12 @@ def pretty(value: Any) -> bytes:
 
 
 def _escaped(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub(lambda m: f"\\u{ord(m[0]):04x}", text)
+    return text if text.isascii() else re.sub(_SURROGATE, lambda m: f"\\u{ord(m[0]):04x}", text)
 
 
 def splice(line: bytes, fields: Mapping[str, Any]) -> bytes:
     """Sets `fields` in a valid JSON object. Other members keep their order and spelling."""
-    text = _SPACE.sub(lambda match: match[1] or "", line.decode("utf-8-sig"))
+    text = re.sub(_SPACE, lambda match: match[1] or "", line.decode("utf-8-sig"))
     scan = json.JSONDecoder().raw_decode
     members: dict[str, str] = {}
     start = 1

@@ -18,9 +18,10 @@ _MOST_AT_ONCE = 20
 def prune(project: Project) -> None:
     """Removes the hooked sessions that have been silent for long, unless one may hold a task."""
     cutoff, removed = time.time() - DAYS * 86400, 0
+    folder = str(project.todos)
     for name in disk.listing(project.todos, ".json"):
         with suppress(OSError, OaError):
-            if os.path.getmtime(f"{project.todos}/{name}") < cutoff and _is_spent(project, name):
+            if os.path.getmtime(f"{folder}/{name}") < cutoff and _is_spent(project, name):
                 remove(project, project.todos / name)
                 removed += 1
         if removed >= _MOST_AT_ONCE:
