@@ -18,6 +18,7 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.project import Project
 from oa_tui.core.reader import Reader
 print(*take_snapshot(Reader(Project(Path(sys.argv[1])))).problems, sep="\\n")
