@@ -95,7 +95,7 @@ class Session(Model):
     messages: tuple[Message, ...] = ()
     kept_by: str | None = None
     """If the agent keeps its list with `oa todo`, the name that it goes by. It may be empty."""
-    agent_todos: tuple[Todo, ...] | None = None
+    agent_todos: tuple[Todo, ...] | None = Field(default=None, max_length=10 * items.MAX_TODOS)
     """The agent's own last list, which `todos` differs from by a person's edits."""
     told: tuple[str, ...] = ()
     todos: tuple[Todo, ...] = ()
