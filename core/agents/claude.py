@@ -157,7 +157,7 @@ def _setting(task_id: str, given: Json) -> ListChange:
         if all(item.get("id") != task_id for item in items):
             items = [*items, {"id": task_id, "content": f"Task {task_id}", "status": "pending"}]
         items = [item | fields if item.get("id") == task_id else item for item in items]
-        return [item for item in items if item["status"] != "deleted"]
+        return [item for item in items if item.get("status") != "deleted"]
 
     return change
 
@@ -166,7 +166,7 @@ def _listing(tasks: list[Json]) -> ListChange:
     """Returns the change to a listed set of tasks. It keeps completed ones that were left out."""
     listed = {task.get("id") for task in tasks}
     return lambda items: [
-        *(i for i in items if i["status"] == "completed" and i.get("id") not in listed),
+        *(i for i in items if i.get("status") == "completed" and i.get("id") not in listed),
         *tasks,
     ]
 
