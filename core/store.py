@@ -68,6 +68,15 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a command as one atomic change. It may run again, so it only edits its draft."""
+        while True:
+            try:
+                return self._under_lock(command, *args, **kwargs)
+            except holders.UnreadTranscriptError as unread:
+                unread.catch_up()
+
+    def _under_lock(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         wait = lock.default_wait() if self._wait is None else self._wait
         with boardlock.held(self.project.require(), wait):
             commit.recover(self.project)

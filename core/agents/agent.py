@@ -23,7 +23,7 @@ from oa_tui.core.sessions.status import Ending, Screen
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
-    from oa_tui.core.agents.records import Usage
+    from oa_tui.core.agents.records import Spent
     from oa_tui.core.agents.wiring import Hooks, OwnFile, Part
     from oa_tui.core.sessions.model import Session
 
@@ -67,6 +67,8 @@ class Agent:
     after_setup = "Start a new session for this to take effect."
     has_telling_title = False
     """Whether `read_title` can ever tell anything."""
+    usage_marker = b""
+    """Text that is in every line of its transcript that records tokens."""
 
     # Set-up
 
@@ -133,7 +135,8 @@ class Agent:
         """Whether a tool call is over."""
         return False
 
-    def usage(self, transcript: str) -> "Usage | None":
+    def spent(self, line: Json) -> "Spent | None":
+        """Returns the tokens that a line of its transcript records."""
         return None
 
     def read_title(self, title: str, session: "Session") -> Screen | None:

@@ -8,7 +8,7 @@ from oa_tui.core.agents import payloads, records
 from oa_tui.core.agents.agent import Agent, Source
 from oa_tui.core.agents.layers import in_force
 from oa_tui.core.agents.payloads import text, whole_list
-from oa_tui.core.agents.records import Usage, section
+from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation
 from oa_tui.core.sessions.status import Ending
 
@@ -31,6 +31,7 @@ def _settings(root: Path, *keys: str) -> Any:
 
 class Claude(Agent):
     name = "claude"
+    usage_marker = b'"usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -82,20 +83,13 @@ class Claude(Agent):
                 return Ending(records.time_of(line))
         return None
 
-    def usage(self, transcript: str) -> Usage | None:
+    def spent(self, line: Json) -> Spent | None:
+        message, usage = section(line, "message"), section(line, "message", "usage")
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        lines = records.newest_first(transcript, b'"usage"', within=None)
-        messages = (section(line, "message") for line in lines if not line.get("isSidechain"))
-        return records.added_up(
-            (
-                message.get("id"),
-                records.total(spent, *inputs),
-                records.total(spent, "output_tokens"),
-                message.get("model"),
-            )
-            for message in messages
-            if records.total(spent := section(message, "usage"), *inputs)
-        )
+        if line.get("isSidechain") or not (sent := records.total(usage, *inputs)):
+            return None
+        output, model = records.total(usage, "output_tokens"), text(message, "model") or None
+        return Spent(text(message, "id"), records.time_of(line), sent, output, sent, model=model)
 
     def reporter(self, program: list[str]) -> "Hooks":
         return self.hooks(_SETTINGS, program)

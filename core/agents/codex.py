@@ -10,7 +10,7 @@ from oa_tui.core import processes, tmux, worktrees
 from oa_tui.core.agents import layers, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text, whole_list
-from oa_tui.core.agents.records import Usage, section
+from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.processes import Process
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
 from oa_tui.core.sessions.status import Ending, Screen
@@ -57,6 +57,7 @@ def _hooks_root(root: Path) -> Path:
 
 class Codex(Agent):
     name = "codex"
+    usage_marker = b'"total_token_usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -139,17 +140,19 @@ class Codex(Agent):
         )
         return any(i.get("call_id") == call and text(i, "type").endswith("_output") for i in items)
 
-    def usage(self, transcript: str) -> Usage | None:
-        for line in records.newest_first(transcript, b'"total_token_usage"', within=_LONG_TURN):
-            info = section(line, "payload", "info")
-            if spent := section(info, "total_token_usage"):
-                return Usage(
-                    records.total(spent, "input_tokens"),
-                    records.total(spent, "output_tokens"),
-                    records.total(section(info, "last_token_usage"), "input_tokens") or None,
-                    records.total(info, "model_context_window") or None,
-                )
-        return None
+    def spent(self, line: Json) -> Spent | None:
+        info = section(line, "payload", "info")
+        if not (so_far := section(info, "total_token_usage")):
+            return None
+        return Spent(
+            "",
+            records.time_of(line),
+            records.total(so_far, "input_tokens"),
+            records.total(so_far, "output_tokens"),
+            records.total(section(info, "last_token_usage"), "input_tokens") or None,
+            records.total(info, "model_context_window") or None,
+            is_running_total=True,
+        )
 
     def read_title(self, title: str, session: "Session") -> Screen | None:
         thread = re.search(_THREAD_IN_TITLE, title)

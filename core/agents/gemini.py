@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from oa_tui.core.agents import layers, payloads, records
 from oa_tui.core.agents.agent import HIDING_FILES, Agent
 from oa_tui.core.agents.payloads import text, whole_list
-from oa_tui.core.agents.records import Usage, section
+from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
 from oa_tui.core.sessions.status import Ending, Screen
 
@@ -44,6 +44,7 @@ def _is_trusted(root: Path) -> bool:
 class Gemini(Agent):
     name = "gemini"
     json_may_have = ("comments",)
+    usage_marker = b'"tokens"'
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "BeforeAgent": "prompt",
@@ -102,17 +103,12 @@ class Gemini(Agent):
                 return Ending(records.time_of(line), records.cause(text(line, "content")))
         return None
 
-    def usage(self, transcript: str) -> Usage | None:
-        return records.added_up(
-            (
-                line.get("id"),
-                records.total(tokens, "input"),
-                records.total(tokens, "output", "thoughts"),
-                line.get("model"),
-            )
-            for line in records.newest_first(transcript, b'"tokens"', within=None)
-            if line.get("type") == "gemini" and (tokens := section(line, "tokens"))
-        )
+    def spent(self, line: Json) -> Spent | None:
+        if line.get("type") != "gemini" or not (tokens := section(line, "tokens")):
+            return None
+        sent, output = records.total(tokens, "input"), records.total(tokens, "output", "thoughts")
+        model = text(line, "model") or None
+        return Spent(text(line, "id"), records.time_of(line), sent, output, sent, model=model)
 
     def read_title(self, title: str, session: "Session") -> Screen | None:
         return _TITLES.get(title[:1])

@@ -27,13 +27,14 @@ def dismiss(draft: Draft, session_id: str) -> Session:
 
 
 def remove(store: Store, session_id: str) -> None:
-    """Deletes a session. A task that it holds stays claimed, and keeps its steps."""
+    """Deletes a session. A task that it holds stays claimed, and keeps its steps and tokens."""
 
     def keep_steps(draft: Draft) -> None:
         session = todos.writable(draft, session_id)
         for task in draft.before.in_progress:
             if task.session == session_id:
                 holders.keep_steps(draft, task, session)
+                holders.keep_tokens(draft, task, session)
         draft.note("session.removed", f"removed the session {session.title or session_id}")
 
     store.apply(keep_steps)

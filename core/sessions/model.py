@@ -88,6 +88,8 @@ class Session(Model):
     task_title: str | None = None
     task_steps: tuple[Json, ...] = ()
     """The steps that were on its task when it claimed that."""
+    tokens_at_claim: dict[str, tuple[int, int]] | None = None
+    """By task, the input and output tokens that its hooks had reported when it claimed that."""
     earlier: tuple[str, ...] = ()
     """The text of the items that are about earlier work than its task."""
     news: tuple[str, ...] = ()
