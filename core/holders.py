@@ -1,18 +1,31 @@
 """Keeps tasks and sessions in step when a claim begins or ends, however that came about."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
-from oa_tui.core.sessions import checklist, items
+from oa_tui.core.sessions import activity, checklist, items
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.summary import Summary
 from oa_tui.core.text import count, shorten, some
+
+_QUICK_READ = 1 << 20
+"""The most bytes of a transcript that are read while the board is locked."""
+
+
+class UnreadTranscriptError(Exception):
+    """Asks the store to let go of the lock, call `catch_up`, and run the command again."""
+
+    def __init__(self, catch_up: Callable[[], None]) -> None:
+        super().__init__("a transcript is too long to read under the lock")
+        self.catch_up = catch_up
 
 
 def follow_claims(draft: Draft) -> None:
-    """Leaves a holder's steps on the task that it lets go, and passes them to the next."""
+    """Leaves a holder's steps and tokens on the task that it lets go, and tells the next."""
     for task_id in list(draft.task_lines):
         old = draft.file.tasks.get(task_id)
         new = draft.task(task_id) if draft.task_lines[task_id] else None
@@ -40,6 +53,30 @@ def keep_steps(draft: Draft, task: Task, session: Session) -> None:
         draft.set(task.id, {"steps": steps})
 
 
+def keep_tokens(draft: Draft, task: Task, session: Session) -> None:
+    """Adds what a holder has spent on a task to the task's own count, which outlives the session.
+
+    `task` is the task as the holder had it.
+    """
+    summary = _summary(draft, session)
+    if not summary.tokens and not summary.place.transcript:
+        return
+    from oa_tui.core.agents import tokens
+
+    with draft.reader.shared(tokens.Counter) as counter:
+        meter = counter.meter(session, summary)
+    if meter and meter.unread > _QUICK_READ:
+        raise UnreadTranscriptError(meter.catch_up)
+    kept, spent = tokens.kept_on(task), counter.of_task(task, session, summary)
+    is_another_tools = kept is None and task.extra("tokens") is not None
+    if spent and spent != kept and not is_another_tools:
+        draft.set(task.id, {"tokens": spent.to_stored()})
+
+
+def _summary(draft: Draft, session: Session) -> Summary:
+    return activity.read(activity.path_of(draft.project, session.session_id)).summary
+
+
 def _session_holding(task: Task | None) -> str | None:
     return task.session if task and task.status == "in_progress" else None
 
@@ -57,6 +94,7 @@ def _let_go(draft: Draft, task: Task, session_id: str) -> None:
     fields: Json = {"taskTitle": None, "taskSteps": None}
     if draft.task_lines[task.id] and draft.origin != "undo":
         keep_steps(draft, draft.task(task.id), session)
+        keep_tokens(draft, task, session)
         fields["earlier"] = [todo.content for todo in session.todos] or None
     if session.task_id == task.id:
         fields["taskId"] = None
@@ -73,7 +111,21 @@ def _take_up(draft: Draft, task: Task, session_id: str) -> None:
         fields["earlier"] = earlier or None
         if session.source and items.unfinished(task.steps):
             fields["news"] = [*session.news, checklist.left_by_others(task.label, task.steps)]
+    is_heir = session.task_id == task.id and session.task_title is not None
+    if not is_heir and draft.origin != "undo":
+        fields["tokensAtClaim"] = _tokens_at_claim(draft, task, session)
     draft.note_on_session(session_id, fields)
+
+
+def _tokens_at_claim(draft: Draft, task: Task, session: Session) -> Json | None:
+    """Returns where the count stands for each task held, if the agent's hooks report tokens."""
+    if len(reported := _summary(draft, session).tokens) != 4:
+        return None
+    held = {each.id for each in draft.board.in_progress if each.session == session.session_id}
+    marks = {
+        key: list(mark) for key, mark in (session.tokens_at_claim or {}).items() if key in held
+    }
+    return marks | {task.id: list(reported[:2])}
 
 
 def _warn_of_open_steps(draft: Draft, task: Task) -> None:

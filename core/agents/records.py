@@ -4,7 +4,7 @@ import json
 import mmap
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -28,7 +28,22 @@ class Usage(NamedTuple):
     model: str | None = None
 
 
-def newest_first(path: str, *needles: bytes, within: int | None = TAIL) -> Iterator[Json]:
+class Spent(NamedTuple):
+    """What one line of a transcript says that a reply of the model cost."""
+
+    reply: str
+    """The reply's id. Several lines may have the same one."""
+    at: float
+    input: int
+    output: int
+    context: int | None = None
+    context_limit: int | None = None
+    model: str | None = None
+    is_running_total: bool = False
+    """Whether `input` and `output` include all the earlier replies."""
+
+
+def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Json]:
     """Yields the JSON lines that have one of these texts in them. No other line is parsed."""
     with suppress(OSError, ValueError):
         # Opening a named pipe would otherwise wait for a writer.
@@ -40,7 +55,7 @@ def newest_first(path: str, *needles: bytes, within: int | None = TAIL) -> Itera
         finally:
             os.close(descriptor)
         with data:
-            floor = 0 if within is None else max(0, len(data) - within)
+            floor = max(0, len(data) - within)
             hits = [data.rfind(needle, floor) for needle in needles]
             while (hit := max(hits)) >= 0:
                 start, end = data.rfind(b"\n", 0, hit) + 1, data.find(b"\n", hit)
@@ -67,20 +82,6 @@ def section(data: object, *keys: str) -> Json:
 
 def total(data: Json, *keys: str) -> int:
     return sum(data[key] for key in keys if type(data.get(key)) is int)
-
-
-def added_up(messages: Iterable[tuple[object, int, int, object]]) -> Usage | None:
-    """Adds up `(id, input, output, model)`, newest first. An agent writes one id many times."""
-    distinct: dict[str, tuple[int, int, object]] = {}
-    for message_id, spent_in, spent_out, model in messages:
-        distinct.setdefault(str(message_id), (spent_in, spent_out, model))
-    if not distinct:
-        return None
-    context, _, model = next(iter(distinct.values()))
-    inputs, outputs, _ = zip(*distinct.values(), strict=True)
-    return Usage(
-        sum(inputs), sum(outputs), context, None, model if isinstance(model, str) else None
-    )
 
 
 def cause(text: str) -> str:

@@ -12,6 +12,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached
+from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, status
 from oa_tui.core.sessions.model import LiveSession, Session
@@ -21,7 +22,10 @@ from oa_tui.core.sessions.summary import Summary
 
 SIGN_LIFE = 1.0
 """Processes and transcripts are looked at no more than once in so many seconds."""
-_TITLE_LIFE = 2.0
+_TITLE_LIFE, _IDLE_TITLE_LIFE = 2.0, 4.0
+"""Panes' titles are read this often: while an agent is in a turn, and while none is."""
+_CHECKOUT_LIFE = 120.0
+_MOST_CHECKOUTS = 1000
 
 
 class _Look(NamedTuple):
@@ -34,6 +38,25 @@ class _Look(NamedTuple):
     worktree: str | None
 
 
+class _Checkout(NamedTuple):
+    """Where in git a folder is, and the file whose change would make that outdated."""
+
+    at: float
+    head: str
+    signature: disk.Signature
+    branch: str | None = None
+    worktree: str | None = None
+
+
+def _find_checkout(folder: str, now: float) -> _Checkout:
+    if (checkout := worktrees.checkout_of(Path(folder))) is None:
+        return _Checkout(now, f"{folder}/.git/HEAD", None)
+    head = str(checkout.private / "HEAD")
+    signature, branch = disk.signature(head), checkout.branch
+    name = branch.removeprefix("refs/heads/") if branch else None
+    return _Checkout(now, head, signature, name, str(checkout.top))
+
+
 class SessionWatch:
     """Keeps what it has read, so that a session that has not changed costs a `stat`."""
 
@@ -42,6 +65,7 @@ class SessionWatch:
         self._logs: dict[str, Cached[activity.Log]] = {}
         self._looks: dict[str, _Look] = {}
         self._endings: dict[str, tuple[object, Ending | None]] = {}
+        self._checkouts: dict[str, _Checkout] = {}
         self._titles: dict[str, str] = {}
         self._titles_at = float("-inf")
         self._made: dict[str, tuple[object, LiveSession]] = {}
@@ -76,11 +100,9 @@ class SessionWatch:
 
     def _summary(self, session_id: str, logged: set[str]) -> Summary:
         if session_id not in self._logs:
-            if (
-                not logged
-                or (path := activity.path_of(self._project, session_id)).name not in logged
-            ):
+            if not logged or file_name(session_id, activity.SUFFIX) not in logged:
                 return Summary()
+            path = activity.path_of(self._project, session_id)
             self._logs[session_id] = Cached(path, activity.read)
         return self._logs[session_id].get().summary
 
@@ -115,13 +137,24 @@ class SessionWatch:
             is_over = summary.turn == "ended" or (summary.at and last.signs.is_alive is False)
             if is_over or now - last.at < SIGN_LIFE:
                 return last
-        checkout = worktrees.checkout_of(Path(summary.place.cwd)) if summary.place.cwd else None
-        branch = (
-            checkout.branch.removeprefix("refs/heads/") if checkout and checkout.branch else None
-        )
-        worktree = str(checkout.top) if checkout else None
+        branch, worktree = self._whereabouts(summary.place.cwd)
         self._looks[key] = _Look(now, summary, self._signs(session, summary), branch, worktree)
         return self._looks[key]
+
+    def _whereabouts(self, folder: str) -> tuple[str | None, str | None]:
+        """Returns a folder's branch and worktree. While HEAD is the same it costs a `stat`."""
+        if not folder:
+            return None, None
+        last, now = self._checkouts.get(folder), time.monotonic()
+        if (
+            not last
+            or now - last.at > _CHECKOUT_LIFE
+            or disk.signature(last.head) != last.signature
+        ):
+            if len(self._checkouts) > _MOST_CHECKOUTS:
+                self._checkouts.clear()
+            last = self._checkouts[folder] = _find_checkout(folder, now)
+        return last.branch, last.worktree
 
     def _signs(self, session: Session, summary: Summary) -> Signs:
         place = summary.place
@@ -150,7 +183,8 @@ class SessionWatch:
 
     def _read_titles(self, sessions: list[tuple[Session, Summary]]) -> None:
         """Asks each tmux server once for all of its panes."""
-        if time.monotonic() - self._titles_at < _TITLE_LIFE:
+        is_busy = any(summary.turn == "working" for _, summary in sessions)
+        if time.monotonic() - self._titles_at < (_TITLE_LIFE if is_busy else _IDLE_TITLE_LIFE):
             return
         panes = []
         for session, summary in sessions:
@@ -163,12 +197,9 @@ class SessionWatch:
 
 def usage_of(session: LiveSession) -> Usage | None:
     """Returns a session's tokens, if its agent records them. This may read a whole transcript."""
-    if len(session.summary.tokens) == 4:
-        spent_in, spent_out, context, limit = session.summary.tokens
-        return Usage(spent_in, spent_out, context or None, limit or None)
-    agent, transcript = _agent_of(session), session.summary.place.transcript
-    # A subagent's hooks may name its parent's transcript.
-    return agent.usage(transcript) if agent and transcript and not session.parent_id else None
+    from oa_tui.core.agents import tokens
+
+    return tokens.Counter().of_session(session, session.summary)
 
 
 def _agent_of(session: Session) -> Agent | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import disk, lock
+from oa_tui.core.files import lock
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import observation
@@ -24,6 +24,8 @@ MAX_BYTES = 512 * 1024
 SUFFIX = ".jsonl"
 
 _KEPT_BYTES = 128 * 1024
+_USUAL_TAIL = 32 * 1024
+"""The last summary is nearly always within this many bytes of the end."""
 _LINES_BETWEEN_SUMMARIES = 40
 _SUMMARY_START = b'{"summary":'
 _LOCK_WAIT = 2.0
@@ -34,6 +36,8 @@ class Log(NamedTuple):
     summary: Summary = Summary()
     unsummarised: int = 0
     """How many lines follow the last summary."""
+    folded: bytes = b""
+    """The last summary and the lines after it, so that the next read need not fold them again."""
 
 
 def path_of(project: Project, session_id: str) -> Path:
@@ -60,13 +64,48 @@ def locked(project: Project, session_id: str) -> Iterator[bool]:
             yield True
 
 
-def read(path: Path, _previous: Log | None = None) -> Log:
-    try:
-        data = disk.read(path, 4 * MAX_BYTES) or b""
-    except OaError:
-        return Log()
+def read(path: Path, previous: Log | None = None) -> Log:
+    """Reads a session's file. Given the last result, it parses only the lines added since."""
+    data = _tail(path, _USUAL_TAIL)
+    if previous and previous.folded.endswith(b"\n") and (at := data.find(previous.folded)) >= 0:
+        added = data[at + len(previous.folded) :]
+        if _SUMMARY_START not in added:
+            summary = _folded(previous.summary, added.split(b"\n"))
+            return Log(summary, previous.unsummarised + added.count(b"\n"), data[at:])
     start, summary = _last_summary(data)
+    if not start and len(data) == _USUAL_TAIL:
+        data = _tail(path, 4 * MAX_BYTES)
+        start, summary = _last_summary(data)
     lines = data[start:].split(b"\n")
+    folded = data[max(0, data.rfind(_SUMMARY_START, 0, start)) :]
+    return Log(_folded(summary, lines), len(lines), folded if len(folded) < _USUAL_TAIL else b"")
+
+
+def timeline(path: Path, limit: int) -> tuple[Observation, ...]:
+    """Returns a session's latest observations, oldest first."""
+    found: list[Observation] = []
+    for line in reversed(_tail(path, _KEPT_BYTES).split(b"\n")):
+        if len(found) < limit and not line.startswith(_SUMMARY_START):
+            with suppress(ValueError, TypeError, RecursionError):
+                if "kind" in (record := json.loads(line)):
+                    found.append(observation.observation_from(record))
+    return tuple(reversed(found))
+
+
+def _tail(path: Path, size: int) -> bytes:
+    """Returns the last bytes of a file, or none if it cannot be read."""
+    with suppress(OSError):
+        # Opening a named pipe would otherwise wait for a writer.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            length = os.fstat(descriptor).st_size
+            return os.pread(descriptor, min(size, length), max(0, length - size))
+        finally:
+            os.close(descriptor)
+    return b""
+
+
+def _folded(summary: Summary, lines: list[bytes]) -> Summary:
     for line in lines:
         with suppress(ValueError, TypeError, RecursionError):
             record = json.loads(line)
@@ -74,7 +113,7 @@ def read(path: Path, _previous: Log | None = None) -> Log:
                 summary = with_place(summary, observation.place_from(record["place"]))
             elif "kind" in record:
                 summary = after(summary, observation.observation_from(record))
-    return Log(summary, len(lines))
+    return summary
 
 
 def _last_summary(data: bytes) -> tuple[int, Summary]:

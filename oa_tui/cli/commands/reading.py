@@ -80,6 +80,8 @@ def stats(call: Call) -> None:
 @task_ids()
 def show(call: Call, task_id: str) -> None:
     """Show a task, what it waits on and what it blocks."""
+    from oa_tui.core.overview import spending
+
     board = call.store.board()
     task = board.task(call.store.resolve(task_id))
     wait = rule.why_waiting(board, task)
@@ -91,6 +93,7 @@ def show(call: Call, task_id: str) -> None:
         "children": board.children(task.id),
     }
     checklist = steps.read(call.store.reader, task)
+    spent = spending.of_task(call.project, task)
     data = {name: [other.to_json() for other in others] for name, others in related.items()}
     call.reply(
         {
@@ -99,13 +102,14 @@ def show(call: Call, task_id: str) -> None:
             "ready": wait is None,
             "whyNotReady": why,
             "steps": checklist,
+            "tokens": spent.to_json() if spent else None,
         },
-        lambda: output.text(_describe(task, why, related, checklist)),
+        lambda: output.text(_describe(task, why, related, checklist, str(spent or ""))),
     )
 
 
 def _describe(
-    task: Task, why: str | None, related: dict[str, list[Task]], checklist: list[Json]
+    task: Task, why: str | None, related: dict[str, list[Task]], checklist: list[Json], tokens: str
 ) -> str:
     facts = [f"P{task.priority} {task.type}", task.status, None if task.closed else why or "ready"]
     facts += [task.holder and f"assigned to {task.held_by}", " ".join(f"#{x}" for x in task.labels)]
@@ -121,7 +125,7 @@ def _describe(
     }
     parts += [_section(title, [str(text)]) for title, text in texts.items() if text]
     parts.append(_section("Learnings", (learning.content for learning in task.learnings or ())))
-    parts.append(_section("Commits", task.commits))
+    parts += [_section("Commits", task.commits), _section("Tokens", [tokens])]
     now = clock.now()
     said = (f"{c.author}, {clock.ago(c.created_at, now)}: {c.text}" for c in task.comments)
     return "\n\n".join(filter(None, [*parts, _section("Comments", said)]))

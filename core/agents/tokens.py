@@ -1,0 +1,105 @@
+"""Works out the tokens of a session and of a task. A hook never does this."""
+
+import threading
+from contextlib import suppress
+from typing import NamedTuple
+
+from oa_tui.core import clock
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents.meter import Meter
+from oa_tui.core.agents.records import Usage
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.summary import Summary
+
+_MOST_METERS = 200
+
+
+class TaskTokens(NamedTuple):
+    """What a task's holders spent while they held it."""
+
+    input: int
+    output: int
+    until: float = 0.0
+    """No reply up to this time is counted again."""
+
+    def __str__(self) -> str:
+        return f"{rounded(self.input)} in, {rounded(self.output)} out"
+
+    def to_json(self) -> Json:
+        return {"input": self.input, "output": self.output}
+
+    def to_stored(self) -> Json:
+        return self.to_json() | {"until": clock.iso(clock.at(self.until))}
+
+
+def rounded(tokens: int) -> str:
+    """Spells a count in at most four characters, such as `950`, `8.4k` or `12M`."""
+    for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if tokens >= 10 * size:
+            return f"{tokens // size}{unit}"
+        if tokens >= size:
+            return f"{tokens * 10 // size / 10}{unit}"
+    return str(tokens)
+
+
+def kept_on(task: Task) -> TaskTokens | None:
+    """Returns the tokens of a task's earlier holders, which are stored on it."""
+    stored = task.extra("tokens")
+    if isinstance(stored, dict) and all(type(stored.get(k)) is int for k in ("input", "output")):
+        with suppress(ValueError, OverflowError):
+            until = clock.parse(str(stored.get("until"))).timestamp()
+            return TaskTokens(stored["input"], stored["output"], until)
+    return None
+
+
+class Counter:
+    """Keeps a meter for each transcript, so that asking again reads only what is new."""
+
+    def __init__(self, _project: object = None) -> None:
+        self._meters: dict[str, Meter] = {}
+        self._lock = threading.Lock()
+
+    def meter(self, session: Session, summary: Summary) -> Meter | None:
+        """Returns the meter of a session whose tokens are in its transcript."""
+        transcript = summary.place.transcript
+        # A subagent's hooks may name its parent's transcript.
+        if not transcript or session.parent_id or session.source not in agents.NAMES:
+            return None
+        if not (agent := agents.load(session.source)).usage_marker:
+            return None
+        with self._lock:
+            meter = self._meters.pop(transcript, None) or Meter(agent, transcript)
+            self._meters[transcript] = meter
+            if len(self._meters) > _MOST_METERS:
+                del self._meters[next(iter(self._meters))]  # The one unused for longest.
+        return meter
+
+    def of_session(self, session: Session, summary: Summary) -> Usage | None:
+        """Returns a session's tokens, if its agent records them."""
+        if len(summary.tokens) == 4:
+            spent_in, spent_out, context, limit = summary.tokens
+            return Usage(spent_in, spent_out, context or None, limit or None)
+        meter = self.meter(session, summary)
+        return meter.usage() if meter else None
+
+    def of_task(self, task: Task, holder: Session, summary: Summary) -> TaskTokens | None:
+        """Returns the tokens kept on a task, with those that its holder has spent on it so far."""
+        kept = kept_on(task)
+        before = kept or TaskTokens(0, 0)
+        since = max(clock.seconds(task.started_at), before.until)
+        if len(summary.tokens) == 4:
+            start_in, start_out = (holder.tokens_at_claim or {}).get(task.id, (0, 0))
+            spent_in, spent_out = summary.tokens[0] - start_in, summary.tokens[1] - start_out
+            until = since
+        elif (meter := self.meter(holder, summary)) and task.started_at:
+            replies = meter.since(since)
+            spent_in = sum(reply.input for reply in replies)
+            spent_out = sum(reply.output for reply in replies)
+            until = max((reply.at for reply in replies), default=0.0)
+        else:
+            return kept
+        if spent_in <= 0 and spent_out <= 0:
+            return kept
+        return TaskTokens(before.input + spent_in, before.output + spent_out, until)

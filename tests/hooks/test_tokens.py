@@ -1,0 +1,141 @@
+"""Tokens for each session and each task, counted once."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from oa_tui.core import clock
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents.meter import Meter
+from oa_tui.core.commands import tasks
+from oa_tui.core.storage import boardlock
+from tests.hooks.driver import Hooked
+from tests.support import task
+
+
+@pytest.fixture(autouse=True)
+def _ticking_clock(monkeypatch):
+    """Each reading is a second after the last, so that no two things happen at once."""
+    readings = (clock.at(1.7e9) + timedelta(seconds=n) for n in range(10**6))
+    monkeypatch.setattr(clock, "now", lambda: next(readings))
+
+
+class Spender(Hooked):
+    """An agent that records its tokens as the real one does."""
+
+    def __init__(self, scratch, name="claude", session="s1"):
+        self.transcript = scratch.root.parent / f"{session}.jsonl"
+        super().__init__(scratch, name, session, transcript_path=str(self.transcript))
+        self._total = 0
+        self.prompt()
+
+    def spend(self, sent):
+        self._total += sent
+        if self.name == "opencode":
+            self.send("PostToolUse", tokens=[sent, sent // 10, sent, 0])
+            return
+        reply = f"m{self._total}"
+        usage = {"input_tokens": sent, "output_tokens": sent // 10}
+        total = {"input_tokens": self._total, "output_tokens": self._total // 10}
+        line = {
+            "claude": {"message": {"id": reply, "usage": usage}},
+            "codex": {"payload": {"info": {"total_token_usage": total}}},
+            "gemini": {
+                "type": "gemini",
+                "id": reply,
+                "tokens": {"input": sent, "output": sent // 10},
+            },
+        }[self.name] | {"timestamp": clock.iso(clock.now())}
+        self.write_text(2 * (json.dumps(line) + "\n"))
+
+    def write_text(self, text):
+        with open(self.transcript, "a") as file:
+            file.write(text)
+
+    def do(self, command, task_id="a"):
+        self.scratch.store(self.name, self.id).apply(command, task_id)
+
+
+@pytest.fixture
+def shop(scratch):
+    return scratch.write(task("a"), task("b"))
+
+
+def tokens(shop, task_id="a"):
+    return shop.oa("show", task_id)["tokens"]
+
+
+@pytest.mark.parametrize("name", agents.NAMES)
+def test_a_task_has_what_was_spent_while_it_was_held_and_outlives_the_session(shop, name):
+    (agent := Spender(shop, name)).spend(5000)
+    agent.do(tasks.start)
+    assert tokens(shop) is None
+    agent.spend(100)
+    agent.spend(200)
+    assert tokens(shop) == {"input": 300, "output": 30}
+    agent.do(tasks.close)
+    agent.spend(7000)
+    assert shop.oa("sessions")[0]["tokens"]["input"] == 12_300
+    shop.oa("sessions", "--remove", "s1")
+    agent.transcript.unlink(missing_ok=True)
+    assert "Tokens\n  300 in, 30 out" in shop.run("show", "a").stdout
+
+
+def test_holders_add_up(shop):
+    first, second = Spender(shop), Spender(shop, "opencode", "s2")
+    for agent, sent in ((first, 100), (second, 2000), (first, 30_000), (second, 400_000)):
+        agent.spend(7)
+        agent.do(tasks.start)
+        agent.spend(sent)
+        agent.do(tasks.release)
+    assert tokens(shop)["input"] == 432_100
+
+
+def test_a_removed_session_that_comes_back_is_not_counted_again(shop):
+    (agent := Spender(shop)).do(tasks.start)
+    agent.spend(100)
+    shop.oa("sessions", "--remove", "s1")
+    assert tokens(shop)["input"] == 100
+    agent.prompt()
+    agent.spend(20)
+    agent.do(tasks.close)
+    assert tokens(shop)["input"] == 120
+
+
+def test_a_task_gains_no_field_where_nothing_is_recorded_and_keeps_another_tools(scratch):
+    agent = Spender(scratch.write(task("a"), task("b", tokens="many")))
+    agent.do(tasks.start)
+    agent.do(tasks.close)
+    agent.do(tasks.start, "b")
+    agent.spend(100)
+    agent.do(tasks.close, "b")
+    assert "tokens" not in scratch.tasks["a"] and scratch.tasks["b"]["tokens"] == "many"
+
+
+def test_a_long_transcript_is_read_while_the_board_is_unlocked(shop, monkeypatch):
+    (agent := Spender(shop)).do(tasks.start)
+    agent.spend(100)
+    agent.write_text(("x" * 1000 + "\n") * 2000)
+    read = Meter._read
+
+    def read_if_unlocked(meter, file):
+        with boardlock.held(shop.project, 0):
+            read(meter, file)
+
+    monkeypatch.setattr(Meter, "_read", read_if_unlocked)
+    agent.do(tasks.close)
+    assert shop.tasks["a"]["tokens"]["input"] == 100
+
+
+def test_a_meter_reads_only_what_is_new_and_waits_for_the_end_of_a_line(shop):
+    (agent := Spender(shop)).spend(100)
+    meter = Meter(agents.load("claude"), str(agent.transcript))
+    assert meter.usage().input == 100
+    agent.write_text(begun := '{"message": {"id": "x", "usage": {"input_tokens": 2')
+    assert (meter.unread, meter.usage().input) == (len(begun), 100)
+    agent.write_text("0}}}\n")
+    assert meter.usage().input == 120
+    agent.transcript.write_text("")
+    agent.spend(7)
+    assert meter.usage().input == 7
