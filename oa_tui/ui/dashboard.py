@@ -22,6 +22,7 @@ from oa_tui.ui.notifier import Notifier
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import Page
 from oa_tui.ui.state.recent import FRESH_SECONDS, RecentChanges
+from oa_tui.ui.state.rows import Key
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.store import StateStore
 from oa_tui.ui.views.board import BOARD
@@ -65,6 +66,7 @@ class Dashboard(Screen[None]):
         self._state_store, self._preferences = state_store, state_store.load_preferences()
         self._message = _Message()
         self._laid_out_for: object = None
+        self._agent_laid_out: Key | None = None
         self._loaded = asyncio.Event()
         self._repaint_at: set[int] = set()
 
@@ -74,6 +76,7 @@ class Dashboard(Screen[None]):
 
     def on_mount(self) -> None:
         self.feed.on_update = lambda: self.call_later(self.take_update)
+        self.feed.on_readings = lambda: self.call_later(self._take_readings)
         self.keys.hold(self._loaded.wait(), LOAD_TIMEOUT)
         self.take_update()
         self._show_progress()
@@ -103,6 +106,10 @@ class Dashboard(Screen[None]):
         if self.notifier:
             self.notifier.announce()
 
+    def _take_readings(self) -> None:
+        if self.context and self.context.nav.readings is not self.feed.readings:
+            self.rebuild()
+
     def _open(self, scene: Scene) -> ActionContext:
         """Builds the parts that need the first scene."""
         nav = Navigator(scene, self._preferences, RecentChanges(self._state_store))
@@ -125,6 +132,7 @@ class Dashboard(Screen[None]):
         if self.context is None:
             return
         nav, (width, height) = self.context.nav, self.app.size
+        nav.readings = self.feed.readings
         nav.refresh()
         self._laid_out_for = self.app.size
         badges = list(self.badges)
@@ -138,6 +146,8 @@ class Dashboard(Screen[None]):
         if self.context.filtering.shown:
             height -= 1
         layout.arrange(nav, self.main, self.sidebar, width, max(1, height))
+        self._agent_laid_out = nav.page.current
+        self.feed.want(nav.wanted(), nav.scene.snapshot)
         self.repaint()
 
     def repaint(self) -> None:
@@ -145,6 +155,9 @@ class Dashboard(Screen[None]):
         if self.context is None:
             return
         nav, width = self.context.nav, self.app.size.width
+        if nav.shows_agents and nav.page.current != self._agent_laid_out:
+            self.rebuild()  # The close-up follows the selection.
+            return
         for pane in (self.main, self.sidebar):
             pane.fresh, pane.marked = nav.recent.marks(), nav.marked
             if pane.display:

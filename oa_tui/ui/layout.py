@@ -1,45 +1,100 @@
 """Divides the terminal between the main pane and the sidebar."""
 
+from dataclasses import replace
+
 from oa_tui.ui.navigator import Navigator
-from oa_tui.ui.state.page import ViewSize
+from oa_tui.ui.state.page import Page, ViewSize
+from oa_tui.ui.state.rows import Ref
 from oa_tui.ui.widgets.pane import Pane
 
 WIDE = 120
 """From this width, the board has four columns."""
 SIDE_BY_SIDE = 76
 """From this width, the sessions stand beside the board. In less, they stand above it."""
+_LEAST_FOR_CLOSE_UP = 14
+"""In fewer lines, the Agents page has only its table."""
 
 
 def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
     """Sizes and places both panes, and fills them with their views' rows."""
     main.page, sidebar.page = nav.main, nav.sidebar
+    nav.scene = replace(nav.scene, steps_in_view=frozenset())
     main.has_keys, sidebar.has_keys = not nav.in_sidebar, nav.in_sidebar
     main.framed = sidebar.framed = width >= SIDE_BY_SIDE and height >= 8
+    if nav.shows_agents:
+        _arrange_agents(nav, main, sidebar, width, height)
+        return
+    nav.close_up = None
     if width >= SIDE_BY_SIDE:
         side = min(max(width // 4, 32), 52)
         _fill(nav, sidebar, side, height, columns=sidebar.framed)
         _place(sidebar, width - side, 0, side, height)
+        _note_steps_in_view(nav)
         _fill(nav, main, width - side, height, columns=width >= WIDE and main.framed)
         _place(main, 0, 0, width - side, height)
         return
     above = _sessions_height(nav, sidebar, width, height)
     _place(sidebar, 0, 0, width, above)
+    if above:
+        _note_steps_in_view(nav)
     gap = 1 if above > 0 and height >= 24 else 0
     below = height - above - gap
     _fill(nav, main, width, below, columns=False)
     _place(main, 0, height - below, width, below)
 
 
+def _arrange_agents(nav: Navigator, table: Pane, lower: Pane, width: int, height: int) -> None:
+    """Puts the table of agents above the close-up of the selected one, in the sidebar's pane."""
+    from oa_tui.ui.views.closeup import close_up
+
+    limit = height * 3 // 5 if height >= _LEAST_FOR_CLOSE_UP else height
+    _fill(nav, table, width, limit, columns=False)
+    if nav.session is None or limit == height:
+        nav.close_up = None
+        above = height
+    else:
+        frame = 2 if table.framed else 0
+        above = table.page.viewport.content_height(limit - frame) + frame
+        view = close_up(nav.session.session_id)
+        if nav.close_up is None or not nav.close_up.view.shows_same_as(view):
+            nav.close_up = Page(view)
+        lower.page = nav.close_up
+    table.fit(width, above)
+    table.page.viewport.scroll(0)
+    _place(table, 0, 0, width, above)
+    gap = 1 if nav.close_up and not table.framed and height >= 24 else 0
+    if nav.close_up:
+        _fill(nav, lower, width, height - above - gap, columns=False)
+    _place(lower, 0, above + gap, width, height - above - gap)
+
+
+def _note_steps_in_view(nav: Navigator) -> None:
+    viewport, sessions = nav.sidebar.viewport, nav.scene.snapshot.sessions
+    shown = set()
+    for key in (viewport.lane.keys[index] for index in viewport.in_view()):
+        if isinstance(key, Ref) and key.kind == "todo":
+            step = sessions[key.id].current
+            if step and step.id == key.item:
+                shown.add(key.id)
+    nav.scene = replace(nav.scene, steps_in_view=frozenset(shown))
+
+
 def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
     """Fills the sidebar of a narrow terminal, and returns the height that it needs.
 
-    It gets up to half of the height, and more while it has the focus.
+    It gets up to half of the height, and more while it has the focus or many need a person.
+    Above another page it has room only for those.
     """
     if nav.in_sidebar:
         limit = height if height < 12 else height * 3 // 4
     else:
         useful = nav.scene.snapshot.sessions or height >= 24
         limit = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
+        needing = len(nav.scene.session_needs.keys() & nav.scene.snapshot.sessions.keys())
+        if needing and len(nav.pages) == 1:
+            limit = max(limit, min(2 * needing + 1, height * 2 // 3))
+        elif needing and nav.main.view.name != "needs":
+            limit = min(2 * needing + 1, height // 4)
     _fill(nav, sidebar, width, limit, columns=False)
     needed = sidebar.page.viewport.content_height(limit)
     sidebar.fit(width, needed)
@@ -50,9 +105,10 @@ def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> 
 def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
     """Gives a pane its view's rows for this size, keeping the selection in view."""
     page = pane.page
-    view_size = ViewSize(*pane.inside(width, height), columns, pane.has_keys, page.selected)
-    lanes = page.view.lanes(nav.scene, view_size)
-    if page.view.titled and not pane.framed and height >= 8:
+    has_title_row = page.view.titled and not pane.framed and height >= 8
+    inside = pane.inside(width, height - 1 if has_title_row else height)
+    lanes = page.view.lanes(nav.scene, ViewSize(*inside, columns, pane.has_keys, page.selected))
+    if has_title_row:
         lanes = [lane.under_its_title() for lane in lanes]
     pushed_out = page.update(lanes)
     pane.fit(width, height)

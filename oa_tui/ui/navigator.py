@@ -9,6 +9,7 @@ from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.state.page import MainViewName, Page, View
+from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.recent import RecentChanges
 from oa_tui.ui.state.rows import Key, Ref, RefKind, task_id
 from oa_tui.ui.state.scene import Scene
@@ -40,6 +41,10 @@ class Navigator:
         self.recent = recent
         self.show(preferences.view)
         self.sidebar = Page(sidebar())
+        self.close_up: Page | None = None
+        """The page under the table of agents, while that is showing."""
+        self.prefers_timeline = False
+        self.readings = Readings()
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
         self.histories: dict[str, list[LedgerEntry]] = {}
@@ -56,6 +61,7 @@ class Navigator:
             outside=self.recent.outside,
             since=self.recent.since,
             histories=self.histories,
+            readings=self.readings,
         )
         if latest:
             self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
@@ -80,6 +86,23 @@ class Navigator:
     def page(self) -> Page:
         """Returns the page that has the focus."""
         return self.sidebar if self.in_sidebar else self.main
+
+    @property
+    def shows_agents(self) -> bool:
+        """Returns whether the Agents page has the focus, and with it the whole terminal."""
+        return self.page.view.name == "agents"
+
+    def wanted(self) -> Wanted:
+        """Returns what the pages on show need to have read for them."""
+        if self.main.view.name == "agents" and self.main.viewports:
+            keys = self.main.viewport.lane.keys
+            listed = tuple(key.id for key in keys if isinstance(key, Ref) and key.kind == "session")
+            selected = self.session.session_id if self.close_up and self.session else None
+            return Wanted(listed, None, selected, self.prefers_timeline)
+        task = self.scene.board.tasks.get(task_id(self.main.view.subject) or "")
+        if task and task.status == "in_progress" and task.session:
+            return Wanted(task=task.id)
+        return Wanted()
 
     def open(self, view: View) -> None:
         self.in_sidebar = False

@@ -5,16 +5,28 @@ from dataclasses import asdict
 from datetime import datetime
 
 from oa_tui.core.overview.activity import Act
+from oa_tui.core.overview.needs import Need
 from oa_tui.core.text import count
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.state.recent import MISSED_SECONDS
+from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.store import StateStore
+
+
+def _by_occasion(scene: Scene) -> dict[tuple[str, float | None], Need]:
+    """Keys each need so that an agent's next request is a new one, even with no pause between."""
+    found = {}
+    for need in scene.needs:
+        session = scene.snapshot.sessions.get(need.subject)
+        is_request = session is not None and session.status.asking is not None
+        found[need.key, need.since if is_request else None] = need
+    return found
 
 
 class Notifier:
     def __init__(self, context: ActionContext, state_store: StateStore) -> None:
         self._context, self._state_store = context, state_store
-        self._announced = {need.key for need in context.nav.scene.needs}
+        self._announced = set(_by_occasion(context.nav.scene))
         self._kept = asdict(context.nav.preferences)
 
     def report_missed_while_closed(self) -> None:
@@ -48,8 +60,9 @@ class Notifier:
     def announce(self) -> None:
         """Rings or notifies, as the settings ask, once for each new need."""
         scene, settings = self._context.nav.scene, self._context.settings
-        new = [need for need in scene.needs if need.key not in self._announced]
-        self._announced = {need.key for need in scene.needs}
+        current = _by_occasion(scene)
+        new = [need for occasion, need in current.items() if occasion not in self._announced]
+        self._announced = set(current)
         if new and settings.notify_bell:
             self._context.app.bell()
         if new and (settings.notify_terminal or settings.notify_command):

@@ -5,24 +5,32 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.commands import recovery
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.watch import HEARTBEAT, Feed, is_behind
 from oa_tui.core.store import Store
 from oa_tui.ui.courier import Courier
 from oa_tui.ui.settings import Settings
+from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.scene import Scene, prepare
+
+if TYPE_CHECKING:
+    from oa_tui.ui.state.probes import Probes
 
 T = TypeVar("T")
 
 _FIRST_SESSIONS = 60
 _CATCH_UP_SECONDS = 2.0
 _SLOW_READ = 0.05
+_ROUTINE_SECONDS = 0.25
+"""Agents' tool calls reach the screen at most this often. All else does at once."""
 _REFRESH_SECONDS = HEARTBEAT / 2
 """A scene is rebuilt this often though no file changed, because ages grow and claims go stale."""
+_NO_READINGS = Readings()
 
 
 class ProjectFeed:
@@ -40,6 +48,11 @@ class ProjectFeed:
         store.warn = self._warnings.append
         self.on_update: Callable[[], object] = lambda: None
         """Called from a thread when `take` has something new."""
+        self.on_readings: Callable[[], object] = lambda: None
+        """Called from a thread when `readings` has changed."""
+        self._probes: Probes | None = None
+        self._told_at = 0.0
+        """When `on_update` was last called, or is next to be."""
         self.on_crash: Callable[[BaseException], object] = lambda _error: None
         self.on_settled: Callable[[], object] = lambda: None
         """Called once all of the project has been read and shown."""
@@ -68,6 +81,8 @@ class ProjectFeed:
         self.painted.set()
         self._behind.set()
         self._courier.stop()
+        if self._probes:
+            self._probes.stop()
         self._writer.shutdown()
         if self._watcher.is_alive():
             self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
@@ -78,6 +93,19 @@ class ProjectFeed:
             update = self._scene, self._events
             self._scene, self._events = None, []
         return update
+
+    def want(self, wanted: Wanted, snapshot: Snapshot) -> None:
+        """Says what to read for the pages on show. The threads for that start when first needed."""
+        if self._probes is None and wanted != Wanted() and not self._stop.is_set():
+            from oa_tui.ui.state.probes import Probes
+
+            self._probes = Probes(self.store.reader, snapshot, self.on_readings, self.on_crash)
+        if self._probes:
+            self._probes.want(wanted, snapshot)
+
+    @property
+    def readings(self) -> Readings:
+        return self._probes.readings if self._probes else _NO_READINGS
 
     def take_warnings(self) -> list[str]:
         return [self._warnings.pop(0) for _ in list(self._warnings)]
@@ -157,8 +185,35 @@ class ProjectFeed:
                 self._behind.clear()
             self._courier.look_at(self._feed.snapshot.sessions.values())
             scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
+            is_routine = not events and not trust and _only_tools_differ(self._last, scene)
             self._last, self._prepared = scene, time.monotonic()
             with self._update_lock:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
-        self.on_update()
+        self._tell(is_routine=is_routine)
         return self._feed
+
+    def _tell(self, *, is_routine: bool) -> None:
+        """Calls `on_update`. A burst of routine changes shares one later call."""
+        now = time.monotonic()
+        if not is_routine or now >= self._told_at + _ROUTINE_SECONDS:
+            self._told_at = now
+            self.on_update()
+        elif self._told_at <= now:
+            self._told_at += _ROUTINE_SECONDS
+            timer = threading.Timer(self._told_at - now, self._tell_unless_stopped)
+            timer.daemon = True
+            timer.start()
+
+    def _tell_unless_stopped(self) -> None:
+        if not self._stop.is_set():
+            self.on_update()
+
+
+def _only_tools_differ(old: Scene | None, new: Scene) -> bool:
+    """Whether agents have reported, and yet no task, need or session's state is different."""
+    if old is None or old.board is not new.board or old.needs != new.needs:
+        return False
+    before, after = old.snapshot.sessions, new.snapshot.sessions
+    if before.keys() != after.keys() or any(before[k].state != after[k].state for k in after):
+        return False
+    return any(before[key].summary.at != after[key].summary.at for key in after)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from oa_tui.core.commands import tasks
+from tests.hooks.driver import Hooked
 from tests.ui.driver import propose, write_settings
 
 
@@ -40,3 +41,15 @@ def test_it_is_silent_unless_asked(shop, ui, terminal):
     propose(shop, "plan", "oa-page", steps=["Do it"])
     ui.sees("1 needs you")
     assert (rings, terminal.getvalue()) == ([], "")
+
+
+def test_each_request_of_one_agent_is_announced_with_its_command(shop, open_ui, terminal):
+    write_settings("[notify]\nterminal = true\n")
+    ui, agent = open_ui(shop), Hooked(shop, session="s2")
+    first, second = ({"tool_name": "Bash", "tool_input": {"command": c}} for c in ("ls", "make"))
+    agent.send("PermissionRequest", **first)
+    ui.until(lambda: ": ls" in terminal.getvalue())
+    agent.send("PermissionRequest", **second)
+    agent.send("PostToolUse", **first)  # So there is no moment at which it does not wait.
+    ui.until(lambda: ": make" in terminal.getvalue())
+    assert terminal.getvalue().count("\x1b]9;") == 2

@@ -1,10 +1,13 @@
 """What agents are doing, as the sidebar and Needs you show it."""
 
+import time
+
 import pytest
 
 from oa_tui.core.commands import tasks
 from tests.hooks.driver import Hooked
 from tests.support import task
+from tests.ui import crew
 from tests.ui.driver import NARROW, propose
 
 
@@ -19,14 +22,14 @@ def test_whoever_needs_a_person_is_in_view_even_with_a_finished_list(scratch, op
     for number in range(9):
         Hooked(scratch, "codex", f"s{number}").write(">tax pay")
     ui = open_ui(scratch.write(task("a")), size)
-    assert "▲ claude" in ui and "publish" in ui and "✓ claude" not in ui
+    assert "▲ first" in ui and "wants to run: npm publish" in ui and "✓ first" not in ui
 
 
 def test_many_who_need_a_person_each_get_a_line(scratch, open_ui):
     for number in range(12):
         (agent := Hooked(scratch, session=f"s{number}")).write(">tax pay")
         asks(agent)
-    assert open_ui(scratch.write(task("a")), (80, 24)).text.count("▲ claude") == 12
+    assert open_ui(scratch.write(task("a")), (80, 24)).text.count("▲ s") == 12
 
 
 def test_the_header_the_page_and_the_command_line_agree(shop, open_ui):
@@ -47,7 +50,7 @@ def test_a_session_is_named_by_its_task_else_its_title_else_its_branch(scratch, 
     Hooked(scratch, session=ids[1]).prompt("Look at the logs")
     Hooked(scratch, session=ids[2]).prompt("/review")
     ui = open_ui(scratch, (60, 40))
-    assert all(f"claude  {name}" in ui for name in ("Checkout", "Look at the logs", "fix-tax"))
+    assert all(f"● {name}" in ui for name in ("Checkout", "Look at the logs", "fix-tax"))
 
 
 @pytest.fixture
@@ -78,3 +81,40 @@ def test_a_session_is_removed_after_a_question(shop, pane):
     assert shop.session("s1")
     pane.press("X")
     assert shop.oa("sessions") == []
+
+
+@pytest.fixture
+def ten(scratch):
+    crew.write(scratch, time.time())
+    return scratch
+
+
+def test_a_card_says_that_its_agent_waits_has_failed_or_has_died(ten, open_ui):
+    ui = open_ui(ten)
+    for card in ("a0 ▲ waits for you", "a3 ▲ has failed", "a5 ✗ has died", "a2 ▲ keeps failing"):
+        assert card in ui
+
+
+@pytest.mark.parametrize("size", [(160, 45), (42, 50), (80, 24)])
+def test_a_step_is_shown_once_whether_or_not_the_sidebar_has_room(ten, open_ui, size):
+    text = open_ui(ten, size).text
+    assert [text.count(s) for s in ("Handle partial refunds", "Write the migration")] == [1, 1]
+
+
+def test_a_request_stays_in_view_above_another_page_of_a_side_pane(ten, open_ui):
+    ui = open_ui(ten, (42, 50)).press("enter")
+    assert ui.view == "details" and "wants to run: pip install stripe" in ui
+
+
+def test_a_short_side_pane_counts_those_that_it_has_no_line_for(ten, open_ui):
+    ui = open_ui(ten, (42, 7))
+    assert "▲ Idempotency keys" in ui and "▲ and 2 more" in ui
+
+
+def test_details_show_the_tokens_spent_so_far(scratch, open_ui):
+    (agent := Hooked(scratch.write(task("a")), "opencode")).prompt()
+    scratch.store("opencode", "s1").apply(tasks.start, "a")
+    agent.send("PostToolUse", tokens=[12_500, 900, 100, 0])
+    ui = open_ui(scratch).press("enter").sees("tokens 12k in, 900 out")
+    agent.send("PostToolUse", tokens=[1000, 300, 100, 0])
+    ui.sees("tokens 13k in, 1.2k out")

@@ -13,6 +13,7 @@ from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks, todos
 from tests.support import items, task
+from tests.ui import crew
 from tests.ui.driver import MEDIUM, NARROW, WIDE, propose, write_settings
 
 NOW = datetime(2025, 1, 6, 12, tzinfo=UTC)
@@ -111,6 +112,10 @@ def agents(scratch):
         scratch.write_session(key, listed, **usual | fields)
 
 
+def ten_agents(scratch):
+    crew.write(scratch, NOW.timestamp())
+
+
 def proposing(capability, prepare=busy, **result):
     def proposed(scratch):
         prepare(scratch)
@@ -179,6 +184,8 @@ STATES = {
     "inherited": (planned, [*":oa-e1.3", "enter", "enter"]),
     "pulse": (planned, ["P"]),
     "agents": (agents, ["t"]),
+    "ten-agents": (ten_agents, []),
+    "agents-page": (ten_agents, ["@"]),
     "plan": (PLAN, ["i"]),
     "execution": (WORK, ["i"]),
     "review": (REVIEW, ["i"]),
@@ -222,6 +229,8 @@ def test_picture(scratch, open_ui, snapshot, monkeypatch, tmp_path, state, size)
     prepare, keys = STATES[state]
     prepare(scratch)
     ui = open_ui(scratch, size).press(*keys)
+    if ui.view == "agents":  # It reads these in the background.
+        ui.sees("> Work on Idempotency keys" if size != MEDIUM else "$ npm test").sees("310k in")
     assert str(scratch.root.parent) not in ui
     # Without the web font, so that opening a picture fetches nothing.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", ui.svg(), flags=re.DOTALL)

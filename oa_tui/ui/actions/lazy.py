@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "agents",
     "answering",
     "clipboard",
     "description",
@@ -30,6 +31,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from oa_tui.ui.actions import (
+        agents,
         answering,
         clipboard,
         description,

@@ -53,6 +53,10 @@ def enter(context: ActionContext) -> None:
     key = nav.page.current
     if (target := task_id(key)) is not None:
         pages.details(context, target)
+    elif nav.shows_agents:
+        from oa_tui.ui.actions.agents import open_task
+
+        open_task(context)
     elif nav.need:
         from oa_tui.ui.actions.needs import open_need
 

@@ -11,7 +11,7 @@ from oa_tui.ui.state.rows import task_id
 _HISTORY = 100
 
 
-def _toggle(context: ActionContext, view: View) -> None:
+def toggle(context: ActionContext, view: View) -> None:
     """Opens a view, or closes it if it is already showing."""
     if context.nav.main.view.name == view.name and not context.nav.in_sidebar:
         context.nav.back()
@@ -65,25 +65,25 @@ def needs(context: ActionContext) -> None:
     actions = context.keymap.actions
     offered = ("need.remedy", "need.dismiss", "accept_file", "answer")
     keys = Keys(*(actions[name].key for name in offered))
-    _toggle(context, needs_view(Keys() if context.keymap.read_only else keys))
+    toggle(context, needs_view(Keys() if context.keymap.read_only else keys))
 
 
 def activity(context: ActionContext) -> None:
     from oa_tui.ui.views.activity import ACTIVITY
 
-    _toggle(context, ACTIVITY)
+    toggle(context, ACTIVITY)
 
 
 def pulse(context: ActionContext) -> None:
     from oa_tui.ui.views.pulse import PULSE
 
-    _toggle(context, PULSE)
+    toggle(context, PULSE)
 
 
 def show_help(context: ActionContext) -> None:
     from oa_tui.ui.views.help import help_view
 
-    _toggle(context, help_view(context.keymap.reference()))
+    toggle(context, help_view(context.keymap.reference()))
 
 
 def fold_branch(context: ActionContext, fold: bool) -> None:

@@ -47,6 +47,7 @@ _many = _Group("Several at once", when.in_a_list, writes=False)
 _todo = _Group("TODOs", lambda nav: nav.todo, writes=True)
 _agent = _Group("Agents", lambda nav: nav.agent, writes=True)
 _need = _Group("Needs you, and the inbox", lambda nav: nav.proposal, writes=True)
+_agents_page = _Group("Agents", when.on_an_agent, writes=False)
 _view = _Group("Views", lambda _: True, writes=False)
 _move = _Group("Moving", lambda _: True, writes=False)
 
@@ -79,7 +80,7 @@ ACTIONS = (
     _todo("todo.complete", "x", "Complete TODO", lambda c: lazy.todos.complete(c), "done", hinted=when.todo("pending", "in_progress")),
     _todo("todo.put_back", "r", "Put TODO back to pending", lambda c: lazy.todos.move(c, "pending", "Put back"), "put back", hinted=when.todo("completed", "cancelled")),
     _view("board", "t tab", "Go back to the board", lambda c: lazy.moving.to_board(c), "board", lambda nav: nav.in_sidebar),
-    _todo("todo.new", "n", "New TODO", lambda c: lazy.todos.new(c), "new", lambda nav: nav.session),
+    _todo("todo.new", "n", "New TODO", lambda c: lazy.todos.new(c), "new", lambda nav: nav.session, lambda nav: nav.in_sidebar),
     _todo("todo.cancel", "c", "Cancel TODO", lambda c: lazy.todos.move(c, "cancelled", "Cancelled"), "cancel"),
     _todo("todo.edit", "e", "Edit TODO", lambda c: lazy.todos.edit(c), "edit"),
     _todo("todo.priority", "p", "TODO priority: high, low, medium", lambda c: lazy.todos.cycle_priority(c), "priority"),
@@ -87,8 +88,11 @@ ACTIONS = (
     _todo("todo.up", "K", "Move TODO up", lambda c: lazy.todos.shift(c, -1)),
     _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False),
     _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended"),
-    _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source),
+    _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar),
     _agent("message", "M", "Send the agent a message", lambda c: lazy.answering.write_message(c), "message", when.can_message, lambda nav: not nav.task),
+    _agents_page("agent.close_up", "v", "Switch between its screen and its timeline", lambda c: lazy.agents.switch_close_up(c), "screen/timeline", hinted=lambda nav: nav.session and nav.session.pane),
+    _agents_page("agent.older", "J", "Scroll its timeline down", lambda c: lazy.agents.scroll_close_up(c, 1)),
+    _agents_page("agent.newer", "K", "Scroll its timeline up", lambda c: lazy.agents.scroll_close_up(c, -1)),
 
     _need("approve", "a", "Approve the proposal", lambda c: lazy.inbox.approve(c), "approve"),
     _need("reject", "r", "Reject it, with feedback", lambda c: lazy.inbox.reject(c), "reject"),
@@ -108,6 +112,7 @@ ACTIONS = (
     _view("filter", "/", "Filter tasks", lambda c: lazy.filters.filter_tasks(c), "filter", lambda nav: nav.scene.board.tasks, when.on_top),
     _task("new", "n", "New task", lambda c: lazy.editing.new(c), "new", when.on_board, when.on_top),
     _view("todos", "t tab", "Go to the TODO sidebar", lambda c: lazy.moving.to_sidebar(c), "todos", lambda nav: not nav.in_sidebar, when.on_top),
+    _agents_page("agents", "@", "Agents: what each is doing", lambda c: lazy.agents.show(c), "agents", lambda _: True, lambda nav: nav.on_top and nav.scene.snapshot.sessions),
     _view("enter", "enter", "Open details, or fold", lambda c: lazy.moving.enter(c), "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need", "note")),
     _task("edit", "e", "Edit task", lambda c: lazy.editing.edit(c), "edit", when.one_task),
     *(_set_priority(priority) for priority in range(5)),

@@ -49,6 +49,10 @@ def on_a_branch(nav: Navigator) -> object:
     return nav.task and nav.page.view.name == "tree"
 
 
+def on_an_agent(nav: Navigator) -> object:
+    return nav.shows_agents and nav.session
+
+
 def can_go_back(nav: Navigator) -> object:
     return not nav.on_top or nav.marked or nav.preferences.filter
 

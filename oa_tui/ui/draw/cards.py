@@ -4,6 +4,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.core.rules.ready import Column
+from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
@@ -78,11 +79,15 @@ def _title(task: Task, width: int, limit: int) -> list[Line]:
 
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
-    """Returns who holds a task in progress, how far they are, and since when."""
+    """Returns who holds a task in progress, and what is amiss or else how far they are."""
     if task.status != "in_progress":
         return []
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
-    if (session := scene.snapshot.session_of(task)) and session.todos:
+    session = scene.snapshot.session_of(task)
+    if session and (alert := doing.alert(scene, session)) and alert.brief:
+        sign = "✗" if doing.has_left_its_task(scene, session) else "▲"
+        return [(f"{sign} {alert.brief}", alert.role), *facts]
+    if session and session.todos:
         facts.append(("{}/{}".format(*session.progress), "muted"))
     age = clock.age(task.started_at or task.updated_at, scene.now)
     return [*facts, (f"stale {age}", "warn") if task.id in scene.stale else (age, "muted")]
@@ -113,6 +118,6 @@ def _notes(
     if wait and wait.blockers != (under,):
         lines += wrap_indented(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
-    if session and (step := session.current):
+    if session and session.session_id not in scene.steps_in_view and (step := session.current):
         lines += wrap_indented((_INDENT, ("▶ ", "active")), step.content, "muted", width, limit)
     return lines

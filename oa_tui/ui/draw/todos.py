@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from oa_tui.core import clock
-from oa_tui.core.overview.needs import trouble
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.sessions.todorules import running
-from oa_tui.ui.lines import Line, Span, bar, cut, span, spread, wrap_indented
+from oa_tui.ui.draw import doing
+from oa_tui.ui.lines import Line, Span, bar, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
-_RECENT = 300
-_READABLE_ID = 12
+_NAME_WIDTH = 24
+"""No detail is shown that would cut a name to less than this."""
 _ITEMS: dict[str, tuple[Span, str]] = {
     "completed": (("✓ ", "good"), "muted"),
-    "in_progress": (("▶ ", "active"), "strong"),
+    "in_progress": (("▶ ", "active"), ""),
     "cancelled": (("✗ ", "faint"), "faint struck"),
     "pending": (("○ ", "muted"), ""),
 }
@@ -21,35 +20,50 @@ _ITEMS: dict[str, tuple[Span, str]] = {
 _PRIORITIES: dict[str, Span] = {"high": ("!", "warn"), "low": ("↓", "faint")}
 
 
-def name_line(scene: Scene, session: LiveSession, width: int, score: str = "") -> Line:
-    """Draws a session on one line: its state, its agent, what it is about, and its age."""
-    title = scene.snapshot.name_of(session) or ""
-    if not title and session.agent and len(session.session_id) <= _READABLE_ID:
-        title = session.session_id
-    name = cut((span(session.name, "muted" if session.finished else "strong"),), max(width // 2, 4))
-    left = (_mark(scene, session), *name, ("  ", ""), span(title, "muted"))
-    age = clock.age(session.updated_at, scene.now)
-    return spread(left, ((f"{score} {age}".lstrip(), "muted"),), width, 6)
-
-
-def heading(scene: Scene, session: LiveSession, width: int, *, folded: bool) -> list[Line]:
-    done, total = session.progress
-    score = f"{done}/{total}" if total else ""
-    if folded or not total:
-        lines = [name_line(scene, session, width, score)]
+def name_line(scene: Scene, session: LiveSession, width: int, *, with_score: bool = True) -> Line:
+    """Draws a session on one line: its state and its task, then the details that fit."""
+    name = doing.name(scene, session)
+    is_pressing = session.session_id in scene.session_needs
+    role = "muted" if session.finished and not is_pressing else "strong"
+    left = (doing.mark(scene, session), span(name, role))
+    agent = span(session.agent if session.agent and session.agent != name else "", "muted")
+    score = (doing.score(session) if with_score else "", "muted")
+    age = doing.age(scene, session)
+    if is_pressing:
+        details = [agent, (age, "warn")]
     else:
-        lines = [name_line(scene, session, width)]
-        lines.append((*bar(done, total, width - len(score) - 1), (f" {score}", "muted")))
-    for text, role in _notes(scene, session, folded=folded):
-        lines += wrap_indented((("  ", ""),), text, role, width, 3)
+        details = [agent, score, ("" if age == "now" else age, "faint")]
+    details = [(text, role) for text, role in details if text]
+    room = width - min(width_of(left), _NAME_WIDTH) - 1
+    while details and width_of(details) + len(details) - 1 > room:
+        details.pop(0)
+    return spread(left, fitting(details, room), width)
+
+
+def heading(
+    scene: Scene,
+    session: LiveSession,
+    width: int,
+    *,
+    folded: bool,
+    with_bar: bool = True,
+    note_lines: int = 3,
+) -> list[Line]:
+    """Draws a session's name, what it asks or what is amiss, and its progress."""
+    score = doing.score(session)
+    has_bar = with_bar and not folded and bool(score)
+    lines = [name_line(scene, session, width, with_score=not has_bar)]
+    if note_lines:
+        for text, role in _notes(scene, session, folded=folded):
+            lines += wrap_indented((("  ", ""),), text, role, width, note_lines)
+    if has_bar:
+        lines.append((*bar(*session.progress, width - len(score) - 1), (f" {score}", "muted")))
     return lines
 
 
 def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tuple[str, str]]:
-    if any(proposal.session == session.session_id for proposal in scene.snapshot.inbox.values()):
-        yield "waiting for your approval", "warn"
-    elif found := trouble(session):
-        yield found.words.removeprefix("is ").removeprefix("has "), "warn"
+    if alert := doing.alert(scene, session):
+        yield alert.words, alert.role
     if folded:
         return
     if (count := len(running(session))) > 1:
@@ -69,17 +83,6 @@ def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tupl
 def _delivery(delivered: bool) -> tuple[str, str]:
     """Returns the words and role that say whether the agent has heard of a person's edit."""
     return ("delivered", "faint") if delivered else ("not delivered yet", "warn")
-
-
-def _mark(scene: Scene, session: LiveSession) -> Span:
-    if session.needs_a_person:
-        return "▲ ", "warn"
-    if session.finished:
-        return ("✗ ", "faint") if session.unfinished else ("✓ ", "good")
-    if session.state == "working" and session.summary.place.is_certain:
-        return "● ", "good"  # Its process is seen to live, however long a tool takes.
-    recent = scene.now.timestamp() - clock.seconds(session.updated_at) < _RECENT
-    return ("● ", "good") if recent and session.state != "idle" else ("○ ", "muted")
 
 
 def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:

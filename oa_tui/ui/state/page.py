@@ -12,9 +12,8 @@ from oa_tui.ui.state.viewport import Viewport
 MainViewName = Literal["board", "tree", "list"]
 ViewName = (
     MainViewName
-    | Literal[
-        "details", "graph", "needs", "proposal", "activity", "pulse", "help", "sessions", "choices"
-    ]
+    | Literal["details", "graph", "needs", "proposal", "activity", "pulse", "help", "choices"]
+    | Literal["sessions", "agents", "closeup"]
 )
 
 MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")

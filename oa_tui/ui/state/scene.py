@@ -16,6 +16,7 @@ from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
 from oa_tui.ui.state.columns import Columns, Filtered
+from oa_tui.ui.state.readings import Readings
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Scene:
     stale: frozenset[str]
     problems: tuple[Problem, ...]
     """The damaged files, the user's settings among them."""
+    session_needs: Mapping[str, Need]
+    """The most pressing need of each session that has one, in the order of `needs`."""
+    readings: Readings = field(default_factory=Readings)
+    steps_in_view: frozenset[str] = frozenset()
+    """The sessions whose current step the sidebar shows, so that a card need not."""
     filter: str = ""
     folds: Mapping[str, bool] = field(default_factory=dict)
     """The groups and sessions that the person has folded or unfolded."""
@@ -63,6 +69,13 @@ def prepare(
     needs = attention.needs(snapshot, now, settings.stale_minutes)
     stale = frozenset(need.subject for need in needs if need.kind == "stale_claim")
     needs += map(attention.of_problem, settings.problems)
-    return Scene(
-        snapshot, now, shown, filtered, needs, stale, (*snapshot.problems, *settings.problems)
-    )
+    problems = (*snapshot.problems, *settings.problems)
+    return Scene(snapshot, now, shown, filtered, needs, stale, problems, _by_session(needs))
+
+
+def _by_session(needs: list[Need]) -> dict[str, Need]:
+    found: dict[str, Need] = {}
+    for need in needs:
+        if need.session and need.kind != "open_steps":  # Those are left over from a closed task.
+            found.setdefault(need.session, need)
+    return found

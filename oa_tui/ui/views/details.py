@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from oa_tui.core import clock
+from oa_tui.core.agents import tokens
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.overview import activity
 from oa_tui.core.rules import ready
@@ -74,12 +75,18 @@ def _summary(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         ("assignee", task.held_by if task.holder else ""),
         ("labels", " ".join(f"#{label}" for label in task.labels)),
         ("estimate", f"{minutes} minutes" if minutes else ""),
+        ("tokens", _tokens(scene, task)),
         ("branch", task.bookmark),
         ("from", str(task.start_commit or "")[:12]),
         *((name, clock.ago(moment, scene.now)) for name, moment in times),
     ):
         if value:
             rows.text(partial(field, name, str(value)))
+
+
+def _tokens(scene: Scene, task: Task) -> tokens.TaskTokens | None:
+    so_far = scene.readings.task_tokens.get(task.id) if task.status == "in_progress" else None
+    return so_far or tokens.kept_on(task)
 
 
 def field(name: str, value: str, width: int) -> list[Line]:

@@ -8,6 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from oa_tui.ui.lines import Line, Role
+from oa_tui.ui.widgets import contrast
 
 _ROLES = """
     strong struck muted faint rule accent active wait good warn bad key badge
@@ -18,9 +19,12 @@ _ROLES = """
 ROLE_CLASSES = {f"role-{role}" for role in _ROLES.split()}
 """Only the main screen declares these, because styling them for each canvas slows the launch."""
 
+_MOST_STYLES = 2000
+"""An agent's screen can bring any number of colours."""
+
 _ASCII = str.maketrans(
-    "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
-    "vx>o.*!+-#+*-~>v^<>|#|-=++++++|#_.:-=+*#",
+    "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←↵▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
+    "vx>o.*!+-#+*-~>v^<;>|#|-=++++++|#_.:-=+*#",
 )
 
 
@@ -58,10 +62,12 @@ class Canvas(Widget):
         if (style := self._role_styles.get(role)) is None:
             style, roles = self.rich_style, self.app.screen_stack[0]
             if isinstance(role, Style):
-                style += role
+                style = contrast.readable(style + role, self.app.ansi_theme)
             else:
                 for name in role.split():
                     style += roles.get_component_rich_style(f"role-{name}", partial=True)
+            if len(self._role_styles) > _MOST_STYLES:
+                self._role_styles.clear()
             self._role_styles[role] = style
         return style
 

@@ -1,0 +1,52 @@
+"""Counts the lines that have changed in a worktree, without ever taking git's index lock."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core import worktrees
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk
+from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+
+_MOST_NEW_FILES = 500
+_LARGEST_NEW_FILE = 1 << 20
+
+
+class LineCount(NamedTuple):
+    added: int
+    removed: int
+
+
+def count(top: Path, start_commit: str | None = None) -> LineCount | None:
+    """Returns the changes since the work began, committed or not. None if git cannot tell."""
+    repo = Repo(top, NO_HOOKS)
+    try:
+        # `git diff` would refresh the index, and an agent's `git add` could then find it locked.
+        changes = repo.run("diff-index", "--numstat", "-M", _base(repo, start_commit), "--", *WORK)
+        new_files = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
+    except OaError:
+        return None
+    counts = re.findall(r"^(\d+)\t(\d+)\t", changes, re.MULTILINE)
+    added = sum(int(lines) for lines, _ in counts)
+    added += sum(_lines_in(top / name) for name in new_files[:_MOST_NEW_FILES])
+    return LineCount(added, sum(int(lines) for _, lines in counts))
+
+
+def _base(repo: Repo, start_commit: str | None) -> str:
+    """Returns the task's first commit, else where a linked worktree left the main one's branch."""
+    if start_commit and re.fullmatch(r"[0-9a-f]{7,64}", start_commit):
+        return start_commit
+    checkout = worktrees.checkout_of(repo.folder)
+    if checkout and checkout.private != checkout.common:
+        return repo.attempt("merge-base", "HEAD", "main-worktree/HEAD").stdout.strip() or "HEAD"
+    return "HEAD"
+
+
+def _lines_in(path: Path) -> int:
+    with suppress(OaError):
+        data = b"" if path.is_symlink() else disk.read(path, _LARGEST_NEW_FILE) or b""
+        if b"\0" not in data:
+            return len(data.splitlines())
+    return 0

@@ -1,0 +1,28 @@
+"""Reads what an agent's tmux pane shows. It never changes the pane."""
+
+import re
+import subprocess
+
+
+def capture(place: str) -> str | None:
+    """Returns the visible rows of a pane that `tmux.here` named, or None if it is gone.
+
+    The text has the pane's escape sequences in it, so it must never be printed as it is.
+    """
+    named = re.fullmatch(r"(%\d+) (/.+),(\d+)", place)
+    if named is None:
+        return None
+    pane, socket, server = named.groups()
+    commands = ["display-message", "-p", "#{pid}", ";", "capture-pane", "-e", "-p", "-t", pane]
+    try:
+        done = subprocess.run(
+            ["tmux", "-u", "-S", socket, *commands],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=2,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return None
+    answered_by, _, rows = done.stdout.decode(errors="replace").partition("\n")
+    # A later server on the same socket gives the same ids to other panes.
+    return rows if done.returncode == 0 and answered_by == server else None

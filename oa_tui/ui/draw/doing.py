@@ -1,0 +1,122 @@
+"""Words what an agent is doing, the same way in the sidebar, on a card and on the Agents page."""
+
+from typing import NamedTuple
+
+from oa_tui.core import clock
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.status import Asking
+from oa_tui.ui.lines import Span
+from oa_tui.ui.state.scene import Scene
+
+_RECENT = 300
+_READABLE_ID = 12
+_KEEPS_FAILING = 3
+"""A command is flagged once it has failed this many times running."""
+_SHELL_TOOLS = ("bash", "shell", "run_shell_command", "exec_command")
+_EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
+
+
+class Alert(NamedTuple):
+    """Says why an agent deserves a look."""
+
+    brief: str
+    """A word or two, for a card."""
+    words: str
+    role: str = "warn"
+
+
+def name(scene: Scene, session: LiveSession) -> str:
+    """Returns what a session is called: its task if it has one, and its agent as a last resort."""
+    if about := scene.snapshot.name_of(session):
+        return about
+    if len(session.session_id) <= _READABLE_ID and not session.parent_id:
+        return session.session_id
+    return session.name
+
+
+def mark(scene: Scene, session: LiveSession) -> Span:
+    if has_left_its_task(scene, session):
+        return "✗ ", "bad"
+    if session.needs_a_person or session.session_id in scene.session_needs:
+        return "▲ ", "bad" if session.status.error else "warn"
+    if session.finished:
+        return ("✗ ", "faint") if session.unfinished else ("✓ ", "good")
+    if session.state == "working" and session.summary.place.is_certain:
+        return "● ", "good"  # Its process is seen to live, however long a tool takes.
+    recent = scene.now.timestamp() - clock.seconds(session.updated_at) < _RECENT
+    return ("● ", "good") if recent and session.state != "idle" else ("○ ", "muted")
+
+
+def age(scene: Scene, session: LiveSession) -> str:
+    """Returns how long it has waited for a person, or else since it was last heard of."""
+    if session.needs_a_person and session.status.since:
+        return clock.span(scene.now.timestamp() - session.status.since)
+    return clock.age(session.updated_at, scene.now)
+
+
+def score(session: LiveSession) -> str:
+    done, total = session.progress
+    return f"{done}/{total}" if total else ""
+
+
+def has_left_its_task(scene: Scene, session: LiveSession) -> bool:
+    need = scene.session_needs.get(session.session_id)
+    return session.state == "ended" and need is not None and need.kind == "stale_claim"
+
+
+def alert(scene: Scene, session: LiveSession) -> Alert | None:
+    """Returns the most pressing thing about a session, if anything is amiss."""
+    need, summary = scene.session_needs.get(session.session_id), session.summary
+    if asking := session.status.asking:
+        return Alert("waits for you", request(asking))
+    if need and need.kind == "proposal":
+        return Alert("waits for you", "waiting for your approval")
+    if session.state == "waiting":
+        return Alert("waits for you", "waiting for you")
+    if session.state == "stalled":
+        return Alert("stalled", "stalled")
+    if has_left_its_task(scene, session):
+        if summary.turn == "ended":
+            return Alert("has quit", "quit with its task unfinished", "bad")
+        return Alert("has died", "died with its task unfinished", "bad")
+    if session.state == "ended":
+        return None
+    if error := session.status.error:
+        return Alert("has failed", f"failed: {flat(error)}", "bad")
+    if need and need.kind == "blocked":
+        return Alert("blocked", "marked its task blocked")
+    if need:
+        return Alert("", "silent, and still holds its task")
+    if summary.failures >= _KEEPS_FAILING and session.state == "working":
+        words = f"failed {summary.failures} times: {flat(summary.failing)}"
+        return Alert("keeps failing", words, "bad")
+    return None
+
+
+def request(asking: Asking) -> str:
+    """Returns a request in words, such as `wants to run: npm publish`."""
+    text, tool = flat(asking.text or ""), asking.tool or ""
+    if asking.kind == "question":
+        return f"asks: {text}" if text else "asks a question"
+    if not text:
+        return f"wants to use {tool}" if tool else "waiting for you"
+    if tool.lower() in _SHELL_TOOLS:
+        return f"wants to run: {text}"
+    if tool.lower() in _EDIT_TOOLS:
+        return f"wants to edit: {text}"
+    return f"wants to use {tool}: {text}" if tool else f"asks permission: {text}"
+
+
+def tool_call(call: Observation, worktree: str | None = None) -> str:
+    """Returns a command as `$ npm test`, and any other call as `Read src/cart.py`."""
+    detail = flat(call.detail.removeprefix(f"{worktree}/") if worktree else call.detail)
+    if detail and call.tool.lower() in _SHELL_TOOLS:
+        return f"$ {detail}"
+    return f"{call.tool} {detail}".strip()
+
+
+def flat(text: str) -> str:
+    """Puts text on one line. Breaks stay visible, and padding cannot push words out of view."""
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    return " ↵ ".join(filter(None, lines))

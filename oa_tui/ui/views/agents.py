@@ -1,0 +1,43 @@
+"""Shows every agent on a line of its own, with those that need the person first."""
+
+from functools import partial
+
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.ui.draw import agents
+from oa_tui.ui.state import roster
+from oa_tui.ui.state.page import View, ViewSize
+from oa_tui.ui.state.rows import Lane, Ref, Rows
+from oa_tui.ui.state.scene import Scene
+from oa_tui.ui.views.empty import notice
+
+_CONNECT = "Run `oa setup claude` (or codex, opencode, gemini), and then start the agent."
+_LISTED_FOR = 3600
+"""A session that is not known to be running stays on the page for this many seconds."""
+
+
+def agents_view() -> View:
+    return View("agents", partial(_lanes, roster.Roster()))
+
+
+def _lanes(order: roster.Roster, scene: Scene, view_size: ViewSize) -> list[Lane]:
+    sessions = [s for s in order.in_order(scene) if _is_listed(scene, view_size, s)]
+    if not sessions:
+        return [notice("Agents", "No agent is running.", _CONNECT)]
+    table = [agents.cells(scene, session) for session in sessions]
+    widths, rows = agents.widths(table, view_size.width), Rows()
+    if view_size.width >= agents.NARROW:
+        rows.text(partial(agents.headings, widths))
+    for session, cells in zip(sessions, table, strict=True):
+        draw = partial(agents.row, scene, session, cells, widths)
+        rows.add(Ref("session", session.session_id), draw)
+    return [rows.lane(f"Agents {len(sessions):,}")]
+
+
+def _is_listed(scene: Scene, view_size: ViewSize, session: LiveSession) -> bool:
+    key = session.session_id
+    if key in scene.session_needs or view_size.selected == Ref("session", key):
+        return True
+    if session.parent_id in scene.snapshot.sessions:
+        return False  # A subagent's work counts as its parent's.
+    is_running = session.summary.place.is_certain and session.state != "ended"
+    return is_running or roster.silence(scene, session) < _LISTED_FOR
