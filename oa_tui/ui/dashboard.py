@@ -107,8 +107,25 @@ class Dashboard(Screen[None]):
             self.notifier.announce()
 
     def _take_readings(self) -> None:
-        if self.context and self.context.nav.readings is not self.feed.readings:
+        if self.context is None:
+            return
+        nav, latest = self.context.nav, self.feed.readings
+        if nav.close_up and latest._replace(close_up=nav.readings.close_up) == nav.readings:
+            self._rebuild_close_up(nav)
+        elif latest != nav.readings:
             self.rebuild()
+
+    def _rebuild_close_up(self, nav: Navigator) -> None:
+        """Redraws the selected agent, and spares the table above it."""
+        nav.readings = nav.readings._replace(close_up=self.feed.readings.close_up)
+        nav.refresh()
+        layout.fill_close_up(nav, self.sidebar)
+        self._laid_out(nav)
+
+    def _laid_out(self, nav: Navigator) -> None:
+        self._agent_laid_out = nav.page.current
+        self.feed.want(nav.wanted(), nav.scene.snapshot)
+        self.repaint()
 
     def _open(self, scene: Scene) -> ActionContext:
         """Builds the parts that need the first scene."""
@@ -146,9 +163,7 @@ class Dashboard(Screen[None]):
         if self.context.filtering.shown:
             height -= 1
         layout.arrange(nav, self.main, self.sidebar, width, max(1, height))
-        self._agent_laid_out = nav.page.current
-        self.feed.want(nav.wanted(), nav.scene.snapshot)
-        self.repaint()
+        self._laid_out(nav)
 
     def repaint(self) -> None:
         """Draws the panes and the footer from the rows that they already have."""
@@ -156,7 +171,10 @@ class Dashboard(Screen[None]):
             return
         nav, width = self.context.nav, self.app.size.width
         if nav.shows_agents and nav.page.current != self._agent_laid_out:
-            self.rebuild()  # The close-up follows the selection.
+            if nav.close_up and nav.session:
+                self._rebuild_close_up(nav)
+            else:
+                self.rebuild()
             return
         for pane in (self.main, self.sidebar):
             pane.fresh, pane.marked = nav.recent.marks(), nav.marked

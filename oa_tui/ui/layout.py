@@ -45,27 +45,33 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
 
 def _arrange_agents(nav: Navigator, table: Pane, lower: Pane, width: int, height: int) -> None:
     """Puts the table of agents above the close-up of the selected one, in the sidebar's pane."""
-    from oa_tui.ui.views.closeup import close_up
-
     limit = height * 3 // 5 if height >= _LEAST_FOR_CLOSE_UP else height
     _fill(nav, table, width, limit, columns=False)
-    if nav.session is None or limit == height:
-        nav.close_up = None
-        above = height
-    else:
+    above = height
+    if nav.session and limit < height:
         frame = 2 if table.framed else 0
         above = table.page.viewport.content_height(limit - frame) + frame
-        view = close_up(nav.session.session_id)
-        if nav.close_up is None or not nav.close_up.view.shows_same_as(view):
-            nav.close_up = Page(view)
-        lower.page = nav.close_up
     table.fit(width, above)
     table.page.viewport.scroll(0)
     _place(table, 0, 0, width, above)
-    gap = 1 if nav.close_up and not table.framed and height >= 24 else 0
-    if nav.close_up:
-        _fill(nav, lower, width, height - above - gap, columns=False)
+    gap = 1 if not table.framed and height >= 24 else 0
     _place(lower, 0, above + gap, width, height - above - gap)
+    fill_close_up(nav, lower)
+
+
+def fill_close_up(nav: Navigator, lower: Pane) -> None:
+    """Fills the pane under the table of agents with the selected one, if it has any room."""
+    from oa_tui.ui.views.closeup import close_up
+
+    _, _, width, height = lower.place or (0, 0, 0, 0)
+    if nav.session is None or height <= 0:
+        nav.close_up = None
+        return
+    view = close_up(nav.session.session_id)
+    if nav.close_up is None or not nav.close_up.view.shows_same_as(view):
+        nav.close_up = Page(view)
+    lower.page = nav.close_up
+    _fill(nav, lower, width, height, columns=False)
 
 
 def _note_steps_in_view(nav: Navigator) -> None:

@@ -24,7 +24,7 @@ _LIVELY_SECONDS, _CALM_SECONDS = 0.25, 2.0
 _TOKEN_SECONDS = 2.0
 _GIT_SECONDS, _QUIET_GIT_SECONDS = 3.0, 300.0
 """A worktree is counted again this soon after an agent acts in it, and this late otherwise."""
-_GIT_REST = 4
+_GIT_REST = 9
 """After running git, its thread rests this many times as long as that took."""
 
 
