@@ -57,7 +57,7 @@ def test_one_key_goes_to_the_agents_pane(scratch, open_ui, monkeypatch):
     assert jumps == ["%3 server"]
 
 
-def test_a_claimed_card_shows_its_sessions_progress_and_a_step_that_is_folded_away(scratch, open_ui):
+def test_a_claimed_card_shows_progress_and_a_step_that_is_folded_away(scratch, open_ui):
     scratch.write(task("oa-1", "Login", status="in_progress", assignee="claude", session="s1"))
     ui = open_ui(hooked(scratch, todos=items("completed", "in_progress")), NARROW)
     card = " ".join(ui.lines[ui.find("P2 Login")[1] :][:3])
