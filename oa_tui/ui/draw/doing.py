@@ -6,6 +6,7 @@ from oa_tui.core import clock
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import Asking
+from oa_tui.core.text import count
 from oa_tui.ui.lines import Span
 from oa_tui.ui.state.scene import Scene
 
@@ -92,6 +93,12 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
         words = f"failed {summary.failures} times: {flat(summary.failing)}"
         return Alert("keeps failing", words, "bad")
     return None
+
+
+def undelivered(session: LiveSession) -> str:
+    """Returns words for the messages that have not reached the agent, or "" if all have."""
+    waiting = len(session.undelivered)
+    return f"{count(waiting, 'message')} not delivered yet" if waiting else ""
 
 
 def request(asking: Asking) -> str:

@@ -64,6 +64,8 @@ def heading(
 def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tuple[str, str]]:
     if alert := doing.alert(scene, session):
         yield alert.words, alert.role
+    if unread := doing.undelivered(session):
+        yield unread, "warn"
     if folded:
         return
     if (count := len(running(session))) > 1:

@@ -69,6 +69,8 @@ def _facts(scene: Scene, session: LiveSession) -> Iterator[Line]:
     key = session.session_id
     need, usage = scene.session_needs.get(key), scene.readings.usage.get(key)
     yield (span(session.name, "active"),)
+    if unread := doing.undelivered(session):
+        yield ((unread, "warn"),)
     if need and need.holds_up:
         yield ((f"holds up {count(need.holds_up, 'task')}", "warn"),)
     if lines := agents.changed_lines(scene, session):
