@@ -110,8 +110,7 @@ def trouble(session: LiveSession) -> Trouble | None:
     """Returns the kind of need that a session has, and the words for it."""
     asking, error = session.status.asking, session.status.error
     if asking and asking.text:
-        verb = "asks" if asking.kind == "question" else "asks permission"
-        return Trouble("waiting", f"{verb}: {shorten(one_line(asking.text), 200)}")
+        return Trouble("waiting", f"{asking.verb}: {shorten(one_line(asking.text), 200)}")
     if session.state == "waiting":
         return Trouble("waiting", "is waiting for you")
     if session.state == "stalled":

@@ -14,6 +14,8 @@ Screen = Literal["asking", "working", "ready", "another session"]
 
 TITLE_LAG = 3.0
 """A title can be this many seconds behind a hook."""
+SHELL_TOOLS = ("bash", "shell", "run_shell_command", "exec_command")
+_EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
 
 
 class Ending(NamedTuple):
@@ -42,6 +44,18 @@ class Asking(NamedTuple):
     text: str | None
     options: tuple[str, ...] = ()
     tool: str | None = None
+
+    @property
+    def verb(self) -> str:
+        """The words that lead up to its text, or that stand alone if it has none."""
+        tool = self.tool or ""
+        if self.kind == "question":
+            return "asks" if self.text else "asks a question"
+        if self.text and tool.lower() in SHELL_TOOLS:
+            return "wants to run"
+        if self.text and tool.lower() in _EDIT_TOOLS:
+            return "wants to edit"
+        return f"wants to use {tool}" if tool else "asks permission"
 
 
 class Status(NamedTuple):

@@ -55,7 +55,7 @@ def test_a_request_for_permission_says_what_for(scratch, name):
     (listed,) = scratch.oa("sessions")
     assert listed["state"] == "waiting"
     assert listed["asking"] == {"kind": "permission", "text": DEPLOY["command"], "options": []}
-    assert needed(scratch) == [f"{name} asks permission: cat - deploy.log · Build the checkout"]
+    assert needed(scratch) == [f"{name} wants to run: cat - deploy.log · Build the checkout"]
 
 
 @pytest.mark.parametrize("name", QUESTION_TOOLS)

@@ -10,7 +10,16 @@ import time
 import pytest
 
 from tests.real_agents.harness import RealAgent, isolation
-from tests.real_agents.model import held, question, say, script_with_permission, shell, tool
+from tests.real_agents.model import (
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    held,
+    question,
+    say,
+    script_with_permission,
+    shell,
+    tool,
+)
 from tests.real_agents.screens import new_screen
 from tests.real_agents.terminal import Terminal
 from tests.real_agents.test_screens import SCREENS
@@ -82,6 +91,8 @@ def allow(desk):
     desk.answer("a")
     desk.wait_until_it_says("It is allowed.")
     assert desk.has_run("allowed")
+    tokens = desk.session["tokens"]
+    assert (tokens["input"], tokens["output"]) == (2 * INPUT_TOKENS, 2 * OUTPUT_TOKENS)
 
 
 def allow_another_tool(desk):

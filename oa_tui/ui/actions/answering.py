@@ -17,7 +17,6 @@ from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown
 FIRST_PAUSE = 0.25
 NEXT_PAUSE = 0.7
 """Longer than a keyboard waits before it repeats a key that is held."""
-_SHELLS = ("Bash", "bash", "run_shell_command")
 _DONE = {"allow": "Allowed", "refuse": "Refused", "choose": "Answered"}
 
 
@@ -27,7 +26,8 @@ def open_request(context: ActionContext) -> None:
 
 
 def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
-    if (request := answers.open_request(session)) is None:
+    request = answers.open_request(session)
+    if request is None or session.status.asking is None:
         return
     obstacle = answers.obstacle(session, request)
     replies = [] if obstacle else _replies(context, session, request)
@@ -39,9 +39,10 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
         now = context.nav.scene.snapshot.sessions.get(session.session_id)
         return now is not None and answers.open_request(now) == request
 
+    who = "Its subagent" if request.by else "It"
     shown = Shown(
         _title(context, session),
-        _heading(request),
+        f"{who} {session.status.asking.verb}:",
         request.text,
         request.options,
         request.asks == "permission",
@@ -52,15 +53,6 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
 
 def _title(context: ActionContext, session: LiveSession) -> str:
     return " · ".join(filter(None, [session.name, context.nav.scene.snapshot.name_of(session)]))
-
-
-def _heading(request: Observation) -> str:
-    who = "Its subagent" if request.by else "It"
-    if request.asks == "question":
-        return f"{who} asks:"
-    if request.tool in _SHELLS:
-        return f"{who} wants to run:"
-    return f"{who} wants to use {request.tool or 'a tool'} on:"
 
 
 def _leaving(action: Callable[[], None]) -> Callable[[RequestDialog], None]:

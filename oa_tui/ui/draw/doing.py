@@ -5,7 +5,7 @@ from typing import NamedTuple
 from oa_tui.core import clock
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
-from oa_tui.core.sessions.status import Asking
+from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
 from oa_tui.core.text import count
 from oa_tui.ui.lines import Span
 from oa_tui.ui.state.scene import Scene
@@ -14,8 +14,6 @@ _RECENT = 300
 _READABLE_ID = 12
 _KEEPS_FAILING = 3
 """A command is flagged once it has failed this many times running."""
-_SHELL_TOOLS = ("bash", "shell", "run_shell_command", "exec_command")
-_EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
 
 
 class Alert(NamedTuple):
@@ -103,22 +101,13 @@ def undelivered(session: LiveSession) -> str:
 
 def request(asking: Asking) -> str:
     """Returns a request in words, such as `wants to run: npm publish`."""
-    text, tool = flat(asking.text or ""), asking.tool or ""
-    if asking.kind == "question":
-        return f"asks: {text}" if text else "asks a question"
-    if not text:
-        return f"wants to use {tool}" if tool else "waiting for you"
-    if tool.lower() in _SHELL_TOOLS:
-        return f"wants to run: {text}"
-    if tool.lower() in _EDIT_TOOLS:
-        return f"wants to edit: {text}"
-    return f"wants to use {tool}: {text}" if tool else f"asks permission: {text}"
+    return f"{asking.verb}: {flat(asking.text)}" if asking.text else asking.verb
 
 
 def tool_call(call: Observation, worktree: str | None = None) -> str:
     """Returns a command as `$ npm test`, and any other call as `Read src/cart.py`."""
     detail = flat(call.detail.removeprefix(f"{worktree}/") if worktree else call.detail)
-    if detail and call.tool.lower() in _SHELL_TOOLS:
+    if detail and call.tool.lower() in SHELL_TOOLS:
         return f"$ {detail}"
     return f"{call.tool} {detail}".strip()
 
