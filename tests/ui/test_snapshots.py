@@ -186,6 +186,7 @@ STATES = {
     "agents": (agents, ["t"]),
     "ten-agents": (ten_agents, []),
     "agents-page": (ten_agents, ["@"]),
+    "request": (ten_agents, ["!", "enter"]),
     "plan": (PLAN, ["i"]),
     "execution": (WORK, ["i"]),
     "review": (REVIEW, ["i"]),
