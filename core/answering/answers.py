@@ -13,6 +13,7 @@ from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
 from oa_tui.core.store import Store
 
+_LOCK_WAIT = 2.0
 _DONE = {
     "allow": "allowed a request",
     "refuse": "refused a request",
@@ -74,7 +75,16 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Answe
         if follows:
             messages.send(draft, session.session_id, follows)
 
-    store.apply(note)
+    if request.call == END_OF_TURN:
+        store.apply(note)
+        return
+    try:
+        Store(store.project, store.actor, wait=_LOCK_WAIT).apply(note)
+    except OaError as error:
+        # The agent has its answer, so a line missing from the ledger is no failure.
+        if follows:
+            reason = "It is refused, but your reason could not be saved."
+            raise OaError(error.error, reason, f"Send it as a message: {answer.reason}") from error
 
 
 def _is_open(project: Project, session: LiveSession, request: Observation) -> bool:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from oa_tui.core import processes
+from oa_tui.core.agents import payloads
 from oa_tui.core.answering import mailbox, presence
 from oa_tui.core.files.disk import Cached
 from oa_tui.core.project import Project
-from oa_tui.core.sessions import activity
+from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Observation, Signal
 from oa_tui.core.sessions.summary import Summary
 
@@ -59,7 +60,12 @@ def await_message(project: Project, signal: Signal) -> str | None:
         return None
     folder = mailbox.folder_of(signal.session)
     order = _listen(folder, lambda order: "wake" in order, is_idle, log.get().summary)
-    return str(order["wake"]) if order else None
+    if order is None:
+        return None
+    # No hook reports the turn that this begins, so it is recorded here, with the receipt.
+    prompt = Observation("prompt", time.time(), text=payloads.note(order["wake"]))
+    more = recorder.record(project, Signal("claude", signal.session, prompt, can_listen=True))
+    return "\n\n".join(filter(None, [order["wake"], more.message]))
 
 
 def _comes_true(condition: Callable[[], object]) -> bool:

@@ -12,7 +12,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
-from oa_tui.core.sessions import activity, todofile
+from oa_tui.core.sessions import activity, mail, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Observation, Signal
 
@@ -30,14 +30,19 @@ def take_over(project: Project, signal: Signal) -> Json:
     with activity.locked(project, old_id) as has_lock:
         activity.append(log, activity.read(log), Observation("end", signal.seen.at, text="clear"))
         old = todofile.read(path) or {"todos": []}
+        inherited: Json = {}
         if has_lock:
-            todofile.write(path, todofile.updated(old, {"state": "ended", "heir": signal.session}))
+            unheard = mail.waiting(old)
+            heard = [message for message in mail.stored(old) if message not in unheard]
+            fields = {"state": "ended", "heir": signal.session, "messages": heard or None}
+            todofile.write(path, todofile.updated(old, fields))
+            inherited["messages"] = unheard or None
     if not old.get("taskId"):
-        return {}
+        return inherited
     from oa_tui.core.sessions import checklist
 
     steps = checklist.steps(old.get("taskSteps") or (), old["todos"], old.get("earlier") or ())
-    return {key: old.get(key) for key in _INHERITED} | {"taskSteps": steps}
+    return inherited | {key: old.get(key) for key in _INHERITED} | {"taskSteps": steps}
 
 
 def _predecessor(project: Project, signal: Signal) -> str | None:

@@ -68,6 +68,9 @@ class RequestDialog(Dialog):
         self.call_after_refresh(self._start_pause)
         self.set_interval(0.1, self._check)
 
+    def on_resize(self) -> None:
+        self._top = 0  # The lines are wrapped anew, so staying put could skip some.
+
     def _start_pause(self) -> None:
         self._ready_at = time.monotonic() + self._pause
 

@@ -7,6 +7,7 @@ import pytest
 from oa_tui.core.answering import answers, mailbox, presence
 from oa_tui.core.answering.route import Answer
 from oa_tui.core.errors import OaError
+from oa_tui.core.storage import boardlock
 from tests.core.answering.waiting import (
     asking,
     decision_of,
@@ -50,6 +51,12 @@ def test_the_hook_passes_on_the_answer(scratch, claude, dashboard, answer, decis
     assert (claude.session.state, claude.session.status.asking) == ("working", None)
     assert scratch.ledger[-1]["event"] == "session.answered"
     assert "hunter2" not in json.dumps(scratch.ledger)
+
+
+def test_a_held_board_does_not_keep_an_answer_back(scratch, claude, dashboard):
+    with asking(claude, command="make") as hook, boardlock.held(scratch.project, 1):
+        give(dashboard, claude.session, Answer("allow"))
+        assert decision_of(hook) == {"behavior": "allow"}
 
 
 def test_a_chosen_option_joins_the_input_of_the_question(claude, dashboard):
@@ -118,9 +125,11 @@ def test_a_message_wakes_it_once(scratch, claude):
     with ended_afterwards(start_hook(claude, "Stop")) as hook:
         eventually(mailbox.folder_of(claude.id).is_dir)
         sent = scratch.oa("send", claude.id, "/clear", "--as", "pat")
-        assert (sent["woken"], sent["deliveredAt"]) == (True, None)
+        assert sent["woken"]
         assert hook.wait(60) == 2
         assert hook.stderr.read() == f"Message from pat, through oa ({sent['id']}):\n> /clear\n"
+    assert (claude.session.state, claude.session.undelivered) == ("working", [])
+    assert claude.tool() == {}
 
 
 def test_the_waking_hook_ends_when_a_turn_begins(claude):
