@@ -88,6 +88,8 @@ class Keymap(Generic[Context]):
         """
         hinted = [a for a in self._offered() if a.hint and a.keys and a.applies(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
+        # Of the actions that share a key, only the first runs.
+        hinted = [a for a in hinted if a is next(b for b in hinted if b.key == a.key)]
         hints = []
         for word, neighbours in groupby(hinted, lambda action: action.hint):
             first, *rest = neighbours

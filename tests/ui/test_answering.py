@@ -49,6 +49,14 @@ def test_three_keys_answer_a_request_and_one_more_the_next(scratch, ui):
     ui.sees("Nothing needs you")
 
 
+def test_a_narrow_card_says_that_its_agent_waits_and_enter_has_one_meaning(scratch, ui):
+    agent = working(scratch)
+    scratch.write(task("a"), task("oa-a-long-name", status="in_progress", session=agent.id))
+    agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+    assert "waits for you" in ui.catch_up().resize(144, 36).text
+    assert ui.press("@").lines[-1].count("enter") == 1
+
+
 def test_a_refusal_takes_a_reason(scratch, ui):
     with asking(working(scratch), command="make") as hook:
         ui.catch_up().press("!", "enter").press("R").type("Use just").press("enter")

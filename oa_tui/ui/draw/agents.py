@@ -6,6 +6,7 @@ from typing import Literal
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.text import shorten
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, pad, span, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
@@ -28,7 +29,7 @@ _ON_THE_LEFT = ("task", "agent", "doing")
 _GAP = 2
 _LEAST_DOING = 32
 _LEAST_BESIDE = 10
-_LONGEST_AGENT = 10
+_LONGEST_AGENT = 12
 _NEARLY_FULL = 80
 
 
@@ -38,7 +39,7 @@ def cells(scene: Scene, session: LiveSession) -> Cells:
     role = "strong" if need else "muted" if session.finished else ""
     return {
         "task": (doing.mark(scene, session), span(doing.name(scene, session), role)),
-        "agent": (span((session.agent or "")[:_LONGEST_AGENT], "muted"),),
+        "agent": (span(shorten(session.agent or "", _LONGEST_AGENT), "muted"),),
         "step": ((doing.score(session), "muted"),),
         "doing": _doing(scene, session),
         "holds up": ((str(need.holds_up), "warn"),) if need and need.holds_up else (),

@@ -32,7 +32,12 @@ def card(scene: Scene, task: Task, width: int) -> list[Line]:
         when = clock.ago(task.finished_at, scene.now)
         return [*wrap_indented((), task.title, "muted", width, 2), ((when, "faint"),)]
     lines = _title(task, width, 3 if width < 30 else 2)
-    facts = [span(task.id, "faint"), *_progress(scene, task), *_facts(scene, task)]
+    name, progress = span(task.id, "faint"), _progress(scene, task)
+    if progress and width_of([name, progress[0]]) + 1 > width - 3:
+        # Who holds it, or that they wait, must not be what a narrow column leaves out.
+        lines.append((_INDENT, *fitting(progress, width - 3)))
+        progress = []
+    facts = [name, *progress, *_facts(scene, task)]
     return [*lines, (_INDENT, *fitting(facts, width - 3)), *_notes(scene, task, width, 2)]
 
 
