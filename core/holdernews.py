@@ -18,12 +18,12 @@ def tell_holders(draft: Draft) -> None:
         return
     for task_id, line in draft.task_lines.items():
         old = draft.file.tasks.get(task_id)
-        if old is None or not old.session:
-            continue
-        if news := _news(old, draft.task(task_id) if line else None):
+        new = draft.task(task_id) if line else None
+        held = old if old and old.session else new
+        if old and held and held.session and (news := _news(old, new, draft.origin == "undo")):
             with suppress(OaError):  # A damaged TODO file is no reason to refuse the change.
-                if _is_to_be_told(draft, old, old.session):
-                    leave(draft, old.session, shorten("\n".join(news), mail.MAX_LENGTH))
+                if _is_to_be_told(draft, held, held.session):
+                    leave(draft, held.session, shorten("\n".join(news), mail.MAX_LENGTH))
 
 
 def leave(draft: Draft, session_id: str, text: str) -> Json:
@@ -39,7 +39,9 @@ def leave(draft: Draft, session_id: str, text: str) -> Json:
     return message
 
 
-def _news(old: Task, new: Task | None) -> list[str]:
+def _news(old: Task, new: Task | None, is_undo: bool) -> list[str]:
+    if is_undo and new and new.status == "in_progress" and old.status != "in_progress":
+        return [f"I took that back: {old.label} is yours again. Carry on with it."]
     if old.closed and new and not new.closed:
         return [f"I reopened {old.label}, which you had."]
     if old.status != "in_progress":

@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 def reveal(text: str) -> str:
     """Returns text in which each character that takes no ink, but for a plain space, is named."""
-    shown = "".join(f"‹U+{ord(c):04X}›" if _is_invisible(c) else c for c in text)
+    shown = "".join(f"<U+{ord(c):04X}>" if _is_invisible(c) else c for c in text)
     return shown.replace("\n", "↵\n")
 
 
@@ -40,6 +40,12 @@ def one_line(text: str) -> str:
     if text.isprintable():
         return text
     return printable(text.replace("\t", " ")).replace("\n", " ")
+
+
+def flat(text: str) -> str:
+    """Puts text on one line. Breaks stay visible, and padding cannot push words out of view."""
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    return one_line(" ↵ ".join(filter(None, lines)))
 
 
 def shorten(text: str, length: int = 60) -> str:

@@ -83,6 +83,14 @@ class Claude(Agent):
                 return Ending(records.time_of(line))
         return None
 
+    def has_result(self, transcript: str, call: str) -> bool:
+        for line in records.newest_first(transcript, call.encode()):
+            content = section(line, "message").get("content")
+            blocks = content if isinstance(content, list) else []
+            if any(section(block).get("tool_use_id") == call for block in blocks):
+                return True
+        return False
+
     def spent(self, line: Json) -> Spent | None:
         message, usage = section(line, "message"), section(line, "message", "usage")
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

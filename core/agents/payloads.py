@@ -10,6 +10,8 @@ _NAME = 200
 _MOST_OPTIONS = 12
 _MAIN_INPUTS = ("command", "file_path", "filePath", "path", "pattern", "url", "query", "prompt")
 """The input that says most about a tool call, if it has one."""
+_NOT_SHOWN = ("description", "timeout", "content", "old_string", "new_string", "edits")
+"""Remarks on a call, and the change that an edit makes."""
 
 
 def text(payload: Json, key: str) -> str:
@@ -38,10 +40,16 @@ def main_input(given: object) -> str:
 
 
 def what_is_asked(tool: str, given: object) -> str:
-    """Returns what a person has to see to allow a call. Any input of an MCP tool may matter."""
-    if tool.startswith("mcp_") and given:
-        return json.dumps(given, ensure_ascii=False, sort_keys=True)
-    return main_input(given)
+    """Returns what a person has to see to allow a call: its command or path, then its switches."""
+    if not isinstance(given, dict):
+        return ""
+    main = next((key for key in _MAIN_INPUTS if text(given, key)), None)
+    if tool.startswith("mcp_") or main is None:  # Any input of an unknown tool may matter.
+        return json.dumps(given, ensure_ascii=False, sort_keys=True) if given else ""
+    others = {key: given[key] for key in given if key != main and key not in _NOT_SHOWN}
+    if not others:
+        return text(given, main)
+    return f"{given[main]}\n\nwith {json.dumps(others, ensure_ascii=False, sort_keys=True)}"
 
 
 def tool_call(seen: Observation, payload: Json) -> Observation:
@@ -60,17 +68,15 @@ def question(seen: Observation, given: object) -> Observation:
     listed = given.get("questions") if isinstance(given, dict) else None
     asked = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
     words = "\n".join(text(each, "question") for each in asked) or main_input(given)
-    options = asked[0].get("options") if len(asked) == 1 else None
-    labels = (
-        [name(o, "label") for o in options if isinstance(o, dict)]
-        if isinstance(options, list)
-        else []
-    )
+    is_one_choice = len(asked) == 1 and not any(map(asked[0].get, ("multiSelect", "multiple")))
+    listed = asked[0].get("options") if is_one_choice else None
+    options = [o for o in listed if isinstance(o, dict)] if isinstance(listed, list) else []
     return seen._replace(
         kind="request",
         asks="question",
         text=shorten(words, MAX_TEXT),
-        options=tuple(labels[:_MOST_OPTIONS]),
+        options=tuple(name(option, "label") for option in options[:_MOST_OPTIONS]),
+        meanings=tuple(name(option, "description") for option in options[:_MOST_OPTIONS]),
     )
 
 

@@ -2,9 +2,10 @@
 
 import time
 
+from oa_tui.core import clock
 from oa_tui.core.answering import routes
 from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
-from oa_tui.core.commands import messages
+from oa_tui.core.commands import messages, sessions
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.project import Project
@@ -33,14 +34,14 @@ def obstacle(session: LiveSession, request: Observation) -> str:
     if request.call == END_OF_TURN:
         return ""
     if not request.text:
-        return "The agent has not said what it asks."
+        return "What it asks is not known."
     if len(request.text) >= MAX_TEXT:
         return "It is too long to show whole."
     if request.asks == "question" and not request.options:
-        return "It is not one question with a list of options."
+        return "It is not one choice from a list."
     route = routes.to(session, request)
     if route is None and session.source == "claude":
-        return "Claude Code takes answers from here after `oa setup claude --answers`."
+        return "No hook waits. That needs `oa setup claude --answers`, and oa open when it asks."
     if route is None or not route.can_answer(request):
         return "There is no safe way to answer this from here."
     return ""
@@ -55,36 +56,38 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Answe
         raise invalid("That answer does not fit the request.", "Choose one that is offered.")
     if not _is_open(store.project, session, request):
         raise no_longer_asked()
-    follows = ""
     if request.call == END_OF_TURN:
-        follows = request.options[answer.option]
-    else:
-        route = routes.to(session, request)
-        if (cause := obstacle(session, request)) or route is None:
-            raise unreachable(cause)
-        route.answer(request, answer)
-        if answer.reason and not route.carries_reason:
-            follows = f"I refused your last request. {answer.reason}"
-    _mark_answered(store.project, session, request)
-
-    def note(draft: Draft) -> None:
-        # The ledger is shared, and a command can hold secrets, so this does not quote it.
-        draft.note(
-            "session.answered", f"{_DONE[answer.verdict]} of {session.name}", session.task_id
-        )
-        if follows:
-            messages.send(draft, session.session_id, follows)
-
-    if request.call == END_OF_TURN:
-        store.apply(note)
+        store.apply(_reply, session, request, request.options[answer.option])
         return
+    route = routes.to(session, request)
+    if (cause := obstacle(session, request)) or route is None:
+        raise unreachable(cause)
+    route.answer(request, answer)
+    _mark_answered(store.project, session, request)
+    reason = "" if route.carries_reason else answer.reason
     try:
-        Store(store.project, store.actor, wait=_LOCK_WAIT).apply(note)
+        Store(store.project, store.actor, wait=_LOCK_WAIT).apply(_note, session, answer, reason)
     except OaError as error:
         # The agent has its answer, so a line missing from the ledger is no failure.
-        if follows:
-            reason = "It is refused, but your reason could not be saved."
-            raise OaError(error.error, reason, f"Send it as a message: {answer.reason}") from error
+        if reason:
+            words = "It is refused, but your reason could not be saved."
+            raise OaError(error.error, words, f"Send it as a message: {reason}") from error
+
+
+def _reply(draft: Draft, session: LiveSession, request: Observation, option: str) -> None:
+    """Answers a question that ended a turn. It then needs no one, and cannot be answered again."""
+    stored = draft.session(session.session_id)
+    if stored is None or clock.seconds(stored.dismissed_at) >= request.at:
+        raise no_longer_asked()
+    sessions.dismiss(draft, session.session_id)
+    messages.send(draft, session.session_id, option)
+
+
+def _note(draft: Draft, session: LiveSession, answer: Answer, reason: str) -> None:
+    """The ledger is shared, and a command can hold secrets, so this does not quote it."""
+    draft.note("session.answered", f"{_DONE[answer.verdict]} of {session.name}", session.task_id)
+    if reason:
+        messages.send(draft, session.session_id, f"I refused your last request. {reason}")
 
 
 def _is_open(project: Project, session: LiveSession, request: Observation) -> bool:
@@ -93,12 +96,10 @@ def _is_open(project: Project, session: LiveSession, request: Observation) -> bo
 
 def _mark_answered(project: Project, session: LiveSession, request: Observation) -> None:
     """Most agents fire no hook until an allowed command has ended."""
-    if request.call == END_OF_TURN:
-        return  # The prompt that carries the answer closes it.
     with activity.locked(project, session.session_id):
         log = activity.read(path := activity.path_of(project, session.session_id))
         if request in log.summary.requests:
             answered = request._replace(
-                kind="answered", at=time.time(), asks="", text="", options=()
+                kind="answered", at=time.time(), text="", options=(), meanings=()
             )
             activity.append(path, log, answered)

@@ -6,6 +6,7 @@ Each gives up, saying nothing, as soon as it has no more reason to wait.
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from oa_tui.core import processes
 from oa_tui.core.agents import payloads
@@ -15,6 +16,8 @@ from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Observation, Signal
 from oa_tui.core.sessions.summary import Summary
+
+T = TypeVar("T")
 
 _POLL = 0.1
 _OTHER_HOOKS = 10.0
@@ -26,11 +29,16 @@ def await_answer(project: Project, signal: Signal, payload: Json) -> Json | None
     session_id, shown = signal.parent or signal.session, mailbox.describe(signal.seen)
     log = Cached(activity.path_of(project, session_id), activity.read)
 
-    def recorded() -> Observation | None:
-        requests = log.get().summary.requests
-        return next((r for r in reversed(requests) if mailbox.describe(r) == shown), None)
+    def claimed() -> Observation | None:
+        """Two requests can look the same, and each has a hook, so each hook takes one."""
+        requests = [r for r in log.get().summary.requests if mailbox.describe(r) == shown]
+        for request in sorted(requests, key=lambda r: abs(r.at - signal.seen.at)):
+            is_recent = abs(request.at - signal.seen.at) < _OTHER_HOOKS
+            if is_recent and mailbox.create(mailbox.folder_of(session_id, request)):
+                return request
+        return None
 
-    if not presence.is_watched(project) or not _comes_true(recorded) or not (request := recorded()):
+    if not presence.is_watched(project) or not (request := _first(claimed)):
         return None
     order = _listen(
         mailbox.folder_of(session_id, request),
@@ -56,7 +64,7 @@ def await_message(project: Project, signal: Signal) -> str | None:
     def is_idle() -> bool:
         return log.get().summary.turn in ("idle", "stalled")
 
-    if not _comes_true(is_idle):
+    if not _first(is_idle):
         return None
     folder = mailbox.folder_of(signal.session)
     order = _listen(folder, lambda order: "wake" in order, is_idle, log.get().summary)
@@ -68,13 +76,14 @@ def await_message(project: Project, signal: Signal) -> str | None:
     return "\n\n".join(filter(None, [order["wake"], more.message]))
 
 
-def _comes_true(condition: Callable[[], object]) -> bool:
+def _first(look: Callable[[], T]) -> T | None:
+    """Returns the first true result, or None if the other hook has had its time."""
     give_up = time.monotonic() + _OTHER_HOOKS
-    while not condition():
+    while not (found := look()):
         if time.monotonic() > give_up:
-            return False
+            return None
         time.sleep(_POLL)
-    return True
+    return found
 
 
 def _listen(

@@ -89,12 +89,21 @@ def _take(path: Path) -> bool:
     return True
 
 
+def create(folder: Path) -> bool:
+    """Makes a mailbox. Returns False if it is there already."""
+    with io_errors("create", folder):
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            folder.mkdir(mode=0o700)
+        except FileExistsError:
+            return False
+    return True
+
+
 @contextmanager
 def listening(folder: Path) -> Iterator[None]:
     """Keeps a mailbox open. On leaving, it gives senders a moment to collect their receipts."""
-    with io_errors("create", folder):
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    create(folder)
     try:
         yield
     finally:

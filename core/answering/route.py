@@ -40,8 +40,8 @@ class Route(Protocol):
 def no_longer_asked() -> OaError:
     return OaError(
         "conflict",
-        "That request has been answered elsewhere, or replaced. Nothing was sent.",
-        "Look at what the agent asks now.",
+        "That request was answered elsewhere, or is no longer asked. Nothing was sent.",
+        "See how the agent stands now.",
         check="request_gone",
     )
 

@@ -8,7 +8,7 @@ from oa_tui.core.sessions import mail
 
 
 def send(draft: Draft, session_id: str, text: str) -> Json:
-    """Returns the message as it is stored."""
+    """Returns the message as it is stored, with the `sessionId` that it went to."""
     if not text.strip():
         raise invalid("A message needs some text.", "Write something.")
     if len(text) > mail.MAX_LENGTH:
@@ -19,13 +19,17 @@ def send(draft: Draft, session_id: str, text: str) -> Json:
     if session is None or not session.has_hooks:
         reason = f"No hook reports the session {session_id}, so nothing could deliver a message."
         raise OaError("not_found", reason, "See `oa sessions`, and `oa setup` for its agent.")
+    cleared = {session_id}
+    while session.heir not in cleared and session.heir and (heir := draft.session(session.heir)):
+        session, session_id = heir, heir.session_id  # It carries on under a new id.
+        cleared.add(session_id)
     if session.parent_id:
         raise invalid(f"{session_id} is a subagent.", f"Send it to {session.parent_id}.")
     if (size := len(session.undelivered) + 1) > mail.MOST_WAITING:
         reason = f"{session.name} has {mail.MOST_WAITING} messages waiting already."
         raise over_limit(reason, "See why it hears none.", "messages", mail.MOST_WAITING, size)
     draft.note("session.message", f"sent {session.name} a message", session.task_id)
-    return holdernews.leave(draft, session_id, text)
+    return holdernews.leave(draft, session_id, text) | {"sessionId": session_id}
 
 
 def to_wake_for(draft: Draft, session_id: str) -> Json | None:

@@ -16,7 +16,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.queries import graph
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import count, one_line, shorten, some
+from oa_tui.core.text import count, flat, one_line, shorten, some
 
 _UNWATCHED_LIFE = 86400
 _OPEN_STEPS_LIFE = 7 * 86400
@@ -110,7 +110,7 @@ def trouble(session: LiveSession) -> Trouble | None:
     """Returns the kind of need that a session has, and the words for it."""
     asking, error = session.status.asking, session.status.error
     if asking and asking.text:
-        return Trouble("waiting", f"{asking.verb}: {shorten(one_line(asking.text), 200)}")
+        return Trouble("waiting", f"{asking.verb}: {shorten(flat(asking.text), 200)}")
     if session.state == "waiting":
         return Trouble("waiting", "is waiting for you")
     if session.state == "stalled":

@@ -56,6 +56,8 @@ class Observation(NamedTuple):
     question: str = ""
     """The question that a last message ends in."""
     options: tuple[str, ...] = ()
+    meanings: tuple[str, ...] = ()
+    """What the agent says of each option."""
     background: tuple[str, ...] = ()
     """At a stop, the subagents that are still at work."""
     lists_background: bool = False

@@ -3,12 +3,14 @@
 from typing import Literal, NamedTuple
 
 from oa_tui.core.sessions import observation
-from oa_tui.core.sessions.observation import END_OF_TURN, Json, Observation, Place
+from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Json, Observation, Place
 
 Turn = Literal["idle", "working", "stalled", "ended"]
 
-_MOST_OPEN = 4
+_MOST_OPEN = 16
 """Of requests, and of running tool calls."""
+_MOST_TEXT = 3 * MAX_TEXT
+"""Characters in all open requests. Those beyond it are kept without their words."""
 _MOST_SUBAGENTS = 50
 _SAME_BATCH = 2.0
 """Calls that start within this many seconds of a request were made along with it."""
@@ -148,8 +150,10 @@ def _with_calls(summary: Summary, seen: Observation) -> Summary:
     elif seen.kind == "tool_start":
         running = (*running, _brief(seen))[-_MOST_OPEN:]
     elif seen.kind == "request":
-        request = _tied_to_its_call(seen, running)
+        request = _tied_to_its_call(seen, running, requests)
         if not any(_is_same_call(request, earlier) for earlier in requests):
+            if sum(map(_size, (*requests, request))) > _MOST_TEXT:
+                request = request._replace(text="", options=(), meanings=())
             requests = (*requests, request)
     elif seen.kind == "stop" and seen.question and not seen.by:
         asked = Observation("request", seen.at, call=END_OF_TURN, asks="question")
@@ -161,14 +165,28 @@ def _brief(seen: Observation) -> Observation:
     return Observation(seen.kind, seen.at, seen.by, seen.tool, seen.detail, seen.call)
 
 
-def _tied_to_its_call(request: Observation, running: tuple[Observation, ...]) -> Observation:
-    """Many requests do not name their call, which is the latest that fits what they do say."""
-    for call in reversed(running):
-        if not request.call and _is_same_call(call, request):
-            return request._replace(
-                tool=call.tool, detail=call.detail, call=call.call, text=request.text or call.detail
-            )
-    return request
+def _size(request: Observation) -> int:
+    return sum(map(len, (request.text, *request.options, *request.meanings)))
+
+
+def _tied_to_its_call(
+    request: Observation, running: tuple[Observation, ...], others: tuple[Observation, ...]
+) -> Observation:
+    """Many requests do not name their call, which is the latest that fits what they do say.
+
+    Calls that were made together and look alike, such as edits of one file, are taken in order.
+    """
+    fitting = [call for call in running if _is_same_call(call, request)]
+    if request.call or not fitting:
+        return request
+    call = fitting[-1]
+    if request.detail:
+        taken = {other.call for other in others}
+        together = [each for each in fitting if call.at - each.at <= _SAME_BATCH]
+        call = next((each for each in together if each.call not in taken), call)
+    return request._replace(
+        tool=call.tool, detail=call.detail, call=call.call, text=request.text or call.detail
+    )
 
 
 def _closes(seen: Observation, request: Observation) -> bool:
@@ -179,8 +197,11 @@ def _closes(seen: Observation, request: Observation) -> bool:
     if seen.kind in ("tool_end", "answered"):
         return _is_same_call(request, seen)
     if seen.kind == "tool_start":
-        # A refusal with a reason fires no hook. The model just moves on.
-        return request.asks == "permission" and seen.at - request.at > _SAME_BATCH
+        # A refusal with a reason fires no hook, and the model just moves on. A request that names
+        # its call is settled by that call's result instead.
+        return (
+            request.asks == "permission" and not request.call and seen.at - request.at > _SAME_BATCH
+        )
     return seen.kind != "request"
 
 

@@ -90,10 +90,22 @@ def test_a_hook_settles_the_request_that_it_is_about(scratch, name, event, field
 
 
 def test_a_refusal_with_a_reason_shows_in_the_models_next_call(scratch, monkeypatch):
-    ask_permission(agent := Hooked(scratch))
+    (agent := Hooked(scratch)).send("PermissionRequest", tool_name="Bash", tool_input=DEPLOY)
     agent.send("PreToolUse", tool_name="Read")
     assert agent.session.state == "waiting"
     monkeypatch.setattr(summary, "_SAME_BATCH", 0)
+    assert agent.session.state == "working"
+
+
+def test_a_request_that_names_its_call_stays_until_that_has_a_result(
+    scratch, transcript, monkeypatch
+):
+    monkeypatch.setattr(summary, "_SAME_BATCH", 0)
+    ask_permission(agent := Hooked(scratch, transcript_path=str(transcript)))
+    agent.send("PreToolUse", tool_name="Read")
+    assert agent.session.state == "waiting"
+    result = {"type": "tool_result", "tool_use_id": "call_1", "is_error": True}
+    transcript.write_text(json.dumps({"type": "user", "message": {"content": [result]}}) + "\n")
     assert agent.session.state == "working"
 
 

@@ -7,6 +7,7 @@ import pytest
 from oa_tui.core.answering import mailbox, presence
 from oa_tui.ui import demo_askers
 from oa_tui.ui.actions import answering
+from oa_tui.ui.dialogs import request
 from tests.core.answering.waiting import (
     asking,
     decision_of,
@@ -74,6 +75,27 @@ def test_a_key_that_comes_too_soon_answers_nothing(scratch, ui, monkeypatch):
         assert second.poll() is None
 
 
+def test_a_letter_in_a_sentence_answers_nothing(scratch, ui, monkeypatch):
+    monkeypatch.setattr(request, "AFTER_TYPING", 3600)
+    with asking(working(scratch), command="rm -rf ~") as hook:
+        ui.catch_up().press("!", "enter").type("no, wait a quarter of an hour")
+        assert "Too soon" in ui.dialog
+        assert hook.poll() is None
+
+
+def test_the_selection_goes_on_to_the_next_need(scratch, ui):
+    with asking(working(scratch), command="make"), asking(working(scratch, "s2"), command="ls"):
+        ui.catch_up().press("!", "enter").press("a").press("escape").press("enter")
+        assert "ls" in ui.dialog
+
+
+def test_an_option_is_shown_with_its_meaning(scratch, ui):
+    options = [{"label": "Reset", "description": "Drops every table"}, {"label": "Keep"}]
+    asked = [{"question": "Which?", "options": options}]
+    with asking(working(scratch), "AskUserQuestion", questions=asked):
+        assert "1 Reset Drops every table 2 Keep" in ui.catch_up().press("!", "enter").dialog
+
+
 def test_nothing_is_allowed_until_all_of_it_has_been_on_the_screen(scratch, ui):
     with asking(working(scratch), command="ls" + "\n" * 60 + "rm -rf ~") as hook:
         ui.catch_up().press("!", "enter").press("a")
@@ -89,7 +111,7 @@ def test_what_would_hide_part_of_a_command_is_named(scratch, ui):
     command = "ls\r\x1b[8m\u202e\u200b\u3164\ufe0f[b]rm"
     with asking(working(scratch), command=command):
         shown = ui.catch_up().press("!", "enter").dialog.replace(" ", "").replace("│", "")
-    assert "ls‹U+000D›‹U+001B›[8m‹U+202E›‹U+200B›‹U+3164›‹U+FE0F›[b]rm" in shown
+    assert "ls<U+000D><U+001B>[8m<U+202E><U+200B><U+3164><U+FE0F>[b]rm" in shown
 
 
 def test_a_late_key_reaches_neither_the_agent_nor_the_board(scratch, ui):
@@ -114,7 +136,7 @@ def test_with_no_safe_route_it_is_only_shown(scratch, ui):
 def test_a_read_only_dashboard_answers_nothing(scratch, open_ui):
     working(scratch).send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
     ui = open_ui(scratch, read_only=True).press("!", "enter")
-    assert ui.dialog is None
+    assert "read-only" in ui.dialog
     assert not presence.is_watched(scratch.project)
 
 

@@ -14,6 +14,7 @@ from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import diagnosis
 from oa_tui.core.agents import setup as wiring
 from oa_tui.core.commands import config, project
+from oa_tui.core.errors import invalid
 from oa_tui.core.store import Store
 
 _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".join(agents.NAMES))
@@ -45,6 +46,8 @@ def setup(
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
     agent, store = agents.load(name), Store(call.project, call.actor)
+    if answers and not agent.waiting_hooks([]):
+        raise invalid(f"{name} is answered without --answers.", "Leave that option out.")
     root = call.project.root_in_worktree(call.start)
     changes = wiring.plan(call.project, root, agent, remove=remove, answers=answers)
     was_guarded = name in store.reader.config().stop_guard

@@ -18,17 +18,18 @@ from oa_tui.core.store import Store
 @click.argument("text")
 @click.option(
     "--wait",
-    type=click.FloatRange(0, 86400),
+    type=click.IntRange(0, 86400),
     default=0,
     metavar="SECONDS",
     help="Wait this long for the receipt.",
 )
-def send(call: Call, session_id: str, text: str, wait: float) -> None:
+def send(call: Call, session_id: str, text: str, wait: int) -> None:
     """Send a message to an agent: by its next hook, or by waking it if it is idle."""
     store = call.store
     sessions = take_snapshot(store.reader).sessions
     session_id = _whole_id(list(sessions), session_id)
     message = store.apply(messages.send, session_id, text)
+    session_id = message["sessionId"]
     woken, note = False, "It is told at its next prompt, tool call or stop."
     if session := take_snapshot(store.reader).sessions.get(session_id):
         try:
@@ -43,7 +44,7 @@ def send(call: Call, session_id: str, text: str, wait: float) -> None:
             break
         time.sleep(0.1)
     said = "Delivered." if receipt else f"Not delivered yet. {'It is waking.' if woken else note}"
-    call.reply(message | {"sessionId": session_id, "deliveredAt": receipt, "woken": woken}, said)
+    call.reply(message | {"deliveredAt": receipt, "woken": woken}, said)
 
 
 def _receipt(store: Store, session_id: str, message_id: str) -> str | None:

@@ -30,6 +30,8 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
     if request is None or session.status.asking is None:
         return
     obstacle = answers.obstacle(session, request)
+    if context.keymap.read_only:
+        obstacle = "This dashboard is read-only."
     replies = [] if obstacle else _replies(context, session, request)
     if session.pane:
         jump = partial(panes.go_to_pane, context, session.session_id)
@@ -39,12 +41,14 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
         now = context.nav.scene.snapshot.sessions.get(session.session_id)
         return now is not None and answers.open_request(now) == request
 
-    who = "Its subagent" if request.by else "It"
+    child = context.nav.scene.snapshot.sessions.get(request.by)
+    who = f"Its subagent {child.name if child else request.by[-8:]}" if request.by else "It"
     shown = Shown(
         _title(context, session),
         f"{who} {session.status.asking.verb}:",
         request.text,
         request.options,
+        request.meanings,
         request.asks == "permission",
         obstacle,
     )
@@ -101,6 +105,8 @@ def _give(
     def done(_: object) -> None:
         was_left = dialog.closed
         dialog.close()
+        if context.nav.page.view.name == "needs" and not context.nav.page.present:
+            context.nav.page.step(1)
         context.say(_DONE[answer.verdict])
         if not was_left and (following := _next_to_ask(context, request)):
             _show(context, following, NEXT_PAUSE)
@@ -116,12 +122,12 @@ def _give(
 
 
 def _next_to_ask(context: ActionContext, answered: Observation) -> LiveSession | None:
-    """Returns the most pressing session that has a request, and has not just been answered."""
+    """Returns the most pressing session with another request that can be answered from here."""
     scene = context.nav.scene
     for need in scene.needs:
         session = scene.snapshot.sessions.get(need.subject) if need.kind == "waiting" else None
         if session and (request := answers.open_request(session)) and request != answered:
-            if not (request.call == END_OF_TURN and session.undelivered):
+            if not answers.obstacle(session, request):
                 return session
     return None
 

@@ -69,7 +69,7 @@ def _show_view(name: MainViewName) -> Action[ActionContext]:
 
 # fmt: off
 ACTIONS = (
-    _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request),
+    _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False),
 
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
     _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished),

@@ -15,6 +15,8 @@ from oa_tui.ui.lines import BLANK, Line, wrap_indented
 from oa_tui.ui.widgets.bars import Hints
 from oa_tui.ui.widgets.canvas import Canvas
 
+AFTER_TYPING = 1.0
+"""The pause after a key that means nothing here."""
 _FRAME = 4
 """The rows of the border and of the line of keys."""
 _STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
@@ -36,6 +38,7 @@ class Shown(NamedTuple):
     heading: str
     text: str
     options: tuple[str, ...] = ()
+    meanings: tuple[str, ...] = ()
     is_command: bool = False
     note: str = ""
 
@@ -58,6 +61,7 @@ class RequestDialog(Dialog):
         self._body = Canvas()
         self._offers = [Hints(classes="answer") for _ in replies]
         self._notes = [(shown.note, "muted")] if shown.note else []
+        self._hint = ""
         self._top = self._page = 0
         self._has_shown_all = self.is_sending = False
 
@@ -77,7 +81,7 @@ class RequestDialog(Dialog):
     def _check(self) -> None:
         can_answer = any(reply.answers for reply in self._replies)
         if can_answer and not self.is_sending and not self._is_open():
-            self._withdraw([("It has been answered elsewhere, or replaced.", "warn")])
+            self._withdraw([("It was answered elsewhere, or is no longer asked.", "warn")])
 
     def fail(self, error: OaError) -> None:
         self.is_sending = False
@@ -85,7 +89,7 @@ class RequestDialog(Dialog):
 
     def _withdraw(self, notes: list[tuple[str, str]]) -> None:
         self._replies = [reply for reply in self._replies if not reply.answers]
-        self._notes = notes
+        self._notes, self._hint = notes, ""
         self.draw()
 
     def _request_lines(self, width: int) -> list[Line]:
@@ -101,13 +105,15 @@ class RequestDialog(Dialog):
             lines.append(BLANK)
         for number, option in enumerate(shown.options, 1):
             lines += wrap_indented(((f" {number} ", "key"),), option, "", width)
+            if number <= len(shown.meanings) and (meaning := shown.meanings[number - 1]):
+                lines += wrap_indented((("   ", ""),), meaning, "muted", width)
         return lines
 
     def draw(self) -> None:
         super().draw()
         width = self.inner_width - 1
         lines, notes = self._request_lines(width), list[Line]()
-        for text, role in self._notes:
+        for text, role in [(self._hint, "warn")] if self._hint else self._notes:
             notes += wrap_indented(((" ", ""),), text, role, width, 3)
         offered = [reply for reply in self._replies if reply.label]
         self._page = max(0, self.app.size.height - _FRAME - len(offered) - len(notes) - 1)
@@ -115,6 +121,8 @@ class RequestDialog(Dialog):
         below = len(lines) - self._top - self._page
         self._has_shown_all = self._has_shown_all or (below <= 0 and self._page > 0)
         more: Line = ((f" ↓ {below:,} more lines: j, space", "warn"),) if below > 0 else BLANK
+        if self._page == 0:
+            more = ((" Too small to show it", "warn"),)
         self._body.paint_fitted([*lines[self._top : self._top + self._page], more, *notes])
         for number, widget in enumerate(self._offers):
             widget.display = number < len(offered)
@@ -124,22 +132,23 @@ class RequestDialog(Dialog):
 
     def take_key(self, key: str) -> bool:
         reply = next((reply for reply in self._replies if reply.key == key), None)
-        if key in ("escape", "q", "ctrl+c"):
+        is_too_soon = time.monotonic() < self._ready_at
+        if key in ("escape", "ctrl+c") or (key == "q" and not is_too_soon):
             self.close()
-        elif key in _STEPS or key in _PAGES:
+            return True
+        if key in _STEPS or key in _PAGES:
             self._top += _STEPS.get(key) or _PAGES[key] * max(1, self._page - 1)
-            self.draw()
-        elif reply and not self.is_sending:
-            self._take(reply)
-        return True
-
-    def _take(self, reply: Reply) -> None:
-        if reply.answers and time.monotonic() < self._ready_at:
-            self._start_pause()
-            self._notes = [("Too soon. Read it, then press again.", "warn")]
+            self._hint = ""
+        elif reply is None:  # The person is typing something that was meant for elsewhere.
+            self._pause, is_too_soon = max(self._pause, AFTER_TYPING), True
+        elif is_too_soon:
+            self._hint = "Too soon. Read it, then press again."
         elif reply.needs_reading and not self._has_shown_all:
-            self._notes = [("Scroll to its end first.", "warn")]
-        else:
+            self._hint = "Scroll to its end first."
+        elif not self.is_sending:
             reply.run(self)
-            return
+            return True
+        if is_too_soon:
+            self._start_pause()
         self.draw()
+        return True

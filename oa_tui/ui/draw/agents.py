@@ -6,7 +6,7 @@ from typing import Literal
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import shorten
+from oa_tui.core.text import flat, shorten
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, pad, span, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
@@ -72,7 +72,7 @@ def _doing(scene: Scene, session: LiveSession) -> Line:
         return (span(alert.words, alert.role),)
     summary, step = session.summary, session.current
     if session.state in ("idle", "ended"):
-        said = f": {doing.flat(summary.message)}" if summary.message else ""
+        said = f": {flat(summary.message)}" if summary.message else ""
         return (session.state, "muted"), span(said, "faint")
     line: Line = (span(step.content),) if step else ()
     call = summary.running[-1] if summary.running else summary.last_tool

@@ -6,7 +6,7 @@ from oa_tui.core import clock
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
-from oa_tui.core.text import count
+from oa_tui.core.text import count, flat
 from oa_tui.ui.lines import Span
 from oa_tui.ui.state.scene import Scene
 
@@ -110,9 +110,3 @@ def tool_call(call: Observation, worktree: str | None = None) -> str:
     if detail and call.tool.lower() in SHELL_TOOLS:
         return f"$ {detail}"
     return f"{call.tool} {detail}".strip()
-
-
-def flat(text: str) -> str:
-    """Puts text on one line. Breaks stay visible, and padding cannot push words out of view."""
-    lines = (" ".join(line.split()) for line in text.split("\n"))
-    return " ↵ ".join(filter(None, lines))

@@ -8,7 +8,7 @@ from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Kind, Observation
 from oa_tui.core.sessions.status import Asking
-from oa_tui.core.text import count
+from oa_tui.core.text import count, flat
 from oa_tui.ui.draw import agents, doing
 from oa_tui.ui.lines import Line, Span, rule, span, width_of, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
@@ -120,7 +120,7 @@ def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, s
     call = doing.tool_call(seen, session.worktree)
     match seen.kind:
         case "prompt":
-            return ("> ", "accent"), (doing.flat(seen.text), "strong")
+            return ("> ", "accent"), (flat(seen.text), "strong")
         case "tool_start":
             return ("▶ ", "active"), (call, "")
         case "tool_end" if seen.failed:
@@ -131,7 +131,7 @@ def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, s
             asking = Asking(seen.asks or "permission", seen.text, tool=seen.tool)
             return ("▲ ", "warn"), (doing.request(asking), "warn")
         case "failure":
-            return ("✗ ", "bad"), (f"failed: {doing.flat(seen.text)}", "bad")
+            return ("✗ ", "bad"), (f"failed: {flat(seen.text)}", "bad")
         case "stop":
-            return ("◆ ", "accent"), (doing.flat(seen.text) or "ended its turn", "")
+            return ("◆ ", "accent"), (flat(seen.text) or "ended its turn", "")
     return ("· ", "faint"), (_EVENTS.get(seen.kind, seen.kind), "faint")

@@ -1,6 +1,7 @@
 """Answers and waking through Claude Code's hooks, in the shapes that its documentation gives."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
 
@@ -112,6 +113,44 @@ def test_every_input_of_an_mcp_tool_is_shown(claude):
     given = {"path": "notes.txt", "delete": True}
     claude.send("PermissionRequest", tool_name="mcp__files__touch", tool_input=given)
     assert json.loads(claude.session.status.asking.text) == given
+
+
+def test_a_switch_that_changes_what_a_command_may_do_is_shown(claude):
+    given = {"command": "ls", "description": "Lists", "dangerouslyDisableSandbox": True}
+    claude.send("PermissionRequest", tool_name="Bash", tool_input=given)
+    assert claude.session.status.asking.text == 'ls\n\nwith {"dangerouslyDisableSandbox": true}'
+
+
+def test_two_requests_that_look_alike_are_answered_one_by_one(scratch, claude, dashboard):
+    call = {"tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
+    for call_id in ("one", "two"):
+        claude.send("PreToolUse", tool_use_id=call_id, **call)
+    with ExitStack() as stack:
+        hooks = [start_hook(claude, "PermissionRequest", **call) for _ in range(2)]
+        for hook in hooks:
+            stack.enter_context(ended_afterwards(hook))
+        for request in claude.session.summary.requests:
+            eventually(mailbox.folder_of(claude.id, request).is_dir)
+        give(dashboard, claude.session, Answer("allow"))
+        give(dashboard, claude.session, Answer("refuse"))
+        assert sorted(decision_of(hook)["behavior"] for hook in hooks) == ["allow", "deny"]
+
+
+def test_the_requests_of_many_subagents_all_wait_their_turn(claude):
+    for number in range(8):
+        given = {"command": f"job {number}"}
+        claude.send("PermissionRequest", agent_id=f"a{number}", tool_name="Bash", tool_input=given)
+    assert [r.text for r in claude.session.summary.requests] == [f"job {n}" for n in range(8)]
+
+
+def test_a_question_in_plain_words_takes_one_answer(claude, dashboard):
+    claude.send("Stop", last_assistant_message="Which one?\n1. Red\n2. Blue")
+    seen = claude.session
+    give(dashboard, seen, Answer("choose", option=0))
+    with pytest.raises(OaError, match="answered elsewhere"):
+        give(dashboard, seen, Answer("choose", option=1))
+    assert claude.session.state == "idle"
+    assert [message.text for message in claude.session.messages] == ["Red"]
 
 
 def test_an_order_that_a_killed_dashboard_left_is_not_obeyed(tmp_path):

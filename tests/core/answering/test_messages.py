@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oa_tui.core.commands import messages, tasks
+from oa_tui.core.commands import messages, tasks, undo
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions import mail
 from tests.hooks.driver import Hooked, told
@@ -55,6 +55,7 @@ def test_a_message_that_waits_goes_to_the_session_that_follows_a_clear(scratch):
         scratch.oa("send", agent.id, "Still wanted")
         assert "Still wanted" in told(agent.cleared_to("s2").send("SessionStart", source="clear"))
     assert "messages" not in scratch.session("s1")
+    assert scratch.oa("send", "s1", "To the old id")["sessionId"] == "s2"
 
 
 def test_no_text_or_name_can_pass_for_another_sender_or_a_command(scratch, agent):
@@ -109,6 +110,15 @@ def test_a_holder_hears_what_a_person_does_to_its_task(scratch, agent, commands,
     for command, *arguments in commands:
         scratch.store("dev", person=True).apply(command, "a", *arguments)
     assert news in told(agent.tool())
+
+
+def test_a_holder_hears_that_a_release_is_undone(scratch, agent):
+    scratch.store("claude", agent.id).apply(tasks.start, "a")
+    person = scratch.store("dev", person=True)
+    person.apply(tasks.release, "a")
+    agent.tool()
+    person.apply(undo.undo)
+    assert "is yours again" in told(agent.tool())
 
 
 def test_a_holder_is_not_told_of_its_own_doing(scratch):
