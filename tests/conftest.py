@@ -5,7 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.support", "tests.ui.driver")
+pytest.register_assert_rewrite("tests.support", "tests.ui.driver", "tests.workers.crew")
 
 from tests.support import Scratch  # noqa: E402
 

@@ -98,7 +98,7 @@ def allow(desk):
 def allow_another_tool(desk):
     """Gemini CLI asks before it writes a file, and Codex before it calls oa's own MCP tool."""
     if desk.agent.name == "gemini":
-        call, shown = tool("write_file", file_path="written", content="hi"), "write_file"
+        call, shown = tool("write_file", file_path="written", content="hi"), "wants to edit"
     elif desk.agent.name == "codex" and desk.has_daemon:
         call = tool("execute", code="return 6 * 700") | {"namespace": "mcp__oa"}
         shown = "6 * 700"

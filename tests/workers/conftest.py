@@ -1,9 +1,7 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.workers.crew")
-
-from tests.support import task  # noqa: E402
-from tests.workers.crew import Crew  # noqa: E402
+from tests.support import task
+from tests.workers.crew import Crew
 
 
 @pytest.fixture
