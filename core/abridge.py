@@ -1,6 +1,5 @@
 """Shortens the record of a change to a long list or text, so that it is the size of the change."""
 
-import zlib
 from typing import Any, NamedTuple
 
 from oa_tui.core.files.jsontext import compact
@@ -80,4 +79,6 @@ def _shared_length(one: Any, other: Any) -> int:
 
 
 def _checksum(value: Any) -> int:
+    import zlib  # Every hook imports this module, and few need this.
+
     return zlib.crc32(compact(value).encode())

@@ -4,8 +4,8 @@ import re
 import time
 from datetime import UTC, datetime, timedelta
 
-_ORDINAL_DATE = re.compile(r"(\d{4})-?(\d{3})(?=$|[T ])")
-_END_OF_DAY = re.compile(r"(\d[T ])24(?=(:?00){0,2}([.,]0+)?($|[Z+-]))")
+_ORDINAL_DATE = r"(\d{4})-?(\d{3})(?=$|[T ])"
+_END_OF_DAY = r"(\d[T ])24(?=(:?00){0,2}([.,]0+)?($|[Z+-]))"
 _AGES = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -30,10 +30,10 @@ def iso(moment: datetime) -> str:
 def parse(text: str) -> datetime:
     """Reads any ISO 8601 spelling, or raises ValueError. A time with no zone is UTC."""
     text = text.strip().upper().removesuffix(" UTC")
-    if ordinal := _ORDINAL_DATE.match(text):
+    if ordinal := re.match(_ORDINAL_DATE, text):
         day = datetime.strptime(f"{ordinal[1]}-{ordinal[2]}", "%Y-%j")
         text = day.date().isoformat() + text[ordinal.end() :]
-    text, is_end_of_day = _END_OF_DAY.subn(r"\g<1>00", text)
+    text, is_end_of_day = re.subn(_END_OF_DAY, r"\g<1>00", text)
     moment = datetime.fromisoformat(text)
     if is_end_of_day and moment.year < datetime.max.year:
         moment += timedelta(days=1)

@@ -1,14 +1,12 @@
 """Makes text from files safe to print, and builds small phrases."""
 
 import re
-import unicodedata
 
 # Controls, bidi overrides and lone surrogates: a terminal would act on them or choke.
-_UNSAFE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+# These patterns are compiled when first used, which most hooks never do.
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0\ufffc"
-_BREAKS = re.compile("\r\n?|[\u2028\u2029]")
+_BREAKS = "\r\n?|[\u2028\u2029]"
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -20,7 +18,7 @@ def printable(text: str) -> str:
     """Returns text with its line breaks kept, and every control character drawn instead of sent."""
     if text.isprintable():
         return text
-    return _UNSAFE.sub(_picture, _BREAKS.sub("\n", text)).expandtabs(4)
+    return re.sub(_UNSAFE, _picture, re.sub(_BREAKS, "\n", text)).expandtabs(4)
 
 
 def reveal(text: str) -> str:
@@ -30,6 +28,8 @@ def reveal(text: str) -> str:
 
 
 def _is_invisible(character: str) -> bool:
+    import unicodedata  # Every hook imports this module, and none needs this.
+
     if character in " \n":
         return False
     # Controls, spaces, marks that sit on a letter, and the letters that are drawn blank.

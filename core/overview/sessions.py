@@ -22,7 +22,7 @@ from oa_tui.core.sessions.summary import Summary
 
 SIGN_LIFE = 1.0
 """Processes and transcripts are looked at no more than once in so many seconds."""
-_TITLE_LIFE, _IDLE_TITLE_LIFE = 2.0, 4.0
+_TITLE_LIFE, _IDLE_TITLE_LIFE = 2.0, 3.5
 """Panes' titles are read this often: while an agent is in a turn, and while none is."""
 _CHECKOUT_LIFE = 120.0
 _MOST_CHECKOUTS = 1000

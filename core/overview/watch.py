@@ -17,8 +17,9 @@ GRACE = 1.0
 """How long a file may look half-written before we believe it."""
 HEARTBEAT = 30
 """The longest time between two wakeups."""
-_FULL_SCAN = 1.1
-_DISCOVERY = 1.2
+_FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
+"""Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
+_DISCOVERY = 1.5
 
 
 class Feed:
@@ -93,7 +94,7 @@ class Feed:
             for noticed in notices.listen(watched, stop):
                 current, now = list(map(disk.signature, names)), time.monotonic()
                 missed = bool(seen) and current != seen and not noticed
-                if now > scanned + _FULL_SCAN:
+                if now > scanned + self._scan_pause():
                     sessions, scanned = self._signs_of_sessions(), now
                 news = (current, sessions, self.reader.found, disk.signature(project.ledger))
                 if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
@@ -101,6 +102,10 @@ class Feed:
                     yield
                 if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
                     break
+
+    def _scan_pause(self) -> float:
+        states = (session.state for session in self.snapshot.sessions.values())
+        return _FULL_SCAN if {"working", "waiting"}.intersection(states) else _IDLE_FULL_SCAN
 
     def _signs_of_sessions(self) -> object:
         """Returns what no notice tells of: a death, Esc, an approval, or a file saved in place."""

@@ -22,6 +22,8 @@ _TIMELINE_LENGTH = 200
 _LIVELY_SECONDS, _CALM_SECONDS = 0.25, 2.0
 """A screen is read often while it changes, and ever more seldom while it does not."""
 _TOKEN_SECONDS = 2.0
+_IDLE_SECONDS = 6.0
+"""The longest pause between readings of agents that are not at work."""
 _GIT_SECONDS, _QUIET_GIT_SECONDS = 3.0, 300.0
 """A worktree is counted again this soon after an agent acts in it, and this late otherwise."""
 _GIT_REST = 9
@@ -118,7 +120,8 @@ class Probes:
         log = activity.path_of(self._reader.project, key)
         seen = key, disk.signature(log) if captured is None else captured
         if seen == self._last_seen:
-            self._screen_pause = min(self._screen_pause * 1.5, _CALM_SECONDS)
+            longest = _CALM_SECONDS if session.state == "working" else _IDLE_SECONDS
+            self._screen_pause = min(self._screen_pause * 2, longest)
             return self._screen_pause
         self._last_seen, self._screen_pause = seen, _LIVELY_SECONDS
         if captured is None:
@@ -139,7 +142,8 @@ class Probes:
             task_tokens[task.id] = counter.of_task(task, holder, holder.summary)
         usage = {s.session_id: counter.of_session(s, s.summary) for s in sessions}
         self._publish(usage=usage or self.readings.usage, task_tokens=task_tokens)
-        return _TOKEN_SECONDS
+        is_busy = task is not None or any(session.state == "working" for session in sessions)
+        return _TOKEN_SECONDS if is_busy else _IDLE_SECONDS
 
     def _read_lines(self) -> float | None:
         if not (sessions := self._listed()):
