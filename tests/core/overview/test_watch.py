@@ -133,7 +133,7 @@ def test_a_write_is_noticed_and_a_read_is_not(scratch):
 @pytest.mark.parametrize("watcher", [notices._source, silent, out_of_watches])
 def test_every_kind_of_write_arrives_whatever_the_watcher_does(scratch, monkeypatch, watcher):
     monkeypatch.setattr(notices, "_source", watcher)
-    monkeypatch.setattr(watch, "_FULL_SCAN", 0.3)
+    monkeypatch.setattr(watch, "_IDLE_FULL_SCAN", 0.3)
     with following(scratch.write(task("a"))) as next_event:
         for priority in (0, 1, 3):
             scratch.write(task("a", priority=priority))
