@@ -32,22 +32,38 @@ def here(environment: Mapping[str, str] = os.environ) -> str | None:
     return f"{pane} {server}" if server and pane else None
 
 
-def titles(places: Iterable[str]) -> dict[str, str]:
-    """Returns the title of each pane that `here` named and that is still there."""
-    servers = {place.partition(" ")[2] for place in places if place}
-    if not servers:
-        return {}
+def on_server(socket: str, *arguments: str, timeout: float) -> str:
+    """Runs tmux on the server that has this socket. Returns what it prints, or raises OaError."""
     import subprocess
 
+    command = ["tmux", "-u", "-S", socket, *arguments]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired) as failure:
+        raise _cannot_run(failure) from None
+    if done.returncode:
+        raise _refused(done.stderr.decode(errors="replace"))
+    return done.stdout.decode(errors="replace")
+
+
+def _cannot_run(failure: Exception) -> OaError:
+    return OaError("io_error", f"Cannot run tmux: {failure}.", "Check that it is on PATH.")
+
+
+def _refused(complaint: str) -> OaError:
+    return OaError("io_error", f"tmux said: {complaint.strip()}.", "The pane may have closed.")
+
+
+def titles(places: Iterable[str]) -> dict[str, str]:
+    """Returns the title of each pane that `here` named and that is still there."""
     found = {}
-    for server in servers:
+    for server in {place.partition(" ")[2] for place in places if place}:
         socket = server.rpartition(",")[0]
         listing = ["list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_title}"]
-        with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-            done = subprocess.run(
-                ["tmux", "-u", "-S", socket, *listing], capture_output=True, timeout=1
-            )
-            for line in done.stdout.decode(errors="replace").split("\n")[:-1]:
+        with suppress(OaError, ValueError):
+            for line in on_server(socket, *listing, timeout=1).split("\n")[:-1]:
                 pid, pane, title = line.split(" ", 2)
                 found[f"{pane} {socket},{pid}"] = title
     return found
@@ -67,11 +83,9 @@ def _tmux(*arguments: str, folder: Path | None = None) -> str:
             ["tmux", *arguments], cwd=folder, capture_output=True, text=True, timeout=10
         )
     except (OSError, subprocess.TimeoutExpired) as failure:
-        raise OaError(
-            "io_error", f"Cannot run tmux: {failure}.", "Check that it is on PATH."
-        ) from None
+        raise _cannot_run(failure) from None
     if done.returncode:
-        raise OaError("io_error", f"tmux said: {done.stderr.strip()}.", "The pane may have closed.")
+        raise _refused(done.stderr)
     return done.stdout.strip()
 
 

@@ -1,9 +1,9 @@
 """Reaches an agent by pressing keys in its tmux pane, having just read what the pane shows."""
 
 import os
-import subprocess
 import time
 
+from oa_tui.core import tmux
 from oa_tui.core.answering.route import Answer, unreachable
 from oa_tui.core.answering.screens import Picture, Screen
 from oa_tui.core.errors import OaError
@@ -74,10 +74,6 @@ class Keys:
         if not (self._pane.startswith("%") and self._pane[1:].isdecimal()):
             raise unreachable("Its tmux pane is not known.")
         try:
-            command = ["tmux", "-u", "-S", self._socket, *arguments]
-            done = subprocess.run(command, capture_output=True, timeout=5)
-        except (OSError, ValueError, subprocess.TimeoutExpired) as failure:
-            raise unreachable(f"Cannot run tmux: {failure}.") from None
-        if done.returncode:
-            raise unreachable(f"tmux said: {done.stderr.decode(errors='replace').strip()}.")
-        return done.stdout.decode(errors="replace")
+            return tmux.on_server(self._socket, *arguments, timeout=5)
+        except OaError as error:
+            raise unreachable(error.reason) from None

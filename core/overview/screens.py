@@ -1,7 +1,9 @@
 """Reads what an agent's tmux pane shows. It never changes the pane."""
 
 import re
-import subprocess
+
+from oa_tui.core import tmux
+from oa_tui.core.errors import OaError
 
 
 def capture(place: str) -> str | None:
@@ -15,14 +17,9 @@ def capture(place: str) -> str | None:
     pane, socket, server = named.groups()
     commands = ["display-message", "-p", "#{pid}", ";", "capture-pane", "-e", "-p", "-t", pane]
     try:
-        done = subprocess.run(
-            ["tmux", "-u", "-S", socket, *commands],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=2,
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        output = tmux.on_server(socket, *commands, timeout=2)
+    except OaError:
         return None
-    answered_by, _, rows = done.stdout.decode(errors="replace").partition("\n")
+    answered_by, _, rows = output.partition("\n")
     # A later server on the same socket gives the same ids to other panes.
-    return rows if done.returncode == 0 and answered_by == server else None
+    return rows if answered_by == server else None
