@@ -12,12 +12,12 @@ from tests.core.answering.waiting import (
     asking,
     decision_of,
     ended_afterwards,
-    eventually,
     start_hook,
 )
 from tests.hooks.driver import Hooked, told
 from tests.support import task
 from tests.ui.driver import NARROW
+from tests.workers.crew import eventually
 
 
 @pytest.fixture

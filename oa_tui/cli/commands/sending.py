@@ -58,8 +58,6 @@ def _whole_id(known: list[str], given: str) -> str:
         return given
     shortest = min(fitting, key=len)
     # A subagent's id starts with its parent's.
-    return (
-        shortest
-        if all(key.startswith(f"{shortest}.") for key in {*fitting} - {shortest})
-        else given
-    )
+    if all(key == shortest or key.startswith(f"{shortest}.") for key in fitting):
+        return shortest
+    return given

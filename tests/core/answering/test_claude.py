@@ -13,10 +13,10 @@ from tests.core.answering.waiting import (
     asking,
     decision_of,
     ended_afterwards,
-    eventually,
     start_hook,
 )
 from tests.hooks.driver import Hooked
+from tests.workers.crew import eventually
 
 QUESTIONS = [{"question": "Which one?", "options": [{"label": "Redis"}, {"label": "Postgres"}]}]
 

@@ -11,7 +11,7 @@ from oa_tui.core.answering.screens import SCREENS, Picture
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions.observation import Observation
 from tests.cli.test_tmux import tmux  # noqa: F401
-from tests.core.answering.waiting import eventually
+from tests.workers.crew import eventually
 
 WIDTH = 60
 _PROGRAM = """

@@ -2,18 +2,11 @@
 
 import json
 import subprocess
-import time
 from contextlib import contextmanager
 
 from oa_tui.core.answering import answers, mailbox
 from tests.support import OA
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.workers.crew import eventually
 
 
 def start_hook(agent, event, **fields):
