@@ -15,6 +15,7 @@ class ProjectConfig(Model):
     default_branch: str = "main"
     default_model: str | None = None
     root_dir: str = "."
+    setup_commands: tuple[str, ...] = ()
     test_commands: tuple[str, ...] = ()
     e2e_commands: tuple[str, ...] = Field(default=(), alias="e2eCommands")
     allow_push: bool = False

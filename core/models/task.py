@@ -105,6 +105,22 @@ class Task(Model):
             return stored
         return []
 
+    @property
+    def is_dispatched(self) -> bool:
+        """Whether oa gave it to an agent, so that it is not done until it is merged."""
+        return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
+
+    @property
+    def in_review(self) -> bool:
+        """Whether its holder has finished, and the work waits for a person."""
+        return self.status == "commit_pending" and isinstance(self.extra("review"), dict)
+
+    @property
+    def review(self) -> Json:
+        """Its `round`, `submittedAt` and `result`, from the last time that it went to review."""
+        stored = self.extra("review")
+        return stored if isinstance(stored, dict) else {}
+
     def _text(self, key: str) -> str | None:
         value = self.extra(key)
         return None if value is None else str(value)

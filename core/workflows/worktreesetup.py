@@ -1,0 +1,81 @@
+"""Gives a new worktree what a checkout alone lacks: submodules, ignored files and set-up."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from oa_tui.core.errors import io_errors
+from oa_tui.core.git import submodules
+from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+
+INCLUDE_FILE = ".worktreeinclude"
+
+
+def set_up(source: Path, top: Path, commands: Sequence[str], run: Callable[[str], object]) -> None:
+    """Makes the worktree at `top` ready for work, from the checkout that holds `source`.
+
+    `run` is given each command, and raises if it fails. The caller gets the user's consent to
+    them. Doing all this again is safe, as no file is overwritten.
+    """
+    home = Repo(Repo(source).top(), NO_HOOKS)
+    add_submodules(home, Repo(top, NO_HOOKS))
+    copy_included(home, top)
+    for command in commands:
+        run(command)
+
+
+def add_submodules(home: Repo, worktree: Repo) -> None:
+    """Checks out the submodules that `home` has, from its copies, so that no host is contacted."""
+    for name, path in _submodule_paths(worktree).items():
+        source, target = home.folder / path, worktree.folder / path
+        if not submodules.is_checked_out(source):
+            continue
+        if not submodules.is_checked_out(target):
+            settings = (f"submodule.{name}.url={source}", "protocol.file.allow=always")
+            local = Repo(worktree.folder, (*NO_HOOKS, *settings))
+            local.run("submodule", "update", "--init", "--checkout", "--", path)
+            if origin := home.at(source).ask("config", "--get", "remote.origin.url"):
+                worktree.at(target).run("config", "--", "remote.origin.url", origin)
+        add_submodules(home.at(source), worktree.at(target))
+
+
+def _submodule_paths(repo: Repo) -> dict[str, str]:
+    """Returns the path of each submodule in a checkout, by its name."""
+    query = ("--null", "--get-regexp", r"^submodule\..*\.path$")
+    listing = repo.ask("config", "--file", ".gitmodules", *query)
+    if not listing:
+        return {}
+    present, found = submodules.folders(repo), {}
+    for entry in listing.split("\0"):
+        key, _, path = entry.partition("\n")
+        if path in present and "=" not in key:  # `git -c` would end the name there.
+            found[key.removeprefix("submodule.").removesuffix(".path")] = path
+    return found
+
+
+def copy_included(home: Repo, top: Path) -> None:
+    """Copies the files that git ignores and `.worktreeinclude` names."""
+    if not (home.folder / INCLUDE_FILE).is_file():
+        return
+    untracked = ("ls-files", "-z", "--others", "--ignored")
+    named = home.names(*untracked, f"--exclude-from={INCLUDE_FILE}", "--", *WORK)
+    ignored = set(home.names(*untracked, "--exclude-standard", "--", *WORK))
+    for name in named:
+        # A name that ends in a slash is another checkout.
+        if name in ignored and not name.endswith("/") and not os.path.lexists(top / name):
+            copy_into(top, name, home.folder / name)
+
+
+def copy_into(top: Path, name: str, source: Path) -> bool:
+    """Copies a file or a link into a worktree. Returns False if a link would lead it outside."""
+    target = top / name
+    if not target.parent.resolve().is_relative_to(top.resolve()):
+        return False
+    temporary = target.with_name(f".{target.name}.oa-copy")
+    with io_errors("copy", source):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        temporary.unlink(missing_ok=True)
+        shutil.copy2(source, temporary, follow_symlinks=False)
+        temporary.replace(target)
+    return True
