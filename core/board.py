@@ -104,6 +104,10 @@ class Board:
         return self._sorted("in_progress")
 
     @cached_property
+    def in_review(self) -> list[Task]:
+        return [task for task in self.unfinished if task.in_review]
+
+    @cached_property
     def closed(self) -> list[Task]:
         return self._sorted("closed")
 

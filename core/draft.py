@@ -53,6 +53,8 @@ class Draft:
         """Set by a command that clears the notices about the board."""
         self.released: set[str] = set()
         """The tasks whose claims are ended on purpose, whoever holds them."""
+        self.reviewed: set[str] = set()
+        """The dispatched tasks that may close, as their work is merged or is not wanted."""
         self.tags: Json = {}
         """Extra members for each of this change's ledger entries."""
         self.change_id = os.urandom(6).hex()

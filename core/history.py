@@ -26,7 +26,11 @@ def describe_task(before: Json | None, after: Json | None) -> str:
     parts = []
     if "status" in keys:
         status = str(after.get("status"))
-        if status != "open":
+        if status == "commit_pending" and "review" in after:
+            parts.append("finished, for review")
+        elif status == "in_progress" and before.get("status") == "commit_pending":
+            parts.append("sent back")
+        elif status != "open":
             parts.append(_MOVES.get(status, f"set to {status}"))
         elif before.get("status") == "in_progress":
             parts.append("released")

@@ -52,6 +52,8 @@ def _news(old: Task, new: Task | None, is_undo: bool) -> list[str]:
     news = [f"On your task {old.id}: {c.text}" for c in new.comments if c.id not in known]
     if new.closed:
         news.append(f"I closed your task {old.label}. Stop working on it.")
+    elif new.in_review:
+        news.append(f"I am reviewing your task {old.label} as it is. Stop working on it.")
     elif new.status == "blocked":
         news.append(f"I marked your task {old.label} as blocked. Stop working on it.")
     elif new.status != "in_progress":

@@ -77,6 +77,11 @@ def _find_with_psutil(pid: int) -> Process | None:
     return None
 
 
+def own_token() -> str:
+    process = find(os.getpid())
+    return process.token if process else ""
+
+
 def is_alive(token: str) -> bool | None:
     """Whether the process that a token names still runs. None if that cannot be seen from here."""
     pid, _, rest = token.partition(":")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from oa_tui.core import program
 from oa_tui.core.errors import OaError, invalid
@@ -30,6 +31,20 @@ def here(environment: Mapping[str, str] = os.environ) -> str | None:
     """Returns a process's pane, with the socket and pid of the server that it belongs to."""
     server, pane = environment.get("TMUX", "").rsplit(",", 1)[0], environment.get("TMUX_PANE")
     return f"{pane} {server}" if server and pane else None
+
+
+class Pane(NamedTuple):
+    """Holds the parts of what `here` returns."""
+
+    id: str
+    socket: str
+    server: str
+    """The server's pid. A later server on the same socket gives the same ids to other panes."""
+
+
+def pane_at(place: str) -> Pane | None:
+    named = re.fullmatch(r"(%\d+) (/.+),(\d+)", place)
+    return Pane(*named.groups()) if named else None
 
 
 def on_server(socket: str, *arguments: str, timeout: float) -> str:
@@ -59,8 +74,7 @@ def _refused(complaint: str) -> OaError:
 def titles(places: Iterable[str]) -> dict[str, str]:
     """Returns the title of each pane that `here` named and that is still there."""
     found = {}
-    for server in {place.partition(" ")[2] for place in places if place}:
-        socket = server.rpartition(",")[0]
+    for socket in {pane.socket for pane in map(pane_at, places) if pane}:
         listing = ["list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_title}"]
         with suppress(OaError, ValueError):
             for line in on_server(socket, *listing, timeout=1).split("\n")[:-1]:
@@ -72,7 +86,7 @@ def titles(places: Iterable[str]) -> dict[str, str]:
 def _tmux(*arguments: str, folder: Path | None = None) -> str:
     import subprocess
 
-    if not os.environ.get("TMUX"):
+    if not is_available():
         raise invalid(
             "This is not running inside tmux.",
             "Start `tmux` and try again there, or run `oa` in a terminal beside your agent.",
@@ -110,13 +124,40 @@ def _open(target: list[str], width: int, command: list[str]) -> str:
     for name, value in os.environ.items():
         if re.fullmatch(_PASSED_ON, name):
             split += ["-e", f"{name}={value}"]
-    # With several arguments tmux runs no shell. It does end a command at a trailing `;`.
-    words = [re.sub(r";\Z", r"\;", word) for word in [*split, "--", *command]]
+    words = _literal([*split, "--", *command])
     pane = _tmux("split-window", *target, "-d", "-P", "-F", "#{pane_id}", *words)
     _tmux("set-option", "-p", "-t", pane, _MARK, "1")
     if is_beside:
         _keep_width(pane, width, room, window)
     return pane
+
+
+def _literal(words: list[str]) -> list[str]:
+    """With several arguments tmux runs no shell. It does end a command at a trailing `;`."""
+    return [re.sub(r";\Z", r"\;", word) for word in words]
+
+
+def is_available() -> bool:
+    return bool(os.environ.get("TMUX"))
+
+
+def open_window(name: str, command: list[str]) -> int:
+    """Runs a command in a new window of this session, which stays behind. Returns its pid."""
+    # tmux expands formats in a window's name, so only plain characters are kept.
+    plain = " ".join(re.findall(r"\w+", name))[:20].strip() or "agent"
+    own = os.environ.get("TMUX_PANE")
+    target = ["-t", f"{_session_of(own)}:"] if own else []
+    options = ["-d", "-P", "-F", "#{pane_pid}", "-n", plain, *target]
+    return int(_tmux("new-window", *options, "--", *_literal(command)))
+
+
+def close_pane(place: str, pid: int) -> None:
+    """Closes a pane, if it is still the one that runs this process."""
+    if pane := pane_at(place):
+        with suppress(OaError):
+            asked = ("display-message", "-p", "-t", pane.id, "#{pane_pid}")
+            if on_server(pane.socket, *asked, timeout=2).strip() == str(pid):
+                on_server(pane.socket, "kill-pane", "-t", pane.id, timeout=2)
 
 
 def _keep_width(pane: str, width: int, room: int, window: int) -> None:

@@ -1,6 +1,7 @@
 """Every test gets a throwaway home, and none sees the settings of whoever runs it."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support", "tests.ui.driver", "tests.workers.crew")
 
 from tests.support import Scratch  # noqa: E402
+from tests.tmux import own_server  # noqa: E402
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)
@@ -37,3 +39,14 @@ def home(tmp_path_factory, monkeypatch):
 def scratch(tmp_path):
     """A project with an empty board."""
     return Scratch.create(tmp_path / "shop")
+
+
+@pytest.fixture
+def tmux(monkeypatch):
+    """Runs commands on a tmux server of the test's own, as if the test were in its first pane."""
+    if not shutil.which("tmux"):
+        pytest.skip("tmux is not installed")
+    with own_server() as run:
+        monkeypatch.setenv("TMUX", run("display-message", "-p", "#{socket_path},#{pid},0"))
+        monkeypatch.setenv("TMUX_PANE", run.first_pane)
+        yield run

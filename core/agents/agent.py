@@ -121,6 +121,15 @@ class Agent:
         """Returns advice of this agent's own for working in `root`."""
         return []
 
+    # Starting it
+
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        """Returns what opens its own screen with a first prompt, in a new session or an old one.
+
+        It never has a flag that skips permissions.
+        """
+        raise NotImplementedError
+
     # Its own records
 
     def source(self) -> Source | None:

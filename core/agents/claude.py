@@ -144,6 +144,10 @@ class Claude(Agent):
             return ["disableAllHooks is set in its settings"]
         return []
 
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        resuming = ["--resume", session] if session else []
+        return ["claude", *resuming, prompt]
+
     def source(self) -> Source:
         from oa_tui.core.agents.claude_store import ClaudeStore
 

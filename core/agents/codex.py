@@ -123,6 +123,11 @@ class Codex(Agent):
         command = shlex.join(["codex", "--add-dir", str(board)])
         return [f"its sandbox cannot write the board from this worktree: start it as `{command}`"]
 
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        if session:
+            return ["codex", "resume", "--add-dir", str(board), session, prompt]
+        return ["codex", "--add-dir", str(board), prompt]
+
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b'"turn_aborted"', b'"task_complete"'):
             event = section(line, "payload")

@@ -95,6 +95,10 @@ class Gemini(Agent):
             return []
         return ["this folder is not trusted, so it runs no hooks: start it here, and trust it"]
 
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        resuming = ["--resume", session] if session else []
+        return ["gemini", *resuming, "--prompt-interactive", prompt]
+
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b"Request cancelled.", b"[API Error"):
             if line.get("type") == "info" and line.get("content") == "Request cancelled.":

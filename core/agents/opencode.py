@@ -96,6 +96,10 @@ class OpenCode(Agent):
             ListItem(_config(root), "instructions", _OUR_INSTRUCTIONS, "instructions"),
         ]
 
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        resuming = ["--session", session] if session else []
+        return ["opencode", *resuming, "--prompt", prompt]
+
     def source(self) -> Source:
         from oa_tui.core.agents.opencode_store import OpenCodeStore
 

@@ -40,6 +40,8 @@ def finish(
     _learn(draft, task_id, learnings, None)
     if above:
         _learn(draft, above[0].id, learnings, task_id)
+    if draft.task(task_id).in_review:
+        return draft.task(task_id)
     board, closed = draft.board, task_id
     for container in above:
         unfinished = [

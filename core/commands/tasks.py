@@ -109,12 +109,17 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
     assignee = (given or {}).get("assignee") or actor.name
     actor = actor._replace(session=(given or {}).get("session", actor.session))
+    if status in ("closed", "commit_pending") and task.is_dispatched:
+        if task_id not in draft.reviewed:
+            return _submit_for_review(draft, task)
     if status == task.status:
         if status == "in_progress" and task.holder != (actor.session or assignee):
             if not actor._replace(name=assignee).is_behind(task.assignee, task.session):
                 raise claims.already_held(task)
         return task
     fields: Json = {"status": status, "heldByPerson": ABSENT}
+    if status in ("open", "closed") and task.is_dispatched:
+        fields |= {"dispatch": ABSENT, "review": ABSENT}
     if task.closed:
         fields |= {"closedAt": None, "closeReason": ABSENT}
         if task.close_reason:
@@ -128,9 +133,26 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
         fields["closedAt"] = (given or {}).get("closedAt") or now
     elif status == "open":
         fields |= {"session": ABSENT, "startedAt": ABSENT}
-        if task.status == "in_progress":
+        if task.status == "in_progress" or task.in_review:
             fields["assignee"] = ABSENT
     return draft.set(task_id, fields)
+
+
+def _submit_for_review(draft: Draft, task: Task) -> Task:
+    """Has dispatched work wait for a person, as it is not done until it is merged."""
+    if task.in_review and draft.actor.person:
+        raise invalid(
+            f"The work on {task.label} is not merged yet.",
+            "Accept it on its review page, or close it as won't do.",
+            task_id=task.id,
+            check="in_review",
+        )
+    if task.in_review:
+        return task
+    earlier = task.review.get("round")
+    number = earlier + 1 if isinstance(earlier, int) else 1
+    review = {"round": number, "submittedAt": clock.iso(draft.now)}
+    return draft.set(task.id, {"status": "commit_pending", "review": review})
 
 
 def start(draft: Draft, task_id: str) -> Task:
@@ -170,7 +192,10 @@ def release(draft: Draft, task_id: str, seen: Task | None = None) -> Task:
 def close(
     draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
 ) -> Task:
-    move(draft, task_id, "closed")
+    task = move(draft, task_id, "closed")
+    if task.in_review:
+        # The commit that counts is the one that gets merged.
+        return draft.set(task_id, {"review": task.review | {"result": reason}}) if reason else task
     fields: Json = {"commits": commits} if commits else {}
     return update(draft, task_id, fields | ({"closeReason": reason} if reason else {}))
 

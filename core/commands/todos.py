@@ -1,6 +1,6 @@
 """Changes to a session's TODO list."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from oa_tui.core.actor import Actor, login_name
 from oa_tui.core.draft import Draft
@@ -173,3 +173,18 @@ def shift(draft: Draft, session_id: str, todo_id: str, by: int) -> Session:
     items, position = _items(draft, session_id), session.todos.index(todo)
     items.insert(max(0, position + by), items.pop(position))
     return save(draft, session_id, items)
+
+
+def assign(draft: Draft, session_id: str, contents: Sequence[str]) -> None:
+    """Adds items to an agent's list on someone else's behalf, so that its hooks tell it of them."""
+    if (record := draft.session_record(session_id)) is None:
+        return
+    items = list(record["todos"])
+    for content in contents:
+        taken = {str(item["id"]).removeprefix(steering.OWN_PREFIX) for item in items}
+        todo_id = steering.OWN_PREFIX + free_id(taken, len(items) + 1)
+        items.append({"id": todo_id, "content": content, "status": "pending", "priority": "high"})
+    fields: Json = {"todos": items}
+    if record.get("source"):
+        fields["agentTodos"] = record.get("agentTodos", record["todos"])
+    draft.note_on_session(session_id, fields)

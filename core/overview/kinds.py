@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 Remedy = Literal[
     "go to the agent",
     "read the proposal",
+    "review",
+    "dismiss launch",
     "release",
     "reopen",
     "follow up",
@@ -40,6 +42,9 @@ KINDS = {
     "waiting": Kind("decision", "go to the agent", "go to its pane", _ANSWER, "dismiss"),
     "stalled": Kind("warning", "go to the agent", "go to its pane", "Give it a new prompt.", "dismiss"),
     "failed": Kind("warning", "go to the agent", "go to its pane", "Prompt it again when it can go on.", "dismiss"),
+    "silent_launch": Kind("warning", "go to the agent", "go to its pane", "Look at its pane, or run `oa setup` for that agent.", "dismiss"),
+    "review": Kind("decision", "review", "review it", "See `oa review ID`."),
+    "launch_failed": Kind("warning", "dismiss launch", "dismiss", "Put that right, and run `oa dispatch ID` again."),
     "proposal": Kind("decision", "read the proposal", "read it", "See `oa proposals ID`."),
     "blocked": Kind("warning", "reopen", "reopen it", "Clear the way, then run `oa reopen ID`.", "dismiss"),
     "stale_claim": Kind("warning", "release", "release it", "Release it with `oa release ID` if its holder has gone."),

@@ -18,6 +18,8 @@ from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.text import count, flat, one_line, shorten, some
 
+SILENT_LAUNCH = 30
+"""A dispatched agent that has not reported after so many seconds needs a look."""
 _UNWATCHED_LIFE = 86400
 _OPEN_STEPS_LIFE = 7 * 86400
 _MOST_COUNTED = 999
@@ -64,7 +66,9 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
     problems = sorted(findings.find(snapshot), key=damaged.__contains__)
     return [
         *sorted(_of_sessions(snapshot, now), key=_urgency),
+        *sorted(_of_reviews(snapshot), key=_urgency),
         *_of_proposals(snapshot),
+        *_of_failed_launches(snapshot),
         *_of_blocked_tasks(snapshot),
         *_of_claims(snapshot, now, stale_minutes),
         *_of_open_steps(snapshot, now),
@@ -80,7 +84,8 @@ def _of_sessions(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
     """Yields what agents need. A subagent's is its parent's, and a proposal has its own row."""
     proposing = {proposal.session for proposal in snapshot.inbox.values()}
     for key, session in snapshot.sessions.items():
-        if (found := trouble(session)) is None or session.parent_id in snapshot.sessions:
+        found = trouble(session) or _silence_since_launch(snapshot, session, now)
+        if found is None or session.parent_id in snapshot.sessions:
             continue
         if (key in proposing and not session.status.asking) or _is_long_gone(session, now):
             continue
@@ -118,6 +123,37 @@ def trouble(session: LiveSession) -> Trouble | None:
     if error and session.state != "ended":
         return Trouble("failed", f"stopped on an error: {shorten(one_line(error), 200)}")
     return None
+
+
+def _silence_since_launch(
+    snapshot: Snapshot, session: LiveSession, now: datetime
+) -> Trouble | None:
+    if not session.is_silent_launch or session.state != "working" or not session.pane:
+        return None
+    task, waited = snapshot.task_of(session), now.timestamp() - clock.seconds(session.launched_at)
+    if task is None or task.in_review or session.dismissed_at or waited < SILENT_LAUNCH:
+        return None
+    return Trouble("silent_launch", "has not reported since it started, and may be at a dialog")
+
+
+def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
+    for task in snapshot.board.in_review:
+        text = f"{task.assignee or 'Someone'} has finished: {task.title}"
+        since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
+        holds_up = _holds_up(snapshot, task)
+        yield Need("review", task.id, text, None, task.session, task.id, max(since, 0), holds_up)
+
+
+def _of_failed_launches(snapshot: Snapshot) -> Iterator[Need]:
+    """Yields each task of which the last thing known is that its agent failed to start."""
+    seen = set()
+    for entry in snapshot.recent:
+        task = snapshot.board.tasks.get(entry.task or "")
+        if task and task.id not in seen:
+            seen.add(task.id)
+            if entry.event == "dispatch.failed" and not task.closed:
+                text = f"{shorten(flat(entry.desc), 300)} · {task.title}"
+                yield Need("launch_failed", task.id, text, task=task.id, since=entry.ts.timestamp())
 
 
 def _holds_up(snapshot: Snapshot, task: Task | None) -> int:

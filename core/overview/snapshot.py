@@ -59,7 +59,8 @@ class Snapshot:
 
     @cached_property
     def _held(self) -> dict[str, Task]:
-        return {task.session: task for task in reversed(self.board.in_progress) if task.session}
+        held = (*self.board.in_progress, *self.board.in_review)
+        return {task.session: task for task in reversed(held) if task.session}
 
     def session_of(self, task: Task) -> LiveSession | None:
         return self.sessions.get(task.session or "") or self.by_task.get(task.id)

@@ -23,6 +23,15 @@ def already_held(task: Task) -> OaError:
 
 
 def check_from_open(old: Task | None, new: Task) -> None:
+    if new.status == "in_progress" and old and old.in_review:
+        if new.holder == old.holder:  # It goes back to its holder.
+            return
+        raise invalid(
+            f"{new.label} waits for review, so it cannot start.",
+            "Accept it or send it back with `oa review`.",
+            task_id=new.id,
+            check="in_review",
+        )
     if new.status == "in_progress" and old and old.status not in ("open", "in_progress"):
         raise invalid(
             f"{new.label} is {old.status}, and only an open task can start.",

@@ -9,7 +9,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.text import some
 
 Column = Literal["waiting", "ready", "active", "done"]
-"""Where a task stands on the board. `active` is in progress."""
+"""Where a task stands on the board. `active` is in progress, or in review."""
 
 
 class Wait(NamedTuple):
@@ -61,7 +61,7 @@ def column(board: Board, task: Task) -> Column:
     """Returns the task's column. A task in progress is active even while something blocks it."""
     if task.status == "closed":
         return "done"
-    if task.status == "in_progress":
+    if task.status == "in_progress" or task.in_review:
         return "active"
     return "ready" if is_ready(board, task) else "waiting"
 
@@ -95,6 +95,8 @@ def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> s
         cause = "waits on " + (board.names(wait.blockers) if titles else some(short, 2))
     elif wait.source.status == "blocked":
         cause = "marked blocked"
+    elif wait.source.in_review:
+        cause = "waits for review"
     else:
         cause = f"status {wait.source.status}"
     if wait.source.id == task.id:

@@ -25,7 +25,7 @@ def take_over(project: Project, signal: Signal) -> Json:
     """Ends the session that this one replaces. Returns the fields that the new one inherits."""
     if (old_id := _predecessor(project, signal)) is None:
         return {}
-    atomic.replace(_folder(project) / file_name(old_id), jsontext.pretty([old_id, signal.session]))
+    leave_note(project, old_id, signal.session)
     log, path = activity.path_of(project, old_id), todofile.find(project.todos, old_id)
     with activity.locked(project, old_id) as has_lock:
         activity.append(log, activity.read(log), Observation("end", signal.seen.at, text="clear"))
@@ -43,6 +43,10 @@ def take_over(project: Project, signal: Signal) -> Json:
 
     steps = checklist.steps(old.get("taskSteps") or (), old["todos"], old.get("earlier") or ())
     return inherited | {key: old.get(key) for key in _INHERITED} | {"taskSteps": steps}
+
+
+def leave_note(project: Project, old_id: str, new_id: str) -> None:
+    atomic.replace(_folder(project) / file_name(old_id), jsontext.pretty([old_id, new_id]))
 
 
 def _predecessor(project: Project, signal: Signal) -> str | None:

@@ -75,7 +75,9 @@ class Session(Model):
     pane: str | None = None
     branch: str | None = None
     process: str | None = None
-    """The token of the worker's runner that keeps it."""
+    """The token of the worker's runner, or of the dispatched program, that it stands for."""
+    launched_at: Time | None = None
+    """Set on a session that oa made, to hold a dispatched task until the agent reports."""
     guard: Guard | None = None
     greeted: bool = False
     has_own_title: bool = False
@@ -109,6 +111,10 @@ class Session(Model):
     @property
     def has_hooks(self) -> bool:
         return self.source is not None and not self.read_only
+
+    @property
+    def is_silent_launch(self) -> bool:
+        return self.launched_at is not None and not self.todos
 
     @property
     def undelivered(self) -> list[Message]:

@@ -97,10 +97,12 @@ def _record(project: Project, signal: Signal) -> Answer:
 
 def _begin(project: Project, signal: Signal) -> Json:
     """Does what is needed only once for a session. Returns the fields that it inherits."""
-    from oa_tui.core.sessions import handover, pruning
+    from oa_tui.core.sessions import handover, launches, pruning
 
     pruning.prune(project)
-    return handover.take_over(project, signal) if signal.after_clear else {}
+    if signal.after_clear:
+        return handover.take_over(project, signal)
+    return launches.take_over(project, signal)
 
 
 def _with_event(record: Json, signal: Signal) -> Json:

@@ -33,10 +33,10 @@ def _start_on_branch(store: Store, repo: Repo, task: Task) -> Task:
         remedy = (
             "Make a worktree of your own with `git worktree add --detach PATH`, and start there."
         )
-        _check_not_anothers(store, repo, task, remedy)
+        check_not_anothers(store, repo, task, remedy)
         repo.require_clean()
         if existed:
-            _check_switch(repo, branch, detached=previous is None)
+            check_switch(repo, branch, detached=previous is None)
 
     def claim(draft: Draft, began: str | None) -> Task:
         tasks.start(draft, task.id)
@@ -55,16 +55,17 @@ def _start_on_branch(store: Store, repo: Repo, task: Task) -> Task:
         return store.apply(claim, repo.head())
     except OaError:
         if branch != previous and repo.branch() == branch:
-            _switch_back(repo, previous, head)
+            switch_back(repo, previous, head)
             if not existed and head and repo.branch() != branch:
                 repo.attempt("update-ref", "-d", f"refs/heads/{branch}", head)
         raise
 
 
-def _check_not_anothers(store: Store, repo: Repo, task: Task, remedy: str) -> None:
+def check_not_anothers(store: Store, repo: Repo, task: Task, remedy: str) -> None:
     """Refuses if the checkout is on the branch of another task, which someone else holds."""
     branch = repo.branch()
-    for other in store.board().in_progress:
+    board = store.board()
+    for other in (*board.in_progress, *board.in_review):
         if branch and other.bookmark == branch and other.id != task.id:
             if not store.actor.is_behind(other.assignee, other.session):
                 raise _in_use(repo, other, task, remedy)
@@ -81,7 +82,8 @@ def _in_use(repo: Repo, held: Task, wanted: Task, remedy: str) -> OaError:
     )
 
 
-def _check_switch(repo: Repo, branch: str, *, detached: bool) -> None:
+def check_switch(repo: Repo, branch: str, *, detached: bool) -> None:
+    """Refuses a switch that would change the board, or leave commits on no branch."""
     if repo.board_differs("HEAD", f"refs/heads/{branch}"):
         raise OaError(
             "conflict",
@@ -94,7 +96,8 @@ def _check_switch(repo: Repo, branch: str, *, detached: bool) -> None:
         raise invalid(reason, "Put them on a branch first.", check="unreachable_commits")
 
 
-def _switch_back(repo: Repo, branch: str | None, head: str | None) -> None:
+def switch_back(repo: Repo, branch: str | None, head: str | None) -> None:
+    """Returns a checkout to where it was, if git can do so without losing anything."""
     if head is None:
         repo.attempt("symbolic-ref", "HEAD", f"refs/heads/{branch}")
     elif branch:
@@ -120,7 +123,7 @@ def complete(
 def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> str | None:
     """Commits what is in the checkout, if it is all of this task's work and no one else's."""
     remedy = "Complete in a worktree of your own, or use `oa close`, which commits nothing."
-    _check_not_anothers(store, repo, task, remedy)
+    check_not_anothers(store, repo, task, remedy)
     _check_not_elsewhere(repo, task)
     submodules.require_committed(repo)
     changed = repo.changed_files()

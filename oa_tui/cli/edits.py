@@ -109,4 +109,12 @@ def change(call: Call, ids: Sequence[str], edit: Callable[[Draft, str], object],
 
     changed = call.store.apply(run)
     data = [task.to_json() for task in changed]
-    call.reply(data if len(ids) > 1 else data[0], "\n".join(f"{said} {t.label}" for t in changed))
+    lines = [outcome(said, task) for task in changed]
+    call.reply(data if len(ids) > 1 else data[0], "\n".join(lines))
+
+
+def outcome(verb: str, task: Task) -> str:
+    """Says what was done to a task, or that it is not closed yet as its work is to be reviewed."""
+    if task.in_review and verb in ("Closed", "Completed"):
+        return f"{task.label} now waits for a person's review. Stop here, and take no other task."
+    return f"{verb} {task.label}"

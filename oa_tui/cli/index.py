@@ -26,6 +26,10 @@ SECTIONS: dict[str, dict[str, str]] = {
         "reopen": "claims:reopen",
         "comment:add": "writing:comment",
     },
+    "Handing out and reviewing": {
+        "dispatch": "dispatching:dispatch",
+        "review": "reviewing:review",
+    },
     "Milestones and git": {
         "start": "hierarchy:start",
         "complete": "hierarchy:complete",

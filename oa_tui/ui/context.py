@@ -11,12 +11,14 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.filtering import Filtering
+from oa_tui.ui.jobs import QueueName, SlowJobs
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import View
 from oa_tui.ui.state.rows import Key, Ref
+from oa_tui.ui.state.scene import Job
 
 T = TypeVar("T")
 
@@ -59,6 +61,7 @@ class ActionContext:
         self.settings = feed.settings
         self.say = display.say
         self.jobs: set[asyncio.Task[None]] = set()
+        self._slow_jobs = SlowJobs()
 
     def run(self, action_id: str) -> None:
         """Runs an action by its id, if it applies to the selection and is allowed here."""
@@ -138,18 +141,77 @@ class ActionContext:
 
         self.keys.hold(self._spawn(finish()), _WRITE_TIMEOUT)
 
-    def fetch(self, job: Callable[[], T], done: Callable[[T], object]) -> None:
-        """Runs a job that changes nothing on a thread of its own. No key or write waits for it."""
+    def save(self, job: Callable[[], object]) -> None:
+        """Runs a small write in order with the others. No key waits for it."""
+
+        async def finish() -> None:
+            try:
+                await future
+            except OaError as error:
+                self.refuse_later(error)
+
+        future = asyncio.wrap_future(self.feed.queue(job))
+        self._spawn(finish())
+
+    def slowly(
+        self,
+        queue: QueueName,
+        job: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[OaError], None] | None = None,
+        *,
+        about: tuple[str, str],
+    ) -> None:
+        """Runs git, tmux or tests, which no key and no other write waits for.
+
+        `about` is a task's id, and the words that its card shows meanwhile.
+        """
+        task_id, words = about
+        future = asyncio.wrap_future(self._slow_jobs.submit(queue, job))
+
+        async def finish() -> None:
+            await asyncio.wait([future])
+            await asyncio.wrap_future(self.feed.submit(lambda: None))
+            self.nav.jobs.pop(task_id, None)
+            self.display.take_update()
+            self.display.rebuild()
+            try:
+                done(await future)
+            except OaError as error:
+                (failed or self.refuse_later)(error)
+            if warnings := self.feed.take_warnings():
+                from oa_tui.ui.dialogs.question import Question
+
+                self.tell_later(Question("Note", [(text, "") for text in warnings], []))
+
+        self.nav.jobs[task_id] = Job(words)
+        self.display.rebuild()
+        self._spawn(finish())
+
+    def fetch(
+        self,
+        job: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[OaError], None] | None = None,
+        *,
+        holding_keys: bool = False,
+    ) -> None:
+        """Runs a job that changes nothing on a thread of its own. No write waits for it.
+
+        With `holding_keys`, the next key waits a moment, so that it acts on the result.
+        """
 
         async def finish() -> None:
             try:
                 result = await asyncio.to_thread(job)
             except OaError as error:
-                self.refuse(error)
+                (failed or self.refuse)(error)
             else:
                 done(result)
 
-        self._spawn(finish())
+        task = self._spawn(finish())
+        if holding_keys:
+            self.keys.hold(task, _WRITE_TIMEOUT)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -169,3 +231,15 @@ class ActionContext:
 
         self.say("")
         self.show(refusal(error, offers))
+
+    def refuse_later(self, error: OaError) -> None:
+        from oa_tui.ui.dialogs.question import refusal
+
+        self.tell_later(refusal(error, ()))
+
+    def tell_later(self, dialog: Screen[None]) -> None:
+        """Opens a dialog that no key asked for, once the person is not in the middle of typing."""
+        if len(self.app.screen_stack) > 1 or self.filtering.typing:
+            self.app.set_timer(0.3, lambda: self.tell_later(dialog))
+        else:
+            self.show(dialog)

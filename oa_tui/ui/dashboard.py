@@ -153,6 +153,8 @@ class Dashboard(Screen[None]):
         nav.refresh()
         self._laid_out_for = self.app.size
         badges = list(self.badges)
+        if nav.keeping:
+            badges.append(nav.keeping.badge)
         if nav.marked:
             badges.append(f"{len(nav.marked):,} marked")
         self.header.paint([chrome.header(nav.scene, width, badges)])

@@ -11,6 +11,7 @@ WIDE = 120
 """From this width, the board has four columns."""
 SIDE_BY_SIDE = 76
 """From this width, the sessions stand beside the board. In less, they stand above it."""
+_FILES_BESIDE_DIFF = 110
 _LEAST_FOR_CLOSE_UP = 14
 """In fewer lines, the Agents page has only its table."""
 
@@ -25,6 +26,11 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
         _arrange_agents(nav, main, sidebar, width, height)
         return
     nav.close_up = None
+    if nav.review:
+        _fill(nav, main, width, height, columns=width >= _FILES_BESIDE_DIFF and main.framed)
+        _place(main, 0, 0, width, height)
+        _place(sidebar, 0, 0, width, 0)
+        return
     if width >= SIDE_BY_SIDE:
         side = min(max(width // 4, 32), 52)
         _fill(nav, sidebar, side, height, columns=sidebar.framed)

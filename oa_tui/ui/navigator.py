@@ -1,7 +1,8 @@
 """Tracks where the person is: their open pages, their filter, and what keys would act on."""
 
+import threading
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
@@ -12,13 +13,26 @@ from oa_tui.ui.state.page import MainViewName, Page, View
 from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.recent import RecentChanges
 from oa_tui.ui.state.rows import Key, Ref, RefKind, task_id
-from oa_tui.ui.state.scene import Scene
+from oa_tui.ui.state.scene import Job, Scene
 from oa_tui.ui.state.store import Preferences
 from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:
+    from oa_tui.core.dispatch.keeper import Keeper
     from oa_tui.core.proposals.model import Proposal
+    from oa_tui.ui.state.review import OpenReview
+
+
+class Keeping(NamedTuple):
+    """Holds what keeps agents busy, while that is on."""
+
+    keeper: "Keeper"
+    stop: threading.Event
+
+    @property
+    def badge(self) -> str:
+        return f"KEEP {self.keeper.size}" + (" paused" if self.keeper.is_paused else "")
 
 
 def _main_view(name: MainViewName) -> View:
@@ -45,6 +59,9 @@ class Navigator:
         """The page under the table of agents, while that is showing."""
         self.prefers_timeline = False
         self.readings = Readings()
+        self.last_review: OpenReview | None = None
+        self.jobs: dict[str, Job] = {}
+        self.keeping: Keeping | None = None
         self.folds: dict[str, bool] = {}
         self.marked: dict[str, None] = {}
         self.histories: dict[str, list[LedgerEntry]] = {}
@@ -62,6 +79,7 @@ class Navigator:
             since=self.recent.since,
             histories=self.histories,
             readings=self.readings,
+            jobs=self.jobs,
         )
         if latest:
             self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}
@@ -94,6 +112,13 @@ class Navigator:
 
     def wanted(self) -> Wanted:
         """Returns what the pages on show need to have read for them."""
+        snapshot = self.scene.snapshot
+        tops = {s.worktree for s in snapshot.sessions.values() if s.worktree and s.state != "ended"}
+        held = (*snapshot.board.in_progress, *snapshot.board.in_review)
+        is_shared = len(tops) > 1 or any(task.is_dispatched for task in held)
+        return self._wanted_by_the_page()._replace(overlaps=is_shared)
+
+    def _wanted_by_the_page(self) -> Wanted:
         if self.main.view.name == "agents" and self.main.viewports:
             keys = self.main.viewport.lane.keys
             listed = tuple(key.id for key in keys if isinstance(key, Ref) and key.kind == "session")
@@ -128,8 +153,23 @@ class Navigator:
         return self.scene.board.tasks.get(task_id(self.subject) or "")
 
     @property
+    def task_in_view(self) -> Task | None:
+        """Returns the selected task, or the one behind the selected need, proposal or session."""
+        need, session, proposal = self.need, self.session, self.proposal
+        behind = need.task if need else proposal.task_id if proposal else None
+        held = self.scene.snapshot.task_of(session) if session else None
+        return self.task or self.scene.board.tasks.get(behind or "") or held
+
+    @property
+    def review(self) -> "OpenReview | None":
+        """Returns the review, while its page has the focus."""
+        return self.last_review if self.page.view.name == "review" else None
+
+    @property
     def targets(self) -> list[Task]:
         """Returns the marked tasks, else the selected one."""
+        if self.review:
+            return []
         if self.marked and not self.in_sidebar and self.page.view.subject is None and not self.need:
             return [self.scene.board.tasks[key] for key in self.marked]
         return [self.task] if self.task else []
@@ -143,7 +183,11 @@ class Navigator:
     def agent(self) -> LiveSession | None:
         """Returns the selected session, or the one behind the selected need or held task."""
         need, task = self.need, self.task
-        holder = task.session if task and task.status == "in_progress" else None
+        if review := self.review:
+            session = review.work.session
+            return self.scene.snapshot.sessions.get(session.session_id) if session else None
+        is_held = task is not None and (task.status == "in_progress" or task.in_review)
+        holder = task.session if task and is_held else None
         return self.session or self.scene.snapshot.sessions.get(
             (need.session if need else holder) or ""
         )

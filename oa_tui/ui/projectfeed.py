@@ -56,6 +56,7 @@ class ProjectFeed:
         self.on_crash: Callable[[BaseException], object] = lambda _error: None
         self.on_settled: Callable[[], object] = lambda: None
         """Called once all of the project has been read and shown."""
+        self.on_stop: list[Callable[[], object]] = []
         self.painted = threading.Event()
         """Set after the first paint. Work that can wait does so until then."""
         self._stop, self._has_read = threading.Event(), threading.Event()
@@ -81,6 +82,8 @@ class ProjectFeed:
         self.painted.set()
         self._behind.set()
         self._courier.stop()
+        for stop in self.on_stop:
+            stop()
         if self._probes:
             self._probes.stop()
         self._writer.shutdown()
@@ -115,9 +118,9 @@ class ProjectFeed:
         """Returns the fraction of the first read that is done."""
         return self.store.reader.progress
 
-    def queue(self, job: Callable[[], None]) -> None:
+    def queue(self, job: Callable[[], T]) -> Future[T]:
         """Runs a job that does not touch the project, in order with the writes."""
-        self._writer.submit(job)
+        return self._writer.submit(job)
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Runs a job that may wait or write. By the time it is done, `take` has its effect."""

@@ -26,6 +26,8 @@ DARK = Theme(
         "rule": "#3a3d44",
         "chosen": "#2d3037",
         "fresh": "#222824",
+        "added": "#17291d",
+        "removed": "#321c20",
     },
 )
 LIGHT = Theme(
@@ -48,6 +50,8 @@ LIGHT = Theme(
         "rule": "#c6c8cd",
         "chosen": "#e1e3e6",
         "fresh": "#e2f4e4",
+        "added": "#e6f7e8",
+        "removed": "#fdebec",
     },
 )
 THEMES = (DARK, LIGHT)

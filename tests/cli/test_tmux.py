@@ -2,11 +2,8 @@
 
 import os
 import pty
-import shutil
 import subprocess
 import sys
-import tempfile
-import time
 from contextlib import contextmanager
 
 import psutil
@@ -17,33 +14,7 @@ from oa_tui.core.errors import OaError
 from tests.core.agents.cli import oa
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, task
-
-NEW_PANE = ("-d", "-P", "-F", "#{pane_id}")
-
-
-@pytest.fixture
-def tmux(monkeypatch):
-    if not shutil.which("tmux"):
-        pytest.skip("tmux is not installed")
-    # A socket's path must be short, which pytest's own folders are not.
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(*arguments):
-            return subprocess.check_output([*run.command, *arguments], text=True).strip()
-
-        run.command = ["tmux", "-f", os.devnull, "-S", f"{folder}/socket"]
-        pane = run("new-session", *NEW_PANE, "-s", "work", "-x", "160", "-y", "40", "cat")
-        monkeypatch.setenv("TMUX", run("display-message", "-p", "#{socket_path},#{pid},0"))
-        monkeypatch.setenv("TMUX_PANE", pane)
-        yield run
-        run("kill-server")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from tests.tmux import NEW_PANE, eventually
 
 
 def agent_in(pane, scratch, monkeypatch):

@@ -6,6 +6,7 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.cli.edits import outcome
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.queries import hierarchy
 from oa_tui.core.rules import ready
@@ -33,8 +34,8 @@ def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, 
     """Commit the work, and close the task and any container that it finishes."""
     whole = call.store.resolve(task_id, to_change=True)
     task = branches.complete(call.store, Repo(call.start), whole, result, learning)
-    said = f"Completed {task.label}"
-    if task.commits:
+    said = outcome("Completed", task)
+    if task.commits and task.closed:
         said += f" at {task.commits[-1][:9]}"
     call.reply(task.to_json(), said)
 

@@ -27,7 +27,7 @@ def send(call: Call, session_id: str, text: str, wait: int) -> None:
     """Send a message to an agent: by its next hook, or by waking it if it is idle."""
     store = call.store
     sessions = take_snapshot(store.reader).sessions
-    session_id = _whole_id(list(sessions), session_id)
+    session_id = whole_session_id(list(sessions), session_id)
     message = store.apply(messages.send, session_id, text)
     session_id = message["sessionId"]
     woken, note = False, "It is told at its next prompt, tool call or stop."
@@ -51,7 +51,7 @@ def _receipt(store: Store, session_id: str, message_id: str) -> str | None:
     return store.dry_run(messages.delivered_at, session_id, message_id)
 
 
-def _whole_id(known: list[str], given: str) -> str:
+def whole_session_id(known: list[str], given: str) -> str:
     """Returns the only id that starts with what was given, else that as it is."""
     fitting = [key for key in known if key.startswith(given)]
     if given in known or len(given) < 4 or not fitting:

@@ -9,7 +9,7 @@ from oa_tui.ui import terminal
 from oa_tui.ui.context import ActionContext
 
 
-def _copy(context: ActionContext, text: str, message: str) -> None:
+def copy(context: ActionContext, text: str, message: str) -> None:
     """Copies by an escape sequence, so the text reaches the person's own machine over SSH too."""
     text = printable(text)
     context.app.copy_to_clipboard(text)
@@ -19,12 +19,12 @@ def _copy(context: ActionContext, text: str, message: str) -> None:
 
 def copy_id(context: ActionContext) -> None:
     ids = " ".join(task.id for task in context.nav.targets)
-    _copy(context, ids, f"Copied {ids}")
+    copy(context, ids, f"Copied {ids}")
 
 
 def copy_prompt(context: ActionContext) -> None:
     if task := context.nav.task:
-        _copy(context, prompt_for(task), "Copied a prompt for an agent")
+        copy(context, prompt_for(task), "Copied a prompt for an agent")
 
 
 def prompt_for(task: Task) -> str:

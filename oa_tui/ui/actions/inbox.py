@@ -8,7 +8,14 @@ from oa_tui.ui.views.proposal import proposal_view
 
 
 def read(context: ActionContext, proposal_id: str) -> None:
-    if context.nav.main.view.name == "proposal":
+    snapshot = context.nav.scene.snapshot
+    proposal = snapshot.inbox.get(proposal_id)
+    if proposal and proposal.capability == "execute" and proposal.task_id in snapshot.board.tasks:
+        from oa_tui.ui.actions import reviewing
+
+        reviewing.open_proposal(context, proposal)
+        return
+    if context.nav.main.view.name in ("proposal", "review"):
         context.nav.back()
     context.open(proposal_view(proposal_id))
 
@@ -16,9 +23,11 @@ def read(context: ActionContext, proposal_id: str) -> None:
 def read_next(context: ActionContext) -> None:
     """Opens the oldest proposal, or the one after the one that is open."""
     waiting, current = list(context.nav.scene.snapshot.inbox), context.nav.proposal
+    if review := context.nav.review:
+        current = review.work.proposal
     if not waiting:
         context.say("No proposals wait for you.", "muted")
-    elif current:
+    elif current and current.id in waiting:
         read(context, waiting[(waiting.index(current.id) + 1) % len(waiting)])
     else:
         read(context, waiting[0])

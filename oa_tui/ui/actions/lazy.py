@@ -8,14 +8,17 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = [
+    "accepting",
     "agents",
     "answering",
     "clipboard",
     "description",
+    "dispatching",
     "editing",
     "fields",
     "filters",
     "inbox",
+    "keeping",
     "linking",
     "marking",
     "moving",
@@ -23,6 +26,7 @@ __all__ = [
     "pages",
     "palette",
     "panes",
+    "reviewing",
     "sorting",
     "tasks",
     "todos",
@@ -31,14 +35,17 @@ __all__ = [
 
 if TYPE_CHECKING:
     from oa_tui.ui.actions import (
+        accepting,
         agents,
         answering,
         clipboard,
         description,
+        dispatching,
         editing,
         fields,
         filters,
         inbox,
+        keeping,
         linking,
         marking,
         moving,
@@ -46,6 +53,7 @@ if TYPE_CHECKING:
         pages,
         palette,
         panes,
+        reviewing,
         sorting,
         tasks,
         todos,

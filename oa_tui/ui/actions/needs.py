@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from oa_tui.core import usersettings
 from oa_tui.core.commands import recovery, repair, sessions, steps, tasks, todos
+from oa_tui.core.dispatch import claim
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview.kinds import KINDS
@@ -12,7 +14,7 @@ from oa_tui.core.overview.needs import Need, open_steps
 from oa_tui.core.rules import cycles
 from oa_tui.core.sessions.todorules import running
 from oa_tui.core.text import count
-from oa_tui.ui import editor, settings
+from oa_tui.ui import editor
 from oa_tui.ui.actions import inbox, pages, panes
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
@@ -26,6 +28,8 @@ def open_need(context: ActionContext) -> None:
         return
     if need.kind == "proposal":
         inbox.read(context, need.subject)
+    elif need.kind == "review":
+        _review(context, need)
     elif need.subject in context.nav.scene.snapshot.sessions and need.problem is None:
         context.go_to(Ref("session", need.subject))
     elif need.subject in context.nav.scene.board.tasks:
@@ -44,6 +48,10 @@ def remedy(context: ActionContext) -> None:
             dismiss(context)
         case "read the proposal":
             inbox.read(context, need.subject)
+        case "review":
+            _review(context, need)
+        case "dismiss launch":
+            _write(context, partial(claim.dismiss_failure, task_id=need.subject), "Dismissed")
         case "release":
             seen = snapshot.board.tasks.get(need.subject)
             _write(context, partial(tasks.release, task_id=need.subject, seen=seen), "Released")
@@ -67,6 +75,12 @@ def remedy(context: ActionContext) -> None:
             _write(context, partial(_put_back, need=need), "Put the others back")
         case "edit the file" if need.problem:
             _open_file(context, need.problem.file, need.problem.line)
+
+
+def _review(context: ActionContext, need: Need) -> None:
+    from oa_tui.ui.actions import reviewing
+
+    reviewing.open_task(context, need.subject)
 
 
 def _write(context: ActionContext, command: Callable[[Draft], object], message: str) -> None:
@@ -141,10 +155,14 @@ def _break_cycle(context: ActionContext, need: Need) -> None:
 
 
 def _open_file(context: ActionContext, name: str, line: int | None) -> None:
-    path = settings.path() if name == settings.path().name else context.store.project.folder / name
+    path = (
+        usersettings.path()
+        if name == usersettings.path().name
+        else context.store.project.folder / name
+    )
     try:
         editor.open_in_editor(context.app, path, line)
     except OaError as error:
         context.refuse(error)
     else:
-        context.say("Restart oa to load settings." if path == settings.path() else "", "muted")
+        context.say("Restart oa to load settings." if path == usersettings.path() else "", "muted")

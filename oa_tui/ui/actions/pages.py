@@ -63,7 +63,7 @@ def needs(context: ActionContext) -> None:
     from oa_tui.ui.views.needs import Keys, needs_view
 
     actions = context.keymap.actions
-    offered = ("need.remedy", "need.dismiss", "accept_file", "answer")
+    offered = ("need.remedy", "need.dismiss", "accept_file", "answer", "dispatch")
     keys = Keys(*(actions[name].key for name in offered))
     toggle(context, needs_view(Keys() if context.keymap.read_only else keys))
 

@@ -48,6 +48,7 @@ _todo = _Group("TODOs", lambda nav: nav.todo, writes=True)
 _agent = _Group("Agents", lambda nav: nav.agent, writes=True)
 _need = _Group("Needs you, and the inbox", lambda nav: nav.proposal, writes=True)
 _agents_page = _Group("Agents", when.on_an_agent, writes=False)
+_review = _Group("Review", when.reviewing, writes=True)
 _view = _Group("Views", lambda _: True, writes=False)
 _move = _Group("Moving", lambda _: True, writes=False)
 
@@ -69,12 +70,25 @@ def _show_view(name: MainViewName) -> Action[ActionContext]:
 
 # fmt: off
 ACTIONS = (
+    _review("review.accept", "a", "Accept: test, merge and close", lambda c: lazy.accepting.accept(c), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
+    _review("review.send_back", "r", "Send back, with the comments", lambda c: lazy.accepting.send_back(c), "send back"),
+    _review("review.comment", "c", "Comment on the line or file", lambda c: lazy.reviewing.comment(c), "comment"),
+    _review("review.next", "]", "Next file, marking this one read", lambda c: lazy.reviewing.step_file(c, 1), "next file", writes=False),
+    _review("review.previous", "[", "Previous file", lambda c: lazy.reviewing.step_file(c, -1), writes=False),
+    _review("review.file", "enter", "Go to the file", lambda c: lazy.reviewing.go_to_file(c), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
+    _review("review.read", "space", "Mark the file read, or unread", lambda c: lazy.reviewing.toggle_read(c), "read", when.on_a_file, writes=False),
+    _review("review.test", "t", "Test the merged result", lambda c: lazy.accepting.test(c), "test", hinted=lambda nav: nav.scene.snapshot.config.test_commands),
+    _review("review.round", "v", "Show only what is new this round, or all", lambda c: lazy.reviewing.switch_round(c), "new/all", when.was_sent_back, writes=False),
     _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False),
+    _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
+    _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review),
 
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
-    _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished),
+    _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, lambda nav: nav.shows_agents or when.status("open")(nav)),
+    _agent("diff", "f", "Open its diff, or read that again", lambda c: lazy.reviewing.open_selected(c), "diff", when.has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False),
+    _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished, lambda nav: not when.in_review(nav)),
     _task("release", "r", "Release task", lambda c: lazy.tasks.release(c), "release", when.status("in_progress")),
-    _task("reopen", "o", "Reopen task", lambda c: lazy.tasks.reopen(c), "reopen", when.not_open),
+    _task("reopen", "o", "Reopen task", lambda c: lazy.tasks.reopen(c), "reopen", when.not_open, lambda nav: not when.in_review(nav)),
 
     _todo("todo.start", "s", "Start TODO", lambda c: lazy.todos.move(c, "in_progress", "Started"), "start", hinted=when.todo("pending")),
     _todo("todo.complete", "x", "Complete TODO", lambda c: lazy.todos.complete(c), "done", hinted=when.todo("pending", "in_progress")),
@@ -113,7 +127,7 @@ ACTIONS = (
     _task("new", "n", "New task", lambda c: lazy.editing.new(c), "new", when.on_board, when.on_top),
     _view("todos", "t tab", "Go to the TODO sidebar", lambda c: lazy.moving.to_sidebar(c), "todos", lambda nav: not nav.in_sidebar, when.on_top),
     _agents_page("agents", "@", "Agents: what each is doing", lambda c: lazy.agents.show(c), "agents", lambda _: True, lambda nav: nav.on_top and nav.scene.snapshot.sessions),
-    _view("enter", "enter", "Open details, or fold", lambda c: lazy.moving.enter(c), "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need", "note")),
+    _view("enter", "enter", "Open details, or fold", lambda c: lazy.moving.enter(c), "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need", "note") and not nav.review),
     _task("edit", "e", "Edit task", lambda c: lazy.editing.edit(c), "edit", when.one_task),
     *(_set_priority(priority) for priority in range(5)),
     _task("comment", "c", "Comment", lambda c: lazy.editing.comment(c), "comment", when.one_task, when.showing("details")),

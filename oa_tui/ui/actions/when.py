@@ -30,7 +30,7 @@ def not_open(nav: Navigator) -> bool:
 
 
 def on_board(nav: Navigator) -> bool:
-    return not nav.in_sidebar and nav.scene.snapshot.exists
+    return not nav.in_sidebar and not nav.review and nav.scene.snapshot.exists
 
 
 def on_top(nav: Navigator) -> bool:
@@ -75,8 +75,40 @@ def can_dismiss(nav: Navigator) -> object:
 
 
 def on_a_request(nav: Navigator) -> object:
-    return not nav.task and not nav.todo and nav.agent and nav.agent.status.asking
+    is_elsewhere = nav.task or nav.todo or nav.review
+    return not is_elsewhere and nav.agent and nav.agent.status.asking
 
 
 def can_message(nav: Navigator) -> object:
     return nav.agent and nav.agent.has_hooks and nav.agent.state != "ended"
+
+
+def reviewing(nav: Navigator) -> object:
+    return nav.review
+
+
+def on_a_file(nav: Navigator) -> object:
+    return nav.review and nav.review.file_at(nav.page.current)
+
+
+def was_sent_back(nav: Navigator) -> object:
+    reading = nav.review.reading if nav.review else None
+    return reading and reading.change and reading.notes.last_round
+
+
+def in_review(nav: Navigator) -> object:
+    return nav.task_in_view and nav.task_in_view.in_review
+
+
+def on_a_finished_agent(nav: Navigator) -> object:
+    return nav.ref("session") and in_review(nav)
+
+
+def has_a_diff(nav: Navigator) -> object:
+    task = nav.task_in_view
+    has_work = task and (task.bookmark or task.commits or task.status == "in_progress")
+    return nav.review or has_work or (nav.agent and nav.agent.worktree)
+
+
+def can_give_out(nav: Navigator) -> object:
+    return nav.scene.board.tasks and not nav.review

@@ -8,40 +8,45 @@ from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.text import flat, shorten
 from oa_tui.ui.draw import doing
-from oa_tui.ui.lines import Line, Span, pad, span, width_of, wrap_indented
+from oa_tui.ui.lines import Line, Span, cut, pad, span, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
-Column = Literal["task", "agent", "step", "doing", "holds up", "age", "lines", "tokens", "context"]
+Column = Literal[
+    "task", "agent", "step", "doing", "overlap", "holds up", "age", "lines", "tokens", "context"
+]
 Cells = dict[Column, Line]
 Widths = dict[Column, int]
 
 NARROW = 60
 """Under this width there is no room for `doing`, so what is amiss takes a line of its own."""
 _COLUMNS: tuple[Column, ...] = (
-    *("task", "agent", "step", "doing", "holds up"),
+    *("task", "agent", "step", "doing", "overlap", "holds up"),
     *("age", "lines", "tokens", "context"),
 )
 _FIRST_TO_GO: tuple[Column, ...] = (
     *("tokens", "lines", "holds up", "context"),
-    *("agent", "step", "age"),
+    *("agent", "step", "age", "overlap"),
 )
-_ON_THE_LEFT = ("task", "agent", "doing")
+_ON_THE_LEFT = ("task", "agent", "doing", "overlap")
 _GAP = 2
 _LEAST_DOING = 32
 _LEAST_BESIDE = 10
 _LONGEST_AGENT = 12
+_LONGEST_OVERLAP = 30
 _NEARLY_FULL = 80
 
 
 def cells(scene: Scene, session: LiveSession) -> Cells:
     key, readings = session.session_id, scene.readings
     need, usage = scene.session_needs.get(key), readings.usage.get(key)
+    shared = doing.overlap(scene, None, key)
     role = "strong" if need else "muted" if session.finished else ""
     return {
         "task": (doing.mark(scene, session), span(doing.name(scene, session), role)),
         "agent": (span(shorten(session.agent or "", _LONGEST_AGENT), "muted"),),
         "step": ((doing.score(session), "muted"),),
         "doing": _doing(scene, session),
+        "overlap": cut((shared,), _LONGEST_OVERLAP) if shared else (),
         "holds up": ((str(need.holds_up), "warn"),) if need and need.holds_up else (),
         "age": ((doing.age(scene, session), "warn" if need else "muted"),),
         "lines": changed_lines(scene, session),
@@ -94,7 +99,7 @@ def widths(table: Sequence[Cells], width: int) -> Widths:
             found[column] = max(widest, 3 if is_narrow else len(column))
     found["task"] = min(found["task"], 26 if is_narrow else max(24, width // 4))
     if is_narrow:  # These need their headings, which a narrow table does without.
-        for column in ("tokens", "holds up", "context"):
+        for column in ("tokens", "holds up", "context", "overlap"):
             found.pop(column, None)
 
     def spare() -> int:
@@ -118,15 +123,16 @@ def headings(sizes: Widths, width: int) -> list[Line]:
 
 def row(scene: Scene, session: LiveSession, own: Cells, sizes: Widths, width: int) -> list[Line]:
     """Draws an agent. A narrow row has what is amiss under the name, and all else beside it."""
+    shared = [(("  ", ""), *own["overlap"])] if own["overlap"] and "overlap" not in sizes else []
     if "doing" in sizes:
-        return [_line(own, sizes, width)]
+        return [_line(own, sizes, width), *shared]
     if alert := doing.alert(scene, session):
         under = wrap_indented((("  ", ""),), alert.words, alert.role, width, 1)
-        return [_line(own, sizes, width), *under]
+        return [_line(own, sizes, width), *under, *shared]
     if sizes["task"] - width_of(own["task"]) > _LEAST_BESIDE:
         beside = ((text, "faint") for text, _ in own["doing"])
         own = own | {"task": (*own["task"], ("  ", ""), *beside)}
-    return [_line(own, sizes, width)]
+    return [_line(own, sizes, width), *shared]
 
 
 def _line(own: Cells, sizes: Widths, width: int) -> Line:

@@ -85,9 +85,14 @@ def _title(task: Task, width: int, limit: int) -> list[Line]:
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
     """Returns who holds a task in progress, and what is amiss or else how far they are."""
+    facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
+    if task.in_review:
+        standing = doing.for_review(scene, task.id)
+        return [(f"◆ {standing.brief}", standing.role), *facts]
+    if (job := scene.jobs.get(task.id)) and job.is_running:
+        return [(job.words, "active"), *facts]
     if task.status != "in_progress":
         return []
-    facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
     session = scene.snapshot.session_of(task)
     if session and (alert := doing.alert(scene, session)) and alert.brief:
         sign = "✗" if doing.has_left_its_task(scene, session) else "▲"
@@ -102,7 +107,7 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
     if task.closed:
         return [(clock.ago(task.finished_at, scene.now), "faint")]
     facts: list[Span] = []
-    if task.assignee and task.status != "in_progress":
+    if task.assignee and task.status != "in_progress" and not task.in_review:
         facts.append(span(f"@{task.assignee}", "active"))
     if freed := ready.unblocks(scene.board, task):
         facts.append((f"unblocks {len(freed)}", "accent"))
@@ -119,10 +124,12 @@ def _notes(
     """Draws what the task waits on, unless that is only `under`, and its holder's current step."""
     lines: list[Line] = []
     indent = (_INDENT,) if width >= 21 else ()
-    wait = None if task.closed else ready.why_waiting(scene.board, task)
+    wait = None if task.closed or task.in_review else ready.why_waiting(scene.board, task)
     if wait and wait.blockers != (under,):
         lines += wrap_indented(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and session.session_id not in scene.steps_in_view and (step := session.current):
         lines += wrap_indented((_INDENT, ("▶ ", "active")), step.content, "muted", width, limit)
+    if shared := doing.overlap(scene, task.id, None):
+        lines += wrap_indented(indent, *shared, width, 2)
     return lines

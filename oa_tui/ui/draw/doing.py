@@ -1,14 +1,17 @@
 """Words what an agent is doing, the same way in the sidebar, on a card and on the Agents page."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
-from oa_tui.core.text import count, flat
-from oa_tui.ui.lines import Span
+from oa_tui.core.text import count, flat, some
+from oa_tui.ui.lines import Span, span
 from oa_tui.ui.state.scene import Scene
+
+if TYPE_CHECKING:
+    from oa_tui.core.review.overlaps import Overlap
 
 _RECENT = 300
 _READABLE_ID = 12
@@ -37,6 +40,9 @@ def name(scene: Scene, session: LiveSession) -> str:
 def mark(scene: Scene, session: LiveSession) -> Span:
     if has_left_its_task(scene, session):
         return "✗ ", "bad"
+    need = scene.session_needs.get(session.session_id)
+    if need and need.kind == "review":
+        return "◆ ", "accent"
     if session.needs_a_person or session.session_id in scene.session_needs:
         return "▲ ", "bad" if session.status.error else "warn"
     if session.finished:
@@ -71,6 +77,10 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
         return Alert("waits for you", request(asking))
     if need and need.kind == "proposal":
         return Alert("waits for you", "waiting for your approval")
+    if need and need.kind == "review":
+        return for_review(scene, need.subject)
+    if need and need.kind == "silent_launch":
+        return Alert("is silent", "silent since it started: is it at a dialog?")
     if session.state == "waiting":
         return Alert("waits for you", "waiting for you")
     if session.state == "stalled":
@@ -91,6 +101,40 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
         words = f"failed {summary.failures} times: {flat(summary.failing)}"
         return Alert("keeps failing", words, "bad")
     return None
+
+
+def for_review(scene: Scene, task_id: str) -> Alert:
+    """Returns how finished work stands: waiting, being merged, or found not to merge."""
+    if (job := scene.jobs.get(task_id)) is None:
+        return Alert("for review", "ready for review", "accent")
+    if job.is_running:
+        return Alert(job.words, job.words, "active")
+    return Alert(job.words, f"not merged: {job.words}", "bad")
+
+
+def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":
+    """Returns the files that a task's or a session's worktree shares with others."""
+    return [
+        overlap
+        for overlap in scene.readings.overlaps
+        if (task_id and overlap.own.task == task_id)
+        or (session_id and overlap.own.session == session_id)
+    ]
+
+
+def overlap(scene: Scene, task_id: str | None, session_id: str | None) -> Span | None:
+    """Returns the worst overlap in a few words, such as `≠ conflicts in src/cart.py`."""
+    if not (found := overlaps(scene, task_id, session_id)):
+        return None
+    if conflicts := found[0].conflicts:
+        return span(f"≠ conflicts in {some(conflicts, 1)}", "bad")
+    return span(f"≠ overlaps in {some(found[0].files, 1)}", "warn")
+
+
+def overlap_in_full(found: "Overlap") -> str:
+    if found.conflicts:
+        return f'Conflicts with "{found.other.title}" in {some(found.conflicts)}'
+    return f'"{found.other.title}" also changes {some(found.files)}'
 
 
 def undelivered(session: LiveSession) -> str:

@@ -66,6 +66,9 @@ def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tupl
         yield alert.words, alert.role
     if unread := doing.undelivered(session):
         yield unread, "warn"
+    if scene.snapshot.task_of(session) is None:  # Otherwise its task's card tells of it.
+        if shared := doing.overlap(scene, None, session.session_id):
+            yield shared[0], str(shared[1])
     if folded:
         return
     if (count := len(running(session))) > 1:

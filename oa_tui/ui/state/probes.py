@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oa_tui.core.agents import tokens
 from oa_tui.core.files import disk
@@ -18,6 +18,9 @@ from oa_tui.core.sessions.model import LiveSession
 from oa_tui.ui.state import screentext
 from oa_tui.ui.state.readings import CloseUp, Readings, Wanted
 
+if TYPE_CHECKING:
+    from oa_tui.core.review.overlaps import Finder
+
 _TIMELINE_LENGTH = 200
 _LIVELY_SECONDS, _CALM_SECONDS = 0.25, 2.0
 """A screen is read often while it changes, and ever more seldom while it does not."""
@@ -28,6 +31,8 @@ _GIT_SECONDS, _QUIET_GIT_SECONDS = 3.0, 300.0
 """A worktree is counted again this soon after an agent acts in it, and this late otherwise."""
 _GIT_REST = 9
 """After running git, its thread rests this many times as long as that took."""
+_OVERLAP_REST, _SLOWEST_OVERLAPS = 40, 60.0
+"""Worktrees are compared whatever page is open, so that rests longer."""
 
 
 class _Counted(NamedTuple):
@@ -56,6 +61,8 @@ class Probes:
         self._wake_screen = self._start(self._read_close_up)
         self._wake_tokens = self._start(self._read_tokens)
         self._wake_git = self._start(self._read_lines)
+        self._finder: Finder | None = None
+        self._wake_overlaps = self._start(self._read_overlaps)
 
     def want(self, wanted: Wanted, snapshot: Snapshot) -> None:
         """Says what the page now shows. It returns at once."""
@@ -66,10 +73,12 @@ class Probes:
         if wanted.task != before.task or set(wanted.sessions) != set(before.sessions):
             self._wake_tokens.set()
             self._wake_git.set()
+        if wanted.overlaps != before.overlaps:
+            self._wake_overlaps.set()
 
     def stop(self) -> None:
         self._stop.set()
-        for event in (self._wake_screen, self._wake_tokens, self._wake_git):
+        for event in (self._wake_screen, self._wake_tokens, self._wake_git, self._wake_overlaps):
             event.set()
 
     def _start(self, job: Callable[[], float | None]) -> threading.Event:
@@ -156,6 +165,17 @@ class Probes:
                 lines[session.session_id] = self._lines_of(session, session.worktree)
         self._publish(lines=lines)
         return max(_GIT_SECONDS, _GIT_REST * (time.monotonic() - began))
+
+    def _read_overlaps(self) -> float | None:
+        if not self._wanted.overlaps:
+            self._publish(overlaps=())
+            return None
+        from oa_tui.core.review.overlaps import Finder
+
+        self._finder, began = self._finder or Finder(), time.monotonic()
+        self._publish(overlaps=tuple(self._finder.find(self._snapshot)))
+        rest = _OVERLAP_REST * (time.monotonic() - began)
+        return min(max(_GIT_SECONDS, rest), _SLOWEST_OVERLAPS)
 
     def _lines_of(self, session: LiveSession, worktree: str) -> LineCount | None:
         task, now = self._snapshot.task_of(session), time.time()

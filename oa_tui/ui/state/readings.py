@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from oa_tui.core.agents.records import Usage
     from oa_tui.core.agents.tokens import TaskTokens
     from oa_tui.core.git.linecount import LineCount
+    from oa_tui.core.review.overlaps import Overlap
 
 
 class Wanted(NamedTuple):
@@ -24,6 +25,8 @@ class Wanted(NamedTuple):
     """The session whose screen or timeline is shown."""
     timeline: bool = False
     """Whether to show its timeline even if it has a screen."""
+    overlaps: bool = False
+    """Whether agents work in several worktrees, which are then compared."""
 
 
 class CloseUp(NamedTuple):
@@ -41,3 +44,4 @@ class Readings(NamedTuple):
     lines: "Mapping[str, LineCount | None]" = MappingProxyType({})
     """By session."""
     task_tokens: "Mapping[str, TaskTokens | None]" = MappingProxyType({})
+    overlaps: "tuple[Overlap, ...]" = ()

@@ -15,6 +15,9 @@ RefKind = Literal[
     "proposal",
     "action",  # What an empty page offers. Its id is the action's.
     "note",  # A line of activity that leads to no task.
+    "file",  # A file of a diff: its heading, or its row in the list.
+    "line",  # A line of a diff.
+    "comment",  # A review comment whose line is not in the diff.
     "choice",  # A row of a picker.
     "page",  # A whole page that is about no task, such as the help.
     "text",  # The only kind that cannot be selected.

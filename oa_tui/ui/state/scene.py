@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
@@ -17,6 +18,13 @@ from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
 from oa_tui.ui.state.columns import Columns, Filtered
 from oa_tui.ui.state.readings import Readings
+
+
+class Job(NamedTuple):
+    """Says what slow work the dashboard is doing on a task, or how that failed."""
+
+    words: str
+    is_running: bool = True
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Scene:
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""
+    jobs: Mapping[str, Job] = field(default_factory=dict)
+    """By task."""
     filter: str = ""
     folds: Mapping[str, bool] = field(default_factory=dict)
     """The groups and sessions that the person has folded or unfolded."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.text import count
+from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
@@ -22,6 +23,7 @@ class Keys(NamedTuple):
     dismiss: str = ""
     accept_file: str = ""
     answer: str = ""
+    dispatch: str = ""
 
 
 def needs_view(keys: Keys) -> View:
@@ -30,7 +32,7 @@ def needs_view(keys: Keys) -> View:
 
 def _lanes(keys: Keys, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     if not scene.needs:
-        what = "Proposals, waiting agents, stale claims and damaged files show here."
+        what = "Waiting agents, reviews, proposals, stale claims and damaged files show here."
         return [notice("Needs you", "Nothing needs you.", what)]
     rows = Rows()
     for need in scene.needs:
@@ -40,7 +42,11 @@ def _lanes(keys: Keys, scene: Scene, _view_size: ViewSize) -> list[Lane]:
 
 def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
     kind = KINDS[need.kind]
-    lines = wrap_indented((("▲ ", _ROLES[kind.weight]),), need.text, "", width, 10)
+    mark = "◆ " if need.kind == "review" else "▲ "
+    lines = wrap_indented(((mark, _ROLES[kind.weight]),), need.text, "", width, 10)
+    if need.kind == "review" and need.subject in scene.jobs:
+        standing = doing.for_review(scene, need.subject)
+        lines.append((("  ", ""), (standing.words, standing.role)))
     if need.holds_up:
         lines.append((("  ", ""), (f"holds up {count(need.holds_up, 'task')}", "muted")))
     offers = [(keys.remedy, kind.offer)]
@@ -50,6 +56,13 @@ def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
         offers.append((keys.dismiss, kind.dismissal))
     if need.kind == "waiting" and scene.snapshot.sessions[need.subject].status.asking:
         offers = [(keys.answer, "answer")]
+    if need.kind == "review":
+        offers = [(keys.answer, kind.offer)]
+    session = scene.snapshot.sessions.get(need.session or "")
+    if need.kind == "stale_claim" and session and session.state == "ended":
+        offers.insert(0, (keys.dispatch, "resume it, or give it to another"))
+    if need.kind == "launch_failed":
+        offers.insert(0, (keys.dispatch, "try again"))
     if need.kind == "board_behind":
         wait = "If a stash pop or a switch back is coming, just wait."
         lines += wrap_indented((("  ", ""),), wait, "muted", width)

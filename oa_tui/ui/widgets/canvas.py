@@ -12,7 +12,7 @@ from oa_tui.ui.widgets import contrast
 
 _ROLES = """
     strong struck muted faint rule accent active wait good warn bad key badge
-    p0 p1 p2 p3 p4 selected resting fresh
+    p0 p1 p2 p3 p4 added removed selected resting fresh
 """
 
 
@@ -23,8 +23,8 @@ _MOST_STYLES = 2000
 """An agent's screen can bring any number of colours."""
 
 _ASCII = str.maketrans(
-    "✓✗▶○◌●▲▸▾◆◇•·…→↓↑←↵▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
-    "vx>o.*!+-#+*-~>v^<$>|#|-=++++++|#_.:-=+*#",
+    "≠✓✗▶○◌●▲▸▾◆◇•·…→↓↑←↵▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
+    "!vx>o.*!+-#+*-~>v^<$>|#|-=++++++|#_.:-=+*#",
 )
 
 

@@ -1,0 +1,64 @@
+"""Clears up after a launch that failed, so that it leaves no claim, branch or worktree."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core.actor import Actor
+from oa_tui.core.dispatch import claim
+from oa_tui.core.dispatch.ticket import Ticket
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.errors import OaError
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.sessions import launches
+from oa_tui.core.store import Store
+from oa_tui.core.text import printable
+from oa_tui.core.workflows import branches
+
+
+def after_exit(ticket: Ticket, how: str, last_words: str) -> OaError | None:
+    """Judges an agent that has ended with no hook reporting. Returns the error, if it failed."""
+    store = Store(ticket.project, Actor("oa"))
+    reason = f"{ticket.agent} {how} before it began the task."
+    if last_words:
+        reason += f" It said:\n{printable(last_words)}"
+    remedy = f"Run {ticket.agent} by hand to see what it needs, then dispatch the task again."
+    error = OaError("io_error", reason, remedy, task_id=ticket.task_id, check="launch")
+    if not ticket.is_resumed:
+        launches.stop_expecting(ticket.project, ticket.id)
+        worktree = TaskWorktree(store.project, ticket.task_id, store.reader.config().default_branch)
+        if _has_begun(store, ticket, worktree):
+            return None
+        with worktree.locked():
+            take_back(store, ticket, worktree)
+    store.apply(claim.note_failure, ticket.task_id, ticket.id, error)
+    return error
+
+
+def _has_begun(store: Store, ticket: Ticket, worktree: TaskWorktree) -> bool:
+    """Whether an agent with no hooks has left any sign of work."""
+    task = store.board().tasks.get(ticket.task_id)
+    session = store.dry_run(lambda draft: draft.session(ticket.id))
+    if task is None or task.status != "in_progress" or task.session != ticket.id:
+        return True
+    if session and session.todos:
+        return True
+    top = worktree.find()
+    return bool(top and ticket.fresh_tree and worktree.state(top).tree != ticket.fresh_tree)
+
+
+def take_back(store: Store, ticket: Ticket, worktree: TaskWorktree) -> None:
+    """Undoes all that was done for a launch. Whatever holds work stays."""
+    with suppress(OaError):  # The claim must go, whatever git says.
+        if ticket.fresh_tree:
+            worktree.remove(ticket.fresh_tree)
+        if ticket.switched_from:
+            folder, branch, head = ticket.switched_from
+            if (
+                not (repo := Repo(Path(folder))).changed_files()
+                and repo.branch() == worktree.branch
+            ):
+                branches.switch_back(repo, branch, head)
+        if ticket.made_branch:
+            worktree.remove_branch()
+    store.apply(claim.take_back, ticket.task_id, ticket.id, ticket.before or {})
+    launches.forget(store.project, ticket.id)

@@ -1,0 +1,126 @@
+"""Knows the agents that can be started: the four built in, and those in the user's settings."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core import usersettings
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.project import state_folder
+from oa_tui.core.text import shorten
+
+_HOW_TO_ADD = 'add [agents.NAME] with command = ["prog", "{prompt}"] to'
+
+
+class Launcher(NamedTuple):
+    name: str
+    template: tuple[str, ...] = ()
+    """The user's own command. A built-in agent has none."""
+
+    @property
+    def program(self) -> str:
+        return self.template[0] if self.template else self.name
+
+    @property
+    def is_installed(self) -> bool:
+        return self.path() is not None
+
+    def path(self) -> str | None:
+        """Returns the program's full path. A relative one would be the repository's to supply."""
+        found = shutil.which(Path(self.program).expanduser())
+        return found if found and Path(found).is_absolute() else None
+
+    def command(self, prompt: str, board: Path, task_id: str, session: str) -> list[str]:
+        """Returns the words that start it. No shell ever reads them."""
+        if not self.template:
+            words = agents.load(self.name).command(prompt, board)
+            return [self.path() or self.program, *words[1:]]
+        # An id from a file may start with a dash, and must not pass for an option.
+        if "{task}" in self.template and task_id.startswith("-"):
+            raise invalid(f"The id {task_id} would be read as an option.", "Use --task={task}.")
+        values = {"prompt": prompt, "task": task_id, "session": session}
+        arguments = [
+            re.sub(r"\{(prompt|task|session)\}", lambda match: values[match[1]], word)
+            for word in self.template[1:]
+        ]
+        return [self.path() or self.program, *arguments]
+
+
+def known() -> dict[str, Launcher]:
+    """Returns every agent by name. One in the settings replaces a built-in one of its name."""
+    found = {name: Launcher(name) for name in agents.NAMES}
+    for key, value in usersettings.read().values.items():
+        if key.startswith("agents.") and not usersettings.agent_fault(key, value):
+            name = key.split(".")[1]
+            found[name] = Launcher(name, tuple(value))
+    return found
+
+
+def installed() -> list[Launcher]:
+    """Returns the agents that could start now, with the one used last in front."""
+    last = _last_used()
+    usable = [launcher for launcher in known().values() if launcher.is_installed]
+    return sorted(usable, key=lambda launcher: launcher.name != last)
+
+
+def find(name: str | None) -> Launcher:
+    """Returns an installed agent by name. With none, the one used last or the only one."""
+    if name is None:
+        return _default()
+    if (launcher := known().get(name)) is None:
+        raise _unknown(name)
+    return require_installed(launcher)
+
+
+def require_installed(launcher: Launcher) -> Launcher:
+    if not launcher.is_installed:
+        raise OaError(
+            "not_found",
+            f"The program {launcher.program} is not on PATH, so {launcher.name} cannot start.",
+            f"Install it, or give its full path in {usersettings.path()}.",
+            check="agent_missing",
+        )
+    return launcher
+
+
+def none_installed() -> OaError:
+    reason = f"None of {', '.join(known())} is on PATH."
+    remedy = f"Install one, or {_HOW_TO_ADD} {usersettings.path()}."
+    return OaError("not_found", reason, remedy, check="agent_missing")
+
+
+def _default() -> Launcher:
+    usable = installed()
+    if not usable:
+        raise none_installed()
+    if len(usable) > 1 and usable[0].name != _last_used():
+        names = ", ".join(launcher.name for launcher in usable)
+        raise invalid("No agent was named.", f"Add --agent with one of: {names}.", check="agent")
+    return usable[0]
+
+
+def _unknown(name: str) -> OaError:
+    given = usersettings.read()
+    for key, value in given.values.items():
+        if key.startswith(f"agents.{name}") and (fault := usersettings.agent_fault(key, value)):
+            return invalid(f"{given.problem_with(key, fault)}.", "Correct it.", check="agent")
+    reason = f"There is no agent {shorten(name)!r}."
+    if given.problems:
+        reason += f" Note that {given.problems[0]}."
+    remedy = f"Use one of {', '.join(known())}, or {_HOW_TO_ADD} {usersettings.path()}."
+    return OaError("not_found", reason, remedy, check="agent")
+
+
+def remember(launcher: Launcher) -> None:
+    with suppress(OaError):  # It is only a convenience.
+        atomic.replace(state_folder() / "last-agent", launcher.name.encode())
+
+
+def _last_used() -> str:
+    with suppress(OaError):
+        return (disk.read(state_folder() / "last-agent", 1000) or b"").decode(errors="replace")
+    return ""

@@ -1,0 +1,252 @@
+"""Gets a task ready for an agent: the claim, the worktree and the command that starts it.
+
+The claim comes first, as it is what makes a task one launch's. If oa is killed after that, the
+stand-in session ends with it, and the next dispatch of the task carries on in the same worktree.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core import worktrees
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.dispatch import claim, failure, launchers, prompts, scripts
+from oa_tui.core.dispatch import ticket as tickets
+from oa_tui.core.dispatch.launchers import Launcher
+from oa_tui.core.dispatch.ticket import Ticket
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.git import checkoutlock
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.models.task import Task
+from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
+from oa_tui.core.rules import claims
+from oa_tui.core.sessions import launches
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.store import Store
+from oa_tui.core.workflows import branches
+
+
+def check(store: Store, snapshot: Snapshot, task_id: str) -> None:
+    """Refuses a task that could not be given to an agent. This runs no git."""
+    task = store.board().task(task_id)
+    _former_holder(snapshot, task)
+    store.dry_run(claim.for_new_agent, task, "agent", _new_id(), None)
+
+
+def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None = None) -> Ticket:
+    """Prepares a ready task, or one whose agent is gone. A failure leaves nothing behind.
+
+    With `here`, the checkout that holds that folder is used instead of a new worktree.
+    """
+    launchers.require_installed(launcher)
+    project, config = store.project, store.reader.config()
+    worktree = TaskWorktree(project, task_id, config.default_branch)
+    start = worktree.default_tip()
+    with worktree.locked():
+        snapshot = take_snapshot(store.reader)
+        task = store.board().task(task_id)
+        gone = _former_holder(snapshot, task)
+        inherited = _checkout_off_the_branch(task, gone, worktree)
+        branch = None if inherited else (worktree.branch, _start_of(worktree, start))
+        ticket = Ticket(_new_id(), str(project.root), task.id, task.title, launcher.name)
+        store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
+        if here is None and inherited is None:
+            _check_own_worktree(store, snapshot, worktree)
+        before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
+        is_new = branch is not None and worktree.home.tip(worktree.branch) is None
+        preparation = _Preparation(
+            store, worktree, ticket._replace(before=before, made_branch=is_new)
+        )
+        try:
+            if inherited:
+                top = inherited
+            elif here:
+                top = preparation.switch_checkout(snapshot, task, here)
+            else:
+                top = preparation.open_worktree(launcher)
+            preparation.write_command(launcher, top)
+        except BaseException:
+            preparation.take_back()
+            raise
+    if gone and gone.is_silent_launch:
+        launches.forget(project, gone.session_id)
+    elif gone:
+        launches.stop_expecting(project, gone.session_id)
+    launchers.remember(launcher)
+    return preparation.ticket
+
+
+class _Preparation:
+    """Takes the steps that follow the claim, and notes on the ticket how to undo each."""
+
+    def __init__(self, store: Store, worktree: TaskWorktree, ticket: Ticket) -> None:
+        self.ticket = ticket
+        self._store, self._worktree = store, worktree
+        self._is_making_worktree = False
+
+    def open_worktree(self, launcher: Launcher) -> Path:
+        project, config, worktree = self._store.project, self._store.reader.config(), self._worktree
+        self._is_making_worktree = worktree.find() is None
+        top = worktree.open()
+        if top == worktree.own.resolve():
+            worktree.lend_hooks(_reporting_agents(self._store, launcher))
+            if worktree.needs_set_up():
+                scripts.require_consent(project, config, "set-up")
+                scripts.set_up(project, config, top)
+                worktree.mark_set_up()
+        if self._is_making_worktree:
+            self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
+        return top
+
+    def switch_checkout(self, snapshot: Snapshot, task: Task, folder: Path) -> Path:
+        repo = Repo(folder).require()
+        if repo.branch() != self._worktree.branch:
+            earlier = str(repo.top()), repo.branch(), repo.head()
+            self.ticket = self.ticket._replace(switched_from=earlier)
+        switch(self._store, snapshot, task, self._worktree, repo)
+        return repo.top()
+
+    def write_command(self, launcher: Launcher, top: Path) -> None:
+        store, stand_in = self._store, self.ticket.id
+        task, folder = store.board().task(self.ticket.task_id), scripts.root_in(store.project, top)
+        is_greeted = not launcher.template and agents.load(launcher.name).is_wired(folder)
+        if not launcher.template and not is_greeted:
+            store.warn(
+                f"{launcher.name} is not set up here, so its TODO list and requests will not "
+                f"show. Run `oa setup {launcher.name}`."
+            )
+        prompt = prompts.for_task(
+            store,
+            task,
+            stand_in=None if is_greeted else stand_in,
+            is_behind=task.is_dispatched and self._worktree.is_behind(),
+        )
+        command = launcher.command(prompt, store.project.folder, task.id, stand_in)
+        self.ticket = self.ticket._replace(folder=str(folder), command=tuple(command))
+        launches.expect(store.project, stand_in, top, None if launcher.template else launcher.name)
+
+    def take_back(self) -> None:
+        if self._is_making_worktree and not self.ticket.fresh_tree:
+            with suppress(OaError):  # Whatever is in it, a set-up command put there.
+                fresh = self._worktree.state(self._worktree.own).tree
+                self.ticket = self.ticket._replace(fresh_tree=fresh)
+        failure.take_back(self._store, self.ticket, self._worktree)
+
+
+def for_resuming(store: Store, task_id: str) -> Ticket:
+    """Prepares to open a dead agent's own session again, in the folder where it was."""
+    snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
+    gone = _former_holder(snapshot, task)
+    if gone is None or not can_resume(gone):
+        reason = f"{task.label} has no agent's session that could be resumed."
+        raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
+    name, folder = gone.source or "", Path(gone.summary.place.cwd)
+    checkouts = worktrees.roots_in_worktrees(store.project.root)
+    if not folder.is_dir() or not any(map(folder.resolve().is_relative_to, checkouts)):
+        reason = f"{folder}, where {name} worked, is gone or is not in this project."
+        raise invalid(reason, "Give the task to a new agent instead.", check="resume")
+    own = launchers.known()[name]
+    launcher = launchers.require_installed(own if own.is_installed else Launcher(name))
+    prompt = prompts.to_carry_on(store, task)
+    words = agents.load(name).command(prompt, store.project.folder, gone.session_id)
+    ticket = Ticket(_new_id(), str(store.project.root), task.id, task.title, name, str(folder))
+    return ticket._replace(command=(launcher.path() or name, *words[1:]), is_resumed=True)
+
+
+def can_resume(session: LiveSession) -> bool:
+    is_plain_id = re.fullmatch(r"\w[\w.-]*", session.session_id) is not None
+    return session.source in agents.NAMES and is_plain_id and bool(session.summary.place.cwd)
+
+
+def has_no_agent(snapshot: Snapshot, task: Task) -> bool:
+    """Whether a task is in progress, but its agent has ended or was never started."""
+    session = snapshot.sessions.get(task.session or "")
+    if task.status != "in_progress":
+        return False
+    if session is None:
+        return task.is_dispatched
+    return session.state == "ended" or (session.is_silent_launch and not session.process)
+
+
+def _former_holder(snapshot: Snapshot, task: Task) -> LiveSession | None:
+    """Refuses a task that someone is at work on. Returns the holder's session, if it is gone."""
+    if task.status != "in_progress":
+        return None
+    if not has_no_agent(snapshot, task) or tickets.is_running(snapshot.project, task.id):
+        raise claims.already_held(task)
+    return snapshot.sessions.get(task.session or "")
+
+
+def _checkout_off_the_branch(
+    task: Task, gone: LiveSession | None, worktree: TaskWorktree
+) -> Path | None:
+    """Returns where an agent started by hand left its work, if not on the task's branch."""
+    if gone is None or task.is_dispatched or not gone.worktree or gone.branch == worktree.branch:
+        return None
+    ours = worktrees.checkout_of(worktree.home.folder)
+    return Path(gone.worktree) if ours and Path(gone.worktree) in ours.all() else None
+
+
+def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
+    """Returns the commit where the task's branch leaves the default one."""
+    return (
+        worktree.home.ask("merge-base", default_tip, f"refs/heads/{worktree.branch}") or default_tip
+    )
+
+
+def _check_own_worktree(store: Store, snapshot: Snapshot, worktree: TaskWorktree) -> None:
+    config = store.reader.config()
+    if not config.share_worktrees:
+        reason = "shareWorktrees is off, so an agent in a new worktree would not see this board."
+        raise invalid(reason, "Turn it on in project.json, or use --here.")
+    if top := worktree.find():
+        check_no_agent_in(snapshot, top)
+    if worktree.needs_set_up():
+        scripts.require_consent(store.project, config, "set-up")
+
+
+def check_no_agent_in(snapshot: Snapshot, top: Path, but: str | None = None) -> None:
+    for session in snapshot.sessions.values():
+        is_alive = session.state != "ended" and session.summary.place.is_certain
+        if is_alive and session.worktree == str(top) and not session.parent_id:
+            if session.session_id != but:
+                raise OaError(
+                    "conflict",
+                    f"{session.name} (session {session.session_id}) is running in {top}.",
+                    "Close that agent first, or give it the task with --to.",
+                    check="checkout_in_use",
+                )
+
+
+def switch(
+    store: Store,
+    snapshot: Snapshot,
+    task: Task,
+    worktree: TaskWorktree,
+    repo: Repo,
+    session: str | None = None,
+) -> None:
+    """Puts a clean checkout that no other agent is using on the task's branch."""
+    if repo.common_folder() != worktree.home.common_folder():
+        raise invalid(f"{repo.top()} is another repository.", "Dispatch to a new agent instead.")
+    check_no_agent_in(snapshot, repo.top(), but=session)
+    with checkoutlock.held(repo) as checkout:
+        if (previous := checkout.branch()) == worktree.branch:
+            return
+        branches.check_not_anothers(store, checkout, task, "Dispatch to a new worktree instead.")
+        checkout.require_clean()
+        worktree.make_branch()
+        branches.check_switch(checkout, worktree.branch, detached=previous is None)
+        checkout.run("switch", "--quiet", "--no-overwrite-ignore", "--no-guess", worktree.branch)
+
+
+def _reporting_agents(store: Store, launcher: Launcher) -> list[str]:
+    """Names the agents whose hooks a worktree needs. The user's own command may start any."""
+    wired = agents.wired(store.project.root)
+    return wired if launcher.template else [name for name in wired if name == launcher.name]
+
+
+def _new_id() -> str:
+    return f"launch-{os.urandom(4).hex()}"

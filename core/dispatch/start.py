@@ -1,0 +1,94 @@
+"""Starts a prepared agent: in a new tmux window, in this terminal, or by the person's own hand."""
+
+import shlex
+import sys
+import time
+from collections.abc import Callable
+
+from oa_tui.core import processes, tmux
+from oa_tui.core.dispatch import claim, failure, scripts, supervisor
+from oa_tui.core.dispatch import ticket as tickets
+from oa_tui.core.dispatch.ticket import Ticket
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.errors import OaError
+from oa_tui.core.sessions import launches
+from oa_tui.core.storage import ledger
+from oa_tui.core.store import Store
+
+_FIRST_MOMENTS = 0.7
+"""A failure within this many seconds is the caller's error. A later one is under Needs you."""
+_PATIENCE = 30.0
+
+
+def in_window(store: Store, ticket: Ticket) -> str | None:
+    """Starts the agent in a window that stays behind, and returns its pane."""
+    project, path = store.project, None
+    try:
+        path = tickets.hand_over(ticket, scripts.variables())
+        command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
+        window = processes.find(tmux.open_window(ticket.title, command))
+    except OaError:
+        if path:
+            path.unlink(missing_ok=True)
+        take_back(store, ticket)
+        raise
+
+    def has_closed() -> bool:
+        return window is None or not processes.is_alive(window.token)
+
+    def running() -> tickets.Running | None:
+        last = tickets.last_running(project, ticket.task_id)
+        return last if last and last.launch == ticket.id else None
+
+    _wait_until(lambda: has_closed() or running() is not None, _PATIENCE)
+    if started := running():
+        if not _wait_until(lambda: not processes.is_alive(started.agent), _FIRST_MOMENTS):
+            return started.pane
+        _wait_until(has_closed, _PATIENCE)
+    path.unlink(missing_ok=True)
+    if error := _failure_of(store, ticket):
+        raise error
+    if started is None:
+        take_back(store, ticket)
+        reason = f"The window for {ticket.agent} did not start."
+        raise OaError("io_error", reason, "Check that tmux can open a window.", check="launch")
+    return None  # It has finished already.
+
+
+def in_this_terminal(ticket: Ticket) -> None:
+    """Runs the agent until it ends."""
+    if error := supervisor.run(ticket, scripts.variables()):
+        raise error
+
+
+def by_hand(store: Store, ticket: Ticket) -> str:
+    """Leaves the launch to the person. Returns the shell command for it."""
+    launches.update(store.project, ticket.id, {"process": None, "state": "idle"})
+    return f"cd {shlex.quote(ticket.folder)} && {shlex.join(ticket.command)}"
+
+
+def take_back(store: Store, ticket: Ticket) -> None:
+    if not ticket.is_resumed:
+        worktree = TaskWorktree(store.project, ticket.task_id, store.reader.config().default_branch)
+        with worktree.locked():
+            failure.take_back(store, ticket, worktree)
+
+
+def _failure_of(store: Store, ticket: Ticket) -> OaError | None:
+    """Returns what the window's process recorded. The caller shows it, so Needs you need not."""
+    for entry in ledger.of_task(store.project.ledger, ticket.task_id):
+        error = entry.error or {}
+        if entry.event == claim.FAILED and error.get("launch") == ticket.id:
+            store.apply(claim.dismiss_failure, ticket.task_id)
+            reason, remedy = str(error.get("reason")), str(error.get("remediation"))
+            return OaError("io_error", reason, remedy, task_id=ticket.task_id, check="launch")
+    return None
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    give_up = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= give_up:
+            return False
+        time.sleep(0.02)
+    return True

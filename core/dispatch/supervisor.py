@@ -1,0 +1,97 @@
+"""Runs an agent in its terminal, and notices if it ends before it ever began the task.
+
+A dispatched agent's tmux window runs this module, so a failed launch is cleared up even when no
+dashboard is open.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from oa_tui.core import clock, processes, tmux
+from oa_tui.core.dispatch import ticket as tickets
+from oa_tui.core.dispatch.ticket import Running, Ticket
+from oa_tui.core.errors import OaError
+from oa_tui.core.sessions import launches
+
+_THE_PANES_OWN = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
+_NOT_PASSED_ON = (*_THE_PANES_OWN, "COLUMNS", "LINES")
+_RESUMING_SECONDS = 20
+"""A resumed agent that fails within this time never got going."""
+
+
+def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -> OaError | None:
+    """Runs the agent until it ends. Returns the error if that was a failed launch."""
+    project, began = ticket.project, time.monotonic()
+    try:
+        agent = subprocess.Popen(
+            ticket.command, cwd=ticket.folder, env={**variables, "PWD": ticket.folder}
+        )
+    except OSError as failure:
+        return _after_exit(ticket, f"could not be run ({failure.strerror})")
+    with _keys_left_to_the_agent():
+        process = processes.find(agent.pid)
+        token = process.token if process else processes.own_token()
+        with suppress(OaError):
+            started = {"process": token, "pane": pane, "launchedAt": clock.iso(clock.now())}
+            launches.update(project, ticket.id, started)
+            running = Running(ticket.id, pane, processes.own_token(), token)
+            tickets.note_running(project, ticket.task_id, running)
+        status = _wait_for(agent)
+    if ticket.is_resumed and (status == 0 or time.monotonic() - began > _RESUMING_SECONDS):
+        return None
+    return _after_exit(ticket, f"exited with status {status}", pane)
+
+
+def _wait_for(agent: "subprocess.Popen[bytes]") -> int:
+    """Waits for the exit status. In a window with no shell, nothing else would undo a Ctrl+Z."""
+    while True:
+        _, status = os.waitpid(agent.pid, os.WUNTRACED)
+        if not os.WIFSTOPPED(status):
+            agent.returncode = os.waitstatus_to_exitcode(status)
+            return agent.returncode
+        os.killpg(os.getpgid(agent.pid), signal.SIGCONT)
+
+
+@contextmanager
+def _keys_left_to_the_agent() -> Iterator[None]:
+    earlier = {n: signal.signal(n, signal.SIG_IGN) for n in (signal.SIGINT, signal.SIGQUIT)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _after_exit(ticket: Ticket, how: str, pane: str | None = None) -> OaError | None:
+    if not ticket.is_resumed and not launches.is_expected(ticket.project, ticket.id):
+        return None  # It has reported, so its own session tells of its end.
+    from oa_tui.core.dispatch import failure
+
+    return failure.after_exit(ticket, how, _last_words(pane))
+
+
+def _last_words(place: str | None) -> str:
+    if pane := tmux.pane_at(place or ""):
+        with suppress(OaError):
+            screen = tmux.on_server(pane.socket, "capture-pane", "-pJ", "-t", pane.id, timeout=2)
+            return "\n".join([line.rstrip() for line in screen.split("\n") if line.strip()][-6:])
+    return ""
+
+
+def main(path: Path) -> None:
+    ticket, given = tickets.take(path)
+    if ticket.is_resumed or launches.is_expected(ticket.project, ticket.id):
+        variables = {name: value for name, value in given.items() if name not in _NOT_PASSED_ON}
+        variables |= {name: os.environ[name] for name in _THE_PANES_OWN if name in os.environ}
+        os.environ.update(variables)
+        run(ticket, variables, tmux.here())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

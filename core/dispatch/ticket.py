@@ -1,0 +1,91 @@
+"""Defines what is known of one launch, as it passes from oa to the agent's window and back.
+
+The window's own process reads this, and stays small by using the standard library alone.
+"""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oa_tui.core import processes, worktrees
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.files.names import file_name
+from oa_tui.core.project import Project, state_folder
+
+
+class Ticket(NamedTuple):
+    id: str
+    """Also the id of the stand-in session, unless this resumes an agent."""
+    root: str
+    task_id: str
+    title: str
+    agent: str
+    folder: str = ""
+    command: tuple[str, ...] = ()
+    is_resumed: bool = False
+    before: dict[str, Any] | None = None
+    """The task's fields before it was claimed."""
+    made_branch: bool = False
+    fresh_tree: str | None = None
+    """The files of a worktree that was made for this launch, before the agent ran."""
+    switched_from: tuple[str, str | None, str | None] | None = None
+    """A checkout that was switched for this launch, with its branch and HEAD before that."""
+
+    @property
+    def project(self) -> Project:
+        return Project(Path(self.root))
+
+
+class Running(NamedTuple):
+    """Says where a launch runs. Each process is named by its token."""
+
+    launch: str
+    pane: str | None
+    """None unless oa opened the pane, and so may close it."""
+    supervisor: str
+    agent: str
+
+
+def hand_over(ticket: Ticket, variables: dict[str, str]) -> Path:
+    """Writes a ticket for its window. Only the user can read it, as variables may be secrets."""
+    path = state_folder() / "launches" / file_name(ticket.id)
+    with io_errors("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            json.dump({"ticket": ticket._asdict(), "variables": variables}, file)
+    return path
+
+
+def take(path: Path) -> tuple[Ticket, dict[str, str]]:
+    given = json.loads(path.read_text())
+    path.unlink()
+    return Ticket(**given["ticket"]), given["variables"]
+
+
+def _running_file(project: Project, task_id: str) -> Path:
+    """It is in git's own folder, which a sandboxed agent cannot write."""
+    safe = worktrees.safe_folder(project.root) or project.local / "safe"
+    return safe.with_name(f"{safe.name}.launches") / file_name(task_id)
+
+
+def note_running(project: Project, task_id: str, running: Running) -> None:
+    atomic.replace(_running_file(project, task_id), json.dumps(running).encode())
+
+
+def last_running(project: Project, task_id: str) -> Running | None:
+    with suppress(OaError, ValueError, TypeError):
+        return Running(*json.loads(disk.read(_running_file(project, task_id)) or b""))
+    return None
+
+
+def is_running(project: Project, task_id: str) -> bool:
+    running = last_running(project, task_id)
+    return running is not None and processes.is_alive(running.agent) is True
+
+
+def forget_running(project: Project, task_id: str) -> None:
+    with suppress(OSError):
+        _running_file(project, task_id).unlink()

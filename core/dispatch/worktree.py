@@ -1,0 +1,201 @@
+"""Makes, finds and removes a dispatched task's worktree. It never removes unmerged work."""
+
+import os
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from oa_tui.core import worktrees
+from oa_tui.core.agents import agent as agents
+from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.files import disk, lock
+from oa_tui.core.files.names import file_name
+from oa_tui.core.git import submodules, worktreestate
+from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
+from oa_tui.core.project import Project
+from oa_tui.core.workflows import worktreesetup
+
+FOLDER = ".oa-worktrees"
+"""It is inside the project, so that agents trust it as they do the project. It is outside
+`.openagents/`, which a sandboxed agent may write, so that none can write in another's."""
+_SET_UP = "oa-set-up"
+_BOARD = ":(top,glob)**/.openagents/**"
+
+
+def own_folder(project: Project, task_id: str) -> Path:
+    return project.root / FOLDER / file_name(task_id, "")
+
+
+class TaskWorktree:
+    def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
+        self.home = Repo(project.root, (*NO_HOOKS, "submodule.recurse=false")).require()
+        self.branch, self.default_branch = branch_for(task_id), default_branch
+        self.own = own_folder(project, task_id)
+        """Where oa makes it. The branch may be checked out somewhere else instead."""
+        self._project, self._task_id = project, task_id
+        self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Lets one dispatch or accept at a time work on the task."""
+        self._project.make_local()
+        reason = f"oa is launching or merging {self._task_id} right now."
+        busy = OaError("conflict", reason, "Wait for that.", task_id=self._task_id, check="busy")
+        path = self._project.local / "locks" / file_name(self._task_id, ".lock")
+        with lock.locked(path, min(2.0, lock.default_wait()), busy):
+            yield
+
+    def default_tip(self) -> str:
+        if tip := self.home.tip(self.default_branch):
+            return tip
+        if self.home.head() is None:
+            reason = "The repository has no commit yet, so there is nothing to branch from."
+            raise invalid(reason, "Make a first commit.", check="no_commit")
+        reason = f"There is no branch {self.default_branch} to start from."
+        raise invalid(reason, "Set defaultBranch in project.json.", check="no_branch")
+
+    def find(self) -> Path | None:
+        """Returns the top folder of the checkout that has the work, if any does."""
+        if (self.own / ".git").is_file():
+            return self.own.resolve()
+        found = self.home.worktree_of(self.branch)
+        return None if found is None or found.name.startswith(self._scrap_prefix) else found
+
+    def is_behind(self) -> bool:
+        return not self.home.is_ancestor(self.default_tip(), f"refs/heads/{self.branch}")
+
+    def make_branch(self) -> None:
+        """Starts the branch at the default one. An old one moves there if it holds nothing more."""
+        old, new = self.home.tip(self.branch), self.default_tip()
+        if old is None or (self.home.is_ancestor(old, new) and self.find() is None):
+            self.home.run("update-ref", f"refs/heads/{self.branch}", new, old or "")
+
+    def open(self) -> Path:
+        """Returns the worktree, and makes it if need be."""
+        if self.own.parent.is_symlink() or self.own.is_symlink():
+            raise invalid(f"{FOLDER} is or holds a link.", "Remove the link, and try again.")
+        self._clear_scrap()
+        if found := self.find():
+            if found == self.own.resolve():
+                self.home.attempt("worktree", "repair", str(found))  # After a kill in mid-move.
+            return found
+        if self.own.exists():
+            reason = f"{self.own} is in the way, and is no git worktree."
+            raise invalid(reason, "Move it somewhere else, and try again.")
+        self._forget(self.own)  # Someone may have deleted the folder.
+        self.make_branch()
+        with io_errors("create", self.own.parent):
+            self.own.parent.mkdir(exist_ok=True)
+            if not os.path.lexists(ignore := self.own.parent / ".gitignore"):
+                ignore.write_text("*\n")
+        # It gets its name only when it is whole, so a half-made one is never taken for work.
+        scrap = self._new_scrap()
+        self.home.run("worktree", "add", "--quiet", str(scrap), self.branch)
+        self.home.run("worktree", "move", str(scrap), str(self.own))
+        return self.own.resolve()
+
+    def needs_set_up(self) -> bool:
+        """Whether the worktree is yet to be made, or is ours and its set-up never finished."""
+        if (top := self.find()) is None:
+            return True
+        return top == self.own.resolve() and not (Repo(top).git_folder() / _SET_UP).exists()
+
+    def mark_set_up(self) -> None:
+        with io_errors("write", self.own):
+            (worktreestate.repo_at(self.own).git_folder() / _SET_UP).touch()
+
+    def lend_hooks(self, names: Iterable[str]) -> None:
+        """Copies in those of the agents' set-up files that the default branch does not have yet."""
+        root, repo = self._project.root, worktreestate.repo_at(self.own)
+        prefix = root.relative_to(self.home.top())
+        for name in names:
+            for file in dict.fromkeys(part.file for part in agents.load(name).wiring(root, ["oa"])):
+                source, inside = root / file, str(prefix / file)
+                if not source.is_file() or disk.read(source) == disk.read(self.own / inside):
+                    continue
+                is_edited = repo.ask("status", "--porcelain", "--", f":(literal){inside}")
+                base = repo.ask("merge-base", self.default_tip(), "HEAD") or "HEAD"
+                is_edited = is_edited or repo.ask("diff", "--name-only", base, "--", inside)
+                if not is_edited and worktreesetup.copy_into(self.own, inside, source.resolve()):
+                    worktreestate.note_lent(repo, inside)
+
+    def state(self, top: Path) -> worktreestate.State:
+        return worktreestate.capture(worktreestate.repo_at(top), self.default_branch)
+
+    def remove(self, settled_tree: str) -> str | None:
+        """Removes our worktree and the branch, if they hold nothing but what is settled.
+
+        `settled_tree` is work that was merged, or a new worktree's files before any agent ran.
+        Returns why something was kept, or None.
+        """
+        self._clear_scrap()
+        if (self.own / ".git").is_file():
+            if reason := self._reason_to_keep(settled_tree):
+                return f"{self.own} is kept: {reason}."
+            with io_errors("remove", self.own):
+                self.own.rename(self._new_scrap())  # A kill then leaves all of it, or scrap.
+            self._clear_scrap()
+        self._forget(self.own)
+        return self.remove_branch()
+
+    def remove_branch(self) -> str | None:
+        """Deletes the branch if it is merged and no checkout has it. Returns why not, or None."""
+        if (tip := self.home.tip(self.branch)) is None:
+            return None
+        if folder := self.home.worktree_of(self.branch):
+            return f"{folder} is still on {self.branch}."
+        if not self.home.is_ancestor(tip, self.default_tip()):
+            return f"{self.branch} is kept: it has commits that are not merged."
+        self.home.run("update-ref", "-d", f"refs/heads/{self.branch}", tip)
+        return None
+
+    def _reason_to_keep(self, settled_tree: str) -> str | None:
+        repo, state = worktreestate.repo_at(self.own), self.state(self.own)
+        if state.tree != settled_tree or not repo.is_ancestor(state.head, self.default_tip()):
+            return "it has changes that are not merged"
+        if repo.run("status", "--porcelain", "--", _BOARD):
+            return "its own copy of .openagents/ was edited"
+        for entry in repo.names("ls-files", "-z", "-v"):
+            if entry[0] != "H" and os.path.lexists(self.own / entry[2:]):
+                return f"git was told to overlook changes to {entry[2:]}"
+        try:
+            submodules.require_committed(repo)
+        except OaError as error:
+            return error.reason.rstrip(".")
+        if name := self._submodule_with_own_commits(repo, self.home.at(self.home.top())):
+            return f"only its copy of the submodule {name} has some commits"
+        return None
+
+    def _submodule_with_own_commits(self, repo: Repo, home: Repo) -> str | None:
+        for name, folder in submodules.folders(repo).items():
+            if submodules.is_checked_out(folder):
+                ours, theirs = repo.at(folder), home.at(home.folder / name)
+                tips = ours.run("rev-list", "--no-walk", "--branches", "HEAD").split()
+                if any(theirs.ask("cat-file", "-e", tip) is None for tip in tips):
+                    return name
+                if inner := self._submodule_with_own_commits(ours, theirs):
+                    return f"{name}/{inner}"
+        return None
+
+    def _new_scrap(self) -> Path:
+        # The name is new each time, as the git of a killed run may still be writing in the last.
+        return self.own.with_name(self._scrap_prefix + os.urandom(3).hex())
+
+    def _clear_scrap(self) -> None:
+        """Removes what a killed run left half made or half deleted. No agent ever works there."""
+        for folder in self.own.parent.glob(f"{self._scrap_prefix}*"):
+            self._forget(folder, even_if_there=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _forget(self, folder: Path, *, even_if_there: bool = False) -> None:
+        """Deletes git's record of one worktree. `git worktree prune` would take the user's too."""
+        checkout = worktrees.checkout_of(self._project.root)
+        if checkout is None or (folder.exists() and not even_if_there):
+            return
+        for name, top in checkout.linked().items():
+            if top == folder.resolve():
+                shutil.rmtree(checkout.common / "worktrees" / name, ignore_errors=True)
+        with suppress(OSError):
+            (checkout.common / "worktrees").rmdir()

@@ -1,0 +1,78 @@
+"""Records all of a worktree's work as a git tree, without touching its index, branch or files."""
+
+import json
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+
+_LENT = "oa-lent.json"
+
+
+class State(NamedTuple):
+    head: str
+    tree: str
+    """HEAD's files with every uncommitted change, apart from the board's."""
+
+
+def repo_at(top: Path) -> Repo:
+    """Returns a worktree's repository. Refuses without `.git`, as git would use the one above."""
+    if not (top / ".git").exists():
+        raise invalid(f"{top} is no longer a git worktree.", "Move it away, and try again.")
+    return Repo(top, (*NO_HOOKS, "core.splitIndex=false"))
+
+
+def capture(repo: Repo, base_branch: str | None = None) -> State:
+    """Returns a checkout's state. Files that oa lent it count as they are on `base_branch`."""
+    if (head := repo.head()) is None:
+        raise invalid(f"{repo.folder} has no commit yet.", "Make a first commit.")
+    own = repo.git_folder()
+    with io_errors("read", own), tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
+        index = Path(folder, "index")
+        staging = repo.with_variables({"GIT_INDEX_FILE": str(index)})
+        if (own / "index").exists():
+            shutil.copy2(own / "index", index)  # With its file times, git reads only what changed.
+        else:
+            staging.run("read-tree", head)
+        staging.run("add", "--all", "--", *WORK)
+        if lent := _still_as_lent(staging, own):
+            base = repo.ask("merge-base", f"refs/heads/{base_branch}", head) or head
+            staging.run("reset", "--quiet", base, "--", *(f":(top,literal){n}" for n in lent))
+        return State(head, staging.run("write-tree"))
+
+
+def as_commit(repo: Repo, state: State, message: str) -> str:
+    """Returns a commit that holds the state: HEAD itself, or a new one on no branch."""
+    if repo.run("rev-parse", f"{state.head}^{{tree}}") == state.tree:
+        return state.head
+    return repo.run("commit-tree", "-p", state.head, state.tree, stdin=message.replace("\0", ""))
+
+
+def note_lent(repo: Repo, name: str) -> None:
+    """Notes that oa put a file in a worktree, so that it is no part of the work."""
+    own = repo.git_folder()
+    lent = _lent(own) | {name: repo.run("hash-object", "--", name)}
+    atomic.replace(own / _LENT, jsontext.pretty(lent))
+
+
+def _lent(own: Path) -> dict[str, str]:
+    with suppress(OaError, ValueError, TypeError):
+        return dict(json.loads(disk.read(own / _LENT) or b""))
+    return {}
+
+
+def _still_as_lent(staging: Repo, own: Path) -> list[str]:
+    if not (lent := _lent(own)):
+        return []
+    paths = (f":(top,literal){name}" for name in lent)
+    found = []
+    for entry in staging.names("ls-files", "-z", "--stage", "--full-name", "--", *paths):
+        details, _, name = entry.partition("\t")
+        if lent.get(name) == details.split()[1]:
+            found.append(name)
+    return found

@@ -1,0 +1,186 @@
+"""Accepts reviewed work: merges it, tests the result, tidies up and closes the task.
+
+The task closes last. So after a kill it still waits for review, and accepting it again carries on.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.commands import milestones
+from oa_tui.core.dispatch import scripts
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.git import integration, submodules, worktreestate
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.models.task import Task
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.proposals import decisions
+from oa_tui.core.review import changes, notes, reviewer, tidying
+from oa_tui.core.review import work as works
+from oa_tui.core.review.changes import Change
+from oa_tui.core.review.notes import Span, TestRun, Trial
+from oa_tui.core.review.work import Work
+from oa_tui.core.store import Store
+from oa_tui.core.text import shorten
+from oa_tui.core.workflows.branches import commit_message
+
+_UNCHANGED = "Nothing was changed. Send it back, and the agent is told why."
+
+
+class Accepted(NamedTuple):
+    task: Task
+    kept: str | None = None
+    """What was not tidied away, and why."""
+
+
+class _TriedError(Exception):
+    """Stops a merge that was made only to be tested."""
+
+
+def accept(store: Store, task_id: str, shown: str | None) -> Accepted:
+    """Accepts the version that was shown, or with None whatever is there."""
+    snapshot = take_snapshot(store.reader)
+    reviewer.require_person(store, snapshot)
+    proposal = snapshot.inbox.get(shown or "")
+    if proposal and (proposal.task_id, proposal.capability) != (task_id, "execute"):
+        proposal = None
+    work = works.of_task(snapshot, store.board().task(task_id), proposal)
+    if work.proposal:
+        _require_version(work, work.proposal.id, shown)
+        decisions.approve(store, work.proposal.id)
+        notes.remove(store.project, work.key)
+        return Accepted(store.board().task(task_id))
+    project, config = store.project, store.reader.config()
+    worktree = TaskWorktree(project, task_id, config.default_branch)
+    with worktree.locked():
+        task = store.board().task(task_id)
+        store.dry_run(_close, task, None)
+        change = _located(store, work)
+        _require_version(work, change.version, shown)
+        merged = _merge(store, work, task, change)
+        kept = tidying.tidy(store, task, worktree, merged)
+        closed = store.apply(_close, task, merged)
+    notes.remove(project, work.key)
+    if config.allow_push:
+        force = config.allow_force_push
+        if trouble := integration.push(Repo(project.root), config.default_branch, force=force):
+            store.warn(trouble)
+    return Accepted(closed, kept)
+
+
+def try_out(store: Store, work: Work) -> Trial:
+    """Merges the work in a worktree of ours, tests the result, and lands nothing."""
+    config, change = store.reader.config(), _located(store, work)
+    if work.proposal or not config.test_commands:
+        reason = "A worker's tests run in its sandbox." if work.proposal else "No tests are set."
+        raise invalid(reason, "`testCommands` in project.json names them.", check="no_tests")
+    commit = changes.trial_commit(changes.repo_of(store.project, change), change.state)
+    if changes.repo_of(store.project, change).is_ancestor(commit, change.base) or change.is_merged:
+        raise invalid("There is nothing to merge, and so nothing to test.", "Read the result.")
+
+    def stop() -> None:
+        raise _TriedError
+
+    try:
+        _merge_and_test(store, work, change, commit, "Trial", stop)
+    except _TriedError:
+        pass
+    except OaError as error:
+        if error.check not in ("merge", "tests"):
+            raise
+    trial = notes.load(store.project, work.key).trial
+    if trial is None or trial.version != change.version:
+        raise invalid("It was merged meanwhile, so there is nothing to test.", "Open it again.")
+    return trial
+
+
+def _located(store: Store, work: Work) -> Change:
+    branch, kept = store.reader.config().default_branch, notes.load(store.project, work.key)
+    if (change := changes.locate(store.project, branch, work, kept)) is None:
+        raise invalid("The worker named no commit.", "Have it propose its work again.")
+    return change
+
+
+def _require_version(work: Work, version: str, shown: str | None) -> None:
+    if shown is not None and shown != version:
+        raise OaError(
+            "conflict",
+            f"The work on {work.title!r} has changed since it was shown. Nothing was merged.",
+            "Read it again, then accept.",
+            task_id=work.key,
+            check="outdated",
+        )
+
+
+def _merge(store: Store, work: Work, task: Task, change: Change) -> Span:
+    """Lands the work on the default branch. Returns the commit, and where it began."""
+    if change.is_merged:
+        return Span(base=change.base, end=change.state.head)
+    scripts.require_consent(store.project, store.reader.config(), "tests")
+    repo = changes.repo_of(store.project, change)
+    if change.top:
+        repo.require_nothing_under_way()
+        submodules.require_committed(repo)
+    commit = worktreestate.as_commit(repo, change.state, commit_message(task, work.result))
+    merged = Span(base=change.base, end=commit)
+    notes.update(store.project, work.key, accepted=merged)
+    message = f"Merge {commit_message(task, None)}"
+    # The task may change while the tests run.
+    _merge_and_test(store, work, change, commit, message, lambda: store.dry_run(_close, task, None))
+    return merged
+
+
+def _merge_and_test(
+    store: Store, work: Work, change: Change, commit: str, message: str, then: Callable[[], object]
+) -> None:
+    """Merges and tests, and notes the outcome. `then` runs before the merge lands."""
+    project, config = store.project, store.reader.config()
+    scripts.require_consent(project, config, "tests")
+
+    def note(**fields: object) -> None:
+        trial = Trial.model_validate({"version": change.version, **fields})
+        notes.update(project, work.key, trial=trial)
+
+    def test(top: Path) -> None:
+        runs: list[TestRun] = []
+        if config.test_commands:
+            scripts.set_up(project, config, top)
+        for command in config.test_commands:
+            runs.append(TestRun(**scripts.run(project, config, top, command)._asdict()))
+            if not runs[-1].passed:
+                failed = f"`{shorten(command, 200)}` fails once this is merged into "
+                problem = f"{failed}{config.default_branch}:\n{scripts.last_lines(runs[-1].output)}"
+                note(outcome="failed", problem=problem, tests=runs)
+                raise OaError("test_failed", problem, _UNCHANGED, task_id=work.key, check="tests")
+        note(outcome="passed", tests=runs)
+        then()
+
+    try:
+        integration.merge(project, commit, config.default_branch, message, test)
+    except OaError as error:
+        if error.check != "merge":
+            raise
+        note(outcome="conflict", problem=error.reason)
+        raise OaError(
+            "conflict", error.reason, _UNCHANGED, task_id=work.key, check="merge"
+        ) from None
+
+
+def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
+    task = draft.task(seen.id)
+    if not task.in_review or task.review.get("round") != seen.review.get("round"):
+        state = "in progress" if task.status == "in_progress" else task.status
+        raise invalid(
+            f"{task.label} is {state}, so there is no finished work to accept.",
+            "`oa review` lists what waits.",
+            task_id=task.id,
+            check="not_in_review",
+        )
+    draft.reviewed.add(task.id)
+    result = str(task.review.get("result") or "") or None
+    if merged is None or merged.base == merged.end:
+        return milestones.finish(draft, task.id, result)
+    draft.set(task.id, {"startCommit": merged.base})
+    return milestones.finish(draft, task.id, result, commits=[merged.end])

@@ -1,0 +1,138 @@
+"""Finds the files that two live worktrees have both changed, and those that would conflict."""
+
+import tempfile
+import time
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.dispatch import worktree
+from oa_tui.core.errors import OaError
+from oa_tui.core.git import worktreestate
+from oa_tui.core.git.repo import WORK, Repo
+from oa_tui.core.models.base import Json
+from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.review import changes
+
+_UNWATCHED_SECONDS, _QUIET_SECONDS = 10.0, 300.0
+"""A worktree is read again this often if no hook tells of it, and this often if one does."""
+
+
+class Owner(NamedTuple):
+    top: str
+    title: str
+    task: str | None
+    session: str | None
+
+    def to_json(self) -> Json:
+        return {"taskId": self.task, "sessionId": self.session, "worktree": self.top}
+
+
+class Overlap(NamedTuple):
+    own: Owner
+    other: Owner
+    files: tuple[str, ...]
+    conflicts: tuple[str, ...]
+    """Those of the files that git cannot merge."""
+
+    def to_json(self) -> Json:
+        return self.other.to_json() | {"files": list(self.files), "conflicts": list(self.conflicts)}
+
+
+class _Read(NamedTuple):
+    at: float
+    base: str
+    paths: frozenset[str]
+
+
+def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
+    """Returns each live worktree, and when a hook last told of it. This runs no git."""
+    found: dict[str, Owner] = {}
+    heard: dict[str, float] = {}
+    for task in (*snapshot.board.in_progress, *snapshot.board.in_review):
+        own = worktree.own_folder(snapshot.project, task.id)
+        if task.is_dispatched and own.is_dir():
+            found[str(own)] = Owner(str(own), task.title, task.id, task.session)
+    for key, session in snapshot.sessions.items():
+        if (top := session.worktree) is None:
+            continue
+        heard[top] = max(heard.get(top, 0), session.summary.at)
+        held = snapshot.task_of(session)
+        if session.state != "ended" and (held or session.summary.place.is_certain):
+            title = snapshot.name_of(session) or session.name
+            found.setdefault(top, Owner(top, title, held.id if held else None, key))
+    return {owner: heard.get(top) for top, owner in found.items()}
+
+
+class Finder:
+    """Keeps what it has read, so that only a worktree in which something happened costs git."""
+
+    def __init__(self) -> None:
+        self._reads: dict[str, _Read] = {}
+        self._pairs: dict[tuple[_Read, _Read], tuple[tuple[str, ...], tuple[str, ...]]] = {}
+
+    def find(self, snapshot: Snapshot) -> list[Overlap]:
+        """Returns each overlap twice, once from either side, with conflicts first."""
+        live, branch = owners(snapshot), snapshot.config.default_branch
+        if len(live) < 2:
+            return []
+        self._reads = {o.top: self._read(o.top, heard, branch) for o, heard in live.items()}
+        known, self._pairs, found = self._pairs, {}, []
+        # What is compared goes in a folder of ours, so that the repository does not fill with it.
+        with tempfile.TemporaryDirectory(prefix="oa-objects-") as objects:
+            commits = _Commits(objects, branch)
+            for one, other in combinations(live, 2):
+                pair = self._reads[one.top], self._reads[other.top]
+                if pair[0].paths & pair[1].paths:
+                    with suppress(OaError):  # An agent may be halfway through a git command.
+                        shared = known.get(pair) or commits.compare(one.top, other.top, pair)
+                        self._pairs[pair] = shared
+                        if shared[0]:
+                            found += [Overlap(one, other, *shared), Overlap(other, one, *shared)]
+        return sorted(found, key=lambda overlap: not overlap.conflicts)
+
+    def _read(self, top: str, heard: float | None, branch: str) -> _Read:
+        last, now = self._reads.get(top), time.time()
+        life = _UNWATCHED_SECONDS if heard is None else _QUIET_SECONDS
+        if last and now - last.at < life and (heard or 0) < last.at:
+            return last
+        try:
+            repo = worktreestate.repo_at(Path(top))
+            base = repo.ask("merge-base", f"refs/heads/{branch}", "HEAD") or "HEAD"
+            paths = repo.names("diff-index", "-z", "--name-only", base, "--", *WORK)
+            paths += repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
+        except OaError:
+            return _Read(now, "HEAD", frozenset())
+        return _Read(now, base, frozenset(paths))
+
+
+class _Commits:
+    """Makes a commit of each worktree's files, as its HEAD lacks what is uncommitted."""
+
+    def __init__(self, objects: str, branch: str) -> None:
+        self._objects, self._branch = objects, branch
+        self._made: dict[str, tuple[str, set[str]]] = {}
+
+    def compare(
+        self, one: str, other: str, reads: tuple[_Read, _Read]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Returns the files that both changed, and those among them that conflict."""
+        ours, our_paths = self._of(one, reads[0].base)
+        theirs, their_paths = self._of(other, reads[1].base)
+        shared = tuple(sorted(our_paths & their_paths))
+        conflicts = changes.conflicts(self._repo(one), ours, theirs) if shared else None
+        return shared, tuple(name for name in conflicts or () if name in shared)
+
+    def _of(self, top: str, base: str) -> tuple[str, set[str]]:
+        if top not in self._made:
+            repo = self._repo(top)
+            commit = changes.trial_commit(repo, worktreestate.capture(repo, self._branch))
+            self._made[top] = commit, set(changes.changed_paths(repo, base, commit))
+        return self._made[top]
+
+    def _repo(self, top: str) -> Repo:
+        repo = worktreestate.repo_at(Path(top))
+        real = str(repo.common_folder() / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        elsewhere = {"GIT_OBJECT_DIRECTORY": self._objects}
+        return repo.with_variables(elsewhere | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{real}"'})

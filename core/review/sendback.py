@@ -1,0 +1,103 @@
+"""Sends work back. Each comment becomes a TODO, so it is delivered, tracked and guarded."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from oa_tui.core.commands import messages, tasks, todos
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import invalid
+from oa_tui.core.proposals import decisions
+from oa_tui.core.review import notes
+from oa_tui.core.review.changes import Change
+from oa_tui.core.review.notes import Notes, Span
+from oa_tui.core.review.work import Work
+from oa_tui.core.store import Store
+from oa_tui.core.text import count, shorten
+
+_LONGEST_TODO = 4000
+
+
+def requests(
+    kept: Notes, change: Change | None, branch: str, conflicts: Sequence[str]
+) -> list[str]:
+    """Returns what the agent would be asked: the comments, and what stands in a merge's way."""
+    found = [comment.as_todo for comment in kept.comments]
+    trial = kept.trial if change and kept.trial and kept.trial.version == change.version else None
+    if conflicts:
+        names = ", ".join(conflicts[:20])
+        found.append(f"Commit, merge {branch} into your branch, and resolve conflicts in {names}.")
+    elif trial and trial.outcome == "conflict":
+        found.append(f"Commit, and merge {branch} into your branch. {trial.problem}")
+    if trial and trial.outcome == "failed":
+        found.append(f"Make the tests pass. {trial.problem}")
+    return found
+
+
+def send(
+    store: Store, work: Work, change: Change | None, text: str = "", conflicts: Sequence[str] = ()
+) -> int:
+    """Sends the kept comments, any failure, and `text`. Returns how many requests that made."""
+    project, branch = store.project, store.reader.config().default_branch
+    kept = notes.load(project, work.key)
+    asked = requests(kept, change, branch, conflicts)
+    if text.strip():
+        asked.insert(0, f"Review: {text.strip()}")
+    if not asked:
+        raise invalid("There is nothing to send back.", "Say what should change.")
+    with ExitStack() as locks:
+        if work.proposal:
+            decisions.reject(store, work.proposal.id, "\n".join(asked))
+        else:
+            if work.task:  # Not while it is being merged.
+                locks.enter_context(TaskWorktree(project, work.task.id, branch).locked())
+            store.apply(_hand_back, work, asked)
+
+    def after(now: Notes) -> dict[str, object]:
+        unsent = tuple(comment for comment in now.comments if comment not in kept.comments)
+        seen = Span(base=change.base, end=change.state.tree) if change else None
+        return {"comments": unsent, "last_round": seen, "accepted": None, "shown": None}
+
+    notes.change(project, work.key, after)
+    return len(asked)
+
+
+def _hand_back(draft: Draft, work: Work, asked: list[str]) -> None:
+    session_id = work.session.session_id if work.session else None
+    task = draft.task(work.task.id) if work.task else None
+    said = f"I added {count(len(asked), 'review comment')} to your TODO list."
+    if task:
+        if not task.in_review and task.status != "in_progress":
+            reason = f"{task.label} is {task.status}, so no one holds it to send it back to."
+            raise invalid(reason, "Reopen it with a comment instead.", task_id=task.id)
+        session_id = task.session
+    if task and task.in_review:
+        draft.set(task.id, {"status": "in_progress"})
+        tasks.comment(draft, task.id, "\n".join(["Sent back.", *(f"- {each}" for each in asked)]))
+        again = shlex.join(["oa", "close", task.id])
+        said = f'I sent {task.label} back. {said} When they are done, run `{again} --reason "…"`.'
+    contents = [shorten(each, _LONGEST_TODO) for each in asked]
+    session = draft.session(session_id) if session_id else None
+    if session and session_id:
+        todos.assign(draft, session_id, contents)
+    elif task:
+        steps = [{"content": content, "status": "pending"} for content in contents]
+        draft.set(task.id, {"steps": [*task.steps, *steps]})
+    else:
+        raise invalid("That session has no list that oa can add to.", "Run `oa setup` for it.")
+    if session and session_id and session.has_hooks:
+        messages.send(draft, session_id, said)
+
+
+def why_unheard(work: Work) -> str | None:
+    """Says why comments that were sent will not reach an agent by themselves, if they will not."""
+    if work.proposal:
+        return None
+    if work.session is None or work.session.state == "ended":
+        return (
+            f"{work.by} is not running. The comments wait until an agent takes the task up again."
+        )
+    if not work.session.has_hooks:
+        return f"No hook reports {work.by}, so tell it in its pane to read its TODO list."
+    return None

@@ -1,0 +1,66 @@
+"""Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
+
+import time
+
+from oa_tui.core import processes, tmux
+from oa_tui.core.dispatch import ticket as tickets
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.errors import OaError
+from oa_tui.core.git import worktreestate
+from oa_tui.core.git.repo import WORK
+from oa_tui.core.models.task import Task
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review.notes import Span
+from oa_tui.core.sessions import launches
+from oa_tui.core.store import Store
+
+_TIME_TO_QUIT = 10.0
+
+
+def tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
+    """Returns what had to be kept, and why. The merge stands whatever happens here."""
+    try:
+        return _tidy(store, task, worktree, merged.end)
+    except OaError as error:
+        return f"It was not all tidied away. {error.reason}"
+
+
+def _tidy(store: Store, task: Task, worktree: TaskWorktree, commit: str) -> str | None:
+    snapshot, top = take_snapshot(store.reader), worktree.find()
+    tree = worktree.home.run("rev-parse", f"{commit}^{{tree}}")
+    there = [s for s in snapshot.sessions.values() if top and s.worktree == str(top)]
+    agents = [t for s in there if s.summary.place.is_certain for t in s.summary.place.processes]
+    if any(other.session == task.session for other in snapshot.board.in_progress):
+        return f"{task.assignee} has taken up another task, so its window and worktree are kept."
+    if top and worktree.state(top).tree != tree:
+        return f"{top} is kept, with its window: it has changes that are not merged."
+    if running := tickets.last_running(store.project, task.id):
+        agents.append(running.agent)
+        if running.pane and (window := processes.of_token(running.supervisor)):
+            tmux.close_pane(running.pane, window.pid)
+            _wait_for_the_end_of(agents)
+    is_in_use = any(map(processes.is_alive, agents))
+    if not is_in_use:
+        tickets.forget_running(store.project, task.id)
+    if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
+        launches.forget(store.project, session.session_id)
+    if top and (is_in_use or top != worktree.own.resolve()):
+        _catch_up(worktree, commit, tree)
+        return f"{top} stays on {worktree.branch}, as it is in use."
+    return worktree.remove(tree)
+
+
+def _wait_for_the_end_of(tokens: list[str]) -> None:
+    give_up = time.monotonic() + _TIME_TO_QUIT
+    while any(map(processes.is_alive, tokens)) and time.monotonic() < give_up:
+        time.sleep(0.05)
+
+
+def _catch_up(worktree: TaskWorktree, commit: str, tree: str) -> None:
+    """Has a checkout that stays see its uncommitted work as committed. No file is touched."""
+    if (top := worktree.find()) is None:
+        return
+    repo, state = worktreestate.repo_at(top), worktree.state(top)
+    if state.tree == tree and repo.ask("rev-parse", f"{commit}^") == state.head:
+        repo.run("add", "--all", "--", *WORK)
+        repo.run("update-ref", "HEAD", commit, state.head)

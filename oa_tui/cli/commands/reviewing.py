@@ -1,0 +1,139 @@
+"""Declares `oa review`."""
+
+from contextlib import suppress
+
+import click
+
+from oa_tui.cli.arguments import task_ids
+from oa_tui.cli.call import Call
+from oa_tui.cli.consent import with_consent, yes_option
+from oa_tui.cli.declare import command
+from oa_tui.core.answering import waking
+from oa_tui.core.errors import OaError
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review import accepting, overlaps, reading, reviewer, sendback
+from oa_tui.core.review import notes as kept_notes
+from oa_tui.core.review import work as works
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.work import Work
+from oa_tui.core.text import count, one_line, some
+
+
+@command(
+    "review",
+    "oa review",
+    "oa review 91f147 --accept",
+    'oa review 91f147 --send-back "Handle an empty cart"',
+)
+@task_ids(required=False)
+@click.option("--accept", is_flag=True, help="Test the merged result, merge, and close the task.")
+@click.option("--shown", metavar="VERSION", help="Accept only this version of the work.")
+@click.option("--send-back", "feedback", metavar="TEXT", help="Return it to its agent.")
+@click.option("--test", is_flag=True, help="Test the merged result, and merge nothing.")
+@yes_option
+def review(
+    call: Call,
+    task_id: str | None,
+    accept: bool,
+    shown: str | None,
+    feedback: str | None,
+    test: bool,
+    yes: bool,
+) -> int:
+    """List the work that waits for review, or show, accept or send back one task's."""
+    chosen = [accept, feedback is not None, test].count(True)
+    if chosen > 1 or (chosen and task_id is None) or (shown and not accept):
+        raise click.UsageError("Name a task, and give one of --accept, --send-back and --test.")
+    if task_id is None:
+        _list(call)
+        return 0
+    store = call.store
+    task = store.board().task(store.resolve(task_id, to_change=bool(chosen)))
+    work = works.of_task(take_snapshot(store.reader), task)
+    if accept:
+        _accept(call, work, shown, yes)
+    elif feedback is not None:
+        _send_back(call, work, feedback)
+    elif test:
+        trial = with_consent(call, yes, lambda: accepting.try_out(store, work))
+        call.reply(trial.to_json(), trial.problem or "It merges cleanly, and the tests pass.")
+        return 0 if trial.outcome == "passed" else 1
+    else:
+        _show(call, work)
+    return 0
+
+
+def _list(call: Call) -> None:
+    call.store.board()
+    waiting = works.waiting(take_snapshot(call.store.reader))
+    lines = [one_line(f"{work.key}  {work.title}  ({work.by})") for work in waiting]
+    call.reply(
+        [work.to_json() for work in waiting], "\n".join(lines) or "Nothing waits for review."
+    )
+
+
+def _show(call: Call, work: Work) -> None:
+    store = call.store
+    snapshot = take_snapshot(store.reader)
+    read = reading.with_conflicts(snapshot, reading.read(snapshot, work))
+    shared = [each for each in overlaps.Finder().find(snapshot) if each.own.task == work.key]
+    if work.is_finished and reviewer.agent_behind(store, snapshot) is None:
+        kept_notes.update(store.project, work.key, shown=read.version)
+    data = work.to_json() | {
+        "version": read.version,
+        "conflicts": read.conflicts,
+        "overlaps": [overlap.to_json() for overlap in shared],
+        "tests": [run.to_json() for run in reading.tests(work, read)],
+        "files": [file.to_json() for file in read.files],
+    }
+    call.reply(data, "\n".join(_lines(work, read, shared, snapshot.config.default_branch)))
+
+
+def _lines(work: Work, read: Reading, shared: list[overlaps.Overlap], branch: str) -> list[str]:
+    state = "waits for review" if work.is_finished else "as it is now"
+    lines = [one_line(f"{work.key}  {work.title}  ({work.by}, {state}, version {read.version})")]
+    if work.result:
+        lines.append(f"Result: {work.result}")
+    if work.task and work.task.acceptance_criteria:
+        lines.append(f"Done when: {work.task.acceptance_criteria}")
+    lines += [f"Open step: {step}" for step in work.open_steps]
+    runs = reading.tests(work, read)
+    lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
+    if read.conflicts:
+        lines.append(f"Conflicts with {branch} in {some(read.conflicts)}")
+    for overlap in shared:
+        verb = "Conflicts with" if overlap.conflicts else "Overlaps"
+        lines.append(
+            f"{verb} {overlap.other.title!r} in {some(overlap.conflicts or overlap.files)}"
+        )
+    for file in read.files:
+        remark = f" ({file.remark})" if file.remark else ""
+        lines += ["", one_line(f"=== {file.path}  +{file.added} -{file.removed}{remark}")]
+        if file.body:
+            lines.append(file.body)
+    return lines if read.files else [*lines, "No file has changed."]
+
+
+def _accept(call: Call, work: Work, shown: str | None, yes: bool) -> None:
+    store = call.store
+    shown = shown or kept_notes.load(store.project, work.key).shown
+    done = with_consent(call, yes, lambda: accepting.accept(store, work.key, shown))
+    if done.kept:
+        store.warn(done.kept)
+    call.reply(done.task.to_json(), f"Accepted {done.task.label}")
+
+
+def _send_back(call: Call, work: Work, feedback: str) -> None:
+    store = call.store
+    snapshot = take_snapshot(store.reader)
+    read = reading.with_conflicts(snapshot, reading.read(snapshot, work))
+    sent = sendback.send(store, work, read.change, feedback, read.conflicts or ())
+    if work.session and (
+        session := take_snapshot(store.reader).sessions.get(work.session.session_id)
+    ):
+        with suppress(OaError):  # Its next hook tells it, and an open dashboard keeps trying.
+            waking.wake(store, session)
+    if obstacle := sendback.why_unheard(work):
+        store.warn(f"{obstacle} See `oa dispatch --help`.")
+    task = store.board().task(work.key)
+    call.reply(task.to_json(), f"Sent {task.label} back, with {count(sent, 'comment')}")

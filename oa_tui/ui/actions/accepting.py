@@ -1,0 +1,158 @@
+"""Accepts, tests or sends back the work on the review page. Only what is on it is ever accepted."""
+
+from collections.abc import Callable
+from functools import partial
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.review import accepting, notes, sendback
+from oa_tui.core.review.accepting import Accepted
+from oa_tui.core.review.notes import Trial
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.text import count
+from oa_tui.ui.actions import consent, reviewing
+from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.form import Field, Form
+from oa_tui.ui.dialogs.offer import Offer
+from oa_tui.ui.dialogs.question import Question
+from oa_tui.ui.state.review import OpenReview
+from oa_tui.ui.state.scene import Job
+from oa_tui.ui.views.review import TOP
+
+_NOT_MERGED = {"merge": "conflicts", "tests": "tests fail"}
+
+
+def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:
+    """Returns the review and what it shows, or says why nothing can be done with it now."""
+    review = context.nav.review
+    if review is None or review.reading is None:
+        context.say("The diff has not been read yet.", "warn")
+    elif (job := context.nav.jobs.get(review.work.key)) and job.is_running:
+        context.say(f"It is {job.words}", "muted")
+    else:
+        return review, review.reading
+    return None
+
+
+def accept(context: ActionContext) -> None:
+    if (shown := _on_show(context)) is None:
+        return
+    review, reading = shown
+    if not review.work.is_finished:
+        context.say(f"{review.work.by or 'Its holder'} has not handed this in.", "warn")
+        return
+    merge = partial(_merge, context, review, reading.version)
+    if not review.work.proposal:
+        merge = partial(consent.then, context, "tests", merge)
+    if unsent := len(review.comments):
+        text = f"{count(unsent, 'comment')} of yours would never be sent."
+        offers = [
+            Offer("y", "accept, and drop them", merge),
+            Offer("r", "send it back instead", partial(send_back, context)),
+        ]
+        context.show(Question("Accept?", [(text, "")], offers))
+    else:
+        merge()
+
+
+def _merge(context: ActionContext, review: OpenReview, version: str) -> None:
+    work = review.work
+
+    def done(accepted: Accepted) -> None:
+        _leave(context, review)
+        context.say(f"Merged: {work.title}")
+        if accepted.kept:
+            context.tell_later(Question("Merged", [(accepted.kept, "")], []))
+
+    def failed(error: OaError) -> None:
+        if error.check == "outdated" and not work.proposal:
+            reviewing.load(context, review)
+        if error.check in _NOT_MERGED and not work.proposal:
+            _note_failure(context, review, _NOT_MERGED[error.check])
+        else:
+            context.refuse_later(error)
+
+    job = partial(accepting.accept, context.store, work.key, version)
+    context.slowly("merges", job, done, failed, about=(work.key, "merging…"))
+
+
+def test(context: ActionContext) -> None:
+    if (shown := _on_show(context)) is None:
+        return
+    review, _ = shown
+
+    def done(trial: Trial) -> None:
+        if review.reading and review.reading.version != trial.version:
+            reviewing.load(context, review)
+        if trial.outcome == "passed":
+            _reload_notes(context, review)
+            context.say(f"Tests pass: {review.work.title}")
+        else:
+            _note_failure(context, review, "tests fail" if trial.tests else "conflicts")
+
+    job = partial(accepting.try_out, context.store, review.work)
+    about = review.work.key, "being tested…"
+    consent.then(context, "tests", partial(context.slowly, "merges", job, done, about=about))
+
+
+def _note_failure(context: ActionContext, review: OpenReview, words: str) -> None:
+    """Shows a failure on the page and the card. A dialog could take a key meant for another."""
+    context.nav.jobs[review.work.key] = Job(words, is_running=False)
+    if (latest := context.nav.last_review) and latest.work.key == review.work.key:
+        review = latest  # The person has opened it again meanwhile.
+    key = context.keymap.actions["review.send_back"].key
+    how = f"{key} sends it back" if context.nav.review is review else review.work.title
+    _reload_notes(context, review, lambda: context.say(f"Not merged: {words} · {how}", "bad"))
+    if context.nav.review is review:
+        context.select(TOP)
+
+
+def _reload_notes(
+    context: ActionContext, review: OpenReview, then: Callable[[], object] = lambda: None
+) -> None:
+    def done(kept: notes.Notes) -> None:
+        reviewing.take_notes(review, kept)
+        context.display.rebuild()
+        then()
+
+    context.fetch(partial(notes.load, context.store.project, review.work.key), done)
+
+
+def send_back(context: ActionContext) -> None:
+    """Sends the comments and any failure at once. With neither, it asks what should change."""
+    if (shown := _on_show(context)) is None:
+        return
+    review, reading = shown
+    work, conflicts = review.work, reading.conflicts or ()
+
+    def send(text: str, form: Form | None = None) -> None:
+        def done(sent: int) -> None:
+            if form:
+                form.close()
+            context.nav.jobs.pop(work.key, None)
+            _leave(context, review)
+            if obstacle := sendback.why_unheard(work):
+                context.show(Question("Sent back", [(obstacle, "")], []))
+            context.say(f"Sent {count(sent, 'comment')} to {work.by}")
+
+        job = partial(sendback.send, context.store, work, reading.change, text, conflicts)
+        context.background(job, done, form.fail if form else None)
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        send(edited.get("text", ""), form)
+
+    branch = context.nav.scene.snapshot.config.default_branch
+    if sendback.requests(reading.notes, reading.change, branch, conflicts):
+        send("")
+    else:
+        field = Field("text", placeholder="What should change?")
+        context.show(Form(f"Send back to {work.by}", [field], save, verb="send"))
+
+
+def _leave(context: ActionContext, review: OpenReview) -> None:
+    """Closes the page. It opens no other, which a key pressed twice would accept unread."""
+    nav = context.nav
+    if nav.last_review and nav.last_review.work.key == review.work.key:
+        nav.pages = [page for page in nav.pages if page.view.name != "review"]
+    context.display.rebuild()
+    if nav.page.view.name == "needs" and not nav.page.present:
+        nav.page.step(1)

@@ -1,0 +1,62 @@
+"""A program that stands in for an agent. Tests put it on PATH as `opencode`.
+
+It reports through real hooks, runs each `RUN: command` that it is told, and hands its task in. It
+then waits to be woken. `RUN: hold NAME` waits until the test makes a file of that name in HOME.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from oa_tui.core.answering import mailbox
+
+OA = str(Path(sys.executable).with_name("oa"))
+RESOLVE = """git add -A; git commit -qm work; git merge -q main
+git diff --name-only --diff-filter=U | xargs -r sed -i.bak -e '/^[<=>]\\{7\\}/d'
+rm -f *.bak; git add -A; git commit -qm merged"""
+
+words = sys.argv[1:]
+session = words[words.index("--session") + 1] if "--session" in words else f"ses_{os.getpid()}"
+
+
+def hook(event, **fields):
+    payload = {"session_id": session, "cwd": os.getcwd(), "hook_event_name": event} | fields
+    done = subprocess.run([OA, "hook", "opencode"], input=json.dumps(payload), **_CAPTURED)
+    reply = json.loads(done.stdout or "{}")
+    return reply.get("reason") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def turn(prompt):
+    told = f"{prompt}\n{hook('UserPromptSubmit', prompt=prompt)}"
+    with open(Path.home() / "heard.jsonl", "a") as log:
+        log.write(json.dumps({"session": session, "cwd": os.getcwd(), "told": told}) + "\n")
+    for command in dict.fromkeys(re.findall(r'RUN: ([^\n"]+)', told)):
+        if command.startswith("hold "):
+            while not (Path.home() / command.removeprefix("hold ")).exists():
+                time.sleep(0.05)
+        elif command.startswith("plan "):
+            todos = [{"content": step, "status": "pending"} for step in command.split()[1:]]
+            hook("PostToolUse", tool_name="todowrite", tool_input={"todos": todos})
+        else:
+            subprocess.run(command, shell=True, check=False)
+            hook("PostToolUse", tool_name="bash", tool_input={"command": command})
+    if "merge main into your branch" in told:
+        subprocess.run(RESOLVE, shell=True, check=False)
+    if task := re.search(r"oa close (\S+)", told):
+        who = ["--as", "opencode", "--session", session]
+        subprocess.run([OA, "close", task[1], "--reason", "Did it", *who], check=False)
+    hook("Stop", last_assistant_message="Done.")
+
+
+_CAPTURED = {"capture_output": True, "text": True, "check": False}
+hook("SessionStart", source="startup")
+with mailbox.listening(folder := mailbox.folder_of(session)):
+    turn(words[-1] if "--prompt" in words else "Hello")
+    while True:
+        if order := mailbox.next_order(folder, lambda order: "wake" in order):
+            turn(order["wake"])
+        time.sleep(0.05)
