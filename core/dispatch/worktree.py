@@ -121,10 +121,12 @@ class TaskWorktree:
                 if not is_edited and worktreesetup.copy_into(self.own, inside, source.resolve()):
                     worktreestate.note_lent(repo, inside)
 
-    def state(self, top: Path) -> worktreestate.State:
-        return worktreestate.capture(worktreestate.repo_at(top), self.default_branch)
+    def state(self, top: Path, base: str | None = None) -> worktreestate.State:
+        """Returns the work in a checkout. Once that is merged, give the commit where it began."""
+        trunk = base or f"refs/heads/{self.default_branch}"
+        return worktreestate.capture(worktreestate.repo_at(top), trunk)
 
-    def remove(self, settled_tree: str) -> str | None:
+    def remove(self, settled_tree: str, base: str | None = None) -> str | None:
         """Removes our worktree and the branch, if they hold nothing but what is settled.
 
         `settled_tree` is work that was merged, or a new worktree's files before any agent ran.
@@ -132,7 +134,7 @@ class TaskWorktree:
         """
         self._clear_scrap()
         if (self.own / ".git").is_file():
-            if reason := self._reason_to_keep(settled_tree):
+            if reason := self._reason_to_keep(settled_tree, base):
                 return f"{self.own} is kept: {reason}."
             with io_errors("remove", self.own):
                 self.own.rename(self._new_scrap())  # A kill then leaves all of it, or scrap.
@@ -151,8 +153,8 @@ class TaskWorktree:
         self.home.run("update-ref", "-d", f"refs/heads/{self.branch}", tip)
         return None
 
-    def _reason_to_keep(self, settled_tree: str) -> str | None:
-        repo, state = worktreestate.repo_at(self.own), self.state(self.own)
+    def _reason_to_keep(self, settled_tree: str, base: str | None) -> str | None:
+        repo, state = worktreestate.repo_at(self.own), self.state(self.own, base)
         if state.tree != settled_tree or not repo.is_ancestor(state.head, self.default_tip()):
             return "it has changes that are not merged"
         if repo.run("status", "--porcelain", "--", _BOARD):

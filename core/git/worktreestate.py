@@ -27,8 +27,11 @@ def repo_at(top: Path) -> Repo:
     return Repo(top, (*NO_HOOKS, "core.splitIndex=false"))
 
 
-def capture(repo: Repo, base_branch: str | None = None) -> State:
-    """Returns a checkout's state. Files that oa lent it count as they are on `base_branch`."""
+def capture(repo: Repo, trunk: str) -> State:
+    """Returns a checkout's state.
+
+    Files that oa lent it count as they were where HEAD left `trunk`, a full ref or a commit.
+    """
     if (head := repo.head()) is None:
         raise invalid(f"{repo.folder} has no commit yet.", "Make a first commit.")
     own = repo.git_folder()
@@ -41,7 +44,7 @@ def capture(repo: Repo, base_branch: str | None = None) -> State:
             staging.run("read-tree", head)
         staging.run("add", "--all", "--", *WORK)
         if lent := _still_as_lent(staging, own):
-            base = repo.ask("merge-base", f"refs/heads/{base_branch}", head) or head
+            base = repo.ask("merge-base", trunk, head) or head
             staging.run("reset", "--quiet", base, "--", *(f":(top,literal){n}" for n in lent))
         return State(head, staging.run("write-tree"))
 

@@ -64,7 +64,7 @@ def locate(project: Project, default_branch: str, work: Work, notes: Notes) -> C
         remedy = "A diff shows once an agent works on it. If one did elsewhere, fetch its branch."
         raise OaError("not_found", reason, remedy, check="no_work")
     checkout = worktreestate.repo_at(top)
-    state = worktreestate.capture(checkout, default_branch)
+    state = worktreestate.capture(checkout, default)
     return Change(checkout.ask("merge-base", default, state.head) or state.head, state, top)
 
 

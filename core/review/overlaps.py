@@ -81,7 +81,7 @@ class Finder:
         known, self._pairs, found = self._pairs, {}, []
         # What is compared goes in a folder of ours, so that the repository does not fill with it.
         with tempfile.TemporaryDirectory(prefix="oa-objects-") as objects:
-            commits = _Commits(objects, branch)
+            commits = _Commits(objects)
             for one, other in combinations(live, 2):
                 pair = self._reads[one.top], self._reads[other.top]
                 if pair[0].paths & pair[1].paths:
@@ -110,8 +110,8 @@ class Finder:
 class _Commits:
     """Makes a commit of each worktree's files, as its HEAD lacks what is uncommitted."""
 
-    def __init__(self, objects: str, branch: str) -> None:
-        self._objects, self._branch = objects, branch
+    def __init__(self, objects: str) -> None:
+        self._objects = objects
         self._made: dict[str, tuple[str, set[str]]] = {}
 
     def compare(
@@ -127,7 +127,7 @@ class _Commits:
     def _of(self, top: str, base: str) -> tuple[str, set[str]]:
         if top not in self._made:
             repo = self._repo(top)
-            commit = changes.trial_commit(repo, worktreestate.capture(repo, self._branch))
+            commit = changes.trial_commit(repo, worktreestate.capture(repo, base))
             self._made[top] = commit, set(changes.changed_paths(repo, base, commit))
         return self._made[top]
 

@@ -1,6 +1,7 @@
 """Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
 
 import time
+from pathlib import Path
 
 from oa_tui.core import processes, tmux
 from oa_tui.core.dispatch import ticket as tickets
@@ -8,6 +9,7 @@ from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import WORK
+from oa_tui.core.git.worktreestate import State
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review.notes import Span
@@ -20,19 +22,19 @@ _TIME_TO_QUIT = 10.0
 def tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
     """Returns what had to be kept, and why. The merge stands whatever happens here."""
     try:
-        return _tidy(store, task, worktree, merged.end)
+        return _tidy(store, task, worktree, merged)
     except OaError as error:
         return f"It was not all tidied away. {error.reason}"
 
 
-def _tidy(store: Store, task: Task, worktree: TaskWorktree, commit: str) -> str | None:
+def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
     snapshot, top = take_snapshot(store.reader), worktree.find()
-    tree = worktree.home.run("rev-parse", f"{commit}^{{tree}}")
+    tree = worktree.home.run("rev-parse", f"{merged.end}^{{tree}}")
     there = [s for s in snapshot.sessions.values() if top and s.worktree == str(top)]
     agents = [t for s in there if s.summary.place.is_certain for t in s.summary.place.processes]
     if any(other.session == task.session for other in snapshot.board.in_progress):
         return f"{task.assignee} has taken up another task, so its window and worktree are kept."
-    if top and worktree.state(top).tree != tree:
+    if top and worktree.state(top, merged.base).tree != tree:
         return f"{top} is kept, with its window: it has changes that are not merged."
     if running := tickets.last_running(store.project, task.id):
         agents.append(running.agent)
@@ -45,9 +47,9 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, commit: str) -> str 
     if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
         launches.forget(store.project, session.session_id)
     if top and (is_in_use or top != worktree.own.resolve()):
-        _catch_up(worktree, commit, tree)
+        _catch_up(top, worktree.state(top, merged.base), merged.end, tree)
         return f"{top} stays on {worktree.branch}, as it is in use."
-    return worktree.remove(tree)
+    return worktree.remove(tree, merged.base)
 
 
 def _wait_for_the_end_of(tokens: list[str]) -> None:
@@ -56,11 +58,9 @@ def _wait_for_the_end_of(tokens: list[str]) -> None:
         time.sleep(0.05)
 
 
-def _catch_up(worktree: TaskWorktree, commit: str, tree: str) -> None:
+def _catch_up(top: Path, state: State, commit: str, tree: str) -> None:
     """Has a checkout that stays see its uncommitted work as committed. No file is touched."""
-    if (top := worktree.find()) is None:
-        return
-    repo, state = worktreestate.repo_at(top), worktree.state(top)
+    repo = worktreestate.repo_at(top)
     if state.tree == tree and repo.ask("rev-parse", f"{commit}^") == state.head:
         repo.run("add", "--all", "--", *WORK)
         repo.run("update-ref", "HEAD", commit, state.head)

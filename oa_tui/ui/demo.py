@@ -16,7 +16,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
-from oa_tui.ui import launch
+from oa_tui.ui import demo_review, launch
 from oa_tui.ui.demo_askers import SCRIPTS, Asker
 
 # title, priority, type, labels, and the rows of this table that it waits on
@@ -117,7 +117,7 @@ def agents(store: Store) -> Iterator[Store]:
 
 
 def run(person: Actor) -> int:
-    root, stop = Path(tempfile.mkdtemp(prefix="oa-demo-")), threading.Event()
+    root, stop = Path(tempfile.mkdtemp(prefix="oa-demo-")).resolve(), threading.Event()
 
     def work(turns: Iterator[Store]) -> None:
         while not stop.wait(random.uniform(1.5, 3)):
@@ -133,9 +133,12 @@ def run(person: Actor) -> int:
             shutil.rmtree(folder, ignore_errors=True)
 
     store = seed(root, person)
+    with suppress(OaError):  # Without git, the demo has no review.
+        demo_review.seed(store)
     turns = agents(store)
     askers = [Asker(store, agent, stop) for agent in SCRIPTS]
     threads = [threading.Thread(target=asker.run, daemon=True) for asker in askers]
+    threads.append(threading.Thread(target=demo_review.revise, args=(store, stop), daemon=True))
     threads.append(threading.Thread(target=work, args=(turns,), daemon=True))
     try:
         for _ in range(5):

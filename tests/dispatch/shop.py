@@ -6,7 +6,12 @@ import sys
 from pathlib import Path
 
 from oa_tui.core import usersettings
-from tests.support import OA, Scratch, task
+from tests import support
+from tests.support import OA, Scratch
+
+
+def task(task_id, title=None, **fields):
+    return support.task(task_id, title or f"Gadget {task_id}", **fields)
 
 
 class Shop(Scratch):

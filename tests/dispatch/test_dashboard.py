@@ -2,12 +2,17 @@
 
 import time
 
-from tests.dispatch.shop import heard
+from tests.dispatch.shop import heard, task
 from tests.hooks.driver import Hooked, told
-from tests.support import task
 from tests.ui.driver import NARROW
 
 CODE = "def postcode(text):\n    return text.strip().upper()  # [bold]\x1b[31m\n"
+
+
+def on(ui, task_id):
+    """Selects a task. These ids are too short for the palette to find."""
+    ui.app.call_later(ui.app.dashboard.context.go_to, task_id)
+    return ui.until(lambda: ui.selected == task_id)
 
 
 def agree(ui):
@@ -27,17 +32,17 @@ def test_a_diamond_goes_from_ready_to_merged_by_keys(wired, tmux, home, open_ui)
 
     def review(name):
         ui.until(lambda: ui.nav.scene.board.tasks[name].in_review and not ui.dialog)
-        return ui.select(name).press("f").sees("Files")
+        return on(ui, name).press("f").sees("Files")
 
     ui.press("&", "ctrl+u", "3", "tab", "ctrl+u", *"opencode", "enter").sees("KEEP 3")
     review("a").press("]", "j", "c", *"RUN: echo more >> a", "enter", "r").sees("Sent 1 comment")
-    review("a").sees("round 2").press("a").sees("Merged: Task a")
+    review("a").sees("round 2").press("a").sees("Merged: Gadget a")
     assert "a:1 (at `a`): RUN: echo more" in heard(home)[1]["told"]
     review("c").press("escape")
-    review("b").press("a").sees("Merged: Task b")
+    review("b").press("a").sees("Merged: Gadget b")
     review("c").press("a").sees("Not merged: conflicts").press("r")
-    review("c").sees("Merges cleanly").press("a").sees("Merged: Task c")
-    review("d").press("a").sees("Merged: Task d")
+    review("c").sees("Merges cleanly").press("a").sees("Merged: Gadget c")
+    review("d").press("a").sees("Merged: Gadget d")
     ui.press("&").loses("KEEP")
     assert [wired.on_main(name) for name in "abcd"] == ["a\nmore", "b", "c", "d"]
     assert sorted(wired.on_main("shared").split()[3:]) == ["b", "c"]
@@ -50,22 +55,21 @@ def test_a_diamond_goes_from_ready_to_merged_by_keys(wired, tmux, home, open_ui)
 def test_two_keys_give_marked_tasks_to_the_agent_used_last(shop, tmux, open_ui):
     shop.write(task("a"), task("c"), task("d"))
     shop.prepare("d")
-    ui = open_ui(shop).select("a").press("space").select("c").press("space")
+    ui = on(open_ui(shop), "a").press("space")
+    on(ui, "c").press("space")
     ui.press("S").sees("Who gets 2 tasks?").press("enter")
     assert [shop.tasks[name]["assignee"] for name in "ac"] == ["plain", "plain"]
     assert len(tmux("list-windows").split("\n")) == 3
 
 
 def test_a_task_that_is_not_ready_is_refused_before_any_choice(shop, open_ui):
-    assert "waits on a" in open_ui(shop).select("b").press("S")
+    assert "waits on a" in on(open_ui(shop), "b").press("S")
     shop.assert_untouched("b")
 
 
 def test_a_key_runs_no_command_without_consent(shop, tmux, home, open_ui):
     shop.configure(setupCommands=[f"touch {home}/ran"])
-    ui = (
-        open_ui(shop).select("a").press("S").sees("Who gets").press(*"plain", "enter", "y", "enter")
-    )
+    ui = on(open_ui(shop), "a").press("S").sees("Who gets").press(*"plain", "enter", "y", "enter")
     assert "Run these commands?" in ui and not (home / "ran").exists()
     shop.assert_untouched("a")
     agree(ui).sees("Gave plain")
@@ -73,7 +77,7 @@ def test_a_key_runs_no_command_without_consent(shop, tmux, home, open_ui):
 
 
 def test_outside_tmux_it_offers_a_command_that_carries_on(shop, open_ui):
-    ui = open_ui(shop).select("a").press("S").sees("Who gets").press(*"plain", "enter")
+    ui = on(open_ui(shop), "a").press("S").sees("Who gets").press(*"plain", "enter")
     ui.sees("Outside tmux").press("y")
     assert shop.run(*ui.app.clipboard.split()[1:]).returncode == 0
     assert len(shop.oa("sessions")) == 1
@@ -91,28 +95,28 @@ def test_the_page_shows_the_work_as_text_and_keeps_marks_and_comments(shop, open
     for words in ("Added the form", "Postcodes are upper", "○ Document", "new, binary", "[bold]␛"):
         assert words in ui
     ui.press("]", "j", "j", "c", *"What about None?", "enter", "]", "escape")
-    ui = open_ui(shop).select("a").press("f").sees("╰ you: What about None?")
+    ui = on(open_ui(shop), "a").press("f").sees("╰ you: What about None?")
     assert "Files 2 · 1 read" in ui and "✓ form.py" in ui
     assert "would never be sent" in ui.press("a")
     ui.press("r").sees("Sent 1 comment")
     assert "form.py:2 (at `return text.strip().upper()" in told(agent.tool())
     (tree / "form.py").write_text(CODE + "more = 1\n")
     shop.oa("close", "a", "--session", "s1")
-    ui.catch_up().select("a").press("f").sees("Files 2")
+    on(ui.catch_up(), "a").press("f").sees("Files 2")
     assert "read" not in ui.lines[1]
     ui.press("v").sees("only what changed").sees("Files 1")
 
 
 def test_code_is_coloured_by_its_language(shop, open_ui):
     shop.hand_in("a", **{"form.py": CODE})
-    ui = open_ui(shop).select("a").press("f").sees("def postcode")
+    ui = on(open_ui(shop), "a").press("f").sees("def postcode")
     spans = {text: role for line in ui.app.dashboard.main.lines for text, role in line}
     assert (spans["def"], spans["postcode"]) == ("active added", "accent added")
 
 
 def test_work_that_changed_after_it_was_shown_is_not_accepted(shop, open_ui):
     tree = shop.hand_in("a", new="harmless")
-    ui = open_ui(shop).select("a").press("f").sees("harmless")
+    ui = on(open_ui(shop), "a").press("f").sees("harmless")
     (tree / "new").write_text("something else")
     ui.press("a").sees("changed since it was shown").press("escape").sees("something else")
     assert shop.on_main("new") == ""
@@ -121,9 +125,9 @@ def test_work_that_changed_after_it_was_shown_is_not_accepted(shop, open_ui):
 def test_slow_tests_hold_up_no_other_key(shop, home, open_ui):
     shop.configure(testCommands=[f"while ! test -e {home}/go; do sleep 0.05; done"])
     shop.hand_in("a", new="work")
-    ui = open_ui(shop).select("a").press("f", "a").sees("Run these commands?")
+    ui = on(open_ui(shop), "a").press("f", "a").sees("Run these commands?")
     ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).send_ahead("y").sees("Merging…")
-    ui.send_ahead("a", "escape", ":", *"Task c", "enter", "0")
+    ui.send_ahead("a", "escape", ":", *"Gadget c", "enter", "0")
     ui.until(lambda: shop.tasks["c"]["priority"] == 0).sees("◆ merging…")
     (home / "go").touch()
     ui.until(lambda: shop.status("a") == "closed")
@@ -142,4 +146,4 @@ def test_cards_warn_of_overlaps_and_conflicts(shop, open_ui):
     for name, text in (("a", "1\ntwo\nthree\n"), ("c", "uno\ntwo\nthree\n")):
         (shop.prepare(name) / "shared").write_text(text)
     ui = open_ui(shop, NARROW).sees("≠ conflicts in shared")
-    ui.select("a").press("f").sees('Conflicts with "Task c" in shared')
+    on(ui, "a").press("f").sees('Conflicts with "Gadget c" in shared')

@@ -3,10 +3,10 @@
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from tests.dispatch.shop import set_agents
-from tests.hooks.driver import Hooked
+from tests.hooks.standin import standing_in
 from tests.support import OA, task
 from tests.tmux import eventually
 
@@ -32,8 +32,9 @@ def started(shop):
 
 def test_it_counts_other_agents_leaves_p0_and_pauses_while_reviews_wait(shop, tmux):
     shop.write(task("urgent", priority=0), *(task(name) for name in "abcd"))
-    (by_hand := Hooked(shop)).prompt()
-    with keeping(shop, 2) as keeper:
+    with standing_in(shop) as by_hand, ExitStack() as stack:
+        by_hand.prompt()
+        keeper = stack.enter_context(keeping(shop, 2))
         hears(keeper, "Gave a")
         assert started(shop) == ["a"]
         assert "Another oa" in shop.run("dispatch", "--keep", "1", "--agent", "plain").stderr

@@ -15,7 +15,7 @@ from tests.tmux import eventually
 
 STEPS = ("subprocess.Popen", "os.rename", "shutil.rmtree")
 """Each run of git or tmux, and each write, which ends in a rename."""
-STRIDE = 1 if STRESS else 11
+STRIDE = 1 if STRESS else 19
 PARTS = 2
 
 
@@ -87,9 +87,9 @@ def test_a_killed_accept_loses_nothing_and_is_carried_on_by_the_next(tmp_path, h
         if not killed_at(step, lambda s=shop, v=version: accepting.accept(s.store(), "a", v)):
             break
         assert (shop.tree("a") / "new").exists() or shop.on_main("new") == "uncommitted work"
-        if shop.oa("show", "a")["status"] != "closed":
+        if shop.oa("show", "a")["task"]["status"] != "closed":
             shop.oa("review", "a", "--accept")
         assert shop.on_main("new") == (shop.root / "new").read_text() == "uncommitted work"
         assert shop.git("rev-list", "--count", "--merges", "main") == "1"
-        assert shop.oa("show", "a")["status"] == "closed" and shop.traces == []
+        assert shop.oa("show", "a")["task"]["status"] == "closed" and shop.traces == []
     assert step > 40

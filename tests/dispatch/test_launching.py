@@ -23,7 +23,7 @@ def windows(tmux):
 
 
 def holder(shop, task_id):
-    return shop.oa("show", task_id).get("session", "")
+    return shop.oa("show", task_id)["task"].get("session", "")
 
 
 def test_an_agent_starts_in_its_own_worktree_and_window_and_becomes_the_holder(wired, tmux, home):

@@ -160,7 +160,7 @@ def test_only_what_was_shown_is_accepted(shop):
 
 def test_an_agent_or_a_worker_cannot_accept(shop, monkeypatch):
     shop.hand_in("a", new="work")
-    shop.oa("workers", "add", "coder", "--", "true")
+    shop.run("workers", "add", "coder", "--", "true", check=True)
     for who in (("--session", "s9"), ("--as", "codex"), ("--as", "plain"), ("--as", "coder")):
         assert shop.refused("review", "a", "--accept", *who)["check"] == "person_only"
     with standing_in(shop) as agent:

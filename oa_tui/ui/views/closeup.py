@@ -61,7 +61,8 @@ def _summary(scene: Scene, session: LiveSession, view_size: ViewSize) -> list[Li
         lines += wrap_indented((("▶ ", "active"),), step.content, "", width, 2)
     if alert := doing.alert(scene, session):
         limit = max(1, view_size.height // 4)
-        lines += wrap_indented((("▲ ", alert.role),), alert.words, alert.role, width, limit)
+        mark = "◆ " if alert.role in ("accent", "active") else "▲ "
+        lines += wrap_indented(((mark, alert.role),), alert.words, alert.role, width, limit)
     return lines
 
 
