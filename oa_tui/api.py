@@ -3,12 +3,13 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from oa_tui.core.actor import Actor, acting_name
 from oa_tui.core.commands import config, project, tasks, todos
+from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.ids import generate_child_id, generate_short_id, get_parent_id, is_child_of
 from oa_tui.core.models.config import ProjectConfig
@@ -58,9 +59,9 @@ def _store(folder: _Folder, actor: str | None = None, session: str | None = None
     return Store(locate(Path(folder)), Actor(acting_name(actor), session), warn=warn)
 
 
-def _stored_names(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """`close_reason` as `closeReason`."""
-    parts = {key: key.split("_") for key in fields}
+def _stored_names(fields: Mapping[str, Any], stored: Container[str] = ()) -> dict[str, Any]:
+    """Spells `close_reason` as `closeReason`. Names that a task already stores are kept."""
+    parts = {key: [key] if key in stored else key.split("_") for key in fields}
     return {
         words[0] + "".join(map(str.title, words[1:])): fields[key] for key, words in parts.items()
     }
@@ -96,7 +97,14 @@ class TaskService:
         return self._store.apply(tasks.create, _stored_names(fields) | {"title": title})
 
     def update(self, task_id: str, **fields: Any) -> Task:
-        return self._store.apply(tasks.update, task_id, _stored_names(fields))
+        """Sets fields. They may be all of `task.to_json()`, with some edited."""
+
+        def update(draft: Draft) -> Task:
+            return tasks.update(
+                draft, task_id, _stored_names(fields, draft.task(task_id).to_json())
+            )
+
+        return self._store.apply(update)
 
     def close(
         self, task_id: str, *, reason: str | None = None, commits: Sequence[str] = ()

@@ -10,7 +10,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files.jsontext import ABSENT, compact
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.inputs import Link, check_fields
+from oa_tui.core.models.inputs import Link, check_fields, task_edits
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.queries.selection import Filter, pick_next
 from oa_tui.core.rules import claims
@@ -55,8 +55,12 @@ def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
 
 
 def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | None = None) -> Task:
-    """Set fields. With `seen`, refuse if one of them has changed since that version was read."""
-    given, task = check_fields(fields), draft.task(task_id)
+    """Sets fields. Any field, read-only or not, may be given with the value that it has.
+
+    With `seen`, it refuses if one of them has changed since that version was read.
+    """
+    task = draft.task(task_id)
+    given = check_fields(task_edits(task, fields))
     if seen is not None:
         _check_untouched(seen, task, given)
     elif "notes" in given and task.notes and task.notes not in (given["notes"] or ""):

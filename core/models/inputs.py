@@ -1,13 +1,13 @@
 """Checks the task fields that a caller may set. A misspelt one is an error."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypedDict
 
 from oa_tui.core import clock
-from oa_tui.core.errors import invalid
+from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files.limits import check_object_count
 from oa_tui.core.models.base import Json, without_blanks
-from oa_tui.core.models.task import read_priority
+from oa_tui.core.models.task import Task, read_priority
 from oa_tui.core.text import shorten, slug, split_list
 
 
@@ -92,6 +92,7 @@ FIELDS: dict[str, Callable[[Any], Any]] = {
     "parentId": _name,
 }
 _REQUIRED = ("title", "status", "priority", "type")
+_SET_WITH_STATUS = ("status", "assignee", "closedAt", "closeReason")
 
 
 def check_fields(fields: Mapping[str, Any]) -> Json:
@@ -108,6 +109,61 @@ def check_fields(fields: Mapping[str, Any]) -> Json:
             reason = f"{key}: {str(error).removeprefix(f'{key}: ')}."
             raise invalid(reason, "Correct it and try again.", check="schema", field=key) from None
     return checked
+
+
+def task_edits(task: Task, given: Mapping[str, Any]) -> Json:
+    """Returns what a caller asks to change. It may send the whole task as we print it, edited."""
+    shown = task.to_json()
+    edited = edited_fields(shown, given, FIELDS)
+    if "status" in given and not _is_copy(task, shown, given):
+        # A status that is asked for counts even if the task has it: it may be another's claim.
+        edited |= {key: given[key] for key in _SET_WITH_STATUS if key in given}
+    if isinstance(edited.get("deps"), list):
+        # Other tools add fields of their own to a link, and those stay in the file.
+        edited["deps"] = [
+            {"id": link["id"], "type": link["type"]} if link in shown["deps"] else link
+            for link in edited["deps"]
+        ]
+    return edited
+
+
+def _is_copy(task: Task, shown: Json, given: Mapping[str, Any]) -> bool:
+    """Tells whether fields were read from the task, and since its present claim began."""
+    read_only = given.keys() & (shown.keys() - FIELDS.keys())
+    if task.status != "in_progress" or "updatedAt" in read_only:
+        return bool(read_only)
+    holder = given.get("assignee"), given.get("session")
+    return bool(read_only) and holder == (task.assignee, task.session)
+
+
+def edited_fields(shown: Json, given: Mapping[str, Any], settable: Collection[str]) -> Json:
+    """Returns the fields that differ from the task as it is shown, and refuses a read-only one."""
+    edited = {key: value for key, value in given.items() if not _has(shown, key, value)}
+    if "updatedAt" in edited and len(edited) < len(given):
+        # The other fields of an old copy would undo what was written since.
+        raise OaError(
+            "conflict",
+            f"{shown['id']} has changed since this copy of it was read: its updatedAt differs.",
+            "Read it again, or send only the fields to change.",
+            task_id=shown["id"],
+            check="edited_meanwhile",
+        )
+    for key in edited:
+        if key in shown and key not in settable:
+            raise invalid(
+                f"{shorten(repr(key))} is not a field that can be set, "
+                f"and {shown['id']} has another value there.",
+                f"Leave it out, or as it is. The fields are: {', '.join(settable)}.",
+                check="schema",
+                field=key,
+            )
+    return edited
+
+
+def _has(shown: Json, key: str, value: Any) -> bool:
+    if key not in shown or shown[key] != value:
+        return False
+    return isinstance(value, bool) == isinstance(shown[key], bool)  # To Python, True is 1.
 
 
 def check_keys(given: Mapping[str, Any], known: list[str]) -> None:

@@ -14,7 +14,7 @@ from oa_tui.cli.call import Call
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.inputs import check_fields, check_keys
+from oa_tui.core.models.inputs import check_fields, check_keys, task_edits
 from oa_tui.core.models.task import DEP_TYPES, Task
 
 field_options = stack(
@@ -47,8 +47,8 @@ def parse_link(text: str) -> Json:
     return {"id": target, "type": kind} if kind in DEP_TYPES else {"id": text, "type": "blocks"}
 
 
-def _read_fields() -> Json:
-    fields = read_object()
+def _with_stored_names(fields: Json) -> Json:
+    fields = dict(fields)
     if "reason" in fields:
         fields["closeReason"] = fields.pop("reason")
     return fields
@@ -56,7 +56,7 @@ def _read_fields() -> Json:
 
 def given_fields(flags: Json) -> Json:
     """Returns the fields from stdin and from flags. A flag wins."""
-    fields = _read_fields() if flags.pop("json_input") else {}
+    fields = read_object() if flags.pop("json_input") else {}
     for name, value in flags.items():
         if value not in (None, ()):
             fields[name] = listed(value) if isinstance(value, tuple) else value
@@ -67,7 +67,7 @@ def given_fields(flags: Json) -> Json:
 
 def with_whole_ids(draft: Draft, fields: Json, task: Task | None = None) -> Json:
     """Returns the checked fields, with a whole id for each part of one that they mention."""
-    fields = check_fields(fields)
+    fields = check_fields(_with_stored_names(task_edits(task, fields) if task else fields))
     kept = {dep.id for dep in task.deps} if task else set()
     if fields.get("parentId"):
         fields["parentId"] = draft.resolve(fields["parentId"])
@@ -93,7 +93,7 @@ def named_ids(ids: Sequence[str], fields: Json) -> list[str]:
 
 def read_request(ids: Sequence[str], json_input: bool, *allowed: str) -> tuple[list[str], Json]:
     """Returns the ids, and the checked fields from stdin, for a command that takes only a few."""
-    fields = _read_fields() if json_input else {}
+    fields = _with_stored_names(read_object()) if json_input else {}
     check_keys(fields, ["id", "ids", *allowed])
     return named_ids(ids, fields), check_fields(fields)
 
