@@ -4,11 +4,13 @@ import inspect
 import time
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from oa_tui.core.commands import milestones, removal, steps, tasks, todos
+from oa_tui.core.commands import milestones, removal, tasks, todos
+from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.base import Json, reading
@@ -20,7 +22,7 @@ from oa_tui.core.store import Store
 from oa_tui.core.workers import package
 from oa_tui.core.workflows import branches
 from oa_tui.mcp import shapes
-from oa_tui.mcp.shapes import Changes, Completion, Listing, NewTask
+from oa_tui.mcp.shapes import Completion, Listing, NewTask
 
 
 class Caller(NamedTuple):
@@ -38,6 +40,9 @@ class Caller(NamedTuple):
 
     def shown(self, task: Task) -> Json:
         return shapes.plain(self.store.board(), task)
+
+    def detailed(self, task: Task) -> Json:
+        return shapes.detailed(self.store.reader, self.store.board(), task)
 
 
 METHODS: dict[str, Callable[..., Any]] = {}
@@ -61,7 +66,7 @@ def dispatch(caller: Caller, name: str, arguments: list[Any]) -> Any:
     needed = sum(required for _, required, _ in parameters)
     if not needed <= len(arguments) <= len(parameters):
         names = ", ".join(key if required else f"{key}?" for key, required, _ in parameters)
-        raise invalid(f"{name} takes ({names}).", "See the tool's description.", check="schema")
+        raise invalid(f"{name} takes ({names}).", "`return help()` describes it.", check="schema")
     checked = []
     for value, (key, _, adapter) in zip(arguments, parameters, strict=False):
         with reading(f"{name}: {key}"):
@@ -73,6 +78,16 @@ def dispatch(caller: Caller, name: str, arguments: list[Any]) -> Any:
 def _parameters(name: str) -> list[tuple[str, bool, TypeAdapter[Any]]]:
     declared = list(inspect.signature(METHODS[name]).parameters.values())[1:]
     return [(p.name, p.default is p.empty, TypeAdapter(p.annotation)) for p in declared]
+
+
+def description() -> str:
+    """Returns the API's reference. Some clients cut it after 2,048 characters."""
+    return Path(__file__).with_name("description.txt").read_text("utf-8")
+
+
+@method("help")
+def _help(caller: Caller) -> str:
+    return description()
 
 
 @method("tasks.list")
@@ -96,9 +111,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
 
 @method("tasks.get")
 def _get(caller: Caller, id: str) -> Json:
-    board = caller.store.board()
-    task = board.task(caller.store.resolve(id))
-    return shapes.with_context(board, task) | {"steps": steps.read(caller.store.reader, task)}
+    return caller.detailed(caller.store.board().task(caller.store.resolve(id)))
 
 
 @method("tasks.create")
@@ -109,11 +122,20 @@ def _create(caller: Caller, input: NewTask) -> Json:
 
 
 @method("tasks.update")
-def _update(caller: Caller, id: str, input: Changes) -> Json:
-    fields = input.stored()
-    if input.parent_id:
-        fields = fields | {"parentId": caller.id(input.parent_id)}
-    return caller.shown(caller.store.apply(tasks.update, caller.id(id), fields))
+def _update(caller: Caller, id: str, input: Json) -> Json:
+    def update(draft: Draft) -> Task:
+        task = draft.task(draft.resolve(id))
+        fields = shapes.edits(draft.reader, draft.before, task, input)
+        if fields.get("parentId"):
+            fields["parentId"] = draft.resolve(fields["parentId"])
+        return tasks.update(draft, task.id, fields)
+
+    return caller.shown(caller.store.apply(update))
+
+
+@method("tasks.comment")
+def _comment(caller: Caller, id: str, text: str) -> Json:
+    return caller.shown(caller.store.apply(tasks.comment, caller.id(id), text))
 
 
 @method("tasks.start")
@@ -133,7 +155,7 @@ def _complete(caller: Caller, id: str, options: Completion | None = None) -> Jso
 @method("tasks.claimNext")
 def _claim_next(caller: Caller) -> Json | None:
     task = caller.store.apply(tasks.claim_next)
-    return shapes.with_context(caller.store.board(), task) if task else None
+    return caller.detailed(task) if task else None
 
 
 @method("tasks.close")
@@ -176,7 +198,7 @@ def _next_ready(caller: Caller, milestone: str | None = None) -> Json | None:
     board = caller.store.board()
     root = caller.store.resolve(milestone) if milestone else None
     task = hierarchy.next_ready(board, caller.store.actor, root)
-    return shapes.with_context(board, task) if task else None
+    return caller.detailed(task) if task else None
 
 
 @method("tasks.tree")

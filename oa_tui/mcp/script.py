@@ -42,10 +42,16 @@ def run(
 ) -> Outcome:
     """Runs a script to its end, or until `stop` is set. A call that is under way finishes first."""
     logs: list[str] = []
-    job = {"code": code, "methods": list(methods)}
+    names = list(methods)
+    job = {"code": code, "methods": names}
     try:
         ending = _converse(job, answer, seconds, stop or threading.Event(), logs)
         failed = "result" not in ending
+        if missing := ending.get("missing"):
+            unknown = _unknown_method(missing, names)
+            if _called_it(code, ending.get("failed", {}), missing):
+                raise unknown
+            logs.append(f"warning: {unknown.reason} {unknown.remediation}")
         text = jsontext.compact(_failure(ending)) if failed else ending["result"]
     except OaError as error:
         ending, failed, text = {}, True, jsontext.compact(error.to_json())
@@ -140,6 +146,23 @@ def _reply(line: lines.Line, answer: Callable[[str, list[Any]], Any]) -> Json:
         return {"error": error.to_json()}
 
 
+def _unknown_method(missing: Json, names: list[str]) -> OaError:
+    return invalid(
+        f"{missing['method']} is not a method. The methods are: {', '.join(names)}.",
+        f"`return help()` describes them. {_KEPT}",
+        check="unknown_method",
+        line=missing.get("line"),
+    )
+
+
+def _called_it(code: str, thrown: Json, missing: Json) -> bool:
+    """Tells whether a script failed by calling the missing method, and not for another reason."""
+    if thrown.get("name") != "TypeError" or "not a function" not in str(thrown.get("message")):
+        return False
+    # The engine gives the line of a call's last argument.
+    return thrown.get("line") == missing.get("line") or f"{missing['method']}(" in code
+
+
 def _failure(ending: Json) -> Json:
     """Returns the error, in our shape, for a script that ended without a result."""
     if "failed" not in ending:
@@ -158,6 +181,7 @@ def _failure(ending: Json) -> Json:
     if from_engine and ("call stack" in message or "stack overflow" in message):
         reason = f"The script's recursion overflowed the stack. {_KEPT}"
         return OaError("resource_limit_exceeded", reason, "Use a loop.").to_json()
-    return invalid(
-        f"{name}: {message}", f"Correct the script. {_KEPT}", line=thrown.get("line")
-    ).to_json()
+    remedy = f"Correct the script. {_KEPT}"
+    if name == "ReferenceError":
+        remedy += " `return help()` describes all that it can call."
+    return invalid(f"{name}: {message}", remedy, line=thrown.get("line")).to_json()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import anyio.to_thread
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
 from oa_tui.core.actor import Actor
@@ -64,21 +65,31 @@ async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> scr
     return outcome
 
 
+def _answer(outcome: script.Outcome, client: str) -> CallToolResult:
+    """Returns the outcome as text, in a result that this client takes for what it is."""
+    texts = [outcome.text]
+    if outcome.console:
+        texts.append(f"console:\n{outcome.console}")
+    answer = CallToolResult(
+        content=[TextContent(type="text", text=text) for text in texts], is_error=outcome.failed
+    )
+    # Given no structured content, Gemini CLI parses the text as that, and fails the call unless it
+    # is an object. No other client gets any, since several would show it in place of the text.
+    if client.startswith("gemini-cli") and not outcome.text.startswith("{"):
+        answer.structured_content = {"text": "\n".join(texts)}
+    return answer
+
+
 def run(folder: Path, actor: Actor) -> int:
     own_session = actor.session or f"mcp-{os.urandom(4).hex()}"
     server = MCPServer("oa", version=version("oa-tui"), log_level="WARNING")
-    description = Path(__file__).with_name("description.txt").read_text("utf-8")
 
-    @server.tool(description=description, structured_output=False)
-    async def execute(code: str, session: str | None = None) -> CallToolResult:
+    @server.tool(description=methods.description(), structured_output=False)
+    async def execute(context: Context, code: str, session: str | None = None) -> CallToolResult:
         caller = actor._replace(session=(session or "").strip() or own_session)
         outcome = await _execute_until_cancelled(folder, caller, code)
-        texts = [outcome.text]
-        if outcome.console:
-            texts.append(f"console:\n{outcome.console}")
-        return CallToolResult(
-            content=[TextContent(type="text", text=t) for t in texts], is_error=outcome.failed
-        )
+        introduction = context.session.client_params
+        return _answer(outcome, introduction.client_info.name if introduction else "")
 
     gc.enable()
     wire.limit_stdin()

@@ -5,10 +5,14 @@ from typing import Literal
 from pydantic import ConfigDict, StrictInt
 
 from oa_tui.core.board import Board
-from oa_tui.core.models.base import Json, Model
+from oa_tui.core.commands import steps
+from oa_tui.core.models import inputs
+from oa_tui.core.models.base import Json, Model, reading
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import hierarchy
+from oa_tui.core.reader import Reader
 from oa_tui.core.rules import ready
+from oa_tui.core.sessions import items
 
 
 class _Argument(Model):
@@ -78,15 +82,33 @@ def learnings(task: Task | None) -> list[Json]:
     return [{"sourceTaskId": None} | learning.to_json() for learning in found]
 
 
-def with_context(board: Board, task: Task) -> Json:
-    chain = hierarchy.inheritance(board, task)
+def detailed(reader: Reader, board: Board, task: Task) -> Json:
+    """Returns a task with all that one needs to work on it."""
+    chain, checklist = hierarchy.inheritance(board, task), steps.read(reader, task)
     return plain(board, task) | {
-        "steps": task.steps,
+        "steps": checklist,
+        "remainingSteps": items.unfinished(checklist),
+        "comments": [comment.to_json() for comment in task.comments],
         "context": {level: source.description for level, source in chain.items()},
         "learnings": {
             level: learnings(chain.get(level)) for level in ("own", "parent", "milestone")
         },
     }
+
+
+def edits(reader: Reader, board: Board, task: Task, given: Json) -> Json:
+    """Returns the stored fields that a script sets. It may send a whole task that it has edited."""
+    if "id" in given and "title" in given:  # As the command line prints it.
+        return inputs.check_fields(inputs.task_edits(task, given))
+    shown = detailed(reader, board, task)
+    context = given.get("context")
+    if isinstance(context, dict) and "own" in context:
+        if context | {"own": task.description} == shown["context"]:
+            given = given | {"context": context["own"]}
+    settable = [field.alias or name for name, field in Changes.model_fields.items()]
+    edited = inputs.edited_fields(shown, given, settable)
+    with reading("tasks.update: input"):
+        return Changes.model_validate(edited).stored()
 
 
 def tree(board: Board, task: Task, depth: int = 0) -> Json:

@@ -48,7 +48,7 @@ class Agent:
 
 
 @contextmanager
-def connected(home, name="claude", launcher=()):
+def connected(home, name="claude", launcher=(), **client_options):
     """A server that acts as `name`, with `home` as its own empty folder."""
     (home / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.invalid\n")
     (home / "empty").mkdir()
@@ -62,6 +62,6 @@ def connected(home, name="claude", launcher=()):
     )
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(server)) as client,
+        portal.wrap_async_context_manager(Client(server, **client_options)) as client,
     ):
         yield Agent(portal, client, link)

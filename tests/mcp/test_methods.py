@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from oa_tui.mcp.methods import METHODS
+from oa_tui.mcp.methods import METHODS, description
 from tests.support import task
 from tests.wholeboards import each_board
 
@@ -12,14 +12,30 @@ def test_the_one_tool_declares_every_method_and_no_other(agent):
     assert tool.name == "execute"
     assert set(tool.input_schema["properties"]) == {"code", "session"}
     assert tool.input_schema["required"] == ["code"]
-    assert set(re.findall(r"^(\w+\.\w+)\(", tool.description, re.MULTILINE)) == set(METHODS)
+    assert set(re.findall(r"^([\w.]+)\(", tool.description, re.MULTILINE)) == set(METHODS)
     assert agent.run(f"return [{', '.join(METHODS)}].every(f => typeof f === 'function')")
 
 
 def test_the_description_declares_every_field_of_a_task(agent, shop):
-    declared = re.search(r"type Task = .*", agent.tools()[0].description)[0]
+    declared = "".join(re.findall(r"(?:type Task =|A Task also has) .*", description()))
+    declared = re.sub(r"/\*.*?\*/", "", declared)
     tasks = agent.run("await tasks.start('m.2'); return tasks.list()")
-    assert set(re.findall(r"(\w+)\??:", declared)) == {key for task in tasks for key in task}
+    assert set(re.findall(r"[{;] (\w+)", declared)) == {key for task in tasks for key in task}
+    declared = re.search(r"type Detail = .*", description())[0]
+    more = agent.run("return tasks.get('m.2')").keys() - {key for task in tasks for key in task}
+    assert set(re.findall(r"(?:& {|;) (\w+)", declared)) == more
+
+
+def test_ordinary_work_needs_only_the_part_of_the_description_that_every_client_keeps(agent):
+    whole = agent.tools()[0].description
+    kept = whole.encode()[:2048].decode()
+    declared = re.findall(r"^([\w.]+)\(.*\n", kept, re.MULTILINE)
+    for_workers = {"tasks.package", "tasks.validate", *(m for m in METHODS if "proposals." in m)}
+    assert set(METHODS) - set(declared) <= for_workers | {"help", "learnings.list"}
+    used = set(re.findall(r"\b[A-Z]\w+(?=\[\]|\?|\||\))", kept))
+    assert used == set(re.findall(r"^type (\w+)", kept, re.MULTILINE))
+    assert "`return help()`" in whole[:100]  # OpenCode 2 shows little more than that.
+    assert agent.run("return help()") == whole
 
 
 @pytest.mark.parametrize(
@@ -74,6 +90,16 @@ def test_an_update_changes_only_what_it_names(agent, shop):
     after = shop.tasks["m.2"]
     changes = {"title": "Invoices", "description": "PDF", "priority": 0}
     assert after == before | changes | {"updatedAt": after["updatedAt"]}
+
+
+def test_a_comment_is_stored_under_the_agents_name_and_read_back(agent, shop):
+    shop.oa("comment:add", "m.2", "Use the new logo", "--as", "dev")
+    comments = agent.run(
+        "await tasks.comment('m.2', 'Which one?'); return (await tasks.get('m.2')).comments"
+    )
+    said = [(comment["author"], comment["text"]) for comment in comments]
+    assert said == [("dev", "Use the new logo"), ("claude", "Which one?")]
+    assert comments == shop.tasks["m.2"]["comments"]
 
 
 def test_long_text_is_stored_whole(agent, shop):

@@ -62,6 +62,20 @@ def test_each_session_holds_one_task_and_cannot_take_anothers(agent, shop):
     assert shop.git("branch", "--format=%(refname:short)") == "main"
 
 
+def test_remaining_steps_follow_the_holders_list_and_reach_the_next_holder(agent, shop):
+    def remaining(call, session):
+        steps = agent.run(f"return tasks.{call}", session=session)["remainingSteps"]
+        return [step["content"] for step in steps]
+
+    assert remaining("claimNext()", "s1") == []
+    statuses = "completed", "in_progress", "cancelled", "pending"
+    agent.run(write(*statuses), session="s1")
+    left = [item["content"] for item in items(*statuses)[1::2]]
+    assert remaining("get('m.1.1')", "s2") == remaining("nextReady()", "s1") == left
+    agent.run("await tasks.release('m.1.1')", session="s1")
+    assert remaining("claimNext()", "s2") == left
+
+
 @pytest.mark.parametrize("session", ["../up", "a/b", "界" * 300])
 def test_an_odd_session_id_keeps_its_list_in_the_todo_folder(agent, scratch, session):
     agent.run(write("pending"), session=session)
