@@ -17,7 +17,7 @@ from tests.real_agents import install, model
 from tests.support import OA
 
 AGENTS = ("opencode1", "opencode2", "codex")
-"""Those that `RealAgent.run` can run with no screen."""
+"""Those that can use all their tools with no screen. Gemini CLI then leaves most of them out."""
 OPENCODES = ("opencode1", "opencode2")
 
 _SWITCHED_OFF = (
@@ -88,6 +88,7 @@ class RealAgent:
             "opencode1": ["run"],
             "opencode2": ["run", "--standalone"],
             "codex": ["exec", "--json"],
+            "gemini": [],  # It is headless wherever it has no terminal.
         }
         return self.with_model(self.program, *verb[self.variant], *arguments)
 

@@ -65,6 +65,18 @@ def tool(name, **given):
     return {"tool": name, "input": given}
 
 
+def execute(variant, code):
+    """Call the tool of oa's MCP server, by the name that this agent gives it."""
+    if variant == "opencode2":  # It offers such tools only to scripts of its own.
+        call = f"await tools.oa.execute({json.dumps({'code': code})})"
+        return tool(
+            "execute", code=f"try {{ return {call} }} catch (e) {{ return `Threw ${{e}}` }}"
+        )
+    if variant == "codex":
+        return tool("execute", code=code) | {"namespace": "mcp__oa"}
+    return tool({"opencode1": "oa_execute", "gemini": "mcp_oa_execute"}[variant], code=code)
+
+
 def error():
     """Refuse the request, with a status that no agent retries."""
     return {"error": 400}
