@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+LOWEST := .venv-lowest
 
-.PHONY: run test test-agents stress lint snapshots bench docs clean
+.PHONY: run test test-agents test-lowest stress lint snapshots bench docs clean
 
 # The dashboard, on the project in DIR or else on the demo.
 run: $(READY)
@@ -13,9 +14,13 @@ test: $(READY)
 	$(BIN)/pytest -n auto -q
 
 # The real OpenCode, Codex and Gemini CLI, installed from npm, against a scripted model: headless,
-# and their interactive screens in tmux.
+# and their interactive screens in tmux. The official TypeScript MCP client too.
 test-agents: $(READY)
 	REAL_AGENTS=1 $(BIN)/pytest -q tests/real_agents
+
+# The tests on the lowest versions that pyproject.toml allows. The snapshots need later ones.
+test-lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/pytest -q --ignore tests/ui/test_snapshots.py $(or $(ARGS),-n auto)
 
 # The same tests, with many more seeds and faults.
 stress: $(READY)
@@ -43,10 +48,16 @@ docs: $(READY)
 	$(BIN)/python -m docs.generate
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info
+	rm -rf $(VENV) $(LOWEST) build dist *.egg-info
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "oa needs Python 3.11 or newer: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(LOWEST)/.ready: pyproject.toml tests/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python tests/lowest.py > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/python -m pip install --quiet --requirement $(LOWEST)/pins.txt --editable .
 	touch $@
