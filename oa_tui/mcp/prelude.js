@@ -32,7 +32,7 @@
       // `await` and `JSON.stringify` look for these two on any object.
       const isProbe = typeof name === "symbol" || name === "then" || name === "toJSON"
       if (!isProbe && !(name in inherited)) {
-        missing = { method: `${space}.${name.slice(0, 60)}`, line: lineOf(new Error()) }
+        missing = bare({ method: `${space}.${name.slice(0, 60)}`, line: lineOf(new Error()) })
       }
       return inherited[name]
     }
@@ -83,7 +83,7 @@
     // `async () => {…}`, `(async function () {…})()` or `export default …`
     const exported = /^export +default\b/
     const arrow = /^((await\s*)?\(\s*)?(async\s*)?(\([^()]*\)|\w+)\s*=>/
-    const functionValue = /^(async\s+)?function\s*\(|^\(\s*(async\s+)?function\b/
+    const functionValue = /^(async\s+)?function\s*\(|^(await\s*)?\(\s*(async\s+)?function\b/
     if ([exported, arrow, functionValue].some((opening) => opening.test(body))) {
       const result = `typeof __wrapper === "function" ? __wrapper() : __wrapper`
       return `${comments}const __wrapper = ${body.replace(exported, "")}\n;return ${result}`
@@ -131,5 +131,5 @@
       ending = { failed: bare({ ...about, line: lineOf(error) }) }
     },
   )
-  return () => send(stringify(bare({ ...ending, logged, missing: missing && bare(missing) }), plain))
+  return () => send(stringify(bare({ ...ending, logged, missing }), plain))
 }

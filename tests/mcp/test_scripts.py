@@ -13,6 +13,7 @@ WRAPPERS = [
     "(async () => {BODY})();",
     "await (async () => {BODY})()",
     "async function () {BODY}",
+    "await (async function () {BODY})()",
     "(async function main() {BODY})()",
     "async function main() {BODY}",
     "async function main() {BODY}\nmain()",
