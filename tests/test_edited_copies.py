@@ -77,6 +77,13 @@ def test_editing_anothers_task_neither_claims_it_nor_ends_the_claim(board, send)
     assert changes(stored, board.tasks["held"]) == {"priority": 0}
 
 
+def test_a_task_in_review_stays_there(scratch, send):
+    waiting = {"status": "commit_pending", "dispatch": {"agent": "claude"}, "review": {"round": 1}}
+    stored = scratch.write(task("a", assignee="claude") | waiting).tasks["a"]
+    assert send(listed(scratch, "a") | {"labels": ["late"]}) is None
+    assert changes(stored, scratch.tasks["a"]) == {"labels": ["late"]}
+
+
 def test_an_edited_status_brings_the_fields_that_go_with_it(board, send):
     assert send(listed(board, "b") | {"status": "closed", "closeReason": "Done"}) is None
     assert board.tasks["b"]["closedAt"]

@@ -104,6 +104,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
         shapes.plain(board, task)
         for task in among
         if wanted.completed in (None, task.closed)
+        and wanted.in_review in (None, task.in_review)
         and wanted.ready in (None, ready.is_ready(board, task))
         and depth in (None, min(2, board.depth(task.id)))
     ]

@@ -47,6 +47,7 @@ class Listing(_Argument):
     parent_id: str | None = None
     ready: bool | None = None
     completed: bool | None = None
+    in_review: bool | None = None
     depth: Literal[0, 1, 2] | None = None
     type: Literal["milestone", "task", "subtask"] | None = None
 
@@ -68,6 +69,7 @@ def plain(board: Board, task: Task) -> Json:
         "priority": task.priority,
         "status": task.status,
         "completed": task.closed,
+        "inReview": task.in_review,
         "completedAt": stored["closedAt"] if task.closed else None,
         **{key: stored.get(key) for key in ("startedAt", "createdAt", "updatedAt")},
         "result": task.close_reason,

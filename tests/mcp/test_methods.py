@@ -62,6 +62,19 @@ def test_filters_and_searches_choose_the_right_tasks(agent, shop, call, expected
     assert agent.ids(f"tasks.{call}") == expected.split()
 
 
+def test_a_task_says_whether_it_waits_for_review(agent, scratch):
+    review = {"round": 1, "result": "Charges work"}
+    scratch.write(
+        task("handed-in", status="commit_pending", review=review),
+        task("sent-back", status="in_progress", review=review),
+        task("uncommitted", status="commit_pending"),
+    )
+    assert agent.run("return tasks.get('handed-in')")["inReview"] is True
+    assert agent.ids("tasks.list({ inReview: true })") == ["handed-in"]
+    assert agent.ids("tasks.list({ inReview: false })") == ["sent-back", "uncommitted"]
+    assert agent.run("return tasks.list()")[1]["inReview"] is False
+
+
 def test_a_tree_nests_children_under_their_containers(agent, shop):
     shape = "const shape = ({ task, children }) => [task.id, ...children.map(shape)];"
     milestone = ["m", ["m.1", ["m.1.1"], ["m.1.2"]], ["m.2"]]
