@@ -145,6 +145,6 @@ def run(person: Actor) -> int:
             next(turns).apply(act)
         for thread in threads:
             thread.start()
-        return launch.run(store.project, person, ["DEMO"], cleanup, remember=False)
+        return launch.run(store.project, person, ["DEMO"], cleanup, is_demo=True)
     finally:
         cleanup()

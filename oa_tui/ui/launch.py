@@ -27,7 +27,7 @@ def run(
     cleanup: Callable[[], None] = lambda: None,
     *,
     read_only: bool = False,
-    remember: bool = True,
+    is_demo: bool = False,
 ) -> int:
     """Runs the dashboard until it closes, and returns the exit status."""
     if not (os.isatty(0) and os.isatty(1)):
@@ -40,13 +40,14 @@ def run(
     from oa_tui.ui.actions.table import ACTIONS
 
     feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
+    feed.is_demo = is_demo
     feed.on_settled = _finish_start_up
     if _file_size(project.tasks) <= _READ_BEFORE_PAINT:
         # Two threads would only take turns, and an empty first picture would be drawn for nothing.
         feed.start(timeout=0.5)
     from oa_tui.ui.app import OaApp
 
-    app = OaApp(feed, badges, read_only=read_only, remember=remember)
+    app = OaApp(feed, badges, read_only=read_only, remember=not is_demo)
     ending = threading.Event()
 
     def end(*_: object) -> None:

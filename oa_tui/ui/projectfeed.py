@@ -41,6 +41,8 @@ class ProjectFeed:
         self.settings = settings or Settings()
         self._warnings: list[str] = []
         self.read_only = False
+        self.is_demo = False
+        """Whether the project is deleted on exit, so that no real agent may work in it."""
         self.late_errors: list[OaError] = []
         """Failures that came after the dashboard had closed."""
         self._last: Scene | None = None

@@ -41,7 +41,8 @@ def isolation():
 class RealAgent:
     """The model's settings go in the home, so the project holds only what `oa setup` wrote."""
 
-    def __init__(self, variant, scratch, home):
+    def __init__(self, variant, scratch, home, beside=None):
+        """An agent `beside` another shares its model and its environment."""
         self.variant, self.scratch, self.home = variant, scratch, Path(home)
         self.name = variant.rstrip("12")
         self.program = install.program(variant)
@@ -53,6 +54,8 @@ class RealAgent:
             "PATH": f"{Path(OA).parent}{os.pathsep}{os.environ['PATH']}",
             "npm_config_offline": "true",
         } | {f"OPENCODE_DISABLE_{feature}": "1" for feature in _SWITCHED_OFF}
+        if beside:
+            self._port, self.env = beside._port, beside.env
         (self.home / "tmp").mkdir(exist_ok=True)
         scratch.commit()
         if self.name == "codex":
@@ -63,20 +66,30 @@ class RealAgent:
             self._configure_opencode()
         self.script()
 
-    def setup(self, *options, trust=True):
+    def setup(self, *options, trust=True, **codex_settings):
         """Run `oa setup`, and for Codex do what it asks of the user."""
         self.scratch.oa("setup", self.name, *options, env=self.env)
         if self.name == "codex" and trust:
             state = {
                 h["key"]: {"trusted_hash": h["currentHash"]} for h in self.codex_hooks()["hooks"]
             }
-            self._configure_codex(hooks={"state": state})
+            self._configure_codex(hooks={"state": state}, **codex_settings)
 
     def script(self, *steps):
         """Give the model its answers, and forget the earlier requests."""
         (self.home / "script.json").write_text(json.dumps(steps))
         (self.home / "requests.jsonl").write_text("")
         (self.home / "released").unlink(missing_ok=True)
+
+    def script_each(self, conversations):
+        """Give the model the answers for each conversation, by words that are in it."""
+        self.script()
+        (self.home / "script.json").write_text(json.dumps(conversations))
+
+    def put_on_path(self):
+        (self.home / "bin").mkdir(exist_ok=True)
+        (self.home / "bin" / self.name).symlink_to(self.program)
+        self.env["PATH"] = f"{self.home / 'bin'}{os.pathsep}{self.env['PATH']}"
 
     def release(self):
         """Let the model play the steps that it holds."""

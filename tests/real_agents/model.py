@@ -4,6 +4,8 @@
 
 FOLDER/script.json holds the steps. Each request that offers tools is appended to
 FOLDER/requests.jsonl and answered with the next step. Others, such as for a title, use none.
+For several conversations it holds an object instead: the steps for each, under words that only its
+requests contain.
 It speaks the API of whoever calls: OpenAI's chat (OpenCode) and responses (Codex), or Gemini's.
 `own` says that this process has a network namespace to itself.
 """
@@ -244,9 +246,13 @@ class _Model(ThreadingHTTPServer):
 
     def take(self, request):
         steps = json.loads((self._folder / "script.json").read_text())
+        marker = ""
+        if isinstance(steps, dict):
+            marker = next(words for words in steps if words in json.dumps(request))
+            steps = steps[marker]
         with self._lock, open(self._folder / "requests.jsonl", "a+") as log:
             log.seek(0)
-            number = len(log.readlines())
+            number = sum(marker in line for line in log)
             log.write(json.dumps(request) + "\n")
         return steps[number] if number < len(steps) else say("That is all.")
 

@@ -24,6 +24,7 @@ from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.dialogs.question import Question
 from oa_tui.ui.draw import cards, doing
 
+NOT_IN_THE_DEMO = "The demo starts no real agent."
 _MOST_OFFERED = 300
 
 
@@ -31,7 +32,9 @@ def dispatch(context: ActionContext) -> None:
     """Asks who is to have the marked or selected tasks. With none, it asks for a task first."""
     nav, snapshot = context.nav, context.nav.scene.snapshot
     behind = nav.task_in_view
-    if nav.targets:
+    if context.feed.is_demo:
+        context.say(NOT_IN_THE_DEMO, "warn")
+    elif nav.targets:
         _choose_agent(context, nav.targets)
     elif behind and (behind.status == "open" or prepare.has_no_agent(snapshot, behind)):
         _choose_agent(context, [behind])

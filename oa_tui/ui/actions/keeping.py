@@ -8,7 +8,7 @@ from oa_tui.core.dispatch.keeper import Keeper
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.text import count, split_list
-from oa_tui.ui.actions import consent
+from oa_tui.ui.actions import consent, dispatching
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.navigator import Keeping
@@ -18,6 +18,8 @@ def toggle(context: ActionContext) -> None:
     if keeping := context.nav.keeping:
         _stop(context, keeping)
         context.say("Stopped launching. The agents carry on.")
+    elif context.feed.is_demo:
+        context.say(dispatching.NOT_IN_THE_DEMO, "warn")
     else:
         context.background(launchers.installed, partial(_ask, context))
 

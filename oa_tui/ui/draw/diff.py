@@ -47,10 +47,12 @@ def heading(file: FileDiff, width: int, *, is_read: bool) -> list[Line]:
     size = counts(file.added, file.removed)
     if size and width_of(lines[-1]) + width_of(size) < width:
         lines[-1] = (*lines[-1], (" ", ""), *size)
-    lines[-1] = rule(lines[-1], width, "━")
-    if file.remark:
-        lines += wrap_indented((("  ", ""),), one_line(file.remark), "muted", width)
-    return lines
+    remark, under = span(f" {file.remark}", "muted"), []
+    if file.remark and width_of((*lines[-1], remark)) < width:
+        lines[-1] = (*lines[-1], remark)
+    elif file.remark:
+        under = wrap_indented((("  ", ""),), one_line(file.remark), "muted", width)
+    return [*lines[:-1], rule(lines[-1], width, "━"), *under]
 
 
 def gap(hunk: DiffLine, digits: int, width: int) -> Line:

@@ -97,7 +97,7 @@ def _status(
     if (job := scene.jobs.get(work.key)) and job.is_running:
         yield ("● ", "active"), job.words.capitalize()
     elif now is None or (now.round, now.is_finished) != (work.round, work.is_finished):
-        yield _WARN, f"It has moved on since this was read. {reload_key} reads it again."
+        yield _WARN, f"It has moved on since this was read. Press {reload_key} to read it again."
     if reading.is_since_last_round:
         yield _WARN, "This shows only what changed since it was last sent back."
     if reading.change and reading.change.is_merged and work.is_finished:
@@ -116,7 +116,7 @@ def _status(
             yield _BAD, "\n".join([f"Tests fail: {run.command}", *run.output.splitlines()[-12:]])
     if not runs and not (reading.change and reading.change.is_merged):
         if config.test_commands and not work.proposal:
-            yield _OPEN, f"Tests not run yet. {test_key} runs them, and so does accepting."
+            yield _OPEN, f"Tests run when you accept, or press {test_key}"
         elif work.is_finished:
             yield _OPEN, "No tests were run." if work.proposal else "No testCommands are set."
     session_id = work.session.session_id if work.session else None
