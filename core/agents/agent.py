@@ -130,6 +130,10 @@ class Agent:
         """
         raise NotImplementedError
 
+    def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
+        """Returns what resuming a session needs beyond its command."""
+        return {}
+
     # Its own records
 
     def source(self) -> Source | None:

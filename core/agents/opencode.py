@@ -97,8 +97,10 @@ class OpenCode(Agent):
         ]
 
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
-        resuming = ["--session", session] if session else []
-        return ["opencode", *resuming, "--prompt", prompt]
+        return ["opencode", "--session", session] if session else ["opencode", "--prompt", prompt]
+
+    def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
+        return {"OA_RESUMED": json.dumps({"id": session, "text": prompt})}
 
     def source(self) -> Source:
         from oa_tui.core.agents.opencode_store import OpenCodeStore

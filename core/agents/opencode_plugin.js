@@ -192,6 +192,16 @@ async function server({ client, directory }) {
     return !(await client._client.post({ url, headers, body: bodies[order.verdict] })).error
   }
 
+  /** A screen that reopens a session ignores `--prompt`, so `oa dispatch --resume` leaves it here. */
+  async function carryOn({ id, text }) {
+    const { data } = await client.session.messages({ path: { id } })
+    const { agent, model, variant } = data.findLast(({ info }) => info.role === "user")?.info ?? {}
+    await client.session.promptAsync({ path: { id }, body: { agent, model, variant, parts: [{ type: "text", text }] } })
+  }
+  const resumed = parse(process.env.OA_RESUMED)
+  delete process.env.OA_RESUMED
+  if (resumed.id) setTimeout(() => carryOn(resumed).catch(() => {}))
+
   // Without the agent, a prompt would move a planning session to one that edits files.
   function sendOn(id, text, noReply) {
     const { agent, model, variant } = oa.session(id)

@@ -18,7 +18,8 @@ from oa_tui.core.workflows import branches
 def after_exit(ticket: Ticket, how: str, last_words: str) -> OaError | None:
     """Judges an agent that has ended with no hook reporting. Returns the error, if it failed."""
     store = Store(ticket.project, Actor("oa"))
-    reason = f"{ticket.agent} {how} before it began the task."
+    when = "as it was resumed" if ticket.is_resumed else "before it began the task"
+    reason = f"{ticket.agent} {how} {when}."
     if last_words:
         reason += f" It said:\n{printable(last_words)}"
     remedy = f"Run {ticket.agent} by hand to see what it needs, then dispatch the task again."

@@ -147,12 +147,15 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
     if not folder.is_dir() or not any(map(folder.resolve().is_relative_to, checkouts)):
         reason = f"{folder}, where {name} worked, is gone or is not in this project."
         raise invalid(reason, "Give the task to a new agent instead.", check="resume")
-    own = launchers.known()[name]
-    launcher = launchers.require_installed(own if own.is_installed else Launcher(name))
+    launcher = launchers.require_installed(Launcher(name))
     prompt = prompts.to_carry_on(store, task)
     words = agents.load(name).command(prompt, store.project.folder, gone.session_id)
     ticket = Ticket(_new_id(), str(store.project.root), task.id, task.title, name, str(folder))
-    return ticket._replace(command=(launcher.path() or name, *words[1:]), is_resumed=True)
+    return ticket._replace(
+        command=(launcher.path() or name, *words[1:]),
+        variables=agents.load(name).variables_to_resume(prompt, gone.session_id),
+        is_resumed=True,
+    )
 
 
 def can_resume(session: LiveSession) -> bool:

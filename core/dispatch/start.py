@@ -64,7 +64,7 @@ def in_this_terminal(ticket: Ticket) -> None:
 def by_hand(store: Store, ticket: Ticket) -> str:
     """Leaves the launch to the person. Returns the shell command for it."""
     launches.update(store.project, ticket.id, {"process": None, "state": "idle"})
-    return f"cd {shlex.quote(ticket.folder)} && {shlex.join(ticket.command)}"
+    return f"cd {shlex.quote(ticket.folder)} && {shlex.join(ticket.words)}"
 
 
 def take_back(store: Store, ticket: Ticket) -> None:

@@ -28,10 +28,9 @@ _RESUMING_SECONDS = 20
 def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -> OaError | None:
     """Runs the agent until it ends. Returns the error if that was a failed launch."""
     project, began = ticket.project, time.monotonic()
+    environment = {**variables, **(ticket.variables or {}), "PWD": ticket.folder}
     try:
-        agent = subprocess.Popen(
-            ticket.command, cwd=ticket.folder, env={**variables, "PWD": ticket.folder}
-        )
+        agent = subprocess.Popen(ticket.command, cwd=ticket.folder, env=environment)
     except OSError as failure:
         return _after_exit(ticket, f"could not be run ({failure.strerror})")
     with _keys_left_to_the_agent():

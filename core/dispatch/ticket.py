@@ -25,6 +25,8 @@ class Ticket(NamedTuple):
     agent: str
     folder: str = ""
     command: tuple[str, ...] = ()
+    variables: dict[str, str] | None = None
+    """What the command needs beyond the environment of the oa that starts it."""
     is_resumed: bool = False
     before: dict[str, Any] | None = None
     """The task's fields before it was claimed."""
@@ -33,6 +35,12 @@ class Ticket(NamedTuple):
     """The files of a worktree that was made for this launch, before the agent ran."""
     switched_from: tuple[str, str | None, str | None] | None = None
     """A checkout that was switched for this launch, with its branch and HEAD before that."""
+
+    @property
+    def words(self) -> list[str]:
+        """The command with its variables, for a person to run."""
+        settings = [f"{name}={value}" for name, value in (self.variables or {}).items()]
+        return ["env", *settings, *self.command] if settings else list(self.command)
 
     @property
     def project(self) -> Project:

@@ -10,7 +10,7 @@ from pathlib import Path
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import disk, lock
+from oa_tui.core.files import lock
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git import submodules, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
@@ -107,18 +107,19 @@ class TaskWorktree:
             (worktreestate.repo_at(self.own).git_folder() / _SET_UP).touch()
 
     def lend_hooks(self, names: Iterable[str]) -> None:
-        """Copies in those of the agents' set-up files that the default branch does not have yet."""
+        """Copies in the agents' set-up files, committed or not, unless the work edits them."""
         root, repo = self._project.root, worktreestate.repo_at(self.own)
         prefix = root.relative_to(self.home.top())
-        for name in names:
-            for file in dict.fromkeys(part.file for part in agents.load(name).wiring(root, ["oa"])):
-                source, inside = root / file, str(prefix / file)
-                if not source.is_file() or disk.read(source) == disk.read(self.own / inside):
-                    continue
-                is_edited = repo.ask("status", "--porcelain", "--", f":(literal){inside}")
-                base = repo.ask("merge-base", self.default_tip(), "HEAD") or "HEAD"
-                is_edited = is_edited or repo.ask("diff", "--name-only", base, "--", inside)
-                if not is_edited and worktreesetup.copy_into(self.own, inside, source.resolve()):
+        files = {part.file for name in names for part in agents.load(name).wiring(root, ["oa"])}
+        if not (present := sorted(file for file in files if (root / file).is_file())):
+            return
+        state = self.state(self.own)
+        base = repo.ask("merge-base", self.default_tip(), state.head) or state.head
+        edited = repo.names("diff-tree", "-r", "-z", "--name-only", base, state.tree)
+        for file in present:
+            inside = str(prefix / file)
+            if inside not in edited and not (self.own / inside).is_symlink():
+                if worktreesetup.copy_into(self.own, inside, (root / file).resolve()):
                     worktreestate.note_lent(repo, inside)
 
     def state(self, top: Path, base: str | None = None) -> worktreestate.State:

@@ -1,6 +1,8 @@
 """Records all of a worktree's work as a git tree, without touching its index, branch or files."""
 
+import hashlib
 import json
+import re
 import shutil
 import tempfile
 from contextlib import suppress
@@ -43,7 +45,7 @@ def capture(repo: Repo, trunk: str) -> State:
         else:
             staging.run("read-tree", head)
         staging.run("add", "--all", "--", *WORK)
-        if lent := _still_as_lent(staging, own):
+        if lent := _still_as_lent(repo.folder, own):
             base = repo.ask("merge-base", trunk, head) or head
             staging.run("reset", "--quiet", base, "--", *(f":(top,literal){n}" for n in lent))
         return State(head, staging.run("write-tree"))
@@ -59,7 +61,7 @@ def as_commit(repo: Repo, state: State, message: str) -> str:
 def note_lent(repo: Repo, name: str) -> None:
     """Notes that oa put a file in a worktree, so that it is no part of the work."""
     own = repo.git_folder()
-    lent = _lent(own) | {name: repo.run("hash-object", "--", name)}
+    lent = _lent(own) | {name: _digest(repo.folder / name)}
     atomic.replace(own / _LENT, jsontext.pretty(lent))
 
 
@@ -69,13 +71,13 @@ def _lent(own: Path) -> dict[str, str]:
     return {}
 
 
-def _still_as_lent(staging: Repo, own: Path) -> list[str]:
-    if not (lent := _lent(own)):
-        return []
-    paths = (f":(top,literal){name}" for name in lent)
-    found = []
-    for entry in staging.names("ls-files", "-z", "--stage", "--full-name", "--", *paths):
-        details, _, name = entry.partition("\t")
-        if lent.get(name) == details.split()[1]:
-            found.append(name)
-    return found
+def _still_as_lent(top: Path, own: Path) -> list[str]:
+    return [name for name, digest in _lent(own).items() if _digest(top / name) == digest]
+
+
+def _digest(path: Path) -> str:
+    """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
+    with suppress(OaError):
+        if not path.is_symlink() and (data := disk.read(path, disk.MAX_SMALL)) is not None:
+            return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
+    return ""

@@ -52,7 +52,7 @@ def _replace(project: Project, stand_in: str, session: str) -> Json:
         return {}
     handover.leave_note(project, stand_in, session)
     forget(project, stand_in)
-    return {key: record.get(key) for key in _INHERITED}
+    return {key: record.get(key) for key in _INHERITED} | {"title": record.get("taskTitle")}
 
 
 def update(project: Project, stand_in: str, fields: Json) -> None:

@@ -55,7 +55,8 @@ def turn(prompt):
 _CAPTURED = {"capture_output": True, "text": True, "check": False}
 hook("SessionStart", source="startup")
 with mailbox.listening(folder := mailbox.folder_of(session)):
-    turn(words[-1] if "--prompt" in words else "Hello")
+    resumed = json.loads(os.environ.get("OA_RESUMED", "{}"))
+    turn(words[-1] if "--prompt" in words else resumed.get("text", "Hello"))
     while True:
         if order := mailbox.next_order(folder, lambda order: "wake" in order):
             turn(order["wake"])

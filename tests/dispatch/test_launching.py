@@ -86,7 +86,7 @@ def test_no_built_in_agent_is_told_to_skip_permissions(name, tmp_path):
         words = agents.load(name).command("Task", tmp_path, session)
         allowed = {"--add-dir", "--prompt", "--prompt-interactive", "--resume", "--session"}
         assert {word for word in words if word.startswith("-")} <= allowed
-        assert words[0] == name and words[-1] == "Task" and (session in words) == bool(session)
+        assert words[0] == name and (session or "Task") in words
 
 
 def test_bad_input_names_its_cause_and_leaves_nothing(shop, tmux):

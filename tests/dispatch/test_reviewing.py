@@ -196,6 +196,8 @@ def test_a_worktree_that_holds_more_than_was_merged_is_kept(shop, late_work):
 def test_lent_hook_files_are_no_part_of_the_work_even_if_committed(shop):
     shop.oa("setup", "gemini")
     tree = Scratch(shop.hand_in("a", new="work"))
+    settings = tree.root / ".gemini/settings.json"
+    settings.write_text(settings.read_text().replace("{", '{\n  "$schema": "schema.json",', 1))
     tree.commit()
     assert ".gemini/settings.json" in tree.git("ls-files")
     assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]

@@ -176,7 +176,7 @@ def test_a_killed_agent_is_resumed_with_its_conversation(variant, scratch, home)
         pane.wait_for("Who gets")
         pane.type(agent.name)
         pane.press("Enter")
-        pane.wait_until(lambda: session().get("state") == "idle", "the first turn")
+        pane.wait_until(lambda: session().get("lastMessage"), "the first turn")
         first = session()["sessionId"]
         windows = terminal.tmux("list-windows", "-a", "-F", "#{pane_pid}").split()
         os.killpg(int(windows[-1]), signal.SIGKILL)
@@ -187,5 +187,7 @@ def test_a_killed_agent_is_resumed_with_its_conversation(variant, scratch, home)
         pane.press("Enter")
         pane.wait_until(lambda: len(agent.requests) == 3, "the resumed turn")
         assert "quince" in agent.heard(2) and "Carry on with a" in agent.heard(2)
-        pane.wait_until(lambda: session().get("state") == "idle", "the resumed turn to end")
+        pane.wait_until(
+            lambda: session().get("lastMessage") == "Carrying on.", "the resumed turn to end"
+        )
         assert session()["sessionId"] == first

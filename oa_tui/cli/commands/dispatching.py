@@ -88,7 +88,7 @@ def _start(call: Call, ticket: Ticket, by_hand: bool) -> None:
         said, to_run = f"{ticket.agent} has ended. Its work is in {ticket.folder}", None
     else:
         output.tell(f"{label} is claimed for {ticket.agent}. Start it with:")
-        said, to_run = start.by_hand(store, ticket), list(ticket.command)
+        said, to_run = start.by_hand(store, ticket), ticket.words
     where: Json = {"worktree": ticket.folder, "pane": pane.id if pane else None, "command": to_run}
     _reply(call, ticket.task_id, ticket.agent, where, said)
 
