@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import lock
@@ -74,6 +75,7 @@ def _try_merge(
     if base is None:
         raise _failed(branch, f"{commit[:9]} shares no history with it")
     _require_same_board(repo, base, commit)
+    repo.require_no_absent_worktree(branch)
     user_hooks = hooks.folder_of(repo.at(repo.worktree_of(branch) or repo.folder))
     with _worktree(project, old, user_hooks) as tree:
         new = _commit_merge(tree, commit, branch, message)
@@ -107,17 +109,18 @@ def _commit_merge(tree: Repo, commit: str, branch: str, message: str) -> str:
     done = tree.attempt("merge", "--no-ff", "--no-edit", f"--message={text}", commit)
     if done.returncode:
         if conflicts := tree.names("diff", "-z", "--name-only", "--diff-filter=U"):
-            raise _failed(branch, f"conflicts in {some(conflicts)}")
+            raise _failed(branch, f"conflicts in {some(conflicts)}", conflicts=conflicts)
         raise _failed(branch, shorten((done.stderr or done.stdout).strip(), 600))
     return tree.run("rev-parse", "HEAD")
 
 
-def _failed(branch: str, cause: str) -> OaError:
+def _failed(branch: str, cause: str, **details: Any) -> OaError:
     return OaError(
         "conflict",
         f"The merge into {branch} failed: {cause}.",
-        "Reject the move with feedback, or merge the branch yourself and approve again.",
+        "Send the work back with feedback, or merge the branch yourself and approve again.",
         check="merge",
+        **details,
     )
 
 
@@ -153,13 +156,17 @@ def _remove_worktrees(project: Project) -> None:
 
 
 def push(repo: Repo, branch: str, *, force: bool) -> str | None:
-    """Pushes a branch if it has a remote. Returns any failure as text, as the merge stands."""
+    """Pushes a branch to its upstream, or else to its own name on origin, if there is a remote.
+
+    Returns any failure as text, as the merge stands.
+    """
     remote = repo.ask("config", "--get", f"branch.{branch}.remote") or "origin"
     if remote not in repo.run("remote").split("\n"):
         return None
     ref = f"refs/heads/{branch}"
+    upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or ref
     options = ["--force-with-lease"] if force else []
-    done = repo.attempt("push", *options, "--", remote, f"{ref}:{ref}")
+    done = repo.attempt("push", *options, "--", remote, f"{ref}:{upstream}")
     if done.returncode:
         return f"Merged, but not pushed: {shorten(done.stderr.strip(), 600)}"
     return None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git import environment
 from oa_tui.core.text import headline, shorten, some
+from oa_tui.core.worktrees import checkout_of
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
@@ -18,6 +20,7 @@ NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 """Settings with which git runs none of a repository's hooks."""
 SECONDS = 600
 """How long one git command, or one hook, may take."""
+_NOT_STARTED = 127
 
 # The user's own values for these would change the answers that we read.
 _SETTINGS = ("core.quotePath=false", "diff.relative=false", "diff.ignoreSubmodules=none")
@@ -41,6 +44,11 @@ def branch_for(task_id: str) -> str:
 
 def _text(output: bytes) -> str:
     return output.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _is_present(worktree: Path) -> bool:
+    """Tells whether a worktree is still there. Git lists a submodule's by its git folder."""
+    return os.path.exists(worktree / ".git") or os.path.exists(worktree / "HEAD")
 
 
 class Repo:
@@ -80,7 +88,7 @@ class Repo:
                 timeout=SECONDS,
             )
         except (OSError, ValueError, subprocess.TimeoutExpired) as failure:
-            return subprocess.CompletedProcess(command, 127, b"", os.fsencode(str(failure)))
+            return subprocess.CompletedProcess(command, _NOT_STARTED, b"", os.fsencode(str(failure)))
 
     def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """Runs git, and returns its exit status and its output as text."""
@@ -117,16 +125,20 @@ class Repo:
 
     def require(self) -> "Repo":
         done = self.attempt("rev-parse", "--is-inside-work-tree")
-        if done.stdout.strip() != "true":
-            # Git may be missing, or may distrust the folder's owner.
-            said = "" if "not a git repository" in done.stderr else headline(done.stderr)
-            raise invalid(
-                f"NotARepository: {self.folder.resolve()} is not in a git working tree"
-                + (f" ({said})." if said else "."),
-                "Run `git init`, or work without git: claim with `next` and finish with `close`.",
-                check="NotARepository",
-            )
-        return self
+        if done.stdout.strip() == "true":
+            return self
+        folder = self.folder.resolve()
+        cause = f"{folder} is not in a git working tree"
+        remedy = "Run `git init`, or work without git: claim with `next` and finish with `close`."
+        if done.returncode == _NOT_STARTED:
+            cause = f"git could not be run in {folder} ({headline(done.stderr)})"
+            remedy = "Check that git is installed and on PATH."
+        elif done.returncode and checkout_of(folder):
+            # There is a repository, so git's own words are the ones that help.
+            first, _, advice = done.stderr.strip().partition("\n")
+            cause = f"git refuses the repository at {folder} ({first})"
+            remedy = " ".join(advice.split()) or "Put that right in git, then try again."
+        raise invalid(f"NotARepository: {cause}.", remedy, check="NotARepository")
 
     def top(self) -> Path:
         return self.path("--show-toplevel")
@@ -154,14 +166,34 @@ class Repo:
         """Returns the top folder of the checkout that has a branch, unless it has been deleted."""
         if self.branch() == branch:
             return self.top()
+        for folder, _ in self._worktrees_on(branch):
+            if _is_present(folder):
+                return self.at(folder).top()
+        return None
+
+    def require_no_absent_worktree(self, branch: str) -> None:
+        """Refuses a branch whose worktree is missing but locked, as one on an unplugged disk is.
+
+        Were the branch moved, that worktree would come back with the new commits undone in it.
+        """
+        for folder, is_locked in self._worktrees_on(branch):
+            if is_locked and not _is_present(folder):
+                quoted = shlex.quote(str(folder))
+                raise OaError(
+                    "conflict",
+                    f"{branch} is checked out in {folder}, which is missing and locked.",
+                    f"Bring it back, or run `git worktree unlock {quoted} && git worktree prune`.",
+                    check="git",
+                )
+
+    def _worktrees_on(self, branch: str) -> Iterator[tuple[Path, bool]]:
+        """Yields the folder of each worktree that git has on a branch, and whether it is locked."""
         listing = os.fsdecode(self._output(("worktree", "list", "--porcelain")))
         for entry in listing.split("\n\n"):
             lines = entry.split("\n")
             if f"branch refs/heads/{branch}" in lines:
-                folder = Path(lines[0].removeprefix("worktree "))
-                if folder.is_dir():
-                    return self.at(folder).top()
-        return None
+                is_locked = any(line.partition(" ")[0] == "locked" for line in lines)
+                yield Path(lines[0].removeprefix("worktree ")), is_locked
 
     def changed_files(self) -> list[str]:
         """Lists what is uncommitted in the whole checkout, apart from the board."""
