@@ -88,7 +88,9 @@ class Repo:
                 timeout=SECONDS,
             )
         except (OSError, ValueError, subprocess.TimeoutExpired) as failure:
-            return subprocess.CompletedProcess(command, _NOT_STARTED, b"", os.fsencode(str(failure)))
+            return subprocess.CompletedProcess(
+                command, _NOT_STARTED, b"", os.fsencode(str(failure))
+            )
 
     def attempt(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """Runs git, and returns its exit status and its output as text."""
@@ -170,6 +172,10 @@ class Repo:
             if _is_present(folder):
                 return self.at(folder).top()
         return None
+
+    def absent_worktrees(self, branch: str) -> list[Path]:
+        """Lists the deleted worktrees that git still has on a branch."""
+        return [folder for folder, _ in self._worktrees_on(branch) if not _is_present(folder)]
 
     def require_no_absent_worktree(self, branch: str) -> None:
         """Refuses a branch whose worktree is missing but locked, as one on an unplugged disk is.

@@ -25,10 +25,32 @@ WORKER_TYPES = {
     "integration_worker": ("merge", "deploy", "verify_integration"),
     "learning_worker": ("extract_patterns", "document_learnings", "suggest_improvements"),
 }
+Part = Literal["plan", "execute", "validate", "review", "merge", "document_learnings", "summarize"]
+"""Something that a runner calls a worker for."""
+PARTS: dict[Part, tuple[str, ...]] = {
+    "plan": ("plan", "decompose"),
+    "execute": ("execute",),
+    "validate": ("validate", "verify", "check_dependencies", "verify_integration"),
+    "review": ("review",),
+    "merge": ("merge",),
+    "document_learnings": ("document_learnings", "extract_patterns"),
+    "summarize": ("summarize",),
+}
+"""The capabilities that have each part's result, and so are proposed under its name."""
 _OUR_TYPES = {"implementation": ("feature", "task"), "bugfix": ("bug",), "refactor": ("chore",)}
 
 _Positive = Annotated[float, Field(gt=0, le=1e6)]
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+def runner_session(worker_id: str | None) -> str:
+    """Returns the id of the session that `oa work` keeps for a worker."""
+    return f"worker-{worker_id}"
+
+
+def part_of(capability: str) -> str:
+    """Returns the name under which a capability's result is proposed."""
+    return next((part for part, names in PARTS.items() if capability in names), capability)
 
 
 class _Strict(BaseModel):
@@ -45,6 +67,14 @@ class Limits(_Strict):
     network: bool = False
     max_memory_mb: _Positive = 4096
     max_cpu_minutes: _Positive = 30
+    max_processes: Annotated[int, Field(ge=1, le=10**6)] = 1024
+    """Threads count too, as they do for the kernel."""
+    max_written_file_mb: _Positive = 2048
+    """For any file at all, such as a build's. `max_file_size_mb` is for what is committed."""
+
+    @property
+    def max_written_bytes(self) -> int:
+        return int(self.max_written_file_mb * 2**20)
 
 
 class Manifest(_Strict):
@@ -72,6 +102,17 @@ class Manifest(_Strict):
 
     def can(self, capability: str) -> bool:
         return capability in (self.capabilities or WORKER_TYPES[self.worker_type])
+
+    @property
+    def takes_tasks(self) -> bool:
+        """Whether a run of its own has work. The others are called by such a worker's run."""
+        return self.can("execute") or self.capability_for("plan") is not None
+
+    def capability_for(self, part: Part) -> str | None:
+        """Returns the capability by which this worker is called for a part, if it has one."""
+        # That one checks what is merged already, so it may be proposed but is never called.
+        names = (name for name in PARTS[part] if name != "verify_integration")
+        return next(filter(self.can, names), None)
 
     def suits(self, task: Task) -> bool:
         """Tells whether a task has a type and a label that this worker takes."""

@@ -10,7 +10,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Problem
-from oa_tui.core.manifests.model import Manifest
+from oa_tui.core.manifests.model import Manifest, Part
 from oa_tui.core.models.base import Json, explain, reading, without_blanks
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import MANIFEST, Project
@@ -37,6 +37,11 @@ class Registry(NamedTuple):
             for w in self.workers.values()
             if w.status == "active" and w.command and w.can(capability)
         ]
+
+    def for_part(self, part: Part) -> list[Manifest]:
+        """Returns the workers that can be called for a part, those that do not execute first."""
+        active = (w for w in self.workers.values() if w.status == "active" and w.command)
+        return sorted((w for w in active if w.capability_for(part)), key=lambda w: w.can("execute"))
 
 
 def load(project: Project) -> Registry:
@@ -115,7 +120,12 @@ def best_for(workers: Iterable[Manifest], task: Task) -> list[Manifest]:
     if task.assignee:
         return [worker for worker in active if worker.worker_id == task.assignee]
     needed = "decompose" if task.type == "epic" else "execute"
-    fitting = [worker for worker in active if worker.can(needed) and worker.suits(task)]
+    return closest_to(task, (worker for worker in active if worker.can(needed)))
+
+
+def closest_to(task: Task, workers: Iterable[Manifest]) -> list[Manifest]:
+    """Returns those of the workers that suit a task most closely, by name."""
+    fitting = [worker for worker in workers if worker.suits(task)]
     closest = max(map(_closeness, fitting), default=None)
     return sorted((w for w in fitting if _closeness(w) == closest), key=lambda w: w.worker_id)
 

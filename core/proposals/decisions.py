@@ -3,56 +3,83 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
-from oa_tui.core.git import integration
-from oa_tui.core.git.repo import Repo
-from oa_tui.core.proposals import effects, inbox, standing
-from oa_tui.core.proposals.model import (
-    Move,
-    Plan,
-    Proposal,
-    Step,
-    Subtask,
-)
+from oa_tui.core.files.names import file_name
+from oa_tui.core.proposals import effects, handover, inbox, landing, standing
+from oa_tui.core.proposals.model import Plan, Proposal, Review, Step, Subtask
 from oa_tui.core.store import Store
-from oa_tui.core.workflows import branches
 
 
-def approve(store: Store, text: str, edited: Plan | None = None) -> Proposal:
-    """Checks the rules on today's board, and applies the proposal once."""
-    with _deciding(store):
+def approve(store: Store, text: str, edited: Plan | None = None, *, land: bool = True) -> Proposal:
+    """Checks the rules on today's board, and applies the proposal once.
+
+    Approving work that `oa work` measured, or a favourable review of it, also tests the merged
+    result, merges it and closes the task. Without `land` that is left to the worker's next move.
+    """
+    with _deciding(store, text):
         # Taking the board's lock first finishes any decision that a crash cut short.
         proposal = store.apply(_open_proposal, text)
-        merged: list[str] = []
-        move = proposal.typed
-        if isinstance(move, Move) and move.to_stage == "integration":
-            merged = [_integrate(store, proposal, move, edited)]
-        return store.apply(_approve, proposal.id, edited, merged)
+        subject = store.dry_run(_subject_of, proposal)
+        lands = land and landing.is_measured_work(subject)
+        commit = landing.commit_of(subject) if lands or subject.capability != "execute" else None
+        if commit is None:
+            return store.apply(_approve, proposal.id, edited, [], lands)
+
+        def check_rules() -> None:
+            store.dry_run(_approve, proposal.id, edited, [], lands)
+
+        try:
+            merged = landing.merge(store, subject, commit, check_rules)
+        except OaError as error:
+            if resolver := landing.resolver(store, subject, error):
+                return _leave_to(resolver, store, proposal, error, is_work=lands)
+            raise
+        return store.apply(_approve, proposal.id, edited, [merged], lands)
 
 
-def _integrate(store: Store, proposal: Proposal, move: Move, edited: Plan | None) -> str:
-    """Merges a move's commit and pushes it where that is allowed. Returns the commit."""
+def agree_to_tests(store: Store, text: str) -> str:
+    """Records the decider's consent to testing a proposal's merge. Returns what will run."""
+    return landing.agree(store, store.dry_run(_subject_of, store.apply(_open_proposal, text)))
 
-    def check_rules() -> None:
-        store.dry_run(_approve, proposal.id, edited, [])
 
-    check_rules()
-    task, config = store.board().task(proposal.task_id), store.reader.config()
-    commit = integration.merge(
-        store.project,
-        move.commit or "",
-        config.default_branch,
-        f"Merge {branches.commit_message(task, None)}",
-        # The task may change while the merge's hooks run.
-        check=lambda _merged_tree: check_rules(),
-    )
-    if config.allow_push:
-        repo = Repo(store.project.root)
-        if trouble := integration.push(repo, config.default_branch, force=config.allow_force_push):
-            store.warn(trouble)
-    return commit
+def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
+    """Returns the work that approving a favourable review approves, or else the proposal itself."""
+    review = proposal.typed
+    if isinstance(review, Review) and review.favourable:
+        return effects.under_review(draft, proposal) or proposal
+    return proposal
+
+
+def _leave_to(
+    resolver: str, store: Store, proposal: Proposal, conflict: OaError, *, is_work: bool
+) -> Proposal:
+    """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
+    news = f"{resolver} will resolve that under `oa work`, and propose the merge."
+    if is_work:
+        approved = store.apply(_approve, proposal.id, None, [], False)
+        store.warn(f"{conflict.reason} {news}")
+        return approved
+    withdrawn = proposal.model_copy(update={"conflicted": True})
+    store.apply(effects.record, withdrawn, "outdated", conflict.reason)
+    conflict.remediation = news
+    raise conflict
+
+
+def start_waiting(store: Store, plan: Proposal) -> None:
+    """Starts the task of a plan that was approved before it could start, as the approver's act."""
+
+    def command(draft: Draft) -> None:
+        if handover.is_due(draft.board, plan):
+            draft.origin = "proposal"
+            draft.tags |= {"proposal": plan.id, "proposedBy": plan.worker}
+            draft.tags["approvedBy"] = plan.decided_by
+            handover.start(draft, plan)
+            effects.save(draft, plan.model_copy(update={"waits_to_start": None}))
+
+    store.acting_as(Actor(plan.decided_by)).apply(command)
 
 
 def reject(store: Store, text: str, feedback: str) -> Proposal:
@@ -61,14 +88,18 @@ def reject(store: Store, text: str, feedback: str) -> Proposal:
         effects.drop_reviews(draft, proposal)
         return effects.record(draft, proposal, "rejected", feedback.strip() or None)
 
-    with _deciding(store):
+    with _deciding(store, text):
         return store.apply(command)
 
 
-def _deciding(store: Store) -> AbstractContextManager[None]:
-    """Allows one decision at a time, so that no one rejects what another is already merging."""
+def _deciding(store: Store, text: str) -> AbstractContextManager[None]:
+    """Allows one decision at a time on a task, so that no one rejects what another is merging."""
     store.project.require().make_local()
-    return lock.locked(store.project.local / "decide.lock", lock.default_wait())
+    task_id = store.apply(lambda draft: inbox.find(draft.reader, text)).task_id
+    path = store.project.local / "work" / file_name(task_id, ".decide-lock")
+    reason = f"Another decision on {task_id} is being carried out."
+    busy = OaError("timeout", reason, "Wait for its tests and its merge.", check="lock")
+    return lock.locked(path, lock.default_wait(), busy)
 
 
 def _open_proposal(draft: Draft, text: str) -> Proposal:
@@ -90,7 +121,9 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
     return proposal
 
 
-def _approve(draft: Draft, text: str, edited: Plan | None, merged: Sequence[str]) -> Proposal:
+def _approve(
+    draft: Draft, text: str, edited: Plan | None, merged: Sequence[str], lands: bool
+) -> Proposal:
     proposal = _open_proposal(draft, text)
     if why := standing.why_outdated(draft.board, proposal):
         raise OaError(
@@ -107,7 +140,7 @@ def _approve(draft: Draft, text: str, edited: Plan | None, merged: Sequence[str]
                 "Reject it with feedback instead.",
             )
         proposal = proposal.model_copy(update={"result": edited.to_json()})
-    return effects.carry_out(draft, proposal, merged=merged)
+    return effects.carry_out(draft, proposal, merged=merged, lands=lands)
 
 
 def with_lines(plan: Plan, text: str) -> Plan:

@@ -7,11 +7,13 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import check_fields
-from oa_tui.core.proposals import inbox, standing, validation
+from oa_tui.core.proposals import handover, inbox, standing, summaries, validation
 from oa_tui.core.proposals.model import (
     Capability,
     Change,
     Execution,
+    Findings,
+    Learnings,
     Move,
     Plan,
     Proposal,
@@ -21,31 +23,41 @@ from oa_tui.core.proposals.model import (
 
 
 def carry_out(
-    draft: Draft, proposal: Proposal, by: str | None = None, merged: Sequence[str] = ()
+    draft: Draft,
+    proposal: Proposal,
+    by: str | None = None,
+    merged: Sequence[str] = (),
+    *,
+    lands: bool = False,
 ) -> Proposal:
-    """Makes the change that a proposal asks for, and records it as approved."""
-    task_id, by = proposal.task_id, by or draft.actor.name
+    """Makes the change that a proposal asks for, and records it as approved.
+
+    With `lands`, approved work also closes its task. The caller has merged it.
+    """
+    task_id, is_through_a_review, by = proposal.task_id, by is not None, by or draft.actor.name
     credit: Json = {"proposal": proposal.id, "proposedBy": proposal.worker, "approvedBy": by}
-    # The others change no task, and may share their draft with a second proposal's entries.
-    if proposal.capability not in standing.HARMLESS:
+    if proposal.capability not in standing.HARMLESS or lands:
         draft.origin = "proposal"
-        draft.tags |= credit
+        # A review shares its draft with the work's entries, and each keeps its own credit.
+        if proposal.capability != "review" and not is_through_a_review:
+            draft.tags |= credit
     holder = {"assignee": proposal.worker, "session": proposal.session}
     match result := proposal.typed:
-        case Plan() if result.subtasks:
-            for subtask in result.subtasks:
-                tasks.create(draft, subtask.to_json() | {"parentId": task_id})
         case Plan():
-            tasks.move(draft, task_id, "in_progress", holder)
+            proposal = handover.carry_out(draft, proposal, result)
         case Move() if validation.status_of(result.to_stage) == "closed":
-            milestones.finish(draft, task_id, result.reason, commits=merged)
+            history = inbox.of_task(draft.reader, task_id)
+            done = [p for p in history if (p.capability, p.status) == ("execute", "approved")]
+            _close(draft, task_id, result.reason, done[-1].findings if done else None, merged)
+        case Learnings():
+            _learn(draft, task_id, result.learnings)
         case Move():
             tasks.move(draft, task_id, validation.status_of(result.to_stage), holder)
         case Change():
             _change(draft, proposal, result)
         case Review() if work := under_review(draft, proposal):
             if result.favourable:
-                carry_out(draft, work, by)
+                carry_out(draft, work, by, merged, lands=lands)
             else:
                 said = [*result.issues, *result.suggestions, result.recommendation or ""]
                 feedback = "\n".join(said).strip() or "The review asks for changes."
@@ -55,9 +67,28 @@ def carry_out(
             drop_reviews(draft, proposal)
             if all(event.event != "implemented" for event in result.proposed_events):
                 draft.note("implemented", result.summary or "implemented", task_id, **credit)
+            if lands:
+                _close(draft, task_id, summaries.of_work(proposal), proposal.findings, merged)
     for event in getattr(result, "proposed_events", ()):
         draft.note(event.event, event.desc, task_id, **credit)
     return record(draft, proposal, "approved", by=by)
+
+
+def _close(
+    draft: Draft, task_id: str, reason: str | None, found: Findings | None, merged: Sequence[str]
+) -> None:
+    """Closes a task, with the learnings that were approved along with its work."""
+    found = found or Findings()
+    for text in found.learnings:
+        draft.note("learned", text, task_id, learner=found.learner)
+    milestones.finish(draft, task_id, reason, found.learnings, merged)
+
+
+def _learn(draft: Draft, task_id: str, texts: Sequence[str]) -> None:
+    """Adds learnings to a task, and to its container, from which later tasks inherit them."""
+    milestones._learn(draft, task_id, texts, None)
+    if above := draft.board.ancestors(task_id):
+        milestones._learn(draft, above[0].id, texts, task_id)
 
 
 def _change(draft: Draft, proposal: Proposal, change: Change) -> None:

@@ -17,6 +17,10 @@ def everything(reader: Reader) -> list[Proposal]:
     return sorted(found, key=lambda proposal: (proposal.created_at, proposal.id))
 
 
+def of_task(reader: Reader, task_id: str) -> list[Proposal]:
+    return [proposal for proposal in everything(reader) if proposal.task_id == task_id]
+
+
 def listing(store: Store, *, decided: bool = False) -> list[Proposal]:
     store.project.require()
     return [p for p in everything(store.reader) if decided or p.status == "pending"]

@@ -10,7 +10,15 @@ from oa_tui.core.text import count, slug
 
 ProposalStatus = Literal["pending", "approved", "rejected", "outdated"]
 Capability = Literal[
-    "plan", "validate", "execute", "review", "summarize", "propose_move", "propose_change"
+    "plan",
+    "validate",
+    "execute",
+    "review",
+    "summarize",
+    "propose_move",
+    "propose_change",
+    "merge",
+    "document_learnings",
 ]
 Verdict = Literal["pass", "fail"]
 StageName = Literal[
@@ -54,6 +62,18 @@ class Subtask(Contract):
     type: Literal["bug", "feature", "task", "epic", "chore"] | None = None
     priority: int | None = None
     labels: tuple[str, ...] | None = None
+    acceptance_criteria: Annotated[
+        str | None,
+        Field(validation_alias=AliasChoices("acceptance_criteria", "acceptanceCriteria")),
+    ] = None
+
+    @property
+    def task_fields(self) -> Json:
+        """Returns the fields of the task to create, by the board's names."""
+        fields = self.to_json()
+        if criteria := fields.pop("acceptance_criteria", None):
+            fields["acceptanceCriteria"] = criteria
+        return fields
 
 
 class ProposedEvent(Contract):
@@ -76,7 +96,8 @@ class Plan(Contract):
 
 class Check(Contract):
     check: str
-    status: Verdict
+    status: Literal["pass", "fail", "warn"]
+    """A warning is for what the contract asks for and the board's rules do not."""
     reason: str | None = None
     remediation: str | None = None
 
@@ -160,6 +181,25 @@ class Move(Contract):
     """For an integration, exactly what would be merged."""
 
 
+class Merge(Move):
+    """Asks for the move to integration, of work that an integration worker has made fit."""
+
+    to_stage: Literal["integration"] = "integration"
+    summary: str = ""
+    resolved: tuple[str, ...] = ()
+    """The files that were in conflict, and any others that it changed."""
+    tests_passed: bool | None = None
+    tests: tuple[TestRun, ...] = ()
+    diff: str = ""
+
+
+class Learnings(Contract):
+    learnings: Annotated[
+        tuple[_Text, ...],
+        Field(max_length=100, validation_alias=AliasChoices("learnings", "patterns")),
+    ]
+
+
 class Change(Contract):
     """Asks for any other edit that a worker wants, as it may make none itself."""
 
@@ -169,7 +209,7 @@ class Change(Contract):
     reason: str | None = None
 
 
-Result = Plan | Validation | Execution | Review | Summary | Move | Change
+Result = Plan | Validation | Execution | Review | Summary | Move | Change | Learnings
 
 CAPABILITIES: dict[str, tuple[type[Result], str]] = {
     "plan": (Plan, "plan"),
@@ -179,8 +219,19 @@ CAPABILITIES: dict[str, tuple[type[Result], str]] = {
     "summarize": (Summary, "summary"),
     "propose_move": (Move, "move_proposal"),
     "propose_change": (Change, "change"),
+    "merge": (Merge, "merge"),
+    "document_learnings": (Learnings, "learning"),
 }
 """Each capability's result, and the key that the contract may wrap it in."""
+
+
+class Findings(Contract):
+    """Holds what the rest of the team says of a plan or of work, to be decided along with it."""
+
+    checks: tuple[Check, ...] = ()
+    one_line: str | None = None
+    learnings: tuple[str, ...] = ()
+    learner: str | None = None
 
 
 class Proposal(Contract):
@@ -199,6 +250,13 @@ class Proposal(Contract):
     decided_by: str | None = None
     decided_at: Time | None = None
     feedback: str | None = None
+    for_worker: str | None = None
+    """The worker that carries the task on from here, if that is not the proposer."""
+    findings: Findings | None = None
+    waits_to_start: bool | None = None
+    """Marks an approved plan whose task could not start yet."""
+    conflicted: bool | None = None
+    """Marks a move that was withdrawn for an integration worker to resolve."""
 
     @property
     def typed(self) -> Result:
@@ -215,6 +273,12 @@ class Proposal(Contract):
                 return f"plan of {count(len(result.steps), 'step')}"
             case Execution():
                 return f"change to {count(len(result.artifacts), 'file')}"
+            case Merge() if result.resolved:
+                return f"merge with {count(len(result.resolved), 'file')} resolved"
+            case Merge():
+                return "merge"
+            case Learnings():
+                return f"note of {count(len(result.learnings), 'learning')}"
             case Move():
                 return f"move to {result.to_stage}"
             case Change() if result.delete:

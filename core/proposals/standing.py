@@ -68,9 +68,13 @@ def standing(board: Board, proposal: "Proposal") -> "ProposalStatus":
 
 
 def may_approve_itself(proposal: "Proposal", allowed: Collection[str]) -> bool:
-    """Tells whether a proposal needs no person. Deleted files and failed tests always need one."""
+    """Tells whether a proposal needs no person. A deleted file or a failure always needs one."""
     if proposal.capability not in HARMLESS or proposal.capability not in allowed:
         return False
     if any(file.get("change_type") == "deleted" for file in proposal.result.get("artifacts", ())):
+        return False
+    if proposal.findings and any(check.status == "fail" for check in proposal.findings.checks):
+        return False
+    if not all(run["passed"] for run in proposal.result.get("tests", ())):
         return False
     return proposal.result.get("tests_passed") is not False

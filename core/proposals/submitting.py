@@ -10,19 +10,34 @@ from oa_tui.core.errors import OaError, invalid, one_of
 from oa_tui.core.files.jsontext import compact
 from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.manifests import registry
+from oa_tui.core.manifests.model import PARTS, Manifest, part_of
 from oa_tui.core.models.base import Json, reading, without_blanks
 from oa_tui.core.models.inputs import check_fields
-from oa_tui.core.proposals import effects, inbox, proposalfile, standing, validation
-from oa_tui.core.proposals.model import CAPABILITIES, Change, Move, Plan, Proposal, Result, Review
+from oa_tui.core.models.task import Task
+from oa_tui.core.proposals import effects, handover, inbox, proposalfile, standing, validation
+from oa_tui.core.proposals.model import (
+    CAPABILITIES,
+    Change,
+    Check,
+    Findings,
+    Learnings,
+    Move,
+    Plan,
+    Proposal,
+    Result,
+    Review,
+)
 from oa_tui.core.store import Store
 
-_MAX_REVIEW_ROUNDS = 3
+MAX_OBJECTIONS = 3
+"""How often a reviewer, or a validator, sends work back before a person has to look."""
+_NAMES = list(dict.fromkeys([*CAPABILITIES, *chain(*PARTS.values())]))
 
 
 def parse_result(capability: str, given: Any) -> Result:
     """Reads a capability's result, bare or inside the key that the contract wraps it in."""
-    one_of("capability", capability, list(CAPABILITIES))
-    model, wrapper = CAPABILITIES[capability]
+    one_of("capability", capability, _NAMES)
+    model, wrapper = CAPABILITIES[part_of(capability)]
     if isinstance(given, dict):
         inner = next(
             (given[k] for k in (wrapper, "result") if isinstance(given.get(k), dict)), given
@@ -34,7 +49,7 @@ def parse_result(capability: str, given: Any) -> Result:
         raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
     if isinstance(result, Plan):
         for subtask in result.subtasks:
-            check_fields(subtask.to_json())
+            check_fields(subtask.task_fields)
     if isinstance(result, Change) and not (
         check_fields(result.fields) or result.comment or result.delete
     ):
@@ -48,7 +63,8 @@ def submit(store: Store, given: Json) -> Proposal:
     """Proposes from a caller's JSON: `capability`, `task_id` and the result's own fields."""
     given = dict(given)
     capability, named = str(given.pop("capability", None)), given.pop("worker_id", None)
-    one_of("capability", capability, list(CAPABILITIES))
+    one_of("capability", capability, _NAMES)
+    capability = part_of(capability)
     wrapped = given.get(CAPABILITIES[capability][1])
     task_id = given.pop("task_id", None)
     if not task_id and isinstance(wrapped, dict):
@@ -62,11 +78,21 @@ def submit(store: Store, given: Json) -> Proposal:
         action = str(given.get("action", "current"))
         stage = given.get("to_stage") or action.removeprefix("move_to_")
         given = validation.run(store, task_id, str(stage))
-    return propose_result(store, capability, task_id, parse_result(capability, given))
+    result = parse_result(capability, given)
+    if isinstance(result, Learnings) and not result.learnings:
+        raise invalid("There are no learnings.", 'Send {"learnings": ["…"]}.', check="schema")
+    return propose_result(store, capability, task_id, result)
 
 
 def propose_result(
-    store: Store, capability: str, task_id: str, result: Result, *, by_runner: bool = False
+    store: Store,
+    capability: str,
+    task_id: str,
+    result: Result,
+    *,
+    by_runner: bool = False,
+    for_worker: str | None = None,
+    findings: Findings | None = None,
 ) -> Proposal:
     """Saves a result as a proposal, or returns the same one if it was proposed before.
 
@@ -82,11 +108,17 @@ def propose_result(
                 task_id=task_id,
             )
         result = result.model_copy(update={"commit": tip})
-    return store.apply(_propose, capability, task_id, result, by_runner)
+    return store.apply(_propose, capability, task_id, result, by_runner, for_worker, findings)
 
 
 def _propose(
-    draft: Draft, capability: str, task_id: str, result: Result, by_runner: bool
+    draft: Draft,
+    capability: str,
+    task_id: str,
+    result: Result,
+    by_runner: bool,
+    for_worker: str | None,
+    findings: Findings | None,
 ) -> Proposal:
     task, worker = draft.task(task_id), draft.actor.name
     _check_capability(draft, None if by_runner else capability)
@@ -94,11 +126,12 @@ def _propose(
     digest = hashlib.sha256(
         compact([worker, capability, task_id, _asked(record)]).encode()
     ).hexdigest()
-    earlier = [p for p in inbox.everything(draft.reader) if p.task_id == task_id]
+    earlier = inbox.of_task(draft.reader, task_id)
     same = [p for p in earlier if p.id.startswith(f"p-{digest[:8]}")]
     if same and not standing.why_outdated(draft.board, same[-1]):
         last = same[-1]
-        if by_runner and (last.status, last.session) == ("pending", draft.actor.session):
+        is_waiting = (last.status, last.session) == ("pending", draft.actor.session)
+        if by_runner and is_waiting and last.for_worker == for_worker:
             return last
         if not by_runner and last.status in ("pending", "approved"):
             return last
@@ -114,6 +147,8 @@ def _propose(
             "checks": report["checks"],
         }
         record["requires_human_approval"] = True
+    if isinstance(result, Plan):
+        findings = _with_warnings(draft, task, result, findings or Findings())
     proposal = Proposal(
         id=_unused_id(draft, f"p-{digest[:8]}"),
         capability=capability,  # type: ignore[arg-type]
@@ -123,10 +158,26 @@ def _propose(
         created_at=clock.after(earlier[-1].created_at if earlier else None, draft.now),
         result=record,
         basis=standing.basis(task, result.fields if isinstance(result, Change) else ()),
+        for_worker=for_worker,
+        findings=None if findings == Findings() else findings,
     )
     effects.save(draft, proposal)
     draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
+    if by_runner and capability == "validate":
+        # The person reads it on the plan or the work that it is about.
+        return effects.carry_out(draft, proposal, by="auto")
     return _decided_by_rule(draft, proposal, earlier)
+
+
+def _with_warnings(draft: Draft, task: Task, plan: Plan, findings: Findings) -> Findings:
+    """Adds what a person should know of the task before approving a plan for it."""
+    checks = [Check.model_validate(validation.criteria_check(task))]
+    for needed in plan.dependencies_needed:
+        if handover.needed_id(draft, task, needed) is None:
+            reason = f"{needed.task_id} names no other task, so it will not be linked."
+            checks.append(Check(check="dependencies_needed", status="warn", reason=reason))
+    warnings = (check for check in checks if check.status != "pass")
+    return findings.model_copy(update={"checks": (*findings.checks, *warnings)})
 
 
 def _unused_id(draft: Draft, stem: str) -> str:
@@ -150,12 +201,16 @@ def _check_capability(draft: Draft, capability: str | None) -> None:
     # Any worker may ask for a move or a change, as it has no other way to one.
     if manifest.status != "active":
         cause = f"is {manifest.status}"
-    elif capability and not capability.startswith("propose_") and not manifest.can(capability):
+    elif capability and not capability.startswith("propose_") and not _has(manifest, capability):
         cause = f"does not declare {capability}"
     else:
         return
     reason = f"The worker {name} {cause}."
     raise OaError("permission_denied", reason, "Change its manifest.", check="capability")
+
+
+def _has(manifest: Manifest, capability: str) -> bool:
+    return any(manifest.can(name) for name in _NAMES if part_of(name) == capability)
 
 
 def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
@@ -173,5 +228,5 @@ def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) 
             automatic = automatic and standing.may_approve_itself(work, ["execute"])
         else:
             # Sending work back changes nothing, but two workers must not go round for ever.
-            automatic = sum(p.capability == "review" for p in earlier) < _MAX_REVIEW_ROUNDS
+            automatic = sum(p.capability == "review" for p in earlier) < MAX_OBJECTIONS
     return effects.carry_out(draft, proposal, by="auto") if automatic else proposal

@@ -1,17 +1,26 @@
-"""Implements `validate`: tries each of core's rules by itself on a move, and writes nothing."""
+"""Implements `validate`: tries a move on a draft, and reports each check. It writes nothing.
 
+The contract's checks are reported by name. Then the store's own check is run on the draft, so a
+move never passes here that the command would refuse.
+"""
+
+import re
 from collections.abc import Callable
 
+from oa_tui.core import store as stores
+from oa_tui.core.actor import Actor
 from oa_tui.core.board import no_such_task
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, one_of
 from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
 from oa_tui.core.proposals.model import STAGES
-from oa_tui.core.rules import claims, containment, cycles, ready
-from oa_tui.core.store import Store, check_writable
+from oa_tui.core.rules import claims, containment, cycles, ready, shape
+from oa_tui.core.store import Store
 from oa_tui.core.text import slug
 
+_CRITERIA = re.compile(r"^\W*(acceptance criteria|done when)|^\s*[-*] \[[ x]\]", re.I | re.M)
 _STATUSES = {"current": "in_progress", "integration": "closed"}
 
 
@@ -28,7 +37,12 @@ def run(store: Store, task_id: str, stage: str) -> Json:
 def checked(real: Draft, task_id: str, stage: str) -> Json:
     stage = slug(stage)
     one_of("stage", stage, STAGES, task_id)
-    draft = Draft(real.reader, real.actor)
+    draft, holder = Draft(real.reader, real.actor), {}
+    if real.actor.name in real.project.manifests():
+        # A worker's move is made by whoever approves it.
+        draft = Draft(real.reader, Actor())
+        draft.origin = "proposal"
+        holder = {"assignee": real.actor.name, "session": real.actor.session}
     before, old, status = draft.before, draft.task(task_id), status_of(stage)
 
     def exist() -> None:
@@ -46,10 +60,10 @@ def checked(real: Draft, task_id: str, stage: str) -> Json:
             raise claims.not_ready(before, old, wait)
 
     def transition() -> None:
-        claims.check_from_open(old, tasks.move(draft, task_id, status))
+        claims.check_from_open(old, tasks.move(draft, task_id, status, holder))
 
     rules: dict[str, Callable[[], object]] = {
-        "package_complete": lambda: check_writable(draft),
+        "package_complete": lambda: stores.check_writable(draft),
         "dependencies_exist": exist,
         "no_cycles": acyclic,
         "dependencies_ready": unblocked,
@@ -60,6 +74,9 @@ def checked(real: Draft, task_id: str, stage: str) -> Json:
         "containment": lambda: containment.check(before, draft.board, old, draft.task(task_id)),
     }
     checks = [_try(name, rule) for name, rule in rules.items()]
+    checks.append(_other_rules(draft, checks))
+    checks.append(_try("schema", lambda: shape.check(before, None, old), "warn"))
+    checks.append(criteria_check(old))
     remedies = [check["remediation"] for check in checks if check["status"] == "fail"]
     return {
         "task_id": task_id,
@@ -70,14 +87,35 @@ def checked(real: Draft, task_id: str, stage: str) -> Json:
     }
 
 
-def _try(name: str, rule: Callable[[], object]) -> Json:
+def criteria_check(task: Task) -> Json:
+    """Warns of a task that does not say when it is done, in its own field or its description."""
+
+    def require_criteria() -> None:
+        if not (task.acceptance_criteria or "").strip() and not _CRITERIA.search(task.description):
+            remedy = 'Set its acceptanceCriteria, or add "Done when" to its description.'
+            raise invalid("The task has no acceptance criteria.", remedy)
+
+    return _try("acceptance_criteria", require_criteria, "warn")
+
+
+def _other_rules(draft: Draft, checks: list[Json]) -> Json:
+    """Reports what the store would refuse, under that rule's name, unless a check already has."""
+    try:
+        stores.check(draft)
+    except OaError as error:
+        if all(check.get("reason") != error.reason for check in checks):
+            return _report(error.check or "other_rules", "fail", error)
+    return {"check": "other_rules", "status": "pass"}
+
+
+def _try(name: str, rule: Callable[[], object], otherwise: str = "fail") -> Json:
     try:
         rule()
     except OaError as error:
-        return {
-            "check": name,
-            "status": "fail",
-            "reason": error.reason,
-            "remediation": error.remediation,
-        }
+        return _report(name, otherwise, error)
     return {"check": name, "status": "pass"}
+
+
+def _report(name: str, status: str, error: OaError) -> Json:
+    said = {"reason": error.reason, "remediation": error.remediation}
+    return {"check": name, "status": status} | said

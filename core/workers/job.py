@@ -10,26 +10,35 @@ from typing import Literal
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.base import Json
+from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.task import Task
-from oa_tui.core.proposals import inbox, standing, submitting
-from oa_tui.core.proposals.model import ChecklistItem, Execution, Move, Plan, Proposal, Result, Step
-from oa_tui.core.storage import ledger
+from oa_tui.core.proposals import decisions, handover, inbox, standing, submitting, summaries
+from oa_tui.core.proposals.model import (
+    ChecklistItem,
+    Execution,
+    Findings,
+    Move,
+    Plan,
+    Proposal,
+    Result,
+    Step,
+    Validation,
+)
+from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
-from oa_tui.core.text import headline, some
-from oa_tui.core.workers import package
-from oa_tui.core.workers.adapter import Adapter
+from oa_tui.core.workers import opinions
+from oa_tui.core.workers.calls import Calls
+from oa_tui.core.workers.opinions import Opinions
 from oa_tui.core.workers.progress import Progress
-from oa_tui.core.workers.workspace import Workspace
-from oa_tui.core.workflows.branches import commit_message
+from oa_tui.core.workers.team import Team
 
-Standing = Literal["moved", "waiting", "done"]
+Standing = Literal["moved", "waiting", "later", "done"]
+"""`waiting` is for a person, and `later` for the tasks that this one needs."""
 
 
 def actor_for(worker: Manifest) -> Actor:
-    return Actor(worker.worker_id, f"worker-{worker.worker_id}")
+    return Actor(worker.worker_id, runner_session(worker.worker_id))
 
 
 class Job:
@@ -37,181 +46,222 @@ class Job:
         self,
         store: Store,
         config: ProjectConfig,
-        worker: Manifest,
-        reviewers: list[Manifest],
+        team: Team,
         task_id: str,
         run_ends: float,
         say: Callable[[str], None],
     ) -> None:
-        self.store, self.task_id = store.acting_as(actor_for(worker)), task_id
-        self._config, self._worker, self._reviewers = config, worker, reviewers
-        self._run_ends, self._progress = run_ends, Progress(self.store, task_id, say)
-        self._workspace = Workspace(store.project, task_id, config.default_branch)
+        self.store, self.task_id = store.acting_as(actor_for(team.worker)), task_id
+        self._team, self._worker = team, team.worker
+        self._progress = Progress(self.store, task_id, say)
+        self._calls = Calls(self.store, config, team, task_id, self._progress.relay, run_ends)
+        self._unreviewed: set[str] = set()
 
     def advance(self) -> Standing:
         """Does the next thing that needs no person."""
         # Under the lock, as a decision is written to two files.
         task, history = self.store.apply(self._look)
-        mine = [p for p in history if p.session == self.store.actor.session]
+        mine = list(filter(self._is_a_phase, history))
         last = mine[-1] if mine else None
         if task is None or task.status not in ("open", "in_progress") or self._is_anothers(task):
             return self._leave(task)
         if last and last.status == "pending":
-            if last.capability == "execute" and (reviewer := self._reviewer(task, last, history)):
-                return self._review(task, reviewer, last)
-            return "waiting"
+            return self._review(task, last, history) if last.capability == "execute" else "waiting"
         if self.store.board().unfinished_children(task.id):
             return self._leave(task)
         plans = [p for p in mine if (p.capability, p.status) == ("plan", "approved")]
-        plan = plans[-1] if plans and not plans[-1].result.get("subtasks") else None
-        feedback = last.feedback if last and last.status != "approved" else None
-        if task.status == "open" or plan is None:
-            return self._plan(task, feedback)
-        if last and (last.capability, last.status) == ("execute", "approved"):
-            return self._move(task, last)
-        return self._execute(task, Plan.model_validate(plan.result), feedback)
+        if task.status == "open":
+            return self._begin(task, last)
+        if last is None or not plans or plans[-1].result.get("subtasks"):
+            return self._plan(task, _feedback(last))
+        work = next((p for p in reversed(mine) if p.capability == "execute"), None)
+        if work and work.status == "approved":
+            if last is work or (_is_the_mergers(last) and self._team.one("merge", task)):
+                return self._move(task, work, last)
+        objections = sum(p.capability == "validate" for p in mine[mine.index(plans[-1]) :])
+        plan = Plan.model_validate(plans[-1].result)
+        return self._execute(task, plan, _feedback(last), objections)
 
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
         """Returns the task and its proposals, each with its status as of now."""
-        board = draft.board
-        history = [p for p in inbox.everything(draft.reader) if p.task_id == self.task_id]
+        board, history = draft.board, inbox.of_task(draft.reader, self.task_id)
         current = [p.model_copy(update={"status": standing.standing(board, p)}) for p in history]
         return board.tasks.get(self.task_id), current
+
+    def _is_a_phase(self, proposal: Proposal) -> bool:
+        """Tells whether a proposal decides what this worker does next."""
+        if proposal.capability == "validate":
+            # Only a validation that sent the work back is for anyone.
+            return proposal.for_worker == self._worker.worker_id
+        if proposal.capability not in ("plan", "execute", "propose_move", "merge"):
+            return False
+        is_own = proposal.session == self.store.actor.session
+        return is_own or proposal.for_worker == self._worker.worker_id
 
     def _is_anothers(self, task: Task) -> bool:
         if task.status == "in_progress":
             return not self.store.actor.is_behind(task.assignee, task.session)
         return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
 
+    def _begin(self, task: Task, last: Proposal | None) -> Standing:
+        """Starts an open task on a plan that had to wait, or else has it planned."""
+        board = self.store.board()
+        if not ready.can_start(board, task):
+            self._leave(task)
+            return "later"
+        if last and not self._worker.can("execute") and handover.has_steps_for(board, last):
+            return self._leave(task)
+        if last and handover.is_due(board, last):
+            decisions.start_waiting(self.store, last)
+            return "moved"
+        return self._plan(task, _feedback(last))
+
     def _plan(self, task: Task, feedback: str | None) -> Standing:
         self._progress.show_plan(task, ())
         plan: Result = Plan(steps=(Step(step=1, action=task.title),))
-        if self._worker.can("plan"):
-            plan = self._ask(self._worker, "plan", {"feedback": feedback})
+        if planner := self._team.planner(task):
+            capability = planner.capability_for("plan") or "plan"
+            plan = self._calls.ask(planner, capability, {"feedback": feedback})
         assert isinstance(plan, Plan)
         self._progress.show_plan(task, plan.steps)
-        return self._propose(task, "plan", plan)
+        asked = Opinions(
+            self._calls, self._team, task, {"plan": plan.to_json()}, self._progress.tell
+        )
+        for validator, verdict in asked.validate(opinions.ON_THE_PLAN):
+            self._propose(task, "validate", verdict, validator)
+        findings = Findings(checks=asked.checks)
+        return self._propose(task, "plan", plan, planner, findings, goes_on=True)
 
-    def _execute(self, task: Task, plan: Plan, feedback: str | None) -> Standing:
-        if not self._worker.can("execute"):
-            raise invalid(
-                f"{self._worker.worker_id} cannot execute.", "Release the task to another worker."
-            )
+    def _execute(self, task: Task, plan: Plan, feedback: str | None, objections: int) -> Standing:
+        worker = self._worker
+        if not worker.can("execute"):
+            reason = f"{worker.worker_id} cannot execute."
+            raise invalid(reason, "Release the task to another worker.")
         self._progress.show_plan(task, plan.steps, at=1)
-        adapter, workspace = self._adapter(self._worker), self._workspace
-        workspace.catch_up()
-        request = {"plan": plan.to_json(), "feedback": feedback, "last_error": self._last_error()}
+        request = {"plan": plan.to_json(), "feedback": feedback}
         self._progress.follows_steps = True
         try:
-            claimed = adapter.call(
-                "execute", self._request(request | {"conflicts": workspace.conflicts()})
-            )
+            work = self._calls.write(worker, "execute", task, request).result
         finally:
             self._progress.follows_steps = False
-        assert isinstance(claimed, Execution)
-        if claimed.status != "completed":
-            raise invalid(
-                f"The worker's status is {claimed.status}: {claimed.summary}",
-                "Run `oa work` to try again.",
-            )
-        workspace.check(self._worker.limits)
-        if conflicts := workspace.conflicts():
-            reason = f"The worker left conflict markers in {some(conflicts)}."
-            raise invalid(reason, "Run `oa work` to try again.", check="conflict_markers")
-        commit = workspace.repo.commit_work(commit_message(task, claimed.summary))
-        try:
-            workspace.tidy()
-            tests = adapter.test()
-        finally:
-            workspace.tidy()
-        measured: Json = {"artifacts": workspace.artifacts(), "diff": workspace.diff()}
-        measured |= {"commit": commit, "tests": tests, "tests_passed": True if tests else None}
+        work = work.model_copy(update={"artifacts": self._calls.workspace.artifacts()})
         self._progress.show_plan(task, plan.steps, at=len(plan.steps) + 1)
-        return self._propose(task, "execute", claimed.model_copy(update=measured))
+        about = {"plan": plan.to_json(), "execution": work.to_json()}
+        asked = Opinions(self._calls, self._team, task, about, self._progress.tell)
+        for validator, verdict in asked.validate(opinions.ON_THE_WORK):
+            if verdict.result == "fail" and objections < submitting.MAX_OBJECTIONS:
+                return self._propose(task, "validate", verdict, validator, goes_on=True)
+            self._propose(task, "validate", verdict, validator)
+        return self._propose(task, "execute", work, findings=asked.on_finished_work())
 
-    def _reviewer(self, task: Task, work: Proposal, history: list[Proposal]) -> Manifest | None:
-        if any(p.capability == "review" and p.created_at > work.created_at for p in history):
-            return None
-        return next((reviewer for reviewer in self._reviewers if reviewer.suits(task)), None)
-
-    def _review(self, task: Task, reviewer: Manifest, work: Proposal) -> Standing:
-        review = self._ask(reviewer, "review", {"execution": work.result})
+    def _review(self, task: Task, work: Proposal, history: list[Proposal]) -> Standing:
+        """Has pending work reviewed, once, if anyone can."""
+        reviewer = self._team.one("review", task)
+        is_done = any(p.capability == "review" and p.created_at > work.created_at for p in history)
+        if reviewer is None or is_done or work.id in self._unreviewed:
+            return "waiting"
+        try:
+            review = self._calls.ask(reviewer, "review", {"execution": work.result})
+        except OaError as error:
+            if reviewer.worker_type == "review_worker":
+                raise
+            self._progress.tell(f"{reviewer.worker_id} could not review: {error.reason}")
+            self._unreviewed.add(work.id)
+            return "waiting"
+        if inbox.find(self.store.reader, work.id).status != "pending":
+            return "moved"
         return self._propose(task, "review", review, reviewer)
 
-    def _move(self, task: Task, work: Proposal) -> Standing:
+    def _move(self, task: Task, work: Proposal, last: Proposal) -> Standing:
+        """Proposes what follows approved work that is not merged: the merge, or the close."""
         done = Execution.model_validate(work.result)
-        stage = "integration" if done.artifacts else "closed"
         checklist = [ChecklistItem(item=f"Work approved by {work.decided_by}", checked=True)]
-        checklist += [
-            ChecklistItem(item=f"`{run.command}` passes", checked=run.passed) for run in done.tests
-        ]
+        merger = self._team.one("merge", task) if done.artifacts else None
+        if merger:
+            move = self._merged_by(merger, task, work, last)
+        else:
+            move = self._own_move(done)
+            checklist += [
+                ChecklistItem(item=f"`{run.command}` passes", checked=run.passed)
+                for run in done.tests
+            ]
+        if done.tests_passed is False:
+            checklist.append(ChecklistItem(item="The worker says that its tests pass"))
+        reason = move.reason or summaries.of_work(work)
+        move = move.model_copy(
+            update={"reason": reason, "checklist": (*checklist, *move.checklist)}
+        )
+        findings = Findings(one_line=summaries.line_of(work))
+        capability = "merge" if merger else "propose_move"
+        return self._propose(task, capability, move, merger, findings, goes_on=True)
+
+    def _merged_by(self, merger: Manifest, task: Task, work: Proposal, last: Proposal) -> Move:
+        self._progress.show_at_work()
+        request = {"execution": work.result, "feedback": _feedback(last)}
+        move, touched = self._calls.write(merger, "merge", task, request)
+        assert isinstance(move, Move)
+        resolved = sorted({*touched, *last.result.get("resolved", ())})
+        return move.model_copy(update={"resolved": tuple(resolved)})
+
+    def _own_move(self, done: Execution) -> Move:
+        stage = "integration" if done.artifacts else "closed"
         move: Result = Move.model_validate({"to_stage": stage})
         if self._worker.can("propose_move"):
-            move = self._ask(
-                self._worker, "propose_move", {"execution": work.result, "to_stage": stage}
-            )
+            request = {"execution": done.to_json(), "to_stage": stage}
+            move = self._calls.ask(self._worker, "propose_move", request)
         assert isinstance(move, Move)
-        ours = {"commit": done.commit, "reason": move.reason or headline(done.summary) or None}
-        return self._propose(
-            task,
-            "propose_move",
-            move.model_copy(update=ours | {"checklist": (*checklist, *move.checklist)}),
-        )
+        return move.model_copy(update={"commit": done.commit})
 
     def _leave(self, task: Task | None) -> Standing:
         if task is None or task.closed or task.status == "open":
-            self._workspace.remove()
-        self._progress.show("idle")
+            self._calls.workspace.remove()
+        self._progress.show_idle()
         self._progress.tell(f"{task.status if task else 'gone'}")
         return "done"
 
     def fail(self, error: OaError) -> None:
         """Records a failure where a person sees it, and where the next try finds it."""
         error.task_id = self.task_id
-        self._progress.tell(f"{error.error}: {error.reason}")
-        self.store.apply(
-            lambda draft: draft.note(
-                "work.failed", error.reason, self.task_id, error=error.to_json()
-            )
-        )
-        self._progress.show("stalled")
-
-    def _last_error(self) -> Json | None:
-        for entry in ledger.of_task(self.store.project.ledger, self.task_id):
-            if entry.event in ("work.failed", "proposal.created"):
-                error: Json | None = entry.error
-                return error
-        return None
-
-    def _adapter(self, worker: Manifest) -> Adapter:
-        return Adapter(
-            self.store.project,
-            self._config,
-            worker,
-            self._workspace.open(),
-            self._progress.relay,
-            self._run_ends,
-        )
-
-    def _request(self, more: Json) -> Json:
-        return {"task_id": self.task_id, "package": package.build(self.store, self.task_id)} | more
-
-    def _ask(self, worker: Manifest, capability: str, more: Json) -> Result:
-        """Calls a capability that should change no files, and drops whatever it writes."""
-        adapter = self._adapter(worker)
-        try:
-            return adapter.call(capability, self._request(more))
-        finally:
-            self._workspace.tidy()
+        self._progress.show_failure(error)
 
     def _propose(
-        self, task: Task, capability: str, result: Result, by: Manifest | None = None
+        self,
+        task: Task,
+        capability: str,
+        result: Result,
+        by: Manifest | None = None,
+        findings: Findings | None = None,
+        *,
+        goes_on: bool = False,
     ) -> Standing:
+        """Proposes as a member of the team. With `goes_on`, this worker acts on the outcome."""
         store = self.store.acting_as(actor_for(by or self._worker))
         if standing.basis(store.board().tasks.get(task.id)) != standing.basis(task):
             self._progress.tell(f"changed meanwhile, so that {capability} is not proposed")
             return "moved"
-        proposal = submitting.propose_result(store, capability, task.id, result, by_runner=True)
+        is_implied = store.actor == self.store.actor and capability != "validate"
+        proposal = submitting.propose_result(
+            store,
+            capability,
+            task.id,
+            result,
+            by_runner=True,
+            for_worker=self._worker.worker_id if goes_on and not is_implied else None,
+            findings=findings,
+        )
         self._progress.tell(f"{proposal.worker} proposed a {proposal.gist} ({proposal.id})")
-        self._progress.show("idle")
+        if capability != "validate":
+            self._progress.show_idle()
         return "moved"
+
+
+def _feedback(last: Proposal | None) -> str | None:
+    """Returns why a person or a validator sent the last thing back."""
+    if last and isinstance(verdict := last.typed, Validation):
+        return opinions.objection(verdict)
+    return last.feedback if last and last.status != "approved" else None
+
+
+def _is_the_mergers(last: Proposal) -> bool:
+    """Tells whether what is wrong is a conflict, or the way that one was resolved."""
+    return bool(last.conflicted or (last.status == "rejected" and last.result.get("resolved")))

@@ -1,11 +1,14 @@
 """A task's package: all that a worker needs to know, with nothing to look up."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from oa_tui.core.board import Board
 from oa_tui.core.commands import steps
 from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 
@@ -25,7 +28,7 @@ def build(store: Store, task_id: str) -> Json:
             "inherited": [
                 {"id": t.id, "title": t.title, "description": t.description} for t in above
             ],
-            "learnings": [item.to_json() for t in (*above, task) for item in t.learnings or ()],
+            "learnings": _learnings([*above, task], board.blockers(task), board),
             "dependencies": [
                 {"id": dep.id, "type": dep.type, "closed": board.is_closed(dep.id)}
                 | ({"title": other.title, "result": other.close_reason} if other else {})
@@ -36,6 +39,15 @@ def build(store: Store, task_id: str) -> Json:
         },
         "ledger": [entry.to_json() for entry in reversed(entries)],
     }
+
+
+def _learnings(own: list[Task], blockers: Iterable[str], board: Board) -> list[Json]:
+    """Returns the learnings of a task and its containers, then any others of its blockers."""
+    found = [item for task in own for item in task.learnings or ()]
+    for blocker in filter(None, map(board.tasks.get, blockers)):
+        known = {item.content for item in found}
+        found += [item for item in blocker.learnings or () if item.content not in known]
+    return [item.to_json() for item in found]
 
 
 def _section(title: str, body: object) -> str:

@@ -9,8 +9,9 @@ from typing import Any
 
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git.environment import for_children
+from oa_tui.core.manifests.model import part_of
 from oa_tui.core.models.base import Json
-from oa_tui.core.proposals.model import Contract, Plan, Review
+from oa_tui.core.proposals.model import Contract, Learnings, Plan, Review, Summary, Validation
 from oa_tui.core.workers import package
 
 NAMES = ("opencode", "codex", "claude")
@@ -32,6 +33,24 @@ _ASKS = {
         'object: {"result": "approve" or "request_changes", "acceptance_criteria": '
         '[{"criterion": "…", "met": true}], "issues": ["…"], "suggestions": ["…"]}.'
     ),
+    "validate": (
+        "Check the task below. If there is an execution, check that it meets the acceptance "
+        "criteria; if not, that the plan can be carried out. Change no files. End your answer with "
+        'one JSON object: {"result": "pass" or "fail", "recommendation": "…"}.'
+    ),
+    "merge": (
+        "The change below has been merged with the latest code, in the current folder. Resolve any "
+        "files listed as conflicts, keeping what both sides meant, and change nothing else. Do not "
+        "commit. End with a short summary of what you did."
+    ),
+    "summarize": (
+        "Sum up the work on the task below. Change no files. End your answer with one JSON object: "
+        '{"one_line": "…"}.'
+    ),
+    "document_learnings": (
+        "Say what the work below teaches that would help with later tasks, if anything. Change no "
+        'files. End your answer with one JSON object: {"learnings": ["…"]}.'
+    ),
 }
 
 
@@ -48,9 +67,21 @@ class Preset:
     def review(self, request: Mapping[str, Any]) -> Json:
         return _last_object(self._ask(request), Review, "result")
 
+    def validate(self, request: Mapping[str, Any]) -> Json:
+        return _last_object(self._ask(request), Validation, "result")
+
+    def summarize(self, request: Mapping[str, Any]) -> Json:
+        return _last_object(self._ask(request), Summary, "one_line")
+
+    def document_learnings(self, request: Mapping[str, Any]) -> Json:
+        return _last_object(self._ask(request), Learnings, "learnings")
+
+    def merge(self, request: Mapping[str, Any]) -> Json:
+        return self.execute(request)
+
     def _command(self, request: Mapping[str, Any]) -> list[str]:
         """Returns the agent's command, which reads a prompt from stdin and prints its answer."""
-        model, edits = request.get("model"), request["capability"] == "execute"
+        model, edits = request.get("model"), request["capability"] in ("execute", "merge")
         confined = "workspace-write" if edits else "read-only"
         if request.get("sandboxed") is True:
             # Codex's own sandbox cannot start inside ours, which already confines it.
@@ -66,7 +97,7 @@ class Preset:
         return [*command, *self._extra]
 
     def _ask(self, request: Mapping[str, Any]) -> str:
-        capability, task = request["capability"], request["package"]
+        capability, task = part_of(request["capability"]), request["package"]
         parts = [_ASKS[capability], package.card_text(task), package.context_text(task)]
         for key in ("plan", "feedback", "last_error", "conflicts", "execution"):
             if request.get(key):

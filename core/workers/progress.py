@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 
 from oa_tui.core import clock, processes
-from oa_tui.core.errors import io_errors
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
@@ -14,6 +15,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.proposals.model import Step
 from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
+from oa_tui.core.workers import failures
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
 _SIGN_OF_LIFE = 60
@@ -31,15 +33,42 @@ class Progress:
     def tell(self, text: str) -> None:
         self._say(f"{self._task_id}: {text}")
 
-    def show(self, state: State, fields: Json | None = None) -> None:
-        session, self._shown_at = self._store.actor.session or "", time.monotonic()
-        fields = (fields or {}) | {"state": state, "process": _own_token()}
-        self._store.apply(lambda draft: draft.set_session(session, fields, "mirror"))
+    def show_idle(self) -> None:
+        self._show("idle")
+
+    def show_at_work(self) -> None:
+        self._show("working")
+
+    def show_failure(self, error: OaError) -> None:
+        """Logs a failure, and keeps it on the session until the task is tried again."""
+        self.tell(f"{error.error}: {error.reason}")
+
+        def command(draft: Draft) -> None:
+            draft.note("work.failed", error.reason, self._task_id, error=error.to_json())
+            fields = failures.with_one(draft, self._session, error)
+            draft.set_session(self._session, fields | state_fields("stalled"), "mirror")
+
+        self._store.apply(command)
+
+    @property
+    def _session(self) -> str:
+        return self._store.actor.session or ""
+
+    def _show(self, state: State, fields: Json | None = None) -> None:
+        self._shown_at = time.monotonic()
+
+        def command(draft: Draft) -> None:
+            cleared = failures.without(draft, self._session, self._task_id)
+            draft.set_session(
+                self._session, (fields or {}) | cleared | state_fields(state), "mirror"
+            )
+
+        self._store.apply(command)
 
     def show_plan(self, task: Task, steps: Sequence[Step], at: int = 0) -> None:
         """The plan as the session's TODO list, with step number `at` in progress."""
         self._steps, self._at = steps, at
-        self.show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})
+        self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})
 
     def relay(self, line: str) -> None:
         log = self._store.project.local / "work" / file_name(self._task_id, ".log")
@@ -49,9 +78,9 @@ class Progress:
         step = _STEP.match(line) if self.follows_steps else None
         if step and self._at < int(step[1]) <= len(self._steps):
             self._at = int(step[1])
-            self.show("working", {"todos": self._todos()})
+            self._show("working", {"todos": self._todos()})
         elif time.monotonic() - self._shown_at > _SIGN_OF_LIFE:
-            self.show("working")
+            self._show("working")
 
     def _todos(self) -> list[Json]:
         todos = []
@@ -65,7 +94,11 @@ class Progress:
         return todos
 
 
-def _own_token() -> str | None:
-    """Names the runner, so that its session reads as ended once it is gone."""
+def state_fields(state: State) -> Json:
+    """Returns a session's state with the runner's token, so that it reads as ended once we go."""
+    return {"state": state, "process": own_token()}
+
+
+def own_token() -> str | None:
     runner = processes.find(os.getpid())
     return runner.token if runner else None

@@ -6,24 +6,35 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal
 
+from oa_tui.core.confinement import sandbox, trust
+from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.manifests import registry
-from oa_tui.core.manifests.model import Manifest
+from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.manifests.registry import Registry
 from oa_tui.core.models.base import Json
-from oa_tui.core.proposals import inbox, proposalfile, standing
+from oa_tui.core.models.task import Task
+from oa_tui.core.proposals import handover, inbox, proposalfile, standing
 from oa_tui.core.rules import ready
+from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
-from oa_tui.core.workers import sandbox, trust, workspace
-from oa_tui.core.workers.job import Job, actor_for
+from oa_tui.core.workers import failures, progress, runs, workspace
+from oa_tui.core.workers.job import Job, Standing, actor_for
+from oa_tui.core.workers.team import Team
 
 _POLL = 0.25
 
 StopReason = Literal[
-    "", "maxRuntimeMinutes", "maxTasksPerRun", "nothing to do", "waiting for a person", "a failure"
+    "",
+    "maxRuntimeMinutes",
+    "maxTasksPerRun",
+    "nothing to do",
+    "waiting for a person",
+    "a failure",
+    "asked to stop",
 ]
 """Why a run ended. It is empty while the run goes on."""
 
@@ -54,31 +65,49 @@ class Runner:
         self._config = store.reader.config()
         self._registry = registry.load(store.project)
         self.worker = _choose(self._registry, worker_id)
-        reviewers = self._registry.runnable("review")
-        self._reviewers = [
-            w for w in reviewers if w.worker_type == "review_worker" and w is not self.worker
-        ]
-        self.commands = trust.describe(self._config, [self.worker, *self._reviewers])
+        self._team = Team(self._registry, self.worker)
+        self.commands = trust.describe(self._config, self._team.members)
         Repo(store.project.root).require()
-        if any(worker.limits.sandbox for worker in (self.worker, *self._reviewers)):
+        if any(member.limits.sandbox for member in self._team.members):
             sandbox.require()
 
-    def run(self, *, once: bool, only: str | None = None) -> Report:
-        project, name = self._store.project, self.worker.worker_id
-        if not trust.is_granted(project, name, self.commands):
+    def require_consent(self) -> None:
+        if not trust.is_granted(self._store.project, self.worker.worker_id, self.commands):
             reason = f"These commands from the repository have not been agreed to:\n{self.commands}"
             raise OaError(
                 "permission_denied",
                 reason,
                 "Run `oa work` in a terminal, or add --yes.",
                 check="trust",
+                commands=self.commands,
             )
+
+    def run(self, *, once: bool, only: str | None = None) -> Report:
+        project, name, report = self._store.project, self.worker.worker_id, Report()
+        self.require_consent()
+        if not self.worker.takes_tasks:
+            self._say(f"{name} neither plans nor executes. The run of a worker that does calls it.")
         project.make_local()
         (project.local / "work").mkdir(exist_ok=True)
         busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
         with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
-            self._sweep()
-            return self._loop(once=once, only=only)
+            try:
+                if not once:
+                    self._show("idle")
+                with runs.recorded(project, name):
+                    self._sweep()
+                    self._loop(report, once=once, only=only)
+            except runs.StopAsked:
+                report.stopped = "asked to stop"
+                self._show("ended")
+        return report
+
+    def _show(self, state: State) -> None:
+        session, store = runner_session(self.worker.worker_id), self._store
+        fields = progress.state_fields(state)
+        store.acting_as(actor_for(self.worker)).apply(
+            lambda draft: draft.set_session(session, fields, "mirror")
+        )
 
     def _sweep(self) -> None:
         """Removes the workspaces of tasks that were finished while no runner was watching."""
@@ -90,23 +119,33 @@ class Runner:
                     if finished and self._take([task_id], locks):
                         workspace.Workspace(project, task_id, self._config.default_branch).remove()
 
-    def _loop(self, *, once: bool, only: str | None) -> Report:
-        report, ends = Report(), time.monotonic() + self._config.max_runtime_minutes * 60
+    def _loop(self, report: Report, *, once: bool, only: str | None) -> None:
+        ends = time.monotonic() + self._config.max_runtime_minutes * 60
         seen: set[str] = set()
+        failed: set[str] = set()
         while not report.stopped:
+            if retried := failed and failed - self._still_failed():
+                seen, failed = seen - retried, failed - retried
             with ExitStack() as locks:
                 if time.monotonic() >= ends:
                     report.stopped = "maxRuntimeMinutes"
                 elif len(seen) >= self._config.max_tasks_per_run:
                     report.stopped = "maxTasksPerRun"
                 elif task_id := self._take(self._tasks(seen, only), locks):
-                    seen.add(task_id)
-                    self._drive(task_id, report, ends, once=once)
+                    reached = self._drive(task_id, report, ends, once=once)
+                    if reached != "later" or only:
+                        seen.add(task_id)
+                    if reached is None:
+                        failed.add(task_id)
                 elif once or (only and seen):
                     report.stopped = "nothing to do"
                 else:
                     time.sleep(_POLL * 4)
-        return report
+
+    def _still_failed(self) -> set[str]:
+        """Returns the tasks whose failure no one has cleared by asking for another try."""
+        session = self._store.dry_run(Draft.session, runner_session(self.worker.worker_id))
+        return {failure.task_id for failure in failures.of(session)}
 
     def _take(self, task_ids: list[str], locks: ExitStack) -> str | None:
         """Locks and returns the first task that no other runner has, as each has one workspace."""
@@ -121,26 +160,30 @@ class Runner:
                 return task_id
         return None
 
-    def _drive(self, task_id: str, report: Report, ends: float, *, once: bool) -> None:
-        job = Job(self._store, self._config, self.worker, self._reviewers, task_id, ends, self._say)
+    def _drive(self, task_id: str, report: Report, ends: float, *, once: bool) -> Standing | None:
+        """Takes a task as far as it goes. Returns where that is, or None after a failure."""
+        job = Job(self._store, self._config, self._team, task_id, ends, self._say)
         try:
             while time.monotonic() < ends:
                 reached = job.advance()
                 if reached == "done":
-                    report.finished.append(job.task_id)
-                    return
+                    report.finished.append(task_id)
+                if reached in ("done", "later"):
+                    return reached
                 if reached == "waiting":
                     if once:
-                        report.waiting, report.stopped = job.task_id, "waiting for a person"
-                        return
+                        report.stopped = "waiting for a person"
+                        break
                     self._until_something_changes(ends)
-            report.waiting = job.task_id
         except OaError as error:
             job.fail(error)
             report.failures.append(error)
             # Its claim stands, so a person has to look before the worker can take another.
-            if any(task.id == job.task_id for task in self._store.board().in_progress):
+            if any(task.id == task_id for task in self._store.board().in_progress):
                 report.stopped = "a failure"
+            return None
+        report.waiting = task_id
+        return "waiting"
 
     def _until_something_changes(self, ends: float) -> None:
         reader = self._store.reader
@@ -154,18 +197,21 @@ class Runner:
     def _tasks(self, seen: set[str], only: str | None) -> list[str]:
         """Lists the tasks to try: those the worker holds, those it proposed on, then others."""
         board, actor = self._store.board(), actor_for(self.worker)
-        others = [w for w in self._registry.workers.values() if w.command]
-        pending = [
-            p for p in inbox.listing(self._store) if standing.standing(board, p) == "pending"
-        ]
-        begun = {p.task_id for p in pending if p.session == actor.session}
+        proposals = inbox.everything(self._store.reader)
+        pending = [p for p in proposals if standing.standing(board, p) == "pending"]
+        begun = {
+            p.task_id for p in pending if p.session == actor.session or p.for_worker == actor.name
+        }
+        begun |= {p.task_id for p in proposals if handover.is_due(board, p)}
         planned = {p.task_id for p in pending if p.capability == "plan"} - begun
+        if not self.worker.can("execute"):
+            planned |= {p.task_id for p in proposals if handover.has_steps_for(board, p)}
         held = [t for t in board.in_progress if actor.is_behind(t.assignee, t.session)]
         free = [
             t
             for t in board.unfinished
             if ready.can_start(board, t)
-            and self.worker in registry.best_for(others, t)
+            and self._takes(t, is_named=t.id == only or t.id in begun)
             and (t.assignee or t.id not in planned)
         ]
         tasks = [task.id for task in (*held, *sorted(free, key=lambda task: task.id not in begun))]
@@ -177,6 +223,21 @@ class Runner:
                 task_id=only,
             )
         return [key for key in tasks if key not in seen and only in (None, key)]
+
+    def _takes(self, task: Task, *, is_named: bool) -> bool:
+        """Tells whether a ready task is this worker's to take.
+
+        A worker that only plans also takes one that is named, or whose executor cannot plan.
+        """
+        worker = self.worker
+        best = registry.best_for((w for w in self._registry.workers.values() if w.command), task)
+        if worker in best:
+            return True
+        if worker.can("execute") or not worker.can("plan") or not worker.suits(task):
+            return False
+        if task.priority == 0 or task.assignee:
+            return False
+        return is_named or (bool(best) and not any(other.can("plan") for other in best))
 
 
 def _choose(known: Registry, worker_id: str | None) -> Manifest:

@@ -1,49 +1,5 @@
-"""Records which of a repository's commands the user has agreed to run.
+"""Offers the consent to a repository's commands to whatever starts a worker or an agent."""
 
-The record is in the user's own folder, where no repository can plant one.
-"""
+from oa_tui.core.confinement.trust import describe, grant, is_granted
 
-import hashlib
-import shlex
-from collections.abc import Sequence
-from pathlib import Path
-
-from platformdirs import user_state_path
-
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
-
-
-def describe(config: ProjectConfig, workers: Sequence[Manifest]) -> str:
-    """Lists everything that a run would execute, and how each is confined."""
-    lines = []
-    for worker in workers:
-        limits = worker.limits
-        if not limits.sandbox:
-            confined = "NOT sandboxed"
-        elif limits.network:
-            confined = "sandboxed, with network"
-        else:
-            confined = "sandboxed, no network"
-        granted = "".join(f", given {name}" for name in (*worker.env, *worker.read_paths))
-        lines.append(f"{worker.worker_id} ({confined}{granted}): {shlex.join(worker.command)}")
-    lines += [
-        f"test in {config.root_dir}: {c}" for c in (*config.test_commands, *config.e2e_commands)
-    ]
-    # Escaped, since a line break in a command means something else than a space.
-    return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
-
-
-def _record(project: Project, worker_id: str) -> Path:
-    name = hashlib.sha256(bytes(project.root) + f"\0{worker_id}".encode()).hexdigest()
-    return user_state_path("oa") / "trusted" / name
-
-
-def is_granted(project: Project, worker_id: str, commands: str) -> bool:
-    return disk.read(_record(project, worker_id)) == commands.encode()
-
-
-def grant(project: Project, worker_id: str, commands: str) -> None:
-    atomic.replace(_record(project, worker_id), commands.encode())
+__all__ = ["describe", "grant", "is_granted"]

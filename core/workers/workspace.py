@@ -2,21 +2,25 @@
 
 import os
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.errors import invalid, io_errors, over_limit
+from oa_tui.core.files import atomic, disk
 from oa_tui.core.files.names import file_name
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
+from oa_tui.core.workers import workspacemodules
+from oa_tui.core.workflows import worktreesetup
 
 _MAX_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
 # A worker can write hook scripts into the tree, and our git runs outside its sandbox.
-# A new worktree has no submodules checked out, and `reset` fails if it is told to enter them.
+# `reset` fails if it is told to enter a submodule that is not checked out.
 _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
@@ -47,12 +51,19 @@ class Workspace:
     def open(self) -> "Workspace":
         if not self._is_sound():
             self.remove()
+            self._forget_deleted_worktree()
             known = self._home.tip(self.branch) is not None
             source = [self.branch] if known else ["--no-track", "-b", self.branch, self._default]
             self._home.run("worktree", "add", "--quiet", str(self.top), *source)
         with io_errors("create", self.root):
             self.root.mkdir(parents=True, exist_ok=True)
         return self
+
+    def _forget_deleted_worktree(self) -> None:
+        """Frees the branch from a worktree that someone deleted, which git would still count."""
+        self._home.require_no_absent_worktree(self.branch)
+        for folder in self._home.absent_worktrees(self.branch):
+            self._home.attempt("worktree", "remove", str(folder))
 
     def _is_sound(self) -> bool:
         """Tells whether the worktree is usable. A kill can leave it half made, or locked."""
@@ -66,18 +77,42 @@ class Workspace:
         shutil.rmtree(self.top, ignore_errors=True)
         self._home.attempt("worktree", "remove", "--force", "--force", str(self.top))
 
-    def drop_submodules(self) -> None:
-        """Empties each submodule, as our git would run what a worker put in its settings."""
-        for folder in submodules.folders(self.repo).values():
-            _empty(folder)
+    def drop_foreign_submodules(self) -> None:
+        workspacemodules.drop_foreign(self.repo)
 
-    def catch_up(self) -> None:
-        """Merges the default branch in. Conflicts are committed as they are, for the worker."""
+    def set_up(self, commands: Sequence[str], set_up: Callable[[], None]) -> None:
+        """Calls `set_up`, unless it has run with these commands since new commits came in."""
+        record = self.repo.git_folder() / "oa-set-up"
+        included = disk.read(self._home.top() / worktreesetup.INCLUDE_FILE)
+        wanted = ascii((self.base, tuple(commands), included)).encode()
+        if disk.read(record) == wanted:
+            worktreesetup.add_submodules(self._home.at(self._home.top()), self.repo)
+            return
+        try:
+            set_up()
+        finally:
+            self.tidy()
+        atomic.replace(record, wanted)
+
+    def commit(self, message: str) -> str | None:
+        """Commits the work, and returns HEAD."""
+        workspacemodules.keep_commits(self._home, self.repo, self.branch)
+        return self.repo.commit_work(message)
+
+    def catch_up(self) -> list[str]:
+        """Merges the default branch in. Conflicts are committed as they are, and returned."""
         self.tidy()
         merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", self._default)
-        if merge.returncode and self.repo.run("ls-files", "--unmerged"):
-            self.repo.run("commit", "--quiet", "--all", "--no-edit")
+        unmerged = self.repo.names("diff", "-z", "--name-only", "--diff-filter=U")
+        if merge.returncode and unmerged:
+            # `commit --all` would take each submodule back to the commit that is checked out.
+            self.repo.run("update-index", "--add", "--remove", "--", *unmerged)
+            self.repo.run("commit", "--quiet", "--no-edit")
         self.tidy()
+        return [os.fsencode(name).decode(errors="replace") for name in unmerged]
+
+    def changed_since(self, commit: str) -> list[str]:
+        return self._fields("diff", "--name-only", "--no-renames", commit, "HEAD")
 
     def conflicts(self) -> list[str]:
         """Lists the files that still hold the markers that `catch_up` left."""
@@ -90,9 +125,7 @@ class Workspace:
         """Drops whatever is not committed, such as what a test run left."""
         self.repo.run("reset", "--quiet", "--hard")
         self.repo.run("clean", "--quiet", "-ffd")
-        for folder in submodules.folders(self.repo).values():
-            if not submodules.is_checked_out(folder):
-                _empty(folder)
+        workspacemodules.put_back(self._home, self.repo)
 
     @property
     def base(self) -> str:
@@ -154,12 +187,6 @@ class Workspace:
         if len(text) > _MAX_DIFF:
             return f"{text[:_MAX_DIFF]}\n… cut here; the whole of it is on {self.branch}"
         return text
-
-
-def _empty(folder: Path) -> None:
-    with io_errors("empty", folder):
-        shutil.rmtree(folder)
-        folder.mkdir()
 
 
 def _megabytes(path: Path) -> float:

@@ -3,7 +3,8 @@
 import pytest
 
 from oa_tui.core.commands import tasks
-from oa_tui.core.proposals import decisions
+from oa_tui.core.proposals import decisions, submitting
+from oa_tui.core.proposals.model import Execution, Findings
 from tests.ui.driver import proposal, propose, unchanged
 
 
@@ -61,7 +62,7 @@ def test_approved_subtasks_are_created(shop, open_ui):
                 "tests": [{"command": "pytest", "passed": False}],
                 "diff": "+rows = [page]\x1b",
             },
-            ["+ a.py  +1 -0", "✗ pytest", "+rows = [page]"],
+            ["✗ Tests fail: pytest", "+rows = [page]"],
         ),
         (
             "review",
@@ -76,6 +77,7 @@ def test_approved_subtasks_are_created(shop, open_ui):
         ("validate", {}, ["Validation: pass", "✓ dependencies ready"]),
         ("summarize", {"one_line": "Half way", "blockers": ["No key"]}, ["Half way", "▲ No key"]),
         ("propose_change", {"fields": {"priority": 0}}, ["priority: 0"]),
+        ("document_learnings", {"learnings": ["Use a cursor"]}, ["Learnings", "Use a cursor"]),
         ("propose_change", {"delete": True}, ["Deletes", "▲ this task"]),
     ],
 )
@@ -123,3 +125,18 @@ def test_an_outdated_proposal_says_so_and_is_not_applied(shop, plan, pane):
     with unchanged(shop):
         assert "▲ Outdated" in pane.catch_up().press("i")
         assert "is outdated" in pane.press("a").dialog
+
+
+def test_what_the_team_found_is_shown_with_a_review_of_the_work(shop, pane):
+    found = Findings(
+        checks=[{"check": "lint", "status": "fail", "reason": "Too long"}],
+        learnings=["Offsets are slow"],
+        learner="owl",
+    )
+    work = Execution(tests=[{"command": "pytest", "passed": True}], tests_passed=False)
+    work, store = work.model_copy(update={"commit": "0" * 40}), shop.store("codex", "worker-codex")
+    submitting.propose_result(store, "execute", "oa-page", work, findings=found)
+    propose(shop, "review", "oa-page", "critic", result="approve")
+    pane.catch_up().press("i", "i")
+    shown = ["✗ lint: Too long", "Offsets are slow", "✗ codex says that tests fail", "Closes the"]
+    assert [text for text in shown if text not in pane] == []

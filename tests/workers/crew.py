@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from oa_tui.core.confinement import sandbox
 from oa_tui.core.errors import OaError
 from oa_tui.core.proposals import decisions, submitting
-from oa_tui.core.workers import sandbox, trust
+from oa_tui.core.workers import trust
 from oa_tui.core.workers.runner import Runner
 from tests.support import OA
 
@@ -86,6 +87,11 @@ class Crew:
         usual["command"] = [sys.executable, "-S", f".openagents/{name}.py"]
         self.register(name, **usual | (fields or {}))
 
+    def hire_as(self, name, kind, limits=None, **code):
+        """A worker of one of the contract's types, with that type's capabilities."""
+        fields = {"worker_type": f"{kind}_worker", "capabilities": []}
+        self.hire(name, fields=fields, limits=limits, **code)
+
     def hire_reviewer(self, code, **fields):
         fields |= {"worker_type": "review_worker", "capabilities": ["review"]}
         self.hire("critic", fields=fields, review=code)
@@ -126,11 +132,22 @@ class Crew:
     # The person's side
 
     def approve(self, proposal=None):
-        return decisions.approve(self.person, proposal.id if proposal else self.pending[-1]["id"])
+        """Approve as `oa approve` does, which leaves work unmerged."""
+        chosen = proposal.id if proposal else self.pending[-1]["id"]
+        return decisions.approve(self.person, chosen, land=False)
+
+    def accept(self):
+        """Approve as the dashboard does."""
+        return decisions.approve(self.person, self.pending[-1]["id"])
 
     def reject(self, feedback, proposal=None):
         chosen = proposal.id if proposal else self.pending[-1]["id"]
         return decisions.reject(self.person, chosen, feedback)
+
+    def commit_on_main(self, name, text):
+        (self.root / name).write_text(text)
+        self.scratch.git("add", name)
+        self.scratch.git("commit", "-qm", "Meanwhile", "--", name)
 
     # Read back from the files
 

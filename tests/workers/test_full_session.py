@@ -1,4 +1,4 @@
-"""One task through all five phases, with a person deciding by key."""
+"""One task through all five phases, with a person deciding by key on the plan and on the work."""
 
 import json
 
@@ -20,9 +20,6 @@ Path('src/login.sh').write_text('echo in\\n' + 'echo refreshed\\n' * bool(reques
 Path('test_login.sh').write_text('sh src/login.sh | grep in\\n')
 events = [{'event': 'implemented', 'desc': 'Login works'}]
 answer = {'execution': {'summary': 'Added login', 'proposed_events': events}}"""
-MOVE = """
-move = {'from_stage': 'current', 'to_stage': 'integration', 'validation': 'pass'}
-answer = {'move_proposal': move}"""
 
 
 @pytest.fixture
@@ -40,8 +37,8 @@ def read_next(ui, shop, text):
 
 
 def test_a_task_goes_from_assignment_to_integration_with_one_rejection(shop, ui):
-    capabilities = {"capabilities": ["plan", "execute", "propose_move"], "labels": ["other"]}
-    shop.hire(plan=PLAN, execute=EXECUTE, propose_move=MOVE, fields=capabilities)
+    capabilities = {"capabilities": ["plan", "execute"], "labels": ["other"]}
+    shop.hire(plan=PLAN, execute=EXECUTE, fields=capabilities)
     shop.configure(testCommands=["sh test_login.sh"], maxTasksPerRun=1)
     shop.scratch.oa("workers", "assign", "a", "--worker", "bot")
 
@@ -51,8 +48,7 @@ def test_a_task_goes_from_assignment_to_integration_with_one_rejection(shop, ui)
         ui.press("a")
         assert (shop.task["status"], shop.task["assignee"]) == ("in_progress", "bot")
         read_next(ui, shop, "src/login.sh").press("r").type("Refresh tokens").press("enter")
-        read_next(ui, shop, "echo refreshed").press("a")
-        read_next(ui, shop, "integration")
+        read_next(ui, shop, "echo refreshed")
         assert not (shop.root / "src").exists()
         ui.press("a")
         report = json.loads(runner.communicate(timeout=60)[0])
@@ -62,9 +58,11 @@ def test_a_task_goes_from_assignment_to_integration_with_one_rejection(shop, ui)
         ("plan", "approved"),
         ("execute", "rejected"),
         ("execute", "approved"),
-        ("propose_move", "approved"),
     ]
-    assert [request.get("feedback") for request in shop.requests[1:3]] == [None, "Refresh tokens"]
+    assert [request.get("feedback") for request in shop.requests[1:3]] == [
+        None,
+        "Review: Refresh tokens",
+    ]
     assert shop.scratch.git("show", "main:src/login.sh") == "echo in\necho refreshed"
     assert (shop.task["status"], shop.task["closeReason"]) == ("closed", "Added login")
     (entry,) = (entry for entry in shop.scratch.ledger if entry["event"] == "implemented")

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.proposals import decisions
+from oa_tui.core.git import integration
 from tests.core.processes import die, in_child
 from tests.support import Scratch
 from tests.workers.crew import refusal
@@ -90,8 +90,8 @@ def test_nothing_is_merged_when_the_rules_refuse_the_close(ready):
 
 def test_a_kill_after_the_merge_is_finished_by_approving_again(ready):
     def killed():
-        merge = decisions.integration.merge
-        decisions.integration.merge = lambda *given, **named: (merge(*given, **named), die())
+        merge = integration.merge
+        integration.merge = lambda *given, **named: (merge(*given, **named), die())
         ready.approve()
 
     assert in_child(killed) == {"killed": True}

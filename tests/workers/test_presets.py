@@ -53,3 +53,17 @@ def test_the_example_worker_does_a_task(shop, sandbox):
         shop.step()
     assert (shop.root / "notes/a.md").read_text() == "# Add login\n"
     assert shop.log == ["step 2: writing the note"]
+
+
+def test_a_preset_can_play_every_part(shop, tmp_path, monkeypatch):
+    said = {"steps": ["Go"], "result": "pass", "one_line": "In short", "learnings": ["Learnt"]}
+    (folder := tmp_path / "programs").mkdir()
+    (folder / "codex").write_text(f"#!/bin/sh\necho made > made.txt\necho '{json.dumps(said)}'\n")
+    (folder / "codex").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    parts = ["plan", "execute", "verify", "summarize", "extract_patterns", "merge"]
+    shop.register(capabilities=parts, command=["oa", "adapter", "codex"])
+    done = [shop.step() for _ in range(3)]
+    assert [check.status for check in done[1].findings.checks] == ["pass"]
+    assert (done[2].capability, shop.task["closeReason"]) == ("merge", "In short")
+    assert shop.task["learnings"][0]["content"] == "Learnt"

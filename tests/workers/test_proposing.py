@@ -155,7 +155,7 @@ def test_the_built_in_validate_lists_each_failure_with_a_remedy(crew, board, sta
     failed = [check for check in report["checks"] if check["status"] == "fail"]
     assert [check["check"] for check in failed] == failing
     assert all(check["reason"] and check["remediation"] for check in failed)
-    assert (report["result"], len(report["checks"])) == ("fail" if failing else "pass", 7)
+    assert (report["result"], len(report["checks"])) == ("fail" if failing else "pass", 10)
 
 
 def test_validate_from_the_command_line_writes_nothing(crew):
@@ -168,3 +168,44 @@ def test_validate_from_the_command_line_writes_nothing(crew):
 
 def test_a_bare_validate_proposal_is_filled_in(crew):
     assert crew.propose("validate").result["result"] == "pass"
+
+
+def test_validate_refuses_a_former_holder_as_close_does(crew):
+    scratch = crew.scratch
+    scratch.store("first").apply(tasks.start, "a")
+    crew.person.apply(tasks.release, "a")
+    scratch.store("second").apply(tasks.start, "a")
+    checked = scratch.refused("workers", "validate", "a", "--to", "closed", "--as", "first")
+    closed = scratch.refused("close", "a", "--as", "first")
+    assert (checked["check"], checked["reason"]) == (closed["check"], closed["reason"])
+
+
+@pytest.mark.parametrize("stage", ["open", "in_progress", "blocked", "closed"])
+@pytest.mark.parametrize("name", ["first", "second", "third"])
+def test_validate_and_the_move_itself_agree(crew, name, stage):
+    crew.scratch.store("first").apply(tasks.start, "a")
+    crew.person.apply(tasks.release, "a")
+    crew.scratch.store("second").apply(tasks.start, "a")
+    store, moved = crew.scratch.store(name), "fail"
+    report = validation.run(store, "a", stage)
+    with suppress(OaError):
+        store.apply(tasks.update, "a", {"status": stage})
+        moved = "pass"
+    assert report["result"] == moved
+
+
+@pytest.mark.parametrize(
+    ("fields", "warned"),
+    [
+        ({}, ["acceptance_criteria"]),
+        ({"acceptanceCriteria": "It posts"}, []),
+        ({"description": "A form.\n\n**Done when** it posts"}, []),
+        ({"acceptanceCriteria": "It posts", "type": "saga"}, ["schema"]),
+    ],
+)
+def test_what_only_the_contract_asks_for_is_a_warning(crew, fields, warned):
+    report = validation.run(crew.scratch.write(task("a", **fields)).store(), "a", "current")
+    assert [check["check"] for check in report["checks"] if check["status"] != "pass"] == warned
+    assert report["result"] == "pass"
+    found = crew.propose("plan", steps=["Go"]).findings
+    assert bool(found) is ("acceptance_criteria" in warned)

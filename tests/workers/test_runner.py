@@ -181,3 +181,11 @@ def test_a_project_below_the_top_of_its_repository_works(scratch):
 def test_without_a_repository_the_runner_says_so(crew):
     crew.hire()
     assert refusal(crew.work)["check"] == "NotARepository"
+
+
+def test_a_worker_that_can_propose_its_own_move_is_asked_for_it(shop):
+    move = "answer = {'move_proposal': {'to_stage': 'integration', 'reason': 'Mine'}}"
+    fields = {"capabilities": ["plan", "execute", "propose_move"]}
+    shop.hire(execute=WRITES, propose_move=move, fields=fields)
+    shop.step(), shop.step(), shop.step()
+    assert (shop.task["closeReason"], (shop.root / "login.py").exists()) == ("Mine", True)

@@ -196,3 +196,79 @@ def test_without_bubblewrap_the_worker_never_runs(shop, tmp_path, monkeypatch, c
     assert (error["error"], error["check"]) == ("permission_denied", "sandbox")
     assert cause in error["reason"]
     assert shop.log == []
+
+
+def install(home, layout):
+    """Puts `greet` in ~/.local/bin as a tool installer would."""
+    programs = home / ".local/bin"
+    programs.mkdir(parents=True)
+    places = {
+        "alone": home / "tools/greet",
+        "npm": home / ".local/lib/node_modules/greet/cli/greet",
+        "pipx": home / ".local/share/venvs/greet/bin/greet",
+        "two links": home / "tools/1.0/bin/greet",
+    }
+    program = places[layout]
+    program.parent.mkdir(parents=True)
+    script = "#!/bin/sh\necho hello\n"
+    if layout != "alone":
+        (program.parents[1] / "lib").mkdir()
+        (program.parents[1] / "lib/word").write_text("hello\n")
+        script = '#!/bin/sh\ncat "$(dirname "$(realpath "$0")")/../lib/word"\n'
+    if layout == "pipx":
+        (home / "shells").mkdir()
+        shutil.copy("/bin/sh", home / "shells/sh")
+        program.with_name("sh").symlink_to(home / "shells/sh")
+        script = script.replace("/bin/sh", str(program.with_name("sh")))
+    program.write_text(script)
+    program.chmod(0o755)
+    if layout == "two links":
+        (home / "tools/current").symlink_to("1.0")
+        program = home / "tools/current/bin/greet"
+    (programs / "greet").symlink_to(os.path.relpath(program, programs))
+    return programs
+
+
+@needs_sandbox
+@pytest.mark.parametrize("layout", ["alone", "npm", "pipx", "two links"])
+def test_a_tool_linked_from_the_path_runs_and_opens_no_more(shop, home, monkeypatch, layout):
+    programs = install(home, layout)
+    kept = [home / "private", home / "tools/private", home / ".local/share/private"]
+    for path in kept:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("x")
+    (programs / "no-program").symlink_to(kept[0])
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    seen = f"any(map(os.path.exists, {list(map(str, kept))}))"
+    assert probe(shop, f"[subprocess.getoutput('greet'), {seen}]") == ["hello", False]
+
+
+@needs_sandbox
+def test_a_failing_test_that_speaks_of_memory_is_a_failing_test(shop):
+    shop.configure(testCommands=["echo MemoryError; false"])
+    shop.hire(limits=CONFINED)
+    assert shop.execute()["error"] == "test_failed"
+
+
+@needs_sandbox
+def test_a_worker_that_speaks_of_memory_and_fails_is_not_over_the_limit(shop):
+    shop.hire(plan="print('MemoryError', file=sys.stderr); sys.exit('no key')", limits=CONFINED)
+    assert shop.work()["error"] == "io_error"
+
+
+@needs_sandbox
+@pytest.mark.parametrize(("children", "limit"), [(3, None), (4, "max_processes")])
+def test_the_number_of_processes_is_capped(shop, children, limit):
+    sleep = ["sleep", "60" if limit else "0.7"]
+    code = f"for child in [subprocess.Popen({sleep}) for _ in range({children})]: child.wait()"
+    shop.hire(plan=code, limits=CONFINED | {"max_processes": 4})
+    assert shop.work().get("limit_type") == limit
+
+
+@needs_sandbox
+@pytest.mark.parametrize("path", ["big", "/tmp/big"])
+def test_the_size_of_any_file_is_capped_as_it_is_written(shop, path):
+    code = f"Path({path!r}).write_bytes(bytes(2**21))"
+    shop.hire(plan=code, limits=CONFINED | {"max_written_file_mb": 1})
+    report = shop.work()
+    assert (report["limit_type"], report["limit_value"]) == ("max_written_file_mb", 1)

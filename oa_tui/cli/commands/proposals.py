@@ -4,7 +4,7 @@ from itertools import islice
 
 import click
 
-from oa_tui.cli import tables
+from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import json_input, read_object, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
@@ -12,7 +12,7 @@ from oa_tui.core import clock
 from oa_tui.core.actor import login_name
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
-from oa_tui.core.proposals import decisions, inbox, submitting
+from oa_tui.core.proposals import decisions, inbox, landing, submitting, summaries
 from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
@@ -40,10 +40,15 @@ def _reply(
             "timeout", reason, f"Wait on with `oa proposals {proposal.id} --wait`.", id=proposal.id
         )
     lines = [f"{proposal.id}: {proposal.gist} for {proposal.task_id} is {data['status']}"]
+    if line := summaries.line_of(proposal):
+        lines.append(line)
     if data.get("feedback"):
         lines.append(data["feedback"])
     if whole:
-        lines.append(jsontext.pretty(proposal.result).decode())
+        findings = {"findings": proposal.findings.to_json()} if proposal.findings else {}
+        lines.append(jsontext.pretty(proposal.result | findings).decode())
+        if data["status"] == "pending" and landing.is_measured_work(proposal):
+            lines.append(f"`oa approve {proposal.id} --merge` merges it and closes the task.")
     call.reply(data, "\n".join(lines))
 
 
@@ -77,11 +82,16 @@ def listing(call: Call, proposal_id: str | None, decided: bool, wait: bool, time
     found = inbox.listing(call.store, decided=decided)
     data = [inbox.shown(call.store, proposal) for proposal in found]
     rows = (
-        (p.id, shown["status"], p.worker, p.task_id, p.gist)
+        (p.id, shown["status"], p.worker, p.task_id, _asks_for(p))
         for p, shown in zip(found, data, strict=True)
     )
     columns = ("ID", "STATUS", "WORKER", "TASK", "ASKS FOR")
     call.reply(data, lambda: tables.table(columns, rows, wraps="ASKS FOR", empty="No proposals."))
+
+
+def _asks_for(proposal: Proposal) -> str:
+    line = summaries.line_of(proposal)
+    return f"{proposal.gist}: {line}" if line else proposal.gist
 
 
 def _decider(call: Call) -> Store:
@@ -91,11 +101,14 @@ def _decider(call: Call) -> Store:
 @command(
     "approve",
     "oa approve p-5c1e09aa",
+    "oa approve p-77b0c2d1 --merge",
     """echo '{"steps": ["…"]}' | oa approve p-5c1e09aa --json-input""",
 )
 @click.argument("proposal_id", metavar="ID")
 @json_input
-def approve(call: Call, proposal_id: str, json_input: bool) -> None:
+@click.option("--merge", is_flag=True, help="For finished work: also merge it and close the task.")
+@click.option("--yes", "-y", is_flag=True, help="Agree to run the project's tests on the merge.")
+def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bool) -> None:
     """Approve a proposal and apply it. With --json-input, stdin replaces a plan's fields."""
     edited = None
     if json_input:
@@ -104,7 +117,11 @@ def approve(call: Call, proposal_id: str, json_input: bool) -> None:
             raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
         edited = submitting.parse_result("plan", proposal.result | read_object())
     assert edited is None or isinstance(edited, Plan)
-    _reply(call, decisions.approve(_decider(call), proposal_id, edited))
+    store = _decider(call)
+    if yes:
+        commands = decisions.agree_to_tests(store, proposal_id)
+        output.tell(f"A merge is tested with these commands from the repository:\n{commands}")
+    _reply(call, decisions.approve(store, proposal_id, edited, land=merge))
 
 
 @command("reject", 'oa reject p-5c1e09aa --reason "Add a test for the empty cart"')

@@ -166,9 +166,21 @@ def validate(call: Call, task_id: str, stage: str) -> int:
     return 1 if failed else 0
 
 
+@command("stop", "oa workers stop coder")
+@click.argument("name")
+def stop(call: Call, name: str) -> None:
+    """End a worker's `oa work`. Its claim stays, and the next run resumes."""
+    from oa_tui.core.workers import control
+
+    if name not in call.store.project.manifests():
+        registry.load(call.project).get(name)  # Raises.
+    stopped = control.stop(call.project, name)
+    call.reply({"stopped": stopped}, f"Stopped {name}." if stopped else f"{name} was not running.")
+
+
 @click.group(
     "workers",
-    commands=[list_workers, add, check, assign, validate],
+    commands=[list_workers, add, check, assign, validate, stop],
     invoke_without_command=True,
     params=shared_options(),
     epilog=examples("oa workers", "oa workers add coder --preset codex"),
@@ -210,7 +222,7 @@ def package_task(call: Call, task_id: str, folder: Path | None) -> None:
 def work(
     call: Call, name: str | None, flagged: str | None, once: bool, only: str | None, yes: bool
 ) -> int:
-    """Drive a worker through plan, execution, review and integration."""
+    """Drive a worker, with its team, through plan, execution, review and integration."""
     from oa_tui.core.workers.runner import Runner
 
     gc.enable()

@@ -1,6 +1,8 @@
 """Opens and decides proposals. Only the proposal on the screen is ever decided."""
 
-from oa_tui.core.proposals import decisions
+from functools import partial
+
+from oa_tui.core.proposals import decisions, landing
 from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
@@ -49,10 +51,17 @@ def _decided(context: ActionContext, proposal: Proposal, form: Form | None = Non
 
 
 def approve(context: ActionContext) -> None:
-    if proposal := context.nav.proposal:
-        context.background(
-            lambda: decisions.approve(context.store, proposal.id), lambda p: _decided(context, p)
-        )
+    if (proposal := context.nav.proposal) is None:
+        return
+    job = partial(decisions.approve, context.store, proposal.id)
+    done = partial(_decided, context)
+    if not landing.commit_of(proposal) and proposal.capability != "review":
+        context.background(job, done)
+    elif (under_way := context.nav.jobs.get(proposal.task_id)) and under_way.is_running:
+        context.say(f"It is {under_way.words}", "muted")
+    else:
+        # A merge runs the tests, which would hold up every other write.
+        context.slowly("merges", job, done, about=(proposal.task_id, "merging…"))
 
 
 def reject(context: ActionContext) -> None:

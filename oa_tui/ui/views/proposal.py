@@ -1,18 +1,21 @@
 """Shows one proposal for reading. The page stays on that one when others arrive."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from oa_tui.core import clock
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.jsontext import compact
-from oa_tui.core.proposals import standing
+from oa_tui.core.proposals import landing, standing, summaries
 from oa_tui.core.proposals.model import (
     Change,
     Check,
     Execution,
+    Learnings,
+    Merge,
     Move,
     Plan,
+    Proposal,
     Review,
     Summary,
     Validation,
@@ -27,6 +30,7 @@ from oa_tui.ui.views.empty import notice
 _DIFF_LIMIT = 3000
 _DIFF_ROLES = {"+": "good", "-": "bad", "@": "accent"}
 _FILE_MARKS = {"created": ("+ ", "good"), "modified": ("~ ", "warn"), "deleted": ("- ", "bad")}
+_CHECK_MARKS = {"pass": ("✓ ", "good"), "fail": ("✗ ", "bad"), "warn": ("▲ ", "warn")}
 _BULLET: Span = ("· ", "muted")
 
 
@@ -52,18 +56,38 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     rows.blank()
     kind: RefKind = "task" if proposal.task_id in scene.board.tasks else "text"
     rows.add(Ref(kind, proposal.task_id, "task"), partial(cards.link, scene, proposal.task_id))
+    if proposal.capability != "summarize":
+        _bullets(rows, "In short", [summaries.line_of(proposal)])
+    branch = scene.snapshot.config.default_branch
     match result := proposal.typed:
         case Plan():
             _plan(rows, result)
+            _section(rows, "Also", team_says(proposal))
         case Execution():
             _execution(rows, result)
+            _section(rows, "Also", team_says(proposal))
+            if landing.is_measured_work(proposal):
+                _what_lands(rows, proposal, branch)
+            _diff(rows, result.diff)
+        case Merge():
+            _bullets(rows, "Summary", [result.summary])
+            _bullets(rows, "Resolved", result.resolved, _FILE_MARKS["modified"])
+            _tests(rows, result)
+            _section(rows, "Also", team_says(proposal))
+            _move(rows, result, branch)
+            _diff(rows, result.diff)
+        case Learnings():
+            _bullets(rows, "Learnings", result.learnings)
         case Review():
             _ticks(rows, "Criteria", ((c.criterion, c.met) for c in result.acceptance_criteria))
             _bullets(rows, "Issues", result.issues, ("▲ ", "warn"))
             _bullets(rows, "Suggestions", result.suggestions)
             _bullets(rows, "Recommendation", [result.recommendation])
+            if result.favourable and (work := _measured_work(scene, proposal)):
+                _section(rows, "With the work", team_says(work))
+                _what_lands(rows, work, branch)
         case Move():
-            _move(rows, result, scene.snapshot.config.default_branch)
+            _move(rows, result, branch)
         case Validation():
             _checks(rows, result.result, result.checks)
         case Summary():
@@ -81,6 +105,26 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
                 _bullets(rows, "Deletes", ["this task"], ("▲ ", "bad"))
             _bullets(rows, "Why", [result.reason])
     return [rows.lane("Inbox")]
+
+
+def team_says(proposal: Proposal) -> Iterator[tuple[Span, str]]:
+    """Yields, with a mark each, what a person must know beside a plan or work and its tests."""
+    if proposal.result.get("tests_passed") is False:
+        yield _CHECK_MARKS["fail"], f"{proposal.worker or 'The worker'} says that tests fail."
+    if found := proposal.findings:
+        yield from map(_check, found.checks)
+        for text in found.learnings:
+            yield ("+ ", "good"), f"Learning, by {found.learner}: {text}"
+
+
+def _measured_work(scene: Scene, review: Proposal) -> Proposal | None:
+    about = (p for p in scene.snapshot.inbox.values() if p.task_id == review.task_id)
+    return next(filter(landing.is_measured_work, about), None)
+
+
+def _what_lands(rows: Rows, work: Proposal, branch: str) -> None:
+    merges = f"Merges it into {branch} if the tests pass there, and closes the task."
+    _bullets(rows, "Approving", [merges if landing.commit_of(work) else "Closes the task."])
 
 
 def _section(rows: Rows, title: str, entries: Iterable[tuple[Span, str]]) -> None:
@@ -118,15 +162,18 @@ def _execution(rows: Rows, work: Execution) -> None:
             text += f"  +{artifact.lines_added or 0} -{artifact.lines_removed or 0}"
         files.append((_FILE_MARKS[artifact.change_type], text))
     _section(rows, "Files", files)
-    reported = (
-        [] if work.tests_passed is None else [("as the worker reports it", work.tests_passed)]
-    )
-    _ticks(rows, "Tests", [(run.command, run.passed) for run in work.tests] or reported)
-    if not work.tests and not reported:
+    _tests(rows, work)
+
+
+def _tests(rows: Rows, work: Execution | Merge) -> None:
+    ticks = [(run.command, run.passed) for run in work.tests]
+    if work.tests_passed is not None and not ticks:
+        ticks.append(("as the worker reports it", work.tests_passed))
+    _ticks(rows, "Tests", ticks)
+    if not ticks:
         _bullets(rows, "Tests", ["None were run."])
     for run in work.tests:
         rows.say("\n".join(run.output.splitlines()[-3:]), "faint")
-    _diff(rows, work.diff)
 
 
 def _diff(rows: Rows, diff: str) -> None:
@@ -154,9 +201,9 @@ def _move(rows: Rows, move: Move, branch: str) -> None:
 
 
 def _checks(rows: Rows, verdict: str, checks: Sequence[Check]) -> None:
-    texts = (": ".join(filter(None, (c.check.replace("_", " "), c.reason))) for c in checks)
-    _ticks(
-        rows,
-        f"Validation: {verdict}",
-        zip(texts, (c.status == "pass" for c in checks), strict=True),
-    )
+    _section(rows, f"Validation: {verdict}", map(_check, checks))
+
+
+def _check(check: Check) -> tuple[Span, str]:
+    text = ": ".join(filter(None, (check.check.replace("_", " "), check.reason)))
+    return _CHECK_MARKS[check.status], text

@@ -1,4 +1,4 @@
-"""Measures the memory and CPU time of a sandbox as a whole.
+"""Measures the memory, CPU time and processes of a sandbox as a whole.
 
 The kernel's own limits are for each process, and leave out shared memory, so a command that
 starts others would multiply them.
@@ -7,6 +7,7 @@ starts others would multiply them.
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,14 +21,18 @@ class _Process(NamedTuple):
     ticks: int
     """Its own, and those of the children that it has waited for."""
     pages: int
+    threads: int
 
 
 def check(limits: Limits, pid: int) -> None:
-    """Raises if the processes under `pid` are together over the CPU or the memory limit.
+    """Raises if the processes under `pid` are together over a limit.
 
     None can leave that tree, as the sandbox's first process adopts every orphan.
     """
     tree = _tree(pid)
+    # The first is the sandbox's own.
+    if (threads := sum(process.threads for process in tree[1:])) > limits.max_processes:
+        raise exceeded(limits, "max_processes", threads)
     minutes = sum(process.ticks for process in tree) / os.sysconf("SC_CLK_TCK") / 60
     if minutes > limits.max_cpu_minutes:
         raise exceeded(limits, "max_cpu_minutes", minutes)
@@ -37,6 +42,18 @@ def check(limits: Limits, pid: int) -> None:
         megabytes = min(sum(map(_share, tree)) for _ in range(2))
         if megabytes > limits.max_memory_mb:
             raise exceeded(limits, "max_memory_mb", megabytes)
+
+
+def has_full_file(limits: Limits, folders: Iterable[Path], since: float) -> bool:
+    """Tells whether a file written since then has exactly the size at which the kernel stops it."""
+    for top in folders:
+        for folder, _, names in os.walk(top):
+            for name in names:
+                with suppress(OSError):
+                    found = os.lstat(os.path.join(folder, name))
+                    if found.st_size == limits.max_written_bytes and found.st_mtime >= since:
+                        return True
+    return False
 
 
 def exceeded(limits: Limits, name: str, actual: float | None = None) -> OaError:
@@ -56,7 +73,8 @@ def _tree(root: int) -> list[_Process]:
     for name in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError):
             fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
-            process = _Process(int(name), sum(map(int, fields[11:15])), int(fields[21]))
+            ticks = sum(map(int, fields[11:15]))
+            process = _Process(int(name), ticks, pages=int(fields[21]), threads=int(fields[17]))
             children[int(fields[1])].append(process)
     tree = children.pop(root, [])
     for process in tree:

@@ -1,22 +1,24 @@
 """Confines a command with bubblewrap. It sees the system's programs and the project, read-only."""
 
 import os
+import re
 import resource
 import shutil
 import subprocess
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from oa_tui.core.confinement import tools
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.environment import for_children
 from oa_tui.core.manifests.model import Limits, Manifest
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _DEVICES = ("--proc", "/proc", "--dev", "/dev")
 _PASSED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYENV_ROOT", "PYENV_VERSION")
+_SPARE_PROCESSES = 16
+"""The kernel allows these few more, so that the next count finds the sandbox over its limit."""
 
 
 def require() -> str:
@@ -36,6 +38,11 @@ def require() -> str:
     )
 
 
+def strictest(authors: Sequence[Manifest]) -> Manifest:
+    """Returns the worker in whose sandbox code by all of these is run. The first wins a tie."""
+    return min(authors, key=lambda w: (not w.limits.sandbox, w.limits.sandbox and w.limits.network))
+
+
 def wrap(
     command: Sequence[str],
     manifest: Manifest,
@@ -49,9 +56,12 @@ def wrap(
     extra = [project / os.path.expanduser(path) for path in manifest.read_paths]
     named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
     resolver = [os.path.realpath("/etc/resolv.conf")] if manifest.limits.network else []
-    shown = _outermost(
-        [*map(Path, (*_SYSTEM, *named, *resolver)), *extra, *_toolchains(), project, *readable]
-    )
+    wanted = {*map(Path, (*tools.SYSTEM, *named, *resolver)), *extra, project, *readable}
+    wanted |= {
+        *tools.paths(project),
+        *(tools.of_program(Path(command[0])) if command[0] in named else ()),
+    }
+    shown = _outermost({*wanted, *(Path(os.path.realpath(path)) for path in wanted)})
     # Many programs ignore TMPDIR, so /tmp is the scratch home's too. The way to a path under
     # /tmp is kept read-only, or a write beside the project would seem to work.
     ways = {Path(*p.parts[:3]) for p in shown if p.is_relative_to("/tmp") and len(p.parts) > 3}
@@ -60,7 +70,7 @@ def wrap(
     mounts: list[tuple[object, ...]] = [
         ("--bind", scratch, "/tmp"),
         *(("--tmpfs", way) for way in ways),
-        *(("--ro-bind", path, path) for path in shown),
+        *map(_read_only, shown),
         _DEVICES,
         ("--bind", scratch, "/dev/shm"),
         *(("--bind", path, path) for path in (workspace, home)),
@@ -71,10 +81,41 @@ def wrap(
     options = list(_ISOLATE)
     if manifest.limits.network:
         options.append("--share-net")
-    return [require(), *options, *map(str, chain(*mounts)), "--", *command]
+    return [
+        require(),
+        *options,
+        *map(str, chain(*mounts)),
+        "--",
+        *_process_cap(manifest.limits),
+        *command,
+    ]
 
 
-def _outermost(paths: Sequence[Path]) -> list[Path]:
+def _read_only(path: Path) -> tuple[object, ...]:
+    """Shows a path. A link stays one, as programs find their other files from where it leads."""
+    real = Path(os.path.realpath(path))
+    if real == path:
+        return "--ro-bind", path, path
+    return "--symlink", real, path
+
+
+def _process_cap(limits: Limits) -> list[str]:
+    """Returns the words that have the kernel cap processes, where it counts the sandbox's alone.
+
+    Before Linux 5.14 it counts all of the user's. It never counts root's.
+    """
+    version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    prlimit = shutil.which("prlimit", path="/usr/bin:/bin")
+    most, ceiling = (
+        limits.max_processes + _SPARE_PROCESSES,
+        resource.getrlimit(resource.RLIMIT_NPROC)[1],
+    )
+    if prlimit is None or version < (5, 14) or 0 <= ceiling < most:
+        return []
+    return [prlimit, f"--nproc={most}", "--"]
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
     kept: list[Path] = []
     for path in sorted({Path(os.path.abspath(path)) for path in paths}):
         if os.path.exists(path) and not any(map(path.is_relative_to, kept)):
@@ -82,22 +123,11 @@ def _outermost(paths: Sequence[Path]) -> list[Path]:
     return kept
 
 
-def _toolchains() -> Iterator[Path]:
-    """Yields this program's folders, those on PATH, and the installation around each `bin`."""
-    here = Path(__file__).resolve()
-    yield from (Path(sys.prefix), Path(sys.base_prefix), here.parents[2])
-    private = (Path("/"), Path.home(), Path.home() / ".local")
-    for folder in map(Path, os.get_exec_path()):
-        if folder.is_absolute() and folder not in private:
-            yield folder
-            whole = any((folder.parent / name).is_dir() for name in ("lib", "versions"))
-            if whole and folder.name in ("bin", "shims") and folder.parent not in private:
-                yield folder.parent
-
-
 def environment(manifest: Manifest, home: Path) -> dict[str, str]:
     inherited = for_children()
     passed = {name: inherited[name] for name in (*_PASSED, *manifest.env) if name in inherited}
+    if base := tools.user_base():
+        passed.setdefault("PYTHONUSERBASE", str(base))
     return passed | {"HOME": str(home), "TMPDIR": str(home / "tmp")}
 
 
@@ -110,6 +140,7 @@ def cap(limits: Limits) -> None:
     for kind, soft, hard in (
         (resource.RLIMIT_DATA, memory, memory),
         (resource.RLIMIT_CPU, seconds, seconds + 1),
+        (resource.RLIMIT_FSIZE, limits.max_written_bytes, limits.max_written_bytes),
         (resource.RLIMIT_CORE, 0, 0),
     ):
         ceiling = resource.getrlimit(kind)[1]

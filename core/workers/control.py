@@ -1,0 +1,137 @@
+"""Starts, stops and lists workers' runs in the background. Its functions wait, so use a thread."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core import processes, program
+from oa_tui.core.confinement import trust
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.files import disk
+from oa_tui.core.git.environment import for_children
+from oa_tui.core.manifests import registry
+from oa_tui.core.manifests.model import runner_session
+from oa_tui.core.project import Project
+from oa_tui.core.store import Store
+from oa_tui.core.workers import failures, runs
+from oa_tui.core.workers.runner import Runner
+
+_PATIENCE = 10.0
+_PATIENCE_TO_START = 60.0
+_POLL = 0.02
+
+
+class Run(NamedTuple):
+    worker_id: str
+    pid: int
+    log: Path
+    """Where its output goes, if it was started from here."""
+
+
+def startable(project: Project) -> list[str]:
+    """Lists the workers that are worth a run of their own, whether or not they have one."""
+    workers = registry.load(project).workers.values()
+    return [w.worker_id for w in workers if w.status == "active" and w.command and w.takes_tasks]
+
+
+def running(project: Project) -> dict[str, Run]:
+    """Returns the run of each worker that has one, however it was started."""
+    found = {name: runs.process_of(project, name) for name in project.manifests()}
+    return {
+        name: Run(name, process.pid, runs.log_of(project, name))
+        for name, process in found.items()
+        if process
+    }
+
+
+def needs_consent(store: Store, worker_id: str) -> str | None:
+    """Returns the commands to show the user, unless they are agreed. Raises if it cannot run.
+
+    Give that same text to `trust.grant` once they say yes.
+    """
+    commands = Runner(store, worker_id, print).commands
+    return None if trust.is_granted(store.project, worker_id, commands) else commands
+
+
+def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
+    """Starts `oa work` in a session of its own, and returns once it runs."""
+    project = store.project
+    Runner(store, worker_id, print).require_consent()
+    if runs.process_of(project, worker_id):
+        raise OaError("conflict", f"{worker_id} is already running.", "Stop it first.")
+    project.make_local()
+    log, options = runs.log_of(project, worker_id), [f"--task={task_id}"] if task_id else []
+    inherited = for_children()
+    with io_errors("write", log):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.unlink(missing_ok=True)
+        with open(log, "xb") as output:
+            child = subprocess.Popen(
+                [*program.by_path(), "work", f"--worker={worker_id}", *options],
+                cwd=project.root,
+                # The run belongs to no pane, and to no session of the caller's.
+                env={k: v for k, v in inherited.items() if not k.startswith(("OA_", "TMUX"))},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+    threading.Thread(target=child.wait, daemon=True).start()
+    give_up = time.monotonic() + _PATIENCE_TO_START
+    while child.returncode is None and time.monotonic() < give_up:
+        if (process := runs.process_of(project, worker_id)) and process.pid == child.pid:
+            break
+        time.sleep(_POLL)
+    if child.returncode:
+        said = (disk.read(log) or b"")[-1000:].decode(errors="replace").strip()
+        raise OaError("io_error", f"{worker_id} stopped at once: {said}", f"See {log}.")
+    return Run(worker_id, child.pid, log)
+
+
+def stop(project: Project, worker_id: str) -> bool:
+    """Ends a worker's run and whatever it is calling. Returns False if it had none.
+
+    The claim and the branch stay, and the next run resumes from the last proposal.
+    """
+    if (process := runs.process_of(project, worker_id)) is None:
+        return False
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with io_errors("stop", Path(worker_id)), suppress(ProcessLookupError):
+            os.kill(process.pid, number)
+        if _ends(process):
+            break
+    return True
+
+
+def retry(store: Store, worker_id: str, task_id: str) -> Run:
+    """Has a worker try a failed task again, in its present run or else in a new one."""
+    project, session = store.project, runner_session(worker_id)
+    if all(each.task_id != task_id for each in failures.of(store.dry_run(Draft.session, session))):
+        reason = f"{worker_id} has no failure on {task_id} to retry."
+        raise invalid(reason, "It may have been tried again already.", task_id=task_id)
+    task = store.board().task(task_id)
+    holds_it = task.status == "in_progress" and task.session == session
+    process = runs.process_of(project, worker_id)
+    # A run ends when a task that it holds fails, though it may not have done so yet.
+    if process is None or (holds_it and _ends(process)):
+        return start(store, worker_id, None if holds_it else task_id)
+    store.apply(
+        lambda draft: draft.note_on_session(session, failures.without(draft, session, task_id))
+    )
+    return Run(worker_id, process.pid, runs.log_of(project, worker_id))
+
+
+def _ends(process: processes.Process) -> bool:
+    """Waits a while for a process to end, and tells whether it did."""
+    give_up = time.monotonic() + _PATIENCE
+    while processes.is_alive(process.token):
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(_POLL)
+    return True

@@ -1,0 +1,52 @@
+"""Records which process drives each worker, and lets that process be asked to stop."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+from oa_tui.core import processes
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.files.names import file_name
+from oa_tui.core.project import Project
+from oa_tui.core.workers.progress import own_token
+
+
+class StopAsked(BaseException):
+    """Unwinds a run on SIGTERM, which ends its worker on the way, as Ctrl+C does."""
+
+
+def log_of(project: Project, worker_id: str) -> Path:
+    """Returns the file that takes the output of a run in the background."""
+    return project.local / "work" / "runs" / file_name(worker_id, ".log")
+
+
+def _record_of(project: Project, worker_id: str) -> Path:
+    return log_of(project, worker_id).with_suffix(".process")
+
+
+def process_of(project: Project, worker_id: str) -> processes.Process | None:
+    """Returns the run that drives a worker. A later process with its number is not taken for it."""
+    token = disk.read(_record_of(project, worker_id)) or b""
+    return processes.of_token(token.decode(errors="replace"))
+
+
+@contextmanager
+def recorded(project: Project, worker_id: str) -> Iterator[None]:
+    """Names this process as a worker's run while the block lasts. The caller holds its lock."""
+    record = _record_of(project, worker_id)
+    has_signals = threading.current_thread() is threading.main_thread()
+    usual = signal.signal(signal.SIGTERM, _stop) if has_signals else None
+    try:
+        atomic.replace(record, (own_token() or "").encode())
+        yield
+    finally:
+        record.unlink(missing_ok=True)
+        if usual is not None:
+            signal.signal(signal.SIGTERM, usual)
+
+
+def _stop(_number: int, _frame: object) -> NoReturn:
+    raise StopAsked
