@@ -15,6 +15,11 @@ class Actor(NamedTuple):
         """The name that this actor's claims are counted under."""
         return self.session or self.name
 
+    @property
+    def signature(self) -> str:
+        """The name that people are shown for this actor. One who gave none goes by the login."""
+        return self.name or self.session or login_name()
+
     def is_behind(self, assignee: str | None, session: str | None) -> bool:
         """Whether a claim with these fields could be this actor's own."""
         if session and self.session:

@@ -10,19 +10,32 @@ from typing import Any, NamedTuple, TypeVar
 from oa_tui.core import clock, ids
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import BLOCKING, Task
-from oa_tui.core.text import some
+from oa_tui.core.text import fold, some
 
 T = TypeVar("T")
 
 
 def order(task: Task) -> tuple[int, float, str]:
-    """Returns the sort key for the order of work: priority, then age, then id."""
-    return task.priority, clock.seconds(task.created_at), task.id
+    """Returns the sort key for the order of work: priority, then place, then id."""
+    return task.priority, place(task), task.id
+
+
+def place(task: Task) -> float:
+    """Returns where a task stands within its priority: its rank, else when it was created."""
+    rank = task.rank
+    return clock.seconds(task.created_at) if rank is None else rank
 
 
 def recency(task: Task) -> tuple[float, str]:
     """Returns a sort key that puts the most recently finished task first."""
     return -clock.seconds(task.finished_at), task.id
+
+
+def searched_parts(task: Task) -> list[str]:
+    """Returns a task's id, title and labels, and then each longer text that it has."""
+    texts = (task.description, task.notes, task.close_reason, task.blocked_reason)
+    said = [comment.text for comment in task.comments]
+    return [task.id, task.title, *task.labels, *filter(None, texts), *said]
 
 
 _SORTED: dict[str, tuple[Callable[[Task], bool], Callable[[Task], Any]]] = {
@@ -47,12 +60,16 @@ class Board:
         self.tasks = tasks
         self.archived = archived
         self._inherited: dict[Callable[[Board, Task], Any], dict[str, Any]] = {}
+        self._texts: dict[str, str] = {}
 
     def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
         """Returns the next state. It patches the indexes that this one has built."""
         board, built = Board(tasks, self.archived), vars(self).copy()
         if len(changed) > _WORTH_PATCHING:
             return board
+        board._texts = self._texts.copy()
+        for task_id in changed:
+            board._texts.pop(task_id, None)
         old = [self.tasks[key] for key in changed if key in self.tasks]
         new = [tasks[key] for key in changed if key in tasks]
         for name in built.keys() & _SORTED.keys():
@@ -87,6 +104,13 @@ class Board:
     def is_closed(self, task_id: str) -> bool:
         task = self.tasks.get(task_id)
         return task.status == "closed" if task else task_id in self.archived
+
+    def text_of(self, task: Task) -> str:
+        """Returns all that a search looks through in one of this board's tasks, folded."""
+        text = self._texts.get(task.id)
+        if text is None:
+            text = self._texts[task.id] = fold("\n".join(searched_parts(task)))
+        return text
 
     def _sorted(self, name: str) -> list[Task]:
         belongs, key = _SORTED[name]
@@ -151,8 +175,7 @@ class Board:
 
     def depth(self, task_id: str) -> int:
         """Counts the containers above a task."""
-        place = self._places.get(task_id)
-        return place.depth if place else 0
+        return self._places[task_id].depth if task_id in self._places else 0
 
     def top(self, task_id: str) -> Task | None:
         """Returns the outermost container above a task, if it has one."""

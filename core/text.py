@@ -48,6 +48,16 @@ def flat(text: str) -> str:
     return one_line(" ↵ ".join(filter(None, lines)))
 
 
+def fold(text: str) -> str:
+    """Returns text in the form that searches compare: one case, and one spelling of each letter."""
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    # Accents come after their letters, so that a word that is half typed already matches.
+    return normalize("NFKD", normalize("NFKD", text).casefold())
+
+
 def shorten(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

@@ -96,10 +96,12 @@ class BoardModel:
         )
 
     def ready(self):
-        return sorted(
-            filter(self.is_ready, self.tasks),
-            key=lambda id: (self.tasks[id]["priority"], self.tasks[id]["createdAt"], id),
-        )
+        return sorted(filter(self.is_ready, self.tasks), key=self.order)
+
+    def order(self, id):
+        task = self.tasks[id]
+        place = task["createdAt"].timestamp() if task["rank"] is None else task["rank"]
+        return task["priority"], place, id
 
     def next_for(self, who):
         for id in self.ready():
@@ -286,6 +288,7 @@ def _essentials(record):
         "status": record.get("status", "open"),
         "priority": record["priority"],
         "createdAt": datetime.fromisoformat(record["createdAt"]),
+        "rank": record.get("rank"),
         "deps": {(dep["id"], dep["type"]) for dep in record["deps"]},
         "parentId": record.get("parentId"),
         "assignee": record.get("assignee"),

@@ -1,27 +1,32 @@
 """Takes tasks off the board: deletes them, or moves old ones to the archive."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import invalid
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.files import bytelines, jsontext
 from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskline
 
 
-def delete(draft: Draft, task_id: str, *, cascade: bool = False) -> list[Task]:
-    """Deletes a task, and the links to it, which would otherwise block for ever."""
-    board = draft.board
-    doomed = {task.id: task for task in board.subtree(task_id)}
-    if len(doomed) > 1 and not cascade:
+def delete(draft: Draft, *task_ids: str, cascade: bool = False) -> list[Task]:
+    """Deletes tasks, and the links to them, which would otherwise block for ever."""
+    board, named = draft.board, set(task_ids)
+    doomed = {task.id: task for task in board.subtree(*task_ids)}
+    if not cascade and (inside := [key for key in doomed if key not in named]):
+        task_id = board.containers[inside[0]]
+        contents = [task.id for task in board.subtree(task_id) if task.id not in named]
         raise invalid(
-            f"{doomed[task_id].label} contains {board.names(list(doomed)[1:])}.",
+            f"{doomed[task_id].label} contains {board.names(contents)}.",
             "Delete them with it by adding --cascade, or move them to another parent.",
             task_id=task_id,
             check="has_children",
         )
     for task in board.tasks.values():
-        if task.id not in doomed:
+        if task.deps and task.id not in doomed:
             for gone in {dep.id for dep in task.deps} & doomed.keys():
                 tasks.remove_dependency(draft, task.id, gone)
     for gone in doomed:
@@ -45,9 +50,61 @@ def archive(draft: Draft, days: float) -> list[Task]:
     for root in (key for key in old if key not in board.containers):
         if all(task.id in old for task in board.subtree(root)):
             moving += board.subtree(root)
-    if moving:
-        draft.add_to_archive([draft.line(task.id).strip() for task in moving])
-        draft.tags["archived"] = True
-    for task in moving:
-        draft.remove(task.id)
+    move_to_archive(draft, [task.id for task in moving])
     return moving
+
+
+def archive_these(draft: Draft, task_ids: Sequence[str]) -> list[Task]:
+    """Archives some closed tasks, with all that they contain."""
+    board = draft.board
+    moving = {task.id: task for task in board.subtree(*task_ids)}
+    colliding = {task.id for task in draft.reader.archive_collisions(draft.live)}
+    for task in moving.values():
+        container = board.containers.get(task.id)
+        if not task.closed:
+            reason, remedy = f"{task.label} is not closed.", "Close it first, or delete it."
+        elif container and container not in moving:
+            reason = f"{task.label} is part of {board.names([container])}, and they move together."
+            remedy = f"Archive {container} once it is closed."
+        elif task.id in colliding:
+            reason = f"{task.id} also names another task, in the archive."
+            remedy = "Run `oa doctor --fix` to give this one a new id."
+        else:
+            continue
+        raise invalid(reason, remedy, task_id=task.id, check="cannot_archive")
+    move_to_archive(draft, list(moving))
+    return list(moving.values())
+
+
+def move_to_archive(draft: Draft, task_ids: Sequence[str]) -> None:
+    if task_ids:
+        draft.add_to_archive([draft.line(task_id).strip() for task_id in task_ids])
+        draft.tags["archived"] = True
+    for task_id in task_ids:
+        draft.remove(task_id)
+
+
+def take_from_archive(draft: Draft, task_ids: Sequence[str]) -> None:
+    """Puts archived tasks back on the board, each with the line that the archive has."""
+    wanted, kept, found = set(task_ids), [], {}
+    for line in bytelines.lines(draft.archive() or b""):
+        task = taskline.parse_line(line)
+        if isinstance(task, Task) and task.id in wanted:
+            found[task.id] = line.removeprefix(jsontext.BOM).strip()
+        else:
+            kept.append(line)
+    for task_id in task_ids:
+        if task_id not in found or task_id in draft.board.tasks:
+            raise OaError(
+                "conflict",
+                f"{task_id} has left the archive since.",
+                "Skip this step to reach earlier ones.",
+                task_id=task_id,
+                check="changed_since",
+            )
+    for task_id in task_ids:
+        task = draft.put(found[task_id])
+        # A new `updatedAt` tells this from the archived copy, should git bring that back.
+        draft.set(task_id, {"title": task.title}, force=True)
+    draft.replace_archive(b"\n".join(kept))
+    draft.tags["archived"] = True

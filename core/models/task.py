@@ -19,6 +19,9 @@ PRIORITIES = (0, 1, 2, 3, 4)
 MAX_TITLE = 500
 
 BLOCKING = frozenset({"blocks", "parent-child"})
+WONT_DO = "wont_do"
+"""The `resolution` of a task that was closed without being done."""
+_LARGEST_RANK = 1e15
 
 # No Python validators here: a clean line is checked wholly inside pydantic-core.
 # A line that fails goes through `tidy` and is tried again.
@@ -92,6 +95,30 @@ class Task(Model):
     def renumbered_from(self) -> str | None:
         """The task's id before it collided with another."""
         return self._text("renumberedFrom")
+
+    @property
+    def rank(self) -> float | None:
+        """Its place within its priority, if it was moved. It stands in for `createdAt` there."""
+        value = self.extra("rank")
+        if type(value) in (int, float) and abs(value) < _LARGEST_RANK:
+            return float(value)
+        return None
+
+    @property
+    def blocked_reason(self) -> str | None:
+        """Why it is marked blocked, while it is."""
+        value = self.extra("blockedReason") if self.status == "blocked" else None
+        return value if isinstance(value, str) and value.strip() else None
+
+    @property
+    def resolution(self) -> str | None:
+        """How it ended, while it is closed. Other tools have words of their own for that."""
+        value = self.extra("resolution") if self.closed else None
+        return value if isinstance(value, str) and value.strip() else None
+
+    @property
+    def wont_do(self) -> bool:
+        return self.resolution == WONT_DO
 
     @property
     def held_by_person(self) -> bool:

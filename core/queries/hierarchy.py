@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, order
@@ -99,6 +99,7 @@ def inheritance(board: Board, task: Task) -> dict[str, Task]:
 class Outline:
     """Holds the tree that people see, which shows parent-child links as well as containment."""
 
+    board: Board
     tops: list[Task]
     below: dict[str, list[Task]]
 
@@ -113,28 +114,46 @@ class Outline:
 
     def score(self, task: Task) -> tuple[int, int]:
         """Returns how many of the tasks below this one are closed, and how many there are."""
-        return self._scores.get(task.id, (0, 0))
-
-    @cached_property
-    def _scores(self) -> dict[str, tuple[int, int]]:
-        scores: dict[str, tuple[int, int]] = {}
-        tops = [top for top in self.tops if top.id in self.below]
-        parents = [task for top in tops for task, _ in self.walk(top) if task.id in self.below]
-        for parent in reversed(parents):  # Each comes after all that is below it.
-            closed = total = 0
-            for child in self.below[parent.id]:
-                closed_below, total_below = scores.get(child.id, (0, 0))
-                closed += closed_below
-                if child.closed:
-                    closed += 1
-                total += total_below + 1
-            scores[parent.id] = closed, total
-        return scores
+        return score(self.board, task)
 
     def to_json(self, task: Task, depth: int = 0) -> Json:
         check_depth(depth)
         children = [self.to_json(child, depth + 1) for child in self.below.get(task.id, ())]
         return {"task": task.to_json(), "children": children}
+
+
+def shown_under(board: Board, task: Task) -> str | None:
+    """Returns the id of a task's parent in the tree: its container, else its first gate."""
+    gates = (d.id for d in task.deps if d.type == "parent-child" and d.id in board.tasks)
+    return board.containers.get(task.id) or next(gates, None)
+
+
+def shown_below(board: Board, task_id: str) -> list[Task]:
+    """Returns the tasks directly under one in the tree, without building all of the tree."""
+    gated = (t for t in board.dependents(task_id) if t.id not in board.containers)
+    return [*board.children(task_id), *(t for t in gated if shown_under(board, t) == task_id)]
+
+
+@lru_cache(maxsize=1)
+def _known_scores(_board: Board) -> dict[str, tuple[int, int]]:
+    return {}
+
+
+def score(board: Board, task: Task) -> tuple[int, int]:
+    """Returns how many of the tasks under this one are closed, at any depth, and their number."""
+    scores = _known_scores(board)
+    below: dict[str, list[Task]] = {}
+    stack = [task.id]
+    while stack:
+        key = stack.pop()
+        if key not in scores:
+            # Each task has one parent, so only the first can be met again, in a damaged file.
+            below[key] = [child for child in shown_below(board, key) if child.id != task.id]
+            stack += [child.id for child in below[key]]
+    for key in reversed(below):  # Each comes after all that is under it.
+        closed = sum(scores[child.id][0] + child.closed for child in below[key])
+        scores[key] = closed, sum(scores[child.id][1] + 1 for child in below[key])
+    return scores[task.id]
 
 
 def check_depth(depth: int) -> None:
@@ -147,8 +166,7 @@ def check_depth(depth: int) -> None:
 def outline(board: Board) -> Outline:
     parents: dict[str, str] = {}
     for task in board.tasks.values():
-        gates = (d.id for d in task.deps if d.type == "parent-child" and d.id in board.tasks)
-        if parent := board.containers.get(task.id) or next(gates, None):
+        if parent := shown_under(board, task):
             parents[task.id] = parent
     _cut_loops(parents)
     tops: list[Task] = []
@@ -158,7 +176,7 @@ def outline(board: Board) -> Outline:
             below[parents[task.id]].append(task)
         else:
             tops.append(task)
-    return Outline(tops, dict(below))
+    return Outline(board, tops, dict(below))
 
 
 def _cut_loops(parents: dict[str, str]) -> None:

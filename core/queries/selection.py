@@ -12,7 +12,7 @@ from oa_tui.core.errors import invalid, one_of
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import PRIORITIES, STATUSES, TYPES, Task
 from oa_tui.core.rules import ready
-from oa_tui.core.text import slug
+from oa_tui.core.text import fold, slug
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,15 +68,8 @@ def everything(board: Board) -> list[Task]:
 
 def search(board: Board, text: str) -> list[Task]:
     """Returns the tasks that have every word somewhere in their id, text, labels or comments."""
-    words = text.casefold().split()
-
-    def matches(task: Task) -> bool:
-        parts = [task.id, task.title, task.description, task.close_reason, task.notes]
-        parts += [*task.labels, *(comment.text for comment in task.comments)]
-        whole = "\n".join(filter(None, parts)).casefold()
-        return all(word in whole for word in words)
-
-    return list(filter(matches, everything(board)))
+    words = fold(text).split()
+    return [t for t in everything(board) if all(word in board.text_of(t) for word in words)]
 
 
 def untouched(board: Board, days: float) -> list[Task]:
@@ -102,9 +95,13 @@ def stats(board: Board) -> Json:
         values = Counter(getattr(task, field) for task in board.tasks.values())
         return {str(key): values[key] for key in sorted(values.keys() - {None})}
 
+    # Unlike the Ready column, this follows `oa ready`, which lists containers too.
+    sizes = counts(board)
+    opened = sum(task.status == "open" for task in ready.ready(board))
+    sizes |= {"ready": opened, "waiting": sizes["waiting"] + sizes["ready"] - opened}
     return {
         "total": len(board.tasks),
-        **counts(board),
+        **sizes,
         "archived": len(board.archived),
         **{
             f"by{field.title()}": tally(field)

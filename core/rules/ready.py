@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.models.task import Task
-from oa_tui.core.text import some
+from oa_tui.core.text import one_line, shorten, some
 
 Column = Literal["waiting", "ready", "active", "done"]
 """Where a task stands on the board. `active` is in progress, or in review."""
@@ -58,19 +58,23 @@ def ready(board: Board) -> list[Task]:
 
 
 def column(board: Board, task: Task) -> Column:
-    """Returns the task's column. A task in progress is active even while something blocks it."""
+    """Returns the task's column. A container waits until its children are done.
+
+    A task in progress is active even while something blocks it.
+    """
     if task.status == "closed":
         return "done"
     if task.status == "in_progress" or task.in_review:
         return "active"
-    return "ready" if is_ready(board, task) else "waiting"
+    return "ready" if can_start(board, task) else "waiting"
 
 
 def can_start(board: Board, task: Task) -> bool:
     """Returns whether someone could pick this task up now."""
-    return (
-        task.status == "open" and is_ready(board, task) and not board.unfinished_children(task.id)
-    )
+    if task.status != "open" or not is_ready(board, task):
+        return False
+    children = board.children(task.id)
+    return not children or all(child.closed for child in children)
 
 
 def is_free_for(task: Task, actor: Actor) -> bool:
@@ -95,6 +99,8 @@ def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> s
         cause = "waits on " + (board.names(wait.blockers) if titles else some(short, 2))
     elif wait.source.status == "blocked":
         cause = "marked blocked"
+        if reason := wait.source.blocked_reason:
+            cause += f": {shorten(one_line(reason[:300]), 200)}"
     elif wait.source.in_review:
         cause = "waits for review"
     else:
@@ -102,3 +108,22 @@ def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> s
     if wait.source.id == task.id:
         return cause
     return f"in {wait.source.label if titles else wait.source.id}: {cause}"
+
+
+def describe_by_title(board: Board, task: Task, wait: Wait) -> str:
+    """Returns a wait as the dashboard says it, such as `waits on Fix the cart`."""
+    titles = [
+        shorten(board.tasks[key].title, 80) if key in board.tasks else f"{key} (missing)"
+        for key in wait.blockers
+    ]
+    if len(titles) > 1:  # The number comes first, as a card may have no room for the end.
+        cause = f"waits on {len(titles):,}: {some(titles)}"
+    elif titles:
+        cause = f"waits on {titles[0]}"
+    elif reason := wait.source.blocked_reason:
+        cause = f"blocked: {reason[:2000]}"
+    else:
+        cause = describe(board, wait.source, wait)
+    if wait.source.id == task.id:
+        return cause
+    return f"in {shorten(wait.source.title, 30)}: {cause}"

@@ -37,3 +37,10 @@ def test_a_container_cannot_depend_on_its_child(scratch):
     scratch.write(task("box"), task("box.1"))
     error = scratch.refused("update", "box", "--add-dep", "box.1")
     assert "box → box.1" in error["reason"]
+
+
+def test_wont_do_closes_with_a_resolution_and_no_commit(scratch):
+    scratch.write(task("t1")).commit()
+    closed = scratch.oa("close", "t1", "--wont-do", "--reason", "Out of scope")
+    assert (closed["status"], closed["resolution"], closed["commits"]) == ("closed", "wont_do", [])
+    assert closed["closeReason"] == "Out of scope"

@@ -93,3 +93,17 @@ def test_settings_are_stored_as_their_real_type(scratch):
     assert scratch.oa("config:get", "cloud.ports") == [80]
     assert scratch.oa("config:list")["staleMinutes"] == 30
     assert scratch.oa("config:set", "cloud", "null")["value"] is None
+
+
+def test_block_stores_a_reason_that_show_gives(scratch):
+    scratch.write(task("t1"))
+    scratch.refused("update", "t1", "--block", "No key", "--status", "open", status=2)
+    assert scratch.oa("update", "t1", "--block", "No key")["status"] == "blocked"
+    assert scratch.oa("show", "t1")["whyNotReady"] == "marked blocked: No key"
+
+
+def test_several_tasks_move_above_or_below_another_in_the_order_given(scratch):
+    scratch.write(*(task(f"t{n}") for n in range(1, 5)))
+    for flag, expected in (("--above", "t4 t3 t1 t2"), ("--below", "t1 t4 t3 t2")):
+        scratch.oa("update", "t4", "t3", flag, "t1")
+        assert [found["id"] for found in scratch.oa("ready")] == expected.split()

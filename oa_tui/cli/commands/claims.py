@@ -16,7 +16,7 @@ from oa_tui.cli.edits import (
     change,
     read_request,
 )
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import shelving, tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.queries.selection import Filter
 from oa_tui.core.sessions import checklist
@@ -36,7 +36,11 @@ def next_task(call: Call, wanted: Filter) -> None:
     call.reply(task.to_json(), said)
 
 
-@command("close", 'oa close 91f147 --reason "Fixed the redirect"')
+@command(
+    "close",
+    'oa close 91f147 --reason "Fixed the redirect"',
+    'oa close 91f147 --wont-do --reason "The old checkout is going"',
+)
 @task_ids(many=True, required=False)
 @click.option("--reason", help="What was done, or why not.")
 @click.option(
@@ -47,6 +51,7 @@ def next_task(call: Call, wanted: Filter) -> None:
     help="Commits to record; by default HEAD.",
 )
 @click.option("--no-commit", is_flag=True, help="Record no commit.")
+@click.option("--wont-do", is_flag=True, help="Close as not to be done, recording no HEAD.")
 @json_input
 def close(
     call: Call,
@@ -54,6 +59,7 @@ def close(
     reason: str | None,
     commit: tuple[str, ...],
     no_commit: bool,
+    wont_do: bool,
     json_input: bool,
 ) -> None:
     """Close tasks, recording commits."""
@@ -63,7 +69,7 @@ def close(
         raise click.UsageError("Give --commit or --no-commit, not both.")
     ids, fields = read_request(ids, json_input, "closeReason", "commits")
     repo = Repo(call.start)
-    head = None if commit or no_commit or "commits" in fields else repo.head()
+    head = None if commit or no_commit or wont_do or "commits" in fields else repo.head()
 
     def pinned(name: str) -> str:
         """A name such as HEAD~1 will mean another commit tomorrow."""
@@ -75,9 +81,10 @@ def close(
 
     def edit(draft: Draft, task_id: str) -> None:
         by_default = [head] if head and not draft.task(task_id).closed else []
-        tasks.close(draft, task_id, reason or fields.get("closeReason"), commits or by_default)
+        finish = shelving.wont_do if wont_do else tasks.close
+        finish(draft, task_id, reason or fields.get("closeReason"), commits or by_default)
 
-    change(call, ids, edit, "Closed")
+    change(call, ids, edit, "Won't do" if wont_do else "Closed")
 
 
 @command("reopen", "oa reopen 91f147")

@@ -20,7 +20,7 @@ from oa_tui.cli.edits import (
     parse_link,
     with_whole_ids,
 )
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import ranking, shelving, tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.models.task import DEP_TYPES
 
@@ -45,6 +45,8 @@ def create(call: Call, bare_title: str | None, **flags: Any) -> None:
     "update",
     "oa update 91f147 820036 -p 0 --add-label urgent",
     "oa update 91f147 --add-dep 4b9dce --remove-label later",
+    'oa update 91f147 --block "Waiting for the API key"',
+    "oa update 91f147 --above 820036",
     'echo \'{"id": "oa-91f147", "status": "in_progress"}\' | oa update --json-input',
 )
 @task_ids(many=True, required=False)
@@ -59,16 +61,24 @@ def create(call: Call, bare_title: str | None, **flags: Any) -> None:
     help=f"Add a dependency: {', '.join(DEP_TYPES)}.",
 )
 @click.option("--remove-dep", multiple=True, metavar="ID", help="Remove a dependency.")
+@click.option("--block", metavar="REASON", help="Mark it blocked, and say why.")
+@click.option("--above", metavar="ID", help="Put it just before this task of its priority.")
+@click.option("--below", metavar="ID", help="Put it just after this task of its priority.")
 def update(call: Call, ids: list[str], **flags: Any) -> None:
     """Change one task, or several as one change."""
     add, remove, link, unlink = (
         listed(flags.pop(n)) for n in ("add_label", "remove_label", "add_dep", "remove_dep")
     )
-    more_notes = flags.pop("append_notes")
+    options = [flags.pop(name) for name in ("append_notes", "block", "above", "below")]
+    more_notes, block, above, below = options
     fields = given_fields(flags)
     ids = named_ids(ids, fields)
-    if not (fields or add or remove or link or unlink or more_notes is not None):
+    if not (fields or add or remove or link or unlink or set(options) != {None}):
         raise click.UsageError("Say what to change.")
+    if above is not None and below is not None:
+        raise click.UsageError("Give --above or --below, not both.")
+    if block is not None and fields.get("status", "blocked") != "blocked":
+        raise click.UsageError("Give --block or --status, not both.")
 
     def edit(draft: Draft, task_id: str) -> None:
         tasks.update(draft, task_id, with_whole_ids(draft, fields, draft.task(task_id)))
@@ -81,6 +91,16 @@ def update(call: Call, ids: list[str], **flags: Any) -> None:
         for text in unlink:
             stored = any(dep.id == text for dep in draft.task(task_id).deps)
             tasks.remove_dependency(draft, task_id, text if stored else draft.resolve(text))
+        if block is not None:
+            shelving.block(draft, task_id, block)
+        if above is not None:
+            ranking.put_next_to(draft, task_id, draft.resolve(above), above=True)
+        if below is not None:
+            # Each goes under the one named before it, so that they keep the order given.
+            named = list(dict.fromkeys(map(draft.resolve, [below, *ids])))
+            ranking.put_next_to(
+                draft, task_id, named[max(named.index(task_id) - 1, 0)], above=False
+            )
 
     change(call, ids, edit, "Updated")
 

@@ -35,3 +35,26 @@ def test_a_hierarchy_is_archived_whole_or_not_at_all(scratch):
     closed = [task(key, status="closed") for key in ("a.1", "b", "b.1")]
     scratch.write(task("a"), *closed).store().apply(removal.archive, 30)
     assert list(scratch.tasks) == ["a", "a.1"]
+
+
+def test_chosen_tasks_are_archived_with_what_they_contain(scratch):
+    store = scratch.write(*(task(key, status="closed") for key in ("a", "a.1", "b"))).store()
+    store.apply(removal.archive_these, ["a"])
+    assert list(scratch.tasks) == ["b"] and store.board().archived == {"a", "a.1"}
+
+
+@pytest.mark.parametrize(("key", "cause"), [("a", "not closed"), ("a.1", "move together")])
+def test_what_cannot_be_archived_is_refused(scratch, key, cause):
+    store = scratch.write(task("a"), task("a.1", status="closed")).store()
+    with pytest.raises(OaError, match=cause):
+        store.apply(removal.archive_these, [key])
+
+
+def test_a_task_that_is_taken_from_the_archive_stays_out_though_git_goes_back(scratch):
+    store = scratch.write(task("a", status="closed"), task("b", status="closed"), task("c")).store()
+    store.apply(removal.archive, 0)
+    scratch.commit()
+    store.apply(removal.take_from_archive, ["a"])
+    assert scratch.project.archive.read_text() == line(task("b", status="closed")) + "\n"
+    scratch.git("reset", "--hard")
+    assert scratch.store().board().tasks.keys() == {"a", "c"}

@@ -1,0 +1,24 @@
+"""Sets tasks aside: marks them blocked with a reason, or closes them as not to be done."""
+
+from collections.abc import Sequence
+
+from oa_tui.core.commands import tasks
+from oa_tui.core.draft import Draft
+from oa_tui.core.files.jsontext import ABSENT
+from oa_tui.core.models.task import WONT_DO, Task
+
+
+def block(draft: Draft, task_id: str, reason: str | None = None) -> Task:
+    """Marks a task blocked. A reason replaces the one that it has, and an empty one removes it."""
+    task = tasks.move(draft, task_id, "blocked")
+    if reason is None or reason.strip() == (task.blocked_reason or ""):
+        return task
+    return draft.set(task_id, {"blockedReason": reason.strip() or ABSENT})
+
+
+def wont_do(
+    draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
+) -> Task:
+    """Closes a task as not to be done. To every rule, and to other tools, it is simply closed."""
+    tasks.close(draft, task_id, (reason or "").strip(), commits)
+    return draft.set(task_id, {"resolution": WONT_DO})
