@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
 from textual.screen import Screen
 
 from oa_tui.ui import themes
@@ -14,6 +15,7 @@ from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.store import StateStore
+from oa_tui.ui.widgets import anchoring
 
 
 class OaApp(App[None]):
@@ -31,8 +33,8 @@ class OaApp(App[None]):
         super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
         self.feed = feed
         feed.read_only = read_only
-        self.keys = KeyQueue(self, super().on_event)
         keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
+        self.keys = KeyQueue(self, super().on_event, keymap.is_bound)
         state_store = StateStore(feed.store.project if remember else None)
         if read_only:
             badges = [*badges, "READ-ONLY"]
@@ -41,6 +43,9 @@ class OaApp(App[None]):
         for theme in themes.THEMES:
             self.register_theme(theme)
         self.theme = themes.choose(feed.settings.theme)
+
+    def get_driver_class(self) -> type[Driver]:
+        return anchoring.anchored(super().get_driver_class())
 
     def get_default_screen(self) -> Screen[None]:
         return self.dashboard

@@ -17,7 +17,7 @@ from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import View
-from oa_tui.ui.state.rows import Key, Ref
+from oa_tui.ui.state.rows import Key, Ref, task_id
 from oa_tui.ui.state.scene import Job
 
 T = TypeVar("T")
@@ -70,6 +70,8 @@ class ActionContext:
             self.say("This dashboard is read-only.", "warn")
         elif action.applies(self.nav):
             action.run(self)
+        elif action.needs:
+            self.say(f"That needs {action.needs}.", "muted")
 
     def show(self, dialog: Screen[None]) -> None:
         """Opens a dialog, and holds back later keys until it is there to take them."""
@@ -97,6 +99,19 @@ class ActionContext:
         del self.nav.pages[1:]
         self.nav.in_sidebar = isinstance(key, Ref) and key.kind in ("session", "todo")
         self.select(key)
+
+    def select_neighbour(self) -> None:
+        """Follows the person's own change: if that took the selected task away, selects another."""
+        nav = self.nav
+        while len(nav.pages) > 1:
+            shown = task_id(nav.main.view.subject) or nav.main.view.root
+            if shown is None or shown in nav.scene.board.tasks:
+                break
+            nav.back()
+            self.display.rebuild()
+        if nav.main.view.subject is None and task_id(nav.main.selected) and not nav.main.present:
+            nav.main.select_nearest()
+        self.moved()
 
     def moved(self) -> None:
         """Scrolls the selection into view and repaints."""
@@ -135,9 +150,9 @@ class ActionContext:
                 self.display.take_update()
                 done(result)
                 if warnings := self.feed.take_warnings():
-                    self.refuse(
-                        OaError("io_error", "\n".join(warnings), "The change itself is saved.")
-                    )
+                    from oa_tui.ui.dialogs.question import notice
+
+                    self.show(notice(warnings))
 
         self.keys.hold(self._spawn(finish()), _WRITE_TIMEOUT)
 

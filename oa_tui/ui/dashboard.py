@@ -1,6 +1,7 @@
 """Defines the main screen, which hands keys and clicks to actions and keeps the panes drawn."""
 
 import asyncio
+import math
 import time
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from oa_tui.ui.notifier import Notifier
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import Page
 from oa_tui.ui.state.recent import FRESH_SECONDS, RecentChanges
-from oa_tui.ui.state.rows import Key
+from oa_tui.ui.state.rows import Key, task_id
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.store import StateStore
 from oa_tui.ui.views.board import BOARD
@@ -62,6 +63,9 @@ class Dashboard(Screen[None]):
         self.notifier: Notifier | None = None
         self.header, self.warning = Alert(id="header"), Alert(id="warning")
         self.main, self.sidebar = Pane(Page(BOARD), id="main"), Pane(Page(BOARD), id="sidebar")
+        self.preview = Pane(Page(BOARD), id="preview")
+        self._panes = layout.Panes(self.main, self.sidebar, self.preview)
+        self._has_painted = False
         self.footer = Hints(id="footer")
         self._state_store, self._preferences = state_store, state_store.load_preferences()
         self._message = _Message()
@@ -71,7 +75,7 @@ class Dashboard(Screen[None]):
         self._repaint_at: set[int] = set()
 
     def compose(self) -> ComposeResult:
-        yield from (self.header, self.warning, Widget(self.main, self.sidebar, id="body"))
+        yield from (self.header, self.warning, Widget(*self._panes, id="body"))
         yield self.footer
 
     def on_mount(self) -> None:
@@ -135,11 +139,17 @@ class Dashboard(Screen[None]):
             self.app, self, nav, self.feed, self.keys, self.keymap, filtering
         )
         self.notifier = Notifier(self.context, self._state_store)
+        self.call_after_refresh(self._show_preview)
         self.call_after_refresh(self.notifier.report_missed_while_closed)
         if nav.preferences.filter:
             filtering.set(nav.preferences.filter)
         self._loaded.set()
         return self.context
+
+    def _show_preview(self) -> None:
+        """Fills the preview, which the first paint does without because it imports Markdown."""
+        self._has_painted = True
+        self.repaint()
 
     def rebuild(self) -> None:
         """Asks the views for their rows again and lays them out.
@@ -164,7 +174,9 @@ class Dashboard(Screen[None]):
         height -= 2 + len(self.warning.lines)  # The 2 are the header and the footer.
         if self.context.filtering.shown:
             height -= 1
-        layout.arrange(nav, self.main, self.sidebar, width, max(1, height))
+        layout.arrange(nav, self._panes, width, max(1, height))
+        if self._has_painted:
+            layout.fill_preview(nav, self.preview, afresh=True)
         self._laid_out(nav)
 
     def repaint(self) -> None:
@@ -178,14 +190,17 @@ class Dashboard(Screen[None]):
             else:
                 self.rebuild()
             return
-        for pane in (self.main, self.sidebar):
+        if self._has_painted:
+            layout.fill_preview(nav, self.preview, afresh=False)
+        for pane in self._panes:
             pane.fresh, pane.marked = nav.recent.marks(), nav.marked
-            if pane.display:
+            if pane.display and pane.page.viewports:
                 pane.redraw()
-        if self._message.text and self._message.until > time.monotonic():
-            self.footer.tell(
-                wrap_indented(((" ", ""),), self._message.text, self._message.role, width, 1)
-            )
+        message = self._message
+        if self.context.filtering.typing and nav.scene.query.hint:
+            message = _Message(nav.scene.query.hint, "warn", math.inf)
+        if message.text and message.until > time.monotonic():
+            self.footer.tell(wrap_indented(((" ", ""),), message.text, message.role, width, 1))
         elif self.context.filtering.typing:
             self.footer.offer([Hint("", "enter", "keep"), Hint("", "esc", "clear")], width)
         else:
@@ -213,12 +228,14 @@ class Dashboard(Screen[None]):
             return True
         self._message = _Message()
         taken = True
-        if self.context.filtering.typing and key not in ("up", "down", "ctrl+c"):
+        if self.context.filtering.typing and key not in ("up", "down", "ctrl+c", "ctrl+z"):
             taken = self.context.filtering.take_key(key)
+            if taken and (hint := self.context.nav.scene.query.hint):
+                self.say(hint, "warn")
         elif action := self.keymap.find(key, self.context.nav):
             self.context.run(action.id)
         else:
-            self.repaint()
+            self.say(self.keymap.why_not(key, self.context.nav), "muted")
         if taken:
             self.notifier.remember()
         return taken
@@ -234,7 +251,10 @@ class Dashboard(Screen[None]):
         if self.context:
             self.context.filtering.stop()
             nav = self.context.nav
-            if message.twice and nav.page.current is not None:
+            if message.pane is self.preview:
+                nav.in_sidebar = False
+                self.context.select(task_id(message.key) or message.key)
+            elif message.twice and nav.page.current is not None:
                 # The first click may have moved the rows, so the second opens what it chose.
                 self.context.run("enter")
             else:

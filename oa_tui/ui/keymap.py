@@ -20,6 +20,7 @@ _KEY_LABELS = {
     "right": "→",
     "pageup": "pgup",
     "pagedown": "pgdn",
+    "delete": "del",
 }
 
 
@@ -39,6 +40,8 @@ class Action(Generic[Context]):
     hinted: Callable[[Navigator], object] | None = None
     """When the footer shows it, if not whenever it fits."""
     writes: bool = False
+    needs: str = ""
+    """What has to be selected for it to apply, such as `a task in progress`."""
 
     @property
     def key(self) -> str:
@@ -72,21 +75,40 @@ class Keymap(Generic[Context]):
         """Returns the first action on this key that applies."""
         return next((action for action in self._by_key.get(key, ()) if action.applies(nav)), None)
 
-    def _offered(self) -> list[Action[Context]]:
+    def is_bound(self, key: str) -> bool:
+        return key in self._by_key
+
+    def why_not(self, key: str, nav: Navigator) -> str:
+        """Returns what to tell a person whose key did nothing."""
+        actions = self._by_key.get(key)
+        if key == "escape":  # People press it to be sure that nothing is open.
+            return ""
+        if not actions:
+            helps = self.actions["help"].key
+            return f"{key_label(key)} does nothing." + (
+                f" {helps} lists the keys." if helps else ""
+            )
+        likeliest = "TODOs" if nav.in_sidebar else "Tasks"
+        action = next((action for action in actions if action.group == likeliest), actions[0])
+        if action.needs:
+            return f"{key_label(key)} needs {action.needs}."
+        return f"{key_label(key)} does nothing here."
+
+    def offered(self) -> list[Action[Context]]:
         """Returns the actions to show. A read-only dashboard leaves out those that write."""
         return [
             action for action in self.actions.values() if not (self.read_only and action.writes)
         ]
 
     def applicable(self, nav: Navigator) -> list[Action[Context]]:
-        return [action for action in self._offered() if action.applies(nav)]
+        return [action for action in self.offered() if action.applies(nav)]
 
     def hints(self, nav: Navigator) -> list[Hint]:
         """Returns the footer's hints.
 
         Neighbours that share a word become one range, such as 0-4.
         """
-        hinted = [a for a in self._offered() if a.hint and a.keys and a.applies(nav)]
+        hinted = [a for a in self.offered() if a.hint and a.keys and a.applies(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
         # Of the actions that share a key, only the first runs.
         hinted = [a for a in hinted if a is next(b for b in hinted if b.key == a.key)]
@@ -98,11 +120,3 @@ class Keymap(Generic[Context]):
             else:
                 hints.append(Hint(first.id, first.key, word))
         return hints
-
-    def reference(self) -> dict[str, list[tuple[str, str]]]:
-        """Returns the keys and label of each action, by group, for the help."""
-        groups = defaultdict(list)
-        for action in self._offered():
-            if action.keys:
-                groups[action.group].append((" ".join(map(key_label, action.keys)), action.label))
-        return groups

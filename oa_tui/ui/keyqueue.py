@@ -12,6 +12,9 @@ from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 
+from oa_tui.core.text import one_line
+from oa_tui.ui.state.keyboards import Keyboard
+
 
 @runtime_checkable
 class TakesKeys(Protocol):
@@ -21,12 +24,26 @@ class TakesKeys(Protocol):
 
 def name_of(event: events.Key) -> str:
     """Returns the key's character if it has one, such as `?`, else a name such as `ctrl+p`."""
-    plain = event.is_printable and event.key != "space" and "+" not in event.key
+    is_text = event.is_printable or _is_inkless_text(event)
+    plain = is_text and event.key != "space" and "+" not in event.key
     return (event.character or "") if plain else event.key
 
 
+def _is_inkless_text(event: events.Key) -> bool:
+    """Returns whether a key is text that Textual's fields drop, such as a full-width space."""
+    character = event.character or ""
+    return len(character) == 1 and not event.is_printable and one_line(character) == character
+
+
 class KeyQueue:
-    def __init__(self, app: App[Any], forward: Callable[[events.Event], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        app: App[Any],
+        forward: Callable[[events.Event], Awaitable[None]],
+        is_bound: Callable[[str], bool],
+    ) -> None:
+        self._is_bound = is_bound
+        self._keyboard = Keyboard()
         self._app = app
         self._forward = forward
         self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
@@ -50,14 +67,20 @@ class KeyQueue:
             try:
                 await self._wait_for_holds()
                 if not (isinstance(event, events.Key) and self._taken(event)):
+                    if isinstance(event, events.Key) and _is_inkless_text(event):
+                        event = events.Paste(event.character or "")
                     await self._forward(event)
                     await self._wait_until_handled()
             finally:
                 self._keys.task_done()
 
     def _taken(self, event: events.Key) -> bool:
-        screen = self._app.screen
-        return isinstance(screen, TakesKeys) and screen.take_key(name_of(event))
+        screen, key = self._app.screen, name_of(event)
+        latin = self._keyboard.latin(key)
+        is_typing = self._app.focused is not None and len(key) == 1
+        if not is_typing and not self._is_bound(key):
+            key = latin
+        return isinstance(screen, TakesKeys) and screen.take_key(key)
 
     async def _wait_for_holds(self) -> None:
         while self._holds:

@@ -1,10 +1,13 @@
-"""Divides the terminal between the main pane and the sidebar."""
+"""Divides the terminal between the main pane, the sidebar and the preview."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from oa_tui.ui.navigator import Navigator
+from oa_tui.ui.state import roster
 from oa_tui.ui.state.page import Page, ViewSize
-from oa_tui.ui.state.rows import Ref
+from oa_tui.ui.state.rows import Ref, task_id
+from oa_tui.ui.views.sessions import FEW
 from oa_tui.ui.widgets.pane import Pane
 
 WIDE = 120
@@ -12,16 +15,32 @@ WIDE = 120
 SIDE_BY_SIDE = 76
 """From this width, the sessions stand beside the board. In less, they stand above it."""
 _FILES_BESIDE_DIFF = 110
+_LEAST_FOR_COLUMNS = 88
+"""What the board has of a wide terminal. A preview that leaves it less makes it one list."""
+_LEAST_FOR_PREVIEW = 12
 _LEAST_FOR_CLOSE_UP = 14
 """In fewer lines, the Agents page has only its table."""
 
 
-def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) -> None:
-    """Sizes and places both panes, and fills them with their views' rows."""
+class Panes(NamedTuple):
+    main: Pane
+    sidebar: Pane
+    preview: Pane
+
+
+def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
+    """Sizes and places the panes, and fills all but the preview with their views' rows."""
+    main, sidebar, preview = panes
     main.page, sidebar.page = nav.main, nav.sidebar
     nav.scene = replace(nav.scene, steps_in_view=frozenset())
-    main.has_keys, sidebar.has_keys = not nav.in_sidebar, nav.in_sidebar
-    main.framed = sidebar.framed = width >= SIDE_BY_SIDE and height >= 8
+    main.has_keys, sidebar.has_keys, preview.has_keys = not nav.in_sidebar, nav.in_sidebar, False
+    for pane in panes:
+        pane.framed = width >= SIDE_BY_SIDE and height >= 8
+    previewing = nav.can_preview and nav.preferences.previews_at(width)
+    previewing = previewing and height >= _LEAST_FOR_PREVIEW
+    main.widens = not previewing
+    if not previewing:
+        _place(preview, 0, 0, 0, 0)
     if nav.shows_agents:
         _arrange_agents(nav, main, sidebar, width, height)
         return
@@ -32,21 +51,87 @@ def arrange(nav: Navigator, main: Pane, sidebar: Pane, width: int, height: int) 
         _place(sidebar, 0, 0, width, 0)
         return
     if width >= SIDE_BY_SIDE:
+        _arrange_side_by_side(nav, panes, width, height, previewing=previewing)
+    else:
+        _arrange_stacked(nav, panes, width, height, previewing=previewing)
+
+
+def _arrange_side_by_side(
+    nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
+) -> None:
+    """Puts the sessions on the right, and the preview under them. Many sessions displace it."""
+    main, sidebar, preview = panes
+    side, under_main = 0, 0
+    if nav.main.view.whole_width and not nav.in_sidebar:
+        _place(sidebar, 0, 0, 0, 0)
+    elif not nav.scene.snapshot.sessions:
+        sidebar.framed = False
+        lines = _fill_to_fit(nav, sidebar, width, height // 8)
+        height -= lines
+        _place(sidebar, 0, height, width, lines)
+        if previewing:
+            side = _preview_width(width)
+            _place(preview, width - side, 0, side, height)
+    elif previewing and _sessions_at_work(nav) <= FEW:
+        side = _preview_width(width)
+        limit = height * 3 // 4 if nav.in_sidebar else height // 2
+        above = _fill_to_fit(nav, sidebar, side, limit)
+        _place(sidebar, width - side, 0, side, above)
+        _place(preview, width - side, above, side, height - above)
+        _note_steps_in_view(nav)
+    else:
         side = min(max(width // 4, 32), 52)
         _fill(nav, sidebar, side, height, columns=sidebar.framed)
         _place(sidebar, width - side, 0, side, height)
         _note_steps_in_view(nav)
-        _fill(nav, main, width - side, height, columns=width >= WIDE and main.framed)
-        _place(main, 0, 0, width - side, height)
-        return
+        if previewing:
+            under_main = height * 2 // 5
+            _place(preview, 0, height - under_main, width - side, under_main)
+    columns = main.framed and width >= WIDE and width - side >= _LEAST_FOR_COLUMNS
+    _fill(nav, main, width - side, height - under_main, columns=columns)
+    _place(main, 0, 0, width - side, height - under_main)
+
+
+def _preview_width(width: int) -> int:
+    return min(max(width * 3 // 10, min(width * 9 // 20, 44)), 90)
+
+
+def _sessions_at_work(nav: Navigator) -> int:
+    sessions = (s for s in nav.scene.snapshot.sessions.values() if not s.parent_id)
+    return sum(roster.rank(nav.scene, session) <= roster.AT_WORK for session in sessions)
+
+
+def _arrange_stacked(
+    nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
+) -> None:
+    """Puts the sessions above the main pane, and the preview under it."""
+    main, sidebar, preview = panes
     above = _sessions_height(nav, sidebar, width, height)
     _place(sidebar, 0, 0, width, above)
     if above:
         _note_steps_in_view(nav)
     gap = 1 if above > 0 and height >= 24 else 0
     below = height - above - gap
-    _fill(nav, main, width, below, columns=False)
-    _place(main, 0, height - below, width, below)
+    under_main = below // 2 if previewing and not nav.in_sidebar else 0
+    _place(preview, 0, height - under_main, width, under_main)
+    _fill(nav, main, width, below - under_main, columns=False)
+    _place(main, 0, height - below, width, below - under_main)
+
+
+def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
+    """Fills the preview with the selected task, if it has room and does not show that already."""
+    _, _, width, height = preview.place or (0, 0, 0, 0)
+    if height <= 0:
+        nav.preview = None
+        return
+    from oa_tui.ui.views.details import preview_of
+
+    view = preview_of(task_id(nav.main.current))
+    if nav.preview is None or not nav.preview.view.shows_same_as(view):
+        nav.preview = preview.page = Page(view)
+    elif not afresh:
+        return
+    _fill(nav, preview, width, height, columns=False)
 
 
 def _arrange_agents(nav: Navigator, table: Pane, lower: Pane, width: int, height: int) -> None:
@@ -107,8 +192,14 @@ def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> 
             limit = max(limit, min(2 * needing + 1, height * 2 // 3))
         elif needing and nav.main.view.name != "needs":
             limit = min(2 * needing + 1, height // 4)
-    _fill(nav, sidebar, width, limit, columns=False)
-    needed = sidebar.page.viewport.content_height(limit)
+    return _fill_to_fit(nav, sidebar, width, limit)
+
+
+def _fill_to_fit(nav: Navigator, sidebar: Pane, width: int, limit: int) -> int:
+    """Fills the sidebar within so many lines, and returns how many it needs."""
+    frame = 2 if sidebar.framed else 0
+    _fill(nav, sidebar, width, limit, columns=sidebar.framed)
+    needed = sidebar.page.viewport.content_height(limit - frame) + frame
     sidebar.fit(width, needed)
     sidebar.page.viewport.scroll(0)
     return needed

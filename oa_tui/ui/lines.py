@@ -1,9 +1,11 @@
 """Builds lines of styled text, measured in terminal cells, and makes their text safe to print."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, chop_cells, get_character_cell_size, set_cell_size
 from rich.style import Style
 
 from oa_tui.core.text import one_line, printable
@@ -25,6 +27,18 @@ def span(text: str, role: Role = "") -> Span:
 
 def width_of(line: Iterable[Span]) -> int:
     return sum(cell_len(text) for text, _ in line)
+
+
+def widest(text: str) -> int:
+    """Returns the most cells that a terminal may give to a text.
+
+    Some give a cell to each vowel sign of an Indic script, and draw joined emoji one by one.
+    """
+    size = cell_len(text)
+    if text.isascii():
+        return size
+    signs = sum(unicodedata.category(character) == "Mc" for character in text)
+    return max(size, sum(map(get_character_cell_size, text)) + signs)
 
 
 def cut(line: Line, width: int) -> Line:
@@ -85,11 +99,11 @@ def wrap(text: str, width: int, limit: int | None = None) -> list[str]:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    if cell_len(text) <= width:
+    if widest(text) <= width:
         return [text]
     lines, used = [""], 0
     for word in _WORDS.findall(text):
-        size = cell_len(word)
+        size = widest(word)
         if used + size <= width:
             lines[-1] += word
             used += size
@@ -97,7 +111,7 @@ def _wrap(text: str, width: int) -> list[str]:
             if used == 0:
                 lines.pop()
             lines += chop_cells(word.lstrip(" "), width)
-            used = cell_len(lines[-1])
+            used = widest(lines[-1])
     return lines
 
 
@@ -118,6 +132,12 @@ def rule(title: Line, width: int, stroke: str = "─") -> Line:
     """Draws a title, followed by a horizontal line to the full width."""
     room = width - width_of(title) - 1
     return (*title, (" " + stroke * room, "rule")) if room > 0 else cut(title, width)
+
+
+def side_by_side(columns: Sequence[Sequence[Line]], width: int) -> list[Line]:
+    """Joins columns of lines, each `width` wide."""
+    rows = zip_longest(*columns, fillvalue=BLANK)
+    return [tuple(part for line in row for part in pad(line, width)) for row in rows]
 
 
 def bar(done: int, total: int, width: int, role: str = "good") -> Line:

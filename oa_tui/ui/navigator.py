@@ -9,7 +9,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
-from oa_tui.ui.state.page import MainViewName, Page, View
+from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName, Page, View
 from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.recent import RecentChanges
 from oa_tui.ui.state.rows import Key, Ref, RefKind, task_id
@@ -57,6 +57,8 @@ class Navigator:
         self.sidebar = Page(sidebar())
         self.close_up: Page | None = None
         """The page under the table of agents, while that is showing."""
+        self.preview: Page | None = None
+        """The page that follows the selection, while that is showing."""
         self.prefers_timeline = False
         self.readings = Readings()
         self.last_review: OpenReview | None = None
@@ -109,6 +111,11 @@ class Navigator:
     def shows_agents(self) -> bool:
         """Returns whether the Agents page has the focus, and with it the whole terminal."""
         return self.page.view.name == "agents"
+
+    @property
+    def can_preview(self) -> bool:
+        """Returns whether the main pane lists tasks, so that a preview has one to follow."""
+        return self.main.view.name in (*MAIN_VIEWS, "graph") and bool(self.scene.board.tasks)
 
     def wanted(self) -> Wanted:
         """Returns what the pages on show need to have read for them."""

@@ -51,10 +51,8 @@ class Notifier:
         if missed:
             context, key = self._context, self._context.keymap.actions["activity"].key
             context.display.rebuild()
-            context.say(
-                f"{count(missed, 'change')} while away · {key} shows",
-                "accent",
-            )
+            how = f" · {key} shows" if key else ""
+            context.say(f"{count(missed, 'change')} while away{how}", "accent")
             context.display.repaint_in(MISSED_SECONDS)
 
     def announce(self) -> None:

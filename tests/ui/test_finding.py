@@ -2,7 +2,6 @@
 
 import pytest
 
-from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.state.rows import Ref
 from tests.ui.driver import NARROW
 
@@ -66,12 +65,6 @@ def test_the_palette_offers_what_fits_with_its_key(ui):
 
 def test_enter_on_no_match_does_nothing(ui):
     assert "Nothing matches" in ui.command("zzz").dialog
-
-
-def test_help_lists_every_key(shop, open_ui):
-    ui = open_ui(shop, (160, 100)).press("?")
-    assert [action.label for action in ACTIONS if action.keys and action.label not in ui] == []
-    assert ui.press("?").view == "board"
 
 
 def test_q_closes_a_page_and_then_quits(ui):

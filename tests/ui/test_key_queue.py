@@ -49,7 +49,7 @@ def test_a_key_waits_for_the_messages_that_the_last_keys_binding_posted():
         async with app.run_test() as pilot:
             await app.push_screen(dialog)
             await pilot.pause()
-            keys = KeyQueue(app, app.on_event)
+            keys = KeyQueue(app, app.on_event, lambda _: False)
             app.run_worker(keys.run())
             keys.put(events.Key("backspace", None))
             keys.put(events.Key("enter", "\r"))

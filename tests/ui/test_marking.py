@@ -16,7 +16,7 @@ def having(scratch, field, value):
         (["4"], "priority", 4),
         ([*"acodex", "enter"], "assignee", "codex"),
         ([*"Tchore", "enter"], "type", "chore"),
-        (["b"], "status", "blocked"),
+        (["b", "enter"], "status", "blocked"),
     ],
 )
 def test_marked_tasks_change_together(shop, pane, keys, field, value):

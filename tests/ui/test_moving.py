@@ -47,7 +47,7 @@ def test_details_jump_along_dependencies_and_back(ui):
 
 
 def test_a_waiting_card_says_what_it_waits_on(shop, open_ui):
-    assert "waits on oa-cart" in open_ui(shop, NARROW)
+    assert "waits on Fix the cart" in open_ui(shop, NARROW)
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW])
@@ -66,10 +66,10 @@ def test_hints_choices_and_ways_out_can_be_clicked(shop, ui):
 
 
 def test_the_wheel_scrolls_and_leaves_the_selection(long, open_ui):
-    ui = open_ui(long).wheel("Job 003", 5)
+    ui = open_ui(long).press("p").wheel("Job 003", 5)
     assert "Job 000" not in ui
     assert ui.selected == "oa-000"
-    assert "Job 000" in ui.wheel("Job 008", -5)
+    assert "Job 000" in ui.wheel("Job 018", -5)
 
 
 @pytest.mark.parametrize("keys", [[], ["t"], ["enter"], ["e"], [":"], ["/", "a"], ["h", "s"]])

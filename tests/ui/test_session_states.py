@@ -90,9 +90,15 @@ def ten(scratch):
 
 
 def test_a_card_says_that_its_agent_waits_has_failed_or_has_died(ten, open_ui):
-    ui = open_ui(ten)
+    board = "\n".join(line[:118] for line in open_ui(ten, (160, 70)).press("p").lines)
     for card in ("a0 ▲ waits for you", "a3 ▲ has failed", "a5 ✗ has died", "a2 ▲ keeps failing"):
-        assert card in ui
+        assert card in board
+
+
+def test_a_row_of_a_crowded_column_says_so_too(ten, open_ui):
+    board = "\n".join(line[:118] for line in open_ui(ten).lines)
+    for row in ("▲ waits for you", "▲ has failed", "✗ has died", "▲ keeps failing"):
+        assert row in board
 
 
 @pytest.mark.parametrize("size", [(160, 45), (42, 50), (80, 24)])

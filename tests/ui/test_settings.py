@@ -63,7 +63,7 @@ def test_a_key_override_replaces_the_key_everywhere(shop, open_ui):
     write_settings('[keys]\nclose = "d"\n')
     ui = open_ui(shop)
     with unchanged(shop):
-        assert "d close" in ui.press("x")
+        assert "d close" in ui and "Closed" not in ui.press("x")
     ui.press("d")
     assert shop.tasks["oa-cart"]["status"] == "closed"
 

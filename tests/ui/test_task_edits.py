@@ -8,7 +8,10 @@ from tests.ui.driver import NARROW, unchanged
     [
         ("oa-cart", ["s"], {"status": "in_progress", "assignee": "dev"}),
         ("oa-cart", ["x"], {"status": "closed"}),
-        ("oa-cart", ["b"], {"status": "blocked"}),
+        ("oa-cart", ["b", "enter"], {"status": "blocked", "blockedReason": None}),
+        ("oa-cart", [*"bNo key", "enter"], {"status": "blocked", "blockedReason": "No key"}),
+        ("oa-cart", ["X", "enter"], {"status": "closed", "resolution": "wont_do"}),
+        ("oa-cart", [*"XToo old", "enter"], {"resolution": "wont_do", "closeReason": "Too old"}),
         ("oa-auth", ["r"], {"status": "open", "assignee": None}),
         ("oa-node", ["o"], {"status": "open", "closedAt": None}),
         ("oa-cart", ["0"], {"priority": 0}),

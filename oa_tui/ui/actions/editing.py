@@ -66,10 +66,6 @@ def new(context: ActionContext, parent: Task | None = None) -> None:
     )
 
 
-def new_subtask(context: ActionContext) -> None:
-    new(context, context.nav.task)
-
-
 def edit(context: ActionContext) -> None:
     if (task := context.nav.task) is None:
         return

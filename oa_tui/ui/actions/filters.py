@@ -44,3 +44,6 @@ def filter_tasks(context: ActionContext) -> None:
     del context.nav.pages[1:]
     context.nav.in_sidebar = False
     context.filtering.edit()
+    # The board keeps each task's text, so that the first letter need not wait for it.
+    board = context.nav.scene.board
+    context.fetch(lambda: [board.text_of(task) for task in board.tasks.values()], lambda _: None)

@@ -18,7 +18,8 @@ def task_choices(
     """Returns the first tasks that match the filter text, unfinished ones before the rest."""
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for key in columns.as_one_list() if key not in skipped)
-    found = filtertext.parse(text, board).select((board.tasks[key] for key in ids), limit=50)
+    query = filtertext.parse(text, board, scene.stale, names_only=True)
+    found = query.select((board.tasks[key] for key in ids), limit=50)
     exact = board.tasks.get(text.strip())
     if exact and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]

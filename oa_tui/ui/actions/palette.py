@@ -30,6 +30,8 @@ def show(context: ActionContext) -> None:
         if not text.strip():
             return actions
         found = task_choices(scene, text, context.go_to)
-        return [*matching(actions, text), *matching(sessions, text)[:10], *found]
+        exact = 1 if text.strip() in scene.board.tasks else 0  # A whole id comes before all else.
+        others = [*matching(actions, text), *matching(sessions, text)[:10]]
+        return [*found[:exact], *others, *found[exact:]]
 
     context.show(Picker("Commands", source, "An action, task or session"))

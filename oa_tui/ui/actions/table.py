@@ -21,6 +21,7 @@ class _Group:
     title: str
     applies: Condition
     writes: bool
+    needs: str = ""
 
     def __call__(
         self,
@@ -32,23 +33,25 @@ class _Group:
         applies: Condition | None = None,
         hinted: Condition | None = None,
         writes: bool | None = None,
+        needs: str = "",
     ) -> Action[ActionContext]:
         if applies is None:
             applies = self.applies
         if writes is None:
             writes = self.writes
-        return Action(
-            id, tuple(keys.split()), label, run, applies, self.title, hint, hinted, writes
-        )
+        bound, needs = tuple(keys.split()), needs or self.needs
+        return Action(id, bound, label, run, applies, self.title, hint, hinted, writes, needs)
 
 
-_task = _Group("Tasks", lambda nav: nav.targets, writes=True)
-_many = _Group("Several at once", when.in_a_list, writes=False)
-_todo = _Group("TODOs", lambda nav: nav.todo, writes=True)
-_agent = _Group("Agents", lambda nav: nav.agent, writes=True)
-_need = _Group("Needs you, and the inbox", lambda nav: nav.proposal, writes=True)
-_agents_page = _Group("Agents", when.on_an_agent, writes=False)
-_review = _Group("Review", when.reviewing, writes=True)
+_task = _Group("Tasks", lambda nav: nav.targets, writes=True, needs="a task to be selected")
+_many = _Group("Several at once", when.in_a_list, writes=False, needs="a task in a list")
+_todo = _Group("TODOs", lambda nav: nav.todo, writes=True, needs="a TODO in the sidebar")
+_agent = _Group("Agents", lambda nav: nav.agent, writes=True, needs="a running agent, or its task")
+_need = _Group(
+    "Needs you, and the inbox", lambda nav: nav.proposal, writes=True, needs="an open proposal"
+)
+_agents_page = _Group("Agents", when.on_an_agent, writes=False, needs="the Agents page")
+_review = _Group("Review", when.reviewing, writes=True, needs="an open review")
 _view = _Group("Views", lambda _: True, writes=False)
 _move = _Group("Moving", lambda _: True, writes=False)
 
@@ -76,33 +79,33 @@ ACTIONS = (
     _review("review.next", "]", "Next file, marking this one read", lambda c: lazy.reviewing.step_file(c, 1), "next file", writes=False),
     _review("review.previous", "[", "Previous file", lambda c: lazy.reviewing.step_file(c, -1), writes=False),
     _review("review.file", "enter", "Go to the file", lambda c: lazy.reviewing.go_to_file(c), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
-    _review("review.read", "space", "Mark the file read, or unread", lambda c: lazy.reviewing.toggle_read(c), "read", when.on_a_file, writes=False),
+    _review("review.read", "space", "Mark the file read, or unread", lambda c: lazy.reviewing.toggle_read(c), "read", when.on_a_file, writes=False, needs="a file of the review"),
     _review("review.test", "t", "Test the merged result", lambda c: lazy.accepting.test(c), "test", hinted=lambda nav: nav.scene.snapshot.config.test_commands),
-    _review("review.round", "v", "Show only what is new this round, or all", lambda c: lazy.reviewing.switch_round(c), "new/all", when.was_sent_back, writes=False),
-    _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False),
+    _review("review.round", "v", "Show only what is new this round, or all", lambda c: lazy.reviewing.switch_round(c), "new/all", when.was_sent_back, writes=False, needs="work that was sent back"),
+    _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False, needs="a row to be selected"),
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
-    _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review),
+    _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
 
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
-    _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, lambda nav: nav.shows_agents or when.status("open")(nav)),
-    _agent("diff", "f", "Open its diff, or read that again", lambda c: lazy.reviewing.open_selected(c), "diff", when.has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False),
-    _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished, lambda nav: not when.in_review(nav)),
-    _task("release", "r", "Release task", lambda c: lazy.tasks.release(c), "release", when.status("in_progress")),
-    _task("reopen", "o", "Reopen task", lambda c: lazy.tasks.reopen(c), "reopen", when.not_open, lambda nav: not when.in_review(nav)),
+    _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, lambda nav: nav.shows_agents or when.status("open")(nav), needs="some tasks"),
+    _agent("diff", "f", "Open its diff, or read that again", lambda c: lazy.reviewing.open_selected(c), "diff", when.has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
+    _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished, lambda nav: not when.in_review(nav), needs="an unfinished task"),
+    _task("release", "r", "Release task", lambda c: lazy.tasks.release(c), "release", when.status("in_progress"), needs="a task in progress"),
+    _task("reopen", "o", "Reopen task", lambda c: lazy.tasks.reopen(c), "reopen", when.not_open, lambda nav: not when.in_review(nav), needs="a closed or blocked task"),
 
     _todo("todo.start", "s", "Start TODO", lambda c: lazy.todos.move(c, "in_progress", "Started"), "start", hinted=when.todo("pending")),
     _todo("todo.complete", "x", "Complete TODO", lambda c: lazy.todos.complete(c), "done", hinted=when.todo("pending", "in_progress")),
     _todo("todo.put_back", "r", "Put TODO back to pending", lambda c: lazy.todos.move(c, "pending", "Put back"), "put back", hinted=when.todo("completed", "cancelled")),
     _view("board", "t tab", "Go back to the board", lambda c: lazy.moving.to_board(c), "board", lambda nav: nav.in_sidebar),
-    _todo("todo.new", "n", "New TODO", lambda c: lazy.todos.new(c), "new", lambda nav: nav.session, lambda nav: nav.in_sidebar),
+    _todo("todo.new", "n", "New TODO", lambda c: lazy.todos.new(c), "new", lambda nav: nav.session, lambda nav: nav.in_sidebar, needs="a session"),
     _todo("todo.cancel", "c", "Cancel TODO", lambda c: lazy.todos.move(c, "cancelled", "Cancelled"), "cancel"),
     _todo("todo.edit", "e", "Edit TODO", lambda c: lazy.todos.edit(c), "edit"),
     _todo("todo.priority", "p", "TODO priority: high, low, medium", lambda c: lazy.todos.cycle_priority(c), "priority"),
     _todo("todo.down", "J", "Move TODO down", lambda c: lazy.todos.shift(c, 1)),
     _todo("todo.up", "K", "Move TODO up", lambda c: lazy.todos.shift(c, -1)),
-    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False),
-    _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended"),
-    _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar),
+    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False, needs="a session"),
+    _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended", needs="a session"),
+    _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar, needs="a session with hooks"),
     _agent("message", "M", "Send the agent a message", lambda c: lazy.answering.write_message(c), "message", when.can_message, lambda nav: not nav.task),
     _agents_page("agent.close_up", "v", "Switch between its screen and its timeline", lambda c: lazy.agents.switch_close_up(c), "screen/timeline", hinted=lambda nav: nav.session and nav.session.pane),
     _agents_page("agent.older", "J", "Scroll its timeline down", lambda c: lazy.agents.scroll_close_up(c, 1)),
@@ -111,45 +114,54 @@ ACTIONS = (
     _need("approve", "a", "Approve the proposal", lambda c: lazy.inbox.approve(c), "approve"),
     _need("reject", "r", "Reject it, with feedback", lambda c: lazy.inbox.reject(c), "reject"),
     _need("edit_plan", "e", "Edit the plan, then approve it", lambda c: lazy.inbox.edit_plan(c), "edit", lambda nav: nav.proposal and nav.proposal.capability == "plan"),
-    _need("need.remedy", "r", "Apply the row's remedy", lambda c: lazy.needs.remedy(c), "remedy", lambda nav: nav.need),
-    _need("need.dismiss", "x", "Dismiss an agent's need, or drop open steps", lambda c: lazy.needs.dismiss(c), "dismiss", when.can_dismiss),
-    _need("accept_file", "B", "Go back to the older tasks.jsonl, keeping a backup", lambda c: lazy.needs.accept_file(c), "go back", when.on_need("board_behind")),
+    _need("need.remedy", "r", "Apply the row's remedy", lambda c: lazy.needs.remedy(c), "remedy", lambda nav: nav.need, needs="a row of Needs you"),
+    _need("need.dismiss", "x", "Dismiss an agent's need, or drop open steps", lambda c: lazy.needs.dismiss(c), "dismiss", when.can_dismiss, needs="a need that can be dismissed"),
+    _need("accept_file", "B", "Go back to the older tasks.jsonl, keeping a backup", lambda c: lazy.needs.accept_file(c), "go back", when.on_need("board_behind"), needs="the row about an older tasks.jsonl"),
     _view("back", "escape", "Back, or clear the marks or the filter", lambda c: lazy.moving.back(c), "back", when.can_go_back, lambda nav: not nav.in_sidebar),
     _need("inbox", "i", "Inbox: read the next proposal", lambda c: lazy.inbox.read_next(c), "inbox", lambda _: True, when.unread_proposals, writes=False),
     _need("needs", "!", "Needs you", lambda c: lazy.pages.needs(c), applies=lambda _: True, writes=False),
-    _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top),
+    _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
 
+    _view("details.next", "] l right", "In details: the next task", lambda c: lazy.pages.turn(c, 1), "next", when.showing("details"), needs="a task's details"),
+    _view("details.previous", "[ h left", "In details: the previous task", lambda c: lazy.pages.turn(c, -1), "previous", when.showing("details"), needs="a task's details"),
     _view("list.sort", "O", "Sort the list", lambda c: lazy.sorting.sort(c), "sort", hinted=when.showing("list")),
     _view("list.group", "=", "Group the list", lambda c: lazy.sorting.group(c), "group", hinted=when.showing("list")),
     _move("tree.fold", "h left", "In the tree: fold", lambda c: lazy.pages.fold_branch(c, fold=True), "fold", when.on_a_branch),
     _move("tree.unfold", "l right", "In the tree: unfold", lambda c: lazy.pages.fold_branch(c, fold=False), "unfold", when.on_a_branch),
-    _view("filter", "/", "Filter tasks", lambda c: lazy.filters.filter_tasks(c), "filter", lambda nav: nav.scene.board.tasks, when.on_top),
-    _task("new", "n", "New task", lambda c: lazy.editing.new(c), "new", when.on_board, when.on_top),
+    _view("filter", "/", "Filter tasks", lambda c: lazy.filters.filter_tasks(c), "filter", lambda nav: nav.scene.board.tasks, when.on_top, needs="some tasks"),
+    _task("new", "n", "New task", lambda c: lazy.editing.new(c), "new", when.on_board, when.on_top, needs="a board"),
     _view("todos", "t tab", "Go to the TODO sidebar", lambda c: lazy.moving.to_sidebar(c), "todos", lambda nav: not nav.in_sidebar, when.on_top),
     _agents_page("agents", "@", "Agents: what each is doing", lambda c: lazy.agents.show(c), "agents", lambda _: True, lambda nav: nav.on_top and nav.scene.snapshot.sessions),
     _view("enter", "enter", "Open details, or fold", lambda c: lazy.moving.enter(c), "open", lambda nav: nav.page.current, lambda nav: not nav.ref("need", "note") and not nav.review),
     _task("edit", "e", "Edit task", lambda c: lazy.editing.edit(c), "edit", when.one_task),
     *(_set_priority(priority) for priority in range(5)),
     _task("comment", "c", "Comment", lambda c: lazy.editing.comment(c), "comment", when.one_task, when.showing("details")),
-    _task("block", "b", "Mark blocked", lambda c: lazy.tasks.block(c), applies=when.unfinished),
+    _task("rank.down", "J", "Move down within its priority", lambda c: lazy.ranking.shift(c, 1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
+    _task("rank.up", "K", "Move up within its priority", lambda c: lazy.ranking.shift(c, -1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
+    _task("block", "b", "Mark blocked, with a reason", lambda c: lazy.shelving.block(c), applies=when.unfinished, needs="an unfinished task"),
+    _task("wont_do", "X", "Close as won't do, with a reason", lambda c: lazy.shelving.wont_do(c), applies=when.unfinished, needs="an unfinished task"),
+    _task("delete", "delete ctrl+x", "Delete task", lambda c: lazy.removing.delete(c)),
+    _task("archive", "Z", "Archive task", lambda c: lazy.removing.archive(c), "archive", when.status("closed"), when.on_top, needs="a closed task"),
+    _task("archive_old", "", "Archive all that were closed over 30 days ago", lambda c: lazy.removing.archive_old(c), applies=lambda nav: nav.scene.columns.done),
     _task("assign", "a", "Assign", lambda c: lazy.fields.assign(c)),
     _task("label", "#", "Labels: add or remove", lambda c: lazy.fields.label(c)),
     _task("type", "T", "Type: bug, feature, task, epic, chore", lambda c: lazy.fields.retype(c)),
     _task("depend", "d", "Add a dependency", lambda c: lazy.linking.depend(c)),
-    _task("undepend", "D", "Remove a dependency", lambda c: lazy.linking.undepend(c), applies=lambda nav: nav.task and nav.task.deps),
-    _task("subtask", "N", "New subtask", lambda c: lazy.editing.new_subtask(c), applies=when.one_task),
+    _task("undepend", "D", "Remove a dependency", lambda c: lazy.linking.undepend(c), applies=lambda nav: nav.task and nav.task.deps, needs="a task with a dependency"),
+    _task("subtask", "N", "New subtask", lambda c: lazy.subtasks.new(c), applies=when.one_task),
     _task("parent", "m", "Move under another parent", lambda c: lazy.linking.move(c)),
     _task("editor", "E", "Write the description in $EDITOR", lambda c: lazy.description.edit_description(c), applies=when.one_task),
     _task("copy_id", "y", "Copy the id", lambda c: lazy.clipboard.copy_id(c), writes=False),
     _task("copy_prompt", "Y", "Copy a prompt for an agent", lambda c: lazy.clipboard.copy_prompt(c), applies=when.one_task, writes=False),
     _view("palette", ": ctrl+p", "Command palette", lambda c: lazy.palette.show(c), "commands"),
-    _view("why", "w", "Why it waits, and what it unblocks", lambda c: lazy.pages.why(c), "why", when.one_task),
+    _view("preview", "p", "Show or hide the preview", lambda c: lazy.pages.toggle_preview(c), "preview", lambda nav: nav.can_preview and not nav.in_sidebar, needs="a list of tasks"),
+    _view("why", "w", "Why it waits, and what it unblocks", lambda c: lazy.pages.why(c), "why", when.one_task, needs="a task to be selected"),
 
     _many("mark", "space", "Mark or unmark", lambda c: lazy.marking.toggle(c), "mark", hinted=when.on_top),
     _many("mark_range", "V", "Mark a range, from the last mark to here", lambda c: lazy.marking.mark_range(c)),
-    _many("mark_all", "*", "Mark all that match the filter", lambda c: lazy.marking.mark_all(c), applies=when.on_top),
-    _many("undo", "u", "Undo", lambda c: lazy.undoing.undo_last(c), "undo", lambda nav: nav.scene.snapshot.exists, when.on_top, writes=True),
-    _many("redo", "U ctrl+r", "Redo", lambda c: lazy.undoing.redo_last(c), applies=lambda nav: nav.scene.snapshot.exists, writes=True),
+    _many("mark_all", "*", "Mark all that match the filter", lambda c: lazy.marking.mark_all(c), applies=when.on_top, needs="the board, tree or list"),
+    _many("undo", "u", "Undo", lambda c: lazy.undoing.undo_last(c), "undo", lambda nav: nav.scene.snapshot.exists, when.on_top, writes=True, needs="a board"),
+    _many("redo", "U ctrl+r", "Redo", lambda c: lazy.undoing.redo_last(c), applies=lambda nav: nav.scene.snapshot.exists, writes=True, needs="a board"),
 
     _view("view", "v", "Next view: board, tree, list", lambda c: lazy.pages.next_view(c), "view", hinted=when.on_top),
     *(_show_view(name) for name in MAIN_VIEWS),
@@ -160,6 +172,7 @@ ACTIONS = (
     _view("theme", "", "Theme: switch between dark and light", lambda c: lazy.moving.switch_theme(c)),
     _view("help", "?", "Help", lambda c: lazy.pages.show_help(c), "help"),
     _view("leave", "q", "Close this page, or quit", lambda c: lazy.moving.leave(c)),
+    _view("suspend", "ctrl+z", "Suspend to the shell", lambda c: lazy.suspending.suspend(c)),
     _view("quit", "ctrl+c ctrl+q", "Quit", lambda c: c.app.exit()),
 
     _move("down", "j down", "Down", lambda c: lazy.moving.step(c, 1)),

@@ -2,14 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from oa_tui.core.commands import project, tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import hierarchy
+from oa_tui.core.rules import ready
 from oa_tui.core.text import count
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer
+
+if TYPE_CHECKING:
+    from oa_tui.ui.dialogs.form import Form
 
 Edit = Callable[[Draft, str], object]
 
@@ -23,9 +29,18 @@ def change(context: ActionContext, edit: Edit, message: str, *, stay: bool = Fal
 
 
 def change_these(
-    context: ActionContext, targets: list[Task], edit: Edit, message: str, *, stay: bool = False
+    context: ActionContext,
+    targets: list[Task],
+    edit: Edit,
+    message: str,
+    *,
+    stay: bool = False,
+    form: "Form | None" = None,
 ) -> None:
-    """Edits the given tasks as one change, and shows `message` when that is done."""
+    """Edits the given tasks as one change, and shows `message` when that is done.
+
+    A form that asked for the change closes then, or shows why it was refused.
+    """
     page = context.nav.page
     selected = page.selected
     successor = page.successor() if stay and len(targets) == 1 else None
@@ -36,10 +51,12 @@ def change_these(
         return bool(draft.task_lines)
 
     def done(changed: bool) -> None:
+        if form:
+            form.close()
         if page is context.nav.page and page.selected == selected and page.view.subject is None:
             if changed and successor is not None:
                 context.select(successor)
-            context.moved()
+            context.select_neighbour()
         if context.nav.marked.keys() & {task.id for task in targets}:
             context.nav.marked = {}
             context.display.rebuild()
@@ -49,10 +66,11 @@ def change_these(
         else:
             context.say("Already so. Nothing changed.", "muted")
 
+    def failed(error: OaError) -> None:
+        context.refuse(error, *_offers_after(context, error))
+
     if targets:
-        context.write(
-            command, done, lambda error: context.refuse(error, *_offers_after(context, error))
-        )
+        context.write(command, done, form.fail if form else failed)
 
 
 def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
@@ -92,7 +110,17 @@ def _take_over(draft: Draft, task_id: str) -> None:
 
 
 def start(context: ActionContext) -> None:
-    change(context, tasks.start, "Started")
+    """Starts the selected task. For a container, that is the first task in it that can start."""
+    board, targets = context.nav.scene.board, context.nav.targets
+    task = targets[0]
+    if len(targets) == 1 and task.status == "open" and ready.is_ready(board, task):
+        if board.unfinished_children(task.id):
+            inside = hierarchy.next_ready(board, context.store.actor, task.id)
+            if inside is None or inside.status != "open":
+                context.say("Nothing more in it can start now.", "muted")
+                return
+            targets = [inside]
+    change_these(context, targets, tasks.start, "Started")
 
 
 def close(context: ActionContext) -> None:
@@ -109,10 +137,6 @@ def release(context: ActionContext) -> None:
 def reopen(context: ActionContext) -> None:
     targets = [task for task in context.nav.targets if task.status != "in_progress"]
     change_these(context, targets, tasks.reopen, "Reopened")
-
-
-def block(context: ActionContext) -> None:
-    change(context, partial(tasks.move, status="blocked"), "Marked blocked", stay=True)
 
 
 def set_field(context: ActionContext, name: str, value: object, message: str) -> None:

@@ -17,6 +17,8 @@ def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
             return
         if step.task and step.task in context.nav.scene.board.tasks and context.nav.on_top:
             context.select(step.task)
+        else:
+            context.select_neighbour()
         if skip:
             context.say(f"Skipped: {step.what}")
         elif back:

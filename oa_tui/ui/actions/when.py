@@ -45,6 +45,10 @@ def in_a_list(nav: Navigator) -> object:
     return nav.task and nav.page.view.subject is None
 
 
+def in_the_order_of_work(nav: Navigator) -> object:
+    return nav.on_top and nav.task and not nav.task.closed
+
+
 def on_a_branch(nav: Navigator) -> object:
     return nav.task and nav.page.view.name == "tree"
 

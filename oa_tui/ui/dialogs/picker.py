@@ -8,6 +8,7 @@ from textual import on
 from textual.widget import Widget
 from textual.widgets import Input
 
+from oa_tui.core.text import fold
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.lines import Line, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.page import Page, View
@@ -31,10 +32,10 @@ Source = Callable[[str], Sequence[Choice]]
 
 def matching(choices: Iterable[Choice], text: str) -> list[Choice]:
     """Returns the choices with every word: exact matches, then those that begin so, then others."""
-    text = text.strip().casefold()
-    found = [c for c in choices if all(w in f"{c.label} {c.note}".casefold() for w in text.split())]
-    found.sort(key=lambda choice: not choice.label.casefold().startswith(text))
-    return sorted(found, key=lambda choice: choice.label.casefold() != text)
+    text = fold(text.strip())
+    found = [c for c in choices if all(w in fold(f"{c.label} {c.note}") for w in text.split())]
+    found.sort(key=lambda choice: not fold(choice.label).startswith(text))
+    return sorted(found, key=lambda choice: fold(choice.label) != text)
 
 
 class Picker(Dialog):

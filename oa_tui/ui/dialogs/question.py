@@ -26,6 +26,7 @@ _RULES = {
     "outdated": "Outdated",
     "already_decided": "Already decided",
     "read_only_list": "Read-only",
+    "cannot_archive": "Not archived",
     "conflict_markers": "Unresolved merge",
 }
 
@@ -39,8 +40,9 @@ class Question(Dialog):
         texts: Sequence[tuple[str, str]],
         offers: Sequence[Offer],
         classes: str = "",
+        leave: str = "leave it",
     ) -> None:
-        super().__init__(title, [("escape", "leave it")], classes)
+        super().__init__(title, [("escape", leave)], classes)
         self._texts, self._offers = texts, offers
         self._body = Canvas()
         self._answers = [Hints(classes="answer") for _ in offers]
@@ -76,3 +78,8 @@ def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
     """Returns a dialog that explains an error and offers what can be done about it."""
     title = _RULES.get(error.check or "", "Not done")
     return Question(title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal")
+
+
+def notice(warnings: Sequence[str]) -> Question:
+    """Returns a dialog with the warnings of a change that was saved."""
+    return Question("Saved, with a warning", [(text, "") for text in warnings], (), leave="ok")

@@ -1,7 +1,10 @@
 """Draws a task: as a card in a column, as a row in a list, and as a link."""
 
+from typing import NamedTuple
+
 from oa_tui.core import clock
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries import excerpts, hierarchy
 from oa_tui.core.rules import ready
 from oa_tui.core.rules.ready import Column
 from oa_tui.ui.draw import doing
@@ -15,6 +18,20 @@ _MARKS: dict[Column, Span] = {
     "active": ("▶ ", "active"),
     "done": ("✓ ", "good"),
 }
+_WONT_DO: Span = ("✗ ", "muted")
+_NARROW = 30
+"""In less room, a title may take one more line, and a closed task drops its priority."""
+
+
+class InTree(NamedTuple):
+    """Says that a row is drawn in the tree, and under which task."""
+
+    parent: str | None
+
+    def shows_why(self, scene: Scene, task: Task) -> bool:
+        """Returns whether the task waits only on its parent or children, as the tree shows."""
+        wait = ready.why_waiting(scene.board, task)
+        return wait is None or wait.blockers == (self.parent,)
 
 
 def priority(task: Task) -> Span:
@@ -24,14 +41,15 @@ def priority(task: Task) -> Span:
 
 def state(scene: Scene, task: Task) -> Span:
     """Returns the mark of the task's column."""
-    return _MARKS[ready.column(scene.board, task)]
+    return _WONT_DO if task.wont_do else _MARKS[ready.column(scene.board, task)]
 
 
 def card(scene: Scene, task: Task, width: int) -> list[Line]:
-    if task.closed and width < 26:
-        when = clock.ago(task.finished_at, scene.now)
-        return [*wrap_indented((), task.title, "muted", width, 2), ((when, "faint"),)]
-    lines = _title(task, width, 3 if width < 30 else 2)
+    """Draws a task in a column that has room to spare."""
+    if task.closed and width < _NARROW:
+        lines = wrap_indented((), task.title, "muted", width, 3)
+        return [*lines, fitting(_facts(scene, task), width), *_match(scene, task, width)]
+    lines = _title(task, width, 4 if width < _NARROW else 3)
     name, progress = span(task.id, "faint"), _progress(scene, task)
     if progress and width_of([name, progress[0]]) + 1 > width - 3:
         # Who holds it, or that they wait, must not be what a narrow column leaves out.
@@ -42,12 +60,17 @@ def card(scene: Scene, task: Task, width: int) -> list[Line]:
 
 
 def row(
-    scene: Scene, task: Task, width: int, lead: Line = (), under: str | None = None
+    scene: Scene, task: Task, width: int, lead: Line = (), tree: InTree | None = None
 ) -> list[Line]:
     """Draws a task in a list. Other facts appear only where they take no room from the title."""
     room = width - width_of(lead)
-    lines, notes = _title(task, room, 2), _notes(scene, task, room, 1, under)
-    progress, facts = _progress(scene, task), _facts(scene, task)
+    if task.closed and room < _NARROW and not lead:
+        return _done(scene, task, width)
+    lines, notes = (
+        _title(task, room, 3 if room < _NARROW else 2),
+        _notes(scene, task, room, 1, tree),
+    )
+    progress, facts = _progress(scene, task), _facts(scene, task, with_score=tree is None)
     if room < 56:
         notable = [(text, role) for text, role in facts if role in ("active", "accent", "bad")]
         facts = [] if progress else notable[:1]
@@ -78,9 +101,34 @@ def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()
 
 
 def _title(task: Task, width: int, limit: int) -> list[Line]:
+    if task.wont_do:
+        return wrap_indented((("✗  ", "muted"),), task.title, "muted", width, limit)
     return wrap_indented(
         (priority(task),), task.title, "muted" if task.closed else "", width, limit
     )
+
+
+def _done(scene: Scene, task: Task, width: int) -> list[Line]:
+    mark = _WONT_DO if task.wont_do else ("✓ ", "faint")
+    return [*wrap_indented((mark,), task.title, "muted", width, 2), *_match(scene, task, width)]
+
+
+def score(scene: Scene, task: Task) -> str:
+    """Returns how many of the tasks under this one are done, as the tree counts, or ""."""
+    done, total = hierarchy.score(scene.board, task)
+    return f"{done:,}/{total:,} done" if total else ""
+
+
+def _waits_on_children(scene: Scene, task: Task) -> bool:
+    board = scene.board
+    return ready.column(board, task) == "waiting" and ready.is_ready(board, task)
+
+
+def why_waiting(scene: Scene, task: Task) -> str:
+    """Returns what an unfinished task waits on, by title, or ""."""
+    if wait := None if task.closed or task.in_review else ready.why_waiting(scene.board, task):
+        return ready.describe_by_title(scene.board, task, wait)
+    return f"{score(scene, task)} inside" if _waits_on_children(scene, task) else ""
 
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
@@ -103,9 +151,10 @@ def _progress(scene: Scene, task: Task) -> list[Span]:
     return [*facts, (f"stale {age}", "warn") if task.id in scene.stale else (age, "muted")]
 
 
-def _facts(scene: Scene, task: Task) -> list[Span]:
+def _facts(scene: Scene, task: Task, *, with_score: bool = True) -> list[Span]:
     if task.closed:
-        return [(clock.ago(task.finished_at, scene.now), "faint")]
+        when: Span = (clock.ago(task.finished_at, scene.now), "faint")
+        return [("won't do", "muted"), when] if task.wont_do else [when]
     facts: list[Span] = []
     if task.assignee and task.status != "in_progress" and not task.in_review:
         facts.append(span(f"@{task.assignee}", "active"))
@@ -113,23 +162,36 @@ def _facts(scene: Scene, task: Task) -> list[Span]:
         facts.append((f"unblocks {len(freed)}", "accent"))
     if task.type != "task":
         facts.append(span(task.type, "bad" if task.type == "bug" else "muted"))
-    if children := scene.board.children(task.id):
-        facts.append((f"{sum(child.closed for child in children)}/{len(children)} done", "muted"))
+    # The note of one that waits on its children has the score.
+    if with_score and (done := score(scene, task)) and not _waits_on_children(scene, task):
+        facts.append((done, "muted"))
     return [*facts, *(span(f"#{label}", "faint") for label in task.labels[:6])]
 
 
 def _notes(
-    scene: Scene, task: Task, width: int, limit: int, under: str | None = None
+    scene: Scene, task: Task, width: int, limit: int, tree: InTree | None = None
 ) -> list[Line]:
-    """Draws what the task waits on, unless that is only `under`, and its holder's current step."""
+    """Draws what the task waits on, its holder's current step, and where the filter matched."""
     lines: list[Line] = []
     indent = (_INDENT,) if width >= 21 else ()
-    wait = None if task.closed or task.in_review else ready.why_waiting(scene.board, task)
-    if wait and wait.blockers != (under,):
-        lines += wrap_indented(indent, ready.describe(scene.board, task, wait), "wait", width, 2)
+    if (why := why_waiting(scene, task)) and not (tree and tree.shows_why(scene, task)):
+        lines += wrap_indented(
+            indent, why, "wait", width, 3 if width < _NARROW and limit > 1 else 2
+        )
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and session.session_id not in scene.steps_in_view and (step := session.current):
         lines += wrap_indented((_INDENT, ("▶ ", "active")), step.content, "muted", width, limit)
     if shared := doing.overlap(scene, task.id, None):
         lines += wrap_indented(indent, *shared, width, 2)
-    return lines
+    return [*lines, *_match(scene, task, width)]
+
+
+def _match(scene: Scene, task: Task, width: int) -> list[Line]:
+    """Draws the words around a match of the filter, if the task's name does not explain it."""
+    found = excerpts.around(task, scene.query.words)
+    if found is None:
+        return []
+    before, match, after = found
+    lead = f"…{before} " if before and width >= _NARROW else "…"
+    line = (_INDENT, span(lead, "faint"), span(match, "warn"), span(f" {after}", "faint"))
+    return [cut(line, width)]

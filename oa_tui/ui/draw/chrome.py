@@ -56,6 +56,8 @@ def warning(scene: Scene, width: int, key: str) -> list[Line]:
         return []
     more = f" (+{len(problems) - 1:,} more)" if len(problems) > 1 else ""
     lines = wrap_indented(((" ▲ ", "warn"),), f"{problems[0]}{more}", "warn", width - 1, 3)
+    if not key:
+        return lines
     hint = (("  ", ""), (key, "key"), (" to review", "muted"))
     if width_of(lines[-1]) + width_of(hint) < width:
         return [*lines[:-1], (*lines[-1], *hint)]
@@ -68,6 +70,8 @@ def draw_hint(hint: Hint) -> Line:
 
 def hints_that_fit(hints: Sequence[Hint], width: int) -> list[Hint]:
     """Returns the hints that fit in `width`, always with the last one."""
+    if not hints:
+        return []
     *optional, last = hints
     kept: list[Hint] = []
     room = width - width_of(draw_hint(last)) + 1

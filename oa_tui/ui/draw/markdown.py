@@ -1,6 +1,7 @@
 """Draws Markdown as lines. It is imported when a description is first shown."""
 
 import io
+from copy import copy
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
@@ -25,14 +26,17 @@ _THEME = Theme(
         **{f"markdown.h{level}": "bold" for level in range(1, 7)},
     }
 )
+# With HTML on, `Vec<T>` would vanish.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_BLANK = Markdown("", code_theme="ansi_light", hyperlinks=False)
+"""Each document is a copy of this, because making one builds a parser."""
 
 
 @lru_cache(maxsize=32)
 def render(text: str, width: int) -> list[Line]:
-    document = Markdown("", code_theme="ansi_light", hyperlinks=False)
-    # With HTML on, `Vec<T>` would vanish. Every line break in the text is kept.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-    document.parsed = parser.parse(printable(text[:_LIMIT]))
+    document = copy(_BLANK)
+    document.parsed = _PARSER.parse(printable(text[:_LIMIT]))
+    # Every line break in the text is kept.
     for token in document.parsed:
         for child in token.children or ():
             if child.type == "softbreak":

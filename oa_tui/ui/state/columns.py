@@ -1,5 +1,6 @@
 """Keeps the ids of each column's tasks in order, and filters them."""
 
+import time
 from bisect import bisect_left, insort
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
@@ -8,10 +9,13 @@ from typing import Any, NamedTuple
 from oa_tui.core.board import Board, order, recency
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import filtertext
+from oa_tui.core.queries.filtertext import Query
 from oa_tui.core.rules import ready
 from oa_tui.core.rules.ready import Column
 
 _WORTH_PATCHING = 500
+_RESULTS_LAST = 60
+"""For how many seconds a filter's results hold. Those of `updated:` change with time."""
 
 LIST_ORDER: tuple[Column, ...] = ("active", "ready", "waiting", "done")
 """The order of the columns when they are shown as one list."""
@@ -56,6 +60,8 @@ def patch(columns: Columns, old: Board, new: Board, changed: Collection[str]) ->
     reached = {*changed, *(task.id for key in changed for task in new.dependents(key))}
     for board in (old, new):
         reached |= {task.id for task in board.subtree(*(reached & board.tasks.keys()))}
+    for board in (old, new):  # A container is ready once its children are done.
+        reached |= {board.containers[key] for key in changed if key in board.containers}
     if len(reached) > _WORTH_PATCHING:
         return build(new)
     patched = Columns(*(column.copy() for column in columns))
@@ -80,24 +86,40 @@ class _Result(NamedTuple):
     tasks: Collection[Task]
     """In the file's order, which is the order in memory, and so several times faster to search."""
     columns: Columns
+    query: Query
 
 
 class Filtered:
     """Filters the columns. It keeps earlier results, so one more letter searches only those."""
 
-    def __init__(self, board: Board, columns: Columns) -> None:
-        self._board = board
-        self._results = [_Result("", board.tasks.values(), columns)]
+    def __init__(self, board: Board, columns: Columns, stale: frozenset[str] = frozenset()) -> None:
+        self._board, self._stale, self._made = board, stale, time.monotonic()
+        self._results = [_Result("", board.tasks.values(), columns, Query(()))]
+
+    def holds_for(self, board: Board, stale: frozenset[str]) -> bool:
+        """Returns whether its results are still right."""
+        is_old = time.monotonic() > self._made + _RESULTS_LAST and len(self._results) > 1
+        return board is self._board and stale == self._stale and not is_old
 
     def by(self, text: str) -> Columns:
         """Returns the columns with only the tasks that match the text."""
+        return self._result(text).columns
+
+    def tasks(self, text: str) -> Collection[Task]:
+        return self._result(text).tasks
+
+    def query(self, text: str) -> Query:
+        return self._result(text).query
+
+    def _result(self, text: str) -> _Result:
         text, results = text.strip(), self._results
         while not filtertext.narrows(text, results[-1].text):
             results.pop()
         wider = results[-1]
         if text != wider.text:
-            found = filtertext.parse(text, self._board).select(wider.tasks)
+            query = filtertext.parse(text, self._board, self._stale)
+            found = query.select(wider.tasks)
             wanted = {task.id for task in found}
             shown = Columns(*([key for key in ids if key in wanted] for ids in wider.columns))
-            results.append(_Result(text, found, shown))
-        return results[-1].columns
+            results.append(_Result(text, found, shown, query))
+        return results[-1]

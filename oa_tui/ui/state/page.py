@@ -13,7 +13,7 @@ MainViewName = Literal["board", "tree", "list"]
 ViewName = (
     MainViewName
     | Literal["details", "graph", "needs", "proposal", "activity", "pulse", "help", "choices"]
-    | Literal["sessions", "agents", "closeup", "review"]
+    | Literal["sessions", "agents", "closeup", "review", "preview"]
 )
 
 MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")
@@ -44,6 +44,8 @@ class View:
     """The task that a graph starts from. Keys act on the selected row, not on this."""
     titled: bool = True
     """Whether it needs its title even where there is no frame."""
+    whole_width: bool = False
+    """Whether it takes the sidebar's place too."""
 
     def shows_same_as(self, other: "View") -> bool:
         return (self.name, self.subject, self.root) == (other.name, other.subject, other.root)
@@ -140,6 +142,16 @@ class Page:
             self._locate()
         self.widened = self.active
         return self.present
+
+    def select_nearest(self) -> None:
+        """Selects the task nearest to where the selection was, after its row has gone."""
+        keys = self.viewport.lane.keys
+        at = min(self.viewport.cursor, len(keys))
+        for distance in range(200):
+            for index in (at + distance, at - 1 - distance):
+                if 0 <= index < len(keys) and task_id(keys[index]):
+                    return self.pick(self.active, index)
+        return self.home()
 
     def reveal(self) -> None:
         if self.present:

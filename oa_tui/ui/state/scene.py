@@ -13,6 +13,7 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.queries.filtertext import Query
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
@@ -65,6 +66,11 @@ class Scene:
         """Returns the columns with only the tasks that match the filter."""
         return self.filtered.by(self.filter)
 
+    @property
+    def query(self) -> Query:
+        """Returns the filter as it was understood."""
+        return self.filtered.query(self.filter)
+
 
 def prepare(
     snapshot: Snapshot, settings: Settings, last: Scene | None = None, changes: Sequence[Event] = ()
@@ -75,9 +81,12 @@ def prepare(
     shown = (
         columns.patch(last.columns, last.board, board, changed) if last else columns.build(board)
     )
-    filtered = last.filtered if last and last.board is board else Filtered(board, shown)
     needs = attention.needs(snapshot, now, settings.stale_minutes)
     stale = frozenset(need.subject for need in needs if need.kind == "stale_claim")
+    if last and last.filtered.holds_for(board, stale):
+        filtered = last.filtered
+    else:
+        filtered = Filtered(board, shown, stale)
     needs += map(attention.of_problem, settings.problems)
     problems = (*snapshot.problems, *settings.problems)
     return Scene(snapshot, now, shown, filtered, needs, stale, problems, _by_session(needs))

@@ -18,16 +18,30 @@ from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName
 
+_WIDE_FOR_PREVIEW = 140
+
 
 @dataclass
 class Preferences:
-    """Holds the view, filter and order that the person last chose for a project."""
+    """Holds the view, filter, order and preview that the person last chose for a project."""
 
     view: MainViewName = "board"
     filter: str = ""
     sort: str = "priority"
     group: str = "none"
+    preview_when_wide: bool = True
+    preview_when_narrow: bool = False
     saved_filters: dict[str, str] = field(default_factory=dict)
+
+    def previews_at(self, width: int) -> bool:
+        return self.preview_when_wide if width >= _WIDE_FOR_PREVIEW else self.preview_when_narrow
+
+    def toggle_preview(self, width: int) -> None:
+        """Switches the preview for terminals of this size, so that a side pane has its own say."""
+        if width >= _WIDE_FOR_PREVIEW:
+            self.preview_when_wide = not self.preview_when_wide
+        else:
+            self.preview_when_narrow = not self.preview_when_narrow
 
 
 class StateStore:

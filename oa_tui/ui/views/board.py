@@ -1,7 +1,9 @@
 """Shows the board as four columns where there is room, else as one list in groups."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from oa_tui.core.models.task import Task
 from oa_tui.core.rules.ready import Column
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line, cut, rule, span
@@ -18,6 +20,9 @@ _TITLES: dict[Column, str] = {
     "done": "Done",
 }
 """Each column's title, from left to right."""
+_CARD_LINES = 4
+"""What a card usually takes, with the gap under it."""
+_ROOM_FOR_DONE = 140
 
 
 def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
@@ -27,22 +32,40 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     home = next(
         (ids[0] for ids in (shown.ready, shown.active, shown.waiting, shown.done) if ids), None
     )
-    return _columns(scene, home) if view_size.columns else [_groups(scene, view_size, home)]
+    if view_size.columns:
+        return _columns(scene, view_size, home)
+    return [_groups(scene, view_size, home)]
 
 
-def _columns(scene: Scene, home: str | None) -> list[Lane]:
-    def draw(key: Key, width: int) -> list[Line]:
-        return cards.card(scene, scene.board.tasks[task_id(key) or ""], width)
-
-    weights: dict[Column, int] = {"waiting": 5, "ready": 6, "active": 5, "done": 0}
-    if scene.filter or not any(scene.shown.unfinished()):
-        weights["done"] = 4
+def _columns(scene: Scene, view_size: ViewSize, home: str | None) -> list[Lane]:
+    """Returns a lane for each column. One that cards would overflow lists rows, and is wider."""
     lanes = []
     for column, title in _TITLES.items():
         ids = scene.shown.of(column)
-        weight = weights[column] if ids else 0
-        lanes.append(Lane(f"{title} {len(ids):,}", ids, draw, weight, gap=1, home=home))
+        crowded = len(ids) * _CARD_LINES > view_size.height
+        if not ids:
+            weight = 0
+        elif column == "done":
+            weight = _weight_of_done(scene, view_size)
+            crowded = crowded and weight > 0  # So narrow a lane would be a wall of scraps.
+        else:
+            weight = (6 if column == "ready" else 5) + (3 if crowded else 0)
+        draw = partial(_draw, scene, cards.row if crowded else cards.card)
+        gap = 0 if crowded else 1
+        lanes.append(Lane(f"{title} {len(ids):,}", ids, draw, weight, gap=gap, home=home))
     return lanes
+
+
+def _weight_of_done(scene: Scene, view_size: ViewSize) -> int:
+    if scene.filter or not any(scene.shown.unfinished()):
+        return 5
+    return 4 if view_size.width >= _ROOM_FOR_DONE else 0
+
+
+def _draw(
+    scene: Scene, shape: Callable[[Scene, Task, int], list[Line]], key: Key, width: int
+) -> list[Line]:
+    return shape(scene, scene.board.tasks[task_id(key) or ""], width)
 
 
 def _groups(scene: Scene, view_size: ViewSize, home: str | None) -> Lane:

@@ -8,9 +8,9 @@ from typing import Any
 from oa_tui.core import clock
 from oa_tui.core.board import Board, order
 from oa_tui.core.models.task import Task
-from oa_tui.core.queries import filtertext
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
+from oa_tui.ui.state.columns import Filtered
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene
@@ -51,10 +51,11 @@ GROUPS: dict[str, Callable[[Board, Task], Iterable[str]]] = {
 
 
 @lru_cache(maxsize=1)
-def _arranged(board: Board, text: str, sort: str, by: str) -> list[tuple[str, list[Key], bool]]:
+def _arranged(
+    board: Board, filtered: Filtered, text: str, sort: str, by: str
+) -> list[tuple[str, list[Key], bool]]:
     """Returns each group's name, its rows, and whether all its tasks are closed."""
-    tasks = filtertext.parse(text, board).select(board.tasks.values())
-    tasks.sort(key=lambda task: SORTS[sort](board, task))
+    tasks = sorted(filtered.tasks(text), key=lambda task: SORTS[sort](board, task))
     if by != "none":
         rest = f"No {by}"
     elif text.strip():
@@ -84,7 +85,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     rows = Rows(
         lambda key, width: cards.row(scene, tasks[key], width, (cards.state(scene, tasks[key]),))
     )
-    groups = _arranged(scene.board, scene.filter, sort, by)
+    groups = _arranged(scene.board, scene.filtered, scene.filter, sort, by)
     for name, keys, finished in groups:
         group(
             rows,

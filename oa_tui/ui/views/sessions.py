@@ -10,8 +10,8 @@ from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
-_CONNECT = "Run `oa setup claude` (or codex, opencode, gemini) to see an agent's TODO list here."
-_FEW = 4
+_CONNECT = "No agent sessions yet. Run `oa setup claude` (or codex, opencode, gemini)."
+FEW = 4
 """With more sessions under way than this, each shows one item and no progress bar."""
 
 
@@ -53,13 +53,12 @@ def _is_folded(scene: Scene, view_size: ViewSize, session: LiveSession) -> bool:
 
 def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lane:
     rows = Rows()
-    if not sessions and view_size.columns:
-        rows.say("No agent sessions yet.", "strong")
-        rows.say(_CONNECT, "muted")
+    if not sessions and view_size.width >= len(_CONNECT):
+        rows.say(_CONNECT, "faint")
     elif not sessions:
         rows.say("No sessions: try `oa setup claude`", "faint")
     under_way = [s for s in sessions if roster.rank(scene, s) <= roster.AT_WORK]
-    is_roomy = sum(not session.parent_id for session in under_way) <= _FEW
+    is_roomy = sum(not session.parent_id for session in under_way) <= FEW
     heading = partial(todos.heading, scene, with_bar=is_roomy)
     has_gaps = view_size.columns and view_size.height >= 4 * len(under_way)
     if view_size.focused:

@@ -97,7 +97,7 @@ def _draw(scene: Scene, key: str, width: int) -> list[Line]:
         mark = ("▸ ", "strong")
     else:
         mark = ("▾ ", "strong")
-    lines = cards.row(scene, task, width, ((indent, ""), mark), under=parent_of(scene, key))
+    lines = cards.row(scene, task, width, ((indent, ""), mark), cards.InTree(parent_of(scene, key)))
     if folded is not None:
         done, total = hierarchy.outline(scene.board).score(task)
         size = min(24, width - len(indent) - 16)

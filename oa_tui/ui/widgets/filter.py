@@ -10,7 +10,7 @@ from oa_tui.ui.widgets.lineinput import LineInput
 class FilterBar(Horizontal):
     def __init__(self, text: str) -> None:
         super().__init__()
-        self.input = LineInput(text, "words #label @name is:ready")
+        self.input = LineInput(text, "words #label @name is:ready p:0-1 parent:ID updated:2d")
 
     def compose(self) -> ComposeResult:
         yield Label("/")

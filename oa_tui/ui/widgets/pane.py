@@ -27,6 +27,8 @@ class Pane(Canvas):
         self.place: tuple[int, int, int, int] | None = None
         self.framed = False
         self.has_keys = True
+        self.widens = True
+        """Whether a narrow lane widens when the person moves into it."""
         self.fresh: Container[Key] = ()
         self.marked: Container[str] = ()
         self._widths: list[int] = []
@@ -43,8 +45,9 @@ class Pane(Canvas):
     def fit(self, width: int, height: int) -> None:
         """Divides the width among the lanes by weight. A lane of no weight stays narrow."""
         page = self.page
+        widened = page.widened if self.widens else None
         weights = [
-            viewport.lane.weight or (5 if number == page.widened and viewport.lane.keys else 0)
+            viewport.lane.weight or (5 if number == widened and viewport.lane.keys else 0)
             for number, viewport in enumerate(page.viewports)
         ]
         least = min(_NARROW_LANE, width // 6 - 2)
