@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -37,31 +37,38 @@ def outside_changes(terminal: Terminal, editor: Editor, count: int) -> list[floa
     return times
 
 
-def cursor_keys(terminal: Terminal, count: int) -> list[float]:
+def cursor_keys(
+    terminal: Terminal,
+    count: int,
+    read: Callable[[str], str | None] = screen.selection,
+    sweep: int = _SWEEP,
+) -> list[float]:
+    """A key counts once what `read` finds on the screen has changed."""
     terminal.send("g")
     terminal.settle(limit=1)
     times = []
     for number in range(count):
-        terminal.wait_for(screen.selected_id)
-        moved = partial(_selects_another, screen.selected_id(terminal.text))
-        sent = terminal.send("k" if number // _SWEEP % 2 else "j")
+        terminal.wait_for(read)
+        moved = partial(_shows_another, read, read(terminal.text))
+        sent = terminal.send("k" if number // sweep % 2 else "j")
         times.append(terminal.wait_for(moved, 10) - sent)
         _pause(terminal, 0.03)
     return times
 
 
-def filter_keys(terminal: Terminal, tasks: list[Task], count: int) -> list[float]:
+def filter_keys(
+    terminal: Terminal, tasks: list[Task], count: int, word: str = _FILTER
+) -> list[float]:
     """Type a word and rub it out. A key counts if it changes the matches, once they are right."""
-    texts = [" ".join([t["id"], t["title"], t.get("assignee", ""), *t["labels"]]) for t in tasks]
-    texts = [text.lower() for text in texts]
-    matches = [sum(_FILTER[:n] in text for text in texts) for n in range(len(_FILTER) + 1)]
+    texts = [_searched(task) for task in tasks]
+    matches = [sum(word[:n] in text for text in texts) for n in range(len(word) + 1)]
     require(len(set(matches)) > 1, "the filter would change nothing")
     terminal.send("/")
     terminal.wait_for(lambda text: "esc clear" in text)
     times: list[float] = []
     while len(times) < count:
         length = 0
-        for key in _FILTER + _BACKSPACE * len(_FILTER):
+        for key in word + _BACKSPACE * len(word):
             before, length = matches[length], length + (-1 if key == _BACKSPACE else 1)
             _pause(terminal, 0.05)
             drawn, sent = len(terminal.output), terminal.send(key)
@@ -95,6 +102,12 @@ def steady_writes(editor: Editor, rate: float) -> Iterator[list[float]]:
         thread.join()
 
 
+def _searched(task: Task) -> str:
+    parts = [task["id"], task["title"], task["description"], task.get("closeReason", "")]
+    said = [comment["text"] for comment in task["comments"]]
+    return " ".join([*parts, *task["labels"], *said]).lower()
+
+
 def _pause(terminal: Terminal, seconds: float) -> None:
     """Of uneven length, so that samples do not fall in step with a timer."""
     time.sleep(seconds * random.uniform(1, 2))
@@ -105,8 +118,8 @@ def _contains(words: str, text: str) -> bool:
     return words in text
 
 
-def _selects_another(before: str | None, text: str) -> bool:
-    return screen.selected_id(text) not in (None, before)
+def _shows_another(read: Callable[[str], str | None], before: str | None, text: str) -> bool:
+    return read(text) not in (None, before)
 
 
 def _counts(expected: int, text: str) -> bool:

@@ -9,8 +9,15 @@ def shows_titles(text: str) -> bool:
     return len(set(TITLE.findall(text))) >= 3
 
 
-def selected_id(text: str) -> str | None:
-    match = re.search(r"▌ +(bn-[0-9a-f]{6})", text)
+def selection(text: str) -> str | None:
+    """The selected row's text, with the line that it is on."""
+    lines = enumerate(text.split("\n"))
+    found = [f"{y} {match[1]}" for y, line in lines if (match := re.search("▌([^│┃]+)", line))]
+    return "\n".join(found) or None
+
+
+def previewed_id(text: str) -> str | None:
+    match = re.search(r"╭ (bn-[0-9a-f]{6})", text)
     return match[1] if match else None
 
 
