@@ -93,10 +93,11 @@ class Filtering:
             if text:
                 page.selected = None  # So that the rebuild lands on the first match.
             self._rebuild()
+            drawn = page.selected, page.viewport.top, page.viewport.skip
             if not page.present:
                 page.home()
             page.reveal()
             if page.widened != widened:
                 self._rebuild()
-            else:
+            elif drawn != (page.selected, page.viewport.top, page.viewport.skip):
                 self._repaint()

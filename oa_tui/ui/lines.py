@@ -26,7 +26,10 @@ def span(text: str, role: Role = "") -> Span:
 
 
 def width_of(line: Iterable[Span]) -> int:
-    return sum(cell_len(text) for text, _ in line)
+    width = 0
+    for text, _ in line:
+        width += len(text) if text.isascii() else cell_len(text)
+    return width
 
 
 def widest(text: str) -> int:
@@ -34,11 +37,10 @@ def widest(text: str) -> int:
 
     Some give a cell to each vowel sign of an Indic script, and draw joined emoji one by one.
     """
-    size = cell_len(text)
     if text.isascii():
-        return size
+        return len(text)
     signs = sum(unicodedata.category(character) == "Mc" for character in text)
-    return max(size, sum(map(get_character_cell_size, text)) + signs)
+    return max(cell_len(text), sum(map(get_character_cell_size, text)) + signs)
 
 
 def cut(line: Line, width: int) -> Line:

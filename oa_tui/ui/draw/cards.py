@@ -188,7 +188,7 @@ def _notes(
 
 def _match(scene: Scene, task: Task, width: int) -> list[Line]:
     """Draws the words around a match of the filter, if the task's name does not explain it."""
-    found = excerpts.around(task, scene.query.words)
+    found = excerpts.around(task, scene.query.words) if scene.filter else None
     if found is None:
         return []
     before, match, after = found

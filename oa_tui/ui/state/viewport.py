@@ -103,7 +103,11 @@ class Viewport:
         while top < len(self.lane.keys) - 1 and skip >= self._size(top):
             skip -= self._size(top)
             top += 1
-        self.top, self.skip = min((top, max(skip, 0)), self._ending_with(len(self.lane.keys) - 1))
+        self.top, self.skip = top, max(skip, 0)
+        # Each row has a line at least, so the last ones need be drawn only when they are near.
+        if len(self.lane.keys) - top <= self.height + 1:
+            end = self._ending_with(len(self.lane.keys) - 1)
+            self.top, self.skip = min((self.top, self.skip), end)
 
     def reveal(self, index: int) -> None:
         """Scrolls just enough to show a row whole, with the heading above it if there is one."""

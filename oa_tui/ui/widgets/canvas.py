@@ -1,13 +1,12 @@
 """Defines the widget that puts lines on the screen, and repaints only those that changed."""
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from oa_tui.ui.lines import Line, Role
+from oa_tui.ui.lines import Line, Role, width_of
 from oa_tui.ui.widgets import contrast
 
 _ROLES = """
@@ -55,7 +54,7 @@ class Canvas(Widget):
         if self.app.has_class("ascii"):
             line = tuple((text.translate(_ASCII), role) for text, role in line)
         segments = [Segment(text, self._style(role)) for text, role in line if text]
-        strip = Strip(segments, sum(cell_len(segment.text) for segment in segments))
+        strip = Strip(segments, width_of(line))
         return strip.adjust_cell_length(self.size.width, self._style("")).simplify()
 
     def _style(self, role: Role) -> Style:
