@@ -125,9 +125,7 @@ def _use(plan: Plan, table: Table, project: Project, terminal: Terminal) -> None
     terminal.send("p")
     terminal.wait_for(screen.previewed_id)
     changes = measure(partial(interaction.outside_changes, terminal, editor, 2 * plan.repeats))
-    table.value(
-        "Outside change to screen", size, changes, most=CHANGE_MS.get(size)
-    )
+    table.value("Outside change to screen", size, changes, most=CHANGE_MS.get(size))
     name = f"Cursor key under {WRITES_A_SECOND} writes a second"
     table.value(name, size, measure(cursor_under_writes), most=PREVIEW_MS.get(size))
     table.value("Writes achieved meanwhile", size, measure(write_rate), "a second")

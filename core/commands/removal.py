@@ -50,7 +50,7 @@ def archive(draft: Draft, days: float) -> list[Task]:
     for root in (key for key in old if key not in board.containers):
         if all(task.id in old for task in board.subtree(root)):
             moving += board.subtree(root)
-    move_to_archive(draft, [task.id for task in moving])
+    _move_to_archive(draft, [task.id for task in moving])
     return moving
 
 
@@ -72,11 +72,11 @@ def archive_these(draft: Draft, task_ids: Sequence[str]) -> list[Task]:
         else:
             continue
         raise invalid(reason, remedy, task_id=task.id, check="cannot_archive")
-    move_to_archive(draft, list(moving))
+    _move_to_archive(draft, list(moving))
     return list(moving.values())
 
 
-def move_to_archive(draft: Draft, task_ids: Sequence[str]) -> None:
+def _move_to_archive(draft: Draft, task_ids: Sequence[str]) -> None:
     if task_ids:
         draft.add_to_archive([draft.line(task_id).strip() for task_id in task_ids])
         draft.tags["archived"] = True

@@ -128,10 +128,14 @@ def _priority(values: tuple[str, ...], _facts: _Facts) -> _Term:
     return _Term(lambda task: task.priority in numbers, hint)
 
 
+def _is_ready(facts: _Facts, task: Task) -> bool:
+    """Tells whether a task is under Ready, or in progress with nothing in its way."""
+    return ready.is_ready(facts.board, task) and ready.column(facts.board, task) != "waiting"
+
+
 _STATES: dict[str, Callable[[_Facts, Task], bool]] = {
-    # These two follow `oa ready`, not the columns: they match tasks in progress too.
-    "ready": lambda facts, task: ready.is_ready(facts.board, task),
-    "waiting": lambda facts, task: not task.closed and not ready.is_ready(facts.board, task),
+    "ready": _is_ready,
+    "waiting": lambda facts, task: not task.closed and not _is_ready(facts, task),
     "open": lambda _, task: task.status == "open",
     "active": lambda _, task: task.status == "in_progress",
     "in_progress": lambda _, task: task.status == "in_progress",

@@ -253,13 +253,24 @@ class Dashboard(Screen[None]):
             nav = self.context.nav
             if message.pane is self.preview:
                 nav.in_sidebar = False
-                self.context.select(task_id(message.key) or message.key)
+                self._follow(self.context, message.key)
             elif message.twice and nav.page.current is not None:
                 # The first click may have moved the rows, so the second opens what it chose.
                 self.context.run("enter")
             else:
                 nav.in_sidebar = message.pane is self.sidebar
                 self.context.select(message.key)
+
+    def _follow(self, context: ActionContext, key: Key) -> None:
+        """Selects a task that the preview mentions, or opens one from the list beside details."""
+        if (target := task_id(key)) is None:
+            return
+        if context.nav.origin:
+            context.nav.back()
+            context.select(key)
+            context.run("enter")
+        else:
+            context.select(target)
 
     def on_descendant_focus(self) -> None:
         self.repaint()

@@ -18,6 +18,9 @@ _FILES_BESIDE_DIFF = 110
 _LEAST_FOR_COLUMNS = 88
 """What the board has of a wide terminal. A preview that leaves it less makes it one list."""
 _LEAST_FOR_PREVIEW = 12
+_ROOM_FOR_DETAILS = 84
+_LEAST_FOR_ORIGIN = 36
+"""With this much more, details have the list that they came from in the preview's pane."""
 _LEAST_FOR_CLOSE_UP = 14
 """In fewer lines, the Agents page has only its table."""
 
@@ -39,9 +42,8 @@ def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
     previewing = nav.can_preview and nav.preferences.previews_at(width)
     previewing = previewing and height >= _LEAST_FOR_PREVIEW
     main.widens = not previewing
-    if not previewing:
-        _place(preview, 0, 0, 0, 0)
     if nav.shows_agents:
+        _place(preview, 0, 0, 0, 0)
         _arrange_agents(nav, main, sidebar, width, height)
         return
     nav.close_up = None
@@ -87,9 +89,16 @@ def _arrange_side_by_side(
         if previewing:
             under_main = height * 2 // 5
             _place(preview, 0, height - under_main, width - side, under_main)
-    columns = main.framed and width >= WIDE and width - side >= _LEAST_FOR_COLUMNS
-    _fill(nav, main, width - side, height - under_main, columns=columns)
-    _place(main, 0, 0, width - side, height - under_main)
+    left = 0
+    if nav.origin and main.framed and width - side >= _ROOM_FOR_DETAILS + _LEAST_FOR_ORIGIN:
+        left = min(width - side - _ROOM_FOR_DETAILS, 64)
+        _place(preview, 0, 0, left, height)
+    elif not previewing:
+        _place(preview, 0, 0, 0, 0)
+    room = width - side - left
+    columns = main.framed and width >= WIDE and room >= _LEAST_FOR_COLUMNS
+    _fill(nav, main, room, height - under_main, columns=columns)
+    _place(main, left, 0, room, height - under_main)
 
 
 def _preview_width(width: int) -> int:
@@ -124,6 +133,10 @@ def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
     if height <= 0:
         nav.preview = None
         return
+    if nav.origin:
+        if afresh:
+            _fill_origin(nav, nav.origin, preview, width, height)
+        return
     from oa_tui.ui.views.details import preview_of
 
     view = preview_of(task_id(nav.main.current))
@@ -132,6 +145,19 @@ def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
     elif not afresh:
         return
     _fill(nav, preview, width, height, columns=False)
+
+
+def _fill_origin(nav: Navigator, below: Page, pane: Pane, width: int, height: int) -> None:
+    from oa_tui.ui.views.origin import origin
+
+    view = origin(below.viewport.lane)
+    if nav.preview is None or not nav.preview.view.shows_same_as(view):
+        nav.preview = pane.page = Page(view)
+    pane.page.view, turned = view, pane.page.selected != below.selected
+    pane.page.selected = below.selected
+    _fill(nav, pane, width, height, columns=False)
+    if turned:
+        pane.page.reveal()
 
 
 def _arrange_agents(nav: Navigator, table: Pane, lower: Pane, width: int, height: int) -> None:

@@ -58,7 +58,7 @@ class Navigator:
         self.close_up: Page | None = None
         """The page under the table of agents, while that is showing."""
         self.preview: Page | None = None
-        """The page that follows the selection, while that is showing."""
+        """The page that follows the selection, or the list beside details, while one shows."""
         self.prefers_timeline = False
         self.readings = Readings()
         self.last_review: OpenReview | None = None
@@ -116,6 +116,14 @@ class Navigator:
     def can_preview(self) -> bool:
         """Returns whether the main pane lists tasks, so that a preview has one to follow."""
         return self.main.view.name in (*MAIN_VIEWS, "graph") and bool(self.scene.board.tasks)
+
+    @property
+    def origin(self) -> Page | None:
+        """Returns the main view, if the details that are open are those of its selection."""
+        if len(self.pages) == 2 and self.main.view.name == "details":
+            if task_id(self.pages[0].current) == self.main.view.subject:
+                return self.pages[0]
+        return None
 
     def wanted(self) -> Wanted:
         """Returns what the pages on show need to have read for them."""

@@ -110,3 +110,11 @@ def test_details_skip_a_task_that_has_gone_meanwhile(stories, open_ui):
     ui = open_ui(stories).press("enter")
     stories.write(*(record for key, record in stories.tasks.items() if key != "b"))
     assert ui.catch_up().press("]").nav.task.id == "c"
+
+
+def test_wide_details_have_their_list_beside_them(stories, open_ui):
+    ui = open_ui(stories).press("enter", "]")
+    assert "▌○ P2 Story b" in ui and "Story a" in ui
+    assert "▌✓ P2 Story b" in ui.press("x")
+    assert (ui.click("Story c").view, ui.nav.task.id) == ("details", "c")
+    assert "Story a" not in ui.resize(*MEDIUM)

@@ -59,7 +59,7 @@ def test_delete_selects_a_neighbour_and_undo_restores_the_links(shop, open_ui, s
     ui = open_ui(shop, size).press("delete")
     assert "oa-cart" not in shop.tasks and shop.tasks["oa-ship"]["deps"] == []
     assert ui.nav.task and "Deleted (u undoes)" in ui
-    ui.press("u")
+    assert ui.press("u").selected == "oa-cart"
     assert shop.tasks["oa-cart"] == before["oa-cart"]
     assert shop.tasks["oa-ship"]["deps"] == before["oa-ship"]["deps"]
 
@@ -141,6 +141,7 @@ def test_ready_has_only_work_that_can_start_and_one_count(milestone, open_ui):
     assert "Launch 1/6 done" in ui and "1/6" in ui.press("v")
     assert "Launch  1/6" in milestone.run("tree").stdout
     assert milestone.oa("status")["ready"] == 3
+    assert ui.type("/is:waiting").nav.scene.shown.waiting == ["m", "m.1", "m.2"]
 
 
 def test_a_container_is_ready_once_its_children_are_done(milestone, open_ui):

@@ -58,7 +58,7 @@ BRIEF = {
     "list.sort list.group": "Sort, group the list",
     "tree.fold tree.unfold": "Fold, unfold in the tree",
     "details.next details.previous": "Next, previous in details",
-    "why": "Why it waits; what it frees",
+    "why": "Why it waits, what it frees",
     "view": "Board, tree or list",
     "pulse": "Pulse: work per day",
     "first last": "First, last row",

@@ -9,14 +9,17 @@ from oa_tui.ui.dialogs.offer import Offer
 
 
 def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
-    word = "undo" if back else "redo"
+    word, before = "undo" if back else "redo", context.nav.scene.board.tasks
 
     def done(step: undo.Step | None) -> None:
         if step is None:
             context.say(f"Nothing to {word}.", "muted")
             return
-        if step.task and step.task in context.nav.scene.board.tasks and context.nav.on_top:
-            context.select(step.task)
+        tasks = context.nav.scene.board.tasks
+        # A task that came back matters more than those that only regained their link to it.
+        subject = next((key for key in tasks if key not in before), step.task)
+        if step.task and subject and subject in tasks and context.nav.on_top:
+            context.select(subject)
         else:
             context.select_neighbour()
         if skip:

@@ -64,7 +64,7 @@ def _preview_lanes(task_id: str | None, scene: Scene, view_size: ViewSize) -> li
         return [rows.lane("Preview")]
     _headline(rows, scene, task, width)
     age = clock.ago(task.updated_at, scene.now)
-    facts = [task.type, f"@{task.assignee}" if task.assignee else ""]
+    facts = ["" if task.type == "task" else task.type, f"@{task.assignee}" if task.assignee else ""]
     facts += [" ".join(f"#{label}" for label in task.labels[:20]), age and f"changed {age}"]
     told = " · ".join(filter(None, facts))
     rows.text(lambda _: wrap_indented((("   ", ""),), told, "faint", width, 3))

@@ -75,9 +75,10 @@ class Pane(Canvas):
 
     def _lane(self, viewport: Viewport) -> list[Line]:
         page, visible = self.page, viewport.visible()
+        shows_selection = self.has_keys or page.view.name == "origin"
         cursor = (
             viewport.cursor
-            if viewport is page.viewport and page.present and self.has_keys
+            if viewport is page.viewport and page.present and shows_selection
             else None
         )
         thumb = viewport.thumb(len({index for index, _ in visible} - {None}))
