@@ -19,6 +19,15 @@ def block(draft: Draft, task_id: str, reason: str | None = None) -> Task:
 def wont_do(
     draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
 ) -> Task:
-    """Closes a task as not to be done. To every rule, and to other tools, it is simply closed."""
-    tasks.close(draft, task_id, (reason or "").strip(), commits)
+    """Closes a task as not to be done. To every rule, and to other tools, it is simply closed.
+
+    Dispatched work is closed unmerged, unless its own agent gives up. A person reviews that.
+    """
+    task = draft.task(task_id)
+    if draft.actor.person or not draft.actor.is_behind(task.assignee, task.session):
+        draft.reviewed.add(task_id)
+    task = tasks.close(draft, task_id, (reason or "").strip(), commits)
+    if not task.closed:
+        draft.warnings.append(f"{task.label} was given to you, so it waits for review instead.")
+        return task
     return draft.set(task_id, {"resolution": WONT_DO})

@@ -195,9 +195,9 @@ class ActionContext:
             except OaError as error:
                 (failed or self.refuse_later)(error)
             if warnings := self.feed.take_warnings():
-                from oa_tui.ui.dialogs.question import Question
+                from oa_tui.ui.dialogs.question import notice
 
-                self.tell_later(Question("Note", [(text, "") for text in warnings], []))
+                self.tell_later(notice(warnings))
 
         self.nav.jobs[task_id] = Job(words)
         self.display.rebuild()

@@ -88,8 +88,10 @@ class Keymap(Generic[Context]):
             return f"{key_label(key)} does nothing." + (
                 f" {helps} lists the keys." if helps else ""
             )
-        likeliest = "TODOs" if nav.in_sidebar else "Tasks"
-        action = next((action for action in actions if action.group == likeliest), actions[0])
+        likeliest = "Review" if nav.review else "Tasks"
+        if nav.in_sidebar:
+            likeliest = "TODOs"
+        action = min(actions, key=lambda each: (each.group != likeliest, each.group == "Review"))
         if action.needs:
             return f"{key_label(key)} needs {action.needs}."
         return f"{key_label(key)} does nothing here."

@@ -51,6 +51,7 @@ def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
         _fill(nav, main, width, height, columns=width >= _FILES_BESIDE_DIFF and main.framed)
         _place(main, 0, 0, width, height)
         _place(sidebar, 0, 0, width, 0)
+        _place(preview, 0, 0, 0, 0)
         return
     if width >= SIDE_BY_SIDE:
         _arrange_side_by_side(nav, panes, width, height, previewing=previewing)

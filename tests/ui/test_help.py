@@ -27,7 +27,7 @@ def test_help_has_every_action_with_its_key():
         assert any(action.key in each.replace("0-4", "0 1 2 3 4").split() for each in keys)
 
 
-@pytest.mark.parametrize("more", [0, 18])
+@pytest.mark.parametrize("more", [0, 12])
 def test_help_fits_one_screen_and_starts_with_the_most_useful_keys(
     shop, open_ui, monkeypatch, more
 ):

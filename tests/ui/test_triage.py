@@ -180,5 +180,5 @@ def test_a_change_that_is_saved_with_a_warning_is_no_refusal(shop, ui):
         tasks.close(draft, "oa-cart")
 
     ui.app.call_later(ui.app.dashboard.context.write, warn, lambda _: None)
-    assert "Saved, with a warning" in ui.sees("Mind the gap.").dialog
+    assert "Done, with a warning" in ui.sees("Mind the gap.").dialog
     assert "Not done" not in ui and shop.tasks["oa-cart"]["status"] == "closed"

@@ -22,6 +22,8 @@ MOST_USEFUL = {
     "filter": "Filter",
     "preview": "Preview on or off",
     "undo redo": "Undo, redo",
+    "dispatch": "Give the task to an agent",
+    "diff": "Open its diff",
     "needs": "What needs you",
     "agents": "What each agent is doing",
     "todos board": "To the TODO sidebar and back",
@@ -47,6 +49,13 @@ BRIEF = {
     "todo.down todo.up": "Move down, up",
     "session.pane": "Go to the agent's tmux pane",
     "session.guard": "Pause or resume the guard",
+    "keep": "Keep agents busy, or stop",
+    "review.accept": "Accept: test, merge, close",
+    "review.send_back": "Send back with the comments",
+    "review.comment": "Comment on the line or file",
+    "review.next review.previous": "Next, previous file",
+    "review.read": "Mark the file read, or not",
+    "review.round": "Only this round, or all",
     "agent.close_up": "Its screen, or its timeline",
     "agent.older agent.newer": "Scroll its timeline",
     "approve reject": "Approve, reject a proposal",
@@ -67,7 +76,7 @@ BRIEF = {
     "mark_all": "Mark all that match",
 }
 _ROOM_FOR_KEYS = 10
-_FIRST_GROUPS = ("Most useful", "Moving", "Several at once", "Tasks", "Views")
+_FIRST_GROUPS = ("Most useful", "Moving", "Several at once", "Tasks", "Views", "Agents")
 
 
 def sections(actions: Iterable[Action[ActionContext]]) -> dict[str, list[tuple[str, str]]]:

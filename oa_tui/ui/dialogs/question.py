@@ -81,5 +81,5 @@ def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
 
 
 def notice(warnings: Sequence[str]) -> Question:
-    """Returns a dialog with the warnings of a change that was saved."""
-    return Question("Saved, with a warning", [(text, "") for text in warnings], (), leave="ok")
+    """Returns a dialog with the warnings of something that succeeded."""
+    return Question("Done, with a warning", [(text, "") for text in warnings], (), leave="ok")

@@ -104,6 +104,8 @@ def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     standing = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
     if task.resolution:
         standing = "won't do" if task.wont_do else f"closed: {shorten(task.resolution)}"
+    elif task.in_review:
+        standing = "waits for review"
     elif task.id in scene.stale:
         standing += ", stale"
     if cause := cards.why_waiting(scene, task):

@@ -40,3 +40,11 @@ def test_other_tools_values_are_kept_and_mean_nothing(scratch):
 def test_what_another_tool_left_behind_on_reopening_is_not_shown():
     found = board(task("a", resolution="wont_do", blockedReason="Old")).task("a")
     assert (found.wont_do, found.blocked_reason) == (False, None)
+
+
+@pytest.mark.parametrize(("name", "status"), [("dev", "closed"), ("aux", "commit_pending")])
+def test_dispatched_work_is_dropped_by_anyone_but_its_own_agent(scratch, name, status):
+    scratch.write(task("a", status="in_progress", assignee="aux", dispatch={}))
+    scratch.store(name).apply(shelving.wont_do, "a", "Not needed")
+    stored = scratch.tasks["a"]
+    assert (stored["status"], "resolution" in stored) == (status, status == "closed")
