@@ -15,6 +15,7 @@ from textual._context import visible_screen_stack
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
+from oa_tui.core import usersettings
 from oa_tui.core.proposals import submitting
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
@@ -260,8 +261,8 @@ def proposal(scratch, proposal_id):
 
 
 def write_settings(text):
-    settings.path().parent.mkdir(parents=True, exist_ok=True)
-    settings.path().write_bytes(text if isinstance(text, bytes) else text.encode())
+    usersettings.path().parent.mkdir(parents=True, exist_ok=True)
+    usersettings.path().write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 def files(scratch):

@@ -86,6 +86,7 @@ ACTIONS = (
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
     _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
 
+    _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
     _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, lambda nav: nav.shows_agents or when.status("open")(nav), needs="some tasks"),
     _agent("diff", "f", "Open its diff, or read that again", lambda c: lazy.reviewing.open_selected(c), "diff", when.has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
@@ -120,7 +121,6 @@ ACTIONS = (
     _view("back", "escape", "Back, or clear the marks or the filter", lambda c: lazy.moving.back(c), "back", when.can_go_back, lambda nav: not nav.in_sidebar),
     _need("inbox", "i", "Inbox: read the next proposal", lambda c: lazy.inbox.read_next(c), "inbox", lambda _: True, when.unread_proposals, writes=False),
     _need("needs", "!", "Needs you", lambda c: lazy.pages.needs(c), applies=lambda _: True, writes=False),
-    _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
 
     _view("details.next", "] l right", "In details: the next task", lambda c: lazy.pages.turn(c, 1), "next", when.showing("details"), needs="a task's details"),
     _view("details.previous", "[ h left", "In details: the previous task", lambda c: lazy.pages.turn(c, -1), "previous", when.showing("details"), needs="a task's details"),
