@@ -7,6 +7,7 @@ from typing import NamedTuple
 from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import disk
+from oa_tui.core.files.names import file_name
 from oa_tui.core.worktrees import FOLDER
 
 MANIFEST = ".manifest.yaml"
@@ -66,6 +67,14 @@ class Project(NamedTuple):
     @property
     def workers(self) -> Path:
         return self.folder / "workers"
+
+    def worktree_for(self, task_id: str) -> Path:
+        """Where a dispatched task's worktree goes.
+
+        That is inside the project, so that agents trust it as they do the project. It is outside
+        `.openagents/`, which a sandboxed agent may write, so that none can write in another's.
+        """
+        return self.root / ".oa-worktrees" / file_name(task_id, "")
 
     def safe_folders(self) -> list[Path]:
         """Where the board's safe copy may be, the safest place first."""

@@ -37,9 +37,9 @@ def finish(
     """Closes a task, and each container above it that this leaves with nothing to do."""
     tasks.close(draft, task_id, result, commits)
     above = draft.board.ancestors(task_id)
-    _learn(draft, task_id, learnings, None)
+    learn(draft, task_id, learnings, None)
     if above:
-        _learn(draft, above[0].id, learnings, task_id)
+        learn(draft, above[0].id, learnings, task_id)
     if draft.task(task_id).in_review:
         return draft.task(task_id)
     board, closed = draft.board, task_id
@@ -53,7 +53,7 @@ def finish(
     return draft.task(task_id)
 
 
-def _learn(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
+def learn(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
     """Adds to a task the learnings that it does not yet have from this source."""
     known = {(old.content, old.source_task_id) for old in draft.task(task_id).learnings or ()}
     distinct = dict.fromkeys(text.strip() for text in texts)

@@ -31,6 +31,8 @@ def delete(draft: Draft, *task_ids: str, cascade: bool = False) -> list[Task]:
                 tasks.remove_dependency(draft, task.id, gone)
     for gone in doomed:
         draft.remove(gone)
+        if doomed[gone].bookmark and (folder := draft.project.worktree_for(gone)).is_dir():
+            draft.warnings.append(f"The work on {gone} is kept, in {folder}.")
     return list(doomed.values())
 
 

@@ -113,9 +113,8 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
     assignee = (given or {}).get("assignee") or actor.name
     actor = actor._replace(session=(given or {}).get("session", actor.session))
-    if status in ("closed", "commit_pending") and task.is_dispatched:
-        if task_id not in draft.reviewed:
-            return _submit_for_review(draft, task)
+    if status in ("closed", "commit_pending") and _has_unmerged_work(draft, task):
+        return _submit_for_review(draft, task)
     if status == task.status:
         if status == "in_progress" and task.holder != (actor.session or assignee):
             if not actor._replace(name=assignee).is_behind(task.assignee, task.session):
@@ -147,6 +146,14 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     return draft.set(task_id, fields)
 
 
+def _has_unmerged_work(draft: Draft, task: Task) -> bool:
+    """Whether a task is dispatched, or was released with the worktree that it had then."""
+    if task.closed or task.id in draft.reviewed:
+        return False
+    is_left = task.bookmark is not None and draft.project.worktree_for(task.id).is_dir()
+    return task.is_dispatched or is_left
+
+
 def _submit_for_review(draft: Draft, task: Task) -> Task:
     """Has dispatched work wait for a person, as it is not done until it is merged."""
     if task.in_review and draft.actor.person:
@@ -161,7 +168,8 @@ def _submit_for_review(draft: Draft, task: Task) -> Task:
     earlier = task.review.get("round")
     number = earlier + 1 if isinstance(earlier, int) else 1
     review = {"round": number, "submittedAt": clock.iso(draft.now)}
-    return draft.set(task.id, {"status": "commit_pending", "review": review})
+    fields: Json = {"status": "commit_pending", "review": review}
+    return draft.set(task.id, fields if task.is_dispatched else fields | {"dispatch": {}})
 
 
 def start(draft: Draft, task_id: str) -> Task:
@@ -202,6 +210,8 @@ def close(
     draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
 ) -> Task:
     task = move(draft, task_id, "closed")
+    if task.in_review and reason and task.review.get("result") not in (None, reason):
+        return comment(draft, task_id, reason)  # It is handed in already, with its result.
     if task.in_review:
         # The commit that counts is the one that gets merged.
         return draft.set(task_id, {"review": task.review | {"result": reason}}) if reason else task

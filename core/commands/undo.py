@@ -75,6 +75,8 @@ def _reverse(
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
+            elif entry.merged:
+                raise _refusal("A merge cannot be taken back here. Revert it in git.", entry)
             elif entry.archived:
                 raise _refusal("Archiving cannot be taken back.", entry)
             elif entry.event.startswith("task.") and not entry.proposal:

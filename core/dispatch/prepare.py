@@ -53,7 +53,7 @@ def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None 
         ticket = Ticket(_new_id(), str(project.root), task.id, task.title, launcher.name)
         store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         if here is None and inherited is None:
-            _check_own_worktree(store, snapshot, worktree)
+            _check_own_worktree(store, snapshot, worktree, task_id)
         before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         is_new = branch is not None and worktree.home.tip(worktree.branch) is None
         preparation = _Preparation(
@@ -199,13 +199,18 @@ def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
     )
 
 
-def _check_own_worktree(store: Store, snapshot: Snapshot, worktree: TaskWorktree) -> None:
+def _check_own_worktree(
+    store: Store, snapshot: Snapshot, worktree: TaskWorktree, task_id: str
+) -> None:
     config = store.reader.config()
     if not config.share_worktrees:
         reason = "shareWorktrees is off, so an agent in a new worktree would not see this board."
         raise invalid(reason, "Turn it on in project.json, or use --here.")
     if top := worktree.find():
         check_no_agent_in(snapshot, top)
+        if tickets.is_running(store.project, task_id):
+            reason = f"The agent that was given {task_id} before is still running in {top}."
+            raise OaError("conflict", reason, "Close its window first.", check="checkout_in_use")
     if worktree.needs_set_up():
         scripts.require_consent(store.project, config, "set-up")
 
@@ -218,7 +223,7 @@ def check_no_agent_in(snapshot: Snapshot, top: Path, but: str | None = None) -> 
                 raise OaError(
                     "conflict",
                     f"{session.name} (session {session.session_id}) is running in {top}.",
-                    "Close that agent first, or give it the task with --to.",
+                    "Close that agent first, or give the task to it.",
                     check="checkout_in_use",
                 )
 

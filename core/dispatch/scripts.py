@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from oa_tui.core.confinement import process, trust
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git import environment
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.text import shorten
-from oa_tui.core.workers import process, trust
 from oa_tui.core.workflows import worktreesetup
 
 Purpose = Literal["set-up", "tests"]

@@ -1,6 +1,7 @@
 """Makes, finds and removes a dispatched task's worktree. It never removes unmerged work."""
 
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,29 +11,29 @@ from pathlib import Path
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import lock
+from oa_tui.core.files import atomic, disk, lock
 from oa_tui.core.files.names import file_name
-from oa_tui.core.git import submodules, worktreestate
+from oa_tui.core.git import lent, submodules, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
 from oa_tui.core.project import Project
 from oa_tui.core.workflows import worktreesetup
 
-FOLDER = ".oa-worktrees"
-"""It is inside the project, so that agents trust it as they do the project. It is outside
-`.openagents/`, which a sandboxed agent may write, so that none can write in another's."""
 _SET_UP = "oa-set-up"
+_CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.\w+_cache|\.opencode)/")
 _BOARD = ":(top,glob)**/.openagents/**"
 
 
-def own_folder(project: Project, task_id: str) -> Path:
-    return project.root / FOLDER / file_name(task_id, "")
+def _ignored_in(repo: Repo) -> list[str]:
+    return repo.names(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
 
 
 class TaskWorktree:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
         self.home = Repo(project.root, (*NO_HOOKS, "submodule.recurse=false")).require()
         self.branch, self.default_branch = branch_for(task_id), default_branch
-        self.own = own_folder(project, task_id)
+        self.own = project.worktree_for(task_id)
         """Where oa makes it. The branch may be checked out somewhere else instead."""
         self._project, self._task_id = project, task_id
         self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
@@ -59,6 +60,7 @@ class TaskWorktree:
     def find(self) -> Path | None:
         """Returns the top folder of the checkout that has the work, if any does."""
         if (self.own / ".git").is_file():
+            self._keep_out_of_git()  # `git clean` takes that file, and leaves the worktrees.
             return self.own.resolve()
         found = self.home.worktree_of(self.branch)
         return None if found is None or found.name.startswith(self._scrap_prefix) else found
@@ -75,7 +77,9 @@ class TaskWorktree:
     def open(self) -> Path:
         """Returns the worktree, and makes it if need be."""
         if self.own.parent.is_symlink() or self.own.is_symlink():
-            raise invalid(f"{FOLDER} is or holds a link.", "Remove the link, and try again.")
+            raise invalid(
+                f"{self.own} is, or is inside, a link.", "Remove the link, and try again."
+            )
         self._clear_scrap()
         if found := self.find():
             if found == self.own.resolve():
@@ -86,15 +90,18 @@ class TaskWorktree:
             raise invalid(reason, "Move it somewhere else, and try again.")
         self._forget(self.own)  # Someone may have deleted the folder.
         self.make_branch()
-        with io_errors("create", self.own.parent):
-            self.own.parent.mkdir(exist_ok=True)
-            if not os.path.lexists(ignore := self.own.parent / ".gitignore"):
-                ignore.write_text("*\n")
+        self._keep_out_of_git()
         # It gets its name only when it is whole, so a half-made one is never taken for work.
         scrap = self._new_scrap()
         self.home.run("worktree", "add", "--quiet", str(scrap), self.branch)
         self.home.run("worktree", "move", str(scrap), str(self.own))
         return self.own.resolve()
+
+    def _keep_out_of_git(self) -> None:
+        with io_errors("create", self.own.parent):
+            self.own.parent.mkdir(exist_ok=True)
+            if not os.path.lexists(ignore := self.own.parent / ".gitignore"):
+                ignore.write_text("*\n")
 
     def needs_set_up(self) -> bool:
         """Whether the worktree is yet to be made, or is ours and its set-up never finished."""
@@ -103,14 +110,25 @@ class TaskWorktree:
         return top == self.own.resolve() and not (Repo(top).git_folder() / _SET_UP).exists()
 
     def mark_set_up(self) -> None:
-        with io_errors("write", self.own):
-            (worktreestate.repo_at(self.own).git_folder() / _SET_UP).touch()
+        """Notes that set-up has finished, and which ignored files were there by then."""
+        repo = worktreestate.repo_at(self.own)
+        atomic.replace(repo.git_folder() / _SET_UP, os.fsencode("\0".join(_ignored_in(repo))))
+
+    def new_ignored_files(self) -> list[str]:
+        """Lists what git ignores and the agent made. It would be removed with the worktree."""
+        repo = worktreestate.repo_at(self.own)
+        earlier = os.fsdecode(disk.read(repo.git_folder() / _SET_UP) or b"").split("\0")
+        found = (name for name in _ignored_in(repo) if name not in earlier)
+        return [name for name in found if not _CACHE.search(name)]
 
     def lend_hooks(self, names: Iterable[str]) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
         root, repo = self._project.root, worktreestate.repo_at(self.own)
         prefix = root.relative_to(self.home.top())
-        files = {part.file for name in names for part in agents.load(name).wiring(root, ["oa"])}
+        files = set()
+        for agent in map(agents.load, names):
+            parts = [*agent.wiring(root, ["oa"]), *agent.extra_instructions(root, "")]
+            files |= {part.file for part in parts}
         if not (present := sorted(file for file in files if (root / file).is_file())):
             return
         state = self.state(self.own)
@@ -120,43 +138,48 @@ class TaskWorktree:
             inside = str(prefix / file)
             if inside not in edited and not (self.own / inside).is_symlink():
                 if worktreesetup.copy_into(self.own, inside, (root / file).resolve()):
-                    worktreestate.note_lent(repo, inside)
+                    lent.note(repo, inside)
 
     def state(self, top: Path, base: str | None = None) -> worktreestate.State:
         """Returns the work in a checkout. Once that is merged, give the commit where it began."""
         trunk = base or f"refs/heads/{self.default_branch}"
         return worktreestate.capture(worktreestate.repo_at(top), trunk)
 
-    def remove(self, settled_tree: str, base: str | None = None) -> str | None:
+    def remove(
+        self, settled_tree: str, base: str | None = None, copied_head: str | None = None
+    ) -> str | None:
         """Removes our worktree and the branch, if they hold nothing but what is settled.
 
         `settled_tree` is work that was merged, or a new worktree's files before any agent ran.
-        Returns why something was kept, or None.
+        `copied_head` is a commit that was merged as a copy. Returns why something was kept.
         """
         self._clear_scrap()
         if (self.own / ".git").is_file():
-            if reason := self._reason_to_keep(settled_tree, base):
+            if reason := self._reason_to_keep(settled_tree, base, copied_head):
                 return f"{self.own} is kept: {reason}."
             with io_errors("remove", self.own):
                 self.own.rename(self._new_scrap())  # A kill then leaves all of it, or scrap.
             self._clear_scrap()
         self._forget(self.own)
-        return self.remove_branch()
+        return self.remove_branch(copied_head)
 
-    def remove_branch(self) -> str | None:
+    def remove_branch(self, copied_head: str | None = None) -> str | None:
         """Deletes the branch if it is merged and no checkout has it. Returns why not, or None."""
         if (tip := self.home.tip(self.branch)) is None:
             return None
         if folder := self.home.worktree_of(self.branch):
             return f"{folder} is still on {self.branch}."
-        if not self.home.is_ancestor(tip, self.default_tip()):
+        if tip != copied_head and not self.home.is_ancestor(tip, self.default_tip()):
             return f"{self.branch} is kept: it has commits that are not merged."
         self.home.run("update-ref", "-d", f"refs/heads/{self.branch}", tip)
         return None
 
-    def _reason_to_keep(self, settled_tree: str, base: str | None) -> str | None:
+    def _reason_to_keep(
+        self, settled_tree: str, base: str | None, copied_head: str | None
+    ) -> str | None:
         repo, state = worktreestate.repo_at(self.own), self.state(self.own, base)
-        if state.tree != settled_tree or not repo.is_ancestor(state.head, self.default_tip()):
+        is_merged = state.head == copied_head or repo.is_ancestor(state.head, self.default_tip())
+        if state.tree != settled_tree or not is_merged:
             return "it has changes that are not merged"
         if repo.run("status", "--porcelain", "--", _BOARD):
             return "its own copy of .openagents/ was edited"

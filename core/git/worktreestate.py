@@ -1,19 +1,13 @@
 """Records all of a worktree's work as a git tree, without touching its index, branch or files."""
 
-import hashlib
-import json
-import re
 import shutil
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.git import lent
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
-
-_LENT = "oa-lent.json"
 
 
 class State(NamedTuple):
@@ -35,6 +29,9 @@ def capture(repo: Repo, trunk: str) -> State:
     Files that oa lent it count as they were where HEAD left `trunk`, a full ref or a commit.
     """
     if (head := repo.head()) is None:
+        if repo.ask("rev-parse", "--git-dir") is None:
+            reason = f"Git has lost track of {repo.folder}. The project may have moved."
+            raise invalid(reason, "Run `git worktree repair` with that path, in the project.")
         raise invalid(f"{repo.folder} has no commit yet.", "Make a first commit.")
     own = repo.git_folder()
     with io_errors("read", own), tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
@@ -45,9 +42,9 @@ def capture(repo: Repo, trunk: str) -> State:
         else:
             staging.run("read-tree", head)
         staging.run("add", "--all", "--", *WORK)
-        if lent := _still_as_lent(repo.folder, own):
+        if not_work := lent.pathspecs(repo.folder, own):
             base = repo.ask("merge-base", trunk, head) or head
-            staging.run("reset", "--quiet", base, "--", *(f":(top,literal){n}" for n in lent))
+            staging.run("reset", "--quiet", base, "--", *not_work)
         return State(head, staging.run("write-tree"))
 
 
@@ -56,28 +53,3 @@ def as_commit(repo: Repo, state: State, message: str) -> str:
     if repo.run("rev-parse", f"{state.head}^{{tree}}") == state.tree:
         return state.head
     return repo.run("commit-tree", "-p", state.head, state.tree, stdin=message.replace("\0", ""))
-
-
-def note_lent(repo: Repo, name: str) -> None:
-    """Notes that oa put a file in a worktree, so that it is no part of the work."""
-    own = repo.git_folder()
-    lent = _lent(own) | {name: _digest(repo.folder / name)}
-    atomic.replace(own / _LENT, jsontext.pretty(lent))
-
-
-def _lent(own: Path) -> dict[str, str]:
-    with suppress(OaError, ValueError, TypeError):
-        return dict(json.loads(disk.read(own / _LENT) or b""))
-    return {}
-
-
-def _still_as_lent(top: Path, own: Path) -> list[str]:
-    return [name for name, digest in _lent(own).items() if _digest(top / name) == digest]
-
-
-def _digest(path: Path) -> str:
-    """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
-    with suppress(OaError):
-        if not path.is_symlink() and (data := disk.read(path, disk.MAX_SMALL)) is not None:
-            return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
-    return ""

@@ -14,7 +14,7 @@ from oa_tui.core.overview import findings, stale
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.queries import graph
-from oa_tui.core.sessions import items
+from oa_tui.core.sessions import failures, items
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.text import count, flat, one_line, shorten, some
 
@@ -68,6 +68,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
         *sorted(_of_sessions(snapshot, now), key=_urgency),
         *sorted(_of_reviews(snapshot), key=_urgency),
         *_of_proposals(snapshot),
+        *_of_failed_workers(snapshot),
         *_of_failed_launches(snapshot),
         *_of_blocked_tasks(snapshot),
         *_of_claims(snapshot, now, stale_minutes),
@@ -85,7 +86,7 @@ def _of_sessions(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
     proposing = {proposal.session for proposal in snapshot.inbox.values()}
     for key, session in snapshot.sessions.items():
         found = trouble(session) or _silence_since_launch(snapshot, session, now)
-        if found is None or session.parent_id in snapshot.sessions:
+        if found is None or session.parent_id in snapshot.sessions or failures.of(session):
             continue
         if (key in proposing and not session.status.asking) or _is_long_gone(session, now):
             continue
@@ -144,6 +145,17 @@ def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
         yield Need("review", task.id, text, None, task.session, task.id, max(since, 0), holds_up)
 
 
+def _of_failed_workers(snapshot: Snapshot) -> Iterator[Need]:
+    for key, session in snapshot.sessions.items():
+        dismissed = clock.iso(session.dismissed_at) if session.dismissed_at else ""
+        for failure in failures.of(session):
+            task = snapshot.board.tasks.get(failure.task_id)
+            if task and not task.closed and failure.at > dismissed:
+                cause = shorten(flat(failure.reason), 300)
+                text = f"{session.name} failed on {task.title}: {cause}"
+                yield Need("worker_failed", f"{key} {task.id}", text, None, key, task.id)
+
+
 def _of_failed_launches(snapshot: Snapshot) -> Iterator[Need]:
     """Yields each task of which the last thing known is that its agent failed to start."""
     seen = set()
@@ -166,7 +178,7 @@ def _holds_up(snapshot: Snapshot, task: Task | None) -> int:
 def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
     if not snapshot.inbox:
         return
-    from oa_tui.core.proposals import standing
+    from oa_tui.core.proposals import standing, summaries
 
     board = snapshot.board
     for proposal in snapshot.inbox.values():
@@ -174,6 +186,8 @@ def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
         task = board.tasks.get(proposal.task_id)
         title = task.title if task else proposal.task_id
         text = f"{proposal.worker or 'Someone'} proposes a {proposal.gist}{outdated}: {title}"
+        if line := summaries.line_of(proposal):
+            text += f" · {line}"
         since = proposal.created_at.timestamp()
         yield Need("proposal", proposal.id, text, None, proposal.session, proposal.task_id, since)
 

@@ -86,9 +86,9 @@ def _close(
 
 def _learn(draft: Draft, task_id: str, texts: Sequence[str]) -> None:
     """Adds learnings to a task, and to its container, from which later tasks inherit them."""
-    milestones._learn(draft, task_id, texts, None)
+    milestones.learn(draft, task_id, texts, None)
     if above := draft.board.ancestors(task_id):
-        milestones._learn(draft, above[0].id, texts, task_id)
+        milestones.learn(draft, above[0].id, texts, task_id)
 
 
 def _change(draft: Draft, proposal: Proposal, change: Change) -> None:

@@ -85,6 +85,20 @@ def agree(store: Store, proposal: Proposal) -> str:
     return tests.commands
 
 
+def consent_wanted(store: Store, proposal: Proposal) -> tuple[str, str] | None:
+    """Returns the record and the commands to agree to, if testing the merge needs that."""
+    config = store.reader.config()
+    if not (config.test_commands or config.e2e_commands) or commit_of(proposal) is None:
+        return None
+    tests = _tests(store, proposal)
+    return None if _is_agreed(store, tests) else (tests.own_record, tests.commands)
+
+
+def _is_agreed(store: Store, tests: _Tests) -> bool:
+    records = (tests.holder, tests.own_record)
+    return any(trust.covers(store.project, record, tests.commands) for record in records)
+
+
 def _tests(store: Store, proposal: Proposal) -> _Tests:
     """Chooses the sandbox of whichever of the code's authors has one."""
     known, task = registry.load(store.project), store.board().task(proposal.task_id)
@@ -102,8 +116,7 @@ def _test(store: Store, proposal: Proposal, commit: str, tree: Path) -> None:
     if not commands or _has_passed(store, proposal.task_id, commit, commands, tree):
         return
     tests = _tests(store, proposal)
-    records = (tests.holder, tests.own_record)
-    if not any(trust.covers(project, record, tests.commands) for record in records):
+    if not _is_agreed(store, tests):
         if not trust.has_any(project, tests.holder):
             store.warn(
                 "The merged result was not tested, as you have not agreed to the test commands. "

@@ -7,13 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core import clock
 from oa_tui.core.commands import milestones
 from oa_tui.core.dispatch import scripts
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import integration, submodules, worktreestate
+from oa_tui.core.git import integration, lent, submodules, worktreestate
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.proposals import decisions
@@ -22,10 +24,12 @@ from oa_tui.core.review import work as works
 from oa_tui.core.review.changes import Change
 from oa_tui.core.review.notes import Span, TestRun, Trial
 from oa_tui.core.review.work import Work
+from oa_tui.core.sessions import activity
 from oa_tui.core.store import Store
 from oa_tui.core.text import shorten
 from oa_tui.core.workflows.branches import commit_message
 
+_BOARD_CHANGED = "Take your changes under .openagents/ out of the branch, as they cannot be merged."
 _UNCHANGED = "Nothing was changed. Send it back, and the agent is told why."
 
 
@@ -57,6 +61,7 @@ def accept(store: Store, task_id: str, shown: str | None) -> Accepted:
     with worktree.locked():
         task = store.board().task(task_id)
         store.dry_run(_close, task, None)
+        _require_at_rest(store, work)
         change = _located(store, work)
         _require_version(work, change.version, shown)
         merged = _merge(store, work, task, change)
@@ -103,6 +108,24 @@ def _located(store: Store, work: Work) -> Change:
     return change
 
 
+def _require_at_rest(store: Store, work: Work) -> None:
+    """Refuses if the agent was given more to do after it handed in. Accepting would end it."""
+    session, task = work.session, work.task
+    if session is None or task is None or session.state == "ended":
+        return
+    handed_in = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
+    is_busy = session.state in ("working", "waiting") and not session.is_at_its_prompt
+    recent = activity.timeline(activity.path_of(store.project, session.session_id), 1000)
+    if is_busy and any(seen.kind == "prompt" and seen.at > handed_in for seen in recent):
+        raise OaError(
+            "conflict",
+            f"{work.by} has been prompted since it handed this in, and is still at work.",
+            "Let it finish, or stop it in its pane. Then read the work again.",
+            task_id=task.id,
+            check="agent_at_work",
+        )
+
+
 def _require_version(work: Work, version: str, shown: str | None) -> None:
     if shown is not None and shown != version:
         raise OaError(
@@ -117,14 +140,20 @@ def _require_version(work: Work, version: str, shown: str | None) -> None:
 def _merge(store: Store, work: Work, task: Task, change: Change) -> Span:
     """Lands the work on the default branch. Returns the commit, and where it began."""
     if change.is_merged:
-        return Span(base=change.base, end=change.state.head)
+        return notes.load(store.project, work.key).accepted or Span(
+            base=change.base, end=change.state.head
+        )
     scripts.require_consent(store.project, store.reader.config(), "tests")
     repo = changes.repo_of(store.project, change)
+    state = change.state
     if change.top:
+        state = state._replace(head=lent.history_without(repo, change.base, state.head))
         repo.require_nothing_under_way()
         submodules.require_committed(repo)
-    commit = worktreestate.as_commit(repo, change.state, commit_message(task, work.result))
+    commit = worktreestate.as_commit(repo, state, commit_message(task, work.result))
     merged = Span(base=change.base, end=commit)
+    if state != change.state:
+        merged = merged.model_copy(update={"copied_head": change.state.head})
     notes.update(store.project, work.key, accepted=merged)
     message = f"Merge {commit_message(task, None)}"
     # The task may change while the tests run.
@@ -160,6 +189,10 @@ def _merge_and_test(
     try:
         integration.merge(project, commit, config.default_branch, message, test)
     except OaError as error:
+        if error.check == "board_would_change":
+            note(outcome="failed", problem=_BOARD_CHANGED)
+            reason = "The work changes .openagents/, which a merge may not."
+            raise OaError("conflict", reason, _UNCHANGED, task_id=work.key, check="merge") from None
         if error.check != "merge":
             raise
         note(outcome="conflict", problem=error.reason)
@@ -179,6 +212,7 @@ def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
             check="not_in_review",
         )
     draft.reviewed.add(task.id)
+    draft.tags["merged"] = True
     result = str(task.review.get("result") or "") or None
     if merged is None or merged.base == merged.end:
         return milestones.finish(draft, task.id, result)

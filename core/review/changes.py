@@ -46,7 +46,8 @@ def locate(project: Project, default_branch: str, work: Work, notes: Notes) -> C
         commit = _commit(repo, execution.commit)
         return _on_its_own(repo, commit, default) if commit else None
     repo.require()
-    if task and task.closed and (commit := _commit(repo, "".join(task.commits[-1:]))):
+    is_merged = task is not None and task.closed and not project.worktree_for(task.id).is_dir()
+    if task and is_merged and (commit := _commit(repo, "".join(task.commits[-1:]))):
         base = _commit(repo, task.start_commit) or _commit(repo, f"{commit}^") or commit
         return Change(base, _state_of(repo, commit), is_merged=True)
     if task and task.in_review and (accepted := notes.accepted):

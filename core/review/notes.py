@@ -63,6 +63,8 @@ class Span(Model):
 
     base: _ObjectId
     end: _ObjectId
+    copied_head: _ObjectId | None = None
+    """The branch's tip, if its commits were merged as copies without the files that oa lent."""
 
 
 class Notes(Model):

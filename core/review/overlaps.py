@@ -7,7 +7,6 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.dispatch import worktree
 from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import WORK, Repo
@@ -51,7 +50,7 @@ def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
     found: dict[str, Owner] = {}
     heard: dict[str, float] = {}
     for task in (*snapshot.board.in_progress, *snapshot.board.in_review):
-        own = worktree.own_folder(snapshot.project, task.id)
+        own = snapshot.project.worktree_for(task.id)
         if task.is_dispatched and own.is_dir():
             found[str(own)] = Owner(str(own), task.title, task.id, task.session)
     for key, session in snapshot.sessions.items():

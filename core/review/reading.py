@@ -1,8 +1,11 @@
 """Gathers all that a review shows of one version of the work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.errors import OaError
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review import changes
 from oa_tui.core.review import notes as kept_notes
@@ -10,6 +13,7 @@ from oa_tui.core.review.changes import Change
 from oa_tui.core.review.notes import Notes, TestRun, Trial
 from oa_tui.core.review.patch import FileDiff
 from oa_tui.core.review.work import Work
+from oa_tui.core.text import some
 
 
 class Reading(NamedTuple):
@@ -21,6 +25,8 @@ class Reading(NamedTuple):
     is_since_last_round: bool = False
     conflicts: list[str] | None = None
     """The files that conflict with the default branch. None until that is known."""
+    warnings: Sequence[str] = ()
+    """What the diff does not show, and a person should know before they accept."""
 
     @property
     def trial(self) -> Trial | None:
@@ -42,13 +48,37 @@ def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> R
     return Reading(version, change, changes.files(project, work, change), notes)
 
 
-def with_conflicts(snapshot: Snapshot, reading: Reading) -> Reading:
-    """Adds whether it would merge. This is a step of its own, so that the diff need not wait."""
+def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
+    """Adds the conflicts and warnings. It is a step of its own, so the diff need not wait."""
     if reading.change is None:
         return reading
     branch = snapshot.config.default_branch
     found = changes.conflicts_with_default(snapshot.project, branch, reading.change)
-    return reading._replace(conflicts=found)
+    return reading._replace(conflicts=found, warnings=list(_warnings(snapshot, work, reading)))
+
+
+def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]:
+    task, change = work.task, reading.change
+    if task is None or not task.is_dispatched or change is None or change.is_merged:
+        return
+    worktree = TaskWorktree(snapshot.project, task.id, snapshot.config.default_branch)
+    if any(".openagents" in file.path.split("/") for file in reading.files):
+        yield "It changes .openagents/, so it cannot be merged as it is."
+    if change.top is None:
+        yield "No checkout has it, so this is only what was committed on its branch."
+        return
+    tip = worktree.home.tip(worktree.branch)
+    if tip and not worktree.home.is_ancestor(tip, change.state.head):
+        yield f"Its worktree has left {worktree.branch}, and lacks commits that are there."
+    if change.top == worktree.own.resolve() and (ignored := worktree.new_ignored_files()):
+        yield f"Git ignores these, so they are not merged: {some(ignored)}"
+
+
+def for_sending_back(snapshot: Snapshot, work: Work) -> Reading | None:
+    """Returns the reading, or None if there is none. A broken worktree is a reason to send back."""
+    with suppress(OaError):
+        return in_full(snapshot, work, read(snapshot, work))
+    return None
 
 
 def tests(work: Work, reading: Reading) -> list[TestRun]:

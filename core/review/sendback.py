@@ -1,7 +1,6 @@
 """Sends work back. Each comment becomes a TODO, so it is delivered, tracked and guarded."""
 
 import shlex
-from collections.abc import Sequence
 from contextlib import ExitStack
 
 from oa_tui.core.commands import messages, tasks, todos
@@ -10,8 +9,8 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.proposals import decisions
 from oa_tui.core.review import notes
-from oa_tui.core.review.changes import Change
 from oa_tui.core.review.notes import Notes, Span
+from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.store import Store
 from oa_tui.core.text import count, shorten
@@ -19,29 +18,27 @@ from oa_tui.core.text import count, shorten
 _LONGEST_TODO = 4000
 
 
-def requests(
-    kept: Notes, change: Change | None, branch: str, conflicts: Sequence[str]
-) -> list[str]:
+def requests(kept: Notes, reading: Reading | None, branch: str) -> list[str]:
     """Returns what the agent would be asked: the comments, and what stands in a merge's way."""
     found = [comment.as_todo for comment in kept.comments]
-    trial = kept.trial if change and kept.trial and kept.trial.version == change.version else None
+    if reading is None:
+        return found
+    trial, conflicts = reading._replace(notes=kept).trial, reading.conflicts
     if conflicts:
         names = ", ".join(conflicts[:20])
         found.append(f"Commit, merge {branch} into your branch, and resolve conflicts in {names}.")
     elif trial and trial.outcome == "conflict":
         found.append(f"Commit, and merge {branch} into your branch. {trial.problem}")
     if trial and trial.outcome == "failed":
-        found.append(f"Make the tests pass. {trial.problem}")
+        found.append(f"Make the tests pass. {trial.problem}" if trial.tests else trial.problem)
     return found
 
 
-def send(
-    store: Store, work: Work, change: Change | None, text: str = "", conflicts: Sequence[str] = ()
-) -> int:
+def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> int:
     """Sends the kept comments, any failure, and `text`. Returns how many requests that made."""
     project, branch = store.project, store.reader.config().default_branch
     kept = notes.load(project, work.key)
-    asked = requests(kept, change, branch, conflicts)
+    asked, change = requests(kept, reading, branch), reading.change if reading else None
     if text.strip():
         asked.insert(0, f"Review: {text.strip()}")
     if not asked:

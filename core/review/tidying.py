@@ -8,13 +8,13 @@ from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
-from oa_tui.core.git.repo import WORK
 from oa_tui.core.git.worktreestate import State
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review.notes import Span
 from oa_tui.core.sessions import launches
 from oa_tui.core.store import Store
+from oa_tui.core.text import some
 
 _TIME_TO_QUIT = 10.0
 
@@ -47,9 +47,12 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
         launches.forget(store.project, session.session_id)
     if top and (is_in_use or top != worktree.own.resolve()):
-        _catch_up(top, worktree.state(top, merged.base), merged.end, tree)
+        _catch_up(top, worktree.state(top, merged.base), merged, tree)
         return f"{top} stays on {worktree.branch}, as it is in use."
-    return worktree.remove(tree, merged.base)
+    is_empty = tree == worktree.home.run("rev-parse", f"{merged.base}^{{tree}}")
+    if top and is_empty and (ignored := worktree.new_ignored_files()):
+        return f"{top} is kept, as all that was made there is ignored by git: {some(ignored)}."
+    return worktree.remove(tree, merged.base, merged.copied_head)
 
 
 def _wait_for_the_end_of(tokens: list[str]) -> None:
@@ -58,9 +61,10 @@ def _wait_for_the_end_of(tokens: list[str]) -> None:
         time.sleep(0.05)
 
 
-def _catch_up(top: Path, state: State, commit: str, tree: str) -> None:
-    """Has a checkout that stays see its uncommitted work as committed. No file is touched."""
+def _catch_up(top: Path, state: State, merged: Span, tree: str) -> None:
+    """Moves a checkout that stays to the commit that was merged. No file is touched."""
     repo = worktreestate.repo_at(top)
-    if state.tree == tree and repo.ask("rev-parse", f"{commit}^") == state.head:
-        repo.run("add", "--all", "--", *WORK)
-        repo.run("update-ref", "HEAD", commit, state.head)
+    merged_from = (merged.copied_head, repo.ask("rev-parse", f"{merged.end}^"))
+    if state.tree == tree and state.head in merged_from:
+        repo.run("read-tree", merged.end)
+        repo.run("update-ref", "HEAD", merged.end, state.head)

@@ -6,6 +6,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.proposals import summaries
 from oa_tui.core.proposals.model import Execution, Proposal
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
@@ -33,8 +34,9 @@ class Work(NamedTuple):
 
     @property
     def result(self) -> str:
-        if execution := self.execution:
-            return execution.summary
+        if self.proposal and (execution := self.execution):
+            said = dict.fromkeys([summaries.line_of(self.proposal), execution.summary])
+            return "\n".join(filter(None, said))
         if self.task is None or self.task.status == "in_progress":
             return ""
         return str(self.task.review.get("result") or self.task.close_reason or "")

@@ -28,7 +28,7 @@ def check_from_open(old: Task | None, new: Task) -> None:
             return
         raise invalid(
             f"{new.label} waits for review, so it cannot start.",
-            "Accept it or send it back with `oa review`.",
+            "Review it, and accept it or send it back.",
             task_id=new.id,
             check="in_review",
         )

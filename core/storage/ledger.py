@@ -39,6 +39,8 @@ class LedgerEntry(Model):
     todo_list: str | None = Field(default=None, alias="list")
     """The session whose TODO list changed."""
     archived: bool | None = None
+    merged: bool | None = None
+    """Set on the change that closes a task once its work is merged."""
     undoes: str | None = None
     redoes: str | None = None
     proposal: str | None = None

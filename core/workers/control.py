@@ -18,6 +18,7 @@ from oa_tui.core.git.environment import for_children
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import runner_session
 from oa_tui.core.project import Project
+from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.store import Store
 from oa_tui.core.workers import failures, runs
 from oa_tui.core.workers.runner import Runner
@@ -112,7 +113,7 @@ def stop(project: Project, worker_id: str) -> bool:
 def retry(store: Store, worker_id: str, task_id: str) -> Run:
     """Has a worker try a failed task again, in its present run or else in a new one."""
     project, session = store.project, runner_session(worker_id)
-    if all(each.task_id != task_id for each in failures.of(store.dry_run(Draft.session, session))):
+    if all(each.task_id != task_id for each in failures_of(store.dry_run(Draft.session, session))):
         reason = f"{worker_id} has no failure on {task_id} to retry."
         raise invalid(reason, "It may have been tried again already.", task_id=task_id)
     task = store.board().task(task_id)

@@ -1,38 +1,14 @@
 """Keeps a worker's failures in its session's file, each until its task is tried again."""
 
-from typing import NamedTuple
-
 from oa_tui.core import clock
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.base import Json
-from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.failures import KEY, Failure, of
 from oa_tui.core.text import shorten
 
-_KEY = "failures"
 _KEPT_WHOLE = 10
 _MAX_TEXT = 4000
-
-
-class Failure(NamedTuple):
-    task_id: str
-    at: str
-    error: str
-    reason: str
-    remediation: str
-    command: str
-    """What was run, or empty if no command was at fault."""
-    output: str
-    """The end of what it printed."""
-
-
-def of(session: Session | None) -> list[Failure]:
-    """Returns a session's failures, the latest last."""
-    stored = session.extra(_KEY) if session else None
-    records = (
-        [each for each in stored if isinstance(each, dict)] if isinstance(stored, list) else []
-    )
-    return [Failure(*(str(each.get(key) or "") for key in Failure._fields)) for each in records]
 
 
 def with_one(draft: Draft, session_id: str, error: OaError) -> Json:
@@ -40,11 +16,11 @@ def with_one(draft: Draft, session_id: str, error: OaError) -> Json:
     given = error.to_json() | {"at": clock.iso(draft.now)}
     record = {key: shorten(str(given.get(key) or ""), _MAX_TEXT) for key in Failure._fields}
     record["output"] = str(given.get("output") or given.get("error_message") or "")[-_MAX_TEXT:]
-    records = [*(without(draft, session_id, error.task_id)[_KEY] or ()), record]
+    records = [*(without(draft, session_id, error.task_id)[KEY] or ()), record]
     # None is dropped, as a run takes that for a request to try again. The ledger has the rest.
     for old in records[:-_KEPT_WHOLE]:
         old |= {"reason": shorten(old["reason"], 200), "output": ""}
-    return {_KEY: records}
+    return {KEY: records}
 
 
 def without(draft: Draft, session_id: str, task_id: str | None) -> Json:
@@ -53,4 +29,4 @@ def without(draft: Draft, session_id: str, task_id: str | None) -> Json:
     if kept:
         unfinished = {task.id for task in draft.board.unfinished}
         kept = [each for each in kept if each.task_id in unfinished]
-    return {_KEY: [each._asdict() for each in kept] or None}
+    return {KEY: [each._asdict() for each in kept] or None}

@@ -19,9 +19,10 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.proposals import handover, inbox, proposalfile, standing
 from oa_tui.core.rules import ready
+from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
-from oa_tui.core.workers import failures, progress, runs, workspace
+from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
 from oa_tui.core.workers.team import Team
 
@@ -145,7 +146,7 @@ class Runner:
     def _still_failed(self) -> set[str]:
         """Returns the tasks whose failure no one has cleared by asking for another try."""
         session = self._store.dry_run(Draft.session, runner_session(self.worker.worker_id))
-        return {failure.task_id for failure in failures.of(session)}
+        return {failure.task_id for failure in failures_of(session)}
 
     def _take(self, task_ids: list[str], locks: ExitStack) -> str | None:
         """Locks and returns the first task that no other runner has, as each has one workspace."""

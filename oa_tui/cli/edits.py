@@ -116,5 +116,5 @@ def change(call: Call, ids: Sequence[str], edit: Callable[[Draft, str], object],
 def outcome(verb: str, task: Task) -> str:
     """Says what was done to a task, or that it is not closed yet as its work is to be reviewed."""
     if task.in_review and verb in ("Closed", "Completed"):
-        return f"{task.label} now waits for a person's review. Stop here, and take no other task."
+        return f"{task.label} now waits for a person's review, and is closed once it is merged."
     return f"{verb} {task.label}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from oa_tui.core.actor import Actor
 from oa_tui.core.commands import config, tasks, todos
 from oa_tui.core.dispatch import claim
-from oa_tui.core.dispatch.worktree import TaskWorktree, own_folder
+from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import NO_HOOKS, Repo
@@ -103,7 +103,7 @@ def revise(store: Store, stop: threading.Event) -> None:
         if task is None or (session := draft.session(_AGENT.session or "")) is None:
             return False
         lines = [f"- {todo.content}\n" for todo in session.unfinished]
-        _write(own_folder(store.project, task.id), {"REVIEWED.md": "".join(lines)})
+        _write(store.project.worktree_for(task.id), {"REVIEWED.md": "".join(lines)})
         for todo in session.unfinished:
             todos.start_and_complete(draft, session.session_id, todo.id)
         tasks.close(draft, task.id, "A simulated agent has noted your comments in REVIEWED.md.")

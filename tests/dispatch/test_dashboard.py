@@ -129,6 +129,7 @@ def test_slow_tests_hold_up_no_other_key(shop, home, open_ui):
     ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).send_ahead("y").sees("Merging…")
     ui.send_ahead("a", "escape", ":", *"Gadget c", "enter", "0")
     ui.until(lambda: shop.tasks["c"]["priority"] == 0).sees("◆ merging…")
+    ui.send_ahead("q").sees("Quitting stops that").send_ahead("escape")
     (home / "go").touch()
     ui.until(lambda: shop.status("a") == "closed")
 

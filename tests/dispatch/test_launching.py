@@ -270,3 +270,9 @@ def test_of_two_dispatches_at_once_one_wins_and_the_other_changes_nothing(shop, 
     racers = [subprocess.Popen(command, cwd=shop.root) for _ in range(2)]
     assert sorted(racer.wait() for racer in racers) == [0, 1]
     assert len(windows(tmux)) == 2 and shop.tree("a").is_dir()
+
+
+def test_a_released_task_gets_no_second_agent_while_the_first_still_runs(shop, tmux):
+    shop.oa("dispatch", "a", "--agent", "plain")
+    shop.oa("release", "a")
+    assert "still running" in shop.refused("dispatch", "a", "--agent", "plain")["reason"]

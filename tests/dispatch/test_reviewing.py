@@ -2,9 +2,9 @@
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import tasks, undo
 from oa_tui.core.errors import OaError
-from oa_tui.core.review import patch
+from oa_tui.core.review import accepting, patch
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in
 from tests.support import OA, Scratch, task
@@ -26,12 +26,70 @@ def test_finished_work_waits_for_review_and_so_do_its_dependants(shop, command):
     assert shop.status("e") == "closed" and (shop.prepare("b") / "new").read_text() == "work"
 
 
-def test_a_task_that_was_not_dispatched_or_was_released_closes_at_once(shop):
-    (shop.prepare("a") / "draft").write_text("work")
+def test_released_work_is_still_reviewed_and_other_tasks_close_at_once(shop):
+    tree = shop.prepare("a")
     shop.oa("release", "a")
-    shop.oa("next", "--as", "pat")
-    assert shop.oa("close", "a", "--as", "pat")["status"] == "closed"
-    assert (shop.tree("a") / "draft").exists()
+    (tree / "draft").write_text("work")
+    assert [each["status"] for each in shop.oa("close", "a", "c")] == ["commit_pending", "closed"]
+    shop.oa("review", "a", "--accept")
+    assert shop.on_main("draft") == "work"
+
+
+def test_unwanted_work_is_dropped_as_wont_do_and_stays_on_disk(shop):
+    tree = shop.hand_in("a", new="work")
+    assert shop.oa("close", "a", "--reason", "Second thoughts")["review"]["result"] == "Did it"
+    assert shop.oa("close", "a", "--wont-do")["status"] == "closed"
+    assert (tree / "new").exists() and shop.on_main("new") == ""
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    assert str(tree) in shop.run("delete", "a").stderr
+
+
+def test_a_merge_is_not_undone(shop):
+    shop.hand_in("a", new="work")
+    accepting.accept(person := shop.store("dev", person=True), "a", None)
+    with pytest.raises(OaError, match="Revert it in git"):
+        person.apply(undo.undo)
+
+
+def test_an_agent_that_was_prompted_again_is_not_cut_off(shop):
+    (agent := Hooked(shop, cwd=str(shop.prepare("a")))).prompt()
+    shop.oa("close", "a", "--session", "s1")
+    agent.send("Stop")
+    agent.prompt("One more thing")
+    with pytest.raises(OaError, match="still at work"):
+        accepting.accept(shop.store("dev", person=True), "a", None)
+
+
+def test_a_review_warns_of_what_the_diff_does_not_show(shop):
+    (shop.root / ".gitignore").write_text("reports/\n")
+    shop.commit()
+    tree = Scratch(shop.hand_in("a", first="work"))
+    tree.commit()
+    tree.git("switch", "-qc", "other", "main")
+    (tree.root / "reports").mkdir()
+    (tree.root / "reports/audit.md").write_text("The only copy")
+    left, ignored = shop.oa("review", "a")["warnings"]
+    assert "has left task/a" in left and "reports/" in ignored
+    assert "reports/" in shop.run("review", "a", "--accept").stderr
+    assert (tree.root / "reports/audit.md").exists()
+
+
+def test_work_that_git_cannot_read_can_still_be_sent_back(shop):
+    Scratch(shop.hand_in("a")).git("init", "-q", "nested")
+    assert "nested" in shop.refused("review", "a")["reason"]
+    assert shop.oa("review", "a", "--send-back", "Remove nested")["status"] == "in_progress"
+
+
+def test_the_live_board_that_an_agent_commits_is_left_out_of_the_merge(shop):
+    shop.prepare("a", "--here")
+    (shop.root / "new").write_text("work")
+    shop.commit("Everything")
+    shop.oa("close", "a")
+    shop.oa("review", "a", "--accept")
+    assert shop.git("diff", "--name-only", "main^", "main") == "new"
+    assert shop.git("log", "-1", "--format=%s", "main^2") == "Everything"
+    shop.git("switch", "main")
+    assert shop.status("a") == "closed"
 
 
 def test_a_persons_close_does_not_pass_for_a_merge(shop):
@@ -202,7 +260,7 @@ def test_lent_hook_files_are_no_part_of_the_work_even_if_committed(shop):
     assert ".gemini/settings.json" in tree.git("ls-files")
     assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
     shop.oa("review", "a", "--accept")
-    assert shop.on_main(".gemini/settings.json") == "" and shop.traces == []
+    assert shop.git("log", "--full-history", "main", "--", ".gemini") == "" and shop.traces == []
 
 
 def test_uncommitted_overlaps_and_conflicts_show_before_anyone_has_finished(shop):

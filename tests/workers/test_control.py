@@ -7,8 +7,10 @@ import sys
 import pytest
 
 from oa_tui.core import processes
+from oa_tui.core.confinement import trust
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.workers import control, failures, runs, trust
+from oa_tui.core.sessions import failures
+from oa_tui.core.workers import control, runs
 from tests.support import task
 from tests.workers.crew import WRITES, eventually, is_running, refusal
 

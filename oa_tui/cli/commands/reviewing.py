@@ -75,13 +75,14 @@ def _list(call: Call) -> None:
 def _show(call: Call, work: Work) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
-    read = reading.with_conflicts(snapshot, reading.read(snapshot, work))
+    read = reading.in_full(snapshot, work, reading.read(snapshot, work))
     shared = [each for each in overlaps.Finder().find(snapshot) if each.own.task == work.key]
     if work.is_finished and reviewer.agent_behind(store, snapshot) is None:
         kept_notes.update(store.project, work.key, shown=read.version)
     data = work.to_json() | {
         "version": read.version,
         "conflicts": read.conflicts,
+        "warnings": list(read.warnings),
         "overlaps": [overlap.to_json() for overlap in shared],
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "files": [file.to_json() for file in read.files],
@@ -91,7 +92,11 @@ def _show(call: Call, work: Work) -> None:
 
 def _lines(work: Work, read: Reading, shared: list[overlaps.Overlap], branch: str) -> list[str]:
     state = "waits for review" if work.is_finished else "as it is now"
-    lines = [one_line(f"{work.key}  {work.title}  ({work.by}, {state}, version {read.version})")]
+    lines = [
+        one_line(
+            f"{work.key}  {work.title}  ({work.by or 'no one'}, {state}, version {read.version})"
+        )
+    ]
     if work.result:
         lines.append(f"Result: {work.result}")
     if work.task and work.task.acceptance_criteria:
@@ -99,6 +104,7 @@ def _lines(work: Work, read: Reading, shared: list[overlaps.Overlap], branch: st
     lines += [f"Open step: {step}" for step in work.open_steps]
     runs = reading.tests(work, read)
     lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
+    lines += [f"Warning: {warning}" for warning in read.warnings]
     if read.conflicts:
         lines.append(f"Conflicts with {branch} in {some(read.conflicts)}")
     for overlap in shared:
@@ -126,8 +132,7 @@ def _accept(call: Call, work: Work, shown: str | None, yes: bool) -> None:
 def _send_back(call: Call, work: Work, feedback: str) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
-    read = reading.with_conflicts(snapshot, reading.read(snapshot, work))
-    sent = sendback.send(store, work, read.change, feedback, read.conflicts or ())
+    sent = sendback.send(store, work, reading.for_sending_back(snapshot, work), feedback)
     if work.session and (
         session := take_snapshot(store.reader).sessions.get(work.session.session_id)
     ):

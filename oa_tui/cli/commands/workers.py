@@ -12,12 +12,13 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command, examples, shared_options
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
+from oa_tui.core.confinement import trust
 from oa_tui.core.errors import invalid
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import WORKER_TYPES
 from oa_tui.core.proposals import validation
 from oa_tui.core.text import count
-from oa_tui.core.workers import package, presets, protocol, trust
+from oa_tui.core.workers import package, presets, protocol
 
 
 @command("list", "oa workers list --json")

@@ -41,7 +41,9 @@ def accept(context: ActionContext) -> None:
         context.say(f"{review.work.by or 'Its holder'} has not handed this in.", "warn")
         return
     merge = partial(_merge, context, review, reading.version)
-    if not review.work.proposal:
+    if proposal := review.work.proposal:
+        merge = partial(consent.to_test_a_workers, context, proposal, merge)
+    else:
         merge = partial(consent.then, context, "tests", merge)
     if unsent := len(review.comments):
         text = f"{count(unsent, 'comment')} of yours would never be sent."
@@ -59,7 +61,7 @@ def _merge(context: ActionContext, review: OpenReview, version: str) -> None:
 
     def done(accepted: Accepted) -> None:
         _leave(context, review)
-        context.say(f"Merged: {work.title}")
+        context.say(f"{'Merged' if accepted.task.closed else 'Approved'}: {work.title}")
         if accepted.kept:
             context.tell_later(Question("Merged", [(accepted.kept, "")], []))
 
@@ -119,10 +121,10 @@ def _reload_notes(
 
 def send_back(context: ActionContext) -> None:
     """Sends the comments and any failure at once. With neither, it asks what should change."""
-    if (shown := _on_show(context)) is None:
+    review = context.nav.review
+    if review is None or (not review.problem and _on_show(context) is None):
         return
-    review, reading = shown
-    work, conflicts = review.work, reading.conflicts or ()
+    work, reading = review.work, review.reading
 
     def send(text: str, form: Form | None = None) -> None:
         def done(sent: int) -> None:
@@ -134,14 +136,14 @@ def send_back(context: ActionContext) -> None:
                 context.show(Question("Sent back", [(obstacle, "")], []))
             context.say(f"Sent {count(sent, 'comment')} to {work.by}")
 
-        job = partial(sendback.send, context.store, work, reading.change, text, conflicts)
+        job = partial(sendback.send, context.store, work, reading, text)
         context.background(job, done, form.fail if form else None)
 
     def save(form: Form, edited: dict[str, str]) -> None:
         send(edited.get("text", ""), form)
 
     branch = context.nav.scene.snapshot.config.default_branch
-    if sendback.requests(reading.notes, reading.change, branch, conflicts):
+    if reading and sendback.requests(reading.notes, reading, branch):
         send("")
     else:
         field = Field("text", placeholder="What should change?")

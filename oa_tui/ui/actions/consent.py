@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import scripts
 from oa_tui.core.errors import OaError
+from oa_tui.core.proposals import landing
+from oa_tui.core.proposals.model import Proposal
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown
 
@@ -26,6 +29,20 @@ def then(context: ActionContext, purpose: scripts.Purpose, go_on: Callable[[], o
         scripts.require_consent(store.project, store.reader.config(), purpose)
 
     context.background(check, lambda _: go_on(), refused)
+
+
+def to_test_a_workers(context: ActionContext, work: Proposal, go_on: Callable[[], object]) -> None:
+    """Like `then`, for the tests that run in a worker's sandbox before its work is merged."""
+    store = context.store
+
+    def ask_if_need_be(wanted: tuple[str, str] | None) -> None:
+        if wanted is None:
+            go_on()
+        else:
+            grant = partial(trust.grant, store.project, *wanted)
+            ask(context, wanted[1], "to test the merge", grant, go_on)
+
+    context.background(partial(landing.consent_wanted, store, work), ask_if_need_be)
 
 
 def ask(

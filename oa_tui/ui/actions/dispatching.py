@@ -81,7 +81,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
                 if handout.is_free(snapshot, session):
                     label = f"{session.name} · {doing.name(context.nav.scene, session)}"
                     give = partial(_give, context, targets[0], session)
-                    choices.append(Choice(label, give, "idle agent"))
+                    choices.append(Choice(label, give, "idle; switches its checkout"))
         if not choices:
             context.refuse(launchers.none_installed())
             return

@@ -61,7 +61,10 @@ def approve(context: ActionContext) -> None:
         context.say(f"It is {under_way.words}", "muted")
     else:
         # A merge runs the tests, which would hold up every other write.
-        context.slowly("merges", job, done, about=(proposal.task_id, "merging…"))
+        from oa_tui.ui.actions import consent
+
+        merge = partial(context.slowly, "merges", job, done, about=(proposal.task_id, "merging…"))
+        consent.to_test_a_workers(context, proposal, merge)
 
 
 def reject(context: ActionContext) -> None:

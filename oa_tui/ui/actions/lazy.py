@@ -36,6 +36,7 @@ __all__ = [
     "tasks",
     "todos",
     "undoing",
+    "workers",
 ]
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
         tasks,
         todos,
         undoing,
+        workers,
     )
 else:
 

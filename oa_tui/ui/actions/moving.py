@@ -98,7 +98,19 @@ def leave(context: ActionContext) -> None:
     if len(context.nav.pages) > 1:
         back(context)
     else:
+        quit_unless_busy(context)
+
+
+def quit_unless_busy(context: ActionContext) -> None:
+    """Asks first while a launch or a merge is under way."""
+    if not (busy := [job.words for job in context.nav.jobs.values() if job.is_running]):
         context.app.exit()
+        return
+    from oa_tui.ui.dialogs.offer import Offer
+    from oa_tui.ui.dialogs.question import Question
+
+    text = f"A task is {busy[0]} Quitting stops that. Nothing is lost, and it can be repeated."
+    context.show(Question("Quit?", [(text, "")], [Offer("y", "quit", context.app.exit)]))
 
 
 def switch_theme(context: ActionContext) -> None:

@@ -50,6 +50,10 @@ def remedy(context: ActionContext) -> None:
             inbox.read(context, need.subject)
         case "review":
             _review(context, need)
+        case "retry" if need.session and need.task:
+            from oa_tui.ui.actions import workers
+
+            workers.retry(context, need.session, need.task)
         case "dismiss launch":
             _write(context, partial(claim.dismiss_failure, task_id=need.subject), "Dismissed")
         case "release":

@@ -67,11 +67,15 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
         context.display.rebuild()
         if context.nav.review is review and not context.nav.page.present:
             context.select(TOP)
-        context.fetch(partial(_look_further, snapshot, result[0]), add_conflicts, lambda _: None)
+        context.fetch(
+            partial(_look_further, snapshot, work, result[0]), add_the_rest, lambda _: None
+        )
 
-    def add_conflicts(found: Reading) -> None:
+    def add_the_rest(found: Reading) -> None:
         if review.reading and review.reading.version == found.version:
-            review.reading = review.reading._replace(conflicts=found.conflicts)
+            review.reading = review.reading._replace(
+                conflicts=found.conflicts, warnings=found.warnings
+            )
             context.display.rebuild()
 
     def fail(error: OaError) -> None:
@@ -83,12 +87,12 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
     context.fetch(read, show, fail, holding_keys=True)
 
 
-def _look_further(snapshot: Snapshot, found: Reading) -> Reading:
+def _look_further(snapshot: Snapshot, work: Work, found: Reading) -> Reading:
     """Does what the first picture can do without."""
-    with_conflicts = reading.with_conflicts(snapshot, found)
+    whole = reading.in_full(snapshot, work, found)
     for file in found.files:
         syntax.lexer_for(file.path)
-    return with_conflicts
+    return whole
 
 
 def switch_round(context: ActionContext) -> None:

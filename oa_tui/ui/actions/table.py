@@ -84,11 +84,13 @@ ACTIONS = (
     _review("review.round", "v", "Show only what is new this round, or all", lambda c: lazy.reviewing.switch_round(c), "new/all", when.was_sent_back, writes=False, needs="work that was sent back"),
     _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False, needs="a row to be selected"),
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
+    _agent("worker.retry", "r", "Have the worker try again", lambda c: lazy.workers.retry_selected(c), "retry", when.on_a_failed_worker, needs="a worker that has failed"),
+    _agent("workers", "%", "Start or stop a worker", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
     _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
 
     _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
     _task("start", "s", "Start task", lambda c: lazy.tasks.start(c), "start", hinted=when.status("open")),
-    _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, lambda nav: nav.shows_agents or when.status("open")(nav), needs="some tasks"),
+    _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, when.can_hand_out, needs="some tasks"),
     _agent("diff", "f", "Open its diff, or read that again", lambda c: lazy.reviewing.open_selected(c), "diff", when.has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
     _task("close", "x", "Close task", lambda c: lazy.tasks.close(c), "close", when.unfinished, lambda nav: not when.in_review(nav), needs="an unfinished task"),
     _task("release", "r", "Release task", lambda c: lazy.tasks.release(c), "release", when.status("in_progress"), needs="a task in progress"),
@@ -173,7 +175,7 @@ ACTIONS = (
     _view("help", "?", "Help", lambda c: lazy.pages.show_help(c), "help"),
     _view("leave", "q", "Close this page, or quit", lambda c: lazy.moving.leave(c)),
     _view("suspend", "ctrl+z", "Suspend to the shell", lambda c: lazy.suspending.suspend(c)),
-    _view("quit", "ctrl+c ctrl+q", "Quit", lambda c: c.app.exit()),
+    _view("quit", "ctrl+c ctrl+q", "Quit", lambda c: lazy.moving.quit_unless_busy(c)),
 
     _move("down", "j down", "Down", lambda c: lazy.moving.step(c, 1)),
     _move("up", "k up", "Up", lambda c: lazy.moving.step(c, -1)),

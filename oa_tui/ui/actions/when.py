@@ -116,3 +116,14 @@ def has_a_diff(nav: Navigator) -> object:
 
 def can_give_out(nav: Navigator) -> object:
     return nav.scene.board.tasks and not nav.review
+
+
+def on_a_failed_worker(nav: Navigator) -> object:
+    need = nav.scene.session_needs.get(nav.session.session_id) if nav.session else None
+    return nav.ref("session") and need and need.kind == "worker_failed"
+
+
+def can_hand_out(nav: Navigator) -> object:
+    """Whether the footer should offer to give out a task: a ready one, or one that is left."""
+    is_left = nav.task_in_view and nav.task_in_view.id in nav.scene.stale
+    return nav.shows_agents or is_left or status("open")(nav)

@@ -3,17 +3,20 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core import clock
+from oa_tui.core.overview.needs import Need
+from oa_tui.core.sessions import failures
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
 from oa_tui.core.text import count, flat, some
-from oa_tui.ui.lines import Span, span
+from oa_tui.ui.lines import Line, Span, span, wrap_indented
 from oa_tui.ui.state.scene import Scene
 
 if TYPE_CHECKING:
     from oa_tui.core.review.overlaps import Overlap
 
 _RECENT = 300
+_OUTPUT_LINES = 8
 _READABLE_ID = 12
 _KEEPS_FAILING = 3
 """A command is flagged once it has failed this many times running."""
@@ -79,6 +82,8 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
         return Alert("waits for you", "waiting for your approval")
     if need and need.kind == "review":
         return for_review(scene, need.subject)
+    if need and need.kind == "worker_failed":
+        return Alert("has failed", need.text.removeprefix(f"{session.name} "), "bad")
     if need and need.kind == "silent_launch":
         return Alert("is silent", "silent since it started: is it at a dialog?")
     if session.state == "waiting":
@@ -110,6 +115,18 @@ def for_review(scene: Scene, task_id: str) -> Alert:
     if job.is_running:
         return Alert(job.words, job.words, "active")
     return Alert(job.words, f"not merged: {job.words}", "bad")
+
+
+def failure(scene: Scene, need: Need, width: int) -> list[Line]:
+    """Draws the command that a worker failed on, and the end of its output."""
+    session, lines = scene.snapshot.sessions.get(need.session or ""), []
+    for each in failures.of(session):
+        if each.task_id == need.task:
+            if each.command:
+                lines += wrap_indented((("  $ ", "faint"),), each.command, "", width, 3)
+            for text in each.output.splitlines()[-_OUTPUT_LINES:]:
+                lines += wrap_indented((("  │ ", "rule"),), text, "muted", width, 2)
+    return lines
 
 
 def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":

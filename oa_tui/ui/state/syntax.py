@@ -57,7 +57,10 @@ def _role_of(kind: "token._TokenType") -> str:
 
 def shown(line: DiffLine) -> str:
     """Returns a line's text, safe to print."""
-    text = one_line(line.text[:LONGEST_LINE].removesuffix("\r").expandtabs(4))
+    text = line.text[:LONGEST_LINE].expandtabs(4)
+    if line.sign == " ":
+        text = text.removesuffix("\r")  # On a changed line it may be the whole change.
+    text = one_line(text.replace("\r", "␍"))
     return f"{text}…" if len(line.text) > LONGEST_LINE else text
 
 

@@ -63,6 +63,8 @@ def _summary(scene: Scene, session: LiveSession, view_size: ViewSize) -> list[Li
         limit = max(1, view_size.height // 4)
         mark = "◆ " if alert.role in ("accent", "active") else "▲ "
         lines += wrap_indented(((mark, alert.role),), alert.words, alert.role, width, limit)
+    if need := scene.session_needs.get(session.session_id):
+        lines += doing.failure(scene, need, width)
     return lines
 
 

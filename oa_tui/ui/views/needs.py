@@ -47,6 +47,8 @@ def _draw(scene: Scene, need: Need, keys: Keys, width: int) -> list[Line]:
     if need.kind == "review" and need.subject in scene.jobs:
         standing = doing.for_review(scene, need.subject)
         lines.append((("  ", ""), (standing.words, standing.role)))
+    if need.kind == "worker_failed":
+        lines += doing.failure(scene, need, width)
     if need.holds_up:
         lines.append((("  ", ""), (f"holds up {count(need.holds_up, 'task')}", "muted")))
     offers = [(keys.remedy, kind.offer)]

@@ -64,11 +64,8 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
             _plan(rows, result)
             _section(rows, "Also", team_says(proposal))
         case Execution():
-            _execution(rows, result)
-            _section(rows, "Also", team_says(proposal))
-            if landing.is_measured_work(proposal):
-                _what_lands(rows, proposal, branch)
-            _diff(rows, result.diff)
+            # Its task is gone. Otherwise it opens on the review page.
+            _bullets(rows, "Summary", [result.summary])
         case Merge():
             _bullets(rows, "Summary", [result.summary])
             _bullets(rows, "Resolved", result.resolved, _FILE_MARKS["modified"])
@@ -150,19 +147,6 @@ def _plan(rows: Rows, plan: Plan) -> None:
     _bullets(rows, "Risks", plan.risks, ("▲ ", "warn"))
     _bullets(rows, "Needs", (f"{d.task_id} {d.reason}" for d in plan.dependencies_needed))
     _bullets(rows, "Estimate", [plan.total_estimated_time, plan.estimated_effort])
-
-
-def _execution(rows: Rows, work: Execution) -> None:
-    if work.summary:
-        _section(rows, "Summary", [(("", ""), work.summary)])
-    files = []
-    for artifact in work.artifacts:
-        text = artifact.path
-        if artifact.lines_added or artifact.lines_removed:
-            text += f"  +{artifact.lines_added or 0} -{artifact.lines_removed or 0}"
-        files.append((_FILE_MARKS[artifact.change_type], text))
-    _section(rows, "Files", files)
-    _tests(rows, work)
 
 
 def _tests(rows: Rows, work: Execution | Merge) -> None:

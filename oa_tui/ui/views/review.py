@@ -16,6 +16,7 @@ from oa_tui.ui.state.review import OpenReview
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.syntax import Colours
+from oa_tui.ui.views.proposal import team_says
 
 TOP = Ref("note", "title")
 _LONGEST_TEXT = 20_000
@@ -108,6 +109,10 @@ def _status(
         yield _BAD, reading.trial.problem
     elif reading.conflicts is not None and reading.files:
         yield _GOOD, f"Merges cleanly into {config.default_branch}"
+    for warning in reading.warnings:
+        yield _WARN, warning
+    if work.proposal:
+        yield from team_says(work.proposal)
     runs = readings.tests(work, reading)
     for run in runs:
         if run.passed:

@@ -1,0 +1,78 @@
+"""Keeps out of a task's work the files that are in its checkout only because of oa.
+
+Those are agents' set-up files that oa lent a worktree, which may hold the user's keys, and the live
+board in a main checkout. An agent's `git add -A` would commit them.
+"""
+
+import hashlib
+import json
+import re
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core.errors import OaError
+from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.git.repo import Repo
+
+_RECORD = "oa-lent.json"
+_LIVE_BOARD = ":(top,glob)**/.openagents/tasks*.jsonl"
+_WHO = [f"{role}_{part}" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL", "DATE")]
+
+
+def note(repo: Repo, name: str) -> None:
+    """Notes that oa put a file in a worktree."""
+    own = repo.git_folder()
+    lent = _recorded(own) | {name: _digest(repo.folder / name)}
+    atomic.replace(own / _RECORD, jsontext.pretty(lent))
+
+
+def pathspecs(top: Path, git_folder: Path) -> list[str]:
+    """Names those files in a checkout. One that the agent has edited is its work."""
+    recorded = _recorded(git_folder).items()
+    found = [f":(top,literal){name}" for name, digest in recorded if _digest(top / name) == digest]
+    is_main = (top / ".git").is_dir()
+    return [*found, _LIVE_BOARD] if is_main else found
+
+
+def history_without(repo: Repo, base: str, head: str) -> str:
+    """Returns `head`, or a copy of its commits since `base` in which those files never change."""
+    paths = pathspecs(repo.folder, repo.git_folder())
+    span = f"{base}..{head}"
+    if not paths or not repo.run("rev-list", "--full-history", "-1", span, "--", *paths):
+        return head
+    copies: dict[str, str] = {}
+    with tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
+        staging = repo.with_variables({"GIT_INDEX_FILE": str(Path(folder, "index"))})
+        for line in repo.run("rev-list", "--reverse", "--topo-order", "--parents", span).split(
+            "\n"
+        ):
+            commit, *parents = line.split()
+            staging.run("read-tree", commit)
+            staging.run("reset", "--quiet", base, "--", *paths)
+            new_parents = [copies.get(parent, parent) for parent in parents]
+            copies[commit] = _copy(repo, commit, staging.run("write-tree"), new_parents)
+    return copies[head]
+
+
+def _copy(repo: Repo, commit: str, tree: str, parents: list[str]) -> str:
+    """Returns a commit with the same people, dates and message."""
+    fields = "--format=" + "%x00".join(["%an", "%ae", "%aI", "%cn", "%ce", "%cI", "%B"])
+    *people, message = repo.run("log", "-1", "--no-show-signature", fields, commit).split("\0", 6)
+    same = repo.with_variables({f"GIT_{k}": v for k, v in zip(_WHO, people, strict=True)})
+    options = [word for parent in parents for word in ("-p", parent)]
+    return same.run("commit-tree", *options, tree, stdin=f"{message}\n")
+
+
+def _recorded(git_folder: Path) -> dict[str, str]:
+    with suppress(OaError, ValueError, TypeError):
+        return dict(json.loads(disk.read(git_folder / _RECORD) or b""))
+    return {}
+
+
+def _digest(path: Path) -> str:
+    """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
+    with suppress(OaError):
+        if not path.is_symlink() and (data := disk.read(path, disk.MAX_SMALL)) is not None:
+            return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
+    return ""
