@@ -175,9 +175,7 @@ def _notes(
     lines: list[Line] = []
     indent = (_INDENT,) if width >= 21 else ()
     if (why := why_waiting(scene, task)) and not (tree and tree.shows_why(scene, task)):
-        lines += wrap_indented(
-            indent, why, "wait", width, 3 if width < _NARROW and limit > 1 else 2
-        )
+        lines += wrap_indented(indent, why, "wait", width, limit + 1 if width < _NARROW else limit)
     session = scene.snapshot.session_of(task) if task.status == "in_progress" else None
     if session and session.session_id not in scene.steps_in_view and (step := session.current):
         lines += wrap_indented((_INDENT, ("▶ ", "active")), step.content, "muted", width, limit)
