@@ -95,6 +95,18 @@ def worked_on(scratch):
     scratch.store("claude", "s1").apply(todos.move, "s1", "2", "completed")
 
 
+def shelved(scratch):
+    """More ready tasks than cards have room for, and some that were set aside."""
+    planned(scratch)
+    areas = ("cart", "search", "login", "billing", "mail", "export", "admin", "stock")
+    scratch.write(
+        *scratch.tasks.values(),
+        *(task(f"oa-{n}7", f"Add tests for the {area} page") for n, area in enumerate(areas * 2)),
+        task("oa-b1", "Turn on the new gateway", status="blocked", blockedReason="No API key yet"),
+        task("oa-b2", "Support the old browser", status="closed", resolution="wont_do"),
+    )
+
+
 def agents(scratch):
     busy(scratch)
     theirs = items("completed", "in_progress")
@@ -170,6 +182,8 @@ STATES = {
     "sidebar": (busy, ["t"]),
     "details": (busy, ["enter"]),
     "filter": (busy, [*"/checkout"]),
+    "preview": (busy, ["p"]),
+    "shelved": (shelved, []),
     "palette": (busy, [":"]),
     "form": (busy, ["e"]),
     "help": (busy, ["?"]),
