@@ -46,6 +46,8 @@ def _describe_field(key: str, old: Any, new: Any) -> str:
         return f"{key} {old} → {new}"
     if key == "assignee":
         return f"assigned to {new}" if new else "unassigned"
+    if key == "rank":
+        return "moved within its priority"
     if key == "comments":
         return "commented"
     if key in ("labels", "deps") and isinstance(old or [], list) and isinstance(new or [], list):

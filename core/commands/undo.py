@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from oa_tui.core.abridge import Abridged, earlier_value
-from oa_tui.core.commands import todos
+from oa_tui.core.commands import removal, todos
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.files.jsontext import ABSENT, compact
@@ -71,14 +71,16 @@ def _reverse(
     first = change[-1]
     what = _describe(draft, change, backwards=tag == "redoes")
     draft.origin, draft.tags[tag] = "undo", first.change
+    if first.archived and not skip:
+        moved = [entry.task or "" for entry in reversed(change)]
+        removal.reverse_archiving(draft, moved, were_archived=first.after is None)
+        return Step(what, first.task)
     if not skip:
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
             elif entry.merged:
                 raise _refusal("A merge cannot be taken back here. Revert it in git.", entry)
-            elif entry.archived:
-                raise _refusal("Archiving cannot be taken back.", entry)
             elif entry.event.startswith("task.") and not entry.proposal:
                 _restore_task(draft, entry)
             else:
@@ -103,7 +105,7 @@ def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> st
         return f"the change to {count(size, 'task')}"
     task = draft.before.tasks.get(first.task or "")
     title = task.title if task else (old or new or {}).get("title", first.task)
-    return f"{describe_task(old, new)} · {title}"
+    return f"{'archived' if first.archived else describe_task(old, new)} · {title}"
 
 
 def _refusal(reason: str, entry: LedgerEntry) -> OaError:

@@ -204,7 +204,8 @@ def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:
         if any(moment and moment.timestamp() >= since for moment in (*seen, session.dismissed_at)):
             continue
         comment = task.comments[-1].text if task.comments else None
-        cause = comment or task.notes or session.summary.message or "it gave no reason"
+        said = task.blocked_reason or comment or task.notes
+        cause = said or session.summary.message or "it gave no reason"
         text = f"{session.name} is blocked: {shorten(one_line(cause), 200)} · {task.title}"
         yield Need("blocked", task.id, text, None, session.session_id, task.id, max(since, 0))
 

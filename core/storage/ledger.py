@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from oa_tui.core.actor import Actor
 from oa_tui.core.errors import io_errors
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.models.base import Json, Model, Time
@@ -49,7 +50,7 @@ class LedgerEntry(Model):
 
     @property
     def who(self) -> str:
-        return self.user or self.session or "someone"
+        return Actor(self.user, self.session).signature
 
 
 def newest_first(

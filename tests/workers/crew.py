@@ -11,10 +11,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from oa_tui.core.confinement import sandbox
+from oa_tui.core.confinement import sandbox, trust
 from oa_tui.core.errors import OaError
 from oa_tui.core.proposals import decisions, submitting
-from oa_tui.core.workers import trust
 from oa_tui.core.workers.runner import Runner
 from tests.support import OA
 

@@ -145,10 +145,17 @@ def test_a_decision_is_not_undone_but_can_be_skipped(scratch, dev):
     assert [scratch.tasks[key]["status"] for key in "ab"] == ["in_progress", "open"]
 
 
-def test_archiving_is_not_undone(scratch, dev, codex):
+def test_archiving_is_undone_and_redone(scratch, dev, codex):
     codex(tasks.close, "a", None)
+    before = state(scratch)
     dev(removal.archive, -1)
-    assert refusal(scratch, dev).reason == "Archiving cannot be taken back."
+    assert dev(undo).what == "archived · Task a"
+    assert state(scratch) == before and scratch.project.archive.read_bytes() == b""
+    dev(redo)
+    assert scratch.store().board().archived == {"a"} and "a" not in scratch.tasks
+    dev(undo)
+    codex(tasks.reopen, "a")
+    assert "not closed" in refusal(scratch, dev, redo).reason
 
 
 def test_a_skipped_redo_is_no_step_to_undo(scratch, dev, codex):
