@@ -22,6 +22,8 @@ def state_folder() -> Path:
 class Project(NamedTuple):
     root: Path
     """The folder that holds, or would hold, the board's `.openagents/`."""
+    is_outside: bool = False
+    """Whether it has no board, and its sessions are kept in the user's state folder instead."""
 
     @property
     def folder(self) -> Path:
@@ -45,7 +47,7 @@ class Project(NamedTuple):
 
     @property
     def local(self) -> Path:
-        return self.folder / "local"
+        return _outside_folder(self.root) if self.is_outside else self.folder / "local"
 
     @property
     def todos(self) -> Path:
@@ -87,6 +89,9 @@ class Project(NamedTuple):
     def make_local(self) -> None:
         """Creates local/, which keeps itself out of git."""
         with io_errors("create", self.local):
+            if self.is_outside:
+                self.local.mkdir(parents=True, exist_ok=True, mode=0o700)
+                return
             self.folder.mkdir(exist_ok=True)
             self.local.mkdir(exist_ok=True)
             ignore = self.local / ".gitignore"
@@ -118,6 +123,20 @@ class Project(NamedTuple):
             )
         return self
 
+    def require_local(self) -> "Project":
+        """Refuses unless it has somewhere to keep sessions, which needs no board."""
+        return self if self.is_outside else self.require()
+
+
+def _outside_folder(root: Path) -> Path:
+    return state_folder() / "repositories" / file_name(str(root), "")
+
+
+def at(root: Path) -> Project:
+    """The project in this very folder. It is outside if sessions are kept for it, and no board."""
+    is_outside = not worktrees.has_board(root) and _outside_folder(root).is_dir()
+    return Project(root, is_outside)
+
 
 def locate(start: Path) -> Project:
     """The project at or above `start`, else where a new one would go."""
@@ -126,7 +145,7 @@ def locate(start: Path) -> Project:
     for folder in (start, *start.parents):
         if root := _board_for(folder, checkout):
             return Project(root)
-    return place_for_new(checkout.top if checkout else start)
+    return at(place_for_new(checkout.top if checkout else start).root)
 
 
 def place_for_new(start: Path) -> Project:

@@ -78,7 +78,7 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         wait = lock.default_wait() if self._wait is None else self._wait
-        with boardlock.held(self.project.require(), wait):
+        with boardlock.held(self.project.require_local(), wait):
             commit.recover(self.project)
             if heirs := handover.pending(self.project):
                 # A board that cannot be written keeps the notes, and the command says why.
@@ -115,7 +115,7 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run a command and check the rules, but write nothing."""
-        self.project.require()
+        self.project.require_local()
         draft = Draft(self.reader, self.actor)
         result = command(draft, *args, **kwargs)
         check(draft)
@@ -185,6 +185,8 @@ def check(draft: Draft) -> None:
         while edit.steps:
             draft.warnings += todorules.check(*edit.steps.pop(0))
     _check_worker(draft)
+    if draft.project.is_outside:
+        _check_stays_outside(draft)
     if not draft.task_lines:
         return
     check_writable(draft)
@@ -198,6 +200,14 @@ def check(draft: Draft) -> None:
         partial(_held_before, draft),
     )
     change.check(made, draft.reader.agents())
+
+
+def _check_stays_outside(draft: Draft) -> None:
+    """Where there is no board, only sessions can be edited, and the repository stays untouched."""
+    local = draft.project.local
+    if draft.changes_board or not all(path.is_relative_to(local) for path in draft.files):
+        draft.project.require()
+        raise OaError("conflict", "A board was made here meanwhile.", "Start oa again.")
 
 
 def check_writable(draft: Draft) -> None:

@@ -73,13 +73,19 @@ def _refused(complaint: str) -> OaError:
 
 def titles(places: Iterable[str]) -> dict[str, str]:
     """Returns the title of each pane that `here` named and that is still there."""
-    found = {}
+    found: dict[str, str] = {}
     for socket in {pane.socket for pane in map(pane_at, places) if pane}:
-        listing = ["list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_title}"]
-        with suppress(OaError, ValueError):
-            for line in on_server(socket, *listing, timeout=1).split("\n")[:-1]:
-                pid, pane, title = line.split(" ", 2)
-                found[f"{pane} {socket},{pid}"] = title
+        found |= _titles_on(socket)
+    return found
+
+
+def _titles_on(socket: str) -> dict[str, str]:
+    found = {}
+    listing = ["list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_title}"]
+    with suppress(OaError, ValueError):
+        for line in on_server(socket, *listing, timeout=1).split("\n")[:-1]:
+            pid, pane, title = line.split(" ", 2)
+            found[f"{pane} {socket},{pid}"] = title
     return found
 
 

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 
 class FrontEnds:
-    def dashboard(self, project: "Project", person: "Actor", *, read_only: bool) -> int:
+    def dashboard(
+        self, project: "Project", person: "Actor", *, read_only: bool, for_all: bool = False
+    ) -> int:
         from oa_tui.ui import launch
 
-        return launch.run(project, person, read_only=read_only)
+        return launch.run(project, person, read_only=read_only, for_all=for_all)
 
     def demo(self, person: "Actor") -> int:
         from oa_tui.ui import demo

@@ -80,12 +80,23 @@ class Agent:
         """Returns everything that set-up adds to a project, apart from the instructions."""
         raise NotImplementedError
 
+    def user_folder(self) -> Path:
+        """Returns where it keeps the settings that hold for all of a user's repositories."""
+        raise NotImplementedError
+
+    def user_reporter(self, program: list[str]) -> "Hooks | OwnFile":
+        """Returns `reporter` as it goes in the user's folder."""
+        raise NotImplementedError
+
+    def user_settings(self) -> "list[Part]":
+        """Returns what else goes there. The MCP server and the instructions are for projects."""
+        return []
+
     def is_wired(self, root: Path) -> bool:
-        reporter = self.reporter(["oa"])
-        try:
-            return reporter.is_in((disk.read(root / reporter.file) or b"").decode())
-        except (OaError, ValueError):
-            return False
+        return _is_in(root, self.reporter(["oa"]))
+
+    def is_wired_for_user(self) -> bool:
+        return _is_in(self.user_folder(), self.user_reporter(["oa"]))
 
     def instruction_files(self, root: Path) -> list[str]:
         """Names the files that it reads a project's instructions from, the preferred one first."""
@@ -116,6 +127,10 @@ class Agent:
     def obstacles(self, root: Path) -> list[str]:
         """Returns reasons of this agent's own why its hooks would not run."""
         return []
+
+    def user_obstacles(self, root: Path) -> list[str]:
+        """Returns the same for the hooks in the user's folder."""
+        return self.obstacles(root)
 
     def notes(self, root: Path, board: Path) -> list[str]:
         """Returns advice of this agent's own for working in `root`."""
@@ -264,6 +279,13 @@ class Agent:
             return {"decision": "block", "reason": message}
         event = payload["hook_event_name"]
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": message}}
+
+
+def _is_in(folder: Path, reporter: "Hooks | OwnFile") -> bool:
+    try:
+        return reporter.is_in((disk.read(folder / reporter.file) or b"").decode())
+    except (OaError, ValueError):
+        return False
 
 
 def calling_process() -> Process | None:

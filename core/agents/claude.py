@@ -47,7 +47,7 @@ class Claude(Agent):
         "SessionEnd": "end",
     }
     question_tools = ("AskUserQuestion", "ExitPlanMode")
-    after_setup = "Start a new Claude Code session, and approve the `oa` MCP server when it asks."
+    after_setup = "Start a new Claude Code session, and approve the `oa` MCP server if it asks."
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         answer = response if isinstance(response, dict) else {}
@@ -101,6 +101,17 @@ class Claude(Agent):
 
     def reporter(self, program: list[str]) -> "Hooks":
         return self.hooks(_SETTINGS, program)
+
+    def user_folder(self) -> Path:
+        return home()
+
+    def user_reporter(self, program: list[str]) -> "Hooks":
+        return self.reporter(program).for_user("settings.json")
+
+    def user_settings(self) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
+        return [Setting("settings.json", ("env", _SWITCH), "1", "TODO tool")]
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting

@@ -26,6 +26,7 @@ _INSTRUCTIONS = "developer_instructions"
 _TRUST = "trust this project, then run /hooks in Codex and trust oa's hooks"
 _TITLE = ["activity", "thread-title", "project", "thread-id"]
 """Codex's usual title, and the only sign of which pane shows which thread."""
+_TITLE_PURPOSE = "tui.terminal_title (to tell its panes apart)"
 _THREAD_IN_TITLE = r"(?:^|\| |\s)([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,})(?:\.\.\.)?\s*$"
 _LONG_TURN = 32 << 20
 
@@ -45,6 +46,13 @@ def _setting(root: Path, *keys: str) -> Any:
 def _has_own_title_with_thread(root: Path) -> bool:
     title = _setting(root, *_TITLE_SETTING)
     return isinstance(title, list) and title[-1:] == ["thread-id"] and title != _TITLE
+
+
+def _untrusted(hooks: Path) -> list[str]:
+    trusted = layers.lookup(_user_config(), "hooks", "state") or ()
+    if any(key.startswith(f"{hooks}:post_tool_use:") for key in trusted):
+        return []
+    return [f"its hooks are not trusted yet: {_TRUST}"]
 
 
 def _hooks_root(root: Path) -> Path:
@@ -79,14 +87,27 @@ class Codex(Agent):
         # With longer ones, Codex shows an error at the start of every session.
         return self.hooks(_HOOKS, program)._replace(timeouts={"SessionEnd": 3, "Interrupt": 3})
 
+    def user_folder(self) -> Path:
+        return home()
+
+    def user_reporter(self, program: list[str]) -> "Hooks":
+        return self.reporter(program).for_user("hooks.json")
+
+    def user_settings(self) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
+        parts: list[Part] = [Setting("config.toml", _SWITCH, True, "TODO tool")]
+        if not _has_own_title_with_thread(home()):
+            parts.append(Setting("config.toml", _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
+        return parts
+
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
         parts: list[Part] = [self.reporter(program), Setting(_CONFIG, _SWITCH, True, "TODO tool")]
         if not _has_own_title_with_thread(root):
-            purpose = "tui.terminal_title (to tell its panes apart)"
-            parts.append(Setting(_CONFIG, _TITLE_SETTING, _TITLE, purpose))
+            parts.append(Setting(_CONFIG, _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
         return [*parts, Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server")]
 
     def instruction_files(self, root: Path) -> list[str]:
@@ -107,10 +128,10 @@ class Codex(Agent):
         main = _hooks_root(root)
         if not self.is_wired(main):
             return [f"it takes a worktree's hooks from {main}: run `oa setup codex` there too"]
-        trusted = layers.lookup(_user_config(), "hooks", "state") or ()
-        if any(key.startswith(f"{main / _HOOKS}:post_tool_use:") for key in trusted):
-            return []
-        return [f"its hooks are not trusted yet: {_TRUST}"]
+        return _untrusted(main / _HOOKS)
+
+    def user_obstacles(self, root: Path) -> list[str]:
+        return _untrusted(home() / "hooks.json")
 
     def notes(self, root: Path, board: Path) -> list[str]:
         listed = _setting(root, "sandbox_workspace_write", "writable_roots")

@@ -16,6 +16,8 @@ def obstacles(project: Project, root: Path, agent: Agent) -> list[str]:
     except OaError as error:
         return [error.reason.rstrip(".")]
     if not agent.is_wired(root):
+        if agent.is_wired_for_user():
+            return agent.user_obstacles(root)
         if agent.is_wired(project.root):
             return [
                 f"it is set up in {project.root}, but this worktree lacks the files: "

@@ -69,6 +69,12 @@ class Gemini(Agent):
         # Its timeouts are in milliseconds. An `auto` compression comes before every request.
         return self.hooks(_SETTINGS, program, 10_000, {"PreCompress": "manual"})
 
+    def user_folder(self) -> Path:
+        return _home() / ".gemini"
+
+    def user_reporter(self, program: list[str]) -> "Hooks":
+        return self.reporter(program).for_user("settings.json")
+
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 

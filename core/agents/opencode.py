@@ -22,8 +22,12 @@ _OUR_INSTRUCTIONS = ".opencode/oa.md"
 _SWITCH = ("experimental", "todo")
 
 
+def _user_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+
+
 def version_2_lacks_todo_tool(folder: Path) -> bool:
-    user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
+    user = _user_folder()
     files = (place / name for place in (folder, *folder.parents, user) for name in _CONFIGS)
     return not in_force(files, *_SWITCH)
 
@@ -77,6 +81,21 @@ class OpenCode(Agent):
         plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
         plugin = plugin.replace('["oa"]', json.dumps(program), 1)
         return OwnFile(".opencode/plugins/oa.js", plugin, "plugin")
+
+    def user_folder(self) -> Path:
+        return _user_folder()
+
+    def user_reporter(self, program: list[str]) -> "OwnFile":
+        plugin = self.reporter(program)
+        content = plugin.content.replace('"hook", "opencode"]', '"hook", "opencode", "--user"]', 1)
+        return plugin._replace(
+            file="plugins/oa.js", content=content.replace('id: "oa"', 'id: "oa-user"')
+        )
+
+    def user_settings(self) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
+        return [Setting(_config(_user_folder()), _SWITCH, True, "TODO tool")]
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from oa_tui.core import program
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import instructions, jsonc
+from oa_tui.core.agents import instructions, jsonc, userlevel
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.wiring import Block, Part
+from oa_tui.core.agents.wiring import Block, Hooks, Part
 from oa_tui.core.errors import io_errors
 from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import reading
@@ -41,14 +41,15 @@ def read(path: Path) -> str:
         return (disk.read(path) or b"").decode()
 
 
-def _originals_file(project: Project) -> Path:
-    return project.local / "setup.json"
+def record_of(project: Project) -> Path:
+    """Returns the file in which set-up keeps a project's files as they were."""
+    return project.folder / "local" / "setup.json"
 
 
-def _originals(project: Project) -> dict[str, str]:
+def _originals(record: Path) -> dict[str, str]:
     """Each file as it was before set-up first touched it, by path."""
     with suppress(ValueError, TypeError):
-        return dict(json.loads(read(_originals_file(project))))
+        return dict(json.loads(read(record)))
     return {}
 
 
@@ -105,13 +106,46 @@ def plan(
     command = program.portable()
     current = [*agent.wiring(root, command), *instructions.parts(root, agent, command)]
     former = _former_parts(root, agent, current)
-    for hooks in agent.waiting_hooks(command):
+    _sort_waiting_hooks(root, agent.waiting_hooks(command), answers, current, former)
+    unwanted = _not_shared(root, agent, current + former if remove else former)
+    parts = _Parts(current, [] if remove else current, unwanted)
+    return _changes(root, parts, _originals(record_of(project)), agent.is_wired(root))
+
+
+def plan_for_user(
+    agent: Agent, *, remove: bool = False, answers: bool | None = None
+) -> list[FileChange]:
+    """Returns the changes to the user's own files, which wire an agent in every repository."""
+    root, command = agent.user_folder(), program.by_path()
+    reporter = agent.user_reporter(command)
+    current, former = [reporter, *agent.user_settings()], list[Part]()
+    waiting = [hooks._replace(file=reporter.file) for hooks in agent.waiting_hooks(command)]
+    _sort_waiting_hooks(root, waiting, answers, current, former)
+    parts = _Parts(current, [], current + former) if remove else _Parts(current, current, former)
+    originals = _originals(userlevel.record_of(agent))
+    return _changes(root, parts, originals, agent.is_wired_for_user())
+
+
+def _sort_waiting_hooks(
+    root: Path, waiting: list[Hooks], answers: bool | None, current: list[Part], former: list[Part]
+) -> None:
+    for hooks in waiting:
         with reading(hooks.file, _CORRECT_IT):
             is_on = hooks.is_in(read(root / hooks.file)) if answers is None else answers
         (current if is_on else former).append(hooks)
-    wanted = [] if remove else current
-    unwanted = _not_shared(root, agent, current + former if remove else former)
-    originals, is_wired = _originals(project), agent.is_wired(root)
+
+
+class _Parts(NamedTuple):
+    current: list[Part]
+    """All that this version of set-up adds."""
+    wanted: list[Part]
+    unwanted: list[Part]
+
+
+def _changes(
+    root: Path, parts: _Parts, originals: dict[str, str], is_wired: bool
+) -> list[FileChange]:
+    current, wanted, unwanted = parts
     changes: dict[Path, FileChange] = {}
     for name in dict.fromkeys(part.file for part in (*wanted, *unwanted)):
         path, coming = root / name, _in_file(name, wanted)
@@ -143,11 +177,12 @@ def outdated(root: Path, agent: Agent) -> list[str]:
     return names
 
 
-def apply(project: Project, changes: list[FileChange]) -> None:
-    originals = _originals(project)
+def apply(record: Path, changes: list[FileChange]) -> None:
+    """Makes the changes. `record` keeps the files as they were, so that removing can be exact."""
+    originals = _originals(record)
     if firsts := {str(change.path): change.before for change in changes if change.is_first}:
         originals |= firsts
-        atomic.replace(_originals_file(project), jsontext.pretty(originals))
+        atomic.replace(record, jsontext.pretty(originals))
     for change in changes:
         if change.after or change.path.is_symlink() or originals.get(str(change.path)) == "":
             atomic.replace(change.path, change.after.encode())
@@ -160,4 +195,16 @@ def apply(project: Project, changes: list[FileChange]) -> None:
     gone = {str(change.path) for change in changes if not change.purposes}
     if gone & originals.keys():
         kept = {path: text for path, text in originals.items() if path not in gone}
-        atomic.replace(_originals_file(project), jsontext.pretty(kept))
+        atomic.replace(record, jsontext.pretty(kept))
+
+
+def apply_for_user(agent: Agent, changes: list[FileChange], *, remove: bool) -> None:
+    record = userlevel.record_of(agent)
+    with io_errors("write", record):
+        if not remove:
+            # The user's settings may hold keys. The file also tells project hooks to look out.
+            record.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            record.touch(0o600)
+        apply(record, changes)
+        if remove:
+            record.unlink(missing_ok=True)

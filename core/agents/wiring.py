@@ -133,6 +133,11 @@ class Hooks(NamedTuple):
     option: str = ""
     """What follows the agent's name in the command. It tells two sets of our hooks apart."""
 
+    def for_user(self, file: str) -> "Hooks":
+        """Returns these hooks as they go in a file of the user's own."""
+        command = f"{self.hook['command']} --user"
+        return self._replace(file=file, option="--user", hook=self.hook | {"command": command})
+
     def is_ours(self, hook: Any) -> bool:
         command = str(_at(hook, ("command",)))
         return bool(

@@ -1,12 +1,14 @@
 """Creates a project."""
 
-from oa_tui.core import worktrees
+import shutil
+
+from oa_tui.core import registry, worktrees
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import io_errors
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
+from oa_tui.core.project import Project, at
 from oa_tui.core.store import Store
 
 _USUAL_BRANCHES = ("main", "master", "trunk")
@@ -14,11 +16,25 @@ _USUAL_BRANCHES = ("main", "master", "trunk")
 
 def init(project: Project, actor: Actor, project_id: str | None = None) -> ProjectConfig:
     """Creates whichever of a project's files are missing. Those that exist are left alone."""
+    outside, project = at(project.root), Project(project.root)
     with io_errors("create", project.folder):
         project.folder.mkdir(exist_ok=True)
+    if outside.is_outside:
+        _bring_in(outside, project)
     store = Store(project, actor)
     store.apply(_fill, project_id or project.root.name, _default_branch(project))
+    registry.remember(project)
     return store.reader.config()
+
+
+def _bring_in(outside: Project, project: Project) -> None:
+    """Moves in the sessions that were kept in the user's state folder while there was no board."""
+    project.make_local()
+    with io_errors("move", outside.local):
+        for entry in outside.local.iterdir():
+            if not (project.local / entry.name).exists():
+                shutil.move(entry, project.local)
+    shutil.rmtree(outside.local, ignore_errors=True)
 
 
 def _default_branch(project: Project) -> str | None:

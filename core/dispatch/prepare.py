@@ -111,7 +111,7 @@ class _Preparation:
     def write_command(self, launcher: Launcher, top: Path) -> None:
         store, stand_in = self._store, self.ticket.id
         task, folder = store.board().task(self.ticket.task_id), scripts.root_in(store.project, top)
-        is_greeted = not launcher.template and agents.load(launcher.name).is_wired(folder)
+        is_greeted = not launcher.template and _has_hooks(agents.load(launcher.name), folder)
         if not launcher.template and not is_greeted:
             store.warn(
                 f"{launcher.name} is not set up here, so its TODO list and requests will not "
@@ -248,6 +248,10 @@ def switch(
         worktree.make_branch()
         branches.check_switch(checkout, worktree.branch, detached=previous is None)
         checkout.run("switch", "--quiet", "--no-overwrite-ignore", "--no-guess", worktree.branch)
+
+
+def _has_hooks(agent: agents.Agent, folder: Path) -> bool:
+    return agent.is_wired(folder) or agent.is_wired_for_user()
 
 
 def _reporting_agents(store: Store, launcher: Launcher) -> list[str]:

@@ -77,6 +77,11 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
     ]
 
 
+def across_projects(need: Need) -> tuple[int, int, float]:
+    """Returns the key that puts several projects' needs in one order."""
+    return list(KINDS).index(need.kind), -need.holds_up, need.since or 0
+
+
 def _urgency(need: Need) -> tuple[bool, int, float]:
     return need.kind != "waiting", -need.holds_up, need.since or 0
 

@@ -57,6 +57,24 @@ def _find_checkout(folder: str, now: float) -> _Checkout:
     return _Checkout(now, head, signature, name, str(checkout.top))
 
 
+class _SharedTitles:
+    """Lets the projects in one process share a listing of panes, instead of each running tmux."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, int, dict[str, str]] = (float("-inf"), 0, {})
+
+    def of(self, panes: list[str], asker: object) -> dict[str, str]:
+        at, last_asker, titles = self._last
+        is_fresh = last_asker != id(asker) and time.monotonic() - at < _TITLE_LIFE
+        if panes and not (is_fresh and titles.keys() >= set(panes)):
+            titles = tmux.titles(panes)
+            self._last = time.monotonic(), id(asker), titles
+        return titles if panes else {}
+
+
+_TITLES = _SharedTitles()
+
+
 class SessionWatch:
     """Keeps what it has read, so that a session that has not changed costs a `stat`."""
 
@@ -192,7 +210,7 @@ class SessionWatch:
             if agent and agent.has_telling_title and place.pane and summary.turn != "ended":
                 if place.processes and processes.is_alive(place.processes[0]):
                     panes.append(place.pane)
-        self._titles, self._titles_at = tmux.titles(panes), time.monotonic()
+        self._titles, self._titles_at = _TITLES.of(panes, self), time.monotonic()
 
 
 def usage_of(session: LiveSession) -> Usage | None:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from oa_tui.core.files import disk, notices
@@ -20,6 +20,7 @@ HEARTBEAT = 30
 _FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
 """Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
 _DISCOVERY = 1.5
+_QUIET_TICK, _QUIET_SCAN, _QUIET_DISCOVERY = 0.7, 2.5, 60.0
 
 
 class Feed:
@@ -102,6 +103,34 @@ class Feed:
                     yield
                 if missed or (noticed and watched != [f for f in folders if f.is_dir()]):
                     break
+
+    def quiet_wakeups(self, stop: threading.Event, on_look: Callable[[], object]) -> Iterator[None]:
+        """Like `wakeups` for a project that is not open: later by a moment, and much cheaper.
+
+        `on_look` is called as each look begins. If calls stop coming, the disk is not answering.
+        """
+        from oa_tui.core.overview.discovery import Discovery
+
+        project, discovery = self.reader.project, None
+        paths = (project.folder, project.tasks, project.todos, project.proposals, project.ledger)
+        names = [str(path) for path in (*paths, *project.safe_folders())]
+        heard: object = None
+        sessions: object = None
+        scanned = polled = 0.0
+        discovered = time.monotonic() - _QUIET_DISCOVERY + _DISCOVERY
+        while not stop.wait(_QUIET_TICK):
+            on_look()
+            now = time.monotonic()
+            if now > discovered + _QUIET_DISCOVERY:
+                discovery, discovered = discovery or Discovery(self.reader), now
+                discovery.poll()
+            if now > scanned + _QUIET_SCAN:
+                with session_watch(self.reader) as watch:
+                    sessions, scanned = watch.pulse(), now
+            news = (list(map(disk.signature, names)), sessions, self.reader.found)
+            if self._doubts or news != heard or now > polled + HEARTBEAT:
+                heard, polled = news, now
+                yield
 
     def _scan_pause(self) -> float:
         states = (session.state for session in self.snapshot.sessions.values())

@@ -87,7 +87,10 @@ def _record(project: Project, signal: Signal) -> Answer:
         if signal.seen.kind == "stop" and not signal.seen.by:
             answer, kind, fields = _stopping(project, new, log.summary, signal)
         else:
-            kind, (answer, fields) = signal.seen.kind, _news(new, signal)
+            kind, (answer, fields) = (
+                signal.seen.kind,
+                _news(new, signal, greets=not project.is_outside),
+            )
         summary = activity.append(log_path, log, signal.seen._replace(kind=kind), signal.place)
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
@@ -133,15 +136,18 @@ def _with_event(record: Json, signal: Signal) -> Json:
     return todofile.updated(record, fields)
 
 
-def _news(record: Json, signal: Signal) -> tuple[Answer, Json]:
+def _news(record: Json, signal: Signal, *, greets: bool) -> tuple[Answer, Json]:
     """Returns all that the agent has yet to hear, and the fields that say it now has."""
     if not signal.can_listen:
         return Answer(), {}
     edits, fields = _edits_and_messages(record, signal)
     parts = [*(record.get("news") or ()), edits]
-    if not record.get("greeted"):
+    if greets and not record.get("greeted"):
         parts = [_greeting(signal), checklist.reminder(record), *parts]
-    return Answer("\n\n".join(filter(None, parts))), fields | {"greeted": True, "news": None}
+    return Answer("\n\n".join(filter(None, parts))), fields | {
+        "greeted": greets or None,
+        "news": None,
+    }
 
 
 def _edits_and_messages(record: Json, signal: Signal) -> tuple[str, Json]:

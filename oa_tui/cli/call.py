@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from oa_tui.cli import output
+from oa_tui.core import registry
 from oa_tui.core.actor import Actor, acting_name, login_name
 from oa_tui.core.project import Project, locate
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 class FrontEnds(Protocol):
     """The other front ends, which some commands hand over to."""
 
-    def dashboard(self, project: Project, person: Actor, *, read_only: bool) -> int: ...
+    def dashboard(
+        self, project: Project, person: Actor, *, read_only: bool, for_all: bool = False
+    ) -> int: ...
     def demo(self, person: Actor) -> int: ...
     def mcp(self, folder: Path, actor: Actor) -> int: ...
     def hook(self, arguments: list[str]) -> int: ...
@@ -65,7 +68,17 @@ class Call:
     def store(self) -> "Store":
         from oa_tui.core.store import Store
 
-        return Store(self.project.require(), self.actor, warn=self._warn_once)
+        registry.remember(self.project.require())
+        return Store(self.project, self.actor, warn=self._warn_once)
+
+    @cached_property
+    def session_store(self) -> "Store":
+        """The store for a command about sessions, which a repository with no board may have."""
+        from oa_tui.core.store import Store
+
+        if self.project.is_outside:
+            return Store(self.project, self.actor, warn=self._warn_once)
+        return self.store
 
     def _warn_once(self, message: str) -> None:
         """A command may read the board several times."""

@@ -51,6 +51,7 @@ SECTIONS: dict[str, dict[str, str]] = {
     "Sessions": {
         "todo": "todo:todo",
         "sessions": "live:sessions",
+        "projects": "projects:projects",
         "needs": "live:list_needs",
         "send": "sending:send",
         "watch": "live:watch",

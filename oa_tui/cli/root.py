@@ -53,17 +53,21 @@ class Root(click.Group):
 @click.option(
     "--read-only", is_flag=True, help="Open the dashboard as a monitor that edits nothing."
 )
+@click.option("--all", "for_all", is_flag=True, help="Open the dashboard on every project.")
 @click.pass_context
-def oa(context: click.Context, read_only: bool) -> None:
+def oa(context: click.Context, read_only: bool, for_all: bool) -> None:
     """A live task board and TODO sidebar for the pane beside your coding agents.
 
     With no command, opens the dashboard.
     """
     if context.invoked_subcommand is None:
         call: Call = context.obj
-        context.exit(call.front_ends.dashboard(call.project, call.person, read_only=read_only))
+        dashboard = call.front_ends.dashboard
+        context.exit(dashboard(call.project, call.person, read_only=read_only, for_all=for_all))
     if read_only:
         context.fail("--read-only is for the dashboard, and takes no command.")
+    if for_all:
+        context.fail("Put --all after the command: needs, sessions, status or report.")
 
 
 def run(arguments: list[str], front_ends: FrontEnds) -> int:

@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core import registry
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.errors import OaError
@@ -29,16 +31,20 @@ def run(arguments: list[str]) -> int:
     project, status = None, 0
     try:
         folder, arguments = _without_options(arguments)
-        waits = arguments == ["claude", "--wait"]
-        if waits:
-            arguments = ["claude"]
+        waits, is_users = arguments == ["claude", "--wait"], arguments[1:] == ["--user"]
+        if waits or is_users:
+            arguments = arguments[:1]
         if len(arguments) != 1 or arguments[0] not in agents.NAMES:
             raise ValueError(f"usage: oa hook {'|'.join(agents.NAMES)}, with the payload on stdin")
         payload = _payload()
         project = locate(Path(folder)) if folder else _project_of(payload)
+        if (is_users or waits) and not project.exists():
+            project = project._replace(is_outside=True)
+        agent = agents.load(arguments[0])
+        level: userlevel.Level = "user" if is_users else "project"
         if waits:
-            status = _wait(payload, project.require())
-        elif reply := _handle(agents.load(arguments[0]), payload, project.require()):
+            status = _wait(payload, project)
+        elif reply := _handle(agent, payload, project.require_local(), level):
             print(json.dumps(reply), flush=True)
     except BaseException as error:
         _log(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
@@ -103,10 +109,12 @@ def _places(cwd: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
+def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Level) -> Json | None:
     if (event := text(payload, "hook_event_name")) not in agent.events:
         known = ", ".join(agent.events)
         raise ValueError(f"hook_event_name is {event or None!r}, not one of {known}")
+    if not userlevel.is_first_reporter(project, agent, text(payload, "session_id"), level):
+        return None
     if (signal := agent.signal(payload)) is None:
         return None
     if event == "SessionStart":
@@ -114,6 +122,8 @@ def _handle(agent: Agent, payload: Json, project: Project) -> Json | None:
         signal = signal._replace(todo_tool_off=agent.todo_tool_is_off(root))
         _export_identity(signal)
     answer = recorder.record(project, signal)
+    if signal.seen.kind in ("start", "prompt"):
+        registry.remember(project)
     return agent.reply(payload, answer.message, send_on=answer.send_on) if answer.message else None
 
 

@@ -14,7 +14,6 @@ from oa_tui.ui.dashboard import Dashboard
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.projectfeed import ProjectFeed
-from oa_tui.ui.state.store import StateStore
 from oa_tui.ui.widgets import anchoring
 
 
@@ -28,17 +27,16 @@ class OaApp(App[None]):
         badges: Sequence[str] = (),
         *,
         read_only: bool = False,
-        remember: bool = True,
+        for_all: bool = False,
     ) -> None:
         super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
         self.feed = feed
         feed.read_only = read_only
         keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
         self.keys = KeyQueue(self, super().on_event, keymap.is_bound)
-        state_store = StateStore(feed.store.project if remember else None)
         if read_only:
             badges = [*badges, "READ-ONLY"]
-        self.dashboard = Dashboard(feed, self.keys, keymap, state_store, list(badges))
+        self.dashboard = Dashboard(feed, self.keys, keymap, list(badges), for_all=for_all)
         self.set_class(feed.settings.ascii, "ascii", update=False)
         for theme in themes.THEMES:
             self.register_theme(theme)
@@ -75,17 +73,13 @@ class OaApp(App[None]):
 
         Runs after the last paint.
         """
-        self.feed.stop()
-        notifier, self.dashboard.notifier = self.dashboard.notifier, None
-        if notifier:
-            notifier.save_on_exit()
+        self.dashboard.switchboard.finish()
 
     async def settled(self) -> None:
         """Waits until every key so far is handled, and every write that they asked for is done."""
         await self.keys.drained()
-        context = self.dashboard.context
-        while context and context.jobs:
-            await asyncio.wait(context.jobs)
+        while jobs := [job for tab in self.dashboard.switchboard.tabs for job in tab.context.jobs]:
+            await asyncio.wait(jobs)
             await self.keys.drained()
 
     async def on_event(self, event: events.Event) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from textual.app import App
@@ -16,9 +17,11 @@ from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.projectfeed import ProjectFeed
-from oa_tui.ui.state.page import View
+from oa_tui.ui.state.page import Page, View
+from oa_tui.ui.state.projects import Known
 from oa_tui.ui.state.rows import Key, Ref, task_id
 from oa_tui.ui.state.scene import Job
+from oa_tui.ui.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -27,9 +30,25 @@ T = TypeVar("T")
 _WRITE_TIMEOUT = 0.4
 
 
+class Projects(Protocol):
+    """Names what an action may ask about the other projects."""
+
+    workspace: Workspace
+    for_all: bool
+    opened: Path
+    page: Page | None
+
+    def known(self) -> list[Known]: ...
+    def show(self, page: Page) -> None: ...
+    def close(self, root: Path) -> bool: ...
+    def selected_root(self) -> Path | None: ...
+
+
 class Display(Protocol):
     """Names what an action may ask of the main screen."""
 
+    @property
+    def switchboard(self) -> Projects: ...
     def take_update(self) -> None: ...
     def rebuild(self) -> None: ...
     def repaint(self) -> None: ...
@@ -68,7 +87,7 @@ class ActionContext:
         action = self.keymap.actions[action_id]
         if action.writes and self.keymap.read_only:
             self.say("This dashboard is read-only.", "warn")
-        elif action.applies(self.nav):
+        elif action.works_in(self.nav):
             action.run(self)
         elif action.needs:
             self.say(f"That needs {action.needs}.", "muted")

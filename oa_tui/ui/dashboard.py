@@ -26,14 +26,18 @@ from oa_tui.ui.state.recent import FRESH_SECONDS, RecentChanges
 from oa_tui.ui.state.rows import Key, task_id
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.state.store import StateStore
+from oa_tui.ui.switchboard import Switchboard, Tab
 from oa_tui.ui.views.board import BOARD
 from oa_tui.ui.widgets.bars import ActionClicked, Alert, Hints
 from oa_tui.ui.widgets.canvas import ROLE_CLASSES
 from oa_tui.ui.widgets.pane import Pane
+from oa_tui.ui.workspace import Workspace
 
 SAY_SECONDS = 4.0
 LOAD_TIMEOUT = 2.0
 """How long keys wait for the first read. After that they can only quit."""
+_OTHERS_AFTER = 1.0
+"""Other projects are read this many seconds after the first paint, to leave it the processor."""
 
 
 class _Message(NamedTuple):
@@ -53,37 +57,56 @@ class Dashboard(Screen[None]):
         feed: ProjectFeed,
         keys: KeyQueue,
         keymap: Keymap[ActionContext],
-        state_store: StateStore,
         badges: list[str],
+        *,
+        for_all: bool = False,
     ) -> None:
         super().__init__()
-        self.feed, self.keys, self.keymap, self.badges = feed, keys, keymap, badges
-        self.context: ActionContext | None = None
-        """None until the files have been read, and so is the notifier."""
-        self.notifier: Notifier | None = None
+        self.keys, self.keymap, self.badges = keys, keymap, badges
+        self.switchboard = Switchboard(Workspace(feed), self._open, for_all=for_all)
+        self._filtering: Filtering | None = None
+        self._filtered_for: object = None
+        self._is_update_due = False
         self.header, self.warning = Alert(id="header"), Alert(id="warning")
         self.main, self.sidebar = Pane(Page(BOARD), id="main"), Pane(Page(BOARD), id="sidebar")
         self.preview = Pane(Page(BOARD), id="preview")
         self._panes = layout.Panes(self.main, self.sidebar, self.preview)
         self._has_painted = False
         self.footer = Hints(id="footer")
-        self._state_store, self._preferences = state_store, state_store.load_preferences()
         self._message = _Message()
         self._laid_out_for: object = None
         self._agent_laid_out: Key | None = None
         self._loaded = asyncio.Event()
         self._repaint_at: set[int] = set()
 
+    @property
+    def context(self) -> ActionContext | None:
+        """The context of the project that keys go to. None until its files have been read."""
+        return self.switchboard.tab.context if self.switchboard.tab else None
+
+    @property
+    def notifier(self) -> Notifier | None:
+        return self.switchboard.tab.notifier if self.switchboard.tab else None
+
+    @property
+    def feed(self) -> ProjectFeed:
+        return self.switchboard.workspace.feeds[self.switchboard.root]
+
     def compose(self) -> ComposeResult:
         yield from (self.header, self.warning, Widget(*self._panes, id="body"))
         yield self.footer
 
     def on_mount(self) -> None:
-        self.feed.on_update = lambda: self.call_later(self.take_update)
-        self.feed.on_readings = lambda: self.call_later(self._take_readings)
+        self.feed.on_update = self.switchboard.workspace.on_update = self._update_soon
         self.keys.hold(self._loaded.wait(), LOAD_TIMEOUT)
         self.take_update()
         self._show_progress()
+
+    def _update_soon(self) -> None:
+        """Is called from feeds' threads. A burst from many projects shares one update."""
+        if not self._is_update_due:
+            self._is_update_due = True
+            self.call_later(self.take_update)
 
     def _show_progress(self) -> None:
         if self.context is None:
@@ -97,18 +120,17 @@ class Dashboard(Screen[None]):
             self.repaint()
 
     def take_update(self) -> None:
-        """Shows the feed's newest scene, if there is one."""
-        scene, changes = self.feed.take()
-        if scene is None:
-            return
-        context = self.context or self._open(scene)
-        context.nav.recent.take(changes, scene.snapshot)
-        context.nav.refresh(scene)
-        self.rebuild()
-        if changes:
+        """Shows the feeds' newest scenes, if there are any."""
+        self._is_update_due, is_first = False, self.context is None
+        taken = self.switchboard.take_updates()
+        if self.context and is_first:
+            self._begin(self.context)
+        if taken.is_current or self.switchboard.is_showing:
+            self.rebuild()
+        elif self.context:
+            self._paint_header(self.context.nav)
+        if taken.has_changes:
             self.repaint_in(FRESH_SECONDS)
-        if self.notifier:
-            self.notifier.announce()
 
     def _take_readings(self) -> None:
         if self.context is None:
@@ -131,24 +153,28 @@ class Dashboard(Screen[None]):
         self.feed.want(nav.wanted(), nav.scene.snapshot)
         self.repaint()
 
-    def _open(self, scene: Scene) -> ActionContext:
-        """Builds the parts that need the first scene."""
-        nav = Navigator(scene, self._preferences, RecentChanges(self._state_store))
-        filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
-        self.context = ActionContext(
-            self.app, self, nav, self.feed, self.keys, self.keymap, filtering
-        )
-        self.notifier = Notifier(self.context, self._state_store)
+    def _open(self, feed: ProjectFeed, scene: Scene) -> Tab:
+        """Builds the parts that need a project's first scene."""
+        state_store = StateStore(None if feed.is_demo else feed.store.project)
+        nav = Navigator(scene, state_store.load_preferences(), RecentChanges(state_store))
+        if self._filtering is None:
+            self._filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
+        context = ActionContext(self.app, self, nav, feed, self.keys, self.keymap, self._filtering)
+        feed.on_readings = lambda: self.call_later(self._take_readings)
+        return Tab(context, Notifier(context, state_store))
+
+    def _begin(self, context: ActionContext) -> None:
         self.call_after_refresh(self._show_preview)
-        self.call_after_refresh(self.notifier.report_missed_while_closed)
-        if nav.preferences.filter:
-            filtering.set(nav.preferences.filter)
+        if self.switchboard.for_all:
+            context.run("projects")
+        elif self.notifier:
+            self.call_after_refresh(self.notifier.report_missed_while_closed)
         self._loaded.set()
-        return self.context
 
     def _show_preview(self) -> None:
         """Fills the preview, which the first paint does without because it imports Markdown."""
         self._has_painted = True
+        self.set_timer(_OTHERS_AFTER, self.switchboard.workspace.start)
         self.repaint()
 
     def rebuild(self) -> None:
@@ -162,14 +188,13 @@ class Dashboard(Screen[None]):
         nav.readings = self.feed.readings
         nav.refresh()
         self._laid_out_for = self.app.size
-        badges = list(self.badges)
-        if nav.keeping:
-            badges.append(nav.keeping.badge)
-        if nav.marked:
-            badges.append(f"{len(nav.marked):,} marked")
-        self.header.paint([chrome.header(nav.scene, width, badges)])
+        is_among_all = nav.main.view.name == "projects"
+        if self._filtered_for != (nav, is_among_all):
+            self._filtered_for = nav, is_among_all
+            self.context.filtering.follow(nav)
+        self._paint_header(nav)
         key = self.keymap.actions["needs"].key
-        hidden = nav.main.view.name == "needs" or height < 8
+        hidden = nav.main.view.name == "needs" or is_among_all or height < 8
         self.warning.paint_fitted([] if hidden else chrome.warning(nav.scene, width, key))
         height -= 2 + len(self.warning.lines)  # The 2 are the header and the footer.
         if self.context.filtering.shown:
@@ -179,9 +204,26 @@ class Dashboard(Screen[None]):
             layout.fill_preview(nav, self.preview, afresh=True)
         self._laid_out(nav)
 
+    def _paint_header(self, nav: Navigator) -> None:
+        badges, width = list(self.badges), self.app.size.width
+        for other in (tab.context.nav for tab in self.switchboard.tabs):
+            if other.keeping:
+                where = "" if other is nav else f" in {other.scene.snapshot.name}"
+                badges.append(other.keeping.badge + where)
+        if nav.main.view.name == "projects":
+            self.header.paint([chrome.header_of_all(self.switchboard.known(), width, badges)])
+            return
+        if nav.marked:
+            badges.append(f"{len(nav.marked):,} marked")
+        elsewhere = self.switchboard.needs_elsewhere(), self.keymap.actions["projects"].key
+        self.header.paint([chrome.header(nav.scene, width, badges, *elsewhere)])
+
     def repaint(self) -> None:
         """Draws the panes and the footer from the rows that they already have."""
         if self.context is None:
+            return
+        if self.switchboard.follow_selection():
+            self.rebuild()
             return
         nav, width = self.context.nav, self.app.size.width
         if nav.shows_agents and nav.page.current != self._agent_laid_out:

@@ -10,6 +10,7 @@ from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 
+from oa_tui.core import registry
 from oa_tui.core.actor import Actor
 from oa_tui.core.commands import project, tasks, todos
 from oa_tui.core.draft import Draft
@@ -63,6 +64,7 @@ _STEPS = {
 def seed(root: Path, person: Actor) -> Store:
     """Creates the demo project in an empty folder."""
     project.init(Project(root), person, "webshop")
+    registry.forget(root)
     store = Store(Project(root), person)
     store.acting_as(Actor("demo")).apply(_fill)
     return store

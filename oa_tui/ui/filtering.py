@@ -36,6 +36,15 @@ class Filtering:
     def shown(self) -> bool:
         return self._bar is not None and self._bar.display
 
+    def follow(self, nav: Navigator) -> None:
+        """Shows another project's filter, or none on the page of all projects."""
+        self._nav = nav
+        text = "" if nav.main.view.name == "projects" else nav.preferences.filter
+        if self._bar:
+            self._bar.input.value, self._bar.display = nav.preferences.filter, bool(text)
+        elif text:
+            self.set(text)
+
     def edit(self) -> None:
         """Shows the filter line and puts the cursor in it."""
         self._with_bar(lambda bar: self._screen.set_focus(bar.input))

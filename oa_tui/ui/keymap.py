@@ -43,6 +43,10 @@ class Action(Generic[Context]):
     needs: str = ""
     """What has to be selected for it to apply, such as `a task in progress`."""
 
+    def works_in(self, nav: Navigator) -> bool:
+        only = nav.page.view.only
+        return (only is None or self.id in only) and bool(self.applies(nav))
+
     @property
     def key(self) -> str:
         """Returns the label of its first key, or "" if it has none."""
@@ -73,7 +77,7 @@ class Keymap(Generic[Context]):
 
     def find(self, key: str, nav: Navigator) -> Action[Context] | None:
         """Returns the first action on this key that applies."""
-        return next((action for action in self._by_key.get(key, ()) if action.applies(nav)), None)
+        return next((action for action in self._by_key.get(key, ()) if action.works_in(nav)), None)
 
     def is_bound(self, key: str) -> bool:
         return key in self._by_key
@@ -88,6 +92,8 @@ class Keymap(Generic[Context]):
             return f"{key_label(key)} does nothing." + (
                 f" {helps} lists the keys." if helps else ""
             )
+        if nav.page.view.only is not None:
+            return f"{key_label(key)} does nothing here."
         likeliest = "Review" if nav.review else "Tasks"
         if nav.in_sidebar:
             likeliest = "TODOs"
@@ -103,14 +109,14 @@ class Keymap(Generic[Context]):
         ]
 
     def applicable(self, nav: Navigator) -> list[Action[Context]]:
-        return [action for action in self.offered() if action.applies(nav)]
+        return [action for action in self.offered() if action.works_in(nav)]
 
     def hints(self, nav: Navigator) -> list[Hint]:
         """Returns the footer's hints.
 
         Neighbours that share a word become one range, such as 0-4.
         """
-        hinted = [a for a in self.offered() if a.hint and a.keys and a.applies(nav)]
+        hinted = [a for a in self.offered() if a.hint and a.keys and a.works_in(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
         # Of the actions that share a key, only the first runs.
         hinted = [a for a in hinted if a is next(b for b in hinted if b.key == a.key)]

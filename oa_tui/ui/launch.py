@@ -28,6 +28,7 @@ def run(
     *,
     read_only: bool = False,
     is_demo: bool = False,
+    for_all: bool = False,
 ) -> int:
     """Runs the dashboard until it closes, and returns the exit status."""
     if not (os.isatty(0) and os.isatty(1)):
@@ -47,7 +48,7 @@ def run(
         feed.start(timeout=0.5)
     from oa_tui.ui.app import OaApp
 
-    app = OaApp(feed, badges, read_only=read_only, remember=not is_demo)
+    app = OaApp(feed, badges, read_only=read_only, for_all=for_all)
     ending = threading.Event()
 
     def end(*_: object) -> None:
@@ -63,8 +64,9 @@ def run(
         app.run()
     finally:
         app.finish()
-    if feed.late_errors:
-        raise feed.late_errors[0]
+    for each in list(app.dashboard.switchboard.workspace.feeds.values()):
+        if each.late_errors:
+            raise each.late_errors[0]
     return app.return_code or 0
 
 

@@ -47,7 +47,7 @@ def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
         _arrange_agents(nav, main, sidebar, width, height)
         return
     nav.close_up = None
-    if nav.review:
+    if nav.review or nav.page.view.name == "projects":
         _fill(nav, main, width, height, columns=width >= _FILES_BESIDE_DIFF and main.framed)
         _place(main, 0, 0, width, height)
         _place(sidebar, 0, 0, width, 0)

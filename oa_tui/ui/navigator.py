@@ -183,7 +183,7 @@ class Navigator:
     @property
     def targets(self) -> list[Task]:
         """Returns the marked tasks, else the selected one."""
-        if self.review:
+        if self.review or self.page.view.name == "projects":
             return []
         if self.marked and not self.in_sidebar and self.page.view.subject is None and not self.need:
             return [self.scene.board.tasks[key] for key in self.marked]

@@ -63,6 +63,11 @@ class ProjectFeed:
         """Set after the first paint. Work that can wait does so until then."""
         self._stop, self._has_read = threading.Event(), threading.Event()
         self._behind = threading.Event()
+        self._is_background = False
+        self._mode_ends = threading.Event()
+        """Set when it moves to or from the background, or stops."""
+        self.busy_since: float | None = None
+        """When a feed in the background last began to look at its disk."""
         self._reading = threading.Lock()
         self._update_lock = threading.Lock()
         self._feed: Feed | None = None
@@ -78,9 +83,19 @@ class ProjectFeed:
             self._watcher.start()
             self._has_read.wait(timeout)
 
+    def set_background(self, is_background: bool) -> None:
+        """Has a project that is not open followed cheaply, or one that is open closely."""
+        self._is_background = is_background
+        self.busy_since = time.monotonic() if is_background else None
+        self._mode_ends.set()
+
+    def stop_watching(self) -> None:
+        self._stop.set()
+        self._mode_ends.set()
+
     def stop(self) -> None:
         """Stops watching, and finishes the writes that were asked for."""
-        self._stop.set()
+        self.stop_watching()
         self.painted.set()
         self._behind.set()
         self._courier.stop()
@@ -155,21 +170,35 @@ class ProjectFeed:
             if not self.read_only:
                 threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
                 threading.Thread(target=self._courier.run, name="oa-courier", daemon=True).start()
-            for _ in feed.wakeups(self._stop):
-                began = time.monotonic()
-                self._read()
-                # On a huge board under steady writes, leave the interface half of the time.
-                if (took := time.monotonic() - began) > _SLOW_READ:
-                    self._stop.wait(min(took, 0.25))
+            while not self._stop.is_set():
+                self._follow(feed)
         except Exception as error:  # A dashboard that silently stops moving would be worse.
             self.on_crash(error)
+
+    def _follow(self, feed: Feed) -> None:
+        """Reads at each change, until the feed stops or moves to or from the background."""
+        ends = self._mode_ends = threading.Event()
+        if self._stop.is_set():
+            return
+        wakeups = feed.wakeups(ends)
+        if self._is_background:
+            wakeups = feed.quiet_wakeups(ends, self._note_look)
+        for _ in wakeups:
+            began = time.monotonic()
+            self._read()
+            # On a huge board under steady writes, leave the interface half of the time.
+            if (took := time.monotonic() - began) > _SLOW_READ:
+                self._stop.wait(min(took, 0.25))
+
+    def _note_look(self) -> None:
+        self.busy_since = time.monotonic() if self._is_background else None
 
     def _catch_up(self) -> None:
         """Writes the safe copy's changes into a board file that is behind, once that is safe."""
         while self._behind.wait() and not self._stop.wait(_CATCH_UP_SECONDS):
             # The warning stays on screen if this fails, and its key tells why.
             with suppress(OaError, RuntimeError):
-                if self.store.dry_run(recovery.is_safe):
+                if not self._is_background and self.store.dry_run(recovery.is_safe):
                     self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
 
     def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:

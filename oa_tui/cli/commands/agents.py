@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -15,12 +16,13 @@ from oa_tui.core.agents import diagnosis
 from oa_tui.core.agents import setup as wiring
 from oa_tui.core.commands import config, project
 from oa_tui.core.errors import invalid
+from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 
 _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".join(agents.NAMES))
 
 
-@command("setup", "oa setup claude", "oa setup codex --guard", "oa setup opencode --remove")
+@command("setup", "oa setup claude", "oa setup codex --user", "oa setup opencode --remove")
 @_AGENT
 @click.option(
     "--guard/--no-guard", default=None, help="Send the agent on when it stops with TODOs left."
@@ -30,6 +32,7 @@ _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".joi
     default=None,
     help="For claude: let hooks wait for the dashboard's answers and messages.",
 )
+@click.option("--user", is_flag=True, help="Wire it once, for all of your repositories.")
 @click.option("--diff", is_flag=True, help="Show each changed line too.")
 @click.option("--dry-run", is_flag=True, help="Show the changes with their diff, and make none.")
 @click.option("--remove", is_flag=True, help="Take out what set-up added.")
@@ -39,15 +42,33 @@ def setup(
     name: str,
     guard: bool | None,
     answers: bool | None,
+    user: bool,
     diff: bool,
     dry_run: bool,
     remove: bool,
     yes: bool,
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
-    agent, store = agents.load(name), Store(call.project, call.actor)
+    agent = agents.load(name)
     if answers and not agent.waiting_hooks([]):
         raise invalid(f"{name} is answered without --answers.", "Leave that option out.")
+    if user:
+        if guard is not None:
+            raise click.UsageError("The stop guard is a project's setting, so it takes no --user.")
+        changes = wiring.plan_for_user(agent, remove=remove, answers=answers)
+        _confirm(
+            call,
+            changes,
+            [_summary(c._replace(name=str(c.path))) for c in changes],
+            diff or dry_run,
+            dry_run or yes,
+        )
+        if not dry_run:
+            wiring.apply_for_user(agent, changes, remove=remove)
+        more = "`oa --all` then shows its sessions in every repository."
+        _report(call, agent, changes, _Outcome(bool(changes), None, dry_run, remove, [], more))
+        return
+    store = Store(Project(call.project.root), call.actor)
     root = call.project.root_in_worktree(call.start)
     changes = wiring.plan(call.project, root, agent, remove=remove, answers=answers)
     was_guarded = name in store.reader.config().stop_guard
@@ -60,38 +81,61 @@ def setup(
         steps.append(f"create {call.project.folder}")
     if guard != was_guarded:
         steps.append(f"turn the stop guard {'on' if guard else 'off'} for {name}")
-    if not call.json and steps:
-        if changes and (diff or dry_run):
-            output.text("\n".join(change.diff for change in changes) + "\n")
-        output.text("\n".join(steps) + "\n")
-        if not (dry_run or yes) and os.isatty(0) and os.isatty(1):
-            click.confirm("Make these changes?", default=True, abort=True)
+    _confirm(call, changes, steps, diff or dry_run, dry_run or yes)
     if not dry_run:
         if not remove:
             project.init(call.project, call.actor)
-        wiring.apply(call.project, changes)
+        wiring.apply(wiring.record_of(call.project), changes)
         if guard != was_guarded:
             store.apply(config.set_guard, name, on=guard)
     warnings = [] if remove or dry_run else _warnings(call, root, agent)
-    if dry_run:
+    more = "Commit these files, so that new worktrees have them."
+    if not changes or not worktrees.checkout_of(root):
+        more = ""
+    _report(call, agent, changes, _Outcome(bool(steps), guard, dry_run, remove, warnings, more))
+
+
+class _Outcome(NamedTuple):
+    has_steps: bool
+    guard: bool | None
+    is_dry_run: bool
+    is_removal: bool
+    warnings: list[str]
+    advice: str
+
+
+def _confirm(
+    call: Call, changes: list[wiring.FileChange], steps: list[str], with_diff: bool, is_agreed: bool
+) -> None:
+    if steps and not call.json:
+        if changes and with_diff:
+            output.text("\n".join(change.diff for change in changes) + "\n")
+        output.text("\n".join(steps) + "\n")
+        if not is_agreed and os.isatty(0) and os.isatty(1):
+            click.confirm("Make these changes?", default=True, abort=True)
+
+
+def _report(
+    call: Call, agent: agents.Agent, changes: list[wiring.FileChange], outcome: _Outcome
+) -> None:
+    if outcome.is_dry_run:
         said = ["Dry run: nothing was changed."]
-    elif not steps:
+    elif not outcome.has_steps:
         said = ["Nothing to change."]
-    elif remove:
+    elif outcome.is_removal:
         said = ["Removed."]
     else:
-        said = [f"Done. {agent.after_setup}"]
-        if changes and worktrees.checkout_of(root):
-            said.append("Commit these files, so that new worktrees have them.")
+        said = [f"Done. {agent.after_setup}", outcome.advice]
     result = {
-        "agent": name,
+        "agent": agent.name,
         "changes": [{"path": str(change.path), "diff": change.diff} for change in changes],
-        "guard": guard,
-        "dryRun": dry_run,
-        "note": None if remove else agent.after_setup,
-        "warnings": warnings,
+        "guard": outcome.guard,
+        "dryRun": outcome.is_dry_run,
+        "note": None if outcome.is_removal else agent.after_setup,
+        "warnings": outcome.warnings,
     }
-    call.reply(result, "\n".join([*said, *(f"Note: {warning}." for warning in warnings)]))
+    said += [f"Note: {warning}." for warning in outcome.warnings]
+    call.reply(result, "\n".join(filter(None, said)))
 
 
 def _summary(change: wiring.FileChange) -> str:

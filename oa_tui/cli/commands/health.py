@@ -54,7 +54,7 @@ def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
             "it has not made a list yet" if hooked else "no hook has run yet: start a new session"
         )
     return {
-        "setUp": agent.is_wired(root),
+        "setUp": agent.is_wired(root) or agent.is_wired_for_user(),
         "lastEvent": last or None,
         "obstacles": obstacles,
         "notes": diagnosis.notes(call.project, root, agent),

@@ -9,10 +9,12 @@ import click
 from oa_tui.cli import output, tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.cli.everywhere import all_option
+from oa_tui.cli.everywhere import ask as ask_everywhere
 from oa_tui.core import clock
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.models.base import Json
-from oa_tui.core.overview.needs import needs
+from oa_tui.core.overview.needs import Need, across_projects, needs
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.watch import Feed
@@ -20,6 +22,8 @@ from oa_tui.core.queries import selection
 from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import LiveSession, Message
 from oa_tui.core.text import one_line, shorten
+
+_COUNTS = ("ready", "inProgress", "waiting", "closed", "needsYou")
 
 
 def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
@@ -79,50 +83,83 @@ def _now(snapshot: Snapshot, session: LiveSession) -> str | None:
 
 @command("sessions", "oa sessions --json", "oa sessions --remove 0199a3f2")
 @click.option("--remove", metavar="ID", help="Delete a session, with all that was seen of it.")
-def sessions(call: Call, remove: str | None) -> None:
+@all_option
+def sessions(call: Call, remove: str | None, everywhere: bool) -> None:
     """List agent sessions and what they are doing, newest first."""
     from oa_tui.core.overview.discovery import Discovery
 
+    if everywhere:
+        if remove is not None:
+            raise click.UsageError("--remove is for one project, and takes no --all.")
+        _sessions_everywhere(call)
+        return
     if remove is not None:
         from oa_tui.core.commands import sessions as decisions
 
-        decisions.remove(call.store, remove)
+        decisions.remove(call.session_store, remove)
         call.reply({"removed": remove}, f"Removed the session {remove}.")
         return
     Discovery(reader := Reader(call.project)).poll()
-    snapshot, now = take_snapshot(reader), clock.now()
+    snapshot = take_snapshot(reader)
     if not snapshot.sessions:
-        call.project.require()
+        call.project.require_local()
     for problem in (*snapshot.problems, *snapshot.found.notices):
         output.warn(str(problem))
     found = snapshot.sessions.values()
     if call.json:
         output.json([_summary(snapshot, session) for session in found])
         return
-    rows = (
-        (
-            s.session_id,
-            s.agent,
-            s.state,
-            "{}/{}".format(*s.progress),
-            clock.age(s.updated_at, now),
-            _now(snapshot, s),
-        )
-        for s in found
-    )
-    columns = ("SESSION", "AGENT", "STATE", "DONE", "AGE", "NOW")
+    _sessions_table([_session_row(snapshot, session) for session in found])
+
+
+def _session_row(snapshot: Snapshot, session: LiveSession) -> tuple[str | None, ...]:
+    done, age = "{}/{}".format(*session.progress), clock.age(session.updated_at, clock.now())
+    return session.session_id, session.agent, session.state, done, age, _now(snapshot, session)
+
+
+def _sessions_table(rows: list[tuple[str | None, ...]], *first: str) -> None:
+    columns = (*first, "SESSION", "AGENT", "STATE", "DONE", "AGE", "NOW")
     tables.table(columns, rows, wraps="NOW", empty="No sessions.", optional=["SESSION", "STATE"])
 
 
-@command("needs", "oa needs", "oa needs --json")
-def list_needs(call: Call) -> None:
+def _sessions_everywhere(call: Call) -> None:
+    def describe(snapshot: Snapshot) -> list[tuple[Json, tuple[str | None, ...]]]:
+        return [
+            (_summary(snapshot, s), _session_row(snapshot, s)) for s in snapshot.sessions.values()
+        ]
+
+    found = [
+        (place | summary, (place["project"], *row))
+        for place, described in ask_everywhere(describe, discover=True)
+        for summary, row in described
+    ]
+    found.sort(key=lambda pair: pair[0]["updatedAt"] or "", reverse=True)
+    rows = [row for _, row in found]
+    call.reply([data for data, _ in found], lambda: _sessions_table(rows, "PROJECT"))
+
+
+@command("needs", "oa needs", "oa needs --all --json")
+@all_option
+def list_needs(call: Call, everywhere: bool) -> None:
     """List what needs a person, most pressing first."""
-    found = needs(take_snapshot(call.store.reader), clock.now())
-    rows = ((need.kind, need.subject, need.text) for need in found)
+    found: list[tuple[Json, Need]]
+    if everywhere:
+        answers = ask_everywhere(lambda snapshot: needs(snapshot, clock.now()))
+        found = [(place, need) for place, listed in answers for need in listed]
+        found.sort(key=lambda pair: across_projects(pair[1]))
+    else:
+        found = [
+            ({}, need) for need in needs(take_snapshot(call.session_store.reader), clock.now())
+        ]
+    columns, rows = ["KIND", "ID", "WHAT"], [[n.kind, n.subject, n.text] for _, n in found]
+    if everywhere:
+        columns.insert(0, "PROJECT")
+        for row, (place, _) in zip(rows, found, strict=True):
+            row.insert(0, place["project"])
     call.reply(
-        [need.to_json() for need in found],
+        [place | need.to_json() for place, need in found],
         lambda: tables.table(
-            ("KIND", "ID", "WHAT"), rows, wraps="WHAT", empty="Nothing needs you.", optional=["ID"]
+            columns, rows, wraps="WHAT", empty="Nothing needs you.", optional=["ID"]
         ),
     )
 
@@ -147,16 +184,27 @@ def _stop_when_unread(stop: threading.Event) -> None:
 
 
 @command("status", "tmux set -g status-right '#(oa status --dir #{q:pane_current_path})'")
-def status(call: Call) -> None:
+@all_option
+def status(call: Call, everywhere: bool) -> None:
     """Print one short line for a status bar."""
-    snapshot = take_snapshot(call.store.reader)
-    counts = selection.counts(snapshot.board)
-    needing = len(needs(snapshot, clock.now()))
+    session, more = None, {}
+    if everywhere:
+        answers = [place | counts for place, counts in ask_everywhere(counts_of)]
+        counts = {key: sum(answer[key] for answer in answers) for key in _COUNTS}
+        more = {"projects": answers}
+    else:
+        snapshot = take_snapshot(call.session_store.reader)
+        counts = counts_of(snapshot)
+        session = next((s for s in snapshot.sessions.values() if s.current), None)
     parts = [f"{counts['ready']} ready", f"{counts['inProgress']} active"]
-    if session := next((s for s in snapshot.sessions.values() if s.current), None):
+    if session:
         # tmux would read `#[...]` in a name as a style.
         name = shorten(one_line(session.name), 16).replace("#", "")
         parts.append("{} {}/{}".format(name, *session.progress))
-    if needing:
-        parts.append(f"▲ {needing}")
-    call.reply(counts | {"needsYou": needing}, " · ".join(parts))
+    if counts["needsYou"]:
+        parts.append(f"▲ {counts['needsYou']}")
+    call.reply({**counts, **more}, " · ".join(parts))
+
+
+def counts_of(snapshot: Snapshot) -> dict[str, int]:
+    return selection.counts(snapshot.board) | {"needsYou": len(needs(snapshot, clock.now()))}

@@ -25,7 +25,7 @@ from oa_tui.core.store import Store
 )
 def send(call: Call, session_id: str, text: str, wait: int) -> None:
     """Send a message to an agent: by its next hook, or by waking it if it is idle."""
-    store = call.store
+    store = call.session_store
     sessions = take_snapshot(store.reader).sessions
     session_id = whole_session_id(list(sessions), session_id)
     message = store.apply(messages.send, session_id, text)

@@ -52,6 +52,9 @@ _need = _Group(
 )
 _agents_page = _Group("Agents", when.on_an_agent, writes=False, needs="the Agents page")
 _review = _Group("Review", when.reviewing, writes=True, needs="an open review")
+_projects = _Group(
+    "All projects", when.among_projects, writes=False, needs="the page of all projects"
+)
 _view = _Group("Views", lambda _: True, writes=False)
 _move = _Group("Moving", lambda _: True, writes=False)
 
@@ -86,6 +89,11 @@ ACTIONS = (
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
     _agent("worker.retry", "r", "Have the worker try again", lambda c: lazy.workers.retry_selected(c), "retry", when.on_a_failed_worker, needs="a worker that has failed"),
     _agent("workers", "%", "Start or stop a worker", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
+    _projects("projects.need", "enter", "Go to what needs you", lambda c: lazy.needs.open_need(c), "open", lambda nav: when.among_projects(nav) and nav.need),
+    _projects("projects.open", "enter l right", "Open the project", lambda c: lazy.projects.open_selected(c), "open", lambda nav: when.among_projects(nav) and nav.page.current),
+    _projects("projects.forget", "X", "Forget the project", lambda c: lazy.projects.forget(c), "forget", lambda nav: nav.ref("project")),
+    _projects("projects.leave", "q", "Leave the projects, or quit", lambda c: lazy.projects.leave(c)),
+    _projects("projects.back", "escape", "Back to the open project", lambda c: lazy.projects.toggle(c)),
     _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
 
     _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
@@ -106,7 +114,7 @@ ACTIONS = (
     _todo("todo.priority", "p", "TODO priority: high, low, medium", lambda c: lazy.todos.cycle_priority(c), "priority"),
     _todo("todo.down", "J", "Move TODO down", lambda c: lazy.todos.shift(c, 1)),
     _todo("todo.up", "K", "Move TODO up", lambda c: lazy.todos.shift(c, -1)),
-    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.session, lambda nav: nav.session and nav.session.pane, writes=False, needs="a session"),
+    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.agent and not nav.task, lambda nav: nav.agent and nav.agent.pane, writes=False, needs="a session"),
     _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended", needs="a session"),
     _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar, needs="a session with hooks"),
     _agent("message", "M", "Send the agent a message", lambda c: lazy.answering.write_message(c), "message", when.can_message, lambda nav: not nav.task),
@@ -168,6 +176,7 @@ ACTIONS = (
     _view("view", "v", "Next view: board, tree, list", lambda c: lazy.pages.next_view(c), "view", hinted=when.on_top),
     *(_show_view(name) for name in MAIN_VIEWS),
     _view("saved_filters", "F", "Saved filters", lambda c: lazy.filters.saved_filters(c)),
+    _view("projects", "W", "All projects", lambda c: lazy.projects.toggle(c)),
     _view("activity", "A", "Activity: who did what", lambda c: lazy.pages.activity(c)),
     _view("pulse", "P", "Pulse: work per day and per agent", lambda c: lazy.pages.pulse(c)),
     _view("init", "", "Create a board here", lambda c: lazy.tasks.init(c), applies=lambda nav: not nav.scene.snapshot.exists, writes=True),

@@ -127,3 +127,7 @@ def can_hand_out(nav: Navigator) -> object:
     """Whether the footer should offer to give out a task: a ready one, or one that is left."""
     is_left = nav.task_in_view and nav.task_in_view.id in nav.scene.stale
     return nav.shows_agents or is_left or status("open")(nav)
+
+
+def among_projects(nav: Navigator) -> bool:
+    return nav.page.view.name == "projects"

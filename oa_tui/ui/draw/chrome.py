@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from oa_tui.ui.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
+from oa_tui.ui.state.projects import Known
 from oa_tui.ui.state.scene import Scene
 
 _MARGIN: Span = (" ", "")
@@ -18,18 +19,31 @@ class Hint(NamedTuple):
     word: str
 
 
-def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
-    """Draws the top line. `badges` say what is unusual about this dashboard, such as DEMO."""
+def header(
+    scene: Scene, width: int, badges: Sequence[str], elsewhere: int = 0, key: str = ""
+) -> Line:
+    """Draws the top line. `badges` say what is unusual about this dashboard, such as DEMO.
+
+    `elsewhere` counts the needs in other projects, and `key` shows them.
+    """
     roomy, columns, needs = width >= 100, scene.columns, len(scene.needs)
     right: Line = ()
     if needs:
         words = (" need you" if needs > 1 else " needs you") if width >= 64 else ""
         right = ((f"▲ {needs}{words}", "warn strong"),)
+    if elsewhere:
+        words = " elsewhere" if width >= 64 else ""
+        right = (
+            *right,
+            (" " if right else "", ""),
+            (f"+{elsewhere}{words} ", "warn"),
+            (key, "key"),
+        )
     if roomy and scene.snapshot.exists:
         right = (*right, ("   ● ", "good"), ("live", "muted"))
     left: Line = (("oa", "accent strong"), (" · ", "faint")) if roomy else ()
     for badge in badges:
-        left = (*left, (f" {badge} ", "badge"), _MARGIN)
+        left = (*left, span(f" {badge} ", "badge"), _MARGIN)
     left = (*left, *cut((span(scene.snapshot.name, "strong"),), max(width // 3, 6)))
     first_count = f"{len(columns.ready):,} ready"
     counts = [
@@ -41,6 +55,17 @@ def header(scene: Scene, width: int, badges: Sequence[str]) -> Line:
     room = width - width_of(left) - width_of(right) - 5
     if scene.board.tasks and room >= len(first_count):
         left = (*left, ("  ", ""), *fitting(counts, room, (" · " if roomy else "  ", "faint")))
+    return (_MARGIN, *spread(left, right, width - 2, 4))
+
+
+def header_of_all(projects: Sequence[Known], width: int, badges: Sequence[str]) -> Line:
+    needs = sum(len(project.needs) for project in projects)
+    ready = sum(len(project.scene.columns.ready) for project in projects if project.scene)
+    left: Line = ()
+    for badge in badges:
+        left = (*left, span(f" {badge} ", "badge"), _MARGIN)
+    left = (*left, ("All projects", "strong"), ("  ", ""), (f"{ready:,} ready", "accent"))
+    right: Line = ((f"▲ {needs}", "warn strong"),) if needs else ()
     return (_MARGIN, *spread(left, right, width - 2, 4))
 
 

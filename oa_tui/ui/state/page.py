@@ -13,7 +13,7 @@ MainViewName = Literal["board", "tree", "list"]
 ViewName = (
     MainViewName
     | Literal["details", "graph", "needs", "proposal", "activity", "pulse", "help", "choices"]
-    | Literal["sessions", "agents", "closeup", "review", "preview", "origin"]
+    | Literal["sessions", "agents", "closeup", "review", "preview", "origin", "projects"]
 )
 
 MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")
@@ -46,6 +46,8 @@ class View:
     """Whether it needs its title even where there is no frame."""
     whole_width: bool = False
     """Whether it takes the sidebar's place too."""
+    only: frozenset[str] | None = None
+    """The ids of the actions that work on it, if not all do."""
 
     def shows_same_as(self, other: "View") -> bool:
         return (self.name, self.subject, self.root) == (other.name, other.subject, other.root)

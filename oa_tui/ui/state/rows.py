@@ -15,6 +15,7 @@ RefKind = Literal[
     "proposal",
     "action",  # What an empty page offers. Its id is the action's.
     "note",  # A line of activity that leads to no task.
+    "project",  # Its item is the project's folder, as for every row among all projects.
     "file",  # A file of a diff: its heading, or its row in the list.
     "line",  # A line of a diff.
     "comment",  # A review comment whose line is not in the diff.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.overview import everywhere
 from oa_tui.core.overview import needs as attention
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.events import Event
@@ -42,6 +43,8 @@ class Scene:
     """The damaged files, the user's settings among them."""
     session_needs: Mapping[str, Need]
     """The most pressing need of each session that has one, in the order of `needs`."""
+    notice: str | None = None
+    """What to say of the project among others, if it has moved or is damaged."""
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""
@@ -89,7 +92,8 @@ def prepare(
         filtered = Filtered(board, shown, stale)
     needs += map(attention.of_problem, settings.problems)
     problems = (*snapshot.problems, *settings.problems)
-    return Scene(snapshot, now, shown, filtered, needs, stale, problems, _by_session(needs))
+    by_session, notice = _by_session(needs), everywhere.notice_of(snapshot)
+    return Scene(snapshot, now, shown, filtered, needs, stale, problems, by_session, notice)
 
 
 def _by_session(needs: list[Need]) -> dict[str, Need]:

@@ -1,0 +1,101 @@
+"""Follows every known project, each on threads of its own, so that none can hold up another."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from oa_tui.core import registry
+from oa_tui.core.files import disk
+from oa_tui.core.overview import everywhere
+from oa_tui.core.project import at
+from oa_tui.core.store import Store
+from oa_tui.ui.projectfeed import ProjectFeed
+from oa_tui.ui.state.projects import Known
+
+_PAUSE = 2.0
+_LARGE_BOARD = 4 << 20
+"""A larger board is not read only to put a hint in the header."""
+
+
+class Workspace:
+    """Keeps a feed for each project. All but the one that is open run in the background."""
+
+    def __init__(self, home: ProjectFeed) -> None:
+        self.home = home
+        self.feeds = {home.store.project.root: home}
+        self.on_update: Callable[[], object] = lambda: None
+        """Called from a thread when a feed has a new scene, or a notice has changed."""
+        self._listed: list[Path] = []
+        self._asked: dict[Path, float] = {}
+        """When each project began to be opened."""
+        self._failures: dict[Path, str] = {}
+        self._wants_all = False
+        self._stop, self._wake = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="oa-projects", daemon=True)
+
+    def start(self, *, wants_all: bool = False) -> None:
+        """Starts following. Without `wants_all`, large boards are left unread."""
+        self._wants_all = self._wants_all or wants_all
+        self._wake.set()
+        if self._thread.ident is None and not self.home.is_demo:
+            self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        feeds = list(self.feeds.values())
+        for feed in feeds:
+            feed.stop_watching()
+        for feed in feeds:
+            feed.stop()
+
+    def known(self) -> list[Known]:
+        """Returns each project, with what is wrong if its feed cannot say."""
+        now, found = time.monotonic(), []
+        for root in dict.fromkeys([*self._listed, self.home.store.project.root]):
+            feed, notice = self.feeds.get(root), self._failures.get(root)
+            waiting_since = feed.busy_since if feed else self._asked.get(root)
+            if not notice and waiting_since and now - waiting_since > everywhere.PATIENCE:
+                notice = everywhere.SLOW
+            found.append(Known(root, None, notice))
+        return found
+
+    def forget(self, root: Path) -> None:
+        registry.forget(root)
+        self._listed = [each for each in self._listed if each != root]
+
+    def _run(self) -> None:
+        home, signature, told = self.home.store.project, object(), None
+        if home.exists() or home.is_outside:
+            registry.remember(home)
+        while not self._stop.is_set():
+            if (latest := disk.signature(registry.folder())) != signature:
+                signature, self._listed = latest, registry.roots()
+            for root in self._listed:
+                if root not in self.feeds and root not in self._asked:
+                    self._asked[root] = time.monotonic()
+                    threading.Thread(target=self._open, args=(root,), daemon=True).start()
+            if (known := self.known()) != told:
+                told = known
+                self.on_update()
+            self._wake.wait(_PAUSE)
+            self._wake.clear()
+
+    def _open(self, root: Path) -> None:
+        try:
+            project = at(root)
+        except OSError as error:
+            self._failures[root] = f"cannot be read: {error.strerror}"
+            return
+        if not self._wants_all and disk.size(project.tasks) > _LARGE_BOARD:
+            del self._asked[root]
+            return
+        feed = ProjectFeed(Store(project, self.home.store.actor), self.home.settings)
+        feed.read_only, feed.on_update = self.home.read_only, self.on_update
+        feed.on_crash = lambda error: self._failures.update({root: f"cannot be read: {error}"})
+        feed.set_background(True)
+        feed.painted.set()
+        self.feeds[root] = feed
+        if not self._stop.is_set():
+            feed.start()
