@@ -17,13 +17,25 @@ from benchmarks.peers.peer import Peer
 from benchmarks.peers.taskwarrior import Taskwarrior
 from benchmarks.plan import Plan
 from benchmarks.sandbox import Sandbox
-from benchmarks.sections import agents, cli, dashboard, hook, limits, mcp, peers, review, scale
+from benchmarks.sections import (
+    agents,
+    cli,
+    dashboard,
+    hook,
+    limits,
+    mcp,
+    peers,
+    projects,
+    review,
+    scale,
+)
 from benchmarks.tasks import MEDIUM, SIZES
 
 SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "dashboard": dashboard.run,
     "agents": agents.run,
     "review": review.run,
+    "projects": projects.run,
     "scale": scale.run,
     "cli": cli.run,
     "hook": hook.run,

@@ -29,7 +29,7 @@ _FEEDER = Path(__file__).parents[1] / "feeder.py"
 _PAGES = ("board", "Agents page")
 
 
-class _Crew(NamedTuple):
+class Crew(NamedTuple):
     root: Path
     server: int
     """The pid of the tmux server."""
@@ -47,14 +47,14 @@ def run(plan: Plan, box: Sandbox) -> None:
         "dashboard, its children (tmux and git) and the tmux server.",
     )
     with _crew(box) as crew:
-        with _feeder(plan, box, crew, 0), box.open([plan.oa], crew.root) as terminal:
+        with feeder_for(plan, box, crew, 0), box.open([plan.oa], crew.root) as terminal:
             for page in _PAGES:
                 _open(terminal, page)
                 terminal.settle(3, limit=10)
-                idle = measure(partial(_idle_cpu, terminal, crew, plan.idle))
+                idle = measure(partial(idle_cpu, terminal, crew, plan.idle))
                 table.value(f"Idle CPU, {page}", TASKS, idle, "%", IDLE_PERCENT)
         with (
-            _feeder(plan, box, crew, REPORTS_A_SECOND) as feeder,
+            feeder_for(plan, box, crew, REPORTS_A_SECOND) as feeder,
             box.open([plan.oa], crew.root) as terminal,
         ):
             for page, keys in zip(_PAGES, (interaction.cursor_keys, _agent_keys), strict=True):
@@ -72,7 +72,7 @@ def run(plan: Plan, box: Sandbox) -> None:
 
 
 @contextmanager
-def _crew(box: Sandbox) -> Iterator[_Crew]:
+def _crew(box: Sandbox) -> Iterator[Crew]:
     """Makes a project, and a task, a worktree and a process in a pane for each agent."""
     board = tasks.board(TASKS)
     held = [task for task in board if task["status"] == "open"][-AGENTS:]
@@ -100,13 +100,13 @@ def _crew(box: Sandbox) -> Iterator[_Crew]:
                     "transcript": str(box.root / f"transcript-{number}.jsonl"),
                 }
             )
-        yield _Crew(root, int(server), agents)
+        yield Crew(root, int(server), agents)
     finally:
         subprocess.run([*tmux, "kill-server"], capture_output=True)
 
 
 @contextmanager
-def _feeder(plan: Plan, box: Sandbox, crew: _Crew, rate: int) -> Iterator[subprocess.Popen[str]]:
+def feeder_for(plan: Plan, box: Sandbox, crew: Crew, rate: int) -> Iterator[subprocess.Popen[str]]:
     command = [str(word) for word in (plan.python, "-P", _FEEDER, crew.root, rate)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=box.env, stdin=pipe, stdout=pipe, text=True) as process:
@@ -123,7 +123,7 @@ def _open(terminal: Terminal, page: str) -> None:
         terminal.wait_for(lambda text: "Agents" in text and " -0" in text)
 
 
-def _idle_cpu(terminal: Terminal, crew: _Crew, seconds: float) -> float:
+def idle_cpu(terminal: Terminal, crew: Crew, seconds: float) -> float:
     def used() -> float:
         # The first four are the user and system times of a process and of its finished children.
         pids = (terminal.process.pid, crew.server)
@@ -135,7 +135,7 @@ def _idle_cpu(terminal: Terminal, crew: _Crew, seconds: float) -> float:
 
 
 def _requests(
-    plan: Plan, box: Sandbox, crew: _Crew, terminal: Terminal, hooks: Figure
+    plan: Plan, box: Sandbox, crew: Crew, terminal: Terminal, hooks: Figure
 ) -> list[float]:
     """Returns how long each request took to show, and adds the hook's own time to `hooks`."""
 

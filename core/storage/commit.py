@@ -116,14 +116,14 @@ def _stage(project: Project, write: Write, number: int, journal: _Journal) -> No
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(13, "the file is read-only", str(write.path))
-    if write.path.is_relative_to(project.folder):
+    if write.path.is_relative_to(base := _base(project)):
         # local/ is out of git's sight, but a rename cannot cross file systems.
         temporary = project.local / f"{number}{TEMPORARY}"
         if target.parent.stat().st_dev != project.local.stat().st_dev:
             temporary = target.with_name(f".{target.name}{TEMPORARY}")
         # Relative names keep the journal right when the project is moved or copied.
-        source = os.path.relpath(temporary.resolve(), project.folder.resolve())
-        journal.renames.append((source, os.path.relpath(write.path, project.folder)))
+        source = os.path.relpath(temporary.resolve(), base.resolve())
+        journal.renames.append((source, os.path.relpath(write.path, base)))
     else:
         temporary = write.path.with_name(f".{write.path.name}{TEMPORARY}")
         journal.renames.append((_SAFE + temporary.name, _SAFE + write.path.name))
@@ -143,7 +143,12 @@ def _path(project: Project, name: str) -> Path:
     """Returns the file that a name in the journal stands for."""
     if name.startswith(_SAFE):
         return project.safe_folders()[0] / Path(name.removeprefix(_SAFE)).name
-    return project.folder / name
+    return _base(project) / name
+
+
+def _base(project: Project) -> Path:
+    """Returns the folder that the journal's names start from."""
+    return project.local if project.is_outside else project.folder
 
 
 def _check_unchanged(writes: Sequence[Write]) -> None:

@@ -40,6 +40,8 @@ def run(
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from oa_tui.ui.actions.table import ACTIONS
 
+    if not project.exists():  # Agents that are wired for the user may report from it.
+        project = project._replace(is_outside=True)
     feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
     feed.is_demo = is_demo
     feed.on_settled = _finish_start_up

@@ -63,7 +63,7 @@ class ProjectFeed:
         """Set after the first paint. Work that can wait does so until then."""
         self._stop, self._has_read = threading.Event(), threading.Event()
         self._behind = threading.Event()
-        self._is_background = False
+        self.is_background = False
         self._mode_ends = threading.Event()
         """Set when it moves to or from the background, or stops."""
         self.busy_since: float | None = None
@@ -85,7 +85,7 @@ class ProjectFeed:
 
     def set_background(self, is_background: bool) -> None:
         """Has a project that is not open followed cheaply, or one that is open closely."""
-        self._is_background = is_background
+        self.is_background = is_background
         self.busy_since = time.monotonic() if is_background else None
         self._mode_ends.set()
 
@@ -181,7 +181,7 @@ class ProjectFeed:
         if self._stop.is_set():
             return
         wakeups = feed.wakeups(ends)
-        if self._is_background:
+        if self.is_background:
             wakeups = feed.quiet_wakeups(ends, self._note_look)
         for _ in wakeups:
             began = time.monotonic()
@@ -191,14 +191,14 @@ class ProjectFeed:
                 self._stop.wait(min(took, 0.25))
 
     def _note_look(self) -> None:
-        self.busy_since = time.monotonic() if self._is_background else None
+        self.busy_since = time.monotonic() if self.is_background else None
 
     def _catch_up(self) -> None:
         """Writes the safe copy's changes into a board file that is behind, once that is safe."""
         while self._behind.wait() and not self._stop.wait(_CATCH_UP_SECONDS):
             # The warning stays on screen if this fails, and its key tells why.
             with suppress(OaError, RuntimeError):
-                if not self._is_background and self.store.dry_run(recovery.is_safe):
+                if not self.is_background and self.store.dry_run(recovery.is_safe):
                     self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
 
     def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:

@@ -67,8 +67,13 @@ class Switchboard:
             scene, changes = feed.take()
             if scene is None:
                 continue
-            if root not in self._tabs:
+            if scene.snapshot.exists and feed.store.project.is_outside:
+                self.workspace.reopen(root)
+            if root not in self._tabs or self._tabs[root].context.feed is not feed:
+                was_showing = root == self.root and self.is_showing
                 self._tabs[root] = self._open_tab(feed, scene)
+                if was_showing and self.page:
+                    self.show(self.page)
             context, notifier = self._tabs[root]
             context.nav.recent.take(changes, scene.snapshot)
             context.nav.refresh(scene)
@@ -91,6 +96,11 @@ class Switchboard:
 
     def needs_elsewhere(self) -> int:
         return sum(len(each.needs) for each in self.known() if each.root != self.root)
+
+    def running_jobs(self) -> list[str]:
+        """Returns the words for each launch or merge that is under way, in any project."""
+        jobs = (job for tab in self.tabs for job in tab.context.nav.jobs.values())
+        return [job.words for job in jobs if job.is_running]
 
     def show(self, page: Page) -> None:
         """Opens the page of all projects."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from oa_tui.core import registry
 from oa_tui.core.files import disk
 from oa_tui.core.overview import everywhere
-from oa_tui.core.project import at
+from oa_tui.core.project import Project, at
 from oa_tui.core.store import Store
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.projects import Known
@@ -67,7 +67,7 @@ class Workspace:
 
     def _run(self) -> None:
         home, signature, told = self.home.store.project, object(), None
-        if home.exists() or home.is_outside:
+        if home.exists() or home.local.is_dir():
             registry.remember(home)
         while not self._stop.is_set():
             if (latest := disk.signature(registry.folder())) != signature:
@@ -91,10 +91,23 @@ class Workspace:
         if not self._wants_all and disk.size(project.tasks) > _LARGE_BOARD:
             del self._asked[root]
             return
-        feed = ProjectFeed(Store(project, self.home.store.actor), self.home.settings)
-        feed.read_only, feed.on_update = self.home.read_only, self.on_update
+        self._follow(project, is_background=True)
+
+    def reopen(self, root: Path) -> None:
+        """Follows a project afresh once it has got a board, as its sessions have moved in there."""
+        old = self.feeds[root]
+        old.stop_watching()
+        threading.Thread(target=old.stop, daemon=True).start()
+        self._follow(Project(root), is_background=old.is_background)
+        if old is self.home:
+            self.home = self.feeds[root]
+
+    def _follow(self, project: Project, *, is_background: bool) -> None:
+        root, home = project.root, self.home
+        feed = ProjectFeed(Store(project, home.store.actor), home.settings)
+        feed.read_only, feed.on_update = home.read_only, self.on_update
         feed.on_crash = lambda error: self._failures.update({root: f"cannot be read: {error}"})
-        feed.set_background(True)
+        feed.set_background(is_background)
         feed.painted.set()
         self.feeds[root] = feed
         if not self._stop.is_set():

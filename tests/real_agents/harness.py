@@ -41,10 +41,11 @@ def isolation():
 class RealAgent:
     """The model's settings go in the home, so the project holds only what `oa setup` wrote."""
 
-    def __init__(self, variant, scratch, home, beside=None):
+    def __init__(self, variant, scratch, home, beside=None, also_trusted=()):
         """An agent `beside` another shares its model and its environment."""
         self.variant, self.scratch, self.home = variant, scratch, Path(home)
         self.name = variant.rstrip("12")
+        self._trusted = [str(root) for root in (scratch.root, *also_trusted)]
         self.program = install.program(variant)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._port = probe.getsockname()[1]
@@ -69,6 +70,8 @@ class RealAgent:
     def setup(self, *options, trust=True, **codex_settings):
         """Run `oa setup`, and for Codex do what it asks of the user."""
         self.scratch.oa("setup", self.name, *options, env=self.env)
+        if "--user" in options and self.name == "codex":  # Set-up has edited the same file.
+            codex_settings |= self._codex_settings("tools", "tui")
         if self.name == "codex" and trust:
             state = {
                 h["key"]: {"trusted_hash": h["currentHash"]} for h in self.codex_hooks()["hooks"]
@@ -212,9 +215,13 @@ class RealAgent:
             "model_providers": {
                 "scripted": {"name": "Scripted", "base_url": address, "wire_api": "responses"}
             },
-            "projects": {str(self.scratch.root): {"trust_level": "trusted"}},
+            "projects": {root: {"trust_level": "trusted"} for root in self._trusted},
         }
         self._write(".codex/config.toml", tomlkit.dumps(settings | more))
+
+    def _codex_settings(self, *keys):
+        settings = tomlkit.parse((self.home / ".codex/config.toml").read_text()).unwrap()
+        return {key: settings[key] for key in keys}
 
     def _configure_gemini(self):
         self.env["GOOGLE_GEMINI_BASE_URL"] = f"http://127.0.0.1:{self._port}"
@@ -228,7 +235,7 @@ class RealAgent:
             "security": {"auth": {"selectedType": "gemini-api-key"}},
         }
         self._write(".gemini/settings.json", json.dumps(settings))
-        trusted = {str(self.scratch.root): "TRUST_FOLDER"}
+        trusted = dict.fromkeys(self._trusted, "TRUST_FOLDER")
         self._write(".gemini/trustedFolders.json", json.dumps(trusted))
 
     def _write(self, name, text):

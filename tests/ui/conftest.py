@@ -25,9 +25,11 @@ def open_ui():
     """Opens the dashboard on a scratch project, as the person `dev`."""
     drivers = []
 
-    def open_ui(scratch, size=WIDE, badges=(), read_only=False, **store_options):
+    def open_ui(scratch, size=WIDE, badges=(), read_only=False, for_all=False, **store_options):
         drivers.append(
-            Driver(scratch.store("dev", person=True, **store_options), size, badges, read_only)
+            Driver(
+                scratch.store("dev", person=True, **store_options), size, badges, read_only, for_all
+            )
         )
         driver = drivers[-1]
         return driver.until(lambda: driver.app.dashboard.context).settle()

@@ -29,14 +29,14 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t", "escape": "\x1b"}
 
 
 class Driver:
-    def __init__(self, store, size=WIDE, badges=(), read_only=False):
+    def __init__(self, store, size=WIDE, badges=(), read_only=False, for_all=False):
         self.feed = ProjectFeed(store, settings.load([action.id for action in ACTIONS]))
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self._mouse_time = 0.0
         self._closed = False
 
         async def start():
-            self.app = OaApp(self.feed, badges, read_only=read_only)
+            self.app = OaApp(self.feed, badges, read_only=read_only, for_all=for_all)
             await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._runner.run(start())

@@ -103,7 +103,7 @@ def leave(context: ActionContext) -> None:
 
 def quit_unless_busy(context: ActionContext) -> None:
     """Asks first while a launch or a merge is under way."""
-    if not (busy := [job.words for job in context.nav.jobs.values() if job.is_running]):
+    if not (busy := context.display.switchboard.running_jobs()):
         context.app.exit()
         return
     from oa_tui.ui.dialogs.offer import Offer

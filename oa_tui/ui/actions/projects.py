@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from oa_tui.ui.actions import moving
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.state.page import Page
 from oa_tui.ui.views.projects import projects_view
@@ -19,7 +20,7 @@ def toggle(context: ActionContext) -> None:
 def leave(context: ActionContext) -> None:
     """Goes back to the project that was open. `oa --all` has none behind it, and quits."""
     if context.display.switchboard.for_all:
-        context.app.exit()
+        moving.quit_unless_busy(context)
     else:
         toggle(context)
 

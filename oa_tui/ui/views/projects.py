@@ -19,7 +19,8 @@ from oa_tui.ui.state.scene import Scene
 ACTIONS = frozenset(
     """
     projects projects.need projects.open projects.forget projects.leave projects.back
-    answer review diff message session.pane need.remedy need.dismiss dispatch palette help theme suspend quit
+    answer review diff message session.pane
+    need.remedy need.dismiss worker.retry dispatch palette help theme suspend quit
     down up first last page_down page_up
     """.split()  # noqa: SIM905
 )

@@ -1,0 +1,62 @@
+"""`oa projects`, and `--all`."""
+
+import shutil
+
+from oa_tui.core.overview import everywhere
+from tests.hooks.driver import Hooked
+from tests.support import Scratch, task
+
+
+def names(scratch):
+    return [each["project"] for each in scratch.oa("projects")]
+
+
+def test_a_project_is_remembered_as_it_is_used_and_can_be_forgotten(scratch, tmp_path):
+    assert names(scratch) == []
+    scratch.oa("list")
+    by_hook, by_hand = Scratch.create(tmp_path / "b"), Scratch.create(tmp_path / "c\nd")
+    Hooked(by_hook).prompt()
+    assert scratch.oa("projects", "--add", by_hand.root / ".openagents")["added"] == str(
+        by_hand.root
+    )
+    paths = {each["projectPath"] for each in scratch.oa("projects")}
+    assert paths == {str(each.root) for each in (scratch, by_hook, by_hand)}
+    shutil.rmtree(by_hook.root)
+    for each in (by_hook, by_hand):
+        scratch.oa("projects", "--forget", each.root)
+    assert names(scratch) == ["shop"] and by_hand.project.tasks.exists()
+    assert "not a known project" in scratch.refused("projects", "--forget", by_hand.root)["reason"]
+    assert scratch.refused("projects", "--add", tmp_path)["check"] == "project"
+
+
+def test_all_joins_needs_sessions_and_counts_with_the_most_pressing_first(make):
+    api, web = make("api"), make("web")
+    api.write(task("x", status="in_progress", assignee="gone"))
+    (agent := Hooked(web)).prompt()
+    agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "npm publish"})
+    found = [(need["project"], need["kind"]) for need in api.oa("needs", "--all")]
+    assert found == [("web", "waiting"), ("api", "stale_claim")]
+    (session,) = api.oa("sessions", "--all")
+    assert (session["projectPath"], session["asking"]["text"]) == (str(web.root), "npm publish")
+    status = api.oa("status", "--all")
+    assert (status["ready"], status["needsYou"], len(status["projects"])) == (2, 2, 2)
+    assert api.run("status", "--all", cwd=api.root.parent).stdout == "2 ready · 1 active · ▲ 2\n"
+    assert "project" not in api.oa("needs")[0]
+
+
+def test_a_moved_or_damaged_project_gets_one_notice_and_hides_no_other(make):
+    good, moved, damaged = make("good"), make("moved"), make("damaged")
+    moved.root.rename(moved.root.with_name("elsewhere"))
+    damaged.write_bytes(b"{broken\n" * 3 + damaged.data)
+    done = good.run("status", "--all")
+    first, second = done.stderr.splitlines()
+    assert "damaged is damaged: tasks.jsonl" in first and "(+2 more)" in first
+    assert "moved has moved" in second and done.stdout.startswith("4 ready")
+
+
+def test_a_slow_disk_holds_up_no_other_project(make, hang):
+    make("quick")
+    hang(make("hung").root)
+    answers = everywhere.ask(lambda snapshot: len(snapshot.board.tasks))
+    found = {answer.name: (answer.value, answer.notice) for answer in answers}
+    assert found == {"quick": (2, None), "hung": (None, "is slow to read")}
