@@ -4,7 +4,7 @@ The ledger is the only record, so both last across restarts. An undo is itself a
 with the one that it takes back, and a redo is the undo of an undo.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -22,6 +22,7 @@ from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.text import count
 
 _REACH = 64 * 1024 * 1024
+_LARGE = 1000
 _COUNTED = ("task.", "todo.", "undo.", "proposal.approved", "proposal.rejected", "board.repaired")
 
 
@@ -62,7 +63,36 @@ def _changes(draft: Draft) -> Iterator[list[LedgerEntry]]:
         for e in entries
         if e.person and e.user == draft.actor.name and e.event.startswith(_COUNTED)
     )
-    return (list(group) for _, group in groupby(own, lambda entry: entry.change))
+    for change_id, group in groupby(own, lambda entry: entry.change):
+        change = list(group)
+        # A change as large as a whole import may begin beyond the reach.
+        yield _entries_of(draft, change_id) if len(change) > _LARGE else change
+
+
+def _entries_of(draft: Draft, change_id: str) -> list[LedgerEntry]:
+    entries = ledger.newest_first(draft.project.ledger, f'"change":{compact(change_id)}')
+    return [e for e in entries if e.change == change_id and e.event.startswith(_COUNTED)]
+
+
+def in_effect(draft: Draft, change_id: str) -> str | None:
+    """Returns the id of a change or of its latest redo, or None if it stands undone."""
+
+    def reversal(tag: str, target: str) -> str | None:
+        entries = ledger.newest_first(draft.project.ledger, f'"{tag}":{compact(target)}')
+        done = (e for e in entries if e.event != "undo.skipped" and target in (e.undoes, e.redoes))
+        return next((entry.change for entry in done), None)
+
+    while undoing := reversal("undoes", change_id):
+        if (redoing := reversal("redoes", undoing)) is None:
+            return None
+        change_id = redoing
+    return change_id
+
+
+def take_back(draft: Draft, change_id: str) -> None:
+    """Takes back one change, whoever made it and whatever has come since."""
+    if change := _entries_of(draft, change_id):
+        _reverse(draft, change, "undoes", skip=False)
 
 
 def _reverse(
@@ -76,13 +106,14 @@ def _reverse(
         removal.reverse_archiving(draft, moved, were_archived=first.after is None)
         return Step(what, first.task)
     if not skip:
+        together = {entry.task for entry in change}
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
             elif entry.merged:
                 raise _refusal("A merge cannot be taken back here. Revert it in git.", entry)
             elif entry.event.startswith("task.") and not entry.proposal:
-                _restore_task(draft, entry)
+                _restore_task(draft, entry, together)
             else:
                 raise _refusal(
                     f"A decision or a repair cannot be taken back ({entry.desc}).", entry
@@ -113,7 +144,8 @@ def _refusal(reason: str, entry: LedgerEntry) -> OaError:
     return OaError("conflict", reason, remedy, task_id=entry.task, check="changed_since")
 
 
-def _restore_task(draft: Draft, entry: LedgerEntry) -> None:
+def _restore_task(draft: Draft, entry: LedgerEntry, together: Container[str | None]) -> None:
+    """Takes back one task's part of a change. `together` has every task of that change."""
     task_id = entry.task or ""
     if entry.after is None:
         if task_id in draft:
@@ -136,10 +168,11 @@ def _restore_task(draft: Draft, entry: LedgerEntry) -> None:
         )
     if entry.before is not None:
         draft.set(task_id, {key: before.get(key, ABSENT) for key in keys})
-    elif users := [*draft.before.dependents(task_id), *draft.before.children(task_id)]:
-        raise _refusal(f"{users[0].label} has been linked to {task_id} since.", entry)
-    else:
-        draft.remove(task_id)
+        return
+    for user in (*draft.before.dependents(task_id), *draft.before.children(task_id)):
+        if user.id not in together:
+            raise _refusal(f"{user.label} has been linked to {task_id} since.", entry)
+    draft.remove(task_id)
 
 
 def _whole_values(entry: LedgerEntry, stored: Json) -> tuple[Json, Json]:

@@ -8,6 +8,7 @@ from oa_tui.core.board import Board
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.plans import provenance
 from oa_tui.core.rules import claims, cycles
 from oa_tui.core.sessions import todorules
 from oa_tui.core.text import some
@@ -22,6 +23,8 @@ def find(snapshot: Snapshot) -> list[Problem]:
     """The worst come first."""
     found = [*snapshot.problems, *_broken_links(snapshot.board)]
     for holder, tasks in claims.over_limit(snapshot.board, snapshot.agents).items():
+        if sum(not provenance.has_its_imported_status(task) for task in tasks) <= 1:
+            continue  # Other tools set no such limit.
         message = f"{holder} has {len(tasks)} tasks in progress: {some([t.id for t in tasks])}"
         found.append(Problem("single_in_progress", _TASKS, message, task_id=tasks[0].id))
     for session in snapshot.sessions.values():
@@ -58,6 +61,8 @@ def _broken_links(board: Board) -> list[Problem]:
         found += [Problem("missing_dependency", _TASKS, text, task_id=task_id) for text in messages]
     for task_id, container in sorted(board.containers.items()):
         if board.is_closed(container) and not board.is_closed(task_id):
+            if provenance.of(board.tasks[task_id]) and provenance.of(board.tasks[container]):
+                continue  # Other tools let a parent close first.
             message = f"{task_id} is unfinished, but its container {container} is closed"
             found.append(Problem("closed_container", _TASKS, message, task_id=task_id))
     return found

@@ -3,6 +3,7 @@
 SECTIONS: dict[str, dict[str, str]] = {
     "Getting started": {
         "init": "project:init",
+        "import": "importing:import_file",
         "demo": "project:demo",
         "setup": "agents:setup",
         "tmux": "agents:tmux",
@@ -67,7 +68,6 @@ SECTIONS: dict[str, dict[str, str]] = {
         "config:get": "config:get",
         "config:set": "config:set_setting",
         "export": "exchange:export",
-        "import": "exchange:import_file",
         "merge": "exchange:merge",
     },
 }

@@ -1,4 +1,4 @@
-"""Declares the commands that move boards between places: export, import and merge."""
+"""Declares the commands that move boards between places: export and merge."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from oa_tui.cli import output
-from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.commands import transfer
@@ -40,20 +39,6 @@ def export(call: Call, target: Path | None) -> None:
     atomic.replace(_replaceable(target), jsontext.pretty(backup))
     total = len(backup["tasks"])
     call.reply({"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}")
-
-
-@command("import", "oa import .beads/issues.jsonl --dry-run", "oa import backup.json")
-@click.argument("source", type=click.Path(allow_dash=True), metavar="FILE")
-@click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-@click.option("--overwrite", is_flag=True, help="Replace tasks that are already here.")
-def import_file(call: Call, source: str, dry_run: bool, overwrite: bool) -> None:
-    """Add the tasks of an export, a tasks.jsonl or a beads issues.jsonl."""
-    run = call.store.dry_run if dry_run else call.store.apply
-    report = run(transfer.import_file, read_bytes(source), overwrite=overwrite)
-    said = f"{'Would import' if dry_run else 'Imported'} {count(len(report['imported']), 'task')}"
-    if report["skipped"]:
-        said += f"; {len(report['skipped'])} already here"
-    call.reply(report | {"dryRun": dry_run}, "\n  ".join([said, *report["unmapped"]]))
 
 
 @command("merge", "oa init --merge-driver  # git then calls this itself")

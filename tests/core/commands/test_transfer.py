@@ -5,6 +5,7 @@ import pytest
 
 from oa_tui.core.commands import removal, transfer
 from oa_tui.core.errors import OaError
+from tests.core.plans import reading
 from tests.support import OA, Scratch, line, task
 from tests.wholeboards import each_board
 
@@ -15,8 +16,7 @@ def fresh(tmp_path):
 
 
 def bring(scratch, data, **options):
-    data = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return scratch.store().apply(transfer.import_file, data, **options)
+    return reading.bring(scratch, data, **options).to_json()
 
 
 def test_an_export_restores_a_board_whole(scratch, fresh):

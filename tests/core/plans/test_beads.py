@@ -4,10 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core.exchange import beads
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
+from oa_tui.core.overview import findings
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.plans import beads, formats
+from oa_tui.core.reader import Reader
+from oa_tui.core.rules import ready
 from oa_tui.core.storage import taskline
+from tests.core.plans.reading import bring
 
 
 def issue(key="bd-1", **fields):
@@ -19,7 +24,13 @@ def issue(key="bd-1", **fields):
 
 
 def translate(*issues):
-    return beads.translate("\n".join(map(json.dumps, issues)).encode())
+    found = beads.read((f"line {n}", each) for n, each in enumerate(issues, 1))
+    return found.tasks, found.notes
+
+
+def linked(key, *links, **fields):
+    dependencies = [{"depends_on_id": target, "type": kind} for kind, target in links]
+    return issue(key, dependencies=dependencies, **fields)
 
 
 def test_fields_links_and_comments_are_carried_over():
@@ -41,7 +52,7 @@ def test_fields_links_and_comments_are_carried_over():
     ("fields", "note"),
     [
         ({"status": "deferred"}, "status deferred became blocked"),
-        ({"issue_type": "molecule"}, "type molecule became task"),
+        ({"issue_type": "decision"}, "type decision became task"),
         ({"priority": 7}, "priority 7 became 4"),
         ({"dependencies": [{"depends_on_id": "x", "type": "tracks"}]}, "became related"),
         ({"due_at": "soon"}, "the field due_at has no place here"),
@@ -66,7 +77,46 @@ def test_the_newer_of_two_copies_is_taken():
 
 def test_an_array_reads_like_lines():
     issues = [issue("bd-1"), issue("bd-2")]
-    assert beads.translate(json.dumps(issues, indent=2).encode()) == translate(*issues)
+    lines = "\r\n".join(map(json.dumps, issues)).encode("utf-16")
+    assert formats.read(json.dumps(issues, indent=2).encode()) == formats.read(lines)
+
+
+def test_a_memory_and_a_start_time_are_kept():
+    memory = {"_type": "memory", "key": "tax", "value": "Round last"}
+    [task, kept], notes = translate(issue(started_at="2025-02-01", _type="issue"), memory)
+    assert (task["startedAt"], notes) == ("2025-02-01T00:00:00.000Z", [])
+    assert (kept["status"], kept["description"]) == ("closed", "Round last")
+
+
+IN_A = ("parent-child", "a")
+
+
+@pytest.mark.parametrize(
+    ("issues", "expected"),
+    [
+        ([issue("a", status="done"), issue("b", status="completed"), issue("c", status="qa")], ""),
+        ([issue("a", pinned=True), issue("b", wisp=True), issue("c", issue_type="gate")], ""),
+        ([issue("a", defer_until="2099-01-01"), linked("b", IN_A)], ""),
+        ([issue("a", defer_until="2020-01-01"), issue("b", pinned=False)], "a b"),
+        ([issue("a", issue_type="molecule"), linked("a.1", IN_A)], "a.1"),
+        ([linked("a", ("blocks", "c"), pinned=True), linked("b", IN_A), issue("c")], "c"),
+        ([linked("a", ("conditional-blocks", "c")), linked("b", IN_A), issue("c")], "c"),
+        ([issue("a"), linked("b", IN_A), linked("c", ("waits-for", "a"))], "a b"),
+        ([issue("a"), linked("b", IN_A, status="closed"), linked("c", ("waits-for", "a"))], "a c"),
+        ([issue("a", status="tombstone"), linked("b", ("blocks", "a"), IN_A)], "b"),
+        ([linked("a", ("blocks", "external:shop:till"), ("blocks", "gone"))], "a"),
+        ([linked("a", ("blocks", "a.1")), issue("a.1")], "a.1"),
+        ([issue("a", status="closed"), linked("b", IN_A)], "b"),
+        ([issue(key, status="hooked", assignee="aux") for key in "ab"], "a b"),
+    ],
+)
+def test_what_is_ready_in_beads_is_ready_here_and_nothing_is_found_wrong(scratch, issues, expected):
+    bring(scratch, issues)
+    snapshot = take_snapshot(Reader(scratch.project))
+    assert " ".join(task.id for task in ready.ready(snapshot.board)) == expected
+    assert findings.find(snapshot) == []
+    again = bring(scratch, issues)
+    assert again.tasks == [] and not any("differs" in note for note in again.notes)
 
 
 KEYS = st.sampled_from(
@@ -107,8 +157,3 @@ def test_every_issue_becomes_a_valid_task_or_a_note(changes):
         task = taskline.parse_line(jsontext.compact(record).encode())
         assert task.status in STATUSES and task.type in TYPES and task.priority in PRIORITIES
         assert all(dep.type in DEP_TYPES for dep in task.deps)
-
-
-@given(st.binary())
-def test_any_bytes_are_read_without_a_crash(data):
-    assert beads.translate(data)[0] == []

@@ -1,0 +1,171 @@
+"""Puts a plan's items on the board: gives each an id, and turns its keys into links."""
+
+from collections.abc import Container
+from datetime import timedelta
+
+from oa_tui.core import clock, ids
+from oa_tui.core.commands import tasks
+from oa_tui.core.draft import Draft
+from oa_tui.core.files.jsontext import ABSENT, compact
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.plans import matching, provenance, values
+from oa_tui.core.plans.matching import Matched
+from oa_tui.core.plans.model import Item, Plan
+from oa_tui.core.plans.provenance import Provenance
+from oa_tui.core.safecopy import log
+from oa_tui.core.text import shorten
+
+_BLANK: Json = {
+    "description": "",
+    "status": "open",
+    "priority": 2,
+    "type": "task",
+    "labels": [],
+    "deps": [],
+    "commits": [],
+    "comments": [],
+}
+_REPLACED = ("title", "description", "priority", "acceptanceCriteria", "design", "notes")
+
+
+class Placer:
+    """Works out the stored form of each item. Its notes say which links could not be kept."""
+
+    def __init__(self, draft: Draft, plan: Plan, matched: Matched) -> None:
+        kept = matched.tasks
+        self._draft, self._plan, self._matched = draft, plan, matched
+        self.notes: list[str] = []
+        self._by_key = {item.key: item for item in reversed(plan.items) if item.key}
+        self._ids = {item: task.id for item, task in kept.items() if task.id in draft.before}
+        self._parents: dict[Item, Item | None] = {}
+        self._priorities: dict[Item | None, int] = {None: _BLANK["priority"]}
+        self._taken = set(log.tombstones(draft.live.tombstones))
+        self._last_child: dict[str, int] = {}
+        self._prefix = draft.reader.config().id_prefix
+        self._now = clock.iso(draft.now)
+        for item in plan.items:
+            self._enter(item, kept)
+
+    def _enter(self, item: Item | None, kept: Container[Item]) -> None:
+        """Gives ids to an item and its containers, outermost first. A loop of parents is cut."""
+        chain: dict[Item, None] = {}
+        while item and item not in self._parents and item not in chain:
+            chain[item] = None
+            item = item.parent
+        parent = None if item in chain else item
+        for each in reversed(chain):
+            if each.parent is not parent:
+                self.notes.append(f"{_named(each)} was inside itself")
+            self._parents[each] = parent
+            self._priorities[each] = each.fields.get("priority", self._priorities[parent])
+            if each not in kept:
+                self._ids[each] = self._new_id(each)
+            parent = each
+
+    def _container(self, item: Item) -> str | None:
+        """Returns the id of an item's container, unless that has been archived or deleted."""
+        parent = self._parents[item]
+        found = self._ids.get(parent) if parent else None
+        return None if found in self._draft.before.archived else found
+
+    def _new_id(self, item: Item) -> str:
+        """Returns an unused id. A dry run gives the same one as the import."""
+        parent = self._container(item)
+        is_dotted = parent is not None and ids.get_depth(parent) < ids.MAX_DEPTH
+        attempt = len(self._ids)
+        while True:
+            if parent and is_dotted:
+                self._last_child[parent] = self._last_child.get(parent, 0) + 1
+                task_id = f"{parent}.{self._last_child[parent]}"
+            else:
+                attempt += 1
+                digits = provenance.digest(self._matched.name, item.title, str(attempt))
+                task_id = f"{self._prefix}-{digits[:6]}"
+            if task_id not in self._taken and task_id not in self._draft:
+                self._taken.add(task_id)
+                return task_id
+
+    def record(self, item: Item, from_the_end: int) -> Json:
+        """Returns an item as a new task. Where the plan has no times, its order sets them."""
+        fields = dict(item.fields)
+        if values.fit_title(fields):
+            self.notes.append(f"{_named(item)}: its long title is whole in the description")
+        moment = clock.iso(self._draft.now - timedelta(milliseconds=from_the_end))
+        created = fields.get("createdAt") or min(moment, fields.get("updatedAt", moment))
+        updated = fields.get("closedAt") or fields.get("createdAt") or self._now
+        record = {"id": self._ids[item], "title": "", **_BLANK, "createdAt": created}
+        record |= {"updatedAt": updated, "closedAt": None, "priority": self._priorities[item]}
+        record |= fields | {"deps": self._links(item)}
+        if not item.closed:
+            record["closedAt"] = None
+        record["comments"] = [
+            comment | {"id": f"c-{number}", "createdAt": comment.get("createdAt") or created}
+            for number, comment in enumerate(record["comments"], 1)
+        ]
+        if container := self._container(item):
+            record["parentId"] = container
+        origin = Provenance(self._matched.name, item.key, matching.digest_of(self._plan, item))
+        return record | {provenance.KEY: origin.stored()}
+
+    def _links(self, item: Item) -> list[Json]:
+        blockers, found = list(item.blockers), list[str | None]()
+        for key in item.after:
+            if key in self._by_key:
+                blockers.append(self._by_key[key])
+            elif earlier := self._matched.by_key.get(key):
+                found.append(earlier.id if earlier.id in self._draft.before else None)
+            elif not item.closed:
+                self.notes.append(f"{_named(item)} waits on {key}, which is not in the plan")
+        for blocker in blockers:
+            if self._holds(blocker, item) or self._holds(item, blocker):
+                self.notes.append(
+                    f"{_named(item)} cannot wait on itself or a task that it nests with"
+                )
+            else:
+                found.append(self._ids.get(blocker))
+        return [{"id": task_id, "type": "blocks"} for task_id in dict.fromkeys(found) if task_id]
+
+    def _holds(self, container: Item, item: Item) -> bool:
+        above: Item | None = item
+        for _ in range(100):  # Any deeper, and the board's own check for cycles tells of it.
+            if above is None or above is container:
+                break
+            above = self._parents[above]
+        return above is container
+
+    def add(self, item: Item, from_the_end: int) -> Task:
+        task = self._draft.put(compact(self.record(item, from_the_end)).encode())
+        parent = self._parents[item]
+        while parent and parent.is_section and not task.closed:
+            # A heading that was finished has work again.
+            if (earlier := self._ids.get(parent, "")) in self._draft.before.tasks:
+                if self._draft.task(earlier).closed:
+                    tasks.move(self._draft, earlier, "open")
+            parent = self._parents[parent]
+        return task
+
+    def changes(self, item: Item, task: Task) -> Json:
+        """Returns the fields in which the plan differs from a task. A claim is no difference."""
+        noted, record, shown = len(self.notes), self.record(item, 0), task.to_json()
+        del self.notes[noted:]
+        named = (key for key in _REPLACED if key in item.fields)
+        changes = {key: record[key] for key in named if record[key] != shown.get(key)}
+        for key in ("labels", "deps"):
+            if lacking := [entry for entry in record[key] if entry not in shown[key]]:
+                changes[key] = shown[key] + lacking
+        is_claimed = task.status in ("in_progress", "commit_pending")
+        if record["status"] != task.status and (item.closed or not is_claimed):
+            changes["status"] = record["status"]
+            changes |= {key: record.get(key, ABSENT) for key in ("resolution", "blockedReason")}
+        return changes
+
+    def replace(self, task: Task, changes: Json) -> Task:
+        """Takes the plan's side of each difference. Comments and history stay."""
+        if "status" in changes:
+            tasks.move(self._draft, task.id, "closed" if changes["status"] == "closed" else "open")
+        return self._draft.set(task.id, changes)
+
+
+def _named(item: Item) -> str:
+    return f'{item.key} "{shorten(item.title, 40)}"'.lstrip()

@@ -1,0 +1,110 @@
+"""Finds the tasks that earlier imports made of a plan's items, so that none is added twice."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from oa_tui.core.models.task import Task
+from oa_tui.core.plans import provenance
+from oa_tui.core.plans.model import Item, Plan
+from oa_tui.core.plans.provenance import Provenance
+
+_REWORDED = 0.8
+"""How alike two titles with the same number must be, to be one task."""
+
+
+class Earlier(NamedTuple):
+    task: Task
+    origin: Provenance
+
+
+class Matched(NamedTuple):
+    name: str
+    """The name under which the board knows the plan."""
+    tasks: dict[Item, Task]
+    by_key: dict[str, Task]
+    """Every task that came from the plan before, even if the file no longer lists it."""
+
+
+def match(plan: Plan, name: str, known: Iterable[Task], exists: Callable[[str], bool]) -> Matched:
+    """Pairs items with known tasks. `name` is empty for a plan that was piped or pasted."""
+    by_plan = defaultdict[str, list[Earlier]](list)
+    for task in known:
+        if origin := provenance.of(task):
+            by_plan[origin.plan].append(Earlier(task, origin))
+    digests = {item: digest_of(plan, item) for item in plan.items}
+    if name not in by_plan:
+        renamed = (
+            other
+            for other, earlier in by_plan.items()
+            if (plan.has_lasting_keys or not name or not exists(other))
+            and _is_same_plan(plan, digests, earlier)
+        )
+        name = next(renamed, name or f"list {provenance.digest(*digests.values())[:6]}")
+    earlier = by_plan[name]
+    by_key = {each.origin.key: each.task for each in earlier if plan.has_lasting_keys}
+    return Matched(name, _pairs(plan, digests, earlier), by_key)
+
+
+def digest_of(plan: Plan, item: Item) -> str:
+    return provenance.digest(plan.format, item.title)
+
+
+def _is_same_plan(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> bool:
+    """Tells whether most of an earlier plan is in this one, as when a file has moved."""
+    if plan.has_lasting_keys:
+        keyed = {item.key: digest for item, digest in digests.items()}
+        alike = [keyed[o.key] == o.digest for _, o in earlier if o.key in keyed]
+    else:
+        titles = set(digests.values())
+        alike = [origin.digest in titles for _, origin in earlier]
+    return sum(alike) * 2 > len(alike)
+
+
+def _pairs(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> dict[Item, Task]:
+    """Pairs by the surest sign first. Each task is used once."""
+    pairs: dict[Item, Task] = {}
+
+    def pair_by(
+        of_task: Callable[[Earlier], Hashable],
+        of_item: Callable[[Item], Hashable],
+        agrees: Callable[[Item, Task], bool] = lambda _item, _task: True,
+    ) -> None:
+        taken = {task.id for task in pairs.values()}
+        waiting = defaultdict[Hashable, deque[Task]](deque)
+        for each in earlier:
+            if each.task.id not in taken:
+                waiting[of_task(each)].append(each.task)
+        for item in plan.items if waiting else ():
+            if item not in pairs and (tasks := waiting.get(of_item(item))):
+                if agrees(item, tasks[0]):
+                    pairs[item] = tasks.popleft()
+
+    def place(item: Item) -> Hashable:
+        container = pairs.get(item.parent) if item.parent else None
+        return digests[item], container.id if container else item.parent
+
+    if plan.has_lasting_keys:
+        pair_by(lambda e: e.origin[1:], lambda i: (i.key, digests[i]), _has_no_other_address)
+        pair_by(lambda e: e.origin.key, lambda i: i.key or None, _has_no_other_address)
+    else:
+        # Numbers shift when a line is added, so titles come first.
+        pair_by(lambda e: (e.origin.digest, e.task.parent_id), place)
+        pair_by(lambda e: e.origin.digest, digests.__getitem__)
+        pair_by(lambda e: e.origin.key, lambda i: i.key or None, _is_reworded)
+    return pairs
+
+
+def _has_no_other_address(item: Item, task: Task) -> bool:
+    """Tells issues of two repositories apart, where both say which they are from."""
+    theirs, ours = item.fields.get("source"), task.extra("source")
+    if not theirs or not isinstance(ours, dict) or "externalRef" not in ours:
+        return True
+    return item.title == task.title or theirs["externalRef"] == ours["externalRef"]
+
+
+def _is_reworded(item: Item, task: Task) -> bool:
+    new, old = (re.findall(r"\w+", title.casefold()) for title in (item.title, task.title))
+    return new[: len(old)] == old or SequenceMatcher(None, old, new).ratio() >= _REWORDED

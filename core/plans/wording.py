@@ -1,0 +1,138 @@
+"""Reads what a line of a Markdown plan says besides its title: a number, tags, links, a status."""
+
+import re
+
+from oa_tui.core.models.base import Json
+from oa_tui.core.plans import values
+
+_CODE = r"[A-Z]{1,6}-?[0-9]{1,6}[a-z]?(?:\.[0-9]+)*"
+_DOTTED = r"[0-9]{1,6}(?:\.[0-9]{1,6})*"
+_NUMBER = re.compile(
+    rf"(?:(?P<code>T-?[0-9]{{2,}}[a-z]?|T[0-9]+(?:\.[0-9]+)+|TASK-[0-9]+)[:.]?"
+    rf"|\[(?P<boxed>T-?[0-9]+)\]|(?P<whole>{_DOTTED})[.)]|(?P<dotted>[0-9]+\.{_DOTTED}):?)"
+    r" +(?:[-–—] +)?(?=\S)"
+)
+_STEP = re.compile(rf"\W*(step|task|phase)[ -]#?({_DOTTED})\b", re.IGNORECASE)
+_TAG = re.compile(r"\[(P|US[0-9]+|P[0-4])\](?!\() *")
+_PRIORITY = re.compile(r" ?[(\[](?:priority: *(\w+)|(P[0-4]))[)\]]", re.IGNORECASE)
+_REFERENCE = rf"(?:(?:tasks?|steps?|phases?) )?#?(?:{_CODE}|{_DOTTED})(?![\w%]|\.\w)"
+_REFERENCES = rf"{_REFERENCE}(?:(?:[,&+–-]|and\b| )++{_REFERENCE})*+"
+_WAITS = re.compile(
+    r"(?<!not )(?:\b(?:depends on|blocked by)|\b(?:depends|dependencies|deps|after|requires):"
+    rf"|\((?:after|needs|requires))[:*_ ]*+({_REFERENCES})",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(
+    rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? "
+    rf"(depends? on|requires?|blocks?|before) ({_REFERENCES})",
+    re.IGNORECASE,
+)
+_FACT = re.compile(
+    r"[-*+_ ]*+(status|priority|files?|depends on|depends|dependencies|blocked by|requirements"
+    r"|why|notes?|estimate)[*_]*+:[*_ ]*+(.*)",
+    re.IGNORECASE,
+)
+_FINISHED = re.compile(
+    r" ?(?:✅ ?(?i:done|completed?)?|[(\[](?i:done|completed?)[)\]]|[-–—] (?:DONE|COMPLETED?))$"
+    r"|^(?:✅|\[(?i:done)\]|DONE:) *"
+)
+_BOLD = re.compile(r"(`[^`]*+`)|(?<![\w/*])\*\*(?=[^\s/*])((?:[^*]|\*(?!\*)){1,500}+)\*\*")
+
+
+def plain(text: str) -> str:
+    """Returns a line without its bold marks, its comments or any runs of spaces."""
+    if "**" in text:
+        text = _BOLD.sub(lambda match: match[1] or match[2], text)
+    if "<!--" in text:
+        text = re.sub(r"<!--[^<>]*+>", "", text)
+    return " ".join(text.split())
+
+
+def split_number(text: str, *, dotted: bool = True) -> tuple[str, str]:
+    """Splits off a leading `T001`, `17.` or, where the plan is numbered so, `17.3`."""
+    match = _NUMBER.match(text)
+    if match is None or (match["dotted"] and not dotted):
+        return "", text
+    return match[match.lastindex or 0], text[match.end() :]
+
+
+def step(heading: str) -> tuple[str, str]:
+    """Returns the word and the number of a heading such as `Step 2: …`, or two empty texts."""
+    match = _STEP.match(heading)
+    return (match[1].lower(), match[2]) if match else ("", "")
+
+
+def title_fields(text: str) -> Json:
+    """Returns the title, and what its tags and marks say."""
+    fields: Json = {}
+    whole = text
+    while tag := _TAG.match(text):
+        text = text[tag.end() :]
+        if (number := values.known_priority(tag[1])) is not None:
+            fields["priority"] = number
+        else:
+            fields.setdefault("labels", []).append("parallel" if tag[1] == "P" else tag[1])
+    if named := _PRIORITY.search(text):
+        if (number := values.known_priority(named[1] or named[2])) is not None:
+            fields["priority"] = number
+            text = text[: named.start()] + text[named.end() :]
+    text, marks = _FINISHED.subn("", text)
+    if marks:
+        fields |= values.DONE
+    if struck := re.fullmatch(r"~~([^~]+)~~( *(?:[-–—(:].*)?)", text):
+        text = struck[1] + struck[2]
+        fields = values.WONT_DO | fields if not marks else fields
+    return fields | {"title": text.strip() or whole}
+
+
+def is_fact(text: str) -> bool:
+    """Tells whether a line is a detail of the task above it, such as `Files: cart.py`."""
+    return _FACT.match(text) is not None
+
+
+def facts(lines: list[str]) -> Json:
+    """Returns the status and the priority that lines such as `**Priority**: high` give."""
+    fields: Json = {}
+    for fact in filter(None, map(_FACT.match, lines)):
+        said = fact[2].partition("(")[0].strip("*_ .")
+        if fact[1].lower() == "status":
+            fields |= values.known_status(said) or {}
+        elif fact[1].lower() == "priority" and (number := values.known_priority(said)) is not None:
+            fields["priority"] = number
+    return fields
+
+
+def blockers(text: str) -> list[str]:
+    """Returns the keys after words such as `depends on`. A phase's key is `phase 2`."""
+    return [key for passage in _WAITS.finditer(text) for key in _keys(passage[1])]
+
+
+def stated_links(line: str) -> list[tuple[str, str]]:
+    """Returns each waiting task's key and its blocker's, from `T004 depends on T003` or such."""
+    if (sentence := _SENTENCE.search(plain(line[:1000]))) is None:
+        return []
+    waiting, first = _keys(sentence[1]), _keys(sentence[3])
+    if sentence[2].lower().startswith("b"):
+        waiting, first = first, waiting
+    return [(key, blocker) for key in waiting for blocker in first][:1000]
+
+
+def _keys(references: str) -> list[str]:
+    is_phase = references.lower().startswith("phase")
+    found = re.finditer(rf"(?i)(?<=\d)([–-])|{_CODE}|{_DOTTED}", references)
+    return _with_ranges([f"phase {m[0]}" if is_phase and not m[1] else m[0].upper() for m in found])
+
+
+def _with_ranges(keys: list[str]) -> list[str]:
+    """Spells out each range, such as `T004`, `-`, `T007`."""
+    spelt: list[str] = []
+    for position, key in enumerate(keys):
+        if key not in ("-", "–"):
+            spelt.append(key)
+        elif spelt and position + 1 < len(keys):
+            start = spelt[-1].rstrip("0123456789")
+            first, last = spelt[-1][len(start) :], keys[position + 1].removeprefix(start)
+            if first and last.isdecimal() and len(first + last) < 12:
+                between = range(int(first) + 1, int(last))[:200]
+                spelt += [f"{start}{number:0{len(first)}}" for number in between]
+    return spelt

@@ -1,0 +1,27 @@
+"""Imports text as `oa import` does, and describes the board that results by title."""
+
+import json
+
+from oa_tui.core.commands import importing
+from oa_tui.core.plans import formats
+from oa_tui.core.rules import ready
+
+
+def bring(scratch, data, name="plan", **options):
+    if not isinstance(data, bytes):
+        data = (data if isinstance(data, str) else json.dumps(data)).encode()
+    return scratch.store().apply(importing.add, formats.read(data), name, **options)
+
+
+def titled(scratch):
+    return {task["title"]: task for task in scratch.tasks.values()}
+
+
+def outline(scratch):
+    """Each task as `column title < blockers`, indented by its depth, in the file's order."""
+    board, lines = scratch.store().board(), []
+    for task in board.tasks.values():
+        column = task.extra("resolution") or ready.column(board, task)
+        blockers = "".join(f" < {board.task(key).title}" for key in board.blockers(task))
+        lines.append(f"{'  ' * board.depth(task.id)}{column} {task.title}{blockers}")
+    return lines

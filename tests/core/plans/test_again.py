@@ -1,0 +1,122 @@
+"""Importing a plan again, and taking an import back."""
+
+import pytest
+
+from oa_tui.core.commands import importing, removal, tasks, undo
+from oa_tui.core.plans import formats
+from tests.core.boards import refusal
+from tests.core.plans.reading import bring, outline, titled
+from tests.support import task
+
+PLAN = "## Till\n- [ ] 1. Drawer\n- [ ] 2. Write tests\n## Door\n- [ ] 3. Hinge\n"
+
+
+def change(scratch, command, title, *arguments):
+    scratch.store().apply(command, titled(scratch)[title]["id"], *arguments)
+
+
+def added(outcome):
+    return [each.title for each in outcome.tasks]
+
+
+def test_only_what_is_new_is_added_and_edits_stay(scratch):
+    bring(scratch, PLAN)
+    change(scratch, tasks.update, "Drawer", {"title": "Cash drawer", "priority": 0})
+    before = scratch.data
+    later = "## Roof\n- [ ] 1. Write tests (after 2)\n## Till\n- [ ] 2. Drawer\n"
+    later += "- [ ] 3. Write tests\n## Door\n- [ ] 4. Hinge\n"
+    assert added(bring(scratch, later)) == ["Roof", "Write tests (after 2)"]
+    assert scratch.data.startswith(before)
+    assert outline(scratch)[-1] == "  waiting Write tests (after 2) < Cash drawer"
+
+
+def test_a_title_that_repeats_is_told_apart_by_its_section(scratch):
+    bring(scratch, "## Till\n- Test\n")
+    bring(scratch, "## Roof\n- Test\n## Till\n- Test\n")
+    assert outline(scratch) == ["ready Till", "  ready Test", "ready Roof", "  ready Test"]
+
+
+def test_a_line_that_moved_or_gained_a_remark_is_not_new(scratch):
+    bring(scratch, "## Now\n- [ ] T001 Drawer\n- [ ] T002 Bell\n")
+    outcome = bring(scratch, "## Now\n- [x] T001 Drawer, in oak\n## Done\n- [x] Bell\n")
+    assert (outcome.tasks, outcome.finished_there) == ([], 2)
+
+
+def test_a_new_plan_in_the_old_file_is_new(scratch):
+    bring(scratch, "1. Drawer\n2. Bell\n")
+    assert added(bring(scratch, "1. Roof\n2. Gutter\n")) == ["Roof", "Gutter"]
+
+
+def test_a_moved_file_is_the_same_plan_but_a_second_file_is_not(scratch):
+    bring(scratch, PLAN, "old.md")
+    assert bring(scratch, PLAN, "new.md").tasks == bring(scratch, PLAN, "").tasks == []
+    (scratch.root / "old.md").write_text(PLAN)
+    assert len(bring(scratch, PLAN, "new.md").tasks) == 5
+
+
+def test_issues_are_known_by_number_within_their_repository(scratch):
+    def issues(*titles):
+        return [{"number": n, "title": t, "state": "OPEN"} for n, t in enumerate(titles, 1)]
+
+    bring(scratch, issues("Drawer", "Bell", "Sign"), "")
+    assert added(bring(scratch, issues("Drawer", "Bell", "Board", "Mat"), "")) == ["Mat"]
+    assert added(bring(scratch, issues("Roof"), "")) == ["Roof"]
+
+
+@pytest.mark.parametrize(
+    "plan", ["- Drawer\n- Bell\n", [{"id": "a", "title": "Drawer"}, {"id": "b", "title": "Bell"}]]
+)
+def test_what_was_deleted_or_archived_stays_away(scratch, plan):
+    bring(scratch, plan)
+    change(scratch, removal.delete, "Drawer")
+    change(scratch, tasks.close, "Bell")
+    scratch.store().apply(removal.archive, -1)
+    assert bring(scratch, plan).tasks == []
+    assert added(bring(scratch, plan, overwrite=True)) == ["Drawer"]
+
+
+def test_overwriting_takes_the_files_side_but_keeps_comments_and_claims(scratch):
+    bring(scratch, "- [ ] Drawer\n- [ ] Bell\n")
+    change(scratch, tasks.comment, "Drawer", "Oak")
+    change(scratch, tasks.start, "Bell")
+    assert added(bring(scratch, "- [x] Drawer\n- [ ] Bell\n", overwrite=True)) == ["Drawer"]
+    assert outline(scratch) == ["done Drawer", "active Bell"]
+    assert titled(scratch)["Drawer"]["comments"][0]["text"] == "Oak"
+
+
+def test_a_finished_section_opens_for_new_work(scratch):
+    bring(scratch, "## Till\n- [x] Drawer\n")
+    bring(scratch, "## Till\n- [x] Drawer\n- [ ] Bell\n")
+    assert outline(scratch) == ["ready Till", "  done Drawer", "  ready Bell"]
+
+
+def test_imports_are_taken_back_newest_first_and_can_be_made_again(scratch):
+    empty = scratch.write(task("mine")).data
+    bring(scratch, PLAN)
+    first = scratch.data
+    bring(scratch, "- Roof\n", "roof.md")
+    assert scratch.store().apply(importing.take_back) == "imported 1 task from roof.md"
+    assert scratch.data == first
+    scratch.store().apply(importing.take_back)
+    assert scratch.data == empty
+    assert refusal(scratch.store(), importing.take_back).check == "no_import"
+    assert len(bring(scratch, PLAN).tasks) == 5
+
+
+def test_an_import_that_has_been_worked_on_is_not_taken_back(scratch):
+    bring(scratch, PLAN)
+    change(scratch, tasks.start, "Drawer")
+    assert "Drawer" in refusal(scratch.store(), importing.take_back).reason
+
+
+def test_a_persons_undo_and_redo_take_a_whole_import(scratch, monkeypatch):
+    monkeypatch.setattr(undo, "_LARGE", 1)
+    monkeypatch.setattr(undo, "_REACH", 1500)
+    person = scratch.store("dev", person=True)
+    person.apply(importing.add, formats.read(PLAN.encode()))
+    imported = scratch.tasks
+    assert person.apply(undo.undo).what == "the change to 5 tasks" and scratch.tasks == {}
+    person.apply(undo.redo)
+    assert scratch.tasks == imported
+    person.apply(importing.take_back)
+    assert scratch.tasks == {}

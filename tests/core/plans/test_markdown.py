@@ -1,0 +1,181 @@
+import pytest
+
+from oa_tui.core.commands import tasks
+from tests.core.plans.reading import bring, outline, titled
+
+PLAN = "# Shop\n\n## Till\n\n- [x] Drawer\n- [ ] Café\n    - [ ] Beans\n"
+READ = ["ready Till", "  done Drawer", "  ready Café", "    ready Beans"]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PLAN,
+        PLAN.encode("utf-16"),
+        PLAN.encode("utf-16-be"),
+        PLAN.encode("utf-8-sig"),
+        PLAN.replace("\n", "\r\n"),
+        PLAN.replace("\n", "\r"),
+        PLAN.replace("\n", "  \n\n"),
+        PLAN.replace("    ", "\t").replace("- ", "-\t"),
+        PLAN.replace("    ", "\xa0\xa0"),
+        PLAN.replace("    ", " " * 12),
+        PLAN.replace("- ", "* "),
+        PLAN.replace("- ", "1. ").replace("    ", "  "),
+        PLAN.replace("- ", "-"),
+        PLAN.replace("- ", ""),
+        PLAN.replace("- [ ]", "☐").replace("- [x]", "☑"),
+        PLAN.replace("[ ]", "[]").replace("[x]", "[X]"),
+        PLAN.replace("## Till", "Till\n----"),
+        "".join(f"    {line}\n" for line in PLAN.splitlines()),
+        "".join(f"> {line}\n" for line in PLAN.splitlines()),
+        f"```markdown\n{PLAN}```\n",
+        f"Here is the plan:\n\n```md\n{PLAN}```\n\nShall I start?\n",
+        f"---\ntags:\n  - shop\n---\n{PLAN}",
+        f"{PLAN}\n<!--\n- [ ] Hidden\n-->\n\n```\n- [ ] Example\n# not a heading\n```\n",
+    ],
+)
+def test_a_plan_reads_the_same_however_it_was_saved(scratch, saved):
+    bring(scratch, saved)
+    assert outline(scratch) == READ
+
+
+def test_spec_kit_phases_follow_each_other_but_stories_do_not(scratch):
+    bring(
+        scratch,
+        """# Tasks: Shop
+## Format
+- **[P]**: may run in parallel
+## Phase 1: Setup
+- [X] T001 Lay out folders
+## Phase 2: Foundations
+- [ ] T002 [P] Schema
+- [ ] T003 [P] Routes
+- [ ] T004 Logging
+- [ ] T005 Seed data (depends on T002-T004)
+## Phase 3: User Story 1 - Pay (Priority: P1)
+- [ ] T006 [P] [US1] Card form
+## Phase 4: User Story 2 - Refund
+- [ ] T007 [US2] Refund form
+## Phase 5: Polish
+- [ ] T008 Tidy
+""",
+    )
+    assert outline(scratch) == [
+        "done Phase 1: Setup",
+        "  done Lay out folders",
+        "ready Phase 2: Foundations < Phase 1: Setup",
+        "  ready Schema",
+        "  ready Routes",
+        "  ready Logging",
+        "  waiting Seed data (depends on T002-T004) < Schema < Routes < Logging",
+        "waiting Phase 3: User Story 1 - Pay < Phase 2: Foundations",
+        "  waiting Card form",
+        "waiting Phase 4: User Story 2 - Refund < Phase 2: Foundations",
+        "  waiting Refund form",
+        "waiting Phase 5: Polish < Phase 3: User Story 1 - Pay < Phase 4: User Story 2 - Refund",
+        "  waiting Tidy",
+    ]
+    form = titled(scratch)["Card form"]
+    assert (form["priority"], form["labels"]) == (1, ["parallel", "US1"])
+
+
+def test_sentences_under_dependencies_are_links(scratch):
+    boxes = "".join(f"- [ ] T00{n} {title}\n" for n, title in enumerate("ABCD", 1))
+    said = "- Here, T002-T003 depend on T001 (A)\n- **T003** blocks T004\n- T001 and T004 are apart"
+    bring(scratch, f"{boxes}## Dependencies\n{said}\n")
+    assert outline(scratch) == ["ready A", "waiting B < A", "waiting C < A", "waiting D < C"]
+
+
+def test_kiro_nests_by_number_and_keeps_details(scratch):
+    bring(
+        scratch,
+        """# Implementation Plan
+- [x] 17. Storage
+- [x] 17.1 Write rows
+  - Use one transaction
+  - _Requirements: 1.2_
+- [ ]* 17.2 Test rows
+- [-] 18. **Search**, which wraps
+  onto a second line
+""",
+    )
+    assert outline(scratch) == [
+        "done Storage",
+        "  done Write rows",
+        "  ready Test rows",
+        "active Search, which wraps onto a second line",
+    ]
+    details = titled(scratch)["Write rows"]["description"]
+    assert details == "- Use one transaction\n- _Requirements: 1.2_"
+
+
+def test_openspec_headings_hold_their_tasks(scratch):
+    bring(
+        scratch, "## 1. Build\n- [x] 1.1 Parser\n## 2. Check\n- [ ] 2.1 Fuzz\n  Depends on: 1.1\n"
+    )
+    assert outline(scratch) == [
+        "done Build",
+        "  done Parser",
+        "ready Check",
+        "  ready Fuzz < Parser",
+    ]
+
+
+def test_an_agents_steps_are_tasks_and_its_background_is_not(scratch):
+    steps = "### Step 1: Model\n- Add a field\n### Step 2: View\n**Depends on**: Step 1\n"
+    outcome = bring(scratch, f"# Plan\n## Context\n- It is slow\n## Steps\n{steps}")
+    assert outline(scratch) == ["ready Step 1: Model", "waiting Step 2: View < Step 1: Model"]
+    assert titled(scratch)["Step 1: Model"]["description"] == "- Add a field"
+    assert outcome.notes == ["1 line under no task left out, from line 3"]
+
+
+def test_plain_bullets_are_the_tasks_where_there_are_no_boxes(scratch):
+    text = "## High priority\n1. Pay\n   - Files: pay.py\n   - Card\n2. Ship (after 1)\n"
+    bring(scratch, f"{text}## Later\n- ~~Fax~~\n- ✅ Logo\n## Done\n- Domain\n## Risks\n- Rain\n")
+    assert outline(scratch) == [
+        "ready Pay",
+        "  ready Card",
+        "waiting Ship (after 1) < Pay",
+        "done Later",
+        "  wont_do Fax",
+        "  done Logo",
+        "done Domain",
+    ]
+    pay = titled(scratch)["Pay"]
+    assert (pay["priority"], pay["description"]) == (1, "- Files: pay.py")
+
+
+def test_a_bullet_holds_the_boxes_under_it_and_describes_the_box_above(scratch):
+    bring(scratch, "- Server\n  - [~] Routes\n  - keep them short\n  - [-] Soap\n")
+    assert outline(scratch) == ["ready Server", "  active Routes", "  wont_do Soap"]
+    assert titled(scratch)["Routes"]["description"] == "- keep them short"
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "2.0 release notes",
+        "404 page",
+        "[x](https://example.invalid) link",
+        "Support @media and #12",
+        "Match src/**/*.py and lib/**/*.py",
+        "Pass `**kwargs` and `**options`",
+        "Retry after 3 seconds",
+        "Show a ✅ when saved",
+    ],
+)
+def test_ordinary_words_stay_in_a_title(scratch, title):
+    assert bring(scratch, f"- {title}\n").notes == []
+    assert outline(scratch) == [f"ready {title}"]
+
+
+def test_work_is_taken_in_the_order_of_the_file(scratch):
+    bring(scratch, "".join(f"- [ ] Step {letter}\n" for letter in "qwertyuiopas"))
+    taken = [scratch.store().apply(tasks.claim_next).title[-1] for _ in range(12)]
+    assert "".join(taken) == "qwertyuiopas"
+
+
+def test_nesting_deeper_than_dotted_ids_go_is_kept(scratch):
+    bring(scratch, "".join(f"{'  ' * depth}- [ ] Level\n" for depth in range(30)))
+    assert outline(scratch) == [f"{'  ' * depth}ready Level" for depth in range(30)]
