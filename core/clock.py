@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 _ORDINAL_DATE = r"(\d{4})-?(\d{3})(?=$|[T ])"
 _END_OF_DAY = r"(\d[T ])24(?=(:?00){0,2}([.,]0+)?($|[Z+-]))"
+_UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _AGES = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -38,6 +39,21 @@ def parse(text: str) -> datetime:
     if is_end_of_day and moment.year < datetime.max.year:
         moment += timedelta(days=1)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def since(text: str, at: datetime) -> datetime:
+    """Reads `90m`, `2h`, `1d`, `2w`, `today`, `yesterday` or a time. Raises ValueError if not."""
+    word = text.strip().lower()
+    try:
+        if length := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([mhdw])", word):
+            return at - timedelta(seconds=float(length[1]) * _UNITS[length[2]])
+        if word in ("today", "yesterday"):
+            day = at.astimezone().date() - timedelta(days=1 if word == "yesterday" else 0)
+            return datetime(day.year, day.month, day.day).astimezone()
+        return parse(text)
+    except (ValueError, OverflowError):
+        forms = "a length such as 90m, 2h, 1d or 2w, today, yesterday, or a date such as 2026-03-01"
+        raise ValueError(f"{text[:40]!r} is not {forms}.") from None
 
 
 def after(earlier: datetime | None, moment: datetime) -> datetime:

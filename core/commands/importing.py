@@ -16,12 +16,11 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.plans import matching, provenance
 from oa_tui.core.plans.model import DESCRIBED, Format, Plan, Records
-from oa_tui.core.plans.provenance import Provenance
+from oa_tui.core.plans.provenance import EVENT, Provenance
 from oa_tui.core.rules import ready
 from oa_tui.core.storage import ledger, taskfile, taskline
 from oa_tui.core.text import count
 
-EVENT = "board.imported"
 _COLUMNS = {"ready": "ready", "active": "in progress", "waiting": "waiting", "done": "closed"}
 
 

@@ -110,6 +110,7 @@ class Placer:
 
     def _links(self, item: Item) -> list[Json]:
         blockers, found = list(item.blockers), list[str | None]()
+        found += map(self._draft.resolve, item.on_board)
         for key in item.after:
             if key in self._by_key:
                 blockers.append(self._by_key[key])
@@ -155,7 +156,8 @@ class Placer:
             if lacking := [entry for entry in record[key] if entry not in shown[key]]:
                 changes[key] = shown[key] + lacking
         is_claimed = task.status in ("in_progress", "commit_pending")
-        if record["status"] != task.status and (item.closed or not is_claimed):
+        may_move = not task.is_dispatched and (item.closed or not is_claimed)
+        if may_move and record["status"] != task.status:
             changes["status"] = record["status"]
             changes |= {key: record.get(key, ABSENT) for key in ("resolution", "blockedReason")}
         return changes

@@ -6,15 +6,17 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import TYPES
 
 _MARKER = re.compile(
-    rf"[pP](?P<priority>[0-4])|#(?!\d+$)(?P<labels>\w[\w:./-]*)|@(?P<assignee>\w[\w.-]*)|type:(?P<type>{'|'.join(TYPES)})"
+    rf"[pP](?P<priority>[0-4])|#(?!\d+$)(?P<labels>\w[\w:./-]*)|@(?P<assignee>\w[\w.-]*)"
+    rf"|type:(?P<type>{'|'.join(TYPES)})|after:(?P<after>[^\s,]+(?:,[^\s,]+)*)"
 )
 
 
 def parse(line: str) -> Json:
     """Returns the title, and the fields that the markers in a line set.
 
-    A bare type counts only among the markers at the end, so `Fix the login bug` stays whole. A
-    backslash keeps any word in the title.
+    `after` lists the ids, or parts of ids, of the tasks that it waits on. A bare type counts only
+    among the markers at the end, so `Fix the login bug` stays whole. A backslash keeps any word in
+    the title.
     """
     fields: Json = {}
     title: list[str] = []
@@ -27,6 +29,8 @@ def parse(line: str) -> Json:
             name = match.lastgroup or ""
             if name == "labels":
                 fields.setdefault(name, []).append(match[name])
+            elif name == "after":
+                fields.setdefault(name, []).extend(match[name].split(","))
             else:
                 fields[name] = match[name]
             among_last_markers = position > last_prose

@@ -7,9 +7,13 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from oa_tui.core import clock, history
+from oa_tui.core.models import fieldtimes
+from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.remarks import said_in
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.plans import provenance
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
@@ -27,6 +31,12 @@ class Act(NamedTuple):
     session: str | None = None
     stamp: datetime | None = None
     """The `updatedAt` that an edit left, which a ledger entry for it would share."""
+    said: str = ""
+    """The comment, result or reason that came with it."""
+    change: str = ""
+    """The id of the change that it was part of."""
+    kind: str = ""
+    """The same for like edits, which fold into one row if they were made together."""
 
 
 def of_entry(entry: LedgerEntry) -> Act:
@@ -40,7 +50,21 @@ def of_entry(entry: LedgerEntry) -> Act:
         what += f", as {worker} proposed"
     elif worker and "." not in entry.event:  # The worker's own report, logged on approval.
         who = str(worker)
-    return Act(entry.ts, who, what, entry.task, entry.todo_list)
+    act = Act(entry.ts, who, what, entry.task, entry.todo_list, change=entry.change)
+    if entry.event.startswith("task."):
+        return _with_edit(act, entry.before, entry.after)
+    return act._replace(kind="import") if entry.event == provenance.EVENT else act
+
+
+def _with_edit(act: Act, before: Json | None, after: Json | None) -> Act:
+    """Adds what an edit of a task said, and its kind."""
+    if before is None or after is None:
+        return act._replace(kind=act.what)
+    if "status" in after:
+        kind = f"status {after['status']}"
+    else:
+        kind = " ".join(sorted(fieldtimes.timed(before | after)))
+    return act._replace(said=said_in(before, after), kind=kind)
 
 
 def of_event(event: Event, now: datetime) -> Act:
@@ -52,21 +76,25 @@ def of_event(event: Event, now: datetime) -> Act:
             [t.to_json() for t in s.todos] if isinstance(s, Session) else [] for s in (old, new)
         )
         return Act(now, session.name, history.describe_todos(*lists), None, event.id, stamp)
-    return Act(now, OUTSIDE, history.describe_task(*event.fields()), event.id, None, stamp)
+    sides = event.fields()
+    act = Act(now, OUTSIDE, history.describe_task(*sides), event.id, None, stamp)
+    return _with_edit(act, *sides)
 
 
 def unlogged(acts: Iterable[Act], entries: Iterable[LedgerEntry]) -> list[Act]:
-    stamps, deletions = set(), []
+    stamps: set[str] = set()
+    # These leave no stamp of their own, so they are known by their time.
+    latest: dict[str, float] = {}
     for entry in entries:
         stamps.add(clock.iso(entry.ts))
         stamps.add(str((entry.after or {}).get("updatedAt")))
-        deletions += [entry.ts] * (entry.event == "task.deleted")
-    latest_deletion = clock.seconds(max(deletions, default=None))
+        if what := {"task.deleted": "deleted", provenance.EVENT: "created"}.get(entry.event):
+            latest[what] = max(latest.get(what, 0), entry.ts.timestamp())
     return [
         act
         for act in acts
         if not (act.stamp and clock.iso(act.stamp) in stamps)
-        and not (act.what == "deleted" and abs(act.when.timestamp() - latest_deletion) < 5)
+        and abs(act.when.timestamp() - latest.get(act.what, 0)) >= 5
     ][-MOST:]
 
 
@@ -94,18 +122,12 @@ def while_closed(snapshot: Snapshot, then: Mapping[str, int], looked: datetime) 
         for e in reversed(list(takewhile(lambda e: e.ts >= looked, entries)))
         if e.event.startswith("task.")
     }
-    acts = []
+    acts, found_at = [], clock.now()
     for key in changed[-MOST * 10 :]:
         task, entry = tasks.get(key), logged.get(key)
         stamp = task.updated_at if task else None
         if entry is None or (entry.after or {}).get("updatedAt") != (stamp and clock.iso(stamp)):
             what = "deleted" if task is None else "changed" if key in then else "created"
-            acts.append(
-                Act(
-                    stamp if stamp and looked < stamp < clock.now() else clock.now(),
-                    OUTSIDE,
-                    what,
-                    key,
-                )
-            )
+            when = stamp if stamp and looked < stamp < found_at else found_at
+            acts.append(Act(when, OUTSIDE, what, key, kind=what))
     return acts[-MOST:]

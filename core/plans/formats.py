@@ -58,7 +58,7 @@ def _with_tasks(found: Plan | Records) -> Plan | Records:
     if has_tasks or not (found.notes or found.format == "markdown"):
         return found
     if found.format == "markdown":
-        raise invalid("The file is not JSON, and has no list in it.", _KNOWN, check="format")
+        raise invalid("The file is not JSON, and has no list in it.", _KNOWN, check="no_list")
     raise invalid(f"Nothing in the file is a task: {found.notes[0]}.", _KNOWN, check="format")
 
 

@@ -31,6 +31,8 @@ class Item:
     """The keys of the tasks that it waits on."""
     blockers: "list[Item]" = field(default_factory=list)
     """More that it waits on, which the reader has found itself."""
+    on_board: list[str] = field(default_factory=list)
+    """More that it waits on, by their ids on the board or parts of those."""
     is_section: bool = False
     """Whether it only groups other items, as a heading does."""
 

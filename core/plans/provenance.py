@@ -9,6 +9,8 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 
 KEY = "imported"
+EVENT = "board.imported"
+"""The ledger's entry for an import as a whole."""
 
 
 class Provenance(NamedTuple):

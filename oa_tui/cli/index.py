@@ -17,6 +17,8 @@ SECTIONS: dict[str, dict[str, str]] = {
         "stale": "reading:stale",
         "stats": "reading:stats",
         "comment:list": "reading:comments",
+        "report": "history:report",
+        "log": "history:log",
     },
     "Doing it": {
         "next": "claims:next_task",
@@ -47,7 +49,6 @@ SECTIONS: dict[str, dict[str, str]] = {
         "proposals": "proposals:listing",
         "approve": "proposals:approve",
         "reject": "proposals:reject",
-        "log": "proposals:log",
     },
     "Sessions": {
         "todo": "todo:todo",

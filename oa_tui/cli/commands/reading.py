@@ -1,6 +1,7 @@
 """Questions about tasks."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 import click
 
@@ -8,6 +9,7 @@ from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import Days, either, filters, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.cli.since import since_option
 from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.commands import steps
@@ -30,10 +32,17 @@ def _reply(call: Call, board: Board, found: Iterable[Task], wanted: Filter, empt
 
 @command("list", "oa list --status open --priority-max 2", "oa list --labels auth,api --json")
 @filters
-def list_tasks(call: Call, wanted: Filter) -> None:
+@since_option("Only those changed in this time.")
+def list_tasks(call: Call, wanted: Filter, since: datetime | None) -> None:
     """List tasks in the order of work, closed ones last."""
     board = call.store.board()
-    _reply(call, board, selection.everything(board), wanted, "No tasks match.")
+    found = selection.everything(board)
+    if since is not None:
+        start = since.timestamp()
+        found = [
+            task for task in found if clock.seconds(task.updated_at or task.created_at) >= start
+        ]
+    _reply(call, board, found, wanted, "No tasks match.")
 
 
 @command("ready", "oa ready --limit 10 --json")

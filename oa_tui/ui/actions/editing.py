@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import quickentry, tasks
 from oa_tui.core.errors import OaError
 from oa_tui.core.models import quick
 from oa_tui.core.models.task import TYPES, Task
-from oa_tui.core.text import split_list
+from oa_tui.core.queries.resolve import resolve
+from oa_tui.core.text import shorten, split_list
 from oa_tui.ui.actions.completion import completer, known_labels, known_names, marker_completer
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
@@ -26,7 +27,7 @@ def _fields(context: ActionContext, task: Task | None) -> list[Field]:
     ]
 
 
-def _describe_markers(values: dict[str, str]) -> str:
+def _describe_markers(context: ActionContext, values: dict[str, str]) -> str:
     """Returns a line that says which fields the markers in the title will set."""
     fields = quick.parse(values["title"])
     markers = []
@@ -37,8 +38,19 @@ def _describe_markers(values: dict[str, str]) -> str:
     markers += [f"#{label}" for label in fields.get("labels", ())]
     if "assignee" in fields:
         markers.append(f"@{fields['assignee']}")
+    markers += [f"after {_title_of(context, name)}" for name in fields.get("after", ())]
     message = " ".join(markers)
     return f"→ {message}" if message else "may end in p1 #tag @who bug"
+
+
+def _title_of(context: ActionContext, name: str) -> str:
+    """Returns the title of the task that part of an id names, or else that part with a `?`."""
+    board = context.nav.scene.board
+    try:
+        task = board.task(resolve(board, name, lambda _: False, to_change=True))
+    except OaError:
+        return f"{name}?"
+    return f'"{shorten(task.title, 30)}"'
 
 
 def new(context: ActionContext, parent: Task | None = None) -> None:
@@ -52,7 +64,7 @@ def new(context: ActionContext, parent: Task | None = None) -> None:
         if isinstance(fields.get("labels"), list):
             fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
         context.write(
-            partial(tasks.create, fields=fields | {"parentId": parent and parent.id}),
+            partial(quickentry.create, fields=fields | {"parentId": parent and parent.id}),
             done,
             form.fail,
         )
@@ -61,7 +73,10 @@ def new(context: ActionContext, parent: Task | None = None) -> None:
     fields = [title._replace(complete=marker_completer(context)), *rest]
     context.show(
         Form(
-            f"New subtask of {parent.id}" if parent else "New task", fields, save, _describe_markers
+            f"New subtask of {parent.id}" if parent else "New task",
+            fields,
+            save,
+            partial(_describe_markers, context),
         )
     )
 

@@ -3,13 +3,15 @@
 from functools import partial
 
 from oa_tui.core import clock
-from oa_tui.core.overview import activity
-from oa_tui.core.overview.activity import Act
+from oa_tui.core.overview import activity, folding
+from oa_tui.core.overview.folding import Row
 from oa_tui.ui.lines import Line, cut, rule, span, spread, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import notice
+
+_MOST_NAMED = 12
 
 
 def _lanes(scene: Scene, _view_size: ViewSize) -> list[Lane]:
@@ -23,40 +25,36 @@ def _lanes(scene: Scene, _view_size: ViewSize) -> list[Lane]:
             )
         ]
     rows, was_new = Rows(), False
-    for act in acts:
+    for row in folding.fold(acts, scene.since):
+        act = row.act
         new = scene.since is not None and act.when > scene.since
         if was_new and not new:
             rows.text(lambda width: [rule((("you last looked here", "accent"),), width)], "looked")
         was_new = new
         name = f"{act.when.timestamp()} {act.what}"
-        is_task = act.task in scene.board.tasks and not act.session
-        key = Ref("task" if is_task else "note", act.task or act.session or "", name)
-        rows.add(key, partial(_draw, scene, act, new))
+        first = next(iter(row.tasks), "")
+        is_task = first in scene.board.tasks and not act.session
+        key = Ref("task" if is_task else "note", first or act.session or "", name)
+        rows.add(key, partial(_draw, scene, row, new))
     return [rows.lane("Activity")]
 
 
-def _draw(scene: Scene, act: Act, new: bool, width: int) -> list[Line]:
+def _draw(scene: Scene, row: Row, new: bool, width: int) -> list[Line]:
+    act, tasks = row.act, scene.board.tasks
     who = span(act.who, "warn" if act.who == activity.OUTSIDE else "active")
     age = (("new · " if new else "", "accent"), (clock.age(act.when, scene.now), "faint"))
-    task = scene.board.tasks.get(act.task or "")
-    if act.session:
-        title = ""
-    elif task:
-        title = task.title
-    else:
-        title = act.task or ""
+    named = () if act.session else row.tasks[:_MOST_NAMED]
+    title = ", ".join(tasks[key].title if key in tasks else key for key in named)
     if width >= 70:
-        return [
-            spread(
-                (*cut((who,), 14), (" ", ""), span(act.what), ("  ", ""), span(title, "muted")),
-                age,
-                width,
-            )
-        ]
-    lines = wrap_indented((*cut((who,), 12), (" ", "")), act.what, "", width - 10, 2)
-    lines[0] = spread(lines[0], age, width)
-    if title:
-        lines.append(cut((("  ", ""), span(title, "muted")), width))
+        left = (*cut((who,), 14), (" ", ""), span(act.what), ("  ", ""), span(title, "muted"))
+        lines = [spread(left, age, width)]
+    else:
+        lines = wrap_indented((*cut((who,), 12), (" ", "")), act.what, "", width - 10, 3)
+        lines[0] = spread(lines[0], age, width)
+        if title:
+            lines.append(cut((("  ", ""), span(title, "muted")), width))
+    if act.said:
+        lines += wrap_indented((("  ", ""),), f'"{act.said}"', "", min(width, 100), 3)
     return lines
 
 

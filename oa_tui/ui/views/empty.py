@@ -1,7 +1,9 @@
 """Builds the lanes that a view shows when it has no rows."""
 
+from functools import partial
+
 from oa_tui.core.queries import filtertext
-from oa_tui.ui.lines import paragraph
+from oa_tui.ui.lines import paragraph, wrap_indented
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
@@ -21,13 +23,28 @@ def nothing_to_show(scene: Scene, title: str) -> Lane | None:
         remedy = failure.remediation if failure else "None of its lines is a task."
         return notice(title, "tasks.jsonl cannot be read.", remedy, ("needs", "See what is wrong"))
     if not scene.board.tasks:
-        how = 'Agents add them with `oa create --title "…"`, and they appear here at once.'
-        return notice(title, "No tasks yet.", how, ("new", "Add the first task"))
+        return _no_tasks_yet(scene, title)
     if not any(scene.shown):
         help_text = "Filter by words, label:api, type:bug, p:0-1, @name or is:ready."
         hint = filtertext.parse(scene.filter, scene.board).hint or help_text
         return notice(title, "No task matches.", hint, ("back", "Clear the filter"))
     return None
+
+
+def _no_tasks_yet(scene: Scene, title: str) -> Lane:
+    """Offers a first task, and each plan that the repository holds."""
+    from oa_tui.core.plans import discovery
+
+    root = scene.snapshot.project.root
+    how = 'Agents add them with `oa create --title "…"`, and they appear here at once.'
+    rows = _message("No tasks yet.", how)
+    rows.blank()
+    home = _offer(rows, Ref("action", "new"), "Add the first task")
+    if plans := [path.relative_to(root).as_posix() for path in discovery.find(root)]:
+        rows.heading("Plans in this repository")
+        offers = [_offer(rows, Ref("action", "import", name), f"Import {name}") for name in plans]
+        home = offers[0]
+    return rows.lane(title, home)
 
 
 def gone(task_id: str) -> Lane:
@@ -37,14 +54,22 @@ def gone(task_id: str) -> Lane:
 
 def notice(title: str, headline: str, text: str, offer: tuple[str, str] | None = None) -> Lane:
     """Returns a lane with a message. `offer` is an action's id and label, which Enter runs."""
-    rows = Rows()
-    rows.blank()
-    rows.say(headline, "strong")
-    rows.text(lambda width: paragraph(text, min(width, 70), "muted"))
+    rows = _message(headline, text)
     if not offer:
         return rows.lane(title)
     rows.blank()
     action_id, label = offer
-    key = Ref("action", action_id)
-    rows.add(key, lambda _: [(("enter", "key"), (f" {label}", ""))])
-    return rows.lane(title, key)
+    return rows.lane(title, _offer(rows, Ref("action", action_id), label))
+
+
+def _message(headline: str, text: str) -> Rows:
+    rows = Rows()
+    rows.blank()
+    rows.say(headline, "strong")
+    rows.text(lambda width: paragraph(text, min(width, 70), "muted"))
+    return rows
+
+
+def _offer(rows: Rows, key: Ref, label: str) -> Ref:
+    rows.add(key, partial(wrap_indented, (("enter", "key"), (" ", "")), label, ""))
+    return key

@@ -17,6 +17,8 @@ from oa_tui.core.models import quick
         ("p2 bug in the parser", "bug in the parser", {"priority": "2"}),
         ("#über Größe", "Größe", {"labels": ["über"]}),
         (r"Cache \@property on \p1", "Cache @property on p1", {}),
+        ("Ship after:a1,b.2 after:c", "Ship", {"after": ["a1", "b.2", "c"]}),
+        (r"Show \after:x, after: lunch", r"Show \after:x, after: lunch", {}),
         ("", "", {}),
     ],
 )

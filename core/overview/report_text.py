@@ -1,0 +1,74 @@
+"""Writes a report as Markdown, short enough to read out."""
+
+import re
+from collections.abc import Iterator
+
+from oa_tui.core.overview.report import TITLES, Entry, Report, SectionName
+from oa_tui.core.text import one_line, shorten
+
+_LONGEST_TEXT = 300
+_MOST_BLOCKED, _MOST_ENTRIES, _MOST_STEPS = 10, 50, 12
+_MARKUP = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+
+
+def heading(report: Report) -> str:
+    try:
+        since = report.since.astimezone()
+    except (OverflowError, ValueError):  # The first or last day of the calendar.
+        since = report.since
+    return f"{report.project} since {since:%a %Y-%m-%d %H:%M %Z}"
+
+
+def shown(report: Report) -> Iterator[tuple[str, list[Entry], int]]:
+    """Yields the title of each section that has entries, its first few, and how many more."""
+    for name, entries in report.sections.items():
+        if entries:
+            kept = _kept(name, entries)
+            yield f"{TITLES[name]} ({len(entries):,})", kept, len(entries) - len(kept)
+
+
+def _kept(name: SectionName, entries: list[Entry]) -> list[Entry]:
+    if name in ("done", "comments"):
+        return entries[-_MOST_ENTRIES:]
+    return entries[: _MOST_BLOCKED if name == "blocked" else _MOST_ENTRIES]
+
+
+def brief(text: str) -> str:
+    return shorten(one_line(" ".join(text[: _LONGEST_TEXT * 10].split())), _LONGEST_TEXT)
+
+
+def steps(entry: Entry) -> list[tuple[str, str]]:
+    """Returns the status and text of each step. Of a long list, the early finished ones go."""
+    live = [(s["status"], brief(s["content"])) for s in entry.steps if s["status"] != "cancelled"]
+    current = next((n for n, (status, _) in enumerate(live) if status != "completed"), len(live))
+    start = max(0, min(current - 2, len(live) - _MOST_STEPS))
+    return live[start : start + _MOST_STEPS]
+
+
+def progress(entry: Entry) -> str:
+    statuses = [step["status"] for step in entry.steps if step["status"] != "cancelled"]
+    return f"{statuses.count('completed')}/{len(statuses)} steps" if statuses else ""
+
+
+def markdown(report: Report) -> str:
+    lines = [f"# {_literal(heading(report))}"]
+    for title, entries, more in shown(report):
+        lines += ["", f"## {title}", ""]
+        for entry in entries:
+            facts = ", ".join(filter(None, [entry.task.id, entry.who, progress(entry)]))
+            said = f": {_literal(entry.text)}" if entry.text else ""
+            lines.append(f"- **{_literal(entry.task.title)}** ({_literal(facts)}){said}")
+            for status, content in steps(entry):
+                box = "x" if status == "completed" else " "
+                now = " (in progress)" if status == "in_progress" else ""
+                lines.append(f"  - [{box}] {_literal(content)}{now}")
+        if more:
+            lines.append(f"- and {more:,} more")
+    if len(lines) == 1:
+        lines += ["", "Nothing to report."]
+    return "\n".join(lines) + "\n"
+
+
+def _literal(text: str) -> str:
+    """Returns people's text on one line, in which Markdown finds no markup."""
+    return _MARKUP.sub(r"\\\g<0>", brief(text))
