@@ -13,7 +13,7 @@ from oa_tui.core.plans import array, beads, boards, github, saved, taskmaster
 from oa_tui.core.plans.model import DESCRIBED, Format, Plan, Records
 from oa_tui.core.text import some
 
-_JSON_START = re.compile(rb'\s*(?:\{|\[\s*[{"]|\[\s*\]\s*\Z|\[\s*\Z)')
+_JSON_START = re.compile(rb'\s*(?:\{|\[[\s\[]*+[{"]|\[\s*\]\s*\Z|\[\s*\Z)')
 _LIST_NAMES = ("tasks", "todos", "issues", "items", "plan", "steps")
 _KNOWN = (
     "oa reads a Markdown list, Taskmaster's tasks.json, a Backlog.md folder, GitHub issues as "
@@ -81,7 +81,11 @@ def _read_text(data: bytes, named: Format | None) -> Plan:
             return backlog.read([("The file", data)])
     from oa_tui.core.plans import markdown
 
-    if named is None and re.search(r'(?m)^[ \t]*"title"\s*:', text) and "```" not in text:
+    if (
+        named is None
+        and re.search(r'(?m)^[ \t]*(?:\[?\{.*)?"title"\s*:', text)
+        and "```" not in text
+    ):
         reason = "The file has JSON in it, but begins with something else."
         raise invalid(reason, "Remove what comes before the JSON.", check="format")
     return markdown.read(text)
@@ -120,7 +124,8 @@ def _numbered(entries: list[Any]) -> Rows:
 def _list_in(document: Any) -> list[Any]:
     """Returns the tasks of a document: itself, or its one list under a name such as `tasks`."""
     if isinstance(document, list):
-        return document
+        is_pages = all(isinstance(page, list) and _has_objects(page) for page in document)
+        return [entry for page in document for entry in page] if is_pages else document
     members = document if isinstance(document, dict) else {}
     lists = [name for name in _LIST_NAMES if isinstance(members.get(name), list)]
     if len(lists) > 1:
@@ -134,6 +139,10 @@ def _list_in(document: Any) -> list[Any]:
     raise invalid(f"The file is JSON, but holds no list of tasks: {found}.", _KNOWN, check="format")
 
 
+def _has_objects(page: list[Any]) -> bool:
+    return all(isinstance(entry, dict) for entry in page)
+
+
 def _pages(data: bytes) -> Rows:
     """Reads arrays that follow one another, as `gh api --paginate` writes them."""
     if not data.lstrip().startswith(b"["):
@@ -141,8 +150,7 @@ def _pages(data: bytes) -> Rows:
     with suppress(ValueError):
         joint = rb'("[^"\\]*+(?:\\.[^"\\]*+)*+")|(?<=\])\s*+(?=\[)'
         pages = _parsed(b"[%s]" % re.sub(joint, lambda match: match[1] or b",", data))
-        if all(isinstance(page, list) for page in pages):
-            return _numbered([entry for page in pages for entry in page])
+        return _numbered(_list_in(pages))
     return []
 
 

@@ -43,7 +43,7 @@ def read(rows: list[Any]) -> Plan:
     home = repositories.pop() if len(repositories) == 1 else ""
     parents: dict[Item, str] = {}
     for position, row in enumerate(issues, 1):
-        with reading(f"Issue {row.get('number', f'{position} of the file')}"):
+        with reading(f"Issue {row.get('number') or f'{position} of the file'}"):
             if not (number := values.text(row.get("number"), "number").strip().lstrip("#")):
                 raise ValueError("number is missing")
             repository = _repository(row)

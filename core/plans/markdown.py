@@ -8,24 +8,13 @@ import re
 from textwrap import dedent
 
 from oa_tui.core.models.base import Json
-from oa_tui.core.plans import outline, saved, values, wording
+from oa_tui.core.plans import outline, roles, saved, values, wording
 from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.outline import Node
 from oa_tui.core.text import count, shorten
 
 _BOXES = {"": values.OPEN, "x": values.DONE, "✓": values.DONE, "✔": values.DONE}
 _BOXES |= {"~": values.STARTED, "/": values.STARTED, ">": values.held("Deferred")}
-_ONLY_A_LABEL = re.compile(
-    r"\W*(?:(?:implementation|next|the) )?"
-    r"(?:tasks?|task list|to[ -]?dos?|steps|checklist|plan)\W*",
-    re.IGNORECASE,
-)
-_BACKGROUND = re.compile(
-    r"\W*(?:(?:key|critical|relevant|open|design|current) )?(?:context|background|overview|summary"
-    r"|(?:non-)?goals?|notes?|risks?|assumptions|references|questions|decisions|state|problem"
-    r"|out of scope|(?:table of )?contents|files(?: to \w+(?:\W+\w+)?| changed| modified)?)\W*",
-    re.IGNORECASE,
-)
 
 
 def read(text: str) -> Plan:
@@ -33,10 +22,10 @@ def read(text: str) -> Plan:
     nodes = outline.read(rest, 1 + text.count("\n") - rest.count("\n"))
     for node in nodes:
         node.text = wording.plain(node.text)
-    plan, tasks = Plan("markdown"), _tasks(nodes)
+    plan, tasks = Plan("markdown"), roles.tasks(nodes)
     if not tasks and (quoted := saved.only_fenced_block(text)):
         return read(quoted)
-    containers = _containers(nodes, tasks)
+    containers = roles.containers(nodes, tasks)
     dotted = sum("." in wording.split_number(node.text)[0] for node in nodes)
     is_numbered = dotted > 1 or any(wording.split_number(n.text, dotted=False)[0] for n in nodes)
     items: dict[Node, Item] = {}
@@ -48,7 +37,7 @@ def read(text: str) -> Plan:
             item = items[node] = _item(node, inherited[node], is_numbered, plan.notes)
             item.parent, item.is_section = above[node.parent], node not in tasks
         elif node.kind == "heading":
-            inherited[node] = inherited[node] | _heading_fields(node.text)
+            inherited[node] = inherited[node] | roles.heading_fields(node.text)
         above[node] = items.get(node) or above[node.parent]
     plan.items = list(items.values())
     _describe(nodes, items, plan.notes)
@@ -57,56 +46,6 @@ def read(text: str) -> Plan:
     _order_phases(plan)
     _close_sections(plan.items)
     return plan
-
-
-def _tasks(nodes: list[Node]) -> set[Node]:
-    """Returns the nodes that are tasks in their own right."""
-    steps = {n for n in nodes if n.kind == "heading" and _is_step(n.text)}
-    if boxes := {node for node in nodes if node.box is not None and node.text}:
-        return boxes | steps
-    if steps:
-        return steps
-    background: set[Node | None] = set()
-    for node in nodes:
-        if node.kind == "heading":
-            is_background = _BACKGROUND.fullmatch(node.text) and node.depth > 1
-        else:
-            is_background = node.parent in background or wording.is_fact(node.text)
-        if is_background:
-            background.add(node)
-    entries = {node for node in nodes if node.kind == "entry" and node.text}
-    numbered = {n for n in nodes if n.kind == "heading" and wording.split_number(n.text)[0]}
-    holding = {node.parent for node in (entries - background) | numbered}
-    return ((entries | (numbered - holding)) - background) or entries
-
-
-def _is_step(heading: str) -> bool:
-    return wording.step(heading)[0] in ("step", "task") or heading.startswith("TASK-")
-
-
-def _containers(nodes: list[Node], tasks: set[Node]) -> set[Node]:
-    """Returns the nodes that hold tasks, less the title and headings such as `Tasks` or `Done`."""
-    holding: set[Node | None] = set()
-    for node in reversed(nodes):
-        if node in tasks or node in holding:
-            holding.add(node.parent)
-    titles = [node for node in nodes if node.kind == "heading" and node.depth == 1]
-    if len(titles) == 1 and not wording.step(titles[0].text)[0]:
-        holding.discard(titles[0])
-    named = (node for node in nodes if node in holding and node.text)
-    return {node for node in named if node.kind == "entry" or not _is_a_label(node.text)}
-
-
-def _is_a_label(heading: str) -> bool:
-    return bool(_ONLY_A_LABEL.fullmatch(heading) or _heading_fields(heading))
-
-
-def _heading_fields(heading: str) -> Json:
-    """Returns what a heading such as `Done` or `High priority` says of the tasks under it."""
-    words = re.sub(r"(?i)\b(?:tasks|items|recently|priority)\b|[^\w\s'-]", "", heading).strip()
-    if (number := values.known_priority(words)) is not None and not words.isdecimal():
-        return {"priority": number}
-    return values.known_status(words) or {}
 
 
 def _item(node: Node, inherited: Json, is_numbered: bool, notes: list[str]) -> Item:

@@ -37,7 +37,10 @@ def text(data: bytes) -> str:
     if b"\0" in data:
         raise ValueError("it is not text")
     try:
-        return data.decode().replace("\r\n", "\n").replace("\r", "\n")
+        # Colour codes come along when a terminal's output is saved, and would hide a bullet.
+        return (
+            re.sub(r"\x1b\[[0-9;]*m", "", data.decode()).replace("\r\n", "\n").replace("\r", "\n")
+        )
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8, so save the file as UTF-8") from None

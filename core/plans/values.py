@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from typing import Any
+from unicodedata import normalize
 
 from oa_tui.core import clock
 from oa_tui.core.models.base import Json, read_time
@@ -39,8 +40,8 @@ _TYPES = {kind: kind for kind in TYPES} | {"enhancement": "feature", "story": "f
 
 
 def known_status(word: str) -> Json | None:
-    """Returns the fields that a status stands for. Marks around it, such as an emoji, are idle."""
-    return _STATUSES.get(slug(re.sub(r"[^\w\s-]", "", word)))
+    """Returns the fields that a status stands for. Marks such as an emoji are ignored."""
+    return _STATUSES.get(slug(re.sub(r"[^\w\s-]", "", normalize("NFKC", word))))
 
 
 def status(value: Any, place: str, notes: list[str]) -> Json:
@@ -54,7 +55,7 @@ def status(value: Any, place: str, notes: list[str]) -> Json:
 
 
 def known_priority(word: str) -> int | None:
-    word = word.strip().lower()
+    word = normalize("NFKC", word).strip().lower()
     if number := re.fullmatch(r"p? ?([0-9]{1,9})(?:\.0+)?", word):
         return min(int(number[1]), 4)
     return _PRIORITIES.get(word)

@@ -54,6 +54,8 @@ def test_it_takes_a_file_or_undo(scratch):
         ([{"number": 1, "title": "A"}, {"id": "b", "title": "B", "issue_type": "bug"}], "mixes"),
         ('[\n{"number": 1, "title": "A"},\n{"number": 2, "title": "B"}\n', "broken JSON at line"),
         ('{"number": 1, "title": "A"}\n{"number": 2, "tit\n', "line 2: broken JSON"),
+        ('// issues\n[{"number": 1, "title": "A"}]', "begins with something else"),
+        ([["1", "Till"]], "Item 1: it is neither"),
         ([{"number": 1}], "Issue 1: title is missing"),
         ([{"key": 1, "title": t, "after": [1]} for t in "AB"], "names several tasks"),
         ([{"title": "A", "parent": "x"}], "x, which is not in the file"),

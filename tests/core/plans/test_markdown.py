@@ -21,6 +21,7 @@ READ = ["ready Till", "  done Drawer", "  ready Café", "    ready Beans"]
         PLAN.replace("    ", "\xa0\xa0"),
         PLAN.replace("    ", " " * 12),
         PLAN.replace("- ", "* "),
+        PLAN.replace("- [x] Drawer", "\x1b[32m- [x] Drawer\x1b[0m"),
         PLAN.replace("- ", "1. ").replace("    ", "  "),
         PLAN.replace("- ", "-"),
         PLAN.replace("- ", ""),
@@ -128,6 +129,19 @@ def test_an_agents_steps_are_tasks_and_its_background_is_not(scratch):
     assert outline(scratch) == ["ready Step 1: Model", "waiting Step 2: View < Step 1: Model"]
     assert titled(scratch)["Step 1: Model"]["description"] == "- Add a field"
     assert outcome.notes == ["1 line under no task left out, from line 3"]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "## Key changes\n### 1. Model\n- Add a field\n### 2. View\n- Show it\n",
+        "## Implementation steps\n1. Model\n2. View\n",
+    ],
+)
+def test_a_design_document_gives_only_the_work_that_it_lists(scratch, work):
+    rest = "## Look\n- Dense\n## Files to modify\n- view.py\n## Success criteria\n- ✅ Fast\n"
+    bring(scratch, f"# Plan\n## Overview\nIt is slow.\n{work}{rest}")
+    assert outline(scratch) == ["ready Model", "ready View"]
 
 
 def test_plain_bullets_are_the_tasks_where_there_are_no_boxes(scratch):

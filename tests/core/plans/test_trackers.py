@@ -193,7 +193,10 @@ def test_an_arrays_keys_are_local_to_it(scratch):
 
 
 def test_an_agents_todo_list_is_an_array(scratch):
-    todos = [{"content": "Read", "status": "completed"}, {"content": "Write", "status": "pending"}]
+    todos = [
+        {"content": "Read", "status": "ｃｏｍｐｌｅｔｅｄ"},
+        {"content": "Write", "status": "pending"},
+    ]
     bring(scratch, {"todos": todos})
     assert outline(scratch) == ["done Read", "ready Write"]
 
