@@ -55,7 +55,9 @@ class Report:
     sections: dict[SectionName, list[Entry]]
 
     def to_json(self) -> Json:
-        lists = {name: [e.to_json() for e in entries] for name, entries in self.sections.items()}
+        lists: Json = {
+            name: [e.to_json() for e in entries] for name, entries in self.sections.items()
+        }
         return {"project": self.project, "since": clock.iso(self.since), **lists}
 
 

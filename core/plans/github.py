@@ -85,7 +85,7 @@ def _fields(row: Json, place: str, notes: list[str]) -> Json:
     milestones = values.names(row.get("milestone"), "milestone", "title")
     kinds = values.names(row.get("issueType") or row.get("type"), "type")
     address = _address(row)
-    fields = {
+    fields: Json = {
         "title": values.title(row.get("title")),
         "description": values.prose(row.get("body"), "body"),
         "labels": list(dict.fromkeys(labels + milestones)),
