@@ -93,7 +93,10 @@ def _done(board: Board, since: datetime) -> Iterator[Entry]:
 
 
 def _blocked(board: Board) -> list[Entry]:
-    """Returns the tasks that are marked blocked, latest first, and then those that wait."""
+    """Returns the tasks that are marked blocked, latest first, and then those that wait.
+
+    An open task that waits only on other open ones is just later in the plan, and is left out.
+    """
     marked, waiting = [], []
     for task in board.unfinished:
         if task.status == "blocked":
@@ -101,7 +104,9 @@ def _blocked(board: Board) -> list[Entry]:
             reason = task.extra("blockedReason") or comment or task.notes
             marked.append(Entry(task, task.assignee, str(reason or "") or None, task.updated_at))
         elif blockers := board.open_blockers(task):
-            waiting.append(Entry(task, task.assignee, f"waits on {board.names(blockers)}"))
+            involved = (task, *map(board.tasks.get, blockers))
+            if any(each is None or each.status != "open" for each in involved):
+                waiting.append(Entry(task, task.assignee, f"waits on {board.names(blockers)}"))
     return sorted(marked, key=lambda entry: -clock.seconds(entry.at)) + waiting
 
 

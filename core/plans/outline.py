@@ -85,6 +85,8 @@ def has_box(line: str) -> bool:
 
 def _with_spaces(line: str) -> str:
     """Returns a line whose margin is spaces alone, with no quotation marks."""
+    if not any(odd in line for odd in "\t\xa0>"):
+        return line.rstrip()
     margin = _MARGIN.match(line)
     end = margin.end() if margin else 0
     indent = re.sub(r" {0,3}> ?", "", line[:end]).replace("\xa0", " ").expandtabs(4)

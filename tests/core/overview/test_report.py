@@ -38,6 +38,7 @@ def day(scratch):
         task("wait", "Bell", blocks=["run"], comments=said),
         task("rev", "Mat", status="commit_pending", assignee="codex", review={"result": "Laid"}),
         task("job", "Lamp", status="in_progress", assignee="bot"),
+        task("later", "Path", blocks=["wait"]),
         task("box", "Yard"),
         task("box.1", "Gate"),
     )
