@@ -18,7 +18,7 @@ def test_a_dry_run_an_import_and_its_undo(scratch):
     assert scratch.data == b""
     assert scratch.run("import", "TODO.md", cwd=scratch.root / "docs").stdout.splitlines() == [
         "Imported 3 tasks from a Markdown plan",
-        "  1 ready, 1 waiting, 1 closed",
+        "  2 waiting, 1 closed",
         "  line 3: [?] became blocked",
         "  `oa import --undo` takes it back",
     ]

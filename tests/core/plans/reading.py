@@ -22,6 +22,8 @@ def outline(scratch):
     board, lines = scratch.store().board(), []
     for task in board.tasks.values():
         column = task.extra("resolution") or ready.column(board, task)
+        if column == "waiting" and ready.is_ready(board, task):
+            column = "ready"  # A container, which waits only on its own children.
         blockers = "".join(f" < {board.task(key).title}" for key in board.blockers(task))
         lines.append(f"{'  ' * board.depth(task.id)}{column} {task.title}{blockers}")
     return lines
