@@ -7,6 +7,7 @@ from oa_tui.core import clock
 from oa_tui.core.actor import Actor, login_name
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.plans import provenance
 
 CLOCK_SKEW = 300
 """A time further ahead than this many seconds is a wrong clock's, and no sign of life."""
@@ -58,6 +59,8 @@ def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
     """Whether it is a person's own claim, or one that waits on a person."""
     if task.held_by_person or (not task.session and task.assignee == person):
         return True
+    if not task.session and provenance.has_its_imported_status(task):
+        return True  # It was claimed in another tool, where we see no signs of life.
     return snapshot.waits_on_person(task)
 
 

@@ -9,6 +9,7 @@ from textual.driver import Driver
 from textual.screen import Screen
 
 from oa_tui.ui import themes
+from oa_tui.ui.actions import lazy
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.dashboard import Dashboard
 from oa_tui.ui.keymap import Keymap
@@ -33,7 +34,7 @@ class OaApp(App[None]):
         self.feed = feed
         feed.read_only = read_only
         keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
-        self.keys = KeyQueue(self, super().on_event, keymap.is_bound)
+        self.keys = KeyQueue(self, self._deliver, keymap.is_bound)
         if read_only:
             badges = [*badges, "READ-ONLY"]
         self.dashboard = Dashboard(feed, self.keys, keymap, list(badges), for_all=for_all)
@@ -81,6 +82,15 @@ class OaApp(App[None]):
         while jobs := [job for tab in self.dashboard.switchboard.tabs for job in tab.context.jobs]:
             await asyncio.wait(jobs)
             await self.keys.drained()
+
+    async def _deliver(self, event: events.Event) -> None:
+        """Passes a key or a paste to the focused field. With none, a paste offers to make tasks."""
+        context = self.dashboard.context
+        on_the_board = self.screen is self.dashboard and context and not context.filtering.typing
+        if context and on_the_board and isinstance(event, events.Paste):
+            lazy.importing.paste(context, event.text)
+        else:
+            await super().on_event(event)
 
     async def on_event(self, event: events.Event) -> None:
         """Sends keys and pastes through the key queue, and all else straight to Textual."""

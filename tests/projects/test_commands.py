@@ -41,6 +41,10 @@ def test_all_joins_needs_sessions_and_counts_with_the_most_pressing_first(make):
     status = api.oa("status", "--all")
     assert (status["ready"], status["needsYou"], len(status["projects"])) == (2, 2, 2)
     assert api.run("status", "--all", cwd=api.root.parent).stdout == "2 ready · 1 active · ▲ 2\n"
+    assert [(r["project"], len(r["next"])) for r in api.oa("report", "--all")] == [
+        ("api", 0),
+        ("web", 2),
+    ]
     assert "project" not in api.oa("needs")[0]
 
 

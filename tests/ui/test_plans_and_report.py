@@ -92,3 +92,11 @@ def test_activity_shows_what_was_said_and_folds_a_bulk_edit(shop, ui):
         "codex commented Write the guide",
         '"Half [b]done[/b]"',
     ]
+
+
+def test_the_keys_and_a_real_paste_reach_all_this(scratch, open_ui):
+    (scratch.root / "TODO.md").write_text("- Roof\n")
+    ui = open_ui(scratch).press("enter", "enter").paste("Door\rMat").press("enter")
+    assert outline(scratch) == ["ready Roof", "ready Door", "ready Mat"]
+    assert "## Next up (3)" in ui.press("L", "v", "y").app.clipboard and "Report · 3d" in ui
+    assert "Nothing new" in ui.press("I", "enter")

@@ -9,6 +9,8 @@ from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.cli.everywhere import all_option
+from oa_tui.cli.everywhere import ask as ask_everywhere
 from oa_tui.cli.since import since_option
 from oa_tui.core import clock
 from oa_tui.core.storage import ledger
@@ -19,12 +21,21 @@ _USUAL_LIMIT = 100
 
 @command("report", "oa report", "oa report --since 1w --json")
 @since_option("What was done and said in this time.", default="1d")
-def report(call: Call, since: datetime) -> None:
+@all_option
+def report(call: Call, since: datetime, everywhere: bool) -> None:
     """Print a stand-up report: done, in progress, blocked, in review and next."""
     from oa_tui.core.overview import report_text
     from oa_tui.core.overview.report import gather
     from oa_tui.core.overview.snapshot import take_snapshot
 
+    if everywhere:
+        answers = ask_everywhere(lambda each: gather(each, since) if each.exists else None)
+        reports = [(place, found) for place, found in answers if found]
+        text = "\n".join(report_text.markdown(found) for _, found in reports)
+        call.reply(
+            [found.to_json() | place for place, found in reports], lambda: output.write(text)
+        )
+        return
     call.store.board()  # Refuses a board that cannot be read, which a snapshot takes for empty.
     found = gather(take_snapshot(call.store.reader), since)
     call.reply(found.to_json(), lambda: output.write(report_text.markdown(found)))

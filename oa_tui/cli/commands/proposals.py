@@ -1,20 +1,16 @@
-"""Declares the commands that propose, decide, and show the ledger."""
-
-from itertools import islice
+"""Declares the commands that propose and decide."""
 
 import click
 
 from oa_tui.cli import output, tables
-from oa_tui.cli.arguments import json_input, read_object, task_ids
+from oa_tui.cli.arguments import json_input, read_object
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core import clock
 from oa_tui.core.actor import login_name
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
 from oa_tui.core.proposals import decisions, inbox, landing, submitting, summaries
 from oa_tui.core.proposals.model import Plan, Proposal
-from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 
 _wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
@@ -130,34 +126,3 @@ def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bo
 def reject(call: Call, proposal_id: str, reason: str) -> None:
     """Reject a proposal."""
     _reply(call, decisions.reject(_decider(call), proposal_id, reason))
-
-
-@command("log", "oa log", "oa log 91f147 --json")
-@task_ids(required=False)
-@click.option(
-    "--limit",
-    type=click.IntRange(0, 10**9),
-    default=100,
-    show_default=True,
-    help="The latest so many.",
-)
-def log(call: Call, task_id: str | None, limit: int) -> None:
-    """Show the ledger of who changed what, oldest first."""
-    path = call.store.project.ledger
-    # A deleted task has only its ledger left, so its whole id is tried there first.
-    if task_id and not next(ledger.of_task(path, task_id), None):
-        task_id = call.store.resolve(task_id)
-    newest_first = ledger.of_task(path, task_id) if task_id else ledger.newest_first(path)
-    entries = list(islice(newest_first, limit))
-    entries.reverse()
-    rows = ((clock.iso(e.ts)[:19].replace("T", " "), e.who, e.task, e.desc) for e in entries)
-    call.reply(
-        [entry.to_json() for entry in entries],
-        lambda: tables.table(
-            ("UTC", "WHO", "TASK", "WHAT"),
-            rows,
-            wraps="WHAT",
-            empty="Nothing yet.",
-            optional=["UTC"],
-        ),
-    )

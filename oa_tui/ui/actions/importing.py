@@ -18,6 +18,8 @@ def paste(context: ActionContext, text: str) -> None:
     """Offers to create the tasks of a list that was pasted while no field had the focus."""
     if context.keymap.read_only:
         context.say("This dashboard is read-only.", "warn")
+    elif context.nav.page.view.only is not None:
+        context.say("Open a project first.", "muted")
     elif not pasted.could_be_a_list(text):
         context.say("Paste a list to create its tasks.", "muted")
     else:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import quickentry
 from oa_tui.core.models import quick
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import shorten
@@ -24,7 +24,7 @@ def new(context: ActionContext) -> None:
             context.say(f"Created {task.id}: {task.title}")
 
         fields = {"priority": priority} | edited | quick.parse(edited.get("title", ""))
-        create = partial(tasks.create, fields=fields | {"parentId": parent.id})
+        create = partial(quickentry.create, fields=fields | {"parentId": parent.id})
         context.write(create, done, form.fail)
 
     hint = "may end in p1 #tag @who bug"

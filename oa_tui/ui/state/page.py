@@ -13,7 +13,7 @@ MainViewName = Literal["board", "tree", "list"]
 ViewName = (
     MainViewName
     | Literal["details", "graph", "needs", "proposal", "activity", "pulse", "help", "choices"]
-    | Literal["sessions", "agents", "closeup", "review", "preview", "origin", "projects"]
+    | Literal["sessions", "agents", "closeup", "review", "report", "preview", "origin", "projects"]
 )
 
 MAIN_VIEWS: tuple[MainViewName, ...] = ("board", "tree", "list")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import clock
@@ -45,6 +46,8 @@ class Scene:
     """The most pressing need of each session that has one, in the order of `needs`."""
     notice: str | None = None
     """What to say of the project among others, if it has moved or is damaged."""
+    plans: Sequence[str] = ()
+    """The plans in the repository that an empty board offers to import."""
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""
@@ -93,7 +96,14 @@ def prepare(
     needs += map(attention.of_problem, settings.problems)
     problems = (*snapshot.problems, *settings.problems)
     by_session, notice = _by_session(needs), everywhere.notice_of(snapshot)
-    return Scene(snapshot, now, shown, filtered, needs, stale, problems, by_session, notice)
+    plans = _plans_in(snapshot.project.root) if snapshot.exists and not board.tasks else ()
+    return Scene(snapshot, now, shown, filtered, needs, stale, problems, by_session, notice, plans)
+
+
+def _plans_in(root: Path) -> list[str]:
+    from oa_tui.core.plans import discovery
+
+    return [path.relative_to(root).as_posix() for path in discovery.find(root)]
 
 
 def _by_session(needs: list[Need]) -> dict[str, Need]:

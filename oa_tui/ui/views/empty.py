@@ -33,14 +33,11 @@ def nothing_to_show(scene: Scene, title: str) -> Lane | None:
 
 def _no_tasks_yet(scene: Scene, title: str) -> Lane:
     """Offers a first task, and each plan that the repository holds."""
-    from oa_tui.core.plans import discovery
-
-    root = scene.snapshot.project.root
     how = 'Agents add them with `oa create --title "…"`, and they appear here at once.'
     rows = _message("No tasks yet.", how)
     rows.blank()
     home = _offer(rows, Ref("action", "new"), "Add the first task")
-    if plans := [path.relative_to(root).as_posix() for path in discovery.find(root)]:
+    if plans := scene.plans:
         rows.heading("Plans in this repository")
         offers = [_offer(rows, Ref("action", "import", name), f"Import {name}") for name in plans]
         home = offers[0]

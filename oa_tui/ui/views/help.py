@@ -28,6 +28,7 @@ _REFERENCE: Sections = {
     "In a new task's title": (
         ("p1 #auth", "Its priority, a label"),
         ("@aux bug", "Its assignee, its type"),
+        ("after:ID", "A task that it waits on"),
     ),
     "Marks": (
         ("○ ◌ ▶", "Ready, waiting, in progress"),

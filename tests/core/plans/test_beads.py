@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oa_tui.core import clock
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
-from oa_tui.core.overview import findings
+from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.plans import beads, formats
 from oa_tui.core.reader import Reader
@@ -114,7 +115,7 @@ def test_what_is_ready_in_beads_is_ready_here_and_nothing_is_found_wrong(scratch
     bring(scratch, issues)
     snapshot = take_snapshot(Reader(scratch.project))
     assert " ".join(task.id for task in ready.ready(snapshot.board)) == expected
-    assert findings.find(snapshot) == []
+    assert needs.needs(snapshot, clock.now()) == []
     again = bring(scratch, issues)
     assert again.tasks == [] and not any("differs" in note for note in again.notes)
 
