@@ -75,6 +75,10 @@ class Fronts(RuleBasedStateMachine):
         while self.ui.dialog is not None:
             self.ui.press("escape")
 
+    def is_container(self, id):
+        inside = (other for other in self.model.tasks if id in self.model.above(other)[:1])
+        return any(self.model.status(other) != "closed" for other in inside)
+
     def pick(self, number):
         return list(self.model.tasks)[number % len(self.model.tasks)]
 
@@ -102,7 +106,10 @@ class Fronts(RuleBasedStateMachine):
 
     @rule(front=st.sampled_from(["cli", "ui"]), number=picks)
     def start(self, front, number):
-        accepts(self.model.start, id := self.pick(number), WHO[front])
+        id = self.pick(number)
+        if front == "ui" and self.is_container(id):
+            return  # There the key starts the work inside it.
+        accepts(self.model.start, id, WHO[front])
         if front == "cli":
             self.cli("update", id, "--status", "in_progress")
         else:
@@ -140,7 +147,7 @@ class Fronts(RuleBasedStateMachine):
             self.cli("update", id, "--status", "blocked")
         elif self.model.status(id) != "closed":
             accepts(self.model.block, id, PERSON)
-            self.keys(id, "b")
+            self.keys(id, "b", "enter")
 
     @rule(front=fronts, number=picks, priority=priorities)
     def prioritise(self, front, number, priority):
@@ -179,7 +186,8 @@ class Fronts(RuleBasedStateMachine):
         assert self.agent.ids("tasks.list({ ready: true })") == ready
         self.ui.feed.submit(lambda: None).result()
         shown = self.ui.settle().nav.scene.shown
-        assert list(shown.ready) == [id for id in ready if self.model.status(id) == "open"]
+        startable = [id for id in ready if not self.is_container(id)]
+        assert list(shown.ready) == [id for id in startable if self.model.status(id) == "open"]
 
 
 @pytest.fixture

@@ -206,6 +206,8 @@ class ActionContext:
 
         async def finish() -> None:
             await asyncio.wait([future])
+            if self.feed.has_stopped:
+                return
             await asyncio.wrap_future(self.feed.submit(lambda: None))
             self.nav.jobs.pop(task_id, None)
             self.display.take_update()

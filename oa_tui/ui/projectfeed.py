@@ -89,6 +89,10 @@ class ProjectFeed:
         self.busy_since = time.monotonic() if is_background else None
         self._mode_ends.set()
 
+    @property
+    def has_stopped(self) -> bool:
+        return self._stop.is_set()
+
     def stop_watching(self) -> None:
         self._stop.set()
         self._mode_ends.set()

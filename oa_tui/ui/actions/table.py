@@ -88,7 +88,7 @@ ACTIONS = (
     _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False, needs="a row to be selected"),
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
     _agent("worker.retry", "r", "Have the worker try again", lambda c: lazy.workers.retry_selected(c), "retry", when.on_a_failed_worker, needs="a worker that has failed"),
-    _agent("workers", "%", "Start or stop a worker", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
+    _agent("workers", "%", "Workers: start or stop one", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
     _projects("projects.need", "enter", "Go to what needs you", lambda c: lazy.needs.open_need(c), "open", lambda nav: when.among_projects(nav) and nav.need),
     _projects("projects.open", "enter l right", "Open the project", lambda c: lazy.projects.open_selected(c), "open", lambda nav: when.among_projects(nav) and nav.page.current),
     _projects("projects.forget", "X", "Forget the project", lambda c: lazy.projects.forget(c), "forget", lambda nav: nav.ref("project")),

@@ -10,7 +10,6 @@ from oa_tui.core.answering.route import Answer
 from oa_tui.core.answering.screens import SCREENS, Picture
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions.observation import Observation
-from tests.cli.test_tmux import tmux  # noqa: F401
 from tests.workers.crew import eventually
 
 WIDTH = 60
