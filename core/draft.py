@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -26,6 +26,13 @@ from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import taskfile, taskline
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.taskfile import TaskFile
+
+SYNC_SETTINGS = "sync.json"
+"""While this file is beside the safe copy in git's folder, the board is synced."""
+
+
+class OvertakenError(Exception):
+    """Something that a draft edits has changed since the draft read it."""
 
 
 @dataclass
@@ -55,6 +62,14 @@ class Draft:
         """The tasks whose claims are ended on purpose, whoever holds them."""
         self.reviewed: set[str] = set()
         """The dispatched tasks that may close, as their work is merged or is not wanted."""
+        self.wants_claim = False
+        """Set by a command that looks for a task to claim, so that a synced board is fetched."""
+        self.asked_to_start: set[str] = set()
+        """The tasks that a command was to start, even if they were in progress already."""
+        self.needs_sending = False
+        """Set by a change that a synced board should send at once, if it can."""
+        self.machine: str | None = None
+        """This machine's name. The store sets it after the command, if the board is synced."""
         self.tags: Json = {}
         """Extra members for each of this change's ledger entries."""
         self.change_id = os.urandom(6).hex()
@@ -67,6 +82,32 @@ class Draft:
         self.notes: list[Json] = []
         self._rewritten: bytes | None = None
         self._archive: bytes | None = None
+
+    @cached_property
+    def is_synced(self) -> bool:
+        """Whether this clone shares the board with a remote. A repository cannot make it so."""
+        copy = self.live.copy
+        if copy and not copy.folder.is_relative_to(self.project.local):
+            return (copy.folder / SYNC_SETTINGS).exists()
+        return any((place / SYNC_SETTINGS).exists() for place in self.project.safe_folders()[:-1])
+
+    def adopt(self, planned: "Draft") -> None:
+        """Takes over the edits of a draft that was made without the lock, if they still fit."""
+        if any(self.original(key) != planned.original(key) for key in planned.task_lines):
+            raise OvertakenError
+        for path, data in planned.files.items():
+            self.write(path, data)
+            if self._originals[path] != planned._originals[path]:
+                raise OvertakenError
+        self.task_lines, self._tasks = dict(planned.task_lines), dict(planned._tasks)
+        self.sessions = {k: replace(e) for k, e in planned.sessions.items() if e.path in self.files}
+        self.origin, self.released, self.reviewed = (
+            planned.origin,
+            planned.released,
+            planned.reviewed,
+        )
+        self.now, self.tags = planned.now, planned.tags
+        self.notes, self.warnings = list(planned.notes), list(planned.warnings)
 
     # Tasks
 

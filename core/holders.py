@@ -29,12 +29,12 @@ def follow_claims(draft: Draft) -> None:
     for task_id in list(draft.task_lines):
         old = draft.file.tasks.get(task_id)
         new = draft.task(task_id) if draft.task_lines[task_id] else None
-        was, now = _session_holding(old), _session_holding(new)
+        was, now = _session_holding(draft, old), _session_holding(draft, new)
         if old and was and was != now:
             _let_go(draft, old, was)
         if new and now and was != now:
             _take_up(draft, draft.task(task_id), now)
-        if new and new.closed and old and not old.closed:
+        if new and new.closed and old and not old.closed and draft.origin != "sync":
             _warn_of_open_steps(draft, draft.task(task_id))
 
 
@@ -77,8 +77,12 @@ def _summary(draft: Draft, session: Session) -> Summary:
     return activity.read(activity.path_of(draft.project, session.session_id)).summary
 
 
-def _session_holding(task: Task | None) -> str | None:
-    return task.session if task and task.status == "in_progress" else None
+def _session_holding(draft: Draft, task: Task | None) -> str | None:
+    """A session on another machine is not the one that has the same id here."""
+    if task is None or task.status != "in_progress":
+        return None
+    is_elsewhere = draft.machine and task.extra("machine") not in (None, draft.machine)
+    return None if is_elsewhere else task.session
 
 
 def _session(draft: Draft, session_id: str) -> Session | None:

@@ -1,5 +1,6 @@
 """The one way in: lock, read again, check the rules, write, log."""
 
+import os
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +33,13 @@ _LEFT_ALONE = (
     "The change is saved, but not yet in tasks.jsonl: git is at work on that file, or has put an "
     "older copy there. See `oa doctor`."
 )
+_CLAIMED_OFFLINE = (
+    "Claimed on this machine alone. If another has claimed the task by the next sync, it keeps it."
+)
+
+
+class _RemoteDecidesError(Exception):
+    """Stops a command that claims on a synced board, before anything is written."""
 
 
 class Store:
@@ -50,6 +58,8 @@ class Store:
         self.actor = actor
         self.reader = reader or Reader(project)
         self.warn = warn
+        self.offline = os.environ.get("OA_OFFLINE", "").lower() in ("1", "true", "yes")
+        """Whether to claim without asking the remote, if the board is synced."""
         self._wait = wait
 
     def board(self) -> Board:
@@ -62,12 +72,58 @@ class Store:
         return resolve(self.board(), text, self.reader.live().was_used, to_change=to_change)
 
     def acting_as(self, actor: Actor) -> "Store":
-        return Store(self.project, actor, reader=self.reader, warn=self.warn, wait=self._wait)
+        other = Store(self.project, actor, reader=self.reader, warn=self.warn, wait=self._wait)
+        other.offline = self.offline
+        return other
 
     def apply(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run a command as one atomic change. It may run again, so it only edits its draft."""
+        """Run a command as one atomic change. It may run again, so it only edits its draft.
+
+        On a synced board, a change that claims a task counts only once the remote has taken it.
+        """
+        needs_sending = False
+
+        def unless_it_claims(draft: Draft) -> T:
+            nonlocal needs_sending
+            try:
+                result = command(draft, *args, **kwargs)
+            except OaError:
+                if draft.wants_claim and draft.is_synced and not self.offline:
+                    raise _RemoteDecidesError from None
+                raise
+            if (draft.task_lines or draft.wants_claim) and draft.is_synced:
+                self._stop_a_claim(draft)
+                needs_sending = draft.needs_sending and not self.offline
+            return result
+
+        try:
+            result = self.apply_here(unless_it_claims)
+        except _RemoteDecidesError:
+            from oa_tui.core.sync import claiming
+
+            return claiming.through_remote(self, lambda draft: command(draft, *args, **kwargs))
+        if needs_sending:
+            from oa_tui.core.sync import rounds
+
+            with suppress(OaError):  # The next round sends it.
+                rounds.run(self)
+        return result
+
+    def _stop_a_claim(self, draft: Draft) -> None:
+        from oa_tui.core.sync import claiming
+
+        claims = claiming.claims_in(draft)
+        if not self.offline and (claims or draft.wants_claim):
+            raise _RemoteDecidesError
+        if claims:
+            draft.warnings.append(_CLAIMED_OFFLINE)
+
+    def apply_here(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like `apply`, but never asks the remote. Only syncing itself may call it."""
         while True:
             try:
                 return self._under_lock(command, *args, **kwargs)
@@ -177,7 +233,11 @@ def _as_saved(draft: Draft, result: object) -> object:
 
 
 def check(draft: Draft) -> None:
-    """Raise the first rule that a draft breaks."""
+    """Raise the first rule that a draft breaks. On a synced board, name its claims' machine."""
+    if (draft.task_lines or draft.asked_to_start) and draft.is_synced:
+        from oa_tui.core.sync import claiming
+
+        claiming.mark(draft)
     for edit in draft.sessions.values():
         if not draft.actor.person and any(kind != "mirror" for _, _, kind in edit.steps):
             agent = draft.actor.name or (edit.original or {}).get("agent")

@@ -12,7 +12,7 @@ from oa_tui.core.rules import claims
 FAILED, DISMISSED = "dispatch.failed", "dispatch.dismissed"
 _FIELDS = (
     *("status", "assignee", "session", "startedAt", "heldByPerson"),
-    *("dispatch", "bookmark", "startCommit"),
+    *("dispatch", "bookmark", "startCommit", "machine"),
 )
 
 
@@ -69,7 +69,7 @@ def take_back(draft: Draft, task_id: str, stand_in: str, before: Json) -> bool:
     task = draft.board.tasks.get(task_id)
     if task is None or task.status != "in_progress" or task.session != stand_in:
         return False
-    draft.origin = "undo"
+    draft.origin, draft.needs_sending = "undo", True
     draft.set(task_id, {key: before.get(key, ABSENT) for key in _FIELDS})
     return True
 

@@ -14,6 +14,7 @@ from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
+from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
 from oa_tui.core.text import count
@@ -118,7 +119,8 @@ class Keeper:
 
 def reviews_waiting(snapshot: Snapshot) -> int:
     workers = [p for p in snapshot.inbox.values() if p.capability == "execute"]
-    return len(snapshot.board.in_review) + len(workers)
+    here = [task for task in snapshot.board.in_review if not held_elsewhere(snapshot, task)]
+    return len(here) + len(workers)
 
 
 def busy_agents(snapshot: Snapshot) -> Counter[str]:
@@ -129,6 +131,8 @@ def busy_agents(snapshot: Snapshot) -> Counter[str]:
     """
     busy: Counter[str] = Counter()
     for task in snapshot.board.in_progress:
+        if held_elsewhere(snapshot, task):
+            continue
         if task.is_dispatched and not _was_interrupted(snapshot, task):
             busy[task.assignee or ""] += 1
     for session in snapshot.sessions.values():

@@ -21,6 +21,7 @@ from oa_tui.core.git import checkoutlock
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
+from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.rules import claims
 from oa_tui.core.sessions import launches
 from oa_tui.core.sessions.model import LiveSession
@@ -166,7 +167,7 @@ def can_resume(session: LiveSession) -> bool:
 def has_no_agent(snapshot: Snapshot, task: Task) -> bool:
     """Whether a task is in progress, but its agent has ended or was never started."""
     session = snapshot.sessions.get(task.session or "")
-    if task.status != "in_progress":
+    if task.status != "in_progress" or held_elsewhere(snapshot, task):
         return False
     if session is None:
         return task.is_dispatched

@@ -46,6 +46,15 @@ def describe(snapshot: Snapshot, task: Task, silence: float) -> str:
     return f"no sign of {holder} {length}"
 
 
+def held_elsewhere(snapshot: Snapshot, task: Task) -> str | None:
+    """Returns the name of the other machine that holds a task on a synced board, if one does."""
+    if task.extra("machine") is None:
+        return None
+    from oa_tui.core.sync import status
+
+    return status.held_elsewhere(snapshot.project, task)
+
+
 def _has_ended(snapshot: Snapshot, task: Task) -> bool:
     """Whether its holder is gone. One that was cleared is about to be followed by another."""
     session = snapshot.sessions.get(task.session or "")
@@ -56,12 +65,12 @@ def _has_ended(snapshot: Snapshot, task: Task) -> bool:
 
 
 def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
-    """Whether it is a person's own claim, or one that waits on a person."""
+    """Whether it is a person's own claim, waits on a person, or is another machine's to judge."""
     if task.held_by_person or (not task.session and task.assignee == person):
         return True
     if not task.session and provenance.has_its_imported_status(task):
         return True  # It was claimed in another tool, where we see no signs of life.
-    return snapshot.waits_on_person(task)
+    return snapshot.waits_on_person(task) or held_elsewhere(snapshot, task) is not None
 
 
 def _last_own_edit(snapshot: Snapshot, task: Task) -> datetime | None:

@@ -1,14 +1,14 @@
 """Applies every task rule to the result of a change, however it was asked for."""
 
 from collections.abc import Callable, Collection, Container
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.models.config import AgentsConfig
 from oa_tui.core.rules import claims, containment, cycles, shape
 
-Origin = Literal["edit", "proposal", "merge", "undo", "import"]
+Origin = Literal["edit", "proposal", "merge", "undo", "import", "sync"]
 """Where a change comes from."""
 Rule = Literal["shape", "cycles", "start", "takeover", "lost_claim", "reopen", "nesting", "limits"]
 
@@ -22,6 +22,8 @@ WAIVED: dict[Origin, tuple[Rule, ...]] = {
     "undo": ("shape", "start", "takeover", "lost_claim", "reopen", "nesting"),
     # What others wrote is shown and not rejected, so long as it takes no one's claim.
     "import": ("shape", "cycles", "start", "reopen", "nesting", "limits"),
+    # Each edit met the rules on its own machine, and a refusal here would stop all syncing.
+    "sync": get_args(Rule),
 }
 """The only place where a rule is switched off."""
 

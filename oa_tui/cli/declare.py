@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+_CLAIMING = ("next", "start", "dispatch", "update", "create", "approve")
+"""The commands that can claim a task, and so take --offline."""
+
 
 def shared_options() -> list[click.Parameter]:
     """Returns the options that work before or after any command."""
@@ -39,7 +42,15 @@ def shared_options() -> list[click.Parameter]:
 class Command(click.Command):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.name in _CLAIMING:
+            text = "On a synced board, claim without asking the remote [env: OA_OFFLINE]."
+            self.params.append(click.Option(["--offline"], is_flag=True, help=text))
         self.params += shared_options()
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.params.pop("offline", False):
+            ctx.obj.store.offline = True
+        return super().invoke(ctx)
 
 
 def examples(*lines: str) -> str:

@@ -1,0 +1,193 @@
+"""Merges the remote's board into a draft, with the merge driver's logic.
+
+The base is the board that both last shared. Before the merge, each side is corrected for what a
+merge of three files cannot know: which claims the remote accepted, and what came here by git.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from oa_tui.core import clock
+from oa_tui.core.draft import Draft
+from oa_tui.core.exchange import merge, renumber
+from oa_tui.core.exchange.merge import Side
+from oa_tui.core.exchange.taskmerge import Version
+from oa_tui.core.files.jsontext import ABSENT
+from oa_tui.core.models import fieldtimes
+from oa_tui.core.models.base import Json
+from oa_tui.core.models.task import Task
+from oa_tui.core.safecopy import log
+from oa_tui.core.storage import archive, taskfile
+from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.sync import payload
+from oa_tui.core.sync.payload import Payload
+
+_CLAIM = (
+    *("status", "assignee", "session", "startedAt", "heldByPerson", "machine"),
+    *("dispatch", "review", "bookmark", "startCommit"),
+)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    theirs: Payload
+    base: Payload | None
+    """None if this clone and the remote share no history."""
+    committed: bytes
+    """Without a base, the tasks in this checkout's HEAD."""
+    unacknowledged: Payload | None
+    """The base plus a claim that the remote took from here, but that was never confirmed."""
+    remote_has_had: Callable[[bytes], bool]
+    """Tells whether a task's line was on the remote at some time since the base."""
+
+
+def merge_in(draft: Draft, arrival: Arrival) -> None:
+    draft.origin = "sync"
+    if added := payload.archive_lacks(draft.archive() or b"", arrival.theirs.archive):
+        draft.add_to_archive(added)
+    own = payload.tasks_before(draft)
+    if arrival.base and own == arrival.base.tasks == arrival.theirs.tasks:
+        return
+    their_file = _parse(draft, arrival.theirs.tasks)
+    here, theirs = _side(draft.file), _side(their_file)
+    base = _base(draft, arrival, theirs)
+    if any(problem.kind != "duplicate_id" for problem in their_file.problems):
+        theirs = base | theirs  # A line that cannot be read is no deletion.
+    if arrival.unacknowledged:
+        _withdraw(theirs, base, _side(_parse(draft, arrival.unacknowledged.tasks)))
+    ours = _without_going_back(draft, here, base)
+    for key, version in ours.items():
+        if _differ(version, base.get(key)) and _differ(version, theirs.get(key)):
+            if arrival.remote_has_had(version.line):  # It came by `git pull`, and is old news.
+                base[key] = version
+            elif key in theirs:
+                ours[key] = _yielding_to_claim(base.get(key), version, theirs[key])
+    archived = archive.find(draft.archive() or b"", draft.file.tasks.keys() | their_file.tasks)
+    for task in archived:
+        key = renumber.identity(task)
+        if (key in ours) != (key in theirs) and key not in base:
+            if not (left := ours.get(key) or theirs[key]).task.is_newer_than(task):
+                base[key] = left
+    # The remote's side goes first: of two spellings of one task, every clone then takes the same.
+    lines = merge.merge_sides(base, theirs, ours, archived, draft.used_ids).lines
+    _put(draft, here, lines)
+
+
+def _put(draft: Draft, here: Side, lines: dict[renumber.Identity, bytes]) -> None:
+    staying = set()
+    for key, line in lines.items():
+        if key in here and here[key].line == line:
+            staying.add(here[key].task.id)
+        else:
+            staying.add(draft.put(line).id)
+    for task_id in sorted(draft.file.tasks.keys() - staying):
+        draft.remove(task_id)
+
+
+def _parse(draft: Draft, data: bytes) -> TaskFile:
+    file = taskfile.parse("The remote's board", data, draft.file)
+    if file.failure:
+        raise file.failure
+    return file
+
+
+def _side(file: TaskFile) -> Side:
+    versions = merge.versions(file).items()
+    return {key: Version(task, payload.plain(line)) for key, (task, line) in versions}
+
+
+def _differ(one: Version, other: Version | None) -> bool:
+    return other is None or one.line != other.line
+
+
+def _base(draft: Draft, arrival: Arrival, theirs: Side) -> Side:
+    """A clone's first round goes by the committed board, for the tasks that the remote has too."""
+    if arrival.base:
+        return _side(_parse(draft, arrival.base.tasks))
+    committed = _side(taskfile.parse(draft.file.name, arrival.committed, draft.file))
+    return {
+        key: version
+        for key, version in committed.items()
+        if key in theirs and not version.task.is_newer_than(theirs[key].task)
+    }
+
+
+def _without_going_back(draft: Draft, here: Side, base: Side) -> Side:
+    """Returns this clone's side, in which an older file or another board has undone nothing."""
+    ours, live = dict(here), draft.live
+    stones = log.tombstones(live.tombstones) if base.keys() - here.keys() else {}
+    for key, shared in base.items():
+        task = shared.task
+        if key in here:
+            if task.is_newer_than(here[key].task):
+                ours[key] = shared
+            continue
+        stone = stones.get(task.id)
+        was_removed = stone is not None and stone.number > 0 and stone.covers(task)
+        just_removed = live.known is not None and task.id in live.known.tasks
+        if live.replaced or not (was_removed or just_removed):
+            ours[key] = shared
+    return ours
+
+
+def _start_of(task: Task) -> tuple[object, ...]:
+    """Returns what tells one claim from the next, even if its session is replaced."""
+    return task.started_at, task.extra("machine")
+
+
+def _claim_of(task: Task) -> tuple[object, ...]:
+    return task.status, task.holder, *_start_of(task)
+
+
+def _yielding_to_claim(base: Version | None, ours: Version, theirs: Version) -> Version:
+    """A claim that reached the remote stands against a claim or a release made without seeing it.
+
+    A comment keeps what gave way.
+    """
+    mine, held = ours.task, theirs.task
+    if base is None or mine.closed or not (held.status == "in_progress" or held.in_review):
+        return ours
+    is_new = _start_of(held) not in (_start_of(base.task), _start_of(mine))
+    if not is_new or _claim_of(mine) == _claim_of(base.task):
+        return ours
+    record, winning = ours.record, theirs.record
+    fields: Json = {key: winning.get(key, ABSENT) for key in _CLAIM}
+    lost = mine.status + (f", held by {mine.held_by}" if mine.holder else "")
+    text = f"A sync kept the claim of {held.held_by}, which came first. The other side had: {lost}"
+    when = clock.iso(mine.updated_at or clock.now())
+    name = hashlib.sha256(f"{when}{text}".encode(errors="replace")).hexdigest()[:8]
+    comment = {"id": f"c-{name}", "text": text, "author": "oa sync", "createdAt": when}
+    earlier = record.get("comments")
+    return ours.with_fields(
+        fields | {"comments": [*(earlier if isinstance(earlier, list) else ()), comment]}
+    )
+
+
+def _withdraw(theirs: Side, base: Side, claimed: Side) -> None:
+    """Takes a claim back out of the remote's side, unless someone has acted on it since."""
+    for key, version in claimed.items():
+        now = theirs.get(key)
+        if (
+            now
+            and _differ(version, base.get(key))
+            and _claim_of(now.task) == _claim_of(version.task)
+        ):
+            sent, current = version.record, now.record
+            if key in base:
+                before = base[key].record
+            else:  # A task that was created in progress stays, and is open.
+                before = {k: v for k, v in sent.items() if k not in _CLAIM} | {"status": "open"}
+            fields = {
+                name: before.get(name, ABSENT)
+                for name in before | sent
+                if before.get(name) != sent.get(name) and sent.get(name) == current.get(name)
+            }
+            moment = (now.task.updated_at or clock.now()) + timedelta(milliseconds=1)
+            times = fieldtimes.of_task(now.task) | dict.fromkeys(fieldtimes.timed(fields), moment)
+            fields |= {
+                "updatedAt": clock.iso(moment),
+                fieldtimes.KEY: fieldtimes.stored_form(times),
+            }
+            theirs[key] = now.with_fields(fields)

@@ -1,0 +1,206 @@
+"""A small git repository of oa's own, which holds the board's commits and talks to the remote.
+
+It borrows the clone's configuration, for the remote's address and credentials. The clone itself
+gets no ref and no object, and none of its hooks runs.
+"""
+
+import hashlib
+import os
+import time
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from oa_tui.core import worktrees
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.git.repo import NO_HOOKS
+from oa_tui.core.project import Project
+from oa_tui.core.sync import settings, timedgit
+from oa_tui.core.sync.payload import FILES, Payload
+from oa_tui.core.sync.settings import Settings
+from oa_tui.core.sync.timedgit import Deadline, Done
+from oa_tui.core.text import one_line, shorten
+
+HISTORY = 500
+"""How many commits are searched for the versions of a task that the remote has had."""
+
+_SETTINGS = (
+    *NO_HOOKS,
+    *("core.bare=true", "core.logAllRefUpdates=false", "fetch.writeCommitGraph=false"),
+    # Refs stay plain files, which this module writes and deletes itself.
+    *("gc.packRefs=false", "gc.auto=256", "gc.autoDetach=true", "gc.pruneExpire=1.hour.ago"),
+    # A large loose object is soon packed, and a thorough job would slow each claim.
+    *("core.looseCompression=1", "pack.compression=1"),
+)
+_FETCH = (
+    *("fetch", "--quiet", "--no-tags", "--no-prune", "--refmap=", "--no-filter"),
+    *("--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"),
+)
+_PUSH = (
+    *("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"),
+    "--recurse-submodules=no",
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    payload: Payload
+
+
+class Mirror:
+    """Use it under the sync lock."""
+
+    def __init__(self, project: Project, chosen: Settings, deadline: Deadline) -> None:
+        self.folder = settings.folder(project) / "sync"
+        self._chosen, self._deadline = chosen, deadline
+        checkout = worktrees.checkout_of(project.root)
+        assert checkout
+        self._top = checkout.top
+        values = (f"include.path={checkout.common / 'config'}", *_SETTINGS)
+        self._options = [f"--git-dir={self.folder}", *(w for v in values for w in ("-c", v))]
+        if not (self.folder / "HEAD").exists():
+            self._create()
+
+    def _create(self) -> None:
+        """Lays the repository out by hand, as `git init` would follow the user's templates."""
+        with io_errors("create", self.folder):
+            for name in ("objects", "refs/kept"):
+                (self.folder / name).mkdir(parents=True, exist_ok=True)
+        config = "[core]\nrepositoryformatversion = 1\nbare = true\n"
+        config += f"[extensions]\nobjectformat = {self._chosen.object_format}\n"
+        atomic.replace(self.folder / "config", config.encode())
+        atomic.replace(self.folder / "HEAD", b"ref: refs/heads/none\n")
+
+    # The remote
+
+    def fetch(self) -> str | None:
+        """Returns the remote's newest commit, or None if it has no board yet."""
+        # The git of an oa that was killed may still be fetching, so each fetch has its own ref.
+        ref = f"refs/kept/fetched-{os.urandom(6).hex()}"
+        done = self._over_network(*_FETCH, "--", self._chosen.remote, f"{self._chosen.ref}:{ref}")
+        if not done.returncode:
+            return (disk.read(self.folder / ref) or b"").decode().strip()
+        if b"couldn't find remote ref" in done.stderr:
+            return None
+        raise self._unreachable(done)
+
+    def push(self, commit: str) -> str | None:
+        """Returns None if the remote took the commit, or else what it said against that.
+
+        It takes only a commit that follows its newest. After an error it may have taken it or not.
+        """
+        done = self._over_network(*_PUSH, "--", self._chosen.remote, f"{commit}:{self._chosen.ref}")
+        if not done.returncode:
+            return None
+        for line in done.stdout.decode(errors="replace").splitlines():
+            if line.startswith("!") and "rejected]" in line:
+                said = [each for each in _lines(done.stderr) if each.startswith("remote:")]
+                return shorten(one_line(" ".join([line.split("\t")[-1], *said])), 400)
+        raise self._unreachable(done)
+
+    def _over_network(self, *words: str) -> Done:
+        # A remote that is set to mirror would refuse to be told which ref to push.
+        plain = f"remote.{self._chosen.remote}.mirror=false"
+        options = [*self._options, "-c", plain] if _is_name(self._chosen.remote) else self._options
+        if done := timedgit.run([*options, *words], self._top, self._deadline):
+            return done
+        raise self._deadline.missed(f"{self._chosen.shown_remote} did not answer")
+
+    def _unreachable(self, done: Done) -> OaError:
+        said = shorten(one_line(" ".join(_lines(done.stderr)[:2])), 300).rstrip(".")
+        return OaError(
+            "io_error",
+            f"Cannot sync with {self._chosen.shown_remote}: {said or 'git was stopped'}.",
+            "Check that `git fetch` and `git push` work there without asking for a password.",
+            check="sync_unreachable",
+        )
+
+    # Commits
+
+    def read(self, commit: str) -> Commit | None:
+        """Returns None if the commit is missing, or holds no board."""
+        names = "".join(f"{commit}:{name}\n" for name in FILES).encode()
+        sizes = []
+        for line in self._git("cat-file", "--batch-check", stdin=names).stdout.splitlines():
+            if line.split()[1:2] != [b"blob"]:
+                return None
+            sizes.append(int(line.split()[2]))
+        if len(sizes) != len(FILES):
+            return None
+        if max(sizes) > disk.MAX_FILE:
+            raise disk.too_large(self.folder / "The remote's board", max(sizes))
+        done = self._git("cat-file", "--batch", stdin=names)
+        if done.returncode:
+            return None
+        contents, end = [], 0
+        for size in sizes:
+            start = done.stdout.index(b"\n", end) + 1
+            contents.append(done.stdout[start : start + size])
+            end = start + size + 1
+        return Commit(commit, Payload(*contents))
+
+    def write(self, payload: Payload, parent: Commit | None, subject: str) -> Commit:
+        """Makes a commit. Git's own commands would take four processes for it."""
+        entries = sorted(zip(FILES, payload, strict=True))
+        tree = b"".join(
+            b"100644 %s\0%s" % (name.encode(), bytes.fromhex(self._store("blob", data)))
+            for name, data in entries
+        )
+        who = f"oa <oa@localhost> {int(time.time())} +0000"
+        head = [f"tree {self._store('tree', tree)}", *([f"parent {parent.id}"] if parent else [])]
+        head += [f"author {who}", f"committer {who}"]
+        # Two clones must never make the same commit, or the remote would say yes to both.
+        text = "\n".join([*head, "", f"{subject} on {self._chosen.machine}", ""])
+        text += f"\n{os.urandom(8).hex()}\n"
+        return Commit(self._store("commit", text.encode()), payload)
+
+    def _store(self, kind: str, data: bytes) -> str:
+        whole = b"%s %d\0%s" % (kind.encode(), len(data), data)
+        name = hashlib.new(self._chosen.object_format, whole).hexdigest()
+        path = self.folder / "objects" / name[:2] / name[2:]
+        try:
+            os.utime(path)  # So that git does not take it for old rubbish.
+        except OSError:
+            atomic.replace(path, zlib.compress(whole, 1))
+        return name
+
+    def follows(self, commit: str, earlier: str) -> bool:
+        if commit == earlier:
+            return True
+        return not self._git("merge-base", "--is-ancestor", earlier, commit).returncode
+
+    def lines_since(self, earlier: str | None, commit: str) -> set[bytes]:
+        """Returns each task's line that the commits after `earlier` brought."""
+        span = f"{earlier}..{commit}" if earlier else commit
+        options = ("--root", "--patch", "--unified=0", "--text", "--no-commit-id")
+        commits = self._git("rev-list", f"--max-count={HISTORY}", span).stdout
+        patches = self._git("diff-tree", "--stdin", *options, "--", FILES[0], stdin=commits).stdout
+        return {line[1:] for line in patches.split(b"\n") if line.startswith(b"+{")}
+
+    def keep(self, commit: str) -> None:
+        """Keeps a commit's history from git's garbage collection, and lets all else go."""
+        kept = self.folder / "refs" / "kept"
+        with suppress(OSError, OaError):
+            if not (kept / commit).exists():
+                atomic.replace(kept / commit, f"{commit}\n".encode())
+            for name in disk.listing(kept, ""):
+                if name != commit:
+                    (kept / name).unlink()
+            # Git judges by this one folder too, but asking it would cost a process.
+            if len(disk.listing(self.folder / "objects" / "17", "")) > 1:
+                self._git("gc", "--auto", "--quiet")
+
+    def _git(self, *words: str, stdin: bytes = b"") -> Done:
+        if done := timedgit.run([*self._options, *words], self._top, self._deadline, stdin):
+            return done
+        raise self._deadline.missed("The sync did not finish")
+
+
+def _is_name(remote: str) -> bool:
+    return not any(character in remote for character in "/:=")
+
+
+def _lines(output: bytes) -> list[str]:
+    text = settings.without_passwords(output.decode(errors="replace"))
+    return [line.strip() for line in text.splitlines() if line.strip()]

@@ -1,0 +1,87 @@
+"""Keeps the board in step with its remote, on a thread of its own, while a dashboard runs."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from oa_tui.core import worktrees
+from oa_tui.core.draft import SYNC_SETTINGS
+from oa_tui.core.errors import OaError
+from oa_tui.core.store import Store
+
+if TYPE_CHECKING:
+    from oa_tui.core.sync.status import Status
+    from oa_tui.core.sync.timedgit import Deadline
+
+PAUSE = 15.0
+"""The seconds between rounds while nothing changes here."""
+_SLOWEST_RETRY = 120.0
+_GATHER = 1.0
+"""The seconds for which edits are gathered into one round."""
+
+
+class Syncer:
+    def __init__(
+        self, store: Store, report: Callable[["Status | None"], object], pause: float = PAUSE
+    ) -> None:
+        """`report` is called on the syncer's thread when the status changes. None means off."""
+        # The dashboard's own reader belongs to other threads.
+        self._store = Store(store.project, store.actor)
+        self._report, self._pause = report, pause
+        self._reported: Status | None = None
+        self._deadline: Deadline | None = None
+        self._due, self._stop = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="syncer", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def board_changed(self) -> None:
+        """Brings the next round forward, unless the last one failed."""
+        self._due.set()
+
+    def stop(self) -> None:
+        """Ends a round that is under way, and its git. The next round makes up for it."""
+        self._stop.set()
+        self._due.set()
+        if self._deadline:
+            self._deadline.end_now()
+        if self._thread.is_alive():
+            self._thread.join(1)
+
+    def _run(self) -> None:
+        place, retry = worktrees.safe_folder(self._store.project.root), self._pause
+        while place and not self._stop.is_set():
+            self._due.clear()
+            if not (place / SYNC_SETTINGS).exists():
+                self._tell(None)
+            elif not self._round():
+                self._stop.wait(retry)
+                retry = min(retry * 2, _SLOWEST_RETRY)
+                continue
+            retry = self._pause
+            if not self._stop.is_set() and self._due.wait(self._pause):
+                self._stop.wait(_GATHER)
+
+    def _round(self) -> bool:
+        """Returns whether it worked."""
+        from oa_tui.core.sync import rounds, status
+        from oa_tui.core.sync.timedgit import Deadline
+
+        project, failure = self._store.project, None
+        if self._reported is None:
+            self._tell(status.read(project))
+        try:
+            self._deadline = Deadline()
+            if not self._stop.is_set():
+                rounds.run(self._store, self._deadline)
+        except OaError as error:
+            failure = error.reason
+        now = status.read(project)
+        self._tell(now and now._replace(error=failure))
+        return failure is None
+
+    def _tell(self, now: "Status | None") -> None:
+        if now != self._reported and not self._stop.is_set():
+            self._reported = now
+            self._report(now)
