@@ -70,6 +70,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "config:set": "config:set_setting",
         "export": "exchange:export",
         "merge": "exchange:merge",
+        "sync": "syncing:sync",
     },
 }
 
