@@ -144,7 +144,7 @@ def _as_a_claim() -> Iterator[None]:
     try:
         yield
     except OaError as error:
-        if (error.check or "").startswith("sync_"):
+        if link.is_failure(error):
             raise OaError(
                 error.error,
                 f"{error.reason} Nothing was claimed.",

@@ -61,6 +61,11 @@ class _Push(NamedTuple):
     """The same commit, or a later one that adds a claim."""
 
 
+def is_failure(error: OaError) -> bool:
+    """Whether an error is syncing's own, and not a refusal of the command that needed it."""
+    return (error.check or "").startswith("sync_")
+
+
 @contextmanager
 def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link"]:
     """Holds the clone's sync lock, which is not the board's: edits and readers do not wait."""
@@ -69,7 +74,8 @@ def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link
         try:
             yield Link(store, chosen, deadline)
         except OaError as error:
-            if (error.check or "").startswith("sync_"):
+            is_in_use = settings.is_saved(store.project, chosen)
+            if is_failure(error) and is_in_use and not deadline.is_called_off:
                 status.note(store.project, error)
             raise
 

@@ -108,7 +108,8 @@ class Mirror:
         raise self._deadline.missed(f"{self._chosen.shown_remote} did not answer")
 
     def _unreachable(self, done: Done) -> OaError:
-        said = shorten(one_line(" ".join(_lines(done.stderr)[:2])), 300).rstrip(".")
+        causes = " ".join(line.removeprefix("fatal: ") for line in _lines(done.stderr)[:2])
+        said = shorten(one_line(causes), 300).rstrip(".")
         return OaError(
             "io_error",
             f"Cannot sync with {self._chosen.shown_remote}: {said or 'git was stopped'}.",

@@ -42,11 +42,13 @@ def enable(store: Store, remote: str | None = None, machine: str | None = None) 
     if machine is None:
         machine = earlier.machine if earlier else _own_name(project)
     is_sha256 = repo.ask("rev-parse", "--show-object-format") == "sha256"
-    chosen = Settings(
-        remote=_checked_remote(repo, remote),
-        machine=_checked_name(machine),
-        ref=_ref_for(repo),
-        object_format="sha256" if is_sha256 else "sha1",
+    chosen = Settings.model_validate(
+        {
+            "remote": _checked_remote(repo, remote),
+            "machine": _checked_name(machine),
+            "ref": _ref_for(repo),
+            "objectFormat": "sha256" if is_sha256 else "sha1",
+        }
     )
     with link.opened(store, chosen, Deadline()) as opened:
         opened.round()

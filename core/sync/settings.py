@@ -55,6 +55,10 @@ def require(project: Project) -> Settings:
     return settings
 
 
+def is_saved(project: Project, settings: Settings) -> bool:
+    return disk.holds(folder(project) / SYNC_SETTINGS, jsontext.pretty(settings.to_json()))
+
+
 def save(project: Project, settings: Settings) -> None:
     atomic.replace(folder(project) / SYNC_SETTINGS, jsontext.pretty(settings.to_json()))
 

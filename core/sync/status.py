@@ -58,12 +58,12 @@ def held_elsewhere(project: Project, task: Task) -> str | None:
 def note(project: Project, error: OaError | None) -> None:
     """Records how a try ended. Call it under the sync lock."""
     if error:
-        record = _Record(synced_at=_record(project).synced_at, error=error.reason)
+        record = _record(project).to_json() | {"error": error.reason}
     else:
-        record = _Record(synced_at=clock.now())
+        record = {"syncedAt": clock.iso(clock.now())}
     path = _path(project)
     with suppress(OSError):  # It is only for show, so it is not worth a wait for the disk either.
-        path.with_suffix(".new").write_bytes(jsontext.pretty(record.to_json()))
+        path.with_suffix(".new").write_bytes(jsontext.pretty(record))
         os.replace(path.with_suffix(".new"), path)
 
 

@@ -33,15 +33,13 @@ class Deadline:
             self.seconds = float(given)
         if not 0 < self.seconds < 1e6:
             raise invalid(f"OA_SYNC_TIMEOUT is {given!r}.", "Set it to a number of seconds.")
+        self.is_called_off = False
+        """Any thread may set this, and whatever waits for the deadline then gives up."""
         self._end = time.monotonic() + self.seconds
 
     @property
     def left(self) -> float:
-        return max(0, self._end - time.monotonic())
-
-    def end_now(self) -> None:
-        """Makes whatever waits for this deadline give up. Any thread may call it."""
-        self._end = 0
+        return 0 if self.is_called_off else max(0, self._end - time.monotonic())
 
     def missed(self, what: str) -> OaError:
         return OaError(

@@ -45,7 +45,7 @@ class Syncer:
         self._stop.set()
         self._due.set()
         if self._deadline:
-            self._deadline.end_now()
+            self._deadline.is_called_off = True
         if self._thread.is_alive():
             self._thread.join(1)
 

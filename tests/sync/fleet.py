@@ -23,7 +23,7 @@ case $FAULT in
   kill_later) "$REAL_GIT" "$@"; status=$?
     (sleep $FAULT_DELAY; kill -9 $PPID) <&- >&- 2>&- &
     exit $status ;;
-  no_answer) "$REAL_GIT" "$@" >"$FAULT_NOTE" 2>&1; echo "fatal: the connection broke" >&2; exit 128 ;;
+  no_answer) "$REAL_GIT" "$@" >"$FAULT_NOTE" 2>&1; echo "fatal: it broke" >&2; exit 128 ;;
   delayed) printf '%s\\n' "$@" >"$FAULT_NOTE"; exit 128 ;;
   meanwhile) [ -e "$FAULT_NOTE" ] || { : >"$FAULT_NOTE"; sh -c "$FAULT_RUN" >&2; }
     exec "$REAL_GIT" "$@" ;;
