@@ -90,12 +90,11 @@ class Store:
             try:
                 result = command(draft, *args, **kwargs)
             except OaError:
-                if draft.wants_claim and draft.is_synced and not self.offline:
-                    raise _RemoteDecidesError from None
+                if draft.wants_claim or draft.asked_to_start:
+                    self._stop_a_claim(draft)  # The cause may be that the board here is behind.
                 raise
-            if (draft.task_lines or draft.wants_claim) and draft.is_synced:
-                self._stop_a_claim(draft)
-                needs_sending = draft.needs_sending and not self.offline
+            self._stop_a_claim(draft)
+            needs_sending = draft.needs_sending
             return result
 
         try:
@@ -105,20 +104,29 @@ class Store:
 
             return claiming.through_remote(self, lambda draft: command(draft, *args, **kwargs))
         if needs_sending:
-            from oa_tui.core.sync import rounds
-
-            with suppress(OaError):  # The next round sends it.
-                rounds.run(self)
+            self.try_to_sync()
         return result
 
     def _stop_a_claim(self, draft: Draft) -> None:
+        may_claim = draft.task_lines or draft.wants_claim or draft.asked_to_start
+        if not may_claim or not draft.is_synced:
+            return
         from oa_tui.core.sync import claiming
 
-        claims = claiming.claims_in(draft)
-        if not self.offline and (claims or draft.wants_claim):
+        if self.offline:
+            if claiming.claims_in(draft):
+                draft.warnings.append(_CLAIMED_OFFLINE)
+        elif claiming.needs_remote(draft):
             raise _RemoteDecidesError
-        if claims:
-            draft.warnings.append(_CLAIMED_OFFLINE)
+
+    def try_to_sync(self) -> bool:
+        """Does a round if the board is synced and that works. Returns whether a task changed."""
+        with suppress(OaError):
+            if not self.offline and Draft(self.reader, self.actor).is_synced:
+                from oa_tui.core.sync import rounds
+
+                return bool(rounds.run(self).received)
+        return False
 
     def apply_here(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs

@@ -66,7 +66,6 @@ def _costs(plan: Plan, box: Sandbox, table: Table) -> None:
             command(rival)
             return claim()
 
-        # Each trial leaves the clone up to date for the next.
         trials: dict[str, Trial] = {
             "git": partial(_fetch_and_push, box, plain),
             "off": partial(command, unsynced),

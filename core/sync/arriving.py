@@ -19,7 +19,7 @@ from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy import log
-from oa_tui.core.storage import archive, taskfile
+from oa_tui.core.storage import archive, taskfile, taskline
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.sync import payload
 from oa_tui.core.sync.payload import Payload
@@ -48,8 +48,9 @@ def merge_in(draft: Draft, arrival: Arrival) -> None:
     if added := payload.archive_lacks(draft.archive() or b"", arrival.theirs.archive):
         draft.add_to_archive(added)
     own = payload.tasks_before(draft)
-    if arrival.base and own == arrival.base.tasks == arrival.theirs.tasks:
-        return
+    if arrival.base and own == arrival.base.tasks and not arrival.unacknowledged:
+        if _fast_forward(draft, own, arrival.theirs.tasks):
+            return
     their_file = _parse(draft, arrival.theirs.tasks)
     here, theirs = _side(draft.file), _side(their_file)
     base = _base(draft, arrival, theirs)
@@ -73,6 +74,30 @@ def merge_in(draft: Draft, arrival: Arrival) -> None:
     # The remote's side goes first: of two spellings of one task, every clone then takes the same.
     lines = merge.merge_sides(base, theirs, ours, archived, draft.used_ids).lines
     _put(draft, here, lines)
+
+
+def _fast_forward(draft: Draft, own: bytes, theirs: bytes) -> bool:
+    """Takes the remote's lines into a board with no edits of its own, and parses no others.
+
+    Returns False, with nothing changed, if they need the care of a merge.
+    """
+    if own == theirs:
+        return True
+    old, new = (set(data.split(b"\n")) - {b""} for data in (own, theirs))
+    gone = {task.id for task in map(taskline.parse_line, old - new) if isinstance(task, Task)}
+    come: dict[str, bytes] = {}
+    for line in sorted(new - old):
+        task = taskline.parse_line(line)
+        if not isinstance(task, Task) or task.id in come or line != payload.plain(line):
+            return False
+        if task.id not in gone and task.id in draft.before:
+            return False
+        come[task.id] = line
+    for line in come.values():
+        draft.put(line)
+    for task_id in sorted(gone - come.keys()):
+        draft.remove(task_id)
+    return True
 
 
 def _put(draft: Draft, here: Side, lines: dict[renumber.Identity, bytes]) -> None:

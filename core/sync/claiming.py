@@ -36,6 +36,16 @@ def _begins(old: Task | None, new: Task) -> bool:
     return (old.holder, old.started_at) != (new.holder, new.started_at)
 
 
+def needs_remote(draft: Draft) -> bool:
+    """Whether a draft claims a task, or might have if the board here were up to date."""
+    if draft.wants_claim or claims_in(draft):
+        return True
+    if not draft.asked_to_start:
+        return False
+    machine = settings.require(draft.project).machine
+    return any(settings.machine_of(draft.task(key)) != machine for key in draft.asked_to_start)
+
+
 def mark(draft: Draft) -> None:
     """Names this machine on a draft's claims, and refuses to start what another machine holds."""
     claims = claims_in(draft)
@@ -81,28 +91,20 @@ def through_remote(store: Store, command: Callable[[Draft], T]) -> T:
 
     chosen = settings.require(store.project)
     with _as_a_claim(), link.opened(store, chosen, Deadline()) as remote:
-        must_fetch = remote.is_in_doubt
         while True:
-            if must_fetch:
-                remote.receive()
-            else:
-                remote.assume_unchanged()
-            is_current, must_fetch = must_fetch, True
+            remote.receive()
             try:
                 planned, result = store.dry_run(plan)
             except OaError:
-                if not is_current:
-                    continue
                 _send_the_rest(remote)
                 raise
             with suppress(OvertakenError):
-                if claims_in(planned):
-                    if sent := _send(remote, planned):
-                        return _confirm(store, remote, planned, result, sent)
-                elif is_current:
+                if not claims_in(planned):
                     result = store.apply_here(_adopt, planned, result)
                     _send_the_rest(remote)
                     return result
+                if sent := _send(remote, planned):
+                    return _confirm(store, remote, planned, result, sent)
 
 
 def _send(remote: Link, planned: Draft) -> Commit | None:

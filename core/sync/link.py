@@ -96,11 +96,6 @@ class Link:
         self._refusals: list[tuple[str, str]] = []
         """The parent of each push that the remote turned down, and what it said."""
 
-    @property
-    def is_in_doubt(self) -> bool:
-        """Whether only a fetch can tell what this clone and the remote share."""
-        return self._base is None or bool(self._pushes())
-
     def round(self) -> None:
         """Takes in the remote's changes, and sends this clone's."""
         self.receive()
@@ -126,7 +121,10 @@ class Link:
         if tip_id is None:
             self._base = None
             return
-        tip = self._base if self._base and tip_id == self._base.id else self._mirror.read(tip_id)
+        tip = self._base
+        if tip is None or tip.id != tip_id:
+            self._mirror.check_size(tip_id)
+            tip = self._mirror.read(tip_id)
         if tip is None:
             raise OaError(
                 "io_error",
@@ -142,12 +140,6 @@ class Link:
                 base = self._mirror.read(push.edits)
                 unacknowledged = self._mirror.read(push.last) if push.last != push.edits else None
         self._merge(tip, base, unacknowledged)
-
-    def assume_unchanged(self) -> None:
-        """Goes on without a fetch. If the remote has moved, it turns the next push down."""
-        assert self._base
-        if self._store.dry_run(payload.tasks_before) != self._base.payload.tasks:
-            self._merge(self._base, self._base, None)
 
     def _merge(self, tip: Commit, base: Commit | None, unacknowledged: Commit | None) -> None:
         @cache

@@ -5,10 +5,12 @@ gets no ref and no object, and none of its hooks runs.
 """
 
 import hashlib
+import io
 import os
 import time
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import worktrees
@@ -119,26 +121,23 @@ class Mirror:
 
     # Commits
 
+    def check_size(self, commit: str) -> None:
+        """Refuses a commit whose files are too large to read."""
+        sizes = self._git("cat-file", "--batch-check=%(objectsize)", stdin=_files_in(commit)).stdout
+        largest = max((int(size) for size in sizes.splitlines() if size.isdigit()), default=0)
+        if largest > disk.MAX_FILE:
+            raise disk.too_large(Path("The remote's board"), largest)
+
     def read(self, commit: str) -> Commit | None:
         """Returns None if the commit is missing, or holds no board."""
-        names = "".join(f"{commit}:{name}\n" for name in FILES).encode()
-        sizes = []
-        for line in self._git("cat-file", "--batch-check", stdin=names).stdout.splitlines():
-            if line.split()[1:2] != [b"blob"]:
+        done = self._git("cat-file", "--batch", stdin=_files_in(commit))
+        output, contents = io.BytesIO(done.stdout), []
+        for _ in FILES:
+            header = output.readline().split()
+            if done.returncode or header[1:2] != [b"blob"]:
                 return None
-            sizes.append(int(line.split()[2]))
-        if len(sizes) != len(FILES):
-            return None
-        if max(sizes) > disk.MAX_FILE:
-            raise disk.too_large(self.folder / "The remote's board", max(sizes))
-        done = self._git("cat-file", "--batch", stdin=names)
-        if done.returncode:
-            return None
-        contents, end = [], 0
-        for size in sizes:
-            start = done.stdout.index(b"\n", end) + 1
-            contents.append(done.stdout[start : start + size])
-            end = start + size + 1
+            contents.append(output.read(int(header[2])))
+            output.readline()
         return Commit(commit, Payload(*contents))
 
     def write(self, payload: Payload, parent: Commit | None, subject: str) -> Commit:
@@ -196,6 +195,10 @@ class Mirror:
         if done := timedgit.run([*self._options, *words], self._top, self._deadline, stdin):
             return done
         raise self._deadline.missed("The sync did not finish")
+
+
+def _files_in(commit: str) -> bytes:
+    return "".join(f"{commit}:{name}\n" for name in FILES).encode()
 
 
 def _is_name(remote: str) -> bool:

@@ -48,7 +48,7 @@ def holder(board, task_id="aa"):
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_command_cannot_claim_what_another_clone_has(fleet, behind, route):
     done = behind.run(*ROUTES[route], "--as", "second", "--json")
-    assert json.loads(done.stdout)["check"] == "already_claimed"
+    assert json.loads(done.stdout)["check"] == "already_claimed", done.stdout
     assert holder(behind.board) == holder(fleet.board) == ("first", "desk")
     assert behind.git("branch", "--format=%(refname:short)") == "main"
     assert not list(behind.project.todos.glob("*"))
@@ -199,3 +199,12 @@ def test_claims_from_before_get_the_machines_name_and_follow_a_new_one(fleet, de
     for name in ("late", "renamed"):
         rounds.enable(late.store(), machine=name)
         assert [holder(fleet.board, key)[1] for key in ("aa", "bb")] == [name, "desk"]
+
+
+@pytest.mark.parametrize("route", ["start", "dispatch"])
+def test_a_task_that_was_released_elsewhere_can_be_claimed_at_once(fleet, desk, behind, route):
+    behind.sync()
+    desk.do(tasks.release, "aa")
+    desk.sync()
+    behind.oa(*ROUTES[route], "--as", "plain")
+    assert holder(fleet.board) == ("plain", "laptop")
