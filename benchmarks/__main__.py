@@ -29,6 +29,7 @@ from benchmarks.sections import (
     projects,
     review,
     scale,
+    sync,
 )
 from benchmarks.tasks import MEDIUM, SIZES
 
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "agents": agents.run,
     "review": review.run,
     "projects": projects.run,
+    "sync": sync.run,
     "scale": scale.run,
     "cli": cli.run,
     "import": importing.run,

@@ -145,6 +145,8 @@ def _silence_since_launch(
 def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
     for task in snapshot.board.in_review:
         text = f"{task.assignee or 'Someone'} has finished: {task.title}"
+        if machine := stale.held_elsewhere(snapshot, task):
+            text += f" · on {machine}"
         since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
         holds_up = _holds_up(snapshot, task)
         yield Need("review", task.id, text, None, task.session, task.id, max(since, 0), holds_up)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.commands import recovery
@@ -17,8 +18,10 @@ from oa_tui.ui.courier import Courier
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.scene import Scene, prepare
+from oa_tui.ui.syncer import Syncer
 
 if TYPE_CHECKING:
+    from oa_tui.core.sync.status import Status
     from oa_tui.ui.state.probes import Probes
 
 T = TypeVar("T")
@@ -74,6 +77,8 @@ class ProjectFeed:
         self._scene: Scene | None = None
         self._events: list[Event] = []
         self._courier = Courier(store)
+        self._syncer = Syncer(store, self._take_sync)
+        self._sync: Status | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
 
@@ -103,6 +108,7 @@ class ProjectFeed:
         self.painted.set()
         self._behind.set()
         self._courier.stop()
+        self._syncer.stop()
         for stop in self.on_stop:
             stop()
         if self._probes:
@@ -174,6 +180,7 @@ class ProjectFeed:
             if not self.read_only:
                 threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
                 threading.Thread(target=self._courier.run, name="oa-courier", daemon=True).start()
+                self._syncer.start()
             while not self._stop.is_set():
                 self._follow(feed)
         except Exception as error:  # A dashboard that silently stops moving would be worse.
@@ -223,12 +230,25 @@ class ProjectFeed:
                 self._behind.clear()
             self._courier.look_at(self._feed.snapshot.sessions.values())
             scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
+            scene = replace(scene, sync=self._sync)
+            if self._last and self._last.board is not scene.board:
+                self._syncer.board_changed()
             is_routine = not events and not trust and _only_tools_differ(self._last, scene)
             self._last, self._prepared = scene, time.monotonic()
             with self._update_lock:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
         self._tell(is_routine=is_routine)
         return self._feed
+
+    def _take_sync(self, status: "Status | None") -> None:
+        with self._reading:
+            self._sync = status
+            if self._last is None:
+                return
+            self._last = replace(self._last, sync=status)
+            with self._update_lock:
+                self._scene = self._last
+        self._tell(is_routine=False)
 
     def _tell(self, *, is_routine: bool) -> None:
         """Calls `on_update`. A burst of routine changes shares one later call."""

@@ -134,6 +134,8 @@ def why_waiting(scene: Scene, task: Task) -> str:
 def _progress(scene: Scene, task: Task) -> list[Span]:
     """Returns who holds a task in progress, and what is amiss or else how far they are."""
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
+    if machine := scene.machines.get(task.id):
+        facts.insert(0, span(f"on {machine}", "wait"))
     if task.in_review:
         standing = doing.for_review(scene, task.id)
         return [(f"◆ {standing.brief}", standing.role), *facts]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from oa_tui.core import clock
 from oa_tui.ui.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.projects import Known
 from oa_tui.ui.state.scene import Scene
@@ -39,7 +40,9 @@ def header(
             (f"+{elsewhere}{words} ", "warn"),
             (key, "key"),
         )
-    if roomy and scene.snapshot.exists:
+    if scene.sync:
+        right = (*right, ("   " if roomy else " " if right else "", ""), _synced(scene, width))
+    elif roomy and scene.snapshot.exists:
         right = (*right, ("   ● ", "good"), ("live", "muted"))
     left: Line = (("oa", "accent strong"), (" · ", "faint")) if roomy else ()
     for badge in badges:
@@ -56,6 +59,17 @@ def header(
     if scene.board.tasks and room >= len(first_count):
         left = (*left, ("  ", ""), *fitting(counts, room, (" · " if roomy else "  ", "faint")))
     return (_MARGIN, *spread(left, right, width - 2, 4))
+
+
+def _synced(scene: Scene, width: int) -> Span:
+    """Says when the board last synced."""
+    when = scene.sync.synced_at if scene.sync else None
+    role = "warn" if scene.sync and scene.sync.error else "muted"
+    if when is None:
+        return "⇅ not synced" if width >= 64 else "⇅ never", role
+    if width >= 64:
+        return f"⇅ synced {clock.ago(when, scene.now)}", role
+    return f"⇅ {clock.age(when, scene.now)}", role
 
 
 def header_of_all(projects: Sequence[Known], width: int, badges: Sequence[str]) -> Line:
@@ -77,6 +91,8 @@ def loading(fraction: float, width: int) -> Line:
 def warning(scene: Scene, width: int, key: str) -> list[Line]:
     """Draws the first problem with a file, which is too important to show only in Needs you."""
     problems = scene.problems
+    if not problems and scene.sync and scene.sync.error:
+        return wrap_indented(((" ⇅ ", "warn"),), scene.sync.error, "warn", width - 1, 2)
     if not problems:
         return []
     more = f" (+{len(problems) - 1:,} more)" if len(problems) > 1 else ""

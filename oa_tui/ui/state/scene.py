@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
@@ -15,12 +15,16 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.queries.filtertext import Query
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state import columns
 from oa_tui.ui.state.columns import Columns, Filtered
 from oa_tui.ui.state.readings import Readings
+
+if TYPE_CHECKING:
+    from oa_tui.core.sync.status import Status
 
 
 class Job(NamedTuple):
@@ -48,6 +52,10 @@ class Scene:
     """What to say of the project among others, if it has moved or is damaged."""
     plans: Sequence[str] = ()
     """The plans in the repository that an empty board offers to import."""
+    machines: Mapping[str, str] = field(default_factory=dict)
+    """By task, the other machine that holds it."""
+    sync: "Status | None" = None
+    """None while sync is off."""
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""
@@ -97,7 +105,17 @@ def prepare(
     problems = (*snapshot.problems, *settings.problems)
     by_session, notice = _by_session(needs), everywhere.notice_of(snapshot)
     plans = _plans_in(snapshot.project.root) if snapshot.exists and not board.tasks else ()
-    return Scene(snapshot, now, shown, filtered, needs, stale, problems, by_session, notice, plans)
+    return Scene(
+        *(snapshot, now, shown, filtered, needs, stale, problems, by_session),
+        notice=notice,
+        plans=plans,
+        machines=_machines(snapshot),
+    )
+
+
+def _machines(snapshot: Snapshot) -> dict[str, str]:
+    held = (*snapshot.board.in_progress, *snapshot.board.in_review)
+    return {task.id: name for task in held if (name := held_elsewhere(snapshot, task))}
 
 
 def _plans_in(root: Path) -> list[str]:

@@ -107,7 +107,7 @@ def test_each_option_has_to_have_its_own_digit():
 
 
 @pytest.fixture
-def pane(tmux, tmp_path):  # noqa: F811
+def pane(tmux, tmp_path):
     """Shows a picture. Returns the route, and a function that returns the keys it was sent."""
 
     def show(name, picture, in_copy_mode=False):
