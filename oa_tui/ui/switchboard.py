@@ -13,7 +13,7 @@ from oa_tui.ui.notifier import Notifier
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.page import Page
 from oa_tui.ui.state.projects import Known
-from oa_tui.ui.state.rows import Ref
+from oa_tui.ui.state.rows import Key, Ref
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.workspace import Workspace
 
@@ -43,6 +43,8 @@ class Switchboard:
         self._open_tab = open_tab
         self._tabs: dict[Path, Tab] = {}
         self._visited = {self.root}
+        self._is_filling = False
+        self._offered: Key | None = None
 
     @property
     def tab(self) -> Tab | None:
@@ -105,7 +107,8 @@ class Switchboard:
     def show(self, page: Page) -> None:
         """Opens the page of all projects."""
         if self.tab:
-            self.page = page
+            self.page, self._offered = page, page.selected
+            self._is_filling = True
             self.workspace.start(wants_all=True)
             nav = self.tab.context.nav
             nav.in_sidebar, nav.pages = False, [*(p for p in nav.pages if p is not page), page]
@@ -119,10 +122,22 @@ class Switchboard:
         if not self.is_showing:
             self._settle_in(self.root)
             return False
-        root = self.selected_root()
-        if self.tab is None or self.tab.context.nav.main is not self.page:
+        if self.page is None or self.tab is None or self.tab.context.nav.main is not self.page:
             return False
+        if self._is_filling:
+            self._stay_at_the_top(self.page)
+        root = self.selected_root()
         return root is not None and self._move_to(root, with_page=True)
+
+    def _stay_at_the_top(self, page: Page) -> None:
+        """Keeps the most pressing row selected, until all are read or the person moves."""
+        if self._offered is not None and page.selected != self._offered:
+            self._is_filling = False
+            return
+        page.home()
+        page.viewport.top, self._offered = 0, page.selected
+        is_read = all(each.scene or each.notice for each in self.known())
+        self._is_filling = not (self.workspace.has_listed and is_read)
 
     def close(self, root: Path) -> bool:
         """Closes the page, and opens a project. Returns False if that has not been read."""

@@ -27,6 +27,7 @@ class Workspace:
         self.on_update: Callable[[], object] = lambda: None
         """Called from a thread when a feed has a new scene, or a notice has changed."""
         self._listed: list[Path] = []
+        self.has_listed = home.is_demo
         self._asked: dict[Path, float] = {}
         """When each project began to be opened."""
         self._failures: dict[Path, str] = {}
@@ -72,6 +73,7 @@ class Workspace:
         while not self._stop.is_set():
             if (latest := disk.signature(registry.folder())) != signature:
                 signature, self._listed = latest, registry.roots()
+                self.has_listed = True
             for root in self._listed:
                 if root not in self.feeds and root not in self._asked:
                     self._asked[root] = time.monotonic()

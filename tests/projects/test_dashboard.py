@@ -37,6 +37,7 @@ def test_needs_come_first_then_agents_then_counts(make, open_ui):
     ui = open_ui(api, PANE, for_all=True).sees("npm publish").sees("Add paging")
     order = ["Needs you 1", "Charge a card", "Agents 1", "Add paging", "Projects 2", "2 ready"]
     assert sorted(order, key=ui.text.partition("\n")[2].index) == order
+    assert ui.selected.kind == "need"
     with unchanged(api), unchanged(web):
         assert "does nothing here" in ui.press("u")
 

@@ -46,6 +46,7 @@ class Picker(Dialog):
         self._pane = Pane(Page(View("choices", lambda *_: [])), id="choices")
         self._choices: Sequence[Choice] = ()
         self._text: str | None = None
+        self._most_lines = 2
 
     def content(self) -> Iterable[Widget]:
         return self._input, self._pane
@@ -58,7 +59,9 @@ class Picker(Dialog):
             self._choices = self._source(self._text)
             page = self._pane.page = Page(page.view)
             page.update([self._rows().lane("")])
-        height = max(1, min(self.app.size.height - 8, 14))
+        # It grows with its choices and never shrinks, so that it stays still as one types.
+        self._most_lines = max(self._most_lines, 2 * len(self._choices))
+        height = max(1, min(self.app.size.height - 8, self._most_lines, 14))
         self._pane.styles.height = height
         self._pane.fit(self.inner_width, height)
         page.reveal()
