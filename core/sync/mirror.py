@@ -32,6 +32,7 @@ _SETTINGS = (
     *("core.bare=true", "core.logAllRefUpdates=false", "fetch.writeCommitGraph=false"),
     # Refs stay plain files, which this module writes and deletes itself.
     *("gc.packRefs=false", "gc.auto=256", "gc.autoDetach=true", "gc.pruneExpire=1.hour.ago"),
+    "gc.logExpiry=1.hour.ago",
     # A large loose object is soon packed, and a thorough job would slow each claim.
     *("core.looseCompression=1", "pack.compression=1"),
 )

@@ -3,7 +3,6 @@
 import json
 import random
 from collections import defaultdict
-from contextlib import suppress
 
 import pytest
 
@@ -87,10 +86,11 @@ class Story:
         clone.git("checkout", "-q", "--", ".openagents")
 
     def sync(self, clone, task_id, word):
-        with suppress(OaError):
+        try:
             clone.sync()
-            return
-        assert not clone.wire.exists()
+        except OaError:
+            if clone.wire.exists():
+                raise
 
     def faulty(self, clone, *words):
         clone.plug_in()
