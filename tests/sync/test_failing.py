@@ -106,3 +106,10 @@ def test_an_edit_taken_back_after_an_unconfirmed_push_stays_taken_back(fleet, de
 def test_a_ref_that_holds_no_board_is_refused(fleet, desk):
     fleet.remote.git("update-ref", REF, "main")
     assert desk.refused("next")["check"] == "sync_not_a_board"
+
+
+def test_a_lock_that_a_killed_git_left_on_the_remote_is_named(fleet, desk):
+    (left := fleet.remote.root / f"{REF}.lock").touch()
+    assert f"{REF}.lock" in desk.refused("next")["reason"]
+    left.unlink()
+    assert desk.oa("next")["id"] == "aa"

@@ -9,7 +9,7 @@ import pytest
 from oa_tui.core.commands import removal, tasks
 from oa_tui.core.errors import OaError
 from tests.support import STRESS
-from tests.sync.fleet import settle
+from tests.sync.fleet import REF, settle
 
 KILLS = ("kill_before", "kill_during", "kill_after", "kill_later", "no_answer")
 
@@ -98,6 +98,8 @@ class Story:
         fault = self.fleet.fault(self.random.choice(KILLS), during, self.random.uniform(0, 0.04))
         done = clone.run(*words, "--json", env=fault)
         assert "Traceback" not in done.stderr
+        # The remote's own git dies too here, and now and then leaves its lock for a person.
+        (self.fleet.remote.root / f"{REF}.lock").unlink(missing_ok=True)
         self.interrupted += done.returncode != 0
         return done
 
