@@ -113,6 +113,8 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
     assignee = (given or {}).get("assignee") or actor.name
     actor = actor._replace(session=(given or {}).get("session", actor.session))
+    if status == "in_progress":
+        draft.asked_to_start.add(task_id)
     if status in ("closed", "commit_pending") and _has_unmerged_work(draft, task):
         return _submit_for_review(draft, task)
     if status == task.status:
@@ -185,6 +187,7 @@ def switch(draft: Draft, task_id: str, put_back: Iterable[str]) -> Task:
 
 
 def claim_next(draft: Draft, wanted: Filter | None = None) -> Task | None:
+    draft.wants_claim = True
     task = pick_next(draft.board, draft.actor, wanted or Filter())
     return task and start(draft, task.id)
 

@@ -15,7 +15,7 @@ from oa_tui.core.storage import taskfile, taskline
 
 LISTS = ("labels", "deps", "commits", "comments", "learnings")
 """These take both sides' additions and removals."""
-_CLAIM = ("assignee", "session", "startedAt", "heldByPerson", "dispatch")
+_CLAIM = ("assignee", "session", "startedAt", "heldByPerson", "dispatch", "machine")
 _CLOSING = ("closedAt", "closeReason", "resolution", "blockedReason")
 _BOOKKEEPING = ("id", "createdAt", "updatedAt", "closedAt", "startedAt", "heldByPerson")
 """A value that loses in one of these is not worth a comment."""

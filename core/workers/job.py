@@ -100,6 +100,11 @@ class Job:
 
     def _is_anothers(self, task: Task) -> bool:
         if task.status == "in_progress":
+            if task.extra("machine") is not None:
+                from oa_tui.core.sync import status
+
+                if status.held_elsewhere(self.store.project, task):
+                    return True  # A worker has the same session on every machine.
             return not self.store.actor.is_behind(task.assignee, task.session)
         return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
 
