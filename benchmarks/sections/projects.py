@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
 
 from benchmarks import screen, tasks, usage
@@ -48,6 +49,15 @@ def run(plan: Plan, box: Sandbox) -> None:
                 table.value(f"Peak memory, {name}", SMALL, memory, "MB", MEMORY_MB)
 
 
+def _board() -> list[tasks.Task]:
+    """Returns a board whose claims are recent, as stale ones would fill the screen with needs."""
+    board, now = tasks.board(SMALL), tasks.stamp(datetime.now(UTC))
+    for task in board:
+        if task["status"] == "in_progress":
+            task["updatedAt"] = now
+    return board
+
+
 def _shows_all(text: str) -> bool:
     return text.count(" active ") == PROJECTS and f"Agents {AGENTS}" in text
 
@@ -64,7 +74,7 @@ def _crews(plan: Plan, box: Sandbox) -> Iterator[list[Crew]]:
     tmux = ["tmux", "-S", str(socket)]
     try:
         for number in range(PROJECTS):
-            project, agents, server = box.project(tasks.board(SMALL)), [], "0"
+            project, agents, server = box.project(_board()), [], "0"
             shutil.rmtree(project.todos)
             box.run([plan.oa, "projects", "--add", project.root])
             for index in range(number, AGENTS, PROJECTS):

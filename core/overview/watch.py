@@ -20,7 +20,7 @@ HEARTBEAT = 30
 _FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
 """Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
 _DISCOVERY = 1.5
-_QUIET_TICK, _QUIET_SCAN, _QUIET_DISCOVERY = 0.7, 2.5, 60.0
+_QUIET_TICK, _QUIET_SCAN, _QUIET_DISCOVERY = 1.0, 3.9, 60.0
 
 
 class Feed:

@@ -14,7 +14,7 @@ from oa_tui.core.review.work import Work
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.state import syntax
-from oa_tui.ui.state.review import OpenReview, heading_of, rows_of
+from oa_tui.ui.state.review import OpenReview, first_files, heading_of, rows_of
 from oa_tui.ui.state.rows import Key, Ref
 from oa_tui.ui.views.review import TOP, review_view
 
@@ -46,6 +46,7 @@ def open_work(context: ActionContext, work: Work) -> None:
         nav.back()
     nav.pages = [page for page in nav.pages if page.view.name != "review"]
     review = nav.last_review = OpenReview(work)
+    context.fetch(syntax.warm_up, lambda _: None)
     load(context, review)
     context.open(review_view(review, actions["review.test"].key, actions["diff"].key))
 
@@ -58,18 +59,27 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
     def read() -> tuple[Reading, list[Key]]:
         found = reading.read(snapshot, work, since_last_round=since_last_round)
-        for file in found.files[:3]:
+        first = first_files(found.files)
+        for file in first:
             syntax.lexer_for(file.path)
-        return found, rows_of(found)
+        # A page that is read again needs every row at once, to keep its place.
+        return found, rows_of(found.files if review.reading else first)
 
     def show(result: tuple[Reading, list[Key]]) -> None:
         review.show(work, *result)
         context.display.rebuild()
         if context.nav.review is review and not context.nav.page.present:
             context.select(TOP)
-        context.fetch(
-            partial(_look_further, snapshot, work, result[0]), add_the_rest, lambda _: None
-        )
+        found = result[0]
+        context.fetch(partial(rows_of, found.files), partial(add_rows, found), holding_keys=True)
+
+    def add_rows(found: Reading, rows: list[Key]) -> None:
+        if review.reading and review.reading.files is found.files:
+            review.diff_rows = rows
+            context.display.rebuild()
+            context.fetch(
+                partial(_look_further, snapshot, work, found), add_the_rest, lambda _: None
+            )
 
     def add_the_rest(found: Reading) -> None:
         if review.reading and review.reading.version == found.version:

@@ -1,5 +1,6 @@
 """Holds what an open review page has read. It stays as it was shown until the person reloads it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oa_tui.ui.state.rows import Key, Ref
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from oa_tui.core.review.reading import Reading
     from oa_tui.core.review.work import Work
     from oa_tui.ui.state.syntax import Colours
+
+_FIRST_LINES = 100
 
 
 class OpenReview:
@@ -49,10 +52,20 @@ def heading_of(path: str) -> Ref:
     return Ref("file", path, "diff")
 
 
-def rows_of(reading: "Reading") -> list[Key]:
+def first_files(files: "Sequence[FileDiff]") -> "Sequence[FileDiff]":
+    """Returns as many files as fill the first screen."""
+    lines = 0
+    for number, file in enumerate(files, 1):
+        lines += len(file.lines) + 2
+        if lines >= _FIRST_LINES:
+            return files[:number]
+    return files
+
+
+def rows_of(files: "Sequence[FileDiff]") -> list[Key]:
     """Returns a row for each file and line. This grows with the diff, so it runs on a thread."""
     rows: list[Key] = []
-    for file in reading.files:
+    for file in files:
         rows += [Ref("text", file.path, "gap"), heading_of(file.path)]
         for index, line in enumerate(file.lines):
             if line.sign != "@":

@@ -36,6 +36,11 @@ _ROLES = {
 }
 
 
+def warm_up() -> None:
+    """Has pygments compile its table of file names, which it can do while git is at work."""
+    _lexer_named("file.txt")
+
+
 def lexer_for(path: str) -> Lexer | None:
     """The first call for a language is slow, so make it off the interface's thread."""
     name = PurePosixPath(path)
@@ -114,8 +119,16 @@ def _split(tokens: "Iterable[tuple[token._TokenType, str]]") -> Iterator[Line]:
     for kind, text in tokens:
         *whole, rest = text.split("\n")
         for part in whole:
-            yield (*line, (part, _role_of(kind)))
+            _extend(line, part, _role_of(kind))
+            yield tuple(line)
             line = []
-        if rest:
-            line.append((rest, _role_of(kind)))
+        _extend(line, rest, _role_of(kind))
     yield tuple(line)
+
+
+def _extend(line: list[Span], text: str, role: str) -> None:
+    """Adds a token. Neighbours of one colour become one span, as each span takes time to paint."""
+    if line and line[-1][1] == role:
+        line[-1] = (line[-1][0] + text, role)
+    elif text:
+        line.append((text, role))

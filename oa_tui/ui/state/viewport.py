@@ -116,17 +116,21 @@ class Viewport:
             first -= 1
         if (first, 0) < (self.top, self.skip):
             self.top, self.skip = first, 0
-        self.top, self.skip = min(max((self.top, self.skip), self._ending_with(index)), (index, 0))
+        lowest = self._ending_with(index, highest=self.top)
+        self.top, self.skip = min(max((self.top, self.skip), lowest), (index, 0))
         self.scroll(0)
 
-    def _ending_with(self, index: int) -> tuple[int, int]:
-        """Returns the position that puts this row's last line at the bottom."""
+    def _ending_with(self, index: int, highest: int = 0) -> tuple[int, int]:
+        """Returns the position that puts this row's last line at the bottom.
+
+        No row above `highest` is drawn to find it: the answer stops at that row.
+        """
         room = self.height + self.lane.gap
-        for top in range(index, -1, -1):
+        for top in range(index, highest - 1, -1):
             room -= self._size(top)
             if room <= 0:
                 return top, -room
-        return 0, 0
+        return highest, 0
 
     @property
     def at_end(self) -> bool:
