@@ -18,6 +18,7 @@ from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.lines import wrap_indented
+from oa_tui.ui.lookahead import Lookahead
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.notifier import Notifier
 from oa_tui.ui.projectfeed import ProjectFeed
@@ -72,6 +73,7 @@ class Dashboard(Screen[None]):
         self.preview = Pane(Page(BOARD), id="preview")
         self._panes = layout.Panes(self.main, self.sidebar, self.preview)
         self._has_painted = False
+        self._lookahead = Lookahead()
         self.footer = Hints(id="footer")
         self._message = _Message()
         self._laid_out_for: object = None
@@ -276,6 +278,7 @@ class Dashboard(Screen[None]):
                 self.say(hint, "warn")
         elif action := self.keymap.find(key, self.context.nav):
             self.context.run(action.id)
+            self._lookahead.start_at(self.context.nav.review, self.context.nav.page.current)
         else:
             self.say(self.keymap.why_not(key, self.context.nav), "muted")
         if taken:

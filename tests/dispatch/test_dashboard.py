@@ -114,6 +114,17 @@ def test_code_is_coloured_by_its_language(shop, open_ui):
     assert (spans["def"], spans["postcode"]) == ("active added", "accent added")
 
 
+def test_a_diff_longer_than_the_first_screen_is_whole_and_coloured_ahead(shop, open_ui):
+    long = "".join(f"step_{number} = {number}\n" for number in range(150))
+    shop.hand_in("a", **{"early.py": long, "late.py": CODE})
+    ui = on(open_ui(shop), "a").press("f").sees("step_0 = 0").press("]")
+    ui.until(lambda: "late.py" in ui.nav.review.colours)
+    assert "def postcode" not in ui
+    ui.press("]").sees("def postcode")
+    spans = {text: role for line in ui.app.dashboard.main.lines for text, role in line}
+    assert spans["def"] == "active added"
+
+
 def test_work_that_changed_after_it_was_shown_is_not_accepted(shop, open_ui):
     tree = shop.hand_in("a", new="harmless")
     ui = on(open_ui(shop), "a").press("f").sees("harmless")

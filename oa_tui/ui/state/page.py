@@ -84,7 +84,7 @@ class Page:
             if not self._locate():
                 self.home()
             return True
-        was_in_view = self.present and self.viewport.cursor in self.viewport.in_view()
+        was_in_view = self.present and self.viewport.shows(self.viewport.cursor)
         neighbours = self._neighbours()
         for viewport, lane in zip(self.viewports, lanes, strict=True):
             viewport.replace(lane)

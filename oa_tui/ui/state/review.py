@@ -30,6 +30,13 @@ class OpenReview:
         self.work, self.reading, self.diff_rows, self.problem = work, reading, rows, ""
         self.files, self.colours = {file.path: file for file in reading.files}, {}
 
+    def colours_of(self, path: str) -> "Colours":
+        from oa_tui.ui.state.syntax import Colours  # A launch does without pygments.
+
+        if path not in self.colours:
+            self.colours[path] = Colours(self.files[path])
+        return self.colours[path]
+
     @property
     def comments(self) -> "tuple[LineComment, ...]":
         return self.reading.notes.comments if self.reading else ()

@@ -84,6 +84,10 @@ class Viewport:
         rows = [index for index, _ in self.visible() if index is not None]
         return range(rows[0], rows[-1] + 1) if rows else range(0)
 
+    def shows(self, index: int) -> bool:
+        """Whether a row is in view. The top one is known to be, without drawing the rest."""
+        return (index == self.top and self.height > 0) or index in self.in_view()
+
     def content_height(self, limit: int) -> int:
         """Returns how many lines the rows take, counting no further than `limit`."""
         total = 0

@@ -15,7 +15,6 @@ from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.review import OpenReview
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
-from oa_tui.ui.state.syntax import Colours
 from oa_tui.ui.views.proposal import team_says
 
 TOP = Ref("note", "title")
@@ -172,8 +171,6 @@ def _diff_row(review: OpenReview, key: Key, width: int) -> list[Line]:
     line, digits = file.lines[index], len(str(file.lines[-1].number + 9))
     if line.sign == "@":
         return [diff.gap(line, digits, width)]
-    if file.path not in review.colours:
-        review.colours[file.path] = Colours(file)
-    lines = diff.code(line, review.colours[file.path].of(index), digits, width)
+    lines = diff.code(line, review.colours_of(file.path).of(index), digits, width)
     note = review.comment_at((file.path, line.number, line.sign == "-"))
     return [*lines, *diff.comment(note, digits + 1, width)]
