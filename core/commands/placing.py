@@ -16,16 +16,6 @@ from oa_tui.core.plans.provenance import Provenance
 from oa_tui.core.safecopy import log
 from oa_tui.core.text import shorten
 
-_BLANK: Json = {
-    "description": "",
-    "status": "open",
-    "priority": 2,
-    "type": "task",
-    "labels": [],
-    "deps": [],
-    "commits": [],
-    "comments": [],
-}
 _REPLACED = ("title", "description", "priority", "acceptanceCriteria", "design", "notes")
 
 
@@ -39,7 +29,7 @@ class Placer:
         self._by_key = {item.key: item for item in reversed(plan.items) if item.key}
         self._ids = {item: task.id for item, task in kept.items() if task.id in draft.before}
         self._parents: dict[Item, Item | None] = {}
-        self._priorities: dict[Item | None, int] = {None: _BLANK["priority"]}
+        self._priorities: dict[Item | None, int] = {None: tasks.BLANK["priority"]}
         self._taken = set(log.tombstones(draft.live.tombstones))
         self._last_child: dict[str, int] = {}
         self._prefix = draft.reader.config().id_prefix
@@ -94,7 +84,7 @@ class Placer:
         moment = clock.iso(self._draft.now - timedelta(milliseconds=from_the_end))
         created = fields.get("createdAt") or min(moment, fields.get("updatedAt", moment))
         updated = fields.get("closedAt") or fields.get("createdAt") or self._now
-        record = {"id": self._ids[item], "title": "", **_BLANK, "createdAt": created}
+        record = {"id": self._ids[item], "title": "", **tasks.BLANK, "createdAt": created}
         record |= {"updatedAt": updated, "closedAt": None, "priority": self._priorities[item]}
         record |= fields | {"deps": self._links(item)}
         if not item.closed:

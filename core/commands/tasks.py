@@ -16,6 +16,17 @@ from oa_tui.core.queries.selection import Filter, pick_next
 from oa_tui.core.rules import claims
 from oa_tui.core.text import shorten
 
+BLANK: Json = {
+    "description": "",
+    "status": "open",
+    "priority": 2,
+    "type": "task",
+    "labels": [],
+    "deps": [],
+    "commits": [],
+    "comments": [],
+}
+"""What a new task holds until it is told otherwise."""
 _ALWAYS_WRITTEN: Json = {
     "description": "",
     "labels": [],
@@ -38,14 +49,7 @@ def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
     record = {
         "id": task_id,
         "title": "",
-        "description": "",
-        "status": "open",
-        "priority": 2,
-        "type": "task",
-        "labels": [],
-        "deps": [],
-        "commits": [],
-        "comments": [],
+        **BLANK,
         "createdAt": now,
         "updatedAt": now,
         "closedAt": None,

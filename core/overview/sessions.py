@@ -63,10 +63,10 @@ class _SharedTitles:
     def __init__(self) -> None:
         self._last: tuple[float, int, dict[str, str]] = (float("-inf"), 0, {})
 
-    def of(self, panes: list[str], asker: object) -> dict[str, str]:
+    def of(self, panes: list[str], asker: object, *, afresh: bool) -> dict[str, str]:
         at, last_asker, titles = self._last
         is_fresh = last_asker != id(asker) and time.monotonic() - at < _TITLE_LIFE
-        if panes and not (is_fresh and titles.keys() >= set(panes)):
+        if panes and (afresh or not is_fresh or not titles.keys() >= set(panes)):
             titles = tmux.titles(panes)
             self._last = time.monotonic(), id(asker), titles
         return titles if panes else {}
@@ -210,7 +210,9 @@ class SessionWatch:
             if agent and agent.has_telling_title and place.pane and summary.turn != "ended":
                 if place.processes and processes.is_alive(place.processes[0]):
                     panes.append(place.pane)
-        self._titles, self._titles_at = _TITLES.of(panes, self), time.monotonic()
+        # A first look may be a command's only one, so it never makes do with another's listing.
+        self._titles = _TITLES.of(panes, self, afresh=self._titles_at == float("-inf"))
+        self._titles_at = time.monotonic()
 
 
 def usage_of(session: LiveSession) -> Usage | None:

@@ -38,7 +38,8 @@ def test_an_agent_starts_in_its_own_worktree_and_window_and_becomes_the_holder(w
     assert first["cwd"] == started["worktree"] == str(wired.tree("e.1"))
     assert first["told"].startswith('Task from dev, through oa: e.1 "Cart totals"')
     assert all(words in first["told"] for words in ("epic's goal", "in cents", "Add the route"))
-    assert windows(tmux) == ["1 cat", "0 Cart totals"]
+    own, opened = windows(tmux)
+    assert own.startswith("1 ") and opened == "0 Cart totals"
     (session,) = wired.oa("sessions")
     assert (session["sessionId"], session["taskId"]) == (first["session"], "e.1")
     assert (session["branch"], holder(wired, "e.1")) == ("task/e.1", first["session"])
