@@ -86,7 +86,7 @@ def test_the_jump_goes_to_a_pane_in_another_project(make, open_ui, tmux, monkeyp
 def test_each_project_keeps_its_view_filter_and_selection_and_gets_its_own_keys(make, open_ui):
     api, web = make("api"), make("web")
     ui = open_ui(api, PANE).press("v", "j")
-    go_to(ui.press("W").loses("reading…"), "web").press("enter")
+    go_to(ui.press("W").sees("Projects 2").loses("reading…"), "web").press("enter")
     ui.press("/", *"Second", "enter", "0")
     assert (web.tasks["web-2"]["priority"], api.tasks["api-2"]["priority"]) == (0, 2)
     go_to(ui.press("W"), "api").press("enter")
