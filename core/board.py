@@ -131,6 +131,11 @@ class Board:
     def in_review(self) -> list[Task]:
         return [task for task in self.unfinished if task.in_review]
 
+    @property
+    def held(self) -> list[Task]:
+        """The tasks that have a holder: those in progress, and then those in review."""
+        return [*self.in_progress, *self.in_review]
+
     @cached_property
     def closed(self) -> list[Task]:
         return self._sorted("closed")

@@ -40,7 +40,7 @@ def follow_claims(draft: Draft) -> None:
 
 def hand_over(draft: Draft, heirs: dict[str, str]) -> None:
     """Moves each cleared session's claims to the session that took its place."""
-    for task in (*draft.before.in_progress, *draft.before.in_review):
+    for task in draft.before.held:
         if (heir := heirs.get(draft.file.tasks[task.id].session or "")) is not None:
             draft.set(task.id, {"session": heir}, force=True)
 

@@ -6,7 +6,7 @@ Linux is read through /proc, which a hook can afford. Other systems go through p
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -93,6 +93,21 @@ def is_alive(token: str) -> bool | None:
 
 def of_token(token: str) -> Process | None:
     return find(int(token.partition(":")[0])) if is_alive(token) else None
+
+
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    """Waits for something that another process does. Returns whether it came in time."""
+    give_up = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= give_up:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def wait_for_the_end_of(tokens: list[str], seconds: float) -> bool:
+    """Returns whether all of these processes ended in time."""
+    return wait_until(lambda: not any(map(is_alive, tokens)), seconds)
 
 
 def ancestors() -> Iterator[Process]:

@@ -134,7 +134,7 @@ class Reader:
         if self._handed_over[0] != (board, heirs):
             moved = {
                 task.id: task.model_copy(update={"session": heirs[task.session]})
-                for task in (*board.in_progress, *board.in_review)
+                for task in board.held
                 if task.session in heirs and task.session
             }
             changed = board.with_changes({**board.tasks, **moved}, moved) if moved else board

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from oa_tui.core.confinement import process, sandbox, usage
 from oa_tui.core.errors import OaError
-from oa_tui.core.git.environment import for_children
+from oa_tui.core.git.environment import for_workers
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.config import ProjectConfig
@@ -142,8 +142,7 @@ class Checkout:
         limits, began = self.worker.limits, time.monotonic()
         own_deadline = began + limits.max_execution_time_minutes * 60
         with tempfile.TemporaryDirectory(prefix="oa-home-", ignore_cleanup_errors=True) as home:
-            inherited = for_children()
-            environment = {k: v for k, v in inherited.items() if not k.startswith(("OA_", "TMUX"))}
+            environment = for_workers()
             if limits.sandbox:
                 command = self._sandboxed(command, Path(home))
                 environment = sandbox.environment(self.worker, Path(home))

@@ -2,8 +2,6 @@
 
 import shlex
 import sys
-import time
-from collections.abc import Callable
 
 from oa_tui.core import processes, tmux
 from oa_tui.core.dispatch import claim, failure, scripts, supervisor
@@ -40,11 +38,11 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
         last = tickets.last_running(project, ticket.task_id)
         return last if last and last.launch == ticket.id else None
 
-    _wait_until(lambda: has_closed() or running() is not None, _PATIENCE)
+    processes.wait_until(lambda: has_closed() or running() is not None, _PATIENCE)
     if started := running():
-        if not _wait_until(lambda: not processes.is_alive(started.agent), _FIRST_MOMENTS):
+        if not processes.wait_for_the_end_of([started.agent], _FIRST_MOMENTS):
             return started.pane
-        _wait_until(has_closed, _PATIENCE)
+        processes.wait_until(has_closed, _PATIENCE)
     path.unlink(missing_ok=True)
     if error := _failure_of(store, ticket):
         raise error
@@ -83,12 +81,3 @@ def _failure_of(store: Store, ticket: Ticket) -> OaError | None:
             reason, remedy = str(error.get("reason")), str(error.get("remediation"))
             return OaError("io_error", reason, remedy, task_id=ticket.task_id, check="launch")
     return None
-
-
-def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    give_up = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() >= give_up:
-            return False
-        time.sleep(0.02)
-    return True

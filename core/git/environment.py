@@ -41,3 +41,8 @@ def for_children() -> dict[str, str]:
     """
     dropped = {*_LOCATION, *_MEANING}
     return {name: value for name, value in os.environ.items() if name not in dropped}
+
+
+def for_workers() -> dict[str, str]:
+    """Like `for_children`, for a program that belongs to no pane or session of the caller's."""
+    return {k: v for k, v in for_children().items() if not k.startswith(("OA_", "TMUX"))}

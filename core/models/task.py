@@ -111,6 +111,12 @@ class Task(Model):
         return value if isinstance(value, str) and value.strip() else None
 
     @property
+    def said_when_blocked(self) -> str | None:
+        """Its reason for being blocked, or failing that its last comment or its notes."""
+        comment = self.comments[-1].text if self.comments else None
+        return self.blocked_reason or comment or self.notes or None
+
+    @property
     def resolution(self) -> str | None:
         """How it ended, while it is closed. Other tools have words of their own for that."""
         value = self.extra("resolution") if self.closed else None

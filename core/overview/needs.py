@@ -210,9 +210,7 @@ def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:
         seen = [entry.ts for entry in snapshot.recent if entry.person and entry.task == task.id]
         if any(moment and moment.timestamp() >= since for moment in (*seen, session.dismissed_at)):
             continue
-        comment = task.comments[-1].text if task.comments else None
-        said = task.blocked_reason or comment or task.notes
-        cause = said or session.summary.message or "it gave no reason"
+        cause = task.said_when_blocked or session.summary.message or "it gave no reason"
         text = f"{session.name} is blocked: {shorten(one_line(cause), 200)} · {task.title}"
         yield Need("blocked", task.id, text, None, session.session_id, task.id, max(since, 0))
 

@@ -10,7 +10,7 @@ from oa_tui.core import clock
 from oa_tui.core.board import Board
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import WONT_DO, Task
+from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.rules import ready
@@ -88,7 +88,7 @@ def _done(board: Board, since: datetime) -> Iterator[Entry]:
     for task in takewhile(lambda t: clock.seconds(t.finished_at) >= start, board.closed):
         # A plan may not say when its finished tasks were finished.
         is_undated = task.closed_at is None and provenance.of(task) is not None
-        if task.extra("resolution") != WONT_DO and not is_undated:
+        if not task.wont_do and not is_undated:
             yield Entry(task, task.assignee, task.close_reason, task.finished_at)
 
 
@@ -100,9 +100,7 @@ def _blocked(board: Board) -> list[Entry]:
     marked, waiting = [], []
     for task in board.unfinished:
         if task.status == "blocked":
-            comment = task.comments[-1].text if task.comments else None
-            reason = task.blocked_reason or comment or task.notes
-            marked.append(Entry(task, task.assignee, str(reason or "") or None, task.updated_at))
+            marked.append(Entry(task, task.assignee, task.said_when_blocked, task.updated_at))
         elif blockers := board.open_blockers(task):
             involved = (task, *map(board.tasks.get, blockers))
             if any(each is None or each.status != "open" for each in involved):

@@ -59,7 +59,7 @@ class Snapshot:
 
     @cached_property
     def _held(self) -> dict[str, Task]:
-        held = (*self.board.in_progress, *self.board.in_review)
+        held = self.board.held
         return {task.session: task for task in reversed(held) if task.session}
 
     def session_of(self, task: Task) -> LiveSession | None:

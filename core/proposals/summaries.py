@@ -1,8 +1,5 @@
 """Gives the one line that says what was done on a task, for the inbox and for reports."""
 
-from collections.abc import Iterable
-
-from oa_tui.core.files.disk import Problem
 from oa_tui.core.proposals.model import Proposal
 from oa_tui.core.text import flat, headline
 
@@ -13,16 +10,6 @@ def line_of(proposal: Proposal) -> str | None:
         return flat(proposal.result["one_line"])
     found = proposal.findings
     return flat(found.one_line) if found and found.one_line else None
-
-
-def by_task(proposals: Iterable[Proposal | Problem]) -> dict[str, str]:
-    """Returns each task's latest line, from the proposals that are pending or approved."""
-    readable = (p for p in proposals if not isinstance(p, Problem))
-    lines = {}
-    for proposal in sorted(readable, key=lambda proposal: proposal.created_at):
-        if proposal.status in ("pending", "approved") and (line := line_of(proposal)):
-            lines[proposal.task_id] = line
-    return lines
 
 
 def of_work(work: Proposal) -> str | None:

@@ -49,7 +49,7 @@ def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
     """Returns each live worktree, and when a hook last told of it. This runs no git."""
     found: dict[str, Owner] = {}
     heard: dict[str, float] = {}
-    for task in (*snapshot.board.in_progress, *snapshot.board.in_review):
+    for task in snapshot.board.held:
         own = snapshot.project.worktree_for(task.id)
         if task.is_dispatched and own.is_dir():
             found[str(own)] = Owner(str(own), task.title, task.id, task.session)

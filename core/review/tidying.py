@@ -1,6 +1,5 @@
 """Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
 
-import time
 from pathlib import Path
 
 from oa_tui.core import processes, tmux
@@ -40,7 +39,7 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
         agents.append(running.agent)
         if running.pane and (window := processes.of_token(running.supervisor)):
             tmux.close_pane(running.pane, window.pid)
-            _wait_for_the_end_of(agents)
+            processes.wait_for_the_end_of(agents, _TIME_TO_QUIT)
     is_in_use = any(map(processes.is_alive, agents))
     if not is_in_use:
         tickets.forget_running(store.project, task.id)
@@ -53,12 +52,6 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     if top and is_empty and (ignored := worktree.new_ignored_files()):
         return f"{top} is kept, as all that was made there is ignored by git: {some(ignored)}."
     return worktree.remove(tree, merged.base, merged.copied_head)
-
-
-def _wait_for_the_end_of(tokens: list[str]) -> None:
-    give_up = time.monotonic() + _TIME_TO_QUIT
-    while any(map(processes.is_alive, tokens)) and time.monotonic() < give_up:
-        time.sleep(0.05)
 
 
 def _catch_up(top: Path, state: State, merged: Span, tree: str) -> None:

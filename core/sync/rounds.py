@@ -105,7 +105,7 @@ def _ref_for(repo: Repo) -> str:
 def _name_own_claims(draft: Draft, machine: str, former: str | None) -> bool:
     """Names this machine on the claims that were made here before it had that name."""
     draft.origin = "sync"
-    for task in (*draft.before.in_progress, *draft.before.in_review):
+    for task in draft.before.held:
         if named := settings.machine_of(task):
             is_own = named == former
         else:

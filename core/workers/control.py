@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from oa_tui.core.confinement import trust
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import disk
-from oa_tui.core.git.environment import for_children
+from oa_tui.core.git.environment import for_workers
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import runner_session
 from oa_tui.core.project import Project
@@ -25,7 +24,6 @@ from oa_tui.core.workers.runner import Runner
 
 _PATIENCE = 10.0
 _PATIENCE_TO_START = 60.0
-_POLL = 0.02
 
 
 class Run(NamedTuple):
@@ -68,7 +66,6 @@ def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
         raise OaError("conflict", f"{worker_id} is already running.", "Stop it first.")
     project.make_local()
     log, options = runs.log_of(project, worker_id), [f"--task={task_id}"] if task_id else []
-    inherited = for_children()
     with io_errors("write", log):
         log.parent.mkdir(parents=True, exist_ok=True)
         log.unlink(missing_ok=True)
@@ -76,19 +73,19 @@ def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
             child = subprocess.Popen(
                 [*program.by_path(), "work", f"--worker={worker_id}", *options],
                 cwd=project.root,
-                # The run belongs to no pane, and to no session of the caller's.
-                env={k: v for k, v in inherited.items() if not k.startswith(("OA_", "TMUX"))},
+                env=for_workers(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
     threading.Thread(target=child.wait, daemon=True).start()
-    give_up = time.monotonic() + _PATIENCE_TO_START
-    while child.returncode is None and time.monotonic() < give_up:
-        if (process := runs.process_of(project, worker_id)) and process.pid == child.pid:
-            break
-        time.sleep(_POLL)
+
+    def runs_or_has_ended() -> bool:
+        process = runs.process_of(project, worker_id)
+        return child.returncode is not None or (process is not None and process.pid == child.pid)
+
+    processes.wait_until(runs_or_has_ended, _PATIENCE_TO_START)
     if child.returncode:
         said = (disk.read(log) or b"")[-1000:].decode(errors="replace").strip()
         raise OaError("io_error", f"{worker_id} stopped at once: {said}", f"See {log}.")
@@ -130,9 +127,4 @@ def retry(store: Store, worker_id: str, task_id: str) -> Run:
 
 def _ends(process: processes.Process) -> bool:
     """Waits a while for a process to end, and tells whether it did."""
-    give_up = time.monotonic() + _PATIENCE
-    while processes.is_alive(process.token):
-        if time.monotonic() > give_up:
-            return False
-        time.sleep(_POLL)
-    return True
+    return processes.wait_for_the_end_of([process.token], _PATIENCE)

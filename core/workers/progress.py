@@ -1,6 +1,5 @@
 """Showing a job as it goes: in its log, on the terminal, and as a session in the sidebar."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -96,9 +95,4 @@ class Progress:
 
 def state_fields(state: State) -> Json:
     """Returns a session's state with the runner's token, so that it reads as ended once we go."""
-    return {"state": state, "process": own_token()}
-
-
-def own_token() -> str | None:
-    runner = processes.find(os.getpid())
-    return runner.token if runner else None
+    return {"state": state, "process": processes.own_token() or None}

@@ -11,7 +11,6 @@ from oa_tui.core import processes
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
-from oa_tui.core.workers.progress import own_token
 
 
 class StopAsked(BaseException):
@@ -40,7 +39,7 @@ def recorded(project: Project, worker_id: str) -> Iterator[None]:
     has_signals = threading.current_thread() is threading.main_thread()
     usual = signal.signal(signal.SIGTERM, _stop) if has_signals else None
     try:
-        atomic.replace(record, (own_token() or "").encode())
+        atomic.replace(record, processes.own_token().encode())
         yield
     finally:
         record.unlink(missing_ok=True)

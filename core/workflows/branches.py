@@ -65,7 +65,7 @@ def check_not_anothers(store: Store, repo: Repo, task: Task, remedy: str) -> Non
     """Refuses if the checkout is on the branch of another task, which someone else holds."""
     branch = repo.branch()
     board = store.board()
-    for other in (*board.in_progress, *board.in_review):
+    for other in board.held:
         if branch and other.bookmark == branch and other.id != task.id:
             if not store.actor.is_behind(other.assignee, other.session):
                 raise _in_use(repo, other, task, remedy)

@@ -129,7 +129,7 @@ class Navigator:
         """Returns what the pages on show need to have read for them."""
         snapshot = self.scene.snapshot
         tops = {s.worktree for s in snapshot.sessions.values() if s.worktree and s.state != "ended"}
-        held = (*snapshot.board.in_progress, *snapshot.board.in_review)
+        held = snapshot.board.held
         is_shared = len(tops) > 1 or any(task.is_dispatched for task in held)
         return self._wanted_by_the_page()._replace(overlaps=is_shared)
 

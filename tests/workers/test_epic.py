@@ -88,6 +88,10 @@ def test_an_epic_passes_through_the_whole_team(scratch):
     assert [e["learner"] for e in scratch.ledger if e["event"] == "learned"] == ["owl"]
     changers = {e["user"] for e in scratch.ledger if e["event"].startswith("task.")}
     assert changers == {"dev"}
-    lines = summaries.by_task(decisions.inbox.everything(crew.person.reader))
+    lines = {
+        proposal.task_id: line
+        for proposal in decisions.inbox.everything(crew.person.reader)
+        if proposal.status in ("pending", "approved") and (line := summaries.line_of(proposal))
+    }
     assert lines == {"e.1": "Prices works", "e.2": "Receipt works"}
     assert scratch.tasks["e.1"]["closeReason"] == "Prices works"

@@ -53,7 +53,7 @@ def _title_of(context: ActionContext, name: str) -> str:
     return f'"{shorten(task.title, 30)}"'
 
 
-def new(context: ActionContext, parent: Task | None = None) -> None:
+def new(context: ActionContext) -> None:
     def save(form: Form, edited: dict[str, str]) -> None:
         def done(task: Task) -> None:
             form.close()
@@ -63,22 +63,11 @@ def new(context: ActionContext, parent: Task | None = None) -> None:
         fields = edited | quick.parse(edited.get("title", ""))
         if isinstance(fields.get("labels"), list):
             fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
-        context.write(
-            partial(quickentry.create, fields=fields | {"parentId": parent and parent.id}),
-            done,
-            form.fail,
-        )
+        context.write(partial(quickentry.create, fields=fields), done, form.fail)
 
     title, *rest = _fields(context, None)
     fields = [title._replace(complete=marker_completer(context)), *rest]
-    context.show(
-        Form(
-            f"New subtask of {parent.id}" if parent else "New task",
-            fields,
-            save,
-            partial(_describe_markers, context),
-        )
-    )
+    context.show(Form("New task", fields, save, partial(_describe_markers, context)))
 
 
 def edit(context: ActionContext) -> None:

@@ -57,13 +57,15 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
     if not (work.proposal and work.proposal.id in snapshot.inbox):
         work = works.find(snapshot, work.key) or work
 
+    is_reread = review.reading is not None
+
     def read() -> tuple[Reading, list[Key]]:
         found = reading.read(snapshot, work, since_last_round=since_last_round)
         first = first_files(found.files)
         for file in first:
             syntax.lexer_for(file.path)
         # A page that is read again needs every row at once, to keep its place.
-        return found, rows_of(found.files if review.reading else first)
+        return found, rows_of(found.files if is_reread else first)
 
     def show(result: tuple[Reading, list[Key]]) -> None:
         review.show(work, *result)
@@ -71,15 +73,20 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
         if context.nav.review is review and not context.nav.page.present:
             context.select(TOP)
         found = result[0]
-        context.fetch(partial(rows_of, found.files), partial(add_rows, found), holding_keys=True)
+        if is_reread:
+            look_further(found)
+        else:
+            every_row = partial(rows_of, found.files)
+            context.fetch(every_row, partial(add_rows, found), holding_keys=True)
 
     def add_rows(found: Reading, rows: list[Key]) -> None:
         if review.reading and review.reading.files is found.files:
             review.diff_rows = rows
             context.display.rebuild()
-            context.fetch(
-                partial(_look_further, snapshot, work, found), add_the_rest, lambda _: None
-            )
+            look_further(found)
+
+    def look_further(found: Reading) -> None:
+        context.fetch(partial(_look_further, snapshot, work, found), add_the_rest, lambda _: None)
 
     def add_the_rest(found: Reading) -> None:
         if review.reading and review.reading.version == found.version:

@@ -114,7 +114,7 @@ def prepare(
 
 
 def _machines(snapshot: Snapshot) -> dict[str, str]:
-    held = (*snapshot.board.in_progress, *snapshot.board.in_review)
+    held = snapshot.board.held
     return {task.id: name for task in held if (name := held_elsewhere(snapshot, task))}
 
 
