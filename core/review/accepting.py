@@ -139,7 +139,11 @@ def _require_version(work: Work, version: str, shown: str | None) -> None:
 
 def _merge(store: Store, work: Work, task: Task, change: Change) -> Span:
     """Lands the work on the default branch. Returns the commit, and where it began."""
+    message = f"Merge {commit_message(task, None)}"
     if change.is_merged:
+        # This merges nothing. It clears up after a merge that was killed just as it landed.
+        branch = store.reader.config().default_branch
+        integration.merge(store.project, change.state.head, branch, message)
         return notes.load(store.project, work.key).accepted or Span(
             base=change.base, end=change.state.head
         )
@@ -155,7 +159,6 @@ def _merge(store: Store, work: Work, task: Task, change: Change) -> Span:
     if state != change.state:
         merged = merged.model_copy(update={"copied_head": change.state.head})
     notes.update(store.project, work.key, accepted=merged)
-    message = f"Merge {commit_message(task, None)}"
     # The task may change while the tests run.
     _merge_and_test(store, work, change, commit, message, lambda: store.dry_run(_close, task, None))
     return merged

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from oa_tui.core.dispatch import launchers, prepare, start
+from oa_tui.core.git import hooks
 from oa_tui.core.review import accepting
 from tests.core.processes import die, in_child
 from tests.dispatch import shop as shops
@@ -93,3 +94,15 @@ def test_a_killed_accept_loses_nothing_and_is_carried_on_by_the_next(tmp_path, h
         assert shop.git("rev-list", "--count", "--merges", "main") == "1"
         assert shop.oa("show", "a")["task"]["status"] == "closed" and shop.traces == []
     assert step > 40
+
+
+def test_an_accept_killed_just_after_its_merge_leaves_no_worktree(shop):
+    shop.hand_in("a", new="work")
+
+    def accept():
+        hooks.run_post_merge = lambda *_: die()
+        accepting.accept(shop.store(), "a", None)
+
+    assert "killed" in in_child(accept) and shop.on_main("new") == "work"
+    shop.oa("review", "a", "--accept")
+    assert shop.status("a") == "closed" and shop.traces == []
