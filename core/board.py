@@ -1,18 +1,28 @@
-"""Holds one immutable state of the board, with the indexes that rules and views share."""
+"""Holds one immutable state of the board, with what rules and views derive from it.
+
+What is derived names tasks by id. So it can be kept in the index, and a board that comes from
+there parses only the tasks that someone asks for.
+"""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from oa_tui.core import clock, ids
 from oa_tui.core.errors import OaError
+from oa_tui.core.models.nesting import Place, places_in
 from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.models.tasksets import Edited, TaskList
+from oa_tui.core.storage.tasklines import TasksById
 from oa_tui.core.text import fold, some
 
 T = TypeVar("T")
+
+WORTH_PATCHING = 500
+"""A change to more tasks than this has everything derived afresh."""
 
 
 def order(task: Task) -> tuple[int, float, str]:
@@ -38,59 +48,90 @@ def searched_parts(task: Task) -> list[str]:
     return [task.id, task.title, *task.labels, *filter(None, texts), *said]
 
 
-_SORTED: dict[str, tuple[Callable[[Task], bool], Callable[[Task], Any]]] = {
-    "unfinished": (lambda task: task.status != "closed", order),
-    "in_progress": (lambda task: task.status == "in_progress", order),
-    "closed": (lambda task: task.status == "closed", recency),
-}
-_WORTH_PATCHING = 200
+class Step(NamedTuple):
+    """Leads from one board to the next."""
+
+    old: "Board"
+    new: "Board"
+    changed: Collection[str]
+    """The ids of all the tasks that differ, and perhaps of others."""
+
+    def tasks_before(self) -> list[Task]:
+        return [self.old.tasks[key] for key in self.changed if key in self.old.tasks]
+
+    def tasks_after(self) -> list[Task]:
+        return [self.new.tasks[key] for key in self.changed if key in self.new.tasks]
 
 
-class _Place(NamedTuple):
-    """Says where a contained task stands among the containers."""
+class Derived(Generic[T]):
+    """Says how to work something out from a whole board, and how to follow a small change.
 
-    depth: int
-    top: str
-    """The last of its ancestors."""
-    in_loop: bool = False
+    The value is plain JSON data, and no one alters it. `patch` may give up by returning None.
+    """
+
+    def __init__(
+        self, name: str, build: "Callable[[Board], T]", patch: Callable[[T, Step], T | None]
+    ) -> None:
+        self.name, self.build, self.patch = name, build, patch
 
 
 class Board:
-    def __init__(self, tasks: Mapping[str, Task], archived: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self,
+        tasks: Mapping[str, Task],
+        archived: frozenset[str] = frozenset(),
+        kept: Mapping[Derived[Any], Callable[[], Any]] | None = None,
+    ) -> None:
+        """`kept` has a way to load each value that was derived from these tasks before."""
         self.tasks = tasks
         self.archived = archived
+        self._kept = kept or {}
+        self._derived: dict[Derived[Any], Any] = {}
+        self._origin: tuple[Board, Collection[str]] | None = None
         self._inherited: dict[Callable[[Board, Task], Any], dict[str, Any]] = {}
         self._texts: dict[str, str] = {}
+        self._children: dict[str, list[Task]] = {}
 
     def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
-        """Returns the next state. It patches the indexes that this one has built."""
-        board, built = Board(tasks, self.archived), vars(self).copy()
-        if len(changed) > _WORTH_PATCHING:
-            return board
-        board._texts = self._texts.copy()
-        for task_id in changed:
-            board._texts.pop(task_id, None)
-        old = [self.tasks[key] for key in changed if key in self.tasks]
-        new = [tasks[key] for key in changed if key in tasks]
-        for name in built.keys() & _SORTED.keys():
-            belongs, key = _SORTED[name]
-            members = built[name].copy()
-            vars(board)[name] = members
-            for task in filter(belongs, old):
-                del members[bisect_left(members, key(task), key=key)]
-            for task in filter(belongs, new):
-                insort(members, task, key=key)
-        if "_named_parents" in built:
-            named = {k: v for k, v in built["_named_parents"].items() if k not in changed}
-            board._named_parents = named | _parents_named_by(new)
-        if "_linked" in built:
-            linked = built["_linked"].copy()
-            board._linked = linked
-            for task in old:
-                for dep in task.deps:
-                    linked[dep.id] = tuple(key for key in linked.get(dep.id, ()) if key != task.id)
-            _link(linked, new)
+        """Returns the next state, with all that this one knows patched. It lets go of this one."""
+        board = self._followed_by(tasks, changed)
+        if board._origin:
+            for what in [*self._kept, *self._derived]:
+                board._recall(what)
+            board._origin, board._texts = None, self._texts.copy()
+            for task_id in changed:
+                board._texts.pop(task_id, None)
         return board
+
+    def with_edits(self, edits: Mapping[str, Task | None]) -> "Board":
+        """Returns a passing state, which patches what this one knows only when asked."""
+        return self._followed_by(Edited(self.tasks, edits), edits)
+
+    def _followed_by(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
+        board = Board(tasks, self.archived)
+        if len(changed) <= WORTH_PATCHING:
+            board._origin = self, changed
+        return board
+
+    def derive(self, what: Derived[T]) -> T:
+        """Returns a derived value, the cheapest way that there is."""
+        value = self._recall(what)
+        if value is None:
+            value = self._derived[what] = what.build(self)
+        return value
+
+    def _recall(self, what: Derived[T]) -> T | None:
+        """Returns a derived value, unless that would take a pass over every task."""
+        value: T | None = self._derived.get(what)
+        if value is None and what in self._kept:
+            value = self._kept[what]()
+        elif value is None and self._origin:
+            old, changed = self._origin
+            if (earlier := old._recall(what)) is not None:
+                value = what.patch(earlier, Step(old, self, changed))
+        if value is not None:
+            self._derived[what] = value
+        return value
 
     def __contains__(self, task_id: object) -> bool:
         """Tells whether an id is taken, here or in the archive."""
@@ -105,59 +146,67 @@ class Board:
         task = self.tasks.get(task_id)
         return task.status == "closed" if task else task_id in self.archived
 
-    def text_of(self, task: Task) -> str:
+    def text_of(self, task_id: str) -> str:
         """Returns all that a search looks through in one of this board's tasks, folded."""
-        text = self._texts.get(task.id)
+        text = self._texts.get(task_id)
         if text is None:
-            text = self._texts[task.id] = fold("\n".join(searched_parts(task)))
+            tasks = self.tasks
+            task = tasks.glance_at(task_id) if isinstance(tasks, TasksById) else tasks[task_id]
+            text = self._texts[task_id] = fold("\n".join(searched_parts(task)))
         return text
 
-    def _sorted(self, name: str) -> list[Task]:
-        belongs, key = _SORTED[name]
-        return sorted(filter(belongs, self.tasks.values()), key=key)
+    @property
+    def unfinished(self) -> TaskList:
+        """Every task that is not closed, in the order of work."""
+        return TaskList(self.derive(_UNFINISHED), self.tasks)
 
-    @cached_property
-    def unfinished(self) -> list[Task]:
-        """Lists every task that is not closed, in the order of work."""
-        return self._sorted("unfinished")
+    @property
+    def in_progress(self) -> TaskList:
+        return TaskList(self.derive(_IN_PROGRESS), self.tasks)
 
-    @cached_property
-    def in_progress(self) -> list[Task]:
-        if "unfinished" in vars(self):
-            return [task for task in self.unfinished if task.status == "in_progress"]
-        return self._sorted("in_progress")
-
-    @cached_property
-    def in_review(self) -> list[Task]:
-        return [task for task in self.unfinished if task.in_review]
+    @property
+    def in_review(self) -> TaskList:
+        return TaskList(self.derive(_IN_REVIEW), self.tasks)
 
     @property
     def held(self) -> list[Task]:
         """The tasks that have a holder: those in progress, and then those in review."""
         return [*self.in_progress, *self.in_review]
 
-    @cached_property
-    def closed(self) -> list[Task]:
-        return self._sorted("closed")
+    @property
+    def blocked_in_a_session(self) -> TaskList:
+        """The tasks that are marked blocked, and still name the session that held them."""
+        return TaskList(self.derive(_BLOCKED_IN_A_SESSION), self.tasks)
 
-    @cached_property
-    def _named_parents(self) -> dict[str, str]:
-        return _parents_named_by(self.tasks.values())
+    @property
+    def closed(self) -> TaskList:
+        """Every closed task, the most recently finished first."""
+        return TaskList(self.derive(_CLOSED), self.tasks)
 
     @cached_property
     def containers(self) -> dict[str, str]:
         """Maps each contained task to its `parentId`, else to the task that its dotted id names."""
-        return {key: parent for key, parent in self._named_parents.items() if parent in self.tasks}
+        named = self.derive(_NAMED_PARENTS)
+        missing = {parent for parent in set(named.values()) if parent not in self.tasks}
+        if not missing:
+            return named
+        return {key: parent for key, parent in named.items() if parent not in missing}
 
     @cached_property
-    def _children(self) -> dict[str, list[Task]]:
+    def _child_ids(self) -> dict[str, list[str]]:
         children = defaultdict(list)
         for child, parent in self.containers.items():
-            children[parent].append(self.tasks[child])
-        return {parent: sorted(tasks, key=order) for parent, tasks in children.items()}
+            children[parent].append(child)
+        return dict(children)
 
     def children(self, task_id: str) -> list[Task]:
-        return self._children.get(task_id, [])
+        """Returns the tasks that are directly inside one, in the order of work."""
+        if task_id not in self._child_ids:
+            return []
+        if task_id not in self._children:
+            inside = (self.tasks[key] for key in self._child_ids[task_id])
+            self._children[task_id] = sorted(inside, key=order)
+        return self._children[task_id]
 
     def unfinished_children(self, task_id: str) -> list[Task]:
         return [child for child in self.children(task_id) if not child.closed]
@@ -175,8 +224,8 @@ class Board:
         return [self.tasks[above] for above in list(chain)[1:]]
 
     @cached_property
-    def _places(self) -> dict[str, _Place]:
-        return _places_in(self.containers)
+    def _places(self) -> dict[str, Place]:
+        return places_in(self.containers)
 
     def depth(self, task_id: str) -> int:
         """Counts the containers above a task."""
@@ -236,13 +285,10 @@ class Board:
         return list(filterfalse(self.is_closed, self.blockers(task))) if task.deps else []
 
     @cached_property
-    def _linked(self) -> dict[str, tuple[str, ...]]:
-        """Maps each id to the tasks that have a blocking kind of dependency on it."""
-        linked: dict[str, tuple[str, ...]] = {}
-        _link(linked, [task for task in self.tasks.values() if task.deps])
-        return linked
+    def _linked(self) -> dict[str, list[str]]:
+        return self.derive(_LINKED)
 
-    def depended_on(self) -> Iterable[str]:
+    def depended_on(self) -> KeysView[str]:
         """Returns every id that may have dependents."""
         return self._linked.keys()
 
@@ -261,6 +307,27 @@ class Board:
         )
 
 
+def _sorted_ids(
+    name: str, belongs: Callable[[Task], bool], key: Callable[[Task], Any]
+) -> Derived[list[str]]:
+    """Derives the ids of the tasks of one kind, in order."""
+
+    def build(board: Board) -> list[str]:
+        return [task.id for task in sorted(filter(belongs, board.tasks.values()), key=key)]
+
+    def patch(members: list[str], step: Step) -> list[str]:
+        leaving = list(filter(belongs, step.tasks_before()))
+        coming = list(filter(belongs, step.tasks_after()))
+        members = members.copy() if leaving or coming else members
+        for task in leaving:
+            del members[bisect_left(members, key(task), key=lambda id: key(step.old.tasks[id]))]
+        for task in coming:
+            insort(members, task.id, key=lambda id: key(step.new.tasks[id]))
+        return members
+
+    return Derived(name, build, patch)
+
+
 def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
     candidates = (task for task in tasks if task.parent_id or "." in task.id)
     named = {
@@ -269,34 +336,52 @@ def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
     return {key: parent for key, parent in named.items() if parent}
 
 
-def _places_in(containers: Mapping[str, str]) -> dict[str, _Place]:
-    """Works out the place of each contained task, passing each link once."""
-    places: dict[str, _Place] = {}
-    for key in containers:
-        path: dict[str, None] = {}
-        while key in containers and key not in places and key not in path:
-            path[key] = None
-            key = containers[key]
-        climbed = list(path)
-        if key in path:
-            first = climbed.index(key)
-            climbed, loop = climbed[:first], climbed[first:]
-            for position, member in enumerate(loop):
-                places[member] = _Place(len(loop) - 1, loop[position - 1], in_loop=True)
-        above = places.get(key, _Place(0, key))
-        for steps, member in enumerate(reversed(climbed), 1):
-            places[member] = _Place(above.depth + steps, above.top)
-    return places
+def _patch_parents(named: dict[str, str], step: Step) -> dict[str, str]:
+    before, after = _parents_named_by(step.tasks_before()), _parents_named_by(step.tasks_after())
+    if before == after:
+        return named
+    return {key: parent for key, parent in named.items() if key not in before} | after
 
 
-def _link(linked: dict[str, tuple[str, ...]], tasks: Iterable[Task]) -> None:
-    added: dict[str, dict[str, None]] = defaultdict(dict)
+def _links_of(tasks: Iterable[Task]) -> dict[str, list[str]]:
+    """Maps each id to those of the tasks that have a blocking kind of dependency on it."""
+    linked: dict[str, dict[str, None]] = defaultdict(dict)
     for task in tasks:
         for dep in task.deps:
             if dep.type in BLOCKING:
-                added[dep.id][task.id] = None
-    for key, dependents in added.items():
-        linked[key] = (*linked.get(key, ()), *dependents)
+                linked[dep.id][task.id] = None
+    return {key: list(dependents) for key, dependents in linked.items()}
+
+
+def _patch_links(linked: dict[str, list[str]], step: Step) -> dict[str, list[str]]:
+    before, after = _links_of(step.tasks_before()), _links_of(step.tasks_after())
+    if before == after:
+        return linked
+    linked = linked.copy()
+    for key in before.keys() | after.keys():
+        staying = [other for other in linked.pop(key, ()) if other not in step.changed]
+        if dependents := staying + after.get(key, []):
+            linked[key] = dependents
+    return linked
+
+
+_UNFINISHED = _sorted_ids("unfinished", lambda task: task.status != "closed", order)
+_IN_PROGRESS = _sorted_ids("in progress", lambda task: task.status == "in_progress", order)
+_IN_REVIEW = _sorted_ids("in review", lambda task: task.in_review, order)
+_BLOCKED_IN_A_SESSION = _sorted_ids(
+    "blocked in a session", lambda task: task.status == "blocked" and bool(task.session), order
+)
+_CLOSED = _sorted_ids("closed", lambda task: task.status == "closed", recency)
+_NAMED_PARENTS = Derived(
+    "parents", lambda board: _parents_named_by(board.tasks.values()), _patch_parents
+)
+_LINKED = Derived("links", lambda board: _links_of(board.tasks.values()), _patch_links)
+
+DERIVED: tuple[Derived[Any], ...] = (
+    *(_UNFINISHED, _IN_PROGRESS, _IN_REVIEW, _BLOCKED_IN_A_SESSION, _CLOSED),
+    *(_NAMED_PARENTS, _LINKED),
+)
+"""All that a board derives by itself."""
 
 
 def no_such_task(task_id: str, *, archived: bool = False) -> OaError:

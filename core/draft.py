@@ -123,21 +123,11 @@ class Draft:
     def before(self) -> Board:
         return self.reader.usable_board(self.live)
 
-    @cached_property
-    def _lines(self) -> list[bytes]:
-        return self.file.lines()
-
     @property
     def board(self) -> Board:
         """The board with this change's edits so far."""
         if self._board is None and self._tasks:
-            tasks = dict(self.before.tasks)
-            for task_id, task in self._tasks.items():
-                if task is None:
-                    tasks.pop(task_id, None)
-                else:
-                    tasks[task_id] = task
-            self._board = self.before.with_changes(tasks, self._tasks)
+            self._board = self.before.with_edits(dict(self._tasks))
         return self._board or self.before
 
     def __contains__(self, task_id: object) -> bool:
@@ -166,7 +156,7 @@ class Draft:
 
     def line(self, task_id: str) -> bytes:
         self.task(task_id)
-        return self.task_lines.get(task_id) or self._lines[self.file.index_of(task_id)]
+        return self.task_lines.get(task_id) or self.file.line_of(task_id)
 
     def record(self, task_id: str) -> Json:
         """A task exactly as it is stored."""
@@ -176,7 +166,7 @@ class Draft:
         """A task as it was stored before this change."""
         if task_id not in self.file.tasks:
             return None
-        return _stored(task_id, self._lines[self.file.index_of(task_id)])
+        return _stored(task_id, self.file.line_of(task_id))
 
     def set(self, task_id: str, fields: Mapping[str, Any], *, force: bool = False) -> Task:
         """Sets stored fields, of which `jsontext.ABSENT` removes one.
@@ -252,7 +242,7 @@ class Draft:
             data = self._rewritten
             edits = edits_between(self.file, taskfile.parse(self.file.name, data, self.file))
         elif self.task_lines:
-            data = self.file.edited(lambda: self._lines, self.task_lines)
+            data = self.file.edited(self.task_lines)
         accept_file = self.recovery == "accept_file"
         return Update(data, self._archive, edits, self.now, accept_file, self.dismissing)
 

@@ -67,6 +67,11 @@ class Project(NamedTuple):
         return self.local / "ledger.jsonl"
 
     @property
+    def index_folder(self) -> Path:
+        """What was worked out from other files, and can be deleted at any time."""
+        return self.local / "index"
+
+    @property
     def workers(self) -> Path:
         return self.folder / "workers"
 

@@ -1,4 +1,4 @@
-"""Reading a project. Nothing here writes, and unchanged files are not parsed twice."""
+"""Reading a project. It writes nothing but the index, and parses no unchanged file twice."""
 
 import threading
 import time
@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from oa_tui.core.agents.found import Found
-from oa_tui.core.board import Board
+from oa_tui.core.board import WORTH_PATCHING, Board
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached, Problem
+from oa_tui.core.index import Index
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
@@ -21,7 +22,7 @@ from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
 from oa_tui.core.safecopy.saving import settings_parts
 from oa_tui.core.sessions import handover, sessionfile
 from oa_tui.core.sessions.model import Session
-from oa_tui.core.storage import archive, commit, configfile, ledger
+from oa_tui.core.storage import archive, commit, configfile, ledger, taskfile
 from oa_tui.core.storage.taskfile import TaskFile
 
 T = TypeVar("T")
@@ -35,7 +36,7 @@ class Reader:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._lock = threading.RLock()
-        self._live = LiveBoardReader(project, self._report)
+        self._live = LiveBoardReader(project, self._load_tasks)
         self._archived = Cached(
             project.archive, lambda path, _: archive.parse_ids(path.name, disk.read(path))
         )
@@ -47,7 +48,9 @@ class Reader:
         )
         self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
         self._ledger = Cached(project.ledger, ledger.load_tail)
-        self._board, self._board_serial = Board({}), -1
+        self._index = Index(project)
+        self._board = Board({})
+        self._board_file: TaskFile | None = None
         self._handed_over: tuple[object, Board] = None, self._board
         self._shared: dict[object, Any] = {}
         self._shared_lock = threading.Lock()
@@ -57,6 +60,9 @@ class Reader:
         """How far a first reading of the tasks has got."""
         self.found = Found()
         """Kept up to date by a `Discovery`, where one runs."""
+
+    def _load_tasks(self, path: Path, previous: TaskFile | None) -> TaskFile:
+        return taskfile.load(path, previous, self._report, self._index.table_of)
 
     def _report(self, fraction: float) -> None:
         self.progress = fraction
@@ -118,14 +124,27 @@ class Reader:
     def board(self, live: LiveBoard) -> Board:
         with self._lock:
             file, archived = live.file, self.archived_ids(live).ids
-            if self._board.archived != archived:
-                self._board = Board(file.tasks, archived)
-            elif file.delta and file.delta.base == self._board_serial:
-                self._board = self._board.with_changes(file.tasks, file.delta.ids)
-            elif file.serial != self._board_serial:
-                self._board = Board(file.tasks, archived)
-            self._board_serial = file.serial
+            if file is not self._board_file or self._board.archived != archived:
+                self._board = self._patched(file, archived) or self._index.board(file, archived)
+                self._board_file = file
             return self._with_handovers(self._board)
+
+    def _patched(self, file: TaskFile, archived: frozenset[str]) -> Board | None:
+        """Returns a file's board if that is only a few changes away from the last one."""
+        if self._board_file is None or self._board.archived != archived:
+            return None
+        changed = taskfile.touched_ids(self._board_file, file)
+        if len(changed) > WORTH_PATCHING:
+            return None
+        return self._board.with_changes(file.tasks, changed)
+
+    def index_ahead(self, data: bytes) -> None:
+        """Indexes the task file that is about to be written, so that no one has to parse it."""
+        with self._lock:
+            if (old := self._board_file) and Index.is_worth_it(data):
+                file = taskfile.parse(old.name, data, old)
+                if board := self._patched(file, self._board.archived):
+                    self._index.save(file, board)
 
     def _with_handovers(self, board: Board) -> Board:
         """Shows a cleared session's claim as its heir's, until a write stores it so."""
@@ -137,7 +156,7 @@ class Reader:
                 for task in board.held
                 if task.session in heirs and task.session
             }
-            changed = board.with_changes({**board.tasks, **moved}, moved) if moved else board
+            changed = board.with_edits(moved) if moved else board
             self._handed_over = (board, heirs), changed
         return self._handed_over[1]
 

@@ -10,7 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from oa_tui.core import holdernews, holders
 from oa_tui.core.actor import Actor
-from oa_tui.core.board import Board
+from oa_tui.core.board import WORTH_PATCHING, Board
 from oa_tui.core.draft import Draft
 from oa_tui.core.entries import ledger_lines
 from oa_tui.core.errors import OaError
@@ -223,7 +223,10 @@ class Store:
             write_files = False
         else:
             write_files = timing.may_catch_up(live, with_a_change=True)
-        saved = saving.prepare(live, draft.board_update(), write_files=write_files)
+        update = draft.board_update()
+        if update.tasks and update.archive is None and len(update.edits) <= WORTH_PATCHING:
+            self.reader.index_ahead(update.tasks)
+        saved = saving.prepare(live, update, write_files=write_files)
         if not self.actor.person and not draft.dismissing:  # The dashboard shows these itself.
             draft.warnings += [str(notice) for notice in saved.news]
             if not write_files:

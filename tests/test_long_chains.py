@@ -19,12 +19,12 @@ from oa_tui.core.rules import ready
 from oa_tui.main import FrontEnds
 from oa_tui.mcp import methods
 from oa_tui.ui.settings import Settings
-from oa_tui.ui.state import columns
 from oa_tui.ui.state.page import ViewSize
 from oa_tui.ui.state.scene import prepare
 from oa_tui.ui.views import board as board_view
 from oa_tui.ui.views import details, graph, listing, pulse, tree
 from tests.core.boards import board
+from tests.core.test_index import indexing_from
 from tests.support import task
 
 
@@ -84,7 +84,8 @@ def assert_linear(scratch, shape, work):
     counts = []
     for size in (10, 100, 200, 400):  # The first run pays for imports.
         scratch.write(*shape(size))
-        counts.append(calls(work))
+        with indexing_from(1):  # Or else only the largest board would pay for its index.
+            counts.append(calls(work))
     # Each doubling adds twice what the last did if the work is linear, and four times if quadratic.
     assert counts[3] - counts[2] <= 2.3 * (counts[2] - counts[1]), counts
 
@@ -141,7 +142,7 @@ def test_grouping_by_epic_and_patching_the_columns_are_linear(scratch):
     def work():
         scene = replace(prepare(take_snapshot(Reader(scratch.project)), Settings()), group="epic")
         listing.LIST.lanes(scene, ViewSize(160, 45))
-        columns.patch(scene.columns, scene.board, scratch.store().board(), scene.board.tasks)
+        scene.board.with_changes(scratch.store().board().tasks, list(scene.board.tasks)[:1])
 
     assert_linear(scratch, chain, work)
 

@@ -66,12 +66,11 @@ def merge_sides(
 def versions(file: TaskFile, only: Container[str] | None = None) -> Side:
     """Returns the newest copy of each task in a file, or of those with these ids."""
     side: Side = {}
-    for task, line in zip(file.entries, file.each_line(), strict=False):
-        if isinstance(task, Task) and (only is None or task.id in only):
-            key = renumber.identity(task)
-            rival = side.get(key)
-            if rival is None or taskfile.precedence(task) >= taskfile.precedence(rival.task):
-                side[key] = Version(task, line.removeprefix(jsontext.BOM).removesuffix(b"\r"))
+    for task, line in file.with_ids(file.tasks.keys() if only is None else only):
+        key = renumber.identity(task)
+        rival = side.get(key)
+        if rival is None or taskfile.precedence(task) >= taskfile.precedence(rival.task):
+            side[key] = Version(task, line.removeprefix(jsontext.BOM).removesuffix(b"\r"))
     return side
 
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from oa_tui.core import clock, history
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.remarks import said_in
 from oa_tui.core.overview.snapshot import Snapshot
@@ -106,8 +105,8 @@ def feed(snapshot: Snapshot, outside: Iterable[Act]) -> list[Act]:
 
 def fingerprints(file: TaskFile) -> dict[str, int]:
     """Enough of a board to tell later which tasks have changed."""
-    lines = zip(file.entries, file.each_line(), strict=False)
-    return {task.id: zlib.crc32(line.strip()) for task, line in lines if isinstance(task, Task)}
+    lines = zip(file.ids, file.each_line(), strict=False)
+    return {task_id: zlib.crc32(line.strip()) for task_id, line in lines if task_id}
 
 
 def while_closed(snapshot: Snapshot, then: Mapping[str, int], looked: datetime) -> list[Act]:

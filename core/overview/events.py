@@ -1,12 +1,15 @@
 """Changes as events, found by comparing snapshots, so it does not matter who wrote the file."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from oa_tui.core import history
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.models.tasksets import Edited
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.storage import taskfile
 
 
 class Event(NamedTuple):
@@ -33,19 +36,9 @@ class Event(NamedTuple):
 
 
 def between(old: Snapshot, new: Snapshot) -> list[Event]:
-    events = []
+    events: list[Event] = []
     if old.board is not new.board:
-        was, now = old.board.tasks, new.board.tasks
-        # Unchanged lines keep their Task object, so nearly all of this is an identity test.
-        delta = new.file.delta
-        keys = sorted(delta.ids & now.keys()) if delta and delta.base == old.file.serial else now
-        for task in [now[key] for key in keys if was.get(key) is not now[key]]:
-            if (earlier := was.get(task.id)) != task:
-                events.append(
-                    Event("task.updated" if earlier else "task.created", task.id, earlier, task)
-                )
-        if len(now) - sum(event.before is None for event in events) < len(was):
-            events += [Event("task.deleted", k, t, None) for k, t in was.items() if k not in now]
+        events += _of_tasks(old, new)
     for key in old.sessions | new.sessions:
         before, after = old.sessions.get(key), new.sessions.get(key)
         if before is not after and (before.todos if before else ()) != (
@@ -53,3 +46,19 @@ def between(old: Snapshot, new: Snapshot) -> list[Event]:
         ):
             events.append(Event("todo.updated", key, before, after))
     return events
+
+
+def _of_tasks(old: Snapshot, new: Snapshot) -> Iterator[Event]:
+    """Yields the changes in the order of the file, and then the deletions."""
+    was, now = old.board.tasks, new.board.tasks
+    keys = taskfile.touched_ids(old.file, new.file)
+    for tasks in (was, now):
+        if isinstance(tasks, Edited):  # A claim is passing to a cleared session's heir.
+            keys.update(tasks.edits)
+    for key in sorted((key for key in keys if key in now), key=new.file.index_of):
+        if key not in was:
+            yield Event("task.created", key, None, now[key])
+        elif was[key] != now[key]:
+            yield Event("task.updated", key, was[key], now[key])
+    for key in sorted((key for key in keys if key not in now), key=old.file.index_of):
+        yield Event("task.deleted", key, was[key], None)

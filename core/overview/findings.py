@@ -50,7 +50,7 @@ def _broken_links(board: Board) -> list[Problem]:
         for loop in cycles.find_all(board)
     ]
     lacking = defaultdict[str, list[str]](list)
-    for missing in sorted(key for key in board.depended_on() if key not in board):
+    for missing in sorted(board.depended_on() - board.tasks.keys() - board.archived):
         for task in (task for task in board.dependents(missing) if not task.closed):
             lacking[task.id].append(missing)
     for task_id, keys in lacking.items():
@@ -59,10 +59,16 @@ def _broken_links(board: Board) -> list[Problem]:
         else:
             messages = [f"{task_id} waits on {key}, which does not exist" for key in keys]
         found += [Problem("missing_dependency", _TASKS, text, task_id=task_id) for text in messages]
-    for task_id, container in sorted(board.containers.items()):
-        if board.is_closed(container) and not board.is_closed(task_id):
-            if provenance.of(board.tasks[task_id]) and provenance.of(board.tasks[container]):
-                continue  # Other tools let a parent close first.
-            message = f"{task_id} is unfinished, but its container {container} is closed"
-            found.append(Problem("closed_container", _TASKS, message, task_id=task_id))
+    for task_id, container in _unfinished_in_closed(board):
+        if provenance.of(board.tasks[task_id]) and provenance.of(board.tasks[container]):
+            continue  # Other tools let a parent close first.
+        message = f"{task_id} is unfinished, but its container {container} is closed"
+        found.append(Problem("closed_container", _TASKS, message, task_id=task_id))
     return found
+
+
+def _unfinished_in_closed(board: Board) -> list[tuple[str, str]]:
+    """Returns the id of each unfinished task that is in a closed container, with the latter's."""
+    closed = set(board.closed.ids) if board.containers else set()
+    pairs = board.containers.items()
+    return sorted((key, above) for key, above in pairs if above in closed and key not in closed)

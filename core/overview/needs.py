@@ -201,8 +201,8 @@ def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
 
 def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:
     """Yields each task that an agent held, marked blocked, and then stopped."""
-    for task in snapshot.board.unfinished:
-        session = snapshot.sessions.get(task.session or "") if task.status == "blocked" else None
+    for task in snapshot.board.blocked_in_a_session:
+        session = snapshot.sessions.get(task.session or "")
         if session is None or session.state in ("working", "waiting"):
             continue
         since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)

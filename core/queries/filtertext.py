@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from datetime import datetime, time
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,16 +24,30 @@ _SECONDS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400, "y": 365 
 
 
 class Query(NamedTuple):
-    tests: tuple[Test, ...]
-    hint: str = ""
-    """What is wrong with the first term that is not understood."""
-    words: tuple[str, ...] = ()
+    board: Board
+    text_of: Callable[[str], str]
+    """Returns the text in which words are sought, for a task's id."""
+    words: tuple[str, ...]
     """The texts that every match has, folded."""
+    tests: tuple[Test, ...]
+    """What else every match passes."""
+    hint: str
+    """What is wrong with the first term that is not understood."""
 
-    def select(self, tasks: Iterable[Task], limit: int | None = None) -> list[Task]:
-        for test in self.tests:
-            tasks = filter(test, tasks)
-        return list(islice(tasks, limit))
+    def select(self, ids: Iterable[str], limit: int | None = None) -> list[str]:
+        """Returns those of the ids whose tasks match. Words alone keep no task in memory."""
+        for word in self.words:
+            ids = self._having(word, ids)
+        if self.tests:
+            tasks: Iterable[Task] = (self.board.tasks[task_id] for task_id in ids)
+            for test in self.tests:
+                tasks = filter(test, tasks)
+            ids = (task.id for task in tasks)
+        return list(islice(ids, limit))
+
+    def _having(self, word: str, ids: Iterable[str]) -> Iterable[str]:
+        text_of = self.text_of
+        return (task_id for task_id in ids if word in text_of(task_id))
 
 
 class _Facts(NamedTuple):
@@ -54,25 +69,29 @@ def parse(
     has the ids of stale claims. With `names_only`, words are sought in ids, titles and labels.
     """
     tests, hint, words = [], "", []
-    text_of = _names if names_only else board.text_of
+    text_of = partial(_names, board) if names_only else board.text_of
     for typed in _TERM.findall(fold(text)):
         negated = typed.startswith("-") and len(typed) > 1
         if negated:
             typed = typed[1:]
         spelt_out = re.sub("^#", "label:", re.sub("^@", "assignee:", typed))
         name, colon, value = spelt_out.replace('"', "").partition(":")
-        if colon and name in _FIELDS and not typed.startswith('"'):
+        is_field = bool(colon) and name in _FIELDS and not typed.startswith('"')
+        if is_field:
             values = tuple(filter(None, value.split(",")))
             if not values:
                 continue
             term = _FIELDS[name](values, _Facts(board, stale))
         else:
             term = _text(typed, text_of)
-            if not negated:
-                words.append(typed.replace('"', ""))
         hint = hint or term.hint
-        tests.append(_negation(term.test) if negated else term.test)
-    return Query(tuple(tests), hint, tuple(filter(None, words)))
+        if negated:
+            tests.append(_negation(term.test))
+        elif is_field:
+            tests.append(term.test)
+        else:
+            words.append(typed.replace('"', ""))
+    return Query(board, text_of, tuple(filter(None, words)), tuple(tests), hint)
 
 
 def narrows(text: str, earlier: str) -> bool:
@@ -87,16 +106,17 @@ def _negation(test: Test) -> Test:
     return lambda task: not test(task)
 
 
-def _names(task: Task) -> str:
+def _names(board: Board, task_id: str) -> str:
+    task = board.tasks[task_id]
     return fold(" ".join([task.id, task.title, *task.labels]))
 
 
-def _text(typed: str, text_of: Callable[[Task], str]) -> _Term:
+def _text(typed: str, text_of: Callable[[str], str]) -> _Term:
     word, hint = typed.replace('"', ""), ""
     if field := _LOOKS_LIKE_A_FIELD.match(typed):
         known = " ".join(f"{name}:" for name in _FIELDS)
         hint = f"{shorten(field[0], 20)} is no filter term, so it is sought as text. Try {known}"
-    return _Term(lambda task: word in text_of(task), hint)
+    return _Term(lambda task: word in text_of(task.id), hint)
 
 
 def _label(values: tuple[str, ...], _facts: _Facts) -> _Term:
@@ -109,7 +129,7 @@ def _assignee(values: tuple[str, ...], _facts: _Facts) -> _Term:
 
 def _type(values: tuple[str, ...], facts: _Facts) -> _Term:
     def is_known(value: str) -> bool:
-        others = (task.type for task in facts.board.tasks.values())
+        others = (facts.board.tasks[key].type for key in facts.board.tasks)
         return any(kind.startswith(value) for kinds in (TYPES, others) for kind in kinds)
 
     hint = "" if all(map(is_known, values)) else f"type: takes {', '.join(TYPES)}"

@@ -1,7 +1,7 @@
 """Selects tasks by field, for the command line and the Python API."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -11,6 +11,7 @@ from oa_tui.core.board import Board, order
 from oa_tui.core.errors import invalid, one_of
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import PRIORITIES, STATUSES, TYPES, Task
+from oa_tui.core.queries import columns
 from oa_tui.core.rules import ready
 from oa_tui.core.text import fold, slug
 
@@ -29,17 +30,21 @@ class Filter:
     limit: int | None = None
 
     def select(self, board: Board, tasks: Iterable[Task]) -> list[Task]:
+        return list(islice(self._each_match(board, tasks), self.limit))
+
+    def _each_match(self, board: Board, tasks: Iterable[Task]) -> Iterator[Task]:
         for field, usual in (("status", STATUSES), ("type", TYPES)):
             if wanted := set(map(slug, _many(getattr(self, field)))):
                 # A value that only another tool writes is still worth filtering by.
-                for value in wanted - {getattr(task, field) for task in board.tasks.values()}:
-                    one_of(field, value, usual)
-                tasks = [task for task in tasks if getattr(task, field) in wanted]
+                for value in wanted.difference(usual):
+                    if all(getattr(task, field) != value for task in board.tasks.values()):
+                        one_of(field, value, usual)
+                tasks = _having(field, wanted, tasks)
         for number in {self.priority, self.priority_max} - {None}:
             one_of("priority", number, PRIORITIES)
         if self.limit is not None and self.limit < 0:
             raise invalid(f"{self.limit} is not a valid limit.", "Use 0 or more.", check="schema")
-        return list(islice(filter(self._matches, tasks), self.limit))
+        return filter(self._matches, tasks)
 
     def _matches(self, task: Task) -> bool:
         return (
@@ -51,25 +56,30 @@ class Filter:
         )
 
 
+def _having(field: str, wanted: set[str], tasks: Iterable[Task]) -> Iterator[Task]:
+    return (task for task in tasks if getattr(task, field) in wanted)
+
+
 def _many(values: Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
 
 
 def pick_next(board: Board, actor: Actor, wanted: Filter) -> Task | None:
     """Returns the task that a claim would take. An unnamed actor counts as the wanted assignee."""
-    among = replace(wanted, limit=None).select(board, board.unfinished)
+    among = replace(wanted, limit=None)._each_match(board, board.unfinished)
     return ready.pick_next(board, actor._replace(name=actor.name or wanted.assignee), among)
 
 
-def everything(board: Board) -> list[Task]:
-    """Returns every task in the order of work, with closed tasks last."""
-    return [*board.unfinished, *sorted((t for t in board.tasks.values() if t.closed), key=order)]
+def everything(board: Board) -> Iterator[Task]:
+    """Yields every task in the order of work, with closed tasks last."""
+    yield from board.unfinished
+    yield from sorted(board.closed, key=order)
 
 
-def search(board: Board, text: str) -> list[Task]:
-    """Returns the tasks that have every word somewhere in their id, text, labels or comments."""
+def search(board: Board, text: str) -> Iterator[Task]:
+    """Yields the tasks that have every word somewhere in their id, text, labels or comments."""
     words = fold(text).split()
-    return [t for t in everything(board) if all(word in board.text_of(t) for word in words)]
+    return (t for t in everything(board) if all(word in board.text_of(t.id) for word in words))
 
 
 def untouched(board: Board, days: float) -> list[Task]:
@@ -81,12 +91,12 @@ def untouched(board: Board, days: float) -> list[Task]:
 
 def counts(board: Board) -> dict[str, int]:
     """Returns how many tasks each column holds."""
-    sizes = Counter(ready.column(board, task) for task in board.tasks.values())
+    ids = columns.of(board)
     return {
-        "ready": sizes["ready"],
-        "inProgress": sizes["active"],
-        "waiting": sizes["waiting"],
-        "closed": sizes["done"],
+        "ready": len(ids.ready),
+        "inProgress": len(ids.active),
+        "waiting": len(ids.waiting),
+        "closed": len(ids.done),
     }
 
 

@@ -48,13 +48,8 @@ def check(change: Change, config: AgentsConfig) -> None:
     if "shape" not in waived:
         for old, new in pairs:
             shape.check(after, old, new)
-    relinked = [
-        new.id
-        for old, new in pairs
-        if not old or (old.deps, old.parent_id) != (new.deps, new.parent_id)
-    ]
-    if relinked and "cycles" not in waived:
-        cycles.check(before, after, relinked)
+    if "cycles" not in waived:
+        cycles.check(before, after, change.task_ids)
     for task_id in change.task_ids:
         was, now = before.tasks.get(task_id), after.tasks.get(task_id)
         if now and "start" not in waived:

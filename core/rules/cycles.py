@@ -9,7 +9,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from oa_tui.core.board import Board
+from oa_tui.core.board import Board, Derived, Step
 from oa_tui.core.errors import OaError, invalid
 
 Node = tuple[str, bool]
@@ -64,11 +64,7 @@ def _edges_at(board: Board, task_id: str) -> set[tuple[Node, Node]]:
 
 def check(before: Board, after: Board, changed: Iterable[str]) -> None:
     """Refuses a change whose new waits lie on a loop. Loops that were there before may stay."""
-    new = sorted(
-        (source, target, task_id)
-        for task_id in changed
-        for source, target in _edges_at(after, task_id) - _edges_at(before, task_id)
-    )
+    new = _new_edges(before, after, changed)
     component = _components(after, (target for _, target, _ in new))
     for source, target, task_id in new:
         if component.get(source) == component[target]:
@@ -76,10 +72,24 @@ def check(before: Board, after: Board, changed: Iterable[str]) -> None:
                 raise _refusal(task_id, _task_ids([source, *path]))
 
 
+def _new_edges(before: Board, after: Board, changed: Iterable[str]) -> list[tuple[Node, Node, str]]:
+    """Returns each wait that a change adds, and the task that brings it."""
+    return sorted(
+        (source, target, task_id)
+        for task_id in changed
+        if _links(before, task_id) != _links(after, task_id)
+        for source, target in _edges_at(after, task_id) - _edges_at(before, task_id)
+    )
+
+
+def _links(board: Board, task_id: str) -> object:
+    task = board.tasks.get(task_id)
+    return task and (task.deps, task.parent_id)
+
+
 def find_all(board: Board) -> list[list[str]]:
     """Returns one loop from each strongly connected component that holds unfinished work."""
-    starts = [(task_id, True) for task_id in sorted({*board.containers, *_tangled(board)})]
-    component = _components(board, starts)
+    component = _components(board, _finishes(board.derive(ON_A_LOOP)))
     loops: dict[Node, list[str]] = {}
     for node, knot in component.items():
         if knot not in loops and not board.is_closed(node[0]):
@@ -88,6 +98,33 @@ def find_all(board: Board) -> list[list[str]]:
                     loops[knot] = _task_ids([node, *(_path(board, target, node, component) or [])])
                     break
     return list({frozenset(loop): loop for loop in loops.values()}.values())
+
+
+def _finishes(task_ids: Iterable[str]) -> list[Node]:
+    return [(task_id, True) for task_id in task_ids]
+
+
+def _on_loops_from(board: Board, roots: Iterable[Node]) -> list[str]:
+    """Returns the ids of the tasks on every loop that is within reach of some nodes."""
+    component = _components(board, roots)
+    sizes = Counter(component.values())
+    looping = {task_id for (task_id, _), knot in component.items() if sizes[knot] > 1}
+    looping.update(key for key, _ in component if board.containers.get(key) == key)
+    return sorted(looping)
+
+
+def _build_loops(board: Board) -> list[str]:
+    return _on_loops_from(board, _finishes({*board.containers, *_tangled(board)}))
+
+
+def _patch_loops(looping: list[str], step: Step) -> list[str]:
+    """A loop was either there before, or has one of the new waits on it."""
+    targets = [target for _, target, _ in _new_edges(*step)]
+    return _on_loops_from(step.new, [*_finishes(looping), *targets])
+
+
+ON_A_LOOP = Derived("on a loop", _build_loops, _patch_loops)
+"""The ids of the tasks that lie on any loop, closed or not. Most boards have none."""
 
 
 def _tangled(board: Board) -> Iterable[str]:

@@ -1,6 +1,6 @@
 """Decides which tasks can be worked on, which column each is in, and why the others wait."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from oa_tui.core.actor import Actor
@@ -52,9 +52,9 @@ def is_ready(board: Board, task: Task) -> bool:
     return why_waiting(board, task) is None
 
 
-def ready(board: Board) -> list[Task]:
-    """Returns the tasks that nothing holds back, started or not, in the order of work."""
-    return [task for task in board.unfinished if is_ready(board, task)]
+def ready(board: Board) -> Iterator[Task]:
+    """Yields the tasks that nothing holds back, started or not, in the order of work."""
+    return (task for task in board.unfinished if is_ready(board, task))
 
 
 def column(board: Board, task: Task) -> Column:

@@ -1,5 +1,6 @@
 """Compares the board's two files with the safe copy, once either has changed behind oa's back."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -75,10 +76,10 @@ def _shares_no_task(copy: SafeCopy, known: TaskFile, file: TaskFile) -> bool:
     if not file.tasks or not known.tasks:
         return False
 
-    def is_shared(others: dict[str, Task]) -> bool:
+    def is_shared(others: Mapping[str, Task]) -> bool:
         return any(
-            task.id in others and others[task.id].created_at == task.created_at
-            for task in file.tasks.values()
+            key in others and others[key].created_at == file.tasks[key].created_at
+            for key in file.tasks
         )
 
     if is_shared(known.tasks):

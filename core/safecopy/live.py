@@ -1,6 +1,7 @@
 """The live board: the files on disk, plus whatever acknowledged changes they lack."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from oa_tui.core.project import Project
 from oa_tui.core.safecopy import folder, log
 from oa_tui.core.safecopy.folder import PartMissingError, SafeCopy
 from oa_tui.core.storage import commit, ledger, taskfile
-from oa_tui.core.storage.taskfile import Report, TaskFile
+from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.text import count
 
 LOCAL_MARK = "intact"
@@ -137,11 +138,9 @@ def head_log_size(project: Project) -> int:
 class LiveBoardReader:
     """Reads the live board, and compares again only when a file has changed. It never writes."""
 
-    def __init__(self, project: Project, report: Report) -> None:
+    def __init__(self, project: Project, load: Callable[[Path, TaskFile | None], TaskFile]) -> None:
         self._project = project
-        self._on_disk: Cached[TaskFile] = Cached(
-            project.tasks, lambda path, previous: taskfile.load(path, previous, report)
-        )
+        self._on_disk = Cached(project.tasks, load)
         self._last: LiveBoard | None = None
         self._compared: object = None
 

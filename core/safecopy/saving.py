@@ -69,11 +69,8 @@ def edits_between(old: TaskFile, new: TaskFile) -> list[Edit]:
 
 
 def _stored(file: TaskFile, ids: set[str]) -> dict[str, Stored]:
-    found = {}
-    for entry, line in zip(file.entries, file.each_line(), strict=False):
-        if isinstance(entry, Task) and entry.id in ids and file.tasks[entry.id] is entry:
-            found[entry.id] = Stored(entry, jsontext.loads(line.strip()))
-    return found
+    present = sorted(ids & file.tasks.keys(), key=file.index_of)
+    return {k: Stored(file.tasks[k], jsontext.loads(file.line_of(k).strip())) for k in present}
 
 
 def settings_parts(project: Project) -> dict[Path, PartName]:
@@ -190,8 +187,9 @@ def _logs(
 
 
 def _dropped(live: LiveBoard) -> Iterable[Task]:
-    known = live.known.tasks.values() if live.known else ()
-    return (task for task in known if task.id not in live.on_disk.tasks)
+    if live.known is None:
+        return ()
+    return (live.known.tasks[key] for key in live.known.tasks if key not in live.on_disk.tasks)
 
 
 def _is_unreadable(file: TaskFile, edit: Edit) -> bool:

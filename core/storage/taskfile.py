@@ -4,7 +4,7 @@ import gc
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from oa_tui.core.files import bytelines, disk, jsontext
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.task import Task
 from oa_tui.core.storage.taskline import CONFLICT, ParsedLine, parse_line, parse_lines
+from oa_tui.core.storage.tasklines import LineTable, TaskLines, TasksById, ids_of, lengths_of
 
 MAX_LINES = 2_000_000
 _CHUNK = 1 << 20
@@ -23,6 +24,8 @@ _ID = re.compile(rb'"id"\s*:\s*"([^"]*)"')
 _serials = itertools.count()
 
 Report = Callable[[float], None]
+Recall = Callable[[bytes], LineTable | None]
+"""Returns what an earlier parse found in these very bytes, if that was kept."""
 
 
 class Delta(NamedTuple):
@@ -31,6 +34,7 @@ class Delta(NamedTuple):
     base: int
     """That version's serial number."""
     ids: set[str]
+    """The ids on the lines that only one of the two has."""
 
 
 def precedence(task: Task) -> tuple[float, bool]:
@@ -45,43 +49,57 @@ class TaskFile:
         self,
         name: str,
         data: bytes | None,
-        entries: list[ParsedLine],
+        entries: TaskLines | None = None,
         failure: OaError | None = None,
-        patched: tuple[dict[str, Task], Delta] | None = None,
+        previous: "TaskFile | None" = None,
+        changed: set[str] | None = None,
     ) -> None:
         self.name = name
         self.data = data
-        self.entries = entries
+        self.entries = entries or TaskLines(b"", LineTable([""], lengths_of([b""])))
         self.failure = failure
         """Why the file as a whole cannot be read."""
         self.serial = next(_serials)
-        self.tasks = patched[0] if patched else {e.id: e for e in entries if type(e) is Task}
-        self.delta = patched[1] if patched else None
-        self._clean = len(self.tasks) + 1 >= len(entries) and entries[-1:] in ([], [None])
-        """Every line is a task of its own."""
-        self.duplicates = {} if self._clean else self._settle_duplicates()
+        self.delta = Delta(previous.serial, changed or set()) if previous else None
+        self.ids = self.entries.table.ids
+        """The id of each line's task, or "" for a line that holds none."""
+        self._index: dict[str, int]
+        self.duplicates: dict[str, list[int]] = {}
         """For each id that is on several lines, their indexes, the winner's last."""
+        if previous and previous.ids is self.ids and not previous.duplicates:
+            self._index = previous._index
+        else:
+            self._index = dict(zip(self.ids, itertools.count()))
+            self._index.pop("", None)
+            if len(self._index) + self.ids.count("") < len(self.ids):
+                self._settle_duplicates()
+        self.tasks = TasksById(self.entries, self._index)
 
-    def _settle_duplicates(self) -> dict[str, list[int]]:
-        copies: dict[str, list[tuple[tuple[float, bool], int]]] = defaultdict(list)
-        repeated: set[str] = set()
-        seen: set[str] = set()
-        for entry in self.entries:
-            if type(entry) is Task:
-                if entry.id in seen:
-                    repeated.add(entry.id)
-                seen.add(entry.id)
-        for index, entry in enumerate(self.entries):
-            if type(entry) is Task and entry.id in repeated:
-                copies[entry.id].append((precedence(entry), index))
-        duplicates = {key: [index for _, index in sorted(ranks)] for key, ranks in copies.items()}
-        self.tasks.update({key: self.task_at(lines[-1]) for key, lines in duplicates.items()})
-        return duplicates
+    def _settle_duplicates(self) -> None:
+        copies: dict[str, list[int]] = defaultdict(list)
+        for index, task_id in enumerate(self.ids):
+            copies[task_id].append(index)
+        for task_id, indexes in copies.items():
+            if task_id and len(indexes) > 1:
+                indexes.sort(key=lambda index: precedence(self.task_at(index)))
+                self.duplicates[task_id], self._index[task_id] = indexes, indexes[-1]
 
     def task_at(self, index: int) -> Task:
-        task = self.entries[index]
-        assert isinstance(task, Task)
-        return task
+        return self.entries.task(index)
+
+    def with_ids(self, ids: Container[str]) -> Iterator[tuple[Task, bytes]]:
+        """Yields each task that has one of these ids, with its line. No other line is parsed."""
+        for index, task_id in enumerate(self.ids):
+            if task_id and task_id in ids:
+                yield self.task_at(index), self.entries.line(index)
+
+    @cached_property
+    def _unreadable(self) -> dict[int, str]:
+        """Maps the index of each line that cannot be read to the cause."""
+        if len(self._index) + 1 == len(self.ids) and not self.entries.table.lengths[-1]:
+            return {}  # Every line is a task of its own.
+        others = {n: self.entries[n] for n, task_id in enumerate(self.ids) if not task_id}
+        return {index: cause for index, cause in others.items() if isinstance(cause, str)}
 
     def collided(self, task_id: str) -> bool:
         """Tells whether this id names two different tasks, not two versions of one."""
@@ -91,10 +109,8 @@ class TaskFile:
     def problems(self) -> tuple[Problem, ...]:
         if self.failure:
             return (Problem("unreadable_file", self.name, self.failure.reason),)
-        if self._clean:
-            return ()
         problems = []
-        bad = [(n, entry) for n, entry in enumerate(self.entries, 1) if type(entry) is str]
+        bad = [(index + 1, cause) for index, cause in self._unreadable.items()]
         if markers := [number for number, cause in bad if cause == CONFLICT]:
             message = "git conflict markers; both sides are shown, and edits are refused"
             problems.append(Problem("conflict_markers", self.name, message, markers[0]))
@@ -123,10 +139,7 @@ class TaskFile:
 
     @cached_property
     def _unreadable_ids(self) -> set[str]:
-        if self._clean:
-            return set()
-        lines = zip(self.entries, self.each_line(), strict=False)
-        matches = (_ID.search(line) for entry, line in lines if type(entry) is str)
+        matches = (_ID.search(self.entries.line(index)) for index in self._unreadable)
         return {match[1].decode(errors="replace") for match in matches if match}
 
     @property
@@ -140,72 +153,93 @@ class TaskFile:
     def lines(self) -> list[bytes]:
         return (self.data or b"").split(b"\n")
 
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        index = {e.id: number for number, e in enumerate(self.entries) if type(e) is Task}
-        return index | {key: lines[-1] for key, lines in self.duplicates.items()}
-
     def index_of(self, task_id: str) -> int:
         return self._index[task_id]
 
-    def edited(
-        self, lines: Callable[[], list[bytes]], changes: Mapping[str, bytes | None]
-    ) -> bytes:
+    def line_of(self, task_id: str) -> bytes:
+        return self.entries.line(self._index[task_id])
+
+    def edited(self, changes: Mapping[str, bytes | None]) -> bytes:
         """Returns the file's bytes with each task's line replaced, removed or appended."""
-        data = self.data or b""
-        ending = self.line_ending
-        if existing := [task_id for task_id in changes if task_id in self.tasks]:
-            kept: list[bytes | None] = list(lines())
-            for task_id in existing:
-                if (line := changes[task_id]) is None:
-                    for index in self.duplicates.get(task_id) or [self.index_of(task_id)]:
-                        kept[index] = None
-                else:
-                    index = self.index_of(task_id)
-                    old = lines()[index]
-                    start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
-                    kept[index] = start + line + (b"\r" if old.endswith(b"\r") else b"")
-            data = b"\n".join([line for line in kept if line is not None])
-        added = [line + ending for key, line in changes.items() if line and key not in self.tasks]
+        replaced: dict[int, bytes | None] = {}
+        added = []
+        for task_id, line in changes.items():
+            if task_id not in self.tasks:
+                added += [line, self.line_ending] if line else []
+            elif line is None:
+                indexes = self.duplicates.get(task_id) or [self.index_of(task_id)]
+                replaced |= dict.fromkeys(indexes)
+            else:
+                old = self.line_of(task_id)
+                start = jsontext.BOM if old.startswith(jsontext.BOM) else b""
+                end = b"\r" if old.endswith(b"\r") else b""
+                replaced[self.index_of(task_id)] = start + line + end
+        data = self.entries.replaced(replaced) if replaced else self.entries.data
         return bytelines.appended(data, b"".join(added)) if added else data
 
 
 def parse(
-    name: str, data: bytes | None, previous: TaskFile | None = None, report: Report | None = None
+    name: str,
+    data: bytes | None,
+    previous: TaskFile | None = None,
+    report: Report | None = None,
+    recall: Recall | None = None,
 ) -> TaskFile:
-    """Parses a file's bytes. Lines that `previous` holds are not parsed again."""
+    """Parses a file's bytes. What `previous` holds, or `recall` knows, is not parsed again."""
     if previous and not previous.failure and previous.data == data:
         return previous
     if not data:
-        return TaskFile(name, data, [None])
+        return TaskFile(name, data)
     with _collector_paused():
         if previous and previous.data and not previous.failure:
             if file := _reparse(previous, data):
                 return file
+        if recall and (table := recall(data)):
+            return TaskFile(name, data, TaskLines(data, table))
         if failure := whole_file_fault(name, data):
-            return TaskFile(name, data, [], failure)
-        entries: list[ParsedLine] = []
-        start = 0
-        while start <= len(data):
-            end = data.find(b"\n", start + _CHUNK)
-            if end < 0:
-                end = len(data)
-            entries += parse_lines(data[start:end])
-            start = end + 1
-            if report:
-                report(end / len(data))
-        return TaskFile(name, data, entries)
+            return TaskFile(name, data, failure=failure)
+        return TaskFile(name, data, _parse_every_line(data, report))
+
+
+def _parse_every_line(data: bytes, report: Report | None) -> TaskLines:
+    entries: list[ParsedLine] = []
+    table = LineTable([], lengths_of([]))
+    start = 0
+    while start <= len(data):
+        end = data.find(b"\n", start + _CHUNK)
+        if end < 0:
+            end = len(data)
+        chunk = data[start:end]
+        parsed = parse_lines(chunk)
+        entries += parsed
+        table.ids.extend(ids_of(parsed))
+        table.lengths.extend(lengths_of(chunk.split(b"\n")))
+        start = end + 1
+        if report:
+            report(end / len(data))
+    return TaskLines(data, table, entries)
+
+
+def touched_ids(one: TaskFile, other: TaskFile) -> set[str]:
+    """Returns the ids of the tasks that may differ between two versions. It parses nothing."""
+    if one is other:
+        return set()
+    if other.delta and other.delta.base == one.serial:
+        ids = other.delta.ids
+    elif one.failure or other.failure:
+        return {*one.tasks, *other.tasks}
+    else:
+        start, one_end, other_end = bytelines.difference(one.entries.data, other.entries.data)
+        was = {one.entries.line(n): one.ids[n] for n in one.entries.between(start, one_end)}
+        now = {other.entries.line(n): other.ids[n] for n in other.entries.between(start, other_end)}
+        ids = {task_id for _, task_id in was.items() ^ now.items()}
+    # Which of an id's lines wins can depend on their order alone.
+    return {*ids, *one.duplicates, *other.duplicates} - {""}
 
 
 def differing_ids(one: TaskFile, other: TaskFile) -> set[str]:
     """Returns the ids of the tasks that are not the same in two versions of the file."""
-    ids = one.tasks.keys() ^ other.tasks.keys()
-    for task_id, task in one.tasks.items():
-        # A line that was not parsed again has the same object, which is far quicker to compare.
-        counterpart = other.tasks.get(task_id, task)
-        if counterpart is not task and counterpart != task:
-            ids.add(task_id)
-    return ids
+    return {key for key in touched_ids(one, other) if one.tasks.get(key) != other.tasks.get(key)}
 
 
 def whole_file_fault(name: str, data: bytes) -> OaError | None:
@@ -217,55 +251,47 @@ def whole_file_fault(name: str, data: bytes) -> OaError | None:
     return None
 
 
-def load(path: Path, previous: TaskFile | None = None, report: Report | None = None) -> TaskFile:
+def load(
+    path: Path,
+    previous: TaskFile | None = None,
+    report: Report | None = None,
+    recall: Recall | None = None,
+) -> TaskFile:
     try:
         if previous and previous.data and disk.holds(path, previous.data):
             return previous
-        return parse(path.name, disk.read(path), previous, report)
+        return parse(path.name, disk.read(path), previous, report, recall)
     except OaError as failure:
         if previous and previous.failure and previous.failure.reason == failure.reason:
             return previous
-        return TaskFile(path.name, None, [], failure)
+        return TaskFile(path.name, None, failure=failure)
 
 
 def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
-    """Keeps the entries of the lines that both versions begin and end with, and parses the rest."""
-    old, entries = previous.data or b"", previous.entries
-    start, old_end, end = bytelines.difference(old, data)
-    if jsontext.wide_encoding(data) or len(entries) + data.count(b"\n", start, end) > MAX_LINES:
+    """Keeps what is known of the lines that both versions have, and parses the rest."""
+    old = previous.entries
+    start, old_end, end = bytelines.difference(old.data, data)
+    if jsontext.wide_encoding(data) or len(old) + data.count(b"\n", start, end) > MAX_LINES:
         return None
-    old_lines = list(bytelines.lines(old, start, old_end))
-    if start < len(old) - old_end:  # Count lines from whichever end is nearer.
-        first = old.count(b"\n", 0, start)
-    else:
-        first = len(entries) - old.count(b"\n", old_end) - len(old_lines)
-    replaced = entries[first : first + len(old_lines)]
-    known = dict(zip(old_lines, replaced, strict=True))
-    middle = [known.get(line) or parse_line(line) for line in bytelines.lines(data, start, end)]
-    entries = entries.copy()
-    entries[first : first + len(old_lines)] = middle
-    return TaskFile(previous.name, data, entries, patched=_patched(previous, replaced, middle))
-
-
-def _patched(
-    previous: TaskFile, gone: list[ParsedLine], come: list[ParsedLine]
-) -> tuple[dict[str, Task], Delta] | None:
-    """Updates the last version's tasks by id. Returns None if an id is repeated."""
-    old = {task.id: task for task in gone if type(task) is Task}
-    new = [task for task in come if type(task) is Task]
-    added = {task.id for task in new}
-    if (
-        previous.duplicates
-        or len(added) < len(new)
-        or any(key in previous.tasks for key in added - old.keys())
-    ):
-        return None
-    changed = {task.id: task for task in new if old.get(task.id) is not task}
-    tasks = previous.tasks | changed
-    removed = old.keys() - added
-    for key in removed:
-        del tasks[key]
-    return tasks, Delta(previous.serial, removed | changed.keys())
+    gone = old.between(start, old_end)
+    known = {old.line(index): index for index in gone}
+    unmatched, changed = set(gone), set()
+    parsed: list[ParsedLine] = []
+    middle = LineTable([], lengths_of([]))
+    for line in bytelines.lines(data, start, end):
+        if (index := known.get(line)) is not None:
+            unmatched.discard(index)
+            entry, task_id = old.parsed[index], previous.ids[index]
+        else:
+            entry = parse_line(line)
+            task_id = entry.id if type(entry) is Task else ""
+            changed.add(task_id)
+        parsed.append(entry)
+        middle.ids.append(task_id)
+        middle.lengths.append(len(line))
+    changed.update(previous.ids[index] for index in unmatched)
+    entries = old.spliced(data, gone, middle, parsed)
+    return TaskFile(previous.name, data, entries, previous=previous, changed=changed - {""})
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -96,6 +96,7 @@ def _list(caller: Caller, filter: Listing | None = None) -> list[Json]:
     if wanted.depth is not None and wanted.type is not None:
         raise invalid("depth and type are mutually exclusive.", "Give one of them.", check="schema")
     depth = ("milestone", "task", "subtask").index(wanted.type) if wanted.type else wanted.depth
+    among: Iterable[Task]
     if wanted.parent_id:
         among = board.children(caller.store.resolve(wanted.parent_id))
     else:

@@ -229,7 +229,7 @@ class ProjectFeed:
             else:
                 self._behind.clear()
             self._courier.look_at(self._feed.snapshot.sessions.values())
-            scene = prepare(self._feed.snapshot, self.settings, self._last, events or ())
+            scene = prepare(self._feed.snapshot, self.settings, self._last)
             scene = replace(scene, sync=self._sync)
             if self._last and self._last.board is not scene.board:
                 self._syncer.board_changed()

@@ -2,6 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
+from oa_tui.core.queries import columns
+from oa_tui.core.rules import cycles
 from oa_tui.core.storage import taskfile
 from tests.support import line, task
 
@@ -21,7 +23,8 @@ TASKS = st.builds(
 
 def indexes(board):
     linked = {key: found for key in board.depended_on() if (found := board.dependents(key))}
-    return board.unfinished, board.in_progress, board.closed, board.containers, linked
+    lists = [list(tasks) for tasks in (board.unfinished, board.in_progress, board.closed)]
+    return lists, board.containers, linked, columns.of(board), cycles.find_all(board)
 
 
 @given(st.lists(st.lists(TASKS, max_size=7), min_size=2, max_size=5))
@@ -30,6 +33,8 @@ def test_a_patched_board_equals_one_built_afresh(versions):
     for records in versions:
         data = "".join(line(record) + "\n" for record in records).encode()
         previous, file = file, taskfile.parse("tasks.jsonl", data, file)
-        patched = file.delta and file is not previous
-        board = board.with_changes(file.tasks, file.delta.ids) if patched else Board(file.tasks)
+        if board is None:
+            board = Board(file.tasks)
+        else:
+            board = board.with_changes(file.tasks, taskfile.touched_ids(previous, file))
         assert indexes(board) == indexes(Board(taskfile.parse("tasks.jsonl", data).tasks))

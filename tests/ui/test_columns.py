@@ -2,8 +2,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from oa_tui.core.board import Board
+from oa_tui.core.queries import columns
 from oa_tui.core.storage import taskline
-from oa_tui.ui.state import columns
+from oa_tui.ui.state.filtered import Filtered
 from tests.core.test_board import IDS, TASKS
 from tests.support import line, task
 
@@ -14,13 +15,11 @@ def test_patched_columns_equal_those_built_afresh(records, edits):
         return taskline.parse_line(line(record).encode())
 
     board = Board({record["id"]: parsed(record) for record in records})
-    shown = columns.build(board)
+    columns.of(board)
     for edit in edits:
         key = edit if isinstance(edit, str) else edit["id"]
-        tasks = {k: task for k, task in board.tasks.items() if k != key}
-        old, board = board, Board(tasks if edit is key else tasks | {key: parsed(edit)})
-        shown = columns.patch(shown, old, board, [key])
-        assert shown == columns.build(board)
+        board = board.with_edits({key: None if edit is key else parsed(edit)})
+        assert columns.of(board) == columns.of(Board(dict(board.tasks)))
 
 
 _TYPED = ["a", "b", "p", "is", "label", "0", "1", "done", " ", "-", ",", ":", "#", "@", '"', None]
@@ -37,8 +36,8 @@ def test_a_filter_typed_key_by_key_matches_what_it_would_at_once(keys):
         task("3", "b a-b", labels=["a"], status="closed"),
     ]
     board = Board({r["id"]: taskline.parse_line(line(r).encode()) for r in records})
-    every = columns.build(board)
-    typing, text = columns.Filtered(board, every), ""
+    every = columns.of(board)
+    typing, text = Filtered(board, every), ""
     for key in keys:
         text = text[:-1] if key is None else text + key
-        assert typing.by(text) == columns.Filtered(board, every).by(text)
+        assert typing.by(text) == Filtered(board, every).by(text)

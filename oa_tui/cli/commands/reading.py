@@ -39,9 +39,7 @@ def list_tasks(call: Call, wanted: Filter, since: datetime | None) -> None:
     found = selection.everything(board)
     if since is not None:
         start = since.timestamp()
-        found = [
-            task for task in found if clock.seconds(task.updated_at or task.created_at) >= start
-        ]
+        found = (t for t in found if clock.seconds(t.updated_at or t.created_at) >= start)
     _reply(call, board, found, wanted, "No tasks match.")
 
 

@@ -46,4 +46,4 @@ def filter_tasks(context: ActionContext) -> None:
     context.filtering.edit()
     # The board keeps each task's text, so that the first letter need not wait for it.
     board = context.nav.scene.board
-    context.fetch(lambda: [board.text_of(task) for task in board.tasks.values()], lambda _: None)
+    context.fetch(lambda: [board.text_of(key) for key in board.tasks], lambda _: None)

@@ -19,7 +19,7 @@ def task_choices(
     board, columns, skipped = scene.board, scene.columns, set(without)
     ids = (key for key in columns.as_one_list() if key not in skipped)
     query = filtertext.parse(text, board, scene.stale, names_only=True)
-    found = query.select((board.tasks[key] for key in ids), limit=50)
+    found = [board.tasks[key] for key in query.select(ids, limit=50)]
     exact = board.tasks.get(text.strip())
     if exact and exact.id not in skipped:
         found = [exact, *(task for task in found if task is not exact)]

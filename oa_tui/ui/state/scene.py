@@ -12,15 +12,15 @@ from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview import everywhere
 from oa_tui.core.overview import needs as attention
 from oa_tui.core.overview.activity import Act
-from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.stale import held_elsewhere
+from oa_tui.core.queries import columns
+from oa_tui.core.queries.columns import Columns
 from oa_tui.core.queries.filtertext import Query
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.ui.settings import Settings
-from oa_tui.ui.state import columns
-from oa_tui.ui.state.columns import Columns, Filtered
+from oa_tui.ui.state.filtered import Filtered
 from oa_tui.ui.state.readings import Readings
 
 if TYPE_CHECKING:
@@ -86,15 +86,10 @@ class Scene:
         return self.filtered.query(self.filter)
 
 
-def prepare(
-    snapshot: Snapshot, settings: Settings, last: Scene | None = None, changes: Sequence[Event] = ()
-) -> Scene:
-    """Builds a scene. This work grows with the board, so it runs off the interface's thread."""
+def prepare(snapshot: Snapshot, settings: Settings, last: Scene | None = None) -> Scene:
+    """Builds a scene. This work can grow with the board, so it runs off the interface's thread."""
     board, now = snapshot.board, clock.now()
-    changed = [change.id for change in changes if change.type != "todo.updated"]
-    shown = (
-        columns.patch(last.columns, last.board, board, changed) if last else columns.build(board)
-    )
+    shown = columns.of(board)
     needs = attention.needs(snapshot, now, settings.stale_minutes)
     stale = frozenset(need.subject for need in needs if need.kind == "stale_claim")
     if last and last.filtered.holds_for(board, stale):

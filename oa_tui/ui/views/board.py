@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from oa_tui.core.models.task import Task
+from oa_tui.core.queries.columns import LIST_ORDER
 from oa_tui.core.rules.ready import Column
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line, cut, rule, span
-from oa_tui.ui.state.columns import LIST_ORDER
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene

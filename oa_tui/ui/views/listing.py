@@ -10,7 +10,7 @@ from oa_tui.core.board import Board, order
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.ui.draw import cards
-from oa_tui.ui.state.columns import Filtered
+from oa_tui.ui.state.filtered import Filtered
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.state.scene import Scene

@@ -17,9 +17,7 @@ BOARD = board(
 
 
 def matches(text):
-    return "".join(
-        found.id[1] for found in filtertext.parse(text, BOARD).select(BOARD.tasks.values())
-    )
+    return "".join(found[1] for found in filtertext.parse(text, BOARD).select(BOARD.tasks))
 
 
 CASES = {
@@ -101,8 +99,8 @@ def test_a_term_that_can_match_nothing_says_what_it_takes(text, hint):
 def test_parent_matches_all_that_the_tree_shows_under_a_task(value, expected):
     plain = map(task, ["m1", "m1.1", "m1.1.1", "m12.1"])
     tree = board(*plain, task("m12", "Launch"), task("gated", deps=gate("m1")))
-    found = filtertext.parse(f"parent:{value}", tree).select(tree.tasks.values())
-    assert [each.id for each in found] == expected.split()
+    found = filtertext.parse(f"parent:{value}", tree).select(tree.tasks)
+    assert found == expected.split()
 
 
 fragments = st.sampled_from(

@@ -186,8 +186,15 @@ def test_parsing_again_after_any_edit_equals_a_fresh_parse(data, edits):
         if whole_lines:
             start = data.rfind(b"\n", 0, start) + 1
         data = data[:start] + inserted + data[start + length :]
-        file, fresh = read(data, file), read(data)
-        assert file.entries == fresh.entries
+        previous, file, fresh = file, read(data, file), read(data)
+        assert (list(file.entries), file.entries.table) == (
+            list(fresh.entries),
+            fresh.entries.table,
+        )
+        was, now = previous.tasks, fresh.tasks
+        differing = {key for key in {*was, *now} if was.get(key) != now.get(key)}
+        assert taskfile.differing_ids(previous, file) == differing
+        assert taskfile.differing_ids(previous, fresh) == differing
         assert (file.tasks, file.problems) == (fresh.tasks, fresh.problems)
 
 
