@@ -78,15 +78,17 @@ class Placer:
 
     def record(self, item: Item, from_the_end: int) -> Json:
         """Returns an item as a new task. Where the plan has no times, its order sets them."""
-        fields = dict(item.fields)
+        fields, links = dict(item.fields), self._links(item)
         if values.fit_title(fields):
             self.notes.append(f"{_named(item)}: its long title is whole in the description")
+        elif item.asides:
+            fields["title"] = self._title(item, {link["id"] for link in links})
         moment = clock.iso(self._draft.now - timedelta(milliseconds=from_the_end))
         created = fields.get("createdAt") or min(moment, fields.get("updatedAt", moment))
         updated = fields.get("closedAt") or fields.get("createdAt") or self._now
         record = {"id": self._ids[item], "title": "", **tasks.BLANK, "createdAt": created}
         record |= {"updatedAt": updated, "closedAt": None, "priority": self._priorities[item]}
-        record |= fields | {"deps": self._links(item)}
+        record |= fields | {"deps": links}
         if not item.closed:
             record["closedAt"] = None
         record["comments"] = [
@@ -97,6 +99,14 @@ class Placer:
             record["parentId"] = container
         origin = Provenance(self._matched.name, item.key, matching.digest_of(self._plan, item))
         return record | {provenance.KEY: origin.stored()}
+
+    def _title(self, item: Item, linked: Container[str]) -> str:
+        """Returns an item's title, less the parts that its links now say."""
+        title = item.title
+        for aside, named in item.asides.items():
+            if all(self._ids.get(blocker, "") in linked for blocker in named):
+                title = title.replace(aside, "", 1)
+        return title
 
     def _links(self, item: Item) -> list[Json]:
         blockers, found = list(item.blockers), list[str | None]()
@@ -142,6 +152,8 @@ class Placer:
         del self.notes[noted:]
         named = (key for key in _REPLACED if key in item.fields)
         changes = {key: record[key] for key in named if record[key] != shown.get(key)}
+        if item.without_asides(task.title) == item.without_asides(item.title):
+            changes.pop("title", None)
         for key in ("labels", "deps"):
             if lacking := [entry for entry in record[key] if entry not in shown[key]]:
                 changes[key] = shown[key] + lacking

@@ -140,15 +140,23 @@ def _follow_numbers(items: list[Item]) -> None:
             item.parent = container
         latest[item.key] = by_place[item.parent, item.key] = item
         by_key.setdefault(item.key, []).append(item)
+
+    def find(key: str, asker: Item) -> Item | None:
+        """Ordered lists start again from 1, so a number is first looked for in the same list."""
+        found = by_key.get(key, [])
+        return by_place.get((asker.parent, key), found[0] if len(found) == 1 else None)
+
     for item in items:
         keys, item.after = item.after, []
         for key in keys:
-            # Ordered lists start again from 1, so a number is first looked for in the same list.
-            found = by_key.get(key, [])
-            if target := by_place.get((item.parent, key), found[0] if len(found) == 1 else None):
+            if target := find(key, item):
                 item.blockers.append(target)
             else:
                 item.after.append(shorten(key))
+        for remark in wording.link_remarks(item.title) if keys else ():
+            named = [find(key, item) for key in wording.blockers(remark)]
+            if all(named):
+                item.asides[remark] = list(filter(None, named))
     for item in items:
         if item.parent and item.parent.fields.get("resolution") and not item.closed:
             item.fields |= values.WONT_DO

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from oa_tui.core.models.task import Task
-from oa_tui.core.plans import provenance
+from oa_tui.core.plans import provenance, wording
 from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.provenance import Provenance
 
@@ -93,6 +93,7 @@ def _pairs(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> dict
         # Numbers shift when a line is added, so titles come first.
         pair_by(lambda e: (e.origin.digest, e.task.parent_id), place)
         pair_by(lambda e: e.origin.digest, digests.__getitem__)
+        pair_by(lambda e: _words(e.task.title), lambda i: _words(i.title) if i.asides else None)
         pair_by(lambda e: e.origin.key, lambda i: i.key or None, _is_reworded)
     return pairs
 
@@ -106,5 +107,10 @@ def _has_no_other_address(item: Item, task: Task) -> bool:
 
 
 def _is_reworded(item: Item, task: Task) -> bool:
-    new, old = (re.findall(r"\w+", title.casefold()) for title in (item.title, task.title))
+    new, old = _words(item.without_asides(item.title)), _words(item.without_asides(task.title))
     return new[: len(old)] == old or SequenceMatcher(None, old, new).ratio() >= _REWORDED
+
+
+def _words(title: str) -> tuple[str, ...]:
+    """Returns a title's words. The numbers in `(after 3)` may shift, so that is left out."""
+    return tuple(re.findall(r"\w+", wording.without_link_remarks(title).casefold()))

@@ -35,10 +35,20 @@ class Item:
     """More that it waits on, by their ids on the board or parts of those."""
     is_section: bool = False
     """Whether it only groups other items, as a heading does."""
+    asides: "dict[str, list[Item]]" = field(default_factory=dict)
+    """Parts of its title, such as ` (after 3)`, each with the items that it names.
+
+    The board leaves one out once all of those are linked. Importing again goes by the whole title.
+    """
 
     @property
     def title(self) -> str:
         return str(self.fields["title"])
+
+    def without_asides(self, title: str) -> str:
+        for aside in self.asides:
+            title = title.replace(aside, "", 1)
+        return title
 
     @property
     def closed(self) -> bool:

@@ -22,6 +22,12 @@ _WAITS = re.compile(
     rf"|\((?:after|needs|requires))[:*_ ]*+({_REFERENCES})",
     re.IGNORECASE,
 )
+_SAYS_ONLY = r"(?:depends on|blocked by|depends|dependencies|deps|after|needs|requires)[: ]++"
+_ASIDE = re.compile(
+    rf" [*_]?[(\[]{_SAYS_ONLY}{_REFERENCES}[)\]][*_]?(?!\()"
+    rf"|(?:[,;]| [-–—]) {_SAYS_ONLY}{_REFERENCES}\.?$",
+    re.IGNORECASE,
+)
 _SENTENCE = re.compile(
     rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? "
     rf"(depends? on|requires?|blocks?|before) ({_REFERENCES})",
@@ -54,6 +60,15 @@ def split_number(text: str, *, dotted: bool = True) -> tuple[str, str]:
     if match is None or (match["dotted"] and not dotted):
         return "", text
     return match[match.lastindex or 0], text[match.end() :]
+
+
+def link_remarks(title: str) -> list[str]:
+    """Returns the parts of a title that say nothing but what it waits on."""
+    return [remark for remark in _ASIDE.findall(title) if blockers(remark)]
+
+
+def without_link_remarks(title: str) -> str:
+    return _ASIDE.sub("", title)
 
 
 def step(heading: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.core.commands import importing, removal, tasks, undo
-from oa_tui.core.plans import formats
+from oa_tui.core.plans import formats, provenance
 from tests.core.boards import refusal
 from tests.core.plans.reading import bring, outline, titled
 from tests.support import task
@@ -25,9 +25,34 @@ def test_only_what_is_new_is_added_and_edits_stay(scratch):
     before = scratch.data
     later = "## Roof\n- [ ] 1. Write tests (after 2)\n## Till\n- [ ] 2. Drawer\n"
     later += "- [ ] 3. Write tests\n## Door\n- [ ] 4. Hinge\n"
-    assert added(bring(scratch, later)) == ["Roof", "Write tests (after 2)"]
+    assert added(bring(scratch, later)) == ["Roof", "Write tests"]
     assert scratch.data.startswith(before)
-    assert outline(scratch)[-1] == "  waiting Write tests (after 2) < Cash drawer"
+    assert outline(scratch)[-1] == "  waiting Write tests < Cash drawer"
+
+
+@pytest.mark.parametrize("title", ["Bell", "Bell (depends on T001)"])
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_title_is_the_same_with_or_without_what_it_waits_on(scratch, title, overwrite):
+    plan = "- [ ] T001 Drawer\n- [ ] T002 Bell (depends on T001)\n"
+    bring(scratch, plan)
+    # The digest and the longer title are what boards hold that were imported with the remark.
+    digest = provenance.digest("markdown", "Bell (depends on T001)")
+    assert titled(scratch)["Bell"]["imported"]["digest"] == digest
+    change(scratch, tasks.update, "Bell", {"title": title})
+    outcome = bring(scratch, plan, overwrite=overwrite)
+    assert (outcome.tasks, outcome.notes) == ([], [])
+
+
+def test_a_task_is_not_new_because_its_blocker_has_a_new_number(scratch):
+    bring(scratch, "1. Drawer\n2. Bell (after 1) for the door\n")
+    later = "1. Sign\n2. Drawer\n3. Bell (after 2) for the door\n"
+    assert added(bring(scratch, later)) == ["Sign"]
+
+
+def test_a_title_keeps_naming_a_blocker_that_was_deleted_here(scratch):
+    bring(scratch, "1. Drawer\n")
+    change(scratch, removal.delete, "Drawer")
+    assert added(bring(scratch, "1. Drawer\n2. Bell (after 1)\n")) == ["Bell (after 1)"]
 
 
 def test_a_title_that_repeats_is_told_apart_by_its_section(scratch):

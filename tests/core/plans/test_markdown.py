@@ -69,7 +69,7 @@ def test_spec_kit_phases_follow_each_other_but_stories_do_not(scratch):
         "  ready Schema",
         "  ready Routes",
         "  ready Logging",
-        "  waiting Seed data (depends on T002-T004) < Schema < Routes < Logging",
+        "  waiting Seed data < Schema < Routes < Logging",
         "waiting Phase 3: User Story 1 - Pay < Phase 2: Foundations",
         "  waiting Card form",
         "waiting Phase 4: User Story 2 - Refund < Phase 2: Foundations",
@@ -79,6 +79,25 @@ def test_spec_kit_phases_follow_each_other_but_stories_do_not(scratch):
     ]
     form = titled(scratch)["Card form"]
     assert (form["priority"], form["labels"]) == (1, ["parallel", "US1"])
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("Seed (depends on T001, T002)", "Seed < A < B"),
+        ("Seed (after T001) in seed.py", "Seed in seed.py < A"),
+        ("Seed _(Blocked by: T002)_", "Seed < B"),
+        ("Seed [depends on T001]", "Seed < A"),
+        ("Seed — depends on T001 and T002.", "Seed < A < B"),
+        ("Seed (depends on T001, T009)", "Seed (depends on T001, T009) < A"),
+        ("Seed (depends on T001, T003)", "Seed (depends on T001, T003) < A"),
+        ("Seed (depends on T001 for the schema)", "Seed (depends on T001 for the schema) < A"),
+        ("Seed what depends on T001", "Seed what depends on T001 < A"),
+    ],
+)
+def test_a_title_drops_a_remark_that_its_links_say_in_full(scratch, written, read):
+    bring(scratch, f"- [ ] T001 A\n- [ ] T002 B\n- [ ] T003 {written}\n")
+    assert outline(scratch)[-1] == f"waiting {read}"
 
 
 def test_sentences_under_dependencies_are_links(scratch):
@@ -150,7 +169,7 @@ def test_plain_bullets_are_the_tasks_where_there_are_no_boxes(scratch):
     assert outline(scratch) == [
         "ready Pay",
         "  ready Card",
-        "waiting Ship (after 1) < Pay",
+        "waiting Ship < Pay",
         "done Later",
         "  wont_do Fax",
         "  done Logo",
