@@ -115,7 +115,7 @@ def _status(row: Json, labels: list[str], place: str, notes: list[str]) -> Json:
         return values.WONT_DO if values.known_status(reason) == values.WONT_DO else status
     for label in labels:
         labelled = values.known_status(re.split("[:/]", label)[-1]) or {}
-        if labelled.get("status") == "blocked":
+        if labelled.get("status") == "blocked" or labelled == values.WONT_DO:
             return values.held(f"Labelled {label}")
         if labelled == values.STARTED:
             status = labelled

@@ -44,6 +44,7 @@ def read(text: str) -> Plan:
     _add_stated_links(nodes, items)
     _follow_numbers(plan.items)
     _order_phases(plan)
+    _follow_containers(items)
     _close_sections(plan.items)
     return plan
 
@@ -52,7 +53,7 @@ def _item(node: Node, inherited: Json, is_numbered: bool, notes: list[str]) -> I
     key, text = wording.split_number(node.text, dotted=is_numbered)
     if node.kind == "heading" and not key:
         word, key = wording.step(text)
-        key = f"phase {key}" if word == "phase" else key
+        key = f"{word} {key}" if word in wording.GROUPS else key
     fields = wording.title_fields(text)
     if node.box is None:
         fields = inherited | fields
@@ -64,7 +65,11 @@ def _item(node: Node, inherited: Json, is_numbered: bool, notes: list[str]) -> I
             k: v for k, v in (inherited | fields).items() if k in ("title", "labels", "priority")
         }
         fields = kept | _box_fields(mark, node, bool(key), notes)
-    return Item(key.upper() if key[:1] == "T" else key or node.number, fields)
+    item = Item(key.upper() if key[:1] == "T" else key or node.number, fields)
+    number, written = wording.bare_number(item.title)
+    if number and not key:
+        item.key, item.asides = number, {written: []}
+    return item
 
 
 def _box_fields(mark: str, node: Node, has_number: bool, notes: list[str]) -> Json:
@@ -117,7 +122,8 @@ def _describe(nodes: list[Node], items: dict[Node, Item], notes: list[str]) -> N
 
 def _add_stated_links(nodes: list[Node], items: dict[Node, Item]) -> None:
     """Adds the links that sentences under a heading such as `Dependencies` state."""
-    by_key = {item.key: item for item in items.values()}
+    by_key = {wording.story(item.title): item for item in items.values() if _is_phase(item)}
+    by_key |= {item.key: item for item in items.values()}
     about_order: set[Node | None] = set()
     for node in nodes:
         is_heading = node.kind == "heading" and "dependenc" in node.text.lower()
@@ -126,7 +132,7 @@ def _add_stated_links(nodes: list[Node], items: dict[Node, Item]) -> None:
             for line in (node.text, *(line for _, line in node.body)):
                 for key, blocker in wording.stated_links(line):
                     if key in by_key and blocker in by_key:
-                        by_key[key].after.append(blocker)
+                        by_key[key].after.append(by_key[blocker].key)
 
 
 def _follow_numbers(items: list[Item]) -> None:
@@ -157,16 +163,13 @@ def _follow_numbers(items: list[Item]) -> None:
             named = [find(key, item) for key in wording.blockers(remark)]
             if all(named):
                 item.asides[remark] = list(filter(None, named))
-    for item in items:
-        if item.parent and item.parent.fields.get("resolution") and not item.closed:
-            item.fields |= values.WONT_DO
 
 
 def _order_phases(plan: Plan) -> None:
     """Makes each phase of a spec-kit plan wait on those before it, but no story on another."""
     if not any(re.fullmatch("T[0-9]{3}", item.key) for item in plan.items):
         return
-    phases = [item for item in plan.items if item.is_section and item.key.startswith("phase ")]
+    phases = [item for item in plan.items if _is_phase(item)]
     groundwork, stories = list[Item](), list[Item]()
     for phase in phases:
         if re.search(r"(?i)\buser stor(y|ies)\b|\bUS ?[0-9]", phase.title):
@@ -175,6 +178,27 @@ def _order_phases(plan: Plan) -> None:
         else:
             phase.blockers += stories or groundwork
             groundwork, stories = [phase], []
+
+
+def _is_phase(item: Item) -> bool:
+    return item.is_section and item.key.startswith("phase ")
+
+
+def _follow_containers(items: dict[Node, Item]) -> None:
+    """Finishes the lines that have no box of their own to say that they are finished.
+
+    A plain bullet follows its container, and a heading such as `Task 3` follows what it holds.
+    """
+    holding = {item.parent for item in items.values()}
+    for node, item in items.items():
+        is_unmarked = node.box is None and item.fields.get("status", "open") == "open"
+        if item.parent and item.parent.closed and not item.closed:
+            if item.parent.fields.get("resolution"):
+                item.fields |= values.WONT_DO
+            elif is_unmarked:
+                item.fields |= values.DONE
+        if is_unmarked and node.kind == "heading" and item in holding:
+            item.is_section = True
 
 
 def _close_sections(items: list[Item]) -> None:

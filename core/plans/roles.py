@@ -11,7 +11,10 @@ _LABEL = (
     r"\W*(?:(?:implementation|next|the|key|proposed) )?"
     r"(?:tasks?|task list|to[ -]?dos?|steps|checklist|plan|changes|scope)\W*"
 )
-_WORK = rf"{_LABEL}|\W*(?:implementation|approach|phase [0-9]|verification|testing|tests)\b.*"
+_WORK = (
+    rf"{_LABEL}|\W*(?:implementation|approach|(?:phase|stage) [0-9]+|verification|testing|tests)"
+    r"\b.*"
+)
 _BACKGROUND = (
     r"\W*(?:(?:key|critical|relevant|open|design|current|technical) )?"
     r"(?:context|background|overview|summary|(?:non-)?goals?|notes?|risks?|assumptions|references"
@@ -39,11 +42,20 @@ def _without_boxes(nodes: list[Node]) -> set[Node]:
     every_entry = {node for node in nodes if node.kind == "entry" and node.text}
     entries = every_entry - prose
     numbered = {n for n in nodes if n.kind == "heading" and wording.split_number(n.text)[0]} - prose
-    if len(background) > 1:  # A design document, most of whose bullets only explain.
-        if work := numbered or (entries & _with_contents(nodes, _headed(nodes, _WORK))):
-            return work
     holding = {node.parent for node in entries | numbered}
-    return (entries | (numbered - holding)) or every_entry
+    stages = {node for node in nodes if _is_described_stage(node)} - holding
+    if len(background) > 1:  # A design document, most of whose bullets only explain.
+        if work := stages | (numbered or (entries & _with_contents(nodes, _headed(nodes, _WORK)))):
+            return work
+    return (entries | (numbered - holding) | stages) or every_entry
+
+
+def _is_described_stage(node: Node) -> bool:
+    """Tells whether a node is a heading such as `Stage 2`, over lines such as `**Goal**: …`."""
+    if node.kind != "heading" or node.depth == 1:
+        return False
+    is_described = any(line.startswith("**") or wording.is_fact(line) for _, line in node.body)
+    return is_described and wording.step(node.text)[0] in wording.GROUPS
 
 
 def _headed(nodes: list[Node], pattern: str) -> set[Node]:
@@ -67,7 +79,7 @@ def containers(nodes: list[Node], chosen: set[Node]) -> set[Node]:
         if node in chosen or node in holding:
             holding.add(node.parent)
     titles = [node for node in nodes if node.kind == "heading" and node.depth == 1]
-    if len(titles) == 1 and not wording.step(titles[0].text)[0]:
+    if len(titles) == 1 and wording.step(titles[0].text)[0] in ("", "stage"):
         holding.discard(titles[0])
     named = (node for node in nodes if node in holding and node.text)
     return {node for node in named if node.kind == "entry" or not _is_a_label(node.text)}

@@ -5,6 +5,9 @@ import re
 from oa_tui.core.models.base import Json
 from oa_tui.core.plans import values
 
+GROUPS = ("phase", "stage")
+"""The words of headings that are numbered apart from the tasks under them."""
+
 _CODE = r"[A-Z]{1,6}-?[0-9]{1,6}[a-z]?(?:\.[0-9]+)*"
 _DOTTED = r"[0-9]{1,6}(?:\.[0-9]{1,6})*"
 _NUMBER = re.compile(
@@ -12,10 +15,12 @@ _NUMBER = re.compile(
     rf"|\[(?P<boxed>T-?[0-9]+)\]|(?P<whole>{_DOTTED})[.)]|(?P<dotted>[0-9]+\.{_DOTTED}):?)"
     r" +(?:[-–—] +)?(?=\S)"
 )
-_STEP = re.compile(rf"\W*(step|task|phase)[ -]#?({_DOTTED})\b", re.IGNORECASE)
+# Formatters escape a number's dot, and Chinese and Japanese put no space after it.
+_BARE_NUMBER = re.compile(r"([0-9]{1,6})(?:\\\. +(?=\S)|[.．、](?=[^\W\d\x00-\x7f]))")
+_STEP = re.compile(rf"\W*(step|task|phase|stage)[ -]#?({_DOTTED})\b", re.IGNORECASE)
 _TAG = re.compile(r"\[(P|US[0-9]+|P[0-4])\](?!\() *")
 _PRIORITY = re.compile(r" ?[(\[](?:priority: *(\w+)|(P[0-4]))[)\]]", re.IGNORECASE)
-_REFERENCE = rf"(?:(?:tasks?|steps?|phases?) )?#?(?:{_CODE}|{_DOTTED})(?![\w%]|\.\w)"
+_REFERENCE = rf"(?:(?:tasks?|steps?|phases?|stages?) )?#?(?:{_CODE}|{_DOTTED})(?![\w%]|\.\w)"
 _REFERENCES = rf"{_REFERENCE}(?:(?:[,&+–-]|and\b| )++{_REFERENCE})*+"
 _WAITS = re.compile(
     r"(?<!not )(?:\b(?:depends on|blocked by)|\b(?:depends|dependencies|deps|after|requires):"
@@ -30,9 +35,16 @@ _ASIDE = re.compile(
 )
 _SENTENCE = re.compile(
     rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? "
-    rf"(depends? on|requires?|blocks?|before) ({_REFERENCES})",
+    r"(?:(?P<waits>depends? on|requires?|(?:can |must )?starts? after)"
+    rf"|blocks?|(?:must (?:be )?\w+ )?before) (?P<others>{_REFERENCES})",
     re.IGNORECASE,
 )
+_NAMED_PHASE = re.compile(
+    rf"(^[-*+ ]*+|\b(?:on|after|before) )(?:(?! on | after | before )[\w &-]){{1,40}} "
+    rf"\((phase {_DOTTED})\)",
+    re.IGNORECASE,
+)
+_STORY = re.compile(r"\b(?:user story |US ?)([0-9]+)\b", re.IGNORECASE)
 _FACT = re.compile(
     r"[-*+_ ]*+(status|priority|files?|depends on|depends|dependencies|blocked by|requirements"
     r"|why|notes?|estimate)[*_]*+:[*_ ]*+(.*)",
@@ -60,6 +72,17 @@ def split_number(text: str, *, dotted: bool = True) -> tuple[str, str]:
     if match is None or (match["dotted"] and not dotted):
         return "", text
     return match[match.lastindex or 0], text[match.end() :]
+
+
+def bare_number(text: str) -> tuple[str, str]:
+    """Returns a leading number whose dot is escaped or has no space after it, and all of that."""
+    match = _BARE_NUMBER.match(text)
+    return (match[1], match[0]) if match else ("", "")
+
+
+def story(heading: str) -> str:
+    """Returns the key, such as `US2`, of the user story that a heading names."""
+    return f"US{match[1]}" if (match := _STORY.search(heading)) else ""
 
 
 def link_remarks(title: str) -> list[str]:
@@ -124,18 +147,22 @@ def blockers(text: str) -> list[str]:
 
 def stated_links(line: str) -> list[tuple[str, str]]:
     """Returns each waiting task's key and its blocker's, from `T004 depends on T003` or such."""
-    if (sentence := _SENTENCE.search(plain(line[:1000]))) is None:
+    line = plain(line[:1000])
+    # `Foundations (Phase 2)` is read as `Phase 2`, on either side of the verb.
+    line = _STORY.sub(r"US\1", _NAMED_PHASE.sub(r"\1\2", line))
+    if (sentence := _SENTENCE.search(line)) is None:
         return []
-    waiting, first = _keys(sentence[1]), _keys(sentence[3])
-    if sentence[2].lower().startswith("b"):
+    waiting, first = _keys(sentence[1]), _keys(sentence["others"])
+    if not sentence["waits"]:
         waiting, first = first, waiting
     return [(key, blocker) for key in waiting for blocker in first][:1000]
 
 
 def _keys(references: str) -> list[str]:
-    is_phase = references.lower().startswith("phase")
+    word = references[:5].lower()
+    start = f"{word} " if word in GROUPS else ""
     found = re.finditer(rf"(?i)(?<=\d)([–-])|{_CODE}|{_DOTTED}", references)
-    return _with_ranges([f"phase {m[0]}" if is_phase and not m[1] else m[0].upper() for m in found])
+    return _with_ranges([m[1] or start + m[0].upper() for m in found])
 
 
 def _with_ranges(keys: list[str]) -> list[str]:

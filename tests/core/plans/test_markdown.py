@@ -107,6 +107,77 @@ def test_sentences_under_dependencies_are_links(scratch):
     assert outline(scratch) == ["ready A", "waiting B < A", "waiting C < A", "waiting D < C"]
 
 
+@pytest.mark.parametrize(
+    ("said", "blockers"),
+    [
+        ("**Refunds (Phase 3)**: Depends on Phase 2 - reuses the form", ["Setup", "Pay"]),
+        ("**User Story 2 (P2)**: Can start after US1 - reuses the form", ["Setup", "Pay"]),
+        ("**User Story 2 (P2)**: Depends on Card payments (Phase 2)", ["Setup", "Pay"]),
+        ("Phase 2 must complete before Phase 3", ["Setup", "Pay"]),
+        ("US1 (the form) must be finished before User Story 2", ["Setup", "Pay"]),
+        ("**User Story 2 (P2)**: Can start after Setup (Phase 1) - may use US1", ["Setup"]),
+        ("US2 does not depend on US1", ["Setup"]),
+        ("US1 (Phase 2) and US2 (Phase 3) can run in parallel", ["Setup"]),
+    ],
+)
+def test_a_story_waits_on_another_where_the_plan_says_so(scratch, said, blockers):
+    phases = ["Setup", "User Story 1 - Pay", "User Story 2 - Refund"]
+    plan = "".join(f"## Phase {n}: {p}\n- [ ] T00{n} Work\n" for n, p in enumerate(phases, 1))
+    bring(scratch, f"{plan}## Dependencies\n### Between stories\n- {said}\n")
+    waited_on = outline(scratch)[-2].split(" < ")[1:]
+    assert sorted(title.split()[-1] for title in waited_on) == sorted(blockers)
+
+
+def test_a_task_heading_is_finished_when_all_of_its_steps_are(scratch):
+    plan = "### Task 1: Till\n- [x] Test\n- [x] Build\n### Task 2: Door\n- [x] Hang\n- [ ] Oil\n"
+    bring(scratch, f"{plan}### Task 3: Roof\n### Task 4: Sign\nStatus: doing\n- [x] Paint\n")
+    assert [line for line in outline(scratch) if "Task" in line] == [
+        "done Task 1: Till",
+        "ready Task 2: Door",
+        "ready Task 3: Roof",
+        "active Task 4: Sign",
+    ]
+
+
+@pytest.mark.parametrize("word", ["Stage", "Phase"])
+@pytest.mark.parametrize(
+    "notes", ["", "## Notes\n- It rains\n", "## Goal\nDry\n## Risks\n- Rain\n"]
+)
+def test_stages_with_no_list_are_the_tasks(scratch, word, notes):
+    stages = f"## {word} 1: Roof\n**Goal**: No leaks\n**Status**: Complete\n"
+    stages += f"## {word} 2: Floor\n**Status:** Not Started\n"
+    stages += f"## {word} 3: Rug\nDepends on: {word} 2\n"
+    bring(scratch, f"# Shop\n{notes}{stages}")
+    assert outline(scratch) == [
+        f"done {word} 1: Roof",
+        f"ready {word} 2: Floor",
+        f"waiting {word} 3: Rug < {word} 2: Floor",
+    ]
+
+
+def test_plain_bullets_are_finished_with_what_holds_them(scratch):
+    plan = "## Stage 1: Roof\n**Status**: Complete\n- Tiles\n  - Ridge\n"
+    bring(scratch, f"{plan}## Stage 2: Floor\n- Boards ✅\n  - Nails\n- Wax\n")
+    assert [line.strip() for line in outline(scratch) if "done" not in line] == [
+        "ready Stage 2: Floor",
+        "ready Wax",
+    ]
+
+
+@pytest.mark.parametrize("dot", ["\\. ", ".", "．", "、"])
+def test_a_number_is_a_key_though_its_dot_is_escaped_or_has_no_space(scratch, dot):
+    plan = f"- [ ] 1{dot}屋根\n- [ ] 2{dot}床 (after 1)\n- [ ] 3.5倍\n- [ ] 4.x support\n"
+    bring(scratch, plan)
+    assert outline(scratch) == [
+        "ready 屋根",
+        "waiting 床 < 屋根",
+        "ready 3.5倍",
+        "ready 4.x support",
+    ]
+    again = bring(scratch, plan)
+    assert (again.tasks, again.notes) == ([], [])
+
+
 def test_kiro_nests_by_number_and_keeps_details(scratch):
     bring(
         scratch,

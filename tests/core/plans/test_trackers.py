@@ -122,6 +122,13 @@ def issue(number, title, body="", **fields):
     return {"number": number, "title": title, "body": body, "state": "OPEN"} | fields
 
 
+@pytest.mark.parametrize("label", ["wontfix", "duplicate", "status: not planned"])
+def test_an_open_issue_that_nobody_means_to_do_is_not_ready(scratch, label):
+    bring(scratch, [issue(1, "Fax", labels=[{"name": label}])])
+    assert outline(scratch) == ["waiting Fax"]
+    assert titled(scratch)["Fax"]["blockedReason"] == f"Labelled {label}"
+
+
 def test_github_states_labels_and_comments_arrive(scratch):
     labels = [{"name": "prio:p1"}, {"name": "bug"}]
     comments = [{"author": {"login": "aux"}, "body": "Seen", "createdAt": "2026-01-02T00:00:00Z"}]
