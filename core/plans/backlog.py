@@ -1,7 +1,9 @@
 """Reads a Backlog.md folder: one Markdown file a task, with its fields in YAML front matter."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,8 @@ _SECTIONS = {
 _MARKER = re.compile(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
 _MOST_FRONT_MATTER = 16_000
 """In characters. This also bounds its depth, on which the YAML library has no limit."""
+_READ_AHEAD = 500
+"""How many files the disk is asked for at once."""
 # This loader keeps every value as text, so `1.10` and `no` stay as they were written.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -51,13 +55,29 @@ def home(path: Path) -> Path | None:
 
 
 def read_folder(folder: Path) -> Plan:
-    def files() -> Iterable[tuple[str, bytes]]:
-        for part in _FOLDERS:
-            for name in disk.listing(folder / part, ".md", strict=True):
-                if name.lower() != "readme.md":
-                    yield f"{part}/{name}", disk.read(folder / part / name, disk.MAX_SMALL) or b""
+    return read(file for part in _FOLDERS for file in _files(folder, part))
 
-    return read(files())
+
+def _files(folder: Path, part: str) -> Iterator[tuple[str, bytes]]:
+    inner = folder / part
+    names = [n for n in disk.listing(inner, ".md", strict=True) if n.lower() != "readme.md"]
+    for start in range(0, len(names), _READ_AHEAD):
+        paths = {name: inner / name for name in names[start : start + _READ_AHEAD]}
+        for path in paths.values():
+            _ask_for(path)
+        for name, path in paths.items():
+            yield f"{part}/{name}", disk.read(path, disk.MAX_SMALL) or b""
+
+
+def _ask_for(path: Path) -> None:
+    """Has the system start to fetch a file, so that those not in memory are not awaited in turn."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):  # Reading the file reports it.
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                os.posix_fadvise(descriptor, 0, disk.MAX_SMALL, os.POSIX_FADV_WILLNEED)
+            finally:
+                os.close(descriptor)
 
 
 def read(files: Iterable[tuple[str, bytes]]) -> Plan:

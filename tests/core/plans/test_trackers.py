@@ -1,6 +1,7 @@
 """Taskmaster, Backlog.md, GitHub issues and plain arrays."""
 
 import json
+import os
 
 import pytest
 
@@ -116,6 +117,15 @@ def test_a_broken_backlog_file_is_named(tmp_path, text, cause):
     with pytest.raises(OaError) as caught:
         formats.read_path(backlog(tmp_path, {"tasks/t-1.md": text}))
     assert "tasks/t-1.md" in caught.value.reason and cause in caught.value.reason
+
+
+def test_every_file_of_a_large_backlog_is_read_and_a_pipe_is_not_awaited(tmp_path):
+    backlog(tmp_path, {f"tasks/task-{n}.md": page(f"TASK-{n}", f"Job {n}") for n in range(1001)})
+    titles = [item.title for item in formats.read_path(tmp_path).items]
+    assert titles == [f"Job {n}" for n in range(1001)]
+    os.mkfifo(next(tmp_path.rglob("tasks")) / "pipe.md")
+    with pytest.raises(OaError, match=r"pipe\.md: not a regular file"):
+        formats.read_path(tmp_path)
 
 
 def issue(number, title, body="", **fields):
