@@ -1,7 +1,6 @@
 """Wires an agent to a project, and unwires it."""
 
 import difflib
-import json
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -48,8 +47,9 @@ def record_of(project: Project) -> Path:
 
 def _originals(record: Path) -> dict[str, str]:
     """Each file as it was before set-up first touched it, by path."""
-    with suppress(ValueError, TypeError):
-        return dict(json.loads(read(record)))
+    with suppress(ValueError):
+        if isinstance(kept := jsonc.loads(read(record)), dict):
+            return {path: text for path, text in kept.items() if isinstance(text, str)}
     return {}
 
 

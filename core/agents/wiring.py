@@ -25,11 +25,23 @@ def parse(file: str, text: str) -> MutableMapping[str, Any]:
     if file.endswith(".toml"):
         import tomlkit
 
-        return tomlkit.parse(text.removeprefix("\ufeff"))
+        text = text.removeprefix("\ufeff")
+        return tomlkit.parse(text.replace("\r\n", "\n") if _is_crlf(text) else text)
     value = jsonc.loads(text)
     if not isinstance(value, dict):
         raise ValueError("expected a JSON object")
     return value
+
+
+def _is_crlf(text: str) -> bool:
+    return 0 < text.count("\n") == text.count("\r\n")
+
+
+def _saved_like(like: str, toml: str) -> str:
+    """Gives TOML the byte order mark and the line endings of the file that it replaces."""
+    if _is_crlf(like):
+        toml = re.sub(r"\r?\n", "\r\n", toml)
+    return "\ufeff" + toml.removeprefix("\ufeff") if like.startswith("\ufeff") else toml
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -47,7 +59,7 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
         text = tomlkit.dumps(document)
         if not _same(document, parse(file, text)):
             raise ValueError("its layout cannot be edited without changing other settings")
-        return text if text.strip() else ""
+        return _saved_like(like, text) if text.strip() else ""
     text = jsonc_edit.rewrite(like, document)
     return text if document or jsonc.comments(text) else ""
 
@@ -81,7 +93,7 @@ def _appended(toml: str, keys: tuple[str, ...], value: Any) -> str:
 
     for key in reversed(keys):
         value = {key: value}
-    return f"{toml}\n{tomlkit.dumps(value)}"
+    return _saved_like(toml, f"{toml}\n{tomlkit.dumps(value)}")
 
 
 class Setting(NamedTuple):

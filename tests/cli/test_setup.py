@@ -186,6 +186,40 @@ def test_any_spelling_of_toml_keeps_its_meaning(scratch, content):
     assert tomllib.loads(files(scratch.root)[".codex/config.toml"]) == tomllib.loads(content)
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        'developer_instructions = """\nBe brief.\nRun make.\n"""\n[tools]\nweb_search = true\n',
+        'mcp_servers.db.command = "db"\ntools.web_search = true\nmodel = "m"\n',
+    ],
+)
+def test_toml_saved_on_windows_keeps_its_line_endings_and_mark(scratch, mark, content):
+    put(scratch.root, {".codex/config.toml": mark + content.replace("\n", "\r\n")})
+    oa(scratch.root, "setup", "codex")
+    wired_up = files(scratch.root)
+    oa(scratch.root, "setup", "codex")
+    assert files(scratch.root) == wired_up
+    shutil.rmtree(scratch.project.local)
+    oa(scratch.root, "setup", "codex", "--remove")
+    removed = files(scratch.root)[".codex/config.toml"]
+    assert tomllib.loads(removed.removeprefix(mark)) == tomllib.loads(content)
+    for written in (wired_up[".codex/config.toml"], removed):
+        assert written.startswith("\ufeff") == bool(mark)
+        assert "\n" not in written.replace("\r\n", "")
+
+
+def test_the_record_of_the_original_files_survives_an_editor(scratch):
+    content = '{"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"}}'
+    put(scratch.root, {".claude/settings.json": content})
+    oa(scratch.root, "setup", "claude")
+    record = scratch.project.local / "setup.json"
+    kept = json.loads(record.read_text()) | {str(scratch.root / ".mcp.json"): 3}
+    record.write_text(json.dumps(kept), "utf-8-sig")
+    oa(scratch.root, "setup", "claude", "--remove")
+    assert files(scratch.root)[".claude/settings.json"] == content
+
+
 def test_codex_users_are_told_to_trust_the_hooks_and_no_trust_is_written(scratch, home):
     before = files(home)
     assert "/hooks" in text(scratch.root, "setup", "codex")
