@@ -106,7 +106,7 @@ class Placer:
         for aside, named in item.asides.items():
             if all(self._ids.get(blocker, "") in linked for blocker in named):
                 title = title.replace(aside, "", 1)
-        return title
+        return title or item.title
 
     def _links(self, item: Item) -> list[Json]:
         blockers, found = list(item.blockers), list[str | None]()

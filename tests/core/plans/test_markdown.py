@@ -92,6 +92,7 @@ def test_spec_kit_phases_follow_each_other_but_stories_do_not(scratch):
         ("Seed (depends on T001, T009)", "Seed (depends on T001, T009) < A"),
         ("Seed (depends on T001, T003)", "Seed (depends on T001, T003) < A"),
         ("Seed (depends on T001 for the schema)", "Seed (depends on T001 for the schema) < A"),
+        (", depends on T001", ", depends on T001 < A"),
         ("Seed what depends on T001", "Seed what depends on T001 < A"),
     ],
 )
