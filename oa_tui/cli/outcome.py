@@ -14,13 +14,21 @@ def status_of(call: Call, run: Callable[[], int]) -> int:
         try:
             return run()
         except OaError as error:
+            _log(error)
             _report(call, error)
             return 2 if error.check == "usage" else 1
     except output.ReaderGoneError:
         return 0
     except OSError as failure:
+        _log(failure)
         output.tell(f"error: {failure}")
         return 1
+
+
+def _log(error: Exception) -> None:
+    from oa_tui.core import debuglog
+
+    debuglog.failure("command", error)
 
 
 def _report(call: Call, error: OaError) -> None:

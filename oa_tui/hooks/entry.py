@@ -48,6 +48,10 @@ def run(arguments: list[str]) -> int:
             print(json.dumps(reply), flush=True)
     except BaseException as error:
         _log(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
+        if os.environ.get("OA_DEBUG"):
+            from oa_tui.core import debuglog
+
+            debuglog.failure("hook", error)
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, ValueError):
             try:

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from oa_tui.core import debuglog
 from oa_tui.core.errors import OaError, invalid, over_limit
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.base import Json, reading
@@ -54,6 +55,7 @@ def run(
             logs.append(f"warning: {unknown.reason} {unknown.remediation}")
         text = jsontext.compact(_failure(ending)) if failed else ending["result"]
     except OaError as error:
+        debuglog.failure("script", error)
         ending, failed, text = {}, True, jsontext.compact(error.to_json())
     console = "\n".join(logs)
     logged = max(ending.get("logged", 0) - 1, len(console))
@@ -143,6 +145,7 @@ def _reply(line: lines.Line, answer: Callable[[str, list[Any]], Any]) -> Json:
         call = _message(line)
         return {"value": answer(call["method"], call["args"])}
     except OaError as error:
+        debuglog.failure("method", error)
         return {"error": error.to_json()}
 
 

@@ -13,6 +13,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
+from oa_tui.core import debuglog
 from oa_tui.core.actor import Actor
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
@@ -60,7 +61,11 @@ async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> scr
             work = partial(execute_in, folder, actor, code, stop=stop)
             outcome = await anyio.to_thread.run_sync(work)
         except OaError as error:
+            debuglog.failure("script", error)
             outcome = script.failure(error)
+        except Exception as error:  # The SDK tells the client, and keeps no traceback.
+            debuglog.failure("script", error)
+            raise
         group.cancel_scope.cancel()
     return outcome
 

@@ -7,7 +7,9 @@ from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.screen import Screen
+from textual.worker import WorkerFailed
 
+from oa_tui.core import debuglog
 from oa_tui.ui import themes
 from oa_tui.ui.actions import lazy
 from oa_tui.ui.actions.table import ACTIONS
@@ -60,6 +62,11 @@ class OaApp(App[None]):
     def _after_first_paint(self) -> None:
         self.feed.start()
         self.feed.painted.set()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Logs a crash. Textual sends every one here, and has no public way to hear of them."""
+        debuglog.failure("dashboard", error.error if isinstance(error, WorkerFailed) else error)
+        super()._handle_exception(error)
 
     def on_app_blur(self) -> None:
         if self.dashboard.context:

@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
 
+from oa_tui.core import debuglog
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
@@ -45,6 +45,8 @@ class Courier:
     def _wake(self, session: LiveSession) -> None:
         from oa_tui.core.answering import waking
 
-        with suppress(OaError):  # Its message goes on reading "not delivered".
+        try:
             if not self._stop.is_set():
                 waking.wake(self._store, session)
+        except OaError as error:  # Its message goes on reading "not delivered".
+            debuglog.failure("waking an agent", error)

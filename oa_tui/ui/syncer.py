@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from oa_tui.core import worktrees
+from oa_tui.core import debuglog, worktrees
 from oa_tui.core.draft import SYNC_SETTINGS
 from oa_tui.core.errors import OaError
 from oa_tui.core.store import Store
@@ -76,6 +76,7 @@ class Syncer:
             if not self._stop.is_set():
                 rounds.run(self._store, self._deadline)
         except OaError as error:
+            debuglog.failure("sync", error)
             failure = error.reason
         now = status.read(project)
         self._tell(now and now._replace(error=failure))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from textual.widget import Widget
 
+from oa_tui.core import debuglog
 from oa_tui.core.errors import OaError
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.dialogs.offer import Offer
@@ -76,6 +77,7 @@ class Question(Dialog):
 
 def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
     """Returns a dialog that explains an error and offers what can be done about it."""
+    debuglog.failure("action", error)
     title = _RULES.get(error.check or "", "Not done")
     return Question(title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal")
 
