@@ -40,6 +40,10 @@ def main() -> None:
     # Start-up only builds long-lived objects. Commands that keep running turn this back on.
     gc.disable()
     arguments = sys.argv[1:]
+    if os.environ.get("OA_DEBUG"):
+        from oa_tui.core import debuglog
+
+        debuglog.start(arguments)
     # click exits 2 on wrong usage, which an agent would take as an order not to stop.
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
         status = FrontEnds().hook(arguments[1:])

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from oa_tui.core import clock, worktrees
+from oa_tui.core import clock, debuglog, worktrees
 from oa_tui.core.agents import agent
 from oa_tui.core.agents.found import Found
 from oa_tui.core.errors import OaError
@@ -47,6 +47,7 @@ class Discovery:
                     self._sessions[name] = source.poll(self._roots[0])
                     self._failures.pop(name, None)
                 except Exception as error:  # Another program's format may change in any way.
+                    debuglog.failure(f"reading {name}'s sessions", error)
                     if isinstance(error, agent.PartlyReadError):
                         self._sessions[name] = error.sessions
                     self._failures[name] = f"Cannot read {name}'s sessions: {error}.", now + _RETRY
