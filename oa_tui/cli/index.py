@@ -1,77 +1,109 @@
-"""Every command, and the module in commands/ that holds it. The help lists them in this order."""
+"""Every command, the module in commands/ that holds it, and its place in the help."""
 
-SECTIONS: dict[str, dict[str, str]] = {
-    "Getting started": {
-        "init": "project:init",
-        "import": "importing:import_file",
+LEADING: dict[str, dict[str, str]] = {
+    "From a plan to merged code": {
         "demo": "project:demo",
         "setup": "agents:setup",
+        "import": "importing:import_file",
         "tmux": "agents:tmux",
-        "completion": "project:completion",
+        "dispatch": "dispatching:dispatch",
+        "needs": "live:list_needs",
+        "review": "reviewing:review",
+        "report": "history:report",
     },
-    "Finding work": {
+    "Tasks": {
+        "create": "writing:create",
         "ready": "reading:ready",
-        "list": "reading:list_tasks",
         "show": "reading:show",
+        "next": "claims:next_task",
+        "close": "claims:close",
+    },
+}
+"""The help describes these."""
+
+FURTHER: dict[str, dict[str, str]] = {
+    "Finding": {
+        "list": "reading:list_tasks",
         "search": "reading:search",
         "stale": "reading:stale",
         "stats": "reading:stats",
-        "comment:list": "reading:comments",
-        "report": "history:report",
         "log": "history:log",
+        "comment:list": "reading:comments",
     },
-    "Doing it": {
-        "next": "claims:next_task",
-        "create": "writing:create",
+    "Changing": {
         "update": "writing:update",
-        "close": "claims:close",
+        "comment:add": "writing:comment",
         "release": "claims:release",
         "reopen": "claims:reopen",
-        "comment:add": "writing:comment",
+        "archive": "removal:archive",
+        "delete": "removal:delete",
     },
-    "Handing out and reviewing": {
-        "dispatch": "dispatching:dispatch",
-        "review": "reviewing:review",
-    },
-    "Milestones and git": {
+    "Milestones": {
         "start": "hierarchy:start",
         "complete": "hierarchy:complete",
         "tree": "hierarchy:tree",
         "progress": "hierarchy:progress",
+    },
+    "Agents": {
+        "sessions": "live:sessions",
+        "send": "sending:send",
+        "todo": "todo:todo",
+        "status": "live:status",
+        "watch": "live:watch",
         "mcp": "hierarchy:mcp",
     },
     "Workers": {
         "workers": "workers:workers",
         "work": "workers:work",
         "package": "workers:package_task",
-        "adapter": "workers:adapter",
         "propose": "proposals:propose",
         "proposals": "proposals:listing",
         "approve": "proposals:approve",
         "reject": "proposals:reject",
     },
-    "Sessions": {
-        "todo": "todo:todo",
-        "sessions": "live:sessions",
+    "Projects": {
+        "init": "project:init",
+        "config:list": "config:list_settings",
+        "config:set": "config:set_setting",
         "projects": "projects:projects",
-        "needs": "live:list_needs",
-        "send": "sending:send",
-        "watch": "live:watch",
-        "status": "live:status",
-        "hook": "agents:hook",
+        "sync": "syncing:sync",
+        "export": "exchange:export",
     },
     "Upkeep": {
         "doctor": "health:doctor",
-        "validate": "health:validate",
-        "archive": "removal:archive",
-        "delete": "removal:delete",
-        "config:list": "config:list_settings",
-        "config:get": "config:get",
-        "config:set": "config:set_setting",
-        "export": "exchange:export",
-        "merge": "exchange:merge",
-        "sync": "syncing:sync",
+        "completion": "project:completion",
     },
 }
+"""The help only names these."""
+
+UNLISTED = {
+    # Only other programs run these: an agent, git and `oa work`.
+    "hook": "agents:hook",
+    "merge": "exchange:merge",
+    "adapter": "workers:adapter",
+    # `doctor` and `config:list` tell the same, and more.
+    "validate": "health:validate",
+    "config:get": "config:get",
+}
+
+SECTIONS = {**LEADING, **FURTHER, "Unlisted": UNLISTED}
 
 ALIASES = {f"tasks:{name}": name for name in ("init", "list", "ready", "next", "create", "update")}
+
+GUESSES = {
+    "help": "oa --help",
+    "add": "oa create",
+    "new": "oa create",
+    "edit": "oa update",
+    "done": "oa close",
+    "ls": "oa list",
+    "rm": "oa delete",
+    "plan": "oa import",
+    "answer": "oa",
+    "diff": "oa review ID",
+    "accept": "oa review ID --accept",
+    "comment": "oa comment:add",
+    "config": "oa config:list",
+    "version": "oa --version",
+}
+"""Words that people try as commands, and what does that job."""

@@ -6,8 +6,8 @@ import click
 
 from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
-from oa_tui.cli.declare import examples, shared_options
-from oa_tui.cli.index import ALIASES, SECTIONS
+from oa_tui.cli.declare import shared_options
+from oa_tui.cli.index import ALIASES, FURTHER, GUESSES, LEADING, SECTIONS
 from oa_tui.core.errors import invalid
 
 _PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
@@ -26,7 +26,9 @@ class Root(click.Group):
                 import difflib
 
                 message = f"No such command {cmd_name!r}."
-                if near := difflib.get_close_matches(cmd_name, _PLACES, 1):
+                if cmd_name in GUESSES:
+                    message += f" Try `{GUESSES[cmd_name]}`."
+                elif near := difflib.get_close_matches(cmd_name, _PLACES, 1):
                     message += f" Did you mean {near[0]!r}?"
                 ctx.fail(message)
             return None
@@ -35,10 +37,17 @@ class Root(click.Group):
         return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
+        for title, names in LEADING.items():
             found = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
                 formatter.write_dl([(name, c.get_short_help_str(100)) for name, c in found if c])
+        with formatter.section("More, each with its own --help"):
+            formatter.write_dl([(title, ", ".join(names)) for title, names in FURTHER.items()])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Puts the commands before the options, which few people need."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
 
 @click.group(
@@ -47,7 +56,7 @@ class Root(click.Group):
     invoke_without_command=True,
     params=shared_options(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=examples("oa demo", "oa next --as claude --json", "oa COMMAND --help"),
+    epilog="For a bug report, run it with OA_DEBUG=1, and see ~/.local/state/oa/debug.log.",
 )
 @click.version_option(package_name="oa-tui", message="oa %(version)s")
 @click.option(
@@ -58,7 +67,7 @@ class Root(click.Group):
 def oa(context: click.Context, read_only: bool, for_all: bool) -> None:
     """A live task board and TODO sidebar for the pane beside your coding agents.
 
-    With no command, opens the dashboard.
+    With no command, opens the dashboard, where you hand out work, answer, review and merge.
     """
     if context.invoked_subcommand is None:
         call: Call = context.obj

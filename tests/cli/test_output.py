@@ -82,9 +82,7 @@ def test_a_closed_pipe_is_quiet(scratch):
 
 
 def test_every_command_has_help(scratch, capfd):
-    overview = scratch.run("--help").stdout
     for name in (name for section in index.SECTIONS.values() for name in section):
-        assert f"\n  {name} " in overview
         assert root.run([name, "--help"], None) == 0
         assert f"Usage: oa {name}" in capfd.readouterr().out
     assert re.fullmatch(r"oa \d+\.\d+\S*\n", scratch.run("--version").stdout)

@@ -50,7 +50,10 @@ def export(call: Call, target: Path | None) -> None:
 def merge(
     call: Call, base: Path, current: Path, incoming: Path, target: Path | None, path: Path | None
 ) -> None:
-    """Merge three versions of tasks.jsonl by id and field."""
+    """Merge three versions of tasks.jsonl by id and field.
+
+    This is git's merge driver. To merge an agent's work, run `oa review ID --accept`.
+    """
     result = _replaceable(target or current)
     outcome = merging.merge_files((base, current, incoming), result, call.actor, call.start, path)
     for old, new in outcome.renumbered:
