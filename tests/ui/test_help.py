@@ -11,7 +11,8 @@ from tests.ui.driver import NARROW, unchanged, write_settings
 
 WORDS = {
     name: words
-    for ids, words in (reference.BRIEF | reference.MOST_USEFUL).items()
+    for lines in (reference.BRIEF, *reference.LEADING.values())
+    for ids, words in lines.items()
     for name in ids.split()
 }
 
@@ -28,9 +29,7 @@ def test_help_has_every_action_with_its_key():
 
 
 @pytest.mark.parametrize("more", [0, 12])
-def test_help_fits_one_screen_and_starts_with_the_most_useful_keys(
-    shop, open_ui, monkeypatch, more
-):
+def test_help_fits_one_screen_and_starts_with_the_loop(shop, open_ui, monkeypatch, more):
     label = "Do a new thing, whose name takes a second line"
     added = [
         replace(ACTIONS[0], id=f"new{n}", keys=(f"f{n + 1}",), label=label, group=f"New {n // 6}")
@@ -38,7 +37,7 @@ def test_help_fits_one_screen_and_starts_with_the_most_useful_keys(
     ]
     monkeypatch.setattr(app, "ACTIONS", (*ACTIONS, *added))
     ui = open_ui(shop).press("?")
-    assert "Most useful" in ui.lines[2] and "Down, up" in ui.lines[3]
+    assert "From plan to merge" in ui.lines[2] and "New task" in ui.lines[3]
     assert ui.text.count("Do a new thing") == more
     before = ui.text
     assert ui.press("G").text == before, "There is nothing to scroll to."
@@ -48,7 +47,7 @@ def test_help_fits_one_screen_and_starts_with_the_most_useful_keys(
 def test_help_shows_the_persons_own_keys_and_none_that_is_unbound(shop, open_ui):
     write_settings('[keys]\nclose = "f2"\nredo = []\n')
     ui = open_ui(shop, NARROW).press("?")
-    assert "f2 Close the task" in ui and "u Undo" in ui and "redo" not in ui
+    assert "s f2 Start, close the task" in ui and "u Undo" in ui and "redo" not in ui
 
 
 @pytest.mark.parametrize(

@@ -10,29 +10,33 @@ from oa_tui.ui.context import ActionContext
 from oa_tui.ui.keymap import Action, key_label
 
 # Each line of the help, by the ids of the actions that share it.
-MOST_USEFUL = {
-    "down up": "Down, up",
-    "left right": "Across columns or groups",
-    "enter": "Open details, or fold",
-    "start": "Start the task",
-    "close": "Close the task",
-    "new": "New task",
-    "edit": "Edit the task",
-    "p0 p1 p2 p3 p4": "Priority",
-    "filter": "Filter",
-    "preview": "Preview on or off",
-    "undo redo": "Undo, redo",
-    "dispatch": "Give the task to an agent",
-    "diff": "Open its diff",
-    "needs": "What needs you",
-    "agents": "What each agent is doing",
-    "projects": "All projects",
-    "todos board": "To the TODO sidebar and back",
-    "palette": "Find any action or task",
-    "back": "Back; clear marks or filter",
-    "leave": "Close this page, or quit",
+LEADING = {
+    "From plan to merge": {
+        "new": "New task",
+        "import": "Import a plan",
+        "dispatch": "Give the task to an agent",
+        "needs": "Answer what needs you",
+        "diff": "Review its diff",
+        "review.accept": "In a review: accept, merge",
+    },
+    "Every day": {
+        "down up": "Down, up",
+        "enter": "Open details, or fold",
+        "start close": "Start, close the task",
+        "filter": "Filter",
+        "agents": "What each agent is doing",
+        "undo redo": "Undo, redo",
+        "palette": "Find any action or task",
+        "back": "Back; clear marks or filter",
+        "leave": "Close this page, or quit",
+    },
 }
 BRIEF = {
+    "left right": "Across columns or groups",
+    "edit": "Edit the task",
+    "p0 p1 p2 p3 p4": "Priority",
+    "preview": "Preview on or off",
+    "todos board": "To the TODO sidebar and back",
     "rank.down rank.up": "Move within its priority",
     "release reopen": "Release, reopen",
     "block": "Block, with a reason",
@@ -54,7 +58,6 @@ BRIEF = {
     "worker.retry": "Retry a failed worker",
     "projects.open projects.need": "Open it",
     "projects.leave projects.back": "Leave",
-    "review.accept": "Accept: test, merge, close",
     "review.send_back": "Send back with the comments",
     "review.comment": "Comment on the line or file",
     "review.next review.previous": "Next, previous file",
@@ -80,7 +83,7 @@ BRIEF = {
     "mark_all": "Mark all that match",
 }
 _ROOM_FOR_KEYS = 10
-_FIRST_GROUPS = ("Most useful", "Moving", "Several at once", "Tasks", "Views", "Agents")
+_FIRST_GROUPS = (*LEADING, "Moving", "Tasks", "Several at once", "Agents", "Review", "Views")
 
 
 def sections(actions: Iterable[Action[ActionContext]]) -> dict[str, list[tuple[str, str]]]:
@@ -90,8 +93,9 @@ def sections(actions: Iterable[Action[ActionContext]]) -> dict[str, list[tuple[s
     found: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for title in _FIRST_GROUPS:
         found[title] = []
-    for ids, words in MOST_USEFUL.items():
-        found["Most useful"] += _take(left, ids, words)
+    for title, lines in LEADING.items():
+        for ids, words in lines.items():
+            found[title] += _take(left, ids, words)
     for name, action in list(left.items()):
         ids = shared.get(name, name)
         found[action.group] += _take(left, ids, BRIEF.get(ids, action.label))

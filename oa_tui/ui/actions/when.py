@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from oa_tui.core.overview.kinds import KINDS
+from oa_tui.core.rules import ready
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.state.page import ViewName
 
@@ -35,6 +36,19 @@ def on_board(nav: Navigator) -> bool:
 
 def on_top(nav: Navigator) -> bool:
     return nav.on_top
+
+
+def has_sessions(nav: Navigator) -> object:
+    return nav.on_top and nav.scene.snapshot.sessions
+
+
+def needed_elsewhere(nav: Navigator) -> object:
+    """Whether something needs the person, and they are not yet dealing with any of it."""
+    return nav.scene.needs and (nav.on_top or nav.shows_agents)
+
+
+def waits(nav: Navigator) -> object:
+    return nav.task and not nav.task.closed and not ready.is_ready(nav.scene.board, nav.task)
 
 
 def one_task(nav: Navigator) -> object:
