@@ -38,6 +38,8 @@ def describe_task(before: Json | None, after: Json | None) -> str:
             parts.append("reopened")
         keys = [key for key in keys if key in ("title", "priority", "labels", "deps")]
     parts += [_describe_field(key, before.get(key), after.get(key)) for key in keys]
+    if not parts and after.get("session"):
+        return "noted the session that holds it"
     return ", ".join(parts) or "touched"
 
 

@@ -96,7 +96,7 @@ def test_it_opens_on_the_session_selected_in_the_sidebar(ten, open_ui):
 
 
 def test_with_no_agent_it_says_how_to_connect_one(scratch, open_ui):
-    assert "oa setup claude" in open_ui(scratch, PANE).press("@", "j", "v", "J", "@", "@")
+    assert "`oa setup`" in open_ui(scratch, PANE).press("@", "j", "v", "J", "@", "@")
 
 
 def test_the_timeline_works_without_tmux_and_follows_the_agent(scratch, open_ui):

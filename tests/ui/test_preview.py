@@ -85,7 +85,7 @@ def test_a_long_column_fills_the_screen(scratch, open_ui, size, least):
 @pytest.mark.parametrize("size", [WIDE, MEDIUM])
 def test_an_empty_sidebar_is_one_line_until_a_session_comes(stories, open_ui, size):
     ui = open_ui(stories, size)
-    assert "oa setup claude" in ui.lines[-2] and "Sessions" not in ui
+    assert "`oa setup`" in ui.lines[-2] and "Sessions" not in ui
     stories.write_session("s1", items("in_progress"))
     assert "oa setup" not in ui.sees("Sessions 1")
 

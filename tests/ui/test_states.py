@@ -19,7 +19,7 @@ def test_no_project_offers_to_create_one(tmp_path, open_ui):
 
 
 def test_no_session_says_how_to_connect_an_agent(scratch, open_ui):
-    assert "oa setup claude" in open_ui(scratch, NARROW)
+    assert "`oa setup`" in open_ui(scratch, NARROW)
 
 
 @pytest.mark.parametrize("size", [WIDE, NARROW])

@@ -78,7 +78,7 @@ def setup(
         guard = was_guarded
     steps = [_summary(change) for change in changes]
     if not remove and not call.project.tasks.exists():
-        steps.append(f"create {call.project.folder}")
+        steps.append(f"create {os.path.relpath(call.project.folder, root)}/: the board")
     if guard != was_guarded:
         steps.append(f"turn the stop guard {'on' if guard else 'off'} for {name}")
     _confirm(call, changes, steps, diff or dry_run, dry_run or yes)

@@ -18,6 +18,9 @@ _key = click.option(
     "--key", "flagged", metavar="KEY", help="The setting; dots reach into sections."
 )
 
+_COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands")
+"""For these, plain text is a list of one command."""
+
 
 def _plain(value: Any) -> str:
     return value if isinstance(value, str) else jsontext.compact(value)
@@ -42,7 +45,10 @@ def get(call: Call, key: str | None, flagged: str | None) -> None:
 
 
 @command(
-    "config:set", "oa config:set staleMinutes 60", "oa config:set testCommands '[\"make test\"]'"
+    "config:set",
+    "oa config:set staleMinutes 60",
+    "oa config:set testCommands 'make test'",
+    'oa config:set testCommands \'["make lint", "make test"]\'',
 )
 @click.argument("words", nargs=-1, metavar="KEY VALUE")
 @_key
@@ -62,6 +68,8 @@ def set_setting(call: Call, words: tuple[str, ...], flagged: str | None, value: 
     if not isinstance(default, str) and (default is not None or text == "null"):
         with suppress(ValueError):
             parsed = jsontext.loads(text.encode(errors="replace"))
+    if key in _COMMAND_LISTS and parsed is not None and text.strip()[:1] not in ("", "[", "{"):
+        parsed = [parsed if isinstance(parsed, str) else text]
     call.store.apply(config.set_value, key, parsed)
     saved = parsed
     with suppress(OaError):  # A null reads as absent.

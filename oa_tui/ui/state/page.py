@@ -88,6 +88,8 @@ class Page:
         neighbours = self._neighbours()
         for viewport, lane in zip(self.viewports, lanes, strict=True):
             viewport.replace(lane)
+        if self.view.name == "needs" and not any(map(selectable, lanes[0].keys)):
+            self.selected = None  # With all dealt with, the next need is selected as it comes.
         # An empty page selects the action that it offers. When that goes, select a real row.
         offered = _is_offer(self.selected) or _is_offer(lanes[0].home)
         if self.selected is None or (offered and not self._locate()):

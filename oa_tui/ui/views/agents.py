@@ -10,7 +10,7 @@ from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 from oa_tui.ui.views.empty import notice
 
-_CONNECT = "Run `oa setup claude` (or codex, opencode, gemini), and then start the agent."
+_CONNECT = "One that `oa setup` has wired shows here once you start it, or give it a task."
 _LISTED_FOR = 3600
 """A session that is not known to be running stays on the page for this many seconds."""
 

@@ -19,6 +19,7 @@ from oa_tui.ui.views.proposal import team_says
 
 TOP = Ref("note", "title")
 _LONGEST_TEXT = 20_000
+_NO_TESTS = "No tests will run. To name some: oa config:set testCommands 'make test'"
 _GOOD: Span = ("✓ ", "good")
 _BAD: Span = ("✗ ", "bad")
 _WARN: Span = ("▲ ", "warn")
@@ -122,7 +123,7 @@ def _status(
         if config.test_commands and not work.proposal:
             yield _OPEN, f"Tests run when you accept, or press {test_key}"
         elif work.is_finished:
-            yield _OPEN, "No tests were run." if work.proposal else "No testCommands are set."
+            yield _OPEN, "No tests were run." if work.proposal else _NO_TESTS
     session_id = work.session.session_id if work.session else None
     for overlap in doing.overlaps(scene, work.key, session_id):
         yield _BAD if overlap.conflicts else _WARN, doing.overlap_in_full(overlap)

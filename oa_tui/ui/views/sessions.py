@@ -10,7 +10,7 @@ from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene
 
-_CONNECT = "No agent sessions yet. Run `oa setup claude` (or codex, opencode, gemini)."
+_CONNECT = "No agent has started yet. Those that `oa setup` has wired will show here."
 FEW = 4
 """With more sessions under way than this, each shows one item and no progress bar."""
 
@@ -56,7 +56,7 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lan
     if not sessions and view_size.width >= len(_CONNECT):
         rows.say(_CONNECT, "faint")
     elif not sessions:
-        rows.say("No sessions: try `oa setup claude`", "faint")
+        rows.say("Agents wired by `oa setup` show here", "faint")
     under_way = [s for s in sessions if roster.rank(scene, s) <= roster.AT_WORK]
     is_roomy = sum(not session.parent_id for session in under_way) <= FEW
     heading = partial(todos.heading, scene, with_bar=is_roomy)

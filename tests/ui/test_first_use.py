@@ -1,0 +1,36 @@
+"""What the dashboard offers a newcomer next."""
+
+import pytest
+
+from tests.support import task
+from tests.ui.driver import NARROW, WIDE
+
+
+def hints(ui):
+    return ui.lines[-1].strip().split("  ")
+
+
+@pytest.mark.parametrize("size", [NARROW, WIDE])
+def test_the_footer_leads_with_handing_out_and_then_with_what_needs_you(scratch, open_ui, size):
+    scratch.write(task("a"))
+    ui = open_ui(scratch, size)
+    assert hints(ui)[0] == "S to agent" and len(hints(ui)) <= 8
+    scratch.write(task("a"), task("b", blocks=["gone"]))
+    assert hints(ui.catch_up())[0] == "! needs you"
+    assert ui.click("! needs you").view == "needs"
+    assert "! needs you" not in hints(ui)
+
+
+def test_the_footer_offers_why_only_for_a_task_that_waits(ui):
+    assert "w why" not in hints(ui)
+    assert "w why" in hints(ui.select("oa-ship"))
+
+
+def test_a_need_that_comes_after_the_last_has_gone_is_selected(scratch, open_ui):
+    scratch.write(task("a", blocks=["gone"]))
+    ui = open_ui(scratch, NARROW).press("!")
+    scratch.write(task("a"))
+    assert "Nothing needs you" in ui.catch_up()
+    scratch.write(task("a"), task("b", blocks=["lost"]))
+    ui.catch_up().press("r")
+    assert scratch.tasks["b"]["deps"] == []
