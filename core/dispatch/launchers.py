@@ -1,5 +1,6 @@
 """Knows the agents that can be started: the four built in, and those in the user's settings."""
 
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -31,7 +32,7 @@ class Launcher(NamedTuple):
 
     def path(self) -> str | None:
         """Returns the program's full path. A relative one would be the repository's to supply."""
-        found = shutil.which(Path(self.program).expanduser())
+        found = shutil.which(os.path.expanduser(self.program))
         return found if found and Path(found).is_absolute() else None
 
     def command(self, prompt: str, board: Path, task_id: str, session: str) -> list[str]:
