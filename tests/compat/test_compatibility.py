@@ -1,30 +1,18 @@
-"""What each format version stored and answered. Add folders here, and never edit one."""
+"""What each release stored and answered. Add folders here, and never edit one."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 from oa_tui import api
 from oa_tui.core.commands import undo
 from oa_tui.core.overview.snapshot import take_snapshot
+from tests.compat.conftest import VERSIONS
 from tests.compat.surface import surface
-from tests.support import Scratch
+from tests.mcp.client import connected
 
-VERSIONS = sorted(Path(__file__).parent.glob("v*"))
-
-
-@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
-def version(request):
-    return request.param
-
-
-@pytest.fixture
-def stored(version, tmp_path):
-    scratch = Scratch(tmp_path / "stored")
-    shutil.copytree(version / "project", scratch.project.folder)
-    return scratch
+FIRST, *LATER = VERSIONS
+only_the_first = pytest.mark.parametrize("version", [FIRST], ids=[FIRST.name])
 
 
 def as_then(value, recorded):
@@ -50,7 +38,8 @@ def test_the_stored_files_open_with_no_problem(stored):
     snapshot = take_snapshot(stored.store().reader)
     assert snapshot.problems == ()
     assert snapshot.board.tasks.keys() == stored.tasks.keys()
-    assert (len(snapshot.board.archived), len(snapshot.inbox)) == (1, 1)
+    proposals = list(stored.project.proposals.glob("*.json"))
+    assert (len(snapshot.board.archived), len(snapshot.inbox)) == (1, len(proposals))
     assert len(snapshot.recent) == len(stored.ledger)
 
 
@@ -62,6 +51,17 @@ def test_recorded_commands_give_the_same_answers(version, stored):
         assert answer == (call["status"], call["output"]), call["args"]
 
 
+@pytest.mark.parametrize("version", LATER, ids=lambda folder: folder.name)
+def test_recorded_mcp_calls_give_the_same_answers(version, stored, tmp_path_factory):
+    with connected(tmp_path_factory.mktemp("server")) as agent:
+        agent.visit(stored.root)
+        for call in map(json.loads, (version / "mcp.jsonl").read_text().splitlines()):
+            result = agent.call(**call["arguments"])
+            answer = result.is_error, as_then(json.loads(result.content[0].text), call["output"])
+            assert answer == (call["isError"], call["output"]), call["arguments"]
+
+
+@only_the_first
 def test_the_api_reads_and_changes_them(stored):
     tasks = api.TaskService(stored.root, actor="codex")
     ready = [task.title for task in tasks.ready(api.Filter(status=["open"]))]
@@ -73,12 +73,14 @@ def test_the_api_reads_and_changes_them(stored):
     assert [todo.content for todo in todos] == ["Read the API", "Call it", "Handle a decline"]
 
 
+@only_the_first
 def test_a_stored_edit_can_be_undone(stored):
     step = stored.store("dev", person=True).apply(undo.undo)
     receipt = stored.tasks[step.task]
     assert (receipt["title"], receipt["priority"]) == ("Send a receipt", 2)
 
 
+@only_the_first
 def test_stored_steering_reaches_the_agent(stored):
     payload = {"session_id": "s1", "cwd": str(stored.root), "hook_event_name": "UserPromptSubmit"}
     assert "Handle a decline" in stored.run("hook", "claude", stdin=payload).stdout
@@ -90,6 +92,7 @@ def test_an_export_restores_the_board(version, stored, scratch):
     assert scratch.project.archive.read_bytes() == stored.project.archive.read_bytes()
 
 
+@only_the_first
 def test_a_stored_project_is_protected_from_its_first_write_on(stored):
     whole = stored.data
     stored.write_bytes(whole.splitlines(keepends=True)[0])
@@ -102,6 +105,7 @@ def test_a_stored_project_is_protected_from_its_first_write_on(stored):
     assert stored.oa("export") == before and len(before["tasks"]) == 6
 
 
+@only_the_first
 def test_hooks_as_the_first_release_wired_them_keep_working(stored):
     def state_after(event, **fields):
         payload = {"session_id": "o1", "cwd": str(stored.root), "hook_event_name": event}
@@ -115,6 +119,7 @@ def test_hooks_as_the_first_release_wired_them_keep_working(stored):
     assert not (stored.project.local / "hook.log").exists()
 
 
+@only_the_first
 def test_doctor_says_when_set_up_should_be_run_again(stored):
     stored.oa("setup", "codex", "--yes")
     path = stored.root / ".codex" / "hooks.json"
