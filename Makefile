@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 LOWEST := .venv-lowest
 
-.PHONY: run test test-agents test-lowest stress lint snapshots bench docs clean
+.PHONY: run test test-agents test-lowest stress lint snapshots bench docs pictures clean
 
 # The dashboard, on the project in DIR or else on the demo.
 run: $(READY)
@@ -46,6 +46,11 @@ bench: $(READY)
 # The generated parts of docs/.
 docs: $(READY)
 	$(BIN)/python -m docs.generate
+
+# The README's animation and picture. Only this needs Pillow.
+pictures: $(READY)
+	$(BIN)/python -m pip install --quiet 'pillow>=10.1'
+	$(BIN)/python -m docs.pictures
 
 clean:
 	rm -rf $(VENV) $(LOWEST) build dist *.egg-info
