@@ -22,6 +22,24 @@ def test_every_link_leads_to_a_file(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def anchors_of(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_to_a_section_finds_it(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+        assert anchor in anchors_of(page.parent / name if name else page), name
+
+
+def test_the_readme_lists_each_page_once_with_the_walk_first():
+    table = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    listed = re.findall(r"\(docs/(\S+\.md)\)", table)
+    assert listed[0] == "walk.md" and sorted(listed) == [page.name for page in PAGES[1:]]
+
+
 def test_every_command_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     names = [name for section in SECTIONS.values() for name in section]
