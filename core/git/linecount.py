@@ -8,6 +8,7 @@ from typing import NamedTuple
 from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
+from oa_tui.core.git import lent
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
 
 _MOST_NEW_FILES = 500
@@ -23,9 +24,11 @@ def count(top: Path, start_commit: str | None = None) -> LineCount | None:
     """Returns the changes since the work began, committed or not. None if git cannot tell."""
     repo = Repo(top, NO_HOOKS)
     try:
+        not_work = lent.pathspecs(top, repo.git_folder())
+        paths = [*WORK, *(path.replace(":(", ":(exclude,", 1) for path in not_work)]
         # `git diff` would refresh the index, and an agent's `git add` could then find it locked.
-        changes = repo.run("diff-index", "--numstat", "-M", _base(repo, start_commit), "--", *WORK)
-        new_files = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
+        changes = repo.run("diff-index", "--numstat", "-M", _base(repo, start_commit), "--", *paths)
+        new_files = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
     except OaError:
         return None
     counts = re.findall(r"^(\d+)\t(\d+)\t", changes, re.MULTILINE)
