@@ -88,7 +88,6 @@ ACTIONS = (
     _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False, needs="a row to be selected"),
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_a_finished_agent, writes=False),
     _agent("worker.retry", "r", "Have the worker try again", lambda c: lazy.workers.retry_selected(c), "retry", when.on_a_failed_worker, needs="a worker that has failed"),
-    _agent("workers", "%", "Workers: start or stop one", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
     _projects("projects.need", "enter", "Go to what needs you", lambda c: lazy.needs.open_need(c), "open", lambda nav: when.among_projects(nav) and nav.need),
     _projects("projects.open", "enter l right", "Open the project", lambda c: lazy.projects.open_selected(c), "open", lambda nav: when.among_projects(nav) and nav.page.current),
     _projects("projects.forget", "X", "Forget the project", lambda c: lazy.projects.forget(c), "forget", lambda nav: nav.ref("project")),
@@ -96,6 +95,8 @@ ACTIONS = (
     _projects("projects.back", "escape", "Back to the open project", lambda c: lazy.projects.toggle(c)),
     _agent("keep", "&", "Keep agents busy from the ready list, or stop", lambda c: lazy.keeping.toggle(c), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
 
+    _view("report.copy", "y", "In the report: copy it as Markdown", lambda c: lazy.reporting.copy(c), "copy", when.showing("report")),
+    _view("report.period", "v", "In the report: 1, 3 or 7 days", lambda c: lazy.reporting.next_period(c), "period", when.showing("report")),
     _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
     _need("needs", "!", "Needs you", lambda c: lazy.pages.needs(c), "needs you", lambda _: True, when.needed_elsewhere, writes=False),
     _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, when.can_hand_out, needs="some tasks"),
@@ -122,6 +123,7 @@ ACTIONS = (
     _agents_page("agent.close_up", "v", "Switch between its screen and its timeline", lambda c: lazy.agents.switch_close_up(c), "screen/timeline", hinted=lambda nav: nav.session and nav.session.pane),
     _agents_page("agent.older", "J", "Scroll its timeline down", lambda c: lazy.agents.scroll_close_up(c, 1)),
     _agents_page("agent.newer", "K", "Scroll its timeline up", lambda c: lazy.agents.scroll_close_up(c, -1)),
+    _agent("workers", "%", "Workers: start or stop one", lambda c: lazy.workers.choose(c), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
 
     _need("approve", "a", "Approve the proposal", lambda c: lazy.inbox.approve(c), "approve"),
     _need("reject", "r", "Reject it, with feedback", lambda c: lazy.inbox.reject(c), "reject"),
@@ -129,8 +131,6 @@ ACTIONS = (
     _need("need.remedy", "r", "Apply the row's remedy", lambda c: lazy.needs.remedy(c), "remedy", lambda nav: nav.need, needs="a row of Needs you"),
     _need("need.dismiss", "x", "Dismiss an agent's need, or drop open steps", lambda c: lazy.needs.dismiss(c), "dismiss", when.can_dismiss, needs="a need that can be dismissed"),
     _need("accept_file", "B", "Go back to the older tasks.jsonl, keeping a backup", lambda c: lazy.needs.accept_file(c), "go back", when.on_need("board_behind"), needs="the row about an older tasks.jsonl"),
-    _view("report.copy", "y", "In the report: copy it as Markdown", lambda c: lazy.reporting.copy(c), "copy", when.showing("report")),
-    _view("report.period", "v", "In the report: 1, 3 or 7 days", lambda c: lazy.reporting.next_period(c), "period", when.showing("report")),
     _view("back", "escape", "Back, or clear the marks or the filter", lambda c: lazy.moving.back(c), "back", when.can_go_back, lambda nav: not nav.in_sidebar),
     _need("inbox", "i", "Inbox: read the next proposal", lambda c: lazy.inbox.read_next(c), "inbox", lambda _: True, when.unread_proposals, writes=False),
 

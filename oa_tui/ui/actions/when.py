@@ -48,7 +48,7 @@ def needed_elsewhere(nav: Navigator) -> object:
 
 
 def waits(nav: Navigator) -> object:
-    return nav.task and not nav.task.closed and not ready.is_ready(nav.scene.board, nav.task)
+    return nav.task and ready.column(nav.scene.board, nav.task) == "waiting"
 
 
 def one_task(nav: Navigator) -> object:
