@@ -73,6 +73,12 @@ def test_a_crash_of_a_command_is_logged_and_still_printed(scratch, log):
     assert_has_the_bug(log, "program")
 
 
+def test_a_fault_that_is_shown_only_as_a_notice_is_logged(scratch, log):
+    command = [*with_a_bug_in("oa_tui.core.agents.opencode_store:OpenCodeStore.poll"), "sessions"]
+    subprocess.run(command, cwd=scratch.root, capture_output=True, check=True)
+    assert_has_the_bug(log, "reading opencode's sessions")
+
+
 def test_a_hook_logs_its_fault_and_says_no_more_than_usual(scratch, log):
     payload = {"session_id": "s1", "cwd": str(scratch.root), "hook_event_name": "Stop"}
     command = [*with_a_bug_in("oa_tui.core.sessions.recorder.record"), "hook", "codex"]
