@@ -63,6 +63,10 @@ class Project(NamedTuple):
         return self.local / "proposals"
 
     @property
+    def handovers(self) -> Path:
+        return self.local / "handovers"
+
+    @property
     def ledger(self) -> Path:
         return self.local / "ledger.jsonl"
 

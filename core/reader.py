@@ -14,13 +14,14 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached, Problem
 from oa_tui.core.index import Index
+from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy.folder import PartMissingError
 from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
 from oa_tui.core.safecopy.saving import settings_parts
-from oa_tui.core.sessions import handover, sessionfile
+from oa_tui.core.sessions import handover, sessionfile, todofile
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import archive, commit, configfile, ledger, taskfile
 from oa_tui.core.storage.taskfile import TaskFile
@@ -192,6 +193,14 @@ class Reader:
     def sessions(self) -> dict[str, Session | Problem]:
         """Each TODO file by name: its session, or what is wrong with it."""
         return self.folder(self.project.todos, sessionfile.load, self.session_limit)
+
+    def steps_of(self, task: Task) -> list[Json]:
+        """Returns a task's steps, with how far its holder has got."""
+        if task.status == "in_progress" and task.session:
+            path = todofile.find(self.project.todos, task.session)
+            if path.exists() and isinstance(session := sessionfile.load(path), Session):
+                return session.steps(task.steps)
+        return task.steps
 
     @contextmanager
     def shared(self, make: Callable[[Project], T]) -> Iterator[T]:

@@ -1,9 +1,10 @@
 """The `oa` program. The only module that knows every front end; each is imported when used."""
 
-import gc
 import os
 import sys
 from typing import TYPE_CHECKING
+
+from oa_tui import startup
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -37,23 +38,26 @@ class FrontEnds:
 
 
 def main() -> None:
-    # Start-up only builds long-lived objects. Commands that keep running turn this back on.
-    gc.disable()
-    arguments = sys.argv[1:]
+    startup.run_and_exit(lambda: _run(sys.argv[1:]))
+
+
+def _run(arguments: list[str]) -> int:
     if os.environ.get("OA_DEBUG"):
         from oa_tui.core import debuglog
 
         debuglog.start(arguments)
     # click exits 2 on wrong usage, which an agent would take as an order not to stop.
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
-        status = FrontEnds().hook(arguments[1:])
-    elif not arguments and "_OA_COMPLETE" not in os.environ:
+        return FrontEnds().hook(arguments[1:])
+    if not arguments and "_OA_COMPLETE" not in os.environ:
         from oa_tui.cli import outcome
 
-        status = outcome.run_bare(FrontEnds())
-    else:
-        from oa_tui.cli import root
+        return outcome.run_bare(FrontEnds())
+    if "status" in arguments:
+        from oa_tui.cli import quickstatus
 
-        status = root.run(arguments, FrontEnds())
-    gc.freeze()  # Nothing is worth collecting on the way out.
-    sys.exit(status)
+        if (status := quickstatus.run(arguments, FrontEnds())) is not None:
+            return status
+    from oa_tui.cli import root
+
+    return root.run(arguments, FrontEnds())

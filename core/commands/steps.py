@@ -1,24 +1,12 @@
-"""A task's steps: reading them, and settling those that were still open when it closed."""
+"""Settles the steps that were still open when a task closed."""
 
 from collections.abc import Sequence
 
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
-from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import MAX_TITLE, Task
-from oa_tui.core.reader import Reader
-from oa_tui.core.sessions import items, sessionfile, todofile
-from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions import items
 from oa_tui.core.text import headline, shorten
-
-
-def read(reader: Reader, task: Task) -> list[Json]:
-    """Returns a task's steps, with how far its holder has got."""
-    if task.status == "in_progress" and task.session:
-        path = todofile.find(reader.project.todos, task.session)
-        if path.exists() and isinstance(session := sessionfile.load(path), Session):
-            return session.steps(task.steps)
-    return task.steps
 
 
 def follow_up(draft: Draft, task_id: str, contents: Sequence[str]) -> list[Task]:

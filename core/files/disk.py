@@ -103,6 +103,11 @@ def signature(path: Path | str) -> Signature:
     return FileSignature(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+def has_settled(found: Signature) -> bool:
+    """Tells whether a signature is safe. A file written just now could change and keep it."""
+    return found is None or abs(time.time_ns() - found.changed_ns) > _CLOCK_TICK_NS
+
+
 def size(path: Path | str) -> int:
     """Returns a file's size in bytes, or 0 when there is no such file."""
     found = signature(path)
@@ -146,8 +151,7 @@ class Cached(Generic[T]):
     def get(self, *, fresh: bool = False) -> T:
         current = signature(self._name)
         if self._value is None or fresh or not self._trusted or current != self._signature:
-            # A file written just now could be written again and keep its signature.
-            trusted = current is None or abs(time.time_ns() - current.changed_ns) > _CLOCK_TICK_NS
+            trusted = has_settled(current)
             self._value = self._load(self.path, self._value)
             self._signature, self._trusted = current, trusted
         return self._value

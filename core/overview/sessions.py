@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from oa_tui.core.agents.records import Usage
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached
 from oa_tui.core.files.names import file_name
+from oa_tui.core.overview.laststatus import SignsSeen
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, status
 from oa_tui.core.sessions.model import LiveSession, Session
@@ -82,9 +83,10 @@ class SessionWatch:
         self._project = project
         self._logs: dict[str, Cached[activity.Log]] = {}
         self._looks: dict[str, _Look] = {}
-        self._endings: dict[str, tuple[object, Ending | None]] = {}
+        self._endings: dict[str, tuple[disk.Signature, Ending | None]] = {}
         self._checkouts: dict[str, _Checkout] = {}
         self._titles: dict[str, str] = {}
+        self._panes: list[str] = []
         self._titles_at = float("-inf")
         self._made: dict[str, tuple[object, LiveSession]] = {}
         self._living: list[Session] = []
@@ -109,6 +111,25 @@ class SessionWatch:
         looks = [self._look(session, summary) for session, summary in living]
         now = time.time()
         return [(status.derive(x.summary, x.signs, now), x.signs, x.branch) for x in looks]
+
+    def signs_seen(self, began: float) -> SignsSeen | None:
+        """Returns what a `join` since `began` rested on, or None if time alone may change it."""
+        seen = SignsSeen([], {}, {pane: self._titles.get(pane) for pane in self._panes}, [])
+        for session in self._living:
+            look = self._looks[session.session_id]
+            place = look.summary.place
+            title_may_lag = look.signs.screen and began < look.summary.at + status.TITLE_LAG
+            if look.signs.settled or title_may_lag:
+                return None
+            if look.signs.is_alive:
+                seen.alive.extend(_tokens_of(session, look.summary))
+            if look.summary.requests and place.runner:
+                seen.runners.append(place.runner)
+        for key, (signature, _) in self._endings.items():
+            if not disk.has_settled(signature):
+                return None
+            seen.transcripts[self._looks[key].summary.place.transcript] = repr(signature)
+        return seen
 
     def _may_change(self, session: LiveSession) -> bool:
         look = self._looks.get(session.session_id)
@@ -176,8 +197,7 @@ class SessionWatch:
 
     def _signs(self, session: Session, summary: Summary) -> Signs:
         place = summary.place
-        tokens = place.processes if place.is_certain else ()
-        answers = {processes.is_alive(token) for token in tokens or [session.process or ""]}
+        answers = set(map(processes.is_alive, _tokens_of(session, summary)))
         is_alive = False if False in answers else None if None in answers else True
         agent = _agent_of(session)
         if agent is None or not summary.at or session.parent_id:
@@ -212,7 +232,7 @@ class SessionWatch:
                     panes.append(place.pane)
         # A first look may be a command's only one, so it never makes do with another's listing.
         self._titles = _TITLES.of(panes, self, afresh=self._titles_at == float("-inf"))
-        self._titles_at = time.monotonic()
+        self._panes, self._titles_at = panes, time.monotonic()
 
 
 def usage_of(session: LiveSession) -> Usage | None:
@@ -220,6 +240,12 @@ def usage_of(session: LiveSession) -> Usage | None:
     from oa_tui.core.agents import tokens
 
     return tokens.Counter().of_session(session, session.summary)
+
+
+def _tokens_of(session: Session, summary: Summary) -> Sequence[str]:
+    """Returns the processes without any of which a session has ended."""
+    known = summary.place.processes if summary.place.is_certain else ()
+    return known or [session.process or ""]
 
 
 def _agent_of(session: Session) -> Agent | None:

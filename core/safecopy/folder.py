@@ -5,7 +5,6 @@
 """
 
 import re
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -183,4 +182,4 @@ def discard(project: Project) -> None:
             for name in disk.listing(folder, ""):
                 if name == SAFE_STATE or _PART_FILE.fullmatch(name):
                     (folder / "backups").mkdir(exist_ok=True)
-                    shutil.move(folder / name, folder / "backups" / f"damaged-{name}")
+                    (folder / name).replace(folder / "backups" / f"damaged-{name}")

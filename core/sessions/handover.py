@@ -46,7 +46,7 @@ def take_over(project: Project, signal: Signal) -> Json:
 
 
 def leave_note(project: Project, old_id: str, new_id: str) -> None:
-    atomic.replace(_folder(project) / file_name(old_id), jsontext.pretty([old_id, new_id]))
+    atomic.replace(project.handovers / file_name(old_id), jsontext.pretty([old_id, new_id]))
 
 
 def _predecessor(project: Project, signal: Signal) -> str | None:
@@ -84,9 +84,9 @@ def _record_of(project: Project, log: Path) -> Json:
 def pending(project: Project) -> dict[str, str]:
     """Returns the session that each cleared one has become, even after several clearings."""
     heirs: dict[str, str] = {}
-    for name in disk.listing(_folder(project), ".json"):
+    for name in disk.listing(project.handovers, ".json"):
         with suppress(OaError, ValueError):
-            match jsontext.loads(disk.read(_folder(project) / name) or b""):
+            match jsontext.loads(disk.read(project.handovers / name) or b""):
                 case [str(old_id), str(new_id)] if new_id:
                     heirs[old_id] = new_id
     for old_id in heirs:
@@ -98,8 +98,4 @@ def pending(project: Project) -> dict[str, str]:
 def forget(project: Project, old_ids: list[str]) -> None:
     for old_id in old_ids:
         with suppress(OSError):
-            (_folder(project) / file_name(old_id)).unlink()
-
-
-def _folder(project: Project) -> Path:
-    return project.local / "handovers"
+            (project.handovers / file_name(old_id)).unlink()

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from oa_tui.core.board import Board
-from oa_tui.core.commands import steps
 from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.files.names import file_name
 from oa_tui.core.models.base import Json
@@ -34,7 +33,7 @@ def build(store: Store, task_id: str) -> Json:
                 | ({"title": other.title, "result": other.close_reason} if other else {})
                 for dep, other in links
             ],
-            "steps": steps.read(store.reader, task),
+            "steps": store.reader.steps_of(task),
             "test_commands": [*config.test_commands, *config.e2e_commands],
         },
         "ledger": [entry.to_json() for entry in reversed(entries)],

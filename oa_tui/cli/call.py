@@ -12,6 +12,9 @@ from oa_tui.core.actor import Actor, acting_name, login_name
 from oa_tui.core.project import Project, locate
 
 if TYPE_CHECKING:
+    from oa_tui.core.board import Board
+    from oa_tui.core.models.task import Task
+    from oa_tui.core.reader import Reader
     from oa_tui.core.store import Store
 
 
@@ -65,20 +68,41 @@ class Call:
         return self._declared._replace(name=self._declared.name or login_name(), person=True)
 
     @cached_property
-    def store(self) -> "Store":
-        from oa_tui.core.store import Store
+    def session_reader(self) -> "Reader":
+        """The reader for a command about sessions, which a repository with no board may have."""
+        from oa_tui.core.reader import Reader
 
-        registry.remember(self.project.require())
-        return Store(self.project, self.actor, warn=self._warn_once)
+        if not self.project.is_outside:
+            registry.remember(self.project.require())
+        return Reader(self.project)
+
+    @property
+    def reader(self) -> "Reader":
+        """Reads the project. A command that changes nothing need not load the store."""
+        self.project.require()
+        return self.session_reader
+
+    def board(self) -> "Board":
+        return self.reader.readable_board(self._warn_once)
+
+    def task(self, text: str) -> "tuple[Board, Task]":
+        """Returns the board, and the task on it that an id or a part of one names."""
+        from oa_tui.core.queries.resolve import resolve
+
+        board = self.board()
+        return board, board.task(resolve(board, text, self.reader.live().was_used, to_change=False))
+
+    @cached_property
+    def store(self) -> "Store":
+        self.project.require()
+        return self.session_store
 
     @cached_property
     def session_store(self) -> "Store":
-        """The store for a command about sessions, which a repository with no board may have."""
+        """The store for a command about sessions."""
         from oa_tui.core.store import Store
 
-        if self.project.is_outside:
-            return Store(self.project, self.actor, warn=self._warn_once)
-        return self.store
+        return Store(self.project, self.actor, reader=self.session_reader, warn=self._warn_once)
 
     def _warn_once(self, message: str) -> None:
         """A command may read the board several times."""

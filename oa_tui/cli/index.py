@@ -48,7 +48,7 @@ FURTHER: dict[str, dict[str, str]] = {
         "sessions": "live:sessions",
         "send": "sending:send",
         "todo": "todo:todo",
-        "status": "live:status",
+        "status": "status:status",
         "watch": "live:watch",
         "mcp": "hierarchy:mcp",
     },

@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import ConfigDict, StrictInt
 
 from oa_tui.core.board import Board
-from oa_tui.core.commands import steps
 from oa_tui.core.models import inputs
 from oa_tui.core.models.base import Json, Model, reading
 from oa_tui.core.models.task import Task
@@ -86,7 +85,7 @@ def learnings(task: Task | None) -> list[Json]:
 
 def detailed(reader: Reader, board: Board, task: Task) -> Json:
     """Returns a task with all that one needs to work on it."""
-    chain, checklist = hierarchy.inheritance(board, task), steps.read(reader, task)
+    chain, checklist = hierarchy.inheritance(board, task), reader.steps_of(task)
     return plain(board, task) | {
         "steps": checklist,
         "remainingSteps": items.unfinished(checklist),

@@ -36,8 +36,6 @@ def run(
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     os.environ.setdefault("ESCDELAY", "25")
-    # pydantic would search every installed package for plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from oa_tui.ui.actions.table import ACTIONS
 
     if not project.exists():  # Agents that are wired for the user may report from it.

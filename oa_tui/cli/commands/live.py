@@ -1,4 +1,4 @@
-"""What is happening now: sessions, the event stream, and a line for a status bar."""
+"""What is happening now: sessions, what needs a person, and the event stream."""
 
 import gc
 import select
@@ -17,13 +17,8 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.overview.needs import Need, across_projects, needs
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
-from oa_tui.core.overview.watch import Feed
-from oa_tui.core.queries import selection
 from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import LiveSession, Message
-from oa_tui.core.text import one_line, shorten
-
-_COUNTS = ("ready", "inProgress", "waiting", "closed", "needsYou")
 
 
 def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
@@ -148,9 +143,7 @@ def list_needs(call: Call, everywhere: bool) -> None:
         found = [(place, need) for place, listed in answers for need in listed]
         found.sort(key=lambda pair: across_projects(pair[1]))
     else:
-        found = [
-            ({}, need) for need in needs(take_snapshot(call.session_store.reader), clock.now())
-        ]
+        found = [({}, need) for need in needs(take_snapshot(call.session_reader), clock.now())]
     columns, rows = ["KIND", "ID", "WHAT"], [[n.kind, n.subject, n.text] for _, n in found]
     if everywhere:
         columns.insert(0, "PROJECT")
@@ -167,6 +160,8 @@ def list_needs(call: Call, everywhere: bool) -> None:
 @command("watch", "oa watch | jq -r .type")
 def watch(call: Call) -> None:
     """Print each change as a line of JSON, whoever makes it, until interrupted."""
+    from oa_tui.core.overview.watch import Feed
+
     feed, stop = Feed(call.store.reader), threading.Event()
     gc.enable()
     threading.Thread(target=_stop_when_unread, args=(stop,), daemon=True).start()
@@ -181,30 +176,3 @@ def _stop_when_unread(stop: threading.Event) -> None:
     poller.register(1, select.POLLERR | select.POLLHUP)
     if poller.poll()[0][1] & (select.POLLERR | select.POLLHUP):
         stop.set()
-
-
-@command("status", "tmux set -g status-right '#(oa status --dir #{q:pane_current_path})'")
-@all_option
-def status(call: Call, everywhere: bool) -> None:
-    """Print one short line for a status bar."""
-    session, more = None, {}
-    if everywhere:
-        answers = [place | counts for place, counts in ask_everywhere(counts_of)]
-        counts = {key: sum(answer[key] for answer in answers) for key in _COUNTS}
-        more = {"projects": answers}
-    else:
-        snapshot = take_snapshot(call.session_store.reader)
-        counts = counts_of(snapshot)
-        session = next((s for s in snapshot.sessions.values() if s.current), None)
-    parts = [f"{counts['ready']} ready", f"{counts['inProgress']} active"]
-    if session:
-        # tmux would read `#[...]` in a name as a style.
-        name = shorten(one_line(session.name), 16).replace("#", "")
-        parts.append("{} {}/{}".format(name, *session.progress))
-    if counts["needsYou"]:
-        parts.append(f"▲ {counts['needsYou']}")
-    call.reply({**counts, **more}, " · ".join(parts))
-
-
-def counts_of(snapshot: Snapshot) -> dict[str, int]:
-    return selection.counts(snapshot.board) | {"needsYou": len(needs(snapshot, clock.now()))}

@@ -7,12 +7,12 @@ import click
 
 from oa_tui.cli import tables
 from oa_tui.cli.call import Call
-from oa_tui.cli.commands.live import counts_of
 from oa_tui.cli.declare import command
 from oa_tui.cli.everywhere import place_of
 from oa_tui.core import registry
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview import everywhere
+from oa_tui.core.overview.statusline import counts_of
 from oa_tui.core.project import locate
 
 _PATH = click.Path(path_type=Path, readable=False)

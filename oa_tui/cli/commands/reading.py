@@ -12,7 +12,6 @@ from oa_tui.cli.declare import command
 from oa_tui.cli.since import since_option
 from oa_tui.core import clock
 from oa_tui.core.board import Board
-from oa_tui.core.commands import steps
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.queries import selection
@@ -35,7 +34,7 @@ def _reply(call: Call, board: Board, found: Iterable[Task], wanted: Filter, empt
 @since_option("Only those changed in this time.")
 def list_tasks(call: Call, wanted: Filter, since: datetime | None) -> None:
     """List tasks in the order of work, closed ones last."""
-    board = call.store.board()
+    board = call.board()
     found = selection.everything(board)
     if since is not None:
         start = since.timestamp()
@@ -47,7 +46,7 @@ def list_tasks(call: Call, wanted: Filter, since: datetime | None) -> None:
 @filters
 def ready(call: Call, wanted: Filter) -> None:
     """List the open and in-progress tasks that nothing blocks."""
-    board = call.store.board()
+    board = call.board()
     _reply(call, board, rule.ready(board), wanted, "Nothing is ready.")
 
 
@@ -57,7 +56,7 @@ def ready(call: Call, wanted: Filter) -> None:
 @filters
 def search(call: Call, words: tuple[str, ...], query: str | None, wanted: Filter) -> None:
     """Find tasks that have every word in their id, text, labels or comments."""
-    text, board = either(" ".join(words) or None, query, "query"), call.store.board()
+    text, board = either(" ".join(words) or None, query, "query"), call.board()
     _reply(call, board, selection.search(board, text), wanted, "No tasks match.")
 
 
@@ -66,14 +65,14 @@ def search(call: Call, words: tuple[str, ...], query: str | None, wanted: Filter
 @filters
 def stale(call: Call, days: float, wanted: Filter) -> None:
     """List unfinished tasks that no one has changed lately."""
-    board = call.store.board()
+    board = call.board()
     _reply(call, board, selection.untouched(board, days), wanted, "Nothing is that old.")
 
 
 @command("stats", "oa stats --json")
 def stats(call: Call) -> None:
     """Count tasks by column, status, type, priority and assignee."""
-    numbers = selection.stats(call.store.board())
+    numbers = selection.stats(call.board())
     lines = {
         name: ", ".join(f"{key}: {n}" for key, n in value.items())
         if isinstance(value, dict)
@@ -89,8 +88,7 @@ def show(call: Call, task_id: str) -> None:
     """Show a task, what it waits on and what it blocks."""
     from oa_tui.core.overview import spending
 
-    board = call.store.board()
-    task = board.task(call.store.resolve(task_id))
+    board, task = call.task(task_id)
     wait = rule.why_waiting(board, task)
     why = rule.describe(board, task, wait) if wait else None
     blockers = [board.tasks[key] for key in board.open_blockers(task) if key in board.tasks]
@@ -99,7 +97,7 @@ def show(call: Call, task_id: str) -> None:
         "blocking": rule.unblocks(board, task),
         "children": board.children(task.id),
     }
-    checklist = steps.read(call.store.reader, task)
+    checklist = call.reader.steps_of(task)
     spent = spending.of_task(call.project, task)
     data = {name: [other.to_json() for other in others] for name, others in related.items()}
     call.reply(
@@ -147,8 +145,8 @@ def _section(title: str, entries: Iterable[str]) -> str:
 @task_ids()
 def comments(call: Call, task_id: str) -> None:
     """List a task's comments."""
-    board = call.store.board()
-    found = board.task(call.store.resolve(task_id)).comments
+    _, task = call.task(task_id)
+    found = task.comments
     rows = ((c.created_at and clock.iso(c.created_at), c.author, c.text) for c in found)
     call.reply(
         [comment.to_json() for comment in found],
