@@ -21,6 +21,7 @@ from benchmarks.sections import (
     agents,
     cli,
     dashboard,
+    earlier,
     hook,
     importing,
     limits,
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "sync": sync.run,
     "scale": scale.run,
     "cli": cli.run,
+    "earlier": earlier.run,
     "import": importing.run,
     "hook": hook.run,
     "mcp": mcp.run,
@@ -63,7 +65,10 @@ def main() -> None:
             print(f"{'; '.join(_versions(plan, box, options.sections))}.\n")
     except MeasurementError as error:
         sys.exit(f"Nothing to measure: {error}")
-    print("Times are wall times. Things that are compared ran in turns.", flush=True)
+    print(
+        "Things that are compared ran in turns. Unless marked, times are wall times.",
+        flush=True,
+    )
     for name in options.sections:
         with _sandbox(options.limit) as box:
             SECTIONS[name](plan, box)
@@ -89,6 +94,7 @@ def _options() -> argparse.Namespace:
     add("--limit", type=_positive, default=45, metavar="SECONDS", help="time limit of one run")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="none if left empty")
     add("--peer-max", type=_positive, default=MEDIUM, metavar="N", help="largest board for peers")
+    add("--format", default="", metavar="WORD", help="import only the formats named so")
     options = parser.parse_args()
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         parser.error(f"no section {unknown[0]}: choose from {', '.join(SECTIONS)}")
@@ -116,6 +122,7 @@ def _plan(options: argparse.Namespace) -> Plan:
         keys=options.keys,
         changes=options.changes,
         idle=options.idle,
+        format=options.format,
     )
 
 
@@ -128,7 +135,7 @@ def _sandbox(limit: float) -> Iterator[Sandbox]:
 def _versions(plan: Plan, box: Sandbox, sections: list[str]) -> Iterator[str]:
     for program in (plan.oa, plan.python):
         yield last_line(box.run([program, "--version"]).output)
-    for peer in plan.peers if {"cli", "peers"} & set(sections) else ():
+    for peer in plan.peers if "peers" in sections else ():
         try:
             words = box.run([peer.locate(), "--version"]).output.split()
             yield " ".join([peer.name, *words[-1:]])

@@ -33,8 +33,8 @@ def json_import_cpu(box: Sandbox, python: Path) -> float:
     return box.run_for_cpu([python, "-c", "import json"]).seconds
 
 
-def one_model(box: Sandbox, python: Path) -> float:
-    return box.run([python, "-c", _PYDANTIC]).seconds
+def one_model_cpu(box: Sandbox, python: Path) -> float:
+    return box.run_for_cpu([python, "-c", _PYDANTIC]).seconds
 
 
 def bare_app(box: Sandbox, python: Path) -> float:

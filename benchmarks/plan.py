@@ -19,3 +19,5 @@ class Plan:
     keys: int
     changes: int
     idle: float
+    format: str
+    """A part of the name of each format to import."""

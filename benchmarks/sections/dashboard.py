@@ -3,6 +3,7 @@
 from functools import partial
 
 from benchmarks import floors, interaction, screen, tasks, usage
+from benchmarks.commands import Oa
 from benchmarks.failure import require
 from benchmarks.launch import Launch
 from benchmarks.plan import Plan
@@ -13,14 +14,14 @@ from benchmarks.tasks import LARGE, MEDIUM, SMALL, Task
 from benchmarks.terminal import Terminal
 from benchmarks.timing import Trial, measure, race
 
-TITLES_RATIO = {SMALL: 1.8, MEDIUM: 2.2, LARGE: 6}
+TITLES_RATIO = {SMALL: 1.8, MEDIUM: 1.7, LARGE: 2.5}
 FRAME_RATIO = {LARGE: 1.8}
-CHANGE_MS = {SMALL: 80, MEDIUM: 120, LARGE: 500}
+CHANGE_MS = {SMALL: 80, MEDIUM: 80, LARGE: 150}
 CURSOR_MS = {SMALL: 16, MEDIUM: 16, LARGE: 30}
 FILTER_MS = {SMALL: 30, MEDIUM: 50, LARGE: 200}
 PREVIEW_MS = {SMALL: 30, MEDIUM: 30, LARGE: 30}
 FULL_TEXT_MS = {SMALL: 60, MEDIUM: 60}
-MEMORY_MB = {SMALL: 70, MEDIUM: 120, LARGE: 500}
+MEMORY_MB = {SMALL: 70, MEDIUM: 90, LARGE: 200}
 IDLE_PERCENT = 1
 WRITES_A_SECOND = 10
 _PREVIEW_SWEEP = 50
@@ -32,12 +33,15 @@ _BURIED = "quorum"
 def run(plan: Plan, box: Sandbox) -> None:
     table = Table(
         "Dashboard",
-        "In a pty of 160x45, with 50 sessions. An outside change is timed from the rename of a "
-        "board with one new title. Memory is the resident set. The preview is open unless a row "
-        "says otherwise. Its own row and the full-text row use Markdown descriptions and comments.",
+        "In a pty of 160x45, with 50 sessions and a warm index. An outside change is timed from "
+        "the rename of a board with one new title. Memory is the resident set. The preview is open "
+        "unless a row says otherwise. Its own row and the full-text row use Markdown descriptions "
+        "and comments.",
     )
     for size in plan.sizes:
-        project = box.project(tasks.board(size))
+        oa = Oa(plan.oa, box, size)
+        oa.write_once()
+        project = oa.project
         launch = Launch(box, [plan.oa], project.root)
         trials: dict[str, Trial] = {
             "oa": launch,

@@ -1,10 +1,6 @@
-"""Importing a plan must cost little more than listing it, and grow in step with its size.
-
-`OA_BENCH_FORMAT=backlog` measures only the formats whose names hold that word.
-"""
+"""Importing a plan must cost little more than listing it, and grow in step with its size."""
 
 import json
-import os
 import shutil
 import time
 from pathlib import Path
@@ -26,7 +22,7 @@ def run(plan: Plan, box: Sandbox) -> None:
         "`oa import` into an empty board, against `oa list --json` on the result. Every listing is "
         "checked for the right numbers of tasks, closed tasks, children and links.",
     )
-    for name in _formats():
+    for name in _formats(plan.format):
         folder, write = box.folder(), plans.WRITERS[name]
         boards: dict[int, _Board] = {}
         trials: dict[tuple[str, int], Trial] = {}
@@ -49,8 +45,7 @@ def run(plan: Plan, box: Sandbox) -> None:
         shutil.rmtree(folder)
 
 
-def _formats() -> list[str]:
-    word = os.environ.get("OA_BENCH_FORMAT", "")
+def _formats(word: str) -> list[str]:
     names = [name for name in plans.WRITERS if word.lower() in name.lower()]
     if not names:
         raise SystemExit(f"No format {word}: choose from {', '.join(plans.WRITERS)}")
