@@ -5,9 +5,10 @@ merge of three files cannot know: which claims the remote accepted, and what cam
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from oa_tui.core import clock
 from oa_tui.core.draft import Draft
@@ -28,6 +29,7 @@ _CLAIM = (
     *("status", "assignee", "session", "startedAt", "heldByPerson", "machine"),
     *("dispatch", "review", "bookmark", "startCommit"),
 )
+_RENUMBERED = b'"renumberedFrom"'
 
 
 @dataclass(frozen=True)
@@ -43,21 +45,25 @@ class Arrival:
     """Tells whether a task's line was on the remote at some time since the base."""
 
 
+class _Sides(NamedTuple):
+    """Holds the tasks that a merge has to judge."""
+
+    here: Side
+    base: Side
+    theirs: Side
+    claimed: Side
+    """The board with the unacknowledged claim, if there is one."""
+    ids_here: Set[str]
+
+
 def merge_in(draft: Draft, arrival: Arrival) -> None:
     draft.origin = "sync"
     if added := payload.archive_lacks(draft.archive() or b"", arrival.theirs.archive):
         draft.add_to_archive(added)
-    own = payload.tasks_before(draft)
-    if arrival.base and own == arrival.base.tasks and not arrival.unacknowledged:
-        if _fast_forward(draft, own, arrival.theirs.tasks):
-            return
-    their_file = _parse(draft, arrival.theirs.tasks)
-    here, theirs = _side(draft.file), _side(their_file)
-    base = _base(draft, arrival, theirs)
-    if any(problem.kind != "duplicate_id" for problem in their_file.problems):
-        theirs = base | theirs  # A line that cannot be read is no deletion.
-    if arrival.unacknowledged:
-        _withdraw(theirs, base, _side(_parse(draft, arrival.unacknowledged.tasks)))
+    payload.require_sound(draft.file)
+    sides = _differing_tasks(draft, arrival) or _all_tasks(draft, arrival)
+    here, base, theirs, claimed, ids_here = sides
+    _withdraw(theirs, base, claimed)
     ours = _without_going_back(draft, here, base)
     for key, version in ours.items():
         if _differ(version, base.get(key)) and _differ(version, theirs.get(key)):
@@ -65,7 +71,8 @@ def merge_in(draft: Draft, arrival: Arrival) -> None:
                 base[key] = version
             elif key in theirs:
                 ours[key] = _yielding_to_claim(base.get(key), version, theirs[key])
-    archived = archive.find(draft.archive() or b"", draft.file.tasks.keys() | their_file.tasks)
+    ids = ids_here | {version.task.id for version in theirs.values()}
+    archived = archive.find(draft.archive() or b"", ids)
     for task in archived:
         key = renumber.identity(task)
         if (key in ours) != (key in theirs) and key not in base:
@@ -73,41 +80,67 @@ def merge_in(draft: Draft, arrival: Arrival) -> None:
                 base[key] = left
     # The remote's side goes first: of two spellings of one task, every clone then takes the same.
     lines = merge.merge_sides(base, theirs, ours, archived, draft.used_ids).lines
-    _put(draft, here, lines)
+    _put(draft, sides, lines)
 
 
-def _fast_forward(draft: Draft, own: bytes, theirs: bytes) -> bool:
-    """Takes the remote's lines into a board with no edits of its own, and parses no others.
+def _differing_tasks(draft: Draft, arrival: Arrival) -> _Sides | None:
+    """Leaves out the lines that are the same on every side, and so never parses them.
 
-    Returns False, with nothing changed, if they need the care of a merge.
+    Returns None if those may matter: a line is damaged, or an id is disputed or has changed.
     """
-    if own == theirs:
-        return True
-    old, new = (set(data.split(b"\n")) - {b""} for data in (own, theirs))
-    gone = {task.id for task in map(taskline.parse_line, old - new) if isinstance(task, Task)}
-    come: dict[str, bytes] = {}
-    for line in sorted(new - old):
-        task = taskline.parse_line(line)
-        if not isinstance(task, Task) or task.id in come or line != payload.plain(line):
-            return False
-        if task.id not in gone and task.id in draft.before:
-            return False
-        come[task.id] = line
-    for line in come.values():
-        draft.put(line)
-    for task_id in sorted(gone - come.keys()):
-        draft.remove(task_id)
-    return True
+    if arrival.base is None or draft.file.problems:
+        return None
+    boards = [draft.file.data or b"", arrival.base.tasks, arrival.theirs.tasks]
+    if arrival.unacknowledged:
+        boards.append(arrival.unacknowledged.tasks)
+    sides: list[Side] = []
+    for lines in _unshared_lines(boards):
+        side: Side = {}
+        for line in sorted(lines):
+            task = taskline.parse_line(line)
+            if not isinstance(task, Task) or renumber.identity(task) in side:
+                return None
+            side[renumber.identity(task)] = Version(task, line)
+        sides.append(side)
+    here, base, theirs = sides[:3]
+    ids_here = {version.task.id for version in here.values()}
+    pairs = {(key, version.task.id) for side in sides for key, version in side.items()}
+    ids = {task_id for _, task_id in pairs}
+    if not len(pairs) == len(ids) == len(dict(pairs)):
+        return None
+    if any(task_id in draft.file.tasks for task_id in ids - ids_here):
+        return None
+    return _Sides(here, base, theirs, sides[3] if arrival.unacknowledged else {}, ids_here)
 
 
-def _put(draft: Draft, here: Side, lines: dict[renumber.Identity, bytes]) -> None:
+def _unshared_lines(boards: list[bytes]) -> list[set[bytes]]:
+    """Returns, for each version of the board, the lines that some other version lacks."""
+    distinct = {data: set(data.split(b"\n")) for data in dict.fromkeys(boards)}
+    shared = set.intersection(*distinct.values())
+    if _RENUMBERED in boards[0]:  # Such a task may meet a copy of itself that has its former id.
+        shared = {line for line in shared if _RENUMBERED not in line}
+    return [set(map(payload.plain, distinct[data] - shared)) - {b""} for data in boards]
+
+
+def _all_tasks(draft: Draft, arrival: Arrival) -> _Sides:
+    their_file = _parse(draft, arrival.theirs.tasks)
+    theirs = _side(their_file)
+    base = _base(draft, arrival, theirs)
+    if any(problem.kind != "duplicate_id" for problem in their_file.problems):
+        theirs = base | theirs  # A line that cannot be read is no deletion.
+    claimed = _side(_parse(draft, arrival.unacknowledged.tasks)) if arrival.unacknowledged else {}
+    return _Sides(_side(draft.file), base, theirs, claimed, draft.file.tasks.keys())
+
+
+def _put(draft: Draft, sides: _Sides, lines: dict[renumber.Identity, bytes]) -> None:
+    here = sides.here
     staying = set()
     for key, line in lines.items():
         if key in here and here[key].line == line:
             staying.add(here[key].task.id)
         else:
             staying.add(draft.put(line).id)
-    for task_id in sorted(draft.file.tasks.keys() - staying):
+    for task_id in sorted(sides.ids_here - staying):
         draft.remove(task_id)
 
 

@@ -123,7 +123,6 @@ class Link:
             return
         tip = self._base
         if tip is None or tip.id != tip_id:
-            self._mirror.check_size(tip_id)
             tip = self._mirror.read(tip_id)
         if tip is None:
             raise OaError(

@@ -4,11 +4,9 @@ It borrows the clone's configuration, for the remote's address and credentials. 
 gets no ref and no object, and none of its hooks runs.
 """
 
-import hashlib
 import io
 import os
 import time
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +17,7 @@ from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import NO_HOOKS
 from oa_tui.core.project import Project
 from oa_tui.core.sync import settings, timedgit
+from oa_tui.core.sync.loose import LooseObjects
 from oa_tui.core.sync.payload import FILES, Payload
 from oa_tui.core.sync.settings import Settings
 from oa_tui.core.sync.timedgit import Deadline, Done
@@ -26,6 +25,8 @@ from oa_tui.core.text import one_line, shorten
 
 HISTORY = 500
 """How many commits are searched for the versions of a task that the remote has had."""
+_FEW = 8
+"""So many commits are read here more quickly than git can be started."""
 
 _SETTINGS = (
     *NO_HOOKS,
@@ -60,6 +61,7 @@ class Mirror:
         checkout = worktrees.checkout_of(project.root)
         assert checkout
         self._top = checkout.top
+        self._loose = LooseObjects(self.folder / "objects", chosen.object_format)
         values = (f"include.path={checkout.common / 'config'}", *_SETTINGS)
         self._options = [f"--git-dir={self.folder}", *(w for v in values for w in ("-c", v))]
         if not (self.folder / "HEAD").exists():
@@ -122,15 +124,18 @@ class Mirror:
 
     # Commits
 
-    def check_size(self, commit: str) -> None:
-        """Refuses a commit whose files are too large to read."""
+    def read(self, commit: str) -> Commit | None:
+        """Returns None if the commit is missing or holds no board. Refuses one that is too big."""
+        files = [self._loose.file(commit, name) for name in FILES]
+        if None in files:
+            return self._read_with_git(commit)
+        return Commit(commit, Payload(*(data or b"" for data in files)))
+
+    def _read_with_git(self, commit: str) -> Commit | None:
         sizes = self._git("cat-file", "--batch-check=%(objectsize)", stdin=_files_in(commit)).stdout
         largest = max((int(size) for size in sizes.splitlines() if size.isdigit()), default=0)
         if largest > disk.MAX_FILE:
             raise disk.too_large(Path("The remote's board"), largest)
-
-    def read(self, commit: str) -> Commit | None:
-        """Returns None if the commit is missing, or holds no board."""
         done = self._git("cat-file", "--batch", stdin=_files_in(commit))
         output, contents = io.BytesIO(done.stdout), []
         for _ in FILES:
@@ -143,36 +148,26 @@ class Mirror:
 
     def write(self, payload: Payload, parent: Commit | None, subject: str) -> Commit:
         """Makes a commit. Git's own commands would take four processes for it."""
-        entries = sorted(zip(FILES, payload, strict=True))
-        tree = b"".join(
-            b"100644 %s\0%s" % (name.encode(), bytes.fromhex(self._store("blob", data)))
-            for name, data in entries
-        )
+        tree = self._loose.write_tree(dict(zip(FILES, payload, strict=True)))
         who = f"oa <oa@localhost> {int(time.time())} +0000"
-        head = [f"tree {self._store('tree', tree)}", *([f"parent {parent.id}"] if parent else [])]
+        head = [f"tree {tree}", *([f"parent {parent.id}"] if parent else [])]
         head += [f"author {who}", f"committer {who}"]
         # Two clones must never make the same commit, or the remote would say yes to both.
         text = "\n".join([*head, "", f"{subject} on {self._chosen.machine}", ""])
         text += f"\n{os.urandom(8).hex()}\n"
-        return Commit(self._store("commit", text.encode()), payload)
-
-    def _store(self, kind: str, data: bytes) -> str:
-        whole = b"%s %d\0%s" % (kind.encode(), len(data), data)
-        name = hashlib.new(self._chosen.object_format, whole).hexdigest()
-        path = self.folder / "objects" / name[:2] / name[2:]
-        try:
-            os.utime(path)  # So that git does not take it for old rubbish.
-        except OSError:
-            atomic.replace(path, zlib.compress(whole, 1))
-        return name
+        return Commit(self._loose.write("commit", text.encode()), payload)
 
     def follows(self, commit: str, earlier: str) -> bool:
-        if commit == earlier:
+        if self._loose.since(earlier, commit, _FEW) is not None:
             return True
         return not self._git("merge-base", "--is-ancestor", earlier, commit).returncode
 
     def lines_since(self, earlier: str | None, commit: str) -> set[bytes]:
-        """Returns each task's line that the commits after `earlier` brought."""
+        """Returns each task's line that the commits after `earlier` brought, and maybe its own."""
+        if earlier and (few := self._loose.since(earlier, commit, _FEW)) is not None:
+            boards = [self._loose.file(each, FILES[0]) for each in few]
+            if None not in boards:
+                return {line for data in boards if data for line in data.split(b"\n")}
         span = f"{earlier}..{commit}" if earlier else commit
         options = ("--root", "--patch", "--unified=0", "--text", "--no-commit-id")
         commits = self._git("rev-list", f"--max-count={HISTORY}", span).stdout

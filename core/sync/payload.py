@@ -22,8 +22,7 @@ def tasks_before(draft: Draft) -> bytes:
     return _in_order(draft.file, {})
 
 
-def _in_order(file: TaskFile, edits: dict[str, bytes | None]) -> bytes:
-    """Joins tasks in the order of their ids, so that equal boards have equal bytes."""
+def require_sound(file: TaskFile) -> None:
     for problem in file.problems:
         if problem.kind != "duplicate_id":
             raise OaError(
@@ -32,6 +31,11 @@ def _in_order(file: TaskFile, edits: dict[str, bytes | None]) -> bytes:
                 "Correct the file; see `oa doctor`.",
                 check="sync_damaged_board",
             )
+
+
+def _in_order(file: TaskFile, edits: dict[str, bytes | None]) -> bytes:
+    """Joins tasks in the order of their ids, so that equal boards have equal bytes."""
+    require_sound(file)
     stored = file.lines()
     lines = {key: stored[file.index_of(key)] for key in file.tasks} | edits
     return b"".join(plain(line) + b"\n" for _, line in sorted(lines.items()) if line)
