@@ -4,14 +4,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from oa_tui.core.files import disk, notices
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview import events
 from oa_tui.core.overview.events import Event
+from oa_tui.core.overview.lookout import Lookout
 from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
 from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import Session
+
+if TYPE_CHECKING:
+    from oa_tui.core.overview.discovery import Discovery
 
 GRACE = 1.0
 """How long a file may look half-written before we believe it."""
@@ -20,7 +25,9 @@ HEARTBEAT = 30
 _FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
 """Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
 _DISCOVERY = 1.5
-_QUIET_TICK, _QUIET_SCAN, _QUIET_DISCOVERY = 1.0, 3.9, 60.0
+_QUIET_SCAN, _QUIET_HEARTBEAT, _QUIET_DISCOVERY = 5, 35, 70
+"""In the lookout's turns, so that all projects share one listing of panes and one repaint."""
+_LOOKOUT = Lookout()
 
 
 class Feed:
@@ -85,7 +92,7 @@ class Feed:
         files = (project.tasks, project.config, project.agents, project.archive, *folders)
         # The ledger is written just after the file that it tells of.
         folders.append(project.ledger.parent)
-        names = [str(path) for path in files]
+        names, ledger = [str(path) for path in files], str(project.ledger)
         seen: list[disk.Signature] = []
         heard: object = None
         sessions: object = None
@@ -97,7 +104,7 @@ class Feed:
                 missed = bool(seen) and current != seen and not noticed
                 if now > scanned + self._scan_pause():
                     sessions, scanned = self._signs_of_sessions(), now
-                news = (current, sessions, self.reader.found, disk.signature(project.ledger))
+                news = (current, sessions, self.reader.found, disk.signature(ledger))
                 if noticed or self._doubts or news != heard or now > polled + HEARTBEAT:
                     seen, heard, polled = current, news, now
                     yield
@@ -109,28 +116,13 @@ class Feed:
 
         `on_look` is called as each look begins. If calls stop coming, the disk is not answering.
         """
-        from oa_tui.core.overview.discovery import Discovery
+        look = _QuietLook(self.reader)
 
-        project, discovery = self.reader.project, None
-        paths = (project.folder, project.tasks, project.todos, project.proposals, project.ledger)
-        names = [str(path) for path in (*paths, *project.safe_folders())]
-        heard: object = None
-        sessions: object = None
-        scanned = polled = 0.0
-        discovered = time.monotonic() - _QUIET_DISCOVERY + _DISCOVERY
-        while not stop.wait(_QUIET_TICK):
+        def has_news(turn: int) -> bool:
             on_look()
-            now = time.monotonic()
-            if now > discovered + _QUIET_DISCOVERY:
-                discovery, discovered = discovery or Discovery(self.reader), now
-                discovery.poll()
-            if now > scanned + _QUIET_SCAN:
-                with session_watch(self.reader) as watch:
-                    sessions, scanned = watch.pulse(), now
-            news = (list(map(disk.signature, names)), sessions, self.reader.found)
-            if self._doubts or news != heard or now > polled + HEARTBEAT:
-                heard, polled = news, now
-                yield
+            return look.has_news(turn) or bool(self._doubts)
+
+        return _LOOKOUT.wakeups(has_news, stop)
 
     def _scan_pause(self) -> float:
         states = (session.state for session in self.snapshot.sessions.values())
@@ -154,6 +146,41 @@ class Feed:
     def follow(self, stop: threading.Event) -> Iterator[Event]:
         for _ in self.wakeups(stop):
             yield from self.poll() or ()
+
+
+class _QuietLook:
+    """Tells by a few calls of `stat` whether a project that is not open is worth reading again."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader, project = reader, reader.project
+        paths = (project.folder, project.tasks, project.todos, project.proposals, project.ledger)
+        self._names = [str(path) for path in (*paths, *project.safe_folders())]
+        self._discovery: Discovery | None = None
+        self._turn: int | None = None
+        self._sessions: object = None
+        self._heard: object = None
+
+    def has_news(self, turn: int) -> bool:
+        last, self._turn = self._turn, turn
+
+        def is_time(every: int) -> bool:
+            return last is None or last // every != turn // every
+
+        # The first look comes while the dashboard is still opening, so it does without this.
+        if last is not None and (self._discovery is None or is_time(_QUIET_DISCOVERY)):
+            self._discover()
+        if is_time(_QUIET_SCAN):
+            with session_watch(self._reader) as watch:
+                self._sessions = watch.pulse()
+        news = (list(map(disk.signature, self._names)), self._sessions, self._reader.found)
+        heard, self._heard = self._heard, news
+        return news != heard or is_time(_QUIET_HEARTBEAT)
+
+    def _discover(self) -> None:
+        from oa_tui.core.overview.discovery import Discovery
+
+        self._discovery = self._discovery or Discovery(self._reader)
+        self._discovery.poll()
 
 
 def is_behind(snapshot: Snapshot) -> bool:

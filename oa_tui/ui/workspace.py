@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from oa_tui.core import registry
@@ -14,6 +15,8 @@ from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.projects import Known
 
 _PAUSE = 2.0
+_GATHER = 0.15
+"""For so many seconds after news from the background, any more shares one later update."""
 _LARGE_BOARD = 4 << 20
 """A larger board is not read only to put a hint in the header."""
 
@@ -32,6 +35,9 @@ class Workspace:
         """When each project began to be opened."""
         self._failures: dict[Path, str] = {}
         self._wants_all = False
+        self._told_at = 0.0
+        """When news from the background was last passed on, or is next to be."""
+        self._telling = threading.Lock()
         self._stop, self._wake = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="oa-projects", daemon=True)
 
@@ -108,9 +114,34 @@ class Workspace:
         root, home = project.root, self.home
         feed = ProjectFeed(Store(project, home.store.actor), home.settings)
         feed.read_only, feed.on_update = home.read_only, self.on_update
+
+        def from_now_on_gather() -> None:
+            feed.on_update = partial(self._tell, feed)
+
+        feed.on_settled = from_now_on_gather
         feed.on_crash = lambda error: self._failures.update({root: f"cannot be read: {error}"})
         feed.set_background(is_background)
         feed.painted.set()
         self.feeds[root] = feed
         if not self._stop.is_set():
             feed.start()
+
+    def _tell(self, feed: ProjectFeed) -> None:
+        """Calls `on_update`, but not for each of many projects that have news at the same time."""
+        if feed.is_background:
+            with self._telling:
+                now = time.monotonic()
+                if now < self._told_at:
+                    return
+                if now < self._told_at + _GATHER:
+                    self._told_at += _GATHER
+                    timer = threading.Timer(self._told_at - now, self._tell_unless_stopped)
+                    timer.daemon = True
+                    timer.start()
+                    return
+                self._told_at = now
+        self.on_update()
+
+    def _tell_unless_stopped(self) -> None:
+        if not self._stop.is_set():
+            self.on_update()
