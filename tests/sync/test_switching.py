@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
 from oa_tui.core.commands import tasks
 from oa_tui.core.sync import status
+from tests.support import OA
 
 
 def test_a_clone_opts_in_and_out(fleet):
@@ -71,7 +73,10 @@ def test_a_lost_mirror_is_made_again(fleet, desk):
 
 def test_with_sync_off_none_of_it_is_imported(fleet, desk):
     def imports(clone):
-        return clone.run("next", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run([OA, "next"], cwd=clone.root, env=env, capture_output=True, text=True)
+        assert done.returncode == 0
+        return done.stderr
 
     assert "core.sync" in imports(desk)
     assert "core.sync" not in imports(fleet.clone("other", enable=False))
