@@ -6,7 +6,9 @@ import pytest
 
 from oa_tui.core.commands import recovery, removal, tasks
 from oa_tui.core.errors import OaError
-from oa_tui.core.sync import rounds
+from oa_tui.core.exchange import merge
+from oa_tui.core.files import disk
+from oa_tui.core.sync import rounds, timedgit
 from tests.support import items, line, task
 from tests.sync.fleet import REF, Fleet, settle
 
@@ -206,3 +208,64 @@ def test_two_boards_in_one_repository_stay_apart(fleet, desk):
         desk.oa(*words, cwd=inner)
     assert desk.sync() == ([], False) and len(fleet.board) == 5
     assert len(fleet.remote.git("for-each-ref", "refs/oa").splitlines()) == 2
+
+
+def test_a_merge_judges_only_the_tasks_that_differ(tmp_path, monkeypatch):
+    fleet = Fleet(tmp_path, *(task(f"t{number}") for number in range(30)))
+    desk, laptop = fleet.clone("desk"), fleet.clone("laptop")
+    desk.edit("t1", priority=0)
+    desk.sync()
+    laptop.edit("t2", priority=0)
+    judged, merge_sides = set(), merge.merge_sides
+
+    def noting(*arguments):
+        judged.update(version.task.id for side in arguments[:3] for version in side.values())
+        return merge_sides(*arguments)
+
+    monkeypatch.setattr(merge, "merge_sides", noting)
+    assert laptop.sync() == (["t1"], True) and judged == {"t1", "t2"}
+
+
+def test_a_second_task_with_a_shared_id_is_renumbered_and_replaces_none(fleet, desk):
+    twin = task("aa", "Twin", createdAt="2025-02-01T00:00:00.000Z")
+    board = fleet.remote.git("show", f"{REF}:tasks.jsonl") + f"\n{line(twin)}\n"
+    fleet.put({"tasks.jsonl": board, "tasks-archive.jsonl": ""})
+    desk.sync()
+    titles = {each["title"]: key for key, each in desk.board.items()}
+    assert titles["Task aa"] == "aa" != titles["Twin"]
+
+
+def test_a_claim_that_is_behind_runs_git_only_to_fetch_and_to_push(desk, laptop, monkeypatch):
+    desk.do(tasks.claim_next, by="first")
+    laptop.edit("ee", priority=3)
+    commands, run = [], timedgit.run
+
+    def noting(words, *more):
+        commands.append(next(word for word in words if word != "-c" and "=" not in word))
+        return run(words, *more)
+
+    monkeypatch.setattr(timedgit, "run", noting)
+    assert laptop.do(tasks.claim_next, by="second").id == "bb"
+    assert [word for word in commands if word != "gc"] == ["fetch", "push"]
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_commits_are_read_loose_or_packed_and_a_huge_one_is_refused(
+    fleet, desk, laptop, is_packed, monkeypatch
+):
+    if is_packed:
+        laptop.git("config", "fetch.unpackLimit", "1")
+    desk.edit("aa", labels=["old"])
+    desk.commit()
+    desk.git("push", "-q")
+    desk.sync()
+    desk.edit("aa", labels=[])
+    desk.sync()
+    laptop.git("pull", "-q")
+    laptop.sync()
+    assert (laptop.board["aa"]["labels"], laptop.comments("aa")) == ([], [])
+    assert bool(list(laptop.root.glob(".git/oa/board/sync/objects/pack/*.pack"))) == is_packed
+    fleet.put({"tasks.jsonl": " " * 200_000, "tasks-archive.jsonl": ""})
+    monkeypatch.setattr(disk, "MAX_FILE", 100_000)
+    with pytest.raises(OaError, match="over the limit"):
+        laptop.sync()
