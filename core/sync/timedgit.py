@@ -13,6 +13,8 @@ from oa_tui.core.git import environment
 
 SECONDS = 20.0
 """How long a round or a claim may take in all, unless OA_SYNC_TIMEOUT says otherwise."""
+GRACE = 0.35
+"""The seconds that the children of an ended git get to finish, and then to clear up."""
 
 _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -79,9 +81,15 @@ def run(words: Sequence[str], folder: Path, deadline: Deadline, stdin: bytes = b
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """Gives git a moment to remove its lock files first."""
-    with suppress(OSError, subprocess.TimeoutExpired):
-        os.killpg(process.pid, signal.SIGTERM)
-        process.wait(0.5)
-    with suppress(OSError):
-        os.killpg(process.pid, signal.SIGKILL)
+    """Ends git, and then whatever it started that does not stop by itself.
+
+    A remote in a folder is served by git's own child, which a signal could catch just as it takes
+    the ref's lock. That lock would stay, and refuse every clone's push.
+    """
+    process.terminate()
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        # The children share git's pipes, so this waits for them too.
+        with suppress(OSError, subprocess.TimeoutExpired):
+            process.communicate(timeout=GRACE)
+        with suppress(OSError):
+            os.killpg(process.pid, number)

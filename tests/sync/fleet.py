@@ -19,7 +19,9 @@ case " $* " in *" $FAULT_IN "*) ;; *) exec "$REAL_GIT" "$@" ;; esac
 case $FAULT in
   kill_before) kill -9 $PPID ;;
   kill_after) "$REAL_GIT" "$@"; kill -9 $PPID ;;
-  kill_during) "$REAL_GIT" "$@" & sleep $FAULT_DELAY; kill -9 $PPID; kill 0 ;;
+  kill_during) # The remote's git is spared, as on another machine, and `cat` waits for it.
+    { "$REAL_GIT" "$@" & sleep $FAULT_DELAY; kill -9 $!; } 2>&1 | cat >"$FAULT_NOTE"
+    kill -9 $PPID ;;
   kill_later) "$REAL_GIT" "$@"; status=$?
     (sleep $FAULT_DELAY; kill -9 $PPID) <&- >&- 2>&- &
     exit $status ;;

@@ -5,12 +5,13 @@ import os
 import socket
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from oa_tui.core.commands import tasks
-from oa_tui.core.sync import status
-from tests.sync.fleet import REF, executable, free_port, settle
+from oa_tui.core.sync import rounds, status, timedgit
+from tests.sync.fleet import REF, eventually, executable, free_port, settle
 
 
 def claims(board):
@@ -113,3 +114,19 @@ def test_a_lock_that_a_killed_git_left_on_the_remote_is_named(fleet, desk):
     assert f"{REF}.lock" in desk.refused("next")["reason"]
     left.unlink()
     assert desk.oa("next")["id"] == "aa"
+
+
+def test_giving_up_lets_a_remote_that_holds_its_lock_finish(fleet, desk, monkeypatch):
+    monkeypatch.setattr(timedgit, "GRACE", 60)
+    called_off = fleet.folder / "called-off"
+    wait = f"until [ -e '{called_off}' ]; do sleep 0.05; done; sleep 0.5"
+    fleet.hook("reference-transaction", f'[ "$1" != prepared ] || {{ {wait}; }}')
+    desk.edit("aa", priority=0)
+    lock, deadline = fleet.remote.root / f"{REF}.lock", timedgit.Deadline()
+    with ThreadPoolExecutor(1) as pool:
+        syncing = pool.submit(rounds.run, desk.store(), deadline)
+        eventually(lock.exists)
+        deadline.is_called_off = True
+        called_off.touch()
+        syncing.exception()
+    assert fleet.board["aa"]["priority"] == 0 and not lock.exists()

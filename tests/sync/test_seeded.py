@@ -9,7 +9,7 @@ import pytest
 from oa_tui.core.commands import removal, tasks
 from oa_tui.core.errors import OaError
 from tests.support import STRESS
-from tests.sync.fleet import REF, settle
+from tests.sync.fleet import settle
 
 KILLS = ("kill_before", "kill_during", "kill_after", "kill_later", "no_answer")
 
@@ -17,8 +17,8 @@ KILLS = ("kill_before", "kill_during", "kill_after", "kill_later", "no_answer")
 class Story:
     """Acts at random, and remembers what oa acknowledged."""
 
-    def __init__(self, fleet, seed):
-        self.fleet, self.random = fleet, random.Random(seed)
+    def __init__(self, fleet, warm, seed):
+        self.fleet, self.warm, self.random = fleet, warm, random.Random(seed)
         self.clones = [fleet.clone(f"m{number}") for number in range(3)]
         self.shared = sorted(fleet.board)
         self.comments, self.labels, self.titles = (defaultdict(list) for _ in range(3))
@@ -96,10 +96,8 @@ class Story:
         clone.plug_in()
         during = self.random.choice(["fetch", "push", "push"])
         fault = self.fleet.fault(self.random.choice(KILLS), during, self.random.uniform(0, 0.04))
-        done = clone.run(*words, "--json", env=fault)
+        (done,) = self.warm.run((clone.root, [*words, "--json"]), env=fault)
         assert "Traceback" not in done.stderr
-        # The remote's own git dies too here, and now and then leaves its lock for a person.
-        (self.fleet.remote.root / f"{REF}.lock").unlink(missing_ok=True)
         self.interrupted += done.returncode != 0
         return done
 
@@ -116,9 +114,9 @@ class Story:
             self.won(clone, saved[0] if saved else None, word)
 
 
-@pytest.mark.parametrize("seed", range(60 if STRESS else 3))
-def test_edits_partitions_and_kills_end_with_equal_clones_and_every_edit(fleet, seed):
-    story = Story(fleet, seed)
+@pytest.mark.parametrize("seed", range(60 if STRESS else 2))
+def test_edits_partitions_and_kills_end_with_equal_clones_and_every_edit(fleet, warm, seed):
+    story = Story(fleet, warm, seed)
     for number in range(120 if STRESS else 45):
         story.step(number)
     for clone in story.clones:
