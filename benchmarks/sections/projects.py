@@ -1,7 +1,11 @@
 """`oa --all` on many projects: its launch beside one project's, its memory, and its idle CPU."""
 
+import json
+import random
+import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -47,6 +51,29 @@ def run(plan: Plan, box: Sandbox) -> None:
                 table.value(f"Idle CPU, {name}", SMALL, idle, "%", IDLE_PERCENT)
                 memory = measure(partial(usage.peak_megabytes, terminal.process.pid))
                 table.value(f"Peak memory, {name}", SMALL, memory, "MB", MEMORY_MB)
+        with Terminal([plan.oa, "--all"], root, box.env, _TALL) as terminal:
+            terminal.wait_for(_shows_all)
+            shown = measure(partial(_requests, plan, box, crews[-1], terminal))
+            table.value("From a request in another project to the screen", SMALL, shown)
+
+
+def _requests(plan: Plan, box: Sandbox, crew: Crew, terminal: Terminal) -> list[float]:
+    """Returns how long each request took to show, once its hook had ended."""
+
+    def hook(event: str, command: str) -> None:
+        payload = {"session_id": "asker", "cwd": str(crew.root), "hook_event_name": event}
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        box.run([plan.oa, "hook", "claude"], crew.root, json.dumps(payload | call))
+
+    times = []
+    for number in range(3 * plan.repeats):
+        command = f"deploy-{number:04}"
+        time.sleep(random.random())  # So that requests come at any moment between two looks.
+        hook("PermissionRequest", command)
+        started = time.perf_counter()
+        times.append(terminal.wait_for(re.compile(command).search, 10) - started)
+        hook("PostToolUse", command)
+    return times
 
 
 def _board() -> list[tasks.Task]:

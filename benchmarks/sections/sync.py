@@ -35,7 +35,8 @@ def run(plan: Plan, box: Sandbox) -> None:
         "Sync",
         "Clones of a bare repository on this disk. Git alone fetches and then pushes a commit that "
         "changes one line of the same board. A claim is behind when another clone has pushed since "
-        "its last round. A running program, such as the dashboard, pays for no start-up. "
+        "its last round. It is compared with a git that has nothing to fetch, and with one that is "
+        "as far behind. A running program, such as the dashboard, pays for no start-up. "
         f"For the rates, {CLONES} clones each run `oa next` {CLAIMS_EACH} times with no pause; "
         f"a distant remote waits {DISTANCE} s before it answers each connection.",
     )
@@ -50,7 +51,7 @@ def run(plan: Plan, box: Sandbox) -> None:
 
 def _costs(plan: Plan, box: Sandbox, table: Table) -> None:
     remote = _remote(box)
-    plain, unsynced = _clone(box, remote), _clone(box, remote)
+    plain, plain_rival, unsynced = (_clone(box, remote) for _ in range(3))
     synced, rival = _synced_clone(plan, box, remote), _synced_clone(plan, box, remote)
     command = partial(_claim, plan, box)
     with subprocess.Popen(
@@ -66,8 +67,13 @@ def _costs(plan: Plan, box: Sandbox, table: Table) -> None:
             command(rival)
             return claim()
 
+        def git_behind() -> float:
+            _fetch_and_push(box, plain_rival)
+            return _fetch_and_push(box, plain)
+
         trials: dict[str, Trial] = {
             "git": partial(_fetch_and_push, box, plain),
+            "git, behind": git_behind,
             "off": partial(command, unsynced),
             "behind": partial(behind, partial(command, synced)),
             "current": partial(command, synced),
@@ -79,6 +85,9 @@ def _costs(plan: Plan, box: Sandbox, table: Table) -> None:
     table.value("`git fetch` and `git push`", size, times["git"])
     table.ratio("A claim in a running program", size, times["running"], git, 2)
     table.ratio("The same, when behind", size, times["running, behind"], git, 2)
+    table.value("`git fetch` and `git push`, when behind", size, times["git, behind"], base=git)
+    as_far = ("git, behind", times["git, behind"])
+    table.ratio("A running program, both behind", size, times["running, behind"], as_far, 2)
     table.value("`oa next` with sync off", size, times["off"])
     for key, name in (("current", "`oa next`"), ("behind", "`oa next`, when behind")):
         table.value(name, size, times[key], base=git)
@@ -134,10 +143,13 @@ def _synced_clone(plan: Plan, box: Sandbox, remote: Path) -> Path:
 
 
 def _fetch_and_push(box: Sandbox, clone: Path) -> float:
+    """Times the fetch and the push, but not the merge and the commit between them."""
+    fetch = box.run(["git", "fetch", "-q"], clone).seconds
+    box.run(["git", "merge", "-q", "--ff-only"], clone)
     board = clone / _BOARD
     board.write_bytes(board.read_bytes().replace(b'"open"', b'"in_progress"', 1))
     box.run(["git", "commit", "-qam", "Claim"], clone)
-    return sum(box.run(["git", verb, "-q"], clone).seconds for verb in ("fetch", "push"))
+    return fetch + box.run(["git", "push", "-q"], clone).seconds
 
 
 def _claim(plan: Plan, box: Sandbox, clone: Path) -> float:
