@@ -21,7 +21,7 @@ from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 from oa_tui.core.storage import commit
 from oa_tui.core.sync import arriving, payload, settings, status
-from oa_tui.core.sync.mirror import Commit, Mirror
+from oa_tui.core.sync.mirror import Commit, EmptiedError, Mirror
 from oa_tui.core.sync.payload import Payload
 from oa_tui.core.sync.settings import Settings
 from oa_tui.core.sync.timedgit import Deadline
@@ -92,7 +92,8 @@ class Link:
         self._pushes_path = self._mirror.folder / "pushes"
         stored = commit.unfinished(self._project).get(self._base_path) or disk.read(self._base_path)
         self._base_id = _commit_id(stored or b"")
-        self._base = self._mirror.read(self._base_id) if self._base_id else None
+        self._base: Commit | None = None
+        """It is read after a fetch, which brings it back if the mirror has lost it."""
         self._refusals: list[tuple[str, str]] = []
         """The parent of each push that the remote turned down, and what it said."""
 
@@ -117,10 +118,18 @@ class Link:
     # Receiving
 
     def receive(self) -> None:
+        try:
+            self._receive()
+        except EmptiedError:
+            self._receive()
+
+    def _receive(self) -> None:
         tip_id = self._mirror.fetch()
         if tip_id is None:
             self._base = None
             return
+        if self._base is None and self._base_id:
+            self._base = self._mirror.read(self._base_id)
         tip = self._base
         if tip is None or tip.id != tip_id:
             tip = self._mirror.read(tip_id)
@@ -190,7 +199,11 @@ class Link:
         last = self._mirror.write(with_claim, first, "Claim a task") if with_claim else first
         earlier = self._pushes()
         self._note_pushes([*earlier, _Push(self._base_id or "-", first.id, last.id)])
-        if (refusal := self._mirror.push(last.id)) is None:
+        try:
+            refusal = self._mirror.push(last.id)
+        except EmptiedError:
+            return None
+        if refusal is None:
             self.has_sent = True
             return last
         self._note_pushes(earlier)

@@ -11,11 +11,12 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import atomic, disk
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import disk
 
 _HEADER = re.compile(rb"(\w+) (\d{1,20})\0")
 _LONGEST_HEADER = 32
+_BLOCK = 1 << 20
 _PARENT = re.compile(rb"^parent ([0-9a-f]{40,64})$", re.MULTILINE)
 _TREE = re.compile(rb"tree ([0-9a-f]{40,64})\n")
 
@@ -31,8 +32,20 @@ class LooseObjects:
         try:
             os.utime(self._path(name))  # So that git does not take it for old rubbish.
         except OSError:
-            atomic.replace(self._path(name), zlib.compress(whole, 1))
+            self.put(self._path(name), zlib.compress(whole, 1))
         return name
+
+    def put(self, path: Path, data: bytes) -> None:
+        """Makes a file of the repository appear whole. Like git, it does not wait for the disk."""
+        temporary = self._folder / "tmp_obj_oa"
+        with io_errors("write", path):
+            temporary.write_bytes(data)
+            path.parent.mkdir(exist_ok=True)
+            try:
+                temporary.replace(path)
+            except FileNotFoundError:  # Git's garbage collection removes empty folders.
+                path.parent.mkdir(exist_ok=True)
+                temporary.replace(path)
 
     def write_tree(self, files: dict[str, bytes]) -> str:
         entries = (
@@ -76,6 +89,19 @@ class LooseObjects:
             found.append(commit)
             commit = parents[0].decode()
         return found
+
+    def has_damage(self) -> bool:
+        """Whether any object is empty or cut short, as after a power cut. It reads them all."""
+        for path in self._folder.glob("??/" + "[0-9a-f]" * 38 + "*"):
+            stream = zlib.decompressobj()
+            with suppress(OSError):
+                stored = path.read_bytes()
+                with suppress(zlib.error):
+                    while stream.decompress(stored, _BLOCK):
+                        stored = stream.unconsumed_tail
+                if not stream.eof:
+                    return True
+        return False
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{name[:2]}/{name[2:]}"

@@ -6,6 +6,8 @@ gets no ref and no object, and none of its hooks runs.
 
 import io
 import os
+import re
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +47,11 @@ _PUSH = (
     *("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed"),
     "--recurse-submodules=no",
 )
+_SIGNS_OF_DAMAGE = re.compile(rb"is empty|corrupt|bad object|broken ref|inflate|unable to unpack")
+
+
+class EmptiedError(OaError):
+    """The mirror was damaged, and has been emptied. A fetch fills it again."""
 
 
 class Commit(NamedTuple):
@@ -64,18 +71,34 @@ class Mirror:
         self._loose = LooseObjects(self.folder / "objects", chosen.object_format)
         values = (f"include.path={checkout.common / 'config'}", *_SETTINGS)
         self._options = [f"--git-dir={self.folder}", *(w for v in values for w in ("-c", v))]
+        self._make_folders()
         if not (self.folder / "HEAD").exists():
             self._create()
 
     def _create(self) -> None:
         """Lays the repository out by hand, as `git init` would follow the user's templates."""
-        with io_errors("create", self.folder):
-            for name in ("objects", "refs/kept"):
-                (self.folder / name).mkdir(parents=True, exist_ok=True)
         config = "[core]\nrepositoryformatversion = 1\nbare = true\n"
         config += f"[extensions]\nobjectformat = {self._chosen.object_format}\n"
         atomic.replace(self.folder / "config", config.encode())
         atomic.replace(self.folder / "HEAD", b"ref: refs/heads/none\n")
+
+    def _make_folders(self) -> None:
+        with io_errors("create", self.folder):
+            for name in ("objects", "refs/kept"):
+                (self.folder / name).mkdir(parents=True, exist_ok=True)
+
+    def _empty_if_damaged(self, done: Done) -> None:
+        """Starts afresh if git has met a file that a power cut left unwritten."""
+        if not _SIGNS_OF_DAMAGE.search(done.stderr):
+            return
+        refs = (disk.read(path) or b"" for path in (self.folder / "refs/kept").iterdir())
+        if all(ref.strip(b"\0") for ref in refs) and not self._loose.has_damage():
+            return
+        for name in ("refs", "objects"):  # In this order, no ref ever lacks its objects.
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        self._make_folders()
+        reason = f"The board's history in {self.folder} was damaged."
+        raise EmptiedError("io_error", reason, "Try again.", check="sync_damaged_mirror")
 
     # The remote
 
@@ -109,6 +132,7 @@ class Mirror:
         plain = f"remote.{self._chosen.remote}.mirror=false"
         options = [*self._options, "-c", plain] if _is_name(self._chosen.remote) else self._options
         if done := timedgit.run([*options, *words], self._top, self._deadline):
+            self._empty_if_damaged(done)
             return done
         raise self._deadline.missed(f"{self._chosen.shown_remote} did not answer")
 
@@ -179,7 +203,7 @@ class Mirror:
         kept = self.folder / "refs" / "kept"
         with suppress(OSError, OaError):
             if not (kept / commit).exists():
-                atomic.replace(kept / commit, f"{commit}\n".encode())
+                self._loose.put(kept / commit, f"{commit}\n".encode())
             for name in disk.listing(kept, ""):
                 if name != commit:
                     (kept / name).unlink()
@@ -189,6 +213,7 @@ class Mirror:
 
     def _git(self, *words: str, stdin: bytes = b"") -> Done:
         if done := timedgit.run([*self._options, *words], self._top, self._deadline, stdin):
+            self._empty_if_damaged(done)
             return done
         raise self._deadline.missed("The sync did not finish")
 

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.commands import removal, tasks
 from oa_tui.core.sync import rounds, status, timedgit
+from tests.support import STRESS
 from tests.sync.fleet import REF, eventually, executable, free_port, settle
 
 
@@ -130,3 +131,31 @@ def test_giving_up_lets_a_remote_that_holds_its_lock_finish(fleet, desk, monkeyp
         called_off.touch()
         syncing.exception()
     assert fleet.board["aa"]["priority"] == 0 and not lock.exists()
+
+
+@pytest.mark.parametrize("what", ["commit", "board", "ref", "unsent board"])
+@pytest.mark.parametrize("has_moved", [False, True] if STRESS else [False])
+def test_a_file_of_the_mirror_that_a_power_cut_left_empty_costs_nothing(
+    fleet, desk, what, has_moved
+):
+    def empty(name):
+        (path := mirror / name).parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)
+        path.touch()
+
+    mirror = desk.project.safe_folders()[0] / "sync"
+    gone = desk.do(tasks.create, {"title": "New"}).id
+    desk.sync()
+    commit, board = fleet.remote.git("rev-parse", REF, f"{REF}:tasks.jsonl").split()
+    desk.do(removal.delete, gone)
+    if has_moved:
+        fleet.clone("laptop").do(tasks.start, "ee", by="other")
+    if what == "ref":
+        empty(f"refs/kept/{commit}")
+    else:
+        unsent = desk.git("hash-object", desk.project.tasks)
+        name = {"commit": commit, "board": board, "unsent board": unsent}[what]
+        empty(f"objects/{name[:2]}/{name[2:]}")
+    desk.sync()
+    assert gone not in fleet.board
+    assert desk.do(tasks.claim_next).id == "aa"
