@@ -43,10 +43,13 @@ def test_needs_come_first_then_agents_then_counts(make, open_ui):
 
 
 def test_the_header_hints_at_needs_elsewhere(make, open_ui):
-    api, web = make("api"), make("web")
+    api, web, docs = make("api"), make("web"), make("docs")
     ui = open_ui(api, PANE)
     asking(web)
     ui.until(lambda: "+1 W" in ui.lines[0])
+    asking(web, "s2")
+    asking(docs, "s3")
+    ui.until(lambda: "+3 W" in ui.lines[0])
     assert "First in api" in ui.press("W").sees("npm publish").press("G", "escape")
 
 
