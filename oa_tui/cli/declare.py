@@ -1,17 +1,15 @@
 """Declares commands to click, with the options that all of them share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
-
-from oa_tui.core.errors import OaError
 
 _CLAIMING = ("next", "start", "dispatch", "update", "create", "approve")
 """The commands that can claim a task, and so take --offline."""
 _JUDGING_FIRST = ("start", "dispatch")
 """These look at the board before they claim, so a synced board that is behind can mislead them."""
-_MAY_BE_OLD_NEWS = ("already_claimed", "start_from_open", "dependencies_ready", "pending_children")
 
 
 def shared_options() -> list[click.Parameter]:
@@ -55,13 +53,11 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         if ctx.params.pop("offline", False):
             ctx.obj.store.offline = True
-        try:
+        if self.name not in _JUDGING_FIRST:
             return super().invoke(ctx)
-        except OaError as error:
-            may_be_behind = error.error == "not_found" or error.check in _MAY_BE_OLD_NEWS
-            if self.name in _JUDGING_FIRST and may_be_behind and ctx.obj.store.try_to_sync():
-                return super().invoke(ctx)
-            raise
+        from oa_tui.core.workflows import uptodate
+
+        return uptodate.retrying(ctx.obj.store, partial(super().invoke, ctx))
 
 
 def examples(*lines: str) -> str:

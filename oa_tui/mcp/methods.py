@@ -20,7 +20,7 @@ from oa_tui.core.queries import hierarchy, selection
 from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
 from oa_tui.core.workers import package
-from oa_tui.core.workflows import branches
+from oa_tui.core.workflows import branches, uptodate
 from oa_tui.mcp import shapes
 from oa_tui.mcp.shapes import Completion, Listing, NewTask
 
@@ -142,7 +142,10 @@ def _comment(caller: Caller, id: str, text: str) -> Json:
 
 @method("tasks.start")
 def _start(caller: Caller, id: str) -> Json:
-    return caller.shown(branches.start(caller.store, caller.repo, caller.id(id)))
+    def start() -> Task:
+        return branches.start(caller.store, caller.repo, caller.id(id))
+
+    return caller.shown(uptodate.retrying(caller.store, start))
 
 
 @method("tasks.complete")

@@ -15,6 +15,7 @@ from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.proposals import decisions, submitting
 from oa_tui.core.sync import rounds, status
+from oa_tui.ui.syncer import Syncer
 from tests.dispatch.shop import set_agents
 from tests.mcp.client import connected
 from tests.support import OA, items
@@ -208,3 +209,29 @@ def test_a_task_that_was_released_elsewhere_can_be_claimed_at_once(fleet, desk, 
     desk.sync()
     behind.oa(*ROUTES[route], "--as", "plain")
     assert holder(fleet.board) == ("plain", "laptop")
+
+
+@pytest.fixture
+def unblocked(desk, laptop):
+    """The laptop, which has not heard that the task that bb waits on is closed."""
+    desk.edit("bb", deps=["aa"])
+    settle(desk, laptop)
+    desk.do(tasks.close, "aa")
+    desk.sync()
+    laptop.commit()
+    return laptop
+
+
+def test_mcp_starts_a_task_that_turned_ready_elsewhere(fleet, unblocked, tmp_path_factory):
+    with connected(tmp_path_factory.mktemp("mcp")) as agent:
+        agent.visit(unblocked.root).run("return await tasks.start('bb')")
+    assert holder(fleet.board, "bb") == ("claude", "laptop")
+
+
+def test_a_key_offers_agents_for_a_task_that_turned_ready_elsewhere(unblocked, monkeypatch):
+    monkeypatch.setattr(Syncer, "start", lambda _: None)  # As between two of its rounds.
+    ui = Driver(unblocked.store("dev", person=True))
+    try:
+        ui.select("bb").press("S").sees("plain")
+    finally:
+        ui.close()

@@ -17,6 +17,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.text import count
+from oa_tui.core.workflows import uptodate
 from oa_tui.ui.actions import clipboard, consent
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer
@@ -63,7 +64,8 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
 
     def look() -> list[Launcher]:
         for task in targets:
-            prepare.check(context.store, snapshot, task.id)
+            check = partial(prepare.check, context.store, snapshot, task.id)
+            uptodate.retrying(context.store, check)
         return launchers.installed()
 
     def offer(installed: list[Launcher]) -> None:
