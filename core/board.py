@@ -88,6 +88,7 @@ class Board:
         self._kept = kept or {}
         self._derived: dict[Derived[Any], Any] = {}
         self._origin: tuple[Board, Collection[str]] | None = None
+        self._answers: dict[Callable[[Board], Any], Any] = {}
         self._inherited: dict[Callable[[Board, Task], Any], dict[str, Any]] = {}
         self._texts: dict[str, str] = {}
         self._children: dict[str, list[Task]] = {}
@@ -132,6 +133,13 @@ class Board:
         if value is not None:
             self._derived[what] = value
         return value
+
+    def remembered(self, ask: "Callable[[Board], T]") -> T:
+        """Returns a function's answer for this board, asking once. It must not hold the board."""
+        if ask not in self._answers:
+            self._answers[ask] = ask(self)
+        answer: T = self._answers[ask]
+        return answer
 
     def __contains__(self, task_id: object) -> bool:
         """Tells whether an id is taken, here or in the archive."""

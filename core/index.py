@@ -105,6 +105,11 @@ class Index:
         )
 
 
+def may_cover(project: Project, size: int) -> bool:
+    """Guesses, without reading it, whether a task file of this size has been indexed."""
+    return any(name.startswith(f"{size}-") for name in disk.listing(project.index_folder, ".board"))
+
+
 def _encoded(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 

@@ -1,6 +1,6 @@
 """Merges three versions of a task file, task by task. It always ends without a conflict."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Set
 from itertools import groupby
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ def merge_sides(
     return Merged(lines, renumbered, contested)
 
 
-def versions(file: TaskFile, only: Container[str] | None = None) -> Side:
+def versions(file: TaskFile, only: Set[str] | None = None) -> Side:
     """Returns the newest copy of each task in a file, or of those with these ids."""
     side: Side = {}
     for task, line in file.with_ids(file.tasks.keys() if only is None else only):

@@ -1,7 +1,6 @@
 """What is wrong with a project: damaged files, and rules that others' writes have broken."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 from oa_tui.core import clock
 from oa_tui.core.board import Board
@@ -21,7 +20,7 @@ _MISSING_LISTED = 20
 
 def find(snapshot: Snapshot) -> list[Problem]:
     """The worst come first."""
-    found = [*snapshot.problems, *_broken_links(snapshot.board)]
+    found = [*snapshot.problems, *snapshot.board.remembered(_broken_links)]
     for holder, tasks in claims.over_limit(snapshot.board, snapshot.agents).items():
         if sum(not provenance.has_its_imported_status(task) for task in tasks) <= 1:
             continue  # Other tools set no such limit.
@@ -43,14 +42,14 @@ def stale_claims(snapshot: Snapshot, minutes: float | None = None) -> list[Probl
     return found
 
 
-@lru_cache(maxsize=1)
 def _broken_links(board: Board) -> list[Problem]:
     found = [
         Problem("cycle", _TASKS, f"a cycle: {cycles.show(loop)}", task_id=loop[0])
         for loop in cycles.find_all(board)
     ]
-    lacking = defaultdict[str, list[str]](list)
-    for missing in sorted(board.depended_on() - board.tasks.keys() - board.archived):
+    lacking, present = defaultdict[str, list[str]](list), board.tasks.keys()
+    elsewhere = {key for key in board.depended_on() if key not in present}
+    for missing in sorted(elsewhere - board.archived):
         for task in (task for task in board.dependents(missing) if not task.closed):
             lacking[task.id].append(missing)
     for task_id, keys in lacking.items():

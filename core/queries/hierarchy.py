@@ -134,14 +134,13 @@ def shown_below(board: Board, task_id: str) -> list[Task]:
     return [*board.children(task_id), *(t for t in gated if shown_under(board, t) == task_id)]
 
 
-@lru_cache(maxsize=1)
 def _known_scores(_board: Board) -> dict[str, tuple[int, int]]:
     return {}
 
 
 def score(board: Board, task: Task) -> tuple[int, int]:
     """Returns how many of the tasks under this one are closed, at any depth, and their number."""
-    scores = _known_scores(board)
+    scores = board.remembered(_known_scores)
     below: dict[str, list[Task]] = {}
     stack = [task.id]
     while stack:

@@ -197,11 +197,9 @@ class LiveBoardReader:
         from oa_tui.core.safecopy import compare
 
         shown = self._last.file if self._last else on_disk
-        tasks = copy.read("tasks")
-        if unreadable := copy.read("unreadable"):
-            tasks = bytelines.appended(tasks, unreadable)
-        known = taskfile.parse(on_disk.name, tasks, shown)
-        unchanged = copy.state.left_alone == fingerprint(project, on_disk)
+        known = self._tasks_of(copy, shown)
+        left_alone = copy.state.left_alone
+        unchanged = left_alone is not None and left_alone == fingerprint(project, on_disk)
         found = compare.compare(project, copy, known, on_disk, archived, unchanged=unchanged)
         file = on_disk
         if found.tasks != on_disk.data:
@@ -215,3 +213,14 @@ class LiveBoardReader:
             went_back=found.went_back,
             replaced=found.replaced,
         )
+
+    def _tasks_of(self, copy: SafeCopy, similar: TaskFile) -> TaskFile:
+        """Returns the safe copy's tasks. A part never changes, so the last reading may serve."""
+        last = self._last
+        if last and last.known and last.copy == copy and "unreadable" not in copy.state.parts:
+            copy.require_whole()
+            return last.known
+        tasks = copy.read("tasks")
+        if unreadable := copy.read("unreadable"):
+            tasks = bytelines.appended(tasks, unreadable)
+        return taskfile.parse(self._project.tasks.name, tasks, similar)

@@ -4,7 +4,7 @@ import gc
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -87,11 +87,12 @@ class TaskFile:
     def task_at(self, index: int) -> Task:
         return self.entries.task(index)
 
-    def with_ids(self, ids: Container[str]) -> Iterator[tuple[Task, bytes]]:
-        """Yields each task that has one of these ids, with its line. No other line is parsed."""
-        for index, task_id in enumerate(self.ids):
-            if task_id and task_id in ids:
-                yield self.task_at(index), self.entries.line(index)
+    def with_ids(self, ids: Iterable[str]) -> Iterator[tuple[Task, bytes]]:
+        """Yields each line that has one of these ids, with its task. No other line is parsed."""
+        present = (task_id for task_id in ids if task_id in self._index)
+        copies = (self.duplicates.get(task_id) or [self._index[task_id]] for task_id in present)
+        for index in sorted(itertools.chain.from_iterable(copies)):
+            yield self.task_at(index), self.entries.line(index)
 
     @cached_property
     def _unreadable(self) -> dict[int, str]:

@@ -7,17 +7,18 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
+from oa_tui.core import index
 from oa_tui.core.actor import Actor
 from oa_tui.core.errors import invalid
+from oa_tui.core.files import disk
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.ui import settings
 from oa_tui.ui.projectfeed import ProjectFeed
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
-"""A larger board is read behind a first frame that says so."""
+"""A larger board with no index is read behind a first frame that says so."""
 
 
 def run(
@@ -43,11 +44,14 @@ def run(
     feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
     feed.is_demo = is_demo
     feed.on_settled = _finish_start_up
-    if _file_size(project.tasks) <= _READ_BEFORE_PAINT:
-        # Two threads would only take turns, and an empty first picture would be drawn for nothing.
-        feed.start(timeout=0.5)
+    size = disk.size(project.tasks)
+    is_quick_to_read = size <= _READ_BEFORE_PAINT or index.may_cover(project, size)
+    if is_quick_to_read:
+        feed.start()  # It waits for the disk while Textual is imported.
     from oa_tui.ui.app import OaApp
 
+    if is_quick_to_read:
+        feed.wait_for_first_scene(0.5)  # An empty first picture would be drawn for nothing.
     app = OaApp(feed, badges, read_only=read_only, for_all=for_all)
     ending = threading.Event()
 
@@ -68,14 +72,6 @@ def run(
         if each.late_errors:
             raise each.late_errors[0]
     return app.return_code or 0
-
-
-def _file_size(path: Path) -> int:
-    """Returns the size in bytes, or 0 if the file cannot be reached."""
-    try:
-        return path.stat().st_size
-    except OSError:
-        return 0
 
 
 def _finish_start_up() -> None:

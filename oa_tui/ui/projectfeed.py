@@ -86,7 +86,10 @@ class ProjectFeed:
         """Starts watching, and waits up to `timeout` seconds for the first scene."""
         if self._watcher.ident is None:
             self._watcher.start()
-            self._has_read.wait(timeout)
+            self.wait_for_first_scene(timeout)
+
+    def wait_for_first_scene(self, timeout: float) -> None:
+        self._has_read.wait(timeout)
 
     def set_background(self, is_background: bool) -> None:
         """Has a project that is not open followed cheaply, or one that is open closely."""
