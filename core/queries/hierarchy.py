@@ -35,10 +35,10 @@ def _workable(board: Board, actor: Actor, task: Task) -> bool:
 
 def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | None:
     """Returns the actor's own task, else the first workable leaf, depth first in work order."""
-    tops = [root] if root else [t.id for t in board.unfinished if _is_top(board, t)]
+    tops = [board.task(root)] if root else (t for t in board.unfinished if _is_top(board, t))
     within = {task.id for task in board.subtree(root)} if root else board.tasks
     held = (task for task in board.in_progress if task.id in within)
-    leaves = board.subtree(*tops)
+    leaves = board.subtrees(tops)
     return next((t for group in (held, leaves) for t in group if _workable(board, actor, t)), None)
 
 

@@ -37,6 +37,8 @@ def run(
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     os.environ.setdefault("ESCDELAY", "25")
+    # So that neither a key nor the thread that writes to the terminal waits long behind another.
+    sys.setswitchinterval(0.001)
     from oa_tui.ui.actions.table import ACTIONS
 
     if not project.exists():  # Agents that are wired for the user may report from it.
@@ -78,7 +80,6 @@ def _finish_start_up() -> None:
     """Turns garbage collection on, sparing what start-up built so that keys never stall."""
     gc.freeze()
     gc.enable()
-    sys.setswitchinterval(0.001)  # So that a key need not wait behind the reading thread.
 
 
 def _exit_when_terminal_goes(
