@@ -6,7 +6,7 @@ there parses only the tasks that someone asks for.
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -298,16 +298,13 @@ class Board:
         return list(filterfalse(self.is_closed, self.blockers(task))) if task.deps else []
 
     @cached_property
-    def _linked(self) -> dict[str, list[str]]:
+    def links(self) -> dict[str, list[str]]:
+        """Maps each id that may have dependents to the tasks with a blocking kind of link to it."""
         return self.derive(_LINKED)
-
-    def depended_on(self) -> KeysView[str]:
-        """Returns every id that may have dependents."""
-        return self._linked.keys()
 
     def dependents(self, task_id: str) -> list[Task]:
         """Returns the tasks that this one blocks, in the order of work."""
-        linked = map(self.tasks.__getitem__, self._linked.get(task_id, ()))
+        linked = map(self.tasks.__getitem__, self.links.get(task_id, ()))
         found = [
             t for t in linked if self.containers.get(t.id) != task_id or task_id in self.blockers(t)
         ]
@@ -357,7 +354,6 @@ def _patch_parents(named: dict[str, str], step: Step) -> dict[str, str]:
 
 
 def _links_of(tasks: Iterable[Task]) -> dict[str, list[str]]:
-    """Maps each id to those of the tasks that have a blocking kind of dependency on it."""
     linked: dict[str, dict[str, None]] = defaultdict(dict)
     for task in tasks:
         for dep in task.deps:

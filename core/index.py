@@ -38,8 +38,8 @@ _DECIDING_CODE = (
 class _Stored(NamedTuple):
     """One index file. Each part is a line of JSON but for the last, which is binary."""
 
-    archive: bytes
-    """A checksum of the archived ids, as those count as closed."""
+    archived_blockers: bytes
+    """All that the archive has to do with the answers."""
     ids: bytes
     values: list[bytes]
     """One for each of `_KEPT`."""
@@ -77,9 +77,11 @@ class Index:
         else:
             path = self._path_for(file.data)
             stored = _load(path)
-        if stored and stored.archive == _checksum_of(archived):
+        if stored:
             loaders = [partial(json.loads, value) for value in stored.values]
-            return Board(file.tasks, archived, dict(zip(_KEPT, loaders, strict=True)))
+            board = Board(file.tasks, archived, dict(zip(_KEPT, loaders, strict=True)))
+            if stored.archived_blockers == _archived_blockers(board):
+                return board
         board = Board(file.tasks, archived)
         self._save(path, file, board)
         return board
@@ -91,7 +93,7 @@ class Index:
         if not derived.can_write_in(path.parent):
             return  # Then nothing is derived that this reader has no use for.
         table = file.entries.table
-        parts = [_checksum_of(board.archived), _encoded(table.ids)]
+        parts = [_archived_blockers(board), _encoded(table.ids)]
         parts += [_encoded(board.derive(what)) for what in _KEPT]
         with suppress(OSError):
             mode = self._project.tasks.stat().st_mode & 0o666
@@ -118,8 +120,8 @@ def _load(path: Path) -> _Stored | None:
     parts = (derived.read(path) or b"").split(b"\n", len(_KEPT) + 2)
     if len(parts) < len(_KEPT) + 3:
         return None
-    archive, ids, *values, lengths = parts
-    return _Stored(archive, ids, values, lengths)
+    archived_blockers, ids, *values, lengths = parts
+    return _Stored(archived_blockers, ids, values, lengths)
 
 
 def _sweep(folder: Path) -> None:
@@ -130,8 +132,9 @@ def _sweep(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def _checksum_of(archived: frozenset[str]) -> bytes:
-    return b"%d-%08x" % (len(archived), zlib.crc32(_encoded(sorted(archived))))
+def _archived_blockers(board: Board) -> bytes:
+    """Lists the archived tasks that others link to, as those count as closed."""
+    return _encoded(sorted(board.archived.intersection(board.links)) if board.archived else [])
 
 
 @cache

@@ -184,7 +184,8 @@ class Reader:
 
     def archive_collisions(self, live: LiveBoard) -> list[Task]:
         """Returns the tasks whose id also names another task in the archive, as after a merge."""
-        if not (ids := live.file.tasks.keys() & self.archived_ids(live).ids):
+        archived_ids = self.archived_ids(live).ids
+        if not archived_ids or not (ids := archived_ids.intersection(live.file.tasks)):
             return []
         archived = archive.find(self.archive_data(live) or b"", ids)
         rivals = {t.id for t in archived if t.created_at != live.file.tasks[t.id].created_at}

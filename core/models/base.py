@@ -43,7 +43,8 @@ class Model(BaseModel):
 
     def extra(self, key: str) -> Any:
         """Returns a field that the model does not declare, or None."""
-        return (self.model_extra or {}).get(key)
+        unknown = self.__pydantic_extra__
+        return unknown.get(key) if unknown else None
 
     def to_json(self) -> Json:
         """Returns the value as JSON data, with the names that files use."""

@@ -48,7 +48,7 @@ def _broken_links(board: Board) -> list[Problem]:
         for loop in cycles.find_all(board)
     ]
     lacking, present = defaultdict[str, list[str]](list), board.tasks.keys()
-    elsewhere = {key for key in board.depended_on() if key not in present}
+    elsewhere = {key for key in board.links if key not in present}
     for missing in sorted(elsewhere - board.archived):
         for task in (task for task in board.dependents(missing) if not task.closed):
             lacking[task.id].append(missing)

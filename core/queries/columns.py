@@ -43,8 +43,10 @@ def of(board: Board) -> Columns:
 
 def _build(board: Board) -> dict[str, list[str]]:
     ids: dict[str, list[str]] = {"waiting": [], "ready": [], "active": []}
-    for task in board.unfinished:
-        ids[ready.column(board, task)].append(task.id)
+    # The file's order is the order in memory, and so the quickest to go through.
+    column_of = {t.id: ready.column(board, t) for t in board.tasks.values() if t.status != "closed"}
+    for task_id in board.unfinished.ids:
+        ids[column_of[task_id]].append(task_id)
     return ids
 
 

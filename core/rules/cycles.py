@@ -128,19 +128,19 @@ ON_A_LOOP = Derived("on a loop", _build_loops, _patch_loops)
 
 
 def _tangled(board: Board) -> Iterable[str]:
-    """Returns the tasks that are left after removing, again and again, those that none links to.
+    """Returns the tasks that are left after removing, again and again, those that wait on none.
 
     Every loop with no container is among these, and this is far cheaper than a search.
     """
-    left = {task.id: task.deps for task in board.tasks.values() if task.deps}
-    links = Counter(dep.id for deps in left.values() for dep in deps)
-    loose = [task_id for task_id in left if task_id not in links]
+    links = board.links
+    needs = Counter(task_id for dependents in links.values() for task_id in dependents)
+    loose = [task_id for task_id in links if task_id not in needs]
     while loose:
-        for dep in left.pop(loose.pop(), ()):
-            links[dep.id] -= 1
-            if not links[dep.id]:
-                loose.append(dep.id)
-    return left
+        for task_id in links.get(loose.pop(), ()):
+            needs[task_id] -= 1
+            if not needs[task_id]:
+                loose.append(task_id)
+    return (task_id for task_id, count in needs.items() if count)
 
 
 def _components(board: Board, roots: Iterable[Node]) -> dict[Node, Node]:

@@ -125,14 +125,24 @@ class TasksById(Mapping[str, Task]):
         return self._indexes.keys()
 
     def values(self) -> ValuesView[Task]:
-        """Parses every task at once. One who may stop early should go by the keys."""
-        return self._every_task
+        return _EveryTask(self)
 
-    @cached_property
-    def _every_task(self) -> ValuesView[Task]:
-        """Spares each later pass over all the tasks a call for each."""
-        return {task_id: self[task_id] for task_id in self._indexes}.values()
+    def in_order(self) -> Iterator[Task]:
+        """Yields every task, at less cost for each than asking by id."""
+        parsed, parse = self._parsed, self._lines.task
+        for index in self._indexes.values():
+            entry = parsed[index]
+            yield entry if type(entry) is Task else parse(index)
 
     def glance_at(self, task_id: str) -> Task:
         """Returns a task without keeping it in memory, for one who goes through them all."""
         return self._lines.task(self._indexes[task_id], keep=False)
+
+
+class _EveryTask(ValuesView[Task]):
+    def __init__(self, tasks: TasksById) -> None:
+        super().__init__(tasks)
+        self._tasks = tasks
+
+    def __iter__(self) -> Iterator[Task]:
+        return self._tasks.in_order()

@@ -33,14 +33,14 @@ def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str
     from click.shell_completion import CompletionItem
 
     from oa_tui.core.project import locate
-    from oa_tui.core.storage import taskfile
+    from oa_tui.core.reader import Reader
     from oa_tui.core.text import one_line
 
     try:
-        tasks = taskfile.load(locate(Path(os.environ.get("OA_DIR") or ".")).tasks).tasks.values()
+        tasks = Reader(locate(Path(os.environ.get("OA_DIR") or "."))).tasks().tasks
     except OaError:
         return []
-    found = sorted((task for task in tasks if task.id.startswith(typed)), key=lambda t: t.closed)
+    found = sorted((tasks[key] for key in tasks if key.startswith(typed)), key=lambda t: t.closed)
     return [CompletionItem(one_line(task.id), help=one_line(task.title)) for task in found[:200]]
 
 

@@ -178,7 +178,9 @@ class ProjectFeed:
             self._has_read.set()
             self.painted.wait()
             self.store.reader.session_limit = None
-            self._read(old_sessions=len(feed.snapshot.session_files) == _FIRST_SESSIONS)
+            has_older = len(feed.snapshot.session_files) == _FIRST_SESSIONS
+            if has_older or not self.is_background:
+                self._read(old_sessions=has_older)
             self.on_settled()
             if not self.read_only:
                 threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()

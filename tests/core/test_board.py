@@ -22,7 +22,7 @@ TASKS = st.builds(
 
 
 def indexes(board):
-    linked = {key: found for key in board.depended_on() if (found := board.dependents(key))}
+    linked = {key: found for key in board.links if (found := board.dependents(key))}
     lists = [list(tasks) for tasks in (board.unfinished, board.in_progress, board.closed)]
     return lists, board.containers, linked, columns.of(board), cycles.find_all(board)
 
