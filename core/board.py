@@ -11,8 +11,9 @@ from functools import cached_property
 from itertools import filterfalse
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from oa_tui.core import clock, ids
+from oa_tui.core import clock
 from oa_tui.core.errors import OaError
+from oa_tui.core.models import tasklinks
 from oa_tui.core.models.nesting import Place, places_in
 from oa_tui.core.models.task import BLOCKING, Task
 from oa_tui.core.models.tasksets import Edited, TaskList
@@ -69,10 +70,8 @@ class Derived(Generic[T]):
     The value is plain JSON data, and no one alters it. `patch` may give up by returning None.
     """
 
-    def __init__(
-        self, name: str, build: "Callable[[Board], T]", patch: Callable[[T, Step], T | None]
-    ) -> None:
-        self.name, self.build, self.patch = name, build, patch
+    def __init__(self, build: "Callable[[Board], T]", patch: Callable[[T, Step], T | None]) -> None:
+        self.build, self.patch = build, patch
 
 
 class Board:
@@ -300,7 +299,7 @@ class Board:
     @cached_property
     def links(self) -> dict[str, list[str]]:
         """Maps each id that may have dependents to the tasks with a blocking kind of link to it."""
-        return self.derive(_LINKED)
+        return self.derive(_LINKS)
 
     def dependents(self, task_id: str) -> list[Task]:
         """Returns the tasks that this one blocks, in the order of work."""
@@ -317,9 +316,7 @@ class Board:
         )
 
 
-def _sorted_ids(
-    name: str, belongs: Callable[[Task], bool], key: Callable[[Task], Any]
-) -> Derived[list[str]]:
+def _sorted_ids(belongs: Callable[[Task], bool], key: Callable[[Task], Any]) -> Derived[list[str]]:
     """Derives the ids of the tasks of one kind, in order."""
 
     def build(board: Board) -> list[str]:
@@ -335,60 +332,28 @@ def _sorted_ids(
             insort(members, task.id, key=lambda id: key(step.new.tasks[id]))
         return members
 
-    return Derived(name, build, patch)
+    return Derived(build, patch)
 
 
-def _parents_named_by(tasks: Iterable[Task]) -> dict[str, str]:
-    candidates = (task for task in tasks if task.parent_id or "." in task.id)
-    named = {
-        t.id: ids.get_parent_id(t.id) if t.parent_id is None else t.parent_id for t in candidates
-    }
-    return {key: parent for key, parent in named.items() if parent}
-
-
-def _patch_parents(named: dict[str, str], step: Step) -> dict[str, str]:
-    before, after = _parents_named_by(step.tasks_before()), _parents_named_by(step.tasks_after())
-    if before == after:
-        return named
-    return {key: parent for key, parent in named.items() if key not in before} | after
-
-
-def _links_of(tasks: Iterable[Task]) -> dict[str, list[str]]:
-    linked: dict[str, dict[str, None]] = defaultdict(dict)
-    for task in tasks:
-        for dep in task.deps:
-            if dep.type in BLOCKING:
-                linked[dep.id][task.id] = None
-    return {key: list(dependents) for key, dependents in linked.items()}
-
-
-def _patch_links(linked: dict[str, list[str]], step: Step) -> dict[str, list[str]]:
-    before, after = _links_of(step.tasks_before()), _links_of(step.tasks_after())
-    if before == after:
-        return linked
-    linked = linked.copy()
-    for key in before.keys() | after.keys():
-        staying = [other for other in linked.pop(key, ()) if other not in step.changed]
-        if dependents := staying + after.get(key, []):
-            linked[key] = dependents
-    return linked
-
-
-_UNFINISHED = _sorted_ids("unfinished", lambda task: task.status != "closed", order)
-_IN_PROGRESS = _sorted_ids("in progress", lambda task: task.status == "in_progress", order)
-_IN_REVIEW = _sorted_ids("in review", lambda task: task.in_review, order)
+_UNFINISHED = _sorted_ids(lambda task: task.status != "closed", order)
+_IN_PROGRESS = _sorted_ids(lambda task: task.status == "in_progress", order)
+_IN_REVIEW = _sorted_ids(lambda task: task.in_review, order)
 _BLOCKED_IN_A_SESSION = _sorted_ids(
-    "blocked in a session", lambda task: task.status == "blocked" and bool(task.session), order
+    lambda task: task.status == "blocked" and bool(task.session), order
 )
-_CLOSED = _sorted_ids("closed", lambda task: task.status == "closed", recency)
-_NAMED_PARENTS = Derived(
-    "parents", lambda board: _parents_named_by(board.tasks.values()), _patch_parents
+_CLOSED = _sorted_ids(lambda task: task.status == "closed", recency)
+_NAMED_PARENTS: Derived[dict[str, str]] = Derived(
+    lambda board: tasklinks.named_parents(board.tasks.values()),
+    lambda named, step: tasklinks.patched_parents(named, step.tasks_before(), step.tasks_after()),
 )
-_LINKED = Derived("links", lambda board: _links_of(board.tasks.values()), _patch_links)
+_LINKS: Derived[dict[str, list[str]]] = Derived(
+    lambda board: tasklinks.blocking_links(board.tasks.values()),
+    lambda links, step: tasklinks.patched_links(links, step.tasks_before(), step.tasks_after()),
+)
 
 DERIVED: tuple[Derived[Any], ...] = (
     *(_UNFINISHED, _IN_PROGRESS, _IN_REVIEW, _BLOCKED_IN_A_SESSION, _CLOSED),
-    *(_NAMED_PARENTS, _LINKED),
+    *(_NAMED_PARENTS, _LINKS),
 )
 """All that a board derives by itself."""
 

@@ -30,6 +30,7 @@ _KEPT: tuple[Derived[Any], ...] = (*DERIVED, columns.UNFINISHED_BY_COLUMN, cycle
 _DECIDING_CODE = (
     *("index.py", "board.py", "clock.py", "ids.py", "text.py", "queries/columns.py"),
     *("rules/ready.py", "rules/cycles.py", "models/base.py", "models/task.py"),
+    *("models/tasklinks.py", "storage/tasklines.py"),
     *("storage/taskfile.py", "storage/taskline.py", "files/jsontext.py", "files/limits.py"),
 )
 """The modules that decide what an index holds. One that other code made is not used."""
@@ -51,6 +52,7 @@ class Index:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self.may_write = True
         self._asked: tuple[bytes, Path, _Stored | None] | None = None
         """What `table_of` found, which `board` is about to need."""
 
@@ -90,7 +92,7 @@ class Index:
         self._save(self._path_for(file.data or b""), file, board)
 
     def _save(self, path: Path, file: TaskFile, board: Board) -> None:
-        if not derived.can_write_in(path.parent):
+        if not self.may_write or not derived.can_write_in(path.parent):
             return  # Then nothing is derived that this reader has no use for.
         table = file.entries.table
         parts = [_archived_blockers(board), _encoded(table.ids)]

@@ -49,7 +49,7 @@ class Reader:
         )
         self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
         self._ledger = Cached(project.ledger, ledger.load_tail)
-        self._index = Index(project)
+        self.index = Index(project)
         self._board = Board({})
         self._board_file: TaskFile | None = None
         self._handed_over: tuple[object, Board] = None, self._board
@@ -63,7 +63,7 @@ class Reader:
         """Kept up to date by a `Discovery`, where one runs."""
 
     def _load_tasks(self, path: Path, previous: TaskFile | None) -> TaskFile:
-        return taskfile.load(path, previous, self._report, self._index.table_of)
+        return taskfile.load(path, previous, self._report, self.index.table_of)
 
     def _report(self, fraction: float) -> None:
         self.progress = fraction
@@ -126,7 +126,7 @@ class Reader:
         with self._lock:
             file, archived = live.file, self.archived_ids(live).ids
             if file is not self._board_file or self._board.archived != archived:
-                self._board = self._patched(file, archived) or self._index.board(file, archived)
+                self._board = self._patched(file, archived) or self.index.board(file, archived)
                 self._board_file = file
             return self._with_handovers(self._board)
 
@@ -145,7 +145,7 @@ class Reader:
             if (old := self._board_file) and Index.is_worth_it(data):
                 file = taskfile.parse(old.name, data, old)
                 if board := self._patched(file, self._board.archived):
-                    self._index.save(file, board)
+                    self.index.save(file, board)
 
     def _with_handovers(self, board: Board) -> Board:
         """Shows a cleared session's claim as its heir's, until a write stores it so."""

@@ -36,6 +36,9 @@ def can_write_in(folder: Path) -> bool:
         if folder.parent.is_symlink() or folder.is_symlink():
             return False
         folder.mkdir(exist_ok=True)
+        # A local/ that another program made may not keep itself out of git.
+        with suppress(FileExistsError), open(folder / ".gitignore", "x") as ignore:
+            ignore.write("*\n")
         return os.access(folder, os.W_OK | os.X_OK)
     return False
 

@@ -75,4 +75,4 @@ def _order_in(board: Board) -> Callable[[str], Any]:
     return lambda task_id: order(board.tasks[task_id])
 
 
-UNFINISHED_BY_COLUMN = Derived("columns", _build, _patch)
+UNFINISHED_BY_COLUMN = Derived(_build, _patch)

@@ -123,7 +123,7 @@ def _patch_loops(looping: list[str], step: Step) -> list[str]:
     return _on_loops_from(step.new, [*_finishes(looping), *targets])
 
 
-ON_A_LOOP = Derived("on a loop", _build_loops, _patch_loops)
+ON_A_LOOP = Derived(_build_loops, _patch_loops)
 """The ids of the tasks that lie on any loop, closed or not. Most boards have none."""
 
 

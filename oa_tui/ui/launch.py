@@ -44,7 +44,7 @@ def run(
     if not project.exists():  # Agents that are wired for the user may report from it.
         project = project._replace(is_outside=True)
     feed = ProjectFeed(Store(project, person), settings.load([action.id for action in ACTIONS]))
-    feed.is_demo = is_demo
+    feed.is_demo, feed.read_only = is_demo, read_only
     feed.on_settled = _finish_start_up
     size = disk.size(project.tasks)
     is_quick_to_read = size <= _READ_BEFORE_PAINT or index.may_cover(project, size)

@@ -43,7 +43,6 @@ class ProjectFeed:
         self.store = store
         self.settings = settings or Settings()
         self._warnings: list[str] = []
-        self.read_only = False
         self.is_demo = False
         """Whether the project is deleted on exit, so that no real agent may work in it."""
         self.late_errors: list[OaError] = []
@@ -81,6 +80,15 @@ class ProjectFeed:
         self._sync: Status | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
+
+    @property
+    def read_only(self) -> bool:
+        """Whether it writes nothing in the project, not even the index."""
+        return not self.store.reader.index.may_write
+
+    @read_only.setter
+    def read_only(self, is_read_only: bool) -> None:
+        self.store.reader.index.may_write = not is_read_only
 
     def start(self, timeout: float = 0) -> None:
         """Starts watching, and waits up to `timeout` seconds for the first scene."""

@@ -26,6 +26,7 @@ from oa_tui.ui.state.scene import prepare
 from tests.core.boards import fresh_project
 from tests.core.test_board import IDS, TASKS
 from tests.support import STRESS, Scratch, line, task
+from tests.ui.driver import Driver
 
 NEVER = float("inf")
 
@@ -240,7 +241,24 @@ def test_only_the_newest_versions_are_kept(large):
     (large.project.index_folder / "left-by-a-kill.tmp").write_text("half")
     for number in range(5):
         large.store().apply(tasks.create, {"title": f"New {number}"})
-    assert len(os.listdir(large.project.index_folder)) == 3 == len(index_files(large))
+    assert len(index_files(large)) == 3
+    assert not list(large.project.index_folder.glob("*.tmp"))
+
+
+def test_git_does_not_see_the_index_even_in_a_local_folder_that_oa_did_not_make(large):
+    (large.project.local / ".gitignore").unlink()
+    large.commit()
+    large.store().board()
+    assert index_files(large) and large.git("status", "--porcelain") == ""
+
+
+def test_a_read_only_dashboard_writes_no_index(large):
+    ui = Driver(large.store("dev", person=True), read_only=True)
+    try:
+        ui.sees("Task t0001")
+    finally:
+        ui.close()
+    assert not large.project.index_folder.exists()
 
 
 @pytest.mark.parametrize("obstacle", ["file", "link"])
