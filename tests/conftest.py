@@ -1,13 +1,20 @@
 """Every test gets a throwaway home, and none sees the settings of whoever runs it."""
 
+import gc
 import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Without bytecode on disk, each `oa` that a test starts would compile the sources again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 pytest.register_assert_rewrite("tests.support", "tests.ui.driver", "tests.workers.crew")
 
+from tests import forking  # noqa: E402
 from tests.support import Scratch  # noqa: E402
 from tests.tmux import own_server  # noqa: E402
 
@@ -18,6 +25,19 @@ settings.load_profile("stress" if os.environ.get("STRESS") else "quick")
 
 _FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_")
 _TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR", "VISUAL")
+
+
+def pytest_collection_finish():
+    """Keeps the garbage collector from going through the same live objects again and again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_server():
+    with forking.serving():
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +51,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (folder / ".gitconfig").write_text(
         "[user]\nname = dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # Or each commit starts a second git.
     )
     return folder
 

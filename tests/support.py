@@ -11,6 +11,7 @@ import pytest
 from oa_tui.core.actor import Actor
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
+from tests import forking
 
 OA = str(Path(sys.executable).with_name("oa"))
 STRESS = bool(os.environ.get("STRESS"))
@@ -116,8 +117,8 @@ class Scratch:
     def run(self, *arguments, stdin="", lead=(), **options):
         """Run the real program in this project."""
         text = stdin if isinstance(stdin, str) else json.dumps(stdin)
-        options = {"cwd": self.root, "timeout": 120, "capture_output": True, "text": True} | options
-        return subprocess.run([*lead, OA, *map(str, arguments)], input=text, **options)
+        start = forking.run_afresh if lead else forking.run
+        return start([*lead, OA, *map(str, arguments)], text, **{"cwd": self.root} | options)
 
     def oa(self, *arguments, **options):
         """The JSON result of a command that must succeed."""

@@ -1,18 +1,7 @@
-import gc
-
 import pytest
 
 from tests.support import items, task
 from tests.ui.driver import NARROW, WIDE, Driver
-
-
-@pytest.fixture(autouse=True)
-def _rare_collections():
-    """Each app makes so many objects that the default threshold slows every test."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    yield
-    gc.set_threshold(*usual)
 
 
 @pytest.fixture(autouse=True)
