@@ -21,6 +21,8 @@ from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
 from oa_tui.ui.projectfeed import ProjectFeed
+from tests.forking import NO_SHORTCUTS
+from tests.ui import shortcuts
 
 WIDE, MEDIUM, NARROW = (160, 45), (80, 24), (40, 50)
 TIMEOUT = 20
@@ -34,12 +36,13 @@ class Driver:
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self._mouse_time = 0.0
         self._closed = False
+        self.paints_every_frame = NO_SHORTCUTS
 
         async def start():
             self.app = OaApp(self.feed, badges, read_only=read_only, for_all=for_all)
             await self._stack.enter_async_context(self.app.run_test(size=size))
 
-        self._runner.run(start())
+        self._run(start(), paint=False)
 
     def close(self):
         """Stop the app, and raise whatever crashed it."""
@@ -129,7 +132,7 @@ class Driver:
                 assert time.monotonic() < deadline, f"Waited in vain, at:\n{self.text}"
                 await asyncio.sleep(0.005)
 
-        self._runner.run(poll())
+        self._run(poll())
         return self
 
     def sees(self, text):
@@ -165,7 +168,8 @@ class Driver:
         return _unwrapped(strip.crop(box.x + 1, box.right - 1).text for strip in strips)
 
     def __contains__(self, text):
-        return text in self.text or text in _unwrapped(self.lines) or text in (self.dialog or "")
+        lines = self.lines
+        return text in "\n".join(lines) or text in _unwrapped(lines) or text in (self.dialog or "")
 
     def __repr__(self):
         return "<closed dashboard>" if self._closed else f"\n{self.text}\n"
@@ -198,6 +202,17 @@ class Driver:
         with self.app._context():
             return self.app.export_screenshot(title="oa", simplify=True)
 
+    def _run(self, work, paint=True):
+        """Run the app until `work` is done. Of its frames, only the last is painted."""
+        if self.paints_every_frame:
+            self._runner.run(work)
+            return
+        with shortcuts.taken():
+            self._runner.run(work)
+        if paint and self.running:
+            with self.app._context():
+                self.app.screen._compositor.render_update(screen_stack=self.app._background_screens)
+
     def _mouse(self, kind, where):
         event = kind(None, *where, 0, 0, 1, False, False, False, *where)
         event.time = self._mouse_time
@@ -223,7 +238,7 @@ class Driver:
             if sending in done:
                 sending.result()
 
-        self._runner.run(unless_ended())
+        self._run(unless_ended())
         return self
 
     async def _drawn(self):

@@ -61,6 +61,7 @@ def write_outside(scratch, rng):
 def test_random_keys_resizes_and_outside_writes_never_crash_it(shop, open_ui, seed):
     rng, ui = random.Random(seed), open_ui(shop)
     for _ in range(300 if STRESS else 80):
+        ui.paints_every_frame = True
         width, height = ui.app.size
         cell, roll = (rng.randrange(width), rng.randrange(height)), rng.random()
         if roll < 0.1:
