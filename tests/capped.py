@@ -18,9 +18,10 @@ def run(scratch, *arguments, stdin=b""):
 
 def many(unit, times):
     """A JSON array of one item, many times over."""
-    return b"[" + b",".join([unit] * times) + b"]"
+    return b"[" + (unit + b",") * (times - 1) + unit + b"]"
 
 
 def members(value, times):
     """A JSON object with many keys, which all have one value."""
-    return b"{" + b",".join(b'"%x":%s' % (n, value) for n in range(times)) + b"}"
+    after_key = f'":{value.decode()},"'
+    return ('{"' + after_key.join(f"{n:x}" for n in range(times)) + '":').encode() + value + b"}"

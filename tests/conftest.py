@@ -1,9 +1,11 @@
 """Every test gets a throwaway home, and none sees the settings of whoever runs it."""
 
 import gc
+import itertools
 import os
 import shutil
 import sys
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +17,7 @@ sys.dont_write_bytecode = False
 pytest.register_assert_rewrite("tests.support", "tests.ui.driver", "tests.workers.crew")
 
 from tests import forking  # noqa: E402
-from tests.support import Scratch  # noqa: E402
+from tests.support import NO_SHORTCUTS, Scratch  # noqa: E402
 from tests.tmux import own_server  # noqa: E402
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -25,6 +27,7 @@ settings.load_profile("stress" if os.environ.get("STRESS") else "quick")
 
 _FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_")
 _TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR", "VISUAL")
+_NUMBERS = itertools.count()
 
 
 def pytest_collection_finish():
@@ -35,14 +38,41 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _fork_server():
-    with forking.serving():
+def _shortcuts():
+    if NO_SHORTCUTS:
+        yield
+        return
+    # Only a power cut could tell a write that was not flushed. The tests of faults do flush.
+    with forking.serving(), mock.patch("os.fsync", os.fstat):
         yield
 
 
+@pytest.fixture
+def _new_folder(request, tmp_path_factory):
+    """Makes folders that go when the test has passed, while that is still cheap.
+
+    pytest would list the folders of all earlier tests to name one, and remove them in a later run.
+    """
+    made, failures = [], request.session.testsfailed
+
+    def new_folder(name):
+        made.append(tmp_path_factory.mktemp(f"{name}-{next(_NUMBERS)}", numbered=False))
+        return made[-1]
+
+    yield new_folder
+    if request.session.testsfailed == failures:
+        for folder in made:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def tmp_path(request, _new_folder):
+    return _new_folder(request.node.originalname[:30])
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home")
+def home(_new_folder, monkeypatch):
+    folder = _new_folder("home")
     for name in list(os.environ):
         if name.startswith(_FOREIGN) or name in _TERMINAL:
             monkeypatch.delenv(name)

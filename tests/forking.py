@@ -2,7 +2,7 @@
 
 Each run is a fork of `tests/forkserver.py`: a process of its own, with its own arguments, folder,
 environment and pipes, that goes through the real `main`. A run that a fork would not reproduce
-starts the program afresh, and with `NO_SHORTCUTS=1` every run does.
+starts the program afresh.
 """
 
 import json
@@ -16,7 +16,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-NO_SHORTCUTS = bool(os.environ.get("NO_SHORTCUTS"))
 # A hook looks at who started it, and may not rely on the imports of other commands.
 _FRESH_COMMANDS = {"hook"}
 _READ_AT_START = ("PYTHON", "PYDANTIC_", "LANG", "LC_", "TZ")
@@ -27,7 +26,7 @@ _server = None
 def run(command, stdin, *, cwd, env=None, timeout=120, **options):
     """Runs `command`, whose first word is the path of `oa`, and captures its output as text."""
     given = dict(os.environ if env is None else env)
-    is_plain = not (NO_SHORTCUTS or options or _FRESH_COMMANDS.intersection(command))
+    is_plain = not (options or _FRESH_COMMANDS.intersection(command))
     if is_plain and _server and _server.reserve(given):
         try:
             return _server.run(command, stdin, os.path.abspath(cwd), given, timeout)

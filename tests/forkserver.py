@@ -19,6 +19,7 @@ from oa_tui.main import main
 def prepare():
     """Does the work that every run would repeat."""
     gc.disable()  # As `main` does.
+    os.fsync = os.fstat  # As in the tests' own process.
     for name in ("oa_tui.cli.root", "tomlkit", "yaml"):
         import_module(name)
     for section in SECTIONS.values():

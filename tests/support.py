@@ -15,6 +15,7 @@ from tests import forking
 
 OA = str(Path(sys.executable).with_name("oa"))
 STRESS = bool(os.environ.get("STRESS"))
+NO_SHORTCUTS = bool(os.environ.get("NO_SHORTCUTS"))
 
 SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
 needs_samples = pytest.mark.skipif(

@@ -2,11 +2,13 @@
 
 import json
 import os
+import posix
 import signal
 import sys
 import traceback
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from oa_tui.core.errors import OaError
 
@@ -34,6 +36,7 @@ def spawn(work):
         try:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(120)
+            os.fsync = posix.fsync  # A race needs writes to take as long as they really do.
             with open(writing, "w") as pipe:
                 json.dump(_outcome(work), pipe, default=str)
         finally:
@@ -90,11 +93,12 @@ def at_each_step(act, moment="c_call"):
             count += 1
             act(count - 1, function.__name__)
 
-    sys.setprofile(profile)
-    try:
-        yield
-    finally:
-        sys.setprofile(None)
+    with mock.patch("os.fsync", posix.fsync):  # Elsewhere the tests go without it.
+        sys.setprofile(profile)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
 
 
 def _is_step(function):

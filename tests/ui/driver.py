@@ -21,7 +21,7 @@ from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp
 from oa_tui.ui.projectfeed import ProjectFeed
-from tests.forking import NO_SHORTCUTS
+from tests.support import NO_SHORTCUTS
 from tests.ui import shortcuts
 
 WIDE, MEDIUM, NARROW = (160, 45), (80, 24), (40, 50)
