@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from tests.support import OA, STRESS, task
+from tests.cli.racing import together
+from tests.support import STRESS, task
 
 
 @pytest.fixture(autouse=True)
@@ -14,20 +15,10 @@ def patient(monkeypatch):
     monkeypatch.setenv("OA_LOCK_TIMEOUT", "300")
 
 
-def together(scratch, commands):
-    running = [
-        subprocess.Popen([OA, *command, "--json"], cwd=scratch.root, stdout=subprocess.PIPE)
-        for command in commands
-    ]
-    results = [json.loads(process.communicate()[0]) for process in running]
-    assert [process.returncode for process in running] == [0] * len(running), results
-    return results
-
-
 @pytest.mark.parametrize("_round", range(5 if STRESS else 1))
 def test_sixteen_racers_share_five_tasks(scratch, _round):
     scratch.write(*(task(f"t{n}") for n in range(5)))
-    results = together(scratch, [("next", "--as", f"agent{n}") for n in range(16)])
+    results = together([(scratch, "next", "--as", f"agent{n}") for n in range(16)])
     won = {got["id"]: f"agent{n}" for n, got in enumerate(results) if got}
     assert (len(won), results.count(None)) == (5, 11)
     assert {key: stored["assignee"] for key, stored in scratch.tasks.items()} == won
@@ -37,9 +28,10 @@ def test_sixteen_racers_share_five_tasks(scratch, _round):
 def test_forty_writers_lose_nothing(scratch, _round):
     scratch.write(task("t1"))
     commands = [
-        (("update", "t1", "--add-label", f"l{n}"), ("create", f"New {n}")) for n in range(20)
+        ((scratch, "update", "t1", "--add-label", f"l{n}"), (scratch, "create", f"New {n}"))
+        for n in range(20)
     ]
-    together(scratch, [command for pair in commands for command in pair])
+    together([command for pair in commands for command in pair])
     assert sorted(scratch.tasks["t1"]["labels"]) == sorted(f"l{n}" for n in range(20))
     assert (len(scratch.tasks), len(scratch.ledger)) == (21, 40)
 

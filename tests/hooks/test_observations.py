@@ -35,11 +35,12 @@ def test_only_the_user_can_read_commands_and_no_export_has_them(scratch):
     assert "s3cret" not in scratch.run("export").stdout
 
 
-def test_the_file_stays_under_its_limit_after_100_000_calls(scratch):
+def test_the_file_stays_under_its_limit_after_many_calls(scratch):
+    calls = 100_000 if STRESS else 20_000  # Either fills the file several times over.
     Hooked(scratch).prompt()
     path, largest = log_of(scratch), 0
     log = activity.read(path)
-    for number in range(100_000):
+    for number in range(calls):
         seen = Observation("tool_end", 1.0 + number, tool="Bash", detail=f"make {number}")
         summary = activity.append(path, log, seen._replace(tokens=(2, 1, 0, 0)))
         # Reading the file back each time, as a hook does, would take a minute.
@@ -47,7 +48,8 @@ def test_the_file_stays_under_its_limit_after_100_000_calls(scratch):
         largest = max(largest, path.stat().st_size)
     assert activity.MAX_BYTES / 2 < largest <= activity.MAX_BYTES
     summary = activity.read(path).summary
-    assert (summary.last_tool.detail, summary.tokens[:2]) == ("make 99999", (200_000, 100_000))
+    assert summary.last_tool.detail == f"make {calls - 1}"
+    assert summary.tokens[:2] == (2 * calls, calls)
     assert summary.place.cwd == str(scratch.root)
 
 
