@@ -19,6 +19,7 @@ test-agents: $(READY)
 	REAL_AGENTS=1 $(BIN)/pytest -q tests/real_agents
 
 # The tests on the lowest versions that pyproject.toml allows. The snapshots need later ones.
+test-lowest: export NO_SHORTCUTS ?= 1
 test-lowest: $(LOWEST)/.ready
 	$(LOWEST)/bin/pytest -q --ignore tests/ui/test_snapshots.py $(or $(ARGS),-n auto)
 

@@ -30,6 +30,12 @@ _TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR
 _NUMBERS = itertools.count()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as a test often waits for a process or the disk."""
+    return (yield) + 1
+
+
 def pytest_collection_finish():
     """Keeps the garbage collector from going through the same live objects again and again."""
     gc.collect()

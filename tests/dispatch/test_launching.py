@@ -225,6 +225,7 @@ def test_an_idle_agent_is_given_a_task_in_the_checkout_where_it_is(wired, tmux, 
     wired.write(task("a", description="RUN: echo done > out"), task("c"))
     wired.git("worktree", "add", "-q", "--detach", side := tmp_path / "side")
     tmux("new-window", "-d", "-c", str(side), str(home / "bin/opencode"), "--session", "s1")
+    eventually(lambda: heard(home))  # It is idle for a moment before its first turn too.
     eventually(lambda: [s["state"] for s in wired.oa("sessions")] == ["idle"])
     assert wired.oa("dispatch", "a", "--to", "s1")["task"]["session"] == "s1"
     assert "holds a" in wired.run("dispatch", "c", "--to", "s1").stderr
