@@ -6,7 +6,6 @@ from oa_tui.core import registry
 from oa_tui.core.files import disk
 from oa_tui.core.overview import everywhere
 from tests.support import Scratch, task
-from tests.sync.quickly import quick_commands, warm  # noqa: F401
 from tests.ui.conftest import open_ui  # noqa: F401
 
 

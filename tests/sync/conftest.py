@@ -4,7 +4,6 @@ pytest.register_assert_rewrite("tests.sync.fleet")
 
 from tests.support import task  # noqa: E402
 from tests.sync.fleet import Fleet  # noqa: E402
-from tests.sync.quickly import quick_commands, warm  # noqa: E402, F401
 
 
 @pytest.fixture(autouse=True)

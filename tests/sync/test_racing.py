@@ -1,26 +1,20 @@
 """Many processes on several clones claim at once."""
 
-import json
 from contextlib import nullcontext
 
 import pytest
 
+from tests.cli.racing import together
 from tests.support import STRESS
 from tests.sync.fleet import settle
 
 
 @pytest.mark.parametrize("_again", range(10 if STRESS else 1))
 @pytest.mark.parametrize("transport", ["bare", "daemon"])
-def test_sixteen_processes_on_four_clones_get_five_tasks_and_eleven_nulls(
-    fleet, warm, transport, _again
-):
+def test_sixteen_processes_on_four_clones_get_five_tasks_and_eleven_nulls(fleet, transport, _again):
     with fleet.daemon() if transport == "daemon" else nullcontext() as url:
         clones = [fleet.clone(f"m{number}", url) for number in range(4)]
-        racers = warm.run(
-            *((clones[n % 4].root, ["next", "--as", f"agent{n}", "--json"]) for n in range(16))
-        )
-        answers = [json.loads(racer.stdout) for racer in racers]
-        assert [racer.returncode for racer in racers] == [0] * 16, answers
+        answers = together([(clones[n % 4], "next", "--as", f"agent{n}") for n in range(16)])
         won = {a["id"]: (f"agent{n}", f"m{n % 4}") for n, a in enumerate(answers) if a}
         assert (len(won), answers.count(None)) == (5, 11)
         settle(*clones)

@@ -17,8 +17,8 @@ KILLS = ("kill_before", "kill_during", "kill_after", "kill_later", "no_answer")
 class Story:
     """Acts at random, and remembers what oa acknowledged."""
 
-    def __init__(self, fleet, warm, seed):
-        self.fleet, self.warm, self.random = fleet, warm, random.Random(seed)
+    def __init__(self, fleet, seed):
+        self.fleet, self.random = fleet, random.Random(seed)
         self.clones = [fleet.clone(f"m{number}") for number in range(3)]
         self.shared = sorted(fleet.board)
         self.comments, self.labels, self.titles = (defaultdict(list) for _ in range(3))
@@ -96,7 +96,7 @@ class Story:
         clone.plug_in()
         during = self.random.choice(["fetch", "push", "push"])
         fault = self.fleet.fault(self.random.choice(KILLS), during, self.random.uniform(0, 0.04))
-        (done,) = self.warm.run((clone.root, [*words, "--json"]), env=fault)
+        done = clone.run(*words, "--json", env=fault)
         assert "Traceback" not in done.stderr
         self.interrupted += done.returncode != 0
         return done
@@ -115,8 +115,8 @@ class Story:
 
 
 @pytest.mark.parametrize("seed", range(60 if STRESS else 2))
-def test_edits_partitions_and_kills_end_with_equal_clones_and_every_edit(fleet, warm, seed):
-    story = Story(fleet, warm, seed)
+def test_edits_partitions_and_kills_end_with_equal_clones_and_every_edit(fleet, seed):
+    story = Story(fleet, seed)
     for number in range(120 if STRESS else 45):
         story.step(number)
     for clone in story.clones:
