@@ -43,6 +43,12 @@ def pytest_collection_finish():
     gc.set_threshold(100_000)
 
 
+def pytest_sessionfinish():
+    """Or pytest's last collections take so long that a worker is interrupted on its way out."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _shortcuts():
     if NO_SHORTCUTS:
