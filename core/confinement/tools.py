@@ -4,7 +4,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+
+from oa_tui.core.files import disk
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix")
 _MAX_LINKS = 40
@@ -16,17 +19,23 @@ def paths(project: Path) -> Iterator[Path]:
     yield from (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[2])
     folders = [Path(name) for name in os.get_exec_path() if os.path.isabs(name)]
     for folder in dict.fromkeys(folder for folder in folders if not _is_private(folder)):
-        yield folder
-        yield from _installation(folder)
-        with suppress(OSError), os.scandir(folder) as entries:
-            is_system = _is_system(os.path.realpath(folder))
-            for entry in entries:
-                if entry.is_symlink() or not is_system:
-                    yield from of_program(Path(entry.path))
+        yield from _of_folder(folder, disk.signature(folder), Path.home())
     if base := user_base():
         yield base / "lib"
     for name in _ENVIRONMENTS:
         yield from of_program(project / name / "bin" / "python")
+
+
+@lru_cache(maxsize=200)
+def _of_folder(folder: Path, _signature: disk.Signature, _home: Path) -> list[Path]:
+    """Returns what one folder on PATH needs. It is looked through again once a program is added."""
+    found = [folder, *_installation(folder)]
+    with suppress(OSError), os.scandir(folder) as entries:
+        is_system = _is_system(os.path.realpath(folder))
+        for entry in entries:
+            if entry.is_symlink() or not is_system:
+                found += of_program(Path(entry.path))
+    return found
 
 
 def user_base() -> Path | None:
