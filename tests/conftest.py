@@ -14,7 +14,9 @@ from hypothesis import HealthCheck, settings
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
-pytest.register_assert_rewrite("tests.support", "tests.ui.driver", "tests.workers.crew")
+pytest.register_assert_rewrite(
+    "tests.support", "tests.mcp.client", "tests.sync.fleet", "tests.ui.driver", "tests.workers.crew"
+)
 
 from tests import forking  # noqa: E402
 from tests.support import NO_SHORTCUTS, Scratch  # noqa: E402

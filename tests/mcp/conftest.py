@@ -1,9 +1,7 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.mcp.client")
-
-from tests.mcp.client import connected  # noqa: E402
-from tests.support import task  # noqa: E402
+from tests.mcp.client import connected
+from tests.support import task
 
 
 @pytest.fixture(scope="session")

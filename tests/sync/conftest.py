@@ -1,9 +1,7 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.sync.fleet")
-
-from tests.support import task  # noqa: E402
-from tests.sync.fleet import Fleet  # noqa: E402
+from tests.support import task
+from tests.sync.fleet import Fleet
 
 
 @pytest.fixture(autouse=True)
