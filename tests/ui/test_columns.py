@@ -10,6 +10,7 @@ from tests.support import line, task
 
 
 @given(st.lists(TASKS, max_size=7), st.lists(TASKS | IDS, max_size=8))
+@example([task("a"), task("b", blocks=["a"]), task("b.1")], [task("a", status="closed"), "a"])
 def test_patched_columns_equal_those_built_afresh(records, edits):
     def parsed(record):
         return taskline.parse_line(line(record).encode())
