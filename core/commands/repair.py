@@ -7,8 +7,10 @@ from typing import NamedTuple
 from oa_tui.core import clock
 from oa_tui.core.commands import recovery
 from oa_tui.core.draft import Draft
-from oa_tui.core.exchange import merge, renumber
+from oa_tui.core.exchange import merge, renumber, taskmerge
+from oa_tui.core.exchange.taskmerge import Version
 from oa_tui.core.files import jsontext
+from oa_tui.core.models.task import Task
 from oa_tui.core.storage import archive, taskfile, taskline
 from oa_tui.core.storage.taskfile import TaskFile
 
@@ -42,19 +44,22 @@ def _mend(draft: Draft) -> Repair:
         for number, copies in enumerate(_distinct_tasks(file, indexes)):
             *outdated, winner = copies
             line = lines[winner] or b""
-            fields = _rescued_comments(file, lines, copies)
+            ending = b"\r" if line.endswith(b"\r") else b""
+            if rescued := _rescued_comments(file, lines, copies):
+                line = jsontext.splice(line.strip(), rescued)
+            if file.conflicted:  # Then the other copies are rivals, and not merely earlier ones.
+                line = _with_edits_of(file, line, outdated)
             if outdated:
                 done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
             if number > 0:
                 task = file.task_at(winner)
                 new_id = new_ids.take(task, {})
-                fields |= renumber.followed(task, jsontext.loads(line.strip()), new_id, {})
+                followed = renumber.followed(task, jsontext.loads(line.strip()), new_id, {})
+                line = jsontext.splice(line.strip(), followed)
                 done.append(f"gave the {task_id} on line {winner + 1} the new id {new_id}")
             for index in outdated:
                 lines[index] = None
-            if fields:
-                ending = b"\r" if line.endswith(b"\r") else b""
-                lines[winner] = jsontext.splice(line.strip(), fields) + ending
+            lines[winner] = line.removesuffix(b"\r") + ending
     data = b"\n".join(line for line in lines if line is not None)
     if colliding := draft.reader.archive_collisions(draft.live):
         archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
@@ -79,6 +84,17 @@ def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
     for index in indexes:
         groups[clock.seconds(file.task_at(index).created_at)].append(index)
     return [groups[created] for created in sorted(groups)]
+
+
+def _with_edits_of(file: TaskFile, line: bytes, others: list[int]) -> bytes:
+    """Returns a task's line with the edits that only its other copies have."""
+    task = taskline.parse_line(line)
+    assert isinstance(task, Task)
+    merged = Version(task, line)
+    for index in reversed(others):
+        other = Version(file.task_at(index), file.entries.line(index))
+        merged = taskmerge.with_edits_of(merged, other)
+    return merged.line
 
 
 def _rescued_comments(

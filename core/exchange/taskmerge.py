@@ -1,6 +1,7 @@
-"""Merges three versions of one task. Each field is judged by when that field changed."""
+"""Merges the versions of one task. Each field is judged by when that field changed."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -64,6 +65,36 @@ def merge(base: Version | None, ours: Version, theirs: Version) -> tuple[bytes, 
     if times != fieldtimes.of_task(newer.task):
         fields[fieldtimes.KEY] = fieldtimes.stored_form(times)
     return newer.with_fields(fields).line, bool(lost)
+
+
+def with_edits_of(newer: Version, older: Version) -> Version:
+    """Returns the newer copy with what the older one changed later, where no base is known.
+
+    Only the times by field tell what that is. A comment keeps a value that may have lost.
+    """
+    new_times, old_times = fieldtimes.of_task(newer.task), fieldtimes.of_task(older.task)
+    shared = (moment for key, moment in old_times.items() if new_times.get(key) == moment)
+    parted = max(map(clock.seconds, shared), default=-math.inf)
+    new, old = newer.record, older.record
+    taken: Json = {}
+    lost: Json = {}
+    # Half of each side's status and claim would describe a state that never existed.
+    state = ("status", *_CLAIM, *_CLOSING)
+    for keys in [state, *((key,) for key in old_times if key not in (*state, "comments"))]:
+        new_at, old_at = (
+            max(clock.seconds(t.get(k)) for k in keys) for t in (new_times, old_times)
+        )
+        differing = [key for key in keys if old.get(key) != new.get(key)]
+        if old_at > new_at:
+            taken |= {key: old.get(key, ABSENT) for key in differing}
+        if min(old_at, new_at) > parted:
+            losing = new if old_at > new_at else old
+            lost |= {k: losing[k] for k in differing if k in losing and k not in _BOOKKEEPING}
+    if lost:
+        taken["comments"] = [*_members(newer, "comments").values(), *_notes(lost, newer.task)]
+    if later := {k: at for k, at in old_times.items() if k not in new_times or at > new_times[k]}:
+        taken[fieldtimes.KEY] = fieldtimes.stored_form(new_times | later)
+    return newer.with_fields(taken)
 
 
 def _without_going_back(side: Version, base: Version) -> Version:

@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from oa_tui.core import registry
 from oa_tui.core.errors import OaError
+from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
@@ -35,8 +36,7 @@ def notice_of(snapshot: Snapshot) -> str | None:
         return "has moved, or was deleted"
     if not snapshot.exists and not snapshot.project.is_outside:
         return "no longer has a board"
-    faults = [problem for problem in snapshot.problems if KINDS[problem.kind].weight == "fault"]
-    if not faults:
+    if not (faults := _damage(snapshot)):
         return None
     more = f" (+{len(faults) - 1:,} more)" if len(faults) > 1 else ""
     return f"is damaged: {faults[0]}{more}"
@@ -44,8 +44,14 @@ def notice_of(snapshot: Snapshot) -> str | None:
 
 def beyond_damage(snapshot: Snapshot, needs: list[Need]) -> list[Need]:
     """Returns a project's needs without those that its notice stands for."""
-    damage = {p for p in snapshot.problems if KINDS[p.kind].weight == "fault"}
+    damage = set(_damage(snapshot))
     return [need for need in needs if need.problem not in damage]
+
+
+def _damage(snapshot: Snapshot) -> list[Problem]:
+    """Returns the faults in files. A file that is only behind, as after a stash, has none."""
+    faults = (problem for problem in snapshot.problems if KINDS[problem.kind].weight == "fault")
+    return [problem for problem in faults if problem.kind != "board_behind"]
 
 
 def ask(question: Callable[[Snapshot], T], *, discover: bool = False) -> list[Answer[T]]:

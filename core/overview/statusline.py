@@ -35,7 +35,8 @@ def work_out(reader: Reader) -> Answer:
     now = clock.now()
     found = needs(snapshot, now)
     counts = selection.counts(snapshot.board) | {"needsYou": len(found)}
-    at_work = next((session for session in snapshot.sessions.values() if session.current), None)
+    living = (session for session in snapshot.sessions.values() if session.state != "ended")
+    at_work = next((session for session in living if session.current), None)
     answer = Answer(counts, line_of(counts, at_work))
     with session_watch(reader) as watch:
         signs = watch.signs_seen(files.at)

@@ -75,6 +75,13 @@ def test_a_change_to_any_file_shows_at_once(shop, change, line):
     assert shown(shop).endswith(line)
 
 
+def test_a_session_that_has_ended_leaves_the_line(shop):
+    (agent := Hooked(shop)).write(">cart pay")
+    assert remembered(shop).endswith("claude 0/2")
+    agent.send("SessionEnd")
+    assert shown(shop) == "1 ready · 0 active"
+
+
 def test_a_death_shows_at_once(shop):
     with standing_in(shop) as agent:
         agent.prompt()

@@ -58,6 +58,16 @@ def test_a_moved_or_damaged_project_gets_one_notice_and_hides_no_other(make):
     assert "moved has moved" in second and done.stdout.startswith("4 ready")
 
 
+def test_a_stashed_board_needs_a_look_and_is_not_called_damaged(make):
+    shop = make("shop")
+    shop.commit()
+    shop.oa("create", "Late")
+    shop.git("stash", "-q")
+    (listed,) = shop.oa("projects")
+    assert (listed["notice"], listed["counts"]["ready"]) == (None, 3)
+    assert [need["kind"] for need in shop.oa("needs", "--all")] == ["board_behind"]
+
+
 def test_a_slow_disk_holds_up_no_other_project(make, hang):
     make("quick")
     hang(make("hung").root)

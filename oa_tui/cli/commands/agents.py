@@ -89,7 +89,7 @@ def setup(
         if guard != was_guarded:
             store.apply(config.set_guard, name, on=guard)
     warnings = [] if remove or dry_run else _warnings(call, root, agent)
-    more = "Commit these files, so that new worktrees have them."
+    more = "Commit these files, so that other clones have them."
     if not changes or not worktrees.checkout_of(root):
         more = ""
     _report(call, agent, changes, _Outcome(bool(steps), guard, dry_run, remove, warnings, more))

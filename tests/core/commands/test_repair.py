@@ -1,5 +1,8 @@
+import time
+
+from oa_tui.core.commands import tasks
 from oa_tui.core.commands.repair import repair
-from tests.support import line, task
+from tests.support import Scratch, line, task
 
 LATER = "2025-02-01T00:00:00.000Z"
 
@@ -30,3 +33,44 @@ def test_markers_go_and_every_other_line_keeps_its_bytes(scratch):
     assert scratch.store().apply(repair).backup.read_bytes() == before
     assert scratch.data == b"\r\n".join([a, b, b"{cut", b""])
     assert [entry["event"] for entry in scratch.ledger] == ["board.repaired"]
+
+
+def conflicted(scratch, before, theirs, ours):
+    """Repairs what git leaves when two clones have edited one task, theirs first."""
+    sides = []
+    scratch.write(task("a")).store().apply(tasks.update, "a", before)
+    for number, fields in enumerate((theirs, ours)):
+        clone = Scratch.create(scratch.root.with_name(f"clone{number}"))
+        clone.write_bytes(scratch.data)
+        time.sleep(0.002)  # Times are kept to the millisecond.
+        clone.store().apply(tasks.update, "a", fields)
+        sides.append(clone.data.decode().strip())
+    merged = Scratch.create(scratch.root.with_name("merged"))
+    merged.write("<<<<<<< HEAD", sides[1], "=======", sides[0], ">>>>>>> theirs")
+    merged.store().apply(repair)
+    found = merged.tasks["a"]
+    return found, [comment["text"] for comment in found.get("comments", ())]
+
+
+def test_a_conflict_keeps_both_sides_edits_to_different_fields(scratch):
+    found, said = conflicted(scratch, {"notes": "Both"}, {"title": "Theirs"}, {"priority": 0})
+    assert (found["title"], found["priority"], found["notes"], said) == ("Theirs", 0, "Both", [])
+
+
+def test_a_conflict_over_one_field_keeps_the_earlier_value_in_a_comment(scratch):
+    found, said = conflicted(scratch, {"notes": "Both"}, {"title": "Theirs"}, {"title": "Ours"})
+    assert found["title"] == "Ours"
+    assert said == ["A merge kept the newer title. The other side had: Theirs"]
+
+
+def test_a_value_that_one_side_replaced_gets_no_comment(scratch):
+    before = {"title": "First", "notes": "Both"}
+    found, said = conflicted(scratch, before, {"priority": 0}, {"title": "Ours"})
+    assert (found["title"], found["priority"], said) == ("Ours", 0, [])
+
+
+def test_a_close_outlives_a_later_edit_of_another_field_with_all_that_came_with_it(scratch):
+    closing = {"status": "closed", "closeReason": "Shipped"}
+    found, said = conflicted(scratch, {"notes": "Both"}, closing, {"title": "Ours"})
+    assert (found["status"], found["closeReason"], found["title"]) == ("closed", "Shipped", "Ours")
+    assert found["closedAt"] and not said
