@@ -41,8 +41,8 @@ FURTHER: dict[str, dict[str, str]] = {
     "Milestones": {
         "start": "hierarchy:start",
         "complete": "hierarchy:complete",
-        "tree": "hierarchy:tree",
-        "progress": "hierarchy:progress",
+        "tree": "milestones:tree",
+        "progress": "milestones:progress",
     },
     "Agents": {
         "sessions": "live:sessions",

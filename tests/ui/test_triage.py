@@ -119,6 +119,8 @@ def test_a_blocked_task_shows_its_reason_until_it_is_reopened(shop, pane):
 def test_wont_do_is_told_from_done(shop, ui):
     ui.type("XOut of scope").press("enter").select("oa-cart")
     assert "✗ won't do" in ui and "Out of scope" in ui
+    for _tree_and_list in range(2):
+        assert "✗ P" in ui.press("v").select("oa-cart") and "✗ ✗" not in ui
 
 
 def test_a_refused_reason_is_not_lost(milestone, open_ui):

@@ -1,5 +1,7 @@
 """Finding what is wrong with a project, and repairing it."""
 
+from pathlib import Path
+
 import click
 
 from oa_tui.cli import output
@@ -7,7 +9,6 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import diagnosis, hooklog
-from oa_tui.core.commands import recovery, repair
 from oa_tui.core.errors import invalid
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import Json
@@ -35,7 +36,7 @@ def _report(call: Call, problems: list[Problem], more: Json, lines: list[str]) -
 @command("validate", "oa validate  # in CI or a pre-commit hook")
 def validate(call: Call) -> int:
     """Check that the files are whole and the rules hold. Exits 1 if not."""
-    snapshot = take_snapshot(call.store.reader)
+    snapshot = take_snapshot(call.reader)
     # A commit hook sees an older copy by design, and must not fail for that.
     for notice in snapshot.notices:
         output.warn(str(notice))
@@ -72,18 +73,10 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
     """Find damage, broken rules, stale claims, and why an agent's list is not arriving."""
     if fix and accept_file:
         raise click.UsageError("Give --fix or --accept-file, not both.")
-    done, lines = repair.Repair([], None), []
-    if accept_file and (backup := call.store.apply(recovery.accept_file)):
-        done = repair.Repair(["went back to the file as it is"], backup)
-        lines = [f"Went back to the file as it is. The board as it was is in {backup}."]
-    elif fix:
-        done = call.store.apply(repair.repair)
-        lines = [f"Fixed: {what}." for what in done.done]
-        if done.backup:
-            lines.append(f"The file as it was is in {done.backup}.")
-    Discovery(call.store.reader).poll()
-    snapshot = take_snapshot(call.store.reader)
-    more: Json = {"fixed": done.done, "backup": done.backup and str(done.backup)}
+    fixed, backup, lines = _mend(call, accept_file) if fix or accept_file else ([], None, [])
+    Discovery(call.reader).poll()
+    snapshot = take_snapshot(call.reader)
+    more: Json = {"fixed": fixed, "backup": backup and str(backup)}
     more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
     for name, health in more["agents"].items():
         lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
@@ -95,3 +88,19 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
     lines += [f"Notice: {notice}.\n  {KINDS[notice.kind].advice}" for notice in notices]
     more["warnings"] = [warning.to_json() for warning in (*stale, *notices)]
     return _report(call, [p for p in findings.find(snapshot) if p not in notices], more, lines)
+
+
+def _mend(call: Call, accept_file: bool) -> tuple[list[str], Path | None, list[str]]:
+    """Repairs the file or accepts it. Returns what was done, the backup, and the lines to say."""
+    from oa_tui.core.commands import recovery, repair
+
+    if accept_file:
+        if (backup := call.store.apply(recovery.accept_file)) is None:
+            return [], None, []
+        said = f"Went back to the file as it is. The board as it was is in {backup}."
+        return ["went back to the file as it is"], backup, [said]
+    fixed, backup = call.store.apply(repair.repair)
+    lines = [f"Fixed: {what}." for what in fixed]
+    if backup:
+        lines.append(f"The file as it was is in {backup}.")
+    return fixed, backup, lines

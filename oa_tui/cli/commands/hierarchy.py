@@ -1,19 +1,13 @@
-"""Declares the commands for milestones and the git workflow, and `oa mcp`."""
+"""Declares the commands of the git workflow, and `oa mcp`."""
 
 import click
 
-from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.edits import outcome
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.queries import hierarchy
-from oa_tui.core.rules import ready
-from oa_tui.core.text import one_line
 from oa_tui.core.workflows import branches
-
-_MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
 
 
 @command("start", "oa start 91f147 --as claude")
@@ -38,41 +32,6 @@ def complete(call: Call, task_id: str, result: str | None, learning: tuple[str, 
     if task.commits and task.closed:
         said += f" at {task.commits[-1][:9]}"
     call.reply(task.to_json(), said)
-
-
-@command("tree", "oa tree", "oa tree 91f147 --json")
-@task_ids(required=False)
-def tree(call: Call, task_id: str | None) -> None:
-    """Show tasks under their containers and epics."""
-    board = call.store.board()
-    outline = hierarchy.outline(board)
-    tops = [board.task(call.store.resolve(task_id))] if task_id else outline.tops
-    if call.json:
-        trees = [outline.to_json(top) for top in tops]
-        output.json(trees[0] if task_id else trees)
-        return
-    lines = []
-    for task, depth in (pair for top in tops for pair in outline.walk(top)):
-        score = ""
-        if task.id in outline.below and depth < 4:
-            closed, total = outline.score(task)
-            score = f"  {closed}/{total}"
-        waiting = task.status == "open" and not ready.is_ready(board, task)
-        lead = "  " * min(depth, 20) + ("◌" if waiting else _MARKS.get(task.status, "◌"))
-        lines.append(one_line(f"{lead} {task.id}  {task.title}{score}"))
-    output.text("\n".join(lines) or "No tasks yet.")
-
-
-@command("progress", "oa progress 91f147")
-@task_ids(required=False)
-def progress(call: Call, task_id: str | None) -> None:
-    """Count the completed, ready and blocked tasks of a milestone, or of the board."""
-    board = call.store.board()
-    counts = hierarchy.progress(board, call.store.resolve(task_id) if task_id else None)
-    call.reply(
-        counts,
-        "{completed} of {total} completed, {ready} ready, {blocked} blocked".format(**counts),
-    )
 
 
 @command("mcp", "oa mcp --as claude")

@@ -67,7 +67,7 @@ def row(
     if task.closed and room < _NARROW and not lead:
         return _done(scene, task, width)
     lines, notes = (
-        _title(task, room, 3 if room < _NARROW else 2),
+        _title(task, room, 3 if room < _NARROW else 2, lead),
         _notes(scene, task, room, 1, tree),
     )
     progress, facts = _progress(scene, task), _facts(scene, task, with_score=tree is None)
@@ -100,8 +100,8 @@ def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()
     return [*lines, cut(((" " * (2 + width_of(lead)), ""), *facts), width)]
 
 
-def _title(task: Task, width: int, limit: int) -> list[Line]:
-    if task.wont_do:
+def _title(task: Task, width: int, limit: int, lead: Line = ()) -> list[Line]:
+    if task.wont_do and _WONT_DO not in lead:
         return wrap_indented((("✗  ", "muted"),), task.title, "muted", width, limit)
     return wrap_indented(
         (priority(task),), task.title, "muted" if task.closed else "", width, limit

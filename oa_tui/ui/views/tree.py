@@ -91,9 +91,7 @@ def _with_parents(scene: Scene, keys: set[str]) -> set[str]:
 def _draw(scene: Scene, key: str, width: int) -> list[Line]:
     task, depth = scene.board.tasks[key], _places(scene.board).get(key, _ON_ITS_OWN).depth
     indent, folded = "  " * min(depth, width // 12), is_folded(scene, task)
-    if folded is None and task.wont_do:
-        mark = ("  ", "")  # Its title has the cross.
-    elif folded is None:
+    if folded is None:
         mark = cards.state(scene, task)
     elif folded:
         mark = ("▸ ", "strong")
