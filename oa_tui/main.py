@@ -49,10 +49,10 @@ def _run(arguments: list[str]) -> int:
     # click exits 2 on wrong usage, which an agent would take as an order not to stop.
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & {*arguments}:
         return FrontEnds().hook(arguments[1:])
-    if not arguments and "_OA_COMPLETE" not in os.environ:
+    if arguments in ([], ["--all"]) and "_OA_COMPLETE" not in os.environ:
         from oa_tui.cli import outcome
 
-        return outcome.run_bare(FrontEnds())
+        return outcome.run_bare(FrontEnds(), for_all=bool(arguments))
     if "status" in arguments:
         from oa_tui.cli import quickstatus
 

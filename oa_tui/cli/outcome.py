@@ -39,7 +39,11 @@ def _report(call: Call, error: OaError) -> None:
         output.tell(f"error: {error.reason}\n{error.remediation}")
 
 
-def run_bare(front_ends: FrontEnds) -> int:
-    """Opens the dashboard for `oa` alone, which has nothing to parse and so need not load click."""
+def run_bare(front_ends: FrontEnds, *, for_all: bool) -> int:
+    """Opens the dashboard for `oa` or `oa --all`, which are too plain to be worth loading click."""
     call = Call(front_ends, json=False)
-    return status_of(call, lambda: front_ends.dashboard(call.project, call.person, read_only=False))
+
+    def open_dashboard() -> int:
+        return front_ends.dashboard(call.project, call.person, read_only=False, for_all=for_all)
+
+    return status_of(call, open_dashboard)
