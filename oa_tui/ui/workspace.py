@@ -17,8 +17,6 @@ from oa_tui.ui.state.projects import Known
 _PAUSE = 2.0
 _GATHER = 0.15
 """For so many seconds after news from the background, any more shares one later update."""
-_HEAD_START = 0.05
-"""Reading in turn is quicker than all at once. One that takes longer than this is left behind."""
 _LARGE_BOARD = 4 << 20
 """A larger board is not read only to put a hint in the header."""
 
@@ -85,9 +83,7 @@ class Workspace:
             for root in self._listed:
                 if root not in self.feeds and root not in self._asked:
                     self._asked[root] = time.monotonic()
-                    opening = threading.Thread(target=self._open, args=(root,), daemon=True)
-                    opening.start()
-                    opening.join(_HEAD_START)
+                    threading.Thread(target=self._open, args=(root,), daemon=True).start()
             if (known := self.known()) != told:
                 told = known
                 self.on_update()
@@ -104,7 +100,6 @@ class Workspace:
             del self._asked[root]
             return
         self._follow(project, is_background=True)
-        self.feeds[root].wait_for_first_scene(_HEAD_START)
 
     def reopen(self, root: Path) -> None:
         """Follows a project afresh once it has got a board, as its sessions have moved in there."""
