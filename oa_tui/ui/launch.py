@@ -55,6 +55,8 @@ def run(
     if is_quick_to_read:
         feed.wait_for_first_scene(0.5)  # An empty first picture would be drawn for nothing.
     app = OaApp(feed, badges, read_only=read_only, for_all=for_all)
+    if for_all:  # Those that are read before the first paint need no paint of their own.
+        app.dashboard.switchboard.workspace.start(wants_all=True)
     ending = threading.Event()
 
     def end(*_: object) -> None:

@@ -113,7 +113,8 @@ class Workspace:
     def _follow(self, project: Project, *, is_background: bool) -> None:
         root, home = project.root, self.home
         feed = ProjectFeed(Store(project, home.store.actor), home.settings)
-        feed.read_only, feed.on_update = home.read_only, self.on_update
+        feed.read_only = home.read_only
+        feed.on_update = lambda: self.on_update()  # The dashboard may not have set its own yet.
 
         def from_now_on_gather() -> None:
             feed.on_update = partial(self._tell, feed)
