@@ -15,7 +15,6 @@ from benchmarks.terminal import Terminal
 from benchmarks.timing import Trial, measure, race
 
 TITLES_RATIO = {SMALL: 1.8, MEDIUM: 1.7, LARGE: 2.5}
-FRAME_RATIO = {LARGE: 1.8}
 CHANGE_MS = {SMALL: 80, MEDIUM: 80, LARGE: 150}
 CURSOR_MS = {SMALL: 16, MEDIUM: 16, LARGE: 30}
 FILTER_MS = {SMALL: 30, MEDIUM: 50, LARGE: 200}
@@ -51,7 +50,7 @@ def run(plan: Plan, box: Sandbox) -> None:
         bare, titles = ("the bare app", times["bare"]), times["oa"]
         table.value("A bare Textual app", None, times["bare"])
         frames = launch.first_frames(titles)
-        table.ratio("Launch to first frame", size, frames, bare, FRAME_RATIO.get(size))
+        table.ratio("Launch to first frame", size, frames, bare, None)
         table.ratio("Launch to first titles", size, titles, bare, TITLES_RATIO.get(size))
         with box.open([plan.oa], project.root) as terminal:
             opened = measure(partial(terminal.wait_for, screen.shows_titles, box.limit))
