@@ -154,8 +154,11 @@ class LiveBoardReader:
                 damage = f"{error} is missing or cut short"
                 continue
             except OaError as error:
-                damage = error.reason.rstrip(".")
-                break
+                # One failed read is too little reason to give up the safe copy.
+                has_failed_before, damage = bool(damage), error.reason.rstrip(".")
+                if has_failed_before:
+                    break
+                continue
             # A writer that came between the two reads makes the file only seem to be behind.
             if not live.behind or signature == disk.signature(self._project.tasks):
                 return live

@@ -244,3 +244,17 @@ def test_readers_see_all_of_an_archiving_that_was_killed_or_none(in_git):
             assert ("a" in seen.board.tasks) != ("a" in seen.board.archived) and not seen.problems
             outcomes.append("a" in seen.board.archived)
     assert outcomes == [False, True, True]
+
+
+def test_one_failed_read_does_not_cost_the_safe_copy(monkeypatch):
+    with project() as scratch:
+        failures, real_open = [OSError(errno.EIO, "Input/output error")], os.open
+
+        def failing_once(path, *more, **options):
+            if str(path).endswith("state.json") and failures:
+                raise failures.pop()
+            return real_open(path, *more, **options)
+
+        monkeypatch.setattr(os, "open", failing_once)
+        scratch.store().apply(close_task)
+        assert not failures and settled(scratch, close_task)
