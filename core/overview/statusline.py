@@ -5,7 +5,7 @@ from datetime import timedelta
 from oa_tui.core import clock
 from oa_tui.core.overview import laststatus
 from oa_tui.core.overview.laststatus import Answer
-from oa_tui.core.overview.needs import needs
+from oa_tui.core.overview.needs import Need, needs
 from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
 from oa_tui.core.queries import selection
 from oa_tui.core.reader import Reader
@@ -14,7 +14,11 @@ from oa_tui.core.text import one_line, shorten
 
 
 def counts_of(snapshot: Snapshot) -> dict[str, int]:
-    return selection.counts(snapshot.board) | {"needsYou": len(needs(snapshot, clock.now()))}
+    return _counts(snapshot, needs(snapshot, clock.now()))
+
+
+def _counts(snapshot: Snapshot, found: list[Need]) -> dict[str, int]:
+    return selection.counts(snapshot.board) | {"needsYou": len(found)}
 
 
 def line_of(counts: dict[str, int], session: LiveSession | None = None) -> str:
@@ -34,7 +38,7 @@ def work_out(reader: Reader) -> Answer:
     snapshot = take_snapshot(reader)
     now = clock.now()
     found = needs(snapshot, now)
-    counts = selection.counts(snapshot.board) | {"needsYou": len(found)}
+    counts = _counts(snapshot, found)
     living = (session for session in snapshot.sessions.values() if session.state != "ended")
     at_work = next((session for session in living if session.current), None)
     answer = Answer(counts, line_of(counts, at_work))

@@ -55,5 +55,4 @@ def read_lines(data: bytes) -> Records:
 
 def records(file: TaskFile) -> list[Json]:
     """Returns a file's tasks exactly as they are stored."""
-    lines = file.lines()
-    return [jsontext.loads(lines[file.index_of(task_id)].strip()) for task_id in file.tasks]
+    return [jsontext.loads(file.line_of(task_id).strip()) for task_id in file.tasks]

@@ -129,7 +129,7 @@ def _assignee(values: tuple[str, ...], _facts: _Facts) -> _Term:
 
 def _type(values: tuple[str, ...], facts: _Facts) -> _Term:
     def is_known(value: str) -> bool:
-        others = (facts.board.tasks[key].type for key in facts.board.tasks)
+        others = (task.type for task in facts.board.tasks.values())
         return any(kind.startswith(value) for kinds in (TYPES, others) for kind in kinds)
 
     hint = "" if all(map(is_known, values)) else f"type: takes {', '.join(TYPES)}"

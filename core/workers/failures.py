@@ -27,6 +27,6 @@ def without(draft: Draft, session_id: str, task_id: str | None) -> Json:
     """Returns the session's fields with no failure of this task, or of one that is finished."""
     kept = [each for each in of(draft.session(session_id)) if each.task_id != task_id]
     if kept:
-        unfinished = {task.id for task in draft.board.unfinished}
+        unfinished = set(draft.board.unfinished.ids)
         kept = [each for each in kept if each.task_id in unfinished]
     return {KEY: [each._asdict() for each in kept] or None}

@@ -90,11 +90,10 @@ class ProjectFeed:
     def read_only(self, is_read_only: bool) -> None:
         self.store.reader.index.may_write = not is_read_only
 
-    def start(self, timeout: float = 0) -> None:
-        """Starts watching, and waits up to `timeout` seconds for the first scene."""
+    def start(self) -> None:
+        """Starts watching, unless it has already."""
         if self._watcher.ident is None:
             self._watcher.start()
-            self.wait_for_first_scene(timeout)
 
     def wait_for_first_scene(self, timeout: float) -> None:
         self._has_read.wait(timeout)
