@@ -7,6 +7,7 @@ from oa_tui.core.actor import Actor
 from oa_tui.core.dispatch import claim
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.dispatch.worktree import TaskWorktree
+from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.sessions import launches
@@ -24,14 +25,15 @@ def after_exit(ticket: Ticket, how: str, last_words: str) -> OaError | None:
         reason += f" It said:\n{printable(last_words)}"
     remedy = f"Run {ticket.agent} by hand to see what it needs, then dispatch the task again."
     error = OaError("io_error", reason, remedy, task_id=ticket.task_id, check="launch")
-    if not ticket.is_resumed:
-        launches.stop_expecting(ticket.project, ticket.id)
-        worktree = TaskWorktree(store.project, ticket.task_id, store.reader.config().default_branch)
-        if _has_begun(store, ticket, worktree):
-            return None
-        with worktree.locked():
-            take_back(store, ticket, worktree)
-    store.apply(claim.note_failure, ticket.task_id, ticket.id, error)
+    if ticket.is_resumed:
+        store.apply(claim.note_failure, ticket.task_id, ticket.id, error)
+        return error
+    launches.stop_expecting(ticket.project, ticket.id)
+    worktree = TaskWorktree(store.project, ticket.task_id, store.reader.config().default_branch)
+    if _has_begun(store, ticket, worktree):
+        return None
+    with worktree.locked():
+        take_back(store, ticket, worktree, error)
     return error
 
 
@@ -47,8 +49,10 @@ def _has_begun(store: Store, ticket: Ticket, worktree: TaskWorktree) -> bool:
     return bool(top and ticket.fresh_tree and worktree.state(top).tree != ticket.fresh_tree)
 
 
-def take_back(store: Store, ticket: Ticket, worktree: TaskWorktree) -> None:
-    """Undoes all that was done for a launch. Whatever holds work stays."""
+def take_back(
+    store: Store, ticket: Ticket, worktree: TaskWorktree, error: OaError | None = None
+) -> None:
+    """Undoes all that was done for a launch, and logs `error`. Whatever holds work stays."""
     with suppress(OaError):  # The claim must go, whatever git says.
         if ticket.fresh_tree:
             worktree.remove(ticket.fresh_tree)
@@ -61,5 +65,12 @@ def take_back(store: Store, ticket: Ticket, worktree: TaskWorktree) -> None:
                 branches.switch_back(repo, branch, head)
         if ticket.made_branch:
             worktree.remove_branch()
-    store.apply(claim.take_back, ticket.task_id, ticket.id, ticket.before or {})
+    store.apply(_release, ticket, error)
     launches.forget(store.project, ticket.id)
+
+
+def _release(draft: Draft, ticket: Ticket, error: OaError | None) -> None:
+    """Frees the task and logs why in one change, so that whoever finds it free can know why."""
+    claim.take_back(draft, ticket.task_id, ticket.id, ticket.before or {})
+    if error:
+        claim.note_failure(draft, ticket.task_id, ticket.id, error)

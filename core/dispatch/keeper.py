@@ -16,6 +16,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.rules import ready
+from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.store import Store
 from oa_tui.core.text import count
 
@@ -72,7 +73,8 @@ class Keeper:
             yield
 
     def _next(self, snapshot: Snapshot) -> tuple[Task, Launcher] | None:
-        self._count_failures(snapshot)
+        self._collect_failures(snapshot.recent)
+        self._require_few_failures()
         was_paused, self.is_paused = self.is_paused, reviews_waiting(snapshot) >= self.size
         if self.is_paused and not was_paused:
             self._say(f"Paused, with {count(reviews_waiting(snapshot), 'review')} waiting")
@@ -90,6 +92,10 @@ class Keeper:
     def _launch(self, task: Task, launcher: Launcher) -> None:
         ticket = None
         try:
+            # Again under the lock, as a change reaches the board a moment before the ledger.
+            self._store.apply(lambda draft: self._collect_failures(draft.reader.recent_entries()))
+            if len(self._failures) >= MOST_FAILURES:
+                return
             ticket = prepare.for_agent(self._store, task.id, launcher)
             start.in_window(self._store, ticket)
         except OaError as error:
@@ -102,11 +108,13 @@ class Keeper:
             self.launched += 1
             self._say(f"Gave {task.label} to {launcher.name}")
 
-    def _count_failures(self, snapshot: Snapshot) -> None:
-        """Adds the launches that failed after they began, and raises once there are three."""
-        for entry in snapshot.recent:
+    def _collect_failures(self, entries: Sequence[LedgerEntry]) -> None:
+        """Adds the launches that failed after they began."""
+        for entry in entries:
             if entry.event == claim.FAILED and entry.ts >= self._since and entry.error:
                 self._failures[entry.error.get("launch")] = entry.task or "", entry.desc
+
+    def _require_few_failures(self) -> None:
         if len(self._failures) >= MOST_FAILURES:
             _, cause = list(self._failures.values())[-1]
             raise OaError(

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 
 from tests.dispatch.shop import set_agents
 from tests.hooks.standin import standing_in
@@ -63,6 +64,10 @@ def test_it_stops_after_three_failed_launches(shop, tmux, home):
     assert done.returncode == 1 and "after 3 failed launches" in done.stderr
     assert "No key" in done.stderr and (home / "tries").read_text() == "\n" * 3
     eventually(lambda: shop.traces == [])
+    # Were a task freed first, a fourth launch could begin before the third failure was logged.
+    for freed, failed in pairwise(shop.ledger):
+        if failed["event"] == "dispatch.failed":
+            assert (freed["after"]["status"], freed["change"]) == ("open", failed["change"])
 
 
 def test_it_needs_tmux(shop):
