@@ -118,7 +118,8 @@ def _process_cap(limits: Limits) -> list[str]:
 def _outermost(paths: Iterable[Path]) -> list[Path]:
     kept: list[Path] = []
     for path in sorted({Path(os.path.abspath(path)) for path in paths}):
-        if os.path.exists(path) and not any(map(path.is_relative_to, kept)):
+        is_inside = kept and path.is_relative_to(kept[-1])  # A folder sorts just before its files.
+        if not is_inside and os.path.exists(path):
             kept.append(path)
     return kept
 

@@ -34,12 +34,14 @@ def require_committed(repo: Repo) -> None:
 
 def folders(repo: Repo) -> dict[str, Path]:
     """Maps each submodule's path in a checkout to its folder. A link is never followed."""
+    entries = repo.names("ls-files", "-z", "--stage", "--full-name", "--", *WORK)
+    names = [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)]
+    if not names:
+        return {}
     top, found = repo.top(), {}
-    for entry in repo.at(top).names("ls-files", "-z", "--stage", "--", *WORK):
-        if entry.startswith(_SUBMODULE_MODE):
-            name = entry.partition("\t")[2]
-            if os.path.isdir(top / name) and (top / name).resolve() == top / name:
-                found[name] = top / name
+    for name in names:
+        if os.path.isdir(top / name) and (top / name).resolve() == top / name:
+            found[name] = top / name
     return found
 
 

@@ -83,10 +83,11 @@ class Workspace:
     def set_up(self, commands: Sequence[str], set_up: Callable[[], None]) -> None:
         """Calls `set_up`, unless it has run with these commands since new commits came in."""
         record = self.repo.git_folder() / "oa-set-up"
-        included = disk.read(self._home.top() / worktreesetup.INCLUDE_FILE)
+        home = self._home.at(self._home.top())
+        included = disk.read(home.folder / worktreesetup.INCLUDE_FILE)
         wanted = ascii((self.base, tuple(commands), included)).encode()
         if disk.read(record) == wanted:
-            worktreesetup.add_submodules(self._home.at(self._home.top()), self.repo)
+            worktreesetup.add_submodules(home, self.repo)
             return
         try:
             set_up()
@@ -117,7 +118,9 @@ class Workspace:
     def conflicts(self) -> list[str]:
         """Lists the files that still hold the markers that `catch_up` left."""
         marker = f">>>>>>> {self._default}"
-        marked = self.repo.ask("grep", "-lzF", "-e", marker, "--", *WORK) or ""
+        marked = self.repo.ask("grep", "-lzF", "-e", marker, "--", *WORK)
+        if not marked:
+            return []
         changed = self._fields("diff", "--name-only", self.base)
         return [name for name in marked.split("\0") if name in changed]
 

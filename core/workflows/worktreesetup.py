@@ -42,6 +42,8 @@ def add_submodules(home: Repo, worktree: Repo) -> None:
 
 def _submodule_paths(repo: Repo) -> dict[str, str]:
     """Returns the path of each submodule in a checkout, by its name."""
+    if not (repo.folder / ".gitmodules").exists():
+        return {}
     query = ("--null", "--get-regexp", r"^submodule\..*\.path$")
     listing = repo.ask("config", "--file", ".gitmodules", *query)
     if not listing:
