@@ -34,8 +34,8 @@ _NUMBERS = itertools.count()
 
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
-    """One more than there are cores, as a test often waits for a process or the disk."""
-    return (yield) + 1
+    """Two more than there are cores, as a test often waits for a process or the disk."""
+    return (yield) + 2
 
 
 def pytest_collection_finish():

@@ -198,7 +198,7 @@ def agent(tmp_path_factory):
 
 def test_every_front_end_follows_the_model_and_agrees_on_what_is_ready(agent, tmp_path, capfd):
     length = settings(
-        max_examples=25 if STRESS else 3,
+        max_examples=25 if STRESS else 2,
         stateful_step_count=50 if STRESS else 25,
         phases=[Phase.generate, *[Phase.shrink] * STRESS],
     )

@@ -14,8 +14,6 @@ from tests.support import Scratch, task
 
 pytestmark = pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="not a git checkout")
 
-# Taken before the home is replaced: pip needs its own settings to fetch the build backend.
-PIP_HOME = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
 PLACES = {"oa_tui": "oa_tui", "core": "oa_tui/core", "styles": "oa_tui/styles"}
 
 
@@ -23,7 +21,6 @@ def python(*arguments, cwd):
     done = subprocess.run(
         [sys.executable, *arguments],
         cwd=cwd,
-        env=os.environ | PIP_HOME,
         capture_output=True,
         text=True,
         timeout=600,
@@ -32,8 +29,8 @@ def python(*arguments, cwd):
 
 
 def wheel_from_sdist(source):
-    # With no options, `build` makes the sdist, and then the wheel from that alone.
-    python("-m", "build", source, cwd=source.parent)
+    # Asked for neither, `build` makes the sdist, and then the wheel from that alone.
+    python("-m", "build", "--no-isolation", source, cwd=source.parent)
     assert len(list(source.glob("dist/*.tar.gz"))) == 1
     (wheel,) = source.glob("dist/*.whl")
     return wheel
@@ -48,8 +45,8 @@ def git_url(source):
 def test_an_installed_copy_is_complete_and_runs_by_itself(tmp_path, scratch, package):
     source, target = tmp_path / "source", tmp_path / "installed"
     names = copy_checkout(source)
-    options = ("--no-deps", "--no-compile", "--no-cache-dir", "--target", target)
-    python("-m", "pip", "install", *options, package(source), cwd=tmp_path)
+    options = ("--no-index", "--no-build-isolation", "--no-deps", "--no-compile", "--no-cache-dir")
+    python("-m", "pip", "install", *options, "--target", target, package(source), cwd=tmp_path)
 
     top_level = {path.name for path in target.iterdir() if path.suffix != ".dist-info"}
     assert top_level == {"bin", "oa_tui"}

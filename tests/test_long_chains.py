@@ -25,7 +25,9 @@ from oa_tui.ui.views import board as board_view
 from oa_tui.ui.views import details, graph, listing, pulse, tree
 from tests.core.boards import board
 from tests.core.test_index import indexing_from
-from tests.support import task
+from tests.support import STRESS, task
+
+SIZE = 100 if STRESS else 50
 
 
 def chain(size):
@@ -82,7 +84,7 @@ def calls(work):
 
 def assert_linear(scratch, shape, work):
     counts = []
-    for size in (10, 100, 200, 400):  # The first run pays for imports.
+    for size in (10, SIZE, 2 * SIZE, 4 * SIZE):  # The first run pays for imports.
         scratch.write(*shape(size))
         with indexing_from(1):  # Or else only the largest board would pay for its index.
             counts.append(calls(work))

@@ -11,12 +11,13 @@ import pytest
 
 from benchmarks.terminal import Terminal
 from oa_tui.core.files import lock
-from tests.support import OA, items, task
+from tests.support import OA, STRESS, items, task
 
 NARROW, WIDE = (40, 50), (160, 45)
 PATIENCE = 60
 
 both_sizes = pytest.mark.parametrize("size", [NARROW, WIDE], ids=["narrow", "wide"])
+any_size = both_sizes if STRESS else pytest.mark.parametrize("size", [NARROW], ids=["narrow"])
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_what_another_process_writes_shows_without_a_key(scratch, start, size):
     see(terminal, "✓ Step 1")
 
 
-@both_sizes
+@any_size
 def test_a_key_changes_exactly_one_line(scratch, start, size):
     terminal = start(size=size)
     before = scratch.data.split(b"\n")
@@ -96,7 +97,7 @@ def test_no_escape_sequence_in_a_file_reaches_the_terminal(scratch, start, size)
         assert sequence.encode() not in terminal.output
 
 
-@both_sizes
+@any_size
 def test_nothing_is_drawn_while_idle(start, size):
     terminal = start(size=size)
     assert terminal.settle(2)
@@ -109,7 +110,7 @@ def test_nothing_is_drawn_while_idle(start, size):
     assert terminal.process.poll() is None
 
 
-@both_sizes
+@any_size
 def test_no_color_leaves_only_greys_and_still_marks_the_selection(start, monkeypatch, size):
     coloured = start(size=size)
     monkeypatch.setenv("NO_COLOR", "1")
@@ -154,7 +155,7 @@ def test_the_pty_is_a_controlling_terminal_only_when_asked(tmp_path, controlling
         assert (terminal.process.wait(PATIENCE) == 0) == controlling
 
 
-@both_sizes
+@any_size
 def test_the_demo_is_marked_and_moves_by_itself(scratch, start, size):
     before = scratch.data
     terminal = start("demo", size=size, until="▶")

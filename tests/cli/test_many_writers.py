@@ -44,7 +44,7 @@ while True:
 """
 
 
-@pytest.mark.parametrize("seed", range(40 if STRESS else 2))
+@pytest.mark.parametrize("seed", range(40 if STRESS else 1))
 def test_killed_writers_leave_a_whole_file_and_every_acknowledged_write(scratch, seed):
     chance = random.Random(seed)
     command = [sys.executable, "-c", WRITER]

@@ -16,7 +16,7 @@ from tests.tmux import eventually
 
 STEPS = ("subprocess.Popen", "os.rename", "shutil.rmtree")
 """Each run of git or tmux, and each write, which ends in a rename."""
-STRIDE = 1 if STRESS else 19
+STRIDE = 1 if STRESS else 29
 PARTS = 2
 
 

@@ -55,7 +55,7 @@ def test_the_file_stays_under_its_limit_after_many_calls(scratch):
 
 def test_huge_requests_keep_it_under_its_limit_too(scratch):
     agent = Hooked(scratch)
-    for number in range(60):
+    for number in range(60 if STRESS else 30):
         command = {"command": f"{number} " + "🛒" * 100_000}
         agent.send("PermissionRequest", tool_name="Bash", tool_input=command)
         assert log_of(scratch).stat().st_size <= activity.MAX_BYTES
@@ -89,7 +89,7 @@ def test_an_event_after_a_half_written_one_arrives(scratch):
 
 
 def test_30_agents_at_once_lose_nothing_while_the_board_is_locked(scratch):
-    steps = 10 if STRESS else 3
+    steps = 10 if STRESS else 2
 
     def work(number):
         for step in range(1, steps + 1):

@@ -10,7 +10,7 @@ from tests.sync.fleet import settle
 
 
 @pytest.mark.parametrize("_again", range(10 if STRESS else 1))
-@pytest.mark.parametrize("transport", ["bare", "daemon"])
+@pytest.mark.parametrize("transport", ["bare", "daemon"] if STRESS else ["daemon"])
 def test_sixteen_processes_on_four_clones_get_five_tasks_and_eleven_nulls(fleet, transport, _again):
     with fleet.daemon() if transport == "daemon" else nullcontext() as url:
         clones = [fleet.clone(f"m{number}", url) for number in range(4)]

@@ -114,7 +114,7 @@ class Story:
             self.won(clone, saved[0] if saved else None, word)
 
 
-@pytest.mark.parametrize("seed", range(60 if STRESS else 2))
+@pytest.mark.parametrize("seed", range(60 if STRESS else 1))
 def test_edits_partitions_and_kills_end_with_equal_clones_and_every_edit(fleet, seed):
     story = Story(fleet, seed)
     for number in range(120 if STRESS else 45):

@@ -57,7 +57,7 @@ def write_outside(scratch, rng):
         (scratch.project.todos / f"s{rng.randint(1, 3)}.json").unlink(missing_ok=True)
 
 
-@pytest.mark.parametrize("seed", range(12 if STRESS else 3))
+@pytest.mark.parametrize("seed", range(12 if STRESS else 2))
 def test_random_keys_resizes_and_outside_writes_never_crash_it(shop, open_ui, seed):
     rng, ui = random.Random(seed), open_ui(shop)
     for _ in range(300 if STRESS else 80):

@@ -48,7 +48,8 @@ def test_a_fault_at_any_step_applies_it_once_or_not_at_all(fault):
     steps, stood = [], set()
     with proposed() as (crew, proposal):
         approving(crew, proposal, steps.append)
-    for step in steps:
+    # Every step gets one of the two faults, and under stress both.
+    for step in steps if STRESS else steps[[die, full_disk].index(fault) :: 2]:
         with proposed() as (crew, proposal):
             outcome = with_fault(crew, proposal, step, fault)
             assert "crash" not in outcome, outcome["crash"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import cycle, product
 from signal import SIGINT, SIGKILL
 
 import pytest
@@ -17,10 +18,18 @@ from tests.core.git.merges import (
     waiting_merge,
     write,
 )
+from tests.support import STRESS
 from tests.workers.crew import eventually, is_running, refusal
 
 HOOKS = ["pre-merge-commit", "commit-msg", "post-merge"]
 FAST_FORWARD = ["writing the files", "prepared", "committed"]
+
+
+def signals_at(*moments):
+    """The two signals take turns. Under stress, each moment gets both."""
+    signals = (SIGKILL, SIGINT)
+    cases = product(moments, signals) if STRESS else zip(moments, cycle(signals))
+    return pytest.mark.parametrize(("moment", "signal"), list(cases))
 
 
 @pytest.fixture
@@ -63,8 +72,7 @@ def kill_everything(crew, pause, moment):
     eventually(lambda: not is_running(group))
 
 
-@pytest.mark.parametrize("signal", [SIGINT, SIGKILL])
-@pytest.mark.parametrize("moment", ["making the worktree", "pre-merge-commit", "commit-msg"])
+@signals_at("making the worktree", "pre-merge-commit", "commit-msg")
 def test_a_stop_before_the_fast_forward_changes_nothing(crew, scratch, pause, moment, signal):
     pause_at(scratch, pause, moment)
     before = state(scratch)
@@ -79,8 +87,7 @@ def test_a_stop_before_the_fast_forward_changes_nothing(crew, scratch, pause, mo
     assert_merged_once(crew)
 
 
-@pytest.mark.parametrize("signal", [SIGINT, SIGKILL])
-@pytest.mark.parametrize("moment", [*FAST_FORWARD, "post-merge"])
+@signals_at(*FAST_FORWARD, "post-merge")
 def test_a_fast_forward_that_has_begun_finishes_without_oa(crew, scratch, pause, moment, signal):
     pause_at(scratch, pause, moment)
     with approving(crew) as process:
