@@ -18,6 +18,8 @@ _ENTRY = re.compile(
 )
 _RULE = re.compile(r" *([-*_])(?: *\1){2,} *")
 _LABELLED = re.compile(r"[*_]*+\w[\w ]{0,24}[*_]*+:|[|>]|<\w|\*\*")
+_MID_SENTENCE = re.compile(r"[a-z]+[,.;]?$|[(\[]")
+_NARROWEST_WRAP = 60
 _MARGIN = re.compile(r"(?: {0,3}> ?)*[ \t\xa0]*")
 
 
@@ -64,7 +66,7 @@ def read(text: str, first_line: int = 1) -> list[Node]:
             entry.parent = (entries or sections)[-1]
             entries.append(wrapping := entry)
             nodes.append(entry)
-        elif last and index not in code and line and not _LABELLED.match(line.lstrip()):
+        elif last and index not in code and _is_wrapped(last.source[-1], line):
             last.text += f" {line.strip()}"
             last.source.append(line)
             wrapping = last
@@ -81,6 +83,15 @@ def read(text: str, first_line: int = 1) -> list[Node]:
 def has_box(line: str) -> bool:
     entry = _entry(line, 0)
     return entry is not None and entry.box is not None
+
+
+def _is_wrapped(above: str, line: str) -> bool:
+    """Whether a line carries on the one above it, or is a detail that was given its own line."""
+    if not line or _LABELLED.match(line.lstrip()):
+        return False
+    first_word = line.split(maxsplit=1)[0]
+    would_have_fitted = len(above) + len(first_word) < _NARROWEST_WRAP
+    return not would_have_fitted or bool(_MID_SENTENCE.match(first_word))
 
 
 def _with_spaces(line: str) -> str:

@@ -284,3 +284,20 @@ def test_work_is_taken_in_the_order_of_the_file(scratch):
 def test_nesting_deeper_than_dotted_ids_go_is_kept(scratch):
     bring(scratch, "".join(f"{'  ' * depth}- [ ] Level\n" for depth in range(30)))
     assert outline(scratch) == [f"{'  ' * depth}ready Level" for depth in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one_title"),
+    [
+        ("Store the notes", "They go in one file.", False),
+        ("Store the notes", "store.py keeps them as JSON.", False),
+        ("Store the notes", "in one file", True),
+        ("Store the notes", "(all of them)", True),
+        ("Store the notes in one file that is easy to read, and use", "JSON for it", True),
+    ],
+)
+def test_the_next_line_is_the_rest_of_the_title_or_a_detail(scratch, first, second, is_one_title):
+    bring(scratch, f"- [ ] {first}\n  {second}\n")
+    (stored,) = scratch.tasks.values()
+    expected = (f"{first} {second}", "") if is_one_title else (first, second)
+    assert (stored["title"], stored["description"]) == expected
