@@ -1,5 +1,6 @@
 """Gathers the signs of what each session is doing, and joins them to the stored sessions."""
 
+import os
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -50,7 +51,9 @@ class _Checkout(NamedTuple):
 
 
 def _find_checkout(folder: str, now: float) -> _Checkout:
-    if (checkout := worktrees.checkout_of(Path(folder))) is None:
+    # A worktree that has been removed would otherwise pass for the checkout around it.
+    checkout = worktrees.checkout_of(Path(folder)) if os.path.isdir(folder) else None
+    if checkout is None:
         return _Checkout(now, f"{folder}/.git/HEAD", None)
     head = str(checkout.private / "HEAD")
     signature, branch = disk.signature(head), checkout.branch

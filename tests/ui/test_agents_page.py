@@ -6,6 +6,8 @@ import time
 import pytest
 
 from oa_tui.core.overview import screens
+from oa_tui.core.sessions import activity
+from oa_tui.core.sessions.observation import Observation
 from oa_tui.ui.state import screentext
 from oa_tui.ui.state.rows import Ref
 from tests.hooks.driver import Hooked
@@ -197,3 +199,21 @@ def test_lines_changed_count_all_of_a_worktree_and_leave_its_index_alone(scratch
     agent.tool("Write")
     ui.sees("+7 -2")
     assert index.stat().st_mtime_ns == before
+
+
+def test_an_answer_that_two_sides_report_is_one_line_of_the_timeline(scratch, open_ui):
+    Hooked(scratch).prompt("Fix the tax")
+    path = activity.path_of(scratch.project, "s1")
+    for call in ("first", "first", "second"):
+        activity.append(path, activity.read(path), Observation("answered", time.time(), call=call))
+    ui = open_ui(scratch, PANE).press("@").sees("> Fix the tax")
+    assert ui.text.count("got its answer") == 2
+
+
+def test_an_agent_whose_worktree_is_gone_is_not_placed_in_the_checkout_around_it(scratch):
+    scratch.commit()
+    scratch.git("worktree", "add", "-q", "-b", "side", "inner")
+    (agent := Hooked(scratch, cwd=str(scratch.root / "inner"))).prompt()
+    assert (agent.session.branch, agent.session.worktree) == ("side", str(scratch.root / "inner"))
+    scratch.git("worktree", "remove", "--force", "inner")
+    assert agent.session.branch != "main" and agent.session.worktree is None

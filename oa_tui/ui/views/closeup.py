@@ -101,7 +101,12 @@ def _joined(facts: Sequence[Line], width: int) -> list[Line]:
 def _newest_first(timeline: Sequence[Observation]) -> Iterator[Observation]:
     """Yields what is worth a line. A call that has ended is shown once, by its end."""
     ended: list[tuple[str, str, str]] = []
+    answered: set[str] = set()
     for seen in reversed(timeline):
+        if seen.kind == "answered" and seen.call:  # The dashboard and the agent both report it.
+            if seen.call in answered:
+                continue
+            answered.add(seen.call)
         call = seen.by, seen.tool, seen.call or seen.detail
         if seen.kind == "tool_end":
             ended.append(call)
