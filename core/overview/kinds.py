@@ -44,6 +44,7 @@ KINDS = {
     "stalled": Kind("warning", "go to the agent", "go to its pane", "Give it a new prompt.", "dismiss"),
     "failed": Kind("warning", "go to the agent", "go to its pane", "Prompt it again when it can go on.", "dismiss"),
     "silent_launch": Kind("warning", "go to the agent", "go to its pane", "Look at its pane, or run `oa setup` for that agent.", "dismiss"),
+    "left_open": Kind("warning", "go to the agent", "go to its pane", "Tell it to go on with `oa send`, or see its work with `oa review ID`.", "dismiss"),
     "review": Kind("decision", "review", "review it", "See `oa review ID`."),
     "worker_failed": Kind("warning", "retry", "try again", "Put that right, and run `oa work` again.", "dismiss"),
     "launch_failed": Kind("warning", "dismiss launch", "dismiss", "Put that right, and run `oa dispatch ID` again."),

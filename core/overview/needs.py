@@ -20,6 +20,8 @@ from oa_tui.core.text import count, flat, one_line, shorten, some
 
 SILENT_LAUNCH = 30
 """A dispatched agent that has not reported after so many seconds needs a look."""
+LEFT_OPEN = 30
+"""So does one that has stopped for so many seconds, and has not closed its task."""
 _UNWATCHED_LIFE = 86400
 _OPEN_STEPS_LIFE = 7 * 86400
 _MOST_COUNTED = 999
@@ -90,7 +92,11 @@ def _of_sessions(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
     """Yields what agents need. A subagent's is its parent's, and a proposal has its own row."""
     proposing = {proposal.session for proposal in snapshot.inbox.values()}
     for key, session in snapshot.sessions.items():
-        found = trouble(session) or _silence_since_launch(snapshot, session, now)
+        found = (
+            trouble(session)
+            or _silence_since_launch(snapshot, session, now)
+            or _task_left_open(snapshot, session, now)
+        )
         if found is None or session.parent_id in snapshot.sessions or failures.of(session):
             continue
         if (key in proposing and not session.status.asking) or _is_long_gone(session, now):
@@ -140,6 +146,24 @@ def _silence_since_launch(
     if task is None or task.in_review or session.dismissed_at or waited < SILENT_LAUNCH:
         return None
     return Trouble("silent_launch", "has not reported since it started, and may be at a dialog")
+
+
+def _task_left_open(snapshot: Snapshot, session: LiveSession, now: datetime) -> Trouble | None:
+    if session.state != "idle" or not session.has_hooks:
+        return None
+    task = snapshot.task_of(session)
+    if task is None or not task.is_dispatched or task.status != "in_progress" or task.in_review:
+        return None
+    if clock.seconds(session.dismissed_at) >= session.status.since:
+        return None
+    # A task that was just given or sent back to it needs a moment to wake it.
+    last_news = max(session.status.since, clock.seconds(task.updated_at))
+    if now.timestamp() - last_news < LEFT_OPEN:
+        return None
+    words = "has stopped, but not closed its task"
+    if session.summary.message:
+        words += f": {shorten(flat(session.summary.message), 200)}"
+    return Trouble("left_open", words)
 
 
 def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:

@@ -11,9 +11,11 @@ import pytest
 
 from oa_tui.core import clock
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.commands import sessions
 from oa_tui.core.overview.needs import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.dispatch.shop import heard, set_agents
+from tests.hooks.driver import Hooked
 from tests.support import OA, Scratch, task
 from tests.tmux import NEW_PANE, eventually
 
@@ -179,6 +181,29 @@ def test_silence_is_a_need_and_a_later_failure_is_cleared_up_and_shown(shop, tmu
     (need,) = shop.oa("needs")
     assert need["kind"] == "launch_failed" and "Trust this folder?" in need["text"]
     shop.assert_untouched("a")
+
+
+def test_an_agent_that_stops_with_its_task_open_is_a_need(shop):
+    def needed(seconds):
+        later = clock.now() + timedelta(seconds=seconds)
+        return {n.kind: n.text for n in needs(take_snapshot(shop.store().reader), later)}
+
+    def take_a_turn():
+        agent.prompt()
+        assert needed(60) == {}
+        agent.send("Stop", last_assistant_message="All done.")
+
+    agent = Hooked(shop, "codex", cwd=str(shop.prepare("a")))
+    take_a_turn()
+    assert needed(0) == {}
+    said = "codex has stopped, but not closed its task: All done. · Gadget a"
+    assert needed(60) == {"left_open": said}
+    shop.store("dev", person=True).apply(sessions.dismiss, agent.id)
+    assert needed(60) == {}
+    take_a_turn()
+    assert list(needed(60)) == ["left_open"]
+    shop.oa("close", "a")
+    assert list(needed(60)) == ["review"]
 
 
 def test_an_agent_with_no_hooks_that_ends_after_some_work_keeps_it(shop, tmux):

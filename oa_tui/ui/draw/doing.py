@@ -86,6 +86,8 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
         return Alert("has failed", need.text.removeprefix(f"{session.name} "), "bad")
     if need and need.kind == "silent_launch":
         return Alert("is silent", "silent since it started: is it at a dialog?")
+    if need and need.kind == "left_open":
+        return Alert("has stopped", "stopped with its task still open")
     if session.state == "waiting":
         return Alert("waits for you", "waiting for you")
     if session.state == "stalled":
