@@ -157,7 +157,7 @@ def _task_left_open(snapshot: Snapshot, session: LiveSession, now: datetime) -> 
     if clock.seconds(session.dismissed_at) >= session.status.since:
         return None
     # A task that was just given or sent back to it needs a moment to wake it.
-    last_news = max(session.status.since, clock.seconds(task.updated_at))
+    last_news = max(session.status.since, clock.seconds(task.started_at), _status_since(task))
     if now.timestamp() - last_news < LEFT_OPEN:
         return None
     words = "has stopped, but not closed its task"
@@ -171,9 +171,12 @@ def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
         text = f"{task.assignee or 'Someone'} has finished: {task.title}"
         if machine := stale.held_elsewhere(snapshot, task):
             text += f" · on {machine}"
-        since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
-        holds_up = _holds_up(snapshot, task)
-        yield Need("review", task.id, text, None, task.session, task.id, max(since, 0), holds_up)
+        since, holds_up = max(_status_since(task), 0), _holds_up(snapshot, task)
+        yield Need("review", task.id, text, None, task.session, task.id, since, holds_up)
+
+
+def _status_since(task: Task) -> float:
+    return clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
 
 
 def _of_failed_workers(snapshot: Snapshot) -> Iterator[Need]:

@@ -11,7 +11,7 @@ import pytest
 
 from oa_tui.core import clock
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.commands import sessions
+from oa_tui.core.commands import sessions, tasks
 from oa_tui.core.overview.needs import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.dispatch.shop import heard, set_agents
@@ -183,7 +183,7 @@ def test_silence_is_a_need_and_a_later_failure_is_cleared_up_and_shown(shop, tmu
     shop.assert_untouched("a")
 
 
-def test_an_agent_that_stops_with_its_task_open_is_a_need(shop):
+def test_an_agent_that_stops_with_its_task_open_is_a_need(shop, monkeypatch):
     def needed(seconds):
         later = clock.now() + timedelta(seconds=seconds)
         return {n.kind: n.text for n in needs(take_snapshot(shop.store().reader), later)}
@@ -202,6 +202,11 @@ def test_an_agent_that_stops_with_its_task_open_is_a_need(shop):
     assert needed(60) == {}
     take_a_turn()
     assert list(needed(60)) == ["left_open"]
+    with monkeypatch.context() as patch:
+        later = clock.now() + timedelta(seconds=60)
+        patch.setattr(clock, "now", lambda: later)
+        shop.store("dev", person=True).apply(tasks.update, "a", {"priority": 1})
+        assert list(needed(0)) == ["left_open"]
     shop.oa("close", "a")
     assert list(needed(60)) == ["review"]
 
