@@ -14,6 +14,7 @@ from tests.core.answering.waiting import (
     ended_afterwards,
     start_hook,
 )
+from tests.dispatch import shop as shops
 from tests.hooks.driver import Hooked, told
 from tests.support import task
 from tests.ui.driver import NARROW
@@ -56,6 +57,17 @@ def test_a_narrow_card_says_that_its_agent_waits_and_enter_has_one_meaning(scrat
     agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
     assert "waits for you" in ui.catch_up().resize(144, 36).text
     assert ui.press("@").lines[-1].count("enter") == 1
+
+
+def test_enter_on_finished_work_reviews_it_even_while_its_agent_asks(tmp_path, open_ui):
+    shop = shops.create(tmp_path / "repository")
+    agent = Hooked(shop, cwd=str(shop.prepare("a")))
+    agent.prompt()
+    shop.oa("close", "a")
+    agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+    ui = open_ui(shop, NARROW).press("!", "G")
+    assert "▌◆ " in ui and "wants to run" in ui
+    assert ui.press("enter").dialog is None and ui.view == "review"
 
 
 def test_a_refusal_takes_a_reason(scratch, ui):

@@ -93,7 +93,8 @@ def can_dismiss(nav: Navigator) -> object:
 
 
 def on_a_request(nav: Navigator) -> object:
-    is_elsewhere = nav.task or nav.todo or nav.review
+    """An agent can have several rows under Needs you, and only one of them is its request."""
+    is_elsewhere = nav.task or nav.todo or nav.review or (nav.need and nav.need.kind != "waiting")
     return not is_elsewhere and nav.agent and nav.agent.status.asking
 
 
