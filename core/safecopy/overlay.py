@@ -152,9 +152,13 @@ class Overlay:
     def _edited(self, changes: dict[Identity, bytes | None]) -> bytes:
         """Returns the file with these tasks' lines replaced, removed or added."""
         ending, done = self.file.line_ending, set()
+        first_ids = {first_id for first_id, _ in changes}
         lines = []
-        for entry, line in zip(self.file.entries, self.file.each_line(), strict=True):
-            key = renumber.identity(entry) if isinstance(entry, Task) else None
+        for index, line in enumerate(self.file.each_line()):
+            task_id, key = self.file.ids[index], None
+            # No other line can be one of these tasks, so no other is parsed.
+            if task_id and (task_id in first_ids or b"renumberedFrom" in line):
+                key = renumber.identity(self.file.task_at(index))
             if key not in changes:
                 lines.append(line)
             elif key not in done and (replacement := changes[key]):

@@ -236,6 +236,21 @@ def test_an_editors_change_costs_an_open_dashboard_only_its_own_lines(large, par
     assert parses(follow) < 100
 
 
+def test_an_older_copy_of_the_file_costs_only_the_lines_that_it_lacks(large, parses):
+    older = large.data
+    large.store().apply(tasks.close, "t0005")
+    reader = Reader(large.project)
+    take_snapshot(reader)
+    large.write_bytes(older)
+
+    def follow():
+        snapshot = take_snapshot(reader)
+        assert snapshot.board.task("t0005").closed
+        assert [notice.kind for notice in snapshot.notices] == ["board_behind"]
+
+    assert parses(follow) < 100
+
+
 def test_only_the_newest_versions_are_kept(large):
     large.store().board()
     (large.project.index_folder / "left-by-a-kill.tmp").write_text("half")
