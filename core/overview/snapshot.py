@@ -84,8 +84,11 @@ class Snapshot:
 
     def waits_on_person(self, task: Task) -> bool:
         session = self.session_of(task)
-        asked = any(proposal.task_id == task.id for proposal in self.inbox.values())
-        return asked or (session is not None and session.state == "waiting")
+        return task.id in self._proposed_for or (session is not None and session.state == "waiting")
+
+    @cached_property
+    def _proposed_for(self) -> set[str]:
+        return {proposal.task_id for proposal in self.inbox.values()}
 
     @cached_property
     def inbox(self) -> "dict[str, Proposal]":

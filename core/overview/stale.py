@@ -8,6 +8,7 @@ from oa_tui.core.actor import Actor, login_name
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
+from oa_tui.core.storage.ledger import LedgerEntry
 
 CLOCK_SKEW = 300
 """A time further ahead than this many seconds is a wrong clock's, and no sign of life."""
@@ -22,16 +23,21 @@ def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) ->
         return {}
     horizon = now.timestamp() + CLOCK_SKEW
     heard = _last_heard(snapshot, horizon)
+    entries: dict[str | None, list[LedgerEntry]] = {}
+    for entry in snapshot.recent:
+        entries.setdefault(entry.task, []).append(entry)
     quiet = {}
     for task in claims:
         session = snapshot.session_of(task)
-        times = (
-            _last_own_edit(snapshot, task),
+        last_sign = heard.get(task.holder or "", -math.inf)
+        for moment in (
+            _last_own_edit(task, entries.get(task.id, [])),
             task.started_at,
             session.updated_at if session else None,
-        )
-        signs = [*map(clock.seconds, times), heard.get(task.holder or "", -math.inf), -math.inf]
-        silence = now.timestamp() - max(sign for sign in signs if sign <= horizon)
+        ):
+            if moment and last_sign < (sign := moment.timestamp()) <= horizon:
+                last_sign = sign
+        silence = now.timestamp() - last_sign
         if silence >= limit or _has_ended(snapshot, task):
             quiet[task.id] = silence
     return quiet
@@ -73,11 +79,11 @@ def _is_excused(snapshot: Snapshot, task: Task, person: str) -> bool:
     return snapshot.waits_on_person(task) or held_elsewhere(snapshot, task) is not None
 
 
-def _last_own_edit(snapshot: Snapshot, task: Task) -> datetime | None:
-    """Returns when the task last changed, apart from changes known to be someone else's."""
+def _last_own_edit(task: Task, entries: list[LedgerEntry]) -> datetime | None:
+    """Returns when a task last changed, apart from what its entries show was someone else's."""
     stamp = task.updated_at or task.created_at
-    for entry in snapshot.recent:
-        if entry.task == task.id and entry.before and entry.after and stamp:
+    for entry in entries:
+        if entry.before and entry.after and stamp:
             is_holder = Actor(entry.user, entry.session).is_behind(task.assignee, task.session)
             by_another = entry.person or (entry.user is not None and not is_holder)
             if by_another and entry.after.get("updatedAt") == clock.iso(stamp):

@@ -1,14 +1,17 @@
-"""Answers `oa status` from its last answer, before click or any model is loaded."""
+"""Answers a plain `oa status` without click, and a repeated one without any model."""
+
+from contextlib import suppress
 
 from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
 from oa_tui.core import registry
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview import laststatus
+from oa_tui.core.overview.laststatus import Answer
 
 
 def run(arguments: list[str], front_ends: FrontEnds) -> int | None:
-    """Returns the exit status, or None if the whole command has to run."""
+    """Returns the exit status, or None if the arguments need click."""
     call, words = Call(front_ends, json=False), []
     rest = iter(arguments)
     for argument in rest:
@@ -20,17 +23,22 @@ def run(arguments: list[str], front_ends: FrontEnds) -> int | None:
             call.given["dir"] = folder
         else:
             words.append(argument)
-    try:
-        answer = laststatus.recall(call.project) if words == ["status"] else None
-    except (OaError, OSError):  # The whole command says what is wrong.
-        return None
-    if answer is None:
+    if words != ["status"]:
         return None
 
     def reply() -> int:
-        if not call.project.is_outside:
-            registry.remember(call.project)
-        call.reply(answer.counts, answer.line)
+        call.reply(*_answer(call))
         return 0
 
     return outcome.status_of(call, reply)
+
+
+def _answer(call: Call) -> Answer:
+    with suppress(OaError, OSError):  # Working it out says what is wrong.
+        if answer := laststatus.recall(call.project):
+            if not call.project.is_outside:
+                registry.remember(call.project)
+            return answer
+    from oa_tui.core.overview import statusline
+
+    return statusline.work_out(call.session_reader)

@@ -51,6 +51,15 @@ def test_an_unchanged_project_is_answered_with_no_model_loaded(shop, tmp_path):
     assert shop.refused("status", "extra", status=2)["check"] == "usage"
 
 
+def test_a_changed_project_is_answered_without_click_as_it_is_with_it(shop):
+    watched = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = shop.run("status", env=watched)
+    assert "statusline" in done.stderr and "click" not in done.stderr
+    assert done.stdout == shop.run("status", "--as", "aux").stdout == "1 ready · 0 active\n"
+    elsewhere = ("status", "--dir", shop.root / "nowhere")
+    assert shop.refused(*elsewhere) == shop.refused(*elsewhere, "--as", "aux")
+
+
 def edit_in_place(shop):
     path = shop.project.tasks
     before, data = path.stat(), shop.data.replace(b'"type":"blocks"', b'"type":"relate"')
