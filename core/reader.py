@@ -195,13 +195,18 @@ class Reader:
         """Each TODO file by name: its session, or what is wrong with it."""
         return self.folder(self.project.todos, sessionfile.load, self.session_limit)
 
-    def steps_of(self, task: Task) -> list[Json]:
-        """Returns a task's steps, with how far its holder has got."""
+    def holder_of(self, task: Task) -> Session | None:
+        """Returns the session that has a task in progress, if its file can be read."""
         if task.status == "in_progress" and task.session:
             path = todofile.find(self.project.todos, task.session)
             if path.exists() and isinstance(session := sessionfile.load(path), Session):
-                return session.steps(task.steps)
-        return task.steps
+                return session
+        return None
+
+    def steps_of(self, task: Task) -> list[Json]:
+        """Returns a task's steps, with how far its holder has got."""
+        holder = self.holder_of(task)
+        return holder.steps(task.steps) if holder else task.steps
 
     @contextmanager
     def shared(self, make: Callable[[Project], T]) -> Iterator[T]:

@@ -172,7 +172,7 @@ def outdated(root: Path, agent: Agent) -> list[str]:
     for name in dict.fromkeys(part.file for part in parts):
         text = read(root / name)
         with reading(name, _CORRECT_IT):
-            if _added(_in_file(name, parts), text) != text:
+            if not text or _added(_in_file(name, parts), text) != text:
                 names.append(name)
     return names
 

@@ -190,4 +190,6 @@ def is_behind(snapshot: Snapshot) -> bool:
 def _shrunk(old: Snapshot, new: Snapshot) -> bool:
     if not old.file.data:
         return False
-    return new.file.looks_cut_short or old.file.data.startswith(new.file.data or b"")
+    data = new.file.data or b""
+    is_its_beginning = len(data) < len(old.file.data) and old.file.data.startswith(data)
+    return new.file.looks_cut_short or is_its_beginning

@@ -210,11 +210,10 @@ def _parse_every_line(data: bytes, report: Report | None) -> TaskLines:
         end = data.find(b"\n", start + _CHUNK)
         if end < 0:
             end = len(data)
-        chunk = data[start:end]
-        parsed = parse_lines(chunk)
+        lines, parsed = parse_lines(data[start:end])
         entries += parsed
         table.ids.extend(ids_of(parsed))
-        table.lengths.extend(lengths_of(chunk.split(b"\n")))
+        table.lengths.extend(lengths_of(lines))
         start = end + 1
         if report:
             report(end / len(data))

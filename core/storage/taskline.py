@@ -25,8 +25,10 @@ def parse_line(line: bytes) -> ParsedLine:
     return _parse_untidy(line) if _BARE_DATE.search(line) else _parse(line)
 
 
-def parse_lines(data: bytes) -> list[ParsedLine]:
-    return list(map(parse_line if _BARE_DATE.search(data) else _parse, data.split(b"\n")))
+def parse_lines(data: bytes) -> tuple[list[bytes], list[ParsedLine]]:
+    """Returns the lines of a buffer, and what each holds."""
+    lines = data.split(b"\n")
+    return lines, list(map(parse_line if _BARE_DATE.search(data) else _parse, lines))
 
 
 def _parse(line: bytes) -> ParsedLine:

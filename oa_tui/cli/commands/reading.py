@@ -98,7 +98,7 @@ def show(call: Call, task_id: str) -> None:
         "children": board.children(task.id),
     }
     checklist = call.reader.steps_of(task)
-    spent = spending.of_task(call.project, task)
+    spent = spending.of_task(call.reader, task)
     data = {name: [other.to_json() for other in others] for name, others in related.items()}
     call.reply(
         {
