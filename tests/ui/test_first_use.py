@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.dispatch import shop as shops
 from tests.support import task
 from tests.ui.driver import NARROW, WIDE
 
@@ -19,6 +20,16 @@ def test_the_footer_leads_with_handing_out_and_then_with_what_needs_you(scratch,
     assert hints(ui.catch_up())[0] == "! needs you"
     assert ui.click("! needs you").view == "needs"
     assert "! needs you" not in hints(ui)
+
+
+def test_the_footer_offers_the_key_that_a_review_row_names(tmp_path, open_ui):
+    shop = shops.create(tmp_path / "repository")
+    shop.prepare("a")
+    shop.oa("close", "a")
+    ui = open_ui(shop, NARROW).press("!")
+    assert "enter review it" in ui
+    assert hints(ui)[0] == "enter review" and "r remedy" not in hints(ui)
+    assert ui.press("enter").view == "review"
 
 
 def test_the_footer_offers_why_only_for_a_task_that_waits(ui):

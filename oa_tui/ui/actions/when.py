@@ -119,7 +119,10 @@ def in_review(nav: Navigator) -> object:
     return nav.task_in_view and nav.task_in_view.in_review
 
 
-def on_a_finished_agent(nav: Navigator) -> object:
+def on_finished_work(nav: Navigator) -> object:
+    """Whether the row is a review under Needs you, or an agent that has handed its task in."""
+    if nav.need:
+        return nav.need.kind == "review"
     return nav.ref("session") and in_review(nav)
 
 
