@@ -93,3 +93,10 @@ def slug(word: str) -> str:
         return word
     word = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word.strip())
     return re.sub(r"[\s-]+", "_", word).lower()
+
+
+def how_it_ended(status: int) -> str:
+    """Words a program's return code, which is negative if a signal ended it."""
+    if status < 0:
+        return f"was ended by signal {-status}"
+    return f"exited with status {status}"

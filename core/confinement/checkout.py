@@ -20,6 +20,7 @@ from oa_tui.core.git.repo import Repo
 from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
+from oa_tui.core.text import how_it_ended
 from oa_tui.core.workflows import worktreesetup
 from oa_tui.core.worktrees import checkout_of
 
@@ -65,7 +66,7 @@ class Checkout:
                 remedy += f" They run in {self.worker.worker_id}'s sandbox, which has no network."
             raise OaError(
                 "io_error",
-                f"The set-up command `{command}` exited with status {done.status}.",
+                f"The set-up command `{command}` {how_it_ended(done.status)}.",
                 remedy,
                 check="setup",
                 command=command,

@@ -45,8 +45,10 @@ def _has_begun(store: Store, ticket: Ticket, worktree: TaskWorktree) -> bool:
         return True
     if session and session.todos:
         return True
-    top = worktree.find()
-    return bool(top and ticket.fresh_tree and worktree.state(top).tree != ticket.fresh_tree)
+    if ticket.found_files is None:
+        return False
+    folder, tree = ticket.found_files
+    return Path(folder, ".git").exists() and worktree.state(Path(folder)).tree != tree
 
 
 def take_back(

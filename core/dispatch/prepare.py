@@ -67,6 +67,7 @@ def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None 
                 top = preparation.switch_checkout(snapshot, task, here)
             else:
                 top = preparation.open_worktree(launcher)
+            preparation.note_files(top)
             preparation.write_command(launcher, top)
         except BaseException:
             preparation.take_back()
@@ -108,6 +109,12 @@ class _Preparation:
             self.ticket = self.ticket._replace(switched_from=earlier)
         switch(self._store, snapshot, task, self._worktree, repo)
         return repo.top()
+
+    def note_files(self, top: Path) -> None:
+        """Records the files as the agent finds them, to tell later whether it did any work."""
+        with suppress(OaError):  # An agent can still work where git cannot read every file.
+            tree = self.ticket.fresh_tree or self._worktree.state(top).tree
+            self.ticket = self.ticket._replace(found_files=(str(top), tree))
 
     def write_command(self, launcher: Launcher, top: Path) -> None:
         store, stand_in = self._store, self.ticket.id

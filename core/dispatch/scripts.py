@@ -10,7 +10,7 @@ from oa_tui.core.git import environment
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
-from oa_tui.core.text import shorten
+from oa_tui.core.text import how_it_ended, shorten
 from oa_tui.core.workflows import worktreesetup
 
 Purpose = Literal["set-up", "tests"]
@@ -102,7 +102,7 @@ def run(project: Project, config: ProjectConfig, top: Path, command: str) -> Run
     if done.status is None:
         output += f"\nIt was stopped after {config.max_runtime_minutes:g} minutes."
     elif done.status and not output:
-        output = f"It printed nothing, and exited with status {done.status}."
+        output = f"It printed nothing, and {how_it_ended(done.status)}."
     return Run(command, done.status == 0, output)
 
 

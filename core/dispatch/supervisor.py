@@ -18,6 +18,7 @@ from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Running, Ticket
 from oa_tui.core.errors import OaError
 from oa_tui.core.sessions import launches
+from oa_tui.core.text import how_it_ended
 
 _THE_PANES_OWN = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
 _NOT_PASSED_ON = (*_THE_PANES_OWN, "COLUMNS", "LINES")
@@ -44,7 +45,7 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
         status = _wait_for(agent)
     if ticket.is_resumed and (status == 0 or time.monotonic() - began > _RESUMING_SECONDS):
         return None
-    return _after_exit(ticket, f"exited with status {status}", pane)
+    return _after_exit(ticket, how_it_ended(status), pane)
 
 
 def _wait_for(agent: "subprocess.Popen[bytes]") -> int:

@@ -33,6 +33,8 @@ class Ticket(NamedTuple):
     made_branch: bool = False
     fresh_tree: str | None = None
     """The files of a worktree that was made for this launch, before the agent ran."""
+    found_files: tuple[str, str] | None = None
+    """The agent's checkout, new or not, and the tree of its files before the agent ran."""
     switched_from: tuple[str, str | None, str | None] | None = None
     """A checkout that was switched for this launch, with its branch and HEAD before that."""
 

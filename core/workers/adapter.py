@@ -16,6 +16,7 @@ from oa_tui.core.models.base import Json, reading
 from oa_tui.core.proposals.model import Result
 from oa_tui.core.proposals.submitting import parse_result
 from oa_tui.core.storage import configfile
+from oa_tui.core.text import how_it_ended
 
 PROTOCOL = 1
 
@@ -59,7 +60,7 @@ class Adapter:
             said = " ".join(done.last_lines[-3:]) or "nothing"
             raise OaError(
                 "io_error",
-                f"{worker.worker_id}'s command exited with status {done.status}, saying: {said}",
+                f"{worker.worker_id}'s command {how_it_ended(done.status)}, saying: {said}",
                 "See its log in .openagents/local/work/.",
                 check="worker",
             )

@@ -12,6 +12,7 @@ from oa_tui.core.git.environment import for_children
 from oa_tui.core.manifests.model import part_of
 from oa_tui.core.models.base import Json
 from oa_tui.core.proposals.model import Contract, Learnings, Plan, Review, Summary, Validation
+from oa_tui.core.text import how_it_ended
 from oa_tui.core.workers import package
 
 NAMES = ("opencode", "codex", "claude")
@@ -113,7 +114,7 @@ class Preset:
                 errors="replace",
             )
         if done.returncode:
-            reason = f"{self._agent} exited with status {done.returncode}: {done.stdout[-500:]}"
+            reason = f"{self._agent} {how_it_ended(done.returncode)}: {done.stdout[-500:]}"
             raise OaError("io_error", reason, "See the worker's log in .openagents/local/work/.")
         return done.stdout.strip()
 

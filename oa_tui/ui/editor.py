@@ -12,6 +12,7 @@ from textual.app import App, SuspendNotSupported
 
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.git import environment
+from oa_tui.core.text import how_it_ended
 
 
 def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
@@ -24,7 +25,7 @@ def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
         command = ["/bin/sh", "-c", f"{editor} {place}"]
         status = subprocess.run(command, env=environment.for_children()).returncode
     if status:
-        raise OaError("io_error", f"{editor} exited with status {status}.", "Check $EDITOR.")
+        raise OaError("io_error", f"{editor} {how_it_ended(status)}.", "Check $EDITOR.")
 
 
 def edit_text(app: App[Any], text: str) -> str:

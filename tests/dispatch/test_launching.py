@@ -168,6 +168,12 @@ def test_an_agent_that_fails_at_once_is_an_error_and_leaves_nothing(shop, tmux):
     eventually(lambda: len(windows(tmux)) == 1)
 
 
+def test_an_agent_that_a_signal_ends_at_once_is_said_to_have_been(shop, tmux):
+    set_agents(doomed=["sh", "-c", "kill $$"])
+    done = shop.run("dispatch", "a", "--agent", "doomed")
+    assert "doomed was ended by signal 15 before it began" in " ".join(done.stderr.split())
+
+
 def test_silence_is_a_need_and_a_later_failure_is_cleared_up_and_shown(shop, tmux):
     set_agents(shy=["sh", "-c", "echo Trust this folder?; read answer; exit 1"])
     pane = shop.oa("dispatch", "a", "--agent", "shy")["pane"]
@@ -295,6 +301,20 @@ def test_a_failed_handover_leaves_the_claim_and_the_work_as_they_were(died):
     set_agents(broken=["false"])
     assert died.run("dispatch", "a", "--agent", "broken").returncode == 1
     assert holder(died, "a") == session and (died.tree("a") / "begun").exists()
+
+
+def test_an_agent_that_works_in_a_dead_ones_worktree_and_ends_did_not_fail_to_start(died):
+    set_agents(quick=["sh", "-c", "echo work > file; exit 1"])
+    died.oa("dispatch", "a", "--agent", "quick")
+    eventually(lambda: [need["kind"] for need in died.oa("needs")] == ["stale_claim"])
+    assert died.tasks["a"]["assignee"] == "quick" and (died.tree("a") / "file").exists()
+
+
+def test_an_agent_that_works_in_this_checkout_and_ends_did_not_fail_to_start(shop, tmux):
+    set_agents(quick=["sh", "-c", "echo work > file; exit 1"])
+    shop.oa("dispatch", "a", "--agent", "quick", "--here")
+    eventually(lambda: [need["kind"] for need in shop.oa("needs")] == ["stale_claim"])
+    assert shop.status("a") == "in_progress" and (shop.root / "file").exists()
 
 
 def test_of_two_dispatches_at_once_one_wins_and_the_other_changes_nothing(shop, tmux):
