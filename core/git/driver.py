@@ -24,6 +24,14 @@ def register(project: Project) -> None:
         atomic.replace(path, b"\n".join([*lines, *missing, b""]))
 
 
+def is_missing(project: Project) -> bool:
+    """Whether the attributes ask for the driver, in a clone where it has not been registered."""
+    if b"merge=oa" not in (disk.read(project.folder / ".gitattributes") or b""):
+        return False
+    repo = Repo(project.root)
+    return bool(repo.ask("rev-parse", "--git-dir")) and not repo.ask("config", "merge.oa.driver")
+
+
 def archives(folder: Path, path: Path | None) -> bytes:
     """Returns the archives of both sides of the merge that git is making in a folder.
 

@@ -62,7 +62,7 @@ KINDS = {
     "board_replaced": Kind("warning", "dismiss notice", "dismiss", f"`oa import` brings its tasks back. {_CLEAR}"),
     "local_state_lost": Kind("warning", "dismiss notice", "dismiss", _CLEAR),
     "safe_copy_damaged": Kind("warning", "dismiss notice", "dismiss", f"The board itself is unaffected. {_CLEAR}"),
-    "conflict_markers": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` keeps the newest version of each task."),
+    "conflict_markers": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` keeps both sides' changes, and `oa init --merge-driver` has git merge them next time."),
     "duplicate_id": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` drops the outdated copy."),
     "id_collision": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` gives the newer task an id of its own."),
     "cycle": Kind("fault", "break the cycle", "choose a link to remove", "Remove one link on the path: `oa update ID --remove-dep ID`."),

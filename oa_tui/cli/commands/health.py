@@ -82,12 +82,23 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
         lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
         lines += [f"  Note: {note}." for note in health["notes"]]
     lines += snapshot.found.notices
+    lines += _merge_driver_notes(call)
     stale = findings.stale_claims(snapshot)
     lines += [f"Stale claim: {claim.message}.\n  {KINDS[claim.kind].advice}" for claim in stale]
     notices = [notice for notice in snapshot.notices if KINDS[notice.kind].weight != "fault"]
     lines += [f"Notice: {notice}.\n  {KINDS[notice.kind].advice}" for notice in notices]
     more["warnings"] = [warning.to_json() for warning in (*stale, *notices)]
     return _report(call, [p for p in findings.find(snapshot) if p not in notices], more, lines)
+
+
+def _merge_driver_notes(call: Call) -> list[str]:
+    if not (call.project.folder / ".gitattributes").is_file():  # Most need no git code loaded.
+        return []
+    from oa_tui.core.git import driver
+
+    if driver.is_missing(call.project):
+        return ["Note: this clone merges the board as plain text: run `oa init --merge-driver`."]
+    return []
 
 
 def _mend(call: Call, accept_file: bool) -> tuple[list[str], Path | None, list[str]]:

@@ -23,13 +23,16 @@ def init(call: Call, project_id: str | None, merge_driver: bool) -> None:
     config = project.init(place, call.actor, project_id)
     for notice in Reader(place).live().problems:
         output.warn(f"{notice}; see `oa doctor`")
+    said = f"The board is in {place.folder}. Open it with `oa`."
+    if merge_driver:
+        said += "\nGit now merges it by task in this clone. Commit .openagents/.gitattributes."
     call.reply(
         {
             "projectId": config.project_id,
             "projectPath": str(place.config),
             "tasksPath": str(place.tasks),
         },
-        f"The board is in {place.folder}. Open it with `oa`.",
+        said,
     )
 
 

@@ -141,3 +141,12 @@ def test_such_a_collision_that_no_driver_saw_is_named_and_repaired(scratch):
     )
     assert scratch.oa("doctor", "--fix")["ok"]
     assert (titled(scratch)["New"]["id"], scratch.tasks["x"]["deps"][0]["id"]) == ("p.2", "p.2")
+
+
+def test_a_clone_is_told_that_it_lacks_the_driver_until_it_has_it(repo):
+    repo.git("clone", ".", str(repo.root.parent / "clone"))
+    clone = Scratch(repo.root.parent / "clone")
+    done = clone.run("doctor")
+    assert done.returncode == 0 and "oa init --merge-driver" in done.stdout
+    assert "Git now merges it by task" in clone.run("init", "--merge-driver").stdout
+    assert "merge-driver" not in clone.run("doctor").stdout
