@@ -1,6 +1,6 @@
 """Declares commands to click, with the options that all of them share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ _CLAIMING = ("next", "start", "dispatch", "update", "create", "approve")
 """The commands that can claim a task, and so take --offline."""
 _JUDGING_FIRST = ("start", "dispatch")
 """These look at the board before they claim, so a synced board that is behind can mislead them."""
+_NARROWEST_HELP, _WIDEST_HELP = 30, 100
 
 
 def shared_options() -> list[click.Parameter]:
@@ -42,7 +43,33 @@ def shared_options() -> list[click.Parameter]:
     ]
 
 
+class Formatter(click.HelpFormatter):
+    """Fits help to a side pane too. By itself, click never wraps at under 50 columns."""
+
+    def __init__(self, **_from_click: int | None) -> None:
+        import shutil
+
+        columns = min(shutil.get_terminal_size().columns, _WIDEST_HELP)
+        super().__init__(width=max(columns - 2, _NARROWEST_HELP))
+
+    def write_dl(
+        self, rows: Iterable[tuple[str, str]], col_max: int = 30, col_spacing: int = 2
+    ) -> None:
+        """Gives a long name a line of its own, where it would leave its text too little room."""
+        super().write_dl(list(rows), min(col_max, self.width // 3), col_spacing)
+
+
+class Context(click.Context):
+    formatter_class = Formatter
+
+
+class Group(click.Group):
+    context_class = Context
+
+
 class Command(click.Command):
+    context_class = Context
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.name in _CLAIMING:

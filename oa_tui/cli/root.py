@@ -6,14 +6,14 @@ import click
 
 from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
-from oa_tui.cli.declare import shared_options
+from oa_tui.cli.declare import Group, shared_options
 from oa_tui.cli.index import ALIASES, FURTHER, GUESSES, LEADING, SECTIONS
 from oa_tui.core.errors import invalid
 
 _PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
 
 
-class Root(click.Group):
+class Root(Group):
     """Imports only the module of the command that was asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -55,7 +55,7 @@ class Root(click.Group):
     cls=Root,
     invoke_without_command=True,
     params=shared_options(),
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"]},
     epilog="For a bug report, run it with OA_DEBUG=1, and see ~/.local/state/oa/debug.log.",
 )
 @click.version_option(package_name="oa-tui", message="oa %(version)s")

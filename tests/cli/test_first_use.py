@@ -19,6 +19,14 @@ def test_the_help_leads_with_the_loop_and_names_the_rest_on_one_screen(scratch):
     assert len(text.splitlines()) <= 50
 
 
+@pytest.mark.parametrize("command", [[], ["create"], ["todo"], ["workers"]])
+def test_the_help_fits_a_side_pane(command, monkeypatch, capfd):
+    monkeypatch.setenv("COLUMNS", "40")
+    assert root.run([*command, "--help"], None) == 0
+    wrapped, _, _ = capfd.readouterr().out.partition("Examples:")  # Those stay whole, to be copied.
+    assert max(map(len, wrapped.splitlines())) <= 40
+
+
 @pytest.mark.parametrize("word", index.GUESSES)
 def test_a_guessed_command_is_answered_with_one_that_exists(word, capfd):
     assert root.run([word], None) == 2

@@ -5,7 +5,7 @@ import click
 from oa_tui.cli import tables
 from oa_tui.cli.arguments import either, read_json
 from oa_tui.cli.call import Call
-from oa_tui.cli.declare import command, examples, shared_options
+from oa_tui.cli.declare import Group, command, examples, shared_options
 from oa_tui.core.commands import todos
 from oa_tui.core.errors import invalid
 from oa_tui.core.models.inputs import check_keys
@@ -81,7 +81,7 @@ def check(call: Call) -> int:
     return 1
 
 
-todo = click.Group(
+todo = Group(
     "todo",
     [
         read,

@@ -9,7 +9,7 @@ import click
 from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import listed, task_ids
 from oa_tui.cli.call import Call
-from oa_tui.cli.declare import command, examples, shared_options
+from oa_tui.cli.declare import Group, command, examples, shared_options
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
 from oa_tui.core.confinement import trust
@@ -181,6 +181,7 @@ def stop(call: Call, name: str) -> None:
 
 @click.group(
     "workers",
+    cls=Group,
     commands=[list_workers, add, check, assign, validate, stop],
     invoke_without_command=True,
     params=shared_options(),
