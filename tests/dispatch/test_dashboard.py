@@ -2,8 +2,9 @@
 
 import time
 
-from tests.dispatch.shop import heard, task
+from tests.dispatch.shop import heard, set_agents, task
 from tests.hooks.driver import Hooked, told
+from tests.tmux import eventually
 from tests.ui.driver import NARROW
 
 CODE = "def postcode(text):\n    return text.strip().upper()  # [bold]\x1b[31m\n"
@@ -60,6 +61,16 @@ def test_two_keys_give_marked_tasks_to_the_agent_used_last(shop, tmux, open_ui):
     ui.press("S").sees("Who gets 2 tasks?").press("enter")
     assert [shop.tasks[name]["assignee"] for name in "ac"] == ["plain", "plain"]
     assert len(tmux("list-windows").split("\n")) == 3
+
+
+def test_a_dead_agents_task_is_offered_to_that_agent_before_the_one_used_last(shop, tmux, open_ui):
+    set_agents(brief=["sh", "-c", "echo work >> file"], other=["sleep", "600"])
+    shop.write(task("a"), task("c"))
+    shop.oa("dispatch", "a", "--agent", "brief")
+    shop.oa("dispatch", "c", "--agent", "other", "--print")
+    eventually(lambda: len(tmux("list-windows").split("\n")) == 1)
+    ui = on(open_ui(shop, NARROW), "a").press("S").sees("had it; starts again")
+    ui.press("enter").sees("Gave brief")
 
 
 def test_a_task_that_is_not_ready_is_refused_before_any_choice(shop, open_ui):

@@ -71,10 +71,13 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
     def offer(installed: list[Launcher]) -> None:
         gone = snapshot.session_of(targets[0]) if targets[0].status == "in_progress" else None
         where = "in its worktree" if gone else "new agent"
-        choices = [
-            Choice(each.name, partial(_launch_all, context, targets, each), where)
-            for each in installed
-        ]
+        choices: list[Choice] = []
+        for each in installed:
+            launch = partial(_launch_all, context, targets, each)
+            if gone and each.name == targets[0].assignee:
+                choices.insert(0, Choice(each.name, launch, "had it; starts again"))
+            else:
+                choices.append(Choice(each.name, launch, where))
         if len(targets) == 1 and gone and prepare.can_resume(gone):
             resume = partial(_launch, context, targets[0], None)
             choices.insert(0, Choice(f"Resume {gone.name}", resume, "its own session"))
