@@ -77,7 +77,7 @@ def _fill(draft: Draft) -> None:
         for number, (title, priority, kind, labels, waits_on) in enumerate(table):
             draft.now = now - timedelta(hours=120 - number * 7)
             fields = {"title": title, "priority": priority, "type": kind, "labels": labels}
-            fields["description"] = "Part of the **demo**. Try `s`, `x` and `e` on it, or `?`."
+            fields["description"] = "Part of the **demo**. Try `!` to answer and review, or `?`."
             ids.append(tasks.create(draft, fields | {"deps": [ids[n] for n in waits_on]}).id)
             if table is _DONE:
                 draft.now = now - timedelta(hours=50 - number * 12)

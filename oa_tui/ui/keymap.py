@@ -92,6 +92,9 @@ class Keymap(Generic[Context]):
             return f"{key_label(key)} does nothing." + (
                 f" {helps} lists the keys." if helps else ""
             )
+        if nav.page.selected is not None and not nav.page.present:
+            down = self.actions["down"].key
+            return "That row has gone." + (f" {down} selects the next." if down else "")
         if nav.page.view.only is not None:
             return f"{key_label(key)} does nothing here."
         likeliest = "Review" if nav.review else "Tasks"

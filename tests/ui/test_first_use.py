@@ -45,3 +45,13 @@ def test_a_need_that_comes_after_the_last_has_gone_is_selected(scratch, open_ui)
     scratch.write(task("a"), task("b", blocks=["lost"]))
     ui.catch_up().press("r")
     assert scratch.tasks["b"]["deps"] == []
+
+
+def test_a_key_meant_for_a_need_that_has_gone_says_so_and_spares_the_next(scratch, open_ui):
+    scratch.write(task("a", blocks=["gone"]), task("b", blocks=["lost"]))
+    ui = open_ui(scratch, NARROW).press("!")
+    scratch.write(task("a"), task("b", blocks=["lost"]))
+    assert "That row has gone. j selects the next." in ui.catch_up().press("r")
+    assert scratch.tasks["b"]["deps"]
+    ui.press("j", "r")
+    assert scratch.tasks["b"]["deps"] == []

@@ -116,7 +116,7 @@ ACTIONS = (
     _todo("todo.priority", "p", "TODO priority: high, low, medium", lambda c: lazy.todos.cycle_priority(c), "priority"),
     _todo("todo.down", "J", "Move TODO down", lambda c: lazy.todos.shift(c, 1)),
     _todo("todo.up", "K", "Move TODO up", lambda c: lazy.todos.shift(c, -1)),
-    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.agent and not nav.task, lambda nav: nav.agent and nav.agent.pane, writes=False, needs="a session"),
+    _todo("session.pane", "o", "Go to the agent's tmux pane", lambda c: lazy.panes.go_to_pane(c), "pane", lambda nav: nav.agent and not nav.task, lambda nav: nav.agent and nav.agent.pane and nav.agent.state != "ended", writes=False, needs="a session"),
     _todo("session.remove", "X", "Remove the session", lambda c: lazy.todos.remove_session(c), "remove", lambda nav: nav.session, lambda nav: nav.session and nav.session.state == "ended", needs="a session"),
     _todo("session.guard", "z", "Pause or resume the stop guard", lambda c: lazy.todos.toggle_guard(c), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar, needs="a session with hooks"),
     _agent("message", "M", "Send the agent a message", lambda c: lazy.answering.write_message(c), "message", when.can_message, lambda nav: not nav.task),

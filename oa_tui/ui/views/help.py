@@ -32,9 +32,10 @@ _REFERENCE: Sections = {
     ),
     "Marks": (
         ("○ ◌ ▶", "Ready, waiting, in progress"),
-        ("✓ ✗", "Done; won't do or cancelled"),
-        ("▲ •", "Needs you, just changed"),
-        ("◆ ◇", "Marked for the next edit"),
+        ("✓ ✗", "Done; dropped, failed or dead"),
+        ("▲ ◆", "Needs you, for review"),
+        ("•", "Just changed"),
+        ("◇ ◆", "In the margin: marked to edit"),
         ("! ↓", "A TODO of high, low priority"),
     ),
 }
