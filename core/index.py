@@ -115,7 +115,8 @@ def may_cover(project: Project, size: int) -> bool:
 
 
 def _encoded(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    """Returns one line of JSON. pydantic writes it several times as fast as `json` does."""
+    return pydantic_core.to_json(value)
 
 
 def _load(path: Path) -> _Stored | None:

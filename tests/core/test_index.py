@@ -251,6 +251,21 @@ def test_an_older_copy_of_the_file_costs_only_the_lines_that_it_lacks(large, par
     assert parses(follow) < 100
 
 
+def test_ids_of_any_characters_come_back_from_the_index(large, parses):
+    odd = ["é-猫", "a\u2028b", "half\ud83d", 'q"\\', "two\nlines"]
+    with open(large.project.tasks, "a") as file:
+        for key in odd:
+            file.write(json.dumps(task(key, "Odd", blocks=[f"{key}-gone"])) + "\n")
+    cold = large.store().board()
+    assert "é-猫" in cold.tasks
+
+    def compare():
+        warm = large.store().board()
+        assert (list(warm.tasks), warm.links) == (list(cold.tasks), cold.links)
+
+    assert parses(compare) < 20
+
+
 def test_only_the_newest_versions_are_kept(large):
     large.store().board()
     (large.project.index_folder / "left-by-a-kill.tmp").write_text("half")
