@@ -269,9 +269,8 @@ def _is_running(summary: Summary, request: Observation) -> bool:
     runner = processes.of_token(summary.place.runner)
     if len(start) < 3 or runner is None:
         return False
-    waited = time.time() - request.at
     for child in processes.descendants(runner):
-        if child.age < waited and start in " ".join(child.words):
+        if child.age < time.time() - request.at and start in " ".join(child.words):
             # Codex's daemon runs every session's commands.
             if summary.place.runner in summary.place.processes or child.folder == summary.place.cwd:
                 return True

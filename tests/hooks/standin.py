@@ -13,7 +13,7 @@ import json, subprocess, sys
 for line in sys.stdin:
     words, stdin = json.loads(line)
     if stdin is None:
-        subprocess.Popen(words, stdin=subprocess.PIPE)
+        subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE).stdout.readline()
         print("{}", flush=True)
     else:
         done = subprocess.run(words, input=stdin, capture_output=True, text=True)
@@ -30,8 +30,12 @@ class StandIn(Hooked):
         return self._ask(["sh", "-c", f"'{OA}' hook {self.name}; true"], json.dumps(payload))
 
     def start_command(self, command):
-        """The command ends when the stand-in does, if it reads its input."""
-        self._ask(["sh", "-c", command], None)
+        """The command ends when the stand-in does, if it reads its input.
+
+        A process has no command line while it starts or turns into another. So this waits for
+        the shell's first line, and the `true` keeps it a shell.
+        """
+        self._ask(["sh", "-c", f"echo; {command}; true"], None)
 
     def _ask(self, words, stdin):
         self.process.stdin.write(json.dumps([words, stdin]) + "\n")
