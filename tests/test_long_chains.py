@@ -5,6 +5,7 @@ Work is counted in function calls, which, unlike seconds, are the same on every 
 
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from oa_tui.cli import root
 from oa_tui.core.actor import Actor
+from oa_tui.core.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.queries import hierarchy
 from oa_tui.core.reader import Reader
@@ -76,7 +78,9 @@ def calls(work):
 
     sys.setprofile(note)
     try:
-        work()
+        # A file that was written a moment ago takes another path, so the count would vary by time.
+        with mock.patch.object(disk, "has_settled", lambda _: True):
+            work()
     finally:
         sys.setprofile(None)
     return count
@@ -84,12 +88,14 @@ def calls(work):
 
 def assert_linear(scratch, shape, work):
     counts = []
-    for size in (10, SIZE, 2 * SIZE, 4 * SIZE):  # The first run pays for imports.
+    # Two runs pay for imports, as only the second meets a board that oa has already written.
+    for size in (10, 20, SIZE, 2 * SIZE, 4 * SIZE):
         scratch.write(*shape(size))
         with indexing_from(1):  # Or else only the largest board would pay for its index.
             counts.append(calls(work))
     # Each doubling adds twice what the last did if the work is linear, and four times if quadratic.
-    assert counts[3] - counts[2] <= 2.3 * (counts[2] - counts[1]), counts
+    small, middle, large = counts[-3:]
+    assert large - middle <= 2.3 * (middle - small), counts
 
 
 @each_shape
