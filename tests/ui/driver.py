@@ -205,13 +205,21 @@ class Driver:
     def _run(self, work, paint=True):
         """Run the app until `work` is done. Of its frames, only the last is painted."""
         if self.paints_every_frame:
-            self._runner.run(work)
+            self._run_until_laid_out(work)
             return
         with shortcuts.taken():
-            self._runner.run(work)
+            self._run_until_laid_out(work)
         if paint and self.running:
             with self.app._context():
                 self.app.screen._compositor.render_update(screen_stack=self.app._background_screens)
+
+    def _run_until_laid_out(self, work):
+        """A timer can open a dialog in the loop's last turn, which leaves it without a size."""
+        self._runner.run(work)
+        deadline = time.monotonic() + TIMEOUT
+        while self.running and not self.app._exception and not self.app.screen._compositor.size:
+            assert time.monotonic() < deadline, f"{self.app.screen} was never laid out"
+            self._runner.run(self._drawn())
 
     def _mouse(self, kind, where):
         event = kind(None, *where, 0, 0, 1, False, False, False, *where)

@@ -83,3 +83,15 @@ def test_random_keys_resizes_and_outside_writes_never_crash_it(shop, open_ui, se
             ui.close()
             ui = open_ui(shop)
         assert {cell_len(line) for line in ui.lines} == {ui.app.size.width}
+
+
+def test_the_driver_waits_for_a_dialog_that_opens_in_its_last_turn(shop, open_ui):
+    ui = open_ui(shop)
+
+    def refuse_as_a_timer_would():
+        with ui.app._context():
+            ui.app.dashboard.context.refuse_later(OaError("conflict", "It failed.", "Retry."))
+        return True
+
+    ui.until(refuse_as_a_timer_would)
+    assert "It failed." in ui.dialog
