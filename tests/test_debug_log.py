@@ -104,13 +104,16 @@ def test_a_hook_does_not_load_the_log_while_it_is_off(scratch, monkeypatch, even
         "oa_tui.ui.projectfeed:ProjectFeed._follow",  # On the thread that watches.
     ],
 )
-def test_a_crash_of_the_dashboard_is_logged(scratch, log, function):
+def test_a_crash_of_the_dashboard_is_logged_and_printed_without_variables(scratch, log, function):
     scratch.write(task("a", "Mend the gate"))
     with Terminal(with_a_bug_in(function), scratch.root, os.environ) as terminal:
         if "_follow" not in function:
             terminal.wait_for(lambda text: "Mend the gate" in text)
             terminal.send("x")
         assert terminal.process.wait(60) == 1
+        terminal.wait_for(lambda text: "set OA_DEBUG=1" in text)
+        assert "ZeroDivisionError: planted" in terminal.text
+        assert "in a variable" not in terminal.text
     assert_has_the_bug(log, "dashboard")
 
 

@@ -1,15 +1,18 @@
 """Defines the Textual application, which only wires the parts together."""
 
 import asyncio
+import traceback
 from collections.abc import Sequence
 
 from textual import events
 from textual.app import App
+from textual.css.stylesheet import StylesheetParseError
 from textual.driver import Driver
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from oa_tui.core import debuglog
+from oa_tui.core.text import printable
 from oa_tui.ui import themes
 from oa_tui.ui.actions import lazy
 from oa_tui.ui.actions.table import ACTIONS
@@ -18,6 +21,8 @@ from oa_tui.ui.keymap import Keymap
 from oa_tui.ui.keyqueue import KeyQueue
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.widgets import anchoring
+
+_AFTER_A_CRASH = "\nThis is a bug in oa. For a log to report it with, set OA_DEBUG=1."
 
 
 class OaApp(App[None]):
@@ -34,6 +39,7 @@ class OaApp(App[None]):
     ) -> None:
         super().__init__(css_path=[themes.stylesheet(name) for name in ("roles", "dashboard")])
         self.feed = feed
+        self._crash: BaseException | None = None
         feed.read_only = read_only
         keymap = Keymap(ACTIONS, feed.settings.keys, read_only=read_only)
         self.keys = KeyQueue(self, self._deliver, keymap.is_bound)
@@ -65,8 +71,23 @@ class OaApp(App[None]):
 
     def _handle_exception(self, error: Exception) -> None:
         """Logs a crash. Textual sends every one here, and has no public way to hear of them."""
-        debuglog.failure("dashboard", error.error if isinstance(error, WorkerFailed) else error)
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        debuglog.failure("dashboard", cause)
+        if self._crash is None:
+            self._crash = cause
         super()._handle_exception(error)
+
+    def _print_error_renderables(self) -> None:
+        """Prints a crash as a plain traceback.
+
+        Textual's own report shows local variables, which can hold the environment and its keys.
+        """
+        if self._crash is None or isinstance(self._crash, StylesheetParseError):
+            super()._print_error_renderables()
+        elif self._exit_renderables:
+            self._exit_renderables.clear()
+            report = printable("".join(traceback.format_exception(self._crash))) + _AFTER_A_CRASH
+            self.error_console.out(report, highlight=False)
 
     def on_app_blur(self) -> None:
         if self.dashboard.context:
