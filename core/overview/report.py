@@ -11,6 +11,7 @@ from oa_tui.core.board import Board
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.rules import ready
@@ -68,13 +69,7 @@ def gather(snapshot: Snapshot, since: datetime) -> Report:
     startable = (task for task in board.unfinished if ready.can_start(board, task))
     sections: dict[SectionName, list[Entry]] = {
         "done": list(_done(board, since))[::-1],
-        "inProgress": [
-            Entry(
-                task, task.assignee or task.session, None, task.started_at, snapshot.steps_of(task)
-            )
-            for task in board.in_progress
-            if task.id not in submitted
-        ],
+        "inProgress": [entry for entry in _in_progress(snapshot) if entry.task.id not in submitted],
         "blocked": _blocked(board),
         "comments": _comments(board, since),
         "review": review,
@@ -90,6 +85,15 @@ def _done(board: Board, since: datetime) -> Iterator[Entry]:
         is_undated = task.closed_at is None and provenance.of(task) is not None
         if not task.wont_do and not is_undated:
             yield Entry(task, task.assignee, task.close_reason, task.finished_at)
+
+
+def _in_progress(snapshot: Snapshot) -> Iterator[Entry]:
+    """Yields each claimed task with its steps. A stale claim says why it is stale."""
+    silences = stale.silences(snapshot, clock.now())
+    for task in snapshot.board.in_progress:
+        why = stale.describe(snapshot, task, silences[task.id]) if task.id in silences else None
+        holder = task.assignee or task.session
+        yield Entry(task, holder, why, task.started_at, snapshot.steps_of(task))
 
 
 def _blocked(board: Board) -> list[Entry]:

@@ -79,6 +79,20 @@ def test_json_has_every_section_with_whole_texts(day):
     assert found["inProgress"][0]["steps"][1] == {"content": "Step 2", "status": "in_progress"}
 
 
+def test_a_stale_claim_says_why_it_is_stale(scratch):
+    scratch.write(
+        task("gone", "Door", status="in_progress", assignee="claude", session="s1"),
+        task("mute", "Roof", status="in_progress", assignee="aux", startedAt=ago(3)),
+        task("busy", "Bell", status="in_progress", assignee="codex", startedAt=ago(0)),
+    )
+    scratch.write_session("s1", [], state="ended")
+    assert {entry["id"]: entry["text"] for entry in scratch.oa("report")["inProgress"]} == {
+        "gone": "the session of claude has ended",
+        "mute": "no sign of aux for 3h",
+        "busy": None,
+    }
+
+
 def test_list_and_log_take_since(day):
     day.store("aux").apply(tasks.comment, "held", "Dry now")
     assert [each["id"] for each in day.oa("list", "--since", "2h", "--limit", "1")] == ["held"]
