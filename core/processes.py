@@ -52,8 +52,10 @@ class Process(NamedTuple):
 
     @property
     def age(self) -> float:
-        """Seconds since it started. Only Linux tells."""
-        return time.clock_gettime(time.CLOCK_BOOTTIME) - self.started / os.sysconf("SC_CLK_TCK")
+        """The fewest seconds that can have passed since it started. Only Linux tells."""
+        # Its start is rounded down to a clock tick, so it may have been almost a tick later.
+        latest_start = (self.started + 1) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - latest_start
 
 
 def find(pid: int) -> Process | None:

@@ -1,10 +1,11 @@
 """When a session waits for a person, and when it no longer does."""
 
 import json
+import time
 
 import pytest
 
-from oa_tui.core import clock
+from oa_tui.core import clock, processes
 from oa_tui.core.commands import config, sessions
 from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
@@ -123,6 +124,20 @@ def test_an_approved_command_is_seen_running(scratch, name):
         agent.start_command("cat - another.log")
         assert agent.session.state == "waiting"
         agent.start_command(DEPLOY["command"])
+        assert agent.session.state == "working"
+
+
+def test_a_running_command_is_seen_however_long_the_look_takes(scratch, monkeypatch):
+    descendants = processes.descendants
+
+    def slowly(process):
+        time.sleep(1)
+        return descendants(process)
+
+    with standing_in(scratch, "claude") as agent:
+        ask_permission(agent)
+        agent.start_command(DEPLOY["command"])
+        monkeypatch.setattr(processes, "descendants", slowly)
         assert agent.session.state == "working"
 
 
