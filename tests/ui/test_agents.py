@@ -1,5 +1,7 @@
 """What the sidebar tells of agents that a hook reports, and what a person can do to them."""
 
+import pytest
+
 from oa_tui.core import tmux
 from tests.hooks.driver import Hooked, told
 from tests.support import items, task
@@ -55,6 +57,13 @@ def test_one_key_goes_to_the_agents_pane(scratch, open_ui, monkeypatch):
     monkeypatch.setattr(tmux, "jump", (jumps := []).append)
     ui.press("escape", "o")
     assert jumps == ["%3 server"]
+
+
+@pytest.mark.parametrize(("state", "is_offered"), [("working", True), ("ended", False)])
+def test_the_footer_offers_the_pane_of_a_living_agent_only(scratch, open_ui, state, is_offered):
+    ui = open_ui(hooked(scratch, pane="%3 server", state=state)).press("t")
+    assert ui.nav.agent.state == state
+    assert ("o pane" in ui.lines[-1]) == is_offered
 
 
 def test_a_claimed_card_shows_progress_and_a_step_that_is_folded_away(scratch, open_ui):
