@@ -71,11 +71,13 @@ def test_export_does_not_replace_a_named_pipe(scratch):
     assert pipe.is_fifo()
 
 
-# Root ignores modes. The program is loaded first, as another user may be unable to read it.
+# Root ignores modes. Another user may be unable to read the program, so root first loads what
+# a change and an error need.
 UNPRIVILEGED = """
 import os, sys
 from oa_tui.cli import root
 root.run(["create", "Warm up", "--dir", sys.argv[1]], None)
+root.run(["show", "no-such-task", "--json", "--dir", sys.argv[1]], None)
 if os.getuid() == 0:
     os.setgid(65534)
     os.setuid(65534)
