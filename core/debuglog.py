@@ -1,24 +1,32 @@
 """Keeps the log that OA_DEBUG asks for: each run, and each failure with its traceback.
 
+The log is for attaching to a report. So it holds no argument's value and no error's text, either of
+which can quote a password, a message or code.
+
 Nothing here raises or prints. Hooks call it, so it uses the standard library alone.
 """
 
 import os
+import re
 import stat
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 
 from oa_tui.core import clock
-from oa_tui.core.project import state_folder
-from oa_tui.core.text import one_line, printable, shorten
+from oa_tui.core.authority import state_folder
+from oa_tui.core.errors import OaError
+from oa_tui.core.text import printable
 
 MOST = 1 << 20
 """A log of more bytes than this becomes debug.old, in place of the one before."""
 _LONGEST_ENTRY = 16_000
+_TAKE_A_VALUE = ("--dir", "--as", "--session")
+_GROUPS = ("hook", "todo", "workers")
+"""The commands whose next word is a name too."""
 _OFF = ("", "0", "false", "no", "off")
 
 
@@ -36,23 +44,62 @@ def start(arguments: Sequence[str]) -> None:
         return
     _log_uncaught()
     with suppress(Exception):
-        import shlex
         from importlib.metadata import version
 
-        command = one_line(shlex.join(["oa", *(shorten(word, 200) for word in arguments)]))
+        command = " ".join(["oa", *_without_values(arguments)])
         python, system = sys.version.split()[0], os.uname()
         versions = f"oa {version('oa-tui')}, Python {python}, {system.sysname} {system.release}"
         _append(f"ran {command} ({versions})")
 
 
+def _without_values(arguments: Sequence[str]) -> Iterator[str]:
+    """Yields a command's name and the names of its options, and `…` for every other word."""
+    names_to_come, has_options, previous = 1, True, ""
+    for word in arguments:
+        has_options = has_options and word != "--"
+        name, equals, _ = word.partition("=")
+        if has_options and re.fullmatch(r"--[a-z-]{2,20}|-[a-z]", name):
+            yield f"{name}=…" if equals else name
+        elif names_to_come and previous not in _TAKE_A_VALUE:
+            yield word if re.fullmatch(r"[a-z:]{1,20}", word) else "…"
+            names_to_come = 1 if word in _GROUPS else 0
+        else:
+            yield "…"
+        previous = word
+
+
 def failure(where: str, error: BaseException) -> None:
-    """Logs an exception with its traceback and its causes, but no variable's value."""
+    """Logs the kind and the traceback of an exception and of its causes."""
     if not is_on():
         return
     with suppress(Exception):
-        import traceback
+        _append(f"{where} failed\n{''.join(_tracebacks(error))}")
 
-        _append(f"{where} failed\n{''.join(traceback.format_exception(error))}")
+
+def _tracebacks(error: BaseException) -> Iterator[str]:
+    import traceback
+
+    waiting, seen = [error], set[int]()
+    while waiting:
+        if id(each := waiting.pop()) in seen:
+            continue
+        yield "Caused by:\n" if seen else "Traceback (most recent call last):\n"
+        seen.add(id(each))
+        yield from traceback.format_tb(each.__traceback__)
+        yield f"{_kind_of(each)}\n"
+        if cause := each.__cause__ or each.__context__:
+            waiting.append(cause)
+        if isinstance(each, BaseExceptionGroup):
+            waiting += each.exceptions
+
+
+def _kind_of(error: BaseException) -> str:
+    name = type(error).__name__
+    if isinstance(error, OaError):
+        return f"{name}: {error.error}, check {error.check}"
+    if isinstance(error, OSError) and error.errno:
+        return f"{name}: {os.strerror(error.errno)}"
+    return name
 
 
 def _log_uncaught() -> None:

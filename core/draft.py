@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from oa_tui.core import clock
+from oa_tui.core import authority, clock, person
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
@@ -72,6 +72,10 @@ class Draft:
         """This machine's name. The store sets it after the command, if the board is synced."""
         self.tags: Json = {}
         """Extra members for each of this change's ledger entries."""
+        self.vouchers: list[tuple[authority.Voucher, tuple[str, ...]]] = []
+        """The facts that the store is to vouch for, as they are the person's own."""
+        self.agreed: Json = {}
+        """The settings that the person agrees to by making this change."""
         self.change_id = os.urandom(6).hex()
         self.task_lines: dict[str, bytes | None] = {}
         self.sessions: dict[str, SessionEdit] = {}
@@ -91,6 +95,11 @@ class Draft:
             return (copy.folder / SYNC_SETTINGS).exists()
         return any((place / SYNC_SETTINGS).exists() for place in self.project.safe_folders()[:-1])
 
+    @cached_property
+    def is_the_persons(self) -> bool:
+        """Whether the person makes this change, and not an agent or a worker."""
+        return person.agent_behind(self.reader, self.actor) is None
+
     def adopt(self, planned: "Draft") -> None:
         """Takes over the edits of a draft that was made without the lock, if they still fit."""
         if any(self.original(key) != planned.original(key) for key in planned.task_lines):
@@ -106,7 +115,7 @@ class Draft:
             planned.released,
             planned.reviewed,
         )
-        self.now, self.tags = planned.now, planned.tags
+        self.now, self.tags, self.vouchers = planned.now, planned.tags, list(planned.vouchers)
         self.notes, self.warnings = list(planned.notes), list(planned.warnings)
 
     # Tasks

@@ -56,6 +56,17 @@ class OaError(Exception):
         return {key: value for key, value in shape.items() if value is not None}
 
 
+class RefusedPathError(OSError):
+    """Says that oa will not use a path. To code that handles files, it is one that cannot open."""
+
+    def __init__(self, refusal: OaError) -> None:
+        super().__init__(0, refusal.reason)
+        self.refusal = refusal
+
+    def __str__(self) -> str:
+        return f"{self.refusal.reason}\n{self.refusal.remediation}"
+
+
 def invalid(reason: str, remediation: str, **details: Any) -> OaError:
     return OaError("validation_failed", reason, remediation, **details)
 
@@ -76,6 +87,8 @@ def io_errors(verb: str, path: Path) -> Iterator[None]:
     """Turns the operating system's failures into our error shape."""
     try:
         yield
+    except RefusedPathError as failure:
+        raise failure.refusal from None
     except OSError as failure:
         raise OaError(
             "io_error",

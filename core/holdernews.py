@@ -1,4 +1,4 @@
-"""Tells a task's holder when someone else comments on it, or releases, closes or reopens it."""
+"""Tells an agent what others have done to its task or its list, and whether the person did it."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
-from oa_tui.core.sessions import activity, mail
+from oa_tui.core.sessions import activity, mail, mirror
 from oa_tui.core.text import shorten
 
 
@@ -26,14 +26,33 @@ def tell_holders(draft: Draft) -> None:
                     leave(draft, held.session, shorten("\n".join(news), mail.MAX_LENGTH))
 
 
-def leave(draft: Draft, session_id: str, text: str) -> Json:
-    """Adds a message from the actor to a session's file, and returns it."""
+def vouch_for_list_edits(draft: Draft) -> None:
+    """Vouches for what the person has just changed in agents' lists, and for no earlier edit."""
+    if draft.origin == "undo":  # It goes by the ledger, which anyone can write.
+        return
+    for session_id, edit in draft.sessions.items():
+        fresh = _steering_facts(edit.record) - _steering_facts(edit.original)
+        if fresh and draft.is_the_persons:
+            draft.vouchers += [("todo-edit", (session_id, *facts)) for facts in fresh]
+
+
+def _steering_facts(record: Json | None) -> set[tuple[str, ...]]:
+    return {facts for edit in mirror.edits_in(record or {}) for facts in edit.facts}
+
+
+def leave(draft: Draft, session_id: str, text: str, *, is_as_meant: bool = True) -> Json:
+    """Adds a message from the actor to a session's file, and returns it.
+
+    `is_as_meant` is false if only a file in the project says that it is for this session.
+    """
     message = {
         "id": f"m-{os.urandom(4).hex()}",
         "sender": draft.actor.name or draft.actor.session or login_name(),
         "text": text,
         "sentAt": clock.iso(draft.now),
     }
+    if is_as_meant and draft.is_the_persons:
+        draft.vouchers.append(("message", mail.facts(session_id, message)))
     record = draft.session_record(session_id) or {}
     draft.note_on_session(session_id, {"messages": mail.with_message(record, message)})
     return message
@@ -48,7 +67,8 @@ def _news(old: Task, new: Task | None, is_undo: bool) -> list[str]:
         return []
     if new is None:
         return [f"I removed your task {old.label}. Stop working on it."]
-    known = {comment.id for comment in old.comments}
+    # An undo puts back others' words, so those are not passed on.
+    known = {comment.id for comment in (new if is_undo else old).comments}
     news = [f"On your task {old.id}: {c.text}" for c in new.comments if c.id not in known]
     if new.closed:
         news.append(f"I closed your task {old.label}. Stop working on it.")

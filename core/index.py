@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import pydantic_core
 
 from oa_tui.core.board import DERIVED, Board, Derived
-from oa_tui.core.files import derived, disk
+from oa_tui.core.files import derived, disk, fence
 from oa_tui.core.project import Project
 from oa_tui.core.queries import columns
 from oa_tui.core.rules import cycles
@@ -132,7 +132,7 @@ def _sweep(folder: Path) -> None:
     names = [*disk.listing(folder, ".board"), *disk.listing(folder, ".tmp")]
     names.sort(key=lambda name: disk.modified_ns(folder / name))
     for name in names[:-_VERSIONS_KEPT]:
-        (folder / name).unlink(missing_ok=True)
+        fence.remove(folder / name)
 
 
 def _archived_blockers(board: Board) -> bytes:

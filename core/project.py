@@ -1,22 +1,23 @@
 """Where a project's files are."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import worktrees
+from oa_tui.core.authority import make_state_folder, state_folder
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import disk
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk, fence
 from oa_tui.core.worktrees import FOLDER
 
 MANIFEST = ".manifest.yaml"
-
-
-def state_folder() -> Path:
-    """Returns the user's own folder for what belongs to no project."""
-    given = os.environ.get("XDG_STATE_HOME", "")
-    return (Path(given) if os.path.isabs(given) else Path.home() / ".local/state") / "oa"
+_PRIVATE_FILES = (
+    *("hook.*", "todos/*", "proposals/*", "backups/*"),
+    *("work/*.log", "work/runs/*"),
+)
+"""What in local/ holds tasks, prompts, code or command output."""
 
 
 class Project(NamedTuple):
@@ -79,13 +80,22 @@ class Project(NamedTuple):
     def workers(self) -> Path:
         return self.folder / "workers"
 
+    @property
+    def manifest_folders(self) -> tuple[Path, Path]:
+        """Where workers' manifests may be. Of two with one name, the later wins."""
+        return self.root / ".work/tasks/.workers", self.workers
+
+    def review_details(self, key: str) -> Path:
+        """Where the code and the output that go with sent-back work are kept, off the board."""
+        return self.local / "sent-back" / file_name(key, ".txt")
+
     def worktree_for(self, task_id: str) -> Path:
         """Where a dispatched task's worktree goes.
 
         That is inside the project, so that agents trust it as they do the project. It is outside
         `.openagents/`, which a sandboxed agent may write, so that none can write in another's.
         """
-        return self.root / ".oa-worktrees" / file_name(task_id, "")
+        return self.root / worktrees.TASK_WORKTREES / file_name(task_id, "")
 
     def safe_folders(self) -> list[Path]:
         """Where the board's safe copy may be, the safest place first."""
@@ -95,25 +105,64 @@ class Project(NamedTuple):
     def exists(self) -> bool:
         return worktrees.has_board(self.root)
 
+    @property
+    def copy_mode(self) -> int:
+        """The most open mode for a copy of the board's tasks: that of the board itself."""
+        try:
+            return self.tasks.stat().st_mode & 0o666 | atomic.PRIVATE
+        except OSError:
+            return 0o666
+
+    @property
+    def log_mode(self) -> int:
+        """The most open mode for a file that the board's writers share, and no one else reads."""
+        writers = self.copy_mode & 0o222 if os.path.exists(self.tasks) else 0
+        return writers | writers << 1 | atomic.PRIVATE
+
+    def most_open_mode(self, path: Path) -> int:
+        """Returns how open one of the project's files may be."""
+        if path.parent == self.proposals or path == self.ledger:
+            return self.log_mode
+        if path == self.archive or path.parent.name in ("backups", "safe"):
+            return self.copy_mode
+        return atomic.PRIVATE if path.is_relative_to(self.local) else atomic.ANY_MODE
+
     def make_local(self) -> None:
         """Creates local/, which keeps itself out of git."""
         with io_errors("create", self.local):
             if self.is_outside:
+                make_state_folder()
                 self.local.mkdir(parents=True, exist_ok=True, mode=0o700)
                 return
-            self.folder.mkdir(exist_ok=True)
-            self.local.mkdir(exist_ok=True)
-            ignore = self.local / ".gitignore"
-            if not ignore.exists() or not ignore.stat().st_size:
-                ignore.write_text("*\n")
+            fence.make_folder(self.local)
+            if not disk.size(ignore := self.local / ".gitignore"):
+                with open(fence.open_regular(ignore, os.O_WRONLY | os.O_CREAT, 0o666), "w") as file:
+                    file.write("*\n")
+        self._close_what_is_too_open()
         worktrees.record_home(self.root)
+
+    def _close_what_is_too_open(self) -> None:
+        """Narrows modes after the board's own was narrowed. The ledger tells when that is due."""
+        with suppress(OSError):
+            status = self.ledger.lstat()
+            if status.st_uid != os.geteuid() or not status.st_mode & 0o777 & ~self.log_mode:
+                return
+            files = [path for pattern in _PRIVATE_FILES for path in self.local.glob(pattern)]
+            # Format 2's notes are known by their files' times, which a new mode would change.
+            with suppress(OSError):
+                os.fchmod(notes := fence.open_file(self.local / "reviews", os.O_DIRECTORY), 0o700)
+                os.close(notes)
+            for path in (*files, self.archive, self.ledger):
+                with suppress(OSError), open(fence.open_regular(path, os.O_RDONLY), "rb") as file:
+                    status = os.fstat(file.fileno())
+                    if status.st_nlink == 1:
+                        os.fchmod(file.fileno(), status.st_mode & self.most_open_mode(path))
 
     def manifests(self) -> dict[str, Path]:
         """Each registered worker's manifest. Having one, even a bad one, makes a name a worker."""
-        folders = (self.root / ".work/tasks/.workers", self.workers)
         return {
             name.removesuffix(MANIFEST): folder / name
-            for folder in folders
+            for folder in self.manifest_folders
             for name in disk.listing(folder, MANIFEST)
         }
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from oa_tui.core import agreements
 from oa_tui.core.agents.found import Found
 from oa_tui.core.board import WORTH_PATCHING, Board
 from oa_tui.core.errors import OaError
@@ -69,6 +70,11 @@ class Reader:
         self.progress = fraction
 
     def config(self) -> ProjectConfig:
+        """Returns the settings that count: those that grant power are as the person agreed."""
+        return agreements.in_force(self.project, self.written_config())
+
+    def written_config(self) -> ProjectConfig:
+        """Returns project.json as it is written, to show and never to act on."""
         if (data := self.stand_in(self.project.config)) is not None:
             return configfile.parse(ProjectConfig, self.project.config, data)
         return self._config.get()

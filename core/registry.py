@@ -7,10 +7,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core.authority import state_folder
 from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.files.names import file_name
-from oa_tui.core.project import Project, state_folder
+from oa_tui.core.project import Project
 
 _SUFFIX = ".path"
 

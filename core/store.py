@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from oa_tui.core import holdernews, holders
+from oa_tui.core import agreements, authority, holdernews, holders
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import WORTH_PATCHING, Board
 from oa_tui.core.draft import Draft
@@ -161,6 +161,7 @@ class Store:
             check(draft)
             holders.follow_claims(draft)
             holdernews.tell_holders(draft)
+            holdernews.vouch_for_list_edits(draft)
             try:
                 self._commit(draft, patient=attempt == 0)
             except commit.ChangedMeanwhileError:
@@ -187,6 +188,9 @@ class Store:
 
     def _commit(self, draft: Draft, *, patient: bool) -> None:
         entries, writes = ledger_lines(draft), draft.other_writes()
+        # First, so that no reader meets the person's words without their voucher.
+        for kind, facts in draft.vouchers:
+            authority.vouch(self.project.root, kind, *facts)
         try:
             if draft.changes_board:
                 writes = [*self._board_writes(draft, patient=patient), *writes]
@@ -199,6 +203,8 @@ class Store:
         finally:
             if draft.changes_board:
                 folder.sweep(self.project)
+        if draft.agreed:
+            agreements.agree(self.project, draft.agreed)
         for message in draft.warnings:
             self.warn(message)
 

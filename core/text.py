@@ -48,6 +48,29 @@ def flat(text: str) -> str:
     return one_line(" ↵ ".join(filter(None, lines)))
 
 
+def quoted(text: str) -> str:
+    """Marks each line as someone else's words, so that none can pass for a heading of oa's."""
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def indented(text: str) -> str:
+    """Returns the text of a list's item, with each line after the first marked as quoted."""
+    return "\n  > ".join(text.splitlines())
+
+
+def shell_word(text: str) -> str:
+    """Returns text as one word that sh, bash, zsh and fish all read literally."""
+    import shlex
+
+    # fish reads a backslash within single quotes as an escape, so each goes outside them.
+    return "\\\\".join(shlex.quote(part) if part else "" for part in text.split("\\")) or "''"
+
+
+def without_passwords(text: str) -> str:
+    """Takes the user and password out of each URL in a text."""
+    return re.sub(r"://[^/\s]*@", "://", text)
+
+
 def fold(text: str) -> str:
     """Returns text in the form that searches compare: one case, and one spelling of each letter."""
     if text.isascii():

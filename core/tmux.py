@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import program
+from oa_tui.core import authority, program
 from oa_tui.core.errors import OaError, invalid
 
 _MARK = "@oa-pane"
@@ -51,6 +51,7 @@ def on_server(socket: str, *arguments: str, timeout: float) -> str:
     """Runs tmux on the server that has this socket. Returns what it prints, or raises OaError."""
     import subprocess
 
+    _require_known(socket)
     command = ["tmux", "-u", "-S", socket, *arguments]
     try:
         done = subprocess.run(
@@ -61,6 +62,20 @@ def on_server(socket: str, *arguments: str, timeout: float) -> str:
     if done.returncode:
         raise _refused(done.stderr.decode(errors="replace"))
     return done.stdout.decode(errors="replace")
+
+
+def remember(place: str | None) -> None:
+    """Notes the server of a pane in which a hook or an agent's window really runs."""
+    if pane := pane_at(place or ""):
+        authority.note_tmux_server(pane.socket)
+
+
+def _require_known(socket: str) -> None:
+    """Refuses a socket that only a project's file names: a server can make its client run code."""
+    is_ours = socket == os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    if not socket or not (is_ours or authority.knows_tmux_server(socket)):
+        reason = f"No hook has run in the tmux server at {socket}, so oa does not connect to it."
+        raise OaError("permission_denied", reason, "Use the agent's own screen.", check="tmux")
 
 
 def _cannot_run(failure: Exception) -> OaError:

@@ -6,12 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
 
 FOLDER = ".openagents"
+TASK_WORKTREES = ".oa-worktrees"
+"""The folder in a project for the worktrees that oa makes for agents and workers."""
 MERGE_PREFIX = "oa-merge-"
 """Starts the name of a worktree that oa makes for one merge."""
 SAFE_STATE = "state.json"
+_LONGEST_TEXT = 8 << 20
 _FALSE = ("false", "no", "off", "f", "n", "0")
 """What `ProjectConfig` reads as false."""
 
@@ -48,7 +51,7 @@ class Checkout(NamedTuple):
         """Each linked worktree's top folder, by git's name for it, which outlasts a move."""
         links = sorted((self.common / "worktrees").glob("*/gitdir"))
         links = [link for link in links if not link.parent.name.startswith(MERGE_PREFIX)]
-        return {link.parent.name: (link.parent / _text(link)).resolve().parent for link in links}
+        return {link.parent.name: _recorded_top(link.parent) for link in links}
 
     def recorded(self) -> Path | None:
         """The record holds a linked worktree's name, or any other checkout's path."""
@@ -62,13 +65,66 @@ class Checkout(NamedTuple):
 
 
 def _text(path: Path) -> str:
+    if not os.path.isfile(path):
+        return ""
     try:
-        return os.fsdecode(path.read_bytes()).strip()
+        with open(path, "rb") as file:
+            data = file.read(min(os.fstat(file.fileno()).st_size, _LONGEST_TEXT))
+        return os.fsdecode(data).replace("\0", "").strip()
     except OSError:
         return ""
 
 
+def _recorded_top(private: Path) -> Path:
+    """Returns where git has a linked worktree. Its `.git` is not resolved: it may be a link."""
+    return (private / _text(private / "gitdir")).parent.resolve()
+
+
 def checkout_of(folder: Path) -> Checkout | None:
+    """Returns the checkout that holds a folder.
+
+    An agent can rewrite its own worktree's `.git`, so for a task's worktree git's records decide.
+    """
+    found = _by_marker(folder)
+    if TASK_WORKTREES in folder.parts:
+        ours = registered(Path(*folder.parts[: folder.parts.index(TASK_WORKTREES)]), folder)
+        if ours and (found is None or ours.top.is_relative_to(found.top)):
+            return ours
+    return found
+
+
+def registered(root: Path, folder: Path) -> Checkout | None:
+    """Returns the checkout that holds a folder, if the repository at `root` has registered it.
+
+    Only the repository's own records count, and nothing that lies in that folder.
+    """
+    if (own := _by_marker(root)) is None:
+        return None
+    folder = Path(os.path.realpath(folder))
+    holding = (c for c in _candidates(own, _by_marker(folder)) if folder.is_relative_to(c.top))
+    found = max(holding, key=lambda checkout: len(checkout.top.parts), default=None)
+    if found is None or TASK_WORKTREES in folder.relative_to(found.top).parts:
+        return None
+    is_in_a_board = found.top != own.top and FOLDER in set(found.top.parts) - set(root.parts)
+    return None if is_in_a_board else found
+
+
+def _candidates(own: Checkout, claimed: Checkout | None) -> list[Checkout]:
+    """Lists a repository's checkouts, or only the one that is claimed if git's records agree."""
+    records = own.common / "worktrees"
+    if claimed == own:
+        return [own]
+    if claimed and claimed.private.parent == records:
+        if _recorded_top(claimed.private) == claimed.top:
+            return [claimed._replace(common=own.common)]
+    found = [Checkout(top, own.common, records / name) for name, top in own.linked().items()]
+    if main := own.main:
+        found.append(Checkout(main, own.common, own.common))
+    return [*found, own]
+
+
+def _by_marker(folder: Path) -> Checkout | None:
+    """Returns the checkout that the nearest `.git` at or above a folder describes."""
     for top in (folder, *folder.parents):
         marker = top / ".git"
         # Some sandboxes leave an empty `.git` behind, which is no repository.

@@ -125,7 +125,9 @@ class ProjectService:
     def load(self) -> ProjectConfig | None:
         store = _store(self._folder)
         path = store.project.config
-        return store.reader.config() if path.exists() or store.reader.stand_in(path) else None
+        return (
+            store.reader.written_config() if path.exists() or store.reader.stand_in(path) else None
+        )
 
     def save(self, settings: ProjectConfig) -> None:
         """Write the settings that were read or set. Other keys in the file stay."""
@@ -137,7 +139,7 @@ class ProjectService:
         if not (store := _store(self._folder)).project.exists():
             self.init()
             store = _store(self._folder)
-        store.apply(lambda draft: config.save(draft, config.stored(draft) | values))
+        store.apply(config.replace, values)
 
 
 class TodoService:

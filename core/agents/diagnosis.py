@@ -1,5 +1,6 @@
 """Says why an agent's list would not arrive, and what to do about it."""
 
+import os
 from pathlib import Path
 
 from oa_tui.core.agents import instructions, jsonc, setup
@@ -64,3 +65,13 @@ def notes(project: Project, root: Path, agent: Agent) -> list[str]:
             f"write an AGENTS.md, then run `oa setup {agent.name}`"
         )
     return found
+
+
+def shared_checkout(project: Project) -> str | None:
+    """Says why this user's agents cannot be seen, if another user's are kept here."""
+    if not os.path.isdir(project.sessions) or os.access(project.sessions, os.W_OK | os.X_OK):
+        return None
+    return (
+        f"{project.sessions} belongs to another user, and holds their prompts, so your agents' "
+        "hooks cannot write there. Give each user a clone, and share the board with `oa sync`"
+    )

@@ -1,17 +1,19 @@
 """Wires an agent to a project, and unwires it."""
 
 import difflib
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import program
+from oa_tui.core import authority, program
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import instructions, jsonc, userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Hooks, Part
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.files import atomic, disk, fence, jsontext
 from oa_tui.core.models.base import reading
 from oa_tui.core.project import Project
 
@@ -40,9 +42,35 @@ def read(path: Path) -> str:
         return (disk.read(path) or b"").decode()
 
 
-def record_of(project: Project) -> Path:
-    """Returns the file in which set-up keeps a project's files as they were."""
-    return project.folder / "local" / "setup.json"
+def _record_to_read(project: Project) -> Path:
+    """Returns the file in which set-up keeps a project's files as they were.
+
+    Removing puts those texts back, so the record is the person's. Format 2 kept it in local/.
+    """
+    own, earlier = (
+        authority.to_read(project.root, "setup.json"),
+        project.folder / "local/setup.json",
+    )
+    is_inherited = not own.exists() and authority.is_older_than_records(project.root, earlier)
+    return earlier if is_inherited else own
+
+
+def links_out(root: Path) -> Iterator[Path]:
+    """Yields each link by which any agent's set-up would write outside a project's own files."""
+    found: dict[Path, None] = {}
+    for agent in map(agents.load, agents.NAMES):
+        for part in (*agent.wiring(root, ["oa"]), *instructions.possible_parts(root, agent)):
+            found |= dict.fromkeys(_links_out_to(root, part.file))
+    yield from found
+
+
+def _links_out_to(root: Path, name: str) -> Iterator[Path]:
+    """One instructions file is often a link to another, which is harmless."""
+    for link in fence.links_on_the_way(root, root / name):
+        target = Path(os.path.realpath(link))
+        is_inside = target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
+        if not (is_inside and target.suffix == link.suffix == ".md"):
+            yield link
 
 
 def _originals(record: Path) -> dict[str, str]:
@@ -109,7 +137,12 @@ def plan(
     _sort_waiting_hooks(root, agent.waiting_hooks(command), answers, current, former)
     unwanted = _not_shared(root, agent, current + former if remove else former)
     parts = _Parts(current, [] if remove else current, unwanted)
-    return _changes(root, parts, _originals(record_of(project)), agent.is_wired(root))
+    changes = _changes(root, parts, _originals(_record_to_read(project)), agent.is_wired(root))
+    for change in changes:
+        with io_errors("write", change.path):
+            for link in _links_out_to(root, change.name):
+                fence.agreed_target(root, link)
+    return changes
 
 
 def plan_for_user(
@@ -177,12 +210,19 @@ def outdated(root: Path, agent: Agent) -> list[str]:
     return names
 
 
-def apply(record: Path, changes: list[FileChange]) -> None:
+def apply(project: Project, changes: list[FileChange]) -> None:
+    """Makes the changes to a project's files."""
+    originals = _originals(_record_to_read(project))
+    if changes:
+        _apply(authority.to_write(project.root, "setup.json"), originals, changes)
+
+
+def _apply(record: Path, originals: dict[str, str], changes: list[FileChange]) -> None:
     """Makes the changes. `record` keeps the files as they were, so that removing can be exact."""
-    originals = _originals(record)
-    if firsts := {str(change.path): change.before for change in changes if change.is_first}:
-        originals |= firsts
-        atomic.replace(record, jsontext.pretty(originals))
+    originals = originals | {
+        str(change.path): change.before for change in changes if change.is_first
+    }
+    atomic.replace(record, jsontext.pretty(originals), atomic.PRIVATE)
     for change in changes:
         if change.after or change.path.is_symlink() or originals.get(str(change.path)) == "":
             atomic.replace(change.path, change.after.encode())
@@ -205,6 +245,6 @@ def apply_for_user(agent: Agent, changes: list[FileChange], *, remove: bool) -> 
             # The user's settings may hold keys. The file also tells project hooks to look out.
             record.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             record.touch(0o600)
-        apply(record, changes)
+        _apply(record, _originals(record), changes)
         if remove:
             record.unlink(missing_ok=True)

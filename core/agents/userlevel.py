@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.authority import state_folder
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import disk
-from oa_tui.core.files.names import file_name
-from oa_tui.core.project import Project, state_folder
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import disk, fence
+from oa_tui.core.project import Project
 
 Level = Literal["user", "project"]
 
@@ -34,10 +35,10 @@ def is_first_reporter(project: Project, agent: Agent, session: str, level: Level
     with io_errors("write", mark):
         if not mark.is_symlink():
             project.make_local()
-            mark.parent.mkdir(exist_ok=True)
+            fence.make_folder(mark.parent)
             _drop_old(mark.parent)
             with suppress(FileExistsError):
-                mark.symlink_to(level)  # A link gets its name and its content in one step.
+                fence.make_link(mark, level)  # A link gets its name and its content in one step.
         return os.readlink(mark) == level
 
 
@@ -48,4 +49,4 @@ def _drop_old(folder: Path) -> None:
     for name in disk.listing(folder, ""):
         with suppress(OSError):
             if (folder / name).lstat().st_mtime < cutoff:
-                (folder / name).unlink()
+                fence.remove(folder / name)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from oa_tui.core import processes
 from oa_tui.core.answering import mailbox
+from oa_tui.core.authority import state_folder
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import disk
-from oa_tui.core.files.names import file_name
-from oa_tui.core.project import Project, state_folder
+from oa_tui.core.project import Project
 
 
 def _folder(project: Project) -> Path:

@@ -26,6 +26,7 @@ def wake(store: Store, session: LiveSession) -> bool:
             return False
         if (route := routes.to(session)) is None:
             raise unreachable(f"There is no way to wake {session.name} from here.")
-        route.wake(mail.wording(message), mail.notice(message))
+        inbox = mail.Inbox(store.project.root, session.session_id)
+        route.wake(inbox.wording(message), inbox.notice(message))
         store.apply(messages.mark_woken, session.session_id)
     return True

@@ -1,8 +1,10 @@
 """Reads and changes project.json. Other tools' sections are kept as they are."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any
 
+from oa_tui.core import agreements
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
@@ -42,6 +44,26 @@ def set_value(draft: Draft, key: str, value: Any) -> None:
             raise invalid(f"{part} is not a section.", "Set the whole of it instead.")
     target[last] = value
     save(draft, record)
+    agree_to(draft, [key])
+
+
+def agree_to(draft: Draft, keys: Iterable[str]) -> None:
+    """Has settings that the person has just set count at once. An agent's wait for the person."""
+    if not (powers := [key for key in keys if key in agreements.SETTINGS]):
+        return
+    if draft.is_the_persons:
+        path = draft.project.config
+        config = configfile.parse(ProjectConfig, path, draft.read(path))
+        draft.agreed |= {key: agreements.written(config, key) for key in powers}
+    else:
+        draft.warnings.append(f"{', '.join(powers)} counts only once a person agrees: `oa trust`.")
+
+
+def replace(draft: Draft, values: Json) -> None:
+    """Sets several keys. Only one that differs from the file is taken as the person's wish."""
+    earlier = effective(draft.reader.written_config())
+    save(draft, stored(draft) | values)
+    agree_to(draft, [key for key, value in values.items() if value != earlier.get(key)])
 
 
 def set_guard(draft: Draft, agent: str, *, on: bool) -> None:

@@ -40,10 +40,14 @@ class Outcome:
     """How many rows of the file could not be read."""
     finished_there: int = 0
     """How many of the skipped tasks are finished in the file, but not here."""
+    settings: list[str] = field(default_factory=list)
+    """A line for each setting that an export changes."""
 
     def to_json(self) -> Json:
         imported = [task.id for task in self.tasks]
-        return {"imported": imported, "skipped": self.skipped, "unmapped": self.notes}
+        return {"imported": imported, "skipped": self.skipped, "unmapped": self.notes} | (
+            {"settings": self.settings} if self.settings else {}
+        )
 
     def summary(self, verb: str) -> list[str]:
         """Returns a few lines, of which the first begins with a verb such as `Imported`."""
@@ -56,7 +60,7 @@ class Outcome:
             lines.append(f"{count(self.unread, 'row')} of the file could not be read")
         if self.finished_there:
             lines.append(f"{self.finished_there:,} finished in the file, but not here")
-        return list(filter(None, lines))
+        return [*filter(None, lines), *self.settings]
 
     def skip(self, task: Task, *, differs: bool, closed_there: bool) -> None:
         self.skipped.append(task.id)
@@ -85,7 +89,7 @@ def add(
                 outcome.notes.append(f"{task.id} waits on {blocker}, which is missing")
         if task.parent_id and task.parent_id not in board:
             outcome.notes.append(f"{task.id} belongs to {task.parent_id}, which is missing")
-    if outcome.tasks:
+    if outcome.tasks or outcome.settings:
         origin = name or DESCRIBED[source.format]
         draft.note(EVENT, f"imported {count(len(outcome.tasks), 'task')} from {origin}")
     return outcome
@@ -139,7 +143,7 @@ def _add_records(
 ) -> None:
     board, records, deleted = draft.before, source.tasks, dict[str, Task]()
     if source.backup is not None:
-        transfer.restore_rest(draft, source.backup, overwrite=overwrite)
+        outcome.settings = transfer.restore_rest(draft, source.backup, overwrite=overwrite)
     if source.format == "beads":
         deleted = {} if overwrite else _deleted_here(draft)
         present = {record["id"] for record in records} - deleted.keys()

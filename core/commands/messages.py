@@ -1,6 +1,6 @@
 """Leaves a message for an agent. Its hooks deliver it; `answering.waking` wakes it if need be."""
 
-from oa_tui.core import clock, holdernews
+from oa_tui.core import authority, clock, holdernews
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, over_limit
 from oa_tui.core.models.base import Json
@@ -19,8 +19,9 @@ def send(draft: Draft, session_id: str, text: str) -> Json:
     if session is None or not session.has_hooks:
         reason = f"No hook reports the session {session_id}, so nothing could deliver a message."
         raise OaError("not_found", reason, "See `oa sessions`, and `oa setup` for its agent.")
-    cleared = {session_id}
+    cleared, is_as_meant = {session_id}, True
     while session.heir not in cleared and session.heir and (heir := draft.session(session.heir)):
+        is_as_meant &= authority.is_vouched(draft.project.root, "heir", session_id, heir.session_id)
         session, session_id = heir, heir.session_id  # It carries on under a new id.
         cleared.add(session_id)
     if session.parent_id:
@@ -29,7 +30,8 @@ def send(draft: Draft, session_id: str, text: str) -> Json:
         reason = f"{session.name} has {mail.MOST_WAITING} messages waiting already."
         raise over_limit(reason, "See why it hears none.", "messages", mail.MOST_WAITING, size)
     draft.note("session.message", f"sent {session.name} a message", session.task_id)
-    return holdernews.leave(draft, session_id, text) | {"sessionId": session_id}
+    message = holdernews.leave(draft, session_id, text, is_as_meant=is_as_meant)
+    return message | {"sessionId": session_id}
 
 
 def to_wake_for(draft: Draft, session_id: str) -> Json | None:

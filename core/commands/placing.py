@@ -32,7 +32,7 @@ class Placer:
         self._priorities: dict[Item | None, int] = {None: tasks.BLANK["priority"]}
         self._taken = set(log.tombstones(draft.live.tombstones))
         self._last_child: dict[str, int] = {}
-        self._prefix = draft.reader.config().id_prefix
+        self._prefix = draft.reader.written_config().id_prefix
         self._now = clock.iso(draft.now)
         for item in plan.items:
             self._enter(item, kept)

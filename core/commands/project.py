@@ -6,7 +6,7 @@ from oa_tui.core import registry, worktrees
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import jsontext
+from oa_tui.core.files import fence, jsontext
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project, at
 from oa_tui.core.store import Store
@@ -18,13 +18,13 @@ def init(project: Project, actor: Actor, project_id: str | None = None) -> Proje
     """Creates whichever of a project's files are missing. Those that exist are left alone."""
     outside, project = at(project.root), Project(project.root)
     with io_errors("create", project.folder):
-        project.folder.mkdir(exist_ok=True)
+        fence.make_folder(project.folder)
     if outside.is_outside:
         _bring_in(outside, project)
     store = Store(project, actor)
     store.apply(_fill, project_id or project.root.name, _default_branch(project))
     registry.remember(project)
-    return store.reader.config()
+    return store.reader.written_config()
 
 
 def _bring_in(outside: Project, project: Project) -> None:

@@ -21,13 +21,16 @@ def wont_do(
 ) -> Task:
     """Closes a task as not to be done. To every rule, and to other tools, it is simply closed.
 
-    Dispatched work is closed unmerged, unless its own agent gives up. A person reviews that.
+    Only the person closes dispatched work unmerged. If an agent gives up, they review that.
     """
     task = draft.task(task_id)
-    if draft.actor.person or not draft.actor.is_behind(task.assignee, task.session):
+    is_holder = not draft.actor.person and draft.actor.is_behind(task.assignee, task.session)
+    if tasks.has_unmerged_work(draft, task) and not is_holder and draft.is_the_persons:
         draft.reviewed.add(task_id)
     task = tasks.close(draft, task_id, (reason or "").strip(), commits)
     if not task.closed:
-        draft.warnings.append(f"{task.label} was given to you, so it waits for review instead.")
+        draft.warnings.append(
+            f"{task.label} was dispatched, so it waits for a person's review instead."
+        )
         return task
     return draft.set(task_id, {"resolution": WONT_DO})

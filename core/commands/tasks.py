@@ -44,7 +44,9 @@ def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
         task_id = ids.generate_child_id(parent, draft.used_ids)
     else:
         given.pop("parentId", None)
-        task_id = ids.generate_short_id(draft.reader.config().id_prefix, taken=draft.used_ids)
+        task_id = ids.generate_short_id(
+            draft.reader.written_config().id_prefix, taken=draft.used_ids
+        )
     now = clock.iso(draft.now)
     record = {
         "id": task_id,
@@ -119,7 +121,7 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     actor = actor._replace(session=(given or {}).get("session", actor.session))
     if status == "in_progress":
         draft.asked_to_start.add(task_id)
-    if status in ("closed", "commit_pending") and _has_unmerged_work(draft, task):
+    if status in ("closed", "commit_pending") and has_unmerged_work(draft, task):
         return _submit_for_review(draft, task)
     if status == task.status:
         if status == "in_progress" and task.holder != (actor.session or assignee):
@@ -152,7 +154,7 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     return draft.set(task_id, fields)
 
 
-def _has_unmerged_work(draft: Draft, task: Task) -> bool:
+def has_unmerged_work(draft: Draft, task: Task) -> bool:
     """Whether a task is dispatched, or was released with the worktree that it had then."""
     if task.closed or task.id in draft.reviewed:
         return False

@@ -2,15 +2,20 @@
 
 from typing import Any
 
+from oa_tui.core import agreements
 from oa_tui.core.commands import config
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import invalid
+from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
+from oa_tui.core.history import difference
 from oa_tui.core.models.base import Json, reading
-from oa_tui.core.models.config import AgentsConfig
+from oa_tui.core.models.config import AgentsConfig, ProjectConfig
 from oa_tui.core.models.task import Task
 from oa_tui.core.plans import boards
-from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage import configfile, taskfile, taskline
+from oa_tui.core.text import shorten
+
+AGENTS_EVENT = "agents.updated"
 
 
 def export(draft: Draft) -> Json:
@@ -37,14 +42,14 @@ def export(draft: Draft) -> Json:
         "format": boards.FORMAT,
         "version": boards.VERSION,
         "project": config.stored(draft),
-        "agents": _stored_agents(draft),
+        "agents": stored_agents(draft),
         "tasks": boards.records(draft.file),
         "archive": boards.records(archive),
         "unreadableLines": damaged,
     }
 
 
-def _stored_agents(draft: Draft) -> Any:
+def stored_agents(draft: Draft) -> Any:
     """Returns agents.json as it is written, or None if there is none. Refuses an invalid one."""
     data = draft.read(draft.project.agents)
     if not data:
@@ -60,14 +65,44 @@ def parsed(line: bytes) -> Task:
     return task
 
 
-def restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> None:
-    """Restores the archive, and the settings if the board is empty or is being overwritten."""
+def restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
+    """Restores the archive, and the settings if the board is empty or is being overwritten.
+
+    Returns a line for each setting that changes. An import agrees to none of them.
+    """
     lines = [jsontext.compact(record).encode() for record in backup["archive"]]
     if missing := [line for line in lines if parsed(line).id not in draft.before]:
         draft.add_to_archive(missing)
-    if overwrite or not draft.before.tasks:
-        config.save(draft, backup["project"] or config.stored(draft))
-        if backup.get("agents") is not None:
-            with reading("The export's agents"):
-                AgentsConfig.model_validate(backup["agents"])
-            draft.write(draft.project.agents, jsontext.pretty(backup["agents"]))
+    if draft.before.tasks and not overwrite:
+        return []
+    path = draft.project.config
+    old = config.effective(draft.reader.written_config())
+    config.save(draft, backup["project"] or config.stored(draft))
+    new = config.effective(configfile.parse(ProjectConfig, path, draft.read(path)))
+    before, after = difference(old, new)
+    changes = [_setting_line(key, before.get(key), after.get(key)) for key in before | after]
+    if backup.get("agents") is not None and save_agents(draft, backup["agents"]):
+        changes.append("agents.json is replaced")
+    return changes
+
+
+def _setting_line(key: str, old: Any, new: Any) -> str:
+    line = f"{key}: {shorten(jsontext.compact(old), 200)} → {shorten(jsontext.compact(new), 200)}"
+    return f"{line}, once you agree in `oa trust`" if key in agreements.SETTINGS else line
+
+
+def save_agents(draft: Draft, record: Any) -> bool:
+    """Writes agents.json, and returns whether that changes it."""
+    with reading("The export's agents"):
+        AgentsConfig.model_validate(record)
+    try:
+        earlier = stored_agents(draft)
+    except OaError:  # A damaged one gives way.
+        earlier = None
+    if record == earlier:
+        return False
+    draft.write(draft.project.agents, jsontext.pretty(record))
+    draft.note(
+        AGENTS_EVENT, "replaced agents.json", before={"file": earlier}, after={"file": record}
+    )
+    return True

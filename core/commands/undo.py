@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from oa_tui.core.abridge import Abridged, earlier_value
-from oa_tui.core.commands import removal, todos
+from oa_tui.core.commands import config, removal, todos, transfer
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.files.jsontext import ABSENT, compact
@@ -23,7 +23,11 @@ from oa_tui.core.text import count
 
 _REACH = 64 * 1024 * 1024
 _LARGE = 1000
-_COUNTED = ("task.", "todo.", "undo.", "proposal.approved", "proposal.rejected", "board.repaired")
+_SETTINGS_EVENTS = ("config.updated", transfer.AGENTS_EVENT)
+_COUNTED = (
+    *("task.", "todo.", "undo.", "proposal.approved", "proposal.rejected", "board.repaired"),
+    *_SETTINGS_EVENTS,
+)
 
 
 class Step(NamedTuple):
@@ -110,6 +114,8 @@ def _reverse(
         for entry in change:
             if entry.event == "todo.updated":
                 _restore_todos(draft, entry)
+            elif entry.event in _SETTINGS_EVENTS:
+                _restore_settings(draft, entry)
             elif entry.merged:
                 raise _refusal("A merge cannot be taken back here. Revert it in git.", entry)
             elif entry.event.startswith("task.") and not entry.proposal:
@@ -142,6 +148,21 @@ def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> st
 def _refusal(reason: str, entry: LedgerEntry) -> OaError:
     remedy = "Make the edit by hand, or skip this step to reach earlier ones."
     return OaError("conflict", reason, remedy, task_id=entry.task, check="changed_since")
+
+
+def _restore_settings(draft: Draft, entry: LedgerEntry) -> None:
+    """Takes back a change to a settings file. It agrees to nothing: anyone can write the ledger."""
+    before, after = entry.before or {}, entry.after or {}
+    if entry.event == transfer.AGENTS_EVENT:
+        if transfer.stored_agents(draft) != after.get("file"):
+            raise _refusal("agents.json has changed since.", entry)
+        transfer.save_agents(draft, before.get("file") or {})
+        return
+    stored = config.stored(draft)
+    if changed := [key for key in before | after if stored.get(key) != after.get(key)]:
+        raise _refusal(f"The setting {changed[0]} has changed since.", entry)
+    kept = {key: value for key, value in stored.items() if key in before or key not in after}
+    config.save(draft, kept | before)
 
 
 def _restore_task(draft: Draft, entry: LedgerEntry, together: Container[str | None]) -> None:

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.confinement import process, sandbox, usage
+from oa_tui.core.confinement import process, sandbox, usage, view
 from oa_tui.core.errors import OaError
-from oa_tui.core.git.environment import for_workers
-from oa_tui.core.git.repo import Repo
+from oa_tui.core.git.environment import plain_minimum
+from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
@@ -56,7 +56,8 @@ class Checkout:
 
     def set_up(self) -> None:
         """Adds submodules and included files, and runs `setupCommands`."""
-        worktreesetup.set_up(self.project.root, self.top, self.config.setup_commands, self._set_up)
+        worktree = Repo(self.top, NO_HOOKS)
+        worktreesetup.set_up(self.project.root, worktree, self.config.setup_commands, self._set_up)
 
     def _set_up(self, command: str) -> None:
         done = self._shell(command, self.root / self.config.root_dir, "setup")
@@ -143,7 +144,8 @@ class Checkout:
         limits, began = self.worker.limits, time.monotonic()
         own_deadline = began + limits.max_execution_time_minutes * 60
         with tempfile.TemporaryDirectory(prefix="oa-home-", ignore_cleanup_errors=True) as home:
-            environment = for_workers()
+            of_preset = self.worker.preset_variables if is_worker else ()
+            environment = plain_minimum([*self.worker.env, *of_preset])
             if limits.sandbox:
                 command = self._sandboxed(command, Path(home))
                 environment = sandbox.environment(self.worker, Path(home))
@@ -181,15 +183,8 @@ class Checkout:
         return done
 
     def _sandboxed(self, command: Sequence[str], home: Path) -> list[str]:
-        checkout = checkout_of(self.project.root)
-        return sandbox.wrap(
-            command,
-            self.worker,
-            workspace=self.top,
-            home=home,
-            project=self.project.root,
-            readable=[checkout.common] if checkout else [],
-        )
+        seen = view.of_project(self.project, self.top, home)
+        return sandbox.wrap(command, self.worker, workspace=self.top, home=home, project=seen)
 
     def _check_caps(self, done: process.Finished, home: Path) -> None:
         """Raises if a failed command met the kernel's limit on CPU time or on a file's size."""

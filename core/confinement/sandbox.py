@@ -1,4 +1,4 @@
-"""Confines a command with bubblewrap. It sees the system's programs and the project, read-only."""
+"""Confines a command with bubblewrap. It sees little but the system's programs and its work."""
 
 import os
 import re
@@ -10,8 +10,9 @@ from itertools import chain
 from pathlib import Path
 
 from oa_tui.core.confinement import tools
+from oa_tui.core.confinement.view import ProjectView
 from oa_tui.core.errors import OaError
-from oa_tui.core.git.environment import for_children
+from oa_tui.core.git.environment import for_workers
 from oa_tui.core.manifests.model import Limits, Manifest
 
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
@@ -49,34 +50,37 @@ def wrap(
     *,
     workspace: Path,
     home: Path,
-    project: Path,
-    readable: Sequence[Path],
+    project: ProjectView,
 ) -> list[str]:
     """Returns a command line that runs `command` in the sandbox."""
-    extra = [project / os.path.expanduser(path) for path in manifest.read_paths]
+    extra = _with_targets(project.root / os.path.expanduser(path) for path in manifest.read_paths)
     named = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
     resolver = [os.path.realpath("/etc/resolv.conf")] if manifest.limits.network else []
-    wanted = {*map(Path, (*tools.SYSTEM, *named, *resolver)), *extra, project, *readable}
-    wanted |= {
-        *tools.paths(project),
-        *(tools.of_program(Path(command[0])) if command[0] in named else ()),
-    }
-    shown = _outermost({*wanted, *(Path(os.path.realpath(path)) for path in wanted)})
+    needed = [*map(Path, (*tools.SYSTEM, *named, *resolver)), *tools.paths(project.root)]
+    needed += tools.of_program(Path(command[0])) if command[0] in named else ()
+    hidden = _outermost(path for path in project.hidden if not _is_within(path, extra))
+    wanted = (_with_targets(needed) - {project.root, *hidden}) | extra | set(project.shown)
+    outer = _outermost(path for path in wanted if not _is_within(path, hidden))
+    inner = _outermost(path for path in wanted if _is_within(path, hidden))
     # Many programs ignore TMPDIR, so /tmp is the scratch home's too. The way to a path under
     # /tmp is kept read-only, or a write beside the project would seem to work.
-    ways = {Path(*p.parts[:3]) for p in shown if p.is_relative_to("/tmp") and len(p.parts) > 3}
+    under_tmp = (path for path in (*outer, *hidden) if path.is_relative_to("/tmp"))
+    ways = {Path(*path.parts[:3]) for path in under_tmp if len(path.parts) > 3}
     scratch = home / "tmp"
     scratch.mkdir(exist_ok=True)
     mounts: list[tuple[object, ...]] = [
         ("--bind", scratch, "/tmp"),
         *(("--tmpfs", way) for way in ways),
-        *map(_read_only, shown),
+        *map(_read_only, outer),
+        *(("--tmpfs", path) for path in hidden),
+        *map(_read_only, inner),
+        *(("--ro-bind", stand_in, path) for path, stand_in in project.stand_ins.items()),
         _DEVICES,
         ("--bind", scratch, "/dev/shm"),
         *(("--bind", path, path) for path in (workspace, home)),
         # Pointed elsewhere, this file would have our own git run the worker's settings.
         ("--ro-bind", workspace / ".git", workspace / ".git"),
-        *(("--remount-ro", path) for path in (*ways, "/dev", "/proc", "/")),
+        *(("--remount-ro", path) for path in (*hidden, *ways, "/dev", "/proc", "/")),
     ]
     options = list(_ISOLATE)
     if manifest.limits.network:
@@ -89,6 +93,14 @@ def wrap(
         *_process_cap(manifest.limits),
         *command,
     ]
+
+
+def _with_targets(paths: Iterable[Path]) -> set[Path]:
+    return {Path(form(path)) for path in paths for form in (os.path.abspath, os.path.realpath)}
+
+
+def _is_within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, folders))
 
 
 def _read_only(path: Path) -> tuple[object, ...]:
@@ -125,7 +137,7 @@ def _outermost(paths: Iterable[Path]) -> list[Path]:
 
 
 def environment(manifest: Manifest, home: Path) -> dict[str, str]:
-    inherited = for_children()
+    inherited = for_workers()
     passed = {name: inherited[name] for name in (*_PASSED, *manifest.env) if name in inherited}
     if base := tools.user_base():
         passed.setdefault("PYTHONUSERBASE", str(base))

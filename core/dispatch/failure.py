@@ -60,10 +60,8 @@ def take_back(
             worktree.remove(ticket.fresh_tree)
         if ticket.switched_from:
             folder, branch, head = ticket.switched_from
-            if (
-                not (repo := Repo(Path(folder))).changed_files()
-                and repo.branch() == worktree.branch
-            ):
+            repo = Repo.of_worktree(store.project.root, Path(folder))
+            if not repo.changed_files() and repo.branch() == worktree.branch:
                 branches.switch_back(repo, branch, head)
         if ticket.made_branch:
             worktree.remove_branch()

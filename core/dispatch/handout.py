@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from oa_tui.core.commands import messages
+from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, prepare, prompts
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
@@ -32,8 +33,10 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
     session = _free_session(snapshot, session_id)
     if task.status == "in_progress" and not prepare.has_no_agent(snapshot, task):
         raise claims.already_held(task)
-    worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
-    branch, repo = (worktree.branch, worktree.default_tip()), Repo(Path(session.worktree or ""))
+    config = trust.before_work(store, "hand-out")
+    worktree = TaskWorktree(store.project, task_id, config.default_branch)
+    branch = worktree.branch, worktree.default_tip()
+    repo = Repo.of_worktree(store.project.root, Path(session.worktree or ""))
 
     def command(draft: Draft, prompt: str) -> Task:
         messages.send(draft, session_id, prompt)

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from oa_tui.core import clock, tmux
 from oa_tui.core.actor import Actor
-from oa_tui.core.dispatch import claim, prepare, scripts, start
+from oa_tui.core.confinement import trust
+from oa_tui.core.dispatch import claim, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError, invalid
@@ -36,9 +37,8 @@ class Keeper:
         if not tmux.is_available():
             reason = "Each agent needs a tmux window, and this is not running inside tmux."
             raise invalid(reason, "Start `tmux`, and try again there.", check="tmux")
-        config = store.reader.config()
+        config = trust.require(store, "set-up")
         TaskWorktree(store.project, "any", config.default_branch).default_tip()
-        scripts.require_consent(store.project, config, "set-up")
         self.size, self.launched = size, 0
         self.is_paused = False
         """Whether as many reviews wait as there are agents to keep."""

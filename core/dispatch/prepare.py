@@ -11,13 +11,14 @@ from pathlib import Path
 
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, failure, launchers, prompts, scripts
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import checkoutlock
+from oa_tui.core.git import checkoutlock, submodules
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
@@ -42,7 +43,7 @@ def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None 
     With `here`, the checkout that holds that folder is used instead of a new worktree.
     """
     launchers.require_installed(launcher)
-    project, config = store.project, store.reader.config()
+    project, config = store.project, trust.before_work(store, "hand-out")
     worktree = TaskWorktree(project, task_id, config.default_branch)
     start = worktree.default_tip()
     with worktree.locked():
@@ -89,14 +90,14 @@ class _Preparation:
         self._is_making_worktree = False
 
     def open_worktree(self, launcher: Launcher) -> Path:
-        project, config, worktree = self._store.project, self._store.reader.config(), self._worktree
+        project, worktree = self._store.project, self._worktree
         self._is_making_worktree = worktree.find() is None
         top = worktree.open()
         if top == worktree.own.resolve():
             worktree.lend_hooks(_reporting_agents(self._store, launcher))
             if worktree.needs_set_up():
-                scripts.require_consent(project, config, "set-up")
-                scripts.set_up(project, config, top)
+                config = trust.require(self._store, "set-up")
+                scripts.set_up(project, config, worktree.repo_at(top))
                 worktree.mark_set_up()
         if self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
@@ -151,9 +152,8 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
         reason = f"{task.label} has no agent's session that could be resumed."
         raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
     name, folder = gone.source or "", Path(gone.summary.place.cwd)
-    checkouts = worktrees.roots_in_worktrees(store.project.root)
-    if not folder.is_dir() or not any(map(folder.resolve().is_relative_to, checkouts)):
-        reason = f"{folder}, where {name} worked, is gone or is not in this project."
+    if not _is_its_place(store, task, folder):
+        reason = f"{folder}, where {name} worked, is gone or is not where this task's work is."
         raise invalid(reason, "Give the task to a new agent instead.", check="resume")
     launcher = launchers.require_installed(Launcher(name))
     prompt = prompts.to_carry_on(store, task)
@@ -164,6 +164,21 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
         variables=agents.load(name).variables_to_resume(prompt, gone.session_id),
         is_resumed=True,
     )
+
+
+def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
+    """Checks a folder that a session's file names. An agent may write wherever it is started."""
+    root, folder = store.project.root, Path(os.path.realpath(folder))
+    if not folder.is_dir() or folder.is_relative_to(store.project.folder):
+        return False
+    if worktrees.checkout_of(root) is None:
+        return folder.is_relative_to(root)
+    if (checkout := worktrees.registered(root, folder)) is None:
+        return False
+    if not any(map(folder.is_relative_to, worktrees.roots_in_worktrees(root))):
+        return False
+    own = TaskWorktree(store.project, task.id, store.reader.config().default_branch).find()
+    return checkout.top == own if own else worktrees.TASK_WORKTREES not in checkout.top.parts
 
 
 def can_resume(session: LiveSession) -> bool:
@@ -196,8 +211,9 @@ def _checkout_off_the_branch(
     """Returns where an agent started by hand left its work, if not on the task's branch."""
     if gone is None or task.is_dispatched or not gone.worktree or gone.branch == worktree.branch:
         return None
-    ours = worktrees.checkout_of(worktree.home.folder)
-    return Path(gone.worktree) if ours and Path(gone.worktree) in ours.all() else None
+    # Any agent can write a session's file, so it never outranks a task's own worktree.
+    is_a_tasks = worktrees.TASK_WORKTREES in Path(gone.worktree).parts
+    return None if worktree.own.is_dir() or is_a_tasks else Path(gone.worktree)
 
 
 def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
@@ -220,7 +236,7 @@ def _check_own_worktree(
             reason = f"The agent that was given {task_id} before is still running in {top}."
             raise OaError("conflict", reason, "Close its window first.", check="checkout_in_use")
     if worktree.needs_set_up():
-        scripts.require_consent(store.project, config, "set-up")
+        trust.require(store, "set-up")
 
 
 def check_no_agent_in(snapshot: Snapshot, top: Path, but: str | None = None) -> None:
@@ -253,6 +269,7 @@ def switch(
             return
         branches.check_not_anothers(store, checkout, task, "Dispatch to a new worktree instead.")
         checkout.require_clean()
+        submodules.require_committed(checkout)
         worktree.make_branch()
         branches.check_switch(checkout, worktree.branch, detached=previous is None)
         checkout.run("switch", "--quiet", "--no-overwrite-ignore", "--no-guess", worktree.branch)

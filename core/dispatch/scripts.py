@@ -2,9 +2,9 @@
 
 import time
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from oa_tui.core.confinement import process, trust
+from oa_tui.core.confinement import process
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git import environment
 from oa_tui.core.git.repo import Repo
@@ -13,10 +13,7 @@ from oa_tui.core.project import Project
 from oa_tui.core.text import how_it_ended, shorten
 from oa_tui.core.workflows import worktreesetup
 
-Purpose = Literal["set-up", "tests"]
-
 _KEPT_OUTPUT = 4000
-_CALLERS_OWN = ("OA_ACTOR", "OA_SESSION", "OA_DIR", "CODEX_THREAD_ID", "CLAUDECODE")
 
 
 class Run(NamedTuple):
@@ -24,40 +21,6 @@ class Run(NamedTuple):
     passed: bool
     output: str
     """The end of what it printed."""
-
-
-def require_consent(project: Project, config: ProjectConfig, purpose: Purpose) -> None:
-    """Refuses, with the `commands` to agree to, unless the user has agreed to these very ones."""
-    commands = _describe(config, purpose)
-    if commands and not trust.is_granted(project, f"({purpose})", commands):
-        raise OaError(
-            "permission_denied",
-            f"This runs these commands from the repository, with no sandbox:\n{commands}",
-            "Read them, then add --yes to agree.",
-            check="consent",
-            purpose=purpose,
-            commands=commands,
-        )
-
-
-def consent(project: Project, refusal: OaError) -> None:
-    """Agrees to exactly the commands that a refusal listed."""
-    trust.grant(project, f"({refusal.details['purpose']})", refusal.details["commands"])
-
-
-def _describe(config: ProjectConfig, purpose: Purpose) -> str:
-    lines = [f"set-up in {config.root_dir}: {command}" for command in config.setup_commands]
-    if purpose == "tests":
-        if not config.test_commands:
-            return ""
-        lines += [f"test in {config.root_dir}: {command}" for command in config.test_commands]
-    # Escaped, since a line break in a command means something else than a space.
-    return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
-
-
-def variables() -> dict[str, str]:
-    """Returns this process's environment, without what says who and where the caller is."""
-    return {k: v for k, v in environment.for_children().items() if k not in _CALLERS_OWN}
 
 
 def root_in(project: Project, top: Path) -> Path:
@@ -70,11 +33,11 @@ def root_in(project: Project, top: Path) -> Path:
     return root
 
 
-def set_up(project: Project, config: ProjectConfig, top: Path) -> None:
+def set_up(project: Project, config: ProjectConfig, worktree: Repo) -> None:
     """Makes a worktree ready for work. A command that fails raises, with its output."""
 
     def run_or_raise(command: str) -> None:
-        if not (done := run(project, config, top, command)).passed:
+        if not (done := run(project, config, worktree.folder, command)).passed:
             raise OaError(
                 "io_error",
                 f"The set-up command `{shorten(command, 200)}` failed:\n{last_lines(done.output)}",
@@ -82,7 +45,7 @@ def set_up(project: Project, config: ProjectConfig, top: Path) -> None:
                 check="setup",
             )
 
-    worktreesetup.set_up(project.root, top, config.setup_commands, run_or_raise)
+    worktreesetup.set_up(project.root, worktree, config.setup_commands, run_or_raise)
 
 
 def run(project: Project, config: ProjectConfig, top: Path, command: str) -> Run:
@@ -93,7 +56,7 @@ def run(project: Project, config: ProjectConfig, top: Path, command: str) -> Run
     done = process.run(
         ["/bin/sh", "-c", f"exec 2>&1\n{command}"],
         folder=folder,
-        environment=variables(),
+        environment=environment.without_identity(),
         stdin=b"",
         deadline=time.monotonic() + 60 * config.max_runtime_minutes,
         relay=lambda _line: None,

@@ -1,17 +1,18 @@
 """Starts a prepared agent: in a new tmux window, in this terminal, or by the person's own hand."""
 
-import shlex
 import sys
 
 from oa_tui.core import processes, tmux
-from oa_tui.core.dispatch import claim, failure, scripts, supervisor
+from oa_tui.core.dispatch import claim, failure, supervisor
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
+from oa_tui.core.git import environment
 from oa_tui.core.sessions import launches
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
+from oa_tui.core.text import shell_word
 
 _FIRST_MOMENTS = 0.7
 """A failure within this many seconds is the caller's error. A later one is under Needs you."""
@@ -22,7 +23,7 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
     """Starts the agent in a window that stays behind, and returns its pane."""
     project, path = store.project, None
     try:
-        path = tickets.hand_over(ticket, scripts.variables())
+        path = tickets.hand_over(ticket, environment.without_identity())
         command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
         window = processes.find(tmux.open_window(ticket.title, command))
     except OaError:
@@ -55,14 +56,14 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
 
 def in_this_terminal(ticket: Ticket) -> None:
     """Runs the agent until it ends."""
-    if error := supervisor.run(ticket, scripts.variables()):
+    if error := supervisor.run(ticket, environment.without_identity()):
         raise error
 
 
 def by_hand(store: Store, ticket: Ticket) -> str:
     """Leaves the launch to the person. Returns the shell command for it."""
     launches.update(store.project, ticket.id, {"process": None, "state": "idle"})
-    return f"cd {shlex.quote(ticket.folder)} && {shlex.join(ticket.words)}"
+    return f"cd {shell_word(ticket.folder)} && {' '.join(map(shell_word, ticket.words))}"
 
 
 def take_back(store: Store, ticket: Ticket) -> None:

@@ -90,6 +90,7 @@ def main(path: Path) -> None:
         variables = {name: value for name, value in given.items() if name not in _NOT_PASSED_ON}
         variables |= {name: os.environ[name] for name in _THE_PANES_OWN if name in os.environ}
         os.environ.update(variables)
+        tmux.remember(tmux.here())
         run(ticket, variables, tmux.here())
 
 

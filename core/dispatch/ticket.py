@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from oa_tui.core import processes, worktrees
+from oa_tui.core.authority import state_folder
 from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.files.names import file_name
-from oa_tui.core.project import Project, state_folder
+from oa_tui.core.project import Project
 
 
 class Ticket(NamedTuple):

@@ -11,10 +11,10 @@ from pathlib import Path
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, lock
-from oa_tui.core.files.names import file_name
 from oa_tui.core.git import lent, submodules, worktreestate
-from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
+from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, Repo, branch_for
 from oa_tui.core.project import Project
 from oa_tui.core.workflows import worktreesetup
 
@@ -35,6 +35,7 @@ class TaskWorktree:
         self.branch, self.default_branch = branch_for(task_id), default_branch
         self.own = project.worktree_for(task_id)
         """Where oa makes it. The branch may be checked out somewhere else instead."""
+        worktreesetup.require_no_link(project.root, self.own)
         self._project, self._task_id = project, task_id
         self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
 
@@ -48,6 +49,9 @@ class TaskWorktree:
         with lock.locked(path, min(2.0, lock.default_wait()), busy):
             yield
 
+    def repo_at(self, top: Path) -> Repo:
+        return worktreestate.repo_at(self._project.root, top)
+
     def default_tip(self) -> str:
         if tip := self.home.tip(self.default_branch):
             return tip
@@ -60,7 +64,8 @@ class TaskWorktree:
     def find(self) -> Path | None:
         """Returns the top folder of the checkout that has the work, if any does."""
         if (self.own / ".git").is_file():
-            self._keep_out_of_git()  # `git clean` takes that file, and leaves the worktrees.
+            # `git clean` takes the file that does this, and leaves the worktrees.
+            worktreesetup.keep_out_of_git(self._project.root)
             return self.own.resolve()
         found = self.home.worktree_of(self.branch)
         return None if found is None or found.name.startswith(self._scrap_prefix) else found
@@ -76,54 +81,48 @@ class TaskWorktree:
 
     def open(self) -> Path:
         """Returns the worktree, and makes it if need be."""
-        if self.own.parent.is_symlink() or self.own.is_symlink():
-            raise invalid(
-                f"{self.own} is, or is inside, a link.", "Remove the link, and try again."
-            )
         self._clear_scrap()
         if found := self.find():
-            if found == self.own.resolve():
-                self.home.attempt("worktree", "repair", str(found))  # After a kill in mid-move.
+            # After a kill in mid-move. Otherwise its `.git` may be an agent's work.
+            if found == self.own.resolve() and not worktrees.registered(self._project.root, found):
+                self.home.attempt("worktree", "repair", str(found))
             return found
         if self.own.exists():
             reason = f"{self.own} is in the way, and is no git worktree."
             raise invalid(reason, "Move it somewhere else, and try again.")
         self._forget(self.own)  # Someone may have deleted the folder.
         self.make_branch()
-        self._keep_out_of_git()
+        worktreesetup.keep_out_of_git(self._project.root)
         # It gets its name only when it is whole, so a half-made one is never taken for work.
         scrap = self._new_scrap()
         self.home.run("worktree", "add", "--quiet", str(scrap), self.branch)
         self.home.run("worktree", "move", str(scrap), str(self.own))
         return self.own.resolve()
 
-    def _keep_out_of_git(self) -> None:
-        with io_errors("create", self.own.parent):
-            self.own.parent.mkdir(exist_ok=True)
-            if not os.path.lexists(ignore := self.own.parent / ".gitignore"):
-                ignore.write_text("*\n")
-
     def needs_set_up(self) -> bool:
         """Whether the worktree is yet to be made, or is ours and its set-up never finished."""
         if (top := self.find()) is None:
             return True
-        return top == self.own.resolve() and not (Repo(top).git_folder() / _SET_UP).exists()
+        if top != self.own.resolve():
+            return False
+        checkout = worktrees.registered(self._project.root, top)
+        return checkout is None or not (checkout.private / _SET_UP).exists()
 
     def mark_set_up(self) -> None:
         """Notes that set-up has finished, and which ignored files were there by then."""
-        repo = worktreestate.repo_at(self.own)
+        repo = self.repo_at(self.own)
         atomic.replace(repo.git_folder() / _SET_UP, os.fsencode("\0".join(_ignored_in(repo))))
 
     def new_ignored_files(self) -> list[str]:
         """Lists what git ignores and the agent made. It would be removed with the worktree."""
-        repo = worktreestate.repo_at(self.own)
+        repo = self.repo_at(self.own)
         earlier = os.fsdecode(disk.read(repo.git_folder() / _SET_UP) or b"").split("\0")
         found = (name for name in _ignored_in(repo) if name not in earlier)
         return [name for name in found if not _CACHE.search(name)]
 
     def lend_hooks(self, names: Iterable[str]) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
-        root, repo = self._project.root, worktreestate.repo_at(self.own)
+        root, repo = self._project.root, self.repo_at(self.own)
         prefix = root.relative_to(self.home.top())
         files = set()
         for agent in map(agents.load, names):
@@ -143,7 +142,7 @@ class TaskWorktree:
     def state(self, top: Path, base: str | None = None) -> worktreestate.State:
         """Returns the work in a checkout. Once that is merged, give the commit where it began."""
         trunk = base or f"refs/heads/{self.default_branch}"
-        return worktreestate.capture(worktreestate.repo_at(top), trunk)
+        return worktreestate.capture(self.repo_at(top), trunk)
 
     def remove(
         self, settled_tree: str, base: str | None = None, copied_head: str | None = None
@@ -177,11 +176,11 @@ class TaskWorktree:
     def _reason_to_keep(
         self, settled_tree: str, base: str | None, copied_head: str | None
     ) -> str | None:
-        repo, state = worktreestate.repo_at(self.own), self.state(self.own, base)
+        repo, state = self.repo_at(self.own), self.state(self.own, base)
         is_merged = state.head == copied_head or repo.is_ancestor(state.head, self.default_tip())
         if state.tree != settled_tree or not is_merged:
             return "it has changes that are not merged"
-        if repo.run("status", "--porcelain", "--", _BOARD):
+        if repo.run("status", "--porcelain", STAY_OUT_OF_SUBMODULES, "--", _BOARD):
             return "its own copy of .openagents/ was edited"
         for entry in repo.names("ls-files", "-z", "-v"):
             if entry[0] != "H" and os.path.lexists(self.own / entry[2:]):
@@ -197,7 +196,7 @@ class TaskWorktree:
     def _submodule_with_own_commits(self, repo: Repo, home: Repo) -> str | None:
         for name, folder in submodules.folders(repo).items():
             if submodules.is_checked_out(folder):
-                ours, theirs = repo.at(folder), home.at(home.folder / name)
+                ours, theirs = submodules.enter(repo, folder), home.at(home.folder / name)
                 tips = ours.run("rev-list", "--no-walk", "--branches", "HEAD").split()
                 if any(theirs.ask("cat-file", "-e", tip) is None for tip in tips):
                     return name
@@ -212,8 +211,9 @@ class TaskWorktree:
     def _clear_scrap(self) -> None:
         """Removes what a killed run left half made or half deleted. No agent ever works there."""
         for folder in self.own.parent.glob(f"{self._scrap_prefix}*"):
-            self._forget(folder, even_if_there=True)
-            shutil.rmtree(folder, ignore_errors=True)
+            if not folder.is_symlink():
+                self._forget(folder, even_if_there=True)
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _forget(self, folder: Path, *, even_if_there: bool = False) -> None:
         """Deletes git's record of one worktree. `git worktree prune` would take the user's too."""

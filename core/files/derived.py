@@ -8,9 +8,10 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
+from oa_tui.core.files import disk, fence
 
 _SEAL_SIZE = 4
 
@@ -33,12 +34,12 @@ def read(path: Path) -> bytes | None:
 def can_write_in(folder: Path) -> bool:
     """Makes the folder if local/ is there, and tells whether files can go in it."""
     with suppress(OSError):
-        if folder.parent.is_symlink() or folder.is_symlink():
+        if not folder.parent.is_dir():
             return False
-        folder.mkdir(exist_ok=True)
+        fence.make_folder(folder)
         # A local/ that another program made may not keep itself out of git.
-        with suppress(FileExistsError), open(folder / ".gitignore", "x") as ignore:
-            ignore.write("*\n")
+        with suppress(FileExistsError), _new_file(folder / ".gitignore", 0o666) as ignore:
+            ignore.write(b"*\n")
         return os.access(folder, os.W_OK | os.X_OK)
     return False
 
@@ -50,8 +51,12 @@ def write(path: Path, content: bytes, *, mode: int) -> None:
     temporary = path.with_name(f"{os.urandom(6).hex()}.tmp")
     with suppress(OSError):
         try:
-            with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            with _new_file(temporary, mode) as file:
                 file.writelines([_seal(path, content), content])
-            os.replace(temporary, path)
+            fence.rename(temporary, path)
         finally:
-            temporary.unlink(missing_ok=True)
+            fence.remove(temporary)
+
+
+def _new_file(path: Path, mode: int) -> BinaryIO:
+    return open(fence.open_file(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb")

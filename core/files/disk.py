@@ -1,13 +1,13 @@
 """Reads whole files within the size limit, and notices cheaply when they have changed."""
 
 import os
-import stat
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from oa_tui.core.errors import OaError, io_errors, over_limit
+from oa_tui.core.files import fence
 
 MAX_FILE = 256 * 1024 * 1024
 MAX_SMALL = 8 * 1024 * 1024
@@ -50,6 +50,17 @@ class Problem(NamedTuple):
         return {key: value for key, value in shape.items() if value} | {"message": self.message}
 
 
+def as_problem(name: str, error: OaError) -> Problem:
+    """Returns the problem of a file that could not be read."""
+    kinds = {
+        "link": "unagreed_link",
+        "local_link": "local_refused",
+        "local_tracked": "local_refused",
+    }
+    message = error.reason.removeprefix(f"{name}: ").removeprefix(f"{name} is ")
+    return Problem(kinds.get(error.check or "", "unreadable_file"), name, message)
+
+
 def too_large(path: Path, size: int, limit: int = MAX_FILE) -> OaError:
     return over_limit(
         f"{path.name} is over the limit of {limit >> 20} MB for this file.",
@@ -64,22 +75,15 @@ def read(path: Path, limit: int = MAX_FILE) -> bytes | None:
     """Returns a file's bytes, or None when there is no such file."""
     with io_errors("read", path):
         try:
-            # Opening a named pipe would otherwise wait for a writer.
-            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            descriptor = fence.open_regular(path, os.O_RDONLY)
         except FileNotFoundError:
             if path.is_symlink():
                 raise
             return None
-        try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise OSError(0, "not a regular file")
-            if status.st_size > limit:
-                raise too_large(path, status.st_size, limit)
-            with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                return file.read()
-        finally:
-            os.close(descriptor)
+        with open(descriptor, "rb", buffering=0) as file:
+            if (length := os.fstat(descriptor).st_size) > limit:
+                raise too_large(path, length, limit)
+            return file.read()
 
 
 def holds(path: Path, expected: bytes | None) -> bool:
@@ -88,7 +92,7 @@ def holds(path: Path, expected: bytes | None) -> bool:
         return read(path) == expected
     if size(path) != len(expected):
         return False
-    with io_errors("read", path), open(path, "rb", buffering=0) as file:
+    with io_errors("read", path), open(fence.open_regular(path, os.O_RDONLY), "rb", 0) as file:
         at = 0
         while (block := file.read(1 << 18)) and expected.startswith(block, at):
             at += len(block)
@@ -130,7 +134,7 @@ def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
     """Returns the names of a folder's visible files. With `strict`, an unreadable folder raises."""
     with io_errors("read", folder):
         try:
-            names = os.listdir(folder)
+            names = fence.names_in(folder)
         except OSError as failure:
             if strict and not isinstance(failure, FileNotFoundError | NotADirectoryError):
                 raise

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.files import fence
 
 DEFAULT_WAIT = 20.0
 _POLL = 0.005
@@ -41,10 +42,10 @@ def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[Non
 def _try_lock(path: Path) -> int | None:
     """Returns the descriptor that holds the lock, or None if another does."""
     if is_folder := path.is_dir():
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = fence.open_file(path, os.O_RDONLY)
     else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        fence.make_folder(path.parent)
+        descriptor = fence.open_file(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from oa_tui.core import authority
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import lock
 from oa_tui.core.git import fastforward, hooks
@@ -19,6 +20,7 @@ from oa_tui.core.text import shorten, some
 from oa_tui.core.worktrees import MERGE_PREFIX
 
 _ATTEMPTS = 5
+_HEX = "[0-9a-f]"
 _SETTINGS = ("merge.autoStash=false", "rerere.enabled=false", "submodule.recurse=false")
 
 
@@ -36,8 +38,7 @@ def merge(
     again whenever the merge has to be made again.
     """
     repo = Repo(project.root).require()
-    commit = _resolve(repo, commit)
-    project.make_local()
+    commit = resolve(repo, commit)
     busy = OaError(
         "timeout", "oa is making another merge here.", "Try again when it is done.", check="lock"
     )
@@ -82,6 +83,7 @@ def _try_merge(
         _require_same_board(repo, old, new)
         if check:
             check(tree.folder)
+        authority.vouch(project.root, "landed", new)
         checkout = repo.worktree_of(branch)
         move = fastforward.Move(branch, old, new, str(checkout) if checkout else None)
         if not fastforward.run(repo, move):
@@ -90,7 +92,7 @@ def _try_merge(
     return True
 
 
-def _resolve(repo: Repo, commit: str) -> str:
+def resolve(repo: Repo, commit: str) -> str:
     if commit.isprintable() and not commit.startswith("-"):
         if found := repo.ask("rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}"):
             return found
@@ -142,31 +144,16 @@ def _worktree(project: Project, commit: str, user_hooks: Path) -> Iterator[Repo]
 
 
 def _worktrees_folder(project: Project) -> Path:
-    return project.local.resolve() / "merges"
+    """Returns where merges are made: out of the project, as hooks and tests run there."""
+    return authority.to_write(project.root, "merges").resolve()
 
 
 def _remove_worktrees(project: Project) -> None:
     """Removes our worktrees and git's records of them. `git worktree` refuses a half-made one."""
     records = Repo(project.root).common_folder() / "worktrees"
-    for folder in _worktrees_folder(project).glob(f"{MERGE_PREFIX}*"):
-        shutil.rmtree(records / folder.name, ignore_errors=True)
+    # The caller holds the repository's lock on merges, so none of these is in use.
+    ours = records.glob(f"{MERGE_PREFIX}{_HEX * 12}")
+    for folder in (*ours, *_worktrees_folder(project).glob("*")):
         shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         records.rmdir()
-
-
-def push(repo: Repo, branch: str, *, force: bool) -> str | None:
-    """Pushes a branch to its upstream, or else to its own name on origin, if there is a remote.
-
-    Returns any failure as text, as the merge stands.
-    """
-    remote = repo.ask("config", "--get", f"branch.{branch}.remote") or "origin"
-    if remote not in repo.run("remote").split("\n"):
-        return None
-    ref = f"refs/heads/{branch}"
-    upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or ref
-    options = ["--force-with-lease"] if force else []
-    done = repo.attempt("push", *options, "--", remote, f"{ref}:{upstream}")
-    if done.returncode:
-        return f"Merged, but not pushed: {shorten(done.stderr.strip(), 600)}"
-    return None

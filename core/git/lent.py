@@ -27,17 +27,17 @@ def note(repo: Repo, name: str) -> None:
     atomic.replace(own / _RECORD, jsontext.pretty(lent))
 
 
-def pathspecs(top: Path, git_folder: Path) -> list[str]:
+def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
     """Names those files in a checkout. One that the agent has edited is its work."""
-    recorded = _recorded(git_folder).items()
+    top, recorded = repo.folder, _recorded(git_folder).items()
     found = [f":(top,literal){name}" for name, digest in recorded if _digest(top / name) == digest]
-    is_main = (top / ".git").is_dir()
+    is_main = repo.checkout is None and (top / ".git").is_dir()
     return [*found, _LIVE_BOARD] if is_main else found
 
 
 def history_without(repo: Repo, base: str, head: str) -> str:
     """Returns `head`, or a copy of its commits since `base` in which those files never change."""
-    paths = pathspecs(repo.folder, repo.git_folder())
+    paths = pathspecs(repo, repo.git_folder())
     span = f"{base}..{head}"
     if not paths or not repo.run("rev-list", "--full-history", "-1", span, "--", *paths):
         return head

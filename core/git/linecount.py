@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
 from oa_tui.core.git import lent
-from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, WORK, Repo
 
 _MOST_NEW_FILES = 500
 _LARGEST_NEW_FILE = 1 << 20
@@ -20,14 +19,15 @@ class LineCount(NamedTuple):
     removed: int
 
 
-def count(top: Path, start_commit: str | None = None) -> LineCount | None:
+def count(root: Path, top: Path, start_commit: str | None = None) -> LineCount | None:
     """Returns the changes since the work began, committed or not. None if git cannot tell."""
-    repo = Repo(top, NO_HOOKS)
     try:
-        not_work = lent.pathspecs(top, repo.git_folder())
+        repo = Repo.of_worktree(root, top, NO_HOOKS)
+        not_work = lent.pathspecs(repo, repo.git_folder())
         paths = [*WORK, *(path.replace(":(", ":(exclude,", 1) for path in not_work)]
         # `git diff` would refresh the index, and an agent's `git add` could then find it locked.
-        changes = repo.run("diff-index", "--numstat", "-M", _base(repo, start_commit), "--", *paths)
+        options = ("--numstat", "-M", STAY_OUT_OF_SUBMODULES)
+        changes = repo.run("diff-index", *options, _base(repo, start_commit), "--", *paths)
         new_files = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
     except OaError:
         return None
@@ -41,8 +41,7 @@ def _base(repo: Repo, start_commit: str | None) -> str:
     """Returns the task's first commit, else where a linked worktree left the main one's branch."""
     if start_commit and re.fullmatch(r"[0-9a-f]{7,64}", start_commit):
         return start_commit
-    checkout = worktrees.checkout_of(repo.folder)
-    if checkout and checkout.private != checkout.common:
+    if repo.checkout:
         return repo.attempt("merge-base", "HEAD", "main-worktree/HEAD").stdout.strip() or "HEAD"
     return "HEAD"
 

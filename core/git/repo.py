@@ -11,16 +11,19 @@ from pathlib import Path
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git import environment
 from oa_tui.core.text import headline, shorten, some
-from oa_tui.core.worktrees import checkout_of
+from oa_tui.core.worktrees import Checkout, checkout_of, registered
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
 _BOARD = ":(top,glob)**/.openagents/**"
 NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 """Settings with which git runs none of a repository's hooks."""
+STAY_OUT_OF_SUBMODULES = "--ignore-submodules=dirty"
+"""Keeps git from starting another in each submodule, which would obey any `.git` there."""
 SECONDS = 600
 """How long one git command, or one hook, may take."""
 _NOT_STARTED = 127
+_SUBMODULE_MODE = "160000"
 
 # The user's own values for these would change the answers that we read.
 _SETTINGS = ("core.quotePath=false", "diff.relative=false", "diff.ignoreSubmodules=none")
@@ -59,24 +62,45 @@ class Repo:
         folder: Path,
         settings: tuple[str, ...] = (),
         variables: Mapping[str, str] | None = None,
+        checkout: Checkout | None = None,
     ) -> None:
-        self.folder = folder
+        """With `checkout`, git is told where its files are, and reads no `.git` to find them."""
+        self.folder, self.checkout = folder, checkout
         self._settings = settings
         self._variables = dict(variables or {})
 
-    def at(self, folder: Path) -> "Repo":
+    @classmethod
+    def of_worktree(cls, root: Path, folder: Path, settings: tuple[str, ...] = ()) -> "Repo":
+        """Returns the repository at `root`, for a folder in which an agent may have written.
+
+        Git would otherwise follow whatever `.git` it found there, and run what that names.
+        """
+        if (checkout := registered(root, folder)) is None:
+            raise invalid(
+                f"{folder} is not a worktree that the repository at {root} has registered.",
+                "If the project has moved, run `git worktree repair` with that path, in it.",
+                check="foreign_repository",
+            )
+        is_linked = checkout.private != checkout.common
+        return cls(folder, settings, None, checkout if is_linked else None)
+
+    def at(self, folder: Path, checkout: Checkout | None = None) -> "Repo":
         """Returns a repository with the same settings in another folder."""
-        return Repo(folder, self._settings, self._variables)
+        if self.checkout and folder == self.checkout.top:
+            checkout = self.checkout
+        return Repo(folder, self._settings, self._variables, checkout)
 
     def with_variables(self, variables: Mapping[str, str]) -> "Repo":
         """Returns this repository with more environment variables for git and its hooks."""
-        return Repo(self.folder, self._settings, {**self._variables, **variables})
+        return Repo(self.folder, self._settings, {**self._variables, **variables}, self.checkout)
 
     def attempt_bytes(
         self, *arguments: str, stdin: bytes = b""
     ) -> subprocess.CompletedProcess[bytes]:
         """Runs git, and returns its exit status and its output as it came."""
         settings = [word for each in (*_SETTINGS, *self._settings) for word in ("-c", each)]
+        if self.checkout:
+            settings += [f"--git-dir={self.checkout.private}", f"--work-tree={self.checkout.top}"]
         command = ["git", *settings, *arguments]
         try:
             return subprocess.run(
@@ -170,7 +194,8 @@ class Repo:
             return self.top()
         for folder, _ in self._worktrees_on(branch):
             if _is_present(folder):
-                return self.at(folder).top()
+                has_marker = os.path.lexists(folder / ".git")
+                return folder.resolve() if has_marker else self.at(folder).top()
         return None
 
     def absent_worktrees(self, branch: str) -> list[Path]:
@@ -203,7 +228,8 @@ class Repo:
 
     def changed_files(self) -> list[str]:
         """Lists what is uncommitted in the whole checkout, apart from the board."""
-        everything = ("--untracked-files=normal", "--ignore-submodules=none", "--no-renames")
+        submodules = STAY_OUT_OF_SUBMODULES if self.checkout else "--ignore-submodules=none"
+        everything = ("--untracked-files=normal", submodules, "--no-renames")
         status = self.run("status", "--porcelain", *everything, "--", *WORK)
         return [line[3:] for line in status.split("\n") if line]
 
@@ -230,9 +256,30 @@ class Repo:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", commit, of) is not None
 
+    def submodule_paths(self) -> list[str]:
+        """Lists the submodules in the index, by their paths from the checkout's top."""
+        entries = self.names("ls-files", "-z", "--stage", "--full-name", "--", *WORK)
+        return [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)]
+
+    def add_all(self) -> None:
+        """Puts every change but the board's in the index, and starts no git in a submodule.
+
+        `git add` would, and that one would run the filters of whatever `.git` it found there.
+        """
+        if not (paths := self.submodule_paths()):
+            self.run("add", "--all", "--", *WORK)
+            return
+        top = self.at(self.top())
+        top.run("update-index", "--assume-unchanged", "--", *paths)
+        try:
+            top.run("add", "--all", "--", *WORK)
+        finally:
+            top.attempt("update-index", "--no-assume-unchanged", "--", *top.submodule_paths())
+        top.run("update-index", "--remove", "--", *top.submodule_paths())
+
     def stage_work(self) -> bool:
         """Stages every change but the board's. Returns whether there is any."""
-        self.run("add", "--all", "--", *WORK)
+        self.add_all()
         staged = ("diff", "--cached", "--name-only", "--ignore-submodules=none")
         return bool(self.run(*staged, "--", *WORK))
 

@@ -6,17 +6,16 @@ from pathlib import Path
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.git.repo import WORK, Repo
 from oa_tui.core.text import some
-
-_SUBMODULE_MODE = "160000"
+from oa_tui.core.worktrees import checkout_of
 
 
 def require_committed(repo: Repo) -> None:
     """Refuses if a commit of everything in this checkout would miss some of the work."""
     repo = repo.at(repo.top())
-    if edited := _edited(repo):
+    if names := edited(repo):
         raise OaError(
             "conflict",
-            f"There are uncommitted changes inside the submodule {some(edited)}, "
+            f"There are uncommitted changes inside the submodule {some(names)}, "
             "which a commit here would leave out.",
             "Commit them in the submodule, or have it ignore them. Then try again.",
             check="dirty_submodule",
@@ -34,9 +33,7 @@ def require_committed(repo: Repo) -> None:
 
 def folders(repo: Repo) -> dict[str, Path]:
     """Maps each submodule's path in a checkout to its folder. A link is never followed."""
-    entries = repo.names("ls-files", "-z", "--stage", "--full-name", "--", *WORK)
-    names = [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)]
-    if not names:
+    if not (names := repo.submodule_paths()):
         return {}
     top, found = repo.top(), {}
     for name in names:
@@ -49,14 +46,33 @@ def is_checked_out(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
-def _edited(repo: Repo) -> list[str]:
+def enter(repo: Repo, folder: Path) -> Repo:
+    """Returns the repository of a submodule that is checked out.
+
+    In an agent's worktree, it has to be one that git keeps in that worktree's own git folder.
+    """
+    if repo.checkout is None:
+        return repo.at(folder)
+    found = checkout_of(folder)
+    if found and found.top == folder and found.private == found.common:
+        if found.private.is_relative_to(repo.checkout.private / "modules"):
+            return repo.at(folder, found)
+    raise OaError(
+        "permission_denied",
+        f"{folder} has a git repository of its own, whose settings could run anything.",
+        "If you made it, run `git submodule absorbgitdirs` in the worktree. Or send the work back.",
+        check="foreign_repository",
+    )
+
+
+def edited(repo: Repo) -> list[str]:
     """Lists the submodules with uncommitted changes at any depth, whatever hides them in status."""
-    return [name for name, folder in folders(repo).items() if _has_edits(repo.at(folder))]
+    return [name for name, folder in folders(repo).items() if _has_edits(repo, folder)]
 
 
-def _has_edits(submodule: Repo) -> bool:
-    if is_checked_out(submodule.folder) and submodule.top() == submodule.folder:
-        return bool(submodule.changed_files() or _edited(submodule))
+def _has_edits(repo: Repo, folder: Path) -> bool:
+    if is_checked_out(folder) and (submodule := enter(repo, folder)).top() == folder:
+        return bool(submodule.changed_files() or edited(submodule))
     # Git does not see the files in a submodule that was never checked out.
-    with io_errors("read", submodule.folder):
-        return any(submodule.folder.iterdir())
+    with io_errors("read", folder):
+        return any(folder.iterdir())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from oa_tui.core.errors import invalid, io_errors
 from oa_tui.core.git import lent
-from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+from oa_tui.core.git.repo import NO_HOOKS, Repo
 
 
 class State(NamedTuple):
@@ -16,11 +16,11 @@ class State(NamedTuple):
     """HEAD's files with every uncommitted change, apart from the board's."""
 
 
-def repo_at(top: Path) -> Repo:
-    """Returns a worktree's repository. Refuses without `.git`, as git would use the one above."""
+def repo_at(root: Path, top: Path) -> Repo:
+    """Returns the repository of one of a project's worktrees, with no hooks."""
     if not (top / ".git").exists():
         raise invalid(f"{top} is no longer a git worktree.", "Move it away, and try again.")
-    return Repo(top, (*NO_HOOKS, "core.splitIndex=false"))
+    return Repo.of_worktree(root, top, (*NO_HOOKS, "core.splitIndex=false"))
 
 
 def capture(repo: Repo, trunk: str) -> State:
@@ -29,9 +29,6 @@ def capture(repo: Repo, trunk: str) -> State:
     Files that oa lent it count as they were where HEAD left `trunk`, a full ref or a commit.
     """
     if (head := repo.head()) is None:
-        if repo.ask("rev-parse", "--git-dir") is None:
-            reason = f"Git has lost track of {repo.folder}. The project may have moved."
-            raise invalid(reason, "Run `git worktree repair` with that path, in the project.")
         raise invalid(f"{repo.folder} has no commit yet.", "Make a first commit.")
     own = repo.git_folder()
     with io_errors("read", own), tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
@@ -41,8 +38,8 @@ def capture(repo: Repo, trunk: str) -> State:
             shutil.copy2(own / "index", index)  # With its file times, git reads only what changed.
         else:
             staging.run("read-tree", head)
-        staging.run("add", "--all", "--", *WORK)
-        if not_work := lent.pathspecs(repo.folder, own):
+        staging.add_all()
+        if not_work := lent.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
             staging.run("reset", "--quiet", base, "--", *not_work)
         return State(head, staging.run("write-tree"))

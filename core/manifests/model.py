@@ -38,6 +38,20 @@ PARTS: dict[Part, tuple[str, ...]] = {
 }
 """The capabilities that have each part's result, and so are proposed under its name."""
 _OUR_TYPES = {"implementation": ("feature", "task"), "bugfix": ("bug",), "refactor": ("chore",)}
+_ANTHROPIC = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL")
+_OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL")
+_PRESET_VARIABLES = {
+    "claude": (*_ANTHROPIC, "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"),
+    "codex": (*_OPENAI, "CODEX_API_KEY", "CODEX_HOME"),
+    "opencode": (
+        *_ANTHROPIC,
+        *_OPENAI,
+        "OPENCODE_API_KEY",
+        "OPENCODE_CONFIG",
+        "OPENCODE_CONFIG_DIR",
+    ),
+}
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 
 _Positive = Annotated[float, Field(gt=0, le=1e6)]
 _Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -96,12 +110,20 @@ class Manifest(_Strict):
     limits: Limits = Field(default_factory=Limits)
     command: tuple[_Word, ...] = ()
     env: tuple[_Word, ...] = ()
-    """Variables that a sandboxed command is given, beyond PATH and the locale."""
+    """Variables that its commands are given, beyond a plain minimum."""
     read_paths: tuple[_Word, ...] = ()
-    """Paths that a sandboxed command may read, beyond the system's and the project's."""
+    """Paths that a sandboxed command may read, beyond the system's and its workspace."""
 
     def can(self, capability: str) -> bool:
         return capability in (self.capabilities or WORKER_TYPES[self.worker_type])
+
+    @property
+    def preset_variables(self) -> tuple[str, ...]:
+        """The variables by which the agent of a preset finds its settings and signs in."""
+        match self.command:
+            case ("oa", "adapter", agent, *_) if agent in _PRESET_VARIABLES:
+                return (*_PRESET_VARIABLES[agent], *_PROXIES)
+        return ()
 
     @property
     def takes_tasks(self) -> bool:

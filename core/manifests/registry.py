@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import disk, fence
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.manifests.model import Manifest, Part
 from oa_tui.core.models.base import Json, explain, reading, without_blanks
@@ -48,6 +48,9 @@ def load(project: Project) -> Registry:
     registry = Registry({}, {})
     for worker_id, path in project.manifests().items():
         try:
+            with io_errors("read", path):
+                for link in fence.links_on_the_way(project.root, path):
+                    fence.agreed_target(project.root, link)
             registry.workers[worker_id] = _read(path, worker_id)
         except (OaError, ValueError) as error:
             cause = explain(error) if isinstance(error, ValueError) else error.reason

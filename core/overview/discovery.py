@@ -33,7 +33,7 @@ class Discovery:
 
     def _is_on(self) -> bool:
         try:
-            return self._reader.config().discover_sessions
+            return self._reader.written_config().discover_sessions
         except OaError:
             return False
 

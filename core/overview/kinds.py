@@ -18,6 +18,8 @@ Remedy = Literal[
     "reopen the container",
     "put back",
     "edit the file",
+    "trust",
+    "explain",
 ]
 
 
@@ -70,6 +72,9 @@ KINDS = {
     "closed_container": Kind("fault", "reopen the container", "reopen the container", "Reopen the container, or close or move the task."),
     "single_in_progress": Kind("fault", "release", "release the first", "Release all but one, or raise wipLimit in agents.json."),
     "todos_in_progress": Kind("fault", "put back", "put back all but the first", "Put all but one back to pending."),
+    "unagreed_link": Kind("fault", "trust", "see where it leads", "If it is yours, run `oa trust`. If not, put a file or folder in its place."),
+    "unagreed_setting": Kind("decision", "trust", "see the change", "See `oa trust`."),
+    "local_refused": Kind("fault", "explain", "see what to do", "Remove a link. For files that git tracks, run `git rm -r --cached .openagents/local`."),
     "unreadable_file": Kind("fault", "edit the file", _EDIT, "Correct the file, or restore it from git."),
     "unreadable_line": Kind("fault", "edit the file", _EDIT, "Correct or delete that line in an editor. Until then it is kept as it is."),
     "unreadable_todos": Kind("fault", "edit the file", _EDIT, "Correct or delete that file."),

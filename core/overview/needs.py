@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from oa_tui.core import clock
+from oa_tui.core import agreements, clock
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
@@ -70,6 +70,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
         *sorted(_of_sessions(snapshot, now), key=_urgency),
         *sorted(_of_reviews(snapshot), key=_urgency),
         *_of_proposals(snapshot),
+        *_of_auto_approval(snapshot),
         *_of_failed_workers(snapshot),
         *_of_failed_launches(snapshot),
         *_of_blocked_tasks(snapshot),
@@ -224,6 +225,16 @@ def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
             text += f" · {line}"
         since = proposal.created_at.timestamp()
         yield Need("proposal", proposal.id, text, None, proposal.session, proposal.task_id, since)
+
+
+def _of_auto_approval(snapshot: Snapshot) -> Iterator[Need]:
+    """Yields a change to autoApprove once it matters. No key would ever ask about that one."""
+    written = snapshot.written_config
+    unagreed = set(written.auto_approve) - set(snapshot.config.auto_approve)
+    if any(proposal.capability in unagreed for proposal in snapshot.inbox.values()):
+        if any(agreements.read(snapshot.project).waiting(written, ["autoApprove"])):
+            names = one_line(some(sorted(unagreed)))
+            yield Need("unagreed_setting", "autoApprove", f"autoApprove would let through: {names}")
 
 
 def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:

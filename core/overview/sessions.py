@@ -11,9 +11,9 @@ from oa_tui.core import clock, processes, tmux, worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Usage
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached
-from oa_tui.core.files.names import file_name
 from oa_tui.core.overview.laststatus import SignsSeen
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, status
@@ -50,15 +50,19 @@ class _Checkout(NamedTuple):
     worktree: str | None = None
 
 
-def _find_checkout(folder: str, now: float) -> _Checkout:
+def _find_checkout(root: Path, folder: str, now: float) -> _Checkout:
+    """Finds a session's branch, and its worktree if the project's repository registered that."""
+    ours = checkout = None
     # A worktree that has been removed would otherwise pass for the checkout around it.
-    checkout = worktrees.checkout_of(Path(folder)) if os.path.isdir(folder) else None
+    if os.path.isdir(folder):
+        ours = worktrees.registered(root, Path(folder))
+        checkout = ours or worktrees.checkout_of(Path(folder))
     if checkout is None:
         return _Checkout(now, f"{folder}/.git/HEAD", None)
     head = str(checkout.private / "HEAD")
     signature, branch = disk.signature(head), checkout.branch
     name = branch.removeprefix("refs/heads/") if branch else None
-    return _Checkout(now, head, signature, name, str(checkout.top))
+    return _Checkout(now, head, signature, name, str(ours.top) if ours else None)
 
 
 class _SharedTitles:
@@ -195,7 +199,7 @@ class SessionWatch:
         ):
             if len(self._checkouts) > _MOST_CHECKOUTS:
                 self._checkouts.clear()
-            last = self._checkouts[folder] = _find_checkout(folder, now)
+            last = self._checkouts[folder] = _find_checkout(self._project.root, folder, now)
         return last.branch, last.worktree
 
     def _signs(self, session: Session, summary: Summary) -> Signs:

@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from oa_tui.core import clock
+from oa_tui.core import agreements, clock
 from oa_tui.core.agents.found import Found
 from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError
+from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
@@ -34,6 +35,8 @@ class Snapshot:
     project: Project
     exists: bool
     config: ProjectConfig
+    """The settings that count."""
+    written_config: ProjectConfig
     agents: AgentsConfig
     file: TaskFile
     board: Board
@@ -112,8 +115,9 @@ def take_snapshot(reader: Reader) -> Snapshot:
         try:
             return read()
         except OaError as error:
-            message = error.reason.removeprefix(f"{path.name}: ").removeprefix(f"{path.name} is ")
-            problems.append(Problem("unreadable_file", path.name, message))
+            problem = disk.as_problem(path.name, error)
+            if all(problem.message != known.message for known in (*problems, *file.problems)):
+                problems.append(problem)
             return fallback
 
     project, live = reader.project, reader.live()
@@ -127,10 +131,13 @@ def take_snapshot(reader: Reader) -> Snapshot:
     proposal_files: dict[str, Proposal | Problem] = attempt(
         lambda: inbox_files(reader), project.proposals, {}
     )
+    defaults = ProjectConfig.model_construct()
+    written = attempt(reader.written_config, project.config, defaults)
     return Snapshot(
         project=project,
         exists=project.exists(),
-        config=attempt(reader.config, project.config, ProjectConfig.model_construct()),
+        config=attempt(lambda: agreements.in_force(project, written), project.config, defaults),
+        written_config=written,
         agents=attempt(reader.agents, project.agents, AgentsConfig.model_construct()),
         file=file,
         board=attempt(lambda: reader.board(live), project.archive, Board(file.tasks)),

@@ -73,7 +73,11 @@ class Feed:
                     sessions = sessions | {was.session_id: old.sessions[was.session_id]}
         if len(new.other_problems) > len(old.other_problems) and in_doubt("settings"):
             new = replace(
-                new, config=old.config, agents=old.agents, other_problems=old.other_problems
+                new,
+                config=old.config,
+                written_config=old.written_config,
+                agents=old.agents,
+                other_problems=old.other_problems,
             )
         return replace(new, session_files=files, sessions=sessions)
 

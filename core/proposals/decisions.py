@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from typing import NamedTuple
 
+from oa_tui.core import person
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import lock
-from oa_tui.core.files.names import file_name
-from oa_tui.core.proposals import effects, handover, inbox, landing, standing
+from oa_tui.core.proposals import effects, handover, inbox, landing, seals, standing
 from oa_tui.core.proposals.model import Plan, Proposal, Review, Step, Subtask
 from oa_tui.core.store import Store
 
@@ -23,26 +25,44 @@ def approve(store: Store, text: str, edited: Plan | None = None, *, land: bool =
         # Taking the board's lock first finishes any decision that a crash cut short.
         proposal = store.apply(_open_proposal, text)
         subject = store.dry_run(_subject_of, proposal)
-        lands = land and landing.is_measured_work(subject)
-        commit = landing.commit_of(subject) if lands or subject.capability != "execute" else None
-        if commit is None:
-            return store.apply(_approve, proposal.id, edited, [], lands)
-
-        def check_rules() -> None:
-            store.dry_run(_approve, proposal.id, edited, [], lands)
-
-        try:
-            merged = landing.merge(store, subject, commit, check_rules)
-        except OaError as error:
-            if resolver := landing.resolver(store, subject, error):
-                return _leave_to(resolver, store, proposal, error, is_work=lands)
-            raise
-        return store.apply(_approve, proposal.id, edited, [merged], lands)
+        for each in (proposal, subject):
+            seals.require_as_shown(store.project, each)
+        decided = _approve_and_land(store, _Seen(proposal, subject), edited, land=land)
+        seals.forget_shown(store.project, proposal)
+        return decided
 
 
-def agree_to_tests(store: Store, text: str) -> str:
-    """Records the decider's consent to testing a proposal's merge. Returns what will run."""
-    return landing.agree(store, store.dry_run(_subject_of, store.apply(_open_proposal, text)))
+class _Seen(NamedTuple):
+    """What is being approved. The files may change while the tests run."""
+
+    proposal: Proposal
+    subject: Proposal
+
+
+def _approve_and_land(store: Store, seen: _Seen, edited: Plan | None, *, land: bool) -> Proposal:
+    subject = seen.subject
+    lands = land and landing.is_a_runners_work(subject)
+    commit = landing.commit_of(subject) if lands or subject.capability != "execute" else None
+    if commit is None:
+        return store.apply(_approve, seen, edited, [], lands)
+
+    def check_rules() -> None:
+        store.dry_run(_approve, seen, edited, [], lands)
+
+    try:
+        merged = landing.merge(store, subject, commit, check_rules)
+    except OaError as error:
+        if resolver := landing.resolver(store, subject, error):
+            return _leave_to(resolver, store, seen, error, is_work=lands)
+        raise
+    return store.apply(_approve, seen, edited, [merged], lands)
+
+
+def require_consent(store: Store, proposal: Proposal) -> None:
+    """Refuses if approving a proposal would run or push what the person has not agreed to."""
+    subject = store.dry_run(_subject_of, proposal)
+    if landing.commit_of(subject) is not None:
+        landing.require_consent(store, subject)
 
 
 def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
@@ -54,15 +74,15 @@ def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
 
 
 def _leave_to(
-    resolver: str, store: Store, proposal: Proposal, conflict: OaError, *, is_work: bool
+    resolver: str, store: Store, seen: _Seen, conflict: OaError, *, is_work: bool
 ) -> Proposal:
     """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
     news = f"{resolver} will resolve that under `oa work`, and propose the merge."
     if is_work:
-        approved = store.apply(_approve, proposal.id, None, [], False)
+        approved = store.apply(_approve, seen, None, [], False)
         store.warn(f"{conflict.reason} {news}")
         return approved
-    withdrawn = proposal.model_copy(update={"conflicted": True})
+    withdrawn = seen.proposal.model_copy(update={"conflicted": True})
     store.apply(effects.record, withdrawn, "outdated", conflict.reason)
     conflict.remediation = news
     raise conflict
@@ -89,7 +109,9 @@ def reject(store: Store, text: str, feedback: str) -> Proposal:
         return effects.record(draft, proposal, "rejected", feedback.strip() or None)
 
     with _deciding(store, text):
-        return store.apply(command)
+        rejected = store.apply(command)
+        seals.forget_shown(store.project, rejected)
+        return rejected
 
 
 def _deciding(store: Store, text: str) -> AbstractContextManager[None]:
@@ -109,6 +131,7 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
     is_proposer = actor.name == proposal.worker and not actor.person
     if is_worker or is_proposer:
         raise standing.cannot_decide(actor.name or "The proposer")
+    person.require(draft.reader, actor, "decide proposals")
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
         raise OaError(
@@ -122,9 +145,11 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
 
 
 def _approve(
-    draft: Draft, text: str, edited: Plan | None, merged: Sequence[str], lands: bool
+    draft: Draft, seen: _Seen, edited: Plan | None, merged: Sequence[str], lands: bool
 ) -> Proposal:
-    proposal = _open_proposal(draft, text)
+    proposal = _open_proposal(draft, seen.proposal.id)
+    if (proposal, _subject_of(draft, proposal)) != seen:
+        raise seals.changed(draft.project, proposal)
     if why := standing.why_outdated(draft.board, proposal):
         raise OaError(
             "conflict",

@@ -7,7 +7,7 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.files import jsontext
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import check_fields
-from oa_tui.core.proposals import handover, inbox, standing, summaries, validation
+from oa_tui.core.proposals import handover, inbox, seals, standing, summaries, validation
 from oa_tui.core.proposals.model import (
     Capability,
     Change,
@@ -152,6 +152,7 @@ def record(
     if feedback:
         said += f": {feedback}"
     draft.note(f"proposal.{status}", said, proposal.task_id, **credit)
+    seals.note_decision(draft, decided)
     save(draft, decided)
     return decided
 

@@ -45,6 +45,7 @@ def shown(store: Store, proposal: Proposal) -> Json:
     """Returns a proposal as callers see it, with its status as of now."""
     board = store.board()
     data = proposal.to_json() | {"status": standing.standing(board, proposal)}
+    data["measured"] = proposal.measured
     if data["status"] != proposal.status:
         data["feedback"] = f"Outdated: {standing.why_outdated(board, proposal)}."
     return {key: value for key, value in data.items() if key != "basis"}

@@ -1,17 +1,19 @@
 """Reads the files in local/proposals/, one per proposal."""
 
+from functools import partial
 from pathlib import Path
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, jsontext
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import explain
+from oa_tui.core.proposals import seals
 from oa_tui.core.proposals.model import Proposal
 from oa_tui.core.reader import Reader
 
 
 def load(
-    path: Path, previous: Proposal | Problem | None = None, data: bytes | None = None
+    root: Path, path: Path, previous: Proposal | Problem | None = None, data: bytes | None = None
 ) -> Proposal | Problem:
     try:
         proposal = Proposal.model_validate(jsontext.loads_readable(data or disk.read(path) or b""))
@@ -21,9 +23,10 @@ def load(
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_proposal", f"local/proposals/{path.name}", cause)
+    proposal = proposal.model_copy(update={"measured": seals.is_measured(root, proposal)})
     return previous if isinstance(previous, Proposal) and previous == proposal else proposal
 
 
 def load_all(reader: Reader) -> dict[str, Proposal | Problem]:
     """Returns each proposal's file by name."""
-    return reader.folder(reader.project.proposals, load)
+    return reader.folder(reader.project.proposals, partial(load, reader.project.root))

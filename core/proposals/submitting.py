@@ -14,7 +14,15 @@ from oa_tui.core.manifests.model import PARTS, Manifest, part_of
 from oa_tui.core.models.base import Json, reading, without_blanks
 from oa_tui.core.models.inputs import check_fields
 from oa_tui.core.models.task import Task
-from oa_tui.core.proposals import effects, handover, inbox, proposalfile, standing, validation
+from oa_tui.core.proposals import (
+    effects,
+    handover,
+    inbox,
+    proposalfile,
+    seals,
+    standing,
+    validation,
+)
 from oa_tui.core.proposals.model import (
     CAPABILITIES,
     Change,
@@ -100,7 +108,7 @@ def propose_result(
     the capability, since the runner plans for a worker that cannot.
     """
     if isinstance(result, Move) and result.to_stage == "integration" and not result.commit:
-        branch = str(store.board().task(task_id).bookmark or branch_for(task_id))
+        branch = branch_for(task_id)
         if (tip := Repo(store.project.root).require().tip(branch)) is None:
             raise invalid(
                 f"There is no branch {branch} to merge.",
@@ -108,7 +116,11 @@ def propose_result(
                 task_id=task_id,
             )
         result = result.model_copy(update={"commit": tip})
-    return store.apply(_propose, capability, task_id, result, by_runner, for_worker, findings)
+    known = proposalfile.load_all(store.reader)
+    made = store.apply(_propose, capability, task_id, result, by_runner, for_worker, findings)
+    if f"{made.id}.json" not in known:
+        seals.note_shown(store.project, made)
+    return made
 
 
 def _propose(
@@ -131,7 +143,7 @@ def _propose(
     if same and not standing.why_outdated(draft.board, same[-1]):
         last = same[-1]
         is_waiting = (last.status, last.session) == ("pending", draft.actor.session)
-        if by_runner and is_waiting and last.for_worker == for_worker:
+        if by_runner and is_waiting and last.measured and last.for_worker == for_worker:
             return last
         if not by_runner and last.status in ("pending", "approved"):
             return last
@@ -161,6 +173,8 @@ def _propose(
         for_worker=for_worker,
         findings=None if findings == Findings() else findings,
     )
+    if by_runner:
+        seals.note_measured(draft, proposal)
     effects.save(draft, proposal)
     draft.note("proposal.created", f"proposed a {proposal.gist}", task_id, proposal=proposal.id)
     if by_runner and capability == "validate":
@@ -215,11 +229,14 @@ def _has(manifest: Manifest, capability: str) -> bool:
 
 def _decided_by_rule(draft: Draft, proposal: Proposal, earlier: list[Proposal]) -> Proposal:
     """Approves a new proposal if it needs no person, and otherwise returns it as it is."""
-    allowed = draft.reader.config().auto_approve
-    if proposal.capability in allowed and proposal.capability not in standing.HARMLESS:
-        draft.warnings.append(
-            f"autoApprove lists {proposal.capability}, which always needs a person."
-        )
+    allowed, capability = draft.reader.config().auto_approve, proposal.capability
+    if capability in draft.reader.written_config().auto_approve:
+        if capability not in standing.HARMLESS:
+            draft.warnings.append(f"autoApprove lists {capability}, which always needs a person.")
+        elif capability not in allowed:
+            draft.warnings.append(
+                f"autoApprove lists {capability}, but no person has agreed to it."
+            )
     automatic, review = standing.may_approve_itself(proposal, allowed), proposal.typed
     if isinstance(review, Review) and (work := effects.under_review(draft, proposal)):
         if proposal.worker not in draft.project.manifests():

@@ -7,19 +7,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import clock
+from oa_tui.core import clock, person
 from oa_tui.core.commands import milestones
+from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import scripts
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import integration, lent, submodules, worktreestate
-from oa_tui.core.git.repo import Repo
+from oa_tui.core.git import integration, lent, pushing, submodules, worktreestate
+from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.proposals import decisions
-from oa_tui.core.review import changes, notes, reviewer, tidying
+from oa_tui.core.review import changes, notes, tidying
 from oa_tui.core.review import work as works
 from oa_tui.core.review.changes import Change
 from oa_tui.core.review.notes import Span, TestRun, Trial
@@ -45,8 +46,8 @@ class _TriedError(Exception):
 
 def accept(store: Store, task_id: str, shown: str | None) -> Accepted:
     """Accepts the version that was shown, or with None whatever is there."""
+    person.require(store.reader, store.actor, "accept work")
     snapshot = take_snapshot(store.reader)
-    reviewer.require_person(store, snapshot)
     proposal = snapshot.inbox.get(shown or "")
     if proposal and (proposal.task_id, proposal.capability) != (task_id, "execute"):
         proposal = None
@@ -64,20 +65,20 @@ def accept(store: Store, task_id: str, shown: str | None) -> Accepted:
         _require_at_rest(store, work)
         change = _located(store, work)
         _require_version(work, change.version, shown)
+        config = trust.require(store, "accept")
         merged = _merge(store, work, task, change)
         kept = tidying.tidy(store, task, worktree, merged)
         closed = store.apply(_close, task, merged)
     notes.remove(project, work.key)
-    if config.allow_push:
-        force = config.allow_force_push
-        if trouble := integration.push(Repo(project.root), config.default_branch, force=force):
-            store.warn(trouble)
+    if config.allow_push and (trouble := pushing.push(project, config.default_branch)):
+        store.warn(trouble)
     return Accepted(closed, kept)
 
 
 def try_out(store: Store, work: Work) -> Trial:
     """Merges the work in a worktree of ours, tests the result, and lands nothing."""
-    config, change = store.reader.config(), _located(store, work)
+    config = store.reader.config() if work.proposal else trust.require(store, "tests")
+    change = _located(store, work)
     if work.proposal or not config.test_commands:
         reason = "A worker's tests run in its sandbox." if work.proposal else "No tests are set."
         raise invalid(reason, "`testCommands` in project.json names them.", check="no_tests")
@@ -147,7 +148,6 @@ def _merge(store: Store, work: Work, task: Task, change: Change) -> Span:
         return notes.load(store.project, work.key).accepted or Span(
             base=change.base, end=change.state.head
         )
-    scripts.require_consent(store.project, store.reader.config(), "tests")
     repo = changes.repo_of(store.project, change)
     state = change.state
     if change.top:
@@ -169,7 +169,6 @@ def _merge_and_test(
 ) -> None:
     """Merges and tests, and notes the outcome. `then` runs before the merge lands."""
     project, config = store.project, store.reader.config()
-    scripts.require_consent(project, config, "tests")
 
     def note(**fields: object) -> None:
         trial = Trial.model_validate({"version": change.version, **fields})
@@ -178,7 +177,7 @@ def _merge_and_test(
     def test(top: Path) -> None:
         runs: list[TestRun] = []
         if config.test_commands:
-            scripts.set_up(project, config, top)
+            scripts.set_up(project, config, Repo(top, NO_HOOKS))
         for command in config.test_commands:
             runs.append(TestRun(**scripts.run(project, config, top, command)._asdict()))
             if not runs[-1].passed:

@@ -13,7 +13,7 @@ from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.git.worktreestate import State
 from oa_tui.core.project import Project
 from oa_tui.core.review import patch
-from oa_tui.core.review.notes import Notes, Span
+from oa_tui.core.review.notes import Notes, Span, earlier_accept
 from oa_tui.core.review.patch import FileDiff
 from oa_tui.core.review.work import Work
 
@@ -60,11 +60,14 @@ def locate(project: Project, default_branch: str, work: Work, notes: Notes) -> C
     if top is None and not (task and task.is_dispatched):
         folder = work.session.worktree if work.session else None
         top = Path(folder) if folder and Path(folder).is_dir() else None
+    if top is None and task and task.in_review and (killed := earlier_accept(project, work.key)):
+        if repo.is_ancestor(killed.end, default):
+            return Change(killed.base, _state_of(repo, killed.end), is_merged=True)
     if top is None:
         reason = f"No branch or checkout here has any work on {work.title!r}."
         remedy = "A diff shows once an agent works on it. If one did elsewhere, fetch its branch."
         raise OaError("not_found", reason, remedy, check="no_work")
-    checkout = worktreestate.repo_at(top)
+    checkout = worktreestate.repo_at(project.root, top)
     state = worktreestate.capture(checkout, default)
     return Change(checkout.ask("merge-base", default, state.head) or state.head, state, top)
 
@@ -85,7 +88,9 @@ def _on_its_own(repo: Repo, commit: str, default: str) -> Change:
 
 
 def repo_of(project: Project, change: Change) -> Repo:
-    return Repo(change.top or project.root, NO_HOOKS)
+    if change.top:
+        return worktreestate.repo_at(project.root, change.top)
+    return Repo(project.root, NO_HOOKS)
 
 
 def files(project: Project, work: Work, change: Change | None) -> list[FileDiff]:
@@ -115,7 +120,8 @@ def changed_paths(repo: Repo, base: str, end: str) -> list[str]:
 
 def _diff(repo: Repo, base: str, end: str) -> list[FileDiff]:
     # Git calls a file over the threshold binary, and so never reads it.
-    limited = Repo(repo.folder, (*NO_HOOKS, f"core.bigFileThreshold={LARGEST_FILE}"))
+    settings = (*NO_HOOKS, f"core.bigFileThreshold={LARGEST_FILE}")
+    limited = Repo(repo.folder, settings, checkout=repo.checkout)
     options = ("-r", "-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv")
     found = patch.parse(limited.run("diff-tree", *options, base, end))
     if not (blobs := [file.blob for file in found if file.hidden == "binary"]):

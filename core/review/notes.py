@@ -1,4 +1,4 @@
-"""Keeps a review's working notes in local/reviews/: unsent comments, marks and outcomes."""
+"""Keeps a review's unsent comments, marks and outcomes, out of the agent's reach."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from oa_tui.core import authority
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import atomic, disk, jsontext, lock
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk, fence, jsontext, lock
 from oa_tui.core.models.base import Model, reading
 from oa_tui.core.project import Project
 from oa_tui.core.text import one_line, shorten
@@ -36,11 +37,16 @@ class LineComment(Model):
 
     @property
     def as_todo(self) -> str:
-        """Quotes the code, as line numbers move while the agent edits."""
-        where = self.where
+        return f"Review of {self.where}: {self.text}" if self.path else f"Review: {self.text}"
+
+    @property
+    def quotation(self) -> str:
+        """The code that it is about, as line numbers move while the agent edits."""
         if code := shorten(one_line(self.code).strip(), 160):
-            where += f" ({'removed' if self.is_removed else 'at'} `{code}`)"
-        return f"Review of {where}: {self.text}" if where else f"Review: {self.text}"
+            return (
+                f"{self.where} {'was removed, and read' if self.is_removed else 'reads'} `{code}`"
+            )
+        return ""
 
 
 class TestRun(Model):
@@ -80,7 +86,31 @@ class Notes(Model):
 
 
 def load(project: Project, key: str) -> Notes:
-    path = _path(project, key)
+    path = authority.to_read(project.root, "reviews") / file_name(key)
+    if disk.signature(path):
+        return _read(path)
+    # An agent could have written these, so only the comments, which the person sees, are taken.
+    return Notes(comments=_from_format_2(project, key).comments)
+
+
+def earlier_accept(project: Project, key: str) -> Span | None:
+    """Returns what an accept by the release that wrote format 2 had begun to merge."""
+    return _from_format_2(project, key).accepted
+
+
+def _from_format_2(project: Project, key: str) -> Notes:
+    """Reads the notes that format 2 kept in local/reviews/, unless they have changed since."""
+    path = _place_in_format_2(project, key)
+    if authority.is_older_than_records(project.root, path):
+        return _read(path)
+    return Notes()
+
+
+def _place_in_format_2(project: Project, key: str) -> Path:
+    return project.local / "reviews" / file_name(key)
+
+
+def _read(path: Path) -> Notes:
     if not (data := disk.read(path, disk.MAX_SMALL) or b"").strip():
         return Notes()
     with reading(str(path), "Correct or delete that file. It holds only a review's notes."):
@@ -89,11 +119,11 @@ def load(project: Project, key: str) -> Notes:
 
 def change(project: Project, key: str, edit: Callable[[Notes], dict[str, object]]) -> Notes:
     """Sets the fields that `edit` returns for the notes as they are now."""
-    project.make_local()
-    with lock.locked(project.local / "locks" / "reviews.lock", lock.default_wait()):
+    folder = authority.to_write(project.root, "reviews")
+    with lock.locked(folder.with_suffix(".lock"), lock.default_wait()):
         notes = load(project, key)
         notes = notes.model_copy(update=edit(notes))
-        atomic.replace(_path(project, key), jsontext.pretty(notes.to_json()))
+        atomic.replace(folder / file_name(key), jsontext.pretty(notes.to_json()), atomic.PRIVATE)
     return notes
 
 
@@ -112,9 +142,9 @@ def set_comment(project: Project, key: str, comment: LineComment) -> Notes:
 
 
 def remove(project: Project, key: str) -> None:
-    with io_errors("remove", _path(project, key)), suppress(FileNotFoundError):
-        _path(project, key).unlink()
-
-
-def _path(project: Project, key: str) -> Path:
-    return project.local / "reviews" / file_name(key)
+    path = authority.to_read(project.root, "reviews") / file_name(key)
+    with io_errors("remove", path):
+        fence.remove(path)
+    for leftover in (_place_in_format_2(project, key), project.review_details(key)):
+        with suppress(OSError):
+            fence.remove(leftover)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
-from oa_tui.core.git.repo import WORK, Repo
+from oa_tui.core.git.repo import STAY_OUT_OF_SUBMODULES, WORK, Repo
 from oa_tui.core.models.base import Json
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review import changes
@@ -76,11 +76,12 @@ class Finder:
         live, branch = owners(snapshot), snapshot.config.default_branch
         if len(live) < 2:
             return []
-        self._reads = {o.top: self._read(o.top, heard, branch) for o, heard in live.items()}
+        root = snapshot.project.root
+        self._reads = {o.top: self._read(root, o.top, heard, branch) for o, heard in live.items()}
         known, self._pairs, found = self._pairs, {}, []
         # What is compared goes in a folder of ours, so that the repository does not fill with it.
         with tempfile.TemporaryDirectory(prefix="oa-objects-") as objects:
-            commits = _Commits(objects)
+            commits = _Commits(root, objects)
             for one, other in combinations(live, 2):
                 pair = self._reads[one.top], self._reads[other.top]
                 if pair[0].paths & pair[1].paths:
@@ -91,15 +92,17 @@ class Finder:
                             found += [Overlap(one, other, *shared), Overlap(other, one, *shared)]
         return sorted(found, key=lambda overlap: not overlap.conflicts)
 
-    def _read(self, top: str, heard: float | None, branch: str) -> _Read:
+    def _read(self, root: Path, top: str, heard: float | None, branch: str) -> _Read:
         last, now = self._reads.get(top), time.time()
         life = _UNWATCHED_SECONDS if heard is None else _QUIET_SECONDS
         if last and now - last.at < life and (heard or 0) < last.at:
             return last
         try:
-            repo = worktreestate.repo_at(Path(top))
+            repo = worktreestate.repo_at(root, Path(top))
             base = repo.ask("merge-base", f"refs/heads/{branch}", "HEAD") or "HEAD"
-            paths = repo.names("diff-index", "-z", "--name-only", base, "--", *WORK)
+            paths = repo.names(
+                "diff-index", "-z", "--name-only", STAY_OUT_OF_SUBMODULES, base, "--", *WORK
+            )
             paths += repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
         except OaError:
             return _Read(now, "HEAD", frozenset())
@@ -109,8 +112,8 @@ class Finder:
 class _Commits:
     """Makes a commit of each worktree's files, as its HEAD lacks what is uncommitted."""
 
-    def __init__(self, objects: str) -> None:
-        self._objects = objects
+    def __init__(self, root: Path, objects: str) -> None:
+        self._root, self._objects = root, objects
         self._made: dict[str, tuple[str, set[str]]] = {}
 
     def compare(
@@ -131,7 +134,7 @@ class _Commits:
         return self._made[top]
 
     def _repo(self, top: str) -> Repo:
-        repo = worktreestate.repo_at(Path(top))
+        repo = worktreestate.repo_at(self._root, Path(top))
         real = str(repo.common_folder() / "objects").replace("\\", "\\\\").replace('"', '\\"')
         elsewhere = {"GIT_OBJECT_DIRECTORY": self._objects}
         return repo.with_variables(elsewhere | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{real}"'})

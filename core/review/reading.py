@@ -15,6 +15,8 @@ from oa_tui.core.review.patch import FileDiff
 from oa_tui.core.review.work import Work
 from oa_tui.core.text import some
 
+_REPORTED = "as the worker reports it"
+
 
 class Reading(NamedTuple):
     version: str
@@ -86,6 +88,8 @@ def tests(work: Work, reading: Reading) -> list[TestRun]:
     if (execution := work.execution) is None:
         return list(reading.trial.tests) if reading.trial else []
     runs = [TestRun(**run.to_json()) for run in execution.tests]
+    if work.proposal and not work.proposal.measured:
+        runs = [r.model_copy(update={"command": f"{r.command}, {_REPORTED}"}) for r in runs]
     if execution.tests_passed is not None and all(r.passed != execution.tests_passed for r in runs):
-        runs.append(TestRun(command="as the worker reports it", passed=execution.tests_passed))
+        runs.append(TestRun(command=_REPORTED, passed=execution.tests_passed))
     return runs

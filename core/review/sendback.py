@@ -2,54 +2,73 @@
 
 import shlex
 from contextlib import ExitStack
+from typing import NamedTuple
 
+from oa_tui.core import person
 from oa_tui.core.commands import messages, tasks, todos
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
+from oa_tui.core.files import atomic
 from oa_tui.core.proposals import decisions
 from oa_tui.core.review import notes
 from oa_tui.core.review.notes import Notes, Span
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
+from oa_tui.core.sessions import mail
 from oa_tui.core.store import Store
 from oa_tui.core.text import count, shorten
 
 _LONGEST_TODO = 4000
 
 
-def requests(kept: Notes, reading: Reading | None, branch: str) -> list[str]:
+class Request(NamedTuple):
+    todo: str
+    """What to do. It can end up on the board, which travels."""
+    details: str = ""
+    """Quoted code or a command's output, which stay on this machine."""
+
+
+def requests(kept: Notes, reading: Reading | None, branch: str) -> list[Request]:
     """Returns what the agent would be asked: the comments, and what stands in a merge's way."""
-    found = [comment.as_todo for comment in kept.comments]
+    found = [Request(comment.as_todo, comment.quotation) for comment in kept.comments]
     if reading is None:
         return found
     trial, conflicts = reading._replace(notes=kept).trial, reading.conflicts
     if conflicts:
         names = ", ".join(conflicts[:20])
-        found.append(f"Commit, merge {branch} into your branch, and resolve conflicts in {names}.")
+        todo = f"Commit, merge {branch} into your branch, and resolve conflicts in {names}."
+        found.append(Request(todo))
     elif trial and trial.outcome == "conflict":
-        found.append(f"Commit, and merge {branch} into your branch. {trial.problem}")
-    if trial and trial.outcome == "failed":
-        found.append(f"Make the tests pass. {trial.problem}" if trial.tests else trial.problem)
+        found.append(Request(f"Commit, and merge {branch} into your branch.", trial.problem))
+    if trial and trial.outcome == "failed" and trial.tests:
+        found.append(Request(f"Make the tests pass once merged into {branch}.", trial.problem))
+    elif trial and trial.outcome == "failed":
+        found.append(Request(trial.problem))
     return found
 
 
 def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> int:
     """Sends the kept comments, any failure, and `text`. Returns how many requests that made."""
     project, branch = store.project, store.reader.config().default_branch
+    person.require(store.reader, store.actor, "send work back")
     kept = notes.load(project, work.key)
     asked, change = requests(kept, reading, branch), reading.change if reading else None
     if text.strip():
-        asked.insert(0, f"Review: {text.strip()}")
+        asked.insert(0, Request(f"Review: {text.strip()}"))
     if not asked:
         raise invalid("There is nothing to send back.", "Say what should change.")
     with ExitStack() as locks:
         if work.proposal:
-            decisions.reject(store, work.proposal.id, "\n".join(asked))
+            feedback = "\n".join(part for request in asked for part in request if part)
+            decisions.reject(store, work.proposal.id, feedback)
         else:
             if work.task:  # Not while it is being merged.
                 locks.enter_context(TaskWorktree(project, work.task.id, branch).locked())
-            store.apply(_hand_back, work, asked)
+            details = "\n".join(request.details for request in asked if request.details)
+            data = details.encode(errors="replace")
+            atomic.replace(project.review_details(work.key), data, atomic.PRIVATE)
+            store.apply(_hand_back, work, [request.todo for request in asked], details)
 
     def after(now: Notes) -> dict[str, object]:
         unsent = tuple(comment for comment in now.comments if comment not in kept.comments)
@@ -60,7 +79,7 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
     return len(asked)
 
 
-def _hand_back(draft: Draft, work: Work, asked: list[str]) -> None:
+def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None:
     session_id = work.session.session_id if work.session else None
     task = draft.task(work.task.id) if work.task else None
     said = f"I added {count(len(asked), 'review comment')} to your TODO list."
@@ -84,7 +103,7 @@ def _hand_back(draft: Draft, work: Work, asked: list[str]) -> None:
     else:
         raise invalid("That session has no list that oa can add to.", "Run `oa setup` for it.")
     if session and session_id and session.has_hooks:
-        messages.send(draft, session_id, said)
+        messages.send(draft, session_id, shorten(f"{said}\n{details}".strip(), mail.MAX_LENGTH))
 
 
 def why_unheard(work: Work) -> str | None:

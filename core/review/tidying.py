@@ -1,12 +1,10 @@
 """Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
 
-from pathlib import Path
-
 from oa_tui.core import processes, tmux
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
-from oa_tui.core.git import worktreestate
+from oa_tui.core.git.repo import Repo
 from oa_tui.core.git.worktreestate import State
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
@@ -46,7 +44,7 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
         launches.forget(store.project, session.session_id)
     if top and (is_in_use or top != worktree.own.resolve()):
-        _catch_up(top, worktree.state(top, merged.base), merged, tree)
+        _catch_up(worktree.repo_at(top), worktree.state(top, merged.base), merged, tree)
         return f"{top} stays on {worktree.branch}, as it is in use."
     is_empty = tree == worktree.home.run("rev-parse", f"{merged.base}^{{tree}}")
     if top and is_empty and (ignored := worktree.new_ignored_files()):
@@ -54,9 +52,8 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     return worktree.remove(tree, merged.base, merged.copied_head)
 
 
-def _catch_up(top: Path, state: State, merged: Span, tree: str) -> None:
+def _catch_up(repo: Repo, state: State, merged: Span, tree: str) -> None:
     """Moves a checkout that stays to the commit that was merged. No file is touched."""
-    repo = worktreestate.repo_at(top)
     merged_from = (merged.copied_head, repo.ask("rev-parse", f"{merged.end}^"))
     if state.tree == tree and state.head in merged_from:
         repo.run("read-tree", merged.end)

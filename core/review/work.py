@@ -69,7 +69,10 @@ class Work(NamedTuple):
 def of_task(snapshot: Snapshot, task: Task, proposal: Proposal | None = None) -> Work:
     """Returns the work on a task. Of several workers' proposals, the oldest unless one is given."""
     executions = (p for p in snapshot.inbox.values() if p.capability == "execute")
-    proposal = proposal or next((p for p in executions if p.task_id == task.id), None)
+    own = [p for p in executions if p.task_id == task.id]
+    if task.is_dispatched:  # Any agent can write a proposal, which must not hide the real work.
+        own = [p for p in own if p.measured]
+    proposal = proposal or next(iter(own), None)
     session = snapshot.session_of(task)
     by = (proposal.worker if proposal else None) or task.assignee or task.session or ""
     steps = session.steps(task.steps) if session and task.in_review else snapshot.steps_of(task)

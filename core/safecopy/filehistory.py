@@ -48,7 +48,7 @@ class FileHistory:
 
         `log_size` is the size that HEAD's log had when oa last wrote the file.
         """
-        checkout = worktrees.checkout_of(self._path.parent)
+        checkout = worktrees.checkout_of(self._repo.folder)
         if checkout is None:
             return True
         try:

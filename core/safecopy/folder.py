@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.files import atomic, disk, fence, jsontext
 from oa_tui.core.models.base import Model, Time, reading
 from oa_tui.core.project import Project
 from oa_tui.core.storage import commit
@@ -91,6 +91,8 @@ def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
     copies = []
     for folder in project.safe_folders():
         path = folder / SAFE_STATE
+        if SAFE_STATE not in disk.listing(folder, SAFE_STATE) and path not in unfinished:
+            continue  # So one in a local/ that oa refuses is no copy, and not a damaged one.
         if (data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL)) is not None:
             with reading(str(path)):
                 copies.append(SafeCopy(folder, State.model_validate_json(data)))
@@ -122,7 +124,7 @@ def _prepare_in(
     replace: dict[PartName, bytes | None],
     append: dict[PartName, bytes],
 ) -> Write:
-    folder.mkdir(parents=True, exist_ok=True)
+    fence.make_folder(folder)
     parts = dict(old.state.parts) if old else {}
     if old and old.folder != folder:
         replace = {name: old.read(name) for name in parts if name not in replace} | replace
@@ -149,9 +151,9 @@ def back_up(project: Project, name: str, data: bytes) -> Path:
     *preferred, last = (folder / "backups" / name for folder in project.safe_folders())
     for path in preferred:
         with suppress(OaError):
-            atomic.replace(path, data)
+            atomic.replace(path, data, project.copy_mode)
             return path
-    atomic.replace(last, data)
+    atomic.replace(last, data, project.copy_mode)
     return last
 
 
@@ -172,7 +174,7 @@ def sweep(project: Project) -> None:
                 if (
                     name == SAFE_STATE or _PART_FILE.fullmatch(name)
                 ) and folder / name not in wanted:
-                    (folder / name).unlink()
+                    fence.remove(folder / name)
 
 
 def discard(project: Project) -> None:
@@ -181,5 +183,5 @@ def discard(project: Project) -> None:
         with suppress(OSError):
             for name in disk.listing(folder, ""):
                 if name == SAFE_STATE or _PART_FILE.fullmatch(name):
-                    (folder / "backups").mkdir(exist_ok=True)
-                    (folder / name).replace(folder / "backups" / f"damaged-{name}")
+                    fence.make_folder(folder / "backups")
+                    fence.rename(folder / name, folder / "backups" / f"damaged-{name}")

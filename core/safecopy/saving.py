@@ -1,5 +1,6 @@
 """Turns a change to the board into writes: always of the safe copy, and if safe of the files."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from oa_tui.core import clock, worktrees
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, jsontext
+from oa_tui.core.files import disk, fence, jsontext
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
@@ -106,7 +107,7 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
     state_write = folder.prepare(project, copy, state, replace | logs, append)
     if not state_write.path.is_relative_to(project.local):
         with suppress(OSError):
-            (project.local / LOCAL_MARK).touch()
+            os.close(fence.open_file(project.local / LOCAL_MARK, os.O_RDONLY | os.O_CREAT))
     if not write_files or update.accept_file:
         return Saved([state_write], as_problems(news))
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import lock
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import fence, lock
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import observation
 from oa_tui.core.sessions.observation import Json, Observation, Place
@@ -54,7 +54,7 @@ def locked(project: Project, session_id: str) -> Iterator[bool]:
     with io_errors("create", project.sessions):
         if not project.sessions.is_dir():
             project.make_local()
-            project.sessions.mkdir(mode=0o700, exist_ok=True)
+            fence.make_folder(project.sessions, 0o700)
     with ExitStack() as stack:
         try:
             stack.enter_context(lock.locked(lock_path(path_of(project, session_id)), _LOCK_WAIT))
@@ -95,8 +95,7 @@ def timeline(path: Path, limit: int) -> tuple[Observation, ...]:
 def _tail(path: Path, size: int) -> bytes:
     """Returns the last bytes of a file, or none if it cannot be read."""
     with suppress(OSError):
-        # Opening a named pipe would otherwise wait for a writer.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = fence.open_regular(path, os.O_RDONLY)
         try:
             length = os.fstat(descriptor).st_size
             return os.pread(descriptor, min(size, length), max(0, length - size))
@@ -161,12 +160,12 @@ def _start_again(path: Path, recent: bytes, summary: Summary) -> None:
     temporary = path.with_name(f".{path.name}.new")
     with open(_open_private(temporary, os.O_TRUNC), "wb") as file:
         file.write(recent + last if len(recent) + len(last) <= MAX_BYTES else last)
-    os.replace(temporary, path)
+    fence.rename(temporary, path)
 
 
 def _open_private(path: Path, flags: int) -> int:
     """Commands can hold secrets."""
-    return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | flags, 0o600)
+    return fence.open_regular(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | flags, 0o600)
 
 
 def _line(record: Json) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
+from oa_tui.core.text import indented
 
 
 def steps(kept: Sequence[Json], todos: Sequence[Json], earlier: Iterable[str] = ()) -> list[Json]:
@@ -31,7 +32,7 @@ def set_down(checklist: Sequence[Json]) -> list[Json]:
 
 
 def as_lines(checklist: Sequence[Json]) -> list[str]:
-    return [f"- [{items.status_of(step)}] {step['content']}" for step in checklist]
+    return [indented(f"- [{items.status_of(step)}] {step['content']}") for step in checklist]
 
 
 def left_by_others(task: str, checklist: Sequence[Json]) -> str:
@@ -46,7 +47,7 @@ def reminder(record: Json) -> str:
     lines = []
     if task := record.get("taskId"):
         title = f' "{record["taskTitle"]}"' if record.get("taskTitle") else ""
-        lines.append(f"You hold the oa task {task}{title}. `oa show` explains it.")
+        lines.append(indented(f"You hold the oa task {task}{title}. `oa show` explains it."))
     checklist = steps(record.get("taskSteps") or (), record["todos"], record.get("earlier") or ())
     if items.unfinished(checklist):
         lines += ["Your steps so far:", *as_lines(checklist)]

@@ -8,9 +8,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core import authority
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import atomic, disk, jsontext
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk, fence, jsontext
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, mail, todofile
 from oa_tui.core.sessions.items import Json
@@ -37,6 +38,10 @@ def take_over(project: Project, signal: Signal) -> Json:
             fields = {"state": "ended", "heir": signal.session, "messages": heard or None}
             todofile.write(path, todofile.updated(old, fields))
             inherited["messages"] = unheard or None
+            with suppress(OaError):  # A sandbox may forbid it.
+                authority.vouch(project.root, "heir", old_id, signal.session)
+                for message in unheard:
+                    mail.Inbox(project.root, old_id).pass_on(message, signal.session)
     if not old.get("taskId"):
         return inherited
     from oa_tui.core.sessions import checklist
@@ -55,7 +60,7 @@ def _predecessor(project: Project, signal: Signal) -> str | None:
     just_cleared = []
     for path in _newest_logs(project):
         is_recent = signal.seen.at - os.path.getmtime(path) < _JUST_CLEARED
-        if not is_recent and not (processes and processes[0].encode() in path.read_bytes()):
+        if not is_recent and not (processes and processes[0].encode() in (disk.read(path) or b"")):
             continue
         summary = activity.read(path).summary
         record = _record_of(project, path)
@@ -98,4 +103,4 @@ def pending(project: Project) -> dict[str, str]:
 def forget(project: Project, old_ids: list[str]) -> None:
     for old_id in old_ids:
         with suppress(OSError):
-            (project.handovers / file_name(old_id)).unlink()
+            fence.remove(project.handovers / file_name(old_id))

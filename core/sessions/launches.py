@@ -9,8 +9,8 @@ from pathlib import Path
 
 from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import atomic, disk, jsontext
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk, fence, jsontext
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, handover, pruning, todofile
 from oa_tui.core.sessions.items import Json
@@ -41,7 +41,8 @@ def take_over(project: Project, signal: Signal) -> Json:
             match jsontext.loads(disk.read(path) or b""):
                 case {"session": str(stand_in), "checkout": str(top), "agent": agent}:
                     if top == str(checkout.top) and agent in (None, signal.agent):
-                        path.unlink()  # Of two sessions, only one succeeds in this.
+                        # Of two sessions, only one succeeds in this.
+                        fence.remove(path, missing_ok=False)
                         return _replace(project, stand_in, signal.session)
     return {}
 
@@ -66,7 +67,7 @@ def update(project: Project, stand_in: str, fields: Json) -> None:
 
 def stop_expecting(project: Project, stand_in: str) -> None:
     with suppress(OSError):
-        (_folder(project) / file_name(stand_in)).unlink()
+        fence.remove(_folder(project) / file_name(stand_in))
 
 
 def forget(project: Project, stand_in: str) -> None:

@@ -1,8 +1,15 @@
-"""Messages to an agent, as they are kept in its session's file and as the agent reads them."""
+"""Messages to an agent, as they are kept in its session's file and as the agent reads them.
+
+Any agent can write that file. So a message is from the person only if `authority` vouches for it.
+"""
 
 import re
+from pathlib import Path
+from typing import NamedTuple
 
+from oa_tui.core import authority
 from oa_tui.core.sessions.items import Json
+from oa_tui.core.text import quoted
 
 START = "Message from "
 MAX_LENGTH = 8_000
@@ -32,32 +39,58 @@ def with_message(record: Json, message: Json) -> list[Json]:
     return [*delivered[-_MOST_DELIVERED:], *waiting(record), message]
 
 
-def deliver(record: Json, now: str, prompt: str = "") -> tuple[str, Json]:
-    """Returns what is to be said, and the fields that give it a receipt.
-
-    A message that woke the agent is its prompt, and is not said again.
-    """
-    if not (new := waiting(record)):
-        return "", {}
-    unheard = [wording(each) for each in new if not prompt.startswith(_heading(each))]
-    receipts = [each | {"deliveredAt": each.get("deliveredAt") or now} for each in stored(record)]
-    return "\n\n".join(unheard), {"messages": receipts}
+def facts(session_id: str, message: Json) -> tuple[str, ...]:
+    """Returns what the voucher for a person's message covers."""
+    return session_id, message["id"], message["sender"], message["text"]
 
 
-def wording(message: Json) -> str:
-    """Names the sender first, and quotes the text so that it cannot pass for anyone else's."""
-    quoted = (f"> {line}" for line in message["text"].splitlines())
-    return "\n".join([_heading(message), *quoted])
+class Inbox(NamedTuple):
+    """Words the messages to one session."""
+
+    root: Path
+    session_id: str
+
+    def deliver(self, record: Json, now: str, prompt: str = "") -> tuple[str, Json]:
+        """Returns what is to be said, and the fields that give it a receipt.
+
+        A message that woke the agent is its prompt, and is not said again.
+        """
+        if not (new := waiting(record)):
+            return "", {}
+        unheard = [self.wording(each) for each in new if not prompt.startswith(self._heading(each))]
+        receipts = [m | {"deliveredAt": m.get("deliveredAt") or now} for m in stored(record)]
+        return "\n\n".join(unheard), {"messages": receipts}
+
+    def spend_vouchers(self, before: Json, after: Json) -> None:
+        """Sees to it that what was just delivered cannot be said in the person's name again."""
+        for message in waiting(before):
+            if message not in waiting(after):
+                authority.withdraw(self.root, "message", *facts(self.session_id, message))
+
+    def pass_on(self, message: Json, heir: str) -> None:
+        """Keeps a message the person's as it goes to the session that took this one's place."""
+        if self._is_the_persons(message):
+            authority.vouch(self.root, "message", *facts(heir, message))
+            authority.withdraw(self.root, "message", *facts(self.session_id, message))
+
+    def wording(self, message: Json) -> str:
+        """Names the sender first, and quotes the text so that it cannot pass for anyone else's."""
+        return f"{self._heading(message)}\n{quoted(message['text'])}"
+
+    def notice(self, message: Json) -> str:
+        """Returns a line that is safe to type at any agent's prompt."""
+        sender = _plain(message["sender"]) if self._is_the_persons(message) else "an agent"
+        return f"{START}{sender}, attached by oa."
+
+    def _heading(self, message: Json) -> str:
+        sender = _plain(message["sender"])
+        if not self._is_the_persons(message):
+            sender = f"an agent that calls itself {sender}"
+        return f"{START}{sender}, through oa ({_plain(message['id'])}):"
+
+    def _is_the_persons(self, message: Json) -> bool:
+        return authority.is_vouched(self.root, "message", *facts(self.session_id, message))
 
 
-def notice(message: Json) -> str:
-    """Returns a line that is safe to type at any agent's prompt."""
-    return f"{START}{_sender(message)}, attached by oa."
-
-
-def _heading(message: Json) -> str:
-    return f"{START}{_sender(message)}, through oa ({message['id']}):"
-
-
-def _sender(message: Json) -> str:
-    return re.sub(r"[^\w.-]+", "-", message["sender"])[:40]
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name)[:40]

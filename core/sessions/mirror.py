@@ -1,8 +1,12 @@
 """Copies an agent's own TODO list into its session, and tells it what a person changed."""
 
+from pathlib import Path
+
+from oa_tui.core import authority
 from oa_tui.core.sessions import items, steering
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import ListChange
+from oa_tui.core.text import indented
 
 
 def mirrored(record: Json, change: ListChange) -> Json:
@@ -20,17 +24,30 @@ def mirrored(record: Json, change: ListChange) -> Json:
     return {"agentTodos": new, "todos": merged, "told": still_told or None, "keptBy": None}
 
 
-def deliver(record: Json) -> tuple[str, Json]:
-    """Returns the person's edits that the agent has not heard, and the fields that say it has."""
+def edits_in(record: Json) -> list[steering.Instruction]:
+    """Returns how a session's list differs from the agent's own."""
+    if record.get("agentTodos") is None:
+        return []
+    return steering.instructions(items.with_ids(record["agentTodos"]), record["todos"])
+
+
+def deliver(root: Path, session_id: str, record: Json) -> tuple[str, Json]:
+    """Returns others' edits that the agent has not heard, and the fields that say it has.
+
+    Any agent can write the record, so they are called the user's only if all have vouchers.
+    """
     if record.get("agentTodos") is None:
         return "", {}
-    edits = steering.instructions(record["agentTodos"], record["todos"])
+    edits = edits_in(record)
     pending = [edit for edit in edits if edit.text not in (record.get("told") or ())]
-    lines = [f"- {edit.text}" for edit in pending]
+    facts = (each for edit in pending for each in edit.facts)
+    is_the_users = all(authority.is_vouched(root, "todo-edit", session_id, *each) for each in facts)
+    who = "The user" if is_the_users else "An agent or a program"
+    lines = [f"- {indented(edit.text)}" for edit in pending]
     fields: Json = {"told": [edit.text for edit in edits] or None}
-    head = "The user changed your TODO list. Make the same changes in it, with this exact wording:"
+    head = f"{who} changed your TODO list. Make the same changes in it, with this exact wording:"
     if record.get("keptBy") is not None:
         # The agent keeps its list with `oa todo`, so it has no copy to bring up to date.
         fields = {"agentTodos": None, "told": None}
-        head = "The user made these changes to your TODO list. `oa todo read` shows the result:"
+        head = f"{who} made these changes to your TODO list. `oa todo read` shows the result:"
     return "\n".join([head, *lines]) if lines else "", fields

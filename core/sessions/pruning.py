@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import disk
+from oa_tui.core.files import disk, fence
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, items, todofile
 
@@ -45,4 +45,4 @@ def remove(project: Project, path: Path) -> None:
             log = activity.path_of(project, str(record["sessionId"]))
     with io_errors("remove", path):
         for each in (path, log, activity.lock_path(log)):
-            each.unlink(missing_ok=True)
+            fence.remove(each)

@@ -18,7 +18,7 @@ from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import ledgerfile
-from oa_tui.core.text import headline
+from oa_tui.core.text import headline, quoted
 
 HEARTBEAT = 60
 """The TODO file's `updatedAt` is at most this many seconds behind the agent."""
@@ -89,12 +89,13 @@ def _record(project: Project, signal: Signal) -> Answer:
         else:
             kind, (answer, fields) = (
                 signal.seen.kind,
-                _news(new, signal, greets=not project.is_outside),
+                _news(project, new, signal),
             )
         summary = activity.append(log_path, log, signal.seen._replace(kind=kind), signal.place)
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
             _save(project, path, old, new, signal)
+            mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
     return answer
 
 
@@ -136,12 +137,13 @@ def _with_event(record: Json, signal: Signal) -> Json:
     return todofile.updated(record, fields)
 
 
-def _news(record: Json, signal: Signal, *, greets: bool) -> tuple[Answer, Json]:
+def _news(project: Project, record: Json, signal: Signal) -> tuple[Answer, Json]:
     """Returns all that the agent has yet to hear, and the fields that say it now has."""
     if not signal.can_listen:
         return Answer(), {}
-    edits, fields = _edits_and_messages(record, signal)
-    parts = [*(record.get("news") or ()), edits]
+    edits, fields = _edits_and_messages(project, record, signal)
+    news = [f"From the board:\n{quoted(text)}" for text in record.get("news") or ()]
+    parts, greets = [*news, edits], not project.is_outside
     if greets and not record.get("greeted"):
         parts = [_greeting(signal), checklist.reminder(record), *parts]
     return Answer("\n\n".join(filter(None, parts))), fields | {
@@ -150,11 +152,12 @@ def _news(record: Json, signal: Signal, *, greets: bool) -> tuple[Answer, Json]:
     }
 
 
-def _edits_and_messages(record: Json, signal: Signal) -> tuple[str, Json]:
+def _edits_and_messages(project: Project, record: Json, signal: Signal) -> tuple[str, Json]:
     """Returns what others have for the agent, and the fields that say it has been told."""
-    edits, fields = mirror.deliver(record)
+    edits, fields = mirror.deliver(project.root, signal.session, record)
     prompt = signal.seen.text if signal.seen.kind == "prompt" else ""
-    messages, receipts = mail.deliver(record, clock.iso(clock.now()), prompt)
+    inbox = mail.Inbox(project.root, signal.session)
+    messages, receipts = inbox.deliver(record, clock.iso(clock.now()), prompt)
     return "\n\n".join(filter(None, [edits, messages])), fields | receipts
 
 
@@ -171,7 +174,7 @@ def _stopping(
 ) -> tuple[Answer, Kind, Json]:
     """Returns the answer to a stop, what becomes of the turn, and the fields that change."""
     counts = record.get("guard") or {}
-    edits, fields = _edits_and_messages(record, signal)
+    edits, fields = _edits_and_messages(project, record, signal)
     verdict: guard.Verdict = "allow"
     if guard.is_on(project, signal.agent):
         verdict, counts_after = guard.judge(counts, record["todos"])
@@ -212,4 +215,4 @@ def _save(project: Project, path: Path, old: Json | None, new: Json, signal: Sig
     more = {"session": signal.session, "change": os.urandom(6).hex()}
     if lines := "".join(jsontext.compact(who | e | more) + "\n" for e in entries if e):
         with io_errors("write", project.ledger):
-            ledgerfile.append(project.ledger, lines.encode())
+            ledgerfile.append(project, lines.encode())

@@ -18,6 +18,8 @@ _DEFAULTS = {"content": "", "status": "pending", "priority": "medium"}
 class Instruction(NamedTuple):
     todo: str | None
     text: str
+    facts: tuple[tuple[str, ...], ...]
+    """What it asks for, less whatever else it quotes. A person's edit has a voucher for each."""
 
     @property
     def gist(self) -> tuple[str | None, str]:
@@ -44,29 +46,28 @@ def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
     theirs, found = _by_id(agents), []
     for position, item in enumerate(shown):
         key, name = str(item["id"]), f'"{item["content"]}"'
+        status, priority = _get(item, "status"), _get(item, "priority")
         if (was := theirs.get(key)) is None:
-            if _get(item, "status") not in FINISHED:
+            if status not in FINISHED:
                 later = next((other for other in shown[position:] if other["id"] in theirs), None)
                 place = f' before "{later["content"]}"' if later else ""
-                found.append(Instruction(key, f"Add {name}{place}."))
-        elif _get(was, "status") != (status := _get(item, "status")):
-            text = (
-                f"Drop {name}: it is cancelled."
-                if status == "cancelled"
-                else f"Mark {name} {status}."
-            )
-            found.append(Instruction(key, text))
-        if was and was["content"] != item["content"]:
-            found.append(Instruction(key, f'Reword "{was["content"]}" as {name}.'))
-        if (
-            was
-            and _get(was, "priority") != _get(item, "priority")
-            and _get(item, "status") not in FINISHED
-        ):
-            found.append(Instruction(key, f"Give {name} {_get(item, 'priority')} priority."))
+                found.append(Instruction(key, f"Add {name}{place}.", ((key, "add", name),)))
+            continue
+        if _get(was, "status") != status:
+            text = f"Mark {name} {status}."
+            if status == "cancelled":
+                text = f"Drop {name}: it is cancelled."
+            found.append(Instruction(key, text, ((key, status, name),)))
+        if was["content"] != item["content"]:
+            text = f'Reword "{was["content"]}" as {name}.'
+            found.append(Instruction(key, text, ((key, "reword", name),)))
+        if _get(was, "priority") != priority and status not in FINISHED:
+            text = f"Give {name} {priority} priority."
+            found.append(Instruction(key, text, ((key, priority, name),)))
     if _reordered(agents, shown):
-        order = ", ".join(f'"{i["content"]}"' for i in shown if _get(i, "status") not in FINISHED)
-        found.append(Instruction(None, f"Work in this order: {order}."))
+        names = [f'"{i["content"]}"' for i in shown if _get(i, "status") not in FINISHED]
+        facts = tuple(("order", name) for name in names)
+        found.append(Instruction(None, f"Work in this order: {', '.join(names)}.", facts))
     return found
 
 

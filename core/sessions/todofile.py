@@ -6,8 +6,8 @@ from pathlib import Path
 
 from oa_tui.core import abridge, clock, history
 from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, jsontext
-from oa_tui.core.files.names import file_name
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
 
@@ -109,7 +109,7 @@ def encode(path: Path, record: Json) -> bytes:
 
 
 def write(path: Path, record: Json) -> None:
-    atomic.replace(path, encode(path, record))
+    atomic.replace(path, encode(path, record), atomic.PRIVATE)
 
 
 def ledger_entry(old: Json | None, new: Json) -> Json | None:

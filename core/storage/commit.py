@@ -4,6 +4,9 @@ New contents go to temporary files. A journal then names them and holds the ledg
 Renaming the first file commits the change. A writer that finds a journal finishes that change
 if its first temporary file is gone, and discards it otherwise. Until then, readers take the
 rest of a committed change from its temporary files.
+
+A sandboxed agent has to write journals too. So one counts only if it names nothing but the board's
+own files, which that agent could write anyway.
 """
 
 import json
@@ -15,10 +18,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import atomic, disk
+from oa_tui.core.files import atomic, disk, fence
 from oa_tui.core.files.atomic import TEMPORARY
-from oa_tui.core.project import Project
+from oa_tui.core.project import MANIFEST, Project
 from oa_tui.core.storage import ledgerfile
+from oa_tui.core.worktrees import SAFE_STATE
 
 _SAFE = "safe:"
 """In a journal, starts the name of a file in the safe copy's folder in git."""
@@ -51,7 +55,8 @@ def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str 
         try:
             for number, write in enumerate(writes):
                 _stage(project, write, number, journal)
-            atomic.write_synced(_journal_path(project), json.dumps(journal).encode())
+            record = json.dumps(journal).encode()
+            atomic.write_synced(_journal_path(project), record, most=project.log_mode)
             _check_unchanged(writes)
             if writes:
                 _rename(project, *journal.renames[0])
@@ -78,7 +83,7 @@ def unfinished(project: Project) -> dict[Path, bytes]:
     contents = {}
     with suppress(OaError, OSError):
         data = disk.read(_journal_path(project))
-        if data and _committed(project, journal := _read_journal(data)):
+        if data and _committed(project, journal := _read_journal(project, data)):
             for temporary, target in journal.renames:
                 content = disk.read(_path(project, temporary))
                 if content is not None and not _is_overtaken(project, journal, temporary, target):
@@ -93,16 +98,16 @@ def recover(project: Project) -> None:
     """Under the lock: settle whatever a killed writer left."""
     with io_errors("finish an interrupted change in", project.local):
         if (data := disk.read(_journal_path(project))) is not None:
-            journal = _read_journal(data)
+            journal = _read_journal(project, data)
             if _committed(project, journal):
                 for temporary, target in journal.renames:
                     if _is_overtaken(project, journal, temporary, target):
-                        _path(project, temporary).unlink()
+                        fence.remove(_path(project, temporary))
                 _finish(project, journal)
             else:
                 _discard(project, journal)
         for name in disk.listing(project.local, TEMPORARY):
-            (project.local / name).unlink(missing_ok=True)
+            fence.remove(project.local / name)
 
 
 def _journal_path(project: Project) -> Path:
@@ -112,24 +117,28 @@ def _journal_path(project: Project) -> Path:
 def _stage(project: Project, write: Write, number: int, journal: _Journal) -> None:
     if len(write.data) > disk.MAX_FILE:
         raise disk.too_large(write.path, len(write.data))
-    atomic.require_regular(target := write.path.resolve())
-    target.parent.mkdir(parents=True, exist_ok=True)
+    atomic.require_regular(target := fence.followed(write.path))
+    fence.make_folder(target.parent)
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(13, "the file is read-only", str(write.path))
     if write.path.is_relative_to(base := _base(project)):
         # local/ is out of git's sight, but a rename cannot cross file systems.
         temporary = project.local / f"{number}{TEMPORARY}"
         if target.parent.stat().st_dev != project.local.stat().st_dev:
-            temporary = target.with_name(f".{target.name}{TEMPORARY}")
+            temporary = _beside(target)
         # Relative names keep the journal right when the project is moved or copied.
-        source = os.path.relpath(temporary.resolve(), base.resolve())
+        source = os.path.relpath(temporary, base)
         journal.renames.append((source, os.path.relpath(write.path, base)))
     else:
-        temporary = write.path.with_name(f".{write.path.name}{TEMPORARY}")
+        temporary = _beside(write.path)
         journal.renames.append((_SAFE + temporary.name, _SAFE + write.path.name))
     if number:
         journal.replaced[journal.renames[-1][0]] = zlib.crc32(write.expected or b"")
-    atomic.write_synced(temporary, write.data, like=target)
+    atomic.write_synced(temporary, write.data, like=target, most=project.most_open_mode(write.path))
+
+
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{target.name}{TEMPORARY}")
 
 
 def _is_overtaken(project: Project, journal: _Journal, temporary: str, target: str) -> bool:
@@ -143,7 +152,7 @@ def _path(project: Project, name: str) -> Path:
     """Returns the file that a name in the journal stands for."""
     if name.startswith(_SAFE):
         return project.safe_folders()[0] / Path(name.removeprefix(_SAFE)).name
-    return _base(project) / name
+    return Path(os.path.normpath(_base(project) / name))
 
 
 def _base(project: Project) -> Path:
@@ -167,43 +176,57 @@ def _finish(project: Project, journal: _Journal) -> None:
     for temporary, target in journal.renames:
         if _path(project, temporary).exists():
             _rename(project, temporary, target)
-    for folder in {_path(project, target).resolve().parent for _, target in journal.renames}:
+    for folder in {fence.followed(_path(project, target)).parent for _, target in journal.renames}:
         _sync_folder(folder)
     if journal.ledger_lines:
-        ledgerfile.append(project.ledger, journal.ledger_lines.encode(), journal.ledger_size)
-    _journal_path(project).unlink(missing_ok=True)
+        ledgerfile.append(project, journal.ledger_lines.encode(), journal.ledger_size)
+    fence.remove(_journal_path(project))
 
 
 def _rename(project: Project, temporary: str, target: str) -> None:
-    os.replace(_path(project, temporary), _path(project, target).resolve())
+    fence.rename(_path(project, temporary), _path(project, target))
 
 
 def _discard(project: Project, journal: _Journal) -> None:
     # The journal goes first: without its temporary file it would read as committed.
     with suppress(OSError):
-        _journal_path(project).unlink(missing_ok=True)
+        fence.remove(_journal_path(project))
         for temporary, _ in journal.renames:
-            _path(project, temporary).unlink(missing_ok=True)
+            fence.remove(_path(project, temporary))
 
 
 def _sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Some file systems cannot sync a folder.
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = fence.open_file(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
 
 
-def _read_journal(data: bytes) -> _Journal:
+def _read_journal(project: Project, data: bytes) -> _Journal:
     """A journal that is cut short, or names files that are not ours, was never committed."""
-    with suppress(ValueError, TypeError, AttributeError):
+    with suppress(ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         renames, size, lines, *more = json.loads(data)
         pairs = [(old, new) for old, new in renames]
-        journal = _Journal(pairs, int(size), str(lines), dict(*more))
-        if all(
-            old.endswith(TEMPORARY) and not os.path.isabs(new) and ".." not in Path(new).parts
-            for old, new in journal.renames
-        ):
+        journal = _Journal(pairs, max(0, int(size)), lines.encode().decode(), dict(*more))
+        if all(_is_ours(project, temporary, target) for temporary, target in pairs):
             return journal
     return _Journal([], 0, "", {})
+
+
+def _is_ours(project: Project, temporary: str, target: str) -> bool:
+    """Tells whether `_stage` could have planned this rename, and it is of a plain file."""
+    source, path = _path(project, temporary), _path(project, target)
+    if os.path.lexists(source) and (source.is_symlink() or not source.is_file()):
+        return False
+    if target.startswith(_SAFE):
+        return path.name == SAFE_STATE and source == _beside(path)
+    settings = (project.config, project.agents)
+    in_local = (project.todos, project.proposals, project.local / "backups", project.local / "safe")
+    is_a_manifest = path.parent == project.workers and path.name.endswith(MANIFEST)
+    if not (path in (project.tasks, project.archive, *settings) or is_a_manifest):
+        if path.parent not in in_local:
+            return False
+    is_in_local = source.parent == project.local and source.name.endswith(TEMPORARY)
+    return is_in_local or source == _beside(fence.followed(path))

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from oa_tui.core.actor import Actor
 from oa_tui.core.errors import io_errors
-from oa_tui.core.files import disk, jsontext
+from oa_tui.core.files import disk, fence, jsontext
 from oa_tui.core.models.base import Json, Model, Time
 from oa_tui.core.models.task import Task
 from oa_tui.core.storage import taskline
@@ -61,7 +61,7 @@ def newest_first(
     with io_errors("read", path):
         if not path.is_file():
             return
-        with open(path, "rb") as file:
+        with open(fence.open_regular(path, os.O_RDONLY), "rb") as file:
             position = file.seek(0, os.SEEK_END)
             floor = 0 if within is None else max(0, position - within)
             rest = b""

@@ -3,14 +3,17 @@
 import fcntl
 import os
 import time
-from pathlib import Path
+
+from oa_tui.core.files import fence
+from oa_tui.core.project import Project
 
 _WAIT = 2.0
 
 
-def append(path: Path, lines: bytes, since: int | None = None) -> None:
+def append(project: Project, lines: bytes, since: int | None = None) -> None:
     """Appends lines. With `since`, an earlier try may have left some of them past that offset."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
+    flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
+    descriptor = fence.open_regular(project.ledger, flags, project.log_mode)
     with open(descriptor, "ab") as file:
         _lock_if_possible(descriptor)
         size = os.fstat(descriptor).st_size

@@ -109,7 +109,7 @@ class TaskFile:
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         if self.failure:
-            return (Problem("unreadable_file", self.name, self.failure.reason),)
+            return (disk.as_problem(self.name, self.failure),)
         problems = []
         bad = [(index + 1, cause) for index, cause in self._unreadable.items()]
         if markers := [number for number, cause in bad if cause == CONFLICT]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import worktrees
+from oa_tui.core.draft import SYNC_SETTINGS
 from oa_tui.core.errors import OaError, io_errors
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import NO_HOOKS
@@ -23,7 +24,7 @@ from oa_tui.core.sync.loose import LooseObjects
 from oa_tui.core.sync.payload import FILES, Payload
 from oa_tui.core.sync.settings import Settings
 from oa_tui.core.sync.timedgit import Deadline, Done
-from oa_tui.core.text import one_line, shorten
+from oa_tui.core.text import one_line, shorten, without_passwords
 
 HISTORY = 500
 """How many commits are searched for the versions of a task that the remote has had."""
@@ -86,6 +87,10 @@ class Mirror:
         with io_errors("create", self.folder):
             for name in ("objects", "refs/kept"):
                 (self.folder / name).mkdir(parents=True, exist_ok=True)
+            # These hold the board's history, and perhaps a password.
+            with suppress(PermissionError, FileNotFoundError):
+                self.folder.chmod(0o700)
+                (self.folder.parent / SYNC_SETTINGS).chmod(atomic.PRIVATE)
 
     def _empty_if_damaged(self, done: Done) -> None:
         """Starts afresh if git has met a file that a power cut left unwritten."""
@@ -227,5 +232,5 @@ def _is_name(remote: str) -> bool:
 
 
 def _lines(output: bytes) -> list[str]:
-    text = settings.without_passwords(output.decode(errors="replace"))
+    text = without_passwords(output.decode(errors="replace"))
     return [line.strip() for line in text.splitlines() if line.strip()]

@@ -3,7 +3,6 @@
 This is kept in git's own folder, which no commit can write and no `git clean` deletes.
 """
 
-import re
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +13,7 @@ from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import Model, reading
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
+from oa_tui.core.text import without_passwords
 
 
 class Settings(Model):
@@ -26,10 +26,6 @@ class Settings(Model):
     @property
     def shown_remote(self) -> str:
         return without_passwords(self.remote)
-
-
-def without_passwords(text: str) -> str:
-    return re.sub(r"://[^/\s]*@", "://", text)
 
 
 def folder(project: Project) -> Path:
@@ -60,7 +56,10 @@ def is_saved(project: Project, settings: Settings) -> bool:
 
 
 def save(project: Project, settings: Settings) -> None:
-    atomic.replace(folder(project) / SYNC_SETTINGS, jsontext.pretty(settings.to_json()))
+    """Only the user can read the file, as a remote's URL may hold a password."""
+    atomic.replace(
+        folder(project) / SYNC_SETTINGS, jsontext.pretty(settings.to_json()), atomic.PRIVATE
+    )
 
 
 def machine_of(task: Task) -> str | None:

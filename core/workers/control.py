@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core import processes, program
-from oa_tui.core.confinement import trust
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import disk
+from oa_tui.core.files import disk, fence
 from oa_tui.core.git.environment import for_workers
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import runner_session
@@ -49,27 +48,23 @@ def running(project: Project) -> dict[str, Run]:
     }
 
 
-def needs_consent(store: Store, worker_id: str) -> str | None:
-    """Returns the commands to show the user, unless they are agreed. Raises if it cannot run.
-
-    Give that same text to `trust.grant` once they say yes.
-    """
-    commands = Runner(store, worker_id, print).commands
-    return None if trust.is_granted(store.project, worker_id, commands) else commands
+def require_consent(store: Store, worker_id: str) -> None:
+    """Refuses if a worker cannot run, or if the person has yet to agree to what it would run."""
+    Runner(store, worker_id, print).require_consent()
 
 
 def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
     """Starts `oa work` in a session of its own, and returns once it runs."""
     project = store.project
-    Runner(store, worker_id, print).require_consent()
+    require_consent(store, worker_id)
     if runs.process_of(project, worker_id):
         raise OaError("conflict", f"{worker_id} is already running.", "Stop it first.")
     project.make_local()
     log, options = runs.log_of(project, worker_id), [f"--task={task_id}"] if task_id else []
     with io_errors("write", log):
-        log.parent.mkdir(parents=True, exist_ok=True)
-        log.unlink(missing_ok=True)
-        with open(log, "xb") as output:
+        fence.make_folder(log.parent)
+        fence.remove(log)
+        with open(fence.open_file(log, os.O_WRONLY | os.O_CREAT | os.O_EXCL), "wb") as output:
             child = subprocess.Popen(
                 [*program.by_path(), "work", f"--worker={worker_id}", *options],
                 cwd=project.root,

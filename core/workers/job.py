@@ -13,7 +13,7 @@ from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.task import Task
-from oa_tui.core.proposals import decisions, handover, inbox, standing, submitting, summaries
+from oa_tui.core.proposals import decisions, handover, inbox, seals, standing, submitting, summaries
 from oa_tui.core.proposals.model import (
     ChecklistItem,
     Execution,
@@ -84,7 +84,11 @@ class Job:
 
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
         """Returns the task and its proposals, each with its status as of now."""
-        board, history = draft.board, inbox.of_task(draft.reader, self.task_id)
+        board, stored = draft.board, inbox.of_task(draft.reader, self.task_id)
+        # A file that only says it was approved must not set a worker going.
+        history = [
+            p for p in stored if not self._is_a_phase(p) or seals.has_true_status(draft.project, p)
+        ]
         current = [p.model_copy(update={"status": standing.standing(board, p)}) for p in history]
         return board.tasks.get(self.task_id), current
 
@@ -188,7 +192,7 @@ class Job:
             move = self._own_move(done)
             checklist += [
                 ChecklistItem(item=f"`{run.command}` passes", checked=run.passed)
-                for run in done.tests
+                for run in (done.tests if work.measured else ())
             ]
         if done.tests_passed is False:
             checklist.append(ChecklistItem(item="The worker says that its tests pass"))

@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from oa_tui.core.board import Board
-from oa_tui.core.files import atomic, jsontext
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.project import Project
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 
 
 def build(store: Store, task_id: str) -> Json:
     board = store.board()
-    task, config = board.task(task_id), store.reader.config()
+    task, config = board.task(task_id), store.reader.written_config()
     above = board.ancestors(task_id)[::-1]
     links = [(dep, board.tasks.get(dep.id)) for dep in task.deps]
     entries = [
@@ -35,9 +36,16 @@ def build(store: Store, task_id: str) -> Json:
             ],
             "steps": store.reader.steps_of(task),
             "test_commands": [*config.test_commands, *config.e2e_commands],
+            **_review_details(store.project, task),
         },
         "ledger": [entry.to_json() for entry in reversed(entries)],
     }
+
+
+def _review_details(project: Project, task: Task) -> Json:
+    """Returns the code and the output that an unfinished task was last sent back with, if any."""
+    data = None if task.closed else disk.read(project.review_details(task.id), disk.MAX_SMALL)
+    return {"review_details": data.decode(errors="replace")} if data else {}
 
 
 def _learnings(own: list[Task], blockers: Iterable[str], board: Board) -> list[Json]:
@@ -84,12 +92,13 @@ def context_text(package: Json) -> str:
         _section("Learnings", [learning["content"] for learning in context["learnings"]]),
         _section("Dependencies", links),
         _section("Comments", [f"{c['author']}: {c['text']}" for c in package["card"]["comments"]]),
+        _section("Details of the last review", context.get("review_details", "")),
         _section("Tests", context["test_commands"]),
     ]
     return f"# Context of {package['task_id']}\n\n{''.join(sections)}"
 
 
-def write_files(package: Json, folder: Path) -> list[Path]:
+def write_files(project: Project, package: Json, folder: Path) -> list[Path]:
     texts = {
         ".task.md": card_text(package),
         ".context.md": context_text(package),
@@ -97,5 +106,5 @@ def write_files(package: Json, folder: Path) -> list[Path]:
     }
     paths = [folder / file_name(package["task_id"], suffix) for suffix in texts]
     for path, text in zip(paths, texts.values(), strict=True):
-        atomic.replace(path, text.encode())
+        atomic.replace(path, text.encode(), project.log_mode)
     return paths

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from oa_tui.core import clock, processes
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import jsontext
-from oa_tui.core.files.names import file_name
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, jsontext
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.proposals.model import Step
@@ -71,8 +71,9 @@ class Progress:
 
     def relay(self, line: str) -> None:
         log = self._store.project.local / "work" / file_name(self._task_id, ".log")
-        with io_errors("write", log), open(log, "a", encoding="utf-8") as file:
-            file.write(jsontext.compact({"ts": clock.iso(clock.now()), "text": line}) + "\n")
+        entry = jsontext.compact({"ts": clock.iso(clock.now()), "text": line})
+        with io_errors("write", log):
+            atomic.append_privately(log, f"{entry}\n")
         self._say(f"  {line}")
         step = _STEP.match(line) if self.follows_steps else None
         if step and self._at < int(step[1]) <= len(self._steps):

@@ -1,5 +1,6 @@
 """Implements `oa work`: gives one worker its tasks, one at a time, within the run's limits."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,14 +10,15 @@ from typing import Literal
 from oa_tui.core.confinement import sandbox, trust
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import lock
-from oa_tui.core.files.names import file_name
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.manifests.registry import Registry
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.project import Project
 from oa_tui.core.proposals import handover, inbox, proposalfile, standing
 from oa_tui.core.rules import ready
 from oa_tui.core.sessions.failures import of as failures_of
@@ -63,25 +65,28 @@ class Runner:
 
     def __init__(self, store: Store, worker_id: str | None, say: Callable[[str], None]) -> None:
         self._store, self._say = store, say
-        self._config = store.reader.config()
         self._registry = registry.load(store.project)
         self.worker = _choose(self._registry, worker_id)
         self._team = Team(self._registry, self.worker)
-        self.commands = trust.describe(self._config, self._team.members)
         Repo(store.project.root).require()
-        if any(member.limits.sandbox for member in self._team.members):
-            sandbox.require()
+        self._require_safe_to_run()
 
     def require_consent(self) -> None:
-        if not trust.is_granted(self._store.project, self.worker.worker_id, self.commands):
-            reason = f"These commands from the repository have not been agreed to:\n{self.commands}"
-            raise OaError(
-                "permission_denied",
-                reason,
-                "Run `oa work` in a terminal, or add --yes.",
-                check="trust",
-                commands=self.commands,
-            )
+        """Refuses unless the person has answered for the whole team. It then runs as agreed."""
+        project = self._store.project
+        self._config = trust.before_work(self._store, "work", self._team.members)
+        for member in self._team.members:
+            self._registry.workers[member.worker_id] = trust.as_agreed(project, member)
+        self.worker = self._registry.workers[self.worker.worker_id]
+        self._team = Team(self._registry, self.worker)
+        self._require_safe_to_run()
+
+    def _require_safe_to_run(self) -> None:
+        for member in self._team.members:
+            if member.limits.sandbox:
+                sandbox.require()
+            else:
+                _require_out_of_agents_reach(self._store.project, member)
 
     def run(self, *, once: bool, only: str | None = None) -> Report:
         project, name, report = self._store.project, self.worker.worker_id, Report()
@@ -89,7 +94,6 @@ class Runner:
         if not self.worker.takes_tasks:
             self._say(f"{name} neither plans nor executes. The run of a worker that does calls it.")
         project.make_local()
-        (project.local / "work").mkdir(exist_ok=True)
         busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
         with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
             try:
@@ -114,7 +118,7 @@ class Runner:
         """Removes the workspaces of tasks that were finished while no runner was watching."""
         project, tasks = self._store.project, self._store.board().tasks
         for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
-            if workspace.place(project, task_id).exists():
+            if any(path.exists() for path in workspace.places(project, task_id)):
                 with ExitStack() as locks:
                     finished = task_id not in tasks or tasks[task_id].closed
                     if finished and self._take([task_id], locks):
@@ -239,6 +243,18 @@ class Runner:
         if task.priority == 0 or task.assignee:
             return False
         return is_named or (bool(best) and not any(other.can("plan") for other in best))
+
+
+def _require_out_of_agents_reach(project: Project, worker: Manifest) -> None:
+    """Refuses a program that a sandboxed agent could rewrite, to have it run as the user."""
+    for word in worker.command:
+        path = project.root / word
+        if os.path.isfile(path) and path.resolve().is_relative_to(project.folder.resolve()):
+            raise invalid(
+                f"{worker.worker_id} runs {word}, and any agent may write in {project.folder}.",
+                "Move that file out of .openagents/, and name its new place in the manifest.",
+                check="manifest",
+            )
 
 
 def _choose(known: Registry, worker_id: str | None) -> Manifest:

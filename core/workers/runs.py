@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from oa_tui.core import processes
+from oa_tui.core import authority, processes
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 
 
@@ -22,20 +22,17 @@ def log_of(project: Project, worker_id: str) -> Path:
     return project.local / "work" / "runs" / file_name(worker_id, ".log")
 
 
-def _record_of(project: Project, worker_id: str) -> Path:
-    return log_of(project, worker_id).with_suffix(".process")
-
-
 def process_of(project: Project, worker_id: str) -> processes.Process | None:
     """Returns the run that drives a worker. A later process with its number is not taken for it."""
-    token = disk.read(_record_of(project, worker_id)) or b""
+    token = disk.read(authority.to_read(project.root, "runs") / file_name(worker_id, "")) or b""
     return processes.of_token(token.decode(errors="replace"))
 
 
 @contextmanager
 def recorded(project: Project, worker_id: str) -> Iterator[None]:
     """Names this process as a worker's run while the block lasts. The caller holds its lock."""
-    record = _record_of(project, worker_id)
+    # Not in the project, where an agent could name any process for `oa workers stop` to end.
+    record = authority.to_write(project.root, "runs") / file_name(worker_id, "")
     has_signals = threading.current_thread() is threading.main_thread()
     usual = signal.signal(signal.SIGTERM, _stop) if has_signals else None
     try:

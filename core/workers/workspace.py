@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.errors import invalid, io_errors, over_limit
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.files.names import file_name
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.manifests.model import Limits
@@ -16,6 +16,7 @@ from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
 from oa_tui.core.workers import workspacemodules
 from oa_tui.core.workflows import worktreesetup
+from oa_tui.core.worktrees import TASK_WORKTREES, checkout_of
 
 _MAX_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
@@ -24,8 +25,10 @@ _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "dele
 _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
-def place(project: Project, task_id: str) -> Path:
-    return (project.local / "worktrees").resolve() / file_name(task_id, "")
+def places(project: Project, task_id: str) -> tuple[Path, Path]:
+    """Returns where a task's workspace is, out of agents' reach, and where format 2 had it."""
+    name = file_name(task_id, "")
+    return project.root / TASK_WORKTREES / ".workers" / name, project.local / "worktrees" / name
 
 
 class Workspace:
@@ -33,7 +36,9 @@ class Workspace:
         self._home = Repo(project.root, _SETTINGS).require()
         self._default = f"refs/heads/{default_branch}"
         self.branch = branch_for(task_id)
-        self.top = place(project, task_id)
+        self._project = project
+        self.top, self._earlier_top = places(project, task_id)
+        worktreesetup.require_no_link(project.root, self.top)
         self.root = self.top / self._home.run("rev-parse", "--show-prefix")
         """The project's folder within it."""
         if self._home.tip(default_branch) is None:
@@ -52,6 +57,7 @@ class Workspace:
         if not self._is_sound():
             self.remove()
             self._forget_deleted_worktree()
+            worktreesetup.keep_out_of_git(self._project.root)
             known = self._home.tip(self.branch) is not None
             source = [self.branch] if known else ["--no-track", "-b", self.branch, self._default]
             self._home.run("worktree", "add", "--quiet", str(self.top), *source)
@@ -76,6 +82,14 @@ class Workspace:
         """Removes the worktree. The branch stays, so no commit is lost."""
         shutil.rmtree(self.top, ignore_errors=True)
         self._home.attempt("worktree", "remove", "--force", "--force", str(self.top))
+        if self._earlier_top in self._home_checkouts():
+            shutil.rmtree(self._earlier_top, ignore_errors=True)
+            self._home.attempt("worktree", "remove", "--force", "--force", str(self._earlier_top))
+
+    def _home_checkouts(self) -> list[Path]:
+        """Lists the worktrees that git has, by their real paths, so that none is a link."""
+        checkout = checkout_of(self._project.root)
+        return list(checkout.linked().values()) if checkout else []
 
     def drop_foreign_submodules(self) -> None:
         workspacemodules.drop_foreign(self.repo)

@@ -5,22 +5,41 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from oa_tui.core.errors import io_errors
+from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.files import fence
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
+from oa_tui.core.worktrees import TASK_WORKTREES
 
 INCLUDE_FILE = ".worktreeinclude"
 
 
-def set_up(source: Path, top: Path, commands: Sequence[str], run: Callable[[str], object]) -> None:
-    """Makes the worktree at `top` ready for work, from the checkout that holds `source`.
+def require_no_link(root: Path, worktree: Path) -> None:
+    """Refuses a place for a worktree that a repository's link would move elsewhere."""
+    for link in fence.links_on_the_way(root, worktree):
+        reason = f"{link} is a link, and oa makes no worktree through one."
+        raise invalid(reason, "Remove the link, and try again.", check="link")
+
+
+def keep_out_of_git(root: Path) -> None:
+    """Makes the project's folder for worktrees, and has git ignore all of it."""
+    with io_errors("create", folder := root / TASK_WORKTREES):
+        folder.mkdir(exist_ok=True)
+        if not os.path.lexists(ignore := folder / ".gitignore"):
+            ignore.write_text("*\n")
+
+
+def set_up(
+    source: Path, worktree: Repo, commands: Sequence[str], run: Callable[[str], object]
+) -> None:
+    """Makes a worktree ready for work, from the checkout that holds `source`.
 
     `run` is given each command, and raises if it fails. The caller gets the user's consent to
     them. Doing all this again is safe, as no file is overwritten.
     """
     home = Repo(Repo(source).top(), NO_HOOKS)
-    add_submodules(home, Repo(top, NO_HOOKS))
-    copy_included(home, top)
+    add_submodules(home, worktree)
+    copy_included(home, worktree.folder)
     for command in commands:
         run(command)
 
@@ -33,11 +52,11 @@ def add_submodules(home: Repo, worktree: Repo) -> None:
             continue
         if not submodules.is_checked_out(target):
             settings = (f"submodule.{name}.url={source}", "protocol.file.allow=always")
-            local = Repo(worktree.folder, (*NO_HOOKS, *settings))
+            local = Repo(worktree.folder, (*NO_HOOKS, *settings), checkout=worktree.checkout)
             local.run("submodule", "update", "--init", "--checkout", "--", path)
             if origin := home.at(source).ask("config", "--get", "remote.origin.url"):
-                worktree.at(target).run("config", "--", "remote.origin.url", origin)
-        add_submodules(home.at(source), worktree.at(target))
+                submodules.enter(worktree, target).run("config", "--", "remote.origin.url", origin)
+        add_submodules(home.at(source), submodules.enter(worktree, target))
 
 
 def _submodule_paths(repo: Repo) -> dict[str, str]:

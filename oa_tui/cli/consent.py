@@ -1,4 +1,4 @@
-"""Asks the user before a repository's commands run."""
+"""Asks the person before a project's commands run, or its settings grant anything."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
-from oa_tui.core.dispatch import scripts
+from oa_tui.core.confinement import powers, trust
 from oa_tui.core.errors import OaError
 
 T = TypeVar("T")
@@ -19,14 +19,17 @@ yes_option = click.option(
 
 
 def with_consent(call: Call, yes: bool, job: Callable[[], T]) -> T:
-    """Runs a job. If it needs consent and the user gives that, runs it again."""
-    try:
-        return job()
-    except OaError as error:
-        if error.check != "consent" or not (yes or os.isatty(0)):
-            raise
-        output.tell(error.reason)
-        if not yes and not click.confirm("Run them?", err=True):
-            raise OaError("permission_denied", "Nothing was run.", error.remediation) from None
-        scripts.consent(call.project, error)
-    return job()
+    """Runs a job. Whenever it needs consent and the person gives that, runs it again."""
+    while True:
+        try:
+            return job()
+        except OaError as error:
+            changes = trust.asked_in(error)
+            is_agreed = yes and all(map(powers.is_about_commands, changes))
+            if not changes or not (is_agreed or os.isatty(0)):
+                raise
+            output.tell(error.reason)
+            if not is_agreed and not click.confirm("Agree?", err=True):
+                remedy = "`oa trust --no` has oa go on with what you agreed to before."
+                raise OaError(error.error, "Nothing was run.", remedy, check=error.check) from None
+            trust.agree(call.store, changes)

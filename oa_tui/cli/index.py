@@ -65,6 +65,7 @@ FURTHER: dict[str, dict[str, str]] = {
         "init": "project:init",
         "config:list": "config:list_settings",
         "config:set": "config:set_setting",
+        "trust": "trusting:show_or_answer",
         "projects": "projects:projects",
         "sync": "syncing:sync",
         "export": "exchange:export",

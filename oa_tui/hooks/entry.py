@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import registry
+from oa_tui.core import registry, tmux
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import userlevel
 from oa_tui.core.agents.agent import Agent
@@ -125,6 +125,8 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
         root = project.root_in_worktree(Path(text(payload, "cwd") or "."))
         signal = signal._replace(todo_tool_off=agent.todo_tool_is_off(root))
         _export_identity(signal)
+    if signal.place:
+        tmux.remember(signal.place.pane)
     answer = recorder.record(project, signal)
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)

@@ -13,7 +13,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
-from oa_tui.core import debuglog
+from oa_tui.core import debuglog, worktrees
 from oa_tui.core.actor import Actor
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
@@ -36,7 +36,10 @@ def execute_in(
     warnings: dict[str, None] = {}
     project = locate(folder)
     store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
-    caller = methods.Caller(store, Repo(folder), time.monotonic() + seconds)
+    # An agent's sandbox does not hold this server, though the agent can write in its folder.
+    is_registered = worktrees.registered(project.root, folder) is not None
+    repo = Repo.of_worktree(project.root, folder) if is_registered else Repo(folder)
+    caller = methods.Caller(store, repo, time.monotonic() + seconds)
     outcome = script.run(code, methods.METHODS, partial(methods.dispatch, caller), seconds, stop)
     notes = [outcome.console, *(f"warning: {text}" for text in list(warnings)[:20])]
     return outcome._replace(console="\n".join(filter(None, notes)))

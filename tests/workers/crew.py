@@ -61,7 +61,7 @@ class Crew:
     def __init__(self, scratch):
         self.scratch, self.root = scratch, scratch.root
         self.person = scratch.store("dev", person=True)
-        self.workspace = scratch.project.local / "worktrees" / "a"
+        self.workspace = scratch.root / ".oa-worktrees" / ".workers" / "a"
 
     def configure(self, **settings):
         path = self.scratch.project.config
@@ -80,10 +80,12 @@ class Crew:
             + textwrap.indent(textwrap.dedent(text), "    ")
             for capability, text in code.items()
         ]
-        script = self.scratch.project.folder / f"{name}.py"
+        script = self.root / ".tools" / f"{name}.py"
+        script.parent.mkdir(exist_ok=True)
+        (script.parent / ".gitignore").write_text("*\n")
         script.write_text("\n".join([_SCRIPT, *branches, "print(json.dumps(answer))\n"]))
         usual = {"capabilities": ["plan", "execute"], "limits": limits or {}}
-        usual["command"] = [sys.executable, "-S", f".openagents/{name}.py"]
+        usual["command"] = [sys.executable, "-S", f".tools/{name}.py"]
         self.register(name, **usual | (fields or {}))
 
     def hire_as(self, name, kind, limits=None, **code):
@@ -103,7 +105,7 @@ class Crew:
 
     def work(self, name="bot", *, once=True, only=None):
         runner = Runner(self.scratch.store(), name, lambda _line: None)
-        trust.grant(self.scratch.project, name, runner.commands)
+        self.agree()
         return runner.run(once=once, only=only).to_json()
 
     def execute(self):
@@ -129,6 +131,10 @@ class Crew:
             process.stdout.close()
 
     # The person's side
+
+    def agree(self):
+        """Agree to all that waits, as `oa trust --yes` does."""
+        trust.agree(self.person, trust.waiting(self.person))
 
     def approve(self, proposal=None):
         """Approve as `oa approve` does, which leaves work unmerged."""

@@ -85,7 +85,7 @@ def setup(
     if not dry_run:
         if not remove:
             project.init(call.project, call.actor)
-        wiring.apply(wiring.record_of(call.project), changes)
+        wiring.apply(call.project, changes)
         if guard != was_guarded:
             store.apply(config.set_guard, name, on=guard)
     warnings = [] if remove or dry_run else _warnings(call, root, agent)

@@ -9,6 +9,7 @@ from oa_tui.cli import tables
 from oa_tui.cli.arguments import either
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.core.agreements import COMMAND_LISTS
 from oa_tui.core.commands import config
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import jsontext
@@ -18,9 +19,6 @@ _key = click.option(
     "--key", "flagged", metavar="KEY", help="The setting; dots reach into sections."
 )
 
-_COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands")
-"""For these, plain text is a list of one command."""
-
 
 def _plain(value: Any) -> str:
     return value if isinstance(value, str) else jsontext.compact(value)
@@ -29,7 +27,7 @@ def _plain(value: Any) -> str:
 @command("config:list", "oa config:list")
 def list_settings(call: Call) -> None:
     """List the settings, with their defaults."""
-    settings = config.effective(call.store.reader.config())
+    settings = config.effective(call.store.reader.written_config())
     call.reply(
         settings, lambda: tables.pairs({k: _plain(v) for k, v in settings.items()}, "SETTING")
     )
@@ -40,7 +38,7 @@ def list_settings(call: Call) -> None:
 @_key
 def get(call: Call, key: str | None, flagged: str | None) -> None:
     """Print one setting."""
-    value = config.get(call.store.reader.config(), either(key, flagged, "key"))
+    value = config.get(call.store.reader.written_config(), either(key, flagged, "key"))
     call.reply(value, _plain(value))
 
 
@@ -68,10 +66,11 @@ def set_setting(call: Call, words: tuple[str, ...], flagged: str | None, value: 
     if not isinstance(default, str) and (default is not None or text == "null"):
         with suppress(ValueError):
             parsed = jsontext.loads(text.encode(errors="replace"))
-    if key in _COMMAND_LISTS and parsed is not None and text.strip()[:1] not in ("", "[", "{"):
+    # For a list of commands, plain text is a list of one.
+    if key in COMMAND_LISTS and parsed is not None and text.strip()[:1] not in ("", "[", "{"):
         parsed = [parsed if isinstance(parsed, str) else text]
     call.store.apply(config.set_value, key, parsed)
     saved = parsed
     with suppress(OaError):  # A null reads as absent.
-        saved = config.get(call.store.reader.config(), key)
+        saved = config.get(call.store.reader.written_config(), key)
     call.reply({"key": key, "value": saved}, f"{key} = {_plain(saved)}")

@@ -67,7 +67,7 @@ def dispatch(
     store, folder = call.store, call.start if here else None
     whole = store.resolve(task_id, to_change=True)
     if session:
-        _give(call, whole, session)
+        with_consent(call, yes, lambda: _give(call, whole, session))
     elif resume:
         _start(call, prepare.for_resuming(store, whole), by_hand)
     else:

@@ -36,7 +36,7 @@ def export(call: Call, target: Path | None) -> None:
     own = (project.tasks, project.archive, project.config, project.agents, project.ledger)
     if os.path.realpath(target) in map(os.path.realpath, own):
         raise invalid(f"{target} is one of the board's files.", "Name another.", check="output")
-    atomic.replace(_replaceable(target), jsontext.pretty(backup))
+    atomic.replace(_replaceable(target), jsontext.pretty(backup), project.copy_mode)
     total = len(backup["tasks"])
     call.reply({"path": str(target), "tasks": total}, f"Wrote {count(total, 'task')} to {target}")
 

@@ -46,6 +46,8 @@ def validate(call: Call) -> int:
 def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
     root, agent = call.project.root_in_worktree(call.start), agents.load(name)
     obstacles = diagnosis.obstacles(call.project, root, agent)
+    if cause := diagnosis.shared_checkout(call.project):
+        obstacles.insert(0, cause)
     hooked = [s for s in snapshot.sessions.values() if s.source == name and s.state]
     last = hooked[0].to_json().get("updatedAt", "") if hooked else ""
     if (fault := hooklog.last_fault(call.project, name)) and fault > last:

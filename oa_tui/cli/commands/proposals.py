@@ -1,15 +1,19 @@
 """Declares the commands that propose and decide."""
 
+from functools import partial
+
 import click
 
-from oa_tui.cli import output, tables
+from oa_tui.cli import tables
 from oa_tui.cli.arguments import json_input, read_object
 from oa_tui.cli.call import Call
+from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
+from oa_tui.core import person
 from oa_tui.core.actor import login_name
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
-from oa_tui.core.proposals import decisions, inbox, landing, submitting, summaries
+from oa_tui.core.proposals import decisions, inbox, landing, seals, submitting, summaries
 from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.core.store import Store
 
@@ -41,9 +45,13 @@ def _reply(
     if data.get("feedback"):
         lines.append(data["feedback"])
     if whole:
+        if person.agent_behind(call.reader, call.actor) is None:
+            seals.note_shown(call.project, proposal)
+        if not proposal.measured and proposal.capability in ("execute", "merge", "propose_move"):
+            lines.append("oa did not measure this: its tests and diff are the proposer's word.")
         findings = {"findings": proposal.findings.to_json()} if proposal.findings else {}
         lines.append(jsontext.pretty(proposal.result | findings).decode())
-        if data["status"] == "pending" and landing.is_measured_work(proposal):
+        if data["status"] == "pending" and landing.is_a_runners_work(proposal):
             lines.append(f"`oa approve {proposal.id} --merge` merges it and closes the task.")
     call.reply(data, "\n".join(lines))
 
@@ -103,7 +111,7 @@ def _decider(call: Call) -> Store:
 @click.argument("proposal_id", metavar="ID")
 @json_input
 @click.option("--merge", is_flag=True, help="For finished work: also merge it and close the task.")
-@click.option("--yes", "-y", is_flag=True, help="Agree to run the project's tests on the merge.")
+@yes_option
 def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bool) -> None:
     """Approve a proposal and apply it. With --json-input, stdin replaces a plan's fields."""
     edited = None
@@ -113,11 +121,8 @@ def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bo
             raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
         edited = submitting.parse_result("plan", proposal.result | read_object())
     assert edited is None or isinstance(edited, Plan)
-    store = _decider(call)
-    if yes:
-        commands = decisions.agree_to_tests(store, proposal_id)
-        output.tell(f"A merge is tested with these commands from the repository:\n{commands}")
-    _reply(call, decisions.approve(store, proposal_id, edited, land=merge))
+    approval = partial(decisions.approve, _decider(call), proposal_id, edited, land=merge)
+    _reply(call, with_consent(call, yes, approval))
 
 
 @command("reject", 'oa reject p-5c1e09aa --reason "Add a test for the empty cart"')

@@ -8,10 +8,13 @@ from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
+from oa_tui.core import person
 from oa_tui.core.answering import waking
 from oa_tui.core.errors import OaError
+from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import accepting, overlaps, reading, reviewer, sendback
+from oa_tui.core.proposals import seals
+from oa_tui.core.review import accepting, overlaps, reading, sendback
 from oa_tui.core.review import notes as kept_notes
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
@@ -77,8 +80,10 @@ def _show(call: Call, work: Work) -> None:
     snapshot = take_snapshot(store.reader)
     read = reading.in_full(snapshot, work, reading.read(snapshot, work))
     shared = [each for each in overlaps.Finder().find(snapshot) if each.own.task == work.key]
-    if work.is_finished and reviewer.agent_behind(store, snapshot) is None:
+    if work.is_finished and person.agent_behind(store.reader, store.actor) is None:
         kept_notes.update(store.project, work.key, shown=read.version)
+        if work.proposal:
+            seals.note_shown(store.project, work.proposal)
     data = work.to_json() | {
         "version": read.version,
         "conflicts": read.conflicts,
@@ -87,10 +92,12 @@ def _show(call: Call, work: Work) -> None:
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "files": [file.to_json() for file in read.files],
     }
-    call.reply(data, "\n".join(_lines(work, read, shared, snapshot.config.default_branch)))
+    call.reply(data, "\n".join(_lines(work, read, shared, snapshot.config)))
 
 
-def _lines(work: Work, read: Reading, shared: list[overlaps.Overlap], branch: str) -> list[str]:
+def _lines(
+    work: Work, read: Reading, shared: list[overlaps.Overlap], config: ProjectConfig
+) -> list[str]:
     state = "waits for review" if work.is_finished else "as it is now"
     lines = [
         one_line(
@@ -105,8 +112,10 @@ def _lines(work: Work, read: Reading, shared: list[overlaps.Overlap], branch: st
     runs = reading.tests(work, read)
     lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
     lines += [f"Warning: {warning}" for warning in read.warnings]
+    if work.is_finished and config.allow_push:
+        lines.append(f"Accepting also pushes {config.default_branch}")
     if read.conflicts:
-        lines.append(f"Conflicts with {branch} in {some(read.conflicts)}")
+        lines.append(f"Conflicts with {config.default_branch} in {some(read.conflicts)}")
     for overlap in shared:
         verb = "Conflicts with" if overlap.conflicts else "Overlaps"
         lines.append(

@@ -1,7 +1,6 @@
 """Declares the commands that register workers and run them."""
 
 import gc
-import os
 from pathlib import Path
 
 import click
@@ -9,10 +8,10 @@ import click
 from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import listed, task_ids
 from oa_tui.cli.call import Call
+from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import Group, command, examples, shared_options
 from oa_tui.core import clock
 from oa_tui.core.commands import tasks
-from oa_tui.core.confinement import trust
 from oa_tui.core.errors import invalid
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import WORKER_TYPES
@@ -209,7 +208,7 @@ def package_task(call: Call, task_id: str, folder: Path | None) -> None:
     if folder is None:
         call.reply(whole, package.card_text(whole) + package.context_text(whole).rstrip())
         return
-    paths = [str(path) for path in package.write_files(whole, folder)]
+    paths = [str(path) for path in package.write_files(call.project, whole, folder)]
     call.reply({"files": paths}, "\n".join(paths))
 
 
@@ -218,9 +217,7 @@ def package_task(call: Call, task_id: str, folder: Path | None) -> None:
 @click.option("--worker", "flagged", metavar="NAME", help="The same as WORKER.")
 @click.option("--once", is_flag=True, help="Go as far as needs no person, then exit.")
 @click.option("--task", "only", metavar="ID", help="Only this task.")
-@click.option(
-    "--yes", "-y", is_flag=True, help="Agree to the repository's commands without being asked."
-)
+@yes_option
 def work(
     call: Call, name: str | None, flagged: str | None, once: bool, only: str | None, yes: bool
 ) -> int:
@@ -229,11 +226,7 @@ def work(
 
     gc.enable()
     runner = Runner(call.store, name or flagged, output.tell)
-    agreement = (call.project, runner.worker.worker_id, runner.commands)
-    if not trust.is_granted(*agreement) and (yes or os.isatty(0)):
-        output.tell(f"This runs these commands from the repository:\n{runner.commands}")
-        if yes or click.confirm("Run them?", err=True):
-            trust.grant(*agreement)
+    with_consent(call, yes, runner.require_consent)
     if only:
         only = call.store.resolve(only, to_change=True)
     report = runner.run(once=once, only=only)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from oa_tui.core.errors import OaError
+from oa_tui.core.proposals import decisions
 from oa_tui.core.review import accepting, notes, sendback
 from oa_tui.core.review.accepting import Accepted
 from oa_tui.core.review.notes import Trial
@@ -42,9 +43,10 @@ def accept(context: ActionContext) -> None:
         return
     merge = partial(_merge, context, review, reading.version)
     if proposal := review.work.proposal:
-        merge = partial(consent.to_test_a_workers, context, proposal, merge)
+        check = partial(decisions.require_consent, context.store, proposal)
+        merge = partial(consent.after, context, check, merge)
     else:
-        merge = partial(consent.then, context, "tests", merge)
+        merge = partial(consent.then, context, "accept", merge)
     if unsent := len(review.comments):
         text = f"{count(unsent, 'comment')} of yours would never be sent."
         offers = [

@@ -1,10 +1,9 @@
 """Copies task ids and prompts to the clipboard."""
 
-import shlex
 from functools import partial
 
 from oa_tui.core.models.task import Task
-from oa_tui.core.text import printable
+from oa_tui.core.text import one_line, printable, shell_word
 from oa_tui.ui import terminal
 from oa_tui.ui.context import ActionContext
 
@@ -18,7 +17,7 @@ def copy(context: ActionContext, text: str, message: str) -> None:
 
 
 def copy_id(context: ActionContext) -> None:
-    ids = " ".join(task.id for task in context.nav.targets)
+    ids = " ".join(shell_word(one_line(task.id)) for task in context.nav.targets)
     copy(context, ids, f"Copied {ids}")
 
 
@@ -28,12 +27,12 @@ def copy_prompt(context: ActionContext) -> None:
 
 
 def prompt_for(task: Task) -> str:
-    name, criteria = shlex.quote(task.id), task.acceptance_criteria
+    name, criteria = shell_word(one_line(task.id)), task.acceptance_criteria
     how = (
         f"Claim it first with `oa update {name} --status in_progress`; `oa package {name}` prints "
         f'its context. Keep a TODO list as you go, and finish with `oa close {name} --reason "…"`.'
     )
-    parts = [f"Work on task {task.id}: {task.title}", task.description.strip()]
+    parts = [f"Work on task {name}: {task.title}", task.description.strip()]
     if criteria:
         parts.append(f"It is done when: {criteria}")
     return "\n\n".join(part for part in [*parts, how] if part)

@@ -1,64 +1,74 @@
-"""Asks before a key runs a repository's commands."""
+"""Asks before a key runs a project's commands, or lets its settings grant anything."""
 
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.confinement import trust
-from oa_tui.core.dispatch import scripts
+from oa_tui.core.agreements import Proposed
+from oa_tui.core.confinement import powers, trust
 from oa_tui.core.errors import OaError
-from oa_tui.core.proposals import landing
-from oa_tui.core.proposals.model import Proposal
+from oa_tui.core.store import Store
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown
 
 _PAUSE = 0.25
 
 
-def then(context: ActionContext, purpose: scripts.Purpose, go_on: Callable[[], object]) -> None:
-    """Calls `go_on` once the user has agreed, now or earlier, to the commands for this purpose."""
-    store = context.store
+def then(context: ActionContext, purpose: trust.Purpose, go_on: Callable[[], object]) -> None:
+    """Calls `go_on` once the person has answered, now or earlier, for all that a purpose needs."""
+    after(context, partial(trust.require, context.store, purpose), go_on)
+
+
+def after(context: ActionContext, check: Callable[[], object], go_on: Callable[[], object]) -> None:
+    """Calls `go_on` once `check` passes. If that needs consent, asks for it first."""
 
     def refused(error: OaError) -> None:
-        if error.check == "consent":
-            grant = partial(scripts.consent, store.project, error)
-            ask(context, error.details["commands"], "with no sandbox", grant, go_on)
+        if changes := trust.asked_in(error):
+            _ask(context, changes, partial(after, context, check, go_on))
         else:
             context.refuse(error)
-
-    def check() -> None:
-        scripts.require_consent(store.project, store.reader.config(), purpose)
 
     context.background(check, lambda _: go_on(), refused)
 
 
-def to_test_a_workers(context: ActionContext, work: Proposal, go_on: Callable[[], object]) -> None:
-    """Like `then`, for the tests that run in a worker's sandbox before its work is merged."""
+def show_all(context: ActionContext) -> None:
+    """Asks about every change that waits, or else shows what is agreed."""
     store = context.store
 
-    def ask_if_need_be(wanted: tuple[str, str] | None) -> None:
-        if wanted is None:
-            go_on()
+    def look() -> tuple[list[Proposed], str]:
+        return trust.waiting(store), powers.describe_agreed(trust.agreed(store.project))
+
+    def show(found: tuple[list[Proposed], str]) -> None:
+        changes, agreed = found
+        if changes:
+            _ask(context, changes, partial(context.say, "Noted, for this clone"))
+        elif agreed:
+            shown = Shown("Trust", "Nothing waits. You have agreed to:", agreed, is_command=True)
+            context.show(RequestDialog(shown, [], lambda: True, _PAUSE))
         else:
-            grant = partial(trust.grant, store.project, *wanted)
-            ask(context, wanted[1], "to test the merge", grant, go_on)
+            context.say("Nothing is agreed here, and nothing waits.", "muted")
 
-    context.background(partial(landing.consent_wanted, store, work), ask_if_need_be)
+    context.background(look, show)
 
 
-def ask(
-    context: ActionContext,
-    commands: str,
-    how: str,
-    grant: Callable[[], object],
-    go_on: Callable[[], object],
-) -> None:
-    """Shows commands as an agent's request is shown: whole, and safe from a key typed ahead."""
+def _ask(context: ActionContext, changes: list[Proposed], go_on: Callable[[], object]) -> None:
+    """Shows changes as an agent's request is shown: whole, and safe from a key typed ahead."""
 
-    def agree(dialog: RequestDialog) -> None:
+    def answer(record: Callable[[Store, list[Proposed]], None], dialog: RequestDialog) -> None:
         dialog.close()
-        context.background(grant, lambda _: go_on())
+        context.background(partial(record, context.store, changes), lambda _: go_on())
 
-    lead = f"The repository wants to run, {how}:"
-    shown = Shown("Run these commands?", lead, commands, is_command=True)
-    reply = Reply("y", "run them, now and until they change", agree, needs_reading=True)
-    context.show(RequestDialog(shown, [reply], lambda: True, _PAUSE))
+    replies = [
+        Reply("y", "agree, until it changes", partial(answer, trust.agree), needs_reading=True)
+    ]
+    if all(map(trust.can_refuse, changes)):
+        replies.append(
+            Reply(
+                "r",
+                "refuse, and go on as it was",
+                partial(answer, trust.refuse),
+                needs_reading=True,
+            )
+        )
+    lead = "The project asks for this in your name:"
+    shown = Shown("Agree?", lead, powers.describe(changes), is_command=True)
+    context.show(RequestDialog(shown, replies, lambda: True, _PAUSE))

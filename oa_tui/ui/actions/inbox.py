@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core.proposals import decisions, landing
+from oa_tui.core.proposals import decisions, landing, seals
 from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
@@ -19,6 +19,8 @@ def read(context: ActionContext, proposal_id: str) -> None:
         return
     if context.nav.main.view.name in ("proposal", "review"):
         context.nav.back()
+    if proposal:
+        context.background(partial(seals.note_shown, snapshot.project, proposal), lambda _: None)
     context.open(proposal_view(proposal_id))
 
 
@@ -64,7 +66,7 @@ def approve(context: ActionContext) -> None:
         from oa_tui.ui.actions import consent
 
         merge = partial(context.slowly, "merges", job, done, about=(proposal.task_id, "merging…"))
-        consent.to_test_a_workers(context, proposal, merge)
+        consent.after(context, partial(decisions.require_consent, context.store, proposal), merge)
 
 
 def reject(context: ActionContext) -> None:

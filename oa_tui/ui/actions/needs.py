@@ -8,7 +8,8 @@ from oa_tui.core import usersettings
 from oa_tui.core.commands import recovery, repair, sessions, steps, tasks, todos
 from oa_tui.core.dispatch import claim
 from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
+from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.files import fence
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need, open_steps
 from oa_tui.core.rules import cycles
@@ -77,6 +78,14 @@ def remedy(context: ActionContext) -> None:
             _write(context, partial(_reopen_container, need=need), "Reopened the container")
         case "put back":
             _write(context, partial(_put_back, need=need), "Put the others back")
+        case "trust":
+            from oa_tui.ui.actions import consent
+
+            consent.show_all(context)
+        case "explain":
+            context.show(
+                Question("Not used", [(need.text, ""), (KINDS[need.kind].advice, "muted")], [])
+            )
         case "edit the file" if need.problem:
             _open_file(context, need.problem.file, need.problem.line)
 
@@ -165,6 +174,8 @@ def _open_file(context: ActionContext, name: str, line: int | None) -> None:
         else context.store.project.folder / name
     )
     try:
+        with io_errors("open", path):
+            fence.followed(path)  # The editor would follow any link.
         editor.open_in_editor(context.app, path, line)
     except OaError as error:
         context.refuse(error)

@@ -4,6 +4,7 @@ from functools import partial
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.proposals import seals
 from oa_tui.core.proposals.model import Proposal
 from oa_tui.core.review import notes, reading
 from oa_tui.core.review import work as works
@@ -61,6 +62,8 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
     def read() -> tuple[Reading, list[Key]]:
         found = reading.read(snapshot, work, since_last_round=since_last_round)
+        if work.proposal:
+            seals.note_shown(snapshot.project, work.proposal)
         first = first_files(found.files)
         for file in first:
             syntax.lexer_for(file.path)

@@ -83,7 +83,7 @@ ACTIONS = (
     _review("review.previous", "[", "Previous file", lambda c: lazy.reviewing.step_file(c, -1), writes=False),
     _review("review.file", "enter", "Go to the file", lambda c: lazy.reviewing.go_to_file(c), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
     _review("review.read", "space", "Mark the file read, or unread", lambda c: lazy.reviewing.toggle_read(c), "read", when.on_a_file, writes=False, needs="a file of the review"),
-    _review("review.test", "t", "Test the merged result", lambda c: lazy.accepting.test(c), "test", hinted=lambda nav: nav.scene.snapshot.config.test_commands),
+    _review("review.test", "t", "Test the merged result", lambda c: lazy.accepting.test(c), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
     _review("review.round", "v", "Show only what is new this round, or all", lambda c: lazy.reviewing.switch_round(c), "new/all", when.was_sent_back, writes=False, needs="work that was sent back"),
     _agent("answer", "enter", "Answer what the agent asks", lambda c: lazy.answering.open_request(c), "answer", when.on_a_request, writes=False, needs="a row to be selected"),
     _agent("review", "enter", "Review its finished work", lambda c: lazy.reviewing.open_selected(c), "review", when.on_finished_work, writes=False),
@@ -97,6 +97,7 @@ ACTIONS = (
 
     _view("report.copy", "y", "In the report: copy it as Markdown", lambda c: lazy.reporting.copy(c), "copy", when.showing("report")),
     _view("report.period", "v", "In the report: 1, 3 or 7 days", lambda c: lazy.reporting.next_period(c), "period", when.showing("report")),
+    _need("trust", "", "Trust: what this clone may run and push", lambda c: lazy.consent.show_all(c), "", lambda nav: nav.scene.snapshot.exists),
     _need("repair", "R", "Repair tasks.jsonl, or write in what it lacks", lambda c: lazy.needs.repair_board(c), "repair", when.repairable, when.on_top, needs="a damaged tasks.jsonl"),
     _need("needs", "!", "Needs you", lambda c: lazy.pages.needs(c), "needs you", lambda _: True, when.needed_elsewhere, writes=False),
     _agent("dispatch", "S", "Give the task to an agent, or resume one", lambda c: lazy.dispatching.dispatch(c), "to agent", when.can_give_out, when.can_hand_out, needs="some tasks"),

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.confinement import trust
 from oa_tui.core.manifests.model import runner_session
 from oa_tui.core.workers import control
 from oa_tui.ui.actions import consent
@@ -49,14 +48,7 @@ def _run(context: ActionContext, name: str, job: Callable[[], object], verb: str
         about = runner_session(name), "starting…"
         context.slowly("launches", job, lambda _: context.say(f"{verb} {name}"), about=about)
 
-    def ask_if_need_be(commands: str | None) -> None:
-        if commands is None:
-            go_on()
-        else:
-            grant = partial(trust.grant, store.project, name, commands)
-            consent.ask(context, commands, f"for {name}", grant, go_on)
-
-    context.background(partial(control.needs_consent, store, name), ask_if_need_be)
+    consent.after(context, partial(control.require_consent, store, name), go_on)
 
 
 def _stop(context: ActionContext, name: str) -> None:

@@ -183,6 +183,8 @@ class Probes:
         last = self._counted.get((worktree, start_commit))
         has_acted = last is not None and session.summary.at > last.at
         if last is None or now - last.at > (_GIT_SECONDS if has_acted else _QUIET_GIT_SECONDS):
-            last = _Counted(now, linecount.count(Path(worktree), start_commit))
+            last = _Counted(
+                now, linecount.count(self._snapshot.project.root, Path(worktree), start_commit)
+            )
             self._counted[worktree, start_commit] = last
         return last.lines

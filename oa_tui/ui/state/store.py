@@ -10,11 +10,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_state_path
-
+from oa_tui.core.authority import state_folder
 from oa_tui.core.errors import OaError
+from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.files.names import file_name
 from oa_tui.core.project import Project
 from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName
 
@@ -51,7 +50,7 @@ class StateStore:
         self._folder: Path | None = None
         if project:
             name = f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
-            self._folder = user_state_path("oa") / "projects" / file_name(name, "")
+            self._folder = state_folder() / "projects" / file_name(name, "")
 
     def _path(self, name: str) -> Path | None:
         return self._folder / f"{name}.json" if self._folder else None
@@ -67,7 +66,7 @@ class StateStore:
     def write(self, name: str, value: dict[str, Any]) -> None:
         with suppress(OaError):
             if path := self._path(name):
-                atomic.replace(path, json.dumps(value).encode())
+                atomic.replace(path, json.dumps(value).encode(), atomic.PRIVATE)
 
     def load_preferences(self) -> Preferences:
         """Returns the saved preferences, with the default for any that is missing or damaged."""

@@ -53,6 +53,8 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
         rows.say(f"▲ Already {proposal.status}{by}.", "warn")
     elif why := standing.why_outdated(scene.board, proposal):
         rows.say(f"▲ Outdated: {why}.", "warn")
+    if not proposal.measured and any(proposal.result.get(key) for key in ("tests", "diff")):
+        rows.say("▲ oa did not measure this: its tests and diff are the proposer's word.", "warn")
     rows.blank()
     kind: RefKind = "task" if proposal.task_id in scene.board.tasks else "text"
     rows.add(Ref(kind, proposal.task_id, "task"), partial(cards.link, scene, proposal.task_id))
@@ -116,7 +118,7 @@ def team_says(proposal: Proposal) -> Iterator[tuple[Span, str]]:
 
 def _measured_work(scene: Scene, review: Proposal) -> Proposal | None:
     about = (p for p in scene.snapshot.inbox.values() if p.task_id == review.task_id)
-    return next(filter(landing.is_measured_work, about), None)
+    return next(filter(landing.is_a_runners_work, about), None)
 
 
 def _what_lands(rows: Rows, work: Proposal, branch: str) -> None:

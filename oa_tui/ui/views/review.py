@@ -109,6 +109,8 @@ def _status(
         yield _BAD, reading.trial.problem
     elif reading.conflicts is not None and reading.files:
         yield _GOOD, f"Merges cleanly into {config.default_branch}"
+    if work.is_finished and config.allow_push:
+        yield _OPEN, f"Accepting also pushes {config.default_branch}"
     for warning in reading.warnings:
         yield _WARN, warning
     if work.proposal:
@@ -120,7 +122,8 @@ def _status(
         else:
             yield _BAD, "\n".join([f"Tests fail: {run.command}", *run.output.splitlines()[-12:]])
     if not runs and not (reading.change and reading.change.is_merged):
-        if config.test_commands and not work.proposal:
+        has_tests = config.test_commands or scene.snapshot.written_config.test_commands
+        if has_tests and not work.proposal:
             yield _OPEN, f"Tests run when you accept, or press {test_key}"
         elif work.is_finished:
             yield _OPEN, "No tests were run." if work.proposal else _NO_TESTS

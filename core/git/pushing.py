@@ -1,0 +1,31 @@
+"""Pushes a branch that oa has merged into. It is never forced, and publishes nothing else."""
+
+from oa_tui.core import authority
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.project import Project
+from oa_tui.core.text import count, shorten, without_passwords
+
+
+def push(project: Project, branch: str) -> str | None:
+    """Pushes a branch to its upstream, or else to its own name on origin, if there is a remote.
+
+    Returns why that was not done as text, as the merge stands. The caller has the person's consent.
+    """
+    repo = Repo(project.root)
+    remote = repo.ask("config", "--get", f"branch.{branch}.remote") or "origin"
+    if remote not in repo.run("remote").split("\n") or (tip := repo.tip(branch)) is None:
+        return None
+    unpublished = repo.run(
+        "rev-list", "--first-parent", tip, "--not", f"--remotes={remote}"
+    ).split()
+    if others := [c for c in unpublished if not authority.is_vouched(project.root, "landed", c)]:
+        latest = repo.run("log", "-1", "--no-show-signature", "--format=%h %s", others[0])
+        return (
+            f"Merged, but not pushed: that would also publish {count(len(others), 'commit')} that "
+            f"oa did not make, such as {shorten(latest)}. Push {branch} yourself when you mean to."
+        )
+    upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or f"refs/heads/{branch}"
+    done = repo.attempt("push", "--no-follow-tags", "--", remote, f"{tip}:{upstream}")
+    if done.returncode:
+        return f"Merged, but not pushed: {shorten(without_passwords(done.stderr.strip()), 600)}"
+    return None
