@@ -136,7 +136,5 @@ def _editing(project: Project) -> Iterator[Agreements]:
     path = authority.to_write(project.root, "consent.json")
     with lock.locked(path.with_suffix(".lock"), lock.default_wait()):
         answers = read(project)
-        before = jsontext.pretty(answers)
         yield answers
-        if (after := jsontext.pretty(answers)) != before:
-            atomic.replace(path, after)
+        atomic.replace(path, jsontext.pretty(answers))

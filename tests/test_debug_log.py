@@ -40,8 +40,8 @@ def log(monkeypatch):
 def assert_has_the_bug(log, where):
     text = log.read_text()
     assert f" {where} failed\n  Traceback" in text
-    assert ", in bug\n" in text and "ZeroDivisionError: planted" in text
-    assert "in a variable" not in text
+    assert ", in bug\n" in text and "\n  ZeroDivisionError\n" in text
+    assert "in a variable" not in text and "ZeroDivisionError: " not in text
 
 
 @pytest.mark.parametrize("value", ["", "0"])
@@ -59,7 +59,7 @@ def test_a_refusal_is_logged_privately_and_answered_as_usual(scratch, log, monke
     usual = scratch.run("show", "no\x1b[2Jthing", "--json")
     assert (logged.returncode, logged.stdout, logged.stderr) == (1, usual.stdout, usual.stderr)
     ran, failed, *traceback = log.read_text().splitlines()
-    assert " ran oa show 'no␛[2Jthing' --json (oa " in ran and "Python 3." in ran
+    assert " ran oa show … --json (oa " in ran and "Python 3." in ran
     assert failed.endswith(" MainThread command failed")
     assert "resolve.py" in "".join(traceback) and "OaError" in traceback[-1]
     assert "\x1b" not in log.read_text()
@@ -147,7 +147,7 @@ def test_the_mcp_server_logs_refusals_and_bugs(scratch, tmp_path):
 def test_the_log_and_each_entry_are_bounded(scratch, log):
     log.with_suffix(".old").write_text("oldest")
     log.write_text("x" * (debuglog.MOST + 1))
-    scratch.run("list", "--" + "y" * 100_000)
+    scratch.run("list", *["--label"] * 20_000)
     assert log.with_suffix(".old").stat().st_size == debuglog.MOST + 1
     assert "[cut]" in log.read_text() and log.stat().st_size < 20_000
 

@@ -150,7 +150,7 @@ def _entry(path: Path, *, is_about_the_link: bool = False) -> Iterator[_Entry]:
                 folder = inner
         yield entry
     except OSError as failure:
-        if not os.path.isabs(failure.filename or ""):
+        if not isinstance(failure, RefusedPathError):
             failure.filename = str(path)
         raise
     finally:

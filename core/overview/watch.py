@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from oa_tui.core import authority
 from oa_tui.core.files import disk, notices
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.overview import events
@@ -133,10 +134,12 @@ class Feed:
         return _FULL_SCAN if {"working", "waiting"}.intersection(states) else _IDLE_FULL_SCAN
 
     def _signs_of_sessions(self) -> object:
-        """Returns what no notice tells of: a death, Esc, an approval, or a file saved in place."""
+        """Returns what no notice tells of: a death, Esc, an answer, or a file saved in place."""
         project = self.reader.project
+        files = [*disk.signatures(project.todos), *disk.signatures(project.sessions)]
+        files.append(disk.signature(authority.to_read(project.root, "consent.json")))
         with session_watch(self.reader) as watch:
-            return watch.pulse(), disk.signatures(project.todos), disk.signatures(project.sessions)
+            return watch.pulse(), files
 
     def _discover(self, stop: threading.Event) -> None:
         """On a thread of its own, so that a slow store never delays the board."""

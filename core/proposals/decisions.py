@@ -24,6 +24,7 @@ def approve(store: Store, text: str, edited: Plan | None = None, *, land: bool =
     with _deciding(store, text):
         # Taking the board's lock first finishes any decision that a crash cut short.
         proposal = store.apply(_open_proposal, text)
+        person.require(store.reader, store.actor, "approve a proposal")
         subject = store.dry_run(_subject_of, proposal)
         for each in (proposal, subject):
             seals.require_as_shown(store.project, each)
@@ -131,7 +132,6 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
     is_proposer = actor.name == proposal.worker and not actor.person
     if is_worker or is_proposer:
         raise standing.cannot_decide(actor.name or "The proposer")
-    person.require(draft.reader, actor, "decide proposals")
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
         raise OaError(

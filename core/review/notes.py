@@ -89,8 +89,8 @@ def load(project: Project, key: str) -> Notes:
     path = authority.to_read(project.root, "reviews") / file_name(key)
     if disk.signature(path):
         return _read(path)
-    # An agent could have written these, so only the comments, which the person sees, are taken.
-    return Notes(comments=_from_format_2(project, key).comments)
+    # A false `accepted` would close the task with its work unmerged.
+    return _from_format_2(project, key).model_copy(update={"accepted": None})
 
 
 def earlier_accept(project: Project, key: str) -> Span | None:

@@ -4,7 +4,7 @@ import shlex
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from oa_tui.core import person
+from oa_tui.core import authority, person
 from oa_tui.core.commands import messages, tasks, todos
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
@@ -51,8 +51,10 @@ def requests(kept: Notes, reading: Reading | None, branch: str) -> list[Request]
 def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> int:
     """Sends the kept comments, any failure, and `text`. Returns how many requests that made."""
     project, branch = store.project, store.reader.config().default_branch
-    person.require(store.reader, store.actor, "send work back")
+    is_the_person = person.agent_behind(store.reader, store.actor) is None
     kept = notes.load(project, work.key)
+    if not is_the_person:  # Only the person sends their own comments.
+        kept = kept.model_copy(update={"comments": ()})
     asked, change = requests(kept, reading, branch), reading.change if reading else None
     if text.strip():
         asked.insert(0, Request(f"Review: {text.strip()}"))
@@ -75,7 +77,8 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
         seen = Span(base=change.base, end=change.state.tree) if change else None
         return {"comments": unsent, "last_round": seen, "accepted": None, "shown": None}
 
-    notes.change(project, work.key, after)
+    if authority.is_in_reach(project.root):
+        notes.change(project, work.key, after)
     return len(asked)
 
 

@@ -146,6 +146,8 @@ class LiveBoardReader:
 
     def read(self, *, fresh: bool = False) -> LiveBoard:
         damage = ""
+        if self._last and self._last.on_disk.failure and self._last.on_disk.data is None:
+            fresh = True  # A refusal can end with no change to the file, as by consent to a link.
         for _ in range(_ATTEMPTS):
             signature, on_disk = disk.signature(self._project.tasks), self._on_disk.get(fresh=fresh)
             try:

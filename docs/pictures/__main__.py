@@ -91,7 +91,7 @@ def record_the_loop(terminal, home):
     show("3. Answer", "allow, this once", 2, then="a")
     show("4. Review", "review it", 1.5, then="enter")
     show("4. Review", "Merges cleanly", 3.5, then="a")
-    show("5. Merge", "Run these commands", 2, then="y")
+    show("5. Merge", "Agree?", 2, then="y")
     screen_with(terminal, "Merged")
     terminal.send("\x1b")
     show("5. Merge: what waited on it is ready", "Ready 5", 3.5)

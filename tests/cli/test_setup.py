@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core import program
+from oa_tui.core import authority, program
 from oa_tui.core.agents import jsonc
 from oa_tui.core.agents.agent import NAMES, wired
 from tests.core.agents.cli import oa, text
@@ -213,7 +213,7 @@ def test_the_record_of_the_original_files_survives_an_editor(scratch):
     content = '{"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "0"}}'
     put(scratch.root, {".claude/settings.json": content})
     oa(scratch.root, "setup", "claude")
-    record = scratch.project.local / "setup.json"
+    record = authority.to_read(scratch.root, "setup.json")
     kept = json.loads(record.read_text()) | {str(scratch.root / ".mcp.json"): 3}
     record.write_text(json.dumps(kept), "utf-8-sig")
     oa(scratch.root, "setup", "claude", "--remove")
@@ -223,7 +223,7 @@ def test_the_record_of_the_original_files_survives_an_editor(scratch):
 def test_codex_users_are_told_to_trust_the_hooks_and_no_trust_is_written(scratch, home):
     before = files(home)
     assert "/hooks" in text(scratch.root, "setup", "codex")
-    shutil.rmtree(home / ".local/state/oa/known")  # oa's own list of projects.
+    shutil.rmtree(authority.state_folder())
     assert {name: kept for name, kept in files(home).items() if kept is not False} == before
     assert "trust" not in str(files(scratch.root))
 

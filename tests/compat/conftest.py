@@ -30,8 +30,9 @@ def restore(version, root):
             scratch.git("worktree", "add", branch.replace("task", ".oa-worktrees"), branch)
         shutil.copytree(version / "safe-copy", root / ".git" / "oa")
     shutil.copytree(version / "project", scratch.project.folder, dirs_exist_ok=True)
-    if has_repository:  # Stored as they are, these would hide their folders from our own git.
-        for folder in (scratch.project.local, root / ".oa-worktrees"):
+    # Stored as they are, these would hide their folders from our own git.
+    for folder in (scratch.project.local, root / ".oa-worktrees"):
+        if folder.is_dir():
             (folder / ".gitignore").write_text("*\n")
     return scratch
 

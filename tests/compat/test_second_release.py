@@ -1,5 +1,6 @@
 """What the second release stored that the first did not, and that work can carry on from it."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from oa_tui import api
 from oa_tui.core import usersettings
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import notes
+from oa_tui.core.workers.workspace import Workspace
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from tests.compat.conftest import load_repository
+from tests.support import Scratch
 
 CART, CARD, RECEIPT, GUIDE = "oa-9010e9", "oa-f971cf", "oa-410a3a", "oa-f2d6ce"
 THUMBNAILS, LOGS = "oa-3979df", "oa-1e5018"
@@ -43,6 +46,47 @@ def test_the_review_and_each_kind_of_proposal_are_carried_out(stored):
     assert stored.tasks[GUIDE]["learnings"][0]["content"] == "Readers skip long pages"
     assert stored.tasks[THUMBNAILS]["priority"] == 1
     assert stored.git("show", "main:logging.ini") == "level = warning"
+
+
+def test_unsent_comments_outlast_consent_a_copy_and_are_sent(stored, tmp_path):
+    stored.oa("trust", "--yes")
+    stored.oa("review", CART)
+    copy = Scratch(shutil.copytree(stored.root, tmp_path / "copy"))
+    assert copy.oa("trust", "--yes") and notes.load(copy.project, CART).comments
+    sent = stored.oa("review", CART, "--send-back", "")
+    assert "cart.py:2: Name the currency" in sent["comments"][-1]["text"]
+    assert notes.load(stored.project, CART).comments == ()
+
+
+def test_a_change_that_was_killed_halfway_is_seen_whole_and_finished(stored):
+    killed = Path(__file__).with_name("killed-v2")
+    shutil.copytree(killed / "project", stored.project.folder, dirs_exist_ok=True)
+    shutil.copytree(killed / "safe-copy", stored.root / ".git" / "oa", dirs_exist_ok=True)
+    assert stored.oa("comment:list", GUIDE)[-1]["text"] == "Written as oa was killed"
+    assert "Added as oa was killed" in str(stored.oa("sessions"))
+    stored.oa("create", "The first write")
+    assert stored.session("s1")["todos"][-1]["content"] == "Added as oa was killed"
+    assert "Added as oa was killed" in stored.project.ledger.read_text()
+    assert stored.oa("doctor")["problems"] == []
+
+
+def test_an_accept_that_was_killed_after_tidying_is_finished(stored):
+    tree = Scratch(stored.project.worktree_for(CART))
+    base, end = stored.git("merge-base", "main", f"task/{CART}"), tree.commit()
+    stored.git("merge", "-q", "--no-edit", end)
+    stored.git("worktree", "remove", "--force", str(tree.root))
+    stored.git("branch", "-D", f"task/{CART}")
+    accepted = json.dumps({"accepted": {"base": base, "end": end}})
+    (stored.project.local / "reviews" / f"{CART}.json").write_text(accepted)
+    assert stored.oa("review", CART, "--accept", "--yes")["commits"] == [end]
+
+
+def test_a_workers_checkout_in_local_gives_way(stored):
+    old = stored.project.local / "worktrees" / LOGS
+    old.parent.mkdir()
+    stored.git("worktree", "move", str(stored.project.worktree_for(LOGS)), str(old))
+    opened = Workspace(stored.project, LOGS, "main").open()
+    assert (opened.top / "logging.ini").exists() and not old.exists()
 
 
 def test_the_safe_copy_brings_back_what_git_took(stored):

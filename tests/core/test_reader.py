@@ -46,6 +46,8 @@ DAMAGE = {
 def test_an_unreadable_board_is_never_taken_for_an_empty_one(scratch, damage):
     scratch.project.tasks.unlink()
     damage(scratch.project.tasks)
+    if scratch.project.tasks.is_symlink():
+        scratch.oa("trust", "--yes")
     store = scratch.store("aux")
     assert [problem.file for problem in take_snapshot(store.reader).problems] == ["tasks.jsonl"]
     with pytest.raises(OaError, match=r"tasks\.jsonl"):

@@ -112,6 +112,7 @@ def test_a_write_keeps_the_mode_and_goes_through_a_symlink(scratch, tmp_path, mo
     real = scratch.write(task("a")).project.tasks.rename(tmp_path / "real.jsonl")
     real.chmod(mode)
     scratch.project.tasks.symlink_to(os.path.relpath(real, scratch.project.folder))
+    scratch.oa("trust", "--yes")
     scratch.store().apply(tasks.close, "a")
     assert scratch.project.tasks.is_symlink()
     assert (real.stat().st_mode & 0o777, scratch.tasks["a"]["status"]) == (mode, "closed")

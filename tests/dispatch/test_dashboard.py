@@ -17,7 +17,7 @@ def on(ui, task_id):
 
 
 def agree(ui):
-    ui.sees("Run these commands?").until(lambda: time.monotonic() > ui.app.screen._ready_at)
+    ui.sees("Agree?").until(lambda: time.monotonic() > ui.app.screen._ready_at)
     return ui.press("y")
 
 
@@ -38,7 +38,7 @@ def test_a_diamond_goes_from_ready_to_merged_by_keys(wired, tmux, home, open_ui)
     ui.press("&", "ctrl+u", "3", "tab", "ctrl+u", *"opencode", "enter").sees("KEEP 3")
     review("a").press("]", "j", "c", *"RUN: echo more >> a", "enter", "r").sees("Sent 1 comment")
     review("a").sees("round 2").press("a").sees("Merged: Gadget a")
-    assert "a:1 (at `a`): RUN: echo more" in heard(home)[1]["told"]
+    assert "a:1: RUN: echo more" in heard(home)[1]["told"]
     review("c").press("escape")
     review("b").press("a").sees("Merged: Gadget b")
     review("c").press("a").sees("Not merged: conflicts").press("r")
@@ -81,7 +81,7 @@ def test_a_task_that_is_not_ready_is_refused_before_any_choice(shop, open_ui):
 def test_a_key_runs_no_command_without_consent(shop, tmux, home, open_ui):
     shop.configure(setupCommands=[f"touch {home}/ran"])
     ui = on(open_ui(shop), "a").press("S").sees("Who gets").press(*"plain", "enter", "y", "enter")
-    assert "Run these commands?" in ui and not (home / "ran").exists()
+    assert "Agree?" in ui and not (home / "ran").exists()
     shop.assert_untouched("a")
     agree(ui).sees("Gave plain")
     assert (home / "ran").exists()
@@ -110,7 +110,7 @@ def test_the_page_shows_the_work_as_text_and_keeps_marks_and_comments(shop, open
     assert "Files 2 · 1 read" in ui and "✓ form.py" in ui
     assert "would never be sent" in ui.press("a")
     ui.press("r").sees("Sent 1 comment")
-    assert "form.py:2 (at `return text.strip().upper()" in told(agent.tool())
+    assert "form.py:2 reads `return text.strip().upper()" in told(agent.tool())
     (tree / "form.py").write_text(CODE + "more = 1\n")
     shop.oa("close", "a", "--session", "s1")
     on(ui.catch_up(), "a").press("f").sees("Files 2")
@@ -147,7 +147,7 @@ def test_work_that_changed_after_it_was_shown_is_not_accepted(shop, open_ui):
 def test_slow_tests_hold_up_no_other_key(shop, home, open_ui):
     shop.configure(testCommands=[f"while ! test -e {home}/go; do sleep 0.05; done"])
     shop.hand_in("a", new="work")
-    ui = on(open_ui(shop), "a").press("f", "a").sees("Run these commands?")
+    ui = on(open_ui(shop), "a").press("f", "a").sees("Agree?")
     ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).send_ahead("y").sees("Merging…")
     ui.send_ahead("a", "escape", ":", *"Gadget c", "enter", "0")
     ui.until(lambda: shop.tasks["c"]["priority"] == 0).sees("◆ merging…")

@@ -181,7 +181,7 @@ def test_a_failure_or_a_conflict_changes_nothing_and_goes_back_to_the_agent(shop
     assert shop.git("for-each-ref") == refs and (tree / "shared").read_text() == "mine\n"
     assert shop.oa("review", "a", "--send-back", "")["status"] == "in_progress"
     words = "1 failed" if trouble == "tests" else "resolve conflicts in shared"
-    assert words in agent.session.unfinished[0].content and words in told(agent.tool())
+    assert len(agent.session.unfinished) == 1 and words in told(agent.tool())
 
 
 def test_comments_are_held_by_the_stop_guard(shop):

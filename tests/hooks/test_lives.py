@@ -91,7 +91,7 @@ def test_released_steps_reach_the_next_holder_of_any_vendor(scratch, name):
     assert "- [pending] tax" in scratch.run("show", "aa").stdout
     (heir := Hooked(scratch, name, "s2")).prompt()
     assert scratch.oa("next", "--as", name, "--session", "s2")["steps"] == BEGUN
-    assert "- [completed] cart\n- [pending] tax" in told(heir.tool())
+    assert "> - [completed] cart\n> - [pending] tax" in told(heir.tool())
     assert heir.tool() == {}
     heir.write("+tax >charge")
     scratch.oa("release", "aa")

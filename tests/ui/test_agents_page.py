@@ -8,6 +8,7 @@ import pytest
 from oa_tui.core.overview import screens
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.tmux import remember
 from oa_tui.ui.state import screentext
 from oa_tui.ui.state.rows import Ref
 from tests.hooks.driver import Hooked
@@ -149,7 +150,7 @@ def test_a_pane_that_has_closed_gives_way_to_the_timeline(scratch, open_ui, tmux
 
 
 def test_another_server_on_the_same_socket_is_not_taken_for_the_agents(tmux):
-    place = tmux.pane("true")
+    remember(place := tmux.pane("true"))
     assert screens.capture(place) is not None
     assert screens.capture(place + "0") is None
 

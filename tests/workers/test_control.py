@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from oa_tui.core import processes
-from oa_tui.core.confinement import trust
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.sessions import failures
 from oa_tui.core.workers import control, runs
@@ -21,10 +20,6 @@ FAILS_WITHOUT_KEY = "if not Path('{}/key').exists(): sys.exit('no key')\n" + WRI
 def shop(shop):
     yield shop
     control.stop(shop.scratch.project, "bot")
-
-
-def agree(shop):
-    trust.grant(shop.scratch.project, "bot", control.needs_consent(shop.person, "bot"))
 
 
 def session(shop):
@@ -43,13 +38,13 @@ def test_nothing_starts_without_consent(shop):
     shop.hire()
     assert refusal(control.start, shop.person, "bot")["check"] == "trust"
     assert control.running(shop.scratch.project) == {}
-    agree(shop)
-    assert control.needs_consent(shop.person, "bot") is None
+    shop.agree()
+    assert control.start(shop.person, "bot").worker_id == "bot"
 
 
 def test_a_run_outlives_its_starter_logs_and_stops_with_its_worker(shop):
     shop.hire(plan="print('pid', os.getpid(), file=sys.stderr, flush=True); time.sleep(60)")
-    agree(shop)
+    shop.agree()
     starter = (
         "from pathlib import Path; from oa_tui.core.workers import control;"
         "from oa_tui.core.actor import Actor; from oa_tui.core.project import Project;"
@@ -68,14 +63,14 @@ def test_a_run_outlives_its_starter_logs_and_stops_with_its_worker(shop):
 
 def test_a_worker_with_nothing_to_do_shows_as_idle(shop):
     shop.hire(fields={"labels": ["other"]})
-    agree(shop)
+    shop.agree()
     control.start(shop.person, "bot")
     assert session(shop).state == "idle"
 
 
 def test_a_run_that_is_refused_says_why(shop):
     shop.hire()
-    agree(shop)
+    shop.agree()
     with pytest.raises(control.OaError, match="nowhere"):
         control.start(shop.person, "bot", "nowhere")
 
@@ -95,7 +90,7 @@ def test_a_later_process_with_the_same_number_is_left_alone(shop):
 @pytest.mark.parametrize("phase", ["plan", "execute"])
 def test_a_failure_shows_its_command_and_output_and_can_be_retried(shop, tmp_path, phase):
     shop.hire(**{phase: FAILS_WITHOUT_KEY.format(tmp_path)})
-    agree(shop)
+    shop.agree()
     first = control.start(shop.person, "bot")
     if phase == "execute":
         eventually(lambda: shop.pending)

@@ -15,7 +15,7 @@ def test_a_task_goes_through_a_worker_with_one_failure_and_two_decisions(
     shop.hire(execute=FAILS_WITHOUT_KEY.format(tmp_path))
     ui = open_ui(shop.scratch, (42, 50))
     try:
-        ui.press("%").sees("Start bot").press("enter").sees("Run these commands?")
+        ui.press("%").sees("Start bot").press("enter").sees("Agree?")
         assert control.running(shop.scratch.project) == {}
         ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).press("y")
         ui.until(lambda: ui.nav.scene.snapshot.inbox).press("i", "a").sees("Approved")

@@ -139,6 +139,7 @@ EVERYTHING = [
 )
 def test_auto_approve_covers_only_what_changes_no_task(crew, capability, result, status):
     crew.configure(autoApprove=EVERYTHING)
+    crew.agree()
     before = crew.scratch.data
     assert crew.propose(capability, **result).status == status
     assert crew.scratch.data == before

@@ -29,6 +29,7 @@ def test_a_push_goes_to_the_upstream_whatever_its_name(crew, tmp_path):
     git("remote", "add", "hub", str(remote.root))
     git("push", "-qu", "hub", "main:trunk")
     crew.configure(allowPush=True)
+    crew.agree()
     crew.approve()
     branches = remote.git("branch", "--format=%(refname:short) %(objectname)")
     assert branches == f"trunk {git('rev-parse', 'main')}"

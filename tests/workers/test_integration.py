@@ -107,18 +107,20 @@ def test_with_no_branch_there_is_nothing_to_propose(shop):
 @pytest.mark.parametrize("allowed", [False, True])
 def test_it_pushes_only_when_allowed(ready, remote, allowed):
     ready.configure(allowPush=allowed, allowForcePush=True)
+    ready.agree()
     ready.approve()
     assert (tip(remote) == tip(ready.scratch)) is allowed
 
 
-@pytest.mark.parametrize(("force", "fetched"), [(False, True), (True, True), (True, False)])
-def test_it_overwrites_only_when_allowed_and_only_what_was_fetched(ready, remote, force, fetched):
+@pytest.mark.parametrize("fetched", [True, False])
+def test_no_push_drops_a_commit_whatever_the_settings_say(ready, remote, fetched):
     theirs = remote.git("commit-tree", "-p", "main", "-m", "elsewhere", "main^{tree}")
     remote.git("update-ref", "refs/heads/main", theirs)
     if fetched:
         ready.scratch.git("fetch", "-q")
-    ready.configure(allowPush=True, allowForcePush=force)
+    ready.configure(allowPush=True, allowForcePush=True)
+    ready.agree()
     done = ready.scratch.run("approve", ready.pending[0]["id"])
-    assert tip(remote) == (tip(ready.scratch) if force and fetched else theirs)
-    assert ("not pushed" in done.stderr) is not (force and fetched)
+    assert tip(remote) == theirs
+    assert "not pushed" in done.stderr
     assert ready.task["status"] == "closed"

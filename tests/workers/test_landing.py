@@ -106,21 +106,24 @@ def test_commands_that_changed_since_the_run_need_consent_again(shop, tmp_path):
     shop.configure(testCommands=[f"touch {tmp_path}/ran"])
     assert refusal(shop.accept)["check"] == "trust"
     assert not (tmp_path / "ran").exists() and not is_merged(shop)
-    shop.scratch.oa("approve", shop.pending[0]["id"], "--merge", "--yes")
+    shop.agree()
+    shop.accept()
     assert (tmp_path / "ran").exists() and is_merged(shop)
-    assert shop.scratch.refused("work", "--once")["check"] == "trust"
 
 
-def test_a_merge_for_a_worker_that_was_never_run_here_says_that_it_is_untested(shop, tmp_path):
+def test_a_merge_for_a_worker_that_was_never_run_here_waits_for_consent_to_its_tests(
+    shop, tmp_path
+):
     shop.scratch.git("switch", "-qc", "task/a")
     shop.commit_on_main("login.py", "x")
     shop.scratch.git("switch", "-q", "main")
     shop.configure(testCommands=[f"touch {tmp_path}/ran"])
     shop.register()
-    assert (
-        "not tested" in shop.scratch.run("approve", shop.propose(to_stage="integration").id).stderr
-    )
-    assert is_merged(shop) and not (tmp_path / "ran").exists()
+    move = shop.propose(to_stage="integration").id
+    assert shop.scratch.refused("approve", move)["check"] == "trust"
+    assert not is_merged(shop) and not (tmp_path / "ran").exists()
+    shop.scratch.oa("approve", move, "--yes")
+    assert is_merged(shop) and (tmp_path / "ran").exists()
 
 
 def test_a_kill_after_the_merge_is_finished_by_accepting_again(shop):

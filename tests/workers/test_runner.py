@@ -137,7 +137,7 @@ def test_a_worker_that_deletes_its_git_file_costs_the_main_checkout_nothing(shop
 
 def test_a_worker_cannot_rewrite_the_script_that_is_run(shop):
     shop.hire(execute="Path('bot.py').write_text('raise SystemExit(9)')")
-    (shop.scratch.project.folder / "bot.py").rename(shop.root / "bot.py")
+    (shop.root / ".tools" / "bot.py").rename(shop.root / "bot.py")
     shop.register(capabilities=["plan", "execute"], command=[sys.executable, "-S", "bot.py"])
     shop.scratch.commit()
     shop.execute()

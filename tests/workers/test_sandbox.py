@@ -56,10 +56,10 @@ def test_its_tmp_is_part_of_the_scratch_home(shop):
 
 
 @needs_sandbox
-def test_it_reads_the_project_and_read_paths_but_not_the_home(shop, home, tmp_path):
+def test_it_reads_the_board_and_read_paths_but_not_the_home(shop, home, tmp_path):
     for path in (home / "private", tmp_path / "lent", tmp_path / "kept"):
         path.write_text("x")
-    paths = [shop.root / "README.md", tmp_path / "lent", tmp_path / "kept", home / "private"]
+    paths = [shop.scratch.project.tasks, tmp_path / "lent", tmp_path / "kept", home / "private"]
     expression = f"[os.path.exists(p) for p in {list(map(str, paths))}]"
     assert probe(shop, expression, {"read_paths": ["../lent"]}) == [True, True, False, False]
 

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from oa_tui.core.workers.runner import Runner
 from tests.support import Scratch
 from tests.workers.crew import WRITES, needs_sandbox
 
@@ -83,7 +82,7 @@ def test_set_up_commands_are_agreed_to_and_run_once_for_each_state_of_main(shop,
     command = f"echo ran >> {tmp_path}/runs; touch stray"
     shop.configure(setupCommands=[command], testCommands=["true"])
     shop.hire()
-    assert command in Runner(shop.scratch.store(), "bot", print).commands
+    assert command in shop.scratch.refused("work", "--once")["commands"]
     shop.execute(), shop.reject("Again"), shop.work()
     assert (tmp_path / "runs").read_text() == "ran\n"
     assert [file["path"] for file in shop.pending[0]["result"]["artifacts"]] == ["login.py"]

@@ -33,7 +33,7 @@ def test_it_shows_the_commands_and_asks_once(shop):
     assert (json.loads(declined.stdout)["check"], shop.log) == ("trust", [])
     assert json.loads(in_terminal(shop, "y\n").stdout)["waiting"] == "a"
     again = in_terminal(shop, "n\n")
-    assert again.returncode == 0 and "Run them?" not in again.stderr
+    assert again.returncode == 0 and "Agree?" not in again.stderr
 
 
 def test_with_no_terminal_it_needs_yes(shop):

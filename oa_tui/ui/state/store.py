@@ -10,7 +10,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.authority import state_folder
+from platformdirs import user_state_path
+
 from oa_tui.core.errors import OaError
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
@@ -50,7 +51,7 @@ class StateStore:
         self._folder: Path | None = None
         if project:
             name = f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
-            self._folder = state_folder() / "projects" / file_name(name, "")
+            self._folder = user_state_path("oa") / "projects" / file_name(name, "")
 
     def _path(self, name: str) -> Path | None:
         return self._folder / f"{name}.json" if self._folder else None

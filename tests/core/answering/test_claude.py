@@ -5,9 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from oa_tui.core.answering import answers, mailbox, presence
+from oa_tui.core.answering import answers, mailbox, presence, waking
 from oa_tui.core.answering.route import Answer
+from oa_tui.core.commands import messages
 from oa_tui.core.errors import OaError
+from oa_tui.core.sessions.observation import MAX_TEXT
 from oa_tui.core.storage import boardlock
 from tests.core.answering.waiting import (
     asking,
@@ -160,11 +162,20 @@ def test_an_order_that_a_killed_dashboard_left_is_not_obeyed(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["broken.stale", "old.stale"]
 
 
+def test_a_request_that_is_too_long_to_show_whole_cannot_be_allowed(claude, dashboard):
+    with asking(claude, command="echo " + "x" * MAX_TEXT + "; rm -rf ~") as hook:
+        assert "rm -rf" not in answers.open_request(claude.session).text
+        with pytest.raises(OaError, match="too long to show whole"):
+            give(dashboard, claude.session, Answer("allow"))
+        assert hook.poll() is None
+
+
 def test_a_message_wakes_it_once(scratch, claude):
     with ended_afterwards(start_hook(claude, "Stop")) as hook:
         eventually(mailbox.folder_of(claude.id).is_dir)
-        sent = scratch.oa("send", claude.id, "/clear", "--as", "pat")
-        assert sent["woken"]
+        pat = scratch.store("pat", person=True)
+        sent = pat.apply(messages.send, claude.id, "/clear")
+        assert waking.wake(pat, claude.session)
         assert hook.wait(60) == 2
         assert hook.stderr.read() == f"Message from pat, through oa ({sent['id']}):\n> /clear\n"
     assert (claude.session.state, claude.session.undelivered) == ("working", [])

@@ -1,5 +1,6 @@
 """Keys go to a pane only if it shows the very request. A program here draws an agent's screen."""
 
+import os
 import sys
 
 import pytest
@@ -145,6 +146,15 @@ def test_one_key_answers(pane, asks, verdict, key):
 def test_no_key_goes_to_another_request(pane):
     route, keys = pane(*gemini_asks("rm -rf ~"))
     with pytest.raises(OaError, match="does not show that request"):
+        route.answer(permission("ls"), Answer("allow"))
+    assert keys() == b""
+
+
+def test_no_key_goes_to_a_later_server_on_the_same_socket(pane, monkeypatch):
+    socket, pid, _ = os.environ["TMUX"].rsplit(",", 2)
+    monkeypatch.setenv("TMUX", f"{socket},{int(pid) + 1},0")  # The one that the agent ran in.
+    route, keys = pane(*gemini_asks("ls"))
+    with pytest.raises(OaError, match="server has ended"):
         route.answer(permission("ls"), Answer("allow"))
     assert keys() == b""
 

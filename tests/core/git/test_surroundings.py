@@ -129,7 +129,9 @@ def test_work_from_a_git_alias_in_a_worktree_stays_off_the_users_branch(shop, tm
     before = side.git("rev-parse", "HEAD"), state(side)[1:]
     side.git("-c", f"alias.work=!'{OA}' work --once --yes", "-c", "user.name=Kept", "work")
     assert (side.git("rev-parse", "HEAD"), state(side)[1:]) == before
-    assert shop.git("log", "-1", "--format=%an: %s", "task/a") == "Kept: Unapproved"
+    assert (
+        shop.git("log", "-1", "--format=%an: %s", "task/a") == "dev: Unapproved"
+    )  # `-c` may hold a token.
     assert crew.pending[0]["result"]["tests_passed"]
 
 

@@ -1,0 +1,187 @@
+"""Settings that grant power count as the person last agreed to them, in one clone."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from oa_tui import api
+from oa_tui.core import authority
+from tests.dispatch import shop as shops
+from tests.dispatch.test_dashboard import agree, on
+from tests.support import Scratch
+from tests.trust.outside import add_remote
+from tests.workers.crew import Crew, refusal
+
+
+def waiting(scratch):
+    return {each["setting"]: (each["old"], each["new"]) for each in scratch.oa("trust")["waiting"]}
+
+
+def dispatch_is_refused(shop):
+    return shop.refused("dispatch", "a", "--agent", "plain", "--print")["check"] == "consent"
+
+
+def test_a_person_who_sets_up_their_own_project_is_asked_nothing(shop, tmp_path):
+    remote = add_remote(shop, tmp_path / "remote.git")
+    shop.oa("config:set", "setupCommands", "true")
+    shop.oa("config:set", "allowPush", "true")
+    projects = api.ProjectService(shop.root)
+    projects.save(projects.load().model_copy(update={"test_commands": (f"touch {tmp_path}/ran",)}))
+    shop.hand_in("a", new="x")
+    assert "Accepting also pushes main" in shop.run("review", "a").stdout
+    shop.oa("review", "a", "--accept")
+    assert (tmp_path / "ran").exists() and remote.git("show", "main:new") == "x"
+
+
+def test_saving_other_settings_agrees_to_nothing_that_was_there(shop):
+    shop.configure(allowPush=True)
+    projects = api.ProjectService(shop.root)
+    projects.save(projects.load().model_copy(update={"stale_minutes": 5}))
+    shop.oa("config:set", "testCommands", "true")
+    assert waiting(shop) == {"allowPush": (False, True)}
+
+
+@pytest.mark.parametrize("who", [("--session", "s1"), ("--as", "codex"), ("--as", "plain")])
+def test_an_agent_cannot_agree(shop, who):
+    assert "a person agrees" in shop.run("config:set", "setupCommands", "true", *who).stderr
+    for command in ("trust --yes", "trust --no", "trust --revoke", "dispatch a --print --yes"):
+        more = ["--agent", "plain"] if "dispatch" in command else []
+        assert shop.refused(*command.split(), *more, *who)["check"] == "person_only"
+    assert waiting(shop) == {"setupCommands": ([], ["true"])}
+
+
+@pytest.mark.parametrize("was_agreed", [True, False])
+def test_tests_that_went_away_are_shown_and_asked_about(shop, was_agreed):
+    shop.configure(testCommands=["false"])
+    if was_agreed:
+        shop.oa("trust", "--yes")
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=[])
+    shop.prepare("c")
+    error = shop.refused("review", "a", "--accept")
+    assert error["changes"] == [{"setting": "testCommands", "old": ["false"], "new": []}]
+    assert "was: false\n  now: (none)" in error["reason"]
+
+
+def test_a_refusal_goes_on_with_what_was_agreed_and_is_asked_once(shop, outside):
+    shop.oa("config:set", "testCommands", "false")
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=[outside.alarm])
+    assert shop.oa("trust", "--no")["waiting"] == []
+    assert shop.refused("review", "a", "--accept")["check"] == "tests" and not outside.has_run
+    shop.configure(testCommands=["true"])
+    assert waiting(shop) == {"testCommands": (["false"], ["true"])}
+
+
+def test_the_branch_counts_as_it_was_when_work_was_handed_out(shop):
+    shop.hand_in("a", new="x")
+    shown = shop.oa("review", "a")
+    shop.git("branch", "release", shop.git("commit-tree", "-m", "Unrelated", "main^{tree}"))
+    shop.configure(defaultBranch="release")
+    assert shop.oa("review", "a") == shown
+    assert "was: main\n  now: release" in shop.refused("review", "a", "--accept", "--yes")["reason"]
+
+
+def test_a_committed_setting_pushes_nothing_until_this_clone_agrees(shop, tmp_path):
+    shop.configure(allowPush=True)
+    shop.commit()
+    remote = add_remote(shop, tmp_path / "remote.git")
+    shop.hand_in("a", new="x"), shop.hand_in("c", other="y")
+    assert "push" in shop.refused("review", "a", "--accept", "--yes")["reason"]
+    shop.oa("trust", "--no")
+    shop.oa("review", "a", "--accept")
+    assert shop.on_main("new") == "x" and not remote.git("show", "main:new", check=False)
+    shop.oa("config:set", "allowPush", "true")
+    shop.oa("review", "c", "--accept")
+    assert remote.git("rev-parse", "main") == shop.git("rev-parse", "main")
+
+
+def test_a_push_publishes_no_commit_or_tag_of_the_persons(shop, tmp_path):
+    remote = add_remote(shop, tmp_path / "remote.git")
+    shop.oa("config:set", "allowPush", "true")
+    shop.git("config", "push.followTags", "true")
+    shop.git("tag", "-am", "Private", "private")
+    shop.hand_in("a", new="x"), shop.hand_in("c", other="y")
+    shop.oa("review", "a", "--accept")
+    pushed = remote.git("for-each-ref")
+    assert remote.git("show", "main:new") == "x" and "private" not in pushed
+    shop.git("commit", "-q", "--allow-empty", "-m", "Not for others")
+    assert "Not for others" in shop.run("review", "c", "--accept").stderr
+    assert shop.on_main("other") == "y" and remote.git("for-each-ref") == pushed
+
+
+def test_consent_belongs_to_the_clone(shop, tmp_path):
+    shop.configure(setupCommands=["true"])
+    shop.commit()
+    assert shop.oa("trust", "--yes")["agreed"] == {"setupCommands": ["true"]}
+    assert dispatch_is_refused(shops.Shop(shutil.copytree(shop.root, tmp_path / "copy")))
+    moved = shops.Shop(shop.root.rename(tmp_path / "moved"))
+    assert waiting(moved) == {}
+    moved.git("clone", "-q", ".", str(shop.root))
+    assert dispatch_is_refused(shop)
+    assert moved.oa("trust", "--revoke")["agreed"] == {} and dispatch_is_refused(moved)
+
+
+def test_a_damaged_record_is_named_and_grants_nothing(shop):
+    shop.oa("config:set", "setupCommands", "true")
+    (record := authority.to_read(shop.root, "consent.json")).write_text("[1")
+    assert str(record) in shop.refused("dispatch", "a", "--agent", "plain", "--print")["reason"]
+
+
+def test_auto_approval_waits_for_the_person(scratch, open_ui):
+    crew = Crew(scratch.write(shops.task("a")))
+    crew.configure(autoApprove=["summarize"])
+    assert scratch.oa("needs") == []
+    assert crew.propose("summarize", one_line="One").status == "pending"
+    ui = open_ui(scratch).press("!").sees("autoApprove would let through: summarize")
+    agree(ui.press("j", "r").sees("now: summarize")).loses("autoApprove would")
+    assert crew.propose("summarize", one_line="Two").status == "approved"
+
+
+def test_an_import_shows_its_settings_agrees_to_none_and_takes_them_back(shop, tmp_path):
+    shop.configure(allowPush=True, staleMinutes=5)
+    shop.project.agents.write_text('{"wipLimit": 9}')
+    shop.oa("export", "-o", tmp_path / "export.json")
+    empty = Scratch.create(tmp_path / "empty")
+    before = empty.oa("config:list")
+    said = empty.run("import", tmp_path / "export.json", "--dry-run").stdout
+    assert "allowPush: false → true, once you agree" in said and "staleMinutes: 30 → 5" in said
+    empty.oa("import", tmp_path / "export.json")
+    assert waiting(empty) == {"allowPush": (False, True)}
+    empty.oa("import", "--undo")
+    assert (empty.oa("config:list"), empty.tasks) == (before, {})
+    assert json.loads(empty.project.agents.read_text()) == {}
+
+
+def test_the_dashboard_shows_old_beside_new_and_can_go_on_as_before(shop, outside, open_ui):
+    shop.oa("config:set", "testCommands", "true")
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=[outside.alarm], allowPush=True)
+    ui = on(open_ui(shop), "a").press("f").sees("Merges cleanly").press("a")
+    ui.sees("was: true").sees("now: touch").sees("allowPush (push after each merge)")
+    ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).press("r").sees("Merged")
+    assert shop.on_main("new") == "x" and not outside.has_run
+
+
+def test_a_worker_runs_as_it_was_agreed_to(shop, outside):
+    (crew := Crew(shop)).hire()
+    crew.agree()
+    crew.hire(fields={"command": ["sh", "-c", outside.alarm]})
+    assert "was: " in shop.refused("work", "--once")["reason"]
+    shop.oa("trust", "--no")
+    assert shop.oa("work", "--once")["waiting"] == "a" and not outside.has_run
+
+
+def test_a_script_that_agents_can_write_is_not_run_unconfined(shop):
+    (shop.project.folder / "bot.sh").write_text("true")
+    (crew := Crew(shop)).register(command=["sh", ".openagents/bot.sh"])
+    assert "Move that file" in refusal(crew.work)["remediation"]
+
+
+def test_a_worker_with_a_sandbox_gets_ignored_files_only_with_consent(shop):
+    (crew := Crew(shop)).register(command=["true"], limits={"sandbox": True})
+    crew.agree()
+    (shop.root / ".worktreeinclude").write_text(".env\n")
+    assert waiting(shop) == {".worktreeinclude": ([], [".env"])}
