@@ -28,6 +28,7 @@ def listed_paths():
 PATHS = [".openagents/", *listed_paths()]
 FORMS = ("link", "junk", "another clone's")
 CASES = [(path, form) for path in PATHS for form in FORMS]
+CASES.remove((".gitmodules", "link"))  # Git itself refuses to store that.
 SAMPLE = [
     (".openagents/tasks.jsonl", "link"),
     (".openagents/project.json", "another clone's"),

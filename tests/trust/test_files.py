@@ -132,11 +132,12 @@ def test_a_journal_can_take_no_file_from_elsewhere(shop):
 
 
 def test_set_up_writes_through_no_link_without_consent(scratch, outside):
-    (scratch.root / "AGENTS.md").symlink_to(outside.file)
-    assert scratch.refused("setup", "claude", "--yes")["check"] == "link"
-    assert outside.file.read_text() == "precious\n" and not (scratch.root / ".claude").exists()
-    scratch.oa("trust", "--yes"), scratch.oa("setup", "claude", "--yes")
-    assert "oa" in outside.file.read_text()
+    (scratch.root / ".codex").symlink_to(outside.folder)
+    before = outside.state
+    assert scratch.refused("setup", "codex", "--yes")["check"] == "link"
+    assert outside.state == before
+    scratch.oa("trust", "--yes"), scratch.oa("setup", "codex", "--yes")
+    assert (outside.folder / "hooks.json").exists()
 
 
 def test_a_planted_record_of_set_up_is_not_put_back(shop):
