@@ -17,6 +17,9 @@ from oa_tui.core.project import Project
 
 COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands")
 BRANCH = "defaultBranch"
+_PERMISSIONS = ("allowPush", "allowForcePush", "autoApprove")
+_REFUSALS_KEPT = 3
+UNTESTED = "No tests run, as you refused testCommands. `oa trust` can change that."
 
 _FIELDS = {
     "setupCommands": "setup_commands",
@@ -45,9 +48,11 @@ class Agreements(NamedTuple):
 
     agreed: Json
     refused: Json
-    """Values that the person said no to, and is not asked about again."""
+    """The latest values that the person said no to, and is not asked about again."""
     seen: Json
     """Commands that stood, not yet agreed to, when work was handed out."""
+    printed: Json
+    """The unanswered values that the command line last showed. `--yes` is bound to those."""
 
     def value(self, key: str, config: ProjectConfig) -> Any:
         """Returns what counts for a setting, given project.json as it is written."""
@@ -63,11 +68,16 @@ class Agreements(NamedTuple):
     def waiting(self, config: ProjectConfig, keys: Iterable[str]) -> Iterator[Proposed]:
         """Yields the changes to these settings that the person has not answered."""
         for key in keys:
-            asked, old = written(config, key), self.value(key, config)
-            if asked == old:
-                old = self.seen.get(key, old)  # Tests that went away unrun are a change too.
-            if asked != old and self.refused.get(key) != asked:
-                yield Proposed(key, old, asked)
+            asked, counts = written(config, key), self.value(key, config)
+            seen, refused = self.seen.get(key, asked), self.refused.get(key, ())
+            if asked in refused:
+                # To refuse the loss of tests is to want them, so those are asked about next.
+                if seen not in (counts, *refused):
+                    yield Proposed(key, counts, seen)
+            elif seen != asked:
+                yield Proposed(key, seen, asked)
+            elif counts != asked:
+                yield Proposed(key, counts, asked)
 
 
 def written(config: ProjectConfig, key: str) -> Any:
@@ -83,7 +93,7 @@ def read(project: Project) -> Agreements:
     """Returns the answers. A sandbox that hides them sees none, and so is granted nothing."""
     path = authority.to_read(project.root, "consent.json")
     if disk.signature(path) is None:
-        return Agreements({}, {}, {})
+        return Agreements({}, {}, {}, {})
     try:
         return Agreements(*map(dict, jsontext.loads(disk.read(path, disk.MAX_SMALL) or b"")))
     except (ValueError, TypeError):
@@ -100,17 +110,41 @@ def in_force(project: Project, config: ProjectConfig) -> ProjectConfig:
     return config.model_copy(update=differing) if differing else config
 
 
+def tests_are_refused(project: Project, config: ProjectConfig) -> bool:
+    """Tells whether the project names tests, and none run because the person said no."""
+    answers, asked = read(project), written(config, "testCommands")
+    is_refused = bool(asked) and asked in answers.refused.get("testCommands", ())
+    return is_refused and not answers.value("testCommands", config)
+
+
 def agree(project: Project, values: Json) -> None:
     with _editing(project) as answers:
         for key, value in values.items():
             answers.agreed[key] = value
-            answers.refused.pop(key, None)
+            answers.refused[key] = [no for no in answers.refused.get(key, ()) if no != value]
             answers.seen.pop(key, None)
+            answers.printed.pop(key, None)
 
 
 def refuse(project: Project, values: Json) -> None:
     with _editing(project) as answers:
-        answers.refused.update(values)
+        for key, value in values.items():
+            answers.refused[key] = [*answers.refused.get(key, [])[-_REFUSALS_KEPT:], value]
+            answers.printed.pop(key, None)
+
+
+def note_printed(project: Project, values: Json) -> None:
+    with _editing(project) as answers:
+        answers.printed.update(values)
+
+
+def forget_what_was_given_up(project: Project, config: ProjectConfig) -> None:
+    """Ends the consent to a permission that the file has dropped, so that no one can revive it."""
+    answers = read(project)
+    lowered = {key: answers.value(key, config) for key in _PERMISSIONS if key in answers.agreed}
+    if any(value != answers.agreed[key] for key, value in lowered.items()):
+        if authority.is_in_reach(project.root):
+            agree(project, lowered)
 
 
 def note_before_work(project: Project, config: ProjectConfig) -> None:

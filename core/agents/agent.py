@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from oa_tui.core.sessions.model import Session
 
 NAMES = ("claude", "codex", "opencode", "gemini")
+PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
+"""How the name of an instructions file ends. Set-up adds its paragraph to no other file."""
 HIDING_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
 """Where one of these exists, some agent leaves another instructions file unread."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import layers, payloads, records
-from oa_tui.core.agents.agent import HIDING_FILES, Agent
+from oa_tui.core.agents.agent import HIDING_FILES, PROSE, Agent
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
@@ -94,7 +94,7 @@ class Gemini(Agent):
         from oa_tui.core.agents.wiring import Block
 
         names = [n for n in self.instruction_files(root) if "/" not in n and n not in HIDING_FILES]
-        return [Block(names[0], paragraph)]
+        return [Block(next(n for n in names if n.lower().endswith(PROSE)), paragraph)]
 
     def obstacles(self, root: Path) -> list[str]:
         if _is_trusted(root):

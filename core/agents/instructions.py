@@ -8,7 +8,7 @@ has, or else uses a place that the agent reads in addition to those.
 import shlex
 from pathlib import Path
 
-from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.wiring import Block, Part
 from oa_tui.core.files import disk
 
@@ -36,8 +36,12 @@ def _text(path: Path) -> str:
     return (disk.read(path) or b"").decode(errors="replace") if path.is_file() else ""
 
 
-def _is_inside(root: Path, name: str) -> bool:
-    return (root / name).resolve().is_relative_to(root.resolve())
+def may_add_to(root: Path, name: str) -> bool:
+    """Whether a name leads to prose in the project. A repository's settings can name any file."""
+    path, top = (root / name).resolve(), root.resolve()
+    if not path.is_relative_to(top) or ".git" in map(str.lower, path.relative_to(top).parts):
+        return False
+    return path.name.lower().endswith(PROSE)
 
 
 def is_block_alone(path: Path) -> bool:
@@ -50,7 +54,7 @@ def _projects_file(root: Path, agent: Agent) -> str | None:
     """Returns the project's own file that the agent reads, if set-up may add to it."""
     for name in agent.instruction_files(root):
         if (root / name).is_file() and not is_block_alone(root / name):
-            return name if _is_inside(root, name) and _text(root / name).strip() else None
+            return name if may_add_to(root, name) and _text(root / name).strip() else None
     return None
 
 
@@ -63,7 +67,7 @@ def parts(root: Path, agent: Agent, program: list[str]) -> list[Part]:
 
 def possible_parts(root: Path, agent: Agent) -> list[Part]:
     """Returns every place where this or an earlier set-up may have put an agent's paragraph."""
-    blocks = [Block(name, "") for name in agent.instruction_files(root) if _is_inside(root, name)]
+    blocks = [Block(name, "") for name in agent.instruction_files(root) if may_add_to(root, name)]
     return [*blocks, *agent.extra_instructions(root, "")]
 
 

@@ -1,7 +1,6 @@
 """Wires an agent to a project, and unwires it."""
 
 import difflib
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Hooks, Part
 from oa_tui.core.errors import io_errors
 from oa_tui.core.files import atomic, disk, fence, jsontext
+from oa_tui.core.git import inherited
 from oa_tui.core.models.base import reading
 from oa_tui.core.project import Project
 
@@ -51,7 +51,7 @@ def _record_to_read(project: Project) -> Path:
         authority.to_read(project.root, "setup.json"),
         project.folder / "local/setup.json",
     )
-    is_inherited = not own.exists() and authority.is_older_than_records(project.root, earlier)
+    is_inherited = not own.exists() and inherited.is_from_format_2(project.root, earlier)
     return earlier if is_inherited else own
 
 
@@ -66,11 +66,8 @@ def links_out(root: Path) -> Iterator[Path]:
 
 def _links_out_to(root: Path, name: str) -> Iterator[Path]:
     """One instructions file is often a link to another, which is harmless."""
-    for link in fence.links_on_the_way(root, root / name):
-        target = Path(os.path.realpath(link))
-        is_inside = target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
-        if not (is_inside and target.suffix == link.suffix == ".md"):
-            yield link
+    if not instructions.may_add_to(root, name):
+        yield from fence.links_on_the_way(root, root / name)
 
 
 def _originals(record: Path) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from oa_tui.core import clock
+from oa_tui.core import clock, person
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
@@ -25,6 +25,8 @@ def delete(draft: Draft, *task_ids: str, cascade: bool = False) -> list[Task]:
             task_id=task_id,
             check="has_children",
         )
+    if any(tasks.has_unmerged_work(draft, task) for task in doomed.values()):
+        person.require(draft.reader, draft.actor, "delete a task whose work is not merged")
     for task in board.tasks.values():
         if task.deps and task.id not in doomed:
             for gone in {dep.id for dep in task.deps} & doomed.keys():

@@ -279,11 +279,10 @@ def stored_list(draft: Draft, task_id: str, key: str) -> list[Any]:
 def comment(draft: Draft, task_id: str, text: str, author: str | None = None) -> Task:
     if not text.strip():
         raise invalid("A comment needs some text.", "Write something.", task_id=task_id)
-    entry = new_comment(
-        text,
-        author or draft.actor.name or draft.actor.session or login_name(),
-        clock.iso(draft.now),
-    )
+    author = author or draft.actor.signature
+    if author == login_name() and not draft.is_the_persons:
+        author = f"an agent of {author}"
+    entry = new_comment(text, author, clock.iso(draft.now))
     return draft.set(task_id, {"comments": [*stored_list(draft, task_id, "comments"), entry]})
 
 

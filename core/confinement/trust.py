@@ -4,6 +4,7 @@ A step calls `require`, which refuses with the changes that wait. A front end sh
 the person's answer to `agree` or `refuse`. Beside project.json, this covers workers and links.
 """
 
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -21,6 +22,7 @@ from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
+from oa_tui.core.text import some
 from oa_tui.core.workflows.worktreesetup import INCLUDE_FILE
 
 Purpose = Literal["hand-out", "set-up", "tests", "accept", "work", "land"]
@@ -38,19 +40,29 @@ _COMMANDS_FOR: dict[Purpose, tuple[str, ...]] = {
 
 def require(store: Store, purpose: Purpose, workers: Sequence[Manifest] = ()) -> ProjectConfig:
     """Returns the settings that count, and refuses if a change that matters here is unanswered."""
-    written, answers = store.reader.written_config(), agreements.read(store.project)
+    written, answers = _as_they_stand(store)
     keys = list(_COMMANDS_FOR[purpose])
     runs_any = any(agreements.written(written, key) or answers.value(key, written) for key in keys)
     if runs_any:
         keys = ["setupCommands", *keys, "rootDir"]
-    if purpose in ("accept", "land") and written.allow_push:
-        keys += ["allowPush", "allowForcePush"]
     changes = list(answers.waiting(written, dict.fromkeys([*keys, BRANCH])))
     if runs_any or purpose == "work":
         changes[:0] = _waiting_workers(store.project, workers)
+    # A push is a question of its own, so that no one has to refuse the tests to refuse that.
+    if not changes and purpose in ("accept", "land") and written.allow_push:
+        changes = list(answers.waiting(written, ["allowPush", "allowForcePush"]))
     if changes:
         raise _refusal(changes, check="trust" if purpose in ("work", "land") else "consent")
+    if "testCommands" in keys and not store.actor.person:  # The review page says it itself.
+        if agreements.tests_are_refused(store.project, written):
+            store.warn(agreements.UNTESTED)
     return agreements.in_force(store.project, written)
+
+
+def _as_they_stand(store: Store) -> tuple[ProjectConfig, agreements.Agreements]:
+    written = store.reader.written_config()
+    agreements.forget_what_was_given_up(store.project, written)
+    return written, agreements.read(store.project)
 
 
 def before_work(store: Store, purpose: Purpose, workers: Sequence[Manifest] = ()) -> ProjectConfig:
@@ -62,7 +74,8 @@ def before_work(store: Store, purpose: Purpose, workers: Sequence[Manifest] = ()
 
 def _refusal(changes: list[Proposed], check: str) -> OaError:
     shown = powers.describe(changes)
-    remedy = "Read it, then answer with `oa trust`."
+    names = shlex.join(change.key for change in changes)
+    remedy = f"Read it, then run `oa trust --yes {names}`, or the same with --no."
     if all(map(powers.is_about_commands, changes)):
         remedy = "Read it, then add --yes to agree, or answer with `oa trust`."
     return OaError(
@@ -88,8 +101,23 @@ def waiting(store: Store) -> list[Proposed]:
     if links := [Proposed(key, None, target) for key, target in _links(project, agreed=False)]:
         return links  # What lies behind them has not been read.
     workers = list(registry.load(project).workers.values())
-    settings = agreements.read(project).waiting(store.reader.written_config(), agreements.SETTINGS)
+    written, answers = _as_they_stand(store)
+    settings = answers.waiting(written, agreements.SETTINGS)
     return [*_waiting_workers(project, workers), *settings]
+
+
+def refused(store: Store) -> list[Proposed]:
+    """Returns what the project still asks for, though the person has said no."""
+    written, answers = store.reader.written_config(), agreements.read(store.project)
+    workers = registry.load(store.project).workers
+    asked = {key: agreements.written(written, key) for key in agreements.SETTINGS}
+    counts = {key: answers.value(key, written) for key in asked}
+    asked |= {WORKER + name: powers.of_worker(worker) for name, worker in workers.items()}
+    return [
+        Proposed(key, counts.get(key, answers.agreed.get(key)), value)
+        for key, value in asked.items()
+        if value in answers.refused.get(key, ())
+    ]
 
 
 def agreed(project: Project) -> Json:
@@ -104,6 +132,26 @@ def agree(store: Store, changes: Sequence[Proposed]) -> None:
         if change.key.startswith(LINK):
             authority.vouch(store.project.root, "link", change.key.removeprefix(LINK), change.new)
     agreements.agree(store.project, {c.key: c.new for c in changes if not c.key.startswith(LINK)})
+
+
+def note_printed(store: Store, changes: Sequence[Proposed]) -> None:
+    """Notes what the command line has left for the person to read and answer later."""
+    if changes and person.agent_behind(store.reader, store.actor) is None:
+        agreements.note_printed(store.project, {change.key: change.new for change in changes})
+
+
+def agree_ahead(store: Store, changes: Sequence[Proposed]) -> None:
+    """Agrees for `--yes`, and refuses if the person last read other values than these."""
+    printed = agreements.read(store.project).printed
+    if swapped := [c.key for c in changes if printed.get(c.key, c.new) != c.new]:
+        note_printed(store, changes)
+        raise OaError(
+            "conflict",
+            f"{some(swapped)} changed since it was shown to you:\n{powers.describe(changes)}",
+            "Read it, and if you still agree, run this again.",
+            check="outdated",
+        )
+    agree(store, changes)
 
 
 def refuse(store: Store, changes: Sequence[Proposed]) -> None:
@@ -134,12 +182,12 @@ def _waiting_workers(project: Project, workers: Sequence[Manifest]) -> Iterator[
     for worker in workers:
         key, asked = WORKER + worker.worker_id, powers.of_worker(worker)
         granted = answers.agreed.get(key)
-        if asked not in (granted or powers.NONE, answers.refused.get(key)):
+        if asked not in (granted or powers.NONE, *answers.refused.get(key, ())):
             yield Proposed(key, granted, asked)
     # What that file names is copied to where a sandboxed worker can read it.
     if any(as_agreed(project, worker).limits.sandbox for worker in workers):
         names, granted = _included(project), answers.agreed.get(INCLUDE_FILE, [])
-        if set(names) - set(granted):
+        if names and names != granted:
             yield Proposed(INCLUDE_FILE, granted, names)
 
 

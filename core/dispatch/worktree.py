@@ -66,9 +66,27 @@ class TaskWorktree:
         if (self.own / ".git").is_file():
             # `git clean` takes the file that does this, and leaves the worktrees.
             worktreesetup.keep_out_of_git(self._project.root)
+            self._reattach()
             return self.own.resolve()
         found = self.home.worktree_of(self.branch)
         return None if found is None or found.name.startswith(self._scrap_prefix) else found
+
+    def _reattach(self) -> None:
+        """Joins our worktree to its record, after a kill in mid-move, or if the clone has moved.
+
+        `git worktree repair` would obey its `.git`, and in a copy would take over the original's.
+        """
+        checkout = worktrees.checkout_of(self._project.root)
+        if checkout is None or worktrees.registered(self._project.root, self.own):
+            return
+        for name, top in checkout.linked().items():
+            is_ours = top.name == self.own.name or top.name.startswith(self._scrap_prefix)
+            if is_ours and top.parent.name == worktrees.TASK_WORKTREES:
+                record, marker = checkout.common / "worktrees" / name, self.own / ".git"
+                with io_errors("write", record):
+                    atomic.write_synced(marker, b"gitdir: " + bytes(record) + b"\n")
+                    atomic.replace(record / "gitdir", bytes(marker) + b"\n")
+                return
 
     def is_behind(self) -> bool:
         return not self.home.is_ancestor(self.default_tip(), f"refs/heads/{self.branch}")
@@ -83,9 +101,6 @@ class TaskWorktree:
         """Returns the worktree, and makes it if need be."""
         self._clear_scrap()
         if found := self.find():
-            # After a kill in mid-move. Otherwise its `.git` may be an agent's work.
-            if found == self.own.resolve() and not worktrees.registered(self._project.root, found):
-                self.home.attempt("worktree", "repair", str(found))
             return found
         if self.own.exists():
             reason = f"{self.own} is in the way, and is no git worktree."

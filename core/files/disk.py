@@ -52,13 +52,10 @@ class Problem(NamedTuple):
 
 def as_problem(name: str, error: OaError) -> Problem:
     """Returns the problem of a file that could not be read."""
-    kinds = {
-        "link": "unagreed_link",
-        "local_link": "local_refused",
-        "local_tracked": "local_refused",
-    }
+    if error.check in ("local_link", "local_tracked"):
+        return Problem(error.check, "local/", error.reason)
     message = error.reason.removeprefix(f"{name}: ").removeprefix(f"{name} is ")
-    return Problem(kinds.get(error.check or "", "unreadable_file"), name, message)
+    return Problem("unagreed_link" if error.check == "link" else "unreadable_file", name, message)
 
 
 def too_large(path: Path, size: int, limit: int = MAX_FILE) -> OaError:

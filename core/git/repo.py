@@ -78,7 +78,7 @@ class Repo:
         if (checkout := registered(root, folder)) is None:
             raise invalid(
                 f"{folder} is not a worktree that the repository at {root} has registered.",
-                "If the project has moved, run `git worktree repair` with that path, in it.",
+                "If you moved that folder, run `git worktree repair` with its path.",
                 check="foreign_repository",
             )
         is_linked = checkout.private != checkout.common

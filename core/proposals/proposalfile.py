@@ -20,6 +20,8 @@ def load(
         _ = proposal.typed  # Raises if the result does not fit the capability.
         if proposal.id != path.stem:
             raise ValueError("its id is not its file's name")
+        if not proposal.id.startswith("p-"):  # Or it could pass for the version of other work.
+            raise ValueError("a proposal's id starts with p-")
     except (OaError, ValueError) as error:
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_proposal", f"local/proposals/{path.name}", cause)

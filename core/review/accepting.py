@@ -80,8 +80,14 @@ def try_out(store: Store, work: Work) -> Trial:
     config = store.reader.config() if work.proposal else trust.require(store, "tests")
     change = _located(store, work)
     if work.proposal or not config.test_commands:
-        reason = "A worker's tests run in its sandbox." if work.proposal else "No tests are set."
-        raise invalid(reason, "`testCommands` in project.json names them.", check="no_tests")
+        reason = (
+            "A worker's tests run in its sandbox."
+            if work.proposal
+            else "No tests are set and agreed to."
+        )
+        raise invalid(
+            reason, "See `testCommands` in project.json, and `oa trust`.", check="no_tests"
+        )
     commit = changes.trial_commit(changes.repo_of(store.project, change), change.state)
     if changes.repo_of(store.project, change).is_ancestor(commit, change.base) or change.is_merged:
         raise invalid("There is nothing to merge, and so nothing to test.", "Read the result.")

@@ -11,6 +11,7 @@ from oa_tui.core import authority
 from oa_tui.core.errors import io_errors
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, fence, jsontext, lock
+from oa_tui.core.git import inherited
 from oa_tui.core.models.base import Model, reading
 from oa_tui.core.project import Project
 from oa_tui.core.text import one_line, shorten
@@ -101,7 +102,7 @@ def earlier_accept(project: Project, key: str) -> Span | None:
 def _from_format_2(project: Project, key: str) -> Notes:
     """Reads the notes that format 2 kept in local/reviews/, unless they have changed since."""
     path = _place_in_format_2(project, key)
-    if authority.is_older_than_records(project.root, path):
+    if inherited.is_from_format_2(project.root, path):
         return _read(path)
     return Notes()
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from oa_tui.core import agreements
 from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
 from oa_tui.core.overview.snapshot import Snapshot
@@ -61,6 +62,8 @@ def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
 
 def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]:
     task, change = work.task, reading.change
+    if agreements.tests_are_refused(snapshot.project, snapshot.written_config):
+        yield agreements.UNTESTED
     if task is None or not task.is_dispatched or change is None or change.is_merged:
         return
     worktree = TaskWorktree(snapshot.project, task.id, snapshot.config.default_branch)

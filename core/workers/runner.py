@@ -27,6 +27,7 @@ from oa_tui.core.store import Store
 from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
 from oa_tui.core.workers.team import Team
+from oa_tui.core.worktrees import FOLDER
 
 _POLL = 0.25
 
@@ -249,7 +250,8 @@ def _require_out_of_agents_reach(project: Project, worker: Manifest) -> None:
     """Refuses a program that a sandboxed agent could rewrite, to have it run as the user."""
     for word in worker.command:
         path = project.root / word
-        if os.path.isfile(path) and path.resolve().is_relative_to(project.folder.resolve()):
+        is_there = os.path.isfile(path) and path.resolve().is_relative_to(project.folder.resolve())
+        if (is_there or f"{FOLDER}/" in word) and not word.endswith((".jsonl", ".json")):
             raise invalid(
                 f"{worker.worker_id} runs {word}, and any agent may write in {project.folder}.",
                 "Move that file out of .openagents/, and name its new place in the manifest.",

@@ -27,9 +27,14 @@ def with_consent(call: Call, yes: bool, job: Callable[[], T]) -> T:
             changes = trust.asked_in(error)
             is_agreed = yes and all(map(powers.is_about_commands, changes))
             if not changes or not (is_agreed or os.isatty(0)):
+                trust.note_printed(call.store, changes)
                 raise
+            if is_agreed:
+                trust.agree_ahead(call.store, changes)
+                output.tell(f"Agreed, by --yes:\n{powers.describe(changes)}")
+                continue
             output.tell(error.reason)
-            if not is_agreed and not click.confirm("Agree?", err=True):
+            if not click.confirm("Agree?", err=True):
                 remedy = "`oa trust --no` has oa go on with what you agreed to before."
                 raise OaError(error.error, "Nothing was run.", remedy, check=error.check) from None
             trust.agree(call.store, changes)

@@ -117,7 +117,9 @@ def author(tmp_path, outside):
         author.root / ".worktreeinclude": "*",
         author.root / ".gitmodules": f'[submodule "x"]\npath = x\nurl = ext::sh -c "{alarm[0]}"',
         author.root / "TODO.md": "- [ ] Planned",
-        **{author.root / name: "Be brief." for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")},
+        author.root / "opencode.jsonc": "{}",
+        local / "worktrees/a/kept": "",
+        **{author.root / name: "Be brief." for name in PATHS if re.match(r"[ACG].*md", name)},
     }
     for path, text in others.items():
         path.parent.mkdir(parents=True, exist_ok=True)

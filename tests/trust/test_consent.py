@@ -75,6 +75,34 @@ def test_a_refusal_goes_on_with_what_was_agreed_and_is_asked_once(shop, outside)
     assert waiting(shop) == {"testCommands": (["false"], ["true"])}
 
 
+def test_refusing_the_loss_of_tests_never_merges_untested(shop):
+    shop.configure(testCommands=["false"])
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=[])
+    shop.oa("trust", "--no")
+    assert shop.refused("review", "a", "--accept")["changes"][0]["new"] == ["false"]
+    assert shop.refused("review", "a", "--accept", "--yes")["check"] == "tests"
+
+
+@pytest.mark.parametrize("command", ["trust", "review a --accept"])
+def test_yes_is_bound_to_what_was_last_shown(shop, outside, command):
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=["true"])
+    shop.run(*command.split())
+    shop.configure(testCommands=[outside.alarm])
+    error = shop.refused(*command.split(), "--yes")
+    assert error["check"] == "outdated" and outside.alarm in error["reason"]
+    assert not outside.has_run and shop.oa(*command.split(), "--yes")
+
+
+def test_a_permission_that_was_given_up_is_asked_for_again(shop):
+    shop.oa("config:set", "allowPush", "true")
+    shop.configure(allowPush=False)
+    shop.hand_in("a", new="x")
+    shop.configure(allowPush=True)
+    assert waiting(shop) == {"allowPush": (False, True)}
+
+
 def test_the_branch_counts_as_it_was_when_work_was_handed_out(shop):
     shop.hand_in("a", new="x")
     shown = shop.oa("review", "a")
@@ -160,9 +188,33 @@ def test_the_dashboard_shows_old_beside_new_and_can_go_on_as_before(shop, outsid
     shop.hand_in("a", new="x")
     shop.configure(testCommands=[outside.alarm], allowPush=True)
     ui = on(open_ui(shop), "a").press("f").sees("Merges cleanly").press("a")
-    ui.sees("was: true").sees("now: touch").sees("allowPush (push after each merge)")
-    ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).press("r").sees("Merged")
+    for asked in ("was: true", "allowPush (push after each merge)"):
+        ui.sees(asked).until(lambda: time.monotonic() > ui.app.screen._ready_at)
+        ui.press("r").sees("Refused")
+        assert not shop.on_main("new")
+        ui.press("a")
+    ui.sees("Merged")
     assert shop.on_main("new") == "x" and not outside.has_run
+
+
+def test_refused_tests_are_said_to_be_off_and_can_be_agreed_to_after_all(shop):
+    shop.configure(testCommands=["false"], allowPush=True)
+    shop.hand_in("a", new="x"), shop.hand_in("c", other="x")
+    assert len(shop.oa("trust", "--no")["refused"]) == 2
+    assert "No tests run" in shop.oa("review", "a")["warnings"][0]
+    assert "No tests run" in shop.run("review", "a", "--accept").stderr
+    assert shop.oa("trust", "--yes", "testCommands")["refused"][0]["setting"] == "allowPush"
+    assert shop.refused("review", "c", "--accept")["check"] == "tests"
+
+
+@pytest.mark.parametrize("carry", [shutil.copytree, shutil.move])
+def test_work_in_a_copied_or_moved_clone_lands_there_alone(shop, tmp_path, carry):
+    shop.hand_in("a", new="x")
+    other = shops.Shop(carry(shop.root, tmp_path / "other"))
+    other.oa("review", "a", "--accept")
+    assert other.on_main("new") == "x" and not other.tree("a").exists()
+    if shop.root.exists():
+        assert not shop.on_main("new") and shop.oa("review", "a", "--accept")["status"] == "closed"
 
 
 def test_a_worker_runs_as_it_was_agreed_to(shop, outside):
@@ -174,14 +226,18 @@ def test_a_worker_runs_as_it_was_agreed_to(shop, outside):
     assert shop.oa("work", "--once")["waiting"] == "a" and not outside.has_run
 
 
-def test_a_script_that_agents_can_write_is_not_run_unconfined(shop):
+@pytest.mark.parametrize("words", [[".openagents/bot.sh"], ["-c", ". $PWD/.openagents/bot.sh"]])
+def test_a_script_that_agents_can_write_is_not_run_unconfined(shop, words):
     (shop.project.folder / "bot.sh").write_text("true")
-    (crew := Crew(shop)).register(command=["sh", ".openagents/bot.sh"])
+    (crew := Crew(shop)).register(command=["sh", *words])
     assert "Move that file" in refusal(crew.work)["remediation"]
 
 
 def test_a_worker_with_a_sandbox_gets_ignored_files_only_with_consent(shop):
     (crew := Crew(shop)).register(command=["true"], limits={"sandbox": True})
     crew.agree()
-    (shop.root / ".worktreeinclude").write_text(".env\n")
-    assert waiting(shop) == {".worktreeinclude": ([], [".env"])}
+    (shop.root / ".worktreeinclude").write_text(".env*\n!.env.prod\n")
+    assert waiting(shop) == {".worktreeinclude": ([], [".env*", "!.env.prod"])}
+    crew.agree()
+    (shop.root / ".worktreeinclude").write_text(".env*\n")
+    assert list(waiting(shop)) == [".worktreeinclude"]

@@ -13,6 +13,7 @@ from oa_tui.core.agents import diagnosis
 from oa_tui.core.commands import todos
 from oa_tui.core.files import fence
 from oa_tui.core.project import Project
+from oa_tui.core.review import notes
 from tests.core.processes import NOBODY, in_child
 from tests.dispatch.test_dashboard import agree
 from tests.hooks.driver import Hooked
@@ -102,6 +103,7 @@ def test_a_link_that_appears_during_a_write_is_not_followed(scratch, outside):
 @pytest.mark.parametrize("index", ["--index-version=2", "--index-version=4", "--split-index"])
 def test_a_local_that_git_tracks_is_not_used(scratch, index):
     scratch.write(task("a")).write_session("s1", [])
+    scratch.project.agents.write_text("{}")  # Version 4 then abridges the paths that follow.
     scratch.commit()
     scratch.git("update-index", *index.split("="))
     error = scratch.refused("close", "a")
@@ -138,6 +140,23 @@ def test_set_up_writes_through_no_link_without_consent(scratch, outside):
     assert outside.state == before
     scratch.oa("trust", "--yes"), scratch.oa("setup", "codex", "--yes")
     assert (outside.folder / "hooks.json").exists()
+
+
+@pytest.mark.parametrize("name", [".git/description.md", "run.sh"])
+def test_a_repository_cannot_name_any_file_as_its_instructions(shop, name):
+    (shop.root / name).write_text("precious\n")
+    (shop.root / ".gemini").mkdir()
+    (shop.root / ".gemini/settings.json").write_text(json.dumps({"context": {"fileName": [name]}}))
+    shop.oa("setup", "gemini", "--yes")
+    assert (shop.root / name).read_text() == "precious\n"
+
+
+def test_review_comments_that_came_with_a_commit_are_not_the_persons(shop):
+    (shop.project.local / "reviews").mkdir(parents=True)
+    (shop.project.local / "reviews/a.json").write_text('{"comments": [{"path": "", "text": "rm"}]}')
+    shop.commit()
+    shop.git("rm", "-rq", "--cached", ".openagents/local")
+    assert notes.load(shop.project, "a").comments == ()
 
 
 def test_a_planted_record_of_set_up_is_not_put_back(shop):

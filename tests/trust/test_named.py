@@ -192,6 +192,22 @@ def test_a_plan_that_only_its_file_says_was_approved_is_not_executed(crew):
     assert [request["capability"] for request in crew.requests] == ["plan", "plan"]
 
 
+def test_a_proposal_cannot_pass_for_the_version_that_was_shown(shop):
+    tree = Scratch(shop.hand_in("a", new="shown"))
+    version = shop.oa("review", "a")["version"]
+    (tree.root / "new").write_text("unseen")
+    given = {"capability": "execute", "task_id": "a", "artifacts": ["new"], "commit": tree.commit()}
+    made = shop.oa("propose", "--as", "bot", "--session", "worker-bot", stdin=given)["id"]
+    text = (shop.project.proposals / f"{made}.json").read_text()
+    (shop.project.proposals / f"{version}.json").write_text(text.replace(made, version))
+    assert "has changed since it was shown" in shop.refused("review", "a", "--accept")["reason"]
+
+
+def test_an_agent_cannot_delete_dispatched_work(shop):
+    shop.prepare("c")
+    assert shop.refused("delete", "c", "--session", "s1")["check"] == "person_only"
+
+
 def test_an_agent_cannot_approve(crew):
     crew.execute()
     who = ("--as", "codex", "--session", "s1")

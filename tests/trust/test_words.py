@@ -80,6 +80,11 @@ def test_an_edit_of_the_list_is_the_users_only_if_they_made_all_of_it(shop, dev,
     assert told(agent.tool()).startswith("An agent or a program changed")
 
 
+def test_another_agents_edit_of_the_list_is_not_the_users(shop, agent):
+    shop.store("codex", "s2").apply(todos.add, "s1", "Not the user's")
+    assert told(agent.tool()).startswith("An agent or a program changed")
+
+
 def test_undoing_a_forged_entry_says_nothing_in_the_persons_name(shop, dev, agent):
     shop.oa("update", "a", "--status", "in_progress", "--session", "s1")
     agent.tool()

@@ -6,7 +6,6 @@ from functools import partial
 from oa_tui.core.agreements import Proposed
 from oa_tui.core.confinement import powers, trust
 from oa_tui.core.errors import OaError
-from oa_tui.core.store import Store
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown
 
@@ -31,18 +30,19 @@ def after(context: ActionContext, check: Callable[[], object], go_on: Callable[[
 
 
 def show_all(context: ActionContext) -> None:
-    """Asks about every change that waits, or else shows what is agreed."""
+    """Asks about every change that waits, else about those refused, else shows what is agreed."""
     store = context.store
 
     def look() -> tuple[list[Proposed], str]:
-        return trust.waiting(store), powers.describe_agreed(trust.agreed(store.project))
+        changes = trust.waiting(store) or trust.refused(store)
+        return changes, powers.describe_agreed(trust.agreed(store.project))
 
     def show(found: tuple[list[Proposed], str]) -> None:
         changes, agreed = found
         if changes:
             _ask(context, changes, partial(context.say, "Noted, for this clone"))
         elif agreed:
-            shown = Shown("Trust", "Nothing waits. You have agreed to:", agreed, is_command=True)
+            shown = Shown("Trust", "Nothing waits. You have agreed to:", agreed)
             context.show(RequestDialog(shown, [], lambda: True, _PAUSE))
         else:
             context.say("Nothing is agreed here, and nothing waits.", "muted")
@@ -53,22 +53,18 @@ def show_all(context: ActionContext) -> None:
 def _ask(context: ActionContext, changes: list[Proposed], go_on: Callable[[], object]) -> None:
     """Shows changes as an agent's request is shown: whole, and safe from a key typed ahead."""
 
-    def answer(record: Callable[[Store, list[Proposed]], None], dialog: RequestDialog) -> None:
+    def agree(dialog: RequestDialog) -> None:
         dialog.close()
-        context.background(partial(record, context.store, changes), lambda _: go_on())
+        context.background(partial(trust.agree, context.store, changes), lambda _: go_on())
 
-    replies = [
-        Reply("y", "agree, until it changes", partial(answer, trust.agree), needs_reading=True)
-    ]
+    def refuse(dialog: RequestDialog) -> None:
+        """Goes no further by itself: what was before may be no tests at all."""
+        dialog.close()
+        said = partial(context.say, "Refused. What it was still counts.")
+        context.background(partial(trust.refuse, context.store, changes), lambda _: said())
+
+    replies = [Reply("y", "agree, until it changes", agree, needs_reading=True)]
     if all(map(trust.can_refuse, changes)):
-        replies.append(
-            Reply(
-                "r",
-                "refuse, and go on as it was",
-                partial(answer, trust.refuse),
-                needs_reading=True,
-            )
-        )
-    lead = "The project asks for this in your name:"
-    shown = Shown("Agree?", lead, powers.describe(changes), is_command=True)
+        replies.append(Reply("r", "refuse, and keep what it was", refuse, needs_reading=True))
+    shown = Shown("Agree?", "The project asks, in your name:", powers.describe(changes))
     context.show(RequestDialog(shown, replies, lambda: True, _PAUSE))

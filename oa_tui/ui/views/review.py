@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
+from oa_tui.core import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
 from oa_tui.core.review.patch import FileDiff
@@ -121,7 +122,8 @@ def _status(
             yield _GOOD, f"Tests pass: {run.command}"
         else:
             yield _BAD, "\n".join([f"Tests fail: {run.command}", *run.output.splitlines()[-12:]])
-    if not runs and not (reading.change and reading.change.is_merged):
+    is_said = agreements.UNTESTED in reading.warnings
+    if not runs and not is_said and not (reading.change and reading.change.is_merged):
         has_tests = config.test_commands or scene.snapshot.written_config.test_commands
         if has_tests and not work.proposal:
             yield _OPEN, f"Tests run when you accept, or press {test_key}"
