@@ -55,9 +55,6 @@ def to_write(root: Path, record: Record) -> Path:
 
 def is_in_reach(root: Path) -> bool:
     """Tells whether this process can write a project's records, which a sandbox forbids."""
-    checkout = worktrees.checkout_of(root)
-    if checkout and not os.access(checkout.common, os.W_OK):
-        return False
     try:
         return os.access(_make_folder(root), os.W_OK)
     except OSError:

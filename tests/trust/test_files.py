@@ -151,6 +151,13 @@ def test_a_repository_cannot_name_any_file_as_its_instructions(shop, name):
     assert (shop.root / name).read_text() == "precious\n"
 
 
+def test_notes_that_appear_in_local_after_a_dispatch_are_not_read(shop):
+    shop.hand_in("a", new="x")
+    (shop.project.local / "reviews").mkdir()
+    (shop.project.local / "reviews/a.json").write_text('{"comments": [{"path": "", "text": "rm"}]}')
+    assert notes.load(shop.project, "a").comments == ()
+
+
 def test_review_comments_that_came_with_a_commit_are_not_the_persons(shop):
     (shop.project.local / "reviews").mkdir(parents=True)
     (shop.project.local / "reviews/a.json").write_text('{"comments": [{"path": "", "text": "rm"}]}')
