@@ -22,7 +22,6 @@ from oa_tui.core.files import atomic, disk, fence
 from oa_tui.core.files.atomic import TEMPORARY
 from oa_tui.core.project import MANIFEST, Project
 from oa_tui.core.storage import ledgerfile
-from oa_tui.core.worktrees import SAFE_STATE
 
 _SAFE = "safe:"
 """In a journal, starts the name of a file in the safe copy's folder in git."""
@@ -221,7 +220,7 @@ def _is_ours(project: Project, temporary: str, target: str) -> bool:
     if os.path.lexists(source) and (source.is_symlink() or not source.is_file()):
         return False
     if target.startswith(_SAFE):
-        return path.name == SAFE_STATE and source == _beside(path)
+        return source == _beside(path)  # No sandboxed agent can put a file there.
     settings = (project.config, project.agents)
     in_local = (project.todos, project.proposals, project.local / "backups", project.local / "safe")
     is_a_manifest = path.parent == project.workers and path.name.endswith(MANIFEST)

@@ -126,6 +126,15 @@ def test_a_journal_can_name_only_the_boards_own_files(shop, target):
     assert shop.oa("doctor")["warnings"] == []
 
 
+def test_a_journal_can_finish_a_file_that_waits_in_gits_folder(shop):
+    shop.oa("create", "First")
+    (safe := shop.root / ".git/oa/board" / ".sync-base.oa-tmp").write_text("next")
+    renames = [["local/0.oa-tmp", "tasks.jsonl"], [f"safe:{safe.name}", "safe:sync-base"]]
+    (shop.project.local / "journal").write_text(json.dumps([renames, 0, "", {}]))
+    shop.oa("create", "Second")
+    assert safe.with_name("sync-base").read_text() == "next"
+
+
 def test_a_journal_can_take_no_file_from_elsewhere(shop):
     write_journal(shop, "local/todos/s1.json", temporary="../mine.oa-tmp")
     shop.project.todos.mkdir()
