@@ -152,7 +152,7 @@ def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
     assert sorted(files["shared"]) == ["b", "c", "start"]
     assert sum(step.startswith("returned") for step in person.did) == 1
     heard = (home / "requests.jsonl").read_text()
-    assert "Review of d:1 (at `a`): Say that it is mended" in heard
+    assert "Review of d:1: Say that it is mended" in heard
     assert not scratch.git("branch", "--list", "task/*")
     assert len(scratch.git("worktree", "list").splitlines()) == 1
     assert not {".codex", ".gemini", ".opencode"} & set(
