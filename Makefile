@@ -23,8 +23,14 @@ test-lowest: export NO_SHORTCUTS ?= 1
 test-lowest: $(LOWEST)/.ready
 	$(LOWEST)/bin/pytest -q --ignore tests/ui/test_snapshots.py $(or $(ARGS),-n auto)
 
-# The same tests, with many more seeds and faults.
-stress: $(READY)
+# The same tests, with many more seeds and faults, and with other gits. Those need micromamba.
+build/gits/lowest:
+	micromamba create -q -y -p "$(CURDIR)/$@" -c conda-forge git=2.31.0
+
+build/gits/newest:
+	micromamba create -q -y -p "$(CURDIR)/$@" -c conda-forge git
+
+stress: $(READY) build/gits/lowest build/gits/newest
 	STRESS=1 $(BIN)/pytest -n auto -q
 
 # The two checkers cannot follow the mapping of core/ and styles/ into oa_tui, so they read

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -23,9 +24,10 @@ from oa_tui.core.safecopy.saving import Edit, Stored, Update, edits_between, set
 from oa_tui.core.sessions import sessionfile, todofile, todorules
 from oa_tui.core.sessions.items import MAX_TODOS
 from oa_tui.core.sessions.model import Session
-from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
 
 SYNC_SETTINGS = "sync.json"
 """While this file is beside the safe copy in git's folder, the board is synced."""
@@ -78,7 +80,11 @@ class Draft:
         """The settings that the person agrees to by making this change."""
         self.change_id = os.urandom(6).hex()
         self.task_lines: dict[str, bytes | None] = {}
+        self.tombstones: dict[str, bytes] = {}
+        """The tombstones to write, by the id that each task had."""
+        self.dropped_tombstones: set[bytes] = set()
         self.sessions: dict[str, SessionEdit] = {}
+        self._times: dict[str, datetime] = {}
         self._tasks: dict[str, Task | None] = {}
         self._board: Board | None = None
         self._originals: dict[Path, bytes | None] = {}
@@ -109,6 +115,7 @@ class Draft:
             if self._originals[path] != planned._originals[path]:
                 raise OvertakenError
         self.task_lines, self._tasks = dict(planned.task_lines), dict(planned._tasks)
+        self.tombstones, self._times = dict(planned.tombstones), dict(planned._times)
         self.sessions = {k: replace(e) for k, e in planned.sessions.items() if e.path in self.files}
         self.origin, self.released, self.reviewed = (
             planned.origin,
@@ -193,13 +200,44 @@ class Draft:
                 changes[key] = value
         if not changes:
             return task
-        latest = self.before.tasks[task_id].updated_at if task_id in self.before.tasks else None
-        moment = clock.after(latest, self.now)
-        times = fieldtimes.of_task(task) | dict.fromkeys(fieldtimes.timed(changes), moment)
+        moment = self._time_for(task_id)
+        version = Version(task, self.line(task_id))
+        if task_id in self.before.tasks:
+            has_a_list = any(key in fieldtimes.LISTS for key in changes)
+            edited = version.with_fields(changes).task if has_a_list else task
+            names = fieldtimes.differing(task, edited, changes)
+            changes |= {"updatedAt": None, fieldtimes.KEY: fieldtimes.stamped(task, names, moment)}
         changes["updatedAt"] = clock.iso(moment)
-        if times and task_id in self.before.tasks:
-            changes[fieldtimes.KEY] = fieldtimes.stored_form(times)
-        return self.put(jsontext.splice(self.line(task_id).strip(), changes))
+        return self.put(jsontext.splice(version.line.strip(), changes))
+
+    def _time_for(self, task_id: str) -> datetime:
+        """Returns the one time of all that this change does to a task."""
+        if task_id not in self._times:
+            task = self.before.tasks.get(task_id)
+            self._times[task_id] = fieldtimes.next_time(task, self.now) if task else self.now
+        return self._times[task_id]
+
+    def put_again(self, line: bytes) -> Task:
+        """Puts a task that was written earlier or elsewhere, and makes that its latest change."""
+        version = Version(self.put(line), line)
+        task_id, stone = version.task.id, self._tombstones_here.get(version.task.id)
+        if old := self.before.tasks.get(task_id):
+            was, now = old.to_json(), version.task.to_json()
+            changed = [key for key in was | now if was.get(key) != now.get(key)]
+            names = fieldtimes.differing(old, version.task, changed)
+            moment = max(self._time_for(task_id), fieldtimes.next_time(version.task, self.now))
+            stored = fieldtimes.stamped(old, names, moment)
+        elif stone or self.live.was_used(task_id):
+            moment = fieldtimes.next_time(stone.task if stone else version.task, self.now)
+            stored = fieldtimes.stamped(version.task, [fieldtimes.EXISTENCE], moment)
+        else:
+            return version.task
+        return self.put(version.with_fields({fieldtimes.KEY: stored}).line)
+
+    @cached_property
+    def _tombstones_here(self) -> dict[str, Version]:
+        found = tombstones.parse(tombstones.lines_in(self.file.data))
+        return {tombstones.id_of(stone): stone for stone in found}
 
     def put(self, line: bytes) -> Task:
         """Add or replace a whole line."""
@@ -211,6 +249,13 @@ class Draft:
             raise invalid(f"Not a valid task: {task}.", "Correct it and try again.", check="schema")
         self.task_lines[task.id], self._tasks[task.id], self._board = line, task, None
         return task
+
+    def delete(self, task_id: str) -> None:
+        """Removes a task, and leaves a tombstone so that no other copy brings it back."""
+        task = self.task(task_id)
+        self.remove(task_id)
+        if task_id in self.before.tasks:
+            self.tombstones[task_id] = tombstones.make(task, self._time_for(task_id)).line
 
     def remove(self, task_id: str) -> None:
         self.task(task_id)
@@ -239,7 +284,7 @@ class Draft:
 
     @property
     def changes_board(self) -> bool:
-        edits = self.task_lines or self._archive is not None
+        edits = self.task_lines or self.tombstones or self._archive is not None
         return bool(edits or self.recovery or self.dismissing)
 
     def board_update(self) -> Update:
@@ -250,10 +295,23 @@ class Draft:
         elif self._rewritten is not None:
             data = self._rewritten
             edits = edits_between(self.file, taskfile.parse(self.file.name, data, self.file))
-        elif self.task_lines:
-            data = self.file.edited(self.task_lines)
+        elif self.task_lines or self.tombstones:
+            data = self.edited_file()
         accept_file = self.recovery == "accept_file"
         return Update(data, self._archive, edits, self.now, accept_file, self.dismissing)
+
+    def edited_file(self) -> bytes:
+        """Returns the task file with this change's edits. A tombstone takes its task's line."""
+        changes = dict(self.task_lines)
+        for task_id, line in self.tombstones.items():
+            # Another task may have that id by now.
+            is_its_line = task_id in changes and changes[task_id] is None
+            changes[task_id if is_its_line else taskline.DELETED + task_id] = line
+        data, dropped = self.file.edited(changes), set(self.dropped_tombstones)
+        if self.origin in ("undo", "import"):
+            back = (self._tombstones_here.get(key) for key in self.task_lines)
+            dropped |= {stone.line for stone in back if stone}
+        return tombstones.without(data, dropped) if dropped or self.tombstones else data
 
     def _edit(self, task_id: str) -> Edit:
         before = after = None

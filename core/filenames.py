@@ -19,3 +19,10 @@ def file_name(name: str, suffix: str = ".json") -> str:
 
         encoded = encoded[:100] + b"~" + hashlib.sha256(encoded).hexdigest().encode()
     return encoded.decode() + suffix
+
+
+def name_of(file: str) -> str:
+    """Returns the text that `file_name` made this of, unless that was too long to keep whole."""
+    from urllib.parse import unquote
+
+    return unquote(file)

@@ -139,6 +139,7 @@ class Project(NamedTuple):
                 with open(fence.open_regular(ignore, os.O_WRONLY | os.O_CREAT, 0o666), "w") as file:
                     file.write("*\n")
         self._close_what_is_too_open()
+        worktrees.follow_move(self.root)
         worktrees.record_home(self.root)
 
     def _close_what_is_too_open(self) -> None:

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.filenames import file_name
+from oa_tui.core.filenames import file_name, name_of
 
 FOLDER = ".openagents"
 TASK_WORKTREES = ".oa-worktrees"
@@ -27,15 +28,10 @@ class Checkout(NamedTuple):
     """Git's folder for this worktree alone. In a main checkout it is the common one."""
 
     @property
-    def branch(self) -> str | None:
-        """The full name of the branch that is checked out."""
+    def branch_in_file(self) -> str | None:
+        """The branch that the file HEAD names. `git.head.branch` knows reftables too."""
         head = _text(self.private / "HEAD")
         return head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
-
-    @property
-    def head_log(self) -> Path:
-        """The file to which git adds a line whenever it moves HEAD."""
-        return self.private / "logs" / "HEAD"
 
     @property
     def main(self) -> Path | None:
@@ -155,6 +151,35 @@ def home(checkout: Checkout, folder: Path) -> Path | None:
 
 def safe_folder(root: Path) -> Path | None:
     """Returns the place in git's own folder, which no git command cleans, for a board's copy."""
+    place = _own_safe_folder(root)
+    if place is None or place.exists():
+        return place
+    return _left_behind(root, place.parent) or place
+
+
+def follow_move(root: Path) -> None:
+    """Gives a board that has moved within its repository the safe folder that it had."""
+    if (place := _own_safe_folder(root)) and not place.exists():
+        with suppress(OSError):
+            if earlier := _left_behind(root, place.parent):
+                earlier.rename(place)
+
+
+def _left_behind(root: Path, places: Path) -> Path | None:
+    """Finds the safe folder of a board that has gone, and whose first task this board has."""
+    if (checkout := checkout_of(root)) is None or not (root / FOLDER).is_dir():
+        return None
+    for copy in sorted(places.glob("board*/tasks-*")):
+        inside = Path(name_of(copy.parent.name)).parts[1:]
+        if "~" not in copy.parent.name and not checkout.top.joinpath(*inside, FOLDER).exists():
+            first = re.findall(r'"(?:id|createdAt)": ?"[^"]*"', _text(copy).partition("\n")[0])
+            here = _text(root / FOLDER / "tasks.jsonl")
+            if first and all(field in here for field in first):
+                return copy.parent
+    return None
+
+
+def _own_safe_folder(root: Path) -> Path | None:
     if (checkout := checkout_of(root)) is None:
         return None
     shared = checkout.private == checkout.common or (

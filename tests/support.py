@@ -99,7 +99,7 @@ class Scratch:
     @property
     def tasks(self):
         """The stored tasks, less the times by field, which only a merge reads."""
-        records = _records(self.project.tasks)
+        records = [r for r in _records(self.project.tasks) if not r["id"].startswith("deleted:")]
         return {r["id"]: {k: v for k, v in r.items() if k != "changedAt"} for r in records}
 
     @property

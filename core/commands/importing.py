@@ -155,14 +155,15 @@ def _add_records(
         if task_id in deleted:
             outcome.skipped.append(task_id)
         elif task_id not in board:
-            outcome.tasks.append(draft.put(line))
+            outcome.tasks.append(draft.put_again(line))
         else:
             task = transfer.parsed(line)
             here = board.tasks.get(task_id, task)
-            if overwrite and here != task:
-                outcome.tasks.append(draft.put(line))
+            differs = here.to_json() != task.to_json()
+            if overwrite and differs:
+                outcome.tasks.append(draft.put_again(line))
             else:
-                outcome.skip(here, differs=here != task, closed_there=task.closed)
+                outcome.skip(here, differs=differs, closed_there=task.closed)
 
 
 def _from_beads(draft: Draft, record: Json, name: str, present: set[str], notes: list[str]) -> Json:

@@ -32,7 +32,7 @@ def delete(draft: Draft, *task_ids: str, cascade: bool = False) -> list[Task]:
             for gone in {dep.id for dep in task.deps} & doomed.keys():
                 tasks.remove_dependency(draft, task.id, gone)
     for gone in doomed:
-        draft.remove(gone)
+        draft.delete(gone)
         if doomed[gone].bookmark and (folder := draft.project.worktree_for(gone)).is_dir():
             draft.warnings.append(f"The work on {gone} is kept, in {folder}.")
     return list(doomed.values())
@@ -115,7 +115,7 @@ def take_from_archive(draft: Draft, task_ids: Sequence[str]) -> None:
                 check="changed_since",
             )
     for task_id in task_ids:
-        task = draft.put(found[task_id])
+        task = draft.put_again(found[task_id])
         # A new `updatedAt` tells this from the archived copy, should git bring that back.
         draft.set(task_id, {"title": task.title}, force=True)
     draft.replace_archive(b"\n".join(kept))

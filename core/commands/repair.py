@@ -7,12 +7,11 @@ from typing import NamedTuple
 from oa_tui.core import clock
 from oa_tui.core.commands import recovery
 from oa_tui.core.draft import Draft
-from oa_tui.core.exchange import merge, renumber, taskmerge
-from oa_tui.core.exchange.taskmerge import Version
+from oa_tui.core.exchange import merge, renumber
 from oa_tui.core.files import jsontext
-from oa_tui.core.models.task import Task
-from oa_tui.core.storage import archive, taskfile, taskline
+from oa_tui.core.storage import archive, taskfile, taskline, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
 
 
 class Repair(NamedTuple):
@@ -43,12 +42,8 @@ def _mend(draft: Draft) -> Repair:
     for task_id, indexes in file.duplicates.items():
         for number, copies in enumerate(_distinct_tasks(file, indexes)):
             *outdated, winner = copies
-            line = lines[winner] or b""
-            ending = b"\r" if line.endswith(b"\r") else b""
-            if rescued := _rescued_comments(file, lines, copies):
-                line = jsontext.splice(line.strip(), rescued)
-            if file.conflicted:  # Then the other copies are rivals, and not merely earlier ones.
-                line = _with_edits_of(file, line, outdated)
+            ending = b"\r" if (lines[winner] or b"").endswith(b"\r") else b""
+            line = _joined(file, copies)
             if outdated:
                 done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
             if number > 0:
@@ -61,6 +56,8 @@ def _mend(draft: Draft) -> Repair:
                 lines[index] = None
             lines[winner] = line.removesuffix(b"\r") + ending
     data = b"\n".join(line for line in lines if line is not None)
+    if file.conflicted:
+        data = _with_deletions_settled(data)
     if colliding := draft.reader.archive_collisions(draft.live):
         archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
         board = taskfile.parse(file.name, data, file)
@@ -86,25 +83,24 @@ def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
     return [groups[created] for created in sorted(groups)]
 
 
-def _with_edits_of(file: TaskFile, line: bytes, others: list[int]) -> bytes:
-    """Returns a task's line with the edits that only its other copies have."""
-    task = taskline.parse_line(line)
-    assert isinstance(task, Task)
-    merged = Version(task, line)
-    for index in reversed(others):
-        other = Version(file.task_at(index), file.entries.line(index))
-        merged = taskmerge.with_edits_of(merged, other)
-    return merged.line
+def _joined(file: TaskFile, copies: list[int]) -> bytes:
+    """Joins the copies of a task. The newest is the last."""
+    *others, joined = (Version(file.task_at(n), file.entries.line(n)) for n in copies)
+    for other in reversed(others):
+        joined, _ = merge.merge_task(None, joined, other)
+    return joined.line
 
 
-def _rescued_comments(
-    file: TaskFile, lines: list[bytes | None], copies: list[int]
-) -> dict[str, object]:
-    """Returns the winner's new `comments` field, if an outdated copy has comments that it lacks."""
-    stored: dict[str, object] = {}
-    for index in reversed(copies):
-        raw = jsontext.loads((lines[index] or b"").strip()).get("comments") or []
-        for comment, item in zip(file.task_at(index).comments, raw, strict=True):
-            stored.setdefault(comment.model_dump_json(), item)
-    own = {comment.model_dump_json() for comment in file.task_at(copies[-1]).comments}
-    return {"comments": list(stored.values())} if len(stored) > len(own) else {}
+def _with_deletions_settled(data: bytes) -> bytes:
+    """Joins each task that a conflict has left beside its tombstone."""
+    file = taskfile.parse("tasks.jsonl", data)
+    tasks, edits, dropped = merge.versions(file), dict[str, bytes | None](), set[bytes]()
+    for stone in tombstones.parse(tombstones.lines_in(data)):
+        if version := tasks.get(renumber.identity(stone.task)):
+            joined, _ = merge.merge_task(None, stone, version)
+            if joined is stone:
+                edits[version.task.id] = None
+            else:
+                edits[version.task.id] = joined.line
+                dropped.add(stone.line)
+    return tombstones.without(file.edited(edits), dropped)

@@ -171,7 +171,7 @@ def _restore_task(draft: Draft, entry: LedgerEntry, together: Container[str | No
     if entry.after is None:
         if task_id in draft:
             raise _refusal(f"{task_id} exists again.", entry)
-        draft.put(compact(entry.before).encode())
+        draft.put_again(compact(entry.before).encode())
         return
     if task_id not in draft.before.tasks:
         raise _refusal(f"{task_id} is no longer on the board.", entry)
@@ -193,7 +193,7 @@ def _restore_task(draft: Draft, entry: LedgerEntry, together: Container[str | No
     for user in (*draft.before.dependents(task_id), *draft.before.children(task_id)):
         if user.id not in together:
             raise _refusal(f"{user.label} has been linked to {task_id} since.", entry)
-    draft.remove(task_id)
+    draft.delete(task_id)
 
 
 def _whole_values(entry: LedgerEntry, stored: Json) -> tuple[Json, Json]:

@@ -7,13 +7,16 @@ from typing import Any
 from oa_tui.core import clock, ids
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.storage.taskline import DELETED
 
 Identity = tuple[str, float]
 
 
 def identity(task: Task) -> Identity:
     """Returns what tells a task from others even if renumbered: its first id and creation time."""
-    return str(task.renumbered_from or task.id), clock.seconds(task.created_at)
+    return str(task.renumbered_from or task.id.removeprefix(DELETED)), clock.seconds(
+        task.created_at
+    )
 
 
 class NewIds:

@@ -45,3 +45,8 @@ def appended(data: bytes | None, more: bytes) -> bytes:
     """Returns a buffer with more lines at its end, even if its last line was not ended."""
     joint = b"\n" if more and data and not data.endswith(b"\n") else b""
     return b"".join([data or b"", joint, more])
+
+
+def plain(line: bytes) -> bytes:
+    """Returns a line without a byte order mark or an ending."""
+    return line.removeprefix(b"\xef\xbb\xbf").strip()

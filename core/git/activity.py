@@ -5,9 +5,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core.git import head
 from oa_tui.core.worktrees import Checkout
 
-_UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
+"""These are no files in a repository with a reftable."""
+_UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", *_REFS)
 _LOCK_LIFE = 60
 """An index lock older than this many seconds was left by a crash, or waits on an editor."""
 _MOVING = {
@@ -22,7 +25,11 @@ _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace")
 
 def is_unfinished(checkout: Checkout) -> bool:
     """Tells whether a merge, a rebase or the like has begun and is neither finished nor aborted."""
-    return any((checkout.private / name).exists() for name in _UNFINISHED)
+    if any((checkout.private / name).exists() for name in _UNFINISHED):
+        return True
+    return head.has_reftable(checkout) and any(
+        head.ask(checkout, "rev-parse", "--verify", "--quiet", name) for name in _REFS
+    )
 
 
 def is_running(checkout: Checkout) -> bool:

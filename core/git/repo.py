@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import environment
+from oa_tui.core.git import environment, version
 from oa_tui.core.text import headline, shorten, some
 from oa_tui.core.worktrees import Checkout, checkout_of, registered
 
@@ -139,10 +139,23 @@ class Repo:
     def _output(self, arguments: tuple[str, ...], stdin: str = "") -> bytes:
         done = self.attempt_bytes(*arguments, stdin=stdin.encode(errors="replace"))
         if done.returncode:
-            said = shorten(_text(done.stderr.strip() or done.stdout.strip()), 1500)
-            remedy = "Put that right in git, then try again."
-            raise OaError("io_error", f"git {arguments[0]} failed: {said}", remedy, check="git")
+            raise self._failure(arguments, done)
         return done.stdout
+
+    def _failure(
+        self, arguments: tuple[str, ...], done: subprocess.CompletedProcess[bytes]
+    ) -> OaError:
+        version.require()
+        said = shorten(_text(done.stderr.strip() or done.stdout.strip()), 1500)
+        remedy = "Put that right in git, then try again."
+        return OaError("io_error", f"git {arguments[0]} failed: {said}", remedy, check="git")
+
+    def yes_or_no(self, *arguments: str) -> str | None:
+        """Returns git's output, or None if it exits with 1, which means no. A failure raises."""
+        done = self.attempt_bytes(*arguments)
+        if done.returncode not in (0, 1):
+            raise self._failure(arguments, done)
+        return None if done.returncode else _text(done.stdout).strip()
 
     def ask(self, *arguments: str) -> str | None:
         """Runs git and returns its output, or None if it fails."""
@@ -151,6 +164,7 @@ class Repo:
 
     def require(self) -> "Repo":
         done = self.attempt("rev-parse", "--is-inside-work-tree")
+        version.require()
         if done.stdout.strip() == "true":
             return self
         folder = self.folder.resolve()
@@ -178,15 +192,15 @@ class Repo:
         return self.path("--git-common-dir")
 
     def head(self) -> str | None:
-        return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
+        return self.yes_or_no("rev-parse", "--verify", "--quiet", "HEAD")
 
     def branch(self) -> str | None:
         """Returns the branch that is checked out, or None on a detached HEAD."""
-        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        ref = self.yes_or_no("symbolic-ref", "--quiet", "HEAD")
         return None if ref is None else ref.removeprefix("refs/heads/")
 
     def tip(self, branch: str) -> str | None:
-        return self.ask("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
+        return self.yes_or_no("rev-parse", "--verify", "--quiet", f"refs/heads/{branch}")
 
     def worktree_of(self, branch: str) -> Path | None:
         """Returns the top folder of the checkout that has a branch, unless it has been deleted."""
@@ -237,6 +251,9 @@ class Repo:
         """Refuses in the middle of a merge or the like, or with conflicts unresolved."""
         folder = self.git_folder()
         found = [what for name, what in _UNDER_WAY.items() if (folder / name).exists()]
+        if (folder / "reftable").is_dir():  # There these are refs, and no files.
+            refs = (name for name in _UNDER_WAY if name.endswith("_HEAD"))
+            found += [_UNDER_WAY[n] for n in refs if self.ask("rev-parse", "--verify", "-q", n)]
         if found or self.run("ls-files", "--unmerged", "--", ":/"):
             reason = f"{found[0] if found else 'A merge'} is under way in {self.top()}."
             raise OaError("conflict", reason, "Finish it first.", check="git")

@@ -63,7 +63,7 @@ KINDS = {
     ),
     "board_replaced": Kind("warning", "dismiss notice", "dismiss", f"`oa import` brings its tasks back. {_CLEAR}"),
     "local_state_lost": Kind("warning", "dismiss notice", "dismiss", _CLEAR),
-    "safe_copy_damaged": Kind("warning", "dismiss notice", "dismiss", f"The board itself is unaffected. {_CLEAR}"),
+    "safe_copy_damaged": Kind("fault", "dismiss notice", "dismiss", f"Compare the board with `oa log`. {_CLEAR}"),
     "conflict_markers": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` keeps both sides' changes, and `oa init --merge-driver` has git merge them next time."),
     "duplicate_id": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` drops the outdated copy."),
     "id_collision": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` gives the newer task an id of its own."),

@@ -14,6 +14,7 @@ from oa_tui.core.agents.records import Usage
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import disk
 from oa_tui.core.files.disk import Cached
+from oa_tui.core.git import head
 from oa_tui.core.overview.laststatus import SignsSeen
 from oa_tui.core.project import Project
 from oa_tui.core.sessions import activity, status
@@ -59,10 +60,13 @@ def _find_checkout(root: Path, folder: str, now: float) -> _Checkout:
         checkout = ours or worktrees.checkout_of(Path(folder))
     if checkout is None:
         return _Checkout(now, f"{folder}/.git/HEAD", None)
-    head = str(checkout.private / "HEAD")
-    signature, branch = disk.signature(head), checkout.branch
+    has_reftable = head.has_reftable(checkout)
+    watched = str(head.log_file(checkout) if has_reftable else checkout.private / "HEAD")
+    signature = disk.signature(watched)
+    # Git is not started in a repository that an agent may have made.
+    branch = head.branch(checkout) if ours or not has_reftable else None
     name = branch.removeprefix("refs/heads/") if branch else None
-    return _Checkout(now, head, signature, name, str(ours.top) if ours else None)
+    return _Checkout(now, watched, signature, name, str(ours.top) if ours else None)
 
 
 class _SharedTitles:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from oa_tui.core import worktrees
 from oa_tui.core.exchange import renumber
-from oa_tui.core.exchange.taskmerge import Version
 from oa_tui.core.files import bytelines
+from oa_tui.core.git import head
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import log
@@ -17,6 +17,7 @@ from oa_tui.core.safecopy.folder import SafeCopy
 from oa_tui.core.safecopy.overlay import Overlay
 from oa_tui.core.storage import archive, taskfile, taskline
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
 
 
 class Comparison(NamedTuple):
@@ -25,6 +26,7 @@ class Comparison(NamedTuple):
     archive_lacks: bytes = b""
     went_back: bool = False
     replaced: bool = False
+    git_failure: str | None = None
 
 
 def compare(
@@ -57,19 +59,22 @@ def compare(
         )
         if result := overlay.result():
             tasks, went_back = result
+    of_archive = FileHistory(project.root, project.archive)
     if unarchived:
         was_written = state.parts["archive"].began <= state.written
         board = taskfile.parse(file.name, tasks, file)
         maybe_pruned = bool(archived) and was_written and board is file
-        unarchived = _still_archived(project, unarchived, board, maybe_pruned=maybe_pruned)
+        unarchived = _still_archived(of_archive, unarchived, board, maybe_pruned=maybe_pruned)
         went_back = went_back or (bool(unarchived) and was_written and not unchanged)
-    return Comparison(tasks, b"".join(version.line + b"\n" for version in unarchived), went_back)
+    lacking = b"".join(version.line + b"\n" for version in unarchived)
+    failure = (git.failure or of_archive.failure) if lacking or tasks != file.data else None
+    return Comparison(tasks, lacking, went_back, git_failure=failure)
 
 
 def _is_on_the_same_branch(project: Project, copy: SafeCopy, git: FileHistory) -> bool:
     """Whether git put the file here without a switch, as when a board's first tasks are pulled."""
     checkout = worktrees.checkout_of(project.root)
-    return checkout is not None and checkout.branch == copy.state.branch and git.is_stored
+    return checkout is not None and head.branch(checkout) == copy.state.branch and git.is_stored
 
 
 def _shares_no_task(copy: SafeCopy, known: TaskFile, file: TaskFile) -> bool:
@@ -107,10 +112,9 @@ def _missing_from_archive(copy: SafeCopy, archived: bytes | None) -> list[Versio
 
 
 def _still_archived(
-    project: Project, missing: list[Version], board: TaskFile, *, maybe_pruned: bool
+    git: FileHistory, missing: list[Version], board: TaskFile, *, maybe_pruned: bool
 ) -> list[Version]:
     """Leaves out the tasks that someone took out of the archive on purpose."""
-    git = FileHistory(project.root, project.archive)
     if maybe_pruned and not git.is_stored:
         return []
     removed = git.removals([version.task for version in missing])

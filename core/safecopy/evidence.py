@@ -7,6 +7,7 @@ change counts as not seen.
 """
 
 from collections import defaultdict
+from datetime import datetime
 from functools import cached_property
 
 from oa_tui.core import clock
@@ -17,6 +18,7 @@ from oa_tui.core.safecopy.filehistory import FileHistory
 from oa_tui.core.safecopy.log import Change
 from oa_tui.core.storage import taskline
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
 
 
 class Evidence:
@@ -66,38 +68,28 @@ class Evidence:
         """Whether the file's version of a task was written without knowing of a change to it."""
         if change.stamp is None or change.edit is None:
             return change.number > self.reach
-        if _predates(task, change) or self._git_brought_back(task, change):
+        if _predates(task, change):
             return True
-        if task.updated_at == (stamp := clock.parse(change.stamp)):
+        stamp, times = clock.parse(change.stamp), fieldtimes.of_task(task)
+        if fieldtimes.replaced(task) is not None:
+            return not fieldtimes.has_seen(task, [stamp])
+        if task.updated_at == stamp:
             return False
-        # Someone else edited the task later. Did they start from our version?
-        if times := fieldtimes.of_task(task):
-            if any(key not in times or times[key] < stamp for key in fieldtimes.timed(change.keys)):
-                return True
-        if change.number <= self.reach or _is_taken_back(task, change):
+        # Another tool, or format 2, edited the task later. Did it start from our version?
+        if times and any(
+            times.get(key, task.created_at or stamp) < stamp
+            for key in fieldtimes.timed(change.keys)
+        ):
+            return True
+        if change.number <= self.reach:
             return False
         if self._gap <= change.number:
             return True
         return self._came_by_git(task) and not self._was_committed(change)
 
-    def _git_brought_back(self, task: Task, change: Change) -> bool:
-        """Whether a patch, such as an old stash, has added an item that this change took out."""
-        assert change.edit
-        known = self._known.tasks.get(task.id)
-        if known is None or task.is_newer_than(known):
-            return False
-        before, after = change.edit[0], change.edit[1]
-        in_file, in_copy = task.to_json(), known.to_json()
-        back = [
-            item
-            for key in ("labels", "deps")
-            for item in before.get(key) or ()
-            if item in in_file.get(key, ())
-            if item not in (after.get(key) or ()) and item not in in_copy.get(key, ())
-        ]
-        if not back or self._by_hand:
-            return False
-        return any(compact(item) not in self._line_in_head(task) for item in back)
+    def first_seen(self, _edited: Version) -> datetime | None:
+        """Returns when the file was saved, if that was by hand."""
+        return self._git.saved_at if self.is_by_hand else None
 
     def _came_by_git(self, task: Task) -> bool:
         return task.updated_at is not None and clock.iso(task.updated_at) in self._git.committed
@@ -116,7 +108,7 @@ class Evidence:
         removed = {
             task.id
             for task in missing
-            if self._had_seen(task) and self._last_edit(task) <= self.reach and self._by_hand
+            if self._had_seen(task) and self._last_edit(task) <= self.reach and self.is_by_hand
         }
         doubtful = [task for task in missing if task.id not in removed]
         committed = self._git.removals(doubtful) if doubtful else {}
@@ -127,7 +119,7 @@ class Evidence:
                 if not task.is_newer_than(committed[task.id]):
                     removed.add(task.id)
             elif self._had_seen(task, committed=task.id in committed):
-                is_no_patch = task.id in committed or self._by_hand or self._line_in_head(task)
+                is_no_patch = task.id in committed or self.is_by_hand or self._line_in_head(task)
                 if is_no_patch and self._gap > self._last_edit(task):
                     removed.add(task.id)
         return removed
@@ -136,13 +128,13 @@ class Evidence:
         """Whether a task is in the file only because its writer had not seen it removed."""
         if number > self.reach:
             return True
-        if number == 0 or self._by_hand:
+        if number == 0 or self.is_by_hand:
             return False
         # A commit that reverts the removal means it. A stash that is popped does not.
         return not (self._line_in_head(task) and self._git.removals([task]))
 
     @cached_property
-    def _by_hand(self) -> bool:
+    def is_by_hand(self) -> bool:
         return self._git.was_saved_by_hand(self._log_size)
 
     def _line_in_head(self, task: Task) -> str:
@@ -180,17 +172,6 @@ class Evidence:
         tasks = (t for t in self._file.tasks.values() if t.id in known)
         times = [clock.seconds(t.updated_at) for t in tasks if not t.is_newer_than(known[t.id])]
         return max(times, default=None)
-
-
-def _is_taken_back(task: Task, change: Change) -> bool:
-    """Whether someone later set each field of a change back to what it was before."""
-    assert change.edit and change.stamp
-    times, shown, keys = fieldtimes.of_task(task), task.to_json(), fieldtimes.timed(change.keys)
-    stamp = clock.parse(change.stamp)
-    return bool(keys) and all(
-        key in times and times[key] > stamp and shown.get(key) == change.edit[0].get(key)
-        for key in keys
-    )
 
 
 def _predates(task: Task, change: Change) -> bool:

@@ -5,10 +5,13 @@ from functools import cached_property
 from pathlib import Path
 
 from oa_tui.core import clock, worktrees
+from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk
+from oa_tui.core.git import head
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.storage import taskline
+from oa_tui.core.text import headline
 
 _MOST_COMMITS = 100
 _CLOCK_SLACK = 86400
@@ -28,47 +31,66 @@ class FileHistory:
     def __init__(self, root: Path, path: Path) -> None:
         self._repo, self._path = Repo(root), path
         self._name = f"./{path.relative_to(root)}"
+        self._checkout = worktrees.checkout_of(root)
+        self.failure: str | None = None
+        """Why git could not answer. From then on each answer is the one that drops no task."""
+
+    def _ask(self, *question: str) -> str | None:
+        """Returns git's answer, or None for a no."""
+        if self._checkout and not self.failure:
+            try:
+                return self._repo.yes_or_no(*question)
+            except OaError as error:
+                self.failure = headline(error.reason).rstrip(".")
+        return None
+
+    def _object(self, name: str) -> str | None:
+        return self._ask("rev-parse", "--verify", "--quiet", name)
 
     @cached_property
     def _blob(self) -> str | None:
-        return self._repo.ask("hash-object", "--", self._name)
+        return self._ask("hash-object", "--", self._name) if self._path.exists() else None
 
     @cached_property
     def is_stored(self) -> bool:
         """Whether git holds this very content. If not, an editor or a program wrote it."""
-        return self._blob is not None and self._repo.ask("cat-file", "-e", self._blob) is not None
+        is_there = self._blob is not None and self._ask("cat-file", "-e", self._blob) is not None
+        return is_there or self.failure is not None
 
     @cached_property
     def committed(self) -> str:
         """The file's text in HEAD."""
-        return self._repo.ask("cat-file", "blob", f"HEAD:{self._name}") or ""
+        blob = self._object(f"HEAD:{self._name}")
+        return (blob and self._ask("cat-file", "blob", blob)) or ""
+
+    @property
+    def saved_at(self) -> datetime:
+        return clock.at(disk.modified_ns(self._path) // 1_000_000 / 1000)
 
     def was_saved_by_hand(self, log_size: int) -> bool:
         """Whether an editor or a program wrote the file, and git has at most committed it.
 
         `log_size` is the size that HEAD's log had when oa last wrote the file.
         """
-        checkout = worktrees.checkout_of(self._repo.folder)
-        if checkout is None:
+        if self._checkout is None:
             return True
-        try:
-            moves = checkout.head_log.read_bytes()[log_size:].splitlines()
-        except OSError:
-            moves = []
-        if not all(move.partition(b"\t")[2].startswith(b"commit") for move in moves):
+        moves = head.moves_since(self._checkout, log_size)
+        if not all(reason.startswith("commit") for reason in moves.reasons):
             return False
-        if moves and disk.modified_ns(self._path) <= disk.modified_ns(checkout.head_log):
+        if moves.reasons and disk.modified_ns(self._path) <= moves.last_ns:
             return True
         return not self.is_stored
 
     def differs_on(self, branch: str) -> bool:
         """Whether a branch exists, and switching to it would bring other content."""
-        there = self._repo.ask("rev-parse", "--verify", "--quiet", f"{branch}:{self._name}")
+        there = self._object(f"{branch}:{self._name}")
         return there is not None and there != self._blob
 
     def stashed_since(self, moment: datetime) -> bool:
         """Whether a stash that was made since then still waits, with other content in it."""
-        entries = self._repo.ask("log", "--walk-reflogs", "--format=%ct %H", "refs/stash", "--")
+        if not self._object("refs/stash"):
+            return False
+        entries = self._ask("log", "--walk-reflogs", "--format=%ct %H", "refs/stash", "--")
         for entry in (entries or "").splitlines():
             made, _, commit = entry.partition(" ")
             if made.isdigit() and int(made) >= int(moment.timestamp()):
@@ -83,9 +105,9 @@ class FileHistory:
         if since - _CLOCK_SLACK > 1e8:  # Git takes a smaller number for something else.
             limits.append(f"--max-age={int(since - _CLOCK_SLACK)}")
         patches = ("--patch", "--unified=0", "--diff-merges=separate", "--format=%x00")
-        return (
-            self._repo.ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
-        )
+        if not self._object("HEAD"):
+            return ""
+        return self._ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
         """Returns, by id, each of these tasks that a commit removed, as it was then.

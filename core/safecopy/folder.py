@@ -1,16 +1,18 @@
 """The safe copy's files: the board as oa last acknowledged it, and the changes that led there.
 
-`state.json` names every other file and its size. So files are added or grown first, and replacing
-`state.json` makes all of that count at once.
+`state.json` names every other file, with its size and checksum. So files are added or grown first,
+and replacing `state.json` makes all of that count at once.
 """
 
 import re
+import zlib
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import atomic, disk, fence, jsontext
 from oa_tui.core.models.base import Model, Time, reading
 from oa_tui.core.project import Project
@@ -20,6 +22,8 @@ from oa_tui.core.worktrees import SAFE_STATE
 
 PartName = Literal["tasks", "archive", "project", "agents", "changes", "removed", "unreadable"]
 """`unreadable` holds the last good line of each task whose line in the file is damaged."""
+BOARD_PARTS = ("tasks", "archive")
+"""The parts without which a copy is of no use."""
 _PART_FILE = re.compile(rf"({'|'.join(get_args(PartName))})-\d+")
 
 
@@ -29,6 +33,12 @@ class Part(Model):
     began: int
     """The number of the change that made the file, which is part of its name."""
     size: int
+    crc: int | None = None
+    """The CRC-32 of those bytes. Format 2 kept none."""
+
+    @classmethod
+    def of(cls, data: bytes, began: int) -> "Part":
+        return cls(began=began, size=len(data), crc=zlib.crc32(data))
 
 
 class State(Model):
@@ -49,10 +59,27 @@ class State(Model):
     """Whether that file also lacks changes that it once had."""
     notices: dict[str, str] = {}  # noqa: RUF012
     """What a person is yet to be told, by kind."""
+    checksum: tuple[int, int] | None = None
+    """The number of a change, and the CRC-32 of the rest of this state as that change left it."""
+
+    def sealed(self) -> "State":
+        rest = jsontext.compact(self.to_json() | {"checksum": None}).encode()
+        return self.model_copy(update={"checksum": (self.change, zlib.crc32(rest))})
+
+    @property
+    def is_garbled(self) -> bool:
+        """Format 2 writes no checksum, and passes on one that an earlier change left."""
+        if self.checksum is None or self.checksum[0] < self.change:
+            return False
+        return self.checksum != self.sealed().checksum
 
 
 class PartMissingError(Exception):
-    """A file that the state names is gone: a writer has moved on, or the copy is damaged."""
+    """A file that the state names is gone or differs: a writer has moved on, or it is damaged."""
+
+    def __init__(self, name: PartName, path: Path) -> None:
+        super().__init__(path.name)
+        self.part, self.file = name, path.name
 
 
 @dataclass(frozen=True)
@@ -66,16 +93,28 @@ class SafeCopy:
     def read(self, name: PartName) -> bytes | None:
         if name not in self.state.parts:
             return None
-        data, size = disk.read(self.path(name)), self.state.parts[name].size
-        if data is None or len(data) < size:
-            raise PartMissingError(self.path(name).name)
-        return data[:size]
+        data, part = disk.read(self.path(name)), self.state.parts[name]
+        if data is None or len(data) < part.size:
+            raise PartMissingError(name, self.path(name))
+        data = data[: part.size]
+        if part.crc is not None and part.crc != zlib.crc32(data):
+            raise PartMissingError(name, self.path(name))
+        return data
 
     def require_whole(self) -> None:
-        """Raises PartMissingError for a file that is gone or cut short, without reading any."""
+        """Raises PartMissingError for a damaged file. The board's own are checked when read."""
         for name, part in self.state.parts.items():
-            if disk.size(self.path(name)) < part.size:
-                raise PartMissingError(self.path(name).name)
+            if name not in BOARD_PARTS:
+                self.read(name)
+            elif disk.size(self.path(name)) < part.size:
+                raise PartMissingError(name, self.path(name))
+
+    def without(self, files: Container[str]) -> "SafeCopy":
+        """Returns what is left of a copy in which these files are damaged."""
+        parts = {k: part for k, part in self.state.parts.items() if self.path(k).name not in files}
+        if len(parts) == len(self.state.parts):
+            return self
+        return SafeCopy(self.folder, self.state.model_copy(update={"parts": parts}))
 
     def holds(self, name: PartName, data: bytes | None) -> bool:
         """Whether a part has these very bytes."""
@@ -95,7 +134,10 @@ def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
             continue  # So one in a local/ that oa refuses is no copy, and not a damaged one.
         if (data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL)) is not None:
             with reading(str(path)):
-                copies.append(SafeCopy(folder, State.model_validate_json(data)))
+                state = State.model_validate_json(data)
+            if state.is_garbled:
+                raise invalid(f"{path} does not match its checksum.", "Run `oa doctor --fix`.")
+            copies.append(SafeCopy(folder, state))
     return max(copies, key=lambda copy: copy.state.change, default=None)
 
 
@@ -132,17 +174,21 @@ def _prepare_in(
         parts.pop(name, None)
         if data is not None:
             atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
-            parts[name] = Part(began=state.change, size=len(data))
+            parts[name] = Part.of(data, state.change)
     for name, data in append.items():
         if name not in parts:
             atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
-            parts[name] = Part(began=state.change, size=len(data))
+            parts[name] = Part.of(data, state.change)
         elif data:
             part = parts[name]
-            atomic.append(folder / f"{name}-{part.began}", part.size, data)
-            parts[name] = Part(began=part.began, size=part.size + len(data))
+            path, crc = folder / f"{name}-{part.began}", part.crc
+            if crc is None:
+                crc = zlib.crc32((disk.read(path) or b"")[: part.size])
+            atomic.append(path, part.size, data)
+            size = part.size + len(data)
+            parts[name] = Part(began=part.began, size=size, crc=zlib.crc32(data, crc))
     path = folder / SAFE_STATE
-    data = jsontext.pretty(state.model_copy(update={"parts": parts}).to_json())
+    data = jsontext.pretty(state.model_copy(update={"parts": parts}).sealed().to_json())
     return Write(path, data, disk.read(path))
 
 

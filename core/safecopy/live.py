@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,14 @@ from oa_tui.core import worktrees
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import bytelines, disk
 from oa_tui.core.files.disk import Cached, Problem
+from oa_tui.core.files.jsontext import compact
+from oa_tui.core.git import head
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy import folder, log
 from oa_tui.core.safecopy.folder import PartMissingError, SafeCopy
 from oa_tui.core.storage import commit, ledger, taskfile
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import DELETED
 from oa_tui.core.text import count
 
 LOCAL_MARK = "intact"
@@ -50,6 +54,10 @@ class LiveBoard:
     """Whether the file is another board altogether."""
     damage: str | None = None
     """Why the safe copy cannot be read."""
+    lost_parts: tuple[str, ...] = ()
+    """The damaged files of a safe copy whose tasks are whole."""
+    git_failure: str | None = None
+    """Why git could not say whether the files went back, or were changed on purpose."""
     local_lost: bool = False
 
     @property
@@ -80,7 +88,13 @@ class LiveBoard:
         if self.local_lost:
             notices["local_state_lost"] = _LOCAL_LOST
         if self.damage:
-            notices["safe_copy_damaged"] = f"it cannot be read, so it begins anew ({self.damage})"
+            notices["safe_copy_damaged"] = (
+                f"it is damaged ({self.damage}), so the board is what tasks.jsonl holds. "
+                "Any change that git had taken out of that file is missing"
+            )
+        elif self.lost_parts:
+            names = " and ".join(self.lost_parts)
+            notices["safe_copy_damaged"] = f"its tasks are whole, but {names} had to be dropped"
         if self.replaced and self.copy:
             notices["board_replaced"] = another_board(self.copy.path("tasks"))
         return notices
@@ -91,8 +105,12 @@ class LiveBoard:
             return f"the file is gone, but oa has kept the board, with its {tasks}"
         lacking = len(taskfile.differing_ids(self.on_disk, self.file))
         what = f"changes to {count(lacking, 'task')}"
-        if not lacking:
+        if not lacking and not self.archive_lacks:
+            what = "the record of a deletion"
+        elif not lacking:
             what = count(self.archive_lacks.count(b"\n"), "archived task")
+        if self.git_failure:
+            return f"it lacks {what}, perhaps on purpose, and git cannot say: {self.git_failure}"
         if self.went_back:
             return f"an older copy replaced it, without {what}; oa has kept them, and shows them"
         return f"{what} wait to be written in, as git was at work; oa has kept them"
@@ -101,16 +119,16 @@ class LiveBoard:
         """Whether an id has ever named a task here."""
         if task_id in self.on_disk.tasks or (self.known and task_id in self.known.tasks):
             return True
-        return log.has_tombstone(self.tombstones, task_id)
+        was_deleted = compact(DELETED + task_id).encode() in (self.file.data or b"")
+        return was_deleted or log.has_tombstone(self.tombstones, task_id)
 
     @cached_property
     def tombstones(self) -> bytes:
         """The log of removed tasks. Before the first safe copy, only the ledger knows of them."""
         if self.copy:
-            try:
-                return self.copy.read("removed") or b""
-            except PartMissingError:
-                pass
+            with suppress(PartMissingError):
+                if (logged := self.copy.read("removed")) is not None:
+                    return logged
         removed = reversed(ledger.removed_tasks(self.project.ledger))
         return log.encode([log.tombstone(1, task, own=True) for task in removed])
 
@@ -130,9 +148,8 @@ def fingerprint(project: Project, file: TaskFile) -> str:
 
 
 def head_log_size(project: Project) -> int:
-    """Returns a number that grows whenever git moves HEAD: the size of its log."""
     checkout = worktrees.checkout_of(project.root)
-    return disk.size(checkout.head_log) if checkout else 0
+    return head.log_size(checkout) if checkout else 0
 
 
 class LiveBoardReader:
@@ -143,6 +160,8 @@ class LiveBoardReader:
         self._on_disk = Cached(project.tasks, load)
         self._last: LiveBoard | None = None
         self._compared: object = None
+        self._damaged: set[str] = set()
+        """The names of the safe copy's files that it can do without, and has to."""
 
     def read(self, *, fresh: bool = False) -> LiveBoard:
         damage = ""
@@ -153,7 +172,12 @@ class LiveBoardReader:
             try:
                 live = self._with_copy(on_disk)
             except PartMissingError as error:
-                damage = f"{error} is missing or cut short"
+                earlier, damage = damage, f"{error.file} is missing or has changed"
+                # Had a writer moved on, the new state would not name that file again.
+                if damage == earlier and error.part not in folder.BOARD_PARTS:
+                    self._damaged.add(error.file)
+                elif damage == earlier:
+                    break
                 continue
             except OaError as error:
                 # One failed read is too little reason to give up the safe copy.
@@ -167,7 +191,7 @@ class LiveBoardReader:
             damage = ""
         if not damage:
             return live
-        last = self._last
+        last, self._damaged = self._last, set()
         if last is None or (last.on_disk, last.damage) != (on_disk, damage):
             last = LiveBoard(self._project, on_disk, on_disk, damage=damage)
         self._last, self._compared = last, None
@@ -176,14 +200,17 @@ class LiveBoardReader:
     def _with_copy(self, on_disk: TaskFile) -> LiveBoard:
         project, last = self._project, self._last
         unfinished = commit.unfinished(project)
-        copy = folder.load(project, unfinished)
+        copy, lost = folder.load(project, unfinished), tuple[str, ...]()
+        if copy and self._damaged:
+            self._damaged &= {copy.path(name).name for name in copy.state.parts}
+            copy, lost = copy.without(self._damaged), tuple(sorted(self._damaged))
         in_git = copy is not None and not copy.folder.is_relative_to(project.local)
         local_lost = in_git and not (project.local / LOCAL_MARK).exists()
         archived = unfinished.get(project.archive) or disk.signature(project.archive)
         compared = (on_disk, copy, archived, local_lost, head_log_size(project))
-        if last and compared == self._compared:
+        if last and compared == self._compared and not last.git_failure:
             return last
-        live = LiveBoard(project, on_disk, on_disk, copy, local_lost=local_lost)
+        live = LiveBoard(project, on_disk, on_disk, copy, lost_parts=lost, local_lost=local_lost)
         if copy and not on_disk.failure:
             live = self._compare(live, copy, unfinished)
         self._last, self._compared = live, compared
@@ -195,8 +222,8 @@ class LiveBoardReader:
             archived = unfinished.get(project.archive) or disk.read(project.archive)
         except OaError:  # Reading the board reports that.
             archived = copy.read("archive")
+        copy.require_whole()  # While the files lack nothing, a new copy costs nothing.
         if copy.holds("tasks", on_disk.data) and copy.holds("archive", archived):
-            copy.require_whole()  # While the files lack nothing, a new copy costs nothing.
             return replace(live, known=on_disk)
         # Only a board that has changed behind oa's back pays for loading this.
         from oa_tui.core.safecopy import compare
@@ -217,13 +244,13 @@ class LiveBoardReader:
             archive_lacks=found.archive_lacks,
             went_back=found.went_back,
             replaced=found.replaced,
+            git_failure=found.git_failure,
         )
 
     def _tasks_of(self, copy: SafeCopy, similar: TaskFile) -> TaskFile:
         """Returns the safe copy's tasks. A part never changes, so the last reading may serve."""
         last = self._last
         if last and last.known and last.copy == copy and "unreadable" not in copy.state.parts:
-            copy.require_whole()
             return last.known
         tasks = copy.read("tasks")
         if unreadable := copy.read("unreadable"):

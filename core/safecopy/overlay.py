@@ -1,26 +1,25 @@
-"""Lays the changes that a task file lacks over it.
+"""Lays the changes that a task file lacks over it, by joining it with the safe copy.
 
-This is a three-way merge of the file and the safe copy. The base of each task is the version
-that the file's writer started from, found by undoing the logged changes that it had not seen.
+Times settle whatever oa changed. To find edits that have none, each task needs a base: the version
+that the file's writer started from, which comes of undoing the logged changes that it had not seen.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from oa_tui.core.exchange import merge, renumber
+from oa_tui.core.exchange import join, merge, renumber
 from oa_tui.core.exchange.merge import Side
 from oa_tui.core.exchange.renumber import Identity
-from oa_tui.core.exchange.taskmerge import LISTS, Version
 from oa_tui.core.files import bytelines, jsontext
-from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.task import Task
 from oa_tui.core.safecopy.evidence import Evidence
-from oa_tui.core.safecopy.log import Change, Tombstone
-from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.safecopy.log import Tombstone
+from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
 
 
 class Result(NamedTuple):
@@ -45,80 +44,80 @@ class Overlay:
     def result(self) -> Result | None:
         """Returns None if the file lacks nothing."""
         differing = taskfile.differing_ids(self.file, self.known)
-        theirs = merge.versions(self.file, differing)
-        ours = merge.versions(self.known, differing)
-        base: Side = {
-            key: self._base(theirs[key], ours[key]) for key in theirs.keys() & ours.keys()
-        }
-        gone = self._removed_on_purpose([v.task for key, v in ours.items() if key not in theirs])
-        base |= {key: v for key, v in ours.items() if key not in theirs and v.task.id in gone}
+        in_file, in_copy = (tombstones.lines_in(each.data) for each in (self.file, self.known))
+        theirs = merge.versions(self.file, differing) | self._stones(
+            self.file, in_file - in_copy, differing
+        )
+        ours = merge.versions(self.known, differing) | self._stones(
+            self.known, in_copy - in_file, differing
+        )
+        base: Side = {key: self._base(theirs[key], ours[key]) for key in theirs if key in ours}
+        archived = self._archived_otherwise(theirs, ours)
+        settled = set(map(renumber.identity, archived))
+        missing = {key: v for key, v in ours.items() if key not in theirs and key not in settled}
+        gone = self._removed_on_purpose(
+            [v.task for v in missing.values() if not tombstones.is_one(v)]
+        )
+        base |= {key: v for key, v in missing.items() if v.task.id in gone}
         removals = {key: self._removal(v.task) for key, v in theirs.items() if key not in ours}
-        base |= {key: theirs[key] for key, number in removals.items() if number}
-        if all(base.get(key) == ours.get(key) for key in ours | theirs):
-            return None
-        lines = merge.merge_sides(base, theirs, ours, used=self.file.tasks).lines
-        lacking = [
-            key
-            for key in theirs | ours
-            if lines.get(key) != (theirs[key].line if key in theirs else None)
-        ]
-        if not lacking:
+        base |= {
+            key: theirs[key] for key, number in removals.items() if number and key not in settled
+        }
+        first_seen, used = self.evidence.first_seen, self.file.tasks
+        joined = merge.merge_sides(base, theirs, ours, archived, used, first_seen).versions
+        lacking = {
+            key: joined.get(key) for key in theirs | ours if joined.get(key) != theirs.get(key)
+        }
+        if not lacking or (data := self._edited(lacking)) == self.file.data:
             return None
         first = min(removals.get(key) or self._first_lacked(key, theirs, ours) for key in lacking)
-        return Result(self._edited({key: lines.get(key) for key in lacking}), first <= self.written)
+        return Result(data, first <= self.written)
+
+    def _archived_otherwise(self, theirs: Side, ours: Side) -> list[Task]:
+        """Returns the archived copies of tasks that one side has in another state.
+
+        The join judges those. A task that is just as it was archived may have been put back.
+        """
+        alone = {k: v.task for k, v in (theirs | ours).items() if (k in theirs) != (k in ours)}
+        found = self.find_archived({task.id for task in alone.values()}) + self.archived_elsewhere
+        same = {key for task in found if alone.get(key := renumber.identity(task)) == task}
+        differing = alone.keys() - same
+        return [task for task in found if renumber.identity(task) in differing]
+
+    def _stones(self, file: TaskFile, unshared: set[bytes], differing: set[str]) -> Side:
+        """Returns the tombstones that only one side has, or whose task the two differ about."""
+        names = {jsontext.compact(taskline.DELETED + task_id).encode() for task_id in differing}
+        shared = tombstones.lines_in(file.data) - unshared
+        about = {line for line in shared if line.partition(b":")[2].partition(b",")[0] in names}
+        return merge.tombstones_of(file, unshared | about)
 
     def _first_lacked(self, key: Identity, theirs: Side, ours: Side) -> float:
         """Returns the number of the earliest change to a task that the file lacks."""
         if key not in ours:
             return float("inf")  # It only makes way for another task with its id.
+        if tombstones.is_one(ours[key]):
+            stone = self._tombstones.get(tombstones.id_of(ours[key]))
+            return stone.number if stone else 0
         task_id = ours[key].task.id
-        if key not in theirs:
+        if key not in theirs or tombstones.is_one(theirs[key]):
             return self.evidence.arrival(task_id)
         task, changes = theirs[key].task, self.evidence.history(task_id)
         return min((c.number for c in changes if self.evidence.lacks(task, c)), default=0)
 
     def _base(self, theirs: Version, ours: Version) -> Version:
-        """Returns the version that makes the merge keep our changes and the file's own edits."""
+        """Returns the version of a task that the file's writer started from."""
+        if tombstones.is_one(theirs) or tombstones.is_one(ours):
+            return ours
         history = self.evidence.history(ours.task.id)
         lacked = [change for change in history if self.evidence.lacks(theirs.task, change)]
-        latest = record = ours.record
-        values: dict[str, list[Any]] = defaultdict(list)
-        causes: dict[str, list[Change]] = defaultdict(list)
-        knows_the_past = self.evidence.reach > 0
-        for change in history:
-            if not lacked or change.number < lacked[-1].number:
-                break
-            try:
-                earlier = change.undone(record)
-            except ValueError:
-                knows_the_past = False
-                break
-            for key in change.keys:
-                values[key].append(record.get(key))
-                causes[key].append(change)
-            record = earlier
-        if not knows_the_past and _is_older(theirs.task, record):
-            return theirs  # It is older than the log, so all that differs is ours.
-        stored, fields = theirs.record, {}
-        for key, changes in causes.items():
-            value = stored.get(key)
-            # With the latest times on it, the base would make the file's own edits look outdated.
-            judged_by = lacked if key in ("updatedAt", fieldtimes.KEY) else changes
-            if not any(self._is_lasting(change) for change in judged_by):
-                start = latest
-            elif value in values[key]:
-                start = stored  # We have seen this value, and what replaced it.
-            elif value == record.get(key) or key in LISTS or any(c.stamp for c in changes):
-                start = record
-            else:
-                start = latest  # A new edit in the file beats an earlier one that was found there.
-            if start.get(key, jsontext.ABSENT) != latest.get(key, jsontext.ABSENT):
-                fields[key] = start.get(key, jsontext.ABSENT)
-        return ours.with_fields(fields)
-
-    def _is_lasting(self, change: Change | Tombstone) -> bool:
-        """What oa found in a file that it left alone, such as another branch's, goes with it."""
-        return change.own or change.number <= self.written
+        record = ours.record
+        with suppress(ValueError):  # The task arrived then, or the log is cut.
+            for change in history[: history.index(lacked[-1]) + 1] if lacked else ():
+                record = change.undone(record)
+        line = jsontext.compact(record).encode()
+        base = Version(task, line) if isinstance(task := taskline.parse_line(line), Task) else ours
+        # A copy that is older still is older than the log, so all that differs is ours.
+        return theirs if join.changed_at(theirs) < join.changed_at(base) else base
 
     def _removed_on_purpose(self, missing: list[Task]) -> set[str]:
         if not missing or (self.file.data and self.file.looks_cut_short):
@@ -135,7 +134,9 @@ class Overlay:
         """Returns the number of the change that removed this task, if the file lacks that."""
         stone = self._tombstones.get(task.id)
         if stone and stone.covers(task):
-            lacked = self._is_lasting(stone) and self.evidence.lacks_removal(task, stone.number)
+            # What oa found missing from a file that it left alone goes with that file.
+            is_lasting = stone.own or stone.number <= self.written
+            lacked = is_lasting and self.evidence.lacks_removal(task, stone.number)
             return stone.number if lacked else None
         if not self.evidence.reach and renumber.identity(task) in self._archived_before_the_log:
             return 1
@@ -149,25 +150,21 @@ class Overlay:
     def _archived_before_the_log(self) -> set[Identity]:
         return {renumber.identity(task) for task in self.archived_elsewhere}
 
-    def _edited(self, changes: dict[Identity, bytes | None]) -> bytes:
+    def _edited(self, changes: dict[Identity, Version | None]) -> bytes:
         """Returns the file with these tasks' lines replaced, removed or added."""
         ending, done = self.file.line_ending, set()
         first_ids = {first_id for first_id, _ in changes}
-        lines = []
+        marks, lines = (b"renumberedFrom", taskline.DELETED.encode()), []
         for index, line in enumerate(self.file.each_line()):
-            task_id, key = self.file.ids[index], None
+            key = None
             # No other line can be one of these tasks, so no other is parsed.
-            if task_id and (task_id in first_ids or b"renumberedFrom" in line):
-                key = renumber.identity(self.file.task_at(index))
+            if self.file.ids[index] in first_ids or any(mark in line for mark in marks):
+                if isinstance(task := taskline.parse_any(line), Task):
+                    key = renumber.identity(task)
             if key not in changes:
                 lines.append(line)
             elif key not in done and (replacement := changes[key]):
-                lines.append(replacement + ending[:-1])
+                lines.append(replacement.line + ending[:-1])
             done.add(key)
-        added = [line + ending for key, line in changes.items() if line and key not in done]
-        return bytelines.appended(b"\n".join(lines), b"".join(added))
-
-
-def _is_older(task: Task, record: dict[str, Any]) -> bool:
-    other = taskline.parse_line(jsontext.compact(record).encode())
-    return isinstance(other, Task) and other.is_newer_than(task)
+        added = [new.line + ending for key, new in changes.items() if new and key not in done]
+        return tombstones.without(bytelines.appended(b"\n".join(lines), b"".join(added)), set())

@@ -12,6 +12,7 @@ from oa_tui.core import clock, worktrees
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, fence, jsontext
 from oa_tui.core.files.disk import Problem
+from oa_tui.core.git import head
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
@@ -151,9 +152,11 @@ def _next_state(
         checkout = worktrees.checkout_of(live.project.root)
         fields |= {"written": old.change + 1, "written_at": update.now}
         fields["head_log_size"] = head_log_size(live.project)
-        fields |= {"branch": checkout and checkout.branch, "left_alone": None, "went_back": False}
+        fields |= {"branch": checkout and head.branch(checkout), "left_alone": None}
+        fields["went_back"] = False
     else:
-        fields["left_alone"] = fingerprint(live.project, live.on_disk)
+        # Once git can answer, the file is to be judged again.
+        fields["left_alone"] = None if live.git_failure else fingerprint(live.project, live.on_disk)
         fields["went_back"] = live.went_back
     return old.model_copy(update=fields)
 
@@ -165,7 +168,7 @@ def _logs(
     replace: dict[PartName, bytes | None] = {}
     changes: list[log.Change] = []
     stones: list[log.Tombstone] = []
-    if live.copy is None:
+    if live.copy is None or "removed" not in live.copy.state.parts:
         replace["removed"] = live.tombstones
     if update.accept_file or live.replaced:
         # The past no longer counts, except that its ids stay used: no file lacks change 0.

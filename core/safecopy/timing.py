@@ -4,7 +4,7 @@ import time
 
 from oa_tui.core import worktrees
 from oa_tui.core.files import disk
-from oa_tui.core.git import activity
+from oa_tui.core.git import activity, head
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy.live import LiveBoard
 
@@ -29,6 +29,8 @@ def wait_for_git(project: Project) -> None:
 
 def may_catch_up(live: LiveBoard, *, with_a_change: bool) -> bool:
     """Whether the file has come back or plainly will not, so what it lacks can be written in."""
+    if live.git_failure:
+        return False
     if not live.went_back or live.copy is None:
         return True
     from oa_tui.core.safecopy.filehistory import FileHistory
@@ -43,9 +45,10 @@ def may_catch_up(live: LiveBoard, *, with_a_change: bool) -> bool:
         return False
     if checkout is None:
         return True
-    if state.branch and state.branch != checkout.branch and git.differs_on(state.branch):
+    if state.branch and state.branch != head.branch(checkout) and git.differs_on(state.branch):
         return False
-    return not (state.written_at and git.stashed_since(state.written_at))
+    is_in_a_stash = state.written_at and git.stashed_since(state.written_at)
+    return not is_in_a_stash and not git.failure
 
 
 def _age(live: LiveBoard) -> float:

@@ -2,11 +2,11 @@
 
 import math
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from oa_tui.core.files import jsontext
 from oa_tui.core.files.limits import MAX_OBJECTS
-from oa_tui.core.models.base import explain
+from oa_tui.core.models.base import Json, explain
 from oa_tui.core.models.task import Task, tidy
 
 MAX_LINE = 8 * 1024 * 1024
@@ -17,18 +17,58 @@ _BARE_DATE = re.compile(rb'At"\s*+:\s*+"[\d.+-]++"')
 _DOUBTFUL = frozenset({dict, list, float})
 _FIELD_SETS: dict[int, set[str]] = {}
 
+DELETED = "deleted:"
+"""Starts the id of a tombstone, and is followed by the id of the task that was deleted."""
+
 ParsedLine = Task | str | None
 """What one line holds: a task, the reason that it cannot be read, or nothing."""
 
 
-def parse_line(line: bytes) -> ParsedLine:
+class Version(NamedTuple):
+    """One copy of a task, or its tombstone, with the line that holds it."""
+
+    task: Task
+    line: bytes
+
+    @classmethod
+    def of(cls, line: bytes) -> "Version":
+        """Parses a line that is known to be sound."""
+        task = parse_any(line)
+        assert isinstance(task, Task), task
+        return cls(task, line)
+
+    @property
+    def record(self) -> Json:
+        record: Json = jsontext.loads(self.line.strip())
+        return record
+
+    def with_fields(self, fields: Json) -> "Version":
+        if not fields:
+            return self
+        line = jsontext.splice(self.line.strip(), fields)
+        task = parse_any(line)
+        return Version(task if isinstance(task, Task) else self.task, line)
+
+
+def is_tombstone(task: Task) -> bool:
+    return task.id.startswith(DELETED) and task.closed
+
+
+def parse_any(line: bytes) -> ParsedLine:
+    """Parses a line, and returns a tombstone as the task that other tools take it for."""
     return _parse_untidy(line) if _BARE_DATE.search(line) else _parse(line)
+
+
+def parse_line(line: bytes) -> ParsedLine:
+    """Parses a line. A tombstone holds nothing, like a blank line."""
+    entry = parse_any(line)
+    return None if isinstance(entry, Task) and is_tombstone(entry) else entry
 
 
 def parse_lines(data: bytes) -> tuple[list[bytes], list[ParsedLine]]:
     """Returns the lines of a buffer, and what each holds."""
-    lines = data.split(b"\n")
-    return lines, list(map(parse_line if _BARE_DATE.search(data) else _parse, lines))
+    lines, needs_care = data.split(b"\n"), DELETED.encode() in data or _BARE_DATE.search(data)
+    return lines, list(map(parse_line if needs_care else _parse, lines))
 
 
 def _parse(line: bytes) -> ParsedLine:

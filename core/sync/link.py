@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from oa_tui.core import holdernews
@@ -17,6 +16,7 @@ from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import atomic, disk, lock
+from oa_tui.core.git import version
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 from oa_tui.core.storage import commit
@@ -74,6 +74,8 @@ def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link
         try:
             yield Link(store, chosen, deadline)
         except OaError as error:
+            if is_failure(error):
+                version.require()  # That is then the likely cause.
             is_in_use = settings.is_saved(store.project, chosen)
             if is_failure(error) and is_in_use and not deadline.is_called_off:
                 status.note(store.project, error)
@@ -150,16 +152,11 @@ class Link:
         self._merge(tip, base, unacknowledged)
 
     def _merge(self, tip: Commit, base: Commit | None, unacknowledged: Commit | None) -> None:
-        @cache
-        def earlier_lines() -> set[bytes]:
-            return set() if base == tip else self._mirror.lines_since(base and base.id, tip.id)
-
         arrival = arriving.Arrival(
             tip.payload,
             base.payload if base else None,
-            b"" if base else self._committed(),
+            self._committed,
             unacknowledged.payload if unacknowledged else None,
-            lambda line: line in earlier_lines(),
         )
 
         def take_in(draft: Draft) -> list[str]:

@@ -26,8 +26,6 @@ from oa_tui.core.sync.settings import Settings
 from oa_tui.core.sync.timedgit import Deadline, Done
 from oa_tui.core.text import one_line, shorten, without_passwords
 
-HISTORY = 500
-"""How many commits are searched for the versions of a task that the remote has had."""
 _FEW = 8
 """So many commits are read here more quickly than git can be started."""
 
@@ -190,18 +188,6 @@ class Mirror:
         if self._loose.since(earlier, commit, _FEW) is not None:
             return True
         return not self._git("merge-base", "--is-ancestor", earlier, commit).returncode
-
-    def lines_since(self, earlier: str | None, commit: str) -> set[bytes]:
-        """Returns each task's line that the commits after `earlier` brought, and maybe its own."""
-        if earlier and (few := self._loose.since(earlier, commit, _FEW)) is not None:
-            boards = [self._loose.file(each, FILES[0]) for each in few]
-            if None not in boards:
-                return {line for data in boards if data for line in data.split(b"\n")}
-        span = f"{earlier}..{commit}" if earlier else commit
-        options = ("--root", "--patch", "--unified=0", "--text", "--no-commit-id")
-        commits = self._git("rev-list", f"--max-count={HISTORY}", span).stdout
-        patches = self._git("diff-tree", "--stdin", *options, "--", FILES[0], stdin=commits).stdout
-        return {line[1:] for line in patches.split(b"\n") if line.startswith(b"+{")}
 
     def keep(self, commit: str) -> None:
         """Keeps a commit's history from git's garbage collection, and lets all else go."""

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import bytelines, jsontext
+from oa_tui.core.files import bytelines
+from oa_tui.core.files.bytelines import plain
 from oa_tui.core.models.task import Task
-from oa_tui.core.storage import taskline
+from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
 
 FILES = ("tasks.jsonl", "tasks-archive.jsonl")
@@ -19,7 +20,7 @@ class Payload(NamedTuple):
 
 def tasks_before(draft: Draft) -> bytes:
     """Returns the tasks as they are without a draft's edits."""
-    return _in_order(draft.file, {})
+    return _in_order(draft.file)
 
 
 def require_sound(file: TaskFile) -> None:
@@ -33,19 +34,22 @@ def require_sound(file: TaskFile) -> None:
             )
 
 
-def _in_order(file: TaskFile, edits: dict[str, bytes | None]) -> bytes:
-    """Joins tasks in the order of their ids, so that equal boards have equal bytes."""
+def _in_order(file: TaskFile) -> bytes:
+    """Joins tasks by their ids, and then tombstones, so that equal boards have equal bytes."""
     require_sound(file)
-    stored = file.lines()
-    lines = {key: stored[file.index_of(key)] for key in file.tasks} | edits
-    return b"".join(plain(line) + b"\n" for _, line in sorted(lines.items()) if line)
+    stored, stones = file.lines(), tombstones.parse(tombstones.lines_in(file.data))
+    lines = [plain(stored[file.index_of(key)]) for key in sorted(file.tasks)]
+    return b"".join(line + b"\n" for line in (*lines, *(stone.line for stone in stones)))
 
 
 def of_draft(draft: Draft, shared: Payload) -> Payload:
     """Returns what is to follow `shared` on the remote. The archive there only grows."""
     added = archive_lacks(shared.archive, draft.archive() or b"")
     archive = bytelines.appended(shared.archive, b"".join(line + b"\n" for line in added))
-    return Payload(_in_order(draft.file, draft.task_lines), archive if added else shared.archive)
+    file = draft.file
+    if draft.task_lines:
+        file = taskfile.parse(file.name, draft.edited_file(), file)
+    return Payload(_in_order(file), archive if added else shared.archive)
 
 
 def archive_lacks(archive: bytes, other: bytes) -> list[bytes]:
@@ -55,7 +59,3 @@ def archive_lacks(archive: bytes, other: bytes) -> list[bytes]:
     present = set(map(plain, bytelines.lines(archive)))
     new = (line for line in map(plain, bytelines.lines(other)) if line not in present)
     return [line for line in dict.fromkeys(new) if isinstance(taskline.parse_line(line), Task)]
-
-
-def plain(line: bytes) -> bytes:
-    return line.removeprefix(jsontext.BOM).strip()

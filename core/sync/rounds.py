@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from oa_tui.core.draft import SYNC_SETTINGS, Draft
-from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.draft import Draft
+from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 from oa_tui.core.storage import ledger
@@ -36,7 +36,7 @@ def enable(store: Store, remote: str | None = None, machine: str | None = None) 
     project, earlier = store.project, None
     repo = Repo(project.root).require()
     with suppress(OaError):
-        earlier = settings.load(project)
+        earlier = settings.last_used(project)
     if remote is None:
         remote = earlier.remote if earlier else "origin"
     if machine is None:
@@ -57,13 +57,6 @@ def enable(store: Store, remote: str | None = None, machine: str | None = None) 
         if store.acting_as(link.ACTOR).apply_here(_name_own_claims, chosen.machine, former):
             opened.round()
         return Outcome(sorted(opened.received), opened.has_sent)
-
-
-def disable(project: Project) -> None:
-    """Turns sync off. What was last shared is kept, for when it is turned on again."""
-    path = settings.folder(project) / SYNC_SETTINGS
-    with io_errors("delete", path):
-        path.unlink(missing_ok=True)
 
 
 def _own_name(project: Project) -> str:

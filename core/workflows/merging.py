@@ -11,7 +11,7 @@ from oa_tui.core.files import atomic
 from oa_tui.core.git import driver
 from oa_tui.core.project import Project, locate
 from oa_tui.core.reader import Reader
-from oa_tui.core.storage import archive, taskfile
+from oa_tui.core.storage import archive, taskfile, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.store import Store
 
@@ -92,4 +92,7 @@ def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.Outcome
         draft.put(version.line)
     for task_id in sorted(changed - result.tasks.keys()):
         draft.remove(task_id)
+    before, after = tombstones.lines_in(draft.file.data), tombstones.lines_in(outcome.data)
+    draft.tombstones = {tombstones.id_of(new): new.line for new in tombstones.parse(after - before)}
+    draft.dropped_tombstones = {old.line for old in tombstones.parse(before - after)}
     return outcome

@@ -58,6 +58,8 @@ def test_fix_repairs_a_damaged_board(scratch, name, use_board):
     expected = use_board(scratch)
     before = scratch.oa("list")
     assert scratch.oa("doctor", "--fix")["fixed"]
-    assert scratch.oa("list") == before
+    # A comment keeps each value that the dropped copy had.
+    unsaid = {"comments": None, "changedAt": None}
+    assert [each | unsaid for each in scratch.oa("list")] == [each | unsaid for each in before]
     assert scratch.data.count(b"\n") == len(before)
     assert [found["id"] for found in scratch.oa("ready")] == expected

@@ -127,3 +127,26 @@ def test_the_users_settings_still_apply(version, stored):
     )
     launched = stored.oa("dispatch", GUIDE, "--agent", "plain", "--print", "--yes")
     assert GUIDE in launched["command"] and "Add pictures" in str(launched["command"])
+
+
+def test_changes_to_its_board_join_with_its_remote_and_its_safe_copy(version, stored, tmp_path):
+    load_repository(version / "remote.txt", remote := tmp_path / "remote.git", "--bare")
+    other = Scratch.create(tmp_path / "other")
+    other.commit()
+    for name, each in (("desk", other), ("laptop", stored)):
+        each.oa("sync", "--enable", remote, "--machine", name)
+    before = stored.tasks
+    stored.oa("update", GUIDE, "--title", "For a while")
+    stored.oa("sync")
+    other.oa("sync")
+    other.oa("update", GUIDE, "--title", before[GUIDE]["title"])
+    other.oa("delete", THUMBNAILS)
+    stored.oa("update", GUIDE, "--priority", "0")
+    stored.git("reset", "--hard")
+    for each in (other, stored, other):
+        each.oa("sync")
+    assert stored.oa("list") == other.oa("list")
+    guide = stored.oa("show", GUIDE)
+    assert (guide["title"], guide["priority"]) == (before[GUIDE]["title"], 0)
+    untouched = {key: task for key, task in before.items() if key not in (GUIDE, THUMBNAILS)}
+    assert {key: task for key, task in other.tasks.items() if key != GUIDE} == untouched

@@ -33,10 +33,12 @@ def test_the_edited_line_keeps_its_key_order_and_unknown_fields_in_compact_json(
         f'"updatedAt": "{FUTURE}", "title": "é, \\"x\\": y"}}'
     )
     scratch.store().apply(tasks.update, "a", {"priority": 0, "notes": "ü"})
-    assert scratch.data.decode() == (
+    then = scratch.tasks["a"]["updatedAt"]
+    assert FUTURE < then < "2999-01-01T00:01"
+    assert scratch.data.decode().replace(then, "THEN") == (
         '{"z":{"b":[1.50,1e3,null],"a":"\\u00e9 "},"priority":0,"id":"a",'
-        '"updatedAt":"2999-01-01T00:00:00.001Z","title":"é, \\"x\\": y","notes":"ü",'
-        '"changedAt":{"priority":"2999-01-01T00:00:00.001Z","notes":"2999-01-01T00:00:00.001Z"}}\n'
+        '"updatedAt":"THEN","title":"é, \\"x\\": y","notes":"ü",'
+        '"changedAt":{"notes":"THEN","priority":"THEN","_replaced":[]}}\n'
     )
 
 

@@ -85,7 +85,8 @@ class Fleet:
     @property
     def board(self):
         lines = self.remote.git("show", f"{REF}:tasks.jsonl").splitlines()
-        return {record["id"]: record for record in map(json.loads, lines)}
+        records = map(json.loads, lines)
+        return {each["id"]: each for each in records if not each["id"].startswith("deleted:")}
 
     def put(self, files):
         """Commits these files on the board's ref, as another program might."""

@@ -3,7 +3,7 @@
 import socket
 from contextlib import contextmanager
 
-from oa_tui.core.sync import rounds
+from oa_tui.core.sync import settings
 from oa_tui.ui.syncer import Syncer
 from tests.sync.fleet import eventually
 
@@ -28,7 +28,7 @@ def test_it_keeps_syncing_and_reports_a_failure_its_end_and_being_turned_off(des
         desk.sync()
         laptop.plug_in()
         eventually(lambda: laptop.board["aa"]["priority"] == 0 and not reports[-1].error)
-        rounds.disable(laptop.project)
+        settings.turn_off(laptop.project)
         eventually(lambda: reports[-1] is None)
 
 

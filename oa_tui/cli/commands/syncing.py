@@ -23,7 +23,7 @@ def sync(
     only_show: bool,
 ) -> None:
     """Share the board with other machines, through a git remote."""
-    from oa_tui.core.sync import rounds, status
+    from oa_tui.core.sync import rounds, settings, status
 
     if enable + disable + only_show > 1:
         raise click.UsageError("Give only one of --enable, --disable and --status.")
@@ -33,7 +33,7 @@ def sync(
     if enable:
         outcome = rounds.enable(store, remote, machine)
     elif disable:
-        rounds.disable(store.project)
+        settings.turn_off(store.project)
     elif not only_show:
         outcome = rounds.run(store)
     if (now := status.read(store.project)) is None:

@@ -17,7 +17,9 @@ def test_the_newest_copy_stays_with_the_comments_of_the_others(scratch):
     scratch.write(task("a", "New", updatedAt=LATER, comments=[new]), task("a", comments=[old]))
     scratch.store().apply(repair)
     assert scratch.data.count(b"\n") == 1
-    assert (scratch.tasks["a"]["title"], scratch.tasks["a"]["comments"]) == ("New", [new, old])
+    loss, *comments = scratch.tasks["a"]["comments"]
+    assert (scratch.tasks["a"]["title"], comments) == ("New", [new, old])
+    assert loss["text"].endswith("title. The other side had: Task a")
 
 
 def test_the_newer_of_two_tasks_with_one_id_gets_the_next_free_one(scratch):

@@ -57,7 +57,7 @@ def test_the_newer_edit_of_one_field_wins_and_the_other_becomes_a_comment():
 )
 def test_lists_take_both_sides_additions_and_removals(key, item):
     sides = ({key: [item(name) for name in names]} for names in ("abc", "bcd", "ace"))
-    assert edited(*sides)[key] == [item(name) for name in "ced"]
+    assert sorted(edited(*sides)[key], key=str) == [item(name) for name in "cde"]
 
 
 def test_rival_claims_are_never_mixed():
@@ -210,7 +210,7 @@ def test_the_times_of_both_sides_survive_for_the_next_merge():
         [task("t", **stamped(3, priority=0))],
     )
     once = json.loads(merge.merge(*map(file, sides)).data)
-    assert once["changedAt"] == {"title": day(1), "priority": day(3)}
+    assert (once["changedAt"]["title"], once["changedAt"]["priority"]) == (day(1), day(3))
     assert merged(sides[0], [once], [task("t", **stamped(2, title="B"))])["t"]["title"] == "B"
 
 

@@ -116,14 +116,14 @@ def test_a_finished_section_opens_for_new_work(scratch):
 
 
 def test_imports_are_taken_back_newest_first_and_can_be_made_again(scratch):
-    empty = scratch.write(task("mine")).data
+    empty = scratch.write(task("mine")).tasks
     bring(scratch, PLAN)
-    first = scratch.data
+    first = scratch.tasks
     bring(scratch, "- Roof\n", "roof.md")
     assert scratch.store().apply(importing.take_back) == "imported 1 task from roof.md"
-    assert scratch.data == first
+    assert scratch.tasks == first
     scratch.store().apply(importing.take_back)
-    assert scratch.data == empty
+    assert scratch.tasks == empty
     assert refusal(scratch.store(), importing.take_back).check == "no_import"
     assert len(bring(scratch, PLAN).tasks) == 5
 

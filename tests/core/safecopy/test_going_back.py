@@ -75,7 +75,7 @@ def test_writes_on_another_branch_do_not_block_the_way_back(repo):
     assert fourth in repo.tasks and notices(repo) == []
 
 
-def test_another_branchs_own_edits_stay_on_that_branch(repo):
+def test_an_edit_that_a_write_met_on_another_branch_is_not_undone_by_the_way_back(repo):
     repo.git("switch", "old")
     repo.write(task("a"), task("b", "Reworded there", updatedAt="2025-02-01T00:00:00.000Z"))
     repo.commit()
@@ -86,7 +86,7 @@ def test_another_branchs_own_edits_stay_on_that_branch(repo):
     repo.store().apply(tasks.comment, "a", "Meanwhile")
     repo.git("switch", "main")
     board = shown(repo)
-    assert (list(board), board["b"]["title"]) == (["a", "b", "z"], "Task b")
+    assert (list(board), board["b"]["title"]) == (["a", "b", "z"], "Reworded there")
     assert len(board["a"]["comments"]) == 1
 
 

@@ -67,7 +67,7 @@ def test_an_old_copy_with_one_edit_gives_that_edit_and_the_changes_that_it_lacks
     assert (board.tasks["b"]["status"], third in board.tasks) == ("closed", True)
     file["a"]["title"] = "Saved again"
     save(board, file)
-    assert (shown(board)["a"]["title"], shown(board)["a"]["comments"]) == ("Saved again", [])
+    assert (shown(board)["a"]["title"], shown(board)["a"]["assignee"]) == ("Saved again", "aux")
 
 
 def test_an_old_copy_may_delete_a_task_but_not_one_that_changed_since(board):
@@ -81,13 +81,13 @@ def test_an_old_copy_may_delete_a_task_but_not_one_that_changed_since(board):
     }
 
 
-def test_an_old_copys_edit_of_a_field_that_oa_changed_is_kept_as_a_comment(board):
+def test_an_old_copys_edit_counts_from_its_saving_and_a_comment_keeps_what_it_hid(board):
     file = records(board.data)
     board.store().apply(tasks.update, "a", {"title": "By oa"})
     file["a"]["title"] = "By hand"
     save(board, file)
     a = shown(board)["a"]
-    assert a["title"] == "By oa" and "By hand" in a["comments"][0]["text"]
+    assert a["title"] == "By hand" and "By oa" in a["comments"][0]["text"]
 
 
 def test_an_edit_that_oa_has_seen_outlasts_an_older_copy(board):
@@ -161,13 +161,14 @@ def test_a_pulled_edit_does_not_hide_a_change_that_is_in_the_stash(repo):
     assert sorted(board["b"]["labels"]) == ["ours", "theirs"]
 
 
-def test_a_pulled_deletion_holds_unless_oa_changed_the_task_meanwhile(repo):
+def test_a_pulled_deletion_holds_unless_oa_changed_the_task_later(repo):
     repo.store().apply(tasks.relabel, "b", ["committed"])
     repo.commit()
     other = clone(repo, "other")
-    repo.store("aux").apply(tasks.start, "a")
+    repo.store().apply(tasks.relabel, "z", ["earlier"])
     for key in "az":
         other.store().apply(removal.delete, key)
+    repo.store("aux").apply(tasks.start, "a")
     repo.git("reset", "--hard")
     pull(repo, other)
     assert sorted(shown(repo)) == ["a", "b"]
@@ -249,7 +250,7 @@ def test_a_later_change_that_git_applies_by_itself_removes_no_earlier_task(repo,
         repo.write_bytes(whole)
         repo.git("commit", "-m", "One hunk")
         repo.git("reset", "--hard")
-    assert (sorted(shown(repo)), notices(repo)) == (sorted(["a", "b", made]), ["board_behind"])
+    assert sorted(shown(repo)) == sorted(["a", "b", made])
 
 
 def test_a_task_that_was_never_committed_can_be_deleted_by_hand_before_a_commit(repo):

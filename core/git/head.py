@@ -1,0 +1,72 @@
+"""Says which branch a checkout is on, and how its HEAD has moved.
+
+Every write to the board asks. Where git keeps refs as plain files, in the layout that it documents,
+they are read in place of starting it. For a reftable git is asked, again whenever that changes.
+"""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.files import disk
+from oa_tui.core.worktrees import Checkout
+
+
+class Moves(NamedTuple):
+    reasons: list[str]
+    """What git logged for each, such as `commit: Fix it`."""
+    last_ns: int
+    """When HEAD last moved."""
+
+
+def has_reftable(checkout: Checkout) -> bool:
+    return (checkout.private / "reftable").is_dir()
+
+
+def log_file(checkout: Checkout) -> Path:
+    """Returns a file that changes whenever git moves HEAD."""
+    return checkout.private / ("reftable/tables.list" if has_reftable(checkout) else "logs/HEAD")
+
+
+def branch(checkout: Checkout) -> str | None:
+    """Returns the full name of the branch that is checked out."""
+    if has_reftable(checkout):
+        return ask(checkout, "symbolic-ref", "--quiet", "HEAD")
+    return checkout.branch_in_file
+
+
+def log_size(checkout: Checkout) -> int:
+    """Returns a number that grows whenever git moves HEAD."""
+    if has_reftable(checkout):
+        return int(ask(checkout, "rev-list", "--walk-reflogs", "--count", "HEAD", "--") or 0)
+    return disk.size(log_file(checkout))
+
+
+def moves_since(checkout: Checkout, size: int) -> Moves:
+    """Returns the moves that HEAD has made since its log had this size."""
+    last_ns = disk.modified_ns(log_file(checkout))
+    if not has_reftable(checkout):
+        try:
+            lines = log_file(checkout).read_bytes()[size:].splitlines()
+        except OSError:
+            lines = []
+        return Moves([line.partition(b"\t")[2].decode(errors="replace") for line in lines], last_ns)
+    limit = f"--max-count={max(0, log_size(checkout) - size)}"
+    shape = ("--no-show-signature", "--date=unix", "--format=%gd %gs")
+    listed = ask(checkout, "log", "--walk-reflogs", limit, *shape, "HEAD", "--")
+    entries = [line.partition("} ") for line in listed.split("\n")] if listed else []
+    if entries:  # The table is also written for other refs, and the log knows only the second.
+        last_ns = min(last_ns, (int(entries[0][0].partition("{")[2]) + 1) * 10**9)
+    return Moves([reason for _, _, reason in entries], last_ns)
+
+
+def ask(checkout: Checkout, *question: str) -> str | None:
+    """Asks git about a reftable, unless it has answered since that last changed."""
+    return _answer(checkout, question, disk.signature(log_file(checkout)))
+
+
+@lru_cache(256)
+def _answer(checkout: Checkout, question: tuple[str, ...], _table: disk.Signature) -> str | None:
+    from oa_tui.core.git.repo import NO_HOOKS, Repo
+
+    return Repo(checkout.top, NO_HOOKS, checkout=checkout).ask(*question)

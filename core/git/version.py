@@ -1,0 +1,36 @@
+"""The oldest git that oa works with."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from functools import cache
+
+from oa_tui.core.errors import OaError
+
+LOWEST = (2, 31)
+"""The first with `git log --diff-merges=separate`."""
+
+
+@cache
+def _installed(_path: str | None) -> tuple[int, int] | None:
+    with suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.run(["git", "version"], capture_output=True, timeout=10).stdout
+        if found := re.match(rb"git version (\d+)\.(\d+)", said):
+            return int(found[1]), int(found[2])
+    return None
+
+
+def problem() -> OaError | None:
+    """Returns the error for a git that is too old. One that does not run has its own."""
+    installed = _installed(os.environ.get("PATH"))
+    if installed is None or installed >= LOWEST:
+        return None
+    found, needed = ("{}.{}".format(*each) for each in (installed, LOWEST))
+    reason = f"This is git {found}, and oa needs {needed} or later."
+    return OaError("io_error", reason, "Install a newer git.", check="git_too_old")
+
+
+def require() -> None:
+    if error := problem():
+        raise error

@@ -1,0 +1,97 @@
+"""The lines of tasks.jsonl that say when a task was deleted.
+
+A tombstone takes its task's line, so it goes wherever the file goes. To other tools it is a closed
+task, and it is known by fields that they keep. To oa it is no task at all.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from oa_tui.core import clock
+from oa_tui.core.files import bytelines, jsontext
+from oa_tui.core.models import fieldtimes
+from oa_tui.core.models.task import Task
+from oa_tui.core.storage import taskline
+from oa_tui.core.storage.taskline import DELETED, Version
+
+MOST = 1000
+"""A file keeps the tombstones of this many deletions, the latest."""
+_UNSEEN = "unseen"
+
+
+def make(task: Task, moment: datetime) -> Version:
+    """Returns the tombstone of a task that is deleted at a moment. It keeps none of its text."""
+    when = clock.iso(moment)
+    record: dict[str, object] = {
+        "id": DELETED + task.id,
+        "title": "(deleted)",
+        "description": "",
+        "status": "closed",
+        "priority": 4,
+        "type": "chore",
+        "labels": [],
+        "deps": [],
+        "commits": [],
+        "createdAt": task.to_json().get("createdAt"),
+        "updatedAt": when,
+        "closedAt": when,
+        "renumberedFrom": task.renumbered_from,
+        fieldtimes.KEY: fieldtimes.stored_form({}, fieldtimes.history(task)),
+    }
+    line = jsontext.compact({key: value for key, value in record.items() if value is not None})
+    return Version.of(line.encode())
+
+
+def is_one(version: Version) -> bool:
+    return taskline.is_tombstone(version.task)
+
+
+def id_of(tombstone: Version) -> str:
+    """Returns the id that the deleted task had."""
+    return tombstone.task.id.removeprefix(DELETED)
+
+
+def unseen(tombstone: Version) -> Version | None:
+    """Returns the task as someone had edited it, if it was deleted without knowing of that."""
+    record = tombstone.task.extra(_UNSEEN)
+    line = jsontext.compact(record).encode()
+    task = taskline.parse_line(line) if isinstance(record, dict) else None
+    return Version(task, line) if isinstance(task, Task) else None
+
+
+def with_unseen(tombstone: Version, content: Version | None) -> Version:
+    return tombstone.with_fields({_UNSEEN: content.record if content else jsontext.ABSENT})
+
+
+def lines_in(data: bytes | None) -> set[bytes]:
+    """Returns the lines that may be tombstones. It parses nothing."""
+    return {line for _, line in _candidates(data or b"")}
+
+
+def parse(lines: Iterable[bytes]) -> list[Version]:
+    found = ((taskline.parse_any(line), line) for line in sorted(lines))
+    versions = (Version(task, line) for task, line in found if isinstance(task, Task))
+    return list(filter(is_one, versions))
+
+
+def _candidates(data: bytes) -> Iterator[tuple[slice, bytes]]:
+    """Yields the place of each such line, with its ending, and the line without one."""
+    needle, end = f'"{DELETED}'.encode(), 0
+    while (at := data.find(needle, end)) >= 0:
+        start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
+        yield slice(start, end), bytelines.plain(data[start:end])
+
+
+def without(data: bytes, lines: set[bytes]) -> bytes:
+    """Returns a file without these tombstones, and without the oldest of any past the limit."""
+    found = list(_candidates(data))
+    if len(staying := {line for _, line in found} - lines) > MOST:
+        by_age = sorted(
+            parse(staying), key=lambda each: (clock.seconds(each.task.updated_at), each.line)
+        )
+        lines = lines | {each.line for each in by_age[:-MOST]}
+    kept, start = [], 0
+    for place in (place for place, line in found if line in lines):
+        kept.append(data[start : place.start])
+        start = place.stop
+    return b"".join([*kept, data[start:]]) if kept else data
