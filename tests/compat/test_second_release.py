@@ -146,7 +146,7 @@ def test_changes_to_its_board_join_with_its_remote_and_its_safe_copy(version, st
     for each in (other, stored, other):
         each.oa("sync")
     assert stored.oa("list") == other.oa("list")
-    guide = stored.oa("show", GUIDE)
+    guide = stored.oa("show", GUIDE)["task"]
     assert (guide["title"], guide["priority"]) == (before[GUIDE]["title"], 0)
     untouched = {key: task for key, task in before.items() if key not in (GUIDE, THUMBNAILS)}
     assert {key: task for key, task in other.tasks.items() if key != GUIDE} == untouched
