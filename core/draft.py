@@ -255,7 +255,10 @@ class Draft:
         task = self.task(task_id)
         self.remove(task_id)
         if task_id in self.before.tasks:
-            self.tombstones[task_id] = tombstones.make(task, self._time_for(task_id)).line
+            edited = filter(None, map(self.before.tasks.get, self._times))
+            linked = (each.id for each in edited if any(dep.id == task_id for dep in each.deps))
+            unlinked = {key: self._times[key] for key in linked}
+            self.tombstones[task_id] = tombstones.make(task, self._time_for(task_id), unlinked).line
 
     def remove(self, task_id: str) -> None:
         self.task(task_id)

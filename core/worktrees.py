@@ -171,7 +171,8 @@ def _left_behind(root: Path, places: Path) -> Path | None:
         return None
     for copy in sorted(places.glob("board*/tasks-*")):
         inside = Path(name_of(copy.parent.name)).parts[1:]
-        if "~" not in copy.parent.name and not checkout.top.joinpath(*inside, FOLDER).exists():
+        has_gone = not checkout.top.joinpath(*inside, FOLDER, "tasks.jsonl").exists()
+        if has_gone and "~" not in copy.parent.name:
             first = re.findall(r'"(?:id|createdAt)": ?"[^"]*"', _text(copy).partition("\n")[0])
             here = _text(root / FOLDER / "tasks.jsonl")
             if first and all(field in here for field in first):

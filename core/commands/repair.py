@@ -8,7 +8,9 @@ from oa_tui.core import clock
 from oa_tui.core.commands import recovery
 from oa_tui.core.draft import Draft
 from oa_tui.core.exchange import merge, renumber
+from oa_tui.core.exchange.merge import Side
 from oa_tui.core.files import jsontext
+from oa_tui.core.git.repo import Repo
 from oa_tui.core.storage import archive, taskfile, taskline, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
@@ -38,12 +40,13 @@ def _mend(draft: Draft) -> Repair:
             if entry == taskline.CONFLICT:
                 lines[index] = None
         done.append("removed the conflict markers, keeping the tasks of both sides")
+    base = _base_of_the_conflict(draft) if file.conflicted else {}
     new_ids = renumber.NewIds(file.tasks, draft.used_ids)
     for task_id, indexes in file.duplicates.items():
         for number, copies in enumerate(_distinct_tasks(file, indexes)):
             *outdated, winner = copies
             ending = b"\r" if (lines[winner] or b"").endswith(b"\r") else b""
-            line = _joined(file, copies)
+            line = _joined(file, copies, base)
             if outdated:
                 done.append(f"kept line {winner + 1} of {task_id} and dropped its older copies")
             if number > 0:
@@ -57,7 +60,7 @@ def _mend(draft: Draft) -> Repair:
             lines[winner] = line.removesuffix(b"\r") + ending
     data = b"\n".join(line for line in lines if line is not None)
     if file.conflicted:
-        data = _with_deletions_settled(data)
+        data = _with_deletions_settled(data, base)
     if colliding := draft.reader.archive_collisions(draft.live):
         archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
         board = taskfile.parse(file.name, data, file)
@@ -83,24 +86,35 @@ def _distinct_tasks(file: TaskFile, indexes: list[int]) -> list[list[int]]:
     return [groups[created] for created in sorted(groups)]
 
 
-def _joined(file: TaskFile, copies: list[int]) -> bytes:
+def _base_of_the_conflict(draft: Draft) -> Side:
+    """Returns the board that both sides started from. Git has it until the file is added."""
+    name = draft.project.tasks.relative_to(draft.project.root)
+    data = Repo(draft.project.root).attempt_bytes("cat-file", "blob", f":1:./{name}").stdout
+    return merge.versions(taskfile.parse(draft.file.name, data, draft.file))
+
+
+def _joined(file: TaskFile, copies: list[int], base: Side) -> bytes:
     """Joins the copies of a task. The newest is the last."""
     *others, joined = (Version(file.task_at(n), file.entries.line(n)) for n in copies)
     for other in reversed(others):
-        joined, _ = merge.merge_task(None, joined, other)
+        joined, _ = merge.merge_task(base.get(renumber.identity(other.task)), joined, other)
     return joined.line
 
 
-def _with_deletions_settled(data: bytes) -> bytes:
+def _with_deletions_settled(data: bytes, base: Side) -> bytes:
     """Joins each task that a conflict has left beside its tombstone."""
     file = taskfile.parse("tasks.jsonl", data)
     tasks, edits, dropped = merge.versions(file), dict[str, bytes | None](), set[bytes]()
     for stone in tombstones.parse(tombstones.lines_in(data)):
         if version := tasks.get(renumber.identity(stone.task)):
-            joined, _ = merge.merge_task(None, stone, version)
-            if joined is stone:
+            joined, _ = merge.merge_task(base.get(renumber.identity(stone.task)), stone, version)
+            if joined.line == stone.line:
                 edits[version.task.id] = None
-            else:
-                edits[version.task.id] = joined.line
-                dropped.add(stone.line)
+                continue
+            edits[version.task.id] = joined.line
+            dropped.add(stone.line)
+            if not tombstones.is_one(joined):
+                relinked = merge.with_links_back(tasks, stone)
+                tasks |= relinked
+                edits |= {each.task.id: each.line for each in relinked.values()}
     return tombstones.without(file.edited(edits), dropped)

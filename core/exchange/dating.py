@@ -63,8 +63,7 @@ def dated_without_a_base(newer: Version, older: Version) -> tuple[Version, Versi
     ]
 
     def stamped(version: Version) -> Version:
-        moment = fieldtimes.latest(version.task) or _EPOCH
-        stored = fieldtimes.stamped(version.task, names, moment)
+        stored = fieldtimes.stamped(version.task, names, just_after(version))
         return version.with_fields({fieldtimes.KEY: stored} if names else {})
 
     return stamped(newer), stamped(older)

@@ -5,13 +5,13 @@ from collections.abc import Container, Iterable, Set
 from itertools import groupby
 from typing import NamedTuple
 
-from oa_tui.core import ids
+from oa_tui.core import clock, ids
 from oa_tui.core.exchange import dating, join, renumber
 from oa_tui.core.exchange.dating import FirstSeen
 from oa_tui.core.exchange.renumber import Identity
 from oa_tui.core.files import bytelines, jsontext
 from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.task import Task
+from oa_tui.core.models.task import DEP_TYPES, Task
 from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
@@ -96,6 +96,10 @@ def merge_sides(
             else:
                 alone = one or other or merged[key]
                 merged[key] = _beside_the_archive(alone, in_archive[key]) or alone
+    for key in both:
+        for stone in (ours[key], theirs[key]):
+            if tombstones.is_one(stone) and not tombstones.is_one(merged[key]):
+                merged |= with_links_back(merged, stone)
     contested = [final[key] for key in kept if key in both and both[key][1]]
     return Merged(merged, renumbered, contested)
 
@@ -122,6 +126,24 @@ def merge_task(
     if as_good := [side for side, timed in pairs if _says_the_same(joined.task, timed.task)]:
         return max(as_good, key=lambda side: (side != base, side.line)), False
     return joined, bool(comments)
+
+
+def with_links_back(side: Side, stone: Version) -> Side:
+    """Returns the tasks that a deletion unlinked, linked again, now that it has lost."""
+    task_id, relinked = tombstones.id_of(stone), {}
+    for key, version in side.items():
+        if when := tombstones.unlinked_at(stone, version.task.id):
+            times = fieldtimes.of_task(version.task)
+            links = ({"id": task_id, "type": kind} for kind in DEP_TYPES)
+            names = {fieldtimes.member_name("deps", link): link for link in links}
+            lost = [name for name in names if name in times and clock.iso(times[name]) == when]
+            if lost:
+                deps = [*version.task.to_json()["deps"], *(names[name] for name in lost)]
+                stored = fieldtimes.stamped(
+                    version.task, ["deps", *lost], dating.just_after(version)
+                )
+                relinked[key] = version.with_fields({"deps": deps, fieldtimes.KEY: stored})
+    return relinked
 
 
 def _says_the_same(one: Task, other: Task) -> bool:

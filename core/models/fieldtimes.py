@@ -66,7 +66,8 @@ def replaced(task: Task) -> set[datetime] | None:
 
 def _time(text: object) -> datetime | None:
     with suppress(ValueError, OverflowError):
-        return clock.parse(text) if isinstance(text, str) else None
+        if isinstance(text, str) and (moment := clock.parse(text)).year < datetime.max.year:
+            return moment  # Nothing could be later than a time in the last year.
     return None
 
 

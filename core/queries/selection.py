@@ -112,7 +112,7 @@ def stats(board: Board) -> Json:
     return {
         "total": len(board.tasks),
         **sizes,
-        "archived": len(board.archived),
+        "archived": len(board.archived - board.tasks.keys()),
         **{
             f"by{field.title()}": tally(field)
             for field in ("status", "type", "priority", "assignee")

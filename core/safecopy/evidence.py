@@ -67,6 +67,11 @@ class Evidence:
     def lacks(self, task: Task, change: Change) -> bool:
         """Whether the file's version of a task was written without knowing of a change to it."""
         if change.stamp is None or change.edit is None:
+            is_timed = change.edit is None or any(fieldtimes.KEY in part for part in change.edit)
+            known = self._known.tasks.get(task.id)
+            if is_timed and known and fieldtimes.replaced(known) is not None:
+                if fieldtimes.has_seen(task, fieldtimes.history(known)):
+                    return False  # It came from elsewhere, and the file has all of its times.
             return change.number > self.reach
         if _predates(task, change):
             return True

@@ -22,8 +22,7 @@ from oa_tui.core.worktrees import SAFE_STATE
 
 PartName = Literal["tasks", "archive", "project", "agents", "changes", "removed", "unreadable"]
 """`unreadable` holds the last good line of each task whose line in the file is damaged."""
-BOARD_PARTS = ("tasks", "archive")
-"""The parts without which a copy is of no use."""
+_LARGE_PARTS = ("tasks", "archive")
 _PART_FILE = re.compile(rf"({'|'.join(get_args(PartName))})-\d+")
 
 
@@ -102,9 +101,9 @@ class SafeCopy:
         return data
 
     def require_whole(self) -> None:
-        """Raises PartMissingError for a damaged file. The board's own are checked when read."""
+        """Raises PartMissingError for a damaged file. The large ones are checked when read."""
         for name, part in self.state.parts.items():
-            if name not in BOARD_PARTS:
+            if name not in _LARGE_PARTS:
                 self.read(name)
             elif disk.size(self.path(name)) < part.size:
                 raise PartMissingError(name, self.path(name))
@@ -114,6 +113,9 @@ class SafeCopy:
         parts = {k: part for k, part in self.state.parts.items() if self.path(k).name not in files}
         if len(parts) == len(self.state.parts):
             return self
+        if "archive" in self.state.parts and "archive" not in parts:
+            # Or a task that was archived would be neither there nor on the board.
+            parts.pop("removed", None)
         return SafeCopy(self.folder, self.state.model_copy(update={"parts": parts}))
 
     def holds(self, name: PartName, data: bytes | None) -> bool:

@@ -174,7 +174,7 @@ class LiveBoardReader:
             except PartMissingError as error:
                 earlier, damage = damage, f"{error.file} is missing or has changed"
                 # Had a writer moved on, the new state would not name that file again.
-                if damage == earlier and error.part not in folder.BOARD_PARTS:
+                if damage == earlier and error.part != "tasks":
                     self._damaged.add(error.file)
                 elif damage == earlier:
                     break

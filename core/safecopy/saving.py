@@ -85,6 +85,9 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
     project, copy, news = live.project, live.copy, live.fresh_notices
     if live.damage:
         folder.discard(project)
+    for name in live.lost_parts:
+        if copy and (damaged := disk.read(copy.folder / name)):
+            folder.back_up(project, f"damaged-{name}", damaged)
     if live.replaced:
         news["board_replaced"] = another_board(back_up(live, live.known, update.now))
     state = _next_state(live, update, news, write_files=write_files)

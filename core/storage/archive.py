@@ -10,7 +10,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.storage.taskfile import whole_file_fault
 from oa_tui.core.storage.taskline import parse_line
 
-_LEADING_ID = re.compile(rb'\{"id":"([^"\\]+)"')
+_LEADING_ID = re.compile(rb'\{"id":"(?!deleted:)([^"\\]+)"')
 
 
 class Ids(NamedTuple):

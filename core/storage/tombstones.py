@@ -4,7 +4,7 @@ A tombstone takes its task's line, so it goes wherever the file goes. To other t
 task, and it is known by fields that they keep. To oa it is no task at all.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from oa_tui.core import clock
@@ -16,11 +16,14 @@ from oa_tui.core.storage.taskline import DELETED, Version
 
 MOST = 1000
 """A file keeps the tombstones of this many deletions, the latest."""
-_UNSEEN = "unseen"
+_UNSEEN, _UNLINKED = "unseen", "unlinked"
 
 
-def make(task: Task, moment: datetime) -> Version:
-    """Returns the tombstone of a task that is deleted at a moment. It keeps none of its text."""
+def make(task: Task, moment: datetime, unlinked: Mapping[str, datetime] | None = None) -> Version:
+    """Returns the tombstone of a task that is deleted at a moment. It keeps none of its text.
+
+    `unlinked` says when each task that had a link to it lost that, in the same change.
+    """
     when = clock.iso(moment)
     record: dict[str, object] = {
         "id": DELETED + task.id,
@@ -36,6 +39,7 @@ def make(task: Task, moment: datetime) -> Version:
         "updatedAt": when,
         "closedAt": when,
         "renumberedFrom": task.renumbered_from,
+        _UNLINKED: {key: clock.iso(at) for key, at in unlinked.items()} if unlinked else None,
         fieldtimes.KEY: fieldtimes.stored_form({}, fieldtimes.history(task)),
     }
     line = jsontext.compact({key: value for key, value in record.items() if value is not None})
@@ -56,7 +60,16 @@ def unseen(tombstone: Version) -> Version | None:
     record = tombstone.task.extra(_UNSEEN)
     line = jsontext.compact(record).encode()
     task = taskline.parse_line(line) if isinstance(record, dict) else None
-    return Version(task, line) if isinstance(task, Task) else None
+    if not isinstance(task, Task) or task.created_at != tombstone.task.created_at:
+        return None
+    is_its_own = task.id == id_of(tombstone) or task.renumbered_from == id_of(tombstone)
+    return Version(task, line) if is_its_own else None
+
+
+def unlinked_at(tombstone: Version, task_id: str) -> object:
+    """Returns the time, as it is stored, at which the deletion took a task's link to it."""
+    times = tombstone.task.extra(_UNLINKED)
+    return times.get(task_id) if isinstance(times, dict) else None
 
 
 def with_unseen(tombstone: Version, content: Version | None) -> Version:

@@ -82,3 +82,13 @@ def test_a_later_edit_brings_a_task_back_with_the_edits_that_its_deleter_never_s
     late = version(priority=0, updatedAt=day(3), changedAt={"priority": day(3)})
     back = join(join(early, deleted(2)), late).task
     assert (back.id, back.title, back.priority) == ("t", "Early", 0)
+
+
+def test_a_time_that_nothing_could_follow_counts_for_nothing():
+    stuck = version(title="Old", changedAt={"title": "9999-01-01T00:00:00.000Z"})
+    assert join(stuck, version(title="New", changedAt={"title": day(1)})).task.title == "New"
+
+
+def test_a_tombstone_brings_back_no_other_task():
+    other = Version.of(line(task("other", updatedAt=day(9))).encode())
+    assert tombstones.is_one(join(tombstones.with_unseen(deleted(2), other), version()))

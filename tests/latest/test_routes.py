@@ -11,7 +11,7 @@ from oa_tui.core.git import driver
 from oa_tui.core.storage import tombstones
 from oa_tui.core.sync import rounds, settings
 from tests.core.safecopy.repos import clone, committed, records, save, shown
-from tests.support import Scratch, task
+from tests.support import Scratch, line, task
 from tests.sync.fleet import Clone, Fleet, settle
 
 
@@ -101,6 +101,49 @@ def test_of_a_deletion_and_an_edit_the_later_one_stands(repo, last):
     repo.git("fetch", str(other.root), "main:side")
     title = merge(repo, "side").get("a", {}).get("title")
     assert title == (None if last == "deletion" else "Edited")
+
+
+def test_a_task_that_comes_back_is_waited_for_again(repo):
+    repo.store().apply(tasks.add_dependency, "z", "a")
+    repo.commit()
+    other = clone(repo, "other")
+    repo.store().apply(removal.delete, "a")
+    other.store().apply(tasks.update, "a", {"title": "Later"})
+    other.commit()
+    repo.commit()
+    repo.git("fetch", str(other.root), "main:side")
+    assert merge(repo, "side")["z"]["deps"] == [{"id": "a", "type": "blocks"}]
+
+
+def test_an_edit_by_hand_stands_beside_a_later_one_of_another_field(repo):
+    repo.store().apply(tasks.update, "a", {"priority": 1})
+    repo.commit()
+    other = clone(repo, "other")
+    save(repo, (file := records(repo.data)) | {"a": file["a"] | {"description": "By hand"}})
+    other.store().apply(tasks.update, "a", {"priority": 0})
+    other.commit()
+    repo.commit()
+    repo.git("fetch", str(other.root), "main:side")
+    a = merge(repo, "side")["a"]
+    assert (a["description"], a["priority"]) == ("By hand", 0)
+
+
+def test_an_edit_by_hand_takes_back_what_a_sync_brought(fleet):
+    a, b = fleet.clone("a"), fleet.clone("b")
+    a.do(tasks.close, "aa")
+    a.do(tasks.relabel, "aa", ["synced"])
+    settle(a, b)
+    file = records(b.data)
+    save(b, file | {"aa": file["aa"] | {"status": "open", "closedAt": None, "labels": []}})
+    settle(b, a)
+    assert [a.board["aa"][key] for key in ("status", "labels", "comments")] == ["open", [], []]
+
+
+def test_the_archive_counts_no_tombstone_and_no_task_that_is_back_on_the_board(scratch):
+    scratch.write(task("back"))
+    archived = (task(key, status="closed") for key in ("back", "deleted:gone", "old"))
+    scratch.project.archive.write_text("".join(line(each) + "\n" for each in archived))
+    assert scratch.oa("stats")["archived"] == 1
 
 
 def test_a_synced_deletion_hides_no_later_edit(fleet):
@@ -224,9 +267,10 @@ def test_a_project_that_moves_within_its_repository_keeps_its_safe_copy(tmp_path
     top.git("mv", "old", "new")
     top.git("commit", "-m", "Move it")
     top.git("restore", ".")
+    old.project.local.mkdir(parents=True)  # A move that is pulled leaves what git ignores.
     assert list(shown(stranger)) == ["b"] and not stranger.store().reader.live().copy
     new = Scratch(tmp_path / "new")
     assert shown(new)["a"]["status"] == "closed"
     new.store().apply(tasks.relabel, "a", ["moved"])
     assert shown(new)["a"]["status"] == "closed"
-    assert not old.project.exists()
+    assert shown(old) == {}

@@ -54,6 +54,17 @@ def test_damage_beside_the_tasks_costs_no_change(repo, name, old, new):
     assert (shown(repo), notices(repo)) == (expected, [])
 
 
+def test_a_damaged_archive_costs_no_task(repo):
+    made = work(repo)
+    repo.store().apply(removal.archive_these, ["b"])
+    garble(repo, "archive-*", b"Done", b"Gone")
+    repo.git("stash", "--include-untracked")
+    assert sorted(shown(repo)) == sorted(["a", "b", "z", made])
+    repo.oa("doctor", "--fix")
+    assert sorted(repo.tasks) == sorted(["a", "b", "z", made])
+    assert list(repo.root.glob(".git/oa/*/backups/damaged-archive-*"))
+
+
 def test_a_state_that_format_2_wrote_on_is_not_taken_for_damage(repo):
     work(repo)
     path = next(repo.root.glob(".git/oa/*/state.json"))
