@@ -15,7 +15,7 @@ from oa_tui.core import worktrees
 from oa_tui.core.errors import io_errors
 from oa_tui.core.filenames import file_name
 
-Record = Literal["consent.json", "setup.json", "reviews", "shown", "runs", "merges"]
+Record = Literal["consent.json", "setup.json", "reviews", "shown", "runs", "merges", "targets"]
 """What a clone's folder holds beside its vouchers. docs/files.md describes each."""
 
 Voucher = Literal["link", "message", "heir", "todo-edit", "measured", "decision", "landed"]

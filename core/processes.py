@@ -132,12 +132,13 @@ def descendants(process: Process) -> Iterator[Process]:
                     yield child
 
 
-def working_in(folder: str) -> list[Process]:
+def working_in(folder: str, *, or_below: bool = False) -> list[Process]:
     """Returns the processes whose working folder this is. Only Linux tells."""
     found = []
     for name in _names("/proc"):
         with suppress(OSError):
-            if name.isdecimal() and os.readlink(f"/proc/{name}/cwd") == folder:
+            own = os.readlink(f"/proc/{name}/cwd") if name.isdecimal() else ""
+            if own == folder or (or_below and own.startswith(f"{folder}/")):
                 found.append(find(int(name)))
     return [process for process in found if process]
 

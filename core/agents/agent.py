@@ -69,6 +69,8 @@ class Agent:
     after_setup = "Start a new session for this to take effect."
     has_telling_title = False
     """Whether `read_title` can ever tell anything."""
+    local_files: tuple[str, ...] = ()
+    """The files and folders in a project that it reads, and that people often leave uncommitted."""
     usage_marker = b""
     """Text that is in every line of its transcript that records tokens."""
 

@@ -31,6 +31,10 @@ def _settings(root: Path, *keys: str) -> Any:
 
 class Claude(Agent):
     name = "claude"
+    local_files = (
+        *(".claude/settings.local.json", "CLAUDE.local.md"),
+        *(".claude/skills", ".claude/agents", ".claude/commands"),
+    )
     usage_marker = b'"usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",

@@ -65,6 +65,7 @@ def _hooks_root(root: Path) -> Path:
 
 class Codex(Agent):
     name = "codex"
+    local_files = ("AGENTS.override.md", ".agents/skills")
     usage_marker = b'"total_token_usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from oa_tui.core import person
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
 from oa_tui.core.files.jsontext import ABSENT
@@ -34,3 +35,13 @@ def wont_do(
         )
         return task
     return draft.set(task_id, {"resolution": WONT_DO})
+
+
+def merged_elsewhere(
+    draft: Draft, task_id: str, reason: str | None = None, commits: Sequence[str] = ()
+) -> Task:
+    """Closes a task whose work the person says has landed. Its worktree and branch stay."""
+    person.require(draft.reader, draft.actor, "close work as merged")
+    result = reason or draft.task(task_id).handed_in or None
+    draft.reviewed.add(task_id)
+    return tasks.close(draft, task_id, result, commits)

@@ -176,6 +176,8 @@ def _submit_for_review(draft: Draft, task: Task) -> Task:
     earlier = task.review.get("round")
     number = earlier + 1 if isinstance(earlier, int) else 1
     review = {"round": number, "submittedAt": clock.iso(draft.now)}
+    if task.handed_in:
+        review["earlierResults"] = task.handed_in
     fields: Json = {"status": "commit_pending", "review": review}
     return draft.set(task.id, fields if task.is_dispatched else fields | {"dispatch": {}})
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.confinement import process, sandbox, usage, view
+from oa_tui.core.confinement import sandbox, usage, view
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.environment import plain_minimum
 from oa_tui.core.git.repo import NO_HOOKS, Repo
@@ -21,7 +21,7 @@ from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.text import how_it_ended
-from oa_tui.core.workflows import worktreesetup
+from oa_tui.core.work import editable, process, worktreesetup
 from oa_tui.core.worktrees import checkout_of
 
 _NOT_FOUND = 127
@@ -146,6 +146,7 @@ class Checkout:
         with tempfile.TemporaryDirectory(prefix="oa-home-", ignore_cleanup_errors=True) as home:
             of_preset = self.worker.preset_variables if is_worker else ()
             environment = plain_minimum([*self.worker.env, *of_preset])
+            environment |= editable.variables(self.project.root, self.top, environment)
             if limits.sandbox:
                 command = self._sandboxed(command, Path(home))
                 environment = sandbox.environment(self.worker, Path(home))

@@ -7,7 +7,7 @@ from typing import Any
 from oa_tui.core.agreements import COMMAND_LISTS, Proposed
 from oa_tui.core.manifests.model import Limits, Manifest
 from oa_tui.core.models.base import Json
-from oa_tui.core.workflows.worktreesetup import INCLUDE_FILE
+from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
 WORKER, LINK = "worker ", "link "
 """These start the key of a worker's consent, and of a link's. A setting's key is its name."""

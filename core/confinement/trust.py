@@ -23,7 +23,7 @@ from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.core.text import some
-from oa_tui.core.workflows.worktreesetup import INCLUDE_FILE
+from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
 Purpose = Literal["hand-out", "set-up", "tests", "accept", "work", "land"]
 """The last two are a worker's run, and the merge of its work."""

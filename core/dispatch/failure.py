@@ -6,13 +6,13 @@ from pathlib import Path
 from oa_tui.core.actor import Actor
 from oa_tui.core.dispatch import claim
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.sessions import launches
 from oa_tui.core.store import Store
 from oa_tui.core.text import printable
+from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workflows import branches
 
 

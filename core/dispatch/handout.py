@@ -5,7 +5,6 @@ from pathlib import Path
 from oa_tui.core.commands import messages
 from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, prepare, prompts
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git.repo import Repo
@@ -15,6 +14,8 @@ from oa_tui.core.rules import claims
 from oa_tui.core.sessions import mail
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
+from oa_tui.core.work import target
+from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workflows import branches
 
 
@@ -35,7 +36,9 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
         raise claims.already_held(task)
     config = trust.before_work(store, "hand-out")
     worktree = TaskWorktree(store.project, task_id, config.default_branch)
-    branch = worktree.branch, worktree.default_tip()
+    if trouble := target.fetch(worktree.home, worktree.target):
+        store.warn(trouble)
+    branch = worktree.branch, worktree.newest_tip()
     repo = Repo.of_worktree(store.project.root, Path(session.worktree or ""))
 
     def command(draft: Draft, prompt: str) -> Task:

@@ -10,7 +10,6 @@ from oa_tui.core.actor import Actor
 from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import lock
 from oa_tui.core.models.task import Task
@@ -20,6 +19,7 @@ from oa_tui.core.rules import ready
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.store import Store
 from oa_tui.core.text import count
+from oa_tui.core.work.worktree import TaskWorktree
 
 MOST_AGENTS = 50
 MOST_FAILURES = 3

@@ -12,21 +12,23 @@ from pathlib import Path
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.confinement import trust
-from oa_tui.core.dispatch import claim, failure, launchers, prompts, scripts
+from oa_tui.core.dispatch import claim, failure, launchers, prompts
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git import checkoutlock, submodules
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.stale import held_elsewhere
+from oa_tui.core.plans import provenance
 from oa_tui.core.rules import claims
 from oa_tui.core.sessions import launches
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
+from oa_tui.core.work import scripts, target
+from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workflows import branches
 
 
@@ -37,16 +39,29 @@ def check(store: Store, snapshot: Snapshot, task_id: str) -> None:
     store.dry_run(claim.for_new_agent, task, "agent", _new_id(), None)
 
 
-def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None = None) -> Ticket:
+def for_agent(
+    store: Store,
+    task_id: str,
+    launcher: Launcher,
+    here: Path | None = None,
+    base: str | None = None,
+) -> Ticket:
     """Prepares a ready task, or one whose agent is gone. A failure leaves nothing behind.
 
     With `here`, the checkout that holds that folder is used instead of a new worktree.
+    `base` is the branch to start from and land on, in place of the default one.
     """
     launchers.require_installed(launcher)
     project, config = store.project, trust.before_work(store, "hand-out")
     worktree = TaskWorktree(project, task_id, config.default_branch)
-    start = worktree.default_tip()
     with worktree.locked():
+        if base is not None:
+            check(store, take_snapshot(store.reader), task_id)
+            target.choose(project, task_id, base)
+            worktree.target = base
+        if trouble := target.fetch(worktree.home, worktree.target):
+            store.warn(trouble)
+        start = worktree.newest_tip()
         snapshot = take_snapshot(store.reader)
         task = store.board().task(task_id)
         gone = _former_holder(snapshot, task)
@@ -56,6 +71,7 @@ def for_agent(store: Store, task_id: str, launcher: Launcher, here: Path | None 
         store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         if here is None and inherited is None:
             _check_own_worktree(store, snapshot, worktree, task_id)
+        _warn_of_missing_code(store, task, worktree, start)
         before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         is_new = branch is not None and worktree.home.tip(worktree.branch) is None
         preparation = _Preparation(
@@ -90,15 +106,10 @@ class _Preparation:
         self._is_making_worktree = False
 
     def open_worktree(self, launcher: Launcher) -> Path:
-        project, worktree = self._store.project, self._worktree
+        worktree = self._worktree
         self._is_making_worktree = worktree.find() is None
         top = worktree.open()
-        if top == worktree.own.resolve():
-            worktree.lend_hooks(_reporting_agents(self._store, launcher))
-            if worktree.needs_set_up():
-                config = trust.require(self._store, "set-up")
-                scripts.set_up(project, config, worktree.repo_at(top))
-                worktree.mark_set_up()
+        _ready(self._store, worktree, launcher, top)
         if self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
         return top
@@ -152,6 +163,8 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
         reason = f"{task.label} has no agent's session that could be resumed."
         raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
     name, folder = gone.source or "", Path(gone.summary.place.cwd)
+    if task.is_dispatched and not os.path.lexists(folder):
+        _make_worktree_again(store, task, Launcher(name))
     if not _is_its_place(store, task, folder):
         reason = f"{folder}, where {name} worked, is gone or is not where this task's work is."
         raise invalid(reason, "Give the task to a new agent instead.", check="resume")
@@ -164,6 +177,26 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
         variables=agents.load(name).variables_to_resume(prompt, gone.session_id),
         is_resumed=True,
     )
+
+
+def _make_worktree_again(store: Store, task: Task, launcher: Launcher) -> None:
+    """Checks the task's branch out again, if only its worktree has gone."""
+    worktree = TaskWorktree(store.project, task.id, store.reader.config().default_branch)
+    with worktree.locked():
+        if worktree.find() is None and worktree.home.tip(worktree.branch):
+            _ready(store, worktree, launcher, worktree.open())
+
+
+def _ready(store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path) -> None:
+    """Lends our own worktree what the agent needs, and sets it up if that is yet to be done."""
+    if top == worktree.own.resolve():
+        worktree.lend_hooks(_reporting_agents(store, launcher))
+        names = agents.NAMES if launcher.template else [launcher.name]
+        settings = [file for name in names for file in agents.load(name).local_files]
+        source = provenance.of(store.board().task(worktree.task_id))
+        worktree.lend_untracked(settings, source.plan if source else None)
+        if worktree.needs_set_up():
+            worktree.set_up(trust.require(store, "set-up"))
 
 
 def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
@@ -214,6 +247,16 @@ def _checkout_off_the_branch(
     # Any agent can write a session's file, so it never outranks a task's own worktree.
     is_a_tasks = worktrees.TASK_WORKTREES in Path(gone.worktree).parts
     return None if worktree.own.is_dir() or is_a_tasks else Path(gone.worktree)
+
+
+def _warn_of_missing_code(store: Store, task: Task, worktree: TaskWorktree, start: str) -> None:
+    """Names each finished blocker whose branch's work the start lacks, as after a sync."""
+    tasks = store.board().tasks
+    for blocker in filter(None, (tasks.get(dep.id) for dep in task.deps if dep.type == "blocks")):
+        commit = "".join(blocker.commits[-1:])
+        if blocker.bookmark and re.fullmatch(r"[0-9a-f]{7,64}", commit):
+            if not worktree.home.is_ancestor(commit, start):
+                store.warn(f"{worktree.target} lacks the commit that finished {blocker.label}.")
 
 
 def _start_of(worktree: TaskWorktree, default_tip: str) -> str:

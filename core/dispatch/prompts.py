@@ -12,6 +12,7 @@ from oa_tui.core.actor import login_name
 from oa_tui.core.models.task import Task
 from oa_tui.core.store import Store
 from oa_tui.core.text import one_line, printable
+from oa_tui.core.work import target
 from oa_tui.core.workers import package
 
 LONGEST = 60_000
@@ -58,7 +59,7 @@ def _heading(store: Store) -> str:
 def _instructions(store: Store, task: Task, stand_in: str | None, is_behind: bool) -> list[str]:
     lines = ["- The task is claimed for you. Work in this folder, and stay on its branch."]
     if is_behind:
-        default = store.reader.config().default_branch
+        default = target.of_task(store.project, task.id, store.reader.config().default_branch)
         lines.append(f"- This branch was begun earlier. Merge {default} into it first.")
     if stand_in:
         flags = shlex.join(["--as", task.assignee or "agent", "--session", stand_in])

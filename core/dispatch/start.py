@@ -6,13 +6,13 @@ from oa_tui.core import processes, tmux
 from oa_tui.core.dispatch import claim, failure, supervisor
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
 from oa_tui.core.git import environment
 from oa_tui.core.sessions import launches
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 from oa_tui.core.text import shell_word
+from oa_tui.core.work.worktree import TaskWorktree
 
 _FIRST_MOMENTS = 0.7
 """A failure within this many seconds is the caller's error. A later one is under Needs you."""

@@ -9,12 +9,17 @@ from pathlib import Path
 from oa_tui.core.git import environment
 from oa_tui.core.git.repo import SECONDS, Repo
 
-_BEFORE_THE_COMMIT = ("pre-merge-commit", "prepare-commit-msg", "commit-msg")
+_BEFORE_THE_COMMIT = ("pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg")
 
 
 def folder_of(repo: Repo) -> Path:
     """Finds a checkout's hooks. A relative `core.hooksPath` would name nothing in our worktree."""
     return repo.at(repo.top()).path("--git-path", "hooks")
+
+
+def judge_commits(hooks: Path) -> bool:
+    """Tells whether a hooks folder has any that could stop or word a commit."""
+    return any(os.access(hooks / name, os.X_OK) for name in _BEFORE_THE_COMMIT)
 
 
 def forward(hooks: Path, into: Path) -> None:

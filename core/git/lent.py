@@ -1,18 +1,19 @@
 """Keeps out of a task's work the files that are in its checkout only because of oa.
 
-Those are agents' set-up files that oa lent a worktree, which may hold the user's keys, and the live
-board in a main checkout. An agent's `git add -A` would commit them.
+Those are agents' set-up files that oa lent a worktree, which may hold the user's keys, whatever
+`setupCommands` wrote, and the live board in a main checkout. `git add -A` would commit them.
 """
 
 import hashlib
 import json
+import os
 import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import Repo
 
 _RECORD = "oa-lent.json"
@@ -20,19 +21,29 @@ _LIVE_BOARD = ":(top,glob)**/.openagents/tasks*.jsonl"
 _WHO = [f"{role}_{part}" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL", "DATE")]
 
 
-def note(repo: Repo, name: str) -> None:
-    """Notes that oa put a file in a worktree."""
+def note(repo: Repo, *names: str) -> None:
+    """Notes that oa put these files in a worktree."""
     own = repo.git_folder()
-    lent = _recorded(own) | {name: _digest(repo.folder / name)}
-    atomic.replace(own / _RECORD, jsontext.pretty(lent))
+    lent = _recorded(own) | {name: _digest(repo.folder / name) for name in names}
+    atomic.replace(own / _RECORD, json.dumps(lent).encode())
+
+
+def untouched(repo: Repo, git_folder: Path) -> list[str]:
+    """Lists those files in a checkout. One that the agent has edited is its work."""
+    recorded = _recorded(git_folder).items()
+    return [name for name, digest in recorded if _digest(repo.folder / name) == digest]
 
 
 def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
-    """Names those files in a checkout. One that the agent has edited is its work."""
-    top, recorded = repo.folder, _recorded(git_folder).items()
-    found = [f":(top,literal){name}" for name, digest in recorded if _digest(top / name) == digest]
-    is_main = repo.checkout is None and (top / ".git").is_dir()
+    found = [f":(top,literal){name}" for name in untouched(repo, git_folder)]
+    is_main = repo.checkout is None and (repo.folder / ".git").is_dir()
     return [*found, _LIVE_BOARD] if is_main else found
+
+
+def take_out(staging: Repo, base: str, paths: list[str]) -> None:
+    """Gives these paths the content in the index that they have in `base`. There may be many."""
+    options = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    staging.run("reset", "--quiet", *options, base, stdin="\0".join(paths))
 
 
 def history_without(repo: Repo, base: str, head: str) -> str:
@@ -49,7 +60,7 @@ def history_without(repo: Repo, base: str, head: str) -> str:
         ):
             commit, *parents = line.split()
             staging.run("read-tree", commit)
-            staging.run("reset", "--quiet", base, "--", *paths)
+            take_out(staging, base, paths)
             new_parents = [copies.get(parent, parent) for parent in parents]
             copies[commit] = _copy(repo, commit, staging.run("write-tree"), new_parents)
     return copies[head]
@@ -72,7 +83,9 @@ def _recorded(git_folder: Path) -> dict[str, str]:
 
 def _digest(path: Path) -> str:
     """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
+    if path.is_symlink():
+        return f"link to {os.readlink(path)}"
     with suppress(OaError):
-        if not path.is_symlink() and (data := disk.read(path, disk.MAX_SMALL)) is not None:
+        if (data := disk.read(path)) is not None:
             return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
     return ""

@@ -1,19 +1,20 @@
-"""Pushes a branch that oa has merged into. It is never forced, and publishes nothing else."""
+"""Pushes what oa is about to land. It is never forced, and publishes nothing else."""
 
 from oa_tui.core import authority
+from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import Project
 from oa_tui.core.text import count, shorten, without_passwords
 
 
-def push(project: Project, branch: str) -> str | None:
-    """Pushes a branch to its upstream, or else to its own name on origin, if there is a remote.
+def push(project: Project, branch: str, tip: str) -> str | None:
+    """Pushes a commit to a branch's upstream, or else to its name on origin, if there is a remote.
 
-    Returns why that was not done as text, as the merge stands. The caller has the person's consent.
+    Returns why that is left to the person. A refusal raises. The caller has the person's consent.
     """
     repo = Repo(project.root)
     remote = repo.ask("config", "--get", f"branch.{branch}.remote") or "origin"
-    if remote not in repo.run("remote").split("\n") or (tip := repo.tip(branch)) is None:
+    if remote not in repo.run("remote").split("\n"):
         return None
     unpublished = repo.run(
         "rev-list", "--first-parent", tip, "--not", f"--remotes={remote}"
@@ -27,5 +28,11 @@ def push(project: Project, branch: str) -> str | None:
     upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or f"refs/heads/{branch}"
     done = repo.attempt("push", "--no-follow-tags", "--", remote, f"{tip}:{upstream}")
     if done.returncode:
-        return f"Merged, but not pushed: {shorten(without_passwords(done.stderr.strip()), 600)}"
+        said = shorten(without_passwords(done.stderr.strip()), 600)
+        raise OaError(
+            "conflict",
+            f"The push to {remote} failed, so nothing was merged:\n{said}",
+            f"The work is not at fault. Check that you can push {branch}, then try again.",
+            check="push",
+        )
     return None

@@ -192,7 +192,8 @@ class Repo:
         return self.path("--git-common-dir")
 
     def head(self) -> str | None:
-        return self.yes_or_no("rev-parse", "--verify", "--quiet", "HEAD")
+        """Returns the commit that is checked out, or None where there is none or no repository."""
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
 
     def branch(self) -> str | None:
         """Returns the branch that is checked out, or None on a detached HEAD."""
@@ -283,10 +284,13 @@ class Repo:
 
         `git add` would, and that one would run the filters of whatever `.git` it found there.
         """
+        # Or git refuses a new file outside a sparse checkout's cone.
+        settings = (*self._settings, "core.sparseCheckout=false")
+        everywhere = Repo(self.folder, settings, self._variables, self.checkout)
         if not (paths := self.submodule_paths()):
-            self.run("add", "--all", "--", *WORK)
+            everywhere.run("add", "--all", "--", *WORK)
             return
-        top = self.at(self.top())
+        top = everywhere.at(self.top())
         top.run("update-index", "--assume-unchanged", "--", *paths)
         try:
             top.run("add", "--all", "--", *WORK)

@@ -31,6 +31,28 @@ def require_committed(repo: Repo) -> None:
         )
 
 
+def require_at_home(repo: Repo, home: Repo, base: str, tree: str) -> None:
+    """Refuses work that points a submodule at a commit which only its own worktree has."""
+    fields, top = repo.names("diff-tree", "-r", "-z", "--no-renames", base, tree), home.top()
+    for entry, name in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, commit, _ = entry.split()
+        if mode != "160000" or repo.top() == top or name not in (inside := folders(repo)):
+            continue
+        if is_checked_out(top / name) and home.at(top / name).ask("cat-file", "-e", commit) == "":
+            continue
+        if not is_checked_out(inside[name]):
+            continue
+        on_remotes = ("for-each-ref", "--count=1", "--contains", commit, "refs/remotes")
+        if not enter(repo, inside[name]).ask(*on_remotes):
+            raise OaError(
+                "conflict",
+                f"The work moves the submodule {name} to {commit[:9]}, which only its worktree "
+                "has. Nothing was merged.",
+                f"Push that commit from {inside[name]}, then accept again.",
+                check="submodule_commit",
+            )
+
+
 def folders(repo: Repo) -> dict[str, Path]:
     """Maps each submodule's path in a checkout to its folder. A link is never followed."""
     if not (names := repo.submodule_paths()):

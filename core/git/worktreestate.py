@@ -9,6 +9,10 @@ from oa_tui.core.errors import invalid, io_errors
 from oa_tui.core.git import lent
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 
+NO_ONE = {
+    f"GIT_{role}_{field}": "oa" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")
+}
+
 
 class State(NamedTuple):
     head: str
@@ -41,8 +45,13 @@ def capture(repo: Repo, trunk: str) -> State:
         staging.add_all()
         if not_work := lent.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
-            staging.run("reset", "--quiet", base, "--", *not_work)
+            lent.take_out(staging, base, not_work)
         return State(head, staging.run("write-tree"))
+
+
+def on_base(repo: Repo, base: str, tree: str) -> str:
+    """Returns a commit of no one's, on no branch, that changes `base` to a tree."""
+    return repo.with_variables(NO_ONE).run("commit-tree", "-p", base, tree, stdin="The work")
 
 
 def as_commit(repo: Repo, state: State, message: str) -> str:

@@ -18,6 +18,7 @@ class ProjectConfig(Model):
     setup_commands: tuple[str, ...] = ()
     test_commands: tuple[str, ...] = ()
     e2e_commands: tuple[str, ...] = Field(default=(), alias="e2eCommands")
+    keep_commits: bool = False
     allow_push: bool = False
     allow_force_push: bool = False
     max_tasks_per_run: _Limit = 3

@@ -149,6 +149,12 @@ class Task(Model):
         return self.status == "commit_pending" and isinstance(self.extra("review"), dict)
 
     @property
+    def handed_in(self) -> str:
+        """The results that its holder gave for review, in every round so far."""
+        results = (self.review.get(key) for key in ("earlierResults", "result"))
+        return "\n\n".join(dict.fromkeys(str(result) for result in results if result))
+
+    @property
     def review(self) -> Json:
         """Its `round`, `submittedAt` and `result`, from the last time that it went to review."""
         stored = self.extra("review")

@@ -125,7 +125,7 @@ def _comments(board: Board, since: datetime) -> list[Entry]:
 def _in_review(snapshot: Snapshot) -> Iterator[Entry]:
     """Yields the work that a holder has handed in, and that which a worker has proposed."""
     for task in snapshot.board.in_review:
-        result = str(task.review.get("result") or "") or None
+        result = task.handed_in or None
         yield Entry(task, task.assignee, result, fieldtimes.of_task(task).get("status"))
     for proposal in snapshot.inbox.values():
         proposed = snapshot.board.tasks.get(proposal.task_id)

@@ -6,7 +6,6 @@ from pathlib import Path
 from oa_tui.core.confinement import sandbox, trust
 from oa_tui.core.confinement.checkout import Checkout
 from oa_tui.core.errors import OaError
-from oa_tui.core.git import integration, pushing
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import Manifest, runner_session
@@ -15,6 +14,7 @@ from oa_tui.core.models.task import Task
 from oa_tui.core.proposals import inbox
 from oa_tui.core.proposals.model import Execution, Move, Proposal
 from oa_tui.core.store import Store
+from oa_tui.core.work import integration
 from oa_tui.core.workflows import branches
 
 
@@ -49,10 +49,11 @@ def merge(store: Store, proposal: Proposal, commit: str, check_rules: Callable[[
         check_rules()  # The task may have changed while the hooks and the tests ran.
 
     message = f"Merge {branches.commit_message(task, None)}"
-    merged = integration.merge(store.project, commit, config.default_branch, message, check)
-    if config.allow_push and (trouble := pushing.push(store.project, config.default_branch)):
-        store.warn(trouble)
-    return merged
+    landing = integration.Landing(
+        commit, config.default_branch, message, check=check, push=config.allow_push, warn=store.warn
+    )
+    integration.land(store.project, landing)
+    return integration.resolve(Repo(store.project.root), commit)
 
 
 def _require_its_own(store: Store, task_id: str, commit: str) -> None:

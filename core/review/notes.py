@@ -71,7 +71,9 @@ class Span(Model):
     base: _ObjectId
     end: _ObjectId
     copied_head: _ObjectId | None = None
-    """The branch's tip, if its commits were merged as copies without the files that oa lent."""
+    """The branch's tip, if its work landed as one commit or as copies of its commits."""
+    reviewed: "Span | None" = None
+    """The work as it was shown, if that differs from what it became on the target."""
 
 
 class Notes(Model):

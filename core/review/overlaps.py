@@ -71,8 +71,11 @@ class Finder:
         self._reads: dict[str, _Read] = {}
         self._pairs: dict[tuple[_Read, _Read], tuple[tuple[str, ...], tuple[str, ...]]] = {}
 
-    def find(self, snapshot: Snapshot) -> list[Overlap]:
-        """Returns each overlap twice, once from either side, with conflicts first."""
+    def find(self, snapshot: Snapshot, of_task: str | None = None) -> list[Overlap]:
+        """Returns each overlap twice, once from either side, with conflicts first.
+
+        With `of_task`, only the pairs that this task is in are compared.
+        """
         live, branch = owners(snapshot), snapshot.config.default_branch
         if len(live) < 2:
             return []
@@ -84,7 +87,8 @@ class Finder:
             commits = _Commits(root, objects)
             for one, other in combinations(live, 2):
                 pair = self._reads[one.top], self._reads[other.top]
-                if pair[0].paths & pair[1].paths:
+                is_wanted = of_task is None or of_task in (one.task, other.task)
+                if is_wanted and pair[0].paths & pair[1].paths:
                     with suppress(OaError):  # An agent may be halfway through a git command.
                         shared = known.get(pair) or commits.compare(one.top, other.top, pair)
                         self._pairs[pair] = shared

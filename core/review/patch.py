@@ -11,6 +11,8 @@ from oa_tui.core.models.base import Json
 
 MOST_LINES = 5_000
 """A file whose diff is longer is named, not drawn."""
+LONGEST_LINE = 2000
+"""A longer line is cut."""
 
 Kind = Literal["added", "deleted", "modified", "renamed"]
 Sign = Literal["+", "-", " ", "@"]
@@ -59,6 +61,16 @@ class FileDiff:
                 old, new = int(hunk[1]), int(hunk[2])
                 found.append(DiffLine("@", new, hunk[3]))
         return found
+
+    @property
+    def is_drawn_whole(self) -> bool:
+        """Whether a reader of the page sees all that it adds."""
+        if self.kind == "deleted":
+            return True
+        added = (line for line in self.body.split("\n") if line.startswith("+"))
+        return not self.hidden and all(
+            len(line) <= LONGEST_LINE and "\r" not in line for line in added
+        )
 
     @property
     def remark(self) -> str:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oa_tui.core import agreements
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
+from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review import changes
 from oa_tui.core.review import notes as kept_notes
@@ -15,6 +15,8 @@ from oa_tui.core.review.notes import Notes, TestRun, Trial
 from oa_tui.core.review.patch import FileDiff
 from oa_tui.core.review.work import Work
 from oa_tui.core.text import some
+from oa_tui.core.work import keeping, target
+from oa_tui.core.work.worktree import TaskWorktree
 
 _REPORTED = "as the worker reports it"
 
@@ -30,6 +32,13 @@ class Reading(NamedTuple):
     """The files that conflict with the default branch. None until that is known."""
     warnings: Sequence[str] = ()
     """What the diff does not show, and a person should know before they accept."""
+    unseen: Sequence[str] = ()
+    """What would land although it is not drawn."""
+    commits: Sequence[str] = ()
+    """The commits that would land with it, if they are kept."""
+
+    def target(self, config: ProjectConfig) -> str:
+        return self.change.target if self.change else config.default_branch
 
     @property
     def trial(self) -> Trial | None:
@@ -41,7 +50,7 @@ class Reading(NamedTuple):
 def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> Reading:
     project = snapshot.project
     notes = kept_notes.load(project, work.key)
-    change = changes.locate(project, snapshot.config.default_branch, work, notes)
+    change = changes.locate(project, snapshot.config, work, notes)
     version = change.version if change else ""
     if work.proposal:
         version = work.proposal.id
@@ -55,18 +64,34 @@ def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
     """Adds the conflicts and warnings. It is a step of its own, so the diff need not wait."""
     if reading.change is None:
         return reading
-    branch = snapshot.config.default_branch
-    found = changes.conflicts_with_default(snapshot.project, branch, reading.change)
-    return reading._replace(conflicts=found, warnings=list(_warnings(snapshot, work, reading)))
+    project, change = snapshot.project, reading.change
+    whole = changes.files(project, work, change) if reading.is_since_last_round else reading.files
+    return reading._replace(
+        conflicts=changes.conflicts_with_target(project, change),
+        warnings=list(_warnings(snapshot, work, reading)),
+        unseen=changes.unseen(project, change, whole) if work.is_finished else (),
+        commits=changes.commits(project, change),
+    )
 
 
 def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]:
     task, change = work.task, reading.change
     if agreements.tests_are_refused(snapshot.project, snapshot.written_config):
         yield agreements.UNTESTED
-    if task is None or not task.is_dispatched or change is None or change.is_merged:
+    if task is None or change is None or work.proposal:
         return
     worktree = TaskWorktree(snapshot.project, task.id, snapshot.config.default_branch)
+    if files := keeping.where_files_are(worktree.home, task.id):
+        yield files
+    if refs := keeping.refs(worktree.home, task.id):
+        yield f"The agent's own commits are kept for {keeping.DAYS} days as {some(refs)}."
+    if not task.is_dispatched or change.is_merged:
+        return
+    if changes.has_landed_elsewhere(snapshot.project, change):
+        yield f"{change.target} has all of this already. Accepting closes the task, and tidies up."
+    upstream = target.upstream_of(worktree.home, change.target)
+    if upstream and upstream.behind:
+        yield f"{upstream.words}."
     if any(".openagents" in file.path.split("/") for file in reading.files):
         yield "It changes .openagents/, so it cannot be merged as it is."
     if change.top is None:

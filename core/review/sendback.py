@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from oa_tui.core import authority, person
 from oa_tui.core.commands import messages, tasks, todos
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import atomic
@@ -18,6 +17,7 @@ from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import mail
 from oa_tui.core.store import Store
 from oa_tui.core.text import count, shorten
+from oa_tui.core.work.worktree import TaskWorktree
 
 _LONGEST_TODO = 4000
 
@@ -34,6 +34,7 @@ def requests(kept: Notes, reading: Reading | None, branch: str) -> list[Request]
     found = [Request(comment.as_todo, comment.quotation) for comment in kept.comments]
     if reading is None:
         return found
+    branch = reading.change.target if reading.change else branch
     trial, conflicts = reading._replace(notes=kept).trial, reading.conflicts
     if conflicts:
         names = ", ".join(conflicts[:20])

@@ -1,17 +1,19 @@
 """Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
 
+from pathlib import Path
+
 from oa_tui.core import processes, tmux
 from oa_tui.core.dispatch import ticket as tickets
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.errors import OaError
-from oa_tui.core.git.repo import Repo
-from oa_tui.core.git.worktreestate import State
+from oa_tui.core.git import worktreestate
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review.notes import Span
 from oa_tui.core.sessions import launches
 from oa_tui.core.store import Store
-from oa_tui.core.text import some
+from oa_tui.core.work import keeping
+from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.workflows.branches import commit_message
 
 _TIME_TO_QUIT = 10.0
 
@@ -19,19 +21,24 @@ _TIME_TO_QUIT = 10.0
 def tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
     """Returns what had to be kept, and why. The merge stands whatever happens here."""
     try:
-        return _tidy(store, task, worktree, merged)
+        keeping.expire(worktree.home)
+        kept = _tidy(store, task, worktree, merged)
+        return (
+            " ".join(filter(None, [kept, keeping.where_files_are(worktree.home, task.id)])) or None
+        )
     except OaError as error:
         return f"It was not all tidied away. {error.reason}"
 
 
 def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
     snapshot, top = take_snapshot(store.reader), worktree.find()
-    tree = worktree.home.run("rev-parse", f"{merged.end}^{{tree}}")
+    work = merged.reviewed or merged
+    tree = worktree.home.run("rev-parse", f"{work.end}^{{tree}}")
     there = [s for s in snapshot.sessions.values() if top and s.worktree == str(top)]
     agents = [t for s in there if s.summary.place.is_certain for t in s.summary.place.processes]
     if any(other.session == task.session for other in snapshot.board.in_progress):
         return f"{task.assignee} has taken up another task, so its window and worktree are kept."
-    if top and worktree.state(top, merged.base).tree != tree:
+    if top and worktree.state(top, work.base).tree != tree:
         return f"{top} is kept, with its window: it has changes that are not merged."
     if running := tickets.last_running(store.project, task.id):
         agents.append(running.agent)
@@ -44,17 +51,21 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
         launches.forget(store.project, session.session_id)
     if top and (is_in_use or top != worktree.own.resolve()):
-        _catch_up(worktree.repo_at(top), worktree.state(top, merged.base), merged, tree)
+        _catch_up(task, worktree, top, merged, tree)
         return f"{top} stays on {worktree.branch}, as it is in use."
-    is_empty = tree == worktree.home.run("rev-parse", f"{merged.base}^{{tree}}")
-    if top and is_empty and (ignored := worktree.new_ignored_files()):
-        return f"{top} is kept, as all that was made there is ignored by git: {some(ignored)}."
-    return worktree.remove(tree, merged.base, merged.copied_head)
+    return worktree.remove(tree, work.base, merged.copied_head)
 
 
-def _catch_up(repo: Repo, state: State, merged: Span, tree: str) -> None:
-    """Moves a checkout that stays to the commit that was merged. No file is touched."""
-    merged_from = (merged.copied_head, repo.ask("rev-parse", f"{merged.end}^"))
-    if state.tree == tree and state.head in merged_from:
-        repo.run("read-tree", merged.end)
-        repo.run("update-ref", "HEAD", merged.end, state.head)
+def _catch_up(task: Task, worktree: TaskWorktree, top: Path, merged: Span, tree: str) -> None:
+    """Commits the work that has landed, in a checkout that stays. No file is touched."""
+    repo, state = worktree.repo_at(top), worktree.state(top, (merged.reviewed or merged).base)
+    began_at = (merged.copied_head, repo.ask("rev-parse", f"{merged.end}^"))
+    if state.tree != tree or state.head not in began_at:
+        return
+    commit = merged.end
+    if repo.run("rev-parse", f"{commit}^{{tree}}") != tree:  # The target had moved on.
+        commit = worktreestate.as_commit(repo, state, commit_message(task, None))
+    elif not repo.is_ancestor(state.head, commit):
+        keeping.keep_commits(worktree.home, task.id, state.head)
+    repo.run("read-tree", commit)
+    repo.run("update-ref", "HEAD", commit, state.head)

@@ -39,7 +39,7 @@ class Work(NamedTuple):
             return "\n".join(filter(None, said))
         if self.task is None or self.task.status == "in_progress":
             return ""
-        return str(self.task.review.get("result") or self.task.close_reason or "")
+        return self.task.handed_in or self.task.close_reason or ""
 
     @property
     def round(self) -> int:

@@ -28,8 +28,8 @@ Done = subprocess.CompletedProcess[bytes]
 
 
 class Deadline:
-    def __init__(self) -> None:
-        given = os.environ.get("OA_SYNC_TIMEOUT") or SECONDS
+    def __init__(self, seconds: float | None = None) -> None:
+        given = seconds or os.environ.get("OA_SYNC_TIMEOUT") or SECONDS
         self.seconds = 0.0
         with suppress(ValueError):
             self.seconds = float(given)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from oa_tui.core import program
-from oa_tui.core.confinement import process, usage
+from oa_tui.core.confinement import usage
 from oa_tui.core.confinement.checkout import Checkout
 from oa_tui.core.errors import ErrorKind, OaError, invalid
 from oa_tui.core.files import disk, jsontext
@@ -17,6 +17,7 @@ from oa_tui.core.proposals.model import Result
 from oa_tui.core.proposals.submitting import parse_result
 from oa_tui.core.storage import configfile
 from oa_tui.core.text import how_it_ended
+from oa_tui.core.work import process
 
 PROTOCOL = 1
 

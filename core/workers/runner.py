@@ -24,6 +24,7 @@ from oa_tui.core.rules import ready
 from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
+from oa_tui.core.work.worktree import workers_places
 from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
 from oa_tui.core.workers.team import Team
@@ -119,7 +120,7 @@ class Runner:
         """Removes the workspaces of tasks that were finished while no runner was watching."""
         project, tasks = self._store.project, self._store.board().tasks
         for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
-            if any(path.exists() for path in workspace.places(project, task_id)):
+            if any(path.exists() for path in workers_places(project, task_id)):
                 with ExitStack() as locks:
                     finished = task_id not in tasks or tasks[task_id].closed
                     if finished and self._take([task_id], locks):

@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.errors import invalid, io_errors, over_limit
-from oa_tui.core.filenames import file_name
+from oa_tui.core.errors import OaError, invalid, io_errors, over_limit
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
+from oa_tui.core.work import worktreesetup
+from oa_tui.core.work.worktree import workers_places
 from oa_tui.core.workers import workspacemodules
-from oa_tui.core.workflows import worktreesetup
-from oa_tui.core.worktrees import TASK_WORKTREES, checkout_of
+from oa_tui.core.worktrees import Checkout, checkout_of
 
 _MAX_DIFF = 200_000
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
@@ -25,19 +25,13 @@ _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "dele
 _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
-def places(project: Project, task_id: str) -> tuple[Path, Path]:
-    """Returns where a task's workspace is, out of agents' reach, and where format 2 had it."""
-    name = file_name(task_id, "")
-    return project.root / TASK_WORKTREES / ".workers" / name, project.local / "worktrees" / name
-
-
 class Workspace:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
         self._home = Repo(project.root, _SETTINGS).require()
         self._default = f"refs/heads/{default_branch}"
         self.branch = branch_for(task_id)
         self._project = project
-        self.top, self._earlier_top = places(project, task_id)
+        self.top, self._earlier_top = workers_places(project, task_id)
         worktreesetup.require_no_link(project.root, self.top)
         self.root = self.top / self._home.run("rev-parse", "--show-prefix")
         """The project's folder within it."""
@@ -55,6 +49,7 @@ class Workspace:
 
     def open(self) -> "Workspace":
         if not self._is_sound():
+            self._require_free_branch()
             self.remove()
             self._forget_deleted_worktree()
             worktreesetup.keep_out_of_git(self._project.root)
@@ -64,6 +59,24 @@ class Workspace:
         with io_errors("create", self.root):
             self.root.mkdir(parents=True, exist_ok=True)
         return self
+
+    def _require_free_branch(self) -> None:
+        """Refuses if the branch is where an agent or a person may have left uncommitted work."""
+        folder = self._home.worktree_of(self.branch)
+        if folder is None or folder == self.top.resolve():
+            return
+        if folder == self._earlier_top.resolve() and (own := checkout_of(self._project.root)):
+            name = next(name for name, top in own.linked().items() if top == folder)
+            as_recorded = Checkout(folder, own.common, own.common / "worktrees" / name)
+            if not self._home.at(folder, as_recorded).changed_files():
+                return
+        raise OaError(
+            "conflict",
+            f"{self.branch} is checked out in {folder}, which may hold someone else's work.",
+            "Dispatch the task to an agent, which carries on there. Or commit what you want to "
+            "keep, and run `git worktree remove` on that folder.",
+            check="checkout_in_use",
+        )
 
     def _forget_deleted_worktree(self) -> None:
         """Frees the branch from a worktree that someone deleted, which git would still count."""

@@ -134,14 +134,13 @@ def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> st
     if changed and repo.branch() is None:
         reason = "HEAD is detached, so no branch would hold the commit."
         raise invalid(reason, "Run `git switch -c NAME` first.", check="unreachable_commits")
-    sha = repo.commit_work(commit_message(task, result))
     if changed:
-        _warn_if_shared(store, repo, task, changed)
-    return sha
+        _check_not_shared(store, repo, task, changed)
+    return repo.commit_work(commit_message(task, result))
 
 
-def _warn_if_shared(store: Store, repo: Repo, task: Task, committed: list[str]) -> None:
-    """Warns that other agents may work here too, as a claim by `next` names no checkout."""
+def _check_not_shared(store: Store, repo: Repo, task: Task, changed: list[str]) -> None:
+    """Refuses if other agents may work here too, as a claim by `next` names no checkout."""
     others = [
         other.held_by
         for other in store.board().in_progress
@@ -150,9 +149,13 @@ def _warn_if_shared(store: Store, repo: Repo, task: Task, committed: list[str]) 
         and not store.actor.is_behind(other.assignee, other.session)
     ]
     if others and "\n\nworktree " not in repo.run("worktree", "list", "--porcelain"):
-        store.warn(
-            f"This is the only checkout, and {some(others)} may be working in it too. "
-            f"Check that all of the commit is yours: {some(committed)}."
+        raise OaError(
+            "conflict",
+            f"This is the only checkout, and {some(others)} may be working in it too, so these "
+            f"changes may not all be yours: {some(changed)}.",
+            "Commit your own files with git, then run `oa close`.",
+            task_id=task.id,
+            check="checkout_in_use",
         )
 
 

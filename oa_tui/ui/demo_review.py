@@ -8,13 +8,14 @@ from pathlib import Path
 from oa_tui.core.actor import Actor
 from oa_tui.core.commands import config, tasks, todos
 from oa_tui.core.dispatch import claim
-from oa_tui.core.dispatch.worktree import TaskWorktree
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.sessions import recorder
 from oa_tui.core.sessions.observation import Json, Kind, Observation, Signal
 from oa_tui.core.store import Store
+from oa_tui.core.work.worktree import TaskWorktree
 
 _AGENT = Actor("sim-codex", "demo-address")
 _TEST = "python3 -B -m unittest -q test_address"
@@ -87,7 +88,7 @@ def seed(store: Store) -> None:
     agent.apply(tasks.create, {"title": "Print shipping labels", "deps": [task.id]})
     worktree = TaskWorktree(store.project, task.id, "main")
     _write(worktree.open(), _AFTER)
-    worktree.mark_set_up()
+    worktree.set_up(ProjectConfig())
     _report(store, "prompt", ["Check the postcode", "Add tests"])
     branch = worktree.branch, worktree.default_tip()
     agent.apply(claim.for_session, task, _AGENT.name or "", _AGENT.session or "", branch)

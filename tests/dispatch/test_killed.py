@@ -91,7 +91,7 @@ def test_a_killed_accept_loses_nothing_and_is_carried_on_by_the_next(tmp_path, h
         if shop.oa("show", "a")["task"]["status"] != "closed":
             shop.oa("review", "a", "--accept")
         assert shop.on_main("new") == (shop.root / "new").read_text() == "uncommitted work"
-        assert shop.git("rev-list", "--count", "--merges", "main") == "1"
+        assert shop.git("rev-list", "--count", "main") == "2"
         assert shop.oa("show", "a")["task"]["status"] == "closed" and shop.traces == []
     assert step > 40
 

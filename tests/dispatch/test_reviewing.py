@@ -51,11 +51,14 @@ def test_a_merge_is_not_undone(shop):
         person.apply(undo.undo)
 
 
-def test_an_agent_that_was_prompted_again_is_not_cut_off(shop):
+@pytest.mark.parametrize("is_asking", [False, True])
+def test_an_agent_that_was_prompted_again_is_not_cut_off(shop, is_asking):
     (agent := Hooked(shop, cwd=str(shop.prepare("a")))).prompt()
     shop.oa("close", "a", "--session", "s1")
     agent.send("Stop")
     agent.prompt("One more thing")
+    if is_asking:
+        agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
     with pytest.raises(OaError, match="still at work"):
         accepting.accept(shop.store("dev", person=True), "a", None)
 
@@ -70,8 +73,8 @@ def test_a_review_warns_of_what_the_diff_does_not_show(shop):
     (tree.root / "reports/audit.md").write_text("The only copy")
     left, ignored = shop.oa("review", "a")["warnings"]
     assert "has left task/a" in left and "reports/" in ignored
-    assert "reports/" in shop.run("review", "a", "--accept").stderr
-    assert (tree.root / "reports/audit.md").exists()
+    assert "kept for 14 days" in shop.run("review", "a", "--accept").stderr
+    assert list(shop.root.glob(".git/oa/kept/*/reports/audit.md"))
 
 
 def test_work_that_git_cannot_read_can_still_be_sent_back(shop):
@@ -87,7 +90,6 @@ def test_the_live_board_that_an_agent_commits_is_left_out_of_the_merge(shop):
     shop.oa("close", "a")
     shop.oa("review", "a", "--accept")
     assert shop.git("diff", "--name-only", "main^", "main") == "new"
-    assert shop.git("log", "-1", "--format=%s", "main^2") == "Everything"
     shop.git("switch", "main")
     assert shop.status("a") == "closed"
 
@@ -152,7 +154,7 @@ def test_accepting_tests_the_merged_result_then_merges_closes_and_tidies(shop, h
     closed = shop.oa("review", "a", "--accept", "--yes")
     assert (home / "tested").read_text() == "work on main"
     assert (closed["status"], closed["closeReason"]) == ("closed", "Did it")
-    assert closed["commits"] == [shop.git("rev-parse", "main^2")]
+    assert closed["commits"] == [shop.git("rev-parse", "main")]
     assert (shop.root / "new").exists() and shop.traces == []
     assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
 

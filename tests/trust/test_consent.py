@@ -30,7 +30,7 @@ def test_a_person_who_sets_up_their_own_project_is_asked_nothing(shop, tmp_path)
     projects = api.ProjectService(shop.root)
     projects.save(projects.load().model_copy(update={"test_commands": (f"touch {tmp_path}/ran",)}))
     shop.hand_in("a", new="x")
-    assert "Accepting also pushes main" in shop.run("review", "a").stdout
+    assert "into main, and pushes that" in shop.run("review", "a").stdout
     shop.oa("review", "a", "--accept")
     assert (tmp_path / "ran").exists() and remote.git("show", "main:new") == "x"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.git import integration
+from oa_tui.core.work import integration
 from tests.core.processes import die, in_child
 from tests.support import Scratch
 from tests.workers.crew import refusal
@@ -90,8 +90,8 @@ def test_nothing_is_merged_when_the_rules_refuse_the_close(ready):
 
 def test_a_kill_after_the_merge_is_finished_by_approving_again(ready):
     def killed():
-        merge = integration.merge
-        integration.merge = lambda *given, **named: (merge(*given, **named), die())
+        merge = integration.land
+        integration.land = lambda *given, **named: (merge(*given, **named), die())
         ready.approve()
 
     assert in_child(killed) == {"killed": True}
@@ -122,5 +122,7 @@ def test_no_push_drops_a_commit_whatever_the_settings_say(ready, remote, fetched
     ready.agree()
     done = ready.scratch.run("approve", ready.pending[0]["id"])
     assert tip(remote) == theirs
-    assert "not pushed" in done.stderr
-    assert ready.task["status"] == "closed"
+    assert "nothing was merged" in done.stderr
+    assert ready.task["status"] != "closed" and tip(ready.scratch) == remote.git(
+        "rev-parse", "main^"
+    )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from oa_tui.core.git import integration
 from oa_tui.core.proposals import decisions
+from oa_tui.core.work import integration
 from tests.core.processes import die, in_child
 from tests.workers.crew import WRITES, needs_sandbox, refusal
 
@@ -128,8 +128,8 @@ def test_a_merge_for_a_worker_that_was_never_run_here_waits_for_consent_to_its_t
 
 def test_a_kill_after_the_merge_is_finished_by_accepting_again(shop):
     def killed():
-        merge = integration.merge
-        integration.merge = lambda *given: (merge(*given), die())
+        merge = integration.land
+        integration.land = lambda *given: (merge(*given), die())
         shop.accept()
 
     shop.hire()
@@ -145,9 +145,9 @@ def test_another_task_can_be_decided_while_a_merge_is_tested(shop, monkeypatch):
     shop.execute()
     (work,) = shop.pending
     other = shop.scratch.oa("create", "Other")["id"]
-    move, merge = shop.propose(task_id=other, to_stage="closed"), integration.merge
+    move, merge = shop.propose(task_id=other, to_stage="closed"), integration.land
     monkeypatch.setenv("OA_LOCK_TIMEOUT", "0")
-    monkeypatch.setattr(integration, "merge", lambda *a: shop.approve(move) and merge(*a))
+    monkeypatch.setattr(integration, "land", lambda *a: shop.approve(move) and merge(*a))
     decisions.approve(shop.person, work["id"])
     assert {each["status"] for each in shop.scratch.tasks.values()} == {"closed"}
 

@@ -52,6 +52,7 @@ def next_task(call: Call, wanted: Filter) -> None:
 )
 @click.option("--no-commit", is_flag=True, help="Record no commit.")
 @click.option("--wont-do", is_flag=True, help="Close as not to be done, recording no HEAD.")
+@click.option("--merged", is_flag=True, help="Close dispatched work that you merged yourself.")
 @json_input
 def close(
     call: Call,
@@ -60,6 +61,7 @@ def close(
     commit: tuple[str, ...],
     no_commit: bool,
     wont_do: bool,
+    merged: bool,
     json_input: bool,
 ) -> None:
     """Close tasks, recording commits."""
@@ -67,6 +69,8 @@ def close(
 
     if commit and no_commit:
         raise click.UsageError("Give --commit or --no-commit, not both.")
+    if merged and wont_do:
+        raise click.UsageError("Give --merged or --wont-do, not both.")
     ids, fields = read_request(ids, json_input, "closeReason", "commits")
     repo = Repo(call.start)
     head = None if commit or no_commit or wont_do or "commits" in fields else repo.head()
@@ -82,6 +86,8 @@ def close(
     def edit(draft: Draft, task_id: str) -> None:
         by_default = [head] if head and not draft.task(task_id).closed else []
         finish = shelving.wont_do if wont_do else tasks.close
+        if merged:
+            finish = shelving.merged_elsewhere
         finish(draft, task_id, reason or fields.get("closeReason"), commits or by_default)
 
     change(call, ids, edit, "Won't do" if wont_do else "Closed")

@@ -33,6 +33,7 @@ from oa_tui.core.text import count, split_list
 @task_ids(required=False)
 @click.option("--agent", metavar="NAME", help="By default, the one used last.")
 @click.option("--here", is_flag=True, help="Use this checkout instead of a new worktree.")
+@click.option("--base", metavar="BRANCH", help="The branch to start from and land on.")
 @click.option("--to", "idle", metavar="SESSION", help="Give it to an idle agent.")
 @click.option("--resume", is_flag=True, help="Open its dead agent's session again.")
 @click.option("--print", "by_hand", is_flag=True, help="Print the command instead of running it.")
@@ -48,6 +49,7 @@ def dispatch(
     task_id: str | None,
     agent: str | None,
     here: bool,
+    base: str | None,
     idle: str | None,
     resume: bool,
     by_hand: bool,
@@ -56,13 +58,13 @@ def dispatch(
 ) -> None:
     """Give a task to an agent, in a worktree and a tmux window of its own."""
     if keep:
-        if task_id or here or idle or resume or by_hand:
+        if task_id or here or base or idle or resume or by_hand:
             raise click.UsageError("--keep takes only --agent and --yes.")
         _keep(call, keep, agent, yes)
         return
     if task_id is None:
         raise click.UsageError("Name a task, or give --keep.")
-    if (idle and (agent or here or resume or by_hand)) or (resume and (agent or here)):
+    if (idle and (resume or by_hand)) or ((idle or resume) and (agent or here or base)):
         raise click.UsageError("--to and --resume each name the agent and its folder already.")
     store, folder = call.store, call.start if here else None
     whole = store.resolve(task_id, to_change=True)
@@ -72,7 +74,9 @@ def dispatch(
         _start(call, prepare.for_resuming(store, whole), by_hand)
     else:
         launcher = launchers.find(agent)
-        ticket = with_consent(call, yes, lambda: prepare.for_agent(store, whole, launcher, folder))
+        ticket = with_consent(
+            call, yes, lambda: prepare.for_agent(store, whole, launcher, folder, base)
+        )
         _start(call, ticket, by_hand)
 
 

@@ -31,6 +31,8 @@ from oa_tui.core.text import count, one_line, some
 @task_ids(required=False)
 @click.option("--accept", is_flag=True, help="Test the merged result, merge, and close the task.")
 @click.option("--shown", metavar="VERSION", help="Accept only this version of the work.")
+@click.option("--unseen", is_flag=True, help="Also accept what a review cannot draw.")
+@click.option("--message", metavar="TEXT", help="The message of the commit that lands.")
 @click.option("--send-back", "feedback", metavar="TEXT", help="Return it to its agent.")
 @click.option("--test", is_flag=True, help="Test the merged result, and merge nothing.")
 @yes_option
@@ -39,13 +41,15 @@ def review(
     task_id: str | None,
     accept: bool,
     shown: str | None,
+    unseen: bool,
+    message: str | None,
     feedback: str | None,
     test: bool,
     yes: bool,
 ) -> int:
     """List the work that waits for review, or show, accept or send back one task's."""
     chosen = [accept, feedback is not None, test].count(True)
-    if chosen > 1 or (chosen and task_id is None) or (shown and not accept):
+    if chosen > 1 or (chosen and task_id is None) or ((shown or unseen or message) and not accept):
         raise click.UsageError("Name a task, and give one of --accept, --send-back and --test.")
     if task_id is None:
         _list(call)
@@ -54,7 +58,7 @@ def review(
     task = store.board().task(store.resolve(task_id, to_change=bool(chosen)))
     work = works.of_task(take_snapshot(store.reader), task)
     if accept:
-        _accept(call, work, shown, yes)
+        _accept(call, work, shown, yes, unseen, message)
     elif feedback is not None:
         _send_back(call, work, feedback)
     elif test:
@@ -79,7 +83,9 @@ def _show(call: Call, work: Work) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
     read = reading.in_full(snapshot, work, reading.read(snapshot, work))
-    shared = [each for each in overlaps.Finder().find(snapshot) if each.own.task == work.key]
+    shared = [
+        each for each in overlaps.Finder().find(snapshot, work.key) if each.own.task == work.key
+    ]
     if work.is_finished and person.agent_behind(store.reader, store.actor) is None:
         kept_notes.update(store.project, work.key, shown=read.version)
         if work.proposal:
@@ -87,7 +93,10 @@ def _show(call: Call, work: Work) -> None:
     data = work.to_json() | {
         "version": read.version,
         "conflicts": read.conflicts,
+        "target": read.target(snapshot.config),
         "warnings": list(read.warnings),
+        "unseen": list(read.unseen),
+        "commits": list(read.commits),
         "overlaps": [overlap.to_json() for overlap in shared],
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "files": [file.to_json() for file in read.files],
@@ -112,10 +121,13 @@ def _lines(
     runs = reading.tests(work, read)
     lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
     lines += [f"Warning: {warning}" for warning in read.warnings]
-    if work.is_finished and config.allow_push:
-        lines.append(f"Accepting also pushes {config.default_branch}")
+    lines += [one_line(f"Not drawn: {name}") for name in read.unseen]
+    lines += [one_line(f"Commit {commit}") for commit in read.commits]
+    if work.is_finished:
+        and_push = ", and pushes that" if config.allow_push else ""
+        lines.append(f"Accepting merges it into {read.target(config)}{and_push}")
     if read.conflicts:
-        lines.append(f"Conflicts with {config.default_branch} in {some(read.conflicts)}")
+        lines.append(f"Conflicts with {read.target(config)} in {some(read.conflicts)}")
     for overlap in shared:
         verb = "Conflicts with" if overlap.conflicts else "Overlaps"
         lines.append(
@@ -129,10 +141,14 @@ def _lines(
     return lines if read.files else [*lines, "No file has changed."]
 
 
-def _accept(call: Call, work: Work, shown: str | None, yes: bool) -> None:
+def _accept(
+    call: Call, work: Work, shown: str | None, yes: bool, unseen: bool, message: str | None
+) -> None:
     store = call.store
     shown = shown or kept_notes.load(store.project, work.key).shown
-    done = with_consent(call, yes, lambda: accepting.accept(store, work.key, shown))
+    done = with_consent(
+        call, yes, lambda: accepting.accept(store, work.key, shown, unseen=unseen, message=message)
+    )
     if done.kept:
         store.warn(done.kept)
     call.reply(done.task.to_json(), f"Accepted {done.task.label}")

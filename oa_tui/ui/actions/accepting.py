@@ -19,7 +19,7 @@ from oa_tui.ui.state.review import OpenReview
 from oa_tui.ui.state.scene import Job
 from oa_tui.ui.views.review import TOP
 
-_NOT_MERGED = {"merge": "conflicts", "tests": "tests fail"}
+_NOT_MERGED = {"merge": "conflicts", "tests": "tests fail", "hooks": "hooks refuse it"}
 
 
 def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:
@@ -58,7 +58,9 @@ def accept(context: ActionContext) -> None:
         merge()
 
 
-def _merge(context: ActionContext, review: OpenReview, version: str) -> None:
+def _merge(
+    context: ActionContext, review: OpenReview, version: str, *, unseen: bool = False
+) -> None:
     work = review.work
 
     def done(accepted: Accepted) -> None:
@@ -70,12 +72,16 @@ def _merge(context: ActionContext, review: OpenReview, version: str) -> None:
     def failed(error: OaError) -> None:
         if error.check == "outdated" and not work.proposal:
             reviewing.load(context, review)
-        if error.check in _NOT_MERGED and not work.proposal:
+        if error.check == "unseen":
+            anyway = partial(_merge, context, review, version, unseen=True)
+            offers = [Offer("y", "accept it unseen", anyway)]
+            context.tell_later(Question("Accept?", [(error.reason, "")], offers))
+        elif error.check in _NOT_MERGED and not work.proposal:
             _note_failure(context, review, _NOT_MERGED[error.check])
         else:
             context.refuse_later(error)
 
-    job = partial(accepting.accept, context.store, work.key, version)
+    job = partial(accepting.accept, context.store, work.key, version, unseen=unseen)
     context.slowly("merges", job, done, failed, about=(work.key, "merging…"))
 
 

@@ -8,11 +8,10 @@ from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
-from oa_tui.core.review.patch import DiffLine, FileDiff
+from oa_tui.core.review.patch import LONGEST_LINE, DiffLine, FileDiff
 from oa_tui.core.text import one_line
 from oa_tui.ui.lines import Line, Span
 
-LONGEST_LINE = 2000
 _LONGEST_COLOURED = 400
 """Some lexers take seconds over one minified line."""
 _BLOCK = 300

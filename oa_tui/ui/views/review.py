@@ -105,15 +105,19 @@ def _status(
     if reading.change and reading.change.is_merged and work.is_finished:
         yield _GOOD, "It is merged. Accepting it again tidies up and closes the task."
     if reading.conflicts:
-        yield _BAD, f"Conflicts with {config.default_branch} in {some(reading.conflicts)}"
+        yield _BAD, f"Conflicts with {reading.target(config)} in {some(reading.conflicts)}"
     elif reading.trial and reading.trial.outcome == "conflict":
         yield _BAD, reading.trial.problem
     elif reading.conflicts is not None and reading.files:
-        yield _GOOD, f"Merges cleanly into {config.default_branch}"
+        yield _GOOD, f"Merges cleanly into {reading.target(config)}"
     if work.is_finished and config.allow_push:
-        yield _OPEN, f"Accepting also pushes {config.default_branch}"
+        yield _OPEN, f"Accepting also pushes {reading.target(config)}"
     for warning in reading.warnings:
         yield _WARN, warning
+    if reading.unseen:
+        yield _WARN, f"Not drawn in full: {some(list(reading.unseen))}"
+    for commit in reading.commits if not work.proposal else ():
+        yield _OPEN, f"Commit {commit}"
     if work.proposal:
         yield from team_says(work.proposal)
     runs = readings.tests(work, reading)

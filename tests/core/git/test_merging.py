@@ -5,7 +5,7 @@ import os
 import pytest
 
 from oa_tui.core.errors import invalid
-from oa_tui.core.git import integration
+from oa_tui.core.work import integration
 from tests.core.git.merges import (
     assert_edits_kept,
     assert_merged_once,
@@ -25,7 +25,8 @@ def crew(scratch):
 
 
 def merge(scratch, commit="task/a", check=None):
-    return integration.merge(scratch.project, commit, "main", "Merge it", check)
+    landing = integration.Landing(commit, "main", "Merge it", check=check or (lambda _top: None))
+    integration.land(scratch.project, landing)
 
 
 def refused(crew):

@@ -4,14 +4,13 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.confinement import process
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git import environment
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.text import how_it_ended, shorten
-from oa_tui.core.workflows import worktreesetup
+from oa_tui.core.work import editable, process, worktreesetup
 
 _KEPT_OUTPUT = 4000
 
@@ -53,10 +52,11 @@ def run(project: Project, config: ProjectConfig, top: Path, command: str) -> Run
     if not folder.is_relative_to(top.resolve()) or not folder.is_dir():
         reason = f"rootDir is {config.root_dir!r}, which is no folder in the repository."
         raise invalid(reason, "Correct it in project.json.")
+    variables = environment.without_identity()
     done = process.run(
         ["/bin/sh", "-c", f"exec 2>&1\n{command}"],
         folder=folder,
-        environment=environment.without_identity(),
+        environment=variables | editable.variables(project.root, top, variables),
         stdin=b"",
         deadline=time.monotonic() + 60 * config.max_runtime_minutes,
         relay=lambda _line: None,

@@ -1,11 +1,12 @@
 """Gives a new worktree what a checkout alone lacks: submodules, ignored files and set-up."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import fence
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
@@ -27,6 +28,21 @@ def keep_out_of_git(root: Path) -> None:
         folder.mkdir(exist_ok=True)
         if not os.path.lexists(ignore := folder / ".gitignore"):
             ignore.write_text("*\n")
+
+
+def check_out(home: Repo, *arguments: str) -> None:
+    """Runs `git worktree add`, and explains the failure of a filter such as git-crypt's."""
+    try:
+        home.run("worktree", "add", "--quiet", *arguments)
+    except OaError as error:
+        if found := re.search(r"smudge filter (\S+) failed", error.reason):
+            raise OaError(
+                "io_error",
+                f"Git's filter {found[1]} does not work in a new worktree.\n{error.reason}",
+                "Use a version of it that supports worktrees, or dispatch with --here.",
+                check="filter",
+            ) from None
+        raise
 
 
 def set_up(

@@ -1,0 +1,102 @@
+"""The branch that a task starts from and lands on, and how it stands to its upstream."""
+
+from typing import NamedTuple
+
+from oa_tui.core import authority
+from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.filenames import file_name
+from oa_tui.core.files import atomic, disk
+from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.project import Project
+from oa_tui.core.sync import timedgit
+from oa_tui.core.text import count, headline, shorten, without_passwords
+
+_FETCH_SECONDS = 5
+
+
+def of_task(project: Project, task_id: str, default_branch: str) -> str:
+    chosen = disk.read(authority.to_read(project.root, "targets") / file_name(task_id, ""))
+    return chosen.decode() if chosen else default_branch
+
+
+def choose(project: Project, task_id: str, branch: str) -> None:
+    """Records a task's target where no agent in a sandbox can change it."""
+    if not branch.isprintable() or Repo(project.root).require().tip(branch) is None:
+        reason = f"There is no branch {shorten(branch)!r} here to start from."
+        raise invalid(reason, "Name a local branch.", check="no_branch")
+    path = authority.to_write(project.root, "targets") / file_name(task_id, "")
+    atomic.replace(path, branch.encode())
+
+
+def forget(project: Project, task_id: str) -> None:
+    path = authority.to_read(project.root, "targets") / file_name(task_id, "")
+    with io_errors("remove", path):
+        path.unlink(missing_ok=True)
+
+
+class Upstream(NamedTuple):
+    """A branch's upstream, as it was last fetched."""
+
+    branch: str
+    name: str
+    tip: str
+    ahead: int
+    """How many commits only the local branch has."""
+    behind: int
+
+    @property
+    def is_newer(self) -> bool:
+        """Whether the local branch is only behind."""
+        return self.behind > 0 and self.ahead == 0
+
+    @property
+    def words(self) -> str | None:
+        ahead, behind = count(self.ahead, "commit"), count(self.behind, "commit")
+        if self.ahead and self.behind:
+            return f"{self.branch} has diverged from {self.name}: {ahead} ahead, {behind} behind"
+        if self.behind:
+            return f"{self.branch} is {behind} behind {self.name}"
+        return f"{self.branch} is {ahead} ahead of {self.name}" if self.ahead else None
+
+
+def upstream_of(repo: Repo, branch: str) -> Upstream | None:
+    local = f"refs/heads/{branch}"
+    name = repo.ask("for-each-ref", "--count=1", "--format=%(upstream)", local)
+    if not name or not name.startswith("refs/remotes/"):
+        return None
+    tip = repo.ask("rev-parse", "--verify", "--quiet", name)
+    counts = tip and repo.ask("rev-list", "--left-right", "--count", f"{local}...{tip}", "--")
+    if not tip or not counts:
+        return None
+    ahead, behind = map(int, counts.split())
+    return Upstream(branch, name.removeprefix("refs/remotes/"), tip, ahead, behind)
+
+
+def fetch(repo: Repo, branch: str) -> str | None:
+    """Fetches a branch's upstream, with no prompt. Returns what a person should be told."""
+    remote, ref = (repo.ask("config", "--get", f"branch.{branch}.{k}") for k in ("remote", "merge"))
+    if not remote or not ref or remote == ".":
+        return None
+    settings = [word for each in NO_HOOKS for word in ("-c", each)]
+    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+    words = [*settings, "fetch", *options, "--no-auto-gc", "--", remote, ref]
+    done = timedgit.run(words, repo.folder, timedgit.Deadline(_FETCH_SECONDS))
+    if done is None or done.returncode:
+        cause = f"no answer in {_FETCH_SECONDS} s"
+        if done:
+            cause = without_passwords(headline(done.stderr.decode(errors="replace")))
+        return f"{branch} may be out of date, as its upstream could not be fetched ({cause})."
+    upstream = upstream_of(repo, branch)
+    if upstream and upstream.ahead and upstream.behind:
+        return f"{upstream.words}. oa uses your {branch}."
+    return None
+
+
+def fork_point(repo: Repo, branch: str, head: str, began: str | None = None) -> str:
+    """Returns the commit that the work on `head` is measured from.
+
+    With `began`, where the work started, it holds even if the branch has been rewritten since.
+    """
+    upstream = upstream_of(repo, branch)
+    others = [f"refs/heads/{branch}", *filter(None, (upstream and upstream.tip, began))]
+    return repo.ask("merge-base", head, *others) or head

@@ -1,0 +1,1 @@
+from tests.dispatch.conftest import shop  # noqa: F401

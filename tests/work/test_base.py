@@ -1,0 +1,112 @@
+"""A task starts from a true base, and lands there."""
+
+import pytest
+
+from tests.dispatch.shop import task
+from tests.support import Scratch
+from tests.work.test_landing import commit_on_main
+
+
+@pytest.fixture
+def remote(shop, tmp_path):
+    shop.git("clone", "-q", "--bare", ".", str(tmp_path / "remote.git"))
+    shop.git("remote", "add", "origin", str(tmp_path / "remote.git"))
+    shop.git("push", "-qu", "origin", "main")
+    return Scratch(tmp_path / "remote.git")
+
+
+def teammate_pushes(remote, name="theirs"):
+    other = Scratch(remote.root.with_name(f"other-{name.replace('/', '-')}"))
+    remote.git("clone", "-q", ".", str(other.root))
+    with open(other.root / name, "a") as file:
+        file.write("\n")
+    other.commit()
+    other.git("push", "-q")
+
+
+def test_a_branch_that_is_only_behind_starts_and_lands_at_its_upstream(shop, remote):
+    shop.configure(allowPush=True)
+    shop.oa("trust", "--yes")
+    teammate_pushes(remote)
+    assert (shop.hand_in("a", new="work") / "theirs").exists()
+    review = shop.oa("review", "a")
+    assert [file["path"] for file in review["files"]] == ["new"]
+    assert review["warnings"] == ["main is 1 commit behind origin/main."]
+    teammate_pushes(remote, "later")
+    shop.oa("review", "a", "--accept")
+    assert remote.git("rev-parse", "main") == shop.git("rev-parse", "main")
+    assert all((shop.root / name).exists() for name in ("new", "theirs", "later"))
+
+
+def test_an_upstream_that_changes_the_board_is_left_for_the_person_to_pull(shop, remote):
+    teammate_pushes(remote, ".openagents/project.json")
+    shop.hand_in("a", new="work")
+    assert shop.refused("review", "a", "--accept")["check"] == "behind_upstream"
+    shop.git("pull", "-q")
+    assert shop.oa("review", "a", "--accept")["status"] == "closed"
+
+
+def test_a_refused_push_changes_nothing(shop, remote):
+    shop.configure(allowPush=True)
+    shop.oa("trust", "--yes")
+    shop.hand_in("a", new="work")
+    remote.git("config", "receive.hideRefs", "refs/heads/main")
+    assert shop.refused("review", "a", "--accept")["check"] == "push"
+    assert not shop.on_main("new")
+
+
+def test_a_failed_fetch_and_a_divergence_are_said(shop, remote):
+    teammate_pushes(remote)
+    commit_on_main(shop, "mine")
+    assert "has diverged" in shop.run("dispatch", "a", "--agent", "plain", "--print").stderr
+    remote.root.rename(remote.root.with_name("gone"))
+    assert "not be fetched" in shop.run("dispatch", "c", "--agent", "plain", "--print").stderr
+
+
+def test_a_chosen_base_is_where_the_task_starts_and_lands(shop):
+    shop.git("switch", "-qc", "feature")
+    commit_on_main(shop, "of-the-feature")
+    tree = shop.prepare("a", "--base", "feature")
+    (tree / "new").write_text((tree / "of-the-feature").read_text())
+    shop.oa("close", "a")
+    assert shop.oa("review", "a")["target"] == "feature"
+    shop.oa("review", "a", "--accept")
+    assert (shop.root / "new").exists() and not shop.on_main("new")
+    assert shop.refused("dispatch", "c", "--agent", "plain", "--base", "no")["check"] == "no_branch"
+
+
+def test_rewriting_main_after_a_dispatch_leaves_the_agent_its_own_work(shop):
+    shop.oa("update", "c", "--title", "Edited")
+    shop.commit("The board")
+    shop.hand_in("a", new="work")
+    shop.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    shop.oa("review", "a", "--accept")
+    assert shop.git("log", "--format=%s", "main").split("\n") == ["Gadget a", "Reworded", "work"]
+
+
+def test_a_finished_blockers_missing_code_is_named(shop):
+    done = task("a", status="closed", bookmark="task/a", commits=["1234567890"])
+    shop.write(done, task("b", blocks=["a"]))
+    assert "lacks the commit" in shop.run("dispatch", "b", "--agent", "plain", "--print").stderr
+
+
+def test_local_settings_and_the_plan_go_with_the_agent_but_are_not_its_work(shop):
+    (shop.root / ".git/info/exclude").write_text(".env\n")
+    (shop.root / ".claude/skills/x").mkdir(parents=True)
+    lent = (".claude/settings.local.json", ".claude/skills/x/SKILL.md", "PLAN.md")
+    for name in (*lent, ".env"):
+        (shop.root / name).write_text("{}")
+    shop.write(task("a", imported={"plan": "PLAN.md"}), task("c", imported={"plan": ".env"}))
+    tree = shop.hand_in("a", new="work")
+    assert all((tree / name).exists() for name in lent)
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    assert not (shop.prepare("c") / ".env").exists()
+
+
+def test_a_filter_that_fails_in_a_worktree_is_explained(shop):
+    commit_on_main(shop, ".gitattributes", "shared filter=crypt\n")
+    for key, value in (("smudge", "false"), ("clean", "cat"), ("required", "true")):
+        shop.git("config", f"filter.crypt.{key}", value)
+    done = shop.run("dispatch", "a", "--agent", "plain", "--print")
+    assert "--here" in done.stderr and shop.status("a") == "open"
