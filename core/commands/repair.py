@@ -60,7 +60,7 @@ def _mend(draft: Draft) -> Repair:
             lines[winner] = line.removesuffix(b"\r") + ending
     data = b"\n".join(line for line in lines if line is not None)
     if file.conflicted:
-        data = _with_deletions_settled(data, base)
+        data = _with_archiving_settled(_with_deletions_settled(data, base), draft.archive() or b"")
     if colliding := draft.reader.archive_collisions(draft.live):
         archived = archive.find(draft.archive() or b"", {task.id for task in colliding})
         board = taskfile.parse(file.name, data, file)
@@ -118,3 +118,14 @@ def _with_deletions_settled(data: bytes, base: Side) -> bytes:
                 tasks |= relinked
                 edits |= {each.task.id: each.line for each in relinked.values()}
     return tombstones.without(file.edited(edits), dropped)
+
+
+def _with_archiving_settled(data: bytes, archived: bytes) -> bytes:
+    """Joins each task that one side of a conflict has archived with its copy in the archive."""
+    file, edits = taskfile.parse("tasks.jsonl", data), dict[str, bytes | None]()
+    copies = archive.find(archived, file.tasks.keys())
+    for key, version in merge.versions(file, {task.id for task in copies}).items():
+        own = [task for task in copies if renumber.identity(task) == key]
+        if (staying := merge.beside_the_archive(version, own)) != version:
+            edits[version.task.id] = staying.line if staying else None
+    return file.edited(edits)

@@ -80,8 +80,11 @@ def merge_sides(
         in_archive[renumber.identity(task)].append(task)
     for key, version in (theirs | ours).items():
         if key not in both and _outlives(version, base.get(key)):
-            if staying := _beside_the_archive(version, in_archive[key]):
+            if staying := beside_the_archive(version, in_archive[key]):
                 merged[key] = staying
+    for key in both:  # An edit that outlived a deletion may have been archived since.
+        for stone in filter(tombstones.is_one, (ours[key], theirs[key])):
+            merged[key] = beside_the_archive(merged[key], in_archive[key]) or stone
     kept = [key for key, version in merged.items() if not tombstones.is_one(version)]
     taken = {version.task.id for side in (base, ours, theirs) for version in side.values()}
     sides = _only(ours, kept), _only(theirs, kept)
@@ -95,10 +98,10 @@ def merge_sides(
                 merged[key], _ = both[key] = merge_task(was, one, other, first_seen)
             else:
                 alone = one or other or merged[key]
-                merged[key] = _beside_the_archive(alone, in_archive[key]) or alone
+                merged[key] = beside_the_archive(alone, in_archive[key]) or alone
     for key in both:
-        for stone in (ours[key], theirs[key]):
-            if tombstones.is_one(stone) and not tombstones.is_one(merged[key]):
+        for stone in filter(tombstones.is_one, (ours[key], theirs[key])):
+            if not tombstones.is_one(merged[key]):
                 merged |= with_links_back(merged, stone)
     contested = [final[key] for key in kept if key in both and both[key][1]]
     return Merged(merged, renumbered, contested)
@@ -170,7 +173,7 @@ def _outlives(version: Version, earlier: Version | None) -> bool:
     return version.task != earlier.task and join.changed_at(version) >= join.changed_at(earlier)
 
 
-def _beside_the_archive(version: Version, archived: list[Task]) -> Version | None:
+def beside_the_archive(version: Version, archived: list[Task]) -> Version | None:
     """Returns None for a task that was archived with all its changes. Any other takes in those."""
     if tombstones.is_one(version):
         return version

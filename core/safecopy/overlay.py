@@ -78,9 +78,13 @@ class Overlay:
 
         The join judges those. A task that is just as it was archived may have been put back.
         """
-        alone = {k: v.task for k, v in (theirs | ours).items() if (k in theirs) != (k in ours)}
+        one, other = (
+            {k: v.task for k, v in s.items() if not tombstones.is_one(v)} for s in (theirs, ours)
+        )
+        alone = {key: task for key, task in (one | other).items() if (key in one) != (key in other)}
         found = self.find_archived({task.id for task in alone.values()}) + self.archived_elsewhere
         same = {key for task in found if alone.get(key := renumber.identity(task)) == task}
+        same -= theirs.keys() & ours.keys()  # The other side has its tombstone.
         differing = alone.keys() - same
         return [task for task in found if renumber.identity(task) in differing]
 

@@ -103,6 +103,18 @@ def test_of_a_deletion_and_an_edit_the_later_one_stands(repo, last):
     assert title == (None if last == "deletion" else "Edited")
 
 
+def test_a_task_stays_archived_although_the_line_beside_it_was_edited(repo):
+    repo.store().apply(tasks.close, "a")
+    repo.commit()
+    other = clone(repo, "other")
+    other.store().apply(removal.archive_these, ["a"])
+    repo.store().apply(tasks.update, "b", {"title": "Edited"})
+    other.commit()
+    repo.commit()
+    repo.git("fetch", str(other.root), "main:side")
+    assert sorted(merge(repo, "side")) == ["b", "z"]
+
+
 def test_a_task_that_comes_back_is_waited_for_again(repo):
     repo.store().apply(tasks.add_dependency, "z", "a")
     repo.commit()
@@ -162,6 +174,17 @@ def test_archiving_hides_no_edit_that_it_had_not_seen(fleet):
     a.do(removal.archive_these, ["aa"])
     settle(b, a)
     assert (a.board["aa"]["status"], a.comments("aa")) == ("closed", ["Earlier"])
+
+
+def test_a_task_that_outlived_a_deletion_and_was_archived_stays_archived(fleet):
+    a, b = (fleet.clone(name, enable=False) for name in "ab")
+    b.do(removal.delete, "aa")
+    a.do(tasks.close, "aa")
+    closed = a.data
+    a.do(removal.archive_these, ["aa"])
+    b.project.archive.write_bytes(a.project.archive.read_bytes())
+    b.write_bytes(closed)
+    assert "aa" not in b.board
 
 
 def test_a_deletion_reaches_a_clone_by_a_new_remote(fleet):
