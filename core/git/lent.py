@@ -8,7 +8,9 @@ import hashlib
 import json
 import os
 import re
+import stat
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,21 +19,44 @@ from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import Repo
 
 _RECORD = "oa-lent.json"
+_MADE = "made "
 _LIVE_BOARD = ":(top,glob)**/.openagents/tasks*.jsonl"
 _WHO = [f"{role}_{part}" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL", "DATE")]
 
 
 def note(repo: Repo, *names: str) -> None:
-    """Notes that oa put these files in a worktree."""
+    """Notes that oa copied these files into a worktree."""
+    _record(repo, {name: _digest(repo.folder / name) for name in names})
+
+
+def note_made(repo: Repo, names: Iterable[str]) -> None:
+    """Notes that set-up wrote or deleted these files."""
+    _record(repo, {name: _exact_digest(repo.folder / name) for name in names})
+
+
+def _record(repo: Repo, digests: dict[str, str]) -> None:
     own = repo.git_folder()
-    lent = _recorded(own) | {name: _digest(repo.folder / name) for name in names}
-    atomic.replace(own / _RECORD, json.dumps(lent).encode())
+    atomic.replace(own / _RECORD, json.dumps(_recorded(own) | digests).encode())
 
 
 def untouched(repo: Repo, git_folder: Path) -> list[str]:
     """Lists those files in a checkout. One that the agent has edited is its work."""
-    recorded = _recorded(git_folder).items()
-    return [name for name, digest in recorded if _digest(repo.folder / name) == digest]
+    found = []
+    for name, digest in _recorded(git_folder).items():
+        measure = _exact_digest if str(digest).startswith(_MADE) else _digest
+        if measure(repo.folder / name) == digest:
+            found.append(name)
+    return found
+
+
+def committed_by_the_agent(repo: Repo, base: str) -> list[str]:
+    """Lists what set-up made and the agent then committed, perhaps on purpose."""
+    own = repo.git_folder()
+    recorded, committed = (
+        _recorded(own),
+        repo.names("diff-tree", "-r", "-z", "--name-only", base, "HEAD"),
+    )
+    return [n for n in untouched(repo, own) if n in committed and recorded[n].startswith(_MADE)]
 
 
 def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
@@ -83,9 +108,20 @@ def _recorded(git_folder: Path) -> dict[str, str]:
 
 def _digest(path: Path) -> str:
     """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
-    if path.is_symlink():
-        return f"link to {os.readlink(path)}"
     with suppress(OaError):
-        if (data := disk.read(path)) is not None:
+        if not path.is_symlink() and (data := disk.read(path)) is not None:
             return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
     return ""
+
+
+def _exact_digest(path: Path) -> str:
+    try:
+        mode = path.lstat().st_mode
+        if stat.S_ISREG(mode):
+            with open(path, "rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+        else:
+            content = os.readlink(path) if stat.S_ISLNK(mode) else ""
+    except OSError:
+        return f"{_MADE}nothing"
+    return f"{_MADE}{mode:o} {content}"

@@ -279,21 +279,22 @@ class Repo:
         entries = self.names("ls-files", "-z", "--stage", "--full-name", "--", *WORK)
         return [entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE_MODE)]
 
-    def add_all(self) -> None:
+    def add_all(self, *but: str) -> None:
         """Puts every change but the board's in the index, and starts no git in a submodule.
 
         `git add` would, and that one would run the filters of whatever `.git` it found there.
         """
+        wanted = (*WORK, *(f":(top,exclude,literal){name}" for name in but))
         # Or git refuses a new file outside a sparse checkout's cone.
         settings = (*self._settings, "core.sparseCheckout=false")
         everywhere = Repo(self.folder, settings, self._variables, self.checkout)
         if not (paths := self.submodule_paths()):
-            everywhere.run("add", "--all", "--", *WORK)
+            everywhere.run("add", "--all", "--", *wanted)
             return
         top = everywhere.at(self.top())
         top.run("update-index", "--assume-unchanged", "--", *paths)
         try:
-            top.run("add", "--all", "--", *WORK)
+            top.run("add", "--all", "--", *wanted)
         finally:
             top.attempt("update-index", "--no-assume-unchanged", "--", *top.submodule_paths())
         top.run("update-index", "--remove", "--", *top.submodule_paths())

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.git import lent
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 
@@ -42,7 +42,11 @@ def capture(repo: Repo, trunk: str) -> State:
             shutil.copy2(own / "index", index)  # With its file times, git reads only what changed.
         else:
             staging.run("read-tree", head)
-        staging.add_all()
+        try:
+            staging.add_all()
+        except OaError:  # Git cannot add a repository with no commit. Accepting names that one.
+            new = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--full-name")
+            staging.add_all(*(name.rstrip("/") for name in new if name.endswith("/")))
         if not_work := lent.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
             lent.take_out(staging, base, not_work)

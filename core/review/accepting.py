@@ -28,7 +28,7 @@ from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import activity
 from oa_tui.core.store import Store
 from oa_tui.core.text import shorten, some
-from oa_tui.core.work import editable, integration, scripts, target
+from oa_tui.core.work import editable, integration, scripts
 from oa_tui.core.work.integration import Landing
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workflows.branches import commit_message
@@ -89,7 +89,6 @@ def accept(
         kept = tidying.tidy(store, task, worktree, merged)
         closed = store.apply(_close, task, merged)
     notes.remove(project, work.key)
-    target.forget(project, task_id)
     return Accepted(closed, kept)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from oa_tui.core import agreements
 from oa_tui.core.errors import OaError
+from oa_tui.core.git import lent
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review import changes
@@ -100,6 +101,8 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
     tip = worktree.home.tip(worktree.branch)
     if tip and not worktree.home.is_ancestor(tip, change.state.head):
         yield f"Its worktree has left {worktree.branch}, and lacks commits that are there."
+    if made := lent.committed_by_the_agent(worktree.repo_at(change.top), change.base):
+        yield f"These are committed as set-up wrote them, so they are not merged: {some(made)}"
     if change.top == worktree.own.resolve() and (ignored := worktree.new_ignored_files()):
         yield f"Git ignores these, so they are not merged: {some(ignored)}"
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from oa_tui.core import authority
-from oa_tui.core.errors import invalid, io_errors
+from oa_tui.core.errors import invalid
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import NO_HOOKS, Repo
@@ -26,12 +26,6 @@ def choose(project: Project, task_id: str, branch: str) -> None:
         raise invalid(reason, "Name a local branch.", check="no_branch")
     path = authority.to_write(project.root, "targets") / file_name(task_id, "")
     atomic.replace(path, branch.encode())
-
-
-def forget(project: Project, task_id: str) -> None:
-    path = authority.to_read(project.root, "targets") / file_name(task_id, "")
-    with io_errors("remove", path):
-        path.unlink(missing_ok=True)
 
 
 class Upstream(NamedTuple):
@@ -98,5 +92,7 @@ def fork_point(repo: Repo, branch: str, head: str, began: str | None = None) -> 
     With `began`, where the work started, it holds even if the branch has been rewritten since.
     """
     upstream = upstream_of(repo, branch)
-    others = [f"refs/heads/{branch}", *filter(None, (upstream and upstream.tip, began))]
+    others = [f"refs/heads/{branch}", *filter(None, [began])]
+    if upstream and (began or upstream.is_newer):  # Or its commits would land with the work's.
+        others.append(upstream.tip)
     return repo.ask("merge-base", head, *others) or head

@@ -23,7 +23,11 @@ from oa_tui.core.work import keeping, scripts, target, worktreesetup
 _SET_UP = "oa-set-up"
 _TIME_TO_END = 2.0
 """The seconds that the children of an agent get to follow it."""
-_CACHE = re.compile(r"(^|/)(__pycache__|node_modules|\.\w+_cache|\.opencode)/")
+_CACHE = re.compile(
+    r"(^|/)((__pycache__|node_modules|\.(mypy|pytest|ruff)_cache)/"
+    r"|\.opencode/(\.gitignore|package(-lock)?\.json|bun\.lock)$)"
+)
+"""What tools make by themselves, and make again."""
 _BOARD = ":(top,glob)**/.openagents/**"
 
 
@@ -82,7 +86,9 @@ class TaskWorktree:
             reason = "The repository has no commit yet, so there is nothing to branch from."
             raise invalid(reason, "Make a first commit.", check="no_commit")
         reason = f"There is no branch {self.target} to start from."
-        raise invalid(reason, "Set defaultBranch in project.json.", check="no_branch")
+        raise invalid(
+            reason, "Set defaultBranch in project.json, or give --base.", check="no_branch"
+        )
 
     def newest_tip(self) -> str:
         """Returns where new work starts: at the upstream, if the target is only behind that."""
@@ -165,12 +171,15 @@ class TaskWorktree:
     def set_up(self, config: ProjectConfig) -> None:
         """Sets our worktree up, and notes what that made, which is no part of the work."""
         repo = self.repo_at(self.own)
-        before = self.state(self.own).tree
+        before = self.state(self.own)
+        base = target.fork_point(repo, self.target, before.head)
+        changed = ("diff-tree", "-r", "-z", "--name-only")
         try:
             scripts.set_up(self._project, config, repo)
         finally:
-            after = self.state(self.own).tree
-            lent.note(repo, *repo.names("diff-tree", "-r", "-z", "--name-only", before, after))
+            made = set(repo.names(*changed, before.tree, self.state(self.own).tree))
+            # A file that the branch has work in stays work, whatever set-up adds to it.
+            lent.note_made(repo, made - set(repo.names(*changed, base, before.tree)))
         atomic.replace(repo.git_folder() / _SET_UP, b"")
 
     def new_ignored_files(self) -> list[str]:
@@ -234,6 +243,7 @@ class TaskWorktree:
         if (self.own / ".git").is_file():
             if reason := self._reason_to_keep(settled_tree, base, copied_head):
                 return f"{self.own} is kept: {reason}."
+            self._keep_what_is_only_staged(settled_tree)
             if not self.needs_set_up():  # Until then, nothing but set-up has run there.
                 keeping.keep_files(self.home, self.task_id, self.own, self.new_ignored_files())
             with io_errors("remove", self.own):
@@ -241,6 +251,13 @@ class TaskWorktree:
             self._clear_scrap()
         self._forget(self.own)
         return self.remove_branch(copied_head)
+
+    def _keep_what_is_only_staged(self, settled_tree: str) -> None:
+        repo = self.repo_at(self.own)
+        staged = repo.ask("write-tree")
+        if staged and staged not in (settled_tree, repo.run("rev-parse", "HEAD^{tree}")):
+            commit = worktreestate.on_base(repo, "HEAD", staged)
+            keeping.keep_commits(self.home, self.task_id, commit)
 
     def remove_branch(self, copied_head: str | None = None) -> str | None:
         """Deletes the branch if it is merged and no checkout has it. Returns why not, or None."""

@@ -46,6 +46,14 @@ def test_an_upstream_that_changes_the_board_is_left_for_the_person_to_pull(shop,
     assert shop.oa("review", "a", "--accept")["status"] == "closed"
 
 
+def test_kept_commits_show_the_upstreams_that_would_land_with_them(shop, remote):
+    shop.configure(keepCommits=True)
+    teammate_pushes(remote)
+    shop.hand_in("a", new="work")
+    commit_on_main(shop, "mine")
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new", "theirs"]
+
+
 def test_a_refused_push_changes_nothing(shop, remote):
     shop.configure(allowPush=True)
     shop.oa("trust", "--yes")
@@ -72,6 +80,8 @@ def test_a_chosen_base_is_where_the_task_starts_and_lands(shop):
     assert shop.oa("review", "a")["target"] == "feature"
     shop.oa("review", "a", "--accept")
     assert (shop.root / "new").exists() and not shop.on_main("new")
+    shop.oa("reopen", "a")
+    assert (shop.prepare("a") / "new").exists()
     assert shop.refused("dispatch", "c", "--agent", "plain", "--base", "no")["check"] == "no_branch"
 
 

@@ -43,6 +43,14 @@ def test_ignored_files_that_changed_since_set_up_are_kept_and_found(shop, tree):
     assert shop.traces == []
 
 
+def test_what_was_only_staged_is_kept(shop, tree):
+    (tree / "staged").write_text("precious")
+    Scratch(tree).git("add", "staged")
+    (tree / "staged").unlink()
+    shop.oa("review", "a", "--accept")
+    assert "precious" in shop.git("log", "-p", "--glob=refs/oa/kept")
+
+
 def test_what_is_kept_goes_after_its_days(shop, tree, monkeypatch):
     Scratch(tree).commit()
     (tree / "data.db").write_text("made")

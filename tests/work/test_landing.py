@@ -145,9 +145,30 @@ def test_what_set_up_made_is_no_part_of_the_work(shop, home):
     shop.configure(setupCommands=[made])
     shop.oa("trust", "--yes")
     Scratch(shop.hand_in("a", new="work")).commit()
+    assert "as set-up wrote them" in shop.oa("review", "a")["warnings"][0]
     shop.oa("review", "a", "--accept")
     assert shop.git("diff", "--name-only", "main^", "main") == "new"
     assert shop.traces == [] and (home / "modules").is_dir()
+
+
+def test_any_change_to_what_set_up_made_is_work_even_after_another_set_up(shop):
+    shop.configure(setupCommands=["echo generated >> shared; touch run.sh"])
+    shop.oa("trust", "--yes")
+    tree = Scratch(shop.prepare("a"))
+    (tree.root / "shared").write_text("edited\n")
+    tree.git("commit", "-qam", "Edit")
+    shop.oa("release", "a")
+    shop.git("worktree", "remove", "--force", str(tree.root))
+    (shop.hand_in("a") / "run.sh").chmod(0o755)
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["run.sh", "shared"]
+
+
+def test_an_empty_repository_in_the_work_leaves_the_rest_readable(shop):
+    tree = Scratch(shop.hand_in("a", new="work"))
+    tree.git("init", "-q", "nest")
+    (tree.root / "nest/file").write_text("work")
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    assert shop.refused("review", "a", "--accept")["check"] == "nested_repository"
 
 
 def test_a_new_file_outside_a_sparse_cone_lands(shop):
