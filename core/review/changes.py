@@ -35,14 +35,19 @@ class Change(NamedTuple):
     is_merged: bool = False
     target: str = ""
     """The branch that it lands on."""
+    has_own_target: bool = False
+    """Whether that is not the default branch."""
     keeps_commits: bool = False
     """Whether its own commits land, and not one commit of its tree."""
 
     @property
     def version(self) -> str:
         """Names exactly this diff. An accept is bound to it."""
-        history = self.state.head if self.keeps_commits else ""
-        facts = f"{self.base} {self.state.tree} {self.target} {history}"
+        facts = f"{self.base} {self.state.tree}"
+        if self.has_own_target:
+            facts += f" onto {self.target}"
+        if self.keeps_commits:
+            facts += f" with {self.state.head}"
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
 
@@ -52,7 +57,10 @@ def locate(project: Project, config: ProjectConfig, work: Work, notes: Notes) ->
     if work.task and not work.execution:
         branch = target.of_task(project, work.task.id, branch)
     found = _locate(project, branch, work, notes, keeps_commits=keeps_commits)
-    return found and found._replace(target=branch, keeps_commits=keeps_commits)
+    if found is None:
+        return None
+    is_own = branch != config.default_branch
+    return found._replace(target=branch, has_own_target=is_own, keeps_commits=keeps_commits)
 
 
 def _locate(

@@ -87,11 +87,3 @@ def test_a_worker_never_resets_what_an_agent_left_in_its_checkout(shop):
     with pytest.raises(OaError, match="may hold someone else's work"):
         Workspace(shop.project, "a", "main").open().tidy()
     assert (shop.tree("a") / "new").read_text() == "uncommitted"
-
-
-def test_complete_does_not_commit_what_may_be_another_agents(shop):
-    for name, task_id in (("codex", "a"), ("gemini", "c")):
-        shop.oa("update", task_id, "--status", "in_progress", "--as", name)
-    (shop.root / "half-done").write_text("gemini's")
-    assert "half-done" in shop.refused("complete", "a", "--as", "codex")["reason"]
-    assert not shop.on_main("half-done")

@@ -147,12 +147,12 @@ def test_an_agent_completes_its_task_in_a_new_session(shop):
 
 
 @pytest.mark.parametrize("other", ["ann", None])
-def test_complete_warns_when_it_cannot_tell_whose_files_they_are(shop, other):
+def test_complete_refuses_when_it_cannot_tell_whose_files_they_are(shop, other):
     if other:
         shop.oa("next", "--as", other)
     write(shop.root, {"app.py": "work"})
     done = shop.run("complete", "b", "--as", "bob")
-    assert done.returncode == 0
+    assert done.returncode == bool(other)
     assert ("ann may be working" in done.stderr) is bool(other)
 
 
