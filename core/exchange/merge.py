@@ -121,7 +121,11 @@ def merge_task(
     else:
         sides = dating.dated_without_a_base(ours, theirs)
     for stone, other in (sides, sides[::-1]):
-        if tombstones.is_one(stone) and not tombstones.is_one(other) and _covers(stone, other):
+        if (
+            tombstones.is_one(stone)
+            and not tombstones.is_one(other)
+            and covers(stone.task, other.task)
+        ):
             return stone, False
     comments = join.comments_on_losses(*sides)
     joined = join.with_comments(join.join(*sides), comments)
@@ -154,13 +158,13 @@ def _says_the_same(one: Task, other: Task) -> bool:
     return has_same_times and one.to_json() == other.to_json()
 
 
-def _covers(removed: Version, version: Version) -> bool:
+def covers(removed: Task, task: Task) -> bool:
     """Tells whether whoever deleted or archived a task had seen all that a copy of it has."""
-    if join.changed_at(version) > join.changed_at(removed):
+    if clock.seconds(fieldtimes.latest(task)) > clock.seconds(fieldtimes.latest(removed)):
         return False
-    if fieldtimes.replaced(removed.task) is None:
+    if fieldtimes.replaced(removed) is None:
         return True  # Earlier formats kept no history.
-    return fieldtimes.has_seen(removed.task, fieldtimes.history(version.task))
+    return fieldtimes.has_seen(removed, fieldtimes.history(task))
 
 
 def _outlives(version: Version, earlier: Version | None) -> bool:
@@ -177,10 +181,10 @@ def beside_the_archive(version: Version, archived: list[Task]) -> Version | None
     """Returns None for a task that was archived with all its changes. Any other takes in those."""
     if tombstones.is_one(version):
         return version
+    if any(covers(task, version.task) for task in archived):
+        return None
     records = (task.to_json() | {fieldtimes.KEY: task.extra(fieldtimes.KEY)} for task in archived)
     copies = [Version.of(jsontext.compact(record).encode()) for record in records]
-    if any(_covers(copy, version) for copy in copies):
-        return None
     for copy in copies:
         version, _ = merge_task(None, version, copy)
     return version
@@ -196,9 +200,14 @@ def versions(file: TaskFile, only: Set[str] | None = None) -> Side:
     for task, line in file.with_ids(file.tasks.keys() if only is None else only):
         key = renumber.identity(task)
         rival = side.get(key)
-        if rival is None or taskfile.precedence(task) >= taskfile.precedence(rival.task):
+        if rival is None or _completeness(task) >= _completeness(rival.task):
             side[key] = Version(task, line.removeprefix(jsontext.BOM).removesuffix(b"\r"))
     return side
+
+
+def _completeness(task: Task) -> tuple[object, ...]:
+    """Of a task that was archived twice, the later copy may differ only in what it has seen."""
+    return taskfile.precedence(task), len(fieldtimes.history(task))
 
 
 def tombstones_of(file: TaskFile, only: Set[bytes] | None = None) -> Side:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from oa_tui.core import worktrees
-from oa_tui.core.exchange import renumber
+from oa_tui.core.exchange import merge, renumber
 from oa_tui.core.files import bytelines
 from oa_tui.core.git import head
 from oa_tui.core.models.task import Task
@@ -107,8 +107,13 @@ def _missing_from_archive(copy: SafeCopy, archived: bytes | None) -> list[Versio
         if line.strip() not in present and isinstance(task := taskline.parse_line(line), Task):
             missing.append(Version(task, line.strip()))
     edited = archive.find(archived or b"", {version.task.id for version in missing})
-    identities = {renumber.identity(task) for task in edited}
-    return [version for version in missing if renumber.identity(version.task) not in identities]
+
+    def is_still_there(task: Task) -> bool:
+        """A task can be archived twice, and the earlier line does not stand for the later."""
+        own = (each for each in edited if renumber.identity(each) == renumber.identity(task))
+        return any(merge.covers(each, task) for each in own)
+
+    return [version for version in missing if not is_still_there(version.task)]
 
 
 def _still_archived(

@@ -136,7 +136,7 @@ class Evidence:
         if number == 0 or self.is_by_hand:
             return False
         # A commit that reverts the removal means it. A stash that is popped does not.
-        return not (self._line_in_head(task) and self._git.removals([task]))
+        return not (self._line_in_head(task) and self._git.removals([task]).get(task.id) == task)
 
     @cached_property
     def is_by_hand(self) -> bool:

@@ -115,6 +115,21 @@ def test_a_task_stays_archived_although_the_line_beside_it_was_edited(repo):
     assert sorted(merge(repo, "side")) == ["b", "z"]
 
 
+def test_a_second_archiving_outlasts_git_like_the_first(repo):
+    repo.store().apply(tasks.close, "a")
+    closed = repo.tasks
+    repo.store().apply(removal.archive_these, ["a"])
+    repo.commit()
+    save(
+        repo, closed | {"a": closed["a"] | {"title": "Later", "updatedAt": "2999-01-01T00:00:00Z"}}
+    )
+    repo.commit()
+    repo.store().apply(removal.archive_these, ["a"])
+    repo.git("restore", ".")
+    assert "a" not in shown(repo)
+    assert [each["title"] for each in repo.oa("export")["archive"]][-1] == "Later"
+
+
 def test_a_task_that_comes_back_is_waited_for_again(repo):
     repo.store().apply(tasks.add_dependency, "z", "a")
     repo.commit()

@@ -7,6 +7,7 @@ import pytest
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.work import keeping
+from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.workspace import Workspace
 from tests.support import Scratch
 
@@ -87,3 +88,11 @@ def test_a_worker_never_resets_what_an_agent_left_in_its_checkout(shop):
     with pytest.raises(OaError, match="may hold someone else's work"):
         Workspace(shop.project, "a", "main").open().tidy()
     assert (shop.tree("a") / "new").read_text() == "uncommitted"
+
+
+def test_a_worktree_with_edits_is_never_removed(shop):
+    tree = shop.prepare("a")
+    worktree = TaskWorktree(shop.project, "a", "main")
+    fresh = worktree.state(tree).tree
+    (tree / "new").write_text("work")
+    assert "not merged" in worktree.remove(fresh) and (tree / "new").exists()
