@@ -144,6 +144,26 @@ def test_work_that_changed_after_it_was_shown_is_not_accepted(shop, open_ui):
     assert shop.on_main("new") == ""
 
 
+def test_what_the_page_cannot_draw_is_accepted_only_on_a_second_key(shop, open_ui):
+    shop.hand_in("a", logo="\0")
+    ui = on(open_ui(shop), "a").press("f").sees("Not drawn in full: logo")
+    ui.press("a").sees("accept it unseen")
+    assert shop.status("a") == "commit_pending"
+    ui.press("y").sees("Merged: Gadget a")
+
+
+def test_the_palette_words_the_commit_or_closes_work_as_merged(shop, open_ui):
+    shop.hand_in("a", new="work")
+    shop.hand_in("c", other="work")
+    ui = on(open_ui(shop), "a").press("f").sees("Files")
+    ui.press(":", *"message of your own", "enter").sees("Commit message")
+    ui.press(*"Mine", "ctrl+s").sees("Merged: Gadget a")
+    assert "Mine" in shop.git("log", "-1", "--format=%B", "main")
+    on(ui, "c").press(":", *"as merged", "enter").sees("Merged elsewhere").press("enter")
+    ui.until(lambda: shop.status("c") == "closed")
+    assert not shop.on_main("other")
+
+
 def test_slow_tests_hold_up_no_other_key(shop, home, open_ui):
     shop.configure(testCommands=[f"while ! test -e {home}/go; do sleep 0.05; done"])
     shop.hand_in("a", new="work")

@@ -9,7 +9,8 @@ from oa_tui.core.review import accepting, notes, sendback
 from oa_tui.core.review.accepting import Accepted
 from oa_tui.core.review.notes import Trial
 from oa_tui.core.review.reading import Reading
-from oa_tui.core.text import count
+from oa_tui.core.text import count, some
+from oa_tui.core.workflows.branches import commit_message
 from oa_tui.ui.actions import consent, reviewing
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
@@ -34,32 +35,50 @@ def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:
     return None
 
 
-def accept(context: ActionContext) -> None:
+def accept_with_a_message(context: ActionContext) -> None:
+    """Lets the person word the commit, and then accepts."""
+    review = context.nav.review
+    if review is None or review.work.task is None:
+        return
+    proposed = commit_message(review.work.task, review.work.result)
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        form.close()
+        accept(context, edited.get("message", proposed).strip())
+
+    field = Field("message", value=proposed, lines=6)
+    context.show(Form("Commit message", [field], save, verb="accept"))
+
+
+def accept(context: ActionContext, message: str | None = None) -> None:
     if (shown := _on_show(context)) is None:
         return
     review, reading = shown
     if not review.work.is_finished:
         context.say(f"{review.work.by or 'Its holder'} has not handed this in.", "warn")
         return
-    merge = partial(_merge, context, review, reading.version)
+    unseen = list(reading.unseen) or [f.path for f in reading.files if not f.is_drawn_whole]
+    merge = partial(_merge, context, review, reading.version, message, unseen=bool(unseen))
     if proposal := review.work.proposal:
         check = partial(decisions.require_consent, context.store, proposal)
         merge = partial(consent.after, context, check, merge)
     else:
         merge = partial(consent.then, context, "accept", merge)
+    doubts = [f"The page does not draw all of {some(unseen)}."] if unseen else []
     if unsent := len(review.comments):
-        text = f"{count(unsent, 'comment')} of yours would never be sent."
+        doubts.append(f"{count(unsent, 'comment')} of yours would never be sent.")
+    if doubts:
         offers = [
-            Offer("y", "accept, and drop them", merge),
+            Offer("y", "accept, and drop them" if unsent else "accept it unseen", merge),
             Offer("r", "send it back instead", partial(send_back, context)),
         ]
-        context.show(Question("Accept?", [(text, "")], offers))
+        context.show(Question("Accept?", [(" ".join(doubts), "")], offers))
     else:
         merge()
 
 
 def _merge(
-    context: ActionContext, review: OpenReview, version: str, *, unseen: bool = False
+    context: ActionContext, review: OpenReview, version: str, message: str | None, *, unseen: bool
 ) -> None:
     work = review.work
 
@@ -72,16 +91,14 @@ def _merge(
     def failed(error: OaError) -> None:
         if error.check == "outdated" and not work.proposal:
             reviewing.load(context, review)
-        if error.check == "unseen":
-            anyway = partial(_merge, context, review, version, unseen=True)
-            offers = [Offer("y", "accept it unseen", anyway)]
-            context.tell_later(Question("Accept?", [(error.reason, "")], offers))
-        elif error.check in _NOT_MERGED and not work.proposal:
+        if error.check in _NOT_MERGED and not work.proposal:
             _note_failure(context, review, _NOT_MERGED[error.check])
         else:
             context.refuse_later(error)
 
-    job = partial(accepting.accept, context.store, work.key, version, unseen=unseen)
+    job = partial(
+        accepting.accept, context.store, work.key, version, unseen=unseen, message=message
+    )
     context.slowly("merges", job, done, failed, about=(work.key, "merging…"))
 
 

@@ -94,7 +94,10 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
     def add_the_rest(found: Reading) -> None:
         if review.reading and review.reading.version == found.version:
             review.reading = review.reading._replace(
-                conflicts=found.conflicts, warnings=found.warnings
+                conflicts=found.conflicts,
+                warnings=found.warnings,
+                unseen=found.unseen,
+                commits=found.commits,
             )
             context.display.rebuild()
 

@@ -23,6 +23,11 @@ def wont_do(context: ActionContext) -> None:
     _ask(context, _unfinished(context), shelving.wont_do, field, "Won't do")
 
 
+def merged(context: ActionContext) -> None:
+    field = Field("reason", placeholder="What was done? (optional)")
+    _ask(context, _unfinished(context), shelving.merged_elsewhere, field, "Merged elsewhere")
+
+
 def _unfinished(context: ActionContext) -> list[Task]:
     return [task for task in context.nav.targets if not task.closed]
 

@@ -77,6 +77,7 @@ def _show_view(name: MainViewName) -> Action[ActionContext]:
 # fmt: off
 ACTIONS = (
     _review("review.accept", "a", "Accept: test, merge and close", lambda c: lazy.accepting.accept(c), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
+    _review("review.accept_with_message", "", "Accept, with a commit message of your own", lambda c: lazy.accepting.accept_with_a_message(c)),
     _review("review.send_back", "r", "Send back, with the comments", lambda c: lazy.accepting.send_back(c), "send back"),
     _review("review.comment", "c", "Comment on the line or file", lambda c: lazy.reviewing.comment(c), "comment"),
     _review("review.next", "]", "Next file, marking this one read", lambda c: lazy.reviewing.step_file(c, 1), "next file", writes=False),
@@ -152,6 +153,7 @@ ACTIONS = (
     _task("rank.down", "J", "Move down within its priority", lambda c: lazy.ranking.shift(c, 1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
     _task("rank.up", "K", "Move up within its priority", lambda c: lazy.ranking.shift(c, -1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
     _task("block", "b", "Mark blocked, with a reason", lambda c: lazy.shelving.block(c), applies=when.unfinished, needs="an unfinished task"),
+    _task("close_merged", "", "Close as merged elsewhere", lambda c: lazy.shelving.merged(c), applies=when.in_review, needs="a task that waits for review"),
     _task("wont_do", "X", "Close as won't do, with a reason", lambda c: lazy.shelving.wont_do(c), applies=when.unfinished, needs="an unfinished task"),
     _task("delete", "delete ctrl+x", "Delete task", lambda c: lazy.removing.delete(c)),
     _task("archive", "Z", "Archive task", lambda c: lazy.removing.archive(c), "archive", when.status("closed"), when.on_top, needs="a closed task"),
