@@ -31,6 +31,7 @@ from benchmarks.sections import (
     review,
     scale,
     sync,
+    writes,
 )
 from benchmarks.tasks import MEDIUM, SIZES
 
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "scale": scale.run,
     "cli": cli.run,
     "earlier": earlier.run,
+    "writes": writes.run,
     "import": importing.run,
     "hook": hook.run,
     "mcp": mcp.run,
