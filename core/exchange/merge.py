@@ -219,7 +219,10 @@ def tombstones_of(file: TaskFile, only: Set[bytes] | None = None) -> Side:
         side[key] = stone
         if task and renumber.identity(task) == key:
             back = Version(task, bytelines.plain(file.line_of(task.id)))
-            side[key] = dating.put_back(back, stone)
+            if file.conflicted:  # Then git has put the two side by side, and no person.
+                side[key], _ = merge_task(None, stone, back)
+            else:
+                side[key] = dating.put_back(back, stone)
     return side
 
 

@@ -130,6 +130,18 @@ def test_a_second_archiving_outlasts_git_like_the_first(repo):
     assert [each["title"] for each in repo.oa("export")["archive"]][-1] == "Later"
 
 
+def test_a_task_beside_its_tombstone_in_a_conflict_has_not_been_put_back(repo):
+    other = clone(repo, "other")
+    repo.store().apply(tasks.update, "a", {"title": "Edited"})
+    repo.commit()
+    repo.store().apply(tasks.update, "a", {"priority": 0})
+    other.store().apply(removal.delete, "a")
+    other.commit()
+    repo.git("restore", ".")
+    repo.git("fetch", str(other.root), "main:side")
+    assert "a" not in merge(repo, "side")
+
+
 def test_a_task_that_comes_back_is_waited_for_again(repo):
     repo.store().apply(tasks.add_dependency, "z", "a")
     repo.commit()
