@@ -78,9 +78,10 @@ def test_a_review_warns_of_what_the_diff_does_not_show(shop):
 
 
 def test_work_that_git_cannot_read_can_still_be_sent_back(shop):
-    Scratch(shop.hand_in("a")).git("init", "-q", "nested")
-    assert "nested" in shop.refused("review", "a")["reason"]
-    assert shop.oa("review", "a", "--send-back", "Remove nested")["status"] == "in_progress"
+    shop.hand_in("a")
+    next(shop.root.glob(".git/worktrees/*/index")).write_text("damaged")
+    assert "index" in shop.refused("review", "a")["reason"]
+    assert shop.oa("review", "a", "--send-back", "Mend the index")["status"] == "in_progress"
 
 
 def test_the_live_board_that_an_agent_commits_is_left_out_of_the_merge(shop):
