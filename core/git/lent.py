@@ -52,10 +52,7 @@ def untouched(repo: Repo, git_folder: Path) -> list[str]:
 def committed_by_the_agent(repo: Repo, base: str) -> list[str]:
     """Lists what set-up made and the agent then committed, perhaps on purpose."""
     own = repo.git_folder()
-    recorded, committed = (
-        _recorded(own),
-        repo.names("diff-tree", "-r", "-z", "--name-only", base, "HEAD"),
-    )
+    recorded, committed = _recorded(own), repo.changed_paths(base, "HEAD")
     return [n for n in untouched(repo, own) if n in committed and recorded[n].startswith(_MADE)]
 
 

@@ -268,6 +268,10 @@ class Repo:
                 check="DirtyWorkingCopy",
             )
 
+    def changed_paths(self, base: str, end: str) -> list[str]:
+        """Lists the paths in which two trees or commits differ."""
+        return self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, end)
+
     def board_differs(self, one: str, other: str) -> bool:
         return bool(self.run("diff", "--name-only", one, other, "--", _BOARD))
 

@@ -21,16 +21,10 @@ def _installed(_path: str | None) -> tuple[int, int] | None:
     return None
 
 
-def problem() -> OaError | None:
-    """Returns the error for a git that is too old. One that does not run has its own."""
-    installed = _installed(os.environ.get("PATH"))
-    if installed is None or installed >= LOWEST:
-        return None
-    found, needed = ("{}.{}".format(*each) for each in (installed, LOWEST))
-    reason = f"This is git {found}, and oa needs {needed} or later."
-    return OaError("io_error", reason, "Install a newer git.", check="git_too_old")
-
-
 def require() -> None:
-    if error := problem():
-        raise error
+    """Refuses a git that is too old. One that does not run has an error of its own."""
+    installed = _installed(os.environ.get("PATH"))
+    if installed is not None and installed < LOWEST:
+        found, needed = ("{}.{}".format(*each) for each in (installed, LOWEST))
+        reason = f"This is git {found}, and oa needs {needed} or later."
+        raise OaError("io_error", reason, "Install a newer git.", check="git_too_old")

@@ -106,7 +106,7 @@ def try_out(store: Store, work: Work) -> Trial:
             reason, "See `testCommands` in project.json, and `oa trust`.", check="no_tests"
         )
     repo = changes.repo_of(store.project, change)
-    if change.is_merged or not changes.changed_paths(repo, change.base, change.state.tree):
+    if change.is_merged or not repo.changed_paths(change.base, change.state.tree):
         raise invalid("There is nothing to merge, and so nothing to test.", "Read the result.")
 
     def stop(_onto: str, _new: str) -> None:
@@ -195,7 +195,7 @@ def _merge(store: Store, work: Work, task: Task, change: Change, message: str) -
         commit = worktreestate.on_base(repo, change.base, state.tree)
     reviewed = Span(base=change.base, end=commit)
     merged = reviewed.model_copy(update={"copied_head": change.state.head})
-    if not changes.changed_paths(repo, change.base, state.tree) and not change.keeps_commits:
+    if not repo.changed_paths(change.base, state.tree) and not change.keeps_commits:
         return merged.model_copy(update={"end": change.base})
 
     def announce(onto: str, new: str) -> None:

@@ -144,12 +144,8 @@ def files_since(project: Project, change: Change, earlier: Span) -> list[FileDif
     """Returns what changed since an earlier round, less files that only a merge brought in."""
     repo, own = repo_of(project, change), set()
     for base, end in ((earlier.base, earlier.end), (change.base, change.state.tree)):
-        own.update(changed_paths(repo, base, end))
+        own.update(repo.changed_paths(base, end))
     return [file for file in _diff(repo, earlier.end, change.state.tree) if file.path in own]
-
-
-def changed_paths(repo: Repo, base: str, end: str) -> list[str]:
-    return repo.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, end)
 
 
 def _diff(repo: Repo, base: str, end: str) -> list[FileDiff]:
@@ -198,7 +194,7 @@ def unseen(project: Project, change: Change | None, files: Sequence[FileDiff]) -
     if change and change.keeps_commits and not change.is_merged:
         repo, span = repo_of(project, change), f"{change.base}..{change.state.head}"
         ever = repo.names("log", "-z", "--format=", "--name-only", "--no-renames", span)
-        gone = set(ever) - set(changed_paths(repo, change.base, change.state.tree))
+        gone = set(ever) - set(repo.changed_paths(change.base, change.state.tree))
         names += [
             f"{name} (only in its history)" for name in sorted(gone) if ".openagents/" not in name
         ]
@@ -217,7 +213,7 @@ def has_landed_elsewhere(project: Project, change: Change) -> bool:
     """Tells whether the target has all of the work, as after someone's squash or rebase."""
     repo = repo_of(project, change)
     tip = repo.tip(change.target)
-    if tip in (None, change.base) or not changed_paths(repo, change.base, change.state.tree):
+    if tip in (None, change.base) or not repo.changed_paths(change.base, change.state.tree):
         return False
     merged = repo.ask("merge-tree", "--write-tree", *_both_on_the_base(repo, change, str(tip)))
     return merged == repo.run("rev-parse", f"{tip}^{{tree}}")

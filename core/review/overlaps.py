@@ -134,7 +134,7 @@ class _Commits:
         if top not in self._made:
             repo = self._repo(top)
             commit = changes.trial_commit(repo, worktreestate.capture(repo, base))
-            self._made[top] = commit, set(changes.changed_paths(repo, base, commit))
+            self._made[top] = commit, set(repo.changed_paths(base, commit))
         return self._made[top]
 
     def _repo(self, top: str) -> Repo:

@@ -164,7 +164,7 @@ def _commit_anew(tree: Repo, landing: Landing, *, has_hooks: bool) -> str:
         raise OaError("io_error", reason, remedy, check="commit")
     if done.returncode:
         raise _refused_by_hooks(f"The repository's commit hooks refuse the work:\n{said}")
-    if edited := tree.names("diff-tree", "-r", "-z", "--name-only", staged, "HEAD"):
+    if edited := tree.changed_paths(staged, "HEAD"):
         raise _refused_by_hooks(
             f"The repository's commit hooks change {some(edited)}, so what would land is not "
             "what was reviewed. The work has to pass them as it is."

@@ -173,13 +173,12 @@ class TaskWorktree:
         repo = self.repo_at(self.own)
         before = self.state(self.own)
         base = target.fork_point(repo, self.target, before.head)
-        changed = ("diff-tree", "-r", "-z", "--name-only")
         try:
             scripts.set_up(self._project, config, repo)
         finally:
-            made = set(repo.names(*changed, before.tree, self.state(self.own).tree))
+            made = set(repo.changed_paths(before.tree, self.state(self.own).tree))
             # A file that the branch has work in stays work, whatever set-up adds to it.
-            lent.note_made(repo, made - set(repo.names(*changed, base, before.tree)))
+            lent.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
         atomic.replace(repo.git_folder() / _SET_UP, b"")
 
     def new_ignored_files(self) -> list[str]:
@@ -205,7 +204,7 @@ class TaskWorktree:
             return
         state = self.state(self.own)
         base = target.fork_point(repo, self.target, state.head)
-        edited = repo.names("diff-tree", "-r", "-z", "--name-only", base, state.tree)
+        edited = repo.changed_paths(base, state.tree)
         for file in present:
             inside = str(prefix / file)
             if inside not in edited and not (self.own / inside).is_symlink():
