@@ -17,7 +17,7 @@ from oa_tui.core.project import Project
 
 COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands")
 BRANCH = "defaultBranch"
-_PERMISSIONS = ("allowPush", "allowForcePush", "autoApprove")
+_PERMISSIONS = ("allowPush", "allowForcePush", "autoApprove", "keepCommits")
 _REFUSALS_KEPT = 3
 UNTESTED = "No tests run, as you refused testCommands. `oa trust` can change that."
 
@@ -30,6 +30,7 @@ _FIELDS = {
     "allowPush": "allow_push",
     "allowForcePush": "allow_force_push",
     "autoApprove": "auto_approve",
+    "keepCommits": "keep_commits",
 }
 SETTINGS = tuple(_FIELDS)
 """The keys of project.json that grant power."""

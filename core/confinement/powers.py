@@ -24,6 +24,7 @@ _MEANINGS = {
     "allowPush": "push after each merge",
     "allowForcePush": "no effect, as oa never forces a push",
     "autoApprove": "approved without you",
+    "keepCommits": "an agent's own commits land, without pre-commit",
     INCLUDE_FILE: "ignored files that a sandboxed worker gets",
 }
 

@@ -47,7 +47,7 @@ def test_an_upstream_that_changes_the_board_is_left_for_the_person_to_pull(shop,
 
 
 def test_kept_commits_show_the_upstreams_that_would_land_with_them(shop, remote):
-    shop.configure(keepCommits=True)
+    shop.oa("config:set", "keepCommits", "true")
     teammate_pushes(remote)
     shop.hand_in("a", new="work")
     commit_on_main(shop, "mine")

@@ -28,6 +28,7 @@ def leak_and_remove(shop):
 
 def test_one_commit_lands_without_what_was_only_in_the_agents_history(shop):
     leak_and_remove(shop)
+    shop.configure(keepCommits=True)  # As an agent could, and no person has agreed.
     shop.oa("review", "a", "--accept", "--message", "My own words")
     assert shop.git("log", "--format=%s", "main").split("\n") == ["My own words", "work"]
     assert "SECRET" not in shop.git("log", "-p", "main") and shop.traces == []
@@ -37,7 +38,7 @@ def test_one_commit_lands_without_what_was_only_in_the_agents_history(shop):
 
 
 def test_kept_commits_are_listed_with_what_only_they_hold(shop):
-    shop.configure(keepCommits=True)
+    shop.oa("config:set", "keepCommits", "true")
     leak_and_remove(shop)
     review = shop.oa("review", "a")
     assert (len(review["commits"]), review["unseen"]) == (2, ["leak (only in its history)"])
