@@ -41,7 +41,9 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
 
     processes.wait_until(lambda: has_closed() or running() is not None, _PATIENCE)
     if started := running():
-        if not processes.wait_for_the_end_of([started.agent], _FIRST_MOMENTS):
+        # An agent that ended before it could be named has its supervisor's token.
+        was_seen = started.agent != started.supervisor
+        if was_seen and not processes.wait_for_the_end_of([started.agent], _FIRST_MOMENTS):
             return started.pane
         processes.wait_until(has_closed, _PATIENCE)
     path.unlink(missing_ok=True)

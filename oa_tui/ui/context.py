@@ -174,7 +174,10 @@ class ActionContext:
 
                     self.show(notice(warnings))
 
-        self.keys.hold(self._spawn(finish()), _WRITE_TIMEOUT)
+        writing = self._spawn(finish())
+        self.keys.hold(writing, _WRITE_TIMEOUT)
+        if len(self.app.screen_stack) > 1:
+            self.keys.hold_all_but_escape(writing)
 
     def save(self, job: Callable[[], object]) -> None:
         """Runs a small write in order with the others. No key waits for it."""

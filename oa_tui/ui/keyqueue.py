@@ -15,6 +15,9 @@ from textual.dom import DOMNode
 from oa_tui.core.text import one_line
 from oa_tui.ui.state.keyboards import Keyboard
 
+_SAVING_SECONDS = 15
+"""How long keys wait for a dialog's save. The wait for the board's lock ends sooner."""
+
 
 @runtime_checkable
 class TakesKeys(Protocol):
@@ -48,6 +51,7 @@ class KeyQueue:
         self._forward = forward
         self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
         self._holds: list[tuple[asyncio.Future[Any], float]] = []
+        self._saving: asyncio.Future[Any] | None = None
 
     def put(self, event: events.Key | events.Paste) -> None:
         self._keys.put_nowait(event)
@@ -55,6 +59,10 @@ class KeyQueue:
     def hold(self, work: Awaitable[Any], timeout: float = 5) -> None:
         """Holds back the next key until `work` is done, but for at most `timeout` seconds."""
         self._holds.append((asyncio.ensure_future(work), timeout))
+
+    def hold_all_but_escape(self, saving: asyncio.Future[Any]) -> None:
+        """Holds back keys while a dialog saves. Typed into that dialog, they would be lost."""
+        self._saving = saving
 
     async def drained(self) -> None:
         """Waits until every queued key is handled and every hold has ended."""
@@ -66,6 +74,7 @@ class KeyQueue:
             event = await self._keys.get()
             try:
                 await self._wait_for_holds()
+                await self._wait_for_the_dialog(event)
                 if not (isinstance(event, events.Key) and self._taken(event)):
                     if isinstance(event, events.Key) and _is_inkless_text(event):
                         event = events.Paste(event.character or "")
@@ -86,6 +95,13 @@ class KeyQueue:
         while self._holds:
             work, timeout = self._holds.pop(0)
             await asyncio.wait([work], timeout=timeout)
+
+    async def _wait_for_the_dialog(self, event: events.Key | events.Paste) -> None:
+        saving, self._saving = self._saving, None
+        is_escape = isinstance(event, events.Key) and event.key == "escape"
+        if saving and not is_escape:
+            await asyncio.wait([saving], timeout=_SAVING_SECONDS)
+            await self._wait_for_holds()
 
     async def _wait_until_handled(self) -> None:
         """Waits until a key that went to the focused field has had all its effects."""

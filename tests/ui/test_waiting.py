@@ -1,16 +1,21 @@
 """The interface while a read or a write is held up."""
 
 import threading
+import time
 
 import pytest
 
 from oa_tui.core.files import lock
 from oa_tui.core.overview import watch
+from oa_tui.ui import context
 from tests.ui.driver import Driver, unchanged
+
+WRITE_TIMEOUT = context._WRITE_TIMEOUT
 
 
 @pytest.fixture
-def locked(shop):
+def locked(shop, open_ui, monkeypatch):
+    monkeypatch.setattr(context, "_WRITE_TIMEOUT", WRITE_TIMEOUT)
     shop.project.make_local()
     return lambda: lock.locked(shop.project.local / "lock", 1)
 
@@ -28,6 +33,16 @@ def test_a_save_that_fails_after_its_form_was_left_is_reported(shop, open_ui, lo
     with locked():
         assert ui.press("n", "enter", "escape", wait=False).dialog is None
     assert "title" in ui.settle().dialog
+
+
+def test_keys_typed_while_a_form_saves_slowly_come_after_it(shop, open_ui, locked):
+    ui = open_ui(shop, wait=60)
+    with locked():
+        ui.send_ahead(*"nOne", "enter", *"nTwo", "enter").sees("One")
+        long_after = time.monotonic() + 1
+        ui.until(lambda: time.monotonic() > long_after)
+    ui.settle()
+    assert [found["title"] for found in shop.tasks.values()][-2:] == ["One", "Two"]
 
 
 def test_a_form_saved_behind_a_late_refusal_still_closes(shop, open_ui, locked):
