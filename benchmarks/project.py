@@ -17,6 +17,7 @@ class Project:
         folder = root / ".openagents"
         self.board, self.todos = folder / "tasks.jsonl", folder / "local" / "todos"
         self.todos.mkdir(parents=True)
+        (folder / "local" / ".gitignore").write_text("*\n")
         (folder / "project.json").write_text('{"version":1,"projectId":"bench","idPrefix":"bn"}\n')
         self.board.write_bytes(b"".join(map(_line, tasks)))
         for number in range(_SESSIONS):

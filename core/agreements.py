@@ -1,7 +1,7 @@
 """Keeps the settings that grant power as the person last agreed to them.
 
 Anyone may edit project.json or a manifest. What such an edit asks for counts only once the person
-has seen it, old beside new, and said yes. `confinement.trust` does the asking.
+has seen it, old beside new, and said yes. `work.trust` does the asking.
 """
 
 from collections.abc import Iterable, Iterator

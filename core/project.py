@@ -1,6 +1,7 @@
 """Where a project's files are."""
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -90,12 +91,18 @@ class Project(NamedTuple):
         return self.local / "sent-back" / file_name(key, ".txt")
 
     def worktree_for(self, task_id: str) -> Path:
-        """Where a dispatched task's worktree goes.
+        """Where a task's worktree is, or would go.
 
-        That is inside the project, so that agents trust it as they do the project. It is outside
-        `.openagents/`, which a sandboxed agent may write, so that none can write in another's.
+        By default that is inside the project, so that agents trust it as they do the project. It is
+        outside `.openagents/`, which a sandboxed agent may write, so none can write in another's.
         """
-        return self.root / worktrees.TASK_WORKTREES / file_name(task_id, "")
+        from oa_tui.core import usersettings
+
+        inside = self.root / worktrees.TASK_WORKTREES / file_name(task_id, "")
+        if inside.exists() or (elsewhere := usersettings.worktrees_folder()) is None:
+            return inside
+        name = f"{self.root.name}-{zlib.crc32(os.fsencode(self.root)):08x}"
+        return elsewhere / name / inside.relative_to(self.root)
 
     def safe_folders(self) -> list[Path]:
         """Where the board's safe copy may be, the safest place first."""

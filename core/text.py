@@ -123,3 +123,7 @@ def how_it_ended(status: int) -> str:
     if status < 0:
         return f"was ended by signal {-status}"
     return f"exited with status {status}"
+
+
+def last_lines(output: str, limit: int = 12) -> str:
+    return "\n".join(output.rstrip().split("\n")[-limit:])

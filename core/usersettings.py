@@ -1,5 +1,6 @@
 """Reads the user's own settings.toml, which no repository can write."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,18 @@ def read() -> Given:
     lines = text.split("\n")
     table, problems = _parse(lines)
     return Given(_flattened(table), lines, problems)
+
+
+def worktrees_folder() -> Path | None:
+    """Returns where the user wants tasks' worktrees, if not in each project."""
+    value = read().values.get("worktrees")
+    return Path(os.path.realpath(os.path.expanduser(str(value)))) if is_full_path(value) else None
+
+
+def is_full_path(value: Any) -> bool:
+    return (
+        isinstance(value, str) and value.isprintable() and os.path.isabs(os.path.expanduser(value))
+    )
 
 
 def agent_fault(name: str, value: Any) -> str | None:

@@ -12,6 +12,8 @@ from oa_tui.core.filenames import file_name, name_of
 FOLDER = ".openagents"
 TASK_WORKTREES = ".oa-worktrees"
 """The folder in a project for the worktrees that oa makes for agents and workers."""
+ITS_PROJECT = ".project"
+"""A file in that folder, if it is outside the project. It holds the project's path."""
 MERGE_PREFIX = "oa-merge-"
 """Starts the name of a worktree that oa makes for one merge."""
 SAFE_STATE = "state.json"
@@ -83,7 +85,10 @@ def checkout_of(folder: Path) -> Checkout | None:
     """
     found = _by_marker(folder)
     if TASK_WORKTREES in folder.parts:
-        ours = registered(Path(*folder.parts[: folder.parts.index(TASK_WORKTREES)]), folder)
+        above = Path(*folder.parts[: folder.parts.index(TASK_WORKTREES)])
+        ours = registered(above, folder)
+        if ours is None and (root := _text(above / TASK_WORKTREES / ITS_PROJECT)):
+            ours = registered(Path(root), folder)
         if ours and (found is None or ours.top.is_relative_to(found.top)):
             return ours
     return found

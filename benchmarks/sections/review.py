@@ -1,5 +1,6 @@
 """The review page on a large diff: opening it, and moving through it."""
 
+import json
 import re
 import time
 from functools import partial
@@ -15,12 +16,54 @@ from benchmarks.timing import Figure, Trial, measure, race
 
 FILES, CHANGED_LINES = 200, 100
 """Each file has so many lines of diff that are added or removed."""
+OTHERS = 30
 KEY_MS = 30
 SPARE_MS = 300
 _SUFFIXES = ("py", "ts", "go", "rs", "java")
 
 
 def run(plan: Plan, box: Sandbox) -> None:
+    (box.root / ".gitconfig").write_text("[user]\nname = bench\nemail = bench\n")
+    settings = box.root / ".config/oa/settings.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('[agents.bench]\ncommand = ["true"]\n')
+    _beside_other_worktrees(plan, box)
+    _large_diff(plan, box)
+
+
+def _beside_other_worktrees(plan: Plan, box: Sandbox) -> None:
+    table = Table(
+        "Review beside other work",
+        f"`oa review ID --json` on a change to three of {FILES} files, alone and beside {OTHERS} "
+        "worktrees that each change the same three. Half of those have committed, and conflict.",
+    )
+    trials: dict[str, Trial] = {}
+    for others in (0, OTHERS):
+        root = _repository(box)
+        for number in range(others + 1):
+            task_id, worktree = _dispatch(plan, box, root, f"Change number {number:02}")
+            for path in sorted(worktree.glob("file_*"))[:3]:
+                lines = path.read_text().split("\n")
+                lines[5 * number if number % 2 else 0] = f"changed by {number}"
+                path.write_text("\n".join(lines))
+            if number % 2 == 0:
+                box.run(["git", "commit", "-qam", "Work"], worktree)
+        box.run([plan.oa, "close", task_id], root)
+        command = [plan.oa, "review", task_id, "--json"]
+        if len(json.loads(box.run(command, root).output)["overlaps"]) != others:
+            raise MeasurementError("The review does not name every overlap.")
+        trials[str(others)] = partial(_seconds, box, command, root)
+    times = race(trials, plan.repeats, plan.patience)
+    table.value("Alone", None, times["0"])
+    most = round(2000 * (times["0"].median or 0))
+    table.value(f"Beside {OTHERS}", None, times[str(OTHERS)], most=most, base=("alone", times["0"]))
+
+
+def _seconds(box: Sandbox, command: list[str], root: Path) -> float:
+    return box.run(command, root).seconds
+
+
+def _large_diff(plan: Plan, box: Sandbox) -> None:
     table = Table(
         "Review",
         f"An uncommitted change of {FILES * CHANGED_LINES:,} lines in {FILES} files of five "
@@ -49,20 +92,26 @@ def run(plan: Plan, box: Sandbox) -> None:
 
 def _hand_in(plan: Plan, box: Sandbox) -> tuple[Path, Path]:
     """Returns a project with one task in review, and that task's worktree."""
-    root = box.project(tasks.board(tasks.SMALL)).root
-    _write_files(root, "old")
-    (box.root / ".gitconfig").write_text("[user]\nname = bench\nemail = bench\n")
-    for words in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
-        box.run(["git", *words], root)
-    settings = box.root / ".config/oa/settings.toml"
-    settings.parent.mkdir(parents=True)
-    settings.write_text('[agents.bench]\ncommand = ["true"]\n')
-    box.run([plan.oa, "create", "The large change", "--json"], root)
-    task_id = box.run([plan.oa, "search", "The large change"], root).output.split()[0]
-    box.run([plan.oa, "dispatch", task_id, "--agent", "bench", "--print"], root)
-    _write_files(worktree := root / ".oa-worktrees" / task_id, "new")
+    root = _repository(box)
+    task_id, worktree = _dispatch(plan, box, root, "The large change")
+    _write_files(worktree, "new")
     box.run([plan.oa, "close", task_id], root)
     return root, worktree
+
+
+def _repository(box: Sandbox) -> Path:
+    root = box.project(tasks.board(tasks.SMALL)).root
+    _write_files(root, "old")
+    for words in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
+        box.run(["git", *words], root)
+    return root
+
+
+def _dispatch(plan: Plan, box: Sandbox, root: Path, title: str) -> tuple[str, Path]:
+    """Returns the id and the worktree of a new task."""
+    task_id = json.loads(box.run([plan.oa, "create", title, "--json"], root).output)["id"]
+    box.run([plan.oa, "dispatch", task_id, "--agent", "bench", "--print"], root)
+    return task_id, root / ".oa-worktrees" / task_id
 
 
 def _write_files(folder: Path, word: str) -> None:

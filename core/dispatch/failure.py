@@ -12,8 +12,8 @@ from oa_tui.core.git.repo import Repo
 from oa_tui.core.sessions import launches
 from oa_tui.core.store import Store
 from oa_tui.core.text import printable
+from oa_tui.core.work import branches, removing, target
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workflows import branches
 
 
 def after_exit(ticket: Ticket, how: str, last_words: str) -> OaError | None:
@@ -57,14 +57,14 @@ def take_back(
     """Undoes all that was done for a launch, and logs `error`. Whatever holds work stays."""
     with suppress(OaError):  # The claim must go, whatever git says.
         if ticket.fresh_tree:
-            worktree.remove(ticket.fresh_tree)
+            removing.remove(worktree, ticket.fresh_tree)
         if ticket.switched_from:
             folder, branch, head = ticket.switched_from
             repo = Repo.of_worktree(store.project.root, Path(folder))
             if not repo.changed_files() and repo.branch() == worktree.branch:
                 branches.switch_back(repo, branch, head)
-        if ticket.made_branch:
-            worktree.remove_branch()
+        if ticket.made_branch and removing.remove_branch(worktree) is None:
+            target.forget(store.project, ticket.task_id)
     store.apply(_release, ticket, error)
     launches.forget(store.project, ticket.id)
 

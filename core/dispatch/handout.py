@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from oa_tui.core.commands import messages
-from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, prepare, prompts
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
@@ -14,9 +13,8 @@ from oa_tui.core.rules import claims
 from oa_tui.core.sessions import mail
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
-from oa_tui.core.work import target
+from oa_tui.core.work import branches, removing, target, trust
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workflows import branches
 
 
 def is_free(snapshot: Snapshot, session: LiveSession) -> bool:
@@ -39,6 +37,7 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
     if trouble := target.fetch(worktree.home, worktree.target):
         store.warn(trouble)
     branch = worktree.branch, worktree.newest_tip()
+    prepare.require_blockers_code(store, task, worktree, branch[1])
     repo = Repo.of_worktree(store.project.root, Path(session.worktree or ""))
 
     def command(draft: Draft, prompt: str) -> Task:
@@ -57,7 +56,7 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
             if earlier[0] != worktree.branch and repo.branch() == worktree.branch:
                 branches.switch_back(repo, *earlier)
             if is_new:
-                worktree.remove_branch()
+                removing.remove_branch(worktree)
             raise
 
 

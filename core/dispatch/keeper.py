@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from oa_tui.core import clock, tmux
 from oa_tui.core.actor import Actor
-from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.errors import OaError, invalid
@@ -19,6 +18,7 @@ from oa_tui.core.rules import ready
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.store import Store
 from oa_tui.core.text import count
+from oa_tui.core.work import trust
 from oa_tui.core.work.worktree import TaskWorktree
 
 MOST_AGENTS = 50

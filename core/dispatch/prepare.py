@@ -11,7 +11,6 @@ from pathlib import Path
 
 from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.confinement import trust
 from oa_tui.core.dispatch import claim, failure, launchers, prompts
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
@@ -27,9 +26,9 @@ from oa_tui.core.rules import claims
 from oa_tui.core.sessions import launches
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
-from oa_tui.core.work import scripts, target
+from oa_tui.core.text import shell_word
+from oa_tui.core.work import branches, running, target, trust
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workflows import branches
 
 
 def check(store: Store, snapshot: Snapshot, task_id: str) -> None:
@@ -56,8 +55,7 @@ def for_agent(
     worktree = TaskWorktree(project, task_id, config.default_branch)
     with worktree.locked():
         if base is not None:
-            check(store, take_snapshot(store.reader), task_id)
-            target.choose(project, task_id, base)
+            target.require_branch(worktree.home, base)
             worktree.target = base
         if trouble := target.fetch(worktree.home, worktree.target):
             store.warn(trouble)
@@ -71,7 +69,8 @@ def for_agent(
         store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         if here is None and inherited is None:
             _check_own_worktree(store, snapshot, worktree, task_id)
-        _warn_of_missing_code(store, task, worktree, start)
+        if base is None:
+            require_blockers_code(store, task, worktree, start)
         before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         is_new = branch is not None and worktree.home.tip(worktree.branch) is None
         preparation = _Preparation(
@@ -86,6 +85,8 @@ def for_agent(
                 top = preparation.open_worktree(launcher)
             preparation.note_files(top)
             preparation.write_command(launcher, top)
+            if base is not None:
+                target.choose(project, task_id, base)
         except BaseException:
             preparation.take_back()
             raise
@@ -109,6 +110,7 @@ class _Preparation:
         worktree = self._worktree
         self._is_making_worktree = worktree.find() is None
         top = worktree.open()
+        worktree.take_from_the_worker()
         _ready(self._store, worktree, launcher, top)
         if self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
@@ -130,7 +132,7 @@ class _Preparation:
 
     def write_command(self, launcher: Launcher, top: Path) -> None:
         store, stand_in = self._store, self.ticket.id
-        task, folder = store.board().task(self.ticket.task_id), scripts.root_in(store.project, top)
+        task, folder = store.board().task(self.ticket.task_id), running.root_in(store.project, top)
         is_greeted = not launcher.template and _has_hooks(agents.load(launcher.name), folder)
         if not launcher.template and not is_greeted:
             store.warn(
@@ -249,14 +251,22 @@ def _checkout_off_the_branch(
     return None if worktree.own.is_dir() or is_a_tasks else Path(gone.worktree)
 
 
-def _warn_of_missing_code(store: Store, task: Task, worktree: TaskWorktree, start: str) -> None:
-    """Names each finished blocker whose branch's work the start lacks, as after a sync."""
+def require_blockers_code(store: Store, task: Task, worktree: TaskWorktree, start: str) -> None:
+    """Refuses to begin a task without a finished blocker's work, as can happen after a sync."""
+    if worktree.home.tip(worktree.branch):
+        return  # It has begun already.
     tasks = store.board().tasks
     for blocker in filter(None, (tasks.get(dep.id) for dep in task.deps if dep.type == "blocks")):
-        commit = "".join(blocker.commits[-1:])
-        if blocker.bookmark and re.fullmatch(r"[0-9a-f]{7,64}", commit):
-            if not worktree.home.is_ancestor(commit, start):
-                store.warn(f"{worktree.target} lacks the commit that finished {blocker.label}.")
+        if blocker.bookmark and not target.has_work_of(worktree.home, start, blocker):
+            raise OaError(
+                "dependency_unmet",
+                f"{worktree.target} lacks the commit that finished {blocker.label}.",
+                "Pull or merge that first. Or name a base, to start from it as it is: "
+                f"--base {shell_word(worktree.target)}",
+                task_id=task.id,
+                check="blocker_code",
+                target=worktree.target,
+            )
 
 
 def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
@@ -273,6 +283,7 @@ def _check_own_worktree(
     if not config.share_worktrees:
         reason = "shareWorktrees is off, so an agent in a new worktree would not see this board."
         raise invalid(reason, "Turn it on in project.json, or use --here.")
+    worktree.require_no_worker_running()
     if top := worktree.find():
         check_no_agent_in(snapshot, top)
         if tickets.is_running(store.project, task_id):

@@ -17,6 +17,7 @@ from oa_tui.core import clock, processes, tmux
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Running, Ticket
 from oa_tui.core.errors import OaError
+from oa_tui.core.git.environment import WORKTREE
 from oa_tui.core.sessions import launches
 from oa_tui.core.text import how_it_ended
 
@@ -30,6 +31,7 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
     """Runs the agent until it ends. Returns the error if that was a failed launch."""
     project, began = ticket.project, time.monotonic()
     environment = {**variables, **(ticket.variables or {}), "PWD": ticket.folder}
+    environment[WORKTREE] = os.path.realpath(project.worktree_for(ticket.task_id))
     try:
         agent = subprocess.Popen(ticket.command, cwd=ticket.folder, env=environment)
     except OSError as failure:

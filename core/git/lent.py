@@ -62,12 +62,6 @@ def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
     return [*found, _LIVE_BOARD] if is_main else found
 
 
-def take_out(staging: Repo, base: str, paths: list[str]) -> None:
-    """Gives these paths the content in the index that they have in `base`. There may be many."""
-    options = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    staging.run("reset", "--quiet", *options, base, stdin="\0".join(paths))
-
-
 def history_without(repo: Repo, base: str, head: str) -> str:
     """Returns `head`, or a copy of its commits since `base` in which those files never change."""
     paths = pathspecs(repo, repo.git_folder())
@@ -82,7 +76,7 @@ def history_without(repo: Repo, base: str, head: str) -> str:
         ):
             commit, *parents = line.split()
             staging.run("read-tree", commit)
-            take_out(staging, base, paths)
+            staging.take_out(base, paths)
             new_parents = [copies.get(parent, parent) for parent in parents]
             copies[commit] = _copy(repo, commit, staging.run("write-tree"), new_parents)
     return copies[head]

@@ -15,7 +15,7 @@ from oa_tui.core.worktrees import Checkout, checkout_of, registered
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
-_BOARD = ":(top,glob)**/.openagents/**"
+BOARD = ":(top,glob)**/.openagents/**"
 NO_HOOKS = ("core.hooksPath=/dev/null", "core.fsmonitor=false")
 """Settings with which git runs none of a repository's hooks."""
 STAY_OUT_OF_SUBMODULES = "--ignore-submodules=dirty"
@@ -273,7 +273,7 @@ class Repo:
         return self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, end)
 
     def board_differs(self, one: str, other: str) -> bool:
-        return bool(self.run("diff", "--name-only", one, other, "--", _BOARD))
+        return bool(self.run("diff", "--name-only", one, other, "--", BOARD))
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", commit, of) is not None
@@ -303,16 +303,23 @@ class Repo:
             top.attempt("update-index", "--no-assume-unchanged", "--", *top.submodule_paths())
         top.run("update-index", "--remove", "--", *top.submodule_paths())
 
-    def stage_work(self) -> bool:
-        """Stages every change but the board's. Returns whether there is any."""
+    def take_out(self, base: str, pathspecs: list[str]) -> None:
+        """Gives paths the content in the index that they have in `base`. There may be many."""
+        options = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        self.run("reset", "--quiet", *options, base, stdin="\0".join(pathspecs))
+
+    def stage_work(self, *but: str) -> bool:
+        """Stages every change but the board's and these paths'. Returns whether there is any."""
         self.add_all()
+        if but:
+            self.take_out("HEAD", [f":(top,literal){name}" for name in but])
         staged = ("diff", "--cached", "--name-only", "--ignore-submodules=none")
         return bool(self.run(*staged, "--", *WORK))
 
-    def commit_work(self, message: str) -> str | None:
-        """Commits every change but the board's, if there is any, and returns HEAD."""
+    def commit_work(self, message: str, *but: str) -> str | None:
+        """Commits every change but the board's and these paths', and returns HEAD."""
         self.require_nothing_under_way()
-        if self.stage_work():
+        if self.stage_work(*but):
             text = message.replace("\0", "")
             with self._board_unstaged():
                 self.run("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=text)
@@ -324,12 +331,12 @@ class Repo:
 
         `commit --only` would be simpler, but it puts back a file that was just untracked.
         """
-        if not self.run("diff", "--cached", "--name-only", "--", _BOARD):
+        if not self.run("diff", "--cached", "--name-only", "--", BOARD):
             yield
             return
         staged = self.run("write-tree")
-        self.run("reset", "--quiet", "--", _BOARD)
+        self.run("reset", "--quiet", "--", BOARD)
         try:
             yield
         finally:
-            self.attempt("reset", "--quiet", staged, "--", _BOARD)
+            self.attempt("reset", "--quiet", staged, "--", BOARD)

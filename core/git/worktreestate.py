@@ -1,7 +1,10 @@
 """Records all of a worktree's work as a git tree, without touching its index, branch or files."""
 
+import os
 import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,13 +38,7 @@ def capture(repo: Repo, trunk: str) -> State:
     if (head := repo.head()) is None:
         raise invalid(f"{repo.folder} has no commit yet.", "Make a first commit.")
     own = repo.git_folder()
-    with io_errors("read", own), tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
-        index = Path(folder, "index")
-        staging = repo.with_variables({"GIT_INDEX_FILE": str(index)})
-        if (own / "index").exists():
-            shutil.copy2(own / "index", index)  # With its file times, git reads only what changed.
-        else:
-            staging.run("read-tree", head)
+    with _copy_of_the_index(repo, own) as staging:
         try:
             staging.add_all()
         except OaError:  # Git cannot add a repository with no commit. Accepting names that one.
@@ -49,8 +46,31 @@ def capture(repo: Repo, trunk: str) -> State:
             staging.add_all(*(name.rstrip("/") for name in new if name.endswith("/")))
         if not_work := lent.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
-            lent.take_out(staging, base, not_work)
+            staging.take_out(base, not_work)
         return State(head, staging.run("write-tree"))
+
+
+def capture_only(repo: Repo, git_folder: Path, paths: Iterable[str]) -> str:
+    """Returns the tree of a checkout's index, with these files as they are now. It is quicker."""
+    # Git would enter a folder that is a submodule.
+    files = [name for name in paths if not (repo.folder / name).is_dir()]
+    with _copy_of_the_index(repo, git_folder) as staging:
+        options = ("--add", "--remove", "--replace", "-z", "--stdin")
+        staging.attempt_bytes("update-index", *options, stdin=os.fsencode("\0".join(files)))
+        return staging.run("write-tree")
+
+
+@contextmanager
+def _copy_of_the_index(repo: Repo, git_folder: Path) -> Iterator[Repo]:
+    with io_errors("read", git_folder), tempfile.TemporaryDirectory(prefix="oa-index-") as folder:
+        index = Path(folder, "index")
+        staging = repo.with_variables({"GIT_INDEX_FILE": str(index)})
+        if (git_folder / "index").exists():
+            # With its file times, git reads only what changed.
+            shutil.copy2(git_folder / "index", index)
+        else:
+            staging.run("read-tree", "HEAD")
+        yield staging
 
 
 def on_base(repo: Repo, base: str, tree: str) -> str:

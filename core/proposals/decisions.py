@@ -1,6 +1,5 @@
 """Approves and rejects proposals. The decision and its effect are one atomic change."""
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -8,18 +7,27 @@ from oa_tui.core import person
 from oa_tui.core.actor import Actor
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import lock
-from oa_tui.core.proposals import effects, handover, inbox, landing, seals, standing
+from oa_tui.core.proposals import effects, handover, inbox, integrating, seals, standing
 from oa_tui.core.proposals.model import Plan, Proposal, Review, Step, Subtask
 from oa_tui.core.store import Store
+from oa_tui.core.work import landing, notes, tasklock
+from oa_tui.core.work.notes import Span
 
 
-def approve(store: Store, text: str, edited: Plan | None = None, *, land: bool = True) -> Proposal:
+def approve(
+    store: Store,
+    text: str,
+    edited: Plan | None = None,
+    *,
+    land: bool = True,
+    unseen: bool = False,
+    message: str | None = None,
+) -> Proposal:
     """Checks the rules on today's board, and applies the proposal once.
 
     Approving work that `oa work` measured, or a favourable review of it, also tests the merged
     result, merges it and closes the task. Without `land` that is left to the worker's next move.
+    `unseen` and `message` are as for any accept.
     """
     with _deciding(store, text):
         # Taking the board's lock first finishes any decision that a crash cut short.
@@ -28,7 +36,15 @@ def approve(store: Store, text: str, edited: Plan | None = None, *, land: bool =
         subject = store.dry_run(_subject_of, proposal)
         for each in (proposal, subject):
             seals.require_as_shown(store.project, each)
-        decided = _approve_and_land(store, _Seen(proposal, subject), edited, land=land)
+        seen = _Seen(proposal, subject)
+        lands = land and integrating.is_a_runners_work(subject)
+        commit = None
+        if lands or subject.capability != "execute":
+            commit = integrating.commit_of(subject)
+        if commit is None:
+            decided = store.apply(_approve, seen, edited, None, lands)
+        else:
+            decided = _land(store, seen, edited, commit, lands, unseen=unseen, message=message)
         seals.forget_shown(store.project, proposal)
         return decided
 
@@ -40,30 +56,40 @@ class _Seen(NamedTuple):
     subject: Proposal
 
 
-def _approve_and_land(store: Store, seen: _Seen, edited: Plan | None, *, land: bool) -> Proposal:
+def _land(
+    store: Store,
+    seen: _Seen,
+    edited: Plan | None,
+    commit: str,
+    is_work: bool,
+    *,
+    unseen: bool,
+    message: str | None,
+) -> Proposal:
     subject = seen.subject
-    lands = land and landing.is_a_runners_work(subject)
-    commit = landing.commit_of(subject) if lands or subject.capability != "execute" else None
-    if commit is None:
-        return store.apply(_approve, seen, edited, [], lands)
 
     def check_rules() -> None:
-        store.dry_run(_approve, seen, edited, [], lands)
+        store.dry_run(_approve, seen, edited, None, is_work)
 
     try:
-        merged = landing.merge(store, subject, commit, check_rules)
+        merged = integrating.merge(
+            store, subject, commit, check_rules, unseen=unseen, message=message
+        )
     except OaError as error:
-        if resolver := landing.resolver(store, subject, error):
-            return _leave_to(resolver, store, seen, error, is_work=lands)
+        if resolver := integrating.resolver(store, subject, error):
+            return _leave_to(resolver, store, seen, error, is_work=is_work)
         raise
-    return store.apply(_approve, seen, edited, [merged], lands)
+    integrating.tidy(store, subject.task_id, merged)
+    approved = store.apply(_approve, seen, edited, merged, is_work)
+    notes.remove(store.project, subject.task_id)
+    return approved
 
 
 def require_consent(store: Store, proposal: Proposal) -> None:
     """Refuses if approving a proposal would run or push what the person has not agreed to."""
     subject = store.dry_run(_subject_of, proposal)
-    if landing.commit_of(subject) is not None:
-        landing.require_consent(store, subject)
+    if integrating.commit_of(subject) is not None:
+        integrating.require_consent(store, subject)
 
 
 def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
@@ -80,7 +106,7 @@ def _leave_to(
     """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
     news = f"{resolver} will resolve that under `oa work`, and propose the merge."
     if is_work:
-        approved = store.apply(_approve, seen, None, [], False)
+        approved = store.apply(_approve, seen, None, None, False)
         store.warn(f"{conflict.reason} {news}")
         return approved
     withdrawn = seen.proposal.model_copy(update={"conflicted": True})
@@ -119,10 +145,7 @@ def _deciding(store: Store, text: str) -> AbstractContextManager[None]:
     """Allows one decision at a time on a task, so that no one rejects what another is merging."""
     store.project.require().make_local()
     task_id = store.apply(lambda draft: inbox.find(draft.reader, text)).task_id
-    path = store.project.local / "work" / file_name(task_id, ".decide-lock")
-    reason = f"Another decision on {task_id} is being carried out."
-    busy = OaError("timeout", reason, "Wait for its tests and its merge.", check="lock")
-    return lock.locked(path, lock.default_wait(), busy)
+    return tasklock.held(store.project, task_id)
 
 
 def _open_proposal(draft: Draft, text: str) -> Proposal:
@@ -145,7 +168,7 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
 
 
 def _approve(
-    draft: Draft, seen: _Seen, edited: Plan | None, merged: Sequence[str], lands: bool
+    draft: Draft, seen: _Seen, edited: Plan | None, merged: Span | None, lands: bool
 ) -> Proposal:
     proposal = _open_proposal(draft, seen.proposal.id)
     if (proposal, _subject_of(draft, proposal)) != seen:
@@ -165,7 +188,8 @@ def _approve(
                 "Reject it with feedback instead.",
             )
         proposal = proposal.model_copy(update={"result": edited.to_json()})
-    return effects.carry_out(draft, proposal, merged=merged, lands=lands)
+    commits = landing.note_landed(draft, proposal.task_id, merged) if merged else []
+    return effects.carry_out(draft, proposal, merged=commits, lands=lands)
 
 
 def with_lines(plan: Plan, text: str) -> Plan:

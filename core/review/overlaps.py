@@ -2,20 +2,24 @@
 
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.git import worktreestate
+from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.git import lent, worktreestate
 from oa_tui.core.git.repo import STAY_OUT_OF_SUBMODULES, WORK, Repo
 from oa_tui.core.models.base import Json
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.review import changes
+from oa_tui.core.work import changes
+from oa_tui.core.worktrees import Checkout, registered
 
 _UNWATCHED_SECONDS, _QUIET_SECONDS = 10.0, 300.0
 """A worktree is read again this often if no hook tells of it, and this often if one does."""
+_THREADS = 4
 
 
 class Owner(NamedTuple):
@@ -71,24 +75,18 @@ class Finder:
         self._reads: dict[str, _Read] = {}
         self._pairs: dict[tuple[_Read, _Read], tuple[tuple[str, ...], tuple[str, ...]]] = {}
 
-    def find(self, snapshot: Snapshot, of_task: str | None = None) -> list[Overlap]:
-        """Returns each overlap twice, once from either side, with conflicts first.
-
-        With `of_task`, only the pairs that this task is in are compared.
-        """
+    def find(self, snapshot: Snapshot) -> list[Overlap]:
+        """Returns each overlap twice, once from either side, with conflicts first."""
         live, branch = owners(snapshot), snapshot.config.default_branch
         if len(live) < 2:
             return []
         root = snapshot.project.root
         self._reads = {o.top: self._read(root, o.top, heard, branch) for o, heard in live.items()}
         known, self._pairs, found = self._pairs, {}, []
-        # What is compared goes in a folder of ours, so that the repository does not fill with it.
-        with tempfile.TemporaryDirectory(prefix="oa-objects-") as objects:
-            commits = _Commits(root, objects)
+        with _comparing(root) as commits:
             for one, other in combinations(live, 2):
                 pair = self._reads[one.top], self._reads[other.top]
-                is_wanted = of_task is None or of_task in (one.task, other.task)
-                if is_wanted and pair[0].paths & pair[1].paths:
+                if pair[0].paths & pair[1].paths:
                     with suppress(OaError):  # An agent may be halfway through a git command.
                         shared = known.get(pair) or commits.compare(one.top, other.top, pair)
                         self._pairs[pair] = shared
@@ -102,15 +100,49 @@ class Finder:
         if last and now - last.at < life and (heard or 0) < last.at:
             return last
         try:
-            repo = worktreestate.repo_at(root, Path(top))
-            base = repo.ask("merge-base", f"refs/heads/{branch}", "HEAD") or "HEAD"
-            paths = repo.names(
-                "diff-index", "-z", "--name-only", STAY_OUT_OF_SUBMODULES, base, "--", *WORK
-            )
-            paths += repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
+            return _read_now(root, top, branch)
         except OaError:
             return _Read(now, "HEAD", frozenset())
-        return _Read(now, base, frozenset(paths))
+
+
+def of_task(snapshot: Snapshot, task_id: str) -> list[Overlap]:
+    """Returns one task's overlaps. In other worktrees it reads only the files that this changed."""
+    live, root, branch = owners(snapshot), snapshot.project.root, snapshot.config.default_branch
+    own = next((owner for owner in live if owner.task == task_id), None)
+    if own is None or len(live) < 2:
+        return []
+
+    def compare(other: Owner) -> Overlap:
+        with suppress(OaError):  # An agent may be halfway through a git command.
+            theirs = ours._replace(base=_base(commits.repo(other.top), branch))
+            return Overlap(own, other, *commits.compare(own.top, other.top, (ours, theirs)))
+        return Overlap(own, other, (), ())
+
+    with suppress(OaError), _comparing(root) as commits, ThreadPoolExecutor(_THREADS) as threads:
+        ours = _read_now(root, own.top, branch)
+        commits.of(own.top, ours)
+        found = threads.map(compare, [other for other in live if other != own])
+        return sorted((each for each in found if each.files), key=lambda each: not each.conflicts)
+    return []
+
+
+def _base(repo: Repo, branch: str) -> str:
+    return repo.ask("merge-base", f"refs/heads/{branch}", "HEAD") or "HEAD"
+
+
+def _read_now(root: Path, top: str, branch: str) -> _Read:
+    now, repo = time.time(), worktreestate.repo_at(root, Path(top))
+    base = _base(repo, branch)
+    paths = repo.names("diff-index", "-z", "--name-only", STAY_OUT_OF_SUBMODULES, base, "--", *WORK)
+    paths += repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
+    return _Read(now, base, frozenset(paths))
+
+
+@contextmanager
+def _comparing(root: Path) -> Iterator["_Commits"]:
+    # What is compared goes in a folder of ours, so that the repository does not fill with it.
+    with tempfile.TemporaryDirectory(prefix="oa-objects-") as objects:
+        yield _Commits(root, objects)
 
 
 class _Commits:
@@ -118,27 +150,43 @@ class _Commits:
 
     def __init__(self, root: Path, objects: str) -> None:
         self._root, self._objects = root, objects
-        self._made: dict[str, tuple[str, set[str]]] = {}
+        self._made: dict[str, tuple[str, frozenset[str]]] = {}
+        self._repos: dict[str, Repo] = {}
 
     def compare(
         self, one: str, other: str, reads: tuple[_Read, _Read]
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Returns the files that both changed, and those among them that conflict."""
-        ours, our_paths = self._of(one, reads[0].base)
-        theirs, their_paths = self._of(other, reads[1].base)
+        ours, our_paths = self.of(one, reads[0])
+        theirs, their_paths = self.of(other, reads[1])
         shared = tuple(sorted(our_paths & their_paths))
-        conflicts = changes.conflicts(self._repo(one), ours, theirs) if shared else None
+        conflicts = changes.conflicts(self.repo(one), ours, theirs) if shared else None
         return shared, tuple(name for name in conflicts or () if name in shared)
 
-    def _of(self, top: str, base: str) -> tuple[str, set[str]]:
+    def of(self, top: str, read: _Read) -> tuple[str, frozenset[str]]:
+        """Returns a commit with a worktree's version of some files, and which of those differ."""
         if top not in self._made:
-            repo = self._repo(top)
-            commit = changes.trial_commit(repo, worktreestate.capture(repo, base))
-            self._made[top] = commit, set(repo.changed_paths(base, commit))
+            repo, own = self.repo(top), self._checkout(top).private
+            paths = read.paths.difference(lent.untouched(repo, own))
+            tree = worktreestate.capture_only(repo, own, paths)
+            changed = paths.intersection(repo.changed_paths(read.base, tree))
+            self._made[top] = (
+                worktreestate.on_base(repo, read.base, tree) if changed else "",
+                changed,
+            )
         return self._made[top]
 
-    def _repo(self, top: str) -> Repo:
-        repo = worktreestate.repo_at(self._root, Path(top))
-        real = str(repo.common_folder() / "objects").replace("\\", "\\\\").replace('"', '\\"')
-        elsewhere = {"GIT_OBJECT_DIRECTORY": self._objects}
-        return repo.with_variables(elsewhere | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{real}"'})
+    def repo(self, top: str) -> Repo:
+        if top not in self._repos:
+            repo = worktreestate.repo_at(self._root, Path(top))
+            real = str(self._checkout(top).common / "objects")
+            quoted = '"' + real.replace("\\", "\\\\").replace('"', '\\"') + '"'
+            self._repos[top] = repo.with_variables(
+                {"GIT_OBJECT_DIRECTORY": self._objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted}
+            )
+        return self._repos[top]
+
+    def _checkout(self, top: str) -> Checkout:
+        if (checkout := registered(self._root, Path(top))) is None:
+            raise invalid(f"{top} is no longer a git worktree.", "Look again.")
+        return checkout

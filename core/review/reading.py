@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from oa_tui.core import agreements
 from oa_tui.core.errors import OaError
-from oa_tui.core.git import lent
+from oa_tui.core.git import hooks, lent
+from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.review import changes
-from oa_tui.core.review import notes as kept_notes
-from oa_tui.core.review.changes import Change
-from oa_tui.core.review.notes import Notes, TestRun, Trial
-from oa_tui.core.review.patch import FileDiff
+from oa_tui.core.proposals import integrating
+from oa_tui.core.review import locating
 from oa_tui.core.review.work import Work
 from oa_tui.core.text import some
-from oa_tui.core.work import keeping, target
+from oa_tui.core.work import changes, keeping, target
+from oa_tui.core.work import notes as kept_notes
+from oa_tui.core.work.changes import Change
+from oa_tui.core.work.notes import Notes, TestRun, Trial
+from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.work.worktree import TaskWorktree
 
 _REPORTED = "as the worker reports it"
@@ -45,20 +47,20 @@ class Reading(NamedTuple):
     def trial(self) -> Trial | None:
         """What came of merging and testing this very version, if that was tried."""
         trial = self.notes.trial
-        return trial if trial and trial.version == self.version else None
+        return trial if trial and self.change and trial.version == self.change.version else None
 
 
 def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> Reading:
     project = snapshot.project
     notes = kept_notes.load(project, work.key)
-    change = changes.locate(project, snapshot.config, work, notes)
+    change = locating.locate(project, snapshot.config, work, notes)
     version = change.version if change else ""
     if work.proposal:
         version = work.proposal.id
     if since_last_round and change and notes.last_round:
         files = changes.files_since(project, change, notes.last_round)
         return Reading(version, change, files, notes, is_since_last_round=True)
-    return Reading(version, change, changes.files(project, work, change), notes)
+    return Reading(version, change, locating.files(project, work, change), notes)
 
 
 def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
@@ -66,7 +68,7 @@ def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
     if reading.change is None:
         return reading
     project, change = snapshot.project, reading.change
-    whole = changes.files(project, work, change) if reading.is_since_last_round else reading.files
+    whole = changes.files(project, change) if reading.is_since_last_round else reading.files
     return reading._replace(
         conflicts=changes.conflicts_with_target(project, change),
         warnings=list(_warnings(snapshot, work, reading)),
@@ -79,14 +81,14 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
     task, change = work.task, reading.change
     if agreements.tests_are_refused(snapshot.project, snapshot.written_config):
         yield agreements.UNTESTED
-    if task is None or change is None or work.proposal:
+    if task is None or change is None:
         return
     worktree = TaskWorktree(snapshot.project, task.id, snapshot.config.default_branch)
     if files := keeping.where_files_are(worktree.home, task.id):
         yield files
     if refs := keeping.refs(worktree.home, task.id):
         yield f"The agent's own commits are kept for {keeping.DAYS} days as {some(refs)}."
-    if not task.is_dispatched or change.is_merged:
+    if not (task.is_dispatched or work.proposal) or change.is_merged:
         return
     if changes.has_landed_elsewhere(snapshot.project, change):
         yield f"{change.target} has all of this already. Accepting closes the task, and tidies up."
@@ -95,6 +97,11 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
         yield f"{upstream.words}."
     if any(".openagents" in file.path.split("/") for file in reading.files):
         yield "It changes .openagents/, so it cannot be merged as it is."
+    if work.proposal:
+        is_confined = integrating.tester(snapshot.project, task, work.proposal).limits.sandbox
+        if is_confined and hooks.judge_commits(hooks.folder_of(Repo(snapshot.project.root))):
+            yield "Accepting runs your commit hooks on it, outside the worker's sandbox."
+        return
     if change.top is None:
         yield "No checkout has it, so this is only what was committed on its branch."
         return
@@ -116,8 +123,10 @@ def for_sending_back(snapshot: Snapshot, work: Work) -> Reading | None:
 
 def tests(work: Work, reading: Reading) -> list[TestRun]:
     """Returns the tests that were run on this version: by oa, or as its worker reports them."""
+    if reading.trial and reading.trial.tests:
+        return list(reading.trial.tests)
     if (execution := work.execution) is None:
-        return list(reading.trial.tests) if reading.trial else []
+        return []
     runs = [TestRun(**run.to_json()) for run in execution.tests]
     if work.proposal and not work.proposal.measured:
         runs = [r.model_copy(update={"command": f"{r.command}, {_REPORTED}"}) for r in runs]

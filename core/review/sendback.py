@@ -10,13 +10,13 @@ from oa_tui.core.draft import Draft
 from oa_tui.core.errors import invalid
 from oa_tui.core.files import atomic
 from oa_tui.core.proposals import decisions
-from oa_tui.core.review import notes
-from oa_tui.core.review.notes import Notes, Span
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import mail
 from oa_tui.core.store import Store
 from oa_tui.core.text import count, shorten
+from oa_tui.core.work import notes
+from oa_tui.core.work.notes import Notes, Span
 from oa_tui.core.work.worktree import TaskWorktree
 
 _LONGEST_TODO = 4000

@@ -8,12 +8,12 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review.notes import Span
 from oa_tui.core.sessions import launches
 from oa_tui.core.store import Store
-from oa_tui.core.work import keeping
+from oa_tui.core.work import keeping, removing
+from oa_tui.core.work.branches import commit_message
+from oa_tui.core.work.notes import Span
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workflows.branches import commit_message
 
 _TIME_TO_QUIT = 10.0
 
@@ -53,7 +53,7 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     if top and (is_in_use or top != worktree.own.resolve()):
         _catch_up(task, worktree, top, merged, tree)
         return f"{top} stays on {worktree.branch}, as it is in use."
-    return worktree.remove(tree, work.base, merged.copied_head)
+    return removing.remove(worktree, tree, work.base, merged.copied_head)
 
 
 def _catch_up(task: Task, worktree: TaskWorktree, top: Path, merged: Span, tree: str) -> None:

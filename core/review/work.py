@@ -6,7 +6,7 @@ from oa_tui.core import clock
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.proposals import summaries
+from oa_tui.core.proposals import integrating, summaries
 from oa_tui.core.proposals.model import Execution, Proposal
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
@@ -20,12 +20,14 @@ class Work(NamedTuple):
     task: Task | None = None
     session: LiveSession | None = None
     proposal: Proposal | None = None
-    """A worker's pending execution."""
+    """A worker's pending execution, or its move to integration."""
     open_steps: tuple[str, ...] = ()
 
     @property
     def execution(self) -> Execution | None:
-        return Execution.model_validate(self.proposal.result) if self.proposal else None
+        if self.proposal is None or self.proposal.capability != "execute":
+            return None
+        return Execution.model_validate(self.proposal.result)
 
     @property
     def is_finished(self) -> bool:
@@ -34,8 +36,9 @@ class Work(NamedTuple):
 
     @property
     def result(self) -> str:
-        if self.proposal and (execution := self.execution):
-            said = dict.fromkeys([summaries.line_of(self.proposal), execution.summary])
+        if self.proposal:
+            own = (self.proposal.result.get(name) for name in ("reason", "summary"))
+            said = dict.fromkeys([summaries.line_of(self.proposal), *own])
             return "\n".join(filter(None, said))
         if self.task is None or self.task.status == "in_progress":
             return ""
@@ -66,10 +69,14 @@ class Work(NamedTuple):
         }
 
 
+def is_work(proposal: Proposal) -> bool:
+    """Tells whether a proposal is read on the review page, as all that could merge code are."""
+    return proposal.capability == "execute" or bool(integrating.commit_of(proposal))
+
+
 def of_task(snapshot: Snapshot, task: Task, proposal: Proposal | None = None) -> Work:
     """Returns the work on a task. Of several workers' proposals, the oldest unless one is given."""
-    executions = (p for p in snapshot.inbox.values() if p.capability == "execute")
-    own = [p for p in executions if p.task_id == task.id]
+    own = [p for p in snapshot.inbox.values() if p.task_id == task.id and is_work(p)]
     if task.is_dispatched:  # Any agent can write a proposal, which must not hide the real work.
         own = [p for p in own if p.measured]
     proposal = proposal or next(iter(own), None)

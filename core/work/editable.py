@@ -1,6 +1,7 @@
-"""Has Python import a worktree's own code, where the user's checkout is installed as editable.
+"""Has tests import a worktree's own code, where the user's checkout is installed as editable.
 
-Otherwise tests that run in a worktree would pass or fail on the checkout's code.
+That is `pip install -e`, and npm's workspaces behind a linked `node_modules`. Otherwise tests that
+run in a worktree would pass or fail on the checkout's code.
 """
 
 import ast
@@ -10,12 +11,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import invalid
+from oa_tui.core.errors import invalid, io_errors
 from oa_tui.core.files import disk
+from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.worktrees import checkout_of
 
 _MAPPING = re.compile(r"^MAPPING\b[^=\n]*= *(\{.*\})$", re.MULTILINE)
 """The packages in a finder that setuptools writes."""
+_MODULES = "node_modules"
 
 
 def variables(root: Path, top: Path, given: Mapping[str, str]) -> dict[str, str]:
@@ -42,6 +45,43 @@ def require_testable(root: Path, given: Mapping[str, str]) -> None:
                 "Run oa outside that environment, and have setupCommands make one.",
                 check="setup",
             )
+
+
+def redirect_linked_modules(root: Path, top: Path) -> None:
+    """Points the packages that a linked `node_modules` takes from the checkout at `top` instead."""
+    if (home := checkout_of(root)) is None:
+        return
+    for name in Repo(top, NO_HOOKS).names("ls-files", "-z", "--others", "--directory"):
+        link = top / name
+        if link.name == _MODULES and link.is_symlink() and link.is_dir():
+            real = link.resolve()
+            if any(_own_place(package, home.top) for package in _packages(real)):
+                with io_errors("write", link):
+                    link.unlink()
+                    _link_each_package(real, link, home.top, top)
+
+
+def _packages(modules: Path) -> Iterator[Path]:
+    for entry in modules.iterdir():
+        if entry.name.startswith("@") and entry.is_dir():
+            yield from entry.iterdir()
+        else:
+            yield entry
+
+
+def _own_place(package: Path, home: Path) -> Path | None:
+    """Returns where in the repository a package is, if it is the repository's own code."""
+    real = package.resolve()
+    if real.is_relative_to(home) and _MODULES not in real.relative_to(home).parts:
+        return real.relative_to(home)
+    return None
+
+
+def _link_each_package(modules: Path, copy: Path, home: Path, top: Path) -> None:
+    for package in _packages(modules):
+        link, place = copy / package.relative_to(modules), _own_place(package, home)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(top / place if place else package)
 
 
 def _environments(root: Path, given: Mapping[str, str]) -> list[Path]:

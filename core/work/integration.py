@@ -1,4 +1,4 @@
-"""Lands approved work on a branch, without stashing, resetting or switching any checkout.
+"""Puts a commit's work on a branch, without stashing, resetting or switching any checkout.
 
 The commit is made and tested in a worktree of ours, and the branch is then fast-forwarded to it.
 """
@@ -18,8 +18,8 @@ from oa_tui.core.files import lock
 from oa_tui.core.git import checkoutfiles, fastforward, hooks, pushing
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.project import Project
-from oa_tui.core.text import shorten, some
-from oa_tui.core.work import editable, scripts, target
+from oa_tui.core.text import last_lines, shorten, some
+from oa_tui.core.work import editable, target
 from oa_tui.core.worktrees import MERGE_PREFIX
 
 _ATTEMPTS = 5
@@ -31,7 +31,7 @@ _TURN_SECONDS = 4 * 3600
 
 
 @dataclass(frozen=True)
-class Landing:
+class Merge:
     commit: str
     branch: str
     message: str
@@ -47,22 +47,22 @@ class Landing:
     warn: Callable[[str], object] = lambda _message: None
 
 
-def land(project: Project, landing: Landing) -> None:
+def run(project: Project, merge: Merge) -> None:
     """Lands work. Doing so again changes nothing, so it can be interrupted and repeated.
 
     Each step runs again whenever the branch has moved meanwhile.
     """
     repo = Repo(project.root).require()
-    landing = replace(landing, commit=resolve(repo, landing.commit))
+    merge = replace(merge, commit=resolve(repo, merge.commit))
     with _turn(project):
-        if trouble := target.fetch(repo, landing.branch):
-            landing.warn(trouble)
+        if trouble := target.fetch(repo, merge.branch):
+            merge.warn(trouble)
         for _ in range(_ATTEMPTS):
-            if _try_to_land(project, landing):
+            if _try_to_merge(project, merge):
                 return
     raise OaError(
         "conflict",
-        f"{landing.branch} moved during each of {_ATTEMPTS} merges. Nothing was changed.",
+        f"{merge.branch} moved during each of {_ATTEMPTS} merges. Nothing was changed.",
         "Try again when it is quieter.",
         check="branch_moved",
     )
@@ -87,9 +87,9 @@ def _turn(project: Project) -> Iterator[None]:
         yield
 
 
-def _try_to_land(project: Project, landing: Landing) -> bool:
+def _try_to_merge(project: Project, merge: Merge) -> bool:
     """Lands on the branch as it is now. Returns False if that moved in the meantime."""
-    repo, commit, branch = Repo(project.root), landing.commit, landing.branch
+    repo, commit, branch = Repo(project.root), merge.commit, merge.branch
     old = repo.tip(branch)
     if old is None:
         raise invalid(
@@ -97,31 +97,31 @@ def _try_to_land(project: Project, landing: Landing) -> bool:
         )
     if repo.is_ancestor(commit, old):
         return True
-    onto = _newest(repo, landing, old)
+    onto = _newest(repo, merge, old)
     base = repo.ask("merge-base", onto, commit)
     if base is None:
         raise _failed(branch, f"{commit[:9]} shares no history with it")
-    _require_same_board(repo, f"{commit}^" if landing.as_one_commit else base, commit)
+    _require_same_board(repo, f"{commit}^" if merge.as_one_commit else base, commit)
     repo.require_no_absent_worktree(branch)
     user_hooks = hooks.folder_of(repo.at(repo.worktree_of(branch) or repo.folder))
     with _worktree(project, onto, user_hooks) as tree:
-        if landing.as_one_commit:
-            new = _commit_anew(tree, landing, has_hooks=hooks.judge_commits(user_hooks))
+        if merge.as_one_commit:
+            new = _commit_anew(tree, merge, has_hooks=hooks.judge_commits(user_hooks))
         else:
-            new = _commit_merge(tree, landing)
+            new = _commit_merge(tree, merge)
         _require_same_board(repo, old, new)
-        landing.check(tree.folder)
+        merge.check(tree.folder)
         if new != onto:
             authority.vouch(project.root, "landed", new)
-        landing.announce(onto, new)
+        merge.announce(onto, new)
         checkout = repo.worktree_of(branch)
-        if landing.push and new != onto:
+        if merge.push and new != onto:
             if repo.tip(branch) != old:
                 return False
             if checkout:  # Once the remote has it, a refusal here would come too late.
                 checkoutfiles.require_no_edit_in_the_way(Repo(checkout), old, new)
             if held_back := pushing.push(project, branch, new):
-                landing.warn(held_back)
+                merge.warn(held_back)
         move = fastforward.Move(branch, old, new, str(checkout) if checkout else None)
         if new != old and not fastforward.run(repo, move):
             return False
@@ -129,35 +129,35 @@ def _try_to_land(project: Project, landing: Landing) -> bool:
     return True
 
 
-def _newest(repo: Repo, landing: Landing, tip: str) -> str:
+def _newest(repo: Repo, merge: Merge, tip: str) -> str:
     """Returns the commit to land on: the upstream's, if the branch is only behind that."""
-    upstream = target.upstream_of(repo, landing.branch)
+    upstream = target.upstream_of(repo, merge.branch)
     if upstream is None or not upstream.is_newer:
         return tip
     if not repo.board_differs(tip, upstream.tip):
         return upstream.tip
-    builds_on_it = repo.ask("merge-base", upstream.tip, landing.commit) or tip
-    if landing.push or not repo.is_ancestor(builds_on_it, tip):
+    builds_on_it = repo.ask("merge-base", upstream.tip, merge.commit) or tip
+    if merge.push or not repo.is_ancestor(builds_on_it, tip):
         raise OaError(
             "conflict",
             f"{upstream.words}, which changes the board, so oa does not bring it up to date.",
-            f"Pull {landing.branch}, then try again. The work is not at fault.",
+            f"Pull {merge.branch}, then try again. The work is not at fault.",
             check="behind_upstream",
         )
     return tip
 
 
-def _commit_anew(tree: Repo, landing: Landing, *, has_hooks: bool) -> str:
+def _commit_anew(tree: Repo, merge: Merge, *, has_hooks: bool) -> str:
     """Applies a commit's changes, and commits them as a person would. Returns HEAD."""
-    _require_success(tree, tree.attempt("cherry-pick", "--no-commit", landing.commit), landing)
+    _require_success(tree, tree.attempt("cherry-pick", "--no-commit", merge.commit), merge)
     staged, onto = tree.run("write-tree"), tree.run("rev-parse", "HEAD")
     if staged == tree.run("rev-parse", "HEAD^{tree}"):
         return onto  # Someone has landed it already.
     if has_hooks:
-        landing.set_up(tree.folder)
-    text = landing.message.replace("\0", "")
+        merge.set_up(tree.folder)
+    text = merge.message.replace("\0", "")
     done = tree.attempt("commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=text)
-    said = shorten(scripts.last_lines(f"{done.stdout}{done.stderr}".strip()), 1500)
+    said = shorten(last_lines(f"{done.stdout}{done.stderr}".strip()), 1500)
     if done.returncode == _GIT_ITSELF_FAILED:
         reason = f"git could not commit the work, which is not the work's fault:\n{said}"
         remedy = "Check your git identity and signing key, then try again. Nothing was changed."
@@ -187,28 +187,29 @@ def resolve(repo: Repo, commit: str) -> str:
 def _require_same_board(repo: Repo, before: str, after: str) -> None:
     if repo.board_differs(before, after):
         reason = "The work changes .openagents/, so merging it would change the live board."
-        raise OaError("conflict", reason, "Merge it yourself.", check="board_would_change")
+        remedy = "Send the work back, or merge it yourself."
+        raise OaError("conflict", reason, remedy, check="board_would_change")
 
 
-def _commit_merge(tree: Repo, landing: Landing) -> str:
-    text = landing.message.replace("\0", "")
-    done = tree.attempt("merge", "--no-ff", "--no-edit", f"--message={text}", landing.commit)
-    _require_success(tree, done, landing)
+def _commit_merge(tree: Repo, merge: Merge) -> str:
+    text = merge.message.replace("\0", "")
+    done = tree.attempt("merge", "--no-ff", "--no-edit", f"--message={text}", merge.commit)
+    _require_success(tree, done, merge)
     return tree.run("rev-parse", "HEAD")
 
 
-def _require_success(tree: Repo, done: CompletedProcess[str], landing: Landing) -> None:
+def _require_success(tree: Repo, done: CompletedProcess[str], merge: Merge) -> None:
     if done.returncode:
         if conflicts := tree.names("diff", "-z", "--name-only", "--diff-filter=U"):
-            raise _failed(landing.branch, f"conflicts in {some(conflicts)}", conflicts=conflicts)
-        raise _failed(landing.branch, shorten((done.stderr or done.stdout).strip(), 600))
+            raise _failed(merge.branch, f"conflicts in {some(conflicts)}", conflicts=conflicts)
+        raise _failed(merge.branch, shorten((done.stderr or done.stdout).strip(), 600))
 
 
 def _failed(branch: str, cause: str, **details: Any) -> OaError:
     return OaError(
         "conflict",
         f"The merge into {branch} failed: {cause}.",
-        "Send the work back with feedback, or merge the branch yourself and approve again.",
+        "Nothing was changed. Send the work back, or merge it yourself and accept again.",
         check="merge",
         **details,
     )

@@ -34,6 +34,8 @@ def keep_files(home: Repo, task_id: str, top: Path, names: Iterable[str]) -> Non
     """Moves files and folders out of a worktree."""
     place = _folder(home) / _new_name(task_id)
     for name in names:
+        if not (top / name).parent.resolve().is_relative_to(top.resolve()):
+            continue  # A link on the way leads out of it.
         with io_errors("move", top / name):
             (place / name).parent.mkdir(parents=True, exist_ok=True)
             place.chmod(0o700)  # A copied `.env` may be among them.
@@ -57,7 +59,7 @@ def where_files_are(home: Repo, task_id: str) -> str | None:
     if not (found := folders(home, task_id)):
         return None
     places = " and ".join(map(str, found))
-    return f"Files that git ignores were not merged. They are kept for {DAYS} days in {places}."
+    return f"Files that were not merged are kept for {DAYS} days in {places}."
 
 
 def expire(home: Repo) -> None:

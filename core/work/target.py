@@ -1,5 +1,7 @@
 """The branch that a task starts from and lands on, and how it stands to its upstream."""
 
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from oa_tui.core import authority
@@ -7,6 +9,7 @@ from oa_tui.core.errors import invalid
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
 from oa_tui.core.sync import timedgit
 from oa_tui.core.text import count, headline, shorten, without_passwords
@@ -19,13 +22,39 @@ def of_task(project: Project, task_id: str, default_branch: str) -> str:
     return chosen.decode() if chosen else default_branch
 
 
-def choose(project: Project, task_id: str, branch: str) -> None:
-    """Records a task's target where no agent in a sandbox can change it."""
-    if not branch.isprintable() or Repo(project.root).require().tip(branch) is None:
+def require_branch(repo: Repo, branch: str) -> None:
+    if not branch.isprintable() or repo.tip(branch) is None:
         reason = f"There is no branch {shorten(branch)!r} here to start from."
         raise invalid(reason, "Name a local branch.", check="no_branch")
+
+
+def choose(project: Project, task_id: str, branch: str) -> None:
+    """Records a task's target where no agent in a sandbox can change it."""
     path = authority.to_write(project.root, "targets") / file_name(task_id, "")
     atomic.replace(path, branch.encode())
+
+
+def forget(project: Project, task_id: str) -> None:
+    with suppress(OSError):
+        (authority.to_read(project.root, "targets") / file_name(task_id, "")).unlink()
+
+
+def choices(repo: Repo) -> list[str]:
+    """Lists the local branches, with the one that was last committed to first."""
+    names = ("--sort=-committerdate", "--format=%(refname:lstrip=2)")
+    return repo.run("for-each-ref", *names, "refs/heads/").splitlines()
+
+
+def has_work_of(repo: Repo, tip: str, task: Task) -> bool:
+    """Tells whether a commit holds a finished task's work, be it merged, squashed or rebased."""
+    commit = "".join(task.commits[-1:])
+    if not re.fullmatch(r"[0-9a-f]{7,64}", commit) or repo.is_ancestor(commit, tip):
+        return True
+    literal = re.sub(r"[^\w-]", ".", task.id)
+    if repo.ask("log", "-1", "--format=%h", "-E", f"--grep=^Task: {literal}$", tip, "--"):
+        return True
+    merged = repo.ask("merge-tree", "--write-tree", tip, commit)
+    return merged == repo.run("rev-parse", f"{tip}^{{tree}}")
 
 
 class Upstream(NamedTuple):

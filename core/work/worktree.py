@@ -1,11 +1,11 @@
-"""Makes, finds and removes a dispatched task's worktree. It never removes unmerged work."""
+"""Makes, finds and sets up a task's one worktree, for an agent or for a worker."""
 
 import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from oa_tui.core import processes, worktrees
@@ -13,22 +13,22 @@ from oa_tui.core.agents import agent as agents
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, lock
-from oa_tui.core.git import lent, submodules, worktreestate
-from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, Repo, branch_for
+from oa_tui.core.git import lent, worktreestate
+from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
-from oa_tui.core.text import shorten
-from oa_tui.core.work import keeping, scripts, target, worktreesetup
+from oa_tui.core.work import keeping, target, tasklock, worktreesetup
+from oa_tui.core.work.running import CommandRunner
 
-_SET_UP = "oa-set-up"
-_TIME_TO_END = 2.0
-"""The seconds that the children of an agent get to follow it."""
+SET_UP = "oa-set-up"
+"""Written when set-up has finished."""
+WORKERS = "oa-worker"
+"""There for as long as a worker has the worktree."""
 _CACHE = re.compile(
     r"(^|/)((__pycache__|node_modules|\.(mypy|pytest|ruff)_cache)/"
     r"|\.opencode/(\.gitignore|package(-lock)?\.json|bun\.lock)$)"
 )
 """What tools make by themselves, and make again."""
-_BOARD = ":(top,glob)**/.openagents/**"
 
 
 def _ignored_in(repo: Repo) -> list[str]:
@@ -37,10 +37,8 @@ def _ignored_in(repo: Repo) -> list[str]:
     )
 
 
-def workers_places(project: Project, task_id: str) -> tuple[Path, Path]:
-    """Returns where a worker's checkout is, out of agents' reach, and where format 2 had it."""
-    name, folder = file_name(task_id, ""), project.root / worktrees.TASK_WORKTREES
-    return folder / ".workers" / name, project.local / "worktrees" / name
+def place_in_format_2(project: Project, task_id: str) -> Path:
+    return project.local / "worktrees" / file_name(task_id, "")
 
 
 def _has_changed_since(path: Path, moment_ns: int) -> bool:
@@ -62,22 +60,32 @@ class TaskWorktree:
         """The branch that the task starts from and lands on."""
         self.own = project.worktree_for(task_id)
         """Where oa makes it. The branch may be checked out somewhere else instead."""
-        worktreesetup.require_no_link(project.root, self.own)
-        self._project, self.task_id = project, task_id
+        worktreesetup.require_no_link(self.own)
+        self.project, self.task_id = project, task_id
         self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Lets one dispatch or accept at a time work on the task."""
-        self._project.make_local()
-        reason = f"oa is launching or merging {self.task_id} right now."
-        busy = OaError("conflict", reason, "Wait for that.", task_id=self.task_id, check="busy")
-        path = self._project.local / "locks" / file_name(self.task_id, ".lock")
-        with lock.locked(path, min(2.0, lock.default_wait()), busy):
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        """Holds the task's lock, or soon refuses."""
+        return tasklock.held(self.project, self.task_id, min(2.0, lock.default_wait()))
+
+    def record(self, name: str) -> Path | None:
+        """Returns the path of a file of ours in git's folder for the worktree, if it has one."""
+        if checkout := worktrees.checkout_of(self.project.root):
+            for own_name, top in checkout.linked().items():
+                if top == self.own.resolve():
+                    return checkout.common / "worktrees" / own_name / name
+        return None
+
+    def _has_record(self, name: str) -> bool:
+        return (path := self.record(name)) is not None and path.exists()
+
+    @property
+    def is_a_workers(self) -> bool:
+        """Whether a worker has the worktree. Only then may anything in it be reset."""
+        return self._has_record(WORKERS)
 
     def repo_at(self, top: Path) -> Repo:
-        return worktreestate.repo_at(self._project.root, top)
+        return worktreestate.repo_at(self.project.root, top)
 
     def default_tip(self) -> str:
         if tip := self.home.tip(self.target):
@@ -99,7 +107,7 @@ class TaskWorktree:
         """Returns the top folder of the checkout that has the work, if any does."""
         if (self.own / ".git").is_file():
             # `git clean` takes the file that does this, and leaves the worktrees.
-            worktreesetup.keep_out_of_git(self._project.root)
+            worktreesetup.make_folder(self.project.root, self.own.parent)
             self._reattach()
             return self.own.resolve()
         found = self.home.worktree_of(self.branch)
@@ -110,8 +118,8 @@ class TaskWorktree:
 
         `git worktree repair` would obey its `.git`, and in a copy would take over the original's.
         """
-        checkout = worktrees.checkout_of(self._project.root)
-        if checkout is None or worktrees.registered(self._project.root, self.own):
+        checkout = worktrees.checkout_of(self.project.root)
+        if checkout is None or worktrees.registered(self.project.root, self.own):
             return
         for name, top in checkout.linked().items():
             is_ours = top.name == self.own.name or top.name.startswith(self._scrap_prefix)
@@ -134,39 +142,41 @@ class TaskWorktree:
     def open(self) -> Path:
         """Returns the worktree, and makes it if need be."""
         self._clear_scrap()
-        found = self.find()
-        if found and found in map(Path.resolve, workers_places(self._project, self.task_id)):
-            self._take_over(found)
-            return self.own.resolve()
-        if found:
+        self.put_format_2s_aside()
+        if found := self.find():
             return found
         if self.own.exists():
             reason = f"{self.own} is in the way, and is no git worktree."
             raise invalid(reason, "Move it somewhere else, and try again.")
         self._forget(self.own)  # Someone may have deleted the folder.
         self.make_branch()
-        worktreesetup.keep_out_of_git(self._project.root)
+        worktreesetup.make_folder(self.project.root, self.own.parent)
         # It gets its name only when it is whole, so a half-made one is never taken for work.
         scrap = self._new_scrap()
         worktreesetup.check_out(self.home, str(scrap), self.branch)
         self.home.run("worktree", "move", str(scrap), str(self.own))
         return self.own.resolve()
 
-    def _take_over(self, workspace: Path) -> None:
-        """Moves a worker's checkout here, as a worker resets whatever it finds in its own."""
-        worktreesetup.keep_out_of_git(self._project.root)
-        self.home.run("worktree", "move", str(workspace), str(self.own))
-        with io_errors("remove", record := self.repo_at(self.own).git_folder() / _SET_UP):
-            record.unlink(missing_ok=True)
+    def require_no_worker_running(self) -> None:
+        if self.is_a_workers and processes.working_in(str(self.own.resolve()), or_below=True):
+            reason = f"A worker is running in {self.own}."
+            remedy = "Wait for it, or run `oa workers stop`."
+            raise OaError("conflict", reason, remedy, check="checkout_in_use")
+
+    def take_from_the_worker(self) -> None:
+        """Makes a worker's worktree an agent's. The caller holds the lock."""
+        if not self.is_a_workers:
+            return
+        for path in filter(None, map(self.record, (SET_UP, WORKERS))):
+            with io_errors("remove", path):
+                path.unlink(missing_ok=True)
 
     def needs_set_up(self) -> bool:
-        """Whether the worktree is yet to be made, or is ours and its set-up never finished."""
-        if (top := self.find()) is None:
+        """Whether the worktree is yet to be made, or is ours and was never set up for an agent."""
+        top = self.find()
+        if top is None or top == place_in_format_2(self.project, self.task_id):
             return True
-        if top != self.own.resolve():
-            return top in map(Path.resolve, workers_places(self._project, self.task_id))
-        checkout = worktrees.registered(self._project.root, top)
-        return checkout is None or not (checkout.private / _SET_UP).exists()
+        return top == self.own.resolve() and (self.is_a_workers or not self._has_record(SET_UP))
 
     def set_up(self, config: ProjectConfig) -> None:
         """Sets our worktree up, and notes what that made, which is no part of the work."""
@@ -174,17 +184,19 @@ class TaskWorktree:
         before = self.state(self.own)
         base = target.fork_point(repo, self.target, before.head)
         try:
-            scripts.set_up(self._project, config, repo)
+            CommandRunner(self.project, config, self.own).set_up()
         finally:
             made = set(repo.changed_paths(before.tree, self.state(self.own).tree))
             # A file that the branch has work in stays work, whatever set-up adds to it.
             lent.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
-        atomic.replace(repo.git_folder() / _SET_UP, b"")
+        atomic.replace(repo.git_folder() / SET_UP, b"")
 
     def new_ignored_files(self) -> list[str]:
         """Lists what git ignores, and someone has made or changed since set-up."""
         repo = self.repo_at(self.own)
-        set_up = disk.modified_ns(repo.git_folder() / _SET_UP)
+        if not self._has_record(SET_UP):  # Nothing but set-up has run there.
+            return []
+        set_up = disk.modified_ns(repo.git_folder() / SET_UP)
         found = [name for name in _ignored_in(repo) if not _CACHE.search(name)]
         # Git names a folder that holds only ignored files, and those files too.
         outermost = (n for n in found if not any(f"{up}/" in found for up in Path(n).parents))
@@ -194,7 +206,7 @@ class TaskWorktree:
 
     def lend_hooks(self, names: Iterable[str]) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
-        root, repo = self._project.root, self.repo_at(self.own)
+        root, repo = self.project.root, self.repo_at(self.own)
         prefix = root.relative_to(self.home.top())
         files = set()
         for agent in map(agents.load, names):
@@ -219,7 +231,7 @@ class TaskWorktree:
         if plan:  # A task can name any file, so one that git ignores stays behind.
             with suppress(OaError):
                 found = self.home.names(*listing, "--exclude-standard", "--", f":(literal){plan}")
-                names += found if (self._project.root / plan).is_file() else []
+                names += found if (self.project.root / plan).is_file() else []
         files = (n for n in names if (home / n).is_file() and not (home / n).is_symlink())
         new = [name for name in files if not os.path.lexists(self.own / name)]
         copied = [name for name in new if worktreesetup.copy_into(self.own, name, home / name)]
@@ -230,100 +242,29 @@ class TaskWorktree:
         trunk = base or f"refs/heads/{self.target}"
         return worktreestate.capture(self.repo_at(top), trunk)
 
-    def remove(
-        self, settled_tree: str, base: str | None = None, copied_head: str | None = None
-    ) -> str | None:
-        """Removes our worktree and the branch, if they hold nothing but what is settled.
-
-        `settled_tree` is work that was merged, or a new worktree's files before any agent ran.
-        `copied_head` is a commit whose work landed as a copy. Returns why something was kept.
-        """
+    def discard(self) -> None:
+        """Deletes our worktree, whatever it holds. `removing` decides whether it may go."""
         self._clear_scrap()
-        if (self.own / ".git").is_file():
-            if reason := self._reason_to_keep(settled_tree, base, copied_head):
-                return f"{self.own} is kept: {reason}."
-            self._keep_what_is_only_staged(settled_tree)
-            if not self.needs_set_up():  # Until then, nothing but set-up has run there.
-                keeping.keep_files(self.home, self.task_id, self.own, self.new_ignored_files())
+        if self.own.exists():
             with io_errors("remove", self.own):
                 self.own.rename(self._new_scrap())  # A kill then leaves all of it, or scrap.
             self._clear_scrap()
         self._forget(self.own)
-        return self.remove_branch(copied_head)
 
-    def _keep_what_is_only_staged(self, settled_tree: str) -> None:
-        repo = self.repo_at(self.own)
-        staged = repo.ask("write-tree")
-        if staged and staged not in (settled_tree, repo.run("rev-parse", "HEAD^{tree}")):
-            commit = worktreestate.on_base(repo, "HEAD", staged)
-            keeping.keep_commits(self.home, self.task_id, commit)
+    def put_aside(self, top: Path) -> None:
+        """Keeps the whole of a worktree that cannot be worked in, and frees the branch of it."""
+        keeping.keep_files(self.home, self.task_id, top.parent, [top.name])
+        self._forget(top)
 
-    def remove_branch(self, copied_head: str | None = None) -> str | None:
-        """Deletes the branch if it is merged and no checkout has it. Returns why not, or None."""
-        if (tip := self.home.tip(self.branch)) is None:
-            return None
-        if folder := self.home.worktree_of(self.branch):
-            return f"{folder} is still on {self.branch}."
-        if not self._has_landed(tip):
-            if tip != copied_head:
-                return f"{self.branch} is kept: it has commits that are not merged."
-            keeping.keep_commits(self.home, self.task_id, tip)
-        self.home.run("update-ref", "-d", f"refs/heads/{self.branch}", tip)
-        return None
-
-    def _has_landed(self, commit: str) -> bool:
-        return self.home.is_ancestor(commit, self.newest_tip())
-
-    def _reason_to_keep(
-        self, settled_tree: str, base: str | None, copied_head: str | None
-    ) -> str | None:
-        repo, state = self.repo_at(self.own), self.state(self.own, base)
-        is_merged = state.head == copied_head or self._has_landed(state.head)
-        if state.tree != settled_tree or not is_merged:
-            return "it has changes that are not merged"
-        if reason := self._reason_it_is_in_use(repo):
-            return reason
-        if repo.run("status", "--porcelain", STAY_OUT_OF_SUBMODULES, "--", _BOARD):
-            return "its own copy of .openagents/ was edited"
-        for entry in repo.names("ls-files", "-z", "-v"):
-            if entry[0] != "H" and os.path.lexists(self.own / entry[2:]):
-                return f"git was told to overlook changes to {entry[2:]}"
-        try:
-            submodules.require_committed(repo)
-        except OaError as error:
-            return error.reason.rstrip(".")
-        if name := self._submodule_with_own_commits(repo, self.home.at(self.home.top())):
-            return f"only its copy of the submodule {name} has some commits"
-        return None
-
-    def _reason_it_is_in_use(self, repo: Repo) -> str | None:
-        top, checkout = self.own.resolve(), worktrees.checkout_of(self._project.root)
-        if (repo.git_folder() / "locked").exists():
-            return "it is locked"
-        for other in checkout.linked().values() if checkout else ():
-            if other != top and other.is_relative_to(top) and other.is_dir():
-                return f"it holds another worktree, {other}"
-        ours = {os.getpid(), *(process.pid for process in processes.ancestors())}
-
-        def others() -> list[processes.Process]:
-            found = processes.working_in(str(top), or_below=True)
-            return [process for process in found if process.pid not in ours]
-
-        processes.wait_until(lambda: not others(), _TIME_TO_END)
-        for process in others():
-            return f"process {process.pid} still runs there ({shorten(' '.join(process.words))})"
-        return None
-
-    def _submodule_with_own_commits(self, repo: Repo, home: Repo) -> str | None:
-        for name, folder in submodules.folders(repo).items():
-            if submodules.is_checked_out(folder):
-                ours, theirs = submodules.enter(repo, folder), home.at(home.folder / name)
-                tips = ours.run("rev-list", "--no-walk", "--branches", "HEAD").split()
-                if any(theirs.ask("cat-file", "-e", tip) is None for tip in tips):
-                    return name
-                if inner := self._submodule_with_own_commits(ours, theirs):
-                    return f"{name}/{inner}"
-        return None
+    def put_format_2s_aside(self) -> None:
+        """Clears the place in `local/` where format 2 had a worker's worktree."""
+        old, checkout = (
+            place_in_format_2(self.project, self.task_id),
+            worktrees.checkout_of(self.project.root),
+        )
+        # Git's records hold real paths, so no link that an agent made leads here.
+        if checkout and old.is_dir() and old in checkout.linked().values():
+            self.put_aside(old)
 
     def _new_scrap(self) -> Path:
         # The name is new each time, as the git of a killed run may still be writing in the last.
@@ -338,7 +279,7 @@ class TaskWorktree:
 
     def _forget(self, folder: Path, *, even_if_there: bool = False) -> None:
         """Deletes git's record of one worktree. `git worktree prune` would take the user's too."""
-        checkout = worktrees.checkout_of(self._project.root)
+        checkout = worktrees.checkout_of(self.project.root)
         if checkout is None or (folder.exists() and not even_if_there):
             return
         for name, top in checkout.linked().items():

@@ -3,31 +3,32 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.files import fence
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
-from oa_tui.core.worktrees import TASK_WORKTREES
+from oa_tui.core.worktrees import ITS_PROJECT
 
 INCLUDE_FILE = ".worktreeinclude"
 
 
-def require_no_link(root: Path, worktree: Path) -> None:
+def require_no_link(worktree: Path) -> None:
     """Refuses a place for a worktree that a repository's link would move elsewhere."""
-    for link in fence.links_on_the_way(root, worktree):
+    for link in fence.links_on_the_way(worktree.parent.parent, worktree):
         reason = f"{link} is a link, and oa makes no worktree through one."
         raise invalid(reason, "Remove the link, and try again.", check="link")
 
 
-def keep_out_of_git(root: Path) -> None:
-    """Makes the project's folder for worktrees, and has git ignore all of it."""
-    with io_errors("create", folder := root / TASK_WORKTREES):
-        folder.mkdir(exist_ok=True)
+def make_folder(root: Path, folder: Path) -> None:
+    """Makes the folder for a project's worktrees, and has git ignore all of it."""
+    with io_errors("create", folder):
+        folder.mkdir(parents=True, exist_ok=True)
         if not os.path.lexists(ignore := folder / ".gitignore"):
             ignore.write_text("*\n")
+        if folder.parent != root and not os.path.lexists(folder / ITS_PROJECT):
+            (folder / ITS_PROJECT).write_bytes(bytes(root))
 
 
 def check_out(home: Repo, *arguments: str) -> None:
@@ -43,21 +44,6 @@ def check_out(home: Repo, *arguments: str) -> None:
                 check="filter",
             ) from None
         raise
-
-
-def set_up(
-    source: Path, worktree: Repo, commands: Sequence[str], run: Callable[[str], object]
-) -> None:
-    """Makes a worktree ready for work, from the checkout that holds `source`.
-
-    `run` is given each command, and raises if it fails. The caller gets the user's consent to
-    them. Doing all this again is safe, as no file is overwritten.
-    """
-    home = Repo(Repo(source).top(), NO_HOOKS)
-    add_submodules(home, worktree)
-    copy_included(home, worktree.folder)
-    for command in commands:
-        run(command)
 
 
 def add_submodules(home: Repo, worktree: Repo) -> None:

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from oa_tui.core import program
-from oa_tui.core.confinement import usage
-from oa_tui.core.confinement.checkout import Checkout
 from oa_tui.core.errors import ErrorKind, OaError, invalid
 from oa_tui.core.files import disk, jsontext
+from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.base import Json, reading
 from oa_tui.core.proposals.model import Result
 from oa_tui.core.proposals.submitting import parse_result
 from oa_tui.core.storage import configfile
 from oa_tui.core.text import how_it_ended
 from oa_tui.core.work import process
+from oa_tui.core.work.running import CommandRunner
+from oa_tui.core.work.sandbox import usage
 
 PROTOCOL = 1
 
@@ -30,16 +31,17 @@ _NO_MEMORY = re.compile(
 
 @dataclass
 class Adapter:
-    checkout: Checkout
+    worker: Manifest
+    commands: CommandRunner
 
     def call(self, capability: str, request: Json) -> Result:
         """Returns the worker's result. An error holds the command and the end of its output."""
-        worker, root = self.checkout.worker, self.checkout.root
+        worker, root = self.worker, self.commands.root
         about = {"protocol": PROTOCOL, "capability": capability, "worker_id": worker.worker_id}
         about |= {"model": self._model(capability), "workspace": str(root)}
         about["sandboxed"] = worker.limits.sandbox
         stdin = jsontext.compact(about | request).encode()
-        done = self.checkout.run(self._command(), root, capability, stdin)
+        done = self.commands.run(self._command(), root, capability, stdin)
         try:
             return self._result(capability, done)
         except OaError as error:
@@ -48,7 +50,7 @@ class Adapter:
             raise
 
     def _result(self, capability: str, done: process.Finished) -> Result:
-        worker = self.checkout.worker
+        worker = self.worker
         try:
             answer = jsontext.loads_readable(done.output)
         except ValueError as error:
@@ -79,9 +81,9 @@ class Adapter:
         agreed to that one, and a worker can rewrite the workspace's. So is any other file that the
         workspace lacks.
         """
-        first, *rest = self.checkout.worker.command
+        first, *rest = self.worker.command
         words = [*(program.by_path() if first == "oa" else [first]), *rest]
-        root, here = self.checkout.project.root, self.checkout.root
+        root, here = self.commands.project.root, self.commands.root
         files = [
             n
             for n, word in enumerate(words)
@@ -94,17 +96,17 @@ class Adapter:
 
     def _model(self, capability: str) -> str | None:
         """Returns the model that models.json, or else project.json, names for a capability."""
-        path = self.checkout.project.folder / "models.json"
+        path = self.commands.project.folder / "models.json"
         models = configfile.record(path, disk.read(path))
         with reading(path.name):
-            own = _section(models.get("workers", models)).get(self.checkout.worker.worker_id)
+            own = _section(models.get("workers", models)).get(self.worker.worker_id)
             places = (_section(own), models)
         choices = (
             place.get(key)
             for place in places
             for key in (capability, "model", "default", "defaultModel")
         )
-        return next((c for c in choices if isinstance(c, str)), self.checkout.config.default_model)
+        return next((c for c in choices if isinstance(c, str)), self.commands.config.default_model)
 
 
 def _died_for_want_of_memory(done: process.Finished) -> bool:

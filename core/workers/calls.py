@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from oa_tui.core.confinement import sandbox
-from oa_tui.core.confinement.checkout import Checkout
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.manifests.model import Manifest
 from oa_tui.core.models.base import Json
@@ -14,11 +12,13 @@ from oa_tui.core.proposals.model import Execution, Merge, Result, TestRun
 from oa_tui.core.storage import ledger
 from oa_tui.core.store import Store
 from oa_tui.core.text import some
+from oa_tui.core.work.branches import commit_message
+from oa_tui.core.work.running import CommandRunner
+from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.workers import package
 from oa_tui.core.workers.adapter import Adapter
 from oa_tui.core.workers.team import Team
 from oa_tui.core.workers.workspace import Workspace
-from oa_tui.core.workflows.branches import commit_message
 
 
 class Written(NamedTuple):
@@ -55,8 +55,10 @@ class Calls:
 
     def write(self, worker: Manifest, capability: str, task: Task, more: Json) -> Written:
         """Calls `execute` or `merge` on the latest code, then commits and tests what it wrote."""
+        if trouble := self.workspace.fetch():
+            self._relay(trouble)
         workspace, holder = self._open(), self._team.worker
-        tester = sandbox.strictest([holder, worker])
+        tester = bubblewrap.strictest([holder, worker])
         conflicts = sorted({*workspace.catch_up(), *workspace.conflicts()})
         self._set_up(tester)
         before = workspace.repo.run("rev-parse", "HEAD")
@@ -81,7 +83,7 @@ class Calls:
             self.workspace.tidy()
             self._set_up(tester)
             remedy = "Run `oa work` again to send the failure back to the worker."
-            runs = self._checkout(tester).test("the worker's changes", remedy)
+            runs = self._commands(tester).test("the worker's changes", remedy)
         finally:
             self.workspace.tidy()
         ours = [TestRun(command=run.command, passed=True, output=run.output) for run in runs]
@@ -98,14 +100,14 @@ class Calls:
         return self.workspace
 
     def _set_up(self, worker: Manifest) -> None:
-        self.workspace.set_up(self._config.setup_commands, self._checkout(worker).set_up)
+        self.workspace.set_up(self._config.setup_commands, self._commands(worker).set_up)
 
-    def _checkout(self, worker: Manifest) -> Checkout:
-        return Checkout(
+    def _commands(self, worker: Manifest) -> CommandRunner:
+        return CommandRunner(
             self._store.project,
             self._config,
-            worker,
             self.workspace.top,
+            worker,
             self._relay,
             self._run_ends,
             self.workspace.drop_foreign_submodules,
@@ -114,7 +116,7 @@ class Calls:
     def _call(self, worker: Manifest, capability: str, more: Json) -> Result:
         request = {"task_id": self._task_id, "package": package.build(self._store, self._task_id)}
         try:
-            return Adapter(self._checkout(worker)).call(capability, request | more)
+            return Adapter(worker, self._commands(worker)).call(capability, request | more)
         except OaError as error:
             error.details.setdefault("worker", worker.worker_id)
             raise

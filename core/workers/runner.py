@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal
 
-from oa_tui.core.confinement import sandbox, trust
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.filenames import file_name
@@ -24,7 +23,9 @@ from oa_tui.core.rules import ready
 from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.sessions.status import State
 from oa_tui.core.store import Store
-from oa_tui.core.work.worktree import workers_places
+from oa_tui.core.work import trust
+from oa_tui.core.work.sandbox import bubblewrap
+from oa_tui.core.work.worktree import place_in_format_2
 from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
 from oa_tui.core.workers.team import Team
@@ -86,7 +87,7 @@ class Runner:
     def _require_safe_to_run(self) -> None:
         for member in self._team.members:
             if member.limits.sandbox:
-                sandbox.require()
+                bubblewrap.require()
             else:
                 _require_out_of_agents_reach(self._store.project, member)
 
@@ -120,7 +121,8 @@ class Runner:
         """Removes the workspaces of tasks that were finished while no runner was watching."""
         project, tasks = self._store.project, self._store.board().tasks
         for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
-            if any(path.exists() for path in workers_places(project, task_id)):
+            places = project.worktree_for(task_id), place_in_format_2(project, task_id)
+            if any(path.exists() for path in places):
                 with ExitStack() as locks:
                     finished = task_id not in tasks or tasks[task_id].closed
                     if finished and self._take([task_id], locks):

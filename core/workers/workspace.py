@@ -1,24 +1,24 @@
-"""Keeps a git worktree for each task, and measures what really changed in it."""
+"""Uses a task's worktree for a worker: keeps it to what is committed, and measures the work."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.errors import OaError, invalid, io_errors, over_limit
+from oa_tui.core.errors import OaError, invalid, over_limit
 from oa_tui.core.files import atomic, disk
 from oa_tui.core.git import submodules
-from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
+from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
 from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
-from oa_tui.core.work import worktreesetup
-from oa_tui.core.work.worktree import workers_places
+from oa_tui.core.work import keeping, removing, target, tasklock, worktreesetup
+from oa_tui.core.work.worktree import SET_UP, WORKERS, TaskWorktree
 from oa_tui.core.workers import workspacemodules
-from oa_tui.core.worktrees import Checkout, checkout_of
 
 _MAX_DIFF = 200_000
+_PATIENCE = 4 * 3600
 _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "deleted"}
 # A worker can write hook scripts into the tree, and our git runs outside its sandbox.
 # `reset` fails if it is told to enter a submodule that is not checked out.
@@ -27,89 +27,95 @@ _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 class Workspace:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
-        self._home = Repo(project.root, _SETTINGS).require()
-        self._default = f"refs/heads/{default_branch}"
-        self.branch = branch_for(task_id)
-        self._project = project
-        self.top, self._earlier_top = workers_places(project, task_id)
-        worktreesetup.require_no_link(project.root, self.top)
-        self.root = self.top / self._home.run("rev-parse", "--show-prefix")
-        """The project's folder within it."""
-        if self._home.tip(default_branch) is None:
-            reason = f"There is no branch {default_branch} to start from."
-            raise invalid(reason, "Make a first commit, or set defaultBranch in project.json.")
+        self._worktree = TaskWorktree(project, task_id, default_branch)
+        self._worktree.default_tip()
+        self._home, self.branch = self._worktree.home, self._worktree.branch
+        self.top = self._worktree.own
 
     @property
     def repo(self) -> Repo:
-        """Returns the repository. Refuses if `.git` is gone, as git would then use the main one."""
+        """Returns the repository. Refuses if the worktree is no longer the worker's to change."""
+        if not self._worktree.is_a_workers:
+            reason = f"{self.top} was removed or given to an agent while the worker ran."
+            raise OaError("conflict", reason, "Leave the task to them.", check="checkout_in_use")
         if not (self.top / ".git").is_file():
             reason = "The worker removed or replaced its workspace's .git."
             raise invalid(reason, "Run `oa work` to try again in a new workspace.")
         return Repo(self.top, _SETTINGS)
 
+    def _locked(self) -> AbstractContextManager[None]:
+        """Holds the task's lock. A landing may have it for as long as its tests take."""
+        return tasklock.held(self._worktree.project, self._worktree.task_id, _PATIENCE)
+
     def open(self) -> "Workspace":
-        if not self._is_sound():
-            self._require_free_branch()
-            self.remove()
-            self._forget_deleted_worktree()
-            worktreesetup.keep_out_of_git(self._project.root)
-            known = self._home.tip(self.branch) is not None
-            source = [self.branch] if known else ["--no-track", "-b", self.branch, self._default]
-            self._home.run("worktree", "add", "--quiet", str(self.top), *source)
-        with io_errors("create", self.root):
-            self.root.mkdir(parents=True, exist_ok=True)
+        """Makes the worktree if need be. What a person or a failed call left is kept aside."""
+        with self._locked():
+            if self._worktree.is_a_workers and self._is_sound():
+                self._keep_what_is_uncommitted()
+            else:
+                self._make_room()
+                self._worktree.open()
+                atomic.replace(self._worktree.repo_at(self.top).git_folder() / WORKERS, b"")
         return self
 
-    def _require_free_branch(self) -> None:
-        """Refuses if the branch is where an agent or a person may have left uncommitted work."""
-        folder = self._home.worktree_of(self.branch)
-        if folder is None or folder == self.top.resolve():
-            return
-        if folder == self._earlier_top.resolve() and (own := checkout_of(self._project.root)):
-            name = next(name for name, top in own.linked().items() if top == folder)
-            as_recorded = Checkout(folder, own.common, own.common / "worktrees" / name)
-            if not self._home.at(folder, as_recorded).changed_files():
-                return
-        raise OaError(
-            "conflict",
-            f"{self.branch} is checked out in {folder}, which may hold someone else's work.",
-            "Dispatch the task to an agent, which carries on there. Or commit what you want to "
-            "keep, and run `git worktree remove` on that folder.",
-            check="checkout_in_use",
-        )
-
-    def _forget_deleted_worktree(self) -> None:
-        """Frees the branch from a worktree that someone deleted, which git would still count."""
+    def _make_room(self) -> None:
+        """Frees the task's branch, unless an agent or a person may have work where it is."""
+        worktree = self._worktree
+        worktree.put_format_2s_aside()
+        if worktree.is_a_workers and self.top.exists():
+            worktree.put_aside(self.top)
         self._home.require_no_absent_worktree(self.branch)
-        for folder in self._home.absent_worktrees(self.branch):
-            self._home.attempt("worktree", "remove", str(folder))
+        for deleted in self._home.absent_worktrees(self.branch):
+            self._home.attempt("worktree", "remove", str(deleted))
+        if (folder := worktree.find()) is None:
+            return
+        reason: str | None = "it may hold someone else's work"
+        if folder == self.top.resolve() and worktree.repo_at(folder).branch() == self.branch:
+            state = worktree.state(folder)
+            if not self._home.changed_paths(state.head, state.tree):
+                # It is made anew, as what was lent to the agent may hold the person's keys.
+                reason = removing.remove_folder(worktree, state.tree)
+        if reason:
+            raise OaError(
+                "conflict",
+                f"A worker cannot have {folder}, as {reason}.",
+                "Dispatch the task to an agent, which carries on there. Or commit what you want "
+                "to keep, and run `git worktree remove` on that folder.",
+                check="checkout_in_use",
+            )
 
     def _is_sound(self) -> bool:
-        """Tells whether the worktree is usable. A kill can leave it half made, or locked."""
+        """Tells whether the worktree is usable. A worker or a kill can leave it otherwise."""
         if not (self.top / ".git").is_file() or self.repo.branch() != self.branch:
             return False
-        own = self.top / self.repo.run("rev-parse", "--git-dir")
-        return not any((own / name).exists() for name in ("index.lock", "locked"))
+        return not (self.repo.git_folder() / "index.lock").exists()
+
+    def _keep_what_is_uncommitted(self) -> None:
+        options = ("-z", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-submodules")
+        names = self.repo.names("diff", *options, "HEAD")
+        names += self.repo.names("ls-files", "-z", "--others", "--exclude-standard")
+        if names:
+            keeping.keep_files(self._home, self._worktree.task_id, self.top, names)
+            self.repo.run("reset", "--quiet", "--hard")
 
     def remove(self) -> None:
-        """Removes the worktree. The branch stays, so no commit is lost."""
-        shutil.rmtree(self.top, ignore_errors=True)
-        self._home.attempt("worktree", "remove", "--force", "--force", str(self.top))
-        if self._earlier_top in self._home_checkouts():
-            shutil.rmtree(self._earlier_top, ignore_errors=True)
-            self._home.attempt("worktree", "remove", "--force", "--force", str(self._earlier_top))
-
-    def _home_checkouts(self) -> list[Path]:
-        """Lists the worktrees that git has, by their real paths, so that none is a link."""
-        checkout = checkout_of(self._project.root)
-        return list(checkout.linked().values()) if checkout else []
+        """Removes the worktree if it is the worker's. The branch stays, so no commit is lost."""
+        with self._locked():
+            self._worktree.put_format_2s_aside()
+            if not self._worktree.is_a_workers or not self.top.exists():
+                return
+            if self._is_sound():
+                self._keep_what_is_uncommitted()
+                removing.remove_folder(self._worktree, self.repo.run("rev-parse", "HEAD^{tree}"))
+            else:
+                self._worktree.put_aside(self.top)
 
     def drop_foreign_submodules(self) -> None:
         workspacemodules.drop_foreign(self.repo)
 
     def set_up(self, commands: Sequence[str], set_up: Callable[[], None]) -> None:
         """Calls `set_up`, unless it has run with these commands since new commits came in."""
-        record = self.repo.git_folder() / "oa-set-up"
+        record = self.repo.git_folder() / WORKERS
         home = self._home.at(self._home.top())
         included = disk.read(home.folder / worktreesetup.INCLUDE_FILE)
         wanted = ascii((self.base, tuple(commands), included)).encode()
@@ -121,16 +127,27 @@ class Workspace:
         finally:
             self.tidy()
         atomic.replace(record, wanted)
+        if not (first := record.with_name(SET_UP)).exists():  # Later files count as someone's.
+            atomic.replace(first, b"")
 
     def commit(self, message: str) -> str | None:
         """Commits the work, and returns HEAD."""
         workspacemodules.keep_commits(self._home, self.repo, self.branch)
         return self.repo.commit_work(message)
 
+    def fetch(self) -> str | None:
+        """Fetches the target's upstream. Returns what a person should be told."""
+        return target.fetch(self._home, self._worktree.target)
+
     def catch_up(self) -> list[str]:
-        """Merges the default branch in. Conflicts are committed as they are, and returned."""
+        """Merges the target in. Conflicts are committed as they are, and returned."""
         self.tidy()
-        merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", self._default)
+        branch = self._worktree.target
+        upstream = target.upstream_of(self._home, branch)
+        newest = f"refs/heads/{branch}"
+        if upstream and upstream.is_newer:
+            newest = f"refs/remotes/{upstream.name}"
+        merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", newest)
         unmerged = self.repo.names("diff", "-z", "--name-only", "--diff-filter=U")
         if merge.returncode and unmerged:
             # `commit --all` would take each submodule back to the commit that is checked out.
@@ -144,8 +161,7 @@ class Workspace:
 
     def conflicts(self) -> list[str]:
         """Lists the files that still hold the markers that `catch_up` left."""
-        marker = f">>>>>>> {self._default}"
-        marked = self.repo.ask("grep", "-lzF", "-e", marker, "--", *WORK)
+        marked = self.repo.ask("grep", "-lzE", "-e", "^>{7} refs/(heads|remotes)/", "--", *WORK)
         if not marked:
             return []
         changed = self._fields("diff", "--name-only", self.base)
@@ -153,13 +169,17 @@ class Workspace:
 
     def tidy(self) -> None:
         """Drops whatever is not committed, such as what a test run left."""
-        self.repo.run("reset", "--quiet", "--hard")
-        self.repo.run("clean", "--quiet", "-ffd")
-        workspacemodules.put_back(self._home, self.repo)
+        with self._locked():
+            if self._worktree.is_a_workers:  # It may have landed, or gone to an agent.
+                self.repo.run("reset", "--quiet", "--hard")
+                self.repo.run("clean", "--quiet", "-ffd")
+                workspacemodules.put_back(self._home, self.repo)
 
     @property
     def base(self) -> str:
-        return self.repo.run("merge-base", self._default, "HEAD")
+        return target.fork_point(
+            self.repo, self._worktree.target, self.repo.run("rev-parse", "HEAD")
+        )
 
     def _fields(self, *arguments: str) -> list[str]:
         return self.repo.run(arguments[0], "-z", *arguments[1:], "--", *WORK).split("\0")[:-1]

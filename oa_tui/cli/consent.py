@@ -8,8 +8,8 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
-from oa_tui.core.confinement import powers, trust
 from oa_tui.core.errors import OaError
+from oa_tui.core.work import powers, trust
 
 T = TypeVar("T")
 

@@ -19,8 +19,9 @@ from oa_tui.core.proposals import inbox, submitting, validation
 from oa_tui.core.queries import hierarchy, selection
 from oa_tui.core.rules import ready
 from oa_tui.core.store import Store
+from oa_tui.core.work import branches
 from oa_tui.core.workers import package
-from oa_tui.core.workflows import branches, uptodate
+from oa_tui.core.workflows import uptodate
 from oa_tui.mcp import shapes
 from oa_tui.mcp.shapes import Completion, Listing, NewTask
 

@@ -22,6 +22,7 @@ from oa_tui.ui.syncer import Syncer
 
 if TYPE_CHECKING:
     from oa_tui.core.sync.status import Status
+    from oa_tui.core.work.target import Upstream
     from oa_tui.ui.state.probes import Probes
 
 T = TypeVar("T")
@@ -76,7 +77,8 @@ class ProjectFeed:
         self._scene: Scene | None = None
         self._events: list[Event] = []
         self._courier = Courier(store)
-        self._syncer = Syncer(store, self._take_sync)
+        self._syncer = Syncer(store, self._take_sync, each_round=self._compare_with_upstream)
+        self._upstream: Upstream | None = None
         self._sync: Status | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
         self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
@@ -242,7 +244,7 @@ class ProjectFeed:
                 self._behind.clear()
             self._courier.look_at(self._feed.snapshot.sessions.values())
             scene = prepare(self._feed.snapshot, self.settings, self._last)
-            scene = replace(scene, sync=self._sync)
+            scene = replace(scene, sync=self._sync, upstream=self._upstream)
             if self._last and self._last.board is not scene.board:
                 self._syncer.board_changed()
             is_routine = not events and not trust and _only_tools_differ(self._last, scene)
@@ -253,11 +255,26 @@ class ProjectFeed:
         return self._feed
 
     def _take_sync(self, status: "Status | None") -> None:
+        self._sync = status
+        self._show_remote_news()
+
+    def _compare_with_upstream(self) -> None:
+        """Notes how the default branch stands to its upstream, as that was last fetched."""
+        from oa_tui.core.git.repo import NO_HOOKS, Repo
+        from oa_tui.core.work import target
+
+        if self._last and not self.is_background:
+            repo = Repo(self.store.project.root, NO_HOOKS)
+            found = target.upstream_of(repo, self._last.snapshot.config.default_branch)
+            if found != self._upstream:
+                self._upstream = found
+                self._show_remote_news()
+
+    def _show_remote_news(self) -> None:
         with self._reading:
-            self._sync = status
             if self._last is None:
                 return
-            self._last = replace(self._last, sync=status)
+            self._last = replace(self._last, sync=self._sync, upstream=self._upstream)
             with self._update_lock:
                 self._scene = self._last
         self._tell(is_routine=False)

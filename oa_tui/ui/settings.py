@@ -34,6 +34,7 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "theme": (lambda value: value in ("auto", "dark", "light"), '"auto", "dark" or "light"'),
     "ascii": _FLAG,
     "stale_minutes": (lambda value: type(value) in (int, float) and value > 0, "a number above 0"),
+    "worktrees": (usersettings.is_full_path, 'a full path, such as "~/worktrees"'),
     "notify.bell": _FLAG,
     "notify.terminal": _FLAG,
     "notify.command": (lambda value: isinstance(value, str), "a shell command in quotes"),
@@ -53,7 +54,7 @@ def load(actions: Collection[str]) -> Settings:
             problems.append(given.problem_with(name, f"{fault}; using the default"))
         elif name.startswith("keys."):
             values["keys"][name.removeprefix("keys.")] = _listed(value)
-        else:
+        elif name != "worktrees":  # Core reads that one.
             values[name.replace(".", "_")] = value
     return Settings(**values, problems=tuple(problems))
 

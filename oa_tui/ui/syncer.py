@@ -22,9 +22,17 @@ _GATHER = 1.0
 
 class Syncer:
     def __init__(
-        self, store: Store, report: Callable[["Status | None"], object], pause: float = PAUSE
+        self,
+        store: Store,
+        report: Callable[["Status | None"], object],
+        pause: float = PAUSE,
+        each_round: Callable[[], object] = lambda: None,
     ) -> None:
-        """`report` is called on the syncer's thread when the status changes. None means off."""
+        """`report` is called on the syncer's thread when the status changes. None means off.
+
+        `each_round` is called there too, whether or not sync is on.
+        """
+        self._each_round = each_round
         # The dashboard's own reader belongs to other threads.
         self._store = Store(store.project, store.actor)
         self._report, self._pause = report, pause
@@ -53,6 +61,7 @@ class Syncer:
         place, retry = worktrees.safe_folder(self._store.project.root), self._pause
         while place and not self._stop.is_set():
             self._due.clear()
+            self._each_round()
             if not (place / SYNC_SETTINGS).exists():
                 self._tell(None)
             elif not self._round():

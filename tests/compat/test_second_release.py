@@ -9,7 +9,7 @@ import pytest
 from oa_tui import api
 from oa_tui.core import usersettings
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import notes
+from oa_tui.core.work import notes
 from oa_tui.core.workers.workspace import Workspace
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS

@@ -134,7 +134,7 @@ def test_set_up_commands_need_consent_again_whenever_they_change(shop):
 def test_a_failing_set_up_command_shows_its_output_and_leaves_nothing(shop, tmux):
     shop.configure(setupCommands=["touch half; echo no such package >&2; exit 3"])
     done = shop.run("dispatch", "a", "--agent", "plain", "--yes")
-    assert done.returncode == 1 and "failed:\nno such package" in done.stderr
+    assert done.returncode == 1 and "status 3:\nno such package" in done.stderr
     shop.assert_untouched("a")
     assert len(windows(tmux)) == 1
 
@@ -288,6 +288,14 @@ def test_a_dead_agent_is_resumed_in_its_own_session(died, home):
     died.oa("dispatch", "a", "--resume")
     eventually(lambda: died.status("a") == "commit_pending")
     assert (heard(home)[-1]["session"], heard(home)[-1]["cwd"]) == (session, str(died.tree("a")))
+
+
+def test_resuming_makes_a_worktree_again_that_has_gone(died, home):
+    died.git("worktree", "remove", "--force", str(died.tree("a")))
+    turns = len(heard(home))
+    died.oa("dispatch", "a", "--resume")
+    eventually(lambda: len(heard(home)) > turns)
+    assert heard(home)[-1]["cwd"] == str(died.tree("a")) and (died.tree("a") / "shared").exists()
 
 
 def test_a_dead_agents_worktree_and_steps_go_to_another(died):

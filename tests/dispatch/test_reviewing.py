@@ -4,7 +4,8 @@ import pytest
 
 from oa_tui.core.commands import tasks, undo
 from oa_tui.core.errors import OaError
-from oa_tui.core.review import accepting, patch
+from oa_tui.core.review import accepting
+from oa_tui.core.work import patch
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in
 from tests.support import OA, Scratch, task

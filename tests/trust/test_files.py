@@ -13,7 +13,7 @@ from oa_tui.core.agents import diagnosis
 from oa_tui.core.commands import todos
 from oa_tui.core.files import fence
 from oa_tui.core.project import Project
-from oa_tui.core.review import notes
+from oa_tui.core.work import notes
 from tests.core.processes import NOBODY, in_child
 from tests.dispatch.test_dashboard import agree
 from tests.hooks.driver import Hooked

@@ -8,9 +8,10 @@ import pytest
 
 from oa_tui.core.commands import messages, todos, undo
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import notes, reading, sendback
+from oa_tui.core.review import reading, sendback
 from oa_tui.core.review import work as works
 from oa_tui.core.text import shell_word
+from oa_tui.core.work import notes
 from tests.dispatch import shop as shops
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in

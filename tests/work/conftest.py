@@ -1,1 +1,12 @@
-from tests.dispatch.conftest import shop  # noqa: F401
+import pytest
+
+from tests.dispatch import shop as shops
+from tests.ui.conftest import open_ui  # noqa: F401
+from tests.work.doers import WorkersShop
+
+
+@pytest.fixture
+def shop(tmp_path, request):
+    """A repository in which an agent does what is handed in, or under `by_either` a worker too."""
+    made = shops.create(tmp_path / "shop")
+    return WorkersShop(made.root) if getattr(request, "param", None) == "worker" else made

@@ -2,8 +2,13 @@
 
 import pytest
 
+from oa_tui.core import usersettings
+from oa_tui.core.work import target
 from tests.dispatch.shop import task
+from tests.dispatch.test_dashboard import on
 from tests.support import Scratch
+from tests.ui.driver import NARROW, WIDE
+from tests.work.doers import by_either
 from tests.work.test_landing import commit_on_main
 
 
@@ -24,6 +29,7 @@ def teammate_pushes(remote, name="theirs"):
     other.git("push", "-q")
 
 
+@by_either
 def test_a_branch_that_is_only_behind_starts_and_lands_at_its_upstream(shop, remote):
     shop.configure(allowPush=True)
     shop.oa("trust", "--yes")
@@ -38,6 +44,7 @@ def test_a_branch_that_is_only_behind_starts_and_lands_at_its_upstream(shop, rem
     assert all((shop.root / name).exists() for name in ("new", "theirs", "later"))
 
 
+@by_either
 def test_an_upstream_that_changes_the_board_is_left_for_the_person_to_pull(shop, remote):
     teammate_pushes(remote, ".openagents/project.json")
     shop.hand_in("a", new="work")
@@ -54,6 +61,7 @@ def test_kept_commits_show_the_upstreams_that_would_land_with_them(shop, remote)
     assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new", "theirs"]
 
 
+@by_either
 def test_a_refused_push_changes_nothing(shop, remote):
     shop.configure(allowPush=True)
     shop.oa("trust", "--yes")
@@ -95,10 +103,75 @@ def test_rewriting_main_after_a_dispatch_leaves_the_agent_its_own_work(shop):
     assert shop.git("log", "--format=%s", "main").split("\n") == ["Gadget a", "Reworded", "work"]
 
 
-def test_a_finished_blockers_missing_code_is_named(shop):
-    done = task("a", status="closed", bookmark="task/a", commits=["1234567890"])
-    shop.write(done, task("b", blocks=["a"]))
-    assert "lacks the commit" in shop.run("dispatch", "b", "--agent", "plain", "--print").stderr
+def test_a_base_is_not_remembered_from_a_dispatch_that_failed(shop):
+    shop.git("branch", "feature")
+    shop.configure(setupCommands=["false"])
+    done = shop.run("dispatch", "a", "--agent", "plain", "--print", "--base", "feature", "--yes")
+    assert "set-up command" in done.stderr
+    assert target.of_task(shop.project, "a", "main") == "main"
+
+
+def test_a_base_is_chosen_in_the_picker(shop, open_ui):
+    shop.git("branch", "feature")
+    ui = on(open_ui(shop, NARROW), "a").press("S").sees("Base: main")
+    ui.press(*"base", "enter", *"feat", "enter").sees("Base: feature")
+    ui.press("enter").sees("Start the agent")
+    assert shop.oa("review", "a")["target"] == "feature"
+
+
+@pytest.fixture
+def blocked(shop):
+    """`b` waits on `a`, which was finished on a branch that main lacks."""
+    shop.git("switch", "-qc", "theirs")
+    commit_on_main(shop, "needed")
+    done = task("a", status="closed", bookmark="task/a", commits=[shop.git("rev-parse", "HEAD")])
+    shop.git("switch", "-q", "main")
+    return shop.write(done, task("b", blocks=["a"]))
+
+
+def test_a_task_does_not_start_without_its_blockers_code_unless_a_base_is_named(blocked):
+    refusal = blocked.refused("dispatch", "b", "--agent", "plain", "--print")
+    assert refusal["check"] == "blocker_code" and "--base main" in refusal["remediation"]
+    blocked.assert_untouched("b")
+    assert blocked.prepare("b", "--base", "main").is_dir()
+
+
+def test_the_dashboard_asks_before_it_starts_without_a_blockers_code(blocked, open_ui):
+    ui = on(open_ui(blocked), "b").press("S", "enter").sees("main lacks the commit")
+    assert blocked.status("b") == "open"
+    ui.press("y").sees("Start the agent")
+
+
+@pytest.mark.parametrize(("text", "message"), [("on main", "Squashed"), ("other", "X\n\nTask: a")])
+def test_a_blockers_code_counts_when_it_was_squashed(blocked, text, message):
+    (blocked.root / "needed").write_text(text)
+    blocked.git("add", "needed")
+    blocked.git("commit", "-qm", message)
+    assert (blocked.prepare("b") / "needed").exists()
+
+
+@pytest.mark.parametrize("size", [WIDE, NARROW])
+def test_the_header_shows_how_far_the_target_is_from_its_upstream(shop, remote, open_ui, size):
+    teammate_pushes(remote)
+    teammate_pushes(remote, "later")
+    shop.git("fetch", "-q")
+    commit_on_main(shop, "mine")
+    ui = open_ui(shop, size)
+    ui.until(lambda: "main ↑1↓2" in ui.lines[0])
+
+
+@by_either
+def test_a_setting_puts_worktrees_outside_the_project(shop, home):
+    usersettings.path().write_text('worktrees = "~/trees"\n' + usersettings.path().read_text())
+    shop.hand_in("a", new="work")
+    (tree,) = home.glob("trees/shop-*/.oa-worktrees/a")
+    assert not (shop.root / ".oa-worktrees").exists()
+    marker = (tree / ".git").read_text()
+    (tree / ".git").write_text("gitdir: elsewhere\n")  # Git's records decide, as in the project.
+    assert shop.oa("show", "a", cwd=tree)["task"]["status"] != "open"
+    (tree / ".git").write_text(marker)
+    shop.oa("review", "a", "--accept")
+    assert shop.on_main("new") and not tree.exists() and shop.traces == []
 
 
 def test_local_settings_and_the_plan_go_with_the_agent_but_are_not_its_work(shop):

@@ -6,10 +6,13 @@ import pytest
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.work import keeping
+from oa_tui.core.work import keeping, removing
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.workspace import Workspace
-from tests.support import Scratch
+from tests.dispatch.shop import set_agents
+from tests.support import OA, Scratch
+from tests.work.doers import by_either
+from tests.workers.crew import eventually, is_running
 
 
 @pytest.fixture
@@ -28,6 +31,7 @@ def kept(shop):
     return {path.name: path.read_text() for path in files}
 
 
+@by_either
 def test_ignored_files_that_changed_since_set_up_are_kept_and_found(shop, tree):
     (tree / "__pycache__").mkdir()
     for name in ("notes/report.md", ".env", "data.db", "__pycache__/cache"):
@@ -67,17 +71,70 @@ def test_what_is_kept_goes_after_its_days(shop, tree, monkeypatch):
     ("words", "said"),
     [(["lock", "."], "it is locked"), (["add", "--detach", "nested"], "another worktree")],
 )
+@by_either
 def test_a_worktree_that_is_locked_or_holds_another_stays(shop, tree, words, said):
     Scratch(tree).git("worktree", *words)
     assert said in shop.run("review", "a", "--accept").stderr
     assert shop.status("a") == "closed" and (tree / "new").exists()
 
 
+@by_either
 def test_a_worktree_in_which_a_server_runs_stays_and_the_server_is_named(shop, tree):
     with subprocess.Popen(["sleep", "100"], cwd=tree / "notes") as server:
         said = shop.run("review", "a", "--accept").stderr
         server.terminate()
     assert f"process {server.pid}" in said and tree.is_dir()
+
+
+def test_a_server_that_the_agent_started_is_ended(shop, tmux, home):
+    serve = f"setsid sleep 100 & echo $! > {home}/pid; echo work > new; {OA} close a; cat"
+    set_agents(server=["sh", "-c", serve])
+    shop.oa("dispatch", "a", "--agent", "server")
+    eventually(lambda: shop.status("a") == "commit_pending")
+    shop.oa("review", "a", "--accept")
+    assert not is_running((home / "pid").read_text().strip()) and shop.traces == []
+
+
+def test_a_worker_carries_on_from_an_agents_commits_without_what_was_lent_to_it(shop, tree):
+    Scratch(tree).git("add", "new")
+    Scratch(tree).git("commit", "-qm", "Work")
+    (tree / "data.db").write_text("made")
+    opened = Workspace(shop.project, "a", "main").open()
+    assert (opened.top / "new").exists() and not (opened.top / ".env").exists()
+    assert kept(shop) == {"data.db": "made"}
+
+
+def test_a_workers_reset_spares_a_worktree_that_an_agent_has_taken_over(shop):
+    workspace = Workspace(shop.project, "a", "main").open()
+    (shop.prepare("a") / "new").write_text("uncommitted")
+    workspace.tidy()
+    workspace.remove()
+    with pytest.raises(OaError, match="given to an agent"):
+        workspace.commit("Work")
+    assert (shop.tree("a") / "new").read_text() == "uncommitted"
+
+
+def test_no_agent_is_given_a_worktree_in_which_a_worker_runs(shop):
+    top = Workspace(shop.project, "a", "main").open().top
+    with subprocess.Popen(["sleep", "100"], cwd=top) as worker:
+        refusal = shop.refused("dispatch", "a", "--agent", "plain", "--print")
+        worker.terminate()
+    assert refusal["check"] == "checkout_in_use" and shop.status("a") == "open"
+
+
+def test_edits_in_a_workers_worktree_are_kept_aside_and_no_link_is_followed(shop, home):
+    (shop.root / "folder").mkdir()
+    (shop.root / "folder/file").write_text("tracked")
+    shop.commit()
+    workspace = Workspace(shop.project, "a", "main").open()
+    (workspace.top / "shared").write_text("edited")
+    (workspace.top / "new").write_text("made")
+    workspace.open().tidy()
+    assert kept(shop) == {"shared": "edited", "new": "made"}
+    (home / "file").write_text("outside")
+    (workspace.top / "link").symlink_to(home)
+    keeping.keep_files(Repo(shop.root), "a", workspace.top, ["link/file"])
+    assert (home / "file").exists()
 
 
 def test_a_worker_never_resets_what_an_agent_left_in_its_checkout(shop):
@@ -95,4 +152,4 @@ def test_a_worktree_with_edits_is_never_removed(shop):
     worktree = TaskWorktree(shop.project, "a", "main")
     fresh = worktree.state(tree).tree
     (tree / "new").write_text("work")
-    assert "not merged" in worktree.remove(fresh) and (tree / "new").exists()
+    assert "not merged" in removing.remove(worktree, fresh) and (tree / "new").exists()

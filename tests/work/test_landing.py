@@ -8,9 +8,11 @@ import threading
 import pytest
 
 from oa_tui.core.files import lock
-from oa_tui.core.review import accepting, changes
+from oa_tui.core.review import accepting
+from oa_tui.core.work import changes
 from tests.support import Scratch
 from tests.sync.fleet import eventually, executable
+from tests.work.doers import by_either
 
 
 def commit_on_main(shop, name, text="on main"):
@@ -24,6 +26,87 @@ def leak_and_remove(shop):
     tree.commit()
     tree.git("rm", "-q", "leak")
     tree.commit()
+
+
+@by_either
+def test_work_lands_as_one_commit_and_leaves_nothing(shop):
+    before = shop.git("rev-parse", "main")
+    shop.hand_in("a", new="work")
+    closed = shop.oa("review", "a", "--accept")
+    assert shop.git("log", "--format=%P%n%B", "-1", "main").split("\n") == [
+        *(before, "Gadget a", "", "Did it", "", "Task: a")
+    ]
+    assert (closed["status"], closed["commits"]) == ("closed", [shop.git("rev-parse", "main")])
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    assert shop.traces == []
+
+
+@by_either
+def test_kept_commits_land_as_a_merge(shop):
+    shop.oa("config:set", "keepCommits", "true")
+    shop.hand_in("a", new="work")
+    shop.oa("review", "a", "--accept")
+    assert shop.git("show", "main^2:new") == "work" and shop.traces == []
+
+
+@by_either
+@pytest.mark.parametrize(("name", "check"), [("new", "merge"), ("clash", "tests")])
+def test_a_conflict_or_a_failing_test_changes_nothing_and_can_be_sent_back(shop, name, check):
+    shop.configure(testCommands=["! { test -e new && test -e clash; }"])
+    shop.oa("trust", "--yes")
+    tree = shop.hand_in("a", new="work")
+    commit_on_main(shop, name)
+    refs = shop.git("show-ref")
+    assert shop.refused("review", "a", "--accept")["check"] == check
+    assert (shop.git("show-ref"), (tree / "new").read_text()) == (refs, "work")
+    shop.oa("review", "a", "--send-back", "")
+    assert shop.status("a") == "in_progress" and shop.oa("review") == []
+
+
+@by_either
+def test_no_agent_accepts(shop):
+    shop.hand_in("a", new="work")
+    refusal = shop.refused("review", "a", "--accept", "--as", "codex", "--session", "s1")
+    assert refusal["error"] == "permission_denied" and not shop.on_main("new")
+
+
+@pytest.mark.parametrize("shop", ["worker"], indirect=True)
+def test_approving_work_or_its_move_passes_the_same_gate(shop):
+    shop.hand_in("a", image="\0")
+    (work,) = shop.oa("proposals")
+    assert shop.refused("approve", work["id"], "--merge")["check"] == "unseen"
+    shop.oa("approve", work["id"])
+    shop.oa("work", "--once")
+    (move,) = shop.oa("proposals")
+    assert shop.oa("review", "a")["unseen"] == ["image"]
+    assert shop.refused("approve", move["id"])["check"] == "unseen"
+    shop.oa("approve", move["id"], "--unseen")
+    assert shop.status("a") == "closed" and shop.traces == []
+
+
+@by_either
+def test_tests_get_the_works_own_package_through_a_linked_node_modules(shop):
+    (shop.root / "packages/ui").mkdir(parents=True)
+    commit_on_main(shop, "packages/ui/index", "good")
+    commit_on_main(shop, ".gitignore", "node_modules\n")
+    (shop.root / "node_modules/@shop").mkdir(parents=True)
+    (shop.root / "node_modules/@shop/ui").symlink_to("../../packages/ui")
+    (shop.root / "node_modules/other").write_text("library")
+    shop.configure(setupCommands=[f"ln -s {shop.root}/node_modules node_modules"])
+    shop.oa("trust", "--yes")
+    shop.hand_in("a", **{"packages/ui/index": "broken"})
+    shop.configure(testCommands=["cd node_modules; cat other @shop/ui/index; false"])
+    assert shop.refused("review", "a", "--accept", "--yes")["output"] == "librarybroken"
+    assert (shop.root / "node_modules/@shop/ui/index").read_text() == "good"
+
+
+def test_complete_commits_nothing_that_set_up_made(shop):
+    shop.configure(setupCommands=["echo 1 > .env.worktree"])
+    shop.oa("trust", "--yes")
+    tree = shop.prepare("a")
+    (tree / "new").write_text("work")
+    shop.oa("complete", "a", cwd=tree)
+    assert shop.git("diff", "--name-only", "main", "task/a") == "new"
 
 
 def test_one_commit_lands_without_what_was_only_in_the_agents_history(shop):
@@ -57,7 +140,9 @@ def test_kept_commits_are_listed_with_what_only_they_hold(shop):
         {"run.sh": "line\n" * 5001},
     ],
 )
+@by_either
 def test_what_is_not_drawn_has_to_be_acknowledged(shop, files):
+    commit_on_main(shop, ".gitattributes", files.get(".gitattributes", ""))
     shop.hand_in("a", **files)
     assert shop.refused("review", "a", "--accept")["files"] == ["run.sh"]
     assert not shop.on_main("run.sh")
@@ -80,6 +165,7 @@ def test_past_the_budget_the_largest_files_are_only_named(shop, monkeypatch):
     ("script", "said"),
     [("! git grep --cached SECRET", "new:SECRET"), ("echo tidy > new; git add new", "change new")],
 )
+@by_either
 def test_a_commit_hook_that_refuses_or_rewrites_the_work_stops_it(shop, script, said):
     executable(shop.root / ".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n")
     shop.hand_in("a", new="SECRET")
@@ -89,6 +175,7 @@ def test_a_commit_hook_that_refuses_or_rewrites_the_work_stops_it(shop, script, 
     assert shop.status("a") == "in_progress"
 
 
+@by_either
 def test_hooks_in_an_ignored_folder_run_after_set_up(shop):
     (shop.root / ".gitignore").write_text("/ignored\n/tool\n")
     shop.commit()
@@ -101,6 +188,7 @@ def test_hooks_in_an_ignored_folder_run_after_set_up(shop):
     assert shop.git("log", "-1", "--format=%B", "main").endswith("Checked")
 
 
+@by_either
 def test_the_commit_is_signed_and_a_missing_key_is_not_the_works_fault(shop, home):
     shop.hand_in("a", new="work")
     for key, value in (("commit.gpgsign", "true"), ("gpg.format", "ssh")):
@@ -118,25 +206,28 @@ def venv(shop, home):
     (shop.root / "src").mkdir()
     commit_on_main(shop, "src/gadget.py", "WORKS = True\n")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home / "venv"], check=True)
-    shop.configure(testCommands=["python -c 'import gadget; assert gadget.WORKS'"])
     active = {"VIRTUAL_ENV": str(home / "venv"), "PATH": f"{home}/venv/bin:{os.environ['PATH']}"}
     return next(home.glob("venv/lib/*/site-packages")), os.environ | active
 
 
+@by_either
 def test_tests_import_the_work_and_not_an_editable_install_of_the_checkout(shop, venv):
     packages, active = venv
     (packages / "__editable__.gadget.pth").write_text(f"{shop.root}/src\n")
     shop.hand_in("a", **{"src/gadget.py": "WORKS = False\n"})
+    shop.configure(testCommands=["python -c 'import gadget; assert gadget.WORKS'"])
     assert (
-        "AssertionError" in shop.refused("review", "a", "--accept", "--yes", env=active)["reason"]
+        "AssertionError" in shop.refused("review", "a", "--accept", "--yes", env=active)["output"]
     )
 
 
+@by_either
 def test_an_install_that_cannot_be_redirected_passes_no_test(shop, venv):
     packages, active = venv
     mapping = {"other_name": f"{shop.root}/src"}
     (packages / "__editable___gadget_finder.py").write_text(f"MAPPING: dict = {mapping}\n")
     shop.hand_in("a", new="work")
+    shop.configure(testCommands=["true"])
     assert "other_name" in shop.refused("review", "a", "--accept", "--yes", env=active)["reason"]
 
 
@@ -193,12 +284,13 @@ def test_a_submodule_commit_that_only_the_worktree_has_is_refused(shop, tmp_path
     assert shop.refused("review", "a", "--accept")["check"] == "submodule_commit"
 
 
+@by_either
 def test_a_second_accept_waits_its_turn(shop, home, monkeypatch):
     wait = f"touch {home}/began; until [ -e {home}/go ]; do sleep 0.05; done"
-    shop.configure(testCommands=[wait])
-    shop.oa("trust", "--yes")
     shop.hand_in("a", first="1")
     shop.hand_in("c", second="2")
+    shop.configure(testCommands=[wait])
+    shop.oa("trust", "--yes")
     monkeypatch.setattr(lock, "DEFAULT_WAIT", 0.01)
     jobs = [threading.Thread(target=accepting.accept, args=(shop.store(), k, None)) for k in "ac"]
     jobs[0].start()
@@ -219,8 +311,10 @@ def test_the_result_covers_every_round(shop):
     assert "Did it" in shop.git("log", "-1", "--format=%b", "main")
 
 
+@by_either
 def test_work_that_was_squashed_by_hand_is_noticed(shop):
-    Scratch(shop.hand_in("a", new="work")).commit()
+    Scratch(shop.hand_in("a", new="work")).git("add", "new")
+    Scratch(shop.tree("a")).git("commit", "-qm", "Work", check=False)  # A worker's is committed.
     shop.git("merge", "--squash", "task/a")
     shop.git("commit", "-qm", "By hand")
     tip = shop.git("rev-parse", "main")

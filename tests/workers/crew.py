@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from oa_tui.core.confinement import sandbox, trust
 from oa_tui.core.errors import OaError
 from oa_tui.core.proposals import decisions, submitting
+from oa_tui.core.work import trust
+from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.workers.runner import Runner
 from tests.support import OA
 
@@ -29,7 +30,7 @@ WRITES = "Path('login.py').write_text(request['feedback'] or 'first')"
 
 def _can_isolate():
     try:
-        return bool(sandbox.require())
+        return bool(bubblewrap.require())
     except OaError:
         return False
 
@@ -61,7 +62,7 @@ class Crew:
     def __init__(self, scratch):
         self.scratch, self.root = scratch, scratch.root
         self.person = scratch.store("dev", person=True)
-        self.workspace = scratch.root / ".oa-worktrees" / ".workers" / "a"
+        self.workspace = scratch.root / ".oa-worktrees" / "a"
 
     def configure(self, **settings):
         path = self.scratch.project.config

@@ -42,7 +42,8 @@ def test_exactly_the_proposed_commit_is_merged_and_recorded(ready):
     git("branch", "-f", "task/a", git("commit-tree", "-p", proposed, "-m", "later", "main^{tree}"))
     ready.approve()
     assert (ready.root / "login.py").read_text() == "theirs\n"
-    assert (ready.task["status"], ready.task["commits"]) == ("closed", [proposed])
+    assert (ready.task["status"], ready.task["commits"]) == ("closed", [git("rev-parse", "main")])
+    assert git("log", "-1", "--format=%s", "task/a") == "later"
 
 
 def test_the_persons_branch_is_not_switched(ready):
@@ -90,8 +91,8 @@ def test_nothing_is_merged_when_the_rules_refuse_the_close(ready):
 
 def test_a_kill_after_the_merge_is_finished_by_approving_again(ready):
     def killed():
-        merge = integration.land
-        integration.land = lambda *given, **named: (merge(*given, **named), die())
+        merge = integration.run
+        integration.run = lambda *given, **named: (merge(*given, **named), die())
         ready.approve()
 
     assert in_child(killed) == {"killed": True}

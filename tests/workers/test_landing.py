@@ -17,9 +17,9 @@ def is_merged(shop):
 def test_two_decisions_take_a_task_to_main(shop):
     shop.hire()
     shop.execute()
-    work = shop.accept()
+    shop.accept()
     assert shop.story == [("plan", "approved"), ("execute", "approved")]
-    assert is_merged(shop) and shop.task["commits"] == [work.result["commit"]]
+    assert is_merged(shop) and shop.task["commits"] == [shop.scratch.git("rev-parse", "main")]
     assert (shop.task["status"], shop.task["closeReason"]) == ("closed", "Done")
     assert shop.work()["stopped"] == "nothing to do" and not shop.workspace.exists()
 
@@ -128,8 +128,8 @@ def test_a_merge_for_a_worker_that_was_never_run_here_waits_for_consent_to_its_t
 
 def test_a_kill_after_the_merge_is_finished_by_accepting_again(shop):
     def killed():
-        merge = integration.land
-        integration.land = lambda *given: (merge(*given), die())
+        merge = integration.run
+        integration.run = lambda *given: (merge(*given), die())
         shop.accept()
 
     shop.hire()
@@ -145,9 +145,9 @@ def test_another_task_can_be_decided_while_a_merge_is_tested(shop, monkeypatch):
     shop.execute()
     (work,) = shop.pending
     other = shop.scratch.oa("create", "Other")["id"]
-    move, merge = shop.propose(task_id=other, to_stage="closed"), integration.land
+    move, merge = shop.propose(task_id=other, to_stage="closed"), integration.run
     monkeypatch.setenv("OA_LOCK_TIMEOUT", "0")
-    monkeypatch.setattr(integration, "land", lambda *a: shop.approve(move) and merge(*a))
+    monkeypatch.setattr(integration, "run", lambda *a: shop.approve(move) and merge(*a))
     decisions.approve(shop.person, work["id"])
     assert {each["status"] for each in shop.scratch.tasks.values()} == {"closed"}
 

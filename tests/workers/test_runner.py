@@ -113,11 +113,12 @@ def test_a_killed_run_takes_its_worker_along_and_the_next_resumes(shop):
         assert refusal(shop.work)["error"] == "conflict"
         runner.kill()
     eventually(lambda: not is_running(said[0].split()[1]))
-    (shop.root / ".git/worktrees/a/index.lock").touch()
+    (next(shop.root.glob(".git/worktrees/*")) / "index.lock").touch()
     shop.hire()
     assert shop.work()["errors"] == []
     assert shop.story == [("plan", "approved"), ("execute", "pending")]
     assert [file["path"] for file in shop.pending[0]["result"]["artifacts"]] == ["login.py"]
+    assert list(shop.root.glob(".git/oa/kept/*/a/half"))
 
 
 def test_work_on_a_task_that_was_closed_meanwhile_is_not_proposed(shop):

@@ -7,7 +7,7 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.edits import outcome
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.workflows import branches
+from oa_tui.core.work import branches
 
 
 @command("start", "oa start 91f147 --as claude")

@@ -13,7 +13,7 @@ from oa_tui.core import person
 from oa_tui.core.actor import login_name
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files import jsontext
-from oa_tui.core.proposals import decisions, inbox, landing, seals, submitting, summaries
+from oa_tui.core.proposals import decisions, inbox, integrating, seals, submitting, summaries
 from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.core.store import Store
 
@@ -51,7 +51,7 @@ def _reply(
             lines.append("oa did not measure this: its tests and diff are the proposer's word.")
         findings = {"findings": proposal.findings.to_json()} if proposal.findings else {}
         lines.append(jsontext.pretty(proposal.result | findings).decode())
-        if data["status"] == "pending" and landing.is_a_runners_work(proposal):
+        if data["status"] == "pending" and integrating.is_a_runners_work(proposal):
             lines.append(f"`oa approve {proposal.id} --merge` merges it and closes the task.")
     call.reply(data, "\n".join(lines))
 
@@ -111,8 +111,11 @@ def _decider(call: Call) -> Store:
 @click.argument("proposal_id", metavar="ID")
 @json_input
 @click.option("--merge", is_flag=True, help="For finished work: also merge it and close the task.")
+@click.option("--unseen", is_flag=True, help="Also merge what a review cannot draw.")
 @yes_option
-def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bool) -> None:
+def approve(
+    call: Call, proposal_id: str, json_input: bool, merge: bool, unseen: bool, yes: bool
+) -> None:
     """Approve a proposal and apply it. With --json-input, stdin replaces a plan's fields."""
     edited = None
     if json_input:
@@ -121,7 +124,9 @@ def approve(call: Call, proposal_id: str, json_input: bool, merge: bool, yes: bo
             raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
         edited = submitting.parse_result("plan", proposal.result | read_object())
     assert edited is None or isinstance(edited, Plan)
-    approval = partial(decisions.approve, _decider(call), proposal_id, edited, land=merge)
+    approval = partial(
+        decisions.approve, _decider(call), proposal_id, edited, land=merge, unseen=unseen
+    )
     _reply(call, with_consent(call, yes, approval))
 
 

@@ -15,11 +15,11 @@ from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.proposals import seals
 from oa_tui.core.review import accepting, overlaps, reading, sendback
-from oa_tui.core.review import notes as kept_notes
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.text import count, one_line, some
+from oa_tui.core.work import notes as kept_notes
 
 
 @command(
@@ -83,9 +83,7 @@ def _show(call: Call, work: Work) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
     read = reading.in_full(snapshot, work, reading.read(snapshot, work))
-    shared = [
-        each for each in overlaps.Finder().find(snapshot, work.key) if each.own.task == work.key
-    ]
+    shared = overlaps.of_task(snapshot, work.key)
     if work.is_finished and person.agent_behind(store.reader, store.actor) is None:
         kept_notes.update(store.project, work.key, shown=read.version)
         if work.proposal:

@@ -8,9 +8,9 @@ from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agreements import Proposed
-from oa_tui.core.confinement import powers, trust
 from oa_tui.core.errors import OaError
 from oa_tui.core.store import Store
+from oa_tui.core.work import powers, trust
 
 
 @command("trust", "oa trust", "oa trust --yes", "oa trust --no allowPush")

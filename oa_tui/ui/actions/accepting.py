@@ -5,12 +5,13 @@ from functools import partial
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.proposals import decisions
-from oa_tui.core.review import accepting, notes, sendback
+from oa_tui.core.review import accepting, sendback
 from oa_tui.core.review.accepting import Accepted
-from oa_tui.core.review.notes import Trial
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.text import count, some
-from oa_tui.core.workflows.branches import commit_message
+from oa_tui.core.work import notes
+from oa_tui.core.work.branches import commit_message
+from oa_tui.core.work.notes import Trial
 from oa_tui.ui.actions import consent, reviewing
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
@@ -20,7 +21,12 @@ from oa_tui.ui.state.review import OpenReview
 from oa_tui.ui.state.scene import Job
 from oa_tui.ui.views.review import TOP
 
-_NOT_MERGED = {"merge": "conflicts", "tests": "tests fail", "hooks": "hooks refuse it"}
+_NOT_MERGED = {
+    "merge": "conflicts",
+    "tests": "tests fail",
+    "hooks": "hooks refuse it",
+    "board_would_change": "it changes the board",
+}
 
 
 def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:

@@ -13,10 +13,12 @@ from oa_tui.core.dispatch import handout, launchers, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.errors import OaError
+from oa_tui.core.git.repo import Repo
 from oa_tui.core.models.task import Task
 from oa_tui.core.rules import ready
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.text import count
+from oa_tui.core.work import target
 from oa_tui.core.workflows import uptodate
 from oa_tui.ui.actions import clipboard, consent
 from oa_tui.ui.context import ActionContext
@@ -59,21 +61,23 @@ def _choose_task(context: ActionContext, session: LiveSession | None) -> None:
         context.say("No task is ready.", "muted")
 
 
-def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
+def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | None = None) -> None:
     snapshot = context.nav.scene.snapshot
 
-    def look() -> list[Launcher]:
+    def look() -> tuple[list[Launcher], str]:
         for task in targets:
             check = partial(prepare.check, context.store, snapshot, task.id)
             uptodate.retrying(context.store, check)
-        return launchers.installed()
+        usual = target.of_task(snapshot.project, targets[0].id, snapshot.config.default_branch)
+        return launchers.installed(), base or usual
 
-    def offer(installed: list[Launcher]) -> None:
+    def offer(found: tuple[list[Launcher], str]) -> None:
+        installed, branch = found
         gone = snapshot.session_of(targets[0]) if targets[0].status == "in_progress" else None
         where = "in its worktree" if gone else "new agent"
         choices: list[Choice] = []
         for each in installed:
-            launch = partial(_launch_all, context, targets, each)
+            launch = partial(_launch_all, context, targets, each, base)
             if gone and each.name == targets[0].assignee:
                 choices.insert(0, Choice(each.name, launch, "had it; starts again"))
             else:
@@ -81,7 +85,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
         if len(targets) == 1 and gone and prepare.can_resume(gone):
             resume = partial(_launch, context, targets[0], None)
             choices.insert(0, Choice(f"Resume {gone.name}", resume, "its own session"))
-        elif len(targets) == 1 and not gone:
+        elif len(targets) == 1 and not gone and base is None:
             for session in snapshot.sessions.values():
                 if handout.is_free(snapshot, session):
                     label = f"{session.name} · {doing.name(context.nav.scene, session)}"
@@ -90,28 +94,43 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task]) -> None:
         if not choices:
             context.refuse(launchers.none_installed())
             return
+        if not gone:
+            other = partial(_choose_base, context, targets)
+            choices.append(Choice(f"Base: {branch}", other, "change it"))
         what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
         context.show(Picker(f"Who gets {what}?", partial(matching, choices)))
 
     context.background(look, offer)
 
 
-def _launch_all(context: ActionContext, targets: Sequence[Task], launcher: Launcher) -> None:
+def _choose_base(context: ActionContext, targets: Sequence[Task]) -> None:
+    def offer(branches: list[str]) -> None:
+        choices = [Choice(b, partial(_choose_agent, context, targets, b)) for b in branches]
+        context.show(Picker("Start from and land on?", partial(matching, choices)))
+
+    context.background(partial(target.choices, Repo(context.store.project.root)), offer)
+
+
+def _launch_all(
+    context: ActionContext, targets: Sequence[Task], launcher: Launcher, base: str | None
+) -> None:
     def go_on() -> None:
         context.nav.marked = {}
         for task in targets:
-            _launch(context, task, launcher)
+            _launch(context, task, launcher, base)
 
     consent.then(context, "set-up", go_on)
 
 
-def _launch(context: ActionContext, task: Task, launcher: Launcher | None) -> None:
+def _launch(
+    context: ActionContext, task: Task, launcher: Launcher | None, base: str | None = None
+) -> None:
     """Starts a new agent on a task, or with no launcher resumes its dead one."""
     store = context.store
 
     def job() -> Ticket:
         if launcher:
-            ticket = prepare.for_agent(store, task.id, launcher)
+            ticket = prepare.for_agent(store, task.id, launcher, base=base)
         else:
             ticket = prepare.for_resuming(store, task.id)
         if tmux.is_available():
@@ -126,7 +145,17 @@ def _launch(context: ActionContext, task: Task, launcher: Launcher | None) -> No
         else:
             context.tell_later(_without_tmux(context, ticket))
 
-    context.slowly("launches", job, done, about=(task.id, "launching…"))
+    def failed(error: OaError) -> None:
+        if error.check != "blocker_code":
+            context.refuse_later(error)
+            return
+        anyway = partial(_launch, context, task, launcher, error.details["target"])
+        texts = [(error.reason, ""), ("Pull or merge that first.", "muted")]
+        context.tell_later(
+            Question("Not launched", texts, [Offer("y", "start without it", anyway)])
+        )
+
+    context.slowly("launches", job, done, failed, about=(task.id, "launching…"))
 
 
 def _without_tmux(context: ActionContext, ticket: Ticket) -> Question:

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from oa_tui.core.proposals import decisions, landing, seals
+from oa_tui.core.proposals import decisions, seals
 from oa_tui.core.proposals.model import Plan, Proposal
+from oa_tui.core.review import work as works
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.views.proposal import proposal_view
@@ -12,7 +13,7 @@ from oa_tui.ui.views.proposal import proposal_view
 def read(context: ActionContext, proposal_id: str) -> None:
     snapshot = context.nav.scene.snapshot
     proposal = snapshot.inbox.get(proposal_id)
-    if proposal and proposal.capability == "execute" and proposal.task_id in snapshot.board.tasks:
+    if proposal and works.is_work(proposal) and proposal.task_id in snapshot.board.tasks:
         from oa_tui.ui.actions import reviewing
 
         reviewing.open_proposal(context, proposal)
@@ -57,7 +58,7 @@ def approve(context: ActionContext) -> None:
         return
     job = partial(decisions.approve, context.store, proposal.id)
     done = partial(_decided, context)
-    if not landing.commit_of(proposal) and proposal.capability != "review":
+    if proposal.capability != "review":
         context.background(job, done)
     elif (under_way := context.nav.jobs.get(proposal.task_id)) and under_way.is_running:
         context.say(f"It is {under_way.words}", "muted")

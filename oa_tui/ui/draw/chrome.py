@@ -40,6 +40,8 @@ def header(
             (f"+{elsewhere}{words} ", "warn"),
             (key, "key"),
         )
+    if distance := _distance(scene, width):
+        right = (*right, ("   " if roomy else " " if right else "", ""), *distance)
     if scene.sync:
         right = (*right, ("   " if roomy else " " if right else "", ""), _synced(scene, width))
     elif roomy and scene.snapshot.exists:
@@ -59,6 +61,16 @@ def header(
     if scene.board.tasks and room >= len(first_count):
         left = (*left, ("  ", ""), *fitting(counts, room, (" · " if roomy else "  ", "faint")))
     return (_MARGIN, *spread(left, right, width - 2, 4))
+
+
+def _distance(scene: Scene, width: int) -> Line:
+    """Says by how many commits the default branch is ahead of and behind its upstream."""
+    if (upstream := scene.upstream) is None or not (upstream.ahead or upstream.behind):
+        return ()
+    ahead = f"↑{upstream.ahead}" if upstream.ahead else ""
+    behind = f"↓{upstream.behind}" if upstream.behind else ""
+    name = cut((span(upstream.branch, "muted"),), 16 if width >= 64 else 6)
+    return *name, _MARGIN, (ahead, "muted"), (behind, "warn")
 
 
 def _synced(scene: Scene, width: int) -> Span:

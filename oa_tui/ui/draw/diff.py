@@ -2,9 +2,9 @@
 
 from rich.cells import cell_len, chop_cells
 
-from oa_tui.core.review.notes import LineComment
-from oa_tui.core.review.patch import DiffLine, FileDiff
 from oa_tui.core.text import one_line
+from oa_tui.core.work.notes import LineComment
+from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.lines import Line, Span, cut, pad, rule, span, spread, width_of, wrap_indented
 
 _SHADES = {"+": "added", "-": "removed", " ": ""}

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from oa_tui.ui.state.rows import Key, Ref
 
 if TYPE_CHECKING:
-    from oa_tui.core.review.notes import LineComment
-    from oa_tui.core.review.patch import FileDiff
     from oa_tui.core.review.reading import Reading
     from oa_tui.core.review.work import Work
+    from oa_tui.core.work.notes import LineComment
+    from oa_tui.core.work.patch import FileDiff
     from oa_tui.ui.state.syntax import Colours
 
 _FIRST_LINES = 100

@@ -25,6 +25,7 @@ from oa_tui.ui.state.readings import Readings
 
 if TYPE_CHECKING:
     from oa_tui.core.sync.status import Status
+    from oa_tui.core.work.target import Upstream
 
 
 class Job(NamedTuple):
@@ -56,6 +57,8 @@ class Scene:
     """By task, the other machine that holds it."""
     sync: "Status | None" = None
     """None while sync is off."""
+    upstream: "Upstream | None" = None
+    """How the default branch stands to its upstream, if it has one."""
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""

@@ -6,7 +6,7 @@ from functools import partial
 from oa_tui.core import clock
 from oa_tui.core.files.disk import Problem
 from oa_tui.core.files.jsontext import compact
-from oa_tui.core.proposals import landing, standing, summaries
+from oa_tui.core.proposals import integrating, standing, summaries
 from oa_tui.core.proposals.model import (
     Change,
     Check,
@@ -110,6 +110,10 @@ def team_says(proposal: Proposal) -> Iterator[tuple[Span, str]]:
     """Yields, with a mark each, what a person must know beside a plan or work and its tests."""
     if proposal.result.get("tests_passed") is False:
         yield _CHECK_MARKS["fail"], f"{proposal.worker or 'The worker'} says that tests fail."
+    if isinstance(move := proposal.typed, Move):
+        for item in move.checklist:
+            yield _CHECK_MARKS["pass" if item.checked else "fail"], item.item
+        yield from map(_check, move.checks)
     if found := proposal.findings:
         yield from map(_check, found.checks)
         for text in found.learnings:
@@ -118,12 +122,12 @@ def team_says(proposal: Proposal) -> Iterator[tuple[Span, str]]:
 
 def _measured_work(scene: Scene, review: Proposal) -> Proposal | None:
     about = (p for p in scene.snapshot.inbox.values() if p.task_id == review.task_id)
-    return next(filter(landing.is_a_runners_work, about), None)
+    return next(filter(integrating.is_a_runners_work, about), None)
 
 
 def _what_lands(rows: Rows, work: Proposal, branch: str) -> None:
     merges = f"Merges it into {branch} if the tests pass there, and closes the task."
-    _bullets(rows, "Approving", [merges if landing.commit_of(work) else "Closes the task."])
+    _bullets(rows, "Approving", [merges if integrating.commit_of(work) else "Closes the task."])
 
 
 def _section(rows: Rows, title: str, entries: Iterable[tuple[Span, str]]) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 from oa_tui.core import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
-from oa_tui.core.review.patch import FileDiff
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.text import count, some
+from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.draw import diff, doing
 from oa_tui.ui.lines import BLANK, Line, Span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize
@@ -116,7 +116,7 @@ def _status(
         yield _WARN, warning
     if reading.unseen:
         yield _WARN, f"Not drawn in full: {some(list(reading.unseen))}"
-    for commit in reading.commits if not work.proposal else ():
+    for commit in reading.commits:
         yield _OPEN, f"Commit {commit}"
     if work.proposal:
         yield from team_says(work.proposal)

@@ -69,7 +69,7 @@ def assert_nothing_left(scratch):
 def assert_merged_once(crew):
     scratch = crew.scratch
     assert crew.task["status"] == "closed"
-    assert scratch.git("rev-list", "--count", "--merges", "main") == "1"
+    assert scratch.git("rev-list", "--count", "--grep=^Task: a$", "main") == "1"
     assert {name: (crew.root / name).read_text() for name in THEIRS} == THEIRS
     assert not (crew.root / "gone.py").exists()
     assert_edits_kept(scratch)

@@ -55,5 +55,5 @@ def test_merges_beside_a_busy_writer_lose_nothing(scratch, tmp_path, batch):
     print(f"{MERGES} merges beside {len(outcome['result'])} writes")
     statuses = {key: record["status"] for key, record in scratch.tasks.items()}
     assert statuses == dict.fromkeys(ids, "closed") | dict.fromkeys(outcome["result"], "open")
-    assert scratch.git("rev-list", "--count", "--merges", "main") == str(MERGES)
+    assert scratch.git("rev-list", "--count", "--grep=^Task: ", "main") == str(MERGES)
     assert_nothing_left(scratch)

@@ -21,7 +21,7 @@ from tests.core.git.merges import (
 from tests.support import STRESS
 from tests.workers.crew import eventually, is_running, refusal
 
-HOOKS = ["pre-merge-commit", "commit-msg", "post-merge"]
+HOOKS = ["pre-commit", "commit-msg", "post-merge"]
 FAST_FORWARD = ["writing the files", "prepared", "committed"]
 
 
@@ -72,7 +72,7 @@ def kill_everything(crew, pause, moment):
     eventually(lambda: not is_running(group))
 
 
-@signals_at("making the worktree", "pre-merge-commit", "commit-msg")
+@signals_at("making the worktree", "pre-commit", "commit-msg")
 def test_a_stop_before_the_fast_forward_changes_nothing(crew, scratch, pause, moment, signal):
     pause_at(scratch, pause, moment)
     before = state(scratch)
@@ -103,7 +103,7 @@ def test_a_fast_forward_that_has_begun_finishes_without_oa(crew, scratch, pause,
 
 
 def test_git_left_running_by_a_killed_oa_does_not_disturb_the_repeat(crew, scratch, pause):
-    pause_at(scratch, pause, "pre-merge-commit")
+    pause_at(scratch, pause, "pre-commit")
     with approving(crew) as process:
         group = pause.wait()
         process.kill()

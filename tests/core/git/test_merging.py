@@ -25,8 +25,8 @@ def crew(scratch):
 
 
 def merge(scratch, commit="task/a", check=None):
-    landing = integration.Landing(commit, "main", "Merge it", check=check or (lambda _top: None))
-    integration.land(scratch.project, landing)
+    landing = integration.Merge(commit, "main", "Merge it", check=check or (lambda _top: None))
+    integration.run(scratch.project, landing)
 
 
 def refused(crew):
@@ -137,7 +137,7 @@ def test_the_branch_may_be_in_a_linked_worktree(crew, scratch, tmp_path):
 def test_a_commit_made_during_the_merge_is_kept(crew, scratch):
     commit_mine = "echo 1 > late.txt; git add late.txt; git commit -qm Late late.txt"
     elsewhere = f"unset $(git rev-parse --local-env-vars); cd '{scratch.root}'"
-    hook(scratch, "pre-merge-commit", f"{elsewhere}; [ -e late.txt ] || {{ {commit_mine}; }}")
+    hook(scratch, "pre-commit", f"{elsewhere}; [ -e late.txt ] || {{ {commit_mine}; }}")
     crew.approve()
     assert scratch.git("log", "-1", "--format=%s", "main^1") == "Late"
     assert_merged_once(crew)
@@ -177,7 +177,7 @@ def test_a_check_sees_the_merged_tree_and_can_stop_it(crew, scratch):
 
 
 def test_nothing_lands_if_the_task_changes_during_the_merge(crew, scratch):
-    hook(scratch, "pre-merge-commit", f"'{OA}' update a --title Other")
+    hook(scratch, "pre-commit", f"'{OA}' update a --title Other")
     before = state(scratch)
     assert refusal(crew.approve)["check"] == "outdated"
     assert state(scratch) == before
@@ -188,7 +188,7 @@ def test_the_users_hooks_run_once_each(crew, scratch, tmp_path, folder):
     log = tmp_path / "log"
     write(scratch.root, {".git/info/exclude": ".husky\n"})
     scratch.git("config", "core.hooksPath", folder)
-    hook(scratch, "pre-merge-commit", f"cat app.py >> '{log}'", folder)
+    hook(scratch, "pre-commit", f"cat app.py >> '{log}'", folder)
     hook(scratch, "commit-msg", 'echo "Hook: $(basename "$(dirname "$0")")" >> "$1"', folder)
     changed = "git diff --name-only ORIG_HEAD HEAD -- lib"
     hook(scratch, "post-merge", f"(pwd -P; {changed}) >> '{log}'; exit 1", folder)
@@ -201,7 +201,7 @@ def test_the_users_hooks_run_once_each(crew, scratch, tmp_path, folder):
 @pytest.mark.parametrize(
     ("name", "script"),
     [
-        ("pre-merge-commit", "echo not today; exit 1"),
+        ("pre-commit", "echo not today; exit 1"),
         ("reference-transaction", "! grep -q refs/heads/main || { echo not today; exit 1; }"),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo, branch_for
-from oa_tui.core.workflows import branches
+from oa_tui.core.work import branches
 from tests.support import OA, Scratch, task
 
 BOARD = ".openagents/tasks.jsonl"

@@ -11,7 +11,7 @@ from oa_tui.core.commands import tasks
 from oa_tui.core.commands.milestones import finish, start_towards
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import checkoutlock, submodules
+from oa_tui.core.git import checkoutlock, lent, submodules
 from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.models.task import Task
 from oa_tui.core.store import Store
@@ -136,7 +136,7 @@ def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> st
         raise invalid(reason, "Run `git switch -c NAME` first.", check="unreachable_commits")
     if changed:
         _check_not_shared(store, repo, task, changed)
-    return repo.commit_work(commit_message(task, result))
+    return repo.commit_work(commit_message(task, result), *lent.untouched(repo, repo.git_folder()))
 
 
 def _check_not_shared(store: Store, repo: Repo, task: Task, changed: list[str]) -> None:

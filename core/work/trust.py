@@ -12,8 +12,6 @@ from typing import Literal
 from oa_tui.core import agreements, authority, person, worktrees
 from oa_tui.core.agents import setup
 from oa_tui.core.agreements import BRANCH, COMMAND_LISTS, Proposed
-from oa_tui.core.confinement import powers
-from oa_tui.core.confinement.powers import LINK, WORKER
 from oa_tui.core.errors import OaError
 from oa_tui.core.files import disk, fence
 from oa_tui.core.manifests import registry
@@ -23,6 +21,8 @@ from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
 from oa_tui.core.store import Store
 from oa_tui.core.text import some
+from oa_tui.core.work import powers
+from oa_tui.core.work.powers import LINK, WORKER
 from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
 Purpose = Literal["hand-out", "set-up", "tests", "accept", "work", "land"]

@@ -1,4 +1,4 @@
-"""Finds what a piece of work has changed, committed or not, and whether it would merge."""
+"""Describes what a piece of work has changed, as a review shows it, and whether it would merge."""
 
 import hashlib
 import re
@@ -7,18 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.git.worktreestate import State
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
-from oa_tui.core.review import patch
-from oa_tui.core.review.notes import Notes, Span, earlier_accept
-from oa_tui.core.review.patch import FileDiff
-from oa_tui.core.review.work import Work
-from oa_tui.core.work import target
-from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.work import notes, patch, target
+from oa_tui.core.work.notes import Span
+from oa_tui.core.work.patch import FileDiff
 
 LARGEST_FILE = 512 * 1024
 """A file of more bytes is named, not drawn."""
@@ -51,74 +47,49 @@ class Change(NamedTuple):
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
 
-def locate(project: Project, config: ProjectConfig, work: Work, notes: Notes) -> Change | None:
-    """Returns where the work's changes are. None for a worker's that came only as text."""
-    branch, keeps_commits = config.default_branch, config.keep_commits or bool(work.execution)
-    if work.task and not work.execution:
-        branch = target.of_task(project, work.task.id, branch)
-    found = _locate(project, branch, work, notes, keeps_commits=keeps_commits)
-    if found is None:
-        return None
+def onto(change: Change, config: ProjectConfig, branch: str) -> Change:
+    """Returns a change with the branch that it lands on, and how it lands."""
     is_own = branch != config.default_branch
-    return found._replace(target=branch, has_own_target=is_own, keeps_commits=keeps_commits)
+    return change._replace(target=branch, has_own_target=is_own, keeps_commits=config.keep_commits)
 
 
-def _locate(
-    project: Project, branch: str, work: Work, notes: Notes, *, keeps_commits: bool
-) -> Change | None:
-    repo, task = Repo(project.root, NO_HOOKS), work.task
-    default = f"refs/heads/{branch}"
-    if execution := work.execution:
-        commit = _commit(repo, execution.commit)
-        return _on_its_own(repo, commit, branch) if commit else None
-    repo.require()
-    # Commits that are kept would bring all of their history, so all of that has to be shown.
-    began = _commit(repo, task.start_commit) if task and not keeps_commits else None
-    is_merged = task is not None and task.closed and not project.worktree_for(task.id).is_dir()
-    if task and is_merged and (commit := _commit(repo, "".join(task.commits[-1:]))):
-        base = _commit(repo, task.start_commit) or _commit(repo, f"{commit}^") or commit
-        return Change(base, _state_of(repo, commit), is_merged=True)
-    if task and task.in_review and (accepted := notes.accepted):
-        if repo.is_ancestor(accepted.end, default):
-            reviewed = accepted.reviewed or accepted
-            state = _state_of(repo, reviewed.end)
-            return Change(
-                reviewed.base,
-                state._replace(head=accepted.copied_head or state.head),
-                is_merged=True,
-            )
-    worktree = TaskWorktree(project, task.id, branch) if task else None
-    top = worktree.find() if worktree else None
-    if top is None and worktree and (tip := repo.tip(worktree.branch)):
-        return _on_its_own(repo, tip, branch, began)
-    if top is None and not (task and task.is_dispatched):
-        folder = work.session.worktree if work.session else None
-        top = Path(folder) if folder and Path(folder).is_dir() else None
-    if top is None and task and task.in_review and (killed := earlier_accept(project, work.key)):
-        if repo.is_ancestor(killed.end, default):
-            return Change(killed.base, _state_of(repo, killed.end), is_merged=True)
-    if top is None:
-        reason = f"No branch or checkout here has any work on {work.title!r}."
-        remedy = "A diff shows once an agent works on it. If one did elsewhere, fetch its branch."
-        raise OaError("not_found", reason, remedy, check="no_work")
-    checkout = worktreestate.repo_at(project.root, top)
-    base = target.fork_point(checkout, branch, checkout.head() or "HEAD", began)
-    return Change(base, worktreestate.capture(checkout, base), top)
+def of_proposed(project: Project, config: ProjectConfig, task_id: str, commit: str) -> Change:
+    """Returns the change in a commit that a proposal names."""
+    repo, branch = (
+        Repo(project.root, NO_HOOKS),
+        target.of_task(project, task_id, config.default_branch),
+    )
+    accepted = notes.load(project, task_id).accepted
+    found = None
+    if accepted and accepted.copied_head == commit:
+        found = of_accepted(repo, accepted, branch)
+    return onto(found or of_commit(repo, commit, branch), config, branch)
 
 
-def _commit(repo: Repo, name: str | None) -> str | None:
+def of_commit(repo: Repo, commit: str, branch: str, began: str | None = None) -> Change:
+    """Returns what a commit has that a branch lacks."""
+    return Change(target.fork_point(repo, branch, commit, began), state_of(repo, commit))
+
+
+def of_accepted(repo: Repo, accepted: Span, branch: str) -> Change | None:
+    """Returns what an accept set out to land, if the branch has it."""
+    if not repo.is_ancestor(accepted.end, f"refs/heads/{branch}"):
+        return None
+    reviewed = accepted.reviewed or accepted
+    state = state_of(repo, reviewed.end)
+    state = state._replace(head=accepted.copied_head or state.head)
+    return Change(reviewed.base, state, is_merged=True)
+
+
+def find_commit(repo: Repo, name: str | None) -> str | None:
     """Returns the commit that an id from a file names, if this repository has it."""
     if name and re.fullmatch(r"[0-9a-f]{7,64}\^?", name):
         return repo.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
     return None
 
 
-def _state_of(repo: Repo, commit: str) -> State:
+def state_of(repo: Repo, commit: str) -> State:
     return State(commit, repo.run("rev-parse", f"{commit}^{{tree}}"))
-
-
-def _on_its_own(repo: Repo, commit: str, branch: str, began: str | None = None) -> Change:
-    return Change(target.fork_point(repo, branch, commit, began), _state_of(repo, commit))
 
 
 def repo_of(project: Project, change: Change) -> Repo:
@@ -127,17 +98,9 @@ def repo_of(project: Project, change: Change) -> Repo:
     return Repo(project.root, NO_HOOKS)
 
 
-def files(project: Project, work: Work, change: Change | None) -> list[FileDiff]:
-    """Returns the diff of the whole work."""
-    if change:
-        return _diff(repo_of(project, change), change.base, change.state.tree)
-    execution = work.execution
-    found = patch.parse(execution.diff) if execution else []
-    for artifact in execution.artifacts if execution else ():
-        if all(file.path != artifact.path for file in found):
-            added, removed = artifact.lines_added or 0, artifact.lines_removed or 0
-            found.append(FileDiff(artifact.path, added=added, removed=removed))
-    return found
+def files(project: Project, change: Change) -> list[FileDiff]:
+    """Returns the diff of the whole change."""
+    return _diff(repo_of(project, change), change.base, change.state.tree)
 
 
 def files_since(project: Project, change: Change, earlier: Span) -> list[FileDiff]:
@@ -223,11 +186,6 @@ def _both_on_the_base(repo: Repo, change: Change, tip: str) -> tuple[str, str]:
     """Returns commits of the target and of the work, whose merge base is the work's own."""
     theirs = worktreestate.on_base(repo, change.base, f"{tip}^{{tree}}")
     return theirs, worktreestate.on_base(repo, change.base, change.state.tree)
-
-
-def trial_commit(repo: Repo, state: State) -> str:
-    """Returns a commit that is only for trying a merge, and so needs no author."""
-    return worktreestate.as_commit(repo.with_variables(worktreestate.NO_ONE), state, "Trial")
 
 
 def conflicts(repo: Repo, one: str, other: str) -> list[str] | None:

@@ -1,21 +1,25 @@
-"""Merges a worker's approved commit, once the merged result has passed the project's tests."""
+"""Hands a worker's approved commit to the landing, with its sandbox and what it has passed."""
 
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
-from oa_tui.core.confinement import sandbox, trust
-from oa_tui.core.confinement.checkout import Checkout
 from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.models.task import Task
+from oa_tui.core.project import Project
 from oa_tui.core.proposals import inbox
 from oa_tui.core.proposals.model import Execution, Move, Proposal
 from oa_tui.core.store import Store
-from oa_tui.core.work import integration
-from oa_tui.core.workflows import branches
+from oa_tui.core.text import headline
+from oa_tui.core.work import branches, changes, integration, keeping, landing, removing, trust
+from oa_tui.core.work.landing import Landing
+from oa_tui.core.work.notes import Span
+from oa_tui.core.work.running import CommandRunner
+from oa_tui.core.work.sandbox import bubblewrap
+from oa_tui.core.work.worktree import TaskWorktree
 
 
 def is_a_runners_work(proposal: Proposal) -> bool:
@@ -37,23 +41,56 @@ def commit_of(proposal: Proposal) -> str | None:
     return None
 
 
-def merge(store: Store, proposal: Proposal, commit: str, check_rules: Callable[[], None]) -> str:
-    """Tests and merges a commit, and pushes where that is allowed. Returns its full id."""
-
+def merge(
+    store: Store,
+    proposal: Proposal,
+    commit: str,
+    check_rules: Callable[[], None],
+    *,
+    unseen: bool,
+    message: str | None,
+) -> Span:
+    """Lands a commit. `unseen` says that the person knows of what a review does not draw."""
     check_rules()
-    _require_its_own(store, proposal.task_id, commit)
-    config, task = require_consent(store, proposal), store.board().task(proposal.task_id)
+    project, task = store.project, store.board().task(proposal.task_id)
+    _require_its_own(store, task.id, commit)
+    config = require_consent(store, proposal)
+    commit = integration.resolve(Repo(project.root).require(), commit)
+    change = changes.of_proposed(project, config, task.id, commit)
+    if not unseen:
+        landing.require_all_drawn(store, task.id, change)
+    said = proposal.result.get("summary") or proposal.result.get("reason")
+    message = message or branches.commit_message(task, said)
+    has_passed = partial(_has_passed, store, task.id, commit)
+    worker = tester(project, task, proposal)
+    try:
+        return landing.land(
+            store, Landing(task.id, change, config, message, worker, check_rules, has_passed)
+        )
+    except OaError as error:
+        if "command" in error.details or error.check == "hooks":
+            _log_for_the_worker(store, task.id, error)
+        raise
 
-    def check(tree: Path) -> None:
-        _test(store, config, proposal, commit, tree)
-        check_rules()  # The task may have changed while the hooks and the tests ran.
 
-    message = f"Merge {branches.commit_message(task, None)}"
-    landing = integration.Landing(
-        commit, config.default_branch, message, check=check, push=config.allow_push, warn=store.warn
-    )
-    integration.land(store.project, landing)
-    return integration.resolve(Repo(store.project.root), commit)
+def _log_for_the_worker(store: Store, task_id: str, error: OaError) -> None:
+    """Logs a failure where the worker's next call finds it."""
+    reason, failure = headline(error.reason), error.to_json()
+    store.apply(lambda draft: draft.note("merge.failed", reason, task_id, error=failure))
+
+
+def tidy(store: Store, task_id: str, merged: Span) -> None:
+    """Removes a worker's worktree and the branch, once their work has landed."""
+    worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
+    reviewed = merged.reviewed or merged
+    tree = changes.state_of(worktree.home, reviewed.end).tree
+    try:
+        keeping.expire(worktree.home)
+        kept = removing.remove(worktree, tree, reviewed.base, merged.copied_head)
+    except OaError as error:
+        kept = f"It was not all tidied away. {error.reason}"
+    for news in filter(None, [kept, keeping.where_files_are(worktree.home, task_id)]):
+        store.warn(news)
 
 
 def _require_its_own(store: Store, task_id: str, commit: str) -> None:
@@ -98,40 +135,21 @@ def _names(task: Task, proposal: Proposal) -> list[str]:
     return list(dict.fromkeys(filter(None, (task.assignee, proposal.for_worker, proposal.worker))))
 
 
-def _confinement(store: Store, proposal: Proposal) -> Manifest:
+def tester(project: Project, task: Task, proposal: Proposal) -> Manifest:
     """Chooses the sandbox of whichever author has one as agreed, even if its manifest has gone."""
-    names = _names(store.board().task(proposal.task_id), proposal) or ["tests"]
-    bare = (Manifest.model_construct(worker_id=name) for name in names)
-    return sandbox.strictest([trust.as_agreed(store.project, worker) for worker in bare])
+    bare = (
+        Manifest.model_construct(worker_id=name) for name in _names(task, proposal) or ["tests"]
+    )
+    return bubblewrap.strictest([trust.as_agreed(project, worker) for worker in bare])
 
 
-def _test(store: Store, config: ProjectConfig, proposal: Proposal, commit: str, tree: Path) -> None:
-    commands = [*config.test_commands, *config.e2e_commands]
-    if not commands or _has_passed(store, proposal.task_id, commit, commands, tree):
-        return
-    checkout = Checkout(store.project, config, _confinement(store, proposal), tree)
-    try:
-        checkout.set_up()
-        checkout.test(
-            "the merged result", "Nothing was merged. Reject it to send the failure back."
-        )
-    except OaError as error:
-        error.task_id, reason = proposal.task_id, error.reason
-        failure = error.to_json()
-        store.apply(
-            lambda draft: draft.note("merge.failed", reason, proposal.task_id, error=failure)
-        )
-        raise
-
-
-def _has_passed(store: Store, task_id: str, commit: str, commands: list[str], tree: Path) -> bool:
+def _has_passed(store: Store, task_id: str, commit: str, commands: CommandRunner) -> bool:
     """Tells whether `oa work` has run these very tests on files that equal the merged result."""
-    wanted = [(command, True) for command in commands]
+    wanted = [(command, True) for command in commands.test_commands]
     for earlier in inbox.of_task(store.reader, task_id):
         if earlier.measured and earlier.result.get("commit") == commit:
             runs = [(run["command"], run["passed"]) for run in earlier.result.get("tests", ())]
             if runs == wanted:
-                return not Repo(tree, NO_HOOKS).run(
-                    "diff", "--name-only", commit, "HEAD", "--", *WORK
-                )
+                merged = Repo(commands.top, NO_HOOKS)
+                return not merged.run("diff", "--name-only", commit, "HEAD", "--", *WORK)
     return False

@@ -16,7 +16,7 @@ _ENVIRONMENTS = (".venv", "venv")
 
 def paths(project: Path) -> Iterator[Path]:
     """Yields oa's own folders, those on PATH, and what the programs in them lead to."""
-    yield from (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[2])
+    yield from (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).resolve().parents[3])
     folders = [Path(name) for name in os.get_exec_path() if os.path.isabs(name)]
     for folder in dict.fromkeys(folder for folder in folders if not _is_private(folder)):
         yield from _of_folder(folder, disk.signature(folder), Path.home())
