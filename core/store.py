@@ -20,7 +20,7 @@ from oa_tui.core.project import Project
 from oa_tui.core.queries.resolve import resolve
 from oa_tui.core.reader import Reader
 from oa_tui.core.rules import change, gate
-from oa_tui.core.safecopy import folder, log, saving, timing
+from oa_tui.core.safecopy import folder, log, saving, spares, timing
 from oa_tui.core.safecopy.folder import PartMissingError
 from oa_tui.core.sessions import activity, handover, todorules
 from oa_tui.core.storage import boardlock, commit, ledger
@@ -144,6 +144,7 @@ class Store:
         wait = lock.default_wait() if self._wait is None else self._wait
         with boardlock.held(self.project.require_local(), wait):
             commit.recover(self.project)
+            spares.put_back(self.project)
             if heirs := handover.pending(self.project):
                 # A board that cannot be written keeps the notes, and the command says why.
                 with suppress(OaError):
@@ -198,6 +199,7 @@ class Store:
                 with self._hooks_held_off(draft):
                     if warning := commit.commit(self.project, writes, entries):
                         draft.warnings.append(warning)
+                spares.keep(self.project, writes)
         except PartMissingError:  # `git clean` has deleted a safe copy that was in local/.
             raise commit.ChangedMeanwhileError from None
         finally:

@@ -62,6 +62,7 @@ KINDS = {
         "`oa doctor --fix` writes the changes in, and `oa doctor --accept-file` drops them.",
     ),
     "board_replaced": Kind("warning", "dismiss notice", "dismiss", f"`oa import` brings its tasks back. {_CLEAR}"),
+    "settings_went_back": Kind("warning", "dismiss notice", "dismiss", _CLEAR),
     "local_state_lost": Kind("warning", "dismiss notice", "dismiss", _CLEAR),
     "safe_copy_damaged": Kind("fault", "dismiss notice", "dismiss", f"Compare the board with `oa log`. {_CLEAR}"),
     "conflict_markers": Kind("fault", "repair", _REPAIR, "`oa doctor --fix` keeps both sides' changes, and `oa init --merge-driver` has git merge them next time."),

@@ -29,11 +29,12 @@ _PLACES = {
     "board_behind": "tasks.jsonl",
     "board_replaced": "tasks.jsonl",
     "local_state_lost": "local/",
+    "settings_went_back": "settings",
     "safe_copy_damaged": "oa's safe copy",
 }
 _LOCAL_LOST = (
-    "it was deleted, as `git clean -x` does. No task was lost. The history and undo went with it, "
-    "and any TODO lists, pending proposals, repair backups, and workers' logs and checkouts"
+    "it was deleted, as `git clean -x` does. No task was lost, and oa's next write puts back the "
+    "history, TODO lists and proposals. Agents' activity, backups and workers' logs are gone"
 )
 
 

@@ -16,7 +16,7 @@ from oa_tui.core.git import head
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
 from oa_tui.core.project import Project
-from oa_tui.core.safecopy import folder, log
+from oa_tui.core.safecopy import folder, log, spares
 from oa_tui.core.safecopy.folder import PartName, State
 from oa_tui.core.safecopy.live import (
     LOCAL_MARK,
@@ -90,6 +90,8 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
             folder.back_up(project, f"damaged-{name}", damaged)
     if live.replaced:
         news["board_replaced"] = another_board(back_up(live, live.known, update.now))
+    if write_files and not live.away and (kept := _back_up_settings(project, update.now)):
+        news["settings_went_back"] = f"an older version is back. What oa last wrote is in {kept}"
     state = _next_state(live, update, news, write_files=write_files)
 
     archive_on_disk = disk.read(project.archive)
@@ -125,6 +127,21 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
             if (data := copy.read(name)) is not None and not path.exists():
                 writes.append(Write(path, data, None))
     return Saved(writes, as_problems(news))
+
+
+def _back_up_settings(project: Project, now: datetime) -> str:
+    """Keeps what oa wrote in settings that have gone back, unless a commit or a stash has it."""
+    places = []
+    for path, data in spares.settings_that_went_back(project).items():
+        from oa_tui.core.git.repo import Repo
+
+        repo = Repo(project.root)
+        blob = repo.attempt_bytes("hash-object", "--stdin", stdin=data).stdout.decode().strip()
+        search = ("--all", "-1", "-m", "--format=%h", f"--find-object={blob}")
+        if not repo.ask("log", *search, "--", f":(literal){path}"):
+            places.append(str(folder.back_up(project, f"{now:%Y%m%d-%H%M%S}-{path.name}", data)))
+        spares.forget_settings(project, path)
+    return " and ".join(places)
 
 
 def _last_good_lines(live: LiveBoard) -> bytes | None:

@@ -209,7 +209,7 @@ def test_a_clean_costs_no_task_of_a_board_that_was_never_committed(scratch):
     scratch.git("clean", "-fdx")
     assert len(scratch.oa("list")) == 3
     assert notices(scratch) == ["board_behind", "local_state_lost"]
-    assert "history and undo" in scratch.run("doctor").stdout
+    assert "puts back the history" in " ".join(scratch.run("doctor").stdout.split())
     scratch.oa("doctor", "--fix")
     assert (scratch.data, scratch.project.config.read_bytes()) == (latest, settings)
     assert notices(scratch) == []
@@ -221,6 +221,8 @@ def test_a_board_that_was_deleted_on_purpose_can_stay_deleted(repo):
     assert Path(repo.oa("doctor", "--accept-file")["backup"]).exists()
     shutil.rmtree(repo.project.folder)
     assert "oa init" in repo.run("list").stderr
+    repo.oa("init")
+    assert not any(entry.get("task") == "a" for entry in repo.ledger)
 
 
 def test_the_loss_of_local_state_is_told_once_and_stays_in_doctor(repo):
@@ -236,6 +238,7 @@ def test_a_former_holder_is_still_known_after_a_clean(repo):
     repo.store().apply(tasks.release, "a")
     repo.store("bot").apply(tasks.start, "a")
     repo.git("clean", "-fdx")
+    shutil.rmtree(repo.root / ".git/oa/board/spares")
     assert refusal(repo.store("aux"), tasks.close, "a").check == "claim_lost"
 
 
