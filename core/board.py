@@ -186,6 +186,11 @@ class Board:
         return TaskList(self.derive(_BLOCKED_IN_A_SESSION), self.tasks)
 
     @property
+    def put_off(self) -> TaskList:
+        """The tasks that wait for a time, the soonest first."""
+        return TaskList(self.derive(_PUT_OFF), self.tasks)
+
+    @property
     def closed(self) -> TaskList:
         """Every closed task, the most recently finished first."""
         return TaskList(self.derive(_CLOSED), self.tasks)
@@ -341,6 +346,10 @@ _IN_REVIEW = _sorted_ids(lambda task: task.in_review, order)
 _BLOCKED_IN_A_SESSION = _sorted_ids(
     lambda task: task.status == "blocked" and bool(task.session), order
 )
+_PUT_OFF = _sorted_ids(
+    lambda task: task.put_off_until is not None,
+    lambda task: (clock.seconds(task.put_off_until), task.id),
+)
 _CLOSED = _sorted_ids(lambda task: task.status == "closed", recency)
 _NAMED_PARENTS: Derived[dict[str, str]] = Derived(
     lambda board: tasklinks.named_parents(board.tasks.values()),
@@ -352,7 +361,7 @@ _LINKS: Derived[dict[str, list[str]]] = Derived(
 )
 
 DERIVED: tuple[Derived[Any], ...] = (
-    *(_UNFINISHED, _IN_PROGRESS, _IN_REVIEW, _BLOCKED_IN_A_SESSION, _CLOSED),
+    *(_UNFINISHED, _IN_PROGRESS, _IN_REVIEW, _BLOCKED_IN_A_SESSION, _PUT_OFF, _CLOSED),
     *(_NAMED_PARENTS, _LINKS),
 )
 """All that a board derives by itself."""

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 _ORDINAL_DATE = r"(\d{4})-?(\d{3})(?=$|[T ])"
 _END_OF_DAY = r"(\d[T ])24(?=(:?00){0,2}([.,]0+)?($|[Z+-]))"
+_LENGTH = r"([0-9]+(?:\.[0-9]+)?) ?([mhdw])"
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _AGES = ((365 * 86400, "y"), (86400, "d"), (3600, "h"), (60, "m"))
 
@@ -45,7 +47,7 @@ def since(text: str, at: datetime) -> datetime:
     """Reads `90m`, `2h`, `1d`, `2w`, `today`, `yesterday` or a time. Raises ValueError if not."""
     word = text.strip().lower()
     try:
-        if length := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([mhdw])", word):
+        if length := re.fullmatch(_LENGTH, word):
             return at - timedelta(seconds=float(length[1]) * _UNITS[length[2]])
         if word in ("today", "yesterday"):
             day = at.astimezone().date() - timedelta(days=1 if word == "yesterday" else 0)
@@ -54,6 +56,34 @@ def since(text: str, at: datetime) -> datetime:
     except (ValueError, OverflowError):
         forms = "a length such as 90m, 2h, 1d or 2w, today, yesterday, or a date such as 2026-03-01"
         raise ValueError(f"{text[:40]!r} is not {forms}.") from None
+
+
+def until(text: str, at: datetime) -> datetime:
+    """Reads `2h`, `3d`, `tomorrow`, `monday` or a time. Raises ValueError if it is none of those.
+
+    A day begins, and a time with no zone is, as the clock of this machine has it.
+    """
+    word, today = text.strip().lower(), at.astimezone().date()
+    days_ahead = {"tomorrow": 1}
+    for number, name in enumerate(_WEEKDAYS):
+        days_ahead[name] = days_ahead[name[:3]] = (number - today.weekday() - 1) % 7 + 1
+    try:
+        if length := re.fullmatch(_LENGTH, word):
+            return at + timedelta(seconds=float(length[1]) * _UNITS[length[2]])
+        if word in days_ahead:
+            word = (today + timedelta(days=days_ahead[word])).isoformat()
+        return datetime.fromisoformat(word.upper()).astimezone()
+    except (ValueError, OverflowError):
+        forms = "a length such as 2h, 3d or 1w, tomorrow, a weekday, or a date such as 2027-03-01"
+        raise ValueError(f"{text[:40]!r} is not {forms}.") from None
+
+
+def local(moment: datetime) -> str:
+    """Spells a time as this machine's clock has it, and midnight as just the day."""
+    try:
+        return moment.astimezone().strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
+    except (ValueError, OverflowError):
+        return moment.date().isoformat()
 
 
 def after(earlier: datetime | None, moment: datetime) -> datetime:

@@ -5,10 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
-from oa_tui.core import agreements
+from oa_tui.core import agreements, clock
 from oa_tui.core.agents.found import Found
 from oa_tui.core.board import WORTH_PATCHING, Board
 from oa_tui.core.errors import OaError
@@ -17,7 +18,7 @@ from oa_tui.core.files.disk import Cached, Problem
 from oa_tui.core.index import Index
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.config import AgentsConfig, ProjectConfig
-from oa_tui.core.models.task import Task
+from oa_tui.core.models.task import DEFER_UNTIL, Task
 from oa_tui.core.project import Project
 from oa_tui.core.safecopy.folder import PartMissingError
 from oa_tui.core.safecopy.live import LiveBoard, LiveBoardReader
@@ -54,6 +55,7 @@ class Reader:
         self._board = Board({})
         self._board_file: TaskFile | None = None
         self._handed_over: tuple[object, Board] = None, self._board
+        self._come_due: tuple[object, Board] = None, self._board
         self._shared: dict[object, Any] = {}
         self._shared_lock = threading.Lock()
         self.session_limit: int | None = None
@@ -134,7 +136,7 @@ class Reader:
             if file is not self._board_file or self._board.archived != archived:
                 self._board = self._patched(file, archived) or self.index.board(file, archived)
                 self._board_file = file
-            return self._with_handovers(self._board)
+            return self._with_handovers(self._with_due_tasks(self._board))
 
     def _patched(self, file: TaskFile, archived: frozenset[str]) -> Board | None:
         """Returns a file's board if that is only a few changes away from the last one."""
@@ -152,6 +154,20 @@ class Reader:
                 file = taskfile.parse(old.name, data, old)
                 if board := self._patched(file, self._board.archived):
                     self.index.save(file, board)
+
+    def _with_due_tasks(self, board: Board) -> Board:
+        """Shows the tasks whose time has come as no longer put off.
+
+        Nothing is written for that, as such an edit could outrank another clone's claim.
+        """
+        now = clock.now()
+        due = list(takewhile(lambda task: (task.put_off_until or now) <= now, board.put_off))
+        if not due:
+            return board
+        if self._come_due[0] != (board, len(due)):
+            freed = {task.id: task.model_copy(update={DEFER_UNTIL: None}) for task in due}
+            self._come_due = (board, len(due)), board.with_edits(freed)
+        return self._come_due[1]
 
     def _with_handovers(self, board: Board) -> Board:
         """Shows a cleared session's claim as its heir's, until a write stores it so."""

@@ -3,99 +3,55 @@
 What was written elsewhere is taken as it is, rules or not.
 """
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 from oa_tui.core import clock
-from oa_tui.core.commands import transfer, undo
+from oa_tui.core.commands import tasks, transfer, undo
+from oa_tui.core.commands.importresult import ImportResult
 from oa_tui.core.commands.placing import Placer
 from oa_tui.core.draft import Draft
 from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files.jsontext import compact
+from oa_tui.core.models import fieldtimes
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
-from oa_tui.core.plans import matching, provenance
-from oa_tui.core.plans.model import DESCRIBED, Format, Plan, Records
+from oa_tui.core.plans import matching, provenance, threeway
+from oa_tui.core.plans.model import DESCRIBED, Plan, Records
 from oa_tui.core.plans.provenance import EVENT, Provenance
 from oa_tui.core.rules import ready
 from oa_tui.core.storage import ledger, taskfile, taskline
-from oa_tui.core.text import count
-
-_COLUMNS = {"ready": "ready", "active": "in progress", "waiting": "waiting", "done": "closed"}
-
-
-@dataclass
-class Outcome:
-    """Says what an import did, or would do."""
-
-    format: Format
-    notes: list[str]
-    tasks: list[Task] = field(default_factory=list)
-    """Those that it added or replaced."""
-    skipped: list[str] = field(default_factory=list)
-    """The ids of those that were imported before."""
-    columns: dict[str, ready.Column] = field(default_factory=dict)
-    depths: dict[str, int] = field(default_factory=dict)
-    unread: int = 0
-    """How many rows of the file could not be read."""
-    finished_there: int = 0
-    """How many of the skipped tasks are finished in the file, but not here."""
-    settings: list[str] = field(default_factory=list)
-    """A line for each setting that an export changes."""
-
-    def to_json(self) -> Json:
-        imported = [task.id for task in self.tasks]
-        return {"imported": imported, "skipped": self.skipped, "unmapped": self.notes} | (
-            {"settings": self.settings} if self.settings else {}
-        )
-
-    def summary(self, verb: str) -> list[str]:
-        """Returns a few lines, of which the first begins with a verb such as `Imported`."""
-        first = f"{verb} {count(len(self.tasks), 'task')} from {DESCRIBED[self.format]}"
-        if self.skipped:
-            first += f"; {len(self.skipped):,} already here"
-        sizes = Counter[str](self.columns.values())
-        lines = [first, ", ".join(f"{sizes[c]:,} {w}" for c, w in _COLUMNS.items() if sizes[c])]
-        if self.unread:
-            lines.append(f"{count(self.unread, 'row')} of the file could not be read")
-        if self.finished_there:
-            lines.append(f"{self.finished_there:,} finished in the file, but not here")
-        return [*filter(None, lines), *self.settings]
-
-    def skip(self, task: Task, *, differs: bool, closed_there: bool) -> None:
-        self.skipped.append(task.id)
-        if differs:
-            self.notes.append(f"{task.id} is already here and differs; --overwrite replaces it")
-            self.finished_there += closed_there and not task.closed
+from oa_tui.core.text import count, some
 
 
 def add(
     draft: Draft, source: Plan | Records, name: str = "", *, overwrite: bool = False
-) -> Outcome:
-    """Adds the tasks that are new. `name` is the file's, from `provenance.name_of`."""
+) -> ImportResult:
+    """Adds the new tasks, and merges the others. `name` is the file's, from `provenance`."""
     draft.origin = "import"
-    outcome = Outcome(source.format, list(source.notes))
+    result = ImportResult(source.format, list(source.notes), unread=source.unread)
     if isinstance(source, Plan):
-        _add_plan(draft, source, name, outcome, overwrite=overwrite)
+        _add_plan(draft, source, name, result, overwrite=overwrite)
     else:
-        outcome.unread = source.unread
-        _add_records(draft, source, name, outcome, overwrite=overwrite)
+        _add_records(draft, source, name, result, overwrite=overwrite)
     board = draft.board
-    for task in outcome.tasks:
-        outcome.columns[task.id] = ready.column(board, task)
-        outcome.depths[task.id] = board.depth(task.id)
+    for task in (*result.tasks, *result.updated):
+        result.columns[task.id] = ready.column(board, task)
+        result.depths[task.id] = board.depth(task.id)
         for blocker in board.blockers(task):
             if blocker not in board:
-                outcome.notes.append(f"{task.id} waits on {blocker}, which is missing")
+                result.notes.append(f"{task.id} waits on {blocker}, which is missing")
         if task.parent_id and task.parent_id not in board:
-            outcome.notes.append(f"{task.id} belongs to {task.parent_id}, which is missing")
-    if outcome.tasks or outcome.settings:
+            result.notes.append(f"{task.id} belongs to {task.parent_id}, which is missing")
+    if result.tasks or result.updated or result.settings:
         origin = name or DESCRIBED[source.format]
-        draft.note(EVENT, f"imported {count(len(outcome.tasks), 'task')} from {origin}")
-    return outcome
+        number = len(result.tasks) + len(result.updated)
+        draft.note(EVENT, f"imported {count(number, 'task')} from {origin}")
+    return result
 
 
-def _add_plan(draft: Draft, plan: Plan, name: str, outcome: Outcome, *, overwrite: bool) -> None:
+def _add_plan(
+    draft: Draft, plan: Plan, name: str, result: ImportResult, *, overwrite: bool
+) -> None:
     board = draft.before
     archive = taskfile.parse(draft.project.archive.name, draft.archive())
     known = [*board.tasks.values(), *archive.tasks.values()]
@@ -105,15 +61,55 @@ def _add_plan(draft: Draft, plan: Plan, name: str, outcome: Outcome, *, overwrit
     placer = Placer(draft, plan, matched)
     for position, item in enumerate(plan.items, 1):
         if (task := matched.tasks.get(item)) is None:
-            outcome.tasks.append(placer.add(item, len(plan.items) - position))
-            continue
-        changes = placer.changes(item, task) if task.id in board.tasks else {}
-        if changes and overwrite:
-            outcome.tasks.append(placer.replace(task, changes))
-        else:
-            differs = bool(changes) and not item.is_section
-            outcome.skip(task, differs=differs, closed_there=item.closed)
-    outcome.notes += placer.notes
+            result.tasks.append(placer.add(item, len(plan.items) - position))
+        elif task.id not in board.tasks:
+            result.skipped.append(task.id)
+    sections = [item for item in reversed(plan.items) if item.is_section]
+    # Containers come last, as one is finished only if all that it holds here is.
+    for item in [*(i for i in plan.items if not i.is_section), *sections]:
+        if (task := matched.tasks.get(item)) and task.id in board.tasks:
+            record = placer.record_for(item, task)
+            if item.is_section and item.closed and draft.board.unfinished_children(task.id):
+                record["status"] = draft.task(task.id).status
+            forced = {*item.fields, "status", "labels", "deps"} if overwrite else ()
+            _merge(draft, draft.task(task.id), record, forced, result)
+    result.notes += placer.notes
+    result.unlinked = list(dict.fromkeys([*plan.unlinked, *placer.unlinked]))
+    listed = {task.id for task in matched.tasks.values()}
+    if gone := [
+        t.id for t in matched.earlier if t.id in board.tasks and t.id not in listed and not t.closed
+    ]:
+        result.notes.append(f"no longer in the file, and left as they are: {some(gone)}")
+
+
+def _merge(
+    draft: Draft, task: Task, theirs: Json, forced: Collection[str], result: ImportResult
+) -> None:
+    """Brings in what has changed in the file since the last import."""
+    merged = threeway.merge(task, theirs, provenance.base_of(task), forced)
+    changes = merged.changes
+    if "status" in changes and tasks.has_unmerged_work(draft, task):
+        changes = {name: value for name, value in changes.items() if name not in fieldtimes.STATE}
+        merged.clashes.append("status")
+    elif "status" in changes:
+        tasks.move(draft, task.id, "closed" if changes["status"] == "closed" else "open")
+    said = {comment.text for comment in task.comments}
+    comments = [comment for comment in theirs["comments"] if comment["text"] not in said]
+    for comment in comments:
+        tasks.comment(draft, task.id, comment["text"], comment["author"])
+    changed = draft.set(
+        task.id, changes | {provenance.KEY: theirs[provenance.KEY] | {"base": merged.base}}
+    )
+    if merged.clashes:
+        result.clashes.append(
+            f"{task.label} has another {' and '.join(merged.clashes)} in the file"
+        )
+    if forced and (changes or comments):
+        result.tasks.append(changed)
+        return
+    result.skipped.append(task.id)
+    if changes or comments:
+        result.updated.append(changed)
 
 
 def _exists(draft: Draft, name: str) -> bool:
@@ -139,31 +135,48 @@ def _deleted_here(draft: Draft) -> dict[str, Task]:
 
 
 def _add_records(
-    draft: Draft, source: Records, name: str, outcome: Outcome, *, overwrite: bool
+    draft: Draft, source: Records, name: str, result: ImportResult, *, overwrite: bool
 ) -> None:
     board, records, deleted = draft.before, source.tasks, dict[str, Task]()
     if source.backup is not None:
-        outcome.settings = transfer.restore_rest(draft, source.backup, overwrite=overwrite)
+        result.settings = transfer.restore_rest(draft, source.backup, overwrite=overwrite)
     if source.format == "beads":
         deleted = {} if overwrite else _deleted_here(draft)
         present = {record["id"] for record in records} - deleted.keys()
-        records = [_from_beads(draft, record, name, present, outcome.notes) for record in records]
+        records = [_from_beads(draft, record, name, present, result.unlinked) for record in records]
     for record in records:
         line = compact(record).encode()
         if not isinstance(record, dict) or not isinstance(task_id := record.get("id"), str):
             task_id = transfer.parsed(line).id
         if task_id in deleted:
-            outcome.skipped.append(task_id)
+            result.skipped.append(task_id)
         elif task_id not in board:
-            outcome.tasks.append(draft.put_again(line))
+            result.tasks.append(draft.put_again(line))
+        elif (here := board.tasks.get(task_id)) is None:
+            result.skipped.append(task_id)
+        elif source.format == "beads" and provenance.of(here) and not overwrite:
+            _merge(draft, here, record, (), result)
         else:
-            task = transfer.parsed(line)
-            here = board.tasks.get(task_id, task)
-            differs = here.to_json() != task.to_json()
-            if overwrite and differs:
-                outcome.tasks.append(draft.put_again(line))
-            else:
-                outcome.skip(here, differs=differs, closed_there=task.closed)
+            _replace(draft, here, record, result, overwrite=overwrite)
+
+
+def _replace(
+    draft: Draft, here: Task, record: Json, result: ImportResult, *, overwrite: bool
+) -> None:
+    """Takes a stored task whole, or leaves it. A status that only the board has changed stays."""
+    base, ours = provenance.base_of(here), here.to_json()
+    if result.format == "beads" and base is not None:
+        if base.get("status") == threeway.base_of(record).get("status"):
+            record = {name: value for name, value in record.items() if name not in fieldtimes.STATE}
+            record |= {name: ours[name] for name in fieldtimes.STATE if name in ours}
+    line = compact(record).encode()
+    differs = ours != transfer.parsed(line).to_json()
+    if overwrite and differs:
+        result.tasks.append(draft.put_again(line))
+        return
+    result.skipped.append(here.id)
+    if differs:
+        result.notes.append(f"{here.id} is already here and differs; --overwrite replaces it")
 
 
 def _from_beads(draft: Draft, record: Json, name: str, present: set[str], notes: list[str]) -> Json:
@@ -180,7 +193,9 @@ def _from_beads(draft: Draft, record: Json, name: str, present: set[str], notes:
     comments = [{"createdAt": times["createdAt"]} | comment for comment in record["comments"]]
     record = record | times | {"deps": deps, "comments": comments}
     origin = provenance.of(here) if here else Provenance(name or "beads")
-    return record | {provenance.KEY: origin.stored()} if origin else record
+    if origin is None:
+        return record
+    return record | {provenance.KEY: origin.stored() | {"base": threeway.base_of(record)}}
 
 
 def take_back(draft: Draft) -> str:

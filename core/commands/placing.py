@@ -6,26 +6,27 @@ from datetime import timedelta
 from oa_tui.core import clock, ids
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
-from oa_tui.core.files.jsontext import ABSENT, compact
+from oa_tui.core.files.jsontext import compact
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
-from oa_tui.core.plans import matching, provenance, values
+from oa_tui.core.plans import matching, provenance, threeway, values
 from oa_tui.core.plans.matching import Matched
 from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.provenance import Provenance
 from oa_tui.core.safecopy import log
-from oa_tui.core.text import shorten
+from oa_tui.core.text import printable
 
-_REPLACED = ("title", "description", "priority", "acceptanceCriteria", "design", "notes")
+_LONGEST_CONTEXT = 100_000
 
 
 class Placer:
-    """Works out the stored form of each item. Its notes say which links could not be kept."""
+    """Works out the stored form of each item. `unlinked` says which links could not be kept."""
 
     def __init__(self, draft: Draft, plan: Plan, matched: Matched) -> None:
         kept = matched.tasks
         self._draft, self._plan, self._matched = draft, plan, matched
         self.notes: list[str] = []
+        self.unlinked: list[str] = []
         self._by_key = {item.key: item for item in reversed(plan.items) if item.key}
         self._ids = {item: task.id for item, task in kept.items() if task.id in draft.before}
         self._parents: dict[Item, Item | None] = {}
@@ -36,6 +37,13 @@ class Placer:
         self._now = clock.iso(draft.now)
         for item in plan.items:
             self._enter(item, kept)
+        here = [item for item in plan.items if self._ids.get(item, "") not in draft.before.archived]
+        here = [item for item in here if item in self._ids]
+        earlier = (
+            item for item in here if item in kept and "context" in provenance.details(kept[item])
+        )
+        self._context_holder = next(earlier, here[0] if here else None)
+        """The one item that stores the plan's prose. The others name it."""
 
     def _enter(self, item: Item | None, kept: Container[Item]) -> None:
         """Gives ids to an item and its containers, outermost first. A loop of parents is cut."""
@@ -46,7 +54,7 @@ class Placer:
         parent = None if item in chain else item
         for each in reversed(chain):
             if each.parent is not parent:
-                self.notes.append(f"{_named(each)} was inside itself")
+                self.notes.append(f"{each.label} was inside itself")
             self._parents[each] = parent
             self._priorities[each] = each.fields.get("priority", self._priorities[parent])
             if each not in kept:
@@ -80,7 +88,7 @@ class Placer:
         """Returns an item as a new task. Where the plan has no times, its order sets them."""
         fields, links = dict(item.fields), self._links(item)
         if values.fit_title(fields):
-            self.notes.append(f"{_named(item)}: its long title is whole in the description")
+            self.notes.append(f"{item.label}: its long title is whole in the description")
         elif item.asides:
             fields["title"] = self._title(item, {link["id"] for link in links})
         moment = clock.iso(self._draft.now - timedelta(milliseconds=from_the_end))
@@ -91,14 +99,23 @@ class Placer:
         record |= fields | {"deps": links}
         if not item.closed:
             record["closedAt"] = None
+        else:
+            record.pop("steps", None)
         record["comments"] = [
             comment | {"id": f"c-{number}", "createdAt": comment.get("createdAt") or created}
             for number, comment in enumerate(record["comments"], 1)
         ]
         if container := self._container(item):
             record["parentId"] = container
-        origin = Provenance(self._matched.name, item.key, matching.digest_of(self._plan, item))
-        return record | {provenance.KEY: origin.stored()}
+        origin = Provenance(
+            self._matched.name, printable(item.key), matching.digest_of(self._plan, item)
+        )
+        stored = origin.stored() | {"base": threeway.base_of(record)}
+        if self._plan.context and item is self._context_holder:
+            stored["context"] = self._plan.context[:_LONGEST_CONTEXT]
+        elif self._plan.context and self._context_holder:
+            stored["contextOn"] = self._ids[self._context_holder]
+        return record | {provenance.KEY: stored}
 
     def _title(self, item: Item, linked: Container[str]) -> str:
         """Returns an item's title, less the parts that its links now say."""
@@ -117,12 +134,12 @@ class Placer:
             elif earlier := self._matched.by_key.get(key):
                 found.append(earlier.id if earlier.id in self._draft.before else None)
             elif not item.closed:
-                self.notes.append(f"{_named(item)} waits on {key}, which is not in the plan")
+                self.unlinked.append(f"{item.label} waits on {key}, which is not in the plan")
         for blocker in blockers:
-            if self._holds(blocker, item) or self._holds(item, blocker):
-                self.notes.append(
-                    f"{_named(item)} cannot wait on itself or a task that it nests with"
-                )
+            if self._holds(item, blocker) and item is not blocker:
+                continue  # A container waits on all that it holds anyway.
+            if self._holds(blocker, item):
+                self.unlinked.append(f"{item.label} cannot wait on itself or on what holds it")
             else:
                 found.append(self._ids.get(blocker))
         return [{"id": task_id, "type": "blocks"} for task_id in dict.fromkeys(found) if task_id]
@@ -146,30 +163,14 @@ class Placer:
             parent = self._parents[parent]
         return task
 
-    def changes(self, item: Item, task: Task) -> Json:
-        """Returns the fields in which the plan differs from a task. A claim is no difference."""
-        noted, record, shown = len(self.notes), self.record(item, 0), task.to_json()
+    def record_for(self, item: Item, task: Task) -> Json:
+        """Returns the plan's version of a task that is here already."""
+        noted, record = len(self.notes), self.record(item, 0)
         del self.notes[noted:]
-        named = (key for key in _REPLACED if key in item.fields)
-        changes = {key: record[key] for key in named if record[key] != shown.get(key)}
-        if item.without_asides(task.title) == item.without_asides(item.title):
-            changes.pop("title", None)
-        for key in ("labels", "deps"):
-            if lacking := [entry for entry in record[key] if entry not in shown[key]]:
-                changes[key] = shown[key] + lacking
-        is_claimed = task.status in ("in_progress", "commit_pending")
-        may_move = not task.is_dispatched and (item.closed or not is_claimed)
-        if may_move and record["status"] != task.status:
-            changes["status"] = record["status"]
-            changes |= {key: record.get(key, ABSENT) for key in ("resolution", "blockedReason")}
-        return changes
-
-    def replace(self, task: Task, changes: Json) -> Task:
-        """Takes the plan's side of each difference. Comments and history stay."""
-        if "status" in changes:
-            tasks.move(self._draft, task.id, "closed" if changes["status"] == "closed" else "open")
-        return self._draft.set(task.id, changes)
-
-
-def _named(item: Item) -> str:
-    return f'{item.key} "{shorten(item.title, 40)}"'.lstrip()
+        origin = provenance.of(task)
+        has_same_title = origin is not None and origin.digest == record[provenance.KEY]["digest"]
+        if item.without_asides(task.title) == item.without_asides(item.title) or (
+            has_same_title and provenance.base_of(task) is None
+        ):
+            record["title"] = task.title
+        return record

@@ -1,12 +1,13 @@
-"""Sets tasks aside: marks them blocked with a reason, or closes them as not to be done."""
+"""Sets tasks aside: marks them blocked, puts them off, or closes them as not to be done."""
 
 from collections.abc import Sequence
 
-from oa_tui.core import person
+from oa_tui.core import clock, person
 from oa_tui.core.commands import tasks
 from oa_tui.core.draft import Draft
+from oa_tui.core.errors import invalid
 from oa_tui.core.files.jsontext import ABSENT
-from oa_tui.core.models.task import WONT_DO, Task
+from oa_tui.core.models.task import DEFER_UNTIL, WONT_DO, Task
 
 
 def block(draft: Draft, task_id: str, reason: str | None = None) -> Task:
@@ -15,6 +16,24 @@ def block(draft: Draft, task_id: str, reason: str | None = None) -> Task:
     if reason is None or reason.strip() == (task.blocked_reason or ""):
         return task
     return draft.set(task_id, {"blockedReason": reason.strip() or ABSENT})
+
+
+def put_off(draft: Draft, task_id: str, until: str | None) -> Task:
+    """Keeps a task from being ready until a time. An empty one ends that."""
+    if not (until or "").strip():
+        return draft.set(task_id, {DEFER_UNTIL: ABSENT})
+    try:
+        moment = clock.until(until or "", draft.now)
+    except ValueError as error:
+        raise invalid(str(error), "Give one of those.", task_id=task_id) from None
+    if moment <= draft.now:
+        reason = f"{clock.local(moment)} has come already."
+        raise invalid(reason, "Give a later time, or none to bring it back.", task_id=task_id)
+    if (task := draft.task(task_id)).status not in ("open", "blocked"):
+        reason = f"{task.label} is {task.status.replace('_', ' ')}, so it cannot be put off."
+        raise invalid(reason, "Release or reopen it first.", task_id=task_id)
+    tasks.move(draft, task_id, "open")
+    return draft.set(task_id, {DEFER_UNTIL: clock.iso(moment)})
 
 
 def wont_do(

@@ -11,7 +11,7 @@ from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.files.jsontext import ABSENT, compact
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.inputs import Link, check_fields, task_edits
-from oa_tui.core.models.task import BLOCKING, WONT_DO, Task
+from oa_tui.core.models.task import BLOCKING, DEFER_UNTIL, WONT_DO, Task
 from oa_tui.core.queries.selection import Filter, pick_next
 from oa_tui.core.rules import claims
 from oa_tui.core.text import shorten
@@ -134,6 +134,9 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     # These explain the status that it leaves. Another tool's values stay.
     if isinstance(task.extra("blockedReason"), str) and "blockedReason" not in (given or {}):
         fields["blockedReason"] = ABSENT
+    until = draft.file.tasks[task_id].put_off_until if task_id in draft.file.tasks else None
+    if until and (until <= draft.now or status == "closed"):
+        fields[DEFER_UNTIL] = ABSENT
     if task.extra("resolution") == WONT_DO and "resolution" not in (given or {}):
         fields["resolution"] = ABSENT
     if task.closed:

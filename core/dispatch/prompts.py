@@ -64,7 +64,8 @@ def _instructions(store: Store, task: Task, stand_in: str | None, is_behind: boo
     if stand_in:
         flags = shlex.join(["--as", task.assignee or "agent", "--session", stand_in])
         lines.append(f"- Add `{flags}` to every `oa` command, unless oa tells you another id.")
-    lines.append("- Keep a TODO list as you go.")
+    from_steps = ", starting from the unfinished steps above" if task.steps else ""
+    lines.append(f"- Keep a TODO list as you go{from_steps}.")
     return [*lines, f"- {_how_to_finish(task)}"]
 
 

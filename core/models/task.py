@@ -11,6 +11,7 @@ from oa_tui.core.files.limits import check_object_count
 from oa_tui.core.models.base import Json, Model, read_time, without_blanks
 from oa_tui.core.text import shorten, slug, split_list
 
+DEFER_UNTIL = "deferUntil"
 # Other tools refuse a whole file over one value outside these, so we write no others.
 STATUSES = ("open", "in_progress", "blocked", "closed", "commit_pending")
 TYPES = ("bug", "feature", "task", "epic", "chore")
@@ -109,6 +110,17 @@ class Task(Model):
         """Why it is marked blocked, while it is."""
         value = self.extra("blockedReason") if self.status == "blocked" else None
         return value if isinstance(value, str) and value.strip() else None
+
+    @property
+    def put_off_until(self) -> datetime | None:
+        """The time before which it is not ready. A board shows none once that has come."""
+        value = self.extra(DEFER_UNTIL)
+        if not isinstance(value, str) or self.closed:
+            return None
+        try:
+            return clock.parse(value)
+        except ValueError:
+            return None
 
     @property
     def said_when_blocked(self) -> str | None:

@@ -19,6 +19,7 @@ _NAMES = {
     "labels": ("labels", "tags"),
     "notes": ("notes",),
     "acceptanceCriteria": ("acceptance_criteria",),
+    "deferUntil": ("defer_until",),
     "after": ("after", "deps", "depends_on", "dependencies", "blocked_by"),
     "parent": ("parent", "parent_id"),
     "children": ("children", "subtasks", "tasks"),
@@ -90,10 +91,8 @@ def _fields(found: Json, place: str, notes: list[str]) -> Json:
         fields[name] = values.prose(found[name], name)
     fields |= values.task_type([values.text(found["type"], "type")])
     fields |= values.priority(found["priority"], place, notes)
-    done = str(found["done"]).strip().lower()
-    if done not in ("none", "false", "no", "0", "true", "yes", "1"):
-        raise ValueError(f"done should be true or false, not {done[:40]}")
-    is_done = done in ("true", "yes", "1")
+    fields |= values.put_off(found["deferUntil"], "deferUntil")
+    is_done = values.flag(found["done"], "done")
     status = values.DONE if is_done else values.status(found["status"], place, notes)
     return values.given(fields | status)
 

@@ -2,17 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from oa_tui.core.files import disk
 from oa_tui.core.models.base import Json, reading
-from oa_tui.core.plans import saved, values
-from oa_tui.core.plans.model import Item, Plan
+from oa_tui.core.plans import frontmatter, saved, values
+from oa_tui.core.plans.model import Item, Plan, check_size
 
 _FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive")
 _FIELDS = {
@@ -32,11 +29,8 @@ _SECTIONS = {
 }
 _MARKER = re.compile(r"\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*")
 _MOST_FRONT_MATTER = 16_000
-"""In characters. This also bounds its depth, on which the YAML library has no limit."""
 _READ_AHEAD = 500
 """How many files the disk is asked for at once."""
-# This loader keeps every value as text, so `1.10` and `no` stay as they were written.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def recognises(text: str) -> bool:
@@ -55,12 +49,30 @@ def home(path: Path) -> Path | None:
 
 
 def read_folder(folder: Path) -> Plan:
-    return read(file for part in _FOLDERS for file in _files(folder, part))
+    files = (file for part in _FOLDERS for file in _files(folder, part))
+    return read(files, _own_statuses(folder))
+
+
+def _own_statuses(folder: Path) -> dict[str, Json]:
+    """Returns what each of a project's own statuses means, by its place in `config.yml`."""
+    data = disk.read(folder / "config.yml", _MOST_FRONT_MATTER)
+    with reading("config.yml"):
+        config = frontmatter.fields(saved.text(data)) if data else {}
+        names = [name.casefold() for name in values.names(config.get("statuses"), "statuses")]
+        default = values.text(config.get("default_status"), "default_status").casefold()
+    first = names.index(default) if default in names else 0
+    meanings = dict.fromkeys(names[first:], values.STARTED)
+    meanings |= dict.fromkeys(names[first : first + 1], values.OPEN)
+    # Words that we know mean what they say. Of the others, the last is the finished one.
+    if len(names) > first + 1 and values.DONE not in map(values.known_status, names):
+        meanings[names[-1]] = values.DONE
+    return {name: fields for name, fields in meanings.items() if not values.known_status(name)}
 
 
 def _files(folder: Path, part: str) -> Iterator[tuple[str, bytes]]:
     inner = folder / part
     names = [n for n in disk.listing(inner, ".md", strict=True) if n.lower() != "readme.md"]
+    check_size(len(names))
     for start in range(0, len(names), _READ_AHEAD):
         paths = {name: inner / name for name in names[start : start + _READ_AHEAD]}
         for path in paths.values():
@@ -80,24 +92,16 @@ def _ask_for(path: Path) -> None:
                 os.close(descriptor)
 
 
-def read(files: Iterable[tuple[str, bytes]]) -> Plan:
-    """Reads tasks' files, each with its path inside the folder."""
-    plan, fronts = Plan("backlog"), dict[Item, Json]()
+def read(files: Iterable[tuple[str, bytes]], statuses: Mapping[str, Json] = {}) -> Plan:
+    """Reads tasks' files, each with its path inside the folder. A broken one is named."""
+    plan, fronts = Plan("backlog", has_lasting_keys=True), dict[Item, Json]()
     for name, data in files:
-        with reading(name):
-            front_text, body = saved.front_matter(saved.text(saved.unfenced(saved.as_utf8(data))))
-            if not front_text and re.match(r"\s*---\s*\w+:", body):
-                raise ValueError("its front matter has no end")
-            if not front_text:
-                plan.notes.append(f"{name}: skipped: it has no front matter")
-                continue
-            front = _front(front_text)
-            key = _key(values.text(front.get("id"), "id"))
-            item = Item(key, _fields(front, body, name, plan.notes))
-            item.after = list(map(_key, values.names(front.get("dependencies"), "dependencies")))
-            parent = front.get("parent_task_id") or front.get("parent")
-            front["parent"] = _key(values.text(parent, "parent_task_id"))
-        fronts[item] = front
+        try:
+            item, front = _read_task(name, data, statuses, plan.notes)
+            fronts[item] = front
+        except ValueError as error:
+            plan.notes.append(f"{name}: skipped: {error}")
+            plan.unread += 1
     # A number is used again once its task is archived, and links then mean the newer one.
     by_key = {item.key: item for item in reversed(fronts) if item.key}
     by_number = {_number(key): item for key, item in by_key.items()}
@@ -116,6 +120,22 @@ def read(files: Iterable[tuple[str, bytes]]) -> Plan:
     return plan
 
 
+def _read_task(
+    name: str, data: bytes, statuses: Mapping[str, Json], notes: list[str]
+) -> tuple[Item, Json]:
+    front_text, body = saved.front_matter(saved.text(data))
+    if not front_text and re.match(r"\s*---\s*\w+:", body):
+        raise ValueError("its front matter has no end")
+    if not front_text:
+        raise ValueError("it has no front matter")
+    front = _front(front_text)
+    status = _status(front, name, statuses, notes)
+    item = Item(_key(values.text(front.get("id"), "id")), _fields(front, body, name, status, notes))
+    item.after = list(map(_key, values.names(front.get("dependencies"), "dependencies")))
+    parent = front.get("parent_task_id") or front.get("parent")
+    return item, front | {"parent": _key(values.text(parent, "parent_task_id"))}
+
+
 def _key(text: str) -> str:
     return re.sub(r"(?<![0-9])0+(?=[0-9])", "", text.strip().upper())
 
@@ -129,26 +149,19 @@ def _front(text: str) -> Json:
         raise ValueError(f"its front matter is over {_MOST_FRONT_MATTER:,} characters")
     # Backlog.md takes a bare @name, which YAML does not.
     text = re.sub(r"(?m)^((?:assignee|reporter):.*|\s*- @\S+)$", lambda m: _without_at(m[0]), text)
-    try:
-        front: Any = yaml.load(text, _LOADER)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 2}" if mark else ""
-        raise ValueError(f"its front matter is not valid YAML{where}") from None
-    if not isinstance(front, dict):
-        raise ValueError("its front matter is not a list of fields")
+    front = frontmatter.fields(text)
     for name in _FIELDS & front.keys():
         entries = front[name] if isinstance(front[name], list) else [front[name]]
         if not all(isinstance(entry, str) for entry in entries):
             raise ValueError(f"{name} should be text, or a list of texts")
-    return {name: value for name, value in front.items() if value not in ("null", "~")}
+    return front
 
 
 def _without_at(line: str) -> str:
     return re.sub(r"(?<=[\s\[,])@", "", line)
 
 
-def _fields(front: Json, body: str, name: str, notes: list[str]) -> Json:
+def _fields(front: Json, body: str, name: str, status: Json, notes: list[str]) -> Json:
     def listed(*keys: str) -> list[str]:
         return [entry for key in keys for entry in values.names(front.get(key), key)]
 
@@ -165,20 +178,21 @@ def _fields(front: Json, body: str, name: str, notes: list[str]) -> Json:
     fields["closedAt"] = values.time(front.get("completed_date"), "completed_date")
     fields |= values.task_type(listed("type", "labels"))
     fields |= values.priority(front.get("priority"), name, notes)
-    fields |= _status(front, name, notes)
+    fields |= status
     if fields["status"] != "closed" and (summary := fields.pop("closeReason", "")):
         fields["notes"] = values.paragraphs(fields.get("notes", ""), summary)
     return values.given(fields)
 
 
-def _status(front: Json, name: str, notes: list[str]) -> Json:
+def _status(front: Json, name: str, own: Mapping[str, Json], notes: list[str]) -> Json:
     """Returns the status, on which the file's folder has the last word."""
     folder = name.partition("/")[0]
+    word = values.text(front.get("status"), "status").strip()
     if folder == "tasks" or "/" not in name:
-        return values.status(front.get("status"), name, notes)
+        return own.get(word.casefold()) or values.status(word, name, notes)
     if folder == "drafts":
         return values.held("A draft")
-    status = values.known_status(values.text(front.get("status"), "status"))
+    status = own.get(word.casefold()) or values.known_status(word)
     if status in (values.DONE, values.WONT_DO):
         return status
     return values.DONE if folder == "completed" else values.WONT_DO

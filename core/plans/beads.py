@@ -6,7 +6,7 @@ from typing import Any
 
 from oa_tui.core import clock, ids
 from oa_tui.core.models.base import Json, explain, without_blanks
-from oa_tui.core.models.task import DEP_TYPES, TYPES, Task, tidy
+from oa_tui.core.models.task import DEFER_UNTIL, DEP_TYPES, TYPES, Task, tidy
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Records
 from oa_tui.core.text import slug
@@ -119,18 +119,18 @@ def _task(issue: Json, remarks: list[str]) -> Json:
 def _status(issue: Json, remarks: list[str]) -> Json:
     word = values.text(issue.get("status"), "status").strip() or "open"
     fields = values.known_status(word) or values.held(f"Its status in beads was {word}")
+    until = values.put_off(issue.get("defer_until"), "defer_until")
+    if until and slug(word) == "deferred":
+        word, fields = "open", values.OPEN
+    if fields["status"] != "closed":
+        fields = fields | until
     if fields["status"] != slug(word):
         remarks.append(f"status {word} became {fields['status']}")
     if fields["status"] in ("open", "in_progress"):
-        if reason := _why_deferred(issue) or _why_not_work(issue):
+        if reason := _why_not_work(issue):
             remarks.append(f"it became blocked: {reason[0].lower()}{reason[1:]}")
             return values.held(reason)
     return fields
-
-
-def _why_deferred(issue: Json) -> str | None:
-    until = values.time(issue.get("defer_until"), "defer_until")
-    return f"Deferred until {until[:10]}" if until and until > clock.iso(clock.now()) else None
 
 
 def _why_not_work(issue: Json) -> str | None:
@@ -186,7 +186,9 @@ def _free_children(tasks: dict[str, Json], not_work: Container[str]) -> None:
 
     Those are containers that are not work, and those that only a dotted id names.
     """
-    held = {key for key, task in tasks.items() if task["status"] == "blocked" or _blocks(task)}
+    held = {
+        k for k, t in tasks.items() if t["status"] == "blocked" or _blocks(t) or _is_deferred(t)
+    }
     for key, task in tasks.items():
         parent = task.get("parentId")
         if parent is None:
@@ -194,10 +196,15 @@ def _free_children(tasks: dict[str, Json], not_work: Container[str]) -> None:
             if named in held or {"id": named, "type": "blocks"} in task["deps"]:
                 task["parentId"] = ""
         elif parent in not_work and tasks[parent]["status"] == "blocked":
-            if not tasks[parent].get("blockedReason", "").startswith("Deferred"):
+            if not _is_deferred(tasks[parent]):
                 inherited = [dep for dep in _blocks(tasks[parent]) if dep["id"] != key]
                 task["deps"] += [{"id": parent, "type": "related"}, *inherited]
                 task["parentId"] = ""
+
+
+def _is_deferred(task: Json) -> bool:
+    is_put_off = task.get(DEFER_UNTIL, "") > clock.iso(clock.now())
+    return is_put_off or task.get("blockedReason") == "Deferred"
 
 
 def _blocks(task: Json) -> list[Json]:

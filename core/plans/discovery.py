@@ -14,8 +14,15 @@ _PLACES = (
     ".claude/plans/*.md",
     ".cursor/plans/*.md",
     "docs/plans/*.md",
+    "docs/superpowers/plans/*.md",
+    ".planning/ROADMAP.md",
+    "_bmad-output/planning-artifacts/epics.md",
+    "scripts/ralph/prd.json",
 )
-_NAMES = ("todo.md", "todos.md", "tasks.md", "plan.md", "roadmap.md", "backlog.md", "issues.json")
+_NAMES = (
+    *("todo.md", "todos.md", "tasks.md", "plan.md", "roadmap.md", "backlog.md", "epics.md"),
+    *("issues.json", "prd.json"),
+)
 _MOST = 50
 
 

@@ -31,7 +31,7 @@ def recognises(row: Any) -> bool:
 
 
 def read(rows: list[Any]) -> Plan:
-    plan = Plan("github")
+    plan = Plan("github", has_lasting_keys=True)
     with reading("The file"):
         rows = values.objects(rows, "it")
     issues = [row for row in rows if not _is_pull_request(row)]

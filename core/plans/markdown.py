@@ -8,8 +8,8 @@ import re
 from textwrap import dedent
 
 from oa_tui.core.models.base import Json
-from oa_tui.core.plans import outline, roles, saved, values, wording
-from oa_tui.core.plans.model import Item, Plan
+from oa_tui.core.plans import links, outline, roles, saved, values, wording
+from oa_tui.core.plans.model import Item, Plan, check_size
 from oa_tui.core.plans.outline import Node
 from oa_tui.core.text import count, shorten
 
@@ -17,15 +17,54 @@ _BOXES = {"": values.OPEN, "x": values.DONE, "✓": values.DONE, "✔": values.D
 _BOXES |= {"~": values.STARTED, "/": values.STARTED, ">": values.held("Deferred")}
 
 
-def read(text: str) -> Plan:
+def nodes_of(text: str) -> list[Node]:
+    """Returns a document's outline, or that of its one fenced block if the tasks are in there."""
+    check_size(len(re.findall(r"(?m)^[-*+ \t]*+\[[ xX]\]", text)))
     rest = saved.front_matter(text)[1]
     nodes = outline.read(rest, 1 + text.count("\n") - rest.count("\n"))
     for node in nodes:
         node.text = wording.plain(node.text)
+    if (quoted := saved.only_fenced_block(text)) and not roles.tasks(nodes):
+        return nodes_of(quoted)
+    return nodes
+
+
+def read(nodes: list[Node]) -> Plan:
     plan, tasks = Plan("markdown"), roles.tasks(nodes)
-    if not tasks and (quoted := saved.only_fenced_block(text)):
-        return read(quoted)
-    containers = roles.containers(nodes, tasks)
+    items = fill(plan, nodes, tasks, roles.containers(nodes, tasks))
+    for node in nodes:
+        if node not in items and node.parent in items and wording.step(node.text)[0] == "step":
+            items[node.parent].fields.setdefault("steps", []).append(as_step(node))
+    inside = roles.with_contents(nodes, items)
+    if loose := [node for node in nodes if node.kind == "entry" and node not in inside]:
+        points = count(len(loose), "point")
+        plan.notes.append(f"{points} under no task became context, from line {loose[0].line}")
+    finish(plan, items)
+    return plan
+
+
+def as_step(node: Node) -> Json:
+    fields, mark = wording.title_fields(node.text), (node.box or "").strip().lower()
+    status = "pending"
+    if mark == "-" or "resolution" in fields:
+        status = "cancelled"
+    elif _BOXES.get(mark) == values.DONE or fields.get("status") == "closed":
+        status = "completed"
+    return {"content": shorten(fields["title"], 500), "status": status}
+
+
+def status_by_steps(steps: list[Json]) -> Json:
+    """Returns the status of a task whose steps are all finished, and otherwise nothing."""
+    found = {step["status"] for step in steps}
+    if not found or "pending" in found:
+        return {}
+    return values.DONE if "completed" in found else values.WONT_DO
+
+
+def fill(
+    plan: Plan, nodes: list[Node], tasks: set[Node], containers: set[Node]
+) -> dict[Node, Item]:
+    """Makes a plan's items of the chosen nodes, each with the text under it and its links."""
     dotted = sum("." in wording.split_number(node.text)[0] for node in nodes)
     is_numbered = dotted > 1 or any(wording.split_number(n.text, dotted=False)[0] for n in nodes)
     items: dict[Node, Item] = {}
@@ -40,18 +79,21 @@ def read(text: str) -> Plan:
             inherited[node] = inherited[node] | roles.heading_fields(node.text)
         above[node] = items.get(node) or above[node.parent]
     plan.items = list(items.values())
-    _describe(nodes, items, plan.notes)
-    _add_stated_links(nodes, items)
+    _describe(plan, nodes, items)
     _follow_numbers(plan.items)
-    _order_phases(plan)
+    links.add(plan, nodes, items)
+    return items
+
+
+def finish(plan: Plan, items: dict[Node, Item]) -> None:
+    """Settles the statuses that follow from other items'."""
     _follow_containers(items)
     _close_sections(plan.items)
-    return plan
 
 
 def _item(node: Node, inherited: Json, is_numbered: bool, notes: list[str]) -> Item:
     key, text = wording.split_number(node.text, dotted=is_numbered)
-    if node.kind == "heading" and not key:
+    if not key and (node.kind == "heading" or wording.step(text)[0] in ("task", *wording.GROUPS)):
         word, key = wording.step(text)
         key = f"{word} {key}" if word in wording.GROUPS else key
     fields = wording.title_fields(text)
@@ -85,8 +127,8 @@ def _box_fields(mark: str, node: Node, has_number: bool, notes: list[str]) -> Js
     return fields
 
 
-def _describe(nodes: list[Node], items: dict[Node, Item], notes: list[str]) -> None:
-    """Gives each item the text under it, and the status, priority and links that this names."""
+def _describe(plan: Plan, nodes: list[Node], items: dict[Node, Item]) -> None:
+    """Gives each item the text under it and what that says of it, and the plan the other text."""
     owners: dict[Node | None, Node | None] = {None: None}
     texts: dict[Node | None, list[tuple[int, str]]] = {}
     last: Node | None = None
@@ -101,7 +143,7 @@ def _describe(nodes: list[Node], items: dict[Node, Item], notes: list[str]) -> N
             last = node if node.kind == "entry" else None
         owners[node] = owner
         lines = texts.setdefault(owner, [])
-        if node not in items and (owner or node.kind == "entry"):
+        if node not in items:
             lines += enumerate(node.source, node.line)
         lines += node.body
     for node, item in items.items():
@@ -112,76 +154,22 @@ def _describe(nodes: list[Node], items: dict[Node, Item], notes: list[str]) -> N
         if node.box is not None:
             stated = {key: value for key, value in stated.items() if key == "priority"}
         item.fields |= stated
-        item.after = wording.blockers(f"{item.title}\n{description}")
-    if loose := [number for number, line in texts.get(None, ()) if line]:
-        notes.append(f"{count(len(loose), 'line')} under no task left out, from line {min(loose)}")
+    loose = [line for _, line in sorted(texts[None])]
+    if any(line and not line.startswith("#") for line in loose):
+        plan.context = re.sub(r"\n{3,}", "\n\n", "\n".join(loose)).strip()
     for node in nodes:
         if boxes := [number for number, line in node.body if outline.has_box(line)]:
-            notes.append(f"line {boxes[0]}: checkboxes in a code block are not tasks")
-
-
-def _add_stated_links(nodes: list[Node], items: dict[Node, Item]) -> None:
-    """Adds the links that sentences under a heading such as `Dependencies` state."""
-    by_key = {wording.story(item.title): item for item in items.values() if _is_phase(item)}
-    by_key |= {item.key: item for item in items.values()}
-    about_order: set[Node | None] = set()
-    for node in nodes:
-        is_heading = node.kind == "heading" and "dependenc" in node.text.lower()
-        if node not in items and (is_heading or node.parent in about_order):
-            about_order.add(node)
-            for line in (node.text, *(line for _, line in node.body)):
-                for key, blocker in wording.stated_links(line):
-                    if key in by_key and blocker in by_key:
-                        by_key[key].after.append(by_key[blocker].key)
+            plan.notes.append(f"line {boxes[0]}: checkboxes in a code block are not tasks")
 
 
 def _follow_numbers(items: list[Item]) -> None:
-    """Puts `17.3` inside the latest `17`, and finds the item that each link's number means."""
+    """Puts `17.3` inside the latest `17`."""
     latest: dict[str, Item] = {}
-    by_key: dict[str, list[Item]] = {}
-    by_place: dict[tuple[Item | None, str], Item] = {}
     for item in items:
         container = latest.get(item.key.rpartition(".")[0]) if "." in item.key else None
-        if container and item.parent is container.parent:
+        if container and item.parent is container.parent and not item.key.startswith("phase"):
             item.parent = container
-        latest[item.key] = by_place[item.parent, item.key] = item
-        by_key.setdefault(item.key, []).append(item)
-
-    def find(key: str, asker: Item) -> Item | None:
-        """Ordered lists start again from 1, so a number is first looked for in the same list."""
-        found = by_key.get(key, [])
-        return by_place.get((asker.parent, key), found[0] if len(found) == 1 else None)
-
-    for item in items:
-        keys, item.after = item.after, []
-        for key in keys:
-            if target := find(key, item):
-                item.blockers.append(target)
-            else:
-                item.after.append(shorten(key))
-        for remark in wording.link_remarks(item.title) if keys else ():
-            named = [find(key, item) for key in wording.blockers(remark)]
-            if all(named):
-                item.asides[remark] = list(filter(None, named))
-
-
-def _order_phases(plan: Plan) -> None:
-    """Makes each phase of a spec-kit plan wait on those before it, but no story on another."""
-    if not any(re.fullmatch("T[0-9]{3}", item.key) for item in plan.items):
-        return
-    phases = [item for item in plan.items if _is_phase(item)]
-    groundwork, stories = list[Item](), list[Item]()
-    for phase in phases:
-        if re.search(r"(?i)\buser stor(y|ies)\b|\bUS ?[0-9]", phase.title):
-            phase.blockers += groundwork
-            stories.append(phase)
-        else:
-            phase.blockers += stories or groundwork
-            groundwork, stories = [phase], []
-
-
-def _is_phase(item: Item) -> bool:
-    return item.is_section and item.key.startswith("phase ")
+        latest[item.key] = item
 
 
 def _follow_containers(items: dict[Node, Item]) -> None:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from oa_tui.core.models.task import Task
 from oa_tui.core.plans import provenance, wording
-from oa_tui.core.plans.model import Item, Plan
+from oa_tui.core.plans.model import WRITTEN_IN_MARKDOWN, Item, Plan
 from oa_tui.core.plans.provenance import Provenance
+from oa_tui.core.text import printable
 
 _REWORDED = 0.8
 """How alike two titles with the same number must be, to be one task."""
@@ -24,8 +25,10 @@ class Matched(NamedTuple):
     name: str
     """The name under which the board knows the plan."""
     tasks: dict[Item, Task]
-    by_key: dict[str, Task]
+    earlier: list[Task]
     """Every task that came from the plan before, even if the file no longer lists it."""
+    by_key: dict[str, Task]
+    """The same, if the plan's keys last."""
 
 
 def match(plan: Plan, name: str, known: Iterable[Task], exists: Callable[[str], bool]) -> Matched:
@@ -45,11 +48,13 @@ def match(plan: Plan, name: str, known: Iterable[Task], exists: Callable[[str], 
         name = next(renamed, name or f"list {provenance.digest(*digests.values())[:6]}")
     earlier = by_plan[name]
     by_key = {each.origin.key: each.task for each in earlier if plan.has_lasting_keys}
-    return Matched(name, _pairs(plan, digests, earlier), by_key)
+    return Matched(name, _pairs(plan, digests, earlier), [each.task for each in earlier], by_key)
 
 
 def digest_of(plan: Plan, item: Item) -> str:
-    return provenance.digest(plan.format, item.title)
+    # A file that gains a step is then in another of these formats, and is still the same plan.
+    kind = "markdown" if plan.format in WRITTEN_IN_MARKDOWN else plan.format
+    return provenance.digest(kind, item.title)
 
 
 def _is_same_plan(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> bool:
@@ -87,14 +92,18 @@ def _pairs(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> dict
         return digests[item], container.id if container else item.parent
 
     if plan.has_lasting_keys:
-        pair_by(lambda e: e.origin[1:], lambda i: (i.key, digests[i]), _has_no_other_address)
-        pair_by(lambda e: e.origin.key, lambda i: i.key or None, _has_no_other_address)
+        pair_by(
+            lambda e: e.origin[1:], lambda i: (printable(i.key), digests[i]), _has_no_other_address
+        )
+        pair_by(lambda e: e.origin.key, lambda i: printable(i.key) or None, _has_no_other_address)
     else:
         # Numbers shift when a line is added, so titles come first.
         pair_by(lambda e: (e.origin.digest, e.task.parent_id), place)
         pair_by(lambda e: e.origin.digest, digests.__getitem__)
         pair_by(lambda e: _words(e.task.title), lambda i: _words(i.title) if i.asides else None)
-        pair_by(lambda e: e.origin.key, lambda i: i.key or None, _is_reworded)
+        pair_by(lambda e: e.origin.key, lambda i: printable(i.key) or None, _is_reworded)
+        # A list whose ids were kept, before its format was known.
+        pair_by(lambda e: (e.task.id, e.task.title), lambda i: (i.key, i.title))
     return pairs
 
 

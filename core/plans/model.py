@@ -3,12 +3,33 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from oa_tui.core.errors import over_limit
 from oa_tui.core.models.base import Json
+from oa_tui.core.text import shorten
 
-Format = Literal["markdown", "taskmaster", "backlog", "github", "array", "beads", "oa"]
-
+Format = Literal[
+    "markdown",
+    "steps",
+    "cursor",
+    "gsd",
+    "bmad",
+    "ralph",
+    "csv",
+    "taskmaster",
+    "backlog",
+    "github",
+    "array",
+    "beads",
+    "oa",
+]
 DESCRIBED: dict[Format, str] = {
     "markdown": "a Markdown plan",
+    "steps": "a plan with steps",
+    "cursor": "a Cursor plan",
+    "gsd": "a GSD roadmap",
+    "bmad": "BMAD epics",
+    "ralph": "Ralph stories",
+    "csv": "a table of tasks",
     "taskmaster": "Taskmaster",
     "backlog": "Backlog.md",
     "github": "GitHub issues",
@@ -16,6 +37,16 @@ DESCRIBED: dict[Format, str] = {
     "beads": "beads",
     "oa": "an oa board",
 }
+WRITTEN_IN_MARKDOWN: tuple[Format, ...] = ("markdown", "steps", "gsd", "bmad")
+KNOWN = "`oa import --help` lists the formats, and --format names one."
+MOST_TASKS = 100_000
+
+
+def check_size(number: int, what: str = "tasks", limit: int = MOST_TASKS) -> None:
+    """Refuses a plan that is too large, before the work of reading it."""
+    if number > limit:
+        reason = f"The plan has over {limit:,} {what}, which is the limit."
+        raise over_limit(reason, "Import it in parts.", f"plan_{what}", limit, number)
 
 
 @dataclass(slots=True, eq=False)
@@ -45,6 +76,11 @@ class Item:
     def title(self) -> str:
         return str(self.fields["title"])
 
+    @property
+    def label(self) -> str:
+        """How messages name the item."""
+        return f'{self.key} "{shorten(self.title, 40)}"'.lstrip()
+
     def without_asides(self, title: str) -> str:
         for aside in self.asides:
             title = title.replace(aside, "", 1)
@@ -61,11 +97,14 @@ class Plan:
     items: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """A line for everything that was approximated or left out."""
-
-    @property
-    def has_lasting_keys(self) -> bool:
-        """Whether a key names the same task in every version of the file."""
-        return self.format in ("taskmaster", "backlog", "github")
+    unlinked: list[str] = field(default_factory=list)
+    """A line for each link that the plan states, and that was not understood."""
+    context: str = ""
+    """The prose that belongs to no task. Whoever takes one of them is given it."""
+    unread: int = 0
+    """How many of its rows or files could not be read."""
+    has_lasting_keys: bool = False
+    """Whether a key names the same task in every version of the file."""
 
 
 @dataclass

@@ -18,10 +18,11 @@ def read(text: str) -> Plan | Records:
     try:
         found = formats.read(text.encode(errors="replace"))
     except OaError as error:
-        if error.check != "no_list":
+        if error.check == "no_list":
+            text = re.sub(r"(?m)^([ \t]*+)(?=\S)(?!#+ |```)", r"\1- ", text)
+        elif error.check != "not_a_plan":  # Pasting says that it is one, and a preview follows.
             raise
-        bulleted = re.sub(r"(?m)^([ \t]*+)(?=\S)(?!#+ |```)", r"\1- ", text)
-        found = formats.read(bulleted.encode(errors="replace"), "markdown")
+        found = formats.read(text.encode(errors="replace"), "markdown")
     for item in found.items if isinstance(found, Plan) and found.format == "markdown" else ():
         fields = quick.parse(item.title)
         if fields["title"] and not item.is_section:

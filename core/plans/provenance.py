@@ -32,6 +32,17 @@ def of(task: Task) -> Provenance | None:
     return Provenance(*(str(stored.get(name, "")) for name in Provenance._fields))
 
 
+def details(task: Task) -> Json:
+    """Returns all of the field, with the `base`, and the plan's `context` or where that is."""
+    stored = task.extra(KEY)
+    return stored if isinstance(stored, dict) else {}
+
+
+def base_of(task: Task) -> Json | None:
+    base = details(task).get("base")
+    return base if isinstance(base, dict) else None
+
+
 def digest(*texts: str) -> str:
     import hashlib  # Every command that counts needs imports this module, and few need this.
 

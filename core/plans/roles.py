@@ -27,27 +27,39 @@ def tasks(nodes: list[Node]) -> set[Node]:
     """Returns the nodes that are tasks in their own right."""
     steps = {node for node in nodes if node.kind == "heading" and _is_step(node.text)}
     boxes = {node for node in nodes if node.box is not None and node.text}
-    return (boxes | steps) or _without_boxes(nodes)
+    found = (boxes | steps) or _without_boxes(nodes)
+    # `Step 2` under a task is one of its steps, and no work of its own.
+    under = with_contents(nodes, {n for n in found if n.kind == "entry"})
+    return {n for n in found if n.parent not in under or wording.step(n.text)[0] != "step"}
 
 
 def _is_step(heading: str) -> bool:
-    return wording.step(heading)[0] in ("step", "task") or heading.startswith("TASK-")
+    return wording.step(heading)[0] == "step" or wording.names_a_task(heading)
 
 
 def _without_boxes(nodes: list[Node]) -> set[Node]:
     """Returns the tasks of a plain list, or the work that a design document names."""
     background = _headed(nodes, _BACKGROUND)
     facts = [node for node in nodes if node.kind == "entry" and wording.is_fact(node.text)]
-    prose = _with_contents(nodes, {*background, *facts})
+    # A plain bullet under a numbered item says more about it.
+    details = [
+        n for n in nodes if n.kind == "entry" and not n.number and n.parent and n.parent.number
+    ]
+    prose = with_contents(nodes, {*background, *facts, *details})
     every_entry = {node for node in nodes if node.kind == "entry" and node.text}
     entries = every_entry - prose
     numbered = {n for n in nodes if n.kind == "heading" and wording.split_number(n.text)[0]} - prose
     holding = {node.parent for node in entries | numbered}
     stages = {node for node in nodes if _is_described_stage(node)} - holding
     if len(background) > 1:  # A design document, most of whose bullets only explain.
-        if work := stages | (numbered or (entries & _with_contents(nodes, _headed(nodes, _WORK)))):
+        if work := stages | (numbered or (entries & with_contents(nodes, _headed(nodes, _WORK)))):
             return work
     return (entries | (numbered - holding) | stages) or every_entry
+
+
+def is_named_as_work(nodes: list[Node], chosen: Collection[Node]) -> bool:
+    """Tells whether all of some tasks are under headings such as `Steps` or `Changes`."""
+    return with_contents(nodes, _headed(nodes, _WORK)).issuperset(chosen)
 
 
 def _is_described_stage(node: Node) -> bool:
@@ -64,7 +76,7 @@ def _headed(nodes: list[Node], pattern: str) -> set[Node]:
     return {n for n in headings if re.fullmatch(pattern, wording.split_number(n.text)[1], re.I)}
 
 
-def _with_contents(nodes: list[Node], tops: Collection[Node]) -> set[Node]:
+def with_contents(nodes: list[Node], tops: Collection[Node]) -> set[Node]:
     found = set(tops)
     for node in nodes:
         if node.parent in found:

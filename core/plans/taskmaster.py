@@ -32,7 +32,7 @@ def _tags(document: Json) -> dict[str, Any]:
 
 
 def read(document: Any) -> Plan:
-    plan, seen = Plan("taskmaster"), list[Json]()
+    plan, seen = Plan("taskmaster", has_lasting_keys=True), list[Json]()
     for tag, tasks in _tags(document if isinstance(document, dict) else {}).items():
         with reading(f"The tag {tag}"):
             rows = values.objects(tasks, "tasks")

@@ -6,12 +6,13 @@ A value of the wrong kind raises ValueError, with the name of its field.
 import re
 from collections import Counter
 from collections.abc import Container, Iterable
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
 from oa_tui.core import clock
 from oa_tui.core.models.base import Json, read_time
-from oa_tui.core.models.task import MAX_TITLE, TYPES
+from oa_tui.core.models.task import DEFER_UNTIL, MAX_TITLE, TYPES
 from oa_tui.core.text import count, shorten, slug, split_list
 
 DONE: Json = {"status": "closed"}
@@ -24,9 +25,13 @@ def held(reason: str) -> Json:
     return {"status": "blocked", "blockedReason": reason}
 
 
+_WAITING_TO_START = (
+    "open opened reopened todo to_do pending new ready backlog not_started planned unstarted "
+    "ready_for_dev selected_for_development drafted"
+)
 _SPELLINGS: list[tuple[Json, str]] = [
-    (OPEN, "open opened reopened todo to_do pending new ready backlog not_started planned"),
-    (STARTED, "in_progress inprogress doing started active wip hooked"),
+    (OPEN, _WAITING_TO_START),
+    (STARTED, "in_progress inprogress doing started active wip hooked ongoing"),
     (DONE, "closed done completed complete finished resolved fixed merged shipped"),
     (WONT_DO, "cancelled canceled wont_do wontdo wont_fix wontfix not_planned dropped duplicate"),
     ({"status": "blocked"}, "blocked"),
@@ -35,7 +40,7 @@ _SPELLINGS: list[tuple[Json, str]] = [
 ]
 _STATUSES = {word: fields for fields, words in _SPELLINGS for word in words.split()}
 _PRIORITIES = {"critical": 0, "urgent": 0, "highest": 0, "high": 1, "medium": 2, "normal": 2}
-_PRIORITIES |= {"low": 3, "lowest": 4}
+_PRIORITIES |= {"low": 3, "lowest": 4, "blocker": 0, "major": 2, "minor": 3, "trivial": 4}
 _TYPES = {kind: kind for kind in TYPES} | {"enhancement": "feature", "story": "feature"}
 
 
@@ -87,6 +92,13 @@ def text(value: Any, name: str) -> str:
     return str(value)
 
 
+def flag(value: Any, name: str) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("none", "", "false", "no", "n", "0", "true", "yes", "y", "1", "x", "✓", "✔"):
+        raise ValueError(f"{name} should be true or false, not {word[:40]}")
+    return word in ("true", "yes", "y", "1", "x", "✓", "✔")
+
+
 def prose(value: Any, name: str) -> str:
     """Returns a longer text, which may be given as a list of points."""
     if isinstance(value, list):
@@ -117,6 +129,14 @@ def time(value: Any, name: str) -> str | None:
         return None if moment is None else clock.iso(moment)
     except (ValueError, AttributeError):
         raise ValueError(f"{name}: {shorten(repr(value))} is not an ISO 8601 time") from None
+
+
+def put_off(value: Any, name: str) -> Json:
+    """Returns the field that puts a task off until a time, if one is given."""
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value.strip()):
+        with suppress(ValueError):
+            return {DEFER_UNTIL: clock.iso(clock.until(value, clock.now()))}
+    return {DEFER_UNTIL: until} if value and (until := time(value, name)) else {}
 
 
 def title(value: Any) -> str:

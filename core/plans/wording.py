@@ -5,26 +5,39 @@ import re
 from oa_tui.core.models.base import Json
 from oa_tui.core.plans import values
 
-GROUPS = ("phase", "stage")
+GROUPS = ("phase", "stage", "epic")
 """The words of headings that are numbered apart from the tasks under them."""
 
-_CODE = r"[A-Z]{1,6}-?[0-9]{1,6}[a-z]?(?:\.[0-9]+)*"
+_IN_OTHER_LANGUAGES = {
+    "task": "任务 任務 タスク 작업 aufgabe tâche tarea tarefa задача",
+    "step": "步骤 步驟 ステップ 단계 schritt étape paso passo шаг",
+    "phase": "阶段 階段 フェーズ fase фаза этап",
+}
+_WORDS = {word: word for word in ("step", "task", "story", *GROUPS)}
+_WORDS |= {word: ours for ours, words in _IN_OTHER_LANGUAGES.items() for word in words.split()}
+_CODE = r"(?:TASK(?:-[0-9]{1,6})+|[A-Z]{1,6}-?[0-9]{1,6}[a-z]?(?:\.[0-9]+)*)"
 _DOTTED = r"[0-9]{1,6}(?:\.[0-9]{1,6})*"
 _NUMBER = re.compile(
-    rf"(?:(?P<code>T-?[0-9]{{2,}}[a-z]?|T[0-9]+(?:\.[0-9]+)+|TASK-[0-9]+)[:.]?"
+    rf"(?:(?P<code>T-?[0-9]{{2,}}[a-z]?|T[0-9]+(?:\.[0-9]+)+|TASK(?:-[0-9]+)+)[:.]?"
     rf"|\[(?P<boxed>T-?[0-9]+)\]|(?P<whole>{_DOTTED})[.)]|(?P<dotted>[0-9]+\.{_DOTTED}):?)"
-    r" +(?:[-–—] +)?(?=\S)"
+    r"(?: +|： *)(?:[-–—] +)?(?=\S)"
 )
 # Formatters escape a number's dot, and Chinese and Japanese put no space after it.
 _BARE_NUMBER = re.compile(r"([0-9]{1,6})(?:\\\. +(?=\S)|[.．、](?=[^\W\d\x00-\x7f]))")
-_STEP = re.compile(rf"\W*(step|task|phase|stage)[ -]#?({_DOTTED})\b", re.IGNORECASE)
+_STEP = re.compile(
+    rf"\W*({'|'.join(_WORDS)})(?:[ -]#?|(?<![a-z]))({_DOTTED}[a-z]?)(?![0-9a-z])", re.IGNORECASE
+)
+_FOREIGN_WORD = re.compile("|".join(" ".join(_IN_OTHER_LANGUAGES.values()).split()), re.IGNORECASE)
 _TAG = re.compile(r"\[(P|US[0-9]+|P[0-4])\](?!\() *")
 _PRIORITY = re.compile(r" ?[(\[](?:priority: *(\w+)|(P[0-4]))[)\]]", re.IGNORECASE)
-_REFERENCE = rf"(?:(?:tasks?|steps?|phases?|stages?) )?#?(?:{_CODE}|{_DOTTED})(?![\w%]|\.\w)"
+_REFERENCE = (
+    r"(?:(?:tasks?|steps?|phases?|stages?|story|stories|epics?) )?#?"
+    rf"(?:{_CODE}|{_DOTTED})(?![^\W_]|%|[._]\w)"
+)
 _REFERENCES = rf"{_REFERENCE}(?:(?:[,&+–-]|and\b| )++{_REFERENCE})*+"
 _WAITS = re.compile(
-    r"(?<!not )(?:\b(?:depends on|blocked by)|\b(?:depends|dependencies|deps|after|requires):"
-    rf"|\((?:after|needs|requires))[:*_ ]*+({_REFERENCES})",
+    r"(?<!not )(?<![^\W_])(?:depends on|blocked by|(?:depends|dependencies|deps|after|requires):"
+    rf"|(?<=\()(?:after|needs|requires))[:*_ ]*+({_REFERENCES})",
     re.IGNORECASE,
 )
 _SAYS_ONLY = r"(?:depends on|blocked by|depends|dependencies|deps|after|needs|requires)[: ]++"
@@ -33,12 +46,13 @@ _ASIDE = re.compile(
     rf"|(?:[,;]| [-–—]) {_SAYS_ONLY}{_REFERENCES}\.?$",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(
-    rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? "
+_SUBJECT = re.compile(rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? ", re.IGNORECASE)
+_VERB = (
     r"(?:(?P<waits>depends? on|requires?|(?:can |must )?starts? after)"
-    rf"|blocks?|(?:must (?:be )?\w+ )?before) (?P<others>{_REFERENCES})",
-    re.IGNORECASE,
+    rf"|blocks?|(?:must (?:be )?\w+ )?before) (?P<others>{_REFERENCES})"
 )
+_FIRST_CLAUSE = re.compile(_VERB, re.IGNORECASE)
+_LATER_CLAUSE = re.compile(rf"(?: [-–—] |[.;] |, (?:and |but )?| and )(?:also )?{_VERB}", re.I)
 _NAMED_PHASE = re.compile(
     rf"(^[-*+ ]*+|\b(?:on|after|before) )(?:(?! on | after | before )[\w &-]){{1,40}} "
     rf"\((phase {_DOTTED})\)",
@@ -47,7 +61,7 @@ _NAMED_PHASE = re.compile(
 _STORY = re.compile(r"\b(?:user story |US ?)([0-9]+)\b", re.IGNORECASE)
 _FACT = re.compile(
     r"[-*+_ ]*+(status|priority|files?|depends on|depends|dependencies|blocked by|requirements"
-    r"|why|notes?|estimate)[*_]*+:[*_ ]*+(.*)",
+    r"|why|notes?|estimate|goal)[*_]*+:[*_ ]*+(.*)",
     re.IGNORECASE,
 )
 _FINISHED = re.compile(
@@ -97,7 +111,11 @@ def without_link_remarks(title: str) -> str:
 def step(heading: str) -> tuple[str, str]:
     """Returns the word and the number of a heading such as `Step 2: …`, or two empty texts."""
     match = _STEP.match(heading)
-    return (match[1].lower(), match[2]) if match else ("", "")
+    return (_WORDS.get(match[1].lower(), ""), match[2].upper()) if match else ("", "")
+
+
+def names_a_task(heading: str) -> bool:
+    return step(heading)[0] == "task" or heading.startswith("TASK-")
 
 
 def title_fields(text: str) -> Json:
@@ -150,17 +168,31 @@ def stated_links(line: str) -> list[tuple[str, str]]:
     line = plain(line[:1000])
     # `Foundations (Phase 2)` is read as `Phase 2`, on either side of the verb.
     line = _STORY.sub(r"US\1", _NAMED_PHASE.sub(r"\1\2", line))
-    if (sentence := _SENTENCE.search(line)) is None:
-        return []
-    waiting, first = _keys(sentence[1]), _keys(sentence["others"])
-    if not sentence["waits"]:
-        waiting, first = first, waiting
-    return [(key, blocker) for key in waiting for blocker in first][:1000]
+    for subject in _SUBJECT.finditer(line):
+        first = _FIRST_CLAUSE.match(line, subject.end())
+        links = []
+        for clause in filter(None, [first, *_LATER_CLAUSE.finditer(line, subject.end())]):
+            waiting, earlier = _keys(subject[1]), _keys(clause["others"])
+            if not clause["waits"]:
+                waiting, earlier = earlier, waiting
+            links += [(key, blocker) for key in waiting for blocker in earlier]
+        if links:
+            return links[:1000]
+    return []
+
+
+def keys_in(text: str) -> list[str]:
+    """Returns all that could be keys in a field's value, apart from remarks in brackets."""
+    text = re.sub(r"[(（][^()（）]*[)）]", " ", text[:1000])
+    text = re.sub(r"(?<=[0-9]) (?:through|thru|to|[-–]) ", "–", text)
+    text = _FOREIGN_WORD.sub(lambda match: f" {_WORDS.get(match[0].lower(), '')} ", text)
+    text = " ".join(re.sub(r"[^\x00-\x7f–]|[*`\[\]]", " ", text).split())
+    found = re.finditer(rf"(?<![\w.-]){_REFERENCES}", text, re.IGNORECASE)
+    return [key for references in found for key in _keys(references[0])]
 
 
 def _keys(references: str) -> list[str]:
-    word = references[:5].lower()
-    start = f"{word} " if word in GROUPS else ""
+    start = next((f"{word} " for word in GROUPS if references.lower().startswith(word)), "")
     found = re.finditer(rf"(?i)(?<=\d)([–-])|{_CODE}|{_DOTTED}", references)
     return _with_ranges([m[1] or start + m[0].upper() for m in found])
 

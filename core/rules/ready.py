@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from oa_tui.core import clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board
 from oa_tui.core.models.task import Task
@@ -18,7 +19,7 @@ class Wait(NamedTuple):
     source: Task
     """The task itself, or the container above it that is held back."""
     blockers: tuple[str, ...] = ()
-    """The source's unmet dependencies. With none, its status is the cause."""
+    """The source's unmet dependencies. With none, its status or its date is the cause."""
 
 
 def why_waiting(board: Board, task: Task) -> Wait | None:
@@ -32,6 +33,8 @@ def held_back(board: Board, task: Task) -> Wait | None:
     """Returns what keeps a task waiting, apart from its own status."""
     if blockers := board.open_blockers(task):
         return Wait(task, tuple(blockers))
+    if task.put_off_until:
+        return Wait(task)
     wait = board.inherited(task.id, _holds_back_contents)
     if wait and wait.source.id == task.id:  # A loop in the file led back to the task.
         return None
@@ -40,7 +43,7 @@ def held_back(board: Board, task: Task) -> Wait | None:
 
 def _holds_back_contents(board: Board, container: Task) -> Wait | None:
     blockers = board.open_blockers(container)
-    if blockers or container.status == "blocked":
+    if blockers or container.status == "blocked" or container.put_off_until:
         return Wait(container, tuple(blockers))
     return None
 
@@ -48,7 +51,7 @@ def _holds_back_contents(board: Board, container: Task) -> Wait | None:
 def is_ready(board: Board, task: Task) -> bool:
     # Most tasks have no links, and this spares a large board the walk through them.
     if task.status == "open" and not task.deps and task.id not in board.containers:
-        return True
+        return task.put_off_until is None
     return why_waiting(board, task) is None
 
 
@@ -101,6 +104,8 @@ def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> s
         cause = "marked blocked"
         if reason := wait.source.blocked_reason:
             cause += f": {shorten(one_line(reason[:300]), 200)}"
+    elif until := wait.source.put_off_until:
+        cause = f"put off until {clock.local(until)}"
     elif wait.source.in_review:
         cause = "waits for review"
     else:

@@ -37,6 +37,9 @@ def as_lines(checklist: Sequence[Json]) -> list[str]:
 
 def left_by_others(task: str, checklist: Sequence[Json]) -> str:
     """Returns what to tell the next holder of a task that someone has begun."""
+    if all(step["status"] == "pending" for step in checklist):
+        tail = "Check whether any is done already, and make the others your own TODO list."
+        return "\n".join([f"{task} comes with these steps:", *as_lines(checklist), tail])
     head = f"Work on {task} was begun earlier. Its steps so far:"
     tail = "Check what is done, put the unfinished ones in your own TODO list, and carry on."
     return "\n".join([head, *as_lines(checklist), tail])

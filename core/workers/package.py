@@ -8,8 +8,9 @@ from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, jsontext
 from oa_tui.core.models.base import Json
 from oa_tui.core.models.task import Task
+from oa_tui.core.plans import provenance
 from oa_tui.core.project import Project
-from oa_tui.core.storage import ledger
+from oa_tui.core.storage import archive, ledger
 from oa_tui.core.store import Store
 
 
@@ -36,10 +37,25 @@ def build(store: Store, task_id: str) -> Json:
             ],
             "steps": store.reader.steps_of(task),
             "test_commands": [*config.test_commands, *config.e2e_commands],
+            **_plan(store, task),
             **_review_details(store.project, task),
         },
         "ledger": [entry.to_json() for entry in reversed(entries)],
     }
+
+
+def _plan(store: Store, task: Task) -> Json:
+    """Returns the name and the prose of the plan that a task was imported from, if it has any."""
+    origin, stored = provenance.of(task), provenance.details(task)
+    if origin is None or not stored.keys() & {"context", "contextOn"}:
+        return {}
+    if holder_id := str(stored.get("contextOn", "")):
+        holder = store.board().tasks.get(holder_id)
+        if holder is None:
+            archived = store.reader.archive_data(store.reader.live()) or b""
+            holder = next(iter(archive.find(archived, {holder_id})), None)
+        stored = provenance.details(holder) if holder else {}
+    return {"plan": {"name": origin.plan, "text": str(stored.get("context", ""))}}
 
 
 def _review_details(project: Project, task: Task) -> Json:
@@ -95,6 +111,9 @@ def context_text(package: Json) -> str:
         _section("Details of the last review", context.get("review_details", "")),
         _section("Tests", context["test_commands"]),
     ]
+    if plan := context.get("plan"):  # It comes last, as a prompt is cut from its end.
+        lead = "This is background. Do only your own task."
+        sections.append(_section(f"The plan, {plan['name']}", f"{lead}\n\n{plan['text']}"))
     return f"# Context of {package['task_id']}\n\n{''.join(sections)}"
 
 

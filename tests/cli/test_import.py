@@ -47,7 +47,7 @@ def test_it_takes_a_file_or_undo(scratch):
     [
         ("id,title\n1,Till\n", "has no list in it"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
-        ("- Till\n- Café\n".encode("cp1252"), "line 2 is not UTF-8"),
+        ("- Till\n- Café\n".encode("cp1252"), "not text in UTF-8 or UTF-16"),
         ("- Till\n".encode("utf-16")[:-1], "UTF-16"),
         ({"name": "shop", "version": "1"}, "its members are name, version"),
         ({"tasks": ["A"], "issues": ["B"]}, "several lists"),

@@ -8,7 +8,7 @@ from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.commands import importing
-from oa_tui.core.commands.importing import Outcome
+from oa_tui.core.commands.importresult import ImportResult
 from oa_tui.core.plans import provenance
 from oa_tui.core.plans.model import DESCRIBED, Format
 from oa_tui.core.text import count, one_line
@@ -26,7 +26,7 @@ _NOTES_SHOWN = 2
 @click.argument("source", type=click.Path(allow_dash=True), metavar="FILE", required=False)
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @click.option("--details", is_flag=True, help="List every task, and every note.")
-@click.option("--overwrite", is_flag=True, help="Replace tasks that are already here.")
+@click.option("--overwrite", is_flag=True, help="Take the file's side where a task differs.")
 @click.option("--format", "named", type=click.Choice(list(DESCRIBED)), help="Read it as this.")
 @click.option("--undo", is_flag=True, help="Take back the latest import.")
 def import_file(
@@ -59,16 +59,18 @@ def import_file(
     call.reply(result, "" if call.json else _describe(outcome, dry_run=dry_run, details=details))
 
 
-def _describe(outcome: Outcome, *, dry_run: bool, details: bool) -> str:
-    lines = outcome.summary("Would import" if dry_run else "Imported")
+def _describe(outcome: ImportResult, *, dry_run: bool, details: bool) -> str:
+    lines = outcome.summary("Would import" if dry_run else "Imported", in_full=details)
     if details:
-        for task in outcome.tasks:
+        for task in (*outcome.tasks, *outcome.updated):
             indent, column = "  " * min(outcome.depths[task.id], 8), outcome.columns[task.id]
             lines.append(f"{column:<7} P{task.priority} {indent}{task.id}  {task.title}")
+            if task.steps:
+                lines[-1] += f"  ({count(len(task.steps), 'step')})"
     if details or len(outcome.notes) <= _NOTES_SHOWN:
         lines += outcome.notes
     else:
         lines.append(f"{count(len(outcome.notes), 'note')}; add --details to read them")
-    if outcome.tasks and not dry_run:
+    if (outcome.tasks or outcome.updated) and not dry_run:
         lines.append("`oa import --undo` takes it back")
     return "\n  ".join(map(one_line, lines))

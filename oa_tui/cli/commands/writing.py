@@ -46,6 +46,7 @@ def create(call: Call, bare_title: str | None, **flags: Any) -> None:
     "oa update 91f147 820036 -p 0 --add-label urgent",
     "oa update 91f147 --add-dep 4b9dce --remove-label later",
     'oa update 91f147 --block "Waiting for the API key"',
+    "oa update 91f147 --defer monday",
     "oa update 91f147 --above 820036",
     'echo \'{"id": "oa-91f147", "status": "in_progress"}\' | oa update --json-input',
 )
@@ -62,6 +63,9 @@ def create(call: Call, bare_title: str | None, **flags: Any) -> None:
 )
 @click.option("--remove-dep", multiple=True, metavar="ID", help="Remove a dependency.")
 @click.option("--block", metavar="REASON", help="Mark it blocked, and say why.")
+@click.option(
+    "--defer", metavar="WHEN", help="Put it off until 3d, monday or a date. '' ends that."
+)
 @click.option("--above", metavar="ID", help="Put it just before this task of its priority.")
 @click.option("--below", metavar="ID", help="Put it just after this task of its priority.")
 def update(call: Call, ids: list[str], **flags: Any) -> None:
@@ -69,8 +73,8 @@ def update(call: Call, ids: list[str], **flags: Any) -> None:
     add, remove, link, unlink = (
         listed(flags.pop(n)) for n in ("add_label", "remove_label", "add_dep", "remove_dep")
     )
-    options = [flags.pop(name) for name in ("append_notes", "block", "above", "below")]
-    more_notes, block, above, below = options
+    options = [flags.pop(name) for name in ("append_notes", "block", "defer", "above", "below")]
+    more_notes, block, defer, above, below = options
     fields = given_fields(flags)
     ids = named_ids(ids, fields)
     if not (fields or add or remove or link or unlink or set(options) != {None}):
@@ -91,6 +95,8 @@ def update(call: Call, ids: list[str], **flags: Any) -> None:
         for text in unlink:
             stored = any(dep.id == text for dep in draft.task(task_id).deps)
             tasks.remove_dependency(draft, task_id, text if stored else draft.resolve(text))
+        if defer is not None:
+            shelving.put_off(draft, task_id, defer)
         if block is not None:
             shelving.block(draft, task_id, block)
         if above is not None:

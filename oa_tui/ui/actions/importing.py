@@ -5,13 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from oa_tui.core.commands import importing
-from oa_tui.core.commands.importing import Outcome
+from oa_tui.core.commands.importresult import ImportResult
+from oa_tui.core.errors import OaError
 from oa_tui.core.plans import discovery, formats, pasted, provenance
 from oa_tui.core.plans.model import Plan, Records
 from oa_tui.core.text import count
 from oa_tui.ui.context import ActionContext
+from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.dialogs.preview import ImportPreview
+from oa_tui.ui.dialogs.question import Question
 
 
 def paste(context: ActionContext, text: str) -> None:
@@ -49,17 +52,31 @@ def choose_plan(context: ActionContext) -> None:
 
 def _preview_file(context: ActionContext, path: Path) -> None:
     name = provenance.name_of(path, context.store.project.root)
-    _preview(context, partial(formats.read_path, path), name)
+
+    def refused(error: OaError) -> None:
+        if error.check != "not_a_plan":
+            context.refuse(error)
+            return
+        anyway = partial(_preview, context, partial(formats.read_path, path, "markdown"), name)
+        offers = [Offer("y", "preview it as one anyway", anyway)]
+        context.show(Question(name, [(error.reason, "")], offers))
+
+    _preview(context, partial(formats.read_path, path), name, refused)
 
 
-def _preview(context: ActionContext, read: Callable[[], Plan | Records], name: str) -> None:
-    def rehearse() -> tuple[Plan | Records, Outcome]:
+def _preview(
+    context: ActionContext,
+    read: Callable[[], Plan | Records],
+    name: str,
+    refused: Callable[[OaError], None] | None = None,
+) -> None:
+    def rehearse() -> tuple[Plan | Records, ImportResult]:
         found = read()
         return found, context.store.dry_run(importing.add, found, name)
 
-    def show(result: tuple[Plan | Records, Outcome]) -> None:
+    def show(result: tuple[Plan | Records, ImportResult]) -> None:
         found, outcome = result
-        if outcome.tasks:
+        if outcome.tasks or outcome.updated or outcome.clashes:
             context.say("")
             create = partial(_create, context, found, name)
             context.show(ImportPreview(name or "Pasted list", outcome, create))
@@ -68,14 +85,15 @@ def _preview(context: ActionContext, read: Callable[[], Plan | Records], name: s
                 f"Nothing new: {count(len(outcome.skipped), 'task')} already here.", "muted"
             )
 
-    context.background(rehearse, show)
+    context.background(rehearse, show, refused)
 
 
 def _create(context: ActionContext, found: Plan | Records, name: str) -> None:
-    def done(outcome: Outcome) -> None:
+    def done(outcome: ImportResult) -> None:
         unfinished = [task.id for task in outcome.tasks if not task.closed]
         if unfinished:
             context.go_to(unfinished[0])
-        context.say(f"Created {count(len(outcome.tasks), 'task')}")
+        updated = f", updated {len(outcome.updated):,}" if outcome.updated else ""
+        context.say(f"Created {count(len(outcome.tasks), 'task')}{updated}")
 
     context.write(partial(importing.add, source=found, name=name), done)

@@ -1,8 +1,9 @@
-"""Asks for a reason, and marks tasks blocked or closes them as not to be done."""
+"""Asks for a reason or a time, and sets tasks aside."""
 
 from collections.abc import Callable
 from functools import partial
 
+from oa_tui.core import clock
 from oa_tui.core.commands import shelving
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import count, shorten
@@ -16,6 +17,24 @@ def block(context: ActionContext) -> None:
     reason = (targets[0].blocked_reason or "") if len(targets) == 1 else ""
     field = Field("reason", value=reason, placeholder="What does it wait for? (optional)")
     _ask(context, targets, shelving.block, field, "Blocked")
+
+
+def put_off(context: ActionContext) -> None:
+    targets = _unfinished(context)
+    until = targets[0].put_off_until if len(targets) == 1 else None
+    shown = clock.local(until) if until else ""
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        when = edited.get("until", shown)
+        edit = partial(shelving.put_off, until=when)
+        change_these(context, targets, edit, "Put off" if when else "Back", stay=True, form=form)
+
+    field = Field("until", value=shown, placeholder="tomorrow, mon, 2w, 2027-03-01")
+    context.show(Form(f"Put off until: {_name(targets)}", [field], save))
+
+
+def _name(targets: list[Task]) -> str:
+    return count(len(targets), "task") if len(targets) > 1 else shorten(targets[0].title)
 
 
 def wont_do(context: ActionContext) -> None:
@@ -43,5 +62,4 @@ def _ask(
         edit = partial(command, reason=edited.get("reason"))
         change_these(context, targets, edit, message, stay=True, form=form)
 
-    what = count(len(targets), "task") if len(targets) > 1 else shorten(targets[0].title)
-    context.show(Form(f"{message}: {what}", [field], save))
+    context.show(Form(f"{message}: {_name(targets)}", [field], save))

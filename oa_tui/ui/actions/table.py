@@ -153,6 +153,7 @@ ACTIONS = (
     _task("rank.down", "J", "Move down within its priority", lambda c: lazy.ranking.shift(c, 1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
     _task("rank.up", "K", "Move up within its priority", lambda c: lazy.ranking.shift(c, -1), applies=when.in_the_order_of_work, needs="an unfinished task in a list"),
     _task("block", "b", "Mark blocked, with a reason", lambda c: lazy.shelving.block(c), applies=when.unfinished, needs="an unfinished task"),
+    _task("put_off", "H", "Put off until a date", lambda c: lazy.shelving.put_off(c), applies=when.unfinished, needs="an unfinished task"),
     _task("close_merged", "", "Close as merged elsewhere", lambda c: lazy.shelving.merged(c), applies=when.in_review, needs="a task that waits for review"),
     _task("wont_do", "X", "Close as won't do, with a reason", lambda c: lazy.shelving.wont_do(c), applies=when.unfinished, needs="an unfinished task"),
     _task("delete", "delete ctrl+x", "Delete task", lambda c: lazy.removing.delete(c)),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from textual.widget import Widget
 
-from oa_tui.core.commands.importing import Outcome
+from oa_tui.core.commands.importresult import ImportResult
 from oa_tui.core.models.task import Task
 from oa_tui.core.text import count
 from oa_tui.ui.dialogs.dialog import Dialog
@@ -22,8 +22,10 @@ _INDENT: Line = ((" ", ""),)
 
 
 class ImportPreview(Dialog):
-    def __init__(self, title: str, outcome: Outcome, create: Callable[[], None]) -> None:
-        keys = [("enter", f"create {count(len(outcome.tasks), 'task')}"), ("escape", "cancel")]
+    def __init__(self, title: str, outcome: ImportResult, create: Callable[[], None]) -> None:
+        self._tasks = [*outcome.tasks, *outcome.updated]
+        verb = "import" if outcome.updated else "create"
+        keys = [("enter", f"{verb} {count(len(self._tasks), 'task')}"), ("escape", "cancel")]
         super().__init__(title, keys)
         self._outcome, self._create = outcome, create
         self._body = Canvas()
@@ -48,11 +50,11 @@ class ImportPreview(Dialog):
             for line in wrap_indented(_INDENT, note, "warn", width, 3)
         ]
         self._room = max(1, self.app.size.height - len(lines) - 8)
-        total = len(outcome.tasks) + len(notes)
+        total = len(self._tasks) + len(notes)
         self._top = max(0, min(self._top, total - self._room))
         end = self._top + self._room
-        lines += [BLANK, *(self._row(task, width) for task in outcome.tasks[self._top : end])]
-        first_note = len(outcome.tasks)
+        lines += [BLANK, *(self._row(task, width) for task in self._tasks[self._top : end])]
+        first_note = len(self._tasks)
         lines += notes[max(0, self._top - first_note) : max(0, end - first_note)]
         below = f" ↓ {total - end:,} more; j and k scroll" if end < total else ""
         self._body.paint_fitted([*lines, ((below, "faint"),)])
@@ -62,6 +64,7 @@ class ImportPreview(Dialog):
         indent = "  " * min(self._outcome.depths[task.id], 4)
         facts = [f"P{task.priority}"] if task.priority != 2 else []
         facts += [task.type] if task.type != "task" else []
+        facts += [count(len(task.steps), "step")] if task.steps else []
         facts += [f"#{label}" for label in task.labels[:2]]
         facts += [f"@{task.assignee}"] if task.assignee else []
         left = ((f" {indent}{mark} ", role), span(task.title, "muted" if task.closed else ""))

@@ -22,11 +22,10 @@ def added(outcome):
 def test_only_what_is_new_is_added_and_edits_stay(scratch):
     bring(scratch, PLAN)
     change(scratch, tasks.update, "Drawer", {"title": "Cash drawer", "priority": 0})
-    before = scratch.data
     later = "## Roof\n- [ ] 1. Write tests (after 2)\n## Till\n- [ ] 2. Drawer\n"
     later += "- [ ] 3. Write tests\n## Door\n- [ ] 4. Hinge\n"
     assert added(bring(scratch, later)) == ["Roof", "Write tests"]
-    assert scratch.data.startswith(before)
+    assert titled(scratch)["Cash drawer"]["priority"] == 0
     assert outline(scratch)[-1] == "  waiting Write tests < Cash drawer"
 
 
@@ -64,7 +63,7 @@ def test_a_title_that_repeats_is_told_apart_by_its_section(scratch):
 def test_a_line_that_moved_or_gained_a_remark_is_not_new(scratch):
     bring(scratch, "## Now\n- [ ] T001 Drawer\n- [ ] T002 Bell\n")
     outcome = bring(scratch, "## Now\n- [x] T001 Drawer, in oak\n## Done\n- [x] Bell\n")
-    assert (outcome.tasks, outcome.finished_there) == ([], 2)
+    assert (outcome.tasks, outline(scratch)[1:]) == ([], ["  done Drawer, in oak", "  done Bell"])
 
 
 def test_a_new_plan_in_the_old_file_is_new(scratch):

@@ -219,7 +219,7 @@ def test_an_agents_steps_are_tasks_and_its_background_is_not(scratch):
     outcome = bring(scratch, f"# Plan\n## Context\n- It is slow\n## Steps\n{steps}")
     assert outline(scratch) == ["ready Step 1: Model", "waiting Step 2: View < Step 1: Model"]
     assert titled(scratch)["Step 1: Model"]["description"] == "- Add a field"
-    assert outcome.notes == ["1 line under no task left out, from line 3"]
+    assert outcome.notes == ["1 point under no task became context, from line 3"]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +240,6 @@ def test_plain_bullets_are_the_tasks_where_there_are_no_boxes(scratch):
     bring(scratch, f"{text}## Later\n- ~~Fax~~\n- ✅ Logo\n## Done\n- Domain\n## Risks\n- Rain\n")
     assert outline(scratch) == [
         "ready Pay",
-        "  ready Card",
         "waiting Ship < Pay",
         "done Later",
         "  wont_do Fax",
@@ -248,7 +247,7 @@ def test_plain_bullets_are_the_tasks_where_there_are_no_boxes(scratch):
         "done Domain",
     ]
     pay = titled(scratch)["Pay"]
-    assert (pay["priority"], pay["description"]) == (1, "- Files: pay.py")
+    assert (pay["priority"], pay["description"]) == (1, "- Files: pay.py\n- Card")
 
 
 def test_a_bullet_holds_the_boxes_under_it_and_describes_the_box_above(scratch):

@@ -31,7 +31,7 @@ def test_taskmaster_ids_count_within_their_tag_and_parent(scratch):
         "active Shell",
         "waiting Icon < Shell",
     ]
-    assert outcome.notes == ['2.2 "Mail" waits on 9, which is not in the plan']
+    assert outcome.unlinked == ['2.2 "Mail" waits on 9, which is not in the plan']
     found = titled(scratch)
     assert found["Pay"]["description"] == "Take money\n\nBy card"
     assert found["Pay"]["acceptanceCriteria"] == "Pay a pound"
@@ -106,9 +106,9 @@ def test_a_backlog_folder_arrives_with_its_sections(scratch):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (page("T-1", "One: two: three"), "not valid YAML at line 3"),
+        (page("T-1", "One", "labels: a: b\n"), "not valid YAML at line"),
         (page("T-1", "One", "created_date: 01/02/2026\n"), "created_date: '01/02/2026'"),
-        (page("T-1", "One", "labels: " + "[" * 7000 + "]" * 7000 + "\n"), "not valid YAML"),
+        (page("T-1", "One", "labels: " + "[" * 7000 + "]" * 7000 + "\n"), "too deeply"),
         ("---\nid: T-1\ntitle: One\n", "front matter has no end"),
     ],
     ids=["yaml", "date", "deep", "cut"],
