@@ -124,6 +124,67 @@ def _beads(folder: Path, size: int) -> Path:
     return _saved(folder / "issues.jsonl", "\n".join(lines))
 
 
+def _under_headings(size: int, container: str, task: Callable[[Entry], list[str]]) -> str:
+    lines = ["# Plan"]
+    for e in entries(size):
+        lines += task(e) if e.part else [f"## {container} {e.group}: {e.title}"]
+    return "\n".join(lines)
+
+
+def _stepped(folder: Path, size: int) -> Path:
+    def task(e: Entry) -> list[str]:
+        link = [f"**Depends on**: Task {e.number - 1}"] if e.waits else []
+        step = f"- [{'x' if e.done else ' '}] **Step 1: {_TEXT}**"
+        return [f"### Task {e.number}: {e.title}", *link, step]
+
+    return _saved(folder / "plan.md", _under_headings(size, "Chunk", task))
+
+
+def _bmad(folder: Path, size: int) -> Path:
+    def story(e: Entry) -> list[str]:
+        link = [f"**Prerequisites:** Story {e.group}.{e.part - 1}"] if e.waits else []
+        return [f"### Story {e.group}.{e.part}: {e.title}", _TEXT, *link]
+
+    done = [f"  {e.group}-{e.part}-rework: done" for e in entries(size) if e.done]
+    _saved(folder / "sprint-status.yaml", "\n".join(["development_status:", *done]))
+    return _saved(folder / "epics.md", _under_headings(size, "Epic", story))
+
+
+def _gsd(folder: Path, size: int) -> Path:
+    lines = [f"- [{'x' if e.done else ' '}] **Phase {e.number}: Rework**" for e in entries(size)]
+    for e in entries(size):
+        after = f"Phase {e.number - 1}" if e.waits else "Nothing"
+        lines += [f"### Phase {e.number}: {e.title}", f"**Goal**: {_TEXT}"]
+        lines.append(f"**Depends on**: {after}")
+    return _saved(folder / "ROADMAP.md", "\n".join(lines))
+
+
+def _cursor(folder: Path, size: int) -> Path:
+    lines = ["---", "todos:"]
+    for e in entries(size):
+        lines += [f"  - id: t{e.number}", f"    content: {e.title}"]
+        lines.append(f"    status: {'completed' if e.done else 'pending'}")
+        lines += [f"    dependencies: [t{e.number - 1}]"] if e.waits else []
+    return _saved(folder / "a.plan.md", "\n".join([*lines, "---", _TEXT]))
+
+
+def _ralph(folder: Path, size: int) -> Path:
+    stories = [
+        {"id": f"US-{e.number}", "title": e.title, "description": _TEXT, "priority": e.number}
+        | {"passes": e.done, "dependsOn": [f"US-{e.number - 1}"] if e.waits else []}
+        for e in entries(size)
+    ]
+    return _saved(folder / "prd.json", json.dumps({"userStories": stories}))
+
+
+def _csv(folder: Path, size: int) -> Path:
+    lines = ["Issue key,Summary,Description,Status,Parent key,Blocked by"]
+    for e in entries(size):
+        links = f"{f'T-{e.container}' if e.part else ''},{f'T-{e.number - 1}' if e.waits else ''}"
+        lines.append(f'T-{e.number},{e.title},"{_TEXT}",{"Done" if e.done else "To Do"},{links}')
+    return _saved(folder / "jira.csv", "\n".join(lines))
+
+
 def _saved(path: Path, text: str) -> Path:
     path.write_text(text)
     return path
@@ -131,6 +192,12 @@ def _saved(path: Path, text: str) -> Path:
 
 WRITERS: dict[str, Callable[[Path, int], Path]] = {
     "Markdown": _markdown,
+    "steps": _stepped,
+    "Cursor": _cursor,
+    "GSD": _gsd,
+    "BMAD": _bmad,
+    "Ralph": _ralph,
+    "CSV": _csv,
     "Taskmaster": _taskmaster,
     "Backlog.md": _backlog,
     "GitHub issues": _github,
@@ -138,3 +205,5 @@ WRITERS: dict[str, Callable[[Path, int], Path]] = {
     "beads": _beads,
 }
 """Each writes the plan into a folder, and returns the path to import."""
+FLAT = ("Cursor", "GSD", "Ralph")
+"""The formats that have no containers."""

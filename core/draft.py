@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from oa_tui.core import authority, clock, person
+from oa_tui.core import authority, clock
 from oa_tui.core.actor import Actor
 from oa_tui.core.board import Board, no_such_task
 from oa_tui.core.errors import OaError, invalid, over_limit
@@ -104,6 +104,8 @@ class Draft:
     @cached_property
     def is_the_persons(self) -> bool:
         """Whether the person makes this change, and not an agent or a worker."""
+        from oa_tui.core import person  # Most changes never ask, and it loads much.
+
         return person.agent_behind(self.reader, self.actor) is None
 
     def adopt(self, planned: "Draft") -> None:

@@ -195,6 +195,9 @@ class Store:
         try:
             if draft.changes_board:
                 writes = [*self._board_writes(draft, patient=patient), *writes]
+            elif any(not write.path.is_relative_to(self.project.local) for write in writes):
+                if notice := saving.back_up_settings(self.project, draft.now):
+                    draft.warnings.append(f"settings: {notice}")
             if writes or entries:
                 with self._hooks_held_off(draft):
                     if warning := commit.commit(self.project, writes, entries):

@@ -180,3 +180,19 @@ def test_import_takes_more_than_one_request_may_hold(scratch):
     backup = capped.run(scratch, "export").stdout
     capped.run(scratch.write(), "import", "-", stdin=backup)
     assert list(scratch.tasks) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("head", "unit", "times"),
+    [
+        (b"", b"- [ ] a\n", 2_100_000),
+        (b"", b"- [ ] a\n", 100_001),
+        (b"", b"{cut\n", 3_000_000),
+        (b"Title,Status\n", b"a,Done\n", 100_001),
+        (b"[", b'{"title":"a"},', 3_000_000),
+    ],
+)
+def test_a_plan_of_too_many_tasks_is_refused_with_the_limit(scratch, head, unit, times):
+    done = capped.run(scratch, "import", "-", stdin=head + unit * times)
+    assert b"00,000" in done.stderr and b"which is the limit" in done.stderr
+    assert scratch.data == b""

@@ -29,7 +29,7 @@ def run(plan: Plan, box: Sandbox) -> None:
         for size in plan.sizes:
             (folder / str(size)).mkdir()
             board = boards[size] = _Board(
-                plan, box, folder / f"board-{size}", write(folder / str(size), size), size
+                plan, box, folder / f"board-{size}", write(folder / str(size), size), size, name
             )
             trials |= {("import", size): board.fill, ("list", size): board.listing}
         times = race(trials, plan.repeats, plan.patience)
@@ -53,7 +53,10 @@ def _formats(word: str) -> list[str]:
 
 
 class _Board:
-    def __init__(self, plan: Plan, box: Sandbox, root: Path, source: Path, size: int) -> None:
+    def __init__(
+        self, plan: Plan, box: Sandbox, root: Path, source: Path, size: int, format: str
+    ) -> None:
+        self._nests = format not in plans.FLAT
         self._oa, self._box, self._root, self._source, self._size = plan.oa, box, root, source, size
         self._cpu: list[float] = []
 
@@ -76,6 +79,8 @@ class _Board:
             (task["status"] == "closed", "parentId" in task, bool(task["deps"]))
             for task in json.loads(done.output)
         ]
-        expected = [(e.done, e.part > 0, e.waits) for e in plans.entries(self._size)]
+        expected = [
+            (e.done, self._nests and e.part > 0, e.waits) for e in plans.entries(self._size)
+        ]
         require(sorted(found) == sorted(expected), "the board is not the plan that was imported")
         return done.seconds

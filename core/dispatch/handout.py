@@ -37,7 +37,7 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
     if trouble := target.fetch(worktree.home, worktree.target):
         store.warn(trouble)
     branch = worktree.branch, worktree.newest_tip()
-    prepare.require_blockers_code(store, task, worktree, branch[1])
+    worktree.require_blockers_code(store.board())
     repo = Repo.of_worktree(store.project.root, Path(session.worktree or ""))
 
     def command(draft: Draft, prompt: str) -> Task:

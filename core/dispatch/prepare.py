@@ -26,8 +26,8 @@ from oa_tui.core.rules import claims
 from oa_tui.core.sessions import launches
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import Store
-from oa_tui.core.text import shell_word
-from oa_tui.core.work import branches, running, target, trust
+from oa_tui.core.work import branches, keeping, removing, running, target, trust
+from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import TaskWorktree
 
 
@@ -56,6 +56,8 @@ def for_agent(
     with worktree.locked():
         if base is not None:
             target.require_branch(worktree.home, base)
+            check(store, take_snapshot(store.reader), task_id)
+            _leave_old_base(worktree, base)
             worktree.target = base
         if trouble := target.fetch(worktree.home, worktree.target):
             store.warn(trouble)
@@ -70,7 +72,7 @@ def for_agent(
         if here is None and inherited is None:
             _check_own_worktree(store, snapshot, worktree, task_id)
         if base is None:
-            require_blockers_code(store, task, worktree, start)
+            worktree.require_blockers_code(store.board())
         before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         is_new = branch is not None and worktree.home.tip(worktree.branch) is None
         preparation = _Preparation(
@@ -110,7 +112,6 @@ class _Preparation:
         worktree = self._worktree
         self._is_making_worktree = worktree.find() is None
         top = worktree.open()
-        worktree.take_from_the_worker()
         _ready(self._store, worktree, launcher, top)
         if self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
@@ -198,7 +199,7 @@ def _ready(store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path) 
         source = provenance.of(store.board().task(worktree.task_id))
         worktree.lend_untracked(settings, source.plan if source else None)
         if worktree.needs_set_up():
-            worktree.set_up(trust.require(store, "set-up"))
+            worktree.set_up(CommandRunner(store.project, trust.require(store, "set-up"), top))
 
 
 def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
@@ -251,22 +252,18 @@ def _checkout_off_the_branch(
     return None if worktree.own.is_dir() or is_a_tasks else Path(gone.worktree)
 
 
-def require_blockers_code(store: Store, task: Task, worktree: TaskWorktree, start: str) -> None:
-    """Refuses to begin a task without a finished blocker's work, as can happen after a sync."""
-    if worktree.home.tip(worktree.branch):
-        return  # It has begun already.
-    tasks = store.board().tasks
-    for blocker in filter(None, (tasks.get(dep.id) for dep in task.deps if dep.type == "blocks")):
-        if blocker.bookmark and not target.has_work_of(worktree.home, start, blocker):
-            raise OaError(
-                "dependency_unmet",
-                f"{worktree.target} lacks the commit that finished {blocker.label}.",
-                "Pull or merge that first. Or name a base, to start from it as it is: "
-                f"--base {shell_word(worktree.target)}",
-                task_id=task.id,
-                check="blocker_code",
-                target=worktree.target,
-            )
+def _leave_old_base(worktree: TaskWorktree, base: str) -> None:
+    """Refuses a new base if the task's branch would bring the old one's commits along."""
+    home = worktree.home
+    if base == worktree.target or (tip := home.tip(worktree.branch)) is None:
+        return
+    began = target.fork_point(home, worktree.target, tip)
+    if home.is_ancestor(began, f"refs/heads/{base}"):
+        return
+    if tip != began or removing.remove(worktree, home.run("rev-parse", f"{tip}^{{tree}}")):
+        reason = f"The task has work that began on {worktree.target}, which {base} lacks part of."
+        remedy = f"Dispatch it without --base, or rebase {worktree.branch} onto {base} first."
+        raise OaError("conflict", reason, remedy, task_id=worktree.task_id, check="other_base")
 
 
 def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
@@ -283,7 +280,6 @@ def _check_own_worktree(
     if not config.share_worktrees:
         reason = "shareWorktrees is off, so an agent in a new worktree would not see this board."
         raise invalid(reason, "Turn it on in project.json, or use --here.")
-    worktree.require_no_worker_running()
     if top := worktree.find():
         check_no_agent_in(snapshot, top)
         if tickets.is_running(store.project, task_id):
@@ -291,6 +287,13 @@ def _check_own_worktree(
             raise OaError("conflict", reason, "Close its window first.", check="checkout_in_use")
     if worktree.needs_set_up():
         trust.require(store, "set-up")
+    if worktree.is_a_workers:  # The agent gets a new one, with the worker's commits.
+        if cause := removing.remove_a_workers(worktree):
+            reason = f"A worker has {worktree.own}, and {cause}."
+            remedy = "Wait for it, or run `oa workers stop`."
+            raise OaError("conflict", reason, remedy, check="checkout_in_use")
+        if kept := keeping.where_files_are(worktree.home, task_id):
+            store.warn(kept)
 
 
 def check_no_agent_in(snapshot: Snapshot, top: Path, but: str | None = None) -> None:

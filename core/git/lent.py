@@ -20,6 +20,7 @@ from oa_tui.core.git.repo import Repo
 
 _RECORD = "oa-lent.json"
 _MADE = "made "
+_PRIVATE = "private"
 _LIVE_BOARD = ":(top,glob)**/.openagents/tasks*.jsonl"
 _WHO = [f"{role}_{part}" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL", "DATE")]
 
@@ -34,6 +35,12 @@ def note_made(repo: Repo, names: Iterable[str]) -> None:
     _record(repo, {name: _exact_digest(repo.folder / name) for name in names})
 
 
+def note_private(repo: Repo, names: Iterable[str]) -> None:
+    """Notes copies of files that the person keeps out of git. No edit makes one of them work."""
+    if digests := dict.fromkeys(names, _PRIVATE):
+        _record(repo, digests)
+
+
 def _record(repo: Repo, digests: dict[str, str]) -> None:
     own = repo.git_folder()
     atomic.replace(own / _RECORD, json.dumps(_recorded(own) | digests).encode())
@@ -44,9 +51,22 @@ def untouched(repo: Repo, git_folder: Path) -> list[str]:
     found = []
     for name, digest in _recorded(git_folder).items():
         measure = _exact_digest if str(digest).startswith(_MADE) else _digest
-        if measure(repo.folder / name) == digest:
+        if digest != _PRIVATE and measure(repo.folder / name) == digest:
             found.append(name)
     return found
+
+
+def exposed(repo: Repo, git_folder: Path) -> list[str]:
+    """Lists the private files that git does not ignore there, as after an edit of `.gitignore`."""
+    if not (private := {name for name, kind in _recorded(git_folder).items() if kind == _PRIVATE}):
+        return []
+    options = ("-z", "--cached", "--others", "--exclude-standard", "--full-name")
+    return sorted(private.intersection(repo.names("ls-files", *options, "--", ":/")))
+
+
+def not_work(repo: Repo, git_folder: Path) -> list[str]:
+    """Lists the files that must be kept out of a commit."""
+    return [*untouched(repo, git_folder), *exposed(repo, git_folder)]
 
 
 def committed_by_the_agent(repo: Repo, base: str) -> list[str]:
@@ -57,7 +77,7 @@ def committed_by_the_agent(repo: Repo, base: str) -> list[str]:
 
 
 def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
-    found = [f":(top,literal){name}" for name in untouched(repo, git_folder)]
+    found = [f":(top,literal){name}" for name in not_work(repo, git_folder)]
     is_main = repo.checkout is None and (repo.folder / ".git").is_dir()
     return [*found, _LIVE_BOARD] if is_main else found
 

@@ -1,10 +1,9 @@
-"""Hands a worker's approved commit to the landing, with its sandbox and what it has passed."""
+"""Hands a worker's approved commit to the landing, with the sandbox to test it in."""
 
 from collections.abc import Callable
-from functools import partial
 
 from oa_tui.core.errors import OaError
-from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo, branch_for
+from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.manifests import registry
 from oa_tui.core.manifests.model import Manifest, runner_session
 from oa_tui.core.models.config import ProjectConfig
@@ -17,7 +16,6 @@ from oa_tui.core.text import headline
 from oa_tui.core.work import branches, changes, integration, keeping, landing, removing, trust
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span
-from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import TaskWorktree
 
@@ -61,12 +59,9 @@ def merge(
         landing.require_all_drawn(store, task.id, change)
     said = proposal.result.get("summary") or proposal.result.get("reason")
     message = message or branches.commit_message(task, said)
-    has_passed = partial(_has_passed, store, task.id, commit)
     worker = tester(project, task, proposal)
     try:
-        return landing.land(
-            store, Landing(task.id, change, config, message, worker, check_rules, has_passed)
-        )
+        return landing.land(store, Landing(task.id, change, config, message, worker, check_rules))
     except OaError as error:
         if "command" in error.details or error.check == "hooks":
             _log_for_the_worker(store, task.id, error)
@@ -141,15 +136,3 @@ def tester(project: Project, task: Task, proposal: Proposal) -> Manifest:
         Manifest.model_construct(worker_id=name) for name in _names(task, proposal) or ["tests"]
     )
     return bubblewrap.strictest([trust.as_agreed(project, worker) for worker in bare])
-
-
-def _has_passed(store: Store, task_id: str, commit: str, commands: CommandRunner) -> bool:
-    """Tells whether `oa work` has run these very tests on files that equal the merged result."""
-    wanted = [(command, True) for command in commands.test_commands]
-    for earlier in inbox.of_task(store.reader, task_id):
-        if earlier.measured and earlier.result.get("commit") == commit:
-            runs = [(run["command"], run["passed"]) for run in earlier.result.get("tests", ())]
-            if runs == wanted:
-                merged = Repo(commands.top, NO_HOOKS)
-                return not merged.run("diff", "--name-only", commit, "HEAD", "--", *WORK)
-    return False

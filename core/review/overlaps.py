@@ -1,5 +1,6 @@
 """Finds the files that two live worktrees have both changed, and those that would conflict."""
 
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,13 +10,12 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.errors import OaError
 from oa_tui.core.git import lent, worktreestate
 from oa_tui.core.git.repo import STAY_OUT_OF_SUBMODULES, WORK, Repo
 from oa_tui.core.models.base import Json
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.work import changes
-from oa_tui.core.worktrees import Checkout, registered
 
 _UNWATCHED_SECONDS, _QUIET_SECONDS = 10.0, 300.0
 """A worktree is read again this often if no hook tells of it, and this often if one does."""
@@ -27,6 +27,8 @@ class Owner(NamedTuple):
     title: str
     task: str | None
     session: str | None
+    began: str | None = None
+    """The commit that its task started from."""
 
     def to_json(self) -> Json:
         return {"taskId": self.task, "sessionId": self.session, "worktree": self.top}
@@ -56,7 +58,7 @@ def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
     for task in snapshot.board.held:
         own = snapshot.project.worktree_for(task.id)
         if task.is_dispatched and own.is_dir():
-            found[str(own)] = Owner(str(own), task.title, task.id, task.session)
+            found[str(own)] = Owner(str(own), task.title, task.id, task.session, task.start_commit)
     for key, session in snapshot.sessions.items():
         if (top := session.worktree) is None:
             continue
@@ -81,7 +83,7 @@ class Finder:
         if len(live) < 2:
             return []
         root = snapshot.project.root
-        self._reads = {o.top: self._read(root, o.top, heard, branch) for o, heard in live.items()}
+        self._reads = {o.top: self._read(root, o, heard, branch) for o, heard in live.items()}
         known, self._pairs, found = self._pairs, {}, []
         with _comparing(root) as commits:
             for one, other in combinations(live, 2):
@@ -94,13 +96,13 @@ class Finder:
                             found += [Overlap(one, other, *shared), Overlap(other, one, *shared)]
         return sorted(found, key=lambda overlap: not overlap.conflicts)
 
-    def _read(self, root: Path, top: str, heard: float | None, branch: str) -> _Read:
-        last, now = self._reads.get(top), time.time()
+    def _read(self, root: Path, owner: Owner, heard: float | None, branch: str) -> _Read:
+        last, now = self._reads.get(owner.top), time.time()
         life = _UNWATCHED_SECONDS if heard is None else _QUIET_SECONDS
         if last and now - last.at < life and (heard or 0) < last.at:
             return last
         try:
-            return _read_now(root, top, branch)
+            return _read_now(root, owner, branch)
         except OaError:
             return _Read(now, "HEAD", frozenset())
 
@@ -114,25 +116,27 @@ def of_task(snapshot: Snapshot, task_id: str) -> list[Overlap]:
 
     def compare(other: Owner) -> Overlap:
         with suppress(OaError):  # An agent may be halfway through a git command.
-            theirs = ours._replace(base=_base(commits.repo(other.top), branch))
+            theirs = ours._replace(base=_base(commits.repo(other.top), other, branch))
             return Overlap(own, other, *commits.compare(own.top, other.top, (ours, theirs)))
         return Overlap(own, other, (), ())
 
     with suppress(OaError), _comparing(root) as commits, ThreadPoolExecutor(_THREADS) as threads:
-        ours = _read_now(root, own.top, branch)
+        ours = _read_now(root, own, branch)
         commits.of(own.top, ours)
         found = threads.map(compare, [other for other in live if other != own])
         return sorted((each for each in found if each.files), key=lambda each: not each.conflicts)
     return []
 
 
-def _base(repo: Repo, branch: str) -> str:
-    return repo.ask("merge-base", f"refs/heads/{branch}", "HEAD") or "HEAD"
+def _base(repo: Repo, owner: Owner, branch: str) -> str:
+    """Returns where the work begins: at its start, or at what it has merged of the branch since."""
+    began = [owner.began] if re.fullmatch("[0-9a-f]{40,64}", owner.began or "") else []
+    return repo.ask("merge-base", "HEAD", f"refs/heads/{branch}", *filter(None, began)) or "HEAD"
 
 
-def _read_now(root: Path, top: str, branch: str) -> _Read:
-    now, repo = time.time(), worktreestate.repo_at(root, Path(top))
-    base = _base(repo, branch)
+def _read_now(root: Path, owner: Owner, branch: str) -> _Read:
+    now, repo = time.time(), worktreestate.repo_at(root, Path(owner.top))
+    base = _base(repo, owner, branch)
     paths = repo.names("diff-index", "-z", "--name-only", STAY_OUT_OF_SUBMODULES, base, "--", *WORK)
     paths += repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
     return _Read(now, base, frozenset(paths))
@@ -166,7 +170,8 @@ class _Commits:
     def of(self, top: str, read: _Read) -> tuple[str, frozenset[str]]:
         """Returns a commit with a worktree's version of some files, and which of those differ."""
         if top not in self._made:
-            repo, own = self.repo(top), self._checkout(top).private
+            repo = self.repo(top)
+            own = repo.checkout.private if repo.checkout else repo.git_folder()
             paths = read.paths.difference(lent.untouched(repo, own))
             tree = worktreestate.capture_only(repo, own, paths)
             changed = paths.intersection(repo.changed_paths(read.base, tree))
@@ -179,14 +184,11 @@ class _Commits:
     def repo(self, top: str) -> Repo:
         if top not in self._repos:
             repo = worktreestate.repo_at(self._root, Path(top))
-            real = str(self._checkout(top).common / "objects")
+            real = str(
+                (repo.checkout.common if repo.checkout else repo.common_folder()) / "objects"
+            )
             quoted = '"' + real.replace("\\", "\\\\").replace('"', '\\"') + '"'
             self._repos[top] = repo.with_variables(
                 {"GIT_OBJECT_DIRECTORY": self._objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted}
             )
         return self._repos[top]
-
-    def _checkout(self, top: str) -> Checkout:
-        if (checkout := registered(self._root, Path(top))) is None:
-            raise invalid(f"{top} is no longer a git worktree.", "Look again.")
-        return checkout

@@ -33,7 +33,7 @@ _PLACES = {
     "safe_copy_damaged": "oa's safe copy",
 }
 _LOCAL_LOST = (
-    "it was deleted, as `git clean -x` does. No task was lost, and oa's next write puts back the "
+    "it was deleted, as `git clean -x` does. No task was lost, and a write of oa's puts back the "
     "history, TODO lists and proposals. Agents' activity, backups and workers' logs are gone"
 )
 

@@ -90,8 +90,8 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
             folder.back_up(project, f"damaged-{name}", damaged)
     if live.replaced:
         news["board_replaced"] = another_board(back_up(live, live.known, update.now))
-    if write_files and not live.away and (kept := _back_up_settings(project, update.now)):
-        news["settings_went_back"] = f"an older version is back. What oa last wrote is in {kept}"
+    if write_files and not live.away and (notice := back_up_settings(project, update.now)):
+        news["settings_went_back"] = notice
     state = _next_state(live, update, news, write_files=write_files)
 
     archive_on_disk = disk.read(project.archive)
@@ -129,7 +129,7 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
     return Saved(writes, as_problems(news))
 
 
-def _back_up_settings(project: Project, now: datetime) -> str:
+def back_up_settings(project: Project, now: datetime) -> str | None:
     """Keeps what oa wrote in settings that have gone back, unless a commit or a stash has it."""
     places = []
     for path, data in spares.settings_that_went_back(project).items():
@@ -141,7 +141,8 @@ def _back_up_settings(project: Project, now: datetime) -> str:
         if not repo.ask("log", *search, "--", f":(literal){path}"):
             places.append(str(folder.back_up(project, f"{now:%Y%m%d-%H%M%S}-{path.name}", data)))
         spares.forget_settings(project, path)
-    return " and ".join(places)
+    kept = " and ".join(places)
+    return f"an older version is back. What oa last wrote is in {kept}" if places else None
 
 
 def _last_good_lines(live: LiveBoard) -> bytes | None:

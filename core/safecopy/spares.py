@@ -6,7 +6,6 @@ version is. Spares are a precaution: no change fails for want of one.
 """
 
 import os
-import shutil
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -85,16 +84,20 @@ def _follow_ledger(project: Project, spare: Path) -> None:
         if (end := copy.read()) != ledger.read(len(end)):  # Someone has edited the ledger.
             copy.truncate(0)
             ledger.seek(0)
-        shutil.copyfileobj(ledger, copy)
+        while more := ledger.read(1 << 20):
+            copy.write(more)
 
 
 def put_back(project: Project) -> None:
     """Undoes a wipe of local/. What was written since stays. Call it under the lock."""
     if os.path.lexists(project.local / _MARK) or (spares := _folder(project)) is None:
         return
-    if not (spares.parent / worktrees.SAFE_STATE).exists():  # The board itself was given up.
-        shutil.rmtree(spares, ignore_errors=True)
     if not spares.is_dir():
+        return
+    if not (spares.parent / worktrees.SAFE_STATE).exists():  # The board itself was given up.
+        import shutil
+
+        shutil.rmtree(spares, ignore_errors=True)
         return
     with suppress(OaError, OSError):
         for folder in (project.todos, project.proposals):

@@ -136,7 +136,7 @@ def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> st
         raise invalid(reason, "Run `git switch -c NAME` first.", check="unreachable_commits")
     if changed:
         _check_not_shared(store, repo, task, changed)
-    return repo.commit_work(commit_message(task, result), *lent.untouched(repo, repo.git_folder()))
+    return repo.commit_work(commit_message(task, result), *lent.not_work(repo, repo.git_folder()))
 
 
 def _check_not_shared(store: Store, repo: Repo, task: Task, changed: list[str]) -> None:

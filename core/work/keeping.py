@@ -36,6 +36,8 @@ def keep_files(home: Repo, task_id: str, top: Path, names: Iterable[str]) -> Non
     for name in names:
         if not (top / name).parent.resolve().is_relative_to(top.resolve()):
             continue  # A link on the way leads out of it.
+        if not os.path.lexists(top / name.rstrip("/")):
+            continue
         with io_errors("move", top / name):
             (place / name).parent.mkdir(parents=True, exist_ok=True)
             place.chmod(0o700)  # A copied `.env` may be among them.

@@ -41,8 +41,6 @@ class Landing:
     """Whose limits and sandbox the set-up and the tests run in."""
     check_rules: Callable[[], object] = lambda: None
     """Raises if the task could not be closed. It may change while the tests run."""
-    has_passed: Callable[[CommandRunner], bool] = lambda _commands: False
-    """Tells whether these very tests have passed on the files that are about to land."""
 
 
 class _TriedError(Exception):
@@ -156,7 +154,7 @@ def _merge(store: Store, landing: Landing, merge: Merge) -> None:
 
     def test(top: Path) -> None:
         commands, runs = commands_in(top), []
-        if commands.test_commands and not landing.has_passed(commands):
+        if commands.test_commands:
             if not (landing.worker and landing.worker.limits.sandbox):
                 editable.require_testable(project.root, os.environ)
             set_up(top)

@@ -9,7 +9,7 @@ from oa_tui.core.errors import OaError
 from oa_tui.core.git import environment, submodules, worktreestate
 from oa_tui.core.git.repo import BOARD, STAY_OUT_OF_SUBMODULES, Repo
 from oa_tui.core.text import shorten
-from oa_tui.core.work import keeping
+from oa_tui.core.work import keeping, leftovers
 from oa_tui.core.work.worktree import TaskWorktree
 
 _TIME_TO_END = 2.0
@@ -52,6 +52,23 @@ def remove_folder(worktree: TaskWorktree, settled_tree: str) -> str | None:
         keeping.keep_commits(worktree.home, worktree.task_id, commit)
     keeping.keep_files(worktree.home, worktree.task_id, worktree.own, worktree.new_ignored_files())
     worktree.discard()
+    return None
+
+
+def remove_a_workers(worktree: TaskWorktree) -> str | None:
+    """Removes a worker's worktree, keeping aside what is uncommitted. Returns why not, or None."""
+    if not worktree.is_a_workers or not worktree.own.exists():
+        return None
+    if (worktree.own / ".git").is_file():
+        repo = worktree.repo_at(worktree.own)
+        if reason := _why_it_is_in_use(worktree, repo):
+            return reason
+        if repo.branch() == worktree.branch and not _what_only_it_has(worktree, repo):
+            made = [*leftovers.uncommitted(repo), *worktree.new_ignored_files()]
+            keeping.keep_files(worktree.home, worktree.task_id, worktree.own, made)
+            worktree.discard()
+            return None
+    worktree.put_aside(worktree.own)
     return None
 
 
@@ -118,7 +135,7 @@ def _what_only_it_has(worktree: TaskWorktree, repo: Repo) -> str | None:
     except OaError as error:
         return error.reason.rstrip(".")
     if name := _submodule_with_own_commits(repo, worktree.home.at(worktree.home.top())):
-        return f"only its copy of the submodule {name} has some commits"
+        return f"only its copy of the submodule {name} has some commits, or a stash"
     return None
 
 
@@ -128,6 +145,8 @@ def _submodule_with_own_commits(repo: Repo, home: Repo) -> str | None:
             ours, theirs = submodules.enter(repo, folder), home.at(home.folder / name)
             tips = ours.run("rev-list", "--no-walk", "--branches", "HEAD").split()
             if any(theirs.ask("cat-file", "-e", tip) is None for tip in tips):
+                return name
+            if ours.ask("rev-parse", "--verify", "--quiet", "refs/stash"):
                 return name
             if inner := _submodule_with_own_commits(ours, theirs):
                 return f"{name}/{inner}"

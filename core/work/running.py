@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.errors import ErrorKind, OaError, invalid, io_errors
-from oa_tui.core.git import environment
+from oa_tui.core.git import environment, lent
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.manifests.model import Limits, Manifest
 from oa_tui.core.models.config import ProjectConfig
@@ -75,7 +75,7 @@ class CommandRunner:
         home = Repo(Repo(self.project.root).top(), NO_HOOKS)
         worktree = Repo(self.top, NO_HOOKS, checkout=registered(self.project.root, self.top))
         worktreesetup.add_submodules(home, worktree)
-        worktreesetup.copy_included(home, self.top)
+        lent.note_private(worktree, worktreesetup.copy_included(home, self.top))
         for command in self.config.setup_commands:
             if (done := self._shell(command, "setup")).status:
                 raise self._set_up_failed(done)

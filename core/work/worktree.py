@@ -1,55 +1,33 @@
 """Makes, finds and sets up a task's one worktree, for an agent or for a worker."""
 
 import os
-import re
 import shutil
 import zlib
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from oa_tui.core import processes, worktrees
+from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError, invalid, io_errors
 from oa_tui.core.filenames import file_name
 from oa_tui.core.files import atomic, disk, lock
 from oa_tui.core.git import lent, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
-from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.project import Project
-from oa_tui.core.work import keeping, target, tasklock, worktreesetup
+from oa_tui.core.text import shell_word
+from oa_tui.core.work import keeping, leftovers, target, tasklock, worktreesetup
 from oa_tui.core.work.running import CommandRunner
 
 SET_UP = "oa-set-up"
 """Written when set-up has finished."""
 WORKERS = "oa-worker"
 """There for as long as a worker has the worktree."""
-_CACHE = re.compile(
-    r"(^|/)((__pycache__|node_modules|\.(mypy|pytest|ruff)_cache)/"
-    r"|\.opencode/(\.gitignore|package(-lock)?\.json|bun\.lock)$)"
-)
-"""What tools make by themselves, and make again."""
-
-
-def _ignored_in(repo: Repo) -> list[str]:
-    return repo.names(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    )
 
 
 def place_in_format_2(project: Project, task_id: str) -> Path:
     return project.local / "worktrees" / file_name(task_id, "")
-
-
-def _has_changed_since(path: Path, moment_ns: int) -> bool:
-    """Tells whether a file, or any in a folder, was written after a moment."""
-    if path.is_symlink() or not path.is_dir():
-        return os.path.lexists(path) and path.lstat().st_ctime_ns > moment_ns
-    for parent, folders, files in os.walk(path):
-        folders[:] = [name for name in folders if not _CACHE.search(f"{name}/")]
-        if any(_has_changed_since(Path(parent, name), moment_ns) for name in files):
-            return True
-    return False
 
 
 class TaskWorktree:
@@ -151,25 +129,12 @@ class TaskWorktree:
         self._forget(self.own)  # Someone may have deleted the folder.
         self.make_branch()
         worktreesetup.make_folder(self.project.root, self.own.parent)
+        worktreesetup.keep_out_of_git(self.home.common_folder())
         # It gets its name only when it is whole, so a half-made one is never taken for work.
         scrap = self._new_scrap()
         worktreesetup.check_out(self.home, str(scrap), self.branch)
         self.home.run("worktree", "move", str(scrap), str(self.own))
         return self.own.resolve()
-
-    def require_no_worker_running(self) -> None:
-        if self.is_a_workers and processes.working_in(str(self.own.resolve()), or_below=True):
-            reason = f"A worker is running in {self.own}."
-            remedy = "Wait for it, or run `oa workers stop`."
-            raise OaError("conflict", reason, remedy, check="checkout_in_use")
-
-    def take_from_the_worker(self) -> None:
-        """Makes a worker's worktree an agent's. The caller holds the lock."""
-        if not self.is_a_workers:
-            return
-        for path in filter(None, map(self.record, (SET_UP, WORKERS))):
-            with io_errors("remove", path):
-                path.unlink(missing_ok=True)
 
     def needs_set_up(self) -> bool:
         """Whether the worktree is yet to be made, or is ours and was never set up for an agent."""
@@ -178,31 +143,42 @@ class TaskWorktree:
             return True
         return top == self.own.resolve() and (self.is_a_workers or not self._has_record(SET_UP))
 
-    def set_up(self, config: ProjectConfig) -> None:
+    def set_up(self, commands: CommandRunner) -> None:
         """Sets our worktree up, and notes what that made, which is no part of the work."""
         repo = self.repo_at(self.own)
         before = self.state(self.own)
         base = target.fork_point(repo, self.target, before.head)
         try:
-            CommandRunner(self.project, config, self.own).set_up()
+            commands.set_up()
         finally:
             made = set(repo.changed_paths(before.tree, self.state(self.own).tree))
             # A file that the branch has work in stays work, whatever set-up adds to it.
             lent.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
-        atomic.replace(repo.git_folder() / SET_UP, b"")
+        if not self._has_record(SET_UP):  # Whatever is written from now on is someone's.
+            atomic.replace(repo.git_folder() / SET_UP, b"")
 
     def new_ignored_files(self) -> list[str]:
-        """Lists what git ignores, and someone has made or changed since set-up."""
-        repo = self.repo_at(self.own)
-        if not self._has_record(SET_UP):  # Nothing but set-up has run there.
+        """Lists what would not land, though someone has made or changed it since set-up."""
+        record = self.record(SET_UP)
+        if record is None or not record.exists():  # Nothing but set-up has run there.
             return []
-        set_up = disk.modified_ns(repo.git_folder() / SET_UP)
-        found = [name for name in _ignored_in(repo) if not _CACHE.search(name)]
-        # Git names a folder that holds only ignored files, and those files too.
-        outermost = (n for n in found if not any(f"{up}/" in found for up in Path(n).parents))
-        lent_names = lent.untouched(repo, repo.git_folder())
-        made = (name for name in outermost if name not in lent_names)
-        return [name for name in made if _has_changed_since(self.own / name, set_up)]
+        return leftovers.outside_git(self.repo_at(self.own), disk.modified_ns(record))
+
+    def require_blockers_code(self, board: Board) -> None:
+        """Refuses to begin without a finished blocker's work, as can happen after a sync."""
+        if self.home.tip(self.branch):
+            return  # It has begun already.
+        for blocker in filter(None, map(board.tasks.get, board.blockers(board.task(self.task_id)))):
+            if blocker.bookmark and not target.has_work_of(self.home, self.newest_tip(), blocker):
+                raise OaError(
+                    "dependency_unmet",
+                    f"{self.target} lacks the commit that finished {blocker.label}.",
+                    "Pull or merge that first. To start without it, dispatch with "
+                    f"--base {shell_word(self.target)}",
+                    task_id=self.task_id,
+                    check="blocker_code",
+                    target=self.target,
+                )
 
     def lend_hooks(self, names: Iterable[str]) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
@@ -227,15 +203,19 @@ class TaskWorktree:
         """Copies in an agent's local settings and the task's plan, where a commit lacks them."""
         listing, home = ("ls-files", "-z", "--others", "--full-name"), self.home.top()
         wanted = [f":(literal){name}" for name in settings]
-        names = self.home.names(*listing, "--", *wanted) if wanted else []
-        if plan:  # A task can name any file, so one that git ignores stays behind.
-            with suppress(OaError):
-                found = self.home.names(*listing, "--exclude-standard", "--", f":(literal){plan}")
-                names += found if (self.project.root / plan).is_file() else []
-        files = (n for n in names if (home / n).is_file() and not (home / n).is_symlink())
-        new = [name for name in files if not os.path.lexists(self.own / name)]
-        copied = [name for name in new if worktreesetup.copy_into(self.own, name, home / name)]
-        lent.note(self.repo_at(self.own), *copied)
+        private = self.home.names(*listing, "--", *wanted) if wanted else []
+        plans: list[str] = []
+        if plan and os.path.isfile(self.project.root / plan):
+            with suppress(OaError):  # A task can name any file, so an ignored one stays behind.
+                plans = self.home.names(*listing, "--exclude-standard", "--", f":(literal){plan}")
+
+        def copy(names: list[str]) -> list[str]:
+            files = (n for n in names if (home / n).is_file() and not (home / n).is_symlink())
+            new = [name for name in files if not os.path.lexists(self.own / name)]
+            return [name for name in new if worktreesetup.copy_into(self.own, name, home / name)]
+
+        lent.note_private(self.repo_at(self.own), copy(private))
+        lent.note(self.repo_at(self.own), *copy(plans))
 
     def state(self, top: Path, base: str | None = None) -> worktreestate.State:
         """Returns the work in a checkout. Once that is merged, give the commit where it began."""

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import fence
+from oa_tui.core.files import disk, fence
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
-from oa_tui.core.worktrees import ITS_PROJECT
+from oa_tui.core.worktrees import ITS_PROJECT, TASK_WORKTREES
 
 INCLUDE_FILE = ".worktreeinclude"
 
@@ -29,6 +30,16 @@ def make_folder(root: Path, folder: Path) -> None:
             ignore.write_text("*\n")
         if folder.parent != root and not os.path.lexists(folder / ITS_PROJECT):
             (folder / ITS_PROJECT).write_bytes(bytes(root))
+
+
+def keep_out_of_git(common: Path) -> None:
+    """Has git ignore the folder for worktrees, even after `git clean` takes its `.gitignore`."""
+    exclude, line = common / "info" / "exclude", f"\n{TASK_WORKTREES}/\n".encode()
+    with suppress(OSError, OaError):
+        if line not in (disk.read(exclude) or b""):
+            exclude.parent.mkdir(exist_ok=True)
+            with open(exclude, "ab") as file:
+                file.write(line)
 
 
 def check_out(home: Repo, *arguments: str) -> None:
@@ -77,17 +88,17 @@ def _submodule_paths(repo: Repo) -> dict[str, str]:
     return found
 
 
-def copy_included(home: Repo, top: Path) -> None:
-    """Copies the files that git ignores and `.worktreeinclude` names."""
+def copy_included(home: Repo, top: Path) -> list[str]:
+    """Copies the files that git ignores and `.worktreeinclude` names. Returns their names."""
     if not (home.folder / INCLUDE_FILE).is_file():
-        return
+        return []
     untracked = ("ls-files", "-z", "--others", "--ignored")
     named = home.names(*untracked, f"--exclude-from={INCLUDE_FILE}", "--", *WORK)
     ignored = set(home.names(*untracked, "--exclude-standard", "--", *WORK))
-    for name in named:
-        # A name that ends in a slash is another checkout.
-        if name in ignored and not name.endswith("/") and not os.path.lexists(top / name):
-            copy_into(top, name, home.folder / name)
+    # A name that ends in a slash is another checkout.
+    files = (name for name in named if name in ignored and not name.endswith("/"))
+    new = (name for name in files if not os.path.lexists(top / name))
+    return [name for name in new if copy_into(top, name, home.folder / name)]
 
 
 def copy_into(top: Path, name: str, source: Path) -> bool:

@@ -44,7 +44,7 @@ class Calls:
         self.workspace = Workspace(store.project, task_id, config.default_branch)
 
     def ask(self, worker: Manifest, capability: str, more: Json) -> Result:
-        """Calls a capability that should change no files, and drops whatever it writes."""
+        """Calls a capability that should change no files, and keeps aside whatever it writes."""
         self._open()
         try:
             if "execution" in more:
@@ -94,13 +94,14 @@ class Calls:
         return {"tests": (*ours, *admitted), "tests_passed": passed}
 
     def _open(self) -> Workspace:
-        self.workspace.open()
+        self.workspace.open(self._store.board())
         if any(member.limits.sandbox for member in self._team.members):
             self.workspace.drop_foreign_submodules()  # A killed run could not.
+        self.workspace.tidy()
         return self.workspace
 
     def _set_up(self, worker: Manifest) -> None:
-        self.workspace.set_up(self._config.setup_commands, self._commands(worker).set_up)
+        self.workspace.set_up(self._commands(worker))
 
     def _commands(self, worker: Manifest) -> CommandRunner:
         return CommandRunner(

@@ -1,20 +1,22 @@
 """Uses a task's worktree for a worker: keeps it to what is committed, and measures the work."""
 
 import os
-from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
+from oa_tui.core.board import Board
 from oa_tui.core.errors import OaError, invalid, over_limit
 from oa_tui.core.files import atomic, disk
-from oa_tui.core.git import submodules
+from oa_tui.core.git import lent, submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
 from oa_tui.core.manifests.model import Limits
 from oa_tui.core.project import Project
 from oa_tui.core.proposals.model import Artifact
-from oa_tui.core.work import keeping, removing, target, tasklock, worktreesetup
-from oa_tui.core.work.worktree import SET_UP, WORKERS, TaskWorktree
+from oa_tui.core.text import some
+from oa_tui.core.work import keeping, leftovers, removing, target, tasklock, worktreesetup
+from oa_tui.core.work.running import CommandRunner
+from oa_tui.core.work.worktree import WORKERS, TaskWorktree
 from oa_tui.core.workers import workspacemodules
 
 _MAX_DIFF = 200_000
@@ -47,12 +49,11 @@ class Workspace:
         """Holds the task's lock. A landing may have it for as long as its tests take."""
         return tasklock.held(self._worktree.project, self._worktree.task_id, _PATIENCE)
 
-    def open(self) -> "Workspace":
-        """Makes the worktree if need be. What a person or a failed call left is kept aside."""
+    def open(self, board: Board) -> "Workspace":
+        """Makes the worktree if need be."""
         with self._locked():
-            if self._worktree.is_a_workers and self._is_sound():
-                self._keep_what_is_uncommitted()
-            else:
+            if not (self._worktree.is_a_workers and self._is_sound()):
+                self._worktree.require_blockers_code(board)
                 self._make_room()
                 self._worktree.open()
                 atomic.replace(self._worktree.repo_at(self.top).git_folder() / WORKERS, b"")
@@ -72,15 +73,15 @@ class Workspace:
         reason: str | None = "it may hold someone else's work"
         if folder == self.top.resolve() and worktree.repo_at(folder).branch() == self.branch:
             state = worktree.state(folder)
-            if not self._home.changed_paths(state.head, state.tree):
-                # It is made anew, as what was lent to the agent may hold the person's keys.
+            if names := self._home.changed_paths(state.head, state.tree):
+                reason = f"someone else's work there is not committed: {some(names)}"
+            else:  # It is made anew, as what was lent to the agent may hold the person's keys.
                 reason = removing.remove_folder(worktree, state.tree)
         if reason:
             raise OaError(
                 "conflict",
                 f"A worker cannot have {folder}, as {reason}.",
-                "Dispatch the task to an agent, which carries on there. Or commit what you want "
-                "to keep, and run `git worktree remove` on that folder.",
+                "Commit that, or dispatch the task to an agent, which carries on there.",
                 check="checkout_in_use",
             )
 
@@ -90,50 +91,34 @@ class Workspace:
             return False
         return not (self.repo.git_folder() / "index.lock").exists()
 
-    def _keep_what_is_uncommitted(self) -> None:
-        options = ("-z", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-submodules")
-        names = self.repo.names("diff", *options, "HEAD")
-        names += self.repo.names("ls-files", "-z", "--others", "--exclude-standard")
-        if names:
-            keeping.keep_files(self._home, self._worktree.task_id, self.top, names)
-            self.repo.run("reset", "--quiet", "--hard")
-
     def remove(self) -> None:
         """Removes the worktree if it is the worker's. The branch stays, so no commit is lost."""
         with self._locked():
             self._worktree.put_format_2s_aside()
-            if not self._worktree.is_a_workers or not self.top.exists():
-                return
-            if self._is_sound():
-                self._keep_what_is_uncommitted()
-                removing.remove_folder(self._worktree, self.repo.run("rev-parse", "HEAD^{tree}"))
-            else:
-                self._worktree.put_aside(self.top)
+            removing.remove_a_workers(self._worktree)
 
     def drop_foreign_submodules(self) -> None:
         workspacemodules.drop_foreign(self.repo)
 
-    def set_up(self, commands: Sequence[str], set_up: Callable[[], None]) -> None:
-        """Calls `set_up`, unless it has run with these commands since new commits came in."""
+    def set_up(self, commands: CommandRunner) -> None:
+        """Sets the worktree up, unless these commands have done so since new commits came in."""
         record = self.repo.git_folder() / WORKERS
         home = self._home.at(self._home.top())
         included = disk.read(home.folder / worktreesetup.INCLUDE_FILE)
-        wanted = ascii((self.base, tuple(commands), included)).encode()
+        wanted = ascii((self.base, tuple(commands.config.setup_commands), included)).encode()
         if disk.read(record) == wanted:
             worktreesetup.add_submodules(home, self.repo)
-            return
-        try:
-            set_up()
-        finally:
-            self.tidy()
-        atomic.replace(record, wanted)
-        if not (first := record.with_name(SET_UP)).exists():  # Later files count as someone's.
-            atomic.replace(first, b"")
+        else:
+            self._worktree.set_up(commands)
+            atomic.replace(record, wanted)
+
+    def _not_work(self) -> list[str]:
+        return lent.not_work(self.repo, self.repo.git_folder())
 
     def commit(self, message: str) -> str | None:
         """Commits the work, and returns HEAD."""
         workspacemodules.keep_commits(self._home, self.repo, self.branch)
-        return self.repo.commit_work(message)
+        return self.repo.commit_work(message, *self._not_work())
 
     def fetch(self) -> str | None:
         """Fetches the target's upstream. Returns what a person should be told."""
@@ -141,12 +126,14 @@ class Workspace:
 
     def catch_up(self) -> list[str]:
         """Merges the target in. Conflicts are committed as they are, and returned."""
-        self.tidy()
         branch = self._worktree.target
         upstream = target.upstream_of(self._home, branch)
         newest = f"refs/heads/{branch}"
         if upstream and upstream.is_newer:
             newest = f"refs/remotes/{upstream.name}"
+        if self.repo.is_ancestor(newest, "HEAD"):
+            return []
+        self.repo.run("reset", "--quiet", "--hard")  # Set-up's edits would be in the way.
         merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", newest)
         unmerged = self.repo.names("diff", "-z", "--name-only", "--diff-filter=U")
         if merge.returncode and unmerged:
@@ -168,12 +155,17 @@ class Workspace:
         return [name for name in marked.split("\0") if name in changed]
 
     def tidy(self) -> None:
-        """Drops whatever is not committed, such as what a test run left."""
+        """Goes back to what is committed and set up. Anything else is kept aside."""
         with self._locked():
-            if self._worktree.is_a_workers:  # It may have landed, or gone to an agent.
-                self.repo.run("reset", "--quiet", "--hard")
-                self.repo.run("clean", "--quiet", "-ffd")
-                workspacemodules.put_back(self._home, self.repo)
+            if not self._worktree.is_a_workers:  # It may have landed, or gone to an agent.
+                return
+            repo = self.repo
+            made = [*leftovers.uncommitted(repo), *workspacemodules.uncommitted(repo)]
+            keeping.keep_files(self._home, self._worktree.task_id, self.top, made)
+            repo.run("reset", "--quiet")
+            missing = set(repo.names("ls-files", "-z", "--deleted")) - set(self._not_work())
+            repo.run("checkout-index", "--force", "-u", "-z", "--stdin", stdin="\0".join(missing))
+            workspacemodules.put_back(self._home, repo)
 
     @property
     def base(self) -> str:
@@ -193,6 +185,7 @@ class Workspace:
             )
         submodules.require_committed(self.repo)
         paths = {*new, *self._fields("diff", "--name-only", "--no-renames", self.base)}
+        paths -= set(self._not_work())
         limit = limits.max_files_per_task
         if len(paths) > limit:
             reason = f"The worker changed {len(paths):,} files, and its limit is {limit:,}."

@@ -6,6 +6,7 @@ from pathlib import Path
 from oa_tui.core.errors import io_errors
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.work import leftovers
 from oa_tui.core.worktrees import checkout_of
 
 
@@ -21,6 +22,18 @@ def drop_foreign(workspace: Repo) -> None:
             drop_foreign(workspace.at(folder))
         else:
             _empty(folder)
+
+
+def uncommitted(workspace: Repo) -> list[str]:
+    """Lists the files that are new or changed in the submodules."""
+    found: list[str] = []
+    for name, folder in submodules.folders(workspace).items():
+        if submodules.is_checked_out(folder):
+            module = workspace.at(folder)
+            found += (f"{name}/{n}" for n in (*leftovers.uncommitted(module), *uncommitted(module)))
+        else:
+            found += (f"{name}/{path.name}" for path in folder.iterdir())
+    return found
 
 
 def put_back(home: Repo, workspace: Repo) -> None:

@@ -15,6 +15,7 @@ from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.sessions import recorder
 from oa_tui.core.sessions.observation import Json, Kind, Observation, Signal
 from oa_tui.core.store import Store
+from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import TaskWorktree
 
 _AGENT = Actor("sim-codex", "demo-address")
@@ -88,7 +89,7 @@ def seed(store: Store) -> None:
     agent.apply(tasks.create, {"title": "Print shipping labels", "deps": [task.id]})
     worktree = TaskWorktree(store.project, task.id, "main")
     _write(worktree.open(), _AFTER)
-    worktree.set_up(ProjectConfig())
+    worktree.set_up(CommandRunner(store.project, ProjectConfig(), worktree.own))
     _report(store, "prompt", ["Check the postcode", "Add tests"])
     branch = worktree.branch, worktree.default_tip()
     agent.apply(claim.for_session, task, _AGENT.name or "", _AGENT.session or "", branch)

@@ -80,6 +80,23 @@ SAMPLE_RESULTS = {
     "TODO.md": ["done Add the basket", "ready Checkout"],
     "gh.json": ISSUES,
     "gh-with-id.json": ISSUES,
+    "cursor.plan.md": [
+        "done Add the basket model",
+        "ready Draw the basket page < Add the basket model",
+    ],
+    "jira.csv": ["done Write the README", "ready Add the basket"],
+    "ralph-prd.json": ["done Basket model", "ready Basket page"],
+    "ralph-stories.json": ["done Basket model", "ready Basket page"],
+    "bmad-epics.md": [
+        "ready Epic 1: Basket",
+        "  ready Story 1.1: Add an item",
+        "  ready Story 1.2: Remove an item",
+    ],
+    "stepped.md": ["ready Task 1: Basket model", "ready Task 2: Basket page"],
+    "gsd-ROADMAP.md": ["ready Phase 1: Basket", "waiting Phase 2: Checkout < Phase 1: Basket"],
+    "translated.md": ["ready 建立购物车模型", "waiting 显示购物车 < 建立购物车模型"],
+    "backlog-statuses": ["done Korb", "ready Kasse < Korb"],
+    "backlog-bad-yaml": ["ready Basket", "waiting Pay < Basket", "waiting Fix: the total < Pay"],
     "beads-lost.jsonl": ["done Add the basket", "done Memory: prices"],
 }
 

@@ -3,7 +3,9 @@
 import pytest
 
 from oa_tui.core import usersettings
+from oa_tui.core.errors import OaError
 from oa_tui.core.work import target
+from oa_tui.core.workers.workspace import Workspace
 from tests.dispatch.shop import task
 from tests.dispatch.test_dashboard import on
 from tests.support import Scratch
@@ -134,6 +136,30 @@ def test_a_task_does_not_start_without_its_blockers_code_unless_a_base_is_named(
     assert refusal["check"] == "blocker_code" and "--base main" in refusal["remediation"]
     blocked.assert_untouched("b")
     assert blocked.prepare("b", "--base", "main").is_dir()
+
+
+def test_a_worker_does_not_start_without_its_blockers_code_either(blocked):
+    with pytest.raises(OaError, match="main lacks the commit"):
+        Workspace(blocked.project, "b", "main").open(blocked.store().board())
+
+
+def test_another_base_starts_afresh_or_is_refused_if_there_is_work(blocked):
+    blocked.prepare("b", "--base", "theirs")
+    blocked.oa("release", "b")
+    assert not (blocked.prepare("b", "--base", "main") / "needed").exists()
+    blocked.oa("release", "b")
+    blocked.git("worktree", "remove", str(blocked.tree("b")))
+    (blocked.prepare("b", "--base", "theirs") / "new").write_text("work")
+    blocked.oa("release", "b")
+    refusal = blocked.refused("dispatch", "b", "--agent", "plain", "--print", "--base", "main")
+    assert refusal["check"] == "other_base" and (blocked.tree("b") / "new").exists()
+
+
+def test_what_came_from_the_upstream_is_no_overlap(shop, remote):
+    teammate_pushes(remote)
+    shop.hand_in("a", new="work")
+    shop.hand_in("c", theirs="edited")
+    assert shop.oa("review", "a")["overlaps"] == []
 
 
 def test_the_dashboard_asks_before_it_starts_without_a_blockers_code(blocked, open_ui):

@@ -100,6 +100,16 @@ def test_tests_get_the_works_own_package_through_a_linked_node_modules(shop):
     assert (shop.root / "node_modules/@shop/ui/index").read_text() == "good"
 
 
+@by_either
+def test_tests_see_what_set_up_made_and_no_ignored_file_of_the_works(shop):
+    commit_on_main(shop, ".gitignore", "crutch\n")
+    shop.configure(setupCommands=["touch env"], testCommands=["test -e env", "test -e crutch"])
+    shop.oa("trust", "--yes")
+    shop.hand_in("a", new="work", crutch="")
+    assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
+    assert shop.refused("review", "a", "--accept")["failing_tests"] == ["test -e crutch"]
+
+
 def test_complete_commits_nothing_that_set_up_made(shop):
     shop.configure(setupCommands=["echo 1 > .env.worktree"])
     shop.oa("trust", "--yes")

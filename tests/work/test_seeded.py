@@ -54,7 +54,7 @@ class Story:
     def work(self, task_id, _mark):
         if self.shop.status(task_id) == "open":
             with suppress(OaError):
-                Workspace(self.shop.project, task_id, "main").open().tidy()
+                Workspace(self.shop.project, task_id, "main").open(self.shop.store().board()).tidy()
 
     def accept(self, task_id, _mark):
         if self.agents_folder(task_id):

@@ -76,17 +76,6 @@ def test_a_merged_result_that_fails_lands_nothing_and_can_be_sent_back(shop, as_
     assert is_merged(shop)
 
 
-@pytest.mark.parametrize(("main_moves", "runs"), [(False, 1), (True, 2)])
-def test_the_tests_run_again_only_on_other_files(shop, tmp_path, main_moves, runs):
-    shop.configure(testCommands=[f"echo ran >> {tmp_path}/runs"])
-    shop.hire()
-    shop.execute()
-    if main_moves:
-        shop.commit_on_main("other.txt", "x")
-    shop.accept()
-    assert (tmp_path / "runs").read_text().count("ran") == runs
-
-
 @needs_sandbox
 def test_the_merged_result_is_set_up_and_tested_in_the_workers_sandbox(shop, tmp_path):
     shop.commit_on_main(".gitignore", "made\n")

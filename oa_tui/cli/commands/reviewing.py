@@ -1,5 +1,6 @@
 """Declares `oa review`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import click
@@ -82,8 +83,10 @@ def _list(call: Call) -> None:
 def _show(call: Call, work: Work) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
-    read = reading.in_full(snapshot, work, reading.read(snapshot, work))
-    shared = overlaps.of_task(snapshot, work.key)
+    with ThreadPoolExecutor(1) as thread:  # Each mostly waits for git.
+        comparing = thread.submit(overlaps.of_task, snapshot, work.key)
+        read = reading.in_full(snapshot, work, reading.read(snapshot, work))
+    shared = comparing.result()
     if work.is_finished and person.agent_behind(store.reader, store.actor) is None:
         kept_notes.update(store.project, work.key, shown=read.version)
         if work.proposal:

@@ -6,7 +6,7 @@ from oa_tui.core.commands import importing, removal, tasks, undo
 from oa_tui.core.plans import formats, provenance
 from tests.core.boards import refusal
 from tests.core.plans.reading import bring, outline, titled
-from tests.support import task
+from tests.support import Scratch, task
 
 PLAN = "## Till\n- [ ] 1. Drawer\n- [ ] 2. Write tests\n## Door\n- [ ] 3. Hinge\n"
 
@@ -106,6 +106,85 @@ def test_overwriting_takes_the_files_side_but_keeps_comments_and_claims(scratch)
     assert added(bring(scratch, "- [x] Drawer\n- [ ] Bell\n", overwrite=True)) == ["Drawer"]
     assert outline(scratch) == ["done Drawer", "active Bell"]
     assert titled(scratch)["Drawer"]["comments"][0]["text"] == "Oak"
+
+
+def test_what_changed_in_the_file_arrives_and_what_changed_here_stays(scratch):
+    bring(scratch, "- [ ] T001 Drawer\n- [ ] T002 Bell\n- [ ] T003 Sign (after T001)\n")
+    change(scratch, tasks.update, "Bell", {"priority": 0, "labels": ["mine"]})
+    later = "- [x] T001 Drawer\n- [ ] T002 [P] Bell\n  Depends on: T003\n- [ ] T003 Sign\n"
+    result = bring(scratch, later)
+    assert outline(scratch) == ["done Drawer", "waiting Bell < Sign", "ready Sign"]
+    bell = titled(scratch)["Bell"]
+    assert (bell["priority"], bell["labels"]) == (0, ["mine", "parallel"])
+    assert (len(result.updated), result.tasks, result.clashes) == (3, [], [])
+    before = scratch.data
+    assert bring(scratch, later).updated == [] and scratch.data == before
+    scratch.store().apply(importing.take_back)
+    assert outline(scratch) == ["ready Drawer", "ready Bell", "waiting Sign < Drawer"]
+
+
+def test_a_link_that_was_removed_here_does_not_come_back(scratch):
+    bring(scratch, plan := "1. Drawer\n2. Bell (after 1)\n")
+    change(scratch, tasks.remove_dependency, "Bell", titled(scratch)["Drawer"]["id"])
+    bring(scratch, plan)
+    assert outline(scratch) == ["ready Drawer", "ready Bell"]
+
+
+def test_a_clash_is_named_until_it_is_settled(scratch):
+    bring(scratch, "- [ ] Drawer\n  - oak\n- [ ] Bell\n")
+    change(scratch, tasks.update, "Drawer", {"description": "ash"})
+    change(scratch, tasks.start, "Bell")
+    later = "- [ ] Drawer\n  - pine\n- [x] Bell\n"
+    for _ in range(2):
+        clashes = [line.split(" ", 1)[1] for line in bring(scratch, later).clashes]
+        assert clashes == [
+            '"Drawer" has another description in the file',
+            '"Bell" has another status in the file',
+        ]
+        assert titled(scratch)["Drawer"]["description"] == "ash"
+    assert bring(scratch, later, overwrite=True).clashes == []
+    assert titled(scratch)["Drawer"]["description"] == "- pine"
+
+
+def issue(**fields):
+    return [{"id": "b-1", "title": "Drawer", "issue_type": "task", **fields}]
+
+
+@pytest.mark.parametrize("plan", ["- [ ] Drawer\n", issue()])
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_what_was_finished_here_is_not_reopened(scratch, plan, overwrite):
+    bring(scratch, plan)
+    change(scratch, tasks.close, "Drawer")
+    assert bring(scratch, plan, overwrite=overwrite).clashes == []
+    assert outline(scratch) == ["done Drawer"]
+
+
+def test_beads_issues_are_merged_too(scratch):
+    bring(scratch, issue())
+    change(scratch, tasks.update, "Drawer", {"priority": 0})
+    bring(scratch, issue(status="closed", comments=[{"text": "Oak"}]))
+    found = titled(scratch)["Drawer"]
+    assert (found["status"], found["priority"], len(found["comments"])) == ("closed", 0, 1)
+
+
+def test_a_section_stays_open_for_work_that_was_added_here(scratch):
+    bring(scratch, "## Till\n- [ ] Drawer\n")
+    scratch.store().apply(tasks.create, {"title": "Key", "parentId": titled(scratch)["Till"]["id"]})
+    bring(scratch, "## Till\n- [x] Drawer\n")
+    assert outline(scratch) == ["ready Till", "  done Drawer", "  ready Key"]
+
+
+def test_tasks_that_format_2_imported_take_a_tick_and_keep_their_edits(scratch):
+    bring(scratch, "- [ ] Drawer\n- [ ] Bell\n- [ ] Sign\n")
+    change(scratch, tasks.close, "Bell")
+    stored = list(scratch.tasks.values())
+    stored[2]["description"] = "By hand"
+    for each in stored:
+        del each["imported"]["base"]
+    other = Scratch.create(scratch.root.with_name("older")).write(*stored)
+    bring(other, "- [x] Drawer\n- [ ] Bell\n- [ ] Sign\n  - oak\n")
+    assert outline(other) == ["done Drawer", "done Bell", "ready Sign"]
+    assert titled(other)["Sign"]["description"] == "By hand"
 
 
 def test_a_finished_section_opens_for_new_work(scratch):

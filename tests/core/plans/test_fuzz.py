@@ -9,10 +9,17 @@ from oa_tui.core.commands import importing
 from oa_tui.core.errors import OaError
 from oa_tui.core.plans import formats
 from oa_tui.core.rules import shape
+from tests.core.plans.test_formats import BMAD, CURSOR, GSD, STEPPED, table
 from tests.support import STRESS
 
 WHEN = "2026-03-01T09:00:00Z"
 SOUND = {
+    "cursor": CURSOR,
+    "steps": STEPPED,
+    "gsd": GSD,
+    "bmad": BMAD,
+    "csv": table(),
+    "ralph": {"userStories": [{"id": "a", "title": "A", "priority": 1, "passes": False}]},
     "markdown": "# Plan\n## Phase 1: Till (Priority: P1)\n- [x] T001 [P] **Drawer**\n  - oak\n"
     "- [ ] T002 Bell (depends on T001-T003)\n  1. [-] 2.1 Rope\n```\n- [ ] x\n```\n"
     "### Step 2: Door\n**Status**: done\nDone\n---\n* ~~Fax~~ ✅\n",

@@ -50,6 +50,13 @@ def test_a_setting_that_git_takes_back_is_kept_and_named_once(repo, words):
     assert repo.run("create", "Two").stderr == "" and notices(repo) == ["settings_went_back"]
 
 
+def test_it_is_kept_too_if_the_next_write_is_another_setting(repo):
+    repo.oa("config:set", "maxTasksPerRun", "7")
+    repo.git("restore", ".openagents/project.json")
+    said = repo.run("config:set", "maxRuntimeMinutes", "9").stderr
+    assert '"maxTasksPerRun": 7' in Path(said.split()[-1].rstrip(".")).read_text()
+
+
 @pytest.mark.parametrize("how", ["stash", "commit", "edit"])
 def test_a_setting_that_git_still_has_or_that_was_edited_gives_no_notice(repo, how):
     repo.oa("config:set", "maxTasksPerRun", "7")
