@@ -49,7 +49,7 @@ def _beside_other_worktrees(plan: Plan, box: Sandbox) -> None:
             if number % 2 == 0:
                 box.run(["git", "commit", "-qam", "Work"], worktree)
         box.run([plan.oa, "close", task_id], root)
-        command = [plan.oa, "review", task_id, "--json"]
+        command = [str(plan.oa), "review", task_id, "--json"]
         if len(json.loads(box.run(command, root).output)["overlaps"]) != others:
             raise MeasurementError("The review does not name every overlap.")
         trials[str(others)] = partial(_seconds, box, command, root)

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -127,9 +127,9 @@ class Repo:
         """Runs git and returns its output. A failure raises."""
         return _text(self._output(arguments, stdin)).rstrip("\n")
 
-    def names(self, *arguments: str) -> list[str]:
+    def names(self, *arguments: str, stdin: str = "") -> list[str]:
         """Runs git with `-z` among the arguments, and returns its fields as exact file names."""
-        return os.fsdecode(self._output(arguments)).split("\0")[:-1]
+        return os.fsdecode(self._output(arguments, stdin)).split("\0")[:-1]
 
     def path(self, *question: str) -> Path:
         """Asks `git rev-parse` for a path, and returns it as an absolute one."""
@@ -271,6 +271,18 @@ class Repo:
     def changed_paths(self, base: str, end: str) -> list[str]:
         """Lists the paths in which two trees or commits differ."""
         return self.names("diff-tree", "-r", "-z", "--name-only", "--no-renames", base, end)
+
+    def changed_by_each(self, commits: Iterable[str]) -> dict[str, set[str]]:
+        """Returns the paths that each of many commits changes. One git answers for all."""
+        found: dict[str, set[str]] = {commit: set() for commit in commits}
+        options = ("--stdin", "-r", "-z", "--name-only", "--no-renames")
+        paths: set[str] = set()
+        for field in self.names("diff-tree", *options, stdin="".join(f"{c}\n" for c in found)):
+            if field in found:
+                paths = found[field]
+            else:
+                paths.add(field)
+        return found
 
     def board_differs(self, one: str, other: str) -> bool:
         return bool(self.run("diff", "--name-only", one, other, "--", BOARD))

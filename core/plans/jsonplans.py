@@ -31,7 +31,7 @@ def recognises(data: bytes) -> bool:
 
 def read(data: bytes, named: Format | None) -> Plan | Records:
     if not _is_our_own(data):
-        check_size(data.count(b"{") + data.count(b"["), "brackets", _MOST_OBJECTS)
+        check_size(data.count(b"{") + data.count(b"["), "entries", _MOST_OBJECTS)
     try:
         document = jsontext.loads(data)
     except ValueError as error:

@@ -20,6 +20,8 @@ from oa_tui.core.work import changes
 _UNWATCHED_SECONDS, _QUIET_SECONDS = 10.0, 300.0
 """A worktree is read again this often if no hook tells of it, and this often if one does."""
 _THREADS = 4
+_Shared = tuple[tuple[str, ...], tuple[str, ...]]
+"""The files that two worktrees have both changed, and those among them that conflict."""
 
 
 class Owner(NamedTuple):
@@ -75,7 +77,7 @@ class Finder:
 
     def __init__(self) -> None:
         self._reads: dict[str, _Read] = {}
-        self._pairs: dict[tuple[_Read, _Read], tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self._pairs: dict[tuple[_Read, _Read], _Shared] = {}
 
     def find(self, snapshot: Snapshot) -> list[Overlap]:
         """Returns each overlap twice, once from either side, with conflicts first."""
@@ -90,7 +92,7 @@ class Finder:
                 pair = self._reads[one.top], self._reads[other.top]
                 if pair[0].paths & pair[1].paths:
                     with suppress(OaError):  # An agent may be halfway through a git command.
-                        shared = known.get(pair) or commits.compare(one.top, other.top, pair)
+                        shared = known.get(pair) or commits.compare_pair(one.top, other.top, pair)
                         self._pairs[pair] = shared
                         if shared[0]:
                             found += [Overlap(one, other, *shared), Overlap(other, one, *shared)]
@@ -114,16 +116,22 @@ def of_task(snapshot: Snapshot, task_id: str) -> list[Overlap]:
     if own is None or len(live) < 2:
         return []
 
-    def compare(other: Owner) -> Overlap:
+    def commit_of(other: Owner) -> str | None:
         with suppress(OaError):  # An agent may be halfway through a git command.
-            theirs = ours._replace(base=_base(commits.repo(other.top), other, branch))
-            return Overlap(own, other, *commits.compare(own.top, other.top, (ours, theirs)))
-        return Overlap(own, other, (), ())
+            base = heads.get(other.top)
+            if base is None or base != other.began:  # It has made commits.
+                base = _base(commits.repo(other.top), other, branch)
+            return commits.of(other.top, ours._replace(base=base))
+        return None
 
     with suppress(OaError), _comparing(root) as commits, ThreadPoolExecutor(_THREADS) as threads:
-        ours = _read_now(root, own, branch)
-        commits.of(own.top, ours)
-        found = threads.map(compare, [other for other in live if other != own])
+        ours, others = _read_now(root, own, branch), [other for other in live if other != own]
+        listing = commits.repo(own.top).run("worktree", "list", "--porcelain")
+        heads: dict[str, str] = dict(re.findall(r"(?m)^worktree (.*)\nHEAD (\w+)$", listing))
+        made = zip(others, threads.map(commit_of, others), strict=True)
+        theirs = {other: commit for other, commit in made if commit}
+        results = commits.compare(own.top, ours, list(theirs.values()))
+        found = (Overlap(own, o, *shared) for o, shared in zip(theirs, results, strict=True))
         return sorted((each for each in found if each.files), key=lambda each: not each.conflicts)
     return []
 
@@ -154,32 +162,37 @@ class _Commits:
 
     def __init__(self, root: Path, objects: str) -> None:
         self._root, self._objects = root, objects
-        self._made: dict[str, tuple[str, frozenset[str]]] = {}
+        self._made: dict[str, str] = {}
         self._repos: dict[str, Repo] = {}
 
-    def compare(
-        self, one: str, other: str, reads: tuple[_Read, _Read]
-    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """Returns the files that both changed, and those among them that conflict."""
-        ours, our_paths = self.of(one, reads[0])
-        theirs, their_paths = self.of(other, reads[1])
-        shared = tuple(sorted(our_paths & their_paths))
-        conflicts = changes.conflicts(self.repo(one), ours, theirs) if shared else None
-        return shared, tuple(name for name in conflicts or () if name in shared)
+    def compare_pair(self, one: str, other: str, reads: tuple[_Read, _Read]) -> _Shared:
+        return self.compare(one, reads[0], [self.of(other, reads[1])])[0]
 
-    def of(self, top: str, read: _Read) -> tuple[str, frozenset[str]]:
-        """Returns a commit with a worktree's version of some files, and which of those differ."""
+    def compare(self, top: str, read: _Read, others: list[str]) -> list[_Shared]:
+        """Compares one worktree with commits of others."""
+        repo, ours = self.repo(top), self.of(top, read)
+        changed = repo.changed_by_each([ours, *others])
+        own = changed[ours] & self._work_in(top, read)
+        shared = {other: tuple(sorted(own & changed[other])) for other in others}
+        overlapping = [other for other, files in shared.items() if files]
+        found = changes.conflicts_with_each(repo, ours, overlapping) if overlapping else []
+        conflicts = dict(zip(overlapping, found, strict=True))
+        return [
+            (shared[other], tuple(n for n in shared[other] if n in conflicts[other]))
+            for other in others
+        ]
+
+    def of(self, top: str, read: _Read) -> str:
+        """Returns a commit that changes the base to a worktree's version of some files."""
         if top not in self._made:
             repo = self.repo(top)
-            own = repo.checkout.private if repo.checkout else repo.git_folder()
-            paths = read.paths.difference(lent.untouched(repo, own))
-            tree = worktreestate.capture_only(repo, own, paths)
-            changed = paths.intersection(repo.changed_paths(read.base, tree))
-            self._made[top] = (
-                worktreestate.on_base(repo, read.base, tree) if changed else "",
-                changed,
-            )
+            tree = worktreestate.capture_only(repo, _git_folder(repo), self._work_in(top, read))
+            self._made[top] = worktreestate.on_base(repo, read.base, tree)
         return self._made[top]
+
+    def _work_in(self, top: str, read: _Read) -> frozenset[str]:
+        repo = self.repo(top)
+        return read.paths.difference(lent.not_work(repo, _git_folder(repo)))
 
     def repo(self, top: str) -> Repo:
         if top not in self._repos:
@@ -192,3 +205,7 @@ class _Commits:
                 {"GIT_OBJECT_DIRECTORY": self._objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted}
             )
         return self._repos[top]
+
+
+def _git_folder(repo: Repo) -> Path:
+    return repo.checkout.private if repo.checkout else repo.git_folder()

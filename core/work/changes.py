@@ -195,3 +195,14 @@ def conflicts(repo: Repo, one: str, other: str) -> list[str] | None:
     if done.returncode not in (0, 1) or not done.stdout:
         return None
     return list(dict.fromkeys(filter(None, done.stdout.split("\0")[1:])))
+
+
+def conflicts_with_each(repo: Repo, one: str, others: Sequence[str]) -> list[list[str]]:
+    """Like `conflicts` for many commits. From git 2.39 on, one git answers for all."""
+    pairs = "".join(f"{one} {other}\n" for other in others)
+    done = repo.attempt("merge-tree", "--stdin", "--name-only", "--no-messages", stdin=pairs)
+    answers = done.stdout.split("\0\0")[:-1]
+    if done.returncode or len(answers) != len(others):
+        return [conflicts(repo, one, other) or [] for other in others]
+    # Each answer is a status, a tree, and then the files.
+    return [answer.split("\0")[2:] for answer in answers]
