@@ -13,9 +13,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core import processes
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.project import locate
+from oa_tui.core.base import processes
+from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import recorder
 from oa_tui.core.sessions.observation import Kind, Place
 

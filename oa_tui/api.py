@@ -7,21 +7,21 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from oa_tui.core.actor import Actor, acting_name
-from oa_tui.core.commands import config, project, tasks, todos
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.ids import generate_child_id, generate_short_id, get_parent_id, is_child_of
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.actor import Actor, acting_name
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.ids import generate_child_id, generate_short_id, get_parent_id, is_child_of
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.watch import Feed
-from oa_tui.core.project import locate, place_for_new
-from oa_tui.core.queries import selection
-from oa_tui.core.queries.selection import Filter
-from oa_tui.core.rules import ready
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project.paths import locate, place_for_new
 from oa_tui.core.sessions.model import Todo
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import config, project, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.queries import selection
+from oa_tui.core.tasks.queries.selection import Filter
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.workers.protocol import Worker, run_worker
 
 __all__ = [

@@ -9,8 +9,8 @@ from oa_tui import startup
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from oa_tui.core.actor import Actor
-    from oa_tui.core.project import Project
+    from oa_tui.core.base.actor import Actor
+    from oa_tui.core.project.paths import Project
 
 
 class FrontEnds:
@@ -43,7 +43,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     if os.environ.get("OA_DEBUG"):
-        from oa_tui.core import debuglog
+        from oa_tui.core.project import debuglog
 
         debuglog.start(arguments)
     # click exits 2 on wrong usage, which an agent would take as an order not to stop.

@@ -15,7 +15,11 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 pytest.register_assert_rewrite(
-    "tests.support", "tests.mcp.client", "tests.sync.fleet", "tests.ui.driver", "tests.workers.crew"
+    "tests.support",
+    "tests.mcp.client",
+    "tests.core.store.sync.fleet",
+    "tests.ui.driver",
+    "tests.core.workers.crew",
 )
 
 from tests import forking  # noqa: E402

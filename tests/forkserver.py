@@ -12,7 +12,7 @@ import threading
 from importlib import import_module
 
 from oa_tui.cli.index import SECTIONS
-from oa_tui.core.models.base import Model
+from oa_tui.core.base.model import Model
 from oa_tui.main import main
 
 
@@ -20,7 +20,7 @@ def prepare():
     """Does the work that every run would repeat."""
     gc.disable()  # As `main` does.
     os.fsync = os.fstat  # As in the tests' own process.
-    for name in ("oa_tui.cli.root", "oa_tui.core.sync.rounds", "tomlkit", "yaml"):
+    for name in ("oa_tui.cli.root", "oa_tui.core.store.sync.rounds", "tomlkit", "yaml"):
         import_module(name)
     for section in SECTIONS.values():
         for place in section.values():

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core.actor import Actor
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.store import Store
 from tests import forking
 
 OA = str(Path(sys.executable).with_name("oa"))

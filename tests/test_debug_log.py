@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from benchmarks.terminal import Terminal
-from oa_tui.core import debuglog
+from oa_tui.core.project import debuglog
 from tests.mcp.client import connected
 from tests.support import task
 
@@ -67,7 +67,7 @@ def test_a_refusal_is_logged_privately_and_answered_as_usual(scratch, log, monke
 
 
 def test_a_crash_of_a_command_is_logged_and_still_printed(scratch, log):
-    command = [*with_a_bug_in("oa_tui.core.store:Store.apply"), "create", "One"]
+    command = [*with_a_bug_in("oa_tui.core.store.store:Store.apply"), "create", "One"]
     done = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True)
     assert done.returncode == 1 and "planted" in done.stderr
     assert_has_the_bug(log, "program")
@@ -100,7 +100,7 @@ def test_a_hook_does_not_load_the_log_while_it_is_off(scratch, monkeypatch, even
     "function",
     [
         "oa_tui.ui.actions.tasks.close",  # On the interface's thread.
-        "oa_tui.core.store:Store.apply",  # On the thread that writes.
+        "oa_tui.core.store.store:Store.apply",  # On the thread that writes.
         "oa_tui.ui.projectfeed:ProjectFeed._follow",  # On the thread that watches.
     ],
 )
@@ -133,7 +133,14 @@ def test_the_mcp_server_logs_refusals_and_bugs(scratch, tmp_path):
     home.mkdir()
     # The client puts `oa` after the launcher, which has no use for it.
     bug = WITH_A_BUG.replace("main()", "sys.argv.remove(sys.argv[1]); main()")
-    launcher = ["env", "OA_DEBUG=1", sys.executable, "-c", bug, "oa_tui.core.store:Store.apply"]
+    launcher = [
+        "env",
+        "OA_DEBUG=1",
+        sys.executable,
+        "-c",
+        bug,
+        "oa_tui.core.store.store:Store.apply",
+    ]
     with connected(home, launcher=launcher) as agent:
         agent.visit(scratch.root)
         assert agent.fails("return tasks.get('nothing')")["error"] == "not_found"

@@ -5,8 +5,8 @@ import pytest
 
 from docs import generate
 from oa_tui.cli.index import SECTIONS
-from oa_tui.core.commands.config import effective
-from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.store.commands.config import effective
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oa_tui.cli import root
-from oa_tui.core.actor import Actor
-from oa_tui.core.files import disk
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.queries import hierarchy
-from oa_tui.core.reader import Reader
-from oa_tui.core.rules import ready
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.queries import hierarchy
+from oa_tui.core.tasks.rules import ready
 from oa_tui.main import FrontEnds
 from oa_tui.mcp import methods
 from oa_tui.ui.settings import Settings
@@ -26,7 +26,7 @@ from oa_tui.ui.state.scene import prepare
 from oa_tui.ui.views import board as board_view
 from oa_tui.ui.views import details, graph, listing, pulse, tree
 from tests.core.boards import board
-from tests.core.test_index import indexing_from
+from tests.core.storage.test_index import indexing_from
 from tests.support import STRESS, task
 
 SIZE = 100 if STRESS else 50

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks.terminal import Terminal
-from oa_tui.core.files import lock
+from oa_tui.core.base.files import lock
 from tests.support import OA, STRESS, items, task
 
 NARROW, WIDE = (40, 50), (160, 45)

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.dispatch.shop import install_stand_in
+from tests.core.dispatch.shop import install_stand_in
 from tests.support import Scratch
 from tests.tmux import eventually
 

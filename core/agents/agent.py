@@ -12,12 +12,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from oa_tui.core import processes, tmux
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.payloads import text
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
-from oa_tui.core.processes import Process
+from oa_tui.core.base import processes
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.processes import Process
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
 from oa_tui.core.sessions.status import Ending, Screen
 

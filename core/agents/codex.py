@@ -6,12 +6,13 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core import processes, tmux, worktrees
 from oa_tui.core.agents import layers, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
-from oa_tui.core.processes import Process
+from oa_tui.core.base import checkouts, processes
+from oa_tui.core.base.processes import Process
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
 from oa_tui.core.sessions.status import Ending, Screen
 
@@ -57,7 +58,7 @@ def _untrusted(hooks: Path) -> list[str]:
 
 def _hooks_root(root: Path) -> Path:
     """Returns the folder whose hooks run. For a worktree, Codex takes the main checkout's."""
-    checkout = worktrees.checkout_of(root)
+    checkout = checkouts.checkout_of(root)
     if checkout and checkout.main:
         return checkout.main / root.relative_to(checkout.top)
     return root

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from oa_tui.core.agents import instructions, jsonc, setup
 from oa_tui.core.agents.agent import HIDING_FILES, Agent, load, wired
-from oa_tui.core.errors import OaError
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project.paths import Project
 
 
 def obstacles(project: Project, root: Path, agent: Agent) -> list[str]:

@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, jsontext
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.checkouts import FOLDER
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import headline
 from oa_tui.core.sessions.items import MAX_TODOS
 from oa_tui.core.sessions.model import Session
-from oa_tui.core.text import headline
-from oa_tui.core.worktrees import FOLDER
 
 MOST = 20
 """How many of its newest sessions each store shows."""

@@ -4,12 +4,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import clock
-from oa_tui.core.authority import state_folder
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import atomic, disk, fence
-from oa_tui.core.project import Project
-from oa_tui.core.text import one_line, shorten
+from oa_tui.core.base import clock
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import atomic, disk, fence
+from oa_tui.core.base.text import one_line, shorten
+from oa_tui.core.project.paths import Project
 
 _MOST = 1 << 20
 

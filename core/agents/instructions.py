@@ -10,7 +10,7 @@ from pathlib import Path
 
 from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.wiring import Block, Part
-from oa_tui.core.files import disk
+from oa_tui.core.base.files import disk
 
 _PARAGRAPH = """\
 ## Tasks

@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal
 
-from oa_tui.core.files import jsontext
+from oa_tui.core.base.files import jsontext
 
 Extra = Literal["comments", "trailing commas"]
 

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from oa_tui.core.agents import jsonc
-from oa_tui.core.files import jsontext
+from oa_tui.core.base.files import jsontext
 
 _read_at = json.JSONDecoder().raw_decode
 _SPACE = re.compile(r"[ \t\r\n]*")

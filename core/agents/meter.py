@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Spent, Usage
-from oa_tui.core.files import disk
+from oa_tui.core.base.files import disk
 
 _LONGEST_LINE = 8 << 20
 """A longer line is a tool's output or a picture. It is skipped, and never held whole."""

@@ -12,7 +12,7 @@ from typing import Any
 from oa_tui.core.agents.agent import PartlyReadError
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
 from oa_tui.core.agents.payloads import whole_list
-from oa_tui.core.files import disk
+from oa_tui.core.base.files import disk
 from oa_tui.core.sessions.model import Session
 
 _SECONDS = 2.0

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from oa_tui.core.base.text import shorten
 from oa_tui.core.sessions.observation import MAX_NOTE, MAX_TEXT, Json, ListChange, Observation
-from oa_tui.core.text import shorten
 
 _NAME = 200
 _MOST_OPTIONS = 12

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.text import shorten
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import shorten
 
 Json = dict[str, Any]
 

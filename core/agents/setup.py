@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import authority, program
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import instructions, jsonc, userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Hooks, Part
-from oa_tui.core.errors import io_errors
-from oa_tui.core.files import atomic, disk, fence, jsontext
+from oa_tui.core.base import authority, program
+from oa_tui.core.base.errors import io_errors
+from oa_tui.core.base.files import atomic, disk, fence, jsontext
+from oa_tui.core.base.model import reading
 from oa_tui.core.git import inherited
-from oa_tui.core.models.base import reading
-from oa_tui.core.project import Project
+from oa_tui.core.project.paths import Project
 
 _CORRECT_IT = "Correct that file first. Nothing was changed."
 

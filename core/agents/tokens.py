@@ -4,14 +4,14 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
-from oa_tui.core import clock
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents.meter import Meter
 from oa_tui.core.agents.records import Usage
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.sessions.summary import Summary
+from oa_tui.core.tasks.task import Task
 
 _MOST_METERS = 200
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.agents.agent import Agent, calling_process
-from oa_tui.core.authority import state_folder
-from oa_tui.core.errors import io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import disk, fence
-from oa_tui.core.project import Project
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.errors import io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import disk, fence
+from oa_tui.core.project.paths import Project
 
 Level = Literal["user", "project"]
 

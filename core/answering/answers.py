@@ -2,17 +2,17 @@
 
 import time
 
-from oa_tui.core import clock
 from oa_tui.core.answering import routes
 from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
-from oa_tui.core.commands import messages, sessions
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.project import Project
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import messages, sessions
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 
 _LOCK_WAIT = 2.0
 _DONE = {

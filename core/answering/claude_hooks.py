@@ -8,11 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from oa_tui.core import processes
 from oa_tui.core.agents import payloads
 from oa_tui.core.answering import mailbox, presence
-from oa_tui.core.files.disk import Cached
-from oa_tui.core.project import Project
+from oa_tui.core.base import processes
+from oa_tui.core.base.files.disk import Cached
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Observation, Signal
 from oa_tui.core.sessions.summary import Summary

@@ -3,10 +3,10 @@
 import os
 import time
 
-from oa_tui.core import tmux
 from oa_tui.core.answering.route import Answer, unreachable
 from oa_tui.core.answering.screens import Picture, Screen
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions.observation import Observation
 
 _DRAWING = 3.0

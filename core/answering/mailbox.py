@@ -15,10 +15,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
-from oa_tui.core.authority import state_folder
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import disk
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import disk
 from oa_tui.core.sessions.observation import Json, Observation
 
 PATIENCE = 5.0

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oa_tui.core import processes
 from oa_tui.core.answering import mailbox
-from oa_tui.core.authority import state_folder
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import disk
-from oa_tui.core.project import Project
+from oa_tui.core.base import processes
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import disk
+from oa_tui.core.project.paths import Project
 
 
 def _folder(project: Project) -> Path:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Protocol
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import Observation
 
 

@@ -1,10 +1,10 @@
 """Chooses how to reach a live agent: by its own channel if it has one, and by keys last."""
 
-from oa_tui.core import processes
 from oa_tui.core.answering import codex_daemon, mailbox
 from oa_tui.core.answering.keys import Keys
 from oa_tui.core.answering.route import Route
 from oa_tui.core.answering.screens import SCREENS
+from oa_tui.core.base import processes
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 

@@ -2,11 +2,11 @@
 
 from oa_tui.core.answering import routes
 from oa_tui.core.answering.route import unreachable
-from oa_tui.core.commands import messages
-from oa_tui.core.files import lock
+from oa_tui.core.base.files import lock
 from oa_tui.core.sessions import activity, mail
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import messages
+from oa_tui.core.store.store import Store
 
 _TURN_TO_WAKE = 10.0
 

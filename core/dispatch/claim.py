@@ -1,13 +1,13 @@
 """Claims a task for an agent that is about to start, and takes that back if it never does."""
 
-from oa_tui.core import clock, processes
-from oa_tui.core.commands import tasks
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files.jsontext import ABSENT
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.rules import claims
+from oa_tui.core.base import clock, processes
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.files.jsontext import ABSENT
+from oa_tui.core.base.model import Json
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.rules import claims
+from oa_tui.core.tasks.task import Task
 
 FAILED, DISMISSED = "dispatch.failed", "dispatch.dismissed"
 _FIELDS = (

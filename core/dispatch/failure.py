@@ -3,15 +3,15 @@
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.actor import Actor
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import printable
 from oa_tui.core.dispatch import claim
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.sessions import launches
-from oa_tui.core.store import Store
-from oa_tui.core.text import printable
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 from oa_tui.core.work import branches, removing, target
 from oa_tui.core.work.worktree import TaskWorktree
 

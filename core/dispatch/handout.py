@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from oa_tui.core.commands import messages
+from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.dispatch import claim, prepare, prompts
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
-from oa_tui.core.rules import claims
 from oa_tui.core.sessions import mail
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import messages
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.rules import claims
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import branches, removing, target, trust
 from oa_tui.core.work.worktree import TaskWorktree
 

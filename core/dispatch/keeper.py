@@ -5,19 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from oa_tui.core import clock, tmux
-from oa_tui.core.actor import Actor
+from oa_tui.core.base import clock
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.files import lock
+from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import claim, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import lock
-from oa_tui.core.models.task import Task
+from oa_tui.core.hosts import tmux
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.stale import held_elsewhere
-from oa_tui.core.rules import ready
 from oa_tui.core.storage.ledger import LedgerEntry
-from oa_tui.core.store import Store
-from oa_tui.core.text import count
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import trust
 from oa_tui.core.work.worktree import TaskWorktree
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import usersettings
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.authority import state_folder
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.text import shorten
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.base.text import shorten
+from oa_tui.core.project import usersettings
 
 _HOW_TO_ADD = 'add [agents.NAME] with command = ["prog", "{prompt}"] to'
 

@@ -9,23 +9,23 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.dispatch import claim, failure, launchers, prompts
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.errors import OaError, invalid
 from oa_tui.core.git import checkoutlock, submodules
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.task import Task
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.plans import provenance
-from oa_tui.core.rules import claims
 from oa_tui.core.sessions import launches
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.store import Store
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.rules import claims
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import branches, keeping, removing, running, target, trust
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import TaskWorktree
@@ -207,14 +207,14 @@ def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
     root, folder = store.project.root, Path(os.path.realpath(folder))
     if not folder.is_dir() or folder.is_relative_to(store.project.folder):
         return False
-    if worktrees.checkout_of(root) is None:
+    if checkouts.checkout_of(root) is None:
         return folder.is_relative_to(root)
-    if (checkout := worktrees.registered(root, folder)) is None:
+    if (checkout := checkouts.registered(root, folder)) is None:
         return False
-    if not any(map(folder.is_relative_to, worktrees.roots_in_worktrees(root))):
+    if not any(map(folder.is_relative_to, checkouts.roots_in_worktrees(root))):
         return False
     own = TaskWorktree(store.project, task.id, store.reader.config().default_branch).find()
-    return checkout.top == own if own else worktrees.TASK_WORKTREES not in checkout.top.parts
+    return checkout.top == own if own else checkouts.TASK_WORKTREES not in checkout.top.parts
 
 
 def can_resume(session: LiveSession) -> bool:
@@ -248,7 +248,7 @@ def _checkout_off_the_branch(
     if gone is None or task.is_dispatched or not gone.worktree or gone.branch == worktree.branch:
         return None
     # Any agent can write a session's file, so it never outranks a task's own worktree.
-    is_a_tasks = worktrees.TASK_WORKTREES in Path(gone.worktree).parts
+    is_a_tasks = checkouts.TASK_WORKTREES in Path(gone.worktree).parts
     return None if worktree.own.is_dir() or is_a_tasks else Path(gone.worktree)
 
 

@@ -7,11 +7,11 @@ shell escape or an option.
 import re
 import shlex
 
-from oa_tui.core import program
-from oa_tui.core.actor import login_name
-from oa_tui.core.models.task import Task
-from oa_tui.core.store import Store
-from oa_tui.core.text import one_line, printable
+from oa_tui.core.base import program
+from oa_tui.core.base.actor import login_name
+from oa_tui.core.base.text import one_line, printable
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
 from oa_tui.core.workers import package
 

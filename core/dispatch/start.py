@@ -2,16 +2,17 @@
 
 import sys
 
-from oa_tui.core import processes, tmux
+from oa_tui.core.base import processes
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import shell_word
 from oa_tui.core.dispatch import claim, failure, supervisor
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.errors import OaError
 from oa_tui.core.git import environment
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions import launches
 from oa_tui.core.storage import ledger
-from oa_tui.core.store import Store
-from oa_tui.core.text import shell_word
+from oa_tui.core.store.store import Store
 from oa_tui.core.work.worktree import TaskWorktree
 
 _FIRST_MOMENTS = 0.7

@@ -13,13 +13,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oa_tui.core import clock, processes, tmux
+from oa_tui.core.base import clock, processes
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import how_it_ended
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Running, Ticket
-from oa_tui.core.errors import OaError
 from oa_tui.core.git.environment import WORKTREE
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions import launches
-from oa_tui.core.text import how_it_ended
 
 _THE_PANES_OWN = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
 _NOT_PASSED_ON = (*_THE_PANES_OWN, "COLUMNS", "LINES")

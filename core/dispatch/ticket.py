@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oa_tui.core import processes, worktrees
-from oa_tui.core.authority import state_folder
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.project import Project
+from oa_tui.core.base import checkouts, processes
+from oa_tui.core.base.authority import state_folder
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.project.paths import Project
 
 
 class Ticket(NamedTuple):
@@ -78,7 +78,7 @@ def take(path: Path) -> tuple[Ticket, dict[str, str]]:
 
 def _running_file(project: Project, task_id: str) -> Path:
     """It is in git's own folder, which a sandboxed agent cannot write."""
-    safe = worktrees.safe_folder(project.root) or project.local / "safe"
+    safe = checkouts.safe_folder(project.root) or project.local / "safe"
     return safe.with_name(f"{safe.name}.launches") / file_name(task_id)
 
 

@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core.base.checkouts import Checkout
 from oa_tui.core.git import head
-from oa_tui.core.worktrees import Checkout
 
 _REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 """These are no files in a repository with a reftable."""

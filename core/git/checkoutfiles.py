@@ -8,9 +8,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import some
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.text import some
 
 _DISK_BLOCK = 512
 

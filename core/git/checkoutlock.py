@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import lock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import lock
 from oa_tui.core.git.repo import Repo
 
 _HELD_BY_CALLER = "OA_HELD_CHECKOUT"

@@ -22,12 +22,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import lock
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.files import lock
+from oa_tui.core.base.text import shorten
 from oa_tui.core.git import checkoutfiles, checkoutlock, environment, indexlock
 from oa_tui.core.git.indexlock import LockedIndex
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.text import shorten
 
 _JOURNAL = "oa-fast-forward.json"
 

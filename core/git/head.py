@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.files import disk
-from oa_tui.core.worktrees import Checkout
+from oa_tui.core.base.checkouts import Checkout
+from oa_tui.core.base.files import disk
 
 
 class Moves(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import lock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import lock
 from oa_tui.core.git.repo import Repo
 
 _OURS = b"oa is fast-forwarding this checkout. If it was killed, repeat the merge.\n"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from oa_tui.core import authority
+from oa_tui.core.base import authority
 from oa_tui.core.git.repo import Repo
 
 

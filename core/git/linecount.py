@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
-from oa_tui.core.git import lent
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.git import setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, WORK, Repo
 
 _MOST_NEW_FILES = 500
@@ -23,7 +23,7 @@ def count(root: Path, top: Path, start_commit: str | None = None) -> LineCount |
     """Returns the changes since the work began, committed or not. None if git cannot tell."""
     try:
         repo = Repo.of_worktree(root, top, NO_HOOKS)
-        not_work = lent.pathspecs(repo, repo.git_folder())
+        not_work = setupfiles.pathspecs(repo, repo.git_folder())
         paths = [*WORK, *(path.replace(":(", ":(exclude,", 1) for path in not_work)]
         # `git diff` would refresh the index, and an agent's `git add` could then find it locked.
         options = ("--numstat", "-M", STAY_OUT_OF_SUBMODULES)

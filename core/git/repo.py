@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.base.checkouts import Checkout, checkout_of, registered
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import headline, shorten, some
 from oa_tui.core.git import environment, version
-from oa_tui.core.text import headline, shorten, some
-from oa_tui.core.worktrees import Checkout, checkout_of, registered
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""

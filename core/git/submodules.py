@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.base.checkouts import checkout_of
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.text import some
 from oa_tui.core.git.repo import WORK, Repo
-from oa_tui.core.text import some
-from oa_tui.core.worktrees import checkout_of
 
 
 def require_committed(repo: Repo) -> None:

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 
 LOWEST = (2, 31)
 """The first with `git log --diff-merges=separate`."""

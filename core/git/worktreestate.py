@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.git import lent
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.git import setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 
 NO_ONE = {
@@ -44,7 +44,7 @@ def capture(repo: Repo, trunk: str) -> State:
         except OaError:  # Git cannot add a repository with no commit. Accepting names that one.
             new = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--full-name")
             staging.add_all(*(name.rstrip("/") for name in new if name.endswith("/")))
-        if not_work := lent.pathspecs(repo, own):
+        if not_work := setupfiles.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
             staging.take_out(base, not_work)
         return State(head, staging.run("write-tree"))

@@ -6,9 +6,8 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from oa_tui.core import clock, history
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.base import Json
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.remarks import said_in
 from oa_tui.core.overview.snapshot import Snapshot
@@ -17,6 +16,7 @@ from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.tasks import fieldtimes, history
 
 OUTSIDE = "outside oa"
 MOST = 300

@@ -3,12 +3,13 @@
 import time
 from pathlib import Path
 
-from oa_tui.core import clock, debuglog, worktrees
 from oa_tui.core.agents import agent
 from oa_tui.core.agents.found import Found
-from oa_tui.core.errors import OaError
-from oa_tui.core.reader import Reader
+from oa_tui.core.base import checkouts, clock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project import debuglog
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.store.reader import Reader
 
 _RETRY = 10
 _ROOTS_LIFE = 5
@@ -40,7 +41,7 @@ class Discovery:
     def _find(self) -> Found:
         now = time.monotonic()
         if now >= self._roots[1]:
-            self._roots = worktrees.roots_in_worktrees(self._reader.project.root), now + _ROOTS_LIFE
+            self._roots = checkouts.roots_in_worktrees(self._reader.project.root), now + _ROOTS_LIFE
         for name, source in self._sources.items():
             if now >= self._failures.get(name, ("", 0))[1]:
                 try:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from oa_tui.core import history
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.models.tasksets import Edited
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import taskfile
+from oa_tui.core.tasks import history
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.tasksets import Edited
 
 
 class Event(NamedTuple):

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from oa_tui.core import clock
-from oa_tui.core.board import Board
-from oa_tui.core.files.disk import Problem
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.text import some
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
-from oa_tui.core.rules import claims, cycles
 from oa_tui.core.sessions import todorules
-from oa_tui.core.text import some
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.rules import claims, cycles
 
 _TASKS = "tasks.jsonl"
 SESSION = "session "

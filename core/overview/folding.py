@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from oa_tui.core.base.text import count
 from oa_tui.core.overview.activity import MOST, Act
-from oa_tui.core.text import count
 
 
 class Row(NamedTuple):

@@ -10,11 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import processes, tmux, worktrees
-from oa_tui.core.actor import login_name
-from oa_tui.core.files import derived, disk
+from oa_tui.core.base import checkouts, processes
+from oa_tui.core.base.actor import login_name
+from oa_tui.core.base.files import derived, disk
 from oa_tui.core.git import head
-from oa_tui.core.project import Project
+from oa_tui.core.hosts import tmux
+from oa_tui.core.project.paths import Project
 
 LIFE = 60
 """The most seconds for which an answer is kept."""
@@ -54,7 +55,7 @@ def files_now(project: Project) -> Files:
     for folder in (project.folder, *local, *project.safe_folders()):
         with suppress(OSError), os.scandir(folder) as entries:
             found |= {each.path: disk.signature(each.path) for each in entries if not each.is_dir()}
-    if checkout := worktrees.checkout_of(project.root):
+    if checkout := checkouts.checkout_of(project.root):
         found["git"] = disk.signature(head.log_file(checkout))
     has_settled = all(map(disk.has_settled, found.values()))
     return Files(at, repr([login_name(), project.is_outside, sorted(found.items())]), has_settled)

@@ -5,18 +5,19 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from oa_tui.core import agreements, clock
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import count, flat, one_line, shorten, some
 from oa_tui.core.overview import findings, stale
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.queries import graph
+from oa_tui.core.project import agreements
 from oa_tui.core.sessions import failures, items
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import count, flat, one_line, shorten, some
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.queries import graph
+from oa_tui.core.tasks.task import Task
 
 SILENT_LAUNCH = 30
 """A dispatched agent that has not reported after so many seconds needs a look."""
@@ -213,11 +214,11 @@ def _holds_up(snapshot: Snapshot, task: Task | None) -> int:
 def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
     if not snapshot.inbox:
         return
-    from oa_tui.core.proposals import standing, summaries
+    from oa_tui.core.workers.proposals import freshness, summaries
 
     board = snapshot.board
     for proposal in snapshot.inbox.values():
-        outdated = " (outdated)" if standing.why_outdated(board, proposal) else ""
+        outdated = " (outdated)" if freshness.why_outdated(board, proposal) else ""
         task = board.tasks.get(proposal.task_id)
         title = task.title if task else proposal.task_id
         text = f"{proposal.worker or 'Someone'} proposes a {proposal.gist}{outdated}: {title}"

@@ -1,7 +1,7 @@
 """Finds what someone said in a change to a task: a comment, a result or a reason."""
 
-from oa_tui.core.models.base import Json
-from oa_tui.core.text import shorten
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import shorten
 
 _LONGEST = 500
 

@@ -6,15 +6,15 @@ from datetime import datetime
 from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.board import Board
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
-from oa_tui.core.rules import ready
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 
 SectionName = Literal["done", "inProgress", "blocked", "comments", "review", "next"]
 
@@ -130,7 +130,7 @@ def _in_review(snapshot: Snapshot) -> Iterator[Entry]:
     for proposal in snapshot.inbox.values():
         proposed = snapshot.board.tasks.get(proposal.task_id)
         if proposal.capability == "execute" and proposed and not proposed.closed:
-            from oa_tui.core.proposals import summaries
+            from oa_tui.core.workers.proposals import summaries
 
             summary = summaries.line_of(proposal) or proposal.result.get("summary")
             yield Entry(proposed, proposal.worker, summary or None, proposal.created_at)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.overview.report import TITLES, Entry, Report, SectionName
-from oa_tui.core.text import one_line, shorten
 
 _LONGEST_TEXT = 300
 _MOST_BLOCKED, _MOST_ENTRIES, _MOST_STEPS = 10, 50, 12

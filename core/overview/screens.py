@@ -1,7 +1,7 @@
 """Reads what an agent's tmux pane shows. It never changes the pane."""
 
-from oa_tui.core import tmux
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts import tmux
 
 
 def capture(place: str) -> str | None:

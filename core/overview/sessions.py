@@ -7,16 +7,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oa_tui.core import clock, processes, tmux, worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Usage
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import disk
-from oa_tui.core.files.disk import Cached
+from oa_tui.core.base import checkouts, clock, processes
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.files.disk import Cached
 from oa_tui.core.git import head
+from oa_tui.core.hosts import tmux
 from oa_tui.core.overview.laststatus import SignsSeen
-from oa_tui.core.project import Project
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, status
 from oa_tui.core.sessions.model import LiveSession, Session
 from oa_tui.core.sessions.observation import Observation
@@ -56,8 +57,8 @@ def _find_checkout(root: Path, folder: str, now: float) -> _Checkout:
     ours = checkout = None
     # A worktree that has been removed would otherwise pass for the checkout around it.
     if os.path.isdir(folder):
-        ours = worktrees.registered(root, Path(folder))
-        checkout = ours or worktrees.checkout_of(Path(folder))
+        ours = checkouts.registered(root, Path(folder))
+        checkout = ours or checkouts.checkout_of(Path(folder))
     if checkout is None:
         return _Checkout(now, f"{folder}/.git/HEAD", None)
     has_reftable = head.has_reftable(checkout)

@@ -7,24 +7,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from oa_tui.core import agreements, clock
 from oa_tui.core.agents.found import Found
-from oa_tui.core.board import Board
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.config import AgentsConfig, ProjectConfig
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview.sessions import SessionWatch
-from oa_tui.core.project import Project
-from oa_tui.core.reader import Reader
+from oa_tui.core.project import agreements
+from oa_tui.core.project.config import AgentsConfig, ProjectConfig
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.model import LiveSession, Session
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.task import Task
 
 if TYPE_CHECKING:
-    from oa_tui.core.proposals.model import Proposal
+    from oa_tui.core.workers.proposals.model import Proposal
 
 
 T = TypeVar("T")
@@ -155,7 +156,7 @@ def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":
     """Most projects have no proposals, and never load their models."""
     if not reader.project.proposals.is_dir():
         return {}
-    from oa_tui.core.proposals import proposalfile
+    from oa_tui.core.workers.proposals import proposalfile
 
     return proposalfile.load_all(reader)
 

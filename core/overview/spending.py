@@ -2,9 +2,9 @@
 
 from oa_tui.core.agents import tokens
 from oa_tui.core.agents.tokens import TaskTokens
-from oa_tui.core.models.task import Task
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions import activity
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.task import Task
 
 
 def of_task(reader: Reader, task: Task) -> TaskTokens | None:

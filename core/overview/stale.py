@@ -3,12 +3,12 @@
 import math
 from datetime import datetime
 
-from oa_tui.core import clock
-from oa_tui.core.actor import Actor, login_name
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.actor import Actor, login_name
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.storage.ledger import LedgerEntry
+from oa_tui.core.tasks.task import Task
 
 CLOCK_SKEW = 300
 """A time further ahead than this many seconds is a wrong clock's, and no sign of life."""
@@ -56,7 +56,7 @@ def held_elsewhere(snapshot: Snapshot, task: Task) -> str | None:
     """Returns the name of the other machine that holds a task on a synced board, if one does."""
     if task.extra("machine") is None:
         return None
-    from oa_tui.core.sync import status
+    from oa_tui.core.store.sync import status
 
     return status.held_elsewhere(snapshot.project, task)
 

@@ -2,15 +2,15 @@
 
 from datetime import timedelta
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.overview import laststatus
 from oa_tui.core.overview.laststatus import Answer
 from oa_tui.core.overview.needs import Need, needs
 from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
-from oa_tui.core.queries import selection
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import one_line, shorten
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.queries import selection
 
 
 def counts_of(snapshot: Snapshot) -> dict[str, int]:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from oa_tui.core import authority
-from oa_tui.core.files import disk, notices
-from oa_tui.core.files.disk import Problem
+from oa_tui.core.base import authority
+from oa_tui.core.base.files import disk, notices
+from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.overview import events
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.lookout import Lookout
 from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.store.reader import Reader
 
 if TYPE_CHECKING:
     from oa_tui.core.overview.discovery import Discovery

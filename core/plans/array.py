@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import slug
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Item, Plan
-from oa_tui.core.text import slug
 
 _NAMES = {
     "key": ("key", "id", "ref", "number"),

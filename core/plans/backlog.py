@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.files import disk
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.model import Json, reading
 from oa_tui.core.plans import frontmatter, saved, values
 from oa_tui.core.plans.model import Item, Plan, check_size
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from typing import Any
 
-from oa_tui.core import clock, ids
-from oa_tui.core.models.base import Json, explain, without_blanks
-from oa_tui.core.models.task import DEFER_UNTIL, DEP_TYPES, TYPES, Task, tidy
+from oa_tui.core.base import clock, ids
+from oa_tui.core.base.model import Json, explain, without_blanks
+from oa_tui.core.base.text import slug
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Records
-from oa_tui.core.text import slug
+from oa_tui.core.tasks.task import DEFER_UNTIL, DEP_TYPES, TYPES, Task, tidy
 
 _RENAMED = {
     "id": "id",

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import disk
-from oa_tui.core.models.base import reading
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.model import reading
 from oa_tui.core.plans import markdown, saved, values, wording
 from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.outline import Node

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import jsontext
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.model import Json
 from oa_tui.core.plans.model import Records
 from oa_tui.core.storage import taskfile
 from oa_tui.core.storage.taskfile import TaskFile

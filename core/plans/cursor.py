@@ -2,7 +2,7 @@
 
 import re
 
-from oa_tui.core.models.base import reading
+from oa_tui.core.base.model import reading
 from oa_tui.core.plans import frontmatter, links, saved, values
 from oa_tui.core.plans.model import Item, Plan, check_size
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import count, shorten
 from oa_tui.core.plans import roles, wording
 from oa_tui.core.plans.outline import Node
-from oa_tui.core.text import count, shorten
 
 _PLAN_WORDS = re.compile(
     r"(?<![a-z])(?:to[ -]?dos?|tasks?|plans?|planning|roadmap|backlog|checklist|action items"

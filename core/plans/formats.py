@@ -6,9 +6,9 @@ A file counts as a format only on evidence, as its tasks go straight to agents.
 import re
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import disk
-from oa_tui.core.models.base import reading
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.model import reading
 from oa_tui.core.plans import jsonplans, saved, table
 from oa_tui.core.plans.model import DESCRIBED, KNOWN, MOST_TASKS, Format, Plan, Records, check_size
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
 
 _DEEPEST = 2000
 """So many brackets and dashes on a line bound the depth, on which the YAML library has no limit."""

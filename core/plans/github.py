@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import count
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Item, Plan
-from oa_tui.core.text import count
 
 _ADDRESS = re.compile(r"https?://[^/\s]+/(?:repos/)?([\w.-]+/[\w.-]+)/(issues|pull)/([0-9]+)")
 _REFERENCE = rf"{_ADDRESS.pattern}|(?<![\w./-])([\w.-]+/[\w.-]+)?#([0-9]+)\b"

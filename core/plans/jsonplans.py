@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import jsontext
-from oa_tui.core.files.limits import MAX_INPUT
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.text import some
 from oa_tui.core.plans import array, beads, boards, github, ralph, taskmaster
 from oa_tui.core.plans.model import DESCRIBED, KNOWN, MOST_TASKS, Format, Plan, Records, check_size
-from oa_tui.core.text import some
 
 FORMATS: tuple[Format, ...] = ("ralph", "taskmaster", "github", "array", "beads", "oa")
 _JSON_START = re.compile(rb'\s*(?:\{|\[[\s\[]*+[{"]|\[\s*\]\s*\Z|\[\s*\Z)')

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from oa_tui.core.base.text import shorten
 from oa_tui.core.plans import wording
 from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.outline import Node
-from oa_tui.core.text import shorten
 
 _FIELD = re.compile(r"[-*+_> ]*+([^\W\d_][^:：*_`|]{0,30})[*_]*+ ?[:：][*_ ]*+(.*)")
 _BLOCKS = re.compile(

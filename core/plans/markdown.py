@@ -7,11 +7,11 @@ tasks becomes their container, and all other text goes to the task that it is un
 import re
 from textwrap import dedent
 
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import count, shorten
 from oa_tui.core.plans import links, outline, roles, saved, values, wording
 from oa_tui.core.plans.model import Item, Plan, check_size
 from oa_tui.core.plans.outline import Node
-from oa_tui.core.text import count, shorten
 
 _BOXES = {"": values.OPEN, "x": values.DONE, "✓": values.DONE, "✔": values.DONE}
 _BOXES |= {"~": values.STARTED, "/": values.STARTED, ">": values.held("Deferred")}

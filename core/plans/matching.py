@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.text import printable
 from oa_tui.core.plans import provenance, wording
 from oa_tui.core.plans.model import WRITTEN_IN_MARKDOWN, Item, Plan
 from oa_tui.core.plans.provenance import Provenance
-from oa_tui.core.text import printable
+from oa_tui.core.tasks.task import Task
 
 _REWORDED = 0.8
 """How alike two titles with the same number must be, to be one task."""

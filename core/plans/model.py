@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from oa_tui.core.errors import over_limit
-from oa_tui.core.models.base import Json
-from oa_tui.core.text import shorten
+from oa_tui.core.base.errors import over_limit
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import shorten
 
 Format = Literal[
     "markdown",

@@ -2,10 +2,10 @@
 
 import re
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.models import quick
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
 from oa_tui.core.plans.model import Plan, Records
+from oa_tui.core.tasks import quick
 
 
 def could_be_a_list(text: str) -> bool:

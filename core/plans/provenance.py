@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import worktrees
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.model import Json
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.task import Task
 
 KEY = "imported"
 EVENT = "board.imported"
@@ -53,8 +53,8 @@ def digest(*texts: str) -> str:
 def name_of(path: Path, root: Path) -> str:
     """Returns a plan's name, which is the same from any folder, worktree or clone."""
     path = path.resolve()
-    checkout = worktrees.checkout_of(path.parent)
-    ours = worktrees.checkout_of(root)
+    checkout = checkouts.checkout_of(path.parent)
+    ours = checkouts.checkout_of(root)
     if checkout and ours and checkout.common == ours.common:
         path = ours.top / path.relative_to(checkout.top)
     if path.is_relative_to(root):

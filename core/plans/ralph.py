@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import slug
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Item, Plan, check_size
-from oa_tui.core.text import slug
 
 _LISTS = ("userStories", "user_stories", "stories")
 _LINKS = ("depends_on", "dependencies", "blocked_by")

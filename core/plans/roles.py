@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
 from oa_tui.core.plans import values, wording
 from oa_tui.core.plans.outline import Node
 

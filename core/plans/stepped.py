@@ -2,7 +2,7 @@
 
 import re
 
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
 from oa_tui.core.plans import markdown, roles, wording
 from oa_tui.core.plans.model import Plan
 from oa_tui.core.plans.outline import Node

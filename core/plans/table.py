@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import disk
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import shorten, some, split_list
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import MOST_TASKS, Item, Plan, check_size
-from oa_tui.core.text import shorten, some, split_list
 
 _COLUMNS = {
     "title": "summary, title, task name, task title, issue title, card name, task, subject, "

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from oa_tui.core.models.base import Json, reading
+from oa_tui.core.base.model import Json, reading
 from oa_tui.core.plans import values
 from oa_tui.core.plans.model import Item, Plan
 

@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from oa_tui.core.files.jsontext import ABSENT, compact
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import DEFER_UNTIL, Task
+from oa_tui.core.base.files.jsontext import ABSENT, compact
+from oa_tui.core.base.model import Json
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.task import DEFER_UNTIL, Task
 
 _TEXTS = ("title", "description", "acceptanceCriteria", "design", "notes")
 _VALUES = (*_TEXTS, "priority", "type", "assignee", "steps", DEFER_UNTIL, "status")

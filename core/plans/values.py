@@ -10,10 +10,10 @@ from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
-from oa_tui.core import clock
-from oa_tui.core.models.base import Json, read_time
-from oa_tui.core.models.task import DEFER_UNTIL, MAX_TITLE, TYPES
-from oa_tui.core.text import count, shorten, slug, split_list
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json, read_time
+from oa_tui.core.base.text import count, shorten, slug, split_list
+from oa_tui.core.tasks.task import DEFER_UNTIL, MAX_TITLE, TYPES
 
 DONE: Json = {"status": "closed"}
 WONT_DO: Json = {"status": "closed", "resolution": "wont_do"}

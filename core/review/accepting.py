@@ -3,25 +3,26 @@
 from functools import partial
 from typing import NamedTuple
 
-from oa_tui.core import clock, person
-from oa_tui.core.commands import milestones
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import decisions
 from oa_tui.core.review import locating, tidying
 from oa_tui.core.review import work as works
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import activity
-from oa_tui.core.store import Store
+from oa_tui.core.store import person
+from oa_tui.core.store.commands import milestones
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import landing, notes, trust
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span, Trial
 from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.workers.proposals import decisions
 
 
 class Accepted(NamedTuple):

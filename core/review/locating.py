@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project.paths import Project
 from oa_tui.core.review.work import Work
 from oa_tui.core.work import changes, patch, target
 from oa_tui.core.work.changes import Change, find_commit, state_of

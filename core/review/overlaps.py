@@ -10,10 +10,10 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.git import lent, worktreestate
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
+from oa_tui.core.git import setupfiles, worktreestate
 from oa_tui.core.git.repo import STAY_OUT_OF_SUBMODULES, WORK, Repo
-from oa_tui.core.models.base import Json
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.work import changes
 
@@ -192,7 +192,7 @@ class _Commits:
 
     def _work_in(self, top: str, read: _Read) -> frozenset[str]:
         repo = self.repo(top)
-        return read.paths.difference(lent.not_work(repo, _git_folder(repo)))
+        return read.paths.difference(setupfiles.not_work(repo, _git_folder(repo)))
 
     def repo(self, top: str) -> Repo:
         if top not in self._repos:

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from oa_tui.core import agreements
-from oa_tui.core.errors import OaError
-from oa_tui.core.git import hooks, lent
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import some
+from oa_tui.core.git import hooks, setupfiles
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.config import ProjectConfig
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.proposals import integrating
+from oa_tui.core.project import agreements
+from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.review import locating
 from oa_tui.core.review.work import Work
-from oa_tui.core.text import some
 from oa_tui.core.work import changes, keeping, target
 from oa_tui.core.work import notes as kept_notes
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.notes import Notes, TestRun, Trial
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.workers.proposals import integrating
 
 _REPORTED = "as the worker reports it"
 
@@ -108,7 +108,7 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
     tip = worktree.home.tip(worktree.branch)
     if tip and not worktree.home.is_ancestor(tip, change.state.head):
         yield f"Its worktree has left {worktree.branch}, and lacks commits that are there."
-    if made := lent.committed_by_the_agent(worktree.repo_at(change.top), change.base):
+    if made := setupfiles.committed_by_the_agent(worktree.repo_at(change.top), change.base):
         yield f"These are committed as set-up wrote them, so they are not merged: {some(made)}"
     if change.top == worktree.own.resolve() and (ignored := worktree.new_ignored_files()):
         yield f"Git ignores these, so they are not merged: {some(ignored)}"

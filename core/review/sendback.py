@@ -4,20 +4,21 @@ import shlex
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from oa_tui.core import authority, person
-from oa_tui.core.commands import messages, tasks, todos
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import atomic
-from oa_tui.core.proposals import decisions
+from oa_tui.core.base import authority
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import atomic
+from oa_tui.core.base.text import count, shorten
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import mail
-from oa_tui.core.store import Store
-from oa_tui.core.text import count, shorten
+from oa_tui.core.store import person
+from oa_tui.core.store.commands import messages, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 from oa_tui.core.work import notes
 from oa_tui.core.work.notes import Notes, Span
 from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.workers.proposals import decisions
 
 _LONGEST_TODO = 4000
 

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from oa_tui.core import processes, tmux
+from oa_tui.core.base import processes
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.dispatch import ticket as tickets
-from oa_tui.core.errors import OaError
 from oa_tui.core.git import worktreestate
-from oa_tui.core.models.task import Task
+from oa_tui.core.hosts import tmux
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.sessions import launches
-from oa_tui.core.store import Store
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import keeping, removing
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.notes import Span

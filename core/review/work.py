@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.proposals import integrating, summaries
-from oa_tui.core.proposals.model import Execution, Proposal
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.workers.proposals import integrating, summaries
+from oa_tui.core.workers.proposals.model import Execution, Proposal
 
 
 class Work(NamedTuple):

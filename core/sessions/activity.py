@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import fence, lock
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import fence, lock
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import observation
 from oa_tui.core.sessions.observation import Json, Observation, Place
 from oa_tui.core.sessions.summary import Summary, after, summary_from, with_place

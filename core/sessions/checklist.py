@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from oa_tui.core.base.text import indented
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
-from oa_tui.core.text import indented
 
 
 def steps(kept: Sequence[Json], todos: Sequence[Json], earlier: Iterable[str] = ()) -> list[Json]:

@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.text import count
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import checklist, items
 from oa_tui.core.sessions.items import Json
-from oa_tui.core.text import count
 
 MOST_WITHOUT_PROGRESS = 3
 MOST_IN_A_TURN = 10

@@ -8,11 +8,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import authority
-from oa_tui.core.errors import OaError
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, fence, jsontext
-from oa_tui.core.project import Project
+from oa_tui.core.base import authority
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, fence, jsontext
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, mail, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Observation, Signal

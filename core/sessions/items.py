@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from oa_tui.core.text import slug
+from oa_tui.core.base.text import slug
 
 Json = dict[str, Any]
 

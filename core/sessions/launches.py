@@ -7,11 +7,11 @@ new session's first hook turns that into a handover. This uses the standard libr
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import worktrees
-from oa_tui.core.errors import OaError
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, fence, jsontext
-from oa_tui.core.project import Project
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, fence, jsontext
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, handover, pruning, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Signal
@@ -34,7 +34,7 @@ def take_over(project: Project, signal: Signal) -> Json:
     names = disk.listing(_folder(project), ".json")
     if not names or signal.parent or signal.place is None or not signal.place.cwd:
         return {}
-    if (checkout := worktrees.checkout_of(Path(signal.place.cwd).resolve())) is None:
+    if (checkout := checkouts.checkout_of(Path(signal.place.cwd).resolve())) is None:
         return {}
     for path in (_folder(project) / name for name in names):
         with suppress(OaError, OSError, ValueError):

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import authority
+from oa_tui.core.base import authority
+from oa_tui.core.base.text import quoted
 from oa_tui.core.sessions.items import Json
-from oa_tui.core.text import quoted
 
 START = "Message from "
 MAX_LENGTH = 8_000

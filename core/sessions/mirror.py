@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from oa_tui.core import authority
+from oa_tui.core.base import authority
+from oa_tui.core.base.text import indented
 from oa_tui.core.sessions import items, steering
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import ListChange
-from oa_tui.core.text import indented
 
 
 def mirrored(record: Json, change: ListChange) -> Json:

@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
-from oa_tui.core.models.base import Json, Model, Time, without_blanks
+from oa_tui.core.base.model import Json, Model, Time, without_blanks
 from oa_tui.core.sessions import checklist, items, mail, steering
 from oa_tui.core.sessions.observation import END_OF_TURN
 from oa_tui.core.sessions.status import State, Status

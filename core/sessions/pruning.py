@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import disk, fence
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.files import disk, fence
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, items, todofile
 
 DAYS = 14

@@ -9,16 +9,16 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import jsontext
-from oa_tui.core.project import Project
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.text import headline, quoted
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import ledgerfile
-from oa_tui.core.text import headline, quoted
 
 HEARTBEAT = 60
 """The TODO file's `updatedAt` is at most this many seconds behind the agent."""

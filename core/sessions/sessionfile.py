@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.base import Json, explain
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.model import Json, explain
 from oa_tui.core.sessions import items, todofile
 from oa_tui.core.sessions.model import Session
 

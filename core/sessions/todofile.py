@@ -4,12 +4,13 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from oa_tui.core import abridge, clock, history
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, jsontext
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
+from oa_tui.core.tasks import abridge, history
 
 
 def find(folder: Path, session_id: str) -> Path:

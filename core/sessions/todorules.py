@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from oa_tui.core.errors import OaError, invalid, one_of
-from oa_tui.core.models.config import AgentsConfig
+from oa_tui.core.base.errors import OaError, invalid, one_of
+from oa_tui.core.base.text import shorten
+from oa_tui.core.project.config import AgentsConfig
 from oa_tui.core.sessions.model import TODO_PRIORITIES, TODO_STATUSES, Session, Todo
-from oa_tui.core.text import shorten
 
 Kind = Literal["step", "whole", "restore", "mirror"]
 """How a list came to change: one edit, a whole-list write, an undo, or an agent's own tool."""

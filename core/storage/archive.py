@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from oa_tui.core.files import bytelines
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.files import bytelines
+from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.storage.taskfile import whole_file_fault
 from oa_tui.core.storage.taskline import parse_line
+from oa_tui.core.tasks.task import Task
 
 _LEADING_ID = re.compile(rb'\{"id":"(?!deleted:)([^"\\]+)"')
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oa_tui.core.files.lock import held_too_long, locked
-from oa_tui.core.project import Project
+from oa_tui.core.base.files.lock import held_too_long, locked
+from oa_tui.core.project.paths import Project
 
 
 @contextmanager

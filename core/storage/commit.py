@@ -17,10 +17,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import atomic, disk, fence
-from oa_tui.core.files.atomic import TEMPORARY
-from oa_tui.core.project import MANIFEST, Project
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.files import atomic, disk, fence
+from oa_tui.core.base.files.atomic import TEMPORARY
+from oa_tui.core.project.paths import MANIFEST, Project
 from oa_tui.core.storage import ledgerfile
 
 _SAFE = "safe:"

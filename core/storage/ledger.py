@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from oa_tui.core.actor import Actor
-from oa_tui.core.errors import io_errors
-from oa_tui.core.files import disk, fence, jsontext
-from oa_tui.core.models.base import Json, Model, Time
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import io_errors
+from oa_tui.core.base.files import disk, fence, jsontext
+from oa_tui.core.base.model import Json, Model, Time
 from oa_tui.core.storage import taskline
+from oa_tui.core.tasks.task import Task
 
 _BLOCK = 1 << 18
 _TAIL_BYTES = 1 << 23

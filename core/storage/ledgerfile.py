@@ -4,8 +4,8 @@ import fcntl
 import os
 import time
 
-from oa_tui.core.files import fence
-from oa_tui.core.project import Project
+from oa_tui.core.base.files import fence
+from oa_tui.core.project.paths import Project
 
 _WAIT = 2.0
 

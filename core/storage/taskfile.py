@@ -10,13 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import bytelines, disk, jsontext
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import bytelines, disk, jsontext
+from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.storage.taskline import CONFLICT, ParsedLine, parse_line, parse_lines
 from oa_tui.core.storage.tasklines import LineTable, TaskLines, TasksById, ids_of, lengths_of
+from oa_tui.core.tasks.task import Task
 
 MAX_LINES = 2_000_000
 _CHUNK = 1 << 20

@@ -4,10 +4,10 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from oa_tui.core.files import jsontext
-from oa_tui.core.files.limits import MAX_OBJECTS
-from oa_tui.core.models.base import Json, explain
-from oa_tui.core.models.task import Task, tidy
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.files.limits import MAX_OBJECTS
+from oa_tui.core.base.model import Json, explain
+from oa_tui.core.tasks.task import Task, tidy
 
 MAX_LINE = 8 * 1024 * 1024
 CONFLICT = "git conflict marker"

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.storage.taskline import ParsedLine, parse_line
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.tasksets import LazyTasks
 
 
 class LineTable(NamedTuple):
@@ -101,7 +102,7 @@ class TaskLines:
         return TaskLines(data, table, self.parsed[before] + parsed + self.parsed[after])
 
 
-class TasksById(Mapping[str, Task]):
+class TasksById(LazyTasks):
     """Gives a file's tasks by id, in the file's order. Its keys cost no parsing."""
 
     def __init__(self, lines: TaskLines, indexes: dict[str, int]) -> None:

@@ -7,12 +7,12 @@ task, and it is known by fields that they keep. To oa it is no task at all.
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
-from oa_tui.core import clock
-from oa_tui.core.files import bytelines, jsontext
-from oa_tui.core.models import fieldtimes
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.files import bytelines, jsontext
 from oa_tui.core.storage import taskline
 from oa_tui.core.storage.taskline import DELETED, Version
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.task import Task
 
 MOST = 1000
 """A file keeps the tombstones of this many deletions, the latest."""

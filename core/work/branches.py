@@ -7,15 +7,15 @@ throughout, and a checkout belongs to whoever holds the task whose branch it is 
 
 from collections.abc import Sequence
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.commands.milestones import finish, start_towards
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import checkoutlock, lent, submodules
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import some
+from oa_tui.core.git import checkoutlock, setupfiles, submodules
 from oa_tui.core.git.repo import Repo, branch_for
-from oa_tui.core.models.task import Task
-from oa_tui.core.store import Store
-from oa_tui.core.text import some
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.store.commands.milestones import finish, start_towards
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 
 
 def start(store: Store, repo: Repo, task_id: str) -> Task:
@@ -136,7 +136,9 @@ def _commit_work(store: Store, repo: Repo, task: Task, result: str | None) -> st
         raise invalid(reason, "Run `git switch -c NAME` first.", check="unreachable_commits")
     if changed:
         _check_not_shared(store, repo, task, changed)
-    return repo.commit_work(commit_message(task, result), *lent.not_work(repo, repo.git_folder()))
+    return repo.commit_work(
+        commit_message(task, result), *setupfiles.not_work(repo, repo.git_folder())
+    )
 
 
 def _check_not_shared(store: Store, repo: Repo, task: Task, changed: list[str]) -> None:

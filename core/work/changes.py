@@ -10,8 +10,8 @@ from typing import NamedTuple
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.git.worktreestate import State
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project.paths import Project
 from oa_tui.core.work import notes, patch, target
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.patch import FileDiff

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import invalid, io_errors
-from oa_tui.core.files import disk
+from oa_tui.core.base.checkouts import checkout_of
+from oa_tui.core.base.errors import invalid, io_errors
+from oa_tui.core.base.files import disk
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.worktrees import checkout_of
 
 _MAPPING = re.compile(r"^MAPPING\b[^=\n]*= *(\{.*\})$", re.MULTILINE)
 """The packages in a finder that setuptools writes."""

@@ -12,15 +12,15 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from oa_tui.core import authority
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import lock
-from oa_tui.core.git import checkoutfiles, fastforward, hooks, pushing
+from oa_tui.core.base import authority
+from oa_tui.core.base.checkouts import MERGE_PREFIX
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.files import lock
+from oa_tui.core.base.text import last_lines, shorten, some
+from oa_tui.core.git import checkoutfiles, fastforward, hooks
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.project import Project
-from oa_tui.core.text import last_lines, shorten, some
-from oa_tui.core.work import editable, target
-from oa_tui.core.worktrees import MERGE_PREFIX
+from oa_tui.core.project.paths import Project
+from oa_tui.core.work import editable, pushing, target
 
 _ATTEMPTS = 5
 _HEX = "[0-9a-f]"

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import io_errors
+from oa_tui.core.base.errors import io_errors
 from oa_tui.core.git.repo import Repo
 
 DAYS = 14

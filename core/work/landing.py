@@ -10,17 +10,17 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.git import lent, submodules, worktreestate
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import some
+from oa_tui.core.git import setupfiles, submodules, worktreestate
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.store import Store
-from oa_tui.core.text import some
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 from oa_tui.core.work import changes, editable, integration, notes
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.integration import Merge
+from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.notes import Span, TestRun, Trial
 from oa_tui.core.work.running import CommandRunner
 
@@ -97,7 +97,7 @@ def _commit_to_merge(repo: Repo, landing: Landing) -> tuple[str, str]:
     if not change.keeps_commits:
         return worktreestate.on_base(repo, change.base, state.tree), landing.message
     if change.top:
-        state = state._replace(head=lent.history_without(repo, change.base, state.head))
+        state = state._replace(head=setupfiles.history_without(repo, change.base, state.head))
     return worktreestate.as_commit(repo, state, landing.message), f"Merge {landing.message}"
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from oa_tui.core.files import disk
-from oa_tui.core.git import lent, submodules
+from oa_tui.core.base.files import disk
+from oa_tui.core.git import setupfiles, submodules
 from oa_tui.core.git.repo import Repo
 
 _CACHE = re.compile(
@@ -21,8 +21,8 @@ _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".
 def outside_git(repo: Repo, set_up_ns: int) -> list[str]:
     """Lists the ignored files and the person's private ones that have changed since set-up."""
     own = repo.git_folder()
-    lent_names = lent.untouched(repo, own)
-    names = (n for n in (*_ignored(repo), *lent.exposed(repo, own)) if n not in lent_names)
+    lent_names = setupfiles.untouched(repo, own)
+    names = (n for n in (*_ignored(repo), *setupfiles.exposed(repo, own)) if n not in lent_names)
     found: list[str] = []
     for name in names:
         path = repo.folder / name
@@ -69,5 +69,5 @@ def uncommitted(repo: Repo) -> list[str]:
     options = ("-z", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-submodules")
     names = repo.names("diff", *options, "HEAD")
     names += repo.names("ls-files", "-z", "--others", "--exclude-standard")
-    not_work = lent.not_work(repo, repo.git_folder())
+    not_work = setupfiles.not_work(repo, repo.git_folder())
     return [name for name in names if name not in not_work]

@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from oa_tui.core import authority
-from oa_tui.core.errors import io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, fence, jsontext, lock
+from oa_tui.core.base import authority
+from oa_tui.core.base.errors import io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, fence, jsontext, lock
+from oa_tui.core.base.model import Model, reading
+from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git import inherited
-from oa_tui.core.models.base import Model, reading
-from oa_tui.core.project import Project
-from oa_tui.core.text import one_line, shorten
+from oa_tui.core.project.paths import Project
 
 _ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
 
 MOST_LINES = 5_000
 """A file whose diff is longer is named, not drawn."""

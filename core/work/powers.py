@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterable
 from typing import Any
 
-from oa_tui.core.agreements import COMMAND_LISTS, Proposed
-from oa_tui.core.manifests.model import Limits, Manifest
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
+from oa_tui.core.project.agreements import COMMAND_LISTS, Proposed
+from oa_tui.core.work.manifests.model import Limits, Manifest
 from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
 WORKER, LINK = "worker ", "link "

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from oa_tui.core.errors import OaError, io_errors, over_limit
+from oa_tui.core.base.errors import OaError, io_errors, over_limit
 
 _MAX_OUTPUT = 32 * 1024 * 1024
 _MAX_AT_ONCE = 16 * 1024

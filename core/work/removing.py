@@ -4,11 +4,11 @@ import os
 import signal
 from contextlib import suppress
 
-from oa_tui.core import processes, worktrees
-from oa_tui.core.errors import OaError
+from oa_tui.core.base import checkouts, processes
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import shorten
 from oa_tui.core.git import environment, submodules, worktreestate
 from oa_tui.core.git.repo import BOARD, STAY_OUT_OF_SUBMODULES, Repo
-from oa_tui.core.text import shorten
 from oa_tui.core.work import keeping, leftovers
 from oa_tui.core.work.worktree import TaskWorktree
 
@@ -112,7 +112,7 @@ def end_what_its_agent_started(worktree: TaskWorktree) -> None:
 
 
 def _why_it_is_in_use(worktree: TaskWorktree, repo: Repo) -> str | None:
-    top, checkout = worktree.own.resolve(), worktrees.checkout_of(worktree.project.root)
+    top, checkout = worktree.own.resolve(), checkouts.checkout_of(worktree.project.root)
     if (repo.git_folder() / "locked").exists():
         return "it is locked"
     for other in checkout.linked().values() if checkout else ():

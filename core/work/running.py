@@ -16,16 +16,16 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import ErrorKind, OaError, invalid, io_errors
-from oa_tui.core.git import environment, lent
+from oa_tui.core.base.checkouts import checkout_of, registered
+from oa_tui.core.base.errors import ErrorKind, OaError, invalid, io_errors
+from oa_tui.core.base.text import how_it_ended, last_lines, shorten
+from oa_tui.core.git import environment, setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.manifests.model import Limits, Manifest
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
-from oa_tui.core.text import how_it_ended, last_lines, shorten
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project.paths import Project
 from oa_tui.core.work import editable, process, worktreesetup
+from oa_tui.core.work.manifests.model import Limits, Manifest
 from oa_tui.core.work.sandbox import bubblewrap, usage, view
-from oa_tui.core.worktrees import checkout_of, registered
 
 _NOT_FOUND = 127
 _RELATIVE_PATH = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.@-]+)+")
@@ -75,7 +75,7 @@ class CommandRunner:
         home = Repo(Repo(self.project.root).top(), NO_HOOKS)
         worktree = Repo(self.top, NO_HOOKS, checkout=registered(self.project.root, self.top))
         worktreesetup.add_submodules(home, worktree)
-        lent.note_private(worktree, worktreesetup.copy_included(home, self.top))
+        setupfiles.note_private(worktree, worktreesetup.copy_included(home, self.top))
         for command in self.config.setup_commands:
             if (done := self._shell(command, "setup")).status:
                 raise self._set_up_failed(done)

@@ -4,15 +4,15 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from oa_tui.core import authority
-from oa_tui.core.errors import invalid
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk
+from oa_tui.core.base import authority
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.base.text import count, headline, shorten, without_passwords
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.models.task import Task
-from oa_tui.core.project import Project
-from oa_tui.core.sync import timedgit
-from oa_tui.core.text import count, headline, shorten, without_passwords
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.sync import timedgit
+from oa_tui.core.tasks.task import Task
 
 _FETCH_SECONDS = 5
 

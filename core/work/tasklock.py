@@ -2,10 +2,10 @@
 
 from contextlib import AbstractContextManager
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import lock
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import lock
+from oa_tui.core.project.paths import Project
 
 
 def held(

@@ -9,19 +9,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core import agreements, authority, person, worktrees
 from oa_tui.core.agents import setup
-from oa_tui.core.agreements import BRANCH, COMMAND_LISTS, Proposed
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, fence
-from oa_tui.core.manifests import registry
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
-from oa_tui.core.text import some
+from oa_tui.core.base import authority, checkouts
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk, fence
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import some
+from oa_tui.core.project import agreements
+from oa_tui.core.project.agreements import BRANCH, COMMAND_LISTS, Proposed
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store import person
+from oa_tui.core.store.store import Store
 from oa_tui.core.work import powers
+from oa_tui.core.work.manifests import registry
+from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.powers import LINK, WORKER
 from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
@@ -192,7 +194,7 @@ def _waiting_workers(project: Project, workers: Sequence[Manifest]) -> Iterator[
 
 
 def _included(project: Project) -> list[str]:
-    checkout = worktrees.checkout_of(project.root)
+    checkout = checkouts.checkout_of(project.root)
     data = disk.read((checkout.top if checkout else project.root) / INCLUDE_FILE, disk.MAX_SMALL)
     return list(filter(None, (data or b"").decode(errors="replace").splitlines()))
 

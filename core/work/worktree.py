@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.board import Board
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, lock
-from oa_tui.core.git import lent, worktreestate
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, lock
+from oa_tui.core.base.text import shell_word
+from oa_tui.core.git import setupfiles, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
-from oa_tui.core.project import Project
-from oa_tui.core.text import shell_word
+from oa_tui.core.project.paths import Project
+from oa_tui.core.tasks.board import Board
 from oa_tui.core.work import keeping, leftovers, target, tasklock, worktreesetup
 from oa_tui.core.work.running import CommandRunner
 
@@ -48,7 +48,7 @@ class TaskWorktree:
 
     def record(self, name: str) -> Path | None:
         """Returns the path of a file of ours in git's folder for the worktree, if it has one."""
-        if checkout := worktrees.checkout_of(self.project.root):
+        if checkout := checkouts.checkout_of(self.project.root):
             for own_name, top in checkout.linked().items():
                 if top == self.own.resolve():
                     return checkout.common / "worktrees" / own_name / name
@@ -96,12 +96,12 @@ class TaskWorktree:
 
         `git worktree repair` would obey its `.git`, and in a copy would take over the original's.
         """
-        checkout = worktrees.checkout_of(self.project.root)
-        if checkout is None or worktrees.registered(self.project.root, self.own):
+        checkout = checkouts.checkout_of(self.project.root)
+        if checkout is None or checkouts.registered(self.project.root, self.own):
             return
         for name, top in checkout.linked().items():
             is_ours = top.name == self.own.name or top.name.startswith(self._scrap_prefix)
-            if is_ours and top.parent.name == worktrees.TASK_WORKTREES:
+            if is_ours and top.parent.name == checkouts.TASK_WORKTREES:
                 record, marker = checkout.common / "worktrees" / name, self.own / ".git"
                 with io_errors("write", record):
                     atomic.write_synced(marker, b"gitdir: " + bytes(record) + b"\n")
@@ -153,7 +153,7 @@ class TaskWorktree:
         finally:
             made = set(repo.changed_paths(before.tree, self.state(self.own).tree))
             # A file that the branch has work in stays work, whatever set-up adds to it.
-            lent.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
+            setupfiles.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
         if not self._has_record(SET_UP):  # Whatever is written from now on is someone's.
             atomic.replace(repo.git_folder() / SET_UP, b"")
 
@@ -197,7 +197,7 @@ class TaskWorktree:
             inside = str(prefix / file)
             if inside not in edited and not (self.own / inside).is_symlink():
                 if worktreesetup.copy_into(self.own, inside, (root / file).resolve()):
-                    lent.note(repo, inside)
+                    setupfiles.note(repo, inside)
 
     def lend_untracked(self, settings: Iterable[str], plan: str | None) -> None:
         """Copies in an agent's local settings and the task's plan, where a commit lacks them."""
@@ -214,8 +214,8 @@ class TaskWorktree:
             new = [name for name in files if not os.path.lexists(self.own / name)]
             return [name for name in new if worktreesetup.copy_into(self.own, name, home / name)]
 
-        lent.note_private(self.repo_at(self.own), copy(private))
-        lent.note(self.repo_at(self.own), *copy(plans))
+        setupfiles.note_private(self.repo_at(self.own), copy(private))
+        setupfiles.note(self.repo_at(self.own), *copy(plans))
 
     def state(self, top: Path, base: str | None = None) -> worktreestate.State:
         """Returns the work in a checkout. Once that is merged, give the commit where it began."""
@@ -240,7 +240,7 @@ class TaskWorktree:
         """Clears the place in `local/` where format 2 had a worker's worktree."""
         old, checkout = (
             place_in_format_2(self.project, self.task_id),
-            worktrees.checkout_of(self.project.root),
+            checkouts.checkout_of(self.project.root),
         )
         # Git's records hold real paths, so no link that an agent made leads here.
         if checkout and old.is_dir() and old in checkout.linked().values():
@@ -259,7 +259,7 @@ class TaskWorktree:
 
     def _forget(self, folder: Path, *, even_if_there: bool = False) -> None:
         """Deletes git's record of one worktree. `git worktree prune` would take the user's too."""
-        checkout = worktrees.checkout_of(self.project.root)
+        checkout = checkouts.checkout_of(self.project.root)
         if checkout is None or (folder.exists() and not even_if_there):
             return
         for name, top in checkout.linked().items():

@@ -6,11 +6,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import disk, fence
+from oa_tui.core.base.checkouts import ITS_PROJECT, TASK_WORKTREES
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.files import disk, fence
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
-from oa_tui.core.worktrees import ITS_PROJECT, TASK_WORKTREES
 
 INCLUDE_FILE = ".worktreeinclude"
 

@@ -7,18 +7,18 @@ import signal
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from oa_tui.core import program
-from oa_tui.core.errors import ErrorKind, OaError, invalid
-from oa_tui.core.files import disk, jsontext
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.base import Json, reading
-from oa_tui.core.proposals.model import Result
-from oa_tui.core.proposals.submitting import parse_result
-from oa_tui.core.storage import configfile
-from oa_tui.core.text import how_it_ended
+from oa_tui.core.base import program
+from oa_tui.core.base.errors import ErrorKind, OaError, invalid
+from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import how_it_ended
+from oa_tui.core.project import configfile
 from oa_tui.core.work import process
+from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.sandbox import usage
+from oa_tui.core.workers.proposals.model import Result
+from oa_tui.core.workers.proposals.submitting import parse_result
 
 PROTOCOL = 1
 

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.manifests.model import Manifest
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.task import Task
-from oa_tui.core.proposals.model import Execution, Merge, Result, TestRun
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import some
+from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.storage import ledger
-from oa_tui.core.store import Store
-from oa_tui.core.text import some
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.branches import commit_message
+from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.workers import package
 from oa_tui.core.workers.adapter import Adapter
+from oa_tui.core.workers.proposals.model import Execution, Merge, Result, TestRun
 from oa_tui.core.workers.team import Team
 from oa_tui.core.workers.workspace import Workspace
 

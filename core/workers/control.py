@@ -8,16 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core import processes, program
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid, io_errors
-from oa_tui.core.files import disk, fence
+from oa_tui.core.base import processes, program
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.files import disk, fence
 from oa_tui.core.git.environment import for_workers
-from oa_tui.core.manifests import registry
-from oa_tui.core.manifests.model import runner_session
-from oa_tui.core.project import Project
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.failures import of as failures_of
-from oa_tui.core.store import Store
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.work.manifests import registry
+from oa_tui.core.work.manifests.model import runner_session
 from oa_tui.core.workers import failures, runs
 from oa_tui.core.workers.runner import Runner
 

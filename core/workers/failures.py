@@ -1,11 +1,11 @@
 """Keeps a worker's failures in its session's file, each until its task is tried again."""
 
-from oa_tui.core import clock
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.base import Json
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import shorten
 from oa_tui.core.sessions.failures import KEY, Failure, of
-from oa_tui.core.text import shorten
+from oa_tui.core.store.draft import Draft
 
 _KEPT_WHOLE = 10
 _MAX_TEXT = 4000

@@ -7,14 +7,28 @@ resumes with no state of its own.
 from collections.abc import Callable
 from typing import Literal
 
-from oa_tui.core.actor import Actor
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.manifests.model import Manifest, runner_session
-from oa_tui.core.models.config import ProjectConfig
-from oa_tui.core.models.task import Task
-from oa_tui.core.proposals import decisions, handover, inbox, seals, standing, submitting, summaries
-from oa_tui.core.proposals.model import (
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.work.manifests.model import Manifest, runner_session
+from oa_tui.core.workers import opinions
+from oa_tui.core.workers.calls import Calls
+from oa_tui.core.workers.opinions import Opinions
+from oa_tui.core.workers.progress import Progress
+from oa_tui.core.workers.proposals import (
+    decisions,
+    freshness,
+    handover,
+    inbox,
+    seals,
+    submitting,
+    summaries,
+)
+from oa_tui.core.workers.proposals.model import (
     ChecklistItem,
     Execution,
     Findings,
@@ -25,12 +39,6 @@ from oa_tui.core.proposals.model import (
     Step,
     Validation,
 )
-from oa_tui.core.rules import ready
-from oa_tui.core.store import Store
-from oa_tui.core.workers import opinions
-from oa_tui.core.workers.calls import Calls
-from oa_tui.core.workers.opinions import Opinions
-from oa_tui.core.workers.progress import Progress
 from oa_tui.core.workers.team import Team
 
 Standing = Literal["moved", "waiting", "later", "done"]
@@ -89,7 +97,7 @@ class Job:
         history = [
             p for p in stored if not self._is_a_phase(p) or seals.has_true_status(draft.project, p)
         ]
-        current = [p.model_copy(update={"status": standing.standing(board, p)}) for p in history]
+        current = [p.model_copy(update={"status": freshness.standing(board, p)}) for p in history]
         return board.tasks.get(self.task_id), current
 
     def _is_a_phase(self, proposal: Proposal) -> bool:
@@ -105,7 +113,7 @@ class Job:
     def _is_anothers(self, task: Task) -> bool:
         if task.status == "in_progress":
             if task.extra("machine") is not None:
-                from oa_tui.core.sync import status
+                from oa_tui.core.store.sync import status
 
                 if status.held_elsewhere(self.store.project, task):
                     return True  # A worker has the same session on every machine.
@@ -245,7 +253,7 @@ class Job:
     ) -> Standing:
         """Proposes as a member of the team. With `goes_on`, this worker acts on the outcome."""
         store = self.store.acting_as(actor_for(by or self._worker))
-        if standing.basis(store.board().tasks.get(task.id)) != standing.basis(task):
+        if freshness.basis(store.board().tasks.get(task.id)) != freshness.basis(task):
             self._progress.tell(f"changed meanwhile, so that {capability} is not proposed")
             return "moved"
         is_implied = store.actor == self.store.actor and capability != "validate"

@@ -6,12 +6,19 @@ None of them can stop a task by failing. The failure becomes a check that the pe
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.manifests.model import Manifest, Part
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.proposals.model import Check, Findings, Learnings, Result, Summary, Validation
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.work.manifests.model import Manifest, Part
 from oa_tui.core.workers.calls import Calls
+from oa_tui.core.workers.proposals.model import (
+    Check,
+    Findings,
+    Learnings,
+    Result,
+    Summary,
+    Validation,
+)
 from oa_tui.core.workers.team import Team
 
 ON_THE_PLAN, ON_THE_WORK = "move_to_current", "move_to_integration"

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from oa_tui.core.board import Board
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk, jsontext
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, jsontext
+from oa_tui.core.base.model import Json
 from oa_tui.core.plans import provenance
-from oa_tui.core.project import Project
+from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import archive, ledger
-from oa_tui.core.store import Store
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.task import Task
 
 
 def build(store: Store, task_id: str) -> Json:

@@ -7,13 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.errors import OaError, invalid, io_errors
+from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import how_it_ended
 from oa_tui.core.git.environment import for_children
-from oa_tui.core.manifests.model import part_of
-from oa_tui.core.models.base import Json
-from oa_tui.core.proposals.model import Contract, Learnings, Plan, Review, Summary, Validation
-from oa_tui.core.text import how_it_ended
+from oa_tui.core.work.manifests.model import part_of
 from oa_tui.core.workers import package
+from oa_tui.core.workers.proposals.model import (
+    Contract,
+    Learnings,
+    Plan,
+    Review,
+    Summary,
+    Validation,
+)
 
 NAMES = ("opencode", "codex", "claude")
 CAPABILITIES = ("plan", "execute")

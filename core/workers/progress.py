@@ -4,17 +4,17 @@ import re
 import time
 from collections.abc import Callable, Sequence
 
-from oa_tui.core import clock, processes
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, jsontext
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.proposals.model import Step
+from oa_tui.core.base import clock, processes
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, jsontext
+from oa_tui.core.base.model import Json
 from oa_tui.core.sessions.status import State
-from oa_tui.core.store import Store
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.workers import failures
+from oa_tui.core.workers.proposals.model import Step
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
 _SIGN_OF_LIFE = 60

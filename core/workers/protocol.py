@@ -7,10 +7,10 @@ from contextlib import redirect_stdout
 from itertools import chain
 from typing import Any, Protocol
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import jsontext
-from oa_tui.core.manifests.model import PARTS, part_of
-from oa_tui.core.models.base import reading
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.model import reading
+from oa_tui.core.work.manifests.model import PARTS, part_of
 
 _CALLED = ("propose_move", *chain(*PARTS.values()))
 

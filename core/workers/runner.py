@@ -7,29 +7,29 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal
 
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import lock
+from oa_tui.core.base.checkouts import FOLDER
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import lock
+from oa_tui.core.base.model import Json
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.manifests import registry
-from oa_tui.core.manifests.model import Manifest, runner_session
-from oa_tui.core.manifests.registry import Registry
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.project import Project
-from oa_tui.core.proposals import handover, inbox, proposalfile, standing
-from oa_tui.core.rules import ready
+from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.sessions.status import State
-from oa_tui.core.store import Store
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import trust
+from oa_tui.core.work.manifests import registry
+from oa_tui.core.work.manifests.model import Manifest, runner_session
+from oa_tui.core.work.manifests.registry import Registry
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import place_in_format_2
 from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
+from oa_tui.core.workers.proposals import freshness, handover, inbox, proposalfile
 from oa_tui.core.workers.team import Team
-from oa_tui.core.worktrees import FOLDER
 
 _POLL = 0.25
 
@@ -207,7 +207,7 @@ class Runner:
         """Lists the tasks to try: those the worker holds, those it proposed on, then others."""
         board, actor = self._store.board(), actor_for(self.worker)
         proposals = inbox.everything(self._store.reader)
-        pending = [p for p in proposals if standing.standing(board, p) == "pending"]
+        pending = [p for p in proposals if freshness.standing(board, p) == "pending"]
         begun = {
             p.task_id for p in pending if p.session == actor.session or p.for_worker == actor.name
         }

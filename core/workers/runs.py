@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from oa_tui.core import authority, processes
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.project import Project
+from oa_tui.core.base import authority, processes
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.project.paths import Project
 
 
 class StopAsked(BaseException):

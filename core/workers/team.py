@@ -1,8 +1,8 @@
 """Chooses who does each part of a task for the worker that holds it."""
 
-from oa_tui.core.manifests.model import Manifest, Part
-from oa_tui.core.manifests.registry import Registry
-from oa_tui.core.models.task import Task
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.work.manifests.model import Manifest, Part
+from oa_tui.core.work.manifests.registry import Registry
 
 _SHARED: tuple[Part, ...] = ("validate", "review", "merge", "document_learnings", "summarize")
 

@@ -5,19 +5,19 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.board import Board
-from oa_tui.core.errors import OaError, invalid, over_limit
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.git import lent, submodules
+from oa_tui.core.base.errors import OaError, invalid, over_limit
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.base.text import some
+from oa_tui.core.git import setupfiles, submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
-from oa_tui.core.manifests.model import Limits
-from oa_tui.core.project import Project
-from oa_tui.core.proposals.model import Artifact
-from oa_tui.core.text import some
+from oa_tui.core.project.paths import Project
+from oa_tui.core.tasks.board import Board
 from oa_tui.core.work import keeping, leftovers, removing, target, tasklock, worktreesetup
+from oa_tui.core.work.manifests.model import Limits
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import WORKERS, TaskWorktree
 from oa_tui.core.workers import workspacemodules
+from oa_tui.core.workers.proposals.model import Artifact
 
 _MAX_DIFF = 200_000
 _PATIENCE = 4 * 3600
@@ -113,7 +113,7 @@ class Workspace:
             atomic.replace(record, wanted)
 
     def _not_work(self) -> list[str]:
-        return lent.not_work(self.repo, self.repo.git_folder())
+        return setupfiles.not_work(self.repo, self.repo.git_folder())
 
     def commit(self, message: str) -> str | None:
         """Commits the work, and returns HEAD."""

@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
-from oa_tui.core.errors import io_errors
+from oa_tui.core.base.checkouts import checkout_of
+from oa_tui.core.base.errors import io_errors
 from oa_tui.core.git import submodules
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.work import leftovers
-from oa_tui.core.worktrees import checkout_of
 
 
 def drop_foreign(workspace: Repo) -> None:

@@ -15,7 +15,8 @@ from PIL import Image
 
 from benchmarks.terminal import Terminal
 from docs.pictures import agent, drawing
-from oa_tui.core import program, usersettings
+from oa_tui.core.base import program
+from oa_tui.core.project import usersettings
 
 DOCS = Path(__file__).resolve().parents[1]
 OA = [*program.by_path(), "--as", "you"]

@@ -5,10 +5,10 @@ import sys
 import time
 from pathlib import Path
 
-from oa_tui.core import program
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.answering import mailbox
-from oa_tui.core.project import locate
+from oa_tui.core.base import program
+from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import recorder
 
 SESSION = "simulated"

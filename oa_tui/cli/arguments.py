@@ -10,10 +10,10 @@ from typing import Any, BinaryIO
 
 import click
 
-from oa_tui.core.errors import OaError, invalid, io_errors, over_limit
-from oa_tui.core.files import disk, jsontext
-from oa_tui.core.files.limits import MAX_INPUT
-from oa_tui.core.text import split_list
+from oa_tui.core.base.errors import OaError, invalid, io_errors, over_limit
+from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.text import split_list
 
 Function = Callable[..., Any]
 
@@ -32,9 +32,9 @@ def stack(*decorators: Callable[[Function], Function]) -> Callable[[Function], F
 def complete_id(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from oa_tui.core.project import locate
-    from oa_tui.core.reader import Reader
-    from oa_tui.core.text import one_line
+    from oa_tui.core.base.text import one_line
+    from oa_tui.core.project.paths import locate
+    from oa_tui.core.store.reader import Reader
 
     try:
         tasks = Reader(locate(Path(os.environ.get("OA_DIR") or "."))).tasks().tasks
@@ -95,7 +95,7 @@ def listed(values: Sequence[str]) -> list[str]:
 
 
 def _priority(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Any:
-    from oa_tui.core.models.inputs import check_fields
+    from oa_tui.core.tasks.inputs import check_fields
 
     return None if text is None else check_fields({"priority": text})["priority"]
 
@@ -105,7 +105,7 @@ def filters(function: Function) -> Function:
 
     @wraps(function)
     def merged(*args: Any, **kwargs: Any) -> Any:
-        from oa_tui.core.queries.selection import Filter
+        from oa_tui.core.tasks.queries.selection import Filter
 
         lists: dict[str, Any] = {
             name: listed(kwargs.pop(name)) for name in ("status", "type", "labels")

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from oa_tui.cli import output
-from oa_tui.core import registry
-from oa_tui.core.actor import Actor, acting_name, login_name
-from oa_tui.core.project import Project, locate
+from oa_tui.core.base.actor import Actor, acting_name, login_name
+from oa_tui.core.project import registry
+from oa_tui.core.project.paths import Project, locate
 
 if TYPE_CHECKING:
-    from oa_tui.core.board import Board
-    from oa_tui.core.models.task import Task
-    from oa_tui.core.reader import Reader
-    from oa_tui.core.store import Store
+    from oa_tui.core.store.reader import Reader
+    from oa_tui.core.store.store import Store
+    from oa_tui.core.tasks.board import Board
+    from oa_tui.core.tasks.task import Task
 
 
 class FrontEnds(Protocol):
@@ -70,7 +70,7 @@ class Call:
     @cached_property
     def session_reader(self) -> "Reader":
         """The reader for a command about sessions, which a repository with no board may have."""
-        from oa_tui.core.reader import Reader
+        from oa_tui.core.store.reader import Reader
 
         if not self.project.is_outside:
             registry.remember(self.project.require())
@@ -87,7 +87,7 @@ class Call:
 
     def task(self, text: str) -> "tuple[Board, Task]":
         """Returns the board, and the task on it that an id or a part of one names."""
-        from oa_tui.core.queries.resolve import resolve
+        from oa_tui.core.tasks.queries.resolve import resolve
 
         board = self.board()
         return board, board.task(resolve(board, text, self.reader.live().was_used, to_change=False))
@@ -100,7 +100,7 @@ class Call:
     @cached_property
     def session_store(self) -> "Store":
         """The store for a command about sessions."""
-        from oa_tui.core.store import Store
+        from oa_tui.core.store.store import Store
 
         return Store(self.project, self.actor, reader=self.session_reader, warn=self._warn_once)
 

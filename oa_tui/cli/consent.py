@@ -8,7 +8,7 @@ import click
 
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.work import powers, trust
 
 T = TypeVar("T")

@@ -82,7 +82,7 @@ class Command(click.Command):
             ctx.obj.store.offline = True
         if self.name not in _JUDGING_FIRST:
             return super().invoke(ctx)
-        from oa_tui.core.workflows import uptodate
+        from oa_tui.core.store import uptodate
 
         return uptodate.retrying(ctx.obj.store, partial(super().invoke, ctx))
 

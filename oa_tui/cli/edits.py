@@ -11,11 +11,11 @@ from oa_tui.cli.arguments import (
     stack,
 )
 from oa_tui.cli.call import Call
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import invalid
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.inputs import check_fields, check_keys, task_edits
-from oa_tui.core.models.task import DEP_TYPES, Task
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.model import Json
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.inputs import check_fields, check_keys, task_edits
+from oa_tui.core.tasks.task import DEP_TYPES, Task
 
 field_options = stack(
     click.option("--title", help="1 to 500 characters."),

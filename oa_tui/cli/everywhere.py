@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from oa_tui.cli import output
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.model import Json
 
 if TYPE_CHECKING:
-    from oa_tui.core.overview.everywhere import Answer
+    from oa_tui.core.overview.allprojects import Answer
     from oa_tui.core.overview.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -19,9 +19,9 @@ all_option = click.option("--all", "everywhere", is_flag=True, help="For every k
 
 def ask(question: "Callable[[Snapshot], T]", *, discover: bool = False) -> "list[tuple[Json, T]]":
     """Returns each project's name and path as JSON, with its answer. Notices go to stderr."""
-    from oa_tui.core.overview import everywhere
+    from oa_tui.core.overview import allprojects
 
-    answers = everywhere.ask(question, discover=discover)
+    answers = allprojects.ask(question, discover=discover)
     for answer in answers:
         if answer.notice:
             output.warn(f"{answer.root} {answer.notice}")

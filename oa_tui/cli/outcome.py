@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from oa_tui.cli import output
 from oa_tui.cli.call import Call, FrontEnds
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 
 
 def status_of(call: Call, run: Callable[[], int]) -> int:
@@ -26,7 +26,7 @@ def status_of(call: Call, run: Callable[[], int]) -> int:
 
 
 def _log(error: Exception) -> None:
-    from oa_tui.core import debuglog
+    from oa_tui.core.project import debuglog
 
     debuglog.failure("command", error)
 

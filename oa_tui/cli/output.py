@@ -4,8 +4,8 @@ import os
 import select
 from typing import Any
 
-from oa_tui.core.files.jsontext import compact
-from oa_tui.core.text import printable
+from oa_tui.core.base.files.jsontext import compact
+from oa_tui.core.base.text import printable
 
 # JSON leaves these as they are, but a terminal would act on them.
 _ACTIVE = {

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
-from oa_tui.core import registry
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview import laststatus
 from oa_tui.core.overview.laststatus import Answer
+from oa_tui.core.project import registry
 
 
 def run(arguments: list[str], front_ends: FrontEnds) -> int | None:

@@ -8,7 +8,7 @@ from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
 from oa_tui.cli.declare import Group, shared_options
 from oa_tui.cli.index import ALIASES, FURTHER, GUESSES, LEADING, SECTIONS
-from oa_tui.core.errors import invalid
+from oa_tui.core.base.errors import invalid
 
 _PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 
 Function = Callable[..., Any]
 

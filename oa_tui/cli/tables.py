@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from oa_tui.cli import output
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 
 if TYPE_CHECKING:
-    from oa_tui.core.models.task import Task
+    from oa_tui.core.tasks.task import Task
 
 _COLOURS = {
     "P0": "bold red",

@@ -11,14 +11,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core import registry, tmux
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.payloads import text
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import disk, jsontext
-from oa_tui.core.project import Project, locate
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.hosts import tmux
+from oa_tui.core.project import registry
+from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Signal
 
@@ -49,7 +50,7 @@ def run(arguments: list[str]) -> int:
     except BaseException as error:
         _log(project, f"{' '.join(arguments)}: {type(error).__name__}: {error}")
         if os.environ.get("OA_DEBUG"):
-            from oa_tui.core import debuglog
+            from oa_tui.core.project import debuglog
 
             debuglog.failure("hook", error)
     for stream in (sys.stdout, sys.stderr):

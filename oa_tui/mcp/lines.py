@@ -2,10 +2,10 @@
 
 from typing import IO, NamedTuple
 
-from oa_tui.core.errors import over_limit
-from oa_tui.core.files import jsontext
-from oa_tui.core.files.limits import MAX_INPUT
-from oa_tui.core.models.base import reading
+from oa_tui.core.base.errors import over_limit
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.model import reading
 
 _END_BYTES = 1024
 _REMEDY = "Send less in one call."

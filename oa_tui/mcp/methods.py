@@ -9,19 +9,19 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
-from oa_tui.core.commands import milestones, removal, tasks, todos
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import invalid
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.model import Json, reading
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.base import Json, reading
-from oa_tui.core.models.task import Task
-from oa_tui.core.proposals import inbox, submitting, validation
-from oa_tui.core.queries import hierarchy, selection
-from oa_tui.core.rules import ready
-from oa_tui.core.store import Store
+from oa_tui.core.store import uptodate
+from oa_tui.core.store.commands import milestones, removal, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.queries import hierarchy, selection
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import branches
 from oa_tui.core.workers import package
-from oa_tui.core.workflows import uptodate
+from oa_tui.core.workers.proposals import inbox, submitting, validation
 from oa_tui.mcp import shapes
 from oa_tui.mcp.shapes import Completion, Listing, NewTask
 

@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oa_tui.core import debuglog
-from oa_tui.core.errors import OaError, invalid, over_limit
-from oa_tui.core.files import jsontext
-from oa_tui.core.models.base import Json, reading
-from oa_tui.core.text import shorten
+from oa_tui.core.base.errors import OaError, invalid, over_limit
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.model import Json, reading
+from oa_tui.core.base.text import shorten
+from oa_tui.core.project import debuglog
 from oa_tui.mcp import lines
 
 SECONDS = 30.0

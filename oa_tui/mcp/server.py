@@ -13,13 +13,14 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
-from oa_tui.core import debuglog, worktrees
-from oa_tui.core.actor import Actor
-from oa_tui.core.errors import OaError
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.project import locate
-from oa_tui.core.reader import Reader
-from oa_tui.core.store import Store
+from oa_tui.core.project import debuglog
+from oa_tui.core.project.paths import locate
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.store.store import Store
 from oa_tui.mcp import methods, script, wire
 
 _reader = lru_cache(maxsize=1)(Reader)
@@ -37,7 +38,7 @@ def execute_in(
     project = locate(folder)
     store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
     # An agent's sandbox does not hold this server, though the agent can write in its folder.
-    is_registered = worktrees.registered(project.root, folder) is not None
+    is_registered = checkouts.registered(project.root, folder) is not None
     repo = Repo.of_worktree(project.root, folder) if is_registered else Repo(folder)
     caller = methods.Caller(store, repo, time.monotonic() + seconds)
     outcome = script.run(code, methods.METHODS, partial(methods.dispatch, caller), seconds, stop)

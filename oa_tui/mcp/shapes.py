@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import ConfigDict, StrictInt
 
-from oa_tui.core.board import Board
-from oa_tui.core.models import inputs
-from oa_tui.core.models.base import Json, Model, reading
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import hierarchy
-from oa_tui.core.reader import Reader
-from oa_tui.core.rules import ready
+from oa_tui.core.base.model import Json, Model, reading
 from oa_tui.core.sessions import items
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks import inputs
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import hierarchy
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 
 
 class _Argument(Model):

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 from mcp.types import INVALID_REQUEST
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import jsontext
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import jsontext
 from oa_tui.mcp import lines
 
 _SCALAR = rb'(?:0|-?[1-9]\d{0,30}|"[ !#-\[\]-~]*")'

@@ -11,8 +11,8 @@ from textual.driver import Driver
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
-from oa_tui.core import debuglog
-from oa_tui.core.text import printable
+from oa_tui.core.base.text import printable
+from oa_tui.core.project import debuglog
 from oa_tui.ui import themes
 from oa_tui.ui.actions import lazy
 from oa_tui.ui.actions.table import ACTIONS

@@ -8,8 +8,8 @@ from typing import Any, Protocol, TypeVar
 from textual.app import App
 from textual.screen import Screen
 
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.store.draft import Draft
 from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.filtering import Filtering
 from oa_tui.ui.jobs import QueueName, SlowJobs

@@ -3,10 +3,10 @@
 import threading
 from collections.abc import Iterable
 
-from oa_tui.core import debuglog
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project import debuglog
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.store import Store
+from oa_tui.core.store.store import Store
 
 _FIRST_RETRY, _SLOWEST_RETRY = 1.0, 15.0
 

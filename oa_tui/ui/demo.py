@@ -10,13 +10,13 @@ from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 
-from oa_tui.core import registry
-from oa_tui.core.actor import Actor
-from oa_tui.core.commands import project, tasks, todos
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project import registry
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.commands import project, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 from oa_tui.ui import demo_review, launch
 from oa_tui.ui.demo_askers import SCRIPTS, Asker
 

@@ -5,16 +5,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.actor import Actor
-from oa_tui.core.commands import config, tasks, todos
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.dispatch import claim
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.sessions import recorder
 from oa_tui.core.sessions.observation import Json, Kind, Observation, Signal
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import config, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import TaskWorktree
 

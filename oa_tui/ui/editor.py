@@ -10,9 +10,9 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from oa_tui.core.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.text import how_it_ended
 from oa_tui.core.git import environment
-from oa_tui.core.text import how_it_ended
 
 
 def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:

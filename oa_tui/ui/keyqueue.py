@@ -12,7 +12,7 @@ from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 from oa_tui.ui.state.keyboards import Keyboard
 
 _SAVING_SECONDS = 15

@@ -8,12 +8,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from oa_tui.core import index
-from oa_tui.core.actor import Actor
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import disk
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import disk
+from oa_tui.core.project.paths import Project
+from oa_tui.core.storage import index
+from oa_tui.core.store.store import Store
 from oa_tui.ui import settings
 from oa_tui.ui.projectfeed import ProjectFeed
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells, get_character_cell_size, set_cell_size
 from rich.style import Style
 
-from oa_tui.core.text import one_line, printable
+from oa_tui.core.base.text import one_line, printable
 
 Role = str | Style
 """Names from styles/roles.tcss, separated by spaces, or a style that Markdown chose."""

@@ -4,11 +4,11 @@ import threading
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.models.task import Task
+from oa_tui.core.base import clock
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName, Page, View
 from oa_tui.ui.state.readings import Readings, Wanted
 from oa_tui.ui.state.recent import RecentChanges
@@ -20,7 +20,7 @@ from oa_tui.ui.views.sessions import sidebar
 
 if TYPE_CHECKING:
     from oa_tui.core.dispatch.keeper import Keeper
-    from oa_tui.core.proposals.model import Proposal
+    from oa_tui.core.workers.proposals.model import Proposal
     from oa_tui.ui.state.review import OpenReview
 
 

@@ -4,9 +4,9 @@ import threading
 from dataclasses import asdict
 from datetime import datetime
 
+from oa_tui.core.base.text import count
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
-from oa_tui.core.text import count
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.state.recent import MISSED_SECONDS
 from oa_tui.ui.state.scene import Scene

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from oa_tui.core.commands import recovery
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.watch import HEARTBEAT, Feed, is_behind
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import recovery
+from oa_tui.core.store.store import Store
 from oa_tui.ui.courier import Courier
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.readings import Readings, Wanted
@@ -21,7 +21,7 @@ from oa_tui.ui.state.scene import Scene, prepare
 from oa_tui.ui.syncer import Syncer
 
 if TYPE_CHECKING:
-    from oa_tui.core.sync.status import Status
+    from oa_tui.core.store.sync.status import Status
     from oa_tui.core.work.target import Upstream
     from oa_tui.ui.state.probes import Probes
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from oa_tui.core import usersettings
-from oa_tui.core.files.disk import Problem
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.project import usersettings
 
 _KEY = re.compile(
     r"\S|((ctrl|shift|alt)\+)*(\w|f\d\d?|space|enter|escape|tab|backspace|delete|insert|up|down|left|right|home|end|pageup|pagedown)"

@@ -4,14 +4,15 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from oa_tui.core import debuglog, worktrees
-from oa_tui.core.draft import SYNC_SETTINGS
-from oa_tui.core.errors import OaError
-from oa_tui.core.store import Store
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project import debuglog
+from oa_tui.core.store.draft import SYNC_SETTINGS
+from oa_tui.core.store.store import Store
 
 if TYPE_CHECKING:
-    from oa_tui.core.sync.status import Status
-    from oa_tui.core.sync.timedgit import Deadline
+    from oa_tui.core.store.sync.status import Status
+    from oa_tui.core.store.sync.timedgit import Deadline
 
 PAUSE = 15.0
 """The seconds between rounds while nothing changes here."""
@@ -58,7 +59,7 @@ class Syncer:
             self._thread.join(1)
 
     def _run(self) -> None:
-        place, retry = worktrees.safe_folder(self._store.project.root), self._pause
+        place, retry = checkouts.safe_folder(self._store.project.root), self._pause
         while place and not self._stop.is_set():
             self._due.clear()
             self._each_round()
@@ -74,8 +75,8 @@ class Syncer:
 
     def _round(self) -> bool:
         """Returns whether it worked."""
-        from oa_tui.core.sync import rounds, status
-        from oa_tui.core.sync.timedgit import Deadline
+        from oa_tui.core.store.sync import rounds, status
+        from oa_tui.core.store.sync.timedgit import Deadline
 
         project, failure = self._store.project, None
         if self._reported is None:

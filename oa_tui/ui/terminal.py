@@ -5,9 +5,9 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git import environment
 from oa_tui.core.overview.needs import Need
-from oa_tui.core.text import one_line, shorten
 from oa_tui.ui.settings import Settings
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from oa_tui.core import registry
-from oa_tui.core.files import disk
-from oa_tui.core.overview import everywhere
-from oa_tui.core.project import Project, at
-from oa_tui.core.store import Store
+from oa_tui.core.base.files import disk
+from oa_tui.core.overview import allprojects
+from oa_tui.core.project import registry
+from oa_tui.core.project.paths import Project, at
+from oa_tui.core.store.store import Store
 from oa_tui.ui.projectfeed import ProjectFeed
 from oa_tui.ui.state.projects import Known
 
@@ -63,8 +63,8 @@ class Workspace:
         for root in dict.fromkeys([*self._listed, self.home.store.project.root]):
             feed, notice = self.feeds.get(root), self._failures.get(root)
             waiting_since = feed.busy_since if feed else self._asked.get(root)
-            if not notice and waiting_since and now - waiting_since > everywhere.PATIENCE:
-                notice = everywhere.SLOW
+            if not notice and waiting_since and now - waiting_since > allprojects.PATIENCE:
+                notice = allprojects.SLOW
             found.append(Known(root, None, notice))
         return found
 

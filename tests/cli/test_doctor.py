@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from tests.support import items, task
 from tests.wholeboards import DAMAGED, each_board
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.commands import removal, tasks, undo
-from oa_tui.core.errors import OaError
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.store.commands import removal, tasks, undo
 from tests.core.boards import refusal
 from tests.support import items, line, task
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from oa_tui.cli import index, root
-from oa_tui.core import history
+from oa_tui.core.tasks import history
 
 
 def test_the_help_leads_with_the_loop_and_names_the_rest_on_one_screen(scratch):

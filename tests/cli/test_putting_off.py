@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks
-from oa_tui.core.rules import ready
+from oa_tui.core.base import clock
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.tasks.rules import ready
 from tests.core.plans.reading import bring
 from tests.support import task
 from tests.ui.conftest import open_ui  # noqa: F401

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from tests.support import line, task
 from tests.wholeboards import each_board
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core import authority, program
 from oa_tui.core.agents import jsonc
 from oa_tui.core.agents.agent import NAMES, wired
+from oa_tui.core.base import authority, program
 from tests.core.agents.cli import oa, text
 from tests.support import OA
 

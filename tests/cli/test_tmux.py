@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from oa_tui.core import tmux as panes
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts import tmux as panes
 from tests.core.agents.cli import oa
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, task
@@ -72,7 +72,7 @@ def test_a_jump_to_another_tmux_session_takes_the_client_along(tmux, scratch, mo
 @pytest.mark.parametrize("where", [("new-session", "-s", "other"), ("new-window",)])
 def test_a_jump_from_a_popup_shows_the_pane_and_closes_the_popup(tmux, scratch, monkeypatch, where):
     pane = tmux(*where, *NEW_PANE, "cat")
-    code = "import sys; from oa_tui.core import tmux; tmux.jump(sys.argv[1]); input()"
+    code = "import sys; from oa_tui.core.hosts import tmux; tmux.jump(sys.argv[1]); input()"
     jump = [sys.executable, "-c", code, agent_in(pane, scratch, monkeypatch)]
     with attached(tmux):
         # This returns when the popup closes.

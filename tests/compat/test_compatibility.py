@@ -5,8 +5,8 @@ import json
 import pytest
 
 from oa_tui import api
-from oa_tui.core.commands import undo
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.store.commands import undo
 from tests.compat.conftest import VERSIONS
 from tests.compat.surface import surface
 from tests.mcp.client import connected

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from oa_tui import api
-from oa_tui.core import usersettings
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.project import usersettings
 from oa_tui.core.work import notes
 from oa_tui.core.workers.workspace import Workspace
 from oa_tui.ui import settings

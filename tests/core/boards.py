@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import strategies as st
 
-from oa_tui.core.board import Board
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.storage import taskfile
+from oa_tui.core.tasks.board import Board
 from tests.support import Scratch, line, task
 
 IDS = ("a", "b", "c", "d", "a.1", "a.2", "a.1.1", "a.1.1.1", "b.1", "e.1", "b.x")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 
 NOBODY = 65534
 _HARMLESS = {

@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from unittest import mock
 
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.reader import Reader
+from oa_tui.core.store.reader import Reader
 from oa_tui.hooks import entry
 
 _LIST_TOOLS = {

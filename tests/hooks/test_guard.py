@@ -1,7 +1,7 @@
 import pytest
 
 from oa_tui.core.agents.agent import NAMES
-from oa_tui.core.commands import config, sessions
+from oa_tui.core.store.commands import config, sessions
 from tests.hooks.driver import Hooked, call, told
 from tests.support import task
 

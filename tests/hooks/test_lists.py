@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.core.agents.agent import NAMES
-from oa_tui.core.files import disk
+from oa_tui.core.base.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.hooks.driver import Hooked, short_form
 from tests.support import task

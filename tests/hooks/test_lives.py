@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from oa_tui.core import clock, processes
-from oa_tui.core.commands import tasks, todos, undo
-from oa_tui.core.files import lock
+from oa_tui.core.base import clock, processes
+from oa_tui.core.base.files import lock
 from oa_tui.core.overview import needs, stale
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.overview.watch import Feed
 from oa_tui.core.sessions import pruning
+from oa_tui.core.store.commands import tasks, todos, undo
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in
 from tests.support import Scratch, items, task

@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from oa_tui.core.agents.agent import NAMES
-from oa_tui.core.commands import config, tasks, todos
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import MAX_TEXT, Observation
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import boardlock
+from oa_tui.core.store.commands import config, tasks, todos
 from tests.core.processes import die, steps_of, with_fault
 from tests.hooks.driver import Hooked
 from tests.support import STRESS, task

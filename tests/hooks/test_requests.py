@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from oa_tui.core import clock, processes
-from oa_tui.core.commands import config, sessions
+from oa_tui.core.base import clock, processes
 from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.sessions import summary
+from oa_tui.core.store.commands import config, sessions
 from tests.hooks.driver import Hooked
 from tests.hooks.standin import standing_in
 

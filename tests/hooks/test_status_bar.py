@@ -6,11 +6,11 @@ from unittest import mock
 
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks
+from oa_tui.core.base import clock
 from oa_tui.core.overview import laststatus, statusline
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions import status
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.store.reader import Reader
 from tests.hooks.driver import Hooked
 from tests.hooks.standin import standing_in
 from tests.hooks.test_requests import DEPLOY, ESCAPES, ask_permission, note

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from oa_tui.core import clock
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents.meter import Meter
-from oa_tui.core.commands import tasks
+from oa_tui.core.base import clock
 from oa_tui.core.storage import boardlock
+from oa_tui.core.store.commands import tasks
 from tests.hooks.driver import Hooked
 from tests.support import task
 

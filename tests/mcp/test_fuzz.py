@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from oa_tui.core.errors import ErrorKind
+from oa_tui.core.base.errors import ErrorKind
 from oa_tui.mcp.methods import METHODS
 from tests.model import BoardModel
 from tests.support import STRESS

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from oa_tui.core.actor import Actor
+from oa_tui.core.base.actor import Actor
 from oa_tui.mcp.server import execute_in
 
 

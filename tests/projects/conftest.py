@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from oa_tui.core import registry
-from oa_tui.core.files import disk
-from oa_tui.core.overview import everywhere
+from oa_tui.core.base.files import disk
+from oa_tui.core.overview import allprojects
+from oa_tui.core.project import registry
 from tests.support import Scratch, task
 from tests.ui.conftest import open_ui  # noqa: F401
 
@@ -27,7 +27,7 @@ def make(tmp_path):
 def hang(monkeypatch):
     """Makes every read under a folder wait, as on a disk that does not answer, until `.set()`."""
     answering, read = threading.Event(), disk.read
-    monkeypatch.setattr(everywhere, "PATIENCE", 1.5)
+    monkeypatch.setattr(allprojects, "PATIENCE", 1.5)
 
     def hang(root):
         def slowly(path, *more):

@@ -2,7 +2,7 @@
 
 import shutil
 
-from oa_tui.core.overview import everywhere
+from oa_tui.core.overview import allprojects
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, task
 
@@ -71,6 +71,6 @@ def test_a_stashed_board_needs_a_look_and_is_not_called_damaged(make):
 def test_a_slow_disk_holds_up_no_other_project(make, hang):
     make("quick")
     hang(make("hung").root)
-    answers = everywhere.ask(lambda snapshot: len(snapshot.board.tasks))
+    answers = allprojects.ask(lambda snapshot: len(snapshot.board.tasks))
     found = {answer.name: (answer.value, answer.notice) for answer in answers}
     assert found == {"quick": (2, None), "hung": (None, "is slow to read")}

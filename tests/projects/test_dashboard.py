@@ -3,11 +3,11 @@
 import shutil
 import time
 
-from oa_tui.core.actor import Actor
 from oa_tui.core.answering import mailbox
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
-from tests.dispatch import shop as shops
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.store import Store
+from tests.core.dispatch import shop as shops
 from tests.hooks.driver import Hooked, told
 from tests.projects.test_user_setup import ForUser, bare  # noqa: F401
 from tests.ui.driver import Driver, unchanged

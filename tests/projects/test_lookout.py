@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from oa_tui.core.overview import lookout
-from tests.sync.fleet import eventually
+from tests.core.store.sync.fleet import eventually
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.core.agents import agent as agents
-from oa_tui.core.project import locate
+from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import activity
 from tests.hooks.driver import Hooked, call, told
 from tests.support import Scratch

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
+from tests.core.workers.crew import Crew, needs_sandbox
 from tests.real_agents import model
 from tests.real_agents.harness import AGENTS, RealAgent
 from tests.real_agents.model import say, shell
 from tests.support import task
-from tests.workers.crew import Crew, needs_sandbox
 
 
 def put_on_path(agent, sandbox):

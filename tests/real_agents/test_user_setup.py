@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.filenames import file_name
+from oa_tui.core.base.filenames import file_name
 from oa_tui.core.sessions import activity
 from tests.real_agents.harness import RealAgent, isolation
 from tests.real_agents.model import say, todos

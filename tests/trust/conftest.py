@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dispatch.conftest import shop  # noqa: F401
+from tests.core.dispatch.conftest import shop  # noqa: F401
 from tests.trust.outside import Outside
 from tests.ui.conftest import open_ui  # noqa: F401
 

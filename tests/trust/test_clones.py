@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.dispatch import shop as shops
+from tests.core.dispatch import shop as shops
+from tests.core.workers.crew import Crew
 from tests.hooks.driver import Hooked, call
 from tests.support import STRESS, line, task
 from tests.trust.outside import write_journal
-from tests.workers.crew import Crew
 
 
 def listed_paths():

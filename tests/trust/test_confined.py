@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.core.workers.crew import needs_sandbox
 from tests.hooks.driver import Hooked, call, told
 from tests.support import OA, STRESS, task
 from tests.tmux import eventually
 from tests.trust.outside import add_remote, confined
-from tests.workers.crew import needs_sandbox
 
 pytestmark = needs_sandbox
 

@@ -7,12 +7,12 @@ import time
 import pytest
 
 from oa_tui import api
-from oa_tui.core import authority
-from tests.dispatch import shop as shops
-from tests.dispatch.test_dashboard import agree, on
+from oa_tui.core.base import authority
+from tests.core.dispatch import shop as shops
+from tests.core.dispatch.test_dashboard import agree, on
+from tests.core.workers.crew import Crew, refusal
 from tests.support import Scratch
 from tests.trust.outside import add_remote
-from tests.workers.crew import Crew, refusal
 
 
 def waiting(scratch):

@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core import authority, debuglog
 from oa_tui.core.agents import diagnosis
-from oa_tui.core.commands import todos
-from oa_tui.core.files import fence
-from oa_tui.core.project import Project
+from oa_tui.core.base import authority
+from oa_tui.core.base.files import fence
+from oa_tui.core.project import debuglog
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.commands import todos
 from oa_tui.core.work import notes
+from tests.core.dispatch.test_dashboard import agree
 from tests.core.processes import NOBODY, in_child
-from tests.dispatch.test_dashboard import agree
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, line, task
 from tests.trust.outside import add_remote, write_journal

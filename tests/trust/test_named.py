@@ -8,20 +8,20 @@ import tempfile
 
 import pytest
 
-from oa_tui.core import processes
-from oa_tui.core.actor import Actor
-from oa_tui.core.commands import tasks
+from oa_tui.core.base import processes
+from oa_tui.core.base.actor import Actor
 from oa_tui.core.git import linecount
+from oa_tui.core.hosts.tmux import here, titles
 from oa_tui.core.overview import screens
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import inbox, seals
 from oa_tui.core.review import overlaps
-from oa_tui.core.tmux import here, titles
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.workers.proposals import inbox, seals
 from oa_tui.mcp import server
-from tests.dispatch import shop as shops
+from tests.core.dispatch import shop as shops
+from tests.core.workers.crew import Crew, needs_sandbox, refusal
 from tests.hooks.driver import Hooked
 from tests.support import Scratch
-from tests.workers.crew import Crew, needs_sandbox, refusal
 
 
 def sh(script, folder):

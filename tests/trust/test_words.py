@@ -6,19 +6,19 @@ import subprocess
 
 import pytest
 
-from oa_tui.core.commands import messages, todos, undo
+from oa_tui.core.base.text import shell_word
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback
 from oa_tui.core.review import work as works
-from oa_tui.core.text import shell_word
+from oa_tui.core.store.commands import messages, todos, undo
 from oa_tui.core.work import notes
-from tests.dispatch import shop as shops
+from tests.core.dispatch import shop as shops
+from tests.core.workers.crew import Crew, needs_sandbox
+from tests.core.workers.test_sandbox import probe
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in
 from tests.support import OA, task
 from tests.tmux import eventually
-from tests.workers.crew import Crew, needs_sandbox
-from tests.workers.test_sandbox import probe
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501
 
-from oa_tui.core import clock, processes
+from oa_tui.core.base import clock, processes
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation, Place
 from tests.support import task

@@ -15,8 +15,8 @@ from textual._context import visible_screen_stack
 from textual.geometry import Size
 from textual.keys import _character_to_key
 
-from oa_tui.core import usersettings
-from oa_tui.core.proposals import submitting
+from oa_tui.core.project import usersettings
+from oa_tui.core.workers.proposals import submitting
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from oa_tui.ui.app import OaApp

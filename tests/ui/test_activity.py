@@ -1,6 +1,6 @@
 """The feed, and what is marked for a person who has been away."""
 
-from oa_tui.core.commands import tasks, todos
+from oa_tui.core.store.commands import tasks, todos
 from tests.support import task
 from tests.ui.driver import NARROW
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core import tmux
+from oa_tui.core.hosts import tmux
 from tests.hooks.driver import Hooked, told
 from tests.support import items, task
 from tests.ui.driver import NARROW

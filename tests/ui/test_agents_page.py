@@ -5,10 +5,10 @@ import time
 
 import pytest
 
+from oa_tui.core.hosts.tmux import remember
 from oa_tui.core.overview import screens
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
-from oa_tui.core.tmux import remember
 from oa_tui.ui.state import screentext
 from oa_tui.ui.state.rows import Ref
 from tests.hooks.driver import Hooked

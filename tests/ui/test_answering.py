@@ -14,11 +14,11 @@ from tests.core.answering.waiting import (
     ended_afterwards,
     start_hook,
 )
-from tests.dispatch import shop as shops
+from tests.core.dispatch import shop as shops
+from tests.core.workers.crew import eventually
 from tests.hooks.driver import Hooked, told
 from tests.support import task
 from tests.ui.driver import NARROW
-from tests.workers.crew import eventually
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from oa_tui.core.board import Board
-from oa_tui.core.queries import columns
 from oa_tui.core.storage import taskline
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import columns
 from oa_tui.ui.state.filtered import Filtered
-from tests.core.test_board import IDS, TASKS
+from tests.core.tasks.test_board import IDS, TASKS
 from tests.support import line, task
 
 

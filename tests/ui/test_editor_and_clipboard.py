@@ -1,6 +1,6 @@
 """Quick entry, the user's editor, and the clipboard."""
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from oa_tui.ui import editor
 from tests.ui.driver import unchanged
 

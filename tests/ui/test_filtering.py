@@ -4,7 +4,7 @@ from itertools import chain
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.support import needs_samples, task
 from tests.ui.driver import NARROW
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.dispatch import shop as shops
+from tests.core.dispatch import shop as shops
 from tests.support import task
 from tests.ui.driver import NARROW, WIDE
 

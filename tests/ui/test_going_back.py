@@ -2,8 +2,8 @@
 
 import pytest
 
-from oa_tui.core.commands import tasks
-from tests.core.safecopy.repos import committed, shown, work
+from oa_tui.core.store.commands import tasks
+from tests.core.storage.safecopy.repos import committed, shown, work
 from tests.ui.driver import NARROW
 
 

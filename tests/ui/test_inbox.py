@@ -2,9 +2,9 @@
 
 import pytest
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.proposals import decisions, submitting
-from oa_tui.core.proposals.model import Execution, Findings
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.workers.proposals import decisions, submitting
+from oa_tui.core.workers.proposals.model import Execution, Findings
 from tests.ui.driver import proposal, propose, unchanged
 
 

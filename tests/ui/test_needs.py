@@ -2,7 +2,8 @@
 
 import pytest
 
-from oa_tui.core import clock, tmux
+from oa_tui.core.base import clock
+from oa_tui.core.hosts import tmux
 from tests.support import items, needs_samples, task
 from tests.ui import boards
 from tests.ui.driver import NARROW, propose, unchanged

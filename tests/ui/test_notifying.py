@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.hooks.driver import Hooked
 from tests.ui.driver import propose, write_settings
 

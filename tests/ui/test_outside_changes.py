@@ -82,7 +82,7 @@ def test_each_replacement_of_the_file_shows(shop, open_ui, monkeypatch, silenced
         raise OSError("out of watches")
 
     if silenced:
-        monkeypatch.setattr("oa_tui.core.files.notices._source", no_notices)
+        monkeypatch.setattr("oa_tui.core.base.files.notices._source", no_notices)
     ui = open_ui(shop)
     for n in range(3):
         shop.write(task("oa-1", f"Version {n}"))

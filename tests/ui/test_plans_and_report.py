@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from oa_tui.ui.actions import importing, reporting
 from tests.core.plans.reading import outline, titled
 from tests.ui.driver import NARROW, unchanged

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.support import items, task
 from tests.ui import crew
 from tests.ui.driver import MEDIUM, NARROW, WIDE

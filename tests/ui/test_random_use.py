@@ -4,8 +4,8 @@ from contextlib import suppress
 import pytest
 from rich.cells import cell_len
 
-from oa_tui.core import clock
-from oa_tui.core.errors import OaError
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import OaError
 from oa_tui.ui.actions.table import ACTIONS
 from tests.support import STRESS, items, task
 from tests.ui.driver import propose

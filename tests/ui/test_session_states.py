@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.hooks.driver import Hooked
 from tests.support import task
 from tests.ui import crew

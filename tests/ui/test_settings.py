@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.ui import settings
 from oa_tui.ui.actions.table import ACTIONS
 from tests.support import task

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks, todos
+from oa_tui.core.base import clock
+from oa_tui.core.store.commands import tasks, todos
 from tests.support import items, task
 from tests.ui import crew
 from tests.ui.driver import MEDIUM, NARROW, WIDE, propose, write_settings

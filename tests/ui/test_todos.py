@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.ui.state.rows import Ref
 from tests.support import items
 from tests.ui.driver import MEDIUM, NARROW, WIDE, unchanged

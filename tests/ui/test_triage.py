@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.support import task
 from tests.ui.driver import NARROW, WIDE, unchanged
 

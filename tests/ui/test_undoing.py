@@ -1,4 +1,4 @@
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.ui.driver import NARROW, unchanged
 
 

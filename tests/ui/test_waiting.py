@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from oa_tui.core.files import lock
+from oa_tui.core.base.files import lock
 from oa_tui.core.overview import watch
 from oa_tui.ui import context
 from tests.ui.driver import Driver, unchanged

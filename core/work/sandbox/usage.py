@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.manifests.model import Limits
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.work.manifests.model import Limits
 
 
 class _Process(NamedTuple):

@@ -9,9 +9,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.base.checkouts import checkout_of
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.project import Project
-from oa_tui.core.worktrees import checkout_of
+from oa_tui.core.project.paths import Project
 
 _HISTORY = ("HEAD", "objects", "refs", "packed-refs", "reftable", "shallow", "info", "lfs")
 _HARMLESS_SETTINGS = (

@@ -9,15 +9,15 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core import tmux as panes
-from oa_tui.core import worktrees
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import diagnosis
 from oa_tui.core.agents import setup as wiring
-from oa_tui.core.commands import config, project
-from oa_tui.core.errors import invalid
-from oa_tui.core.project import Project
-from oa_tui.core.store import Store
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.hosts import tmux as panes
+from oa_tui.core.project.paths import Project
+from oa_tui.core.store.commands import config, project
+from oa_tui.core.store.store import Store
 
 _AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".join(agents.NAMES))
 
@@ -90,7 +90,7 @@ def setup(
             store.apply(config.set_guard, name, on=guard)
     warnings = [] if remove or dry_run else _warnings(call, root, agent)
     more = "Commit these files, so that other clones have them."
-    if not changes or not worktrees.checkout_of(root):
+    if not changes or not checkouts.checkout_of(root):
         more = ""
     _report(call, agent, changes, _Outcome(bool(steps), guard, dry_run, remove, warnings, more))
 

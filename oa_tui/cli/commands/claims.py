@@ -16,10 +16,10 @@ from oa_tui.cli.edits import (
     change,
     read_request,
 )
-from oa_tui.core.commands import shelving, tasks
-from oa_tui.core.draft import Draft
-from oa_tui.core.queries.selection import Filter
 from oa_tui.core.sessions import checklist
+from oa_tui.core.store.commands import shelving, tasks
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.queries.selection import Filter
 
 
 @command("next", "oa next --as claude --json", "oa next --labels api --priority-max 1")

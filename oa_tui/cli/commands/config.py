@@ -9,11 +9,11 @@ from oa_tui.cli import tables
 from oa_tui.cli.arguments import either
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.agreements import COMMAND_LISTS
-from oa_tui.core.commands import config
-from oa_tui.core.errors import OaError
-from oa_tui.core.files import jsontext
-from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.project.agreements import COMMAND_LISTS
+from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.store.commands import config
 
 _key = click.option(
     "--key", "flagged", metavar="KEY", help="The setting; dots reach into sections."

@@ -13,15 +13,15 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.commands.sending import whole_session_id
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
-from oa_tui.core import tmux
 from oa_tui.core.answering import waking
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import count, split_list
 from oa_tui.core.dispatch import handout, launchers, prepare, start
 from oa_tui.core.dispatch.keeper import MOST_AGENTS, Keeper
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.base import Json
+from oa_tui.core.hosts import tmux
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.text import count, split_list
 
 
 @command(

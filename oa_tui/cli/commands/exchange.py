@@ -8,11 +8,10 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import transfer
-from oa_tui.core.errors import invalid
-from oa_tui.core.files import atomic, jsontext
-from oa_tui.core.text import count
-from oa_tui.core.workflows import merging
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files import atomic, jsontext
+from oa_tui.core.base.text import count
+from oa_tui.core.store.commands import merging, transfer
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 

@@ -9,14 +9,14 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import agent as agents
 from oa_tui.core.agents import diagnosis, hooklog
-from oa_tui.core.errors import invalid
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.models.base import Json
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import count
 from oa_tui.core.overview import findings
 from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
-from oa_tui.core.text import count
 
 
 def _report(call: Call, problems: list[Problem], more: Json, lines: list[str]) -> int:
@@ -96,7 +96,7 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
 def _merge_driver_notes(call: Call) -> list[str]:
     if not (call.project.folder / ".gitattributes").is_file():  # Most need no git code loaded.
         return []
-    from oa_tui.core.git import driver
+    from oa_tui.core.storage.exchange import driver
 
     if driver.is_missing(call.project):
         return ["Note: this clone merges the board as plain text: run `oa init --merge-driver`."]
@@ -105,7 +105,7 @@ def _merge_driver_notes(call: Call) -> list[str]:
 
 def _mend(call: Call, accept_file: bool) -> tuple[list[str], Path | None, list[str]]:
     """Repairs the file or accepts it. Returns what was done, the backup, and the lines to say."""
-    from oa_tui.core.commands import recovery, repair
+    from oa_tui.core.store.commands import recovery, repair
 
     if accept_file:
         if (backup := call.store.apply(recovery.accept_file)) is None:

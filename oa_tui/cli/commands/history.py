@@ -12,7 +12,7 @@ from oa_tui.cli.declare import command
 from oa_tui.cli.everywhere import all_option
 from oa_tui.cli.everywhere import ask as ask_everywhere
 from oa_tui.cli.since import since_option
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
 

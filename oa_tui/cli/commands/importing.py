@@ -7,11 +7,11 @@ import click
 from oa_tui.cli.arguments import read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import importing
-from oa_tui.core.commands.importresult import ImportResult
+from oa_tui.core.base.text import count, one_line
 from oa_tui.core.plans import provenance
 from oa_tui.core.plans.model import DESCRIBED, Format
-from oa_tui.core.text import count, one_line
+from oa_tui.core.store.commands import importing
+from oa_tui.core.store.commands.importresult import ImportResult
 
 _NOTES_SHOWN = 2
 

@@ -11,14 +11,14 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.everywhere import all_option
 from oa_tui.cli.everywhere import ask as ask_everywhere
-from oa_tui.core import clock
 from oa_tui.core.agents.records import Usage
-from oa_tui.core.models.base import Json
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview.needs import Need, across_projects, needs
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions.model import LiveSession, Message
+from oa_tui.core.store.reader import Reader
 
 
 def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
@@ -89,7 +89,7 @@ def sessions(call: Call, remove: str | None, everywhere: bool) -> None:
         _sessions_everywhere(call)
         return
     if remove is not None:
-        from oa_tui.core.commands import sessions as decisions
+        from oa_tui.core.store.commands import sessions as decisions
 
         decisions.remove(call.session_store, remove)
         call.reply({"removed": remove}, f"Removed the session {remove}.")

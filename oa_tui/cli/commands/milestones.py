@@ -4,9 +4,9 @@ from oa_tui.cli import output
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.queries import hierarchy
-from oa_tui.core.rules import ready
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
+from oa_tui.core.tasks.queries import hierarchy
+from oa_tui.core.tasks.rules import ready
 
 _MARKS = {"closed": "✓", "in_progress": "▶", "open": "○"}
 

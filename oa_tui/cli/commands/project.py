@@ -5,9 +5,9 @@ import click
 from oa_tui.cli import output, shells
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import project
-from oa_tui.core.project import place_for_new
-from oa_tui.core.reader import Reader
+from oa_tui.core.project.paths import place_for_new
+from oa_tui.core.store.commands import project
+from oa_tui.core.store.reader import Reader
 
 
 @command("init", "oa init", "oa init --project-id webshop --merge-driver")
@@ -17,7 +17,7 @@ def init(call: Call, project_id: str | None, merge_driver: bool) -> None:
     """Create .openagents/ here. Safe to run twice."""
     place = place_for_new(call.start)
     if merge_driver:
-        from oa_tui.core.git import driver
+        from oa_tui.core.storage.exchange import driver
 
         driver.register(place)
     config = project.init(place, call.actor, project_id)

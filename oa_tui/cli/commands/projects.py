@@ -9,11 +9,11 @@ from oa_tui.cli import tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.everywhere import place_of
-from oa_tui.core import registry
-from oa_tui.core.errors import OaError
-from oa_tui.core.overview import everywhere
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.overview import allprojects
 from oa_tui.core.overview.statusline import counts_of
-from oa_tui.core.project import locate
+from oa_tui.core.project import registry
+from oa_tui.core.project.paths import locate
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -45,7 +45,7 @@ def _forget(call: Call, given: Path) -> None:
 
 
 def _list(call: Call) -> None:
-    answers = everywhere.ask(lambda snapshot: (snapshot.exists, counts_of(snapshot)))
+    answers = allprojects.ask(lambda snapshot: (snapshot.exists, counts_of(snapshot)))
     data, rows = [], []
     for answer in answers:
         has_board, counts = answer.value or (False, None)

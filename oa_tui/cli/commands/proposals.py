@@ -9,13 +9,20 @@ from oa_tui.cli.arguments import json_input, read_object
 from oa_tui.cli.call import Call
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
-from oa_tui.core import person
-from oa_tui.core.actor import login_name
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.files import jsontext
-from oa_tui.core.proposals import decisions, inbox, integrating, seals, submitting, summaries
-from oa_tui.core.proposals.model import Plan, Proposal
-from oa_tui.core.store import Store
+from oa_tui.core.base.actor import login_name
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.files import jsontext
+from oa_tui.core.store import person
+from oa_tui.core.store.store import Store
+from oa_tui.core.workers.proposals import (
+    decisions,
+    inbox,
+    integrating,
+    seals,
+    submitting,
+    summaries,
+)
+from oa_tui.core.workers.proposals.model import Plan, Proposal
 
 _wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
 _timeout = click.option(

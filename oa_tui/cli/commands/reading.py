@@ -10,15 +10,15 @@ from oa_tui.cli.arguments import Days, either, filters, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.since import since_option
-from oa_tui.core import clock
-from oa_tui.core.board import Board
-from oa_tui.core.models.base import Json
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import selection
-from oa_tui.core.queries.selection import Filter
-from oa_tui.core.rules import ready as rule
+from oa_tui.core.base import clock
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import one_line
 from oa_tui.core.sessions.checklist import as_lines
-from oa_tui.core.text import one_line
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import selection
+from oa_tui.core.tasks.queries.selection import Filter
+from oa_tui.core.tasks.rules import ready as rule
+from oa_tui.core.tasks.task import Task
 
 
 def _reply(call: Call, board: Board, found: Iterable[Task], wanted: Filter, empty: str) -> None:

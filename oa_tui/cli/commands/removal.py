@@ -10,10 +10,10 @@ from oa_tui.cli.arguments import (
 )
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.commands import removal
-from oa_tui.core.draft import Draft
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import count
+from oa_tui.core.base.text import count
+from oa_tui.core.store.commands import removal
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.task import Task
 
 _dry_run = click.option(
     "--dry-run", is_flag=True, help="Say what would happen, and change nothing."

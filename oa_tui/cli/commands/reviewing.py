@@ -9,18 +9,18 @@ from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
-from oa_tui.core import person
 from oa_tui.core.answering import waking
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.config import ProjectConfig
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count, one_line, some
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import seals
+from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.review import accepting, overlaps, reading, sendback
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
-from oa_tui.core.text import count, one_line, some
+from oa_tui.core.store import person
 from oa_tui.core.work import notes as kept_notes
+from oa_tui.core.workers.proposals import seals
 
 
 @command(

@@ -7,10 +7,10 @@ import click
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.answering import waking
-from oa_tui.core.commands import messages
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.store import Store
+from oa_tui.core.store.commands import messages
+from oa_tui.core.store.store import Store
 
 
 @command("send", 'oa send 0199a3f2 "Use the staging database" --wait 30')

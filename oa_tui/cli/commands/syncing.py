@@ -4,8 +4,8 @@ import click
 
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core import clock
-from oa_tui.core.text import count
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count
 
 
 @command("sync", "oa sync --enable --machine laptop", "oa sync", "oa sync --status")
@@ -23,7 +23,7 @@ def sync(
     only_show: bool,
 ) -> None:
     """Share the board with other machines, through a git remote."""
-    from oa_tui.core.sync import rounds, settings, status
+    from oa_tui.core.store.sync import rounds, settings, status
 
     if enable + disable + only_show > 1:
         raise click.UsageError("Give only one of --enable, --disable and --status.")

@@ -6,11 +6,11 @@ from oa_tui.cli import tables
 from oa_tui.cli.arguments import either, read_json
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import Group, command, examples, shared_options
-from oa_tui.core.commands import todos
-from oa_tui.core.errors import invalid
-from oa_tui.core.models.inputs import check_keys
+from oa_tui.core.base.errors import invalid
 from oa_tui.core.sessions.guard import reminder
 from oa_tui.core.sessions.model import Session
+from oa_tui.core.store.commands import todos
+from oa_tui.core.tasks.inputs import check_keys
 
 
 def _session_id(call: Call) -> str:

@@ -7,9 +7,9 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.agreements import Proposed
-from oa_tui.core.errors import OaError
-from oa_tui.core.store import Store
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project.agreements import Proposed
+from oa_tui.core.store.store import Store
 from oa_tui.core.work import powers, trust
 
 

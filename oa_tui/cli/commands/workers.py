@@ -10,14 +10,14 @@ from oa_tui.cli.arguments import listed, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import Group, command, examples, shared_options
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks
-from oa_tui.core.errors import invalid
-from oa_tui.core.manifests import registry
-from oa_tui.core.manifests.model import WORKER_TYPES
-from oa_tui.core.proposals import validation
-from oa_tui.core.text import count
+from oa_tui.core.base import clock
+from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.text import count
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.work.manifests import registry
+from oa_tui.core.work.manifests.model import WORKER_TYPES
 from oa_tui.core.workers import package, presets, protocol
+from oa_tui.core.workers.proposals import validation
 
 
 @command("list", "oa workers list --json")

@@ -20,9 +20,9 @@ from oa_tui.cli.edits import (
     parse_link,
     with_whole_ids,
 )
-from oa_tui.core.commands import ranking, shelving, tasks
-from oa_tui.core.draft import Draft
-from oa_tui.core.models.task import DEP_TYPES
+from oa_tui.core.store.commands import ranking, shelving, tasks
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.task import DEP_TYPES
 
 
 @command(

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.proposals import decisions
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count, some
 from oa_tui.core.review import accepting, sendback
 from oa_tui.core.review.accepting import Accepted
 from oa_tui.core.review.reading import Reading
-from oa_tui.core.text import count, some
 from oa_tui.core.work import notes
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.notes import Trial
+from oa_tui.core.workers.proposals import decisions
 from oa_tui.ui.actions import consent, reviewing
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

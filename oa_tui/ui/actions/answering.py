@@ -5,10 +5,10 @@ from functools import partial
 
 from oa_tui.core.answering import answers
 from oa_tui.core.answering.route import Answer
-from oa_tui.core.commands import messages
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, Observation
+from oa_tui.core.store.commands import messages
 from oa_tui.ui.actions import panes
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import one_line, printable, shell_word
+from oa_tui.core.base.text import one_line, printable, shell_word
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui import terminal
 from oa_tui.ui.context import ActionContext
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.agreements import Proposed
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project.agreements import Proposed
 from oa_tui.core.work import powers, trust
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.request import Reply, RequestDialog, Shown

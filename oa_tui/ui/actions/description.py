@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.store.commands import tasks
 from oa_tui.ui import editor
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

@@ -8,18 +8,19 @@ from itertools import islice
 
 from textual.app import SuspendNotSupported
 
-from oa_tui.core import program, tmux
+from oa_tui.core.base import program
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import handout, launchers, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.errors import OaError
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.models.task import Task
-from oa_tui.core.rules import ready
+from oa_tui.core.hosts import tmux
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import count
+from oa_tui.core.store import uptodate
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
-from oa_tui.core.workflows import uptodate
 from oa_tui.ui.actions import clipboard, consent
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer

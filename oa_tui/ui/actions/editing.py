@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from oa_tui.core.commands import quickentry, tasks
-from oa_tui.core.errors import OaError
-from oa_tui.core.models import quick
-from oa_tui.core.models.task import TYPES, Task
-from oa_tui.core.queries.resolve import resolve
-from oa_tui.core.text import shorten, split_list
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import shorten, split_list
+from oa_tui.core.store.commands import quickentry, tasks
+from oa_tui.core.tasks import quick
+from oa_tui.core.tasks.queries.resolve import resolve
+from oa_tui.core.tasks.task import TYPES, Task
 from oa_tui.ui.actions.completion import completer, known_labels, known_names, marker_completer
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

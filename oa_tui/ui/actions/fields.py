@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.models.task import TYPES
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.tasks.task import TYPES
 from oa_tui.ui.actions.completion import known_labels, known_names
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.context import ActionContext

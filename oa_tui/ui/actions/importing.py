@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from oa_tui.core.commands import importing
-from oa_tui.core.commands.importresult import ImportResult
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count
 from oa_tui.core.plans import discovery, formats, pasted, provenance
 from oa_tui.core.plans.model import Plan, Records
-from oa_tui.core.text import count
+from oa_tui.core.store.commands import importing
+from oa_tui.core.store.commands.importresult import ImportResult
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from oa_tui.core.proposals import decisions, seals
-from oa_tui.core.proposals.model import Plan, Proposal
 from oa_tui.core.review import work as works
+from oa_tui.core.workers.proposals import decisions, seals
+from oa_tui.core.workers.proposals.model import Plan, Proposal
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.views.proposal import proposal_view

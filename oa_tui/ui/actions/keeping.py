@@ -3,11 +3,11 @@
 import threading
 from functools import partial
 
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import count, split_list
 from oa_tui.core.dispatch import launchers
 from oa_tui.core.dispatch.keeper import Keeper
 from oa_tui.core.dispatch.launchers import Launcher
-from oa_tui.core.errors import OaError, invalid
-from oa_tui.core.text import count, split_list
 from oa_tui.ui.actions import consent, dispatching
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.queries import filtertext
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.tasks.queries import filtertext
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.picker import Choice, Picker, matching

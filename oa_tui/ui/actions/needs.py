@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from oa_tui.core import usersettings
-from oa_tui.core.commands import recovery, repair, sessions, steps, tasks, todos
+from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.files import fence
+from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import claim
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError, io_errors
-from oa_tui.core.files import fence
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need, open_steps
-from oa_tui.core.rules import cycles
+from oa_tui.core.project import usersettings
 from oa_tui.core.sessions.todorules import running
-from oa_tui.core.text import count
+from oa_tui.core.store.commands import recovery, repair, sessions, steps, tasks, todos
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.rules import cycles
 from oa_tui.ui import editor
 from oa_tui.ui.actions import inbox, pages, panes
 from oa_tui.ui.context import ActionContext

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core import tmux
+from oa_tui.core.hosts import tmux
 from oa_tui.ui.context import ActionContext
 
 

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from oa_tui.core.commands import ranking
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import hierarchy
-from oa_tui.core.rules import ready
+from oa_tui.core.store.commands import ranking
+from oa_tui.core.tasks.queries import hierarchy
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.navigator import Navigator

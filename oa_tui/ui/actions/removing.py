@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.commands import removal
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import count
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count
+from oa_tui.core.store.commands import removal
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.dialogs.question import Question

@@ -2,10 +2,8 @@
 
 from functools import partial
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.proposals import seals
-from oa_tui.core.proposals.model import Proposal
 from oa_tui.core.review import reading
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
@@ -13,6 +11,8 @@ from oa_tui.core.review.work import Work
 from oa_tui.core.work import notes
 from oa_tui.core.work.notes import LineComment, Notes
 from oa_tui.core.work.patch import FileDiff
+from oa_tui.core.workers.proposals import seals
+from oa_tui.core.workers.proposals.model import Proposal
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.state import syntax

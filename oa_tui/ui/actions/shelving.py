@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core import clock
-from oa_tui.core.commands import shelving
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import count, shorten
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count, shorten
+from oa_tui.core.store.commands import shelving
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.actions.tasks import change_these
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from oa_tui.core.commands import quickentry
-from oa_tui.core.models import quick
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import shorten
+from oa_tui.core.base.text import shorten
+from oa_tui.core.store.commands import quickentry
+from oa_tui.core.tasks import quick
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.actions.completion import marker_completer
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form

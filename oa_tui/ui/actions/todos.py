@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.commands import sessions, todos
-from oa_tui.core.draft import Draft
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.store.commands import sessions, todos
+from oa_tui.core.store.draft import Draft
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.form import Field, Form
 from oa_tui.ui.dialogs.offer import Offer

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from oa_tui.core.commands import undo
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.store.commands import undo
 from oa_tui.ui.context import ActionContext
 from oa_tui.ui.dialogs.offer import Offer
 

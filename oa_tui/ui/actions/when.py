@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from oa_tui.core.overview.kinds import KINDS
-from oa_tui.core.rules import ready
+from oa_tui.core.tasks.rules import ready
 from oa_tui.ui.navigator import Navigator
 from oa_tui.ui.state.page import ViewName
 

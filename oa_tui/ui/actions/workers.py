@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.manifests.model import runner_session
+from oa_tui.core.work.manifests.model import runner_session
 from oa_tui.core.workers import control
 from oa_tui.ui.actions import consent
 from oa_tui.ui.context import ActionContext

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.keymap import key_label
 from oa_tui.ui.themes import stylesheet

@@ -9,8 +9,8 @@ from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Input, Label, TextArea
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.text import printable
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import printable
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.dialogs.question import refusal
 from oa_tui.ui.editor import edit_text

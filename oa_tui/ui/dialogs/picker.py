@@ -8,7 +8,7 @@ from textual import on
 from textual.widget import Widget
 from textual.widgets import Input
 
-from oa_tui.core.text import fold
+from oa_tui.core.base.text import fold
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.lines import Line, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.page import Page, View

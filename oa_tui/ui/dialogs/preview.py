@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from textual.widget import Widget
 
-from oa_tui.core.commands.importresult import ImportResult
-from oa_tui.core.models.task import Task
-from oa_tui.core.text import count
+from oa_tui.core.base.text import count
+from oa_tui.core.store.commands.importresult import ImportResult
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.lines import BLANK, Line, span, spread, wrap_indented
 from oa_tui.ui.widgets.canvas import Canvas

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from textual.widget import Widget
 
-from oa_tui.core import debuglog
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.project import debuglog
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.dialogs.offer import Offer
 from oa_tui.ui.draw.chrome import Hint

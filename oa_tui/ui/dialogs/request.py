@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rich.cells import chop_cells
 from textual.widget import Widget
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.text import reveal
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import reveal
 from oa_tui.ui.dialogs.dialog import Dialog
 from oa_tui.ui.draw.chrome import Hint
 from oa_tui.ui.lines import BLANK, Line, wrap_indented

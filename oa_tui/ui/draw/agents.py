@@ -5,8 +5,8 @@ from typing import Literal
 
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.agents.tokens import rounded
+from oa_tui.core.base.text import flat, shorten
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import flat, shorten
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, cut, pad, span, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import excerpts, hierarchy
-from oa_tui.core.rules import ready
-from oa_tui.core.rules.ready import Column
+from oa_tui.core.base import clock
+from oa_tui.core.tasks.queries import excerpts, hierarchy
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.rules.ready import Column
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.scene import Scene

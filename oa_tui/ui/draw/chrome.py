@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.ui.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state.projects import Known
 from oa_tui.ui.state.scene import Scene

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len, chop_cells
 
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 from oa_tui.core.work.notes import LineComment
 from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.lines import Line, Span, cut, pad, rule, span, spread, width_of, wrap_indented

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count, flat, some
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions import failures
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
-from oa_tui.core.text import count, flat, some
 from oa_tui.ui.lines import Line, Span, span, wrap_indented
 from oa_tui.ui.state.scene import Scene
 

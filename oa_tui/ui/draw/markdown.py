@@ -10,7 +10,7 @@ from rich.markdown import Markdown
 from rich.style import Style
 from rich.theme import Theme
 
-from oa_tui.core.text import one_line, printable
+from oa_tui.core.base.text import one_line, printable
 from oa_tui.ui.lines import Line, paragraph
 
 _LIMIT = 20_000

@@ -4,11 +4,11 @@ import time
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from oa_tui.core.board import Board
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import filtertext
-from oa_tui.core.queries.columns import Columns
-from oa_tui.core.queries.filtertext import Query
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import filtertext
+from oa_tui.core.tasks.queries.columns import Columns
+from oa_tui.core.tasks.queries.filtertext import Query
+from oa_tui.core.tasks.task import Task
 
 _RESULTS_LAST = 60
 """For how many seconds a filter's results hold. Those of `updated:` change with time."""

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oa_tui.core.agents import tokens
-from oa_tui.core.files import disk
+from oa_tui.core.base.files import disk
 from oa_tui.core.git import linecount
 from oa_tui.core.git.linecount import LineCount
 from oa_tui.core.overview import screens
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.reader import Reader
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.store.reader import Reader
 from oa_tui.ui.state import screentext
 from oa_tui.ui.state.readings import CloseUp, Readings, Wanted
 

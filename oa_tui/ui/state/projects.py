@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.overview import everywhere
+from oa_tui.core.overview import allprojects
 from oa_tui.core.overview.needs import Need, across_projects
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.ui.state import roster
@@ -26,7 +26,7 @@ class Known(NamedTuple):
         """Its needs, less the damage that its notice stands for, and the user's own settings."""
         if self.scene is None:
             return []
-        needs = everywhere.beyond_damage(self.scene.snapshot, self.scene.needs)
+        needs = allprojects.beyond_damage(self.scene.snapshot, self.scene.needs)
         return [need for need in needs if need.kind != "bad_setting"]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.core.overview import activity
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.events import Event

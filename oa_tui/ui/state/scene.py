@@ -6,25 +6,25 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from oa_tui.core import clock
-from oa_tui.core.board import Board
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.overview import everywhere
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.overview import allprojects
 from oa_tui.core.overview import needs as attention
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.stale import held_elsewhere
-from oa_tui.core.queries import columns
-from oa_tui.core.queries.columns import Columns
-from oa_tui.core.queries.filtertext import Query
 from oa_tui.core.storage.ledger import LedgerEntry
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import columns
+from oa_tui.core.tasks.queries.columns import Columns
+from oa_tui.core.tasks.queries.filtertext import Query
 from oa_tui.ui.settings import Settings
 from oa_tui.ui.state.filtered import Filtered
 from oa_tui.ui.state.readings import Readings
 
 if TYPE_CHECKING:
-    from oa_tui.core.sync.status import Status
+    from oa_tui.core.store.sync.status import Status
     from oa_tui.core.work.target import Upstream
 
 
@@ -101,7 +101,7 @@ def prepare(snapshot: Snapshot, settings: Settings, last: Scene | None = None) -
         filtered = Filtered(board, shown, stale)
     needs += map(attention.of_problem, settings.problems)
     problems = (*snapshot.problems, *settings.problems)
-    by_session, notice = _by_session(needs), everywhere.notice_of(snapshot)
+    by_session, notice = _by_session(needs), allprojects.notice_of(snapshot)
     plans = _plans_in(snapshot.project.root) if snapshot.exists and not board.tasks else ()
     return Scene(
         *(snapshot, now, shown, filtered, needs, stale, problems, by_session),

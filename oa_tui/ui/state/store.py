@@ -12,10 +12,10 @@ from typing import Any
 
 from platformdirs import user_state_path
 
-from oa_tui.core.errors import OaError
-from oa_tui.core.filenames import file_name
-from oa_tui.core.files import atomic, disk
-from oa_tui.core.project import Project
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.project.paths import Project
 from oa_tui.ui.state.page import MAIN_VIEWS, MainViewName
 
 _WIDE_FOR_PREVIEW = 140

@@ -8,7 +8,7 @@ from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 from oa_tui.core.work.patch import LONGEST_LINE, DiffLine, FileDiff
 from oa_tui.ui.lines import Line, Span
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.core.overview import activity, folding
 from oa_tui.core.overview.folding import Row
 from oa_tui.ui.lines import Line, cut, rule, span, spread, wrap_indented

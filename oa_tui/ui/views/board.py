@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries.columns import LIST_ORDER
-from oa_tui.core.rules.ready import Column
+from oa_tui.core.tasks.queries.columns import LIST_ORDER
+from oa_tui.core.tasks.rules.ready import Column
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line, cut, rule, span
 from oa_tui.ui.state.page import View, ViewSize

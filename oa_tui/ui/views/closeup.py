@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from oa_tui.core import clock
 from oa_tui.core.agents.tokens import rounded
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count, flat
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Kind, Observation
 from oa_tui.core.sessions.status import Asking
-from oa_tui.core.text import count, flat
 from oa_tui.ui.draw import agents, doing
 from oa_tui.ui.lines import Line, Span, rule, span, width_of, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize

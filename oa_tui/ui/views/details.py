@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-from oa_tui.core import clock
 from oa_tui.core.agents import tokens
-from oa_tui.core.models.task import BLOCKING, Task
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import shorten
 from oa_tui.core.overview import activity
 from oa_tui.core.sessions.model import Todo
-from oa_tui.core.text import shorten
+from oa_tui.core.tasks.task import BLOCKING, Task
 from oa_tui.ui.draw import cards, todos
 from oa_tui.ui.lines import Line, paragraph, side_by_side, span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core.queries import filtertext
+from oa_tui.core.tasks.queries import filtertext
 from oa_tui.ui.lines import paragraph, wrap_indented
 from oa_tui.ui.state.rows import Lane, Ref, Rows
 from oa_tui.ui.state.scene import Scene

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from oa_tui.core.board import Board
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import graph, hierarchy
-from oa_tui.core.queries.graph import Branch
-from oa_tui.core.rules import ready
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import graph, hierarchy
+from oa_tui.core.tasks.queries.graph import Branch
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line
 from oa_tui.ui.state.page import View, ViewSize

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
-from oa_tui.core import clock
-from oa_tui.core.board import Board, order
-from oa_tui.core.models.task import Task
-from oa_tui.core.rules import ready
+from oa_tui.core.base import clock
+from oa_tui.core.tasks.board import Board, order
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.draw import cards
 from oa_tui.ui.state.filtered import Filtered
 from oa_tui.ui.state.page import View, ViewSize

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import NamedTuple
 
+from oa_tui.core.base.text import count
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
-from oa_tui.core.text import count
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, span, wrap_indented
 from oa_tui.ui.state.page import View, ViewSize

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from oa_tui.core.base.text import count
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.text import count
 from oa_tui.ui.draw import doing
 from oa_tui.ui.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.state import projects as rosters

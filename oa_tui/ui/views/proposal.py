@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from oa_tui.core import clock
-from oa_tui.core.files.disk import Problem
-from oa_tui.core.files.jsontext import compact
-from oa_tui.core.proposals import integrating, standing, summaries
-from oa_tui.core.proposals.model import (
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.jsontext import compact
+from oa_tui.core.workers.proposals import freshness, integrating, summaries
+from oa_tui.core.workers.proposals.model import (
     Change,
     Check,
     Execution,
@@ -51,7 +51,7 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
         rows.say(f"▲ Already {proposal.status}{by}.", "warn")
-    elif why := standing.why_outdated(scene.board, proposal):
+    elif why := freshness.why_outdated(scene.board, proposal):
         rows.say(f"▲ Outdated: {why}.", "warn")
     if not proposal.measured and any(proposal.result.get(key) for key in ("tests", "diff")):
         rows.say("▲ oa did not measure this: its tests and diff are the proposer's word.", "warn")

@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import date
 from math import ceil
 
-from oa_tui.core import clock
-from oa_tui.core.queries import pulse
-from oa_tui.core.text import count
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count
+from oa_tui.core.tasks.queries import pulse
 from oa_tui.ui.lines import Line, Span, cut, pad, span, spread
 from oa_tui.ui.state.page import View, ViewSize
 from oa_tui.ui.state.rows import Lane, Ref, Rows

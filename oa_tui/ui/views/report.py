@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from oa_tui.core import clock
+from oa_tui.core.base import clock
 from oa_tui.core.overview import report_text
 from oa_tui.core.overview.report import Entry, Report, gather
 from oa_tui.ui.lines import Line, span, spread, wrap_indented

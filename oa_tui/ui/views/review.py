@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
-from oa_tui.core import agreements
+from oa_tui.core.base.text import count, some
+from oa_tui.core.project import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
-from oa_tui.core.text import count, some
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.draw import diff, doing
 from oa_tui.ui.lines import BLANK, Line, Span, wrap_indented

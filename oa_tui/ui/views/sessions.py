@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from oa_tui.core.base.text import count
 from oa_tui.core.sessions.model import LiveSession, Todo
-from oa_tui.core.text import count
 from oa_tui.ui.draw import todos
 from oa_tui.ui.state import roster
 from oa_tui.ui.state.page import View, ViewSize

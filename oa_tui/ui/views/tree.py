@@ -4,9 +4,9 @@ from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
-from oa_tui.core.board import Board
-from oa_tui.core.models.task import Task
-from oa_tui.core.queries import hierarchy
+from oa_tui.core.tasks.board import Board
+from oa_tui.core.tasks.queries import hierarchy
+from oa_tui.core.tasks.task import Task
 from oa_tui.ui.draw import cards
 from oa_tui.ui.lines import Line, bar
 from oa_tui.ui.state.page import View, ViewSize

@@ -4,7 +4,7 @@ from textual import events
 from textual.suggester import Suggester
 from textual.widgets import Input
 
-from oa_tui.core.text import one_line
+from oa_tui.core.base.text import one_line
 
 
 class LineInput(Input):

@@ -7,8 +7,8 @@ import time
 
 from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.project import locate
-from oa_tui.core.reader import Reader
+from oa_tui.core.project.paths import locate
+from oa_tui.core.store.reader import Reader
 from tests.hooks.driver import short_form
 
 _SESSION = "(id PRIMARY KEY, directory, title, parent_id, time_updated, time_archived)"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from oa_tui.core import program
 from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.base import program
 from tests.core.agents.cli import oa, text
 from tests.hooks.driver import Hooked, call
 from tests.support import Scratch

@@ -7,18 +7,18 @@ import pytest
 
 from oa_tui.core.answering import answers, mailbox, presence, waking
 from oa_tui.core.answering.route import Answer
-from oa_tui.core.commands import messages
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import MAX_TEXT
 from oa_tui.core.storage import boardlock
+from oa_tui.core.store.commands import messages
 from tests.core.answering.waiting import (
     asking,
     decision_of,
     ended_afterwards,
     start_hook,
 )
+from tests.core.workers.crew import eventually
 from tests.hooks.driver import Hooked
-from tests.workers.crew import eventually
 
 QUESTIONS = [{"question": "Which one?", "options": [{"label": "Redis"}, {"label": "Postgres"}]}]
 

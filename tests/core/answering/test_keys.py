@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from oa_tui.core import tmux as panes
 from oa_tui.core.answering.keys import Keys
 from oa_tui.core.answering.route import Answer
 from oa_tui.core.answering.screens import SCREENS, Picture
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts import tmux as panes
 from oa_tui.core.sessions.observation import Observation
-from tests.workers.crew import eventually
+from tests.core.workers.crew import eventually
 
 WIDTH = 60
 _PROGRAM = """

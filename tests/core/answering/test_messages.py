@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from oa_tui.core.commands import messages, tasks, undo
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions import mail
+from oa_tui.core.store.commands import messages, tasks, undo
 from tests.hooks.driver import Hooked, told
 from tests.hooks.standin import standing_in
 from tests.support import OA, task

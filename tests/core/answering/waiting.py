@@ -5,8 +5,8 @@ import subprocess
 from contextlib import contextmanager
 
 from oa_tui.core.answering import answers, mailbox
+from tests.core.workers.crew import eventually
 from tests.support import OA
-from tests.workers.crew import eventually
 
 
 def start_hook(agent, event, **fields):

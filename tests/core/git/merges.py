@@ -6,8 +6,8 @@ import subprocess
 from contextlib import contextmanager, suppress
 from signal import SIGKILL
 
+from tests.core.workers.crew import Crew, eventually
 from tests.support import OA, task
-from tests.workers.crew import Crew, eventually
 
 THEIRS = {"app.py": "theirs\n", "lib/new.py": "new\n", "z.last": "theirs\n"}
 """What the work writes. It also deletes gone.py."""

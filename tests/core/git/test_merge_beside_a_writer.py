@@ -3,11 +3,11 @@ import time
 
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.core.git.merges import assert_edits_kept, assert_nothing_left, edit_as_user, write
 from tests.core.processes import spawn
+from tests.core.workers.crew import Crew, eventually
 from tests.support import STRESS, Scratch, task
-from tests.workers.crew import Crew, eventually
 
 BATCHES, MERGES = (10, 20) if STRESS else (1, 4)
 

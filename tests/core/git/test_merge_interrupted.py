@@ -18,8 +18,8 @@ from tests.core.git.merges import (
     waiting_merge,
     write,
 )
+from tests.core.workers.crew import eventually, is_running, refusal
 from tests.support import STRESS
-from tests.workers.crew import eventually, is_running, refusal
 
 HOOKS = ["pre-commit", "commit-msg", "post-merge"]
 FAST_FORWARD = ["writing the files", "prepared", "committed"]

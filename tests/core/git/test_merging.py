@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from oa_tui.core.errors import invalid
+from oa_tui.core.base.errors import invalid
 from oa_tui.core.work import integration
 from tests.core.git.merges import (
     assert_edits_kept,
@@ -15,8 +15,8 @@ from tests.core.git.merges import (
     waiting_merge,
     write,
 )
+from tests.core.workers.crew import refusal
 from tests.support import OA, Scratch
-from tests.workers.crew import refusal
 
 
 @pytest.fixture

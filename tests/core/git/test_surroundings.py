@@ -6,8 +6,8 @@ import pytest
 
 from oa_tui.core.git import environment
 from tests.core.git.merges import assert_merged_once, state, waiting_merge, write
+from tests.core.workers.crew import Crew
 from tests.support import OA, Scratch, task
-from tests.workers.crew import Crew
 
 HIDING = [
     "color.ui=always",

@@ -1,10 +1,10 @@
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.commands import removal, tasks, todos
+from oa_tui.core.base import clock
 from oa_tui.core.overview import activity, events
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import decisions, submitting
+from oa_tui.core.store.commands import removal, tasks, todos
+from oa_tui.core.workers.proposals import decisions, submitting
 from tests.support import task
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from oa_tui.core.commands import config, todos
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.store.commands import config, todos
 from tests.core.agents import stores
 from tests.core.agents.stores import Looker
 from tests.hooks.driver import Hooked

@@ -1,9 +1,9 @@
 from hypothesis import given
 
-from oa_tui.core.commands import tasks, todos
 from oa_tui.core.overview import events
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.reader import Reader
+from oa_tui.core.store.commands import tasks, todos
+from oa_tui.core.store.reader import Reader
 from tests.core.boards import fresh_project, graphs
 from tests.support import items, task
 

@@ -3,7 +3,7 @@ import pytest
 from oa_tui.core.overview import findings
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.reader import Reader
+from oa_tui.core.store.reader import Reader
 from tests.support import items, task
 
 BROKEN = {

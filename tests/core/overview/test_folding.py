@@ -2,10 +2,10 @@
 
 import pytest
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks, todos
+from oa_tui.core.base import clock
 from oa_tui.core.overview import activity, events, folding
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.store.commands import tasks, todos
 from tests.core.plans.reading import bring
 from tests.support import items, task
 

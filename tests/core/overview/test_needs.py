@@ -1,10 +1,10 @@
 from datetime import timedelta
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks
+from oa_tui.core.base import clock
 from oa_tui.core.overview import needs as attention
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import submitting
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.workers.proposals import submitting
 from tests.support import items, task
 
 

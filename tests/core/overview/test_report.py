@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from markdown_it import MarkdownIt
 
-from oa_tui.core import clock
-from oa_tui.core.commands import tasks
+from oa_tui.core.base import clock
 from oa_tui.core.overview import report, report_text
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.proposals import submitting
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.workers.proposals import submitting
 from tests.core.plans.reading import bring
 from tests.support import items, task
 

@@ -8,11 +8,11 @@ from itertools import islice
 
 import pytest
 
-from oa_tui.core.commands import tasks
-from oa_tui.core.files import notices
+from oa_tui.core.base.files import notices
 from oa_tui.core.overview import watch
 from oa_tui.core.overview.watch import Feed
-from oa_tui.core.reader import Reader
+from oa_tui.core.store.commands import tasks
+from oa_tui.core.store.reader import Reader
 from tests.support import Scratch, items, line, task
 
 

@@ -2,9 +2,9 @@
 
 import json
 
-from oa_tui.core.commands import importing
 from oa_tui.core.plans import formats
-from oa_tui.core.rules import ready
+from oa_tui.core.store.commands import importing
+from oa_tui.core.tasks.rules import ready
 
 
 def bring(scratch, data, name="plan", **options):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from oa_tui.core.commands import importing, removal, tasks, undo
 from oa_tui.core.plans import formats, provenance
+from oa_tui.core.store.commands import importing, removal, tasks, undo
 from tests.core.boards import refusal
 from tests.core.plans.reading import bring, outline, titled
 from tests.support import Scratch, task

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core import clock
-from oa_tui.core.files import jsontext
-from oa_tui.core.models.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
+from oa_tui.core.base import clock
+from oa_tui.core.base.files import jsontext
 from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.plans import beads, formats
-from oa_tui.core.reader import Reader
-from oa_tui.core.rules import ready
 from oa_tui.core.storage import taskline
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import DEP_TYPES, PRIORITIES, STATUSES, TYPES
 from tests.core.plans.reading import bring
 
 

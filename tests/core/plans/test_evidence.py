@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
 from oa_tui.ui.actions import importing
 from tests.ui.conftest import open_ui  # noqa: F401

@@ -2,9 +2,9 @@
 
 import pytest
 
-from oa_tui.core.commands import importing, removal, tasks
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
+from oa_tui.core.store.commands import importing, removal, tasks
 from oa_tui.core.workers import package
 from tests.core.plans.reading import bring, outline, titled
 

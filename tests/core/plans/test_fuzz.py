@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from oa_tui.core.commands import importing
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
-from oa_tui.core.rules import shape
+from oa_tui.core.store.commands import importing
+from oa_tui.core.tasks.rules import shape
 from tests.core.plans.test_formats import BMAD, CURSOR, GSD, STEPPED, table
 from tests.support import STRESS
 

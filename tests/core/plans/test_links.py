@@ -2,8 +2,8 @@
 
 import pytest
 
-from oa_tui.core.commands import importing
 from oa_tui.core.plans import formats
+from oa_tui.core.store.commands import importing
 from tests.core.plans.reading import bring, outline
 from tests.core.plans.test_trackers import backlog, page
 

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.commands import tasks
+from oa_tui.core.store.commands import tasks
 from tests.core.plans.reading import bring, outline, titled
 
 PLAN = "# Shop\n\n## Till\n\n- [x] Drawer\n- [ ] Café\n    - [ ] Beans\n"

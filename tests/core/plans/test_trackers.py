@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from oa_tui.core.commands import importing
-from oa_tui.core.errors import OaError
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
+from oa_tui.core.store.commands import importing
 from tests.core.plans.reading import bring, outline, titled
 
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from oa_tui.core.commands import todos
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.reader import Reader
+from oa_tui.core.store.commands import todos
+from oa_tui.core.store.reader import Reader
 from tests.core.boards import refusal
 from tests.support import items
 

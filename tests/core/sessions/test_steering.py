@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.commands import todos
+from oa_tui.core.store.commands import todos
 from tests.hooks.driver import Hooked, told
 
 

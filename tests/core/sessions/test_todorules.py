@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from oa_tui.core.commands import todos
+from oa_tui.core.store.commands import todos
 from tests.core.boards import refusal
 from tests.support import items
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from oa_tui.core.commands import removal, tasks, todos
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.store.commands import removal, tasks, todos
 from tests.core.boards import fresh_project, refusal
 from tests.core.processes import as_ordinary_user, die, in_child, steps_of, with_fault
 from tests.support import STRESS, items, line, task

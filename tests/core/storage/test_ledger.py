@@ -1,5 +1,5 @@
-from oa_tui.core.commands import tasks, todos
 from oa_tui.core.storage import ledger
+from oa_tui.core.store.commands import tasks, todos
 from tests.support import items, line, task
 
 

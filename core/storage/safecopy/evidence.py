@@ -1,0 +1,184 @@
+"""Works out which of oa's changes the writer of a task file had seen.
+
+Changes are numbered, and each version of the file that oa writes holds all of them so far. So an
+editor's file that shows one change descends from a version that had every earlier one. Git can
+also apply a single patch, so for its files its history is asked. Where that leaves a doubt too, the
+change counts as not seen.
+"""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import cached_property
+
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.jsontext import compact
+from oa_tui.core.storage import taskline
+from oa_tui.core.storage.safecopy.filehistory import FileHistory
+from oa_tui.core.storage.safecopy.log import Change
+from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.storage.taskline import Version
+from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.task import Task
+
+
+class Evidence:
+    def __init__(
+        self,
+        file: TaskFile,
+        known: TaskFile,
+        changes: list[Change],
+        git: FileHistory,
+        log_size: int,
+    ) -> None:
+        """`log_size` is the size that git's log of HEAD had when oa last wrote the file."""
+        self._file, self._known, self._git, self._log_size = file, known, git, log_size
+        self._by_task: dict[str, list[Change]] = defaultdict(list)
+        for change in reversed(changes):
+            self._by_task[change.task].append(change)
+        self._stamped = [c for c in changes if c.stamp and c.task in file.tasks]
+
+    def history(self, task_id: str) -> list[Change]:
+        """Returns the changes to a task since it last arrived, newest first."""
+        changes = self._by_task.get(task_id, [])
+        arrivals = [index for index, change in enumerate(changes) if change.edit is None]
+        return changes[: arrivals[0] + 1] if arrivals else changes
+
+    @cached_property
+    def reach(self) -> int:
+        """The number of the latest change that the file shows, or 0 if it shows none."""
+        for change in reversed(self._stamped):
+            task = self._file.tasks[change.task]
+            times = [task.updated_at, *fieldtimes.of_task(task).values()]
+            if any(clock.iso(moment) == change.stamp for moment in times if moment):
+                return change.number
+        return 0
+
+    @cached_property
+    def _gap(self) -> float:
+        """The number of the earliest change that the file plainly lacks."""
+        for change in self._stamped:
+            known = self._known.tasks.get(change.task)
+            # A task that was removed, and came back older, has left that change behind for good.
+            is_current = known is not None and not _predates(known, change)
+            if is_current and _predates(self._file.tasks[change.task], change):
+                return change.number
+        return float("inf")
+
+    def lacks(self, task: Task, change: Change) -> bool:
+        """Whether the file's version of a task was written without knowing of a change to it."""
+        if change.stamp is None or change.edit is None:
+            is_timed = change.edit is None or any(fieldtimes.KEY in part for part in change.edit)
+            known = self._known.tasks.get(task.id)
+            if is_timed and known and fieldtimes.replaced(known) is not None:
+                if fieldtimes.has_seen(task, fieldtimes.history(known)):
+                    return False  # It came from elsewhere, and the file has all of its times.
+            return change.number > self.reach
+        if _predates(task, change):
+            return True
+        stamp, times = clock.parse(change.stamp), fieldtimes.of_task(task)
+        if fieldtimes.replaced(task) is not None:
+            return not fieldtimes.has_seen(task, [stamp])
+        if task.updated_at == stamp:
+            return False
+        # Another tool, or format 2, edited the task later. Did it start from our version?
+        if times and any(
+            times.get(key, task.created_at or stamp) < stamp
+            for key in fieldtimes.timed(change.keys)
+        ):
+            return True
+        if change.number <= self.reach:
+            return False
+        if self._gap <= change.number:
+            return True
+        return self._came_by_git(task) and not self._was_committed(change)
+
+    def first_seen(self, _edited: Version) -> datetime | None:
+        """Returns when the file was saved, if that was by hand."""
+        return self._git.saved_at if self.is_by_hand else None
+
+    def _came_by_git(self, task: Task) -> bool:
+        return task.updated_at is not None and clock.iso(task.updated_at) in self._git.committed
+
+    def _was_committed(self, change: Change) -> bool:
+        later = (c.stamp for c in self.history(change.task) if c.number >= change.number)
+        return any(stamp in self._recent_commits for stamp in later if stamp)
+
+    @cached_property
+    def _recent_commits(self) -> str:
+        unseen = (c.stamp for c in self._stamped if c.stamp and c.number > self.reach)
+        return self._git.changes_since(clock.parse(min(unseen)).timestamp())
+
+    def removed_on_purpose(self, missing: list[Task]) -> set[str]:
+        """Returns the ids of those missing tasks that the file's writer meant to remove."""
+        removed = {
+            task.id
+            for task in missing
+            if self._had_seen(task) and self._last_edit(task) <= self.reach and self.is_by_hand
+        }
+        doubtful = [task for task in missing if task.id not in removed]
+        committed = self._git.removals(doubtful) if doubtful else {}
+        made_here = self._git.removals(doubtful, made_here=True) if committed else {}
+        for task in doubtful:
+            if task.id in committed and task.id not in made_here:
+                # As in a merge, our edit outlives a removal that was made without it.
+                if not task.is_newer_than(committed[task.id]):
+                    removed.add(task.id)
+            elif self._had_seen(task, committed=task.id in committed):
+                is_no_patch = task.id in committed or self.is_by_hand or self._line_in_head(task)
+                if is_no_patch and self._gap > self._last_edit(task):
+                    removed.add(task.id)
+        return removed
+
+    def lacks_removal(self, task: Task, number: int) -> bool:
+        """Whether a task is in the file only because its writer had not seen it removed."""
+        if number > self.reach:
+            return True
+        if number == 0 or self.is_by_hand:
+            return False
+        # A commit that reverts the removal means it. A stash that is popped does not.
+        return not (self._line_in_head(task) and self._git.removals([task]).get(task.id) == task)
+
+    @cached_property
+    def is_by_hand(self) -> bool:
+        return self._git.was_saved_by_hand(self._log_size)
+
+    def _line_in_head(self, task: Task) -> str:
+        """Returns the task's committed line, or "" if HEAD does not have it."""
+        lines = (line for line in self._git.committed.split("\n") if compact(task.id) in line)
+        for line in lines:
+            if (
+                isinstance(found := taskline.parse_line(line.encode()), Task)
+                and found.id == task.id
+            ):
+                return line
+        return ""
+
+    def arrival(self, task_id: str) -> int:
+        """Returns the number of the change that brought a task, or 0 if the log begins later."""
+        changes = self.history(task_id)
+        return changes[-1].number if changes and changes[-1].edit is None else 0
+
+    def _last_edit(self, task: Task) -> int:
+        return max((change.number for change in self.history(task.id) if change.own), default=0)
+
+    def _had_seen(self, task: Task, *, committed: bool = False) -> bool:
+        """Whether the file descends from one that held this task."""
+        if self.reach or self.arrival(task.id):
+            return self.arrival(task.id) <= self.reach
+        if (latest := self._latest_known_edit) is None or latest < clock.seconds(task.created_at):
+            return False
+        # The file is older than the log. Another branch's may be any age, and never had the task.
+        return committed or not self._git.is_stored
+
+    @cached_property
+    def _latest_known_edit(self) -> float | None:
+        """The time of the file's latest edit that did not come from elsewhere."""
+        known = self._known.tasks
+        tasks = (t for t in self._file.tasks.values() if t.id in known)
+        times = [clock.seconds(t.updated_at) for t in tasks if not t.is_newer_than(known[t.id])]
+        return max(times, default=None)
+
+
+def _predates(task: Task, change: Change) -> bool:
+    assert change.stamp
+    return clock.seconds(task.updated_at) < clock.parse(change.stamp).timestamp()

@@ -1,0 +1,135 @@
+"""What git knows about one of the board's files. Outside a repository it knows nothing."""
+
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from oa_tui.core.base import checkouts, clock
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
+from oa_tui.core.base.text import headline
+from oa_tui.core.git import head
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.storage import taskline
+from oa_tui.core.tasks.task import Task
+
+_MOST_COMMITS = 100
+_CLOCK_SLACK = 86400
+"""A commit may be dated this many seconds before a change that it holds."""
+_PLAIN_DIFF = (
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-renames",
+    "--no-show-signature",
+)
+
+
+class FileHistory:
+    """Each answer starts git, so it is asked only when the file itself leaves a doubt."""
+
+    def __init__(self, root: Path, path: Path) -> None:
+        self._repo, self._path = Repo(root), path
+        self._name = f"./{path.relative_to(root)}"
+        self._checkout = checkouts.checkout_of(root)
+        self.failure: str | None = None
+        """Why git could not answer. From then on each answer is the one that drops no task."""
+
+    def _ask(self, *question: str) -> str | None:
+        """Returns git's answer, or None for a no."""
+        if self._checkout and not self.failure:
+            try:
+                return self._repo.yes_or_no(*question)
+            except OaError as error:
+                self.failure = headline(error.reason).rstrip(".")
+        return None
+
+    def _object(self, name: str) -> str | None:
+        return self._ask("rev-parse", "--verify", "--quiet", name)
+
+    @cached_property
+    def _blob(self) -> str | None:
+        return self._ask("hash-object", "--", self._name) if self._path.exists() else None
+
+    @cached_property
+    def is_stored(self) -> bool:
+        """Whether git holds this very content. If not, an editor or a program wrote it."""
+        is_there = self._blob is not None and self._ask("cat-file", "-e", self._blob) is not None
+        return is_there or self.failure is not None
+
+    @cached_property
+    def committed(self) -> str:
+        """The file's text in HEAD."""
+        blob = self._object(f"HEAD:{self._name}")
+        return (blob and self._ask("cat-file", "blob", blob)) or ""
+
+    @property
+    def saved_at(self) -> datetime:
+        return clock.at(disk.modified_ns(self._path) // 1_000_000 / 1000)
+
+    def was_saved_by_hand(self, log_size: int) -> bool:
+        """Whether an editor or a program wrote the file, and git has at most committed it.
+
+        `log_size` is the size that HEAD's log had when oa last wrote the file.
+        """
+        if self._checkout is None:
+            return True
+        moves = head.moves_since(self._checkout, log_size)
+        if not all(reason.startswith("commit") for reason in moves.reasons):
+            return False
+        if moves.reasons and disk.modified_ns(self._path) <= moves.last_ns:
+            return True
+        return not self.is_stored
+
+    def differs_on(self, branch: str) -> bool:
+        """Whether a branch exists, and switching to it would bring other content."""
+        there = self._object(f"{branch}:{self._name}")
+        return there is not None and there != self._blob
+
+    def stashed_since(self, moment: datetime) -> bool:
+        """Whether a stash that was made since then still waits, with other content in it."""
+        if not self._object("refs/stash"):
+            return False
+        entries = self._ask("log", "--walk-reflogs", "--format=%ct %H", "refs/stash", "--")
+        for entry in (entries or "").splitlines():
+            made, _, commit = entry.partition(" ")
+            if made.isdigit() and int(made) >= int(moment.timestamp()):
+                # The third parent holds untracked files.
+                if self.differs_on(commit) or self.differs_on(f"{commit}^3"):
+                    return True
+        return False
+
+    def changes_since(self, since: float, *options: str) -> str:
+        """Returns the lines that HEAD's commits added and removed, newest commit first."""
+        limits = [f"--max-count={_MOST_COMMITS}", *options]
+        if since - _CLOCK_SLACK > 1e8:  # Git takes a smaller number for something else.
+            limits.append(f"--max-age={int(since - _CLOCK_SLACK)}")
+        patches = ("--patch", "--unified=0", "--diff-merges=separate", "--format=%x00")
+        if not self._object("HEAD"):
+            return ""
+        return self._ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
+
+    def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
+        """Returns, by id, each of these tasks that a commit removed, as it was then.
+
+        With `made_here`, only commits that were made in this checkout count.
+        """
+        since = min(clock.seconds(task.created_at) for task in tasks)
+        options = ("--walk-reflogs", "--grep-reflog=^commit") if made_here else ()
+        wanted, found = {task.id: task for task in tasks}, dict[str, Task]()
+        for commit in self.changes_since(since, *options).split("\0"):
+            lines = commit.split("\n")
+            removed, added = _tasks_in(lines, "-"), _tasks_in(lines, "+")
+            if not made_here and any(
+                removed[k].is_newer_than(added[k]) for k in added if k in removed
+            ):
+                continue  # Someone committed an old copy, which never had the tasks.
+            for task_id in (removed.keys() & wanted.keys()) - added.keys() - found.keys():
+                if removed[task_id].created_at == wanted[task_id].created_at:
+                    found[task_id] = removed[task_id]
+        return found
+
+
+def _tasks_in(patch: list[str], sign: str) -> dict[str, Task]:
+    entries = (taskline.parse_line(line[1:].encode()) for line in patch if line.startswith(sign))
+    return {entry.id: entry for entry in entries if isinstance(entry, Task)}

@@ -1,0 +1,97 @@
+"""Implements `oa merge`. A result that lands on a live board is checked against the rules."""
+
+import os
+from pathlib import Path
+
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import atomic
+from oa_tui.core.project.paths import Project, locate
+from oa_tui.core.storage import archive, taskfile, tombstones
+from oa_tui.core.storage.exchange import driver, merge
+from oa_tui.core.storage.taskfile import TaskFile
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.store.store import Store
+
+Sides = tuple[Path, Path, Path]
+"""The base, the current file and the incoming one."""
+
+
+def merge_files(
+    sides: Sides, output: Path, actor: Actor, folder: Path, path_in_git: Path | None = None
+) -> merge.Outcome:
+    project = locate(folder)
+    if live := _project_that_owns(output, project):
+        return Store(live, actor).apply(_merge_into_board, sides, output)
+    base, current, incoming = map(_load, sides)
+    ids = current.tasks.keys() | incoming.tasks.keys()
+    archived = archive.find(driver.archives(folder, path_in_git), ids)
+    used = Draft(Reader(project), actor).used_ids if _is_readable(project) else ()
+    outcome = merge.merge(base, current, incoming, archived, used)
+    atomic.replace(output, outcome.data)
+    return outcome
+
+
+def _is_readable(project: Project) -> bool:
+    """Tells whether the board loads. A damaged one must not fail the merge that may replace it."""
+    try:
+        Store(project, Actor()).board()
+    except OaError:
+        return False
+    return True
+
+
+def _project_that_owns(path: Path, nearby: Project) -> Project | None:
+    """Returns the project whose live task file or archive this is."""
+    projects = [nearby]
+    projects += [
+        locate(folder) for folder in {path.parent, path.resolve().parent} if folder.is_dir()
+    ]
+    for project in projects:
+        if project.exists() and (_is_same(path, project.tasks) or _is_same(path, project.archive)):
+            return project
+    return None
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _load(path: Path) -> TaskFile:
+    file = taskfile.load(path)
+    if file.failure:
+        raise file.failure
+    if file.data is None:
+        raise OaError("not_found", f"There is no file {path}.", "Give three task files.")
+    return file
+
+
+def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.Outcome:
+    project = draft.project
+
+    def side(path: Path) -> TaskFile:
+        if _is_same(path, project.tasks):
+            return draft.file
+        if _is_same(path, project.archive):
+            return taskfile.parse(path.name, draft.archive())
+        return _load(path)
+
+    base, current, incoming = map(side, sides)
+    if _is_same(output, project.archive):
+        outcome = merge.merge(base, current, incoming)
+        draft.replace_archive(outcome.data)
+        return outcome
+    archived = archive.find(draft.archive() or b"", current.tasks.keys() | incoming.tasks.keys())
+    outcome = merge.merge(base, current, incoming, archived, draft.used_ids)
+    result = taskfile.parse(draft.file.name, outcome.data, draft.file)
+    changed = taskfile.differing_ids(draft.file, result)
+    draft.origin = "merge"
+    for version in merge.versions(result, changed).values():
+        draft.put(version.line)
+    for task_id in sorted(changed - result.tasks.keys()):
+        draft.remove(task_id)
+    before, after = tombstones.lines_in(draft.file.data), tombstones.lines_in(outcome.data)
+    draft.tombstones = {tombstones.id_of(new): new.line for new in tombstones.parse(after - before)}
+    draft.dropped_tombstones = {old.line for old in tombstones.parse(before - after)}
+    return outcome

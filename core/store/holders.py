@@ -1,0 +1,142 @@
+"""Keeps tasks and sessions in step when a claim begins or ends, however that came about."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import count, shorten, some
+from oa_tui.core.sessions import activity, checklist, items
+from oa_tui.core.sessions.model import Session
+from oa_tui.core.sessions.summary import Summary
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.tasks.task import Task
+
+_QUICK_READ = 1 << 20
+"""The most bytes of a transcript that are read while the board is locked."""
+
+
+class UnreadTranscriptError(Exception):
+    """Asks the store to let go of the lock, call `catch_up`, and run the command again."""
+
+    def __init__(self, catch_up: Callable[[], None]) -> None:
+        super().__init__("a transcript is too long to read under the lock")
+        self.catch_up = catch_up
+
+
+def follow_claims(draft: Draft) -> None:
+    """Leaves a holder's steps and tokens on the task that it lets go, and tells the next."""
+    for task_id in list(draft.task_lines):
+        old = draft.file.tasks.get(task_id)
+        new = draft.task(task_id) if draft.task_lines[task_id] else None
+        was, now = _session_holding(draft, old), _session_holding(draft, new)
+        if old and was and was != now:
+            _let_go(draft, old, was)
+        if new and now and was != now:
+            _take_up(draft, draft.task(task_id), now)
+        if new and new.closed and old and not old.closed and draft.origin != "sync":
+            _warn_of_open_steps(draft, draft.task(task_id))
+
+
+def hand_over(draft: Draft, heirs: dict[str, str]) -> None:
+    """Moves each cleared session's claims to the session that took its place."""
+    for task in draft.before.held:
+        if (heir := heirs.get(draft.file.tasks[task.id].session or "")) is not None:
+            draft.set(task.id, {"session": heir}, force=True)
+
+
+def keep_steps(draft: Draft, task: Task, session: Session) -> None:
+    """Stores a holder's steps on its task. A list that is all done is not worth a line's space."""
+    steps = checklist.set_down(session.steps(task.steps))
+    is_worth_it = task.steps or (steps and (items.unfinished(steps) or not task.closed))
+    if is_worth_it and (task.steps or not task.extra("steps")):
+        draft.set(task.id, {"steps": steps})
+
+
+def keep_tokens(draft: Draft, task: Task, session: Session) -> None:
+    """Adds what a holder has spent on a task to the task's own count, which outlives the session.
+
+    `task` is the task as the holder had it.
+    """
+    summary = _summary(draft, session)
+    if not summary.tokens and not summary.place.transcript:
+        return
+    from oa_tui.core.agents import tokens
+
+    with draft.reader.shared(tokens.Counter) as counter:
+        meter = counter.meter(session, summary)
+    if meter and meter.unread > _QUICK_READ:
+        raise UnreadTranscriptError(meter.catch_up)
+    kept, spent = tokens.kept_on(task), counter.of_task(task, session, summary)
+    is_another_tools = kept is None and task.extra("tokens") is not None
+    if spent and spent != kept and not is_another_tools:
+        draft.set(task.id, {"tokens": spent.to_stored()})
+
+
+def _summary(draft: Draft, session: Session) -> Summary:
+    return activity.read(activity.path_of(draft.project, session.session_id)).summary
+
+
+def _session_holding(draft: Draft, task: Task | None) -> str | None:
+    """A session on another machine is not the one that has the same id here."""
+    if task is None or task.status != "in_progress":
+        return None
+    is_elsewhere = draft.machine and task.extra("machine") not in (None, draft.machine)
+    return None if is_elsewhere else task.session
+
+
+def _session(draft: Draft, session_id: str) -> Session | None:
+    """A damaged TODO file is no reason to refuse a claim."""
+    with suppress(OaError):
+        return draft.session(session_id)
+    return None
+
+
+def _let_go(draft: Draft, task: Task, session_id: str) -> None:
+    if (session := _session(draft, session_id)) is None:
+        return
+    fields: Json = {"taskTitle": None, "taskSteps": None}
+    if draft.task_lines[task.id] and draft.origin != "undo":
+        keep_steps(draft, draft.task(task.id), session)
+        keep_tokens(draft, task, session)
+        fields["earlier"] = [todo.content for todo in session.todos] or None
+    if session.task_id == task.id:
+        fields["taskId"] = None
+    if session.task_id in (task.id, None):
+        draft.note_on_session(session_id, fields)
+
+
+def _take_up(draft: Draft, task: Task, session_id: str) -> None:
+    if (session := _session(draft, session_id)) is None:
+        return
+    earlier = [t.content for t in session.todos if t.finished or t.content in session.earlier]
+    fields: Json = {"taskId": task.id, "taskTitle": task.title, "taskSteps": task.steps or None}
+    if session.task_id != task.id:  # One that took over after `/clear` has been told.
+        fields["earlier"] = earlier or None
+        if session.source and items.unfinished(task.steps):
+            fields["news"] = [*session.news, checklist.left_by_others(task.label, task.steps)]
+    is_heir = session.task_id == task.id and session.task_title is not None
+    if not is_heir and draft.origin != "undo":
+        fields["tokensAtClaim"] = _tokens_at_claim(draft, task, session)
+    draft.note_on_session(session_id, fields)
+
+
+def _tokens_at_claim(draft: Draft, task: Task, session: Session) -> Json | None:
+    """Returns where the count stands for each task held, if the agent's hooks report tokens."""
+    if len(reported := _summary(draft, session).tokens) != 4:
+        return None
+    held = {each.id for each in draft.board.in_progress if each.session == session.session_id}
+    marks = {
+        key: list(mark) for key, mark in (session.tokens_at_claim or {}).items() if key in held
+    }
+    return marks | {task.id: list(reported[:2])}
+
+
+def _warn_of_open_steps(draft: Draft, task: Task) -> None:
+    """A person sees them under Needs you instead."""
+    if (steps := items.unfinished(task.steps)) and not draft.actor.person:
+        named = some([f'"{shorten(step["content"])}"' for step in steps])
+        draft.warnings.append(
+            f"{task.id} is closed with {count(len(steps), 'step')} still open: {named}. "
+            "They stay on the task."
+        )

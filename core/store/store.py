@@ -1,0 +1,324 @@
+"""The one way in: lock, read again, check the rules, write, log."""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from oa_tui.core.base import authority
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import lock
+from oa_tui.core.project import agreements
+from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions import activity, handover, todorules
+from oa_tui.core.storage import boardlock, commit, ledger
+from oa_tui.core.storage.safecopy import folder, log, saving, spares, timing
+from oa_tui.core.storage.safecopy.folder import PartMissingError
+from oa_tui.core.store import holdermessages, holders
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.ledgerlines import ledger_lines
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.tasks.board import WORTH_PATCHING, Board
+from oa_tui.core.tasks.queries.resolve import resolve
+from oa_tui.core.tasks.rules import change, gate
+from oa_tui.core.tasks.task import Task
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ATTEMPTS = 20
+_LEFT_ALONE = (
+    "The change is saved, but not yet in tasks.jsonl: git is at work on that file, or has put an "
+    "older copy there. See `oa doctor`."
+)
+_CLAIMED_OFFLINE = (
+    "Claimed on this machine alone. If another has claimed the task by the next sync, it keeps it."
+)
+
+
+class _RemoteDecidesError(Exception):
+    """Stops a command that claims on a synced board, before anything is written."""
+
+
+class Store:
+    """A project, as one actor reads and changes it."""
+
+    def __init__(
+        self,
+        project: Project,
+        actor: Actor,
+        *,
+        reader: Reader | None = None,
+        warn: Callable[[str], None] = lambda _message: None,
+        wait: float | None = None,
+    ) -> None:
+        self.project = project
+        self.actor = actor
+        self.reader = reader or Reader(project)
+        self.warn = warn
+        self.offline = os.environ.get("OA_OFFLINE", "").lower() in ("1", "true", "yes")
+        """Whether to claim without asking the remote, if the board is synced."""
+        self._wait = wait
+
+    def board(self) -> Board:
+        """The board as it is now, with a warning for each damaged line."""
+        self.project.require()
+        return self.reader.readable_board(self.warn)
+
+    def resolve(self, text: str, *, to_change: bool = False) -> str:
+        """Returns the whole id of the task that `text` names."""
+        return resolve(self.board(), text, self.reader.live().was_used, to_change=to_change)
+
+    def acting_as(self, actor: Actor) -> "Store":
+        other = Store(self.project, actor, reader=self.reader, warn=self.warn, wait=self._wait)
+        other.offline = self.offline
+        return other
+
+    def apply(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a command as one atomic change. It may run again, so it only edits its draft.
+
+        On a synced board, a change that claims a task counts only once the remote has taken it.
+        """
+        needs_sending = False
+
+        def unless_it_claims(draft: Draft) -> T:
+            nonlocal needs_sending
+            try:
+                result = command(draft, *args, **kwargs)
+            except OaError:
+                if draft.wants_claim or draft.asked_to_start:
+                    self._stop_a_claim(draft)  # The cause may be that the board here is behind.
+                raise
+            self._stop_a_claim(draft)
+            needs_sending = draft.needs_sending
+            return result
+
+        try:
+            result = self.apply_here(unless_it_claims)
+        except _RemoteDecidesError:
+            from oa_tui.core.store.sync import claiming
+
+            return claiming.through_remote(self, lambda draft: command(draft, *args, **kwargs))
+        if needs_sending:
+            self.try_to_sync()
+        return result
+
+    def _stop_a_claim(self, draft: Draft) -> None:
+        may_claim = draft.task_lines or draft.wants_claim or draft.asked_to_start
+        if not may_claim or not draft.is_synced:
+            return
+        from oa_tui.core.store.sync import claiming
+
+        if self.offline:
+            if claiming.claims_in(draft):
+                draft.warnings.append(_CLAIMED_OFFLINE)
+        elif claiming.needs_remote(draft):
+            raise _RemoteDecidesError
+
+    def try_to_sync(self) -> bool:
+        """Does a round if the board is synced and that works. Returns whether a task changed."""
+        with suppress(OaError):
+            if not self.offline and Draft(self.reader, self.actor).is_synced:
+                from oa_tui.core.store.sync import rounds
+
+                return bool(rounds.run(self).received)
+        return False
+
+    def apply_here(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like `apply`, but never asks the remote. Only syncing itself may call it."""
+        while True:
+            try:
+                return self._under_lock(command, *args, **kwargs)
+            except holders.UnreadTranscriptError as unread:
+                unread.catch_up()
+
+    def _under_lock(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        wait = lock.default_wait() if self._wait is None else self._wait
+        with boardlock.held(self.project.require_local(), wait):
+            commit.recover(self.project)
+            spares.put_back(self.project)
+            if heirs := handover.pending(self.project):
+                # A board that cannot be written keeps the notes, and the command says why.
+                with suppress(OaError):
+                    self.acting_as(Actor())._run(holders.hand_over, heirs)
+                    handover.forget(self.project, list(heirs))
+            return self._run(command, *args, **kwargs)
+
+    def _run(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Runs a command under the lock, and again if a file changes before it is written."""
+        for attempt in range(_ATTEMPTS):
+            draft = Draft(self.reader, self.actor)
+            result = command(draft, *args, **kwargs)
+            check(draft)
+            holders.follow_claims(draft)
+            holdermessages.tell_holders(draft)
+            holdermessages.vouch_for_list_edits(draft)
+            try:
+                self._commit(draft, patient=attempt == 0)
+            except commit.ChangedMeanwhileError:
+                time.sleep(random.uniform(0, 0.005 * attempt))
+                self.project.make_local()
+            else:
+                return cast(T, _as_saved(draft, result))
+        raise OaError(
+            "conflict",
+            "Another program keeps changing the file without taking the lock. Nothing was changed.",
+            "Try again when it has finished.",
+            check="concurrent_write",
+        )
+
+    def dry_run(
+        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Run a command and check the rules, but write nothing."""
+        self.project.require_local()
+        draft = Draft(self.reader, self.actor)
+        result = command(draft, *args, **kwargs)
+        check(draft)
+        return result
+
+    def _commit(self, draft: Draft, *, patient: bool) -> None:
+        entries, writes = ledger_lines(draft), draft.other_writes()
+        # First, so that no reader meets the person's words without their voucher.
+        for kind, facts in draft.vouchers:
+            authority.vouch(self.project.root, kind, *facts)
+        try:
+            if draft.changes_board:
+                writes = [*self._board_writes(draft, patient=patient), *writes]
+            elif any(not write.path.is_relative_to(self.project.local) for write in writes):
+                if notice := saving.back_up_settings(self.project, draft.now):
+                    draft.warnings.append(f"settings: {notice}")
+            if writes or entries:
+                with self._hooks_held_off(draft):
+                    if warning := commit.commit(self.project, writes, entries):
+                        draft.warnings.append(warning)
+                spares.keep(self.project, writes)
+        except PartMissingError:  # `git clean` has deleted a safe copy that was in local/.
+            raise commit.ChangedMeanwhileError from None
+        finally:
+            if draft.changes_board:
+                folder.sweep(self.project)
+        if draft.agreed:
+            agreements.agree(self.project, draft.agreed)
+        for message in draft.warnings:
+            self.warn(message)
+
+    @contextmanager
+    def _hooks_held_off(self, draft: Draft) -> Iterator[None]:
+        """Holds the own lock of each hooked session whose file is about to be replaced."""
+        with ExitStack() as locks:
+            for key, edit in sorted(draft.sessions.items()):
+                if edit.path in draft.files and activity.path_of(self.project, key).exists():
+                    locks.enter_context(activity.locked(self.project, key))
+            yield
+
+    def _board_writes(self, draft: Draft, *, patient: bool) -> list[commit.Write]:
+        """Returns the writes of the safe copy, and of the board's files unless git needs them."""
+        live = draft.live
+        if draft.recovery:
+            write_files = True
+        elif timing.git_is_at_work(self.project):
+            if patient and not live.behind:
+                timing.wait_for_git(self.project)
+                raise commit.ChangedMeanwhileError
+            write_files = False
+        else:
+            write_files = timing.may_catch_up(live, with_a_change=True)
+        update = draft.board_update()
+        if update.tasks and update.archive is None and len(update.edits) <= WORTH_PATCHING:
+            self.reader.index_ahead(update.tasks)
+        saved = saving.prepare(live, update, write_files=write_files)
+        if not self.actor.person and not draft.dismissing:  # The dashboard shows these itself.
+            draft.warnings += [str(notice) for notice in saved.news]
+            if not write_files:
+                draft.warnings.append(_LEFT_ALONE)
+        return saved.writes
+
+
+def _as_saved(draft: Draft, result: object) -> object:
+    """Returns a command's tasks as they were saved, which may be with their holders' steps."""
+    if isinstance(result, list):
+        return [_as_saved(draft, each) for each in result]
+    if isinstance(result, Task) and draft.task_lines.get(result.id):
+        return draft.task(result.id)
+    return result
+
+
+def check(draft: Draft) -> None:
+    """Raise the first rule that a draft breaks. On a synced board, name its claims' machine."""
+    if (draft.task_lines or draft.asked_to_start) and draft.is_synced:
+        from oa_tui.core.store.sync import claiming
+
+        claiming.mark(draft)
+    for edit in draft.sessions.values():
+        if not draft.actor.person and any(kind != "mirror" for _, _, kind in edit.steps):
+            agent = draft.actor.name or (edit.original or {}).get("agent")
+            todorules.check_permission(draft.reader.agents(), agent, "todowrite")
+        while edit.steps:
+            draft.warnings += todorules.check(*edit.steps.pop(0))
+    _check_worker(draft)
+    if draft.project.is_outside:
+        _check_stays_outside(draft)
+    if not draft.task_lines:
+        return
+    check_writable(draft)
+    made = change.Change(
+        draft.before,
+        draft.board,
+        draft.task_lines,
+        draft.actor,
+        draft.origin,
+        draft.released,
+        partial(_held_before, draft),
+    )
+    change.check(made, draft.reader.agents())
+
+
+def _check_stays_outside(draft: Draft) -> None:
+    """Where there is no board, only sessions can be edited, and the repository stays untouched."""
+    local = draft.project.local
+    if draft.changes_board or not all(path.is_relative_to(local) for path in draft.files):
+        draft.project.require()
+        raise OaError("conflict", "A board was made here meanwhile.", "Start oa again.")
+
+
+def check_writable(draft: Draft) -> None:
+    if draft.file.conflicted:
+        raise OaError(
+            "conflict",
+            f"{draft.file.name} has git conflict markers at line {draft.file.problems[0].line}.",
+            "Resolve the conflict, or run `oa doctor --fix`.",
+            check="conflict_markers",
+        )
+
+
+def _check_worker(draft: Draft) -> None:
+    """A worker writes its TODO list and its proposals, and nothing else."""
+    own = (draft.project.todos, draft.project.proposals)
+    beyond = draft.changes_board or any(path.parent not in own for path in draft.files)
+    if beyond and (name := draft.actor.name) and name in draft.project.manifests():
+        raise gate.must_propose(
+            name, next((k for k in draft.task_lines if k in draft.before), None)
+        )
+
+
+def _held_before(draft: Draft, task_id: str) -> bool:
+    """Whether this actor claimed a task earlier. The safe copy knows if the ledger is lost."""
+    entries = ledger.of_task(draft.project.ledger, task_id)
+    claims = (entry.claim for entry in entries if entry.claim)
+    if any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims):
+        return True
+    recent = log.changes(draft.live.copy.read("changes")) if draft.live.copy else []
+    return any(draft.actor.is_behind(*c.claim) for c in recent if c.task == task_id and c.claim)

@@ -1,0 +1,275 @@
+"""A task: one line of tasks.jsonl."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AwareDatetime, Field, PlainSerializer
+
+from oa_tui.core.base import clock
+from oa_tui.core.base.files.limits import check_object_count
+from oa_tui.core.base.model import Json, Model, read_time, without_blanks
+from oa_tui.core.base.text import shorten, slug, split_list
+
+DEFER_UNTIL = "deferUntil"
+# Other tools refuse a whole file over one value outside these, so we write no others.
+STATUSES = ("open", "in_progress", "blocked", "closed", "commit_pending")
+TYPES = ("bug", "feature", "task", "epic", "chore")
+DEP_TYPES = ("blocks", "parent-child", "related", "discovered-from")
+PRIORITIES = (0, 1, 2, 3, 4)
+MAX_TITLE = 500
+
+BLOCKING = frozenset({"blocks", "parent-child"})
+WONT_DO = "wont_do"
+"""The `resolution` of a task that was closed without being done."""
+_LARGEST_RANK = 1e15
+
+# No Python validators here: a clean line is checked wholly inside pydantic-core.
+# A line that fails goes through `tidy` and is tried again.
+_Stamp = Annotated[AwareDatetime, PlainSerializer(clock.iso)]
+_Word = Annotated[str, Field(pattern=r"^[^A-Z\s-]+$")]
+
+
+class Dep(Model):
+    id: str
+    type: Annotated[str, Field(pattern=r"^[^A-Z\s_]+$")] = "blocks"
+
+
+class Comment(Model):
+    id: str = ""
+    text: str = ""
+    author: str = ""
+    created_at: _Stamp | None = None
+
+
+class Learning(Model):
+    id: str = ""
+    task_id: str = ""
+    content: str = ""
+    source_task_id: str | None = None
+    created_at: _Stamp | None = None
+
+
+class Task(Model):
+    id: Annotated[str, Field(min_length=1)]
+    title: str
+    description: str = ""
+    status: _Word = "open"
+    priority: int = 2
+    type: _Word = "task"
+    assignee: str | None = None
+    labels: tuple[str, ...] = ()
+    deps: tuple[Dep, ...] = ()
+    commits: tuple[str, ...] = ()
+    comments: tuple[Comment, ...] = ()
+    created_at: _Stamp | None = None
+    updated_at: _Stamp | None = None
+    closed_at: _Stamp | None = None
+    close_reason: str | None = None
+    notes: str | None = None
+    parent_id: str | None = None
+    session: str | None = None
+    started_at: _Stamp | None = None
+    learnings: tuple[Learning, ...] | None = None
+
+    # Other tools write these fields too, and a value of another type must not cost the line.
+    # So they stay among the unknown fields, and are read through these.
+
+    @property
+    def design(self) -> str | None:
+        return self._text("design")
+
+    @property
+    def acceptance_criteria(self) -> str | None:
+        return self._text("acceptanceCriteria")
+
+    @property
+    def bookmark(self) -> str | None:
+        """The task's branch."""
+        return self._text("bookmark")
+
+    @property
+    def start_commit(self) -> str | None:
+        return self._text("startCommit")
+
+    @property
+    def renumbered_from(self) -> str | None:
+        """The task's id before it collided with another."""
+        return self._text("renumberedFrom")
+
+    @property
+    def rank(self) -> float | None:
+        """Its place within its priority, if it was moved. It stands in for `createdAt` there."""
+        value = self.extra("rank")
+        if type(value) in (int, float) and abs(value) < _LARGEST_RANK:
+            return float(value)
+        return None
+
+    @property
+    def blocked_reason(self) -> str | None:
+        """Why it is marked blocked, while it is."""
+        value = self.extra("blockedReason") if self.status == "blocked" else None
+        return value if isinstance(value, str) and value.strip() else None
+
+    @property
+    def put_off_until(self) -> datetime | None:
+        """The time before which it is not ready. A board shows none once that has come."""
+        value = self.extra(DEFER_UNTIL)
+        if not isinstance(value, str) or self.closed:
+            return None
+        try:
+            return clock.parse(value)
+        except ValueError:
+            return None
+
+    @property
+    def said_when_blocked(self) -> str | None:
+        """Its reason for being blocked, or failing that its last comment or its notes."""
+        comment = self.comments[-1].text if self.comments else None
+        return self.blocked_reason or comment or self.notes or None
+
+    @property
+    def resolution(self) -> str | None:
+        """How it ended, while it is closed. Other tools have words of their own for that."""
+        value = self.extra("resolution") if self.closed else None
+        return value if isinstance(value, str) and value.strip() else None
+
+    @property
+    def wont_do(self) -> bool:
+        return self.resolution == WONT_DO
+
+    @property
+    def held_by_person(self) -> bool:
+        return bool(self.extra("heldByPerson"))
+
+    @property
+    def steps(self) -> list[Json]:
+        """What its holders had done and had left, each with `content` and `status`."""
+        stored = self.extra("steps")
+        if isinstance(stored, list) and all(_is_step(step) for step in stored):
+            return stored
+        return []
+
+    @property
+    def is_dispatched(self) -> bool:
+        """Whether oa gave it to an agent, so that it is not done until it is merged."""
+        return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
+
+    @property
+    def in_review(self) -> bool:
+        """Whether its holder has finished, and the work waits for a person."""
+        return self.status == "commit_pending" and isinstance(self.extra("review"), dict)
+
+    @property
+    def handed_in(self) -> str:
+        """The results that its holder gave for review, in every round so far."""
+        results = (self.review.get(key) for key in ("earlierResults", "result"))
+        return "\n\n".join(dict.fromkeys(str(result) for result in results if result))
+
+    @property
+    def review(self) -> Json:
+        """Its `round`, `submittedAt` and `result`, from the last time that it went to review."""
+        stored = self.extra("review")
+        return stored if isinstance(stored, dict) else {}
+
+    def _text(self, key: str) -> str | None:
+        value = self.extra(key)
+        return None if value is None else str(value)
+
+    @property
+    def closed(self) -> bool:
+        return self.status == "closed"
+
+    @property
+    def holder(self) -> str | None:
+        """Whose claim this is while it is in progress: the session, else the assignee."""
+        return self.session or self.assignee or None
+
+    @property
+    def held_by(self) -> str:
+        if self.session and self.assignee:
+            return f"{self.assignee} (session {self.session})"
+        return self.holder or "no one"
+
+    @property
+    def label(self) -> str:
+        """How messages name the task."""
+        return f'{self.id} "{shorten(self.title)}"'
+
+    @property
+    def finished_at(self) -> datetime | None:
+        return self.closed_at or self.updated_at
+
+    def is_newer_than(self, other: "Task") -> bool:
+        return clock.seconds(self.updated_at) > clock.seconds(other.updated_at)
+
+    def to_json(self) -> Json:
+        data = super().to_json()
+        data.setdefault("closedAt", None)
+        for key, value in (self.model_extra or {}).items():
+            data.setdefault(key, value)
+        data.pop("changedAt", None)  # Only a merge reads it, from the file.
+        return data
+
+
+def _is_step(step: object) -> bool:
+    return isinstance(step, dict) and all(type(step.get(k)) is str for k in ("content", "status"))
+
+
+def read_priority(value: object) -> object:
+    """`"P1"`, `"1"` and `1.0` as 1."""
+    if isinstance(value, bool):
+        raise ValueError(f"priority: {str(value).lower()} is not a number from 0 to 4")
+    if isinstance(value, str) and (match := re.fullmatch(r"\s*[Pp]?\s*(\d{1,9})\s*", value)):
+        return int(match[1])
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def tidy(record: Json) -> Json:
+    """A record as people and other tools spell it, in the form that `Task` takes."""
+    data: Json = _tidy_entry(record)
+    for key in ("status", "type", "priority"):
+        if isinstance(data.get(key), str) and not data[key].strip():
+            del data[key]
+    for key in ("status", "type"):
+        if isinstance(data.get(key), str):
+            data[key] = slug(data[key])
+    if "priority" in data:
+        data["priority"] = read_priority(data["priority"])
+    for key in ("labels", "commits"):
+        if isinstance(data.get(key), str):
+            data[key] = split_list(data[key])
+    # An entry that is given as just its text becomes an object here, so it counts as one.
+    lists = [data.get(key) for key in ("deps", "comments", "learnings")]
+    check_object_count(sum(len(entries) for entries in lists if isinstance(entries, list)))
+    if isinstance(data.get("deps"), list):
+        data["deps"] = [_tidy_dep(dep) for dep in data["deps"]]
+    for key, text in (("comments", "text"), ("learnings", "content")):
+        if isinstance(data.get(key), list):
+            data[key] = [_tidy_entry({text: e} if isinstance(e, str) else e) for e in data[key]]
+    return data
+
+
+def _tidy_entry(entry: Any) -> Any:
+    entry = without_blanks(entry)
+    if not isinstance(entry, dict):
+        return entry
+    for key in ("id", "parentId"):
+        if type(entry.get(key)) is int:
+            entry[key] = str(entry[key])
+    for key in ("createdAt", "updatedAt", "closedAt", "startedAt"):
+        if key in entry:
+            try:
+                entry[key] = read_time(entry[key])
+            except ValueError as error:
+                raise ValueError(f"{key}: {error}") from None
+    return entry
+
+
+def _tidy_dep(dep: Any) -> Any:
+    dep = _tidy_entry({"id": dep} if isinstance(dep, str) else dep)
+    if isinstance(dep, dict) and isinstance(dep.get("type"), str):
+        dep["type"] = slug(dep["type"]).replace("_", "-") or "blocks"
+    return dep

@@ -1,0 +1,207 @@
+"""Approves and rejects proposals. The decision and its effect are one atomic change."""
+
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.store import person
+from oa_tui.core.store.draft import Draft
+from oa_tui.core.store.store import Store
+from oa_tui.core.work import landing, notes, tasklock
+from oa_tui.core.work.notes import Span
+from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, integrating, seals
+from oa_tui.core.workers.proposals.model import Plan, Proposal, Review, Step, Subtask
+
+
+def approve(
+    store: Store,
+    text: str,
+    edited: Plan | None = None,
+    *,
+    land: bool = True,
+    unseen: bool = False,
+    message: str | None = None,
+) -> Proposal:
+    """Checks the rules on today's board, and applies the proposal once.
+
+    Approving work that `oa work` measured, or a favourable review of it, also tests the merged
+    result, merges it and closes the task. Without `land` that is left to the worker's next move.
+    `unseen` and `message` are as for any accept.
+    """
+    with _deciding(store, text):
+        # Taking the board's lock first finishes any decision that a crash cut short.
+        proposal = store.apply(_open_proposal, text)
+        person.require(store.reader, store.actor, "approve a proposal")
+        subject = store.dry_run(_subject_of, proposal)
+        for each in (proposal, subject):
+            seals.require_as_shown(store.project, each)
+        seen = _Seen(proposal, subject)
+        lands = land and integrating.is_a_runners_work(subject)
+        commit = None
+        if lands or subject.capability != "execute":
+            commit = integrating.commit_of(subject)
+        if commit is None:
+            decided = store.apply(_approve, seen, edited, None, lands)
+        else:
+            decided = _land(store, seen, edited, commit, lands, unseen=unseen, message=message)
+        seals.forget_shown(store.project, proposal)
+        return decided
+
+
+class _Seen(NamedTuple):
+    """What is being approved. The files may change while the tests run."""
+
+    proposal: Proposal
+    subject: Proposal
+
+
+def _land(
+    store: Store,
+    seen: _Seen,
+    edited: Plan | None,
+    commit: str,
+    is_work: bool,
+    *,
+    unseen: bool,
+    message: str | None,
+) -> Proposal:
+    subject = seen.subject
+
+    def check_rules() -> None:
+        store.dry_run(_approve, seen, edited, None, is_work)
+
+    try:
+        merged = integrating.merge(
+            store, subject, commit, check_rules, unseen=unseen, message=message
+        )
+    except OaError as error:
+        if resolver := integrating.resolver(store, subject, error):
+            return _leave_to(resolver, store, seen, error, is_work=is_work)
+        raise
+    integrating.tidy(store, subject.task_id, merged)
+    approved = store.apply(_approve, seen, edited, merged, is_work)
+    notes.remove(store.project, subject.task_id)
+    return approved
+
+
+def require_consent(store: Store, proposal: Proposal) -> None:
+    """Refuses if approving a proposal would run or push what the person has not agreed to."""
+    subject = store.dry_run(_subject_of, proposal)
+    if integrating.commit_of(subject) is not None:
+        integrating.require_consent(store, subject)
+
+
+def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
+    """Returns the work that approving a favourable review approves, or else the proposal itself."""
+    review = proposal.typed
+    if isinstance(review, Review) and review.favourable:
+        return effects.under_review(draft, proposal) or proposal
+    return proposal
+
+
+def _leave_to(
+    resolver: str, store: Store, seen: _Seen, conflict: OaError, *, is_work: bool
+) -> Proposal:
+    """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
+    news = f"{resolver} will resolve that under `oa work`, and propose the merge."
+    if is_work:
+        approved = store.apply(_approve, seen, None, None, False)
+        store.warn(f"{conflict.reason} {news}")
+        return approved
+    withdrawn = seen.proposal.model_copy(update={"conflicted": True})
+    store.apply(effects.record, withdrawn, "outdated", conflict.reason)
+    conflict.remediation = news
+    raise conflict
+
+
+def start_waiting(store: Store, plan: Proposal) -> None:
+    """Starts the task of a plan that was approved before it could start, as the approver's act."""
+
+    def command(draft: Draft) -> None:
+        if handover.is_due(draft.board, plan):
+            draft.origin = "proposal"
+            draft.tags |= {"proposal": plan.id, "proposedBy": plan.worker}
+            draft.tags["approvedBy"] = plan.decided_by
+            handover.start(draft, plan)
+            effects.save(draft, plan.model_copy(update={"waits_to_start": None}))
+
+    store.acting_as(Actor(plan.decided_by)).apply(command)
+
+
+def reject(store: Store, text: str, feedback: str) -> Proposal:
+    def command(draft: Draft) -> Proposal:
+        proposal = _open_proposal(draft, text)
+        effects.drop_reviews(draft, proposal)
+        return effects.record(draft, proposal, "rejected", feedback.strip() or None)
+
+    with _deciding(store, text):
+        rejected = store.apply(command)
+        seals.forget_shown(store.project, rejected)
+        return rejected
+
+
+def _deciding(store: Store, text: str) -> AbstractContextManager[None]:
+    """Allows one decision at a time on a task, so that no one rejects what another is merging."""
+    store.project.require().make_local()
+    task_id = store.apply(lambda draft: inbox.find(draft.reader, text)).task_id
+    return tasklock.held(store.project, task_id)
+
+
+def _open_proposal(draft: Draft, text: str) -> Proposal:
+    """Returns a proposal, and refuses if it is not pending or the actor may not decide it."""
+    proposal, actor = inbox.find(draft.reader, text), draft.actor
+    is_worker = actor.name in draft.project.manifests()
+    is_proposer = actor.name == proposal.worker and not actor.person
+    if is_worker or is_proposer:
+        raise freshness.cannot_decide(actor.name or "The proposer")
+    if proposal.status != "pending":
+        by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
+        raise OaError(
+            "conflict",
+            f"{proposal.id} is already {proposal.status}{by}.",
+            "There is nothing more to do.",
+            task_id=proposal.task_id,
+            check="already_decided",
+        )
+    return proposal
+
+
+def _approve(
+    draft: Draft, seen: _Seen, edited: Plan | None, merged: Span | None, lands: bool
+) -> Proposal:
+    proposal = _open_proposal(draft, seen.proposal.id)
+    if (proposal, _subject_of(draft, proposal)) != seen:
+        raise seals.changed(draft.project, proposal)
+    if why := freshness.why_outdated(draft.board, proposal):
+        raise OaError(
+            "conflict",
+            f"{proposal.id} is outdated: {why}.",
+            "Reject it, or wait for the worker to propose again.",
+            task_id=proposal.task_id,
+            check="outdated",
+        )
+    if edited is not None:
+        if proposal.capability != "plan" or not (edited.steps or edited.subtasks):
+            raise invalid(
+                "Only a plan can be edited, and it needs a step.",
+                "Reject it with feedback instead.",
+            )
+        proposal = proposal.model_copy(update={"result": edited.to_json()})
+    commits = landing.note_landed(draft, proposal.task_id, merged) if merged else []
+    return effects.carry_out(draft, proposal, merged=commits, lands=lands)
+
+
+def with_lines(plan: Plan, text: str) -> Plan:
+    """Returns a plan with a step or subtask for each line. An unchanged line keeps its details."""
+    lines = list(filter(None, map(str.strip, text.split("\n"))))
+    if plan.subtasks:
+        known = {subtask.title: subtask for subtask in plan.subtasks}
+        return plan.model_copy(
+            update={"subtasks": tuple(known.get(x) or Subtask(title=x) for x in lines)}
+        )
+    times = {step.action: step.estimated_time for step in plan.steps}
+    steps = tuple(
+        Step(step=n, action=x, estimated_time=times.get(x)) for n, x in enumerate(lines, 1)
+    )
+    return plan.model_copy(update={"steps": steps})
