@@ -18,7 +18,7 @@ from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.processes import Process
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
 from oa_tui.core.sessions.status import Ending, Screen
 
@@ -258,7 +258,7 @@ class Agent:
 
     def place(self, payload: Json, kind: Kind) -> Place | None:
         """Returns where the session runs, as this hook's own process sees it."""
-        place = Place(text(payload, "cwd"), text(payload, "transcript_path"), tmux.here() or "")
+        place = Place(text(payload, "cwd"), text(payload, "transcript_path"), HOST.place_of() or "")
         if (caller := calling_process()) is None:
             return place
         # A launcher may stand in front of the agent, and the person's screen dies with either.

@@ -12,7 +12,7 @@ from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
 from oa_tui.core.sessions.status import Ending, Screen
 
@@ -211,7 +211,7 @@ class Codex(Agent):
         place = Place(text(payload, "cwd"), text(payload, "transcript_path"), runner=caller.token)
         if (screen := self._screen_of(text(payload, "session_id"), place.cwd)) is None:
             return place
-        pane = tmux.here(screen.environment) or ""
+        pane = HOST.place_of(screen.environment) or ""
         return place._replace(pane=pane, processes=(screen.token,), is_certain=True)
 
     def _screen_of(self, thread: str, folder: str) -> Process | None:
@@ -219,8 +219,8 @@ class Codex(Agent):
         screens = [each for each in processes.working_in(folder) if _is_screen(each)]
         if len(screens) == 1:
             return screens[0]
-        panes = {screen: tmux.here(screen.environment) or "" for screen in screens}
-        titles = tmux.titles(panes.values())
+        panes = {screen: HOST.place_of(screen.environment) or "" for screen in screens}
+        titles = HOST.titles(panes.values())
         for screen, pane in panes.items():
             named = re.search(_THREAD_IN_TITLE, titles.get(pane, ""))
             if named and thread.startswith(named[1]):

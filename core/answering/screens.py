@@ -5,26 +5,14 @@ A command can hold text that looks like a dialog, so anything unexpected counts 
 
 import os
 import re
-from typing import NamedTuple
 
+from oa_tui.core.hosts.host import Picture
 from oa_tui.core.sessions.observation import Observation
 
 _MARGINS = 10
 """The most columns that an agent's borders and indents take from a line."""
 _EDITS = {"write_file": r"WriteFile +Writing to ([^\s:]+)", "replace": r"Edit +([^\s:]+): .*"}
 """How Gemini CLI heads its dialog for each tool that changes a file."""
-
-
-class Picture(NamedTuple):
-    """A pane at one moment."""
-
-    lines: list[str]
-    width: int
-    title: str = ""
-    cursor: tuple[int, int] | None = None
-    """Its column and row, if it shows."""
-    folder: str = ""
-    """The working folder of the program in it."""
 
 
 class Screen:

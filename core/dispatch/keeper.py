@@ -12,7 +12,7 @@ from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import claim, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.overview.stale import held_elsewhere
 from oa_tui.core.storage.ledger import LedgerEntry
@@ -35,7 +35,7 @@ class Keeper:
         """Refuses at once if no launch could work."""
         if not 1 <= size <= MOST_AGENTS:
             raise invalid(f"{size} is not a number of agents.", f"Give 1 to {MOST_AGENTS}.")
-        if not tmux.is_available():
+        if not HOST.is_available():
             reason = "Each agent needs a tmux window, and this is not running inside tmux."
             raise invalid(reason, "Start `tmux`, and try again there.", check="tmux")
         config = trust.require(store, "set-up")

@@ -9,7 +9,7 @@ from oa_tui.core.dispatch import claim, failure, supervisor
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git import environment
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions import launches
 from oa_tui.core.storage import ledger
 from oa_tui.core.store.store import Store
@@ -26,7 +26,7 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
     try:
         path = tickets.hand_over(ticket, environment.without_identity())
         command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
-        window = processes.find(tmux.open_window(ticket.title, command))
+        window = processes.find(HOST.open_window(ticket.title, command))
     except OaError:
         if path:
             path.unlink(missing_ok=True)

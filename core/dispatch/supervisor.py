@@ -19,10 +19,10 @@ from oa_tui.core.base.text import how_it_ended
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Running, Ticket
 from oa_tui.core.git.environment import WORKTREE
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions import launches
 
-_THE_PANES_OWN = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
+_THE_PANES_OWN = (*HOST.own_variables, "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
 _NOT_PASSED_ON = (*_THE_PANES_OWN, "COLUMNS", "LINES")
 _RESUMING_SECONDS = 20
 """A resumed agent that fails within this time never got going."""
@@ -80,9 +80,9 @@ def _after_exit(ticket: Ticket, how: str, pane: str | None = None) -> OaError | 
 
 
 def _last_words(place: str | None) -> str:
-    if pane := tmux.pane_at(place or ""):
+    if pane := HOST.pane_at(place):
         with suppress(OaError):
-            screen = tmux.on_server(pane.socket, "capture-pane", "-pJ", "-t", pane.id, timeout=2)
+            screen = pane.text()
             return "\n".join([line.rstrip() for line in screen.split("\n") if line.strip()][-6:])
     return ""
 
@@ -93,8 +93,9 @@ def main(path: Path) -> None:
         variables = {name: value for name, value in given.items() if name not in _NOT_PASSED_ON}
         variables |= {name: os.environ[name] for name in _THE_PANES_OWN if name in os.environ}
         os.environ.update(variables)
-        tmux.remember(tmux.here())
-        run(ticket, variables, tmux.here())
+        if pane := HOST.pane_at(HOST.place_of()):
+            pane.remember()
+        run(ticket, variables, HOST.place_of())
 
 
 if __name__ == "__main__":

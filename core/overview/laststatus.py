@@ -14,7 +14,7 @@ from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.actor import login_name
 from oa_tui.core.base.files import derived, disk
 from oa_tui.core.git import head
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project.paths import Project
 
 LIFE = 60
@@ -88,7 +88,7 @@ def _still_so(signs: SignsSeen, at: float) -> bool:
         # A second to spare, as a process can have started and not yet have become the command.
         if any(child.age < time.time() - at + 1 for child in processes.descendants(runner)):
             return False
-    titles = tmux.titles(signs.titles)
+    titles = HOST.titles(signs.titles)
     return all(titles.get(pane) == title for pane, title in signs.titles.items())
 
 

@@ -15,7 +15,7 @@ from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Cached
 from oa_tui.core.git import head
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.laststatus import SignsSeen
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, status
@@ -80,7 +80,7 @@ class _SharedTitles:
         at, last_asker, titles = self._last
         is_fresh = last_asker != id(asker) and time.monotonic() - at < _TITLE_LIFE
         if panes and (afresh or not is_fresh or not titles.keys() >= set(panes)):
-            titles = tmux.titles(panes)
+            titles = HOST.titles(panes)
             self._last = time.monotonic(), id(asker), titles
         return titles if panes else {}
 

@@ -1,12 +1,13 @@
 """Closes a merged task's window, and removes its worktree and branch if they hold nothing more."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.git import worktreestate
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.sessions import launches
 from oa_tui.core.store.store import Store
@@ -43,8 +44,10 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
         return f"{top} is kept, with its window: it has changes that are not merged."
     if running := tickets.last_running(store.project, task.id):
         agents.append(running.agent)
-        if running.pane and (window := processes.of_token(running.supervisor)):
-            tmux.close_pane(running.pane, window.pid)
+        pane, window = HOST.pane_at(running.pane), processes.of_token(running.supervisor)
+        if pane and window:
+            with suppress(OaError):  # Someone has just closed it.
+                pane.close_if_running(window.pid)
             processes.wait_for_the_end_of(agents, _TIME_TO_QUIT)
     is_in_use = any(map(processes.is_alive, agents))
     if not is_in_use:

@@ -17,7 +17,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project import registry
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.sessions import activity, recorder
@@ -127,7 +127,8 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
         signal = signal._replace(todo_tool_off=agent.todo_tool_is_off(root))
         _export_identity(signal)
     if signal.place:
-        tmux.remember(signal.place.pane)
+        if pane := HOST.pane_at(signal.place.pane):
+            pane.remember()
     answer = recorder.record(project, signal)
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.hosts import tmux as panes
+from oa_tui.core.hosts.current import HOST
 from tests.core.agents.cli import oa
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, task
@@ -27,7 +27,7 @@ def agent_in(pane, scratch, monkeypatch):
 def test_outside_tmux_it_says_what_to_do(scratch):
     assert "Start `tmux`" in oa(scratch.root, "tmux", status=1)["remediation"]
     with pytest.raises(OaError, match="not running inside tmux"):
-        panes.jump("%1 /gone,1")
+        HOST.pane_at("%1 /gone,1").show()
 
 
 def test_the_dashboard_opens_beside_this_pane_and_closes_again(tmux, tmp_path):
@@ -42,7 +42,7 @@ def test_the_dashboard_opens_beside_this_pane_and_closes_again(tmux, tmp_path):
 
 def test_a_jump_goes_to_the_pane_that_the_hook_ran_in(tmux, scratch, monkeypatch):
     pane = tmux("split-window", *NEW_PANE, "-t", tmux("new-window", *NEW_PANE, "cat"), "cat")
-    panes.jump(agent_in(pane, scratch, monkeypatch))
+    HOST.pane_at(agent_in(pane, scratch, monkeypatch)).show()
     assert tmux("display-message", "-p", "-t", "work:", "#{pane_id}") == pane
 
 
@@ -65,14 +65,15 @@ def attached(tmux):
 def test_a_jump_to_another_tmux_session_takes_the_client_along(tmux, scratch, monkeypatch):
     pane = tmux("new-session", *NEW_PANE, "-s", "other", "cat")
     with attached(tmux):
-        panes.jump(agent_in(pane, scratch, monkeypatch))
+        HOST.pane_at(agent_in(pane, scratch, monkeypatch)).show()
         assert tmux("list-clients", "-F", "#{session_name}") == "other"
 
 
 @pytest.mark.parametrize("where", [("new-session", "-s", "other"), ("new-window",)])
 def test_a_jump_from_a_popup_shows_the_pane_and_closes_the_popup(tmux, scratch, monkeypatch, where):
     pane = tmux(*where, *NEW_PANE, "cat")
-    code = "import sys; from oa_tui.core.hosts import tmux; tmux.jump(sys.argv[1]); input()"
+    code = "import sys; from oa_tui.core.hosts.current import HOST; "
+    code += "HOST.pane_at(sys.argv[1]).show(); input()"
     jump = [sys.executable, "-c", code, agent_in(pane, scratch, monkeypatch)]
     with attached(tmux):
         # This returns when the popup closes.
@@ -82,9 +83,9 @@ def test_a_jump_from_a_popup_shows_the_pane_and_closes_the_popup(tmux, scratch, 
 
 def test_a_jump_to_a_closed_pane_or_another_server_is_refused(tmux, scratch, monkeypatch):
     with pytest.raises(OaError, match="can't find"):
-        panes.jump(agent_in("%99", scratch, monkeypatch))
+        HOST.pane_at(agent_in("%99", scratch, monkeypatch)).show()
     with pytest.raises(OaError, match="another tmux server"):
-        panes.jump("%0 /gone,1")
+        HOST.pane_at("%0 /gone,1").show()
 
 
 def widths(tmux):

@@ -11,7 +11,7 @@ import pytest
 from oa_tui.core.base import processes
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.git import linecount
-from oa_tui.core.hosts.tmux import here, titles
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview import screens
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import overlaps
@@ -108,13 +108,13 @@ def test_no_client_connects_to_a_socket_that_only_a_file_names():
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as trap:
         trap.bind(f"{folder}/s"), trap.listen(), trap.setblocking(False)
         place = f"%1 {folder}/s,1"
-        assert (screens.capture(place), titles([place])) == (None, {})
+        assert (screens.capture(place), HOST.titles([place])) == (None, {})
         with pytest.raises(BlockingIOError):
             trap.accept()
 
 
 def test_a_server_is_known_once_a_hook_has_run_in_it(shop, tmux, monkeypatch):
-    place = here()
+    place = HOST.place_of()
     monkeypatch.delenv("TMUX")
     assert screens.capture(place) is None
     with monkeypatch.context() as inside:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.tmux import TmuxPane
 from tests.hooks.driver import Hooked, told
 from tests.support import items, task
 from tests.ui.driver import NARROW
@@ -52,16 +52,17 @@ def test_one_key_pauses_and_resumes_the_stop_guard(scratch, open_ui):
 
 
 def test_one_key_goes_to_the_agents_pane(scratch, open_ui, monkeypatch):
-    ui = open_ui(hooked(scratch, pane="%3 server"), NARROW).press("t", "o")
+    ui = open_ui(hooked(scratch, pane="%3 /server,1"), NARROW).press("t", "o")
     assert "not running inside tmux" in ui.dialog
-    monkeypatch.setattr(tmux, "jump", (jumps := []).append)
+    jumps = []
+    monkeypatch.setattr(TmuxPane, "show", lambda pane: jumps.append(pane.id))
     ui.press("escape", "o")
-    assert jumps == ["%3 server"]
+    assert jumps == ["%3"]
 
 
 @pytest.mark.parametrize(("state", "is_offered"), [("working", True), ("ended", False)])
 def test_the_footer_offers_the_pane_of_a_living_agent_only(scratch, open_ui, state, is_offered):
-    ui = open_ui(hooked(scratch, pane="%3 server", state=state)).press("t")
+    ui = open_ui(hooked(scratch, pane="%3 /server,1", state=state)).press("t")
     assert ui.nav.agent.state == state
     assert ("o pane" in ui.lines[-1]) == is_offered
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from oa_tui.core.hosts.tmux import remember
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview import screens
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
@@ -150,7 +150,7 @@ def test_a_pane_that_has_closed_gives_way_to_the_timeline(scratch, open_ui, tmux
 
 
 def test_another_server_on_the_same_socket_is_not_taken_for_the_agents(tmux):
-    remember(place := tmux.pane("true"))
+    HOST.pane_at(place := tmux.pane("true")).remember()
     assert screens.capture(place) is not None
     assert screens.capture(place + "0") is None
 

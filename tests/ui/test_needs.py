@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.core.base import clock
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.tmux import TmuxPane
 from tests.support import items, needs_samples, task
 from tests.ui import boards
 from tests.ui.driver import NARROW, propose, unchanged
@@ -56,10 +56,13 @@ def test_an_agent_with_no_pane_is_dismissed(scratch, open_ui, state):
 
 
 def test_an_agent_with_a_pane_is_gone_to_or_dismissed(scratch, open_ui, monkeypatch):
-    monkeypatch.setattr(tmux, "jump", (jumps := []).append)
-    scratch.write_session("s1", items("pending"), state="waiting", pane="%3 server", **just_now())
+    jumps = []
+    monkeypatch.setattr(TmuxPane, "show", lambda pane: jumps.append(pane.id))
+    scratch.write_session(
+        "s1", items("pending"), state="waiting", pane="%3 /server,1", **just_now()
+    )
     ui = open_ui(scratch, NARROW).press("!", "r")
-    assert (jumps, scratch.session("s1")["state"]) == (["%3 server"], "waiting")
+    assert (jumps, scratch.session("s1")["state"]) == (["%3"], "waiting")
     ui.press("x")
     assert scratch.session("s1")["state"] == "idle"
 

@@ -14,7 +14,7 @@ from oa_tui.core.agents import diagnosis
 from oa_tui.core.agents import setup as wiring
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import invalid
-from oa_tui.core.hosts import tmux as panes
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.commands import config, project
 from oa_tui.core.store.store import Store
@@ -179,5 +179,5 @@ hook.ignore_unknown_options = True
 def tmux(call: Call, width: int) -> None:
     """Open the dashboard in a tmux pane beside this one, or close it."""
     name = ["--as", call.given["as"]] if "as" in call.given else []
-    done, pane = panes.toggle(call.start.resolve(), width, name)
+    done, pane = HOST.toggle_side_pane(call.start.resolve(), width, name)
     call.reply({"action": done, "pane": pane}, f"{done.title()} the side pane.")

@@ -20,7 +20,7 @@ from oa_tui.core.base.text import count, split_list
 from oa_tui.core.dispatch import handout, launchers, prepare, start
 from oa_tui.core.dispatch.keeper import MOST_AGENTS, Keeper
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
 
 
@@ -84,8 +84,8 @@ def _start(call: Call, ticket: Ticket, by_hand: bool) -> None:
     store, pane = call.store, None
     label = store.board().task(ticket.task_id).label
     is_at_a_terminal = os.isatty(0) and os.isatty(1) and not call.json
-    if not by_hand and tmux.is_available():
-        pane = tmux.pane_at(start.in_window(store, ticket) or "")
+    if not by_hand and HOST.is_available():
+        pane = HOST.pane_at(start.in_window(store, ticket))
         said, to_run = f"Gave {label} to {ticket.agent}, in {ticket.folder}", None
     elif not by_hand and is_at_a_terminal:
         start.in_this_terminal(ticket)
@@ -106,7 +106,7 @@ def _give(call: Call, task_id: str, given: str) -> None:
         waking.wake(store, session)
     except OaError as error:
         store.warn(f"{error.reason} It is told of the task at its next prompt.")
-    pane = tmux.pane_at(session.pane or "")
+    pane = HOST.pane_at(session.pane)
     where: Json = {"worktree": session.worktree, "pane": pane.id if pane else None, "command": None}
     _reply(call, task_id, session.name, where, f"Gave {task.label} to {session.name}")
 

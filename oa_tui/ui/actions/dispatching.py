@@ -15,7 +15,7 @@ from oa_tui.core.dispatch import handout, launchers, prepare, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.hosts import tmux
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store import uptodate
 from oa_tui.core.tasks.rules import ready
@@ -134,14 +134,14 @@ def _launch(
             ticket = prepare.for_agent(store, task.id, launcher, base=base)
         else:
             ticket = prepare.for_resuming(store, task.id)
-        if tmux.is_available():
+        if HOST.is_available():
             start.in_window(store, ticket)
         else:
             start.by_hand(store, ticket)
         return ticket
 
     def done(ticket: Ticket) -> None:
-        if tmux.is_available():
+        if HOST.is_available():
             context.say(f"Gave {ticket.agent}: {task.title}")
         else:
             context.tell_later(_without_tmux(context, ticket))

@@ -9,7 +9,7 @@ from oa_tui.core.answering.keys import Keys
 from oa_tui.core.answering.route import Answer
 from oa_tui.core.answering.screens import SCREENS, Picture
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.hosts import tmux as panes
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.observation import Observation
 from tests.core.workers.crew import eventually
 
@@ -127,7 +127,7 @@ def pane(tmux, tmp_path):
 
         if in_copy_mode:
             tmux("copy-mode", "-t", found)
-        place = f"{found} {panes.here().partition(' ')[2]}"
+        place = f"{found} {HOST.place_of().partition(' ')[2]}"
         return Keys(place, SCREENS[name]), keys
 
     return show

@@ -1,0 +1,86 @@
+"""Says what oa needs of the program whose panes agents run in. tmux is the only one so far.
+
+A pane is stored as its `place`, a text that only its host can read.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Picture(NamedTuple):
+    """Holds what a pane shows at one moment."""
+
+    lines: list[str]
+    width: int
+    title: str = ""
+    cursor: tuple[int, int] | None = None
+    """Its column and row, if it is visible."""
+    folder: str = ""
+    """The working folder of the program in it."""
+
+
+class HostPane(ABC):
+    """Acts on one pane. Each method raises OaError if the pane cannot be reached."""
+
+    id: str
+    """What the person's own commands would call it."""
+
+    @abstractmethod
+    def look(self) -> Picture:
+        """Returns what it shows, and refuses if a key would not go to its program alone."""
+
+    @abstractmethod
+    def coloured_rows(self) -> str:
+        """Returns its rows with their escape sequences, which must never be printed as they are."""
+
+    @abstractmethod
+    def text(self) -> str:
+        """Returns its text, with wrapped lines joined."""
+
+    @abstractmethod
+    def press(self, key: str) -> None: ...
+
+    @abstractmethod
+    def paste(self, text: str) -> None: ...
+
+    @abstractmethod
+    def show(self) -> None:
+        """Takes the person to it."""
+
+    @abstractmethod
+    def close_if_running(self, pid: int) -> None: ...
+
+    @abstractmethod
+    def remember(self) -> None:
+        """Notes that a process of ours really runs in it, so that oa may connect to its server."""
+
+
+class Host(ABC):
+    own_variables: tuple[str, ...]
+    """The variables by which it tells a process which pane that is in."""
+
+    @abstractmethod
+    def is_available(self) -> bool:
+        """Tells whether this process can open windows in it."""
+
+    @abstractmethod
+    def place_of(self, environment: Mapping[str, str] = os.environ) -> str | None:
+        """Returns the place of the pane that a process with these variables is in."""
+
+    @abstractmethod
+    def pane_at(self, place: str | None) -> HostPane | None: ...
+
+    @abstractmethod
+    def titles(self, places: Iterable[str]) -> dict[str, str]:
+        """Returns the title of each of these panes that is still there."""
+
+    @abstractmethod
+    def open_window(self, name: str, command: list[str]) -> int:
+        """Runs a command in a new window, which stays behind. Returns its pid."""
+
+    @abstractmethod
+    def toggle_side_pane(self, folder: Path, width: int, options: list[str]) -> tuple[str, str]:
+        """Closes this window's dashboard, or opens one. Returns which, and the pane's id."""
