@@ -36,7 +36,7 @@ class ImportResult:
 
     def to_json(self) -> Json:
         data = {"imported": [task.id for task in self.tasks], "skipped": self.skipped}
-        data["unmapped"] = [*self.notes, *self.unlinked]
+        data["unmapped"] = [*self.unlinked, *self.notes]
         more = {"updated": [task.id for task in self.updated], "clashes": self.clashes}
         more |= {"unlinked": self.unlinked, "settings": self.settings}
         return data | {name: lines for name, lines in more.items() if lines}
