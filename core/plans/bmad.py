@@ -13,7 +13,7 @@ from oa_tui.core.plans.outline import Node
 _STATUS_FILE = "sprint-status.yaml"
 _ITS_PLACES = (".", "sprint-artifacts", "stories", "../implementation-artifacts")
 # It is read by line, as real ones have values that are not valid YAML.
-_STATUS_LINE = re.compile(r"""(?m)^ +["']?([0-9]+)[-.]([0-9]+[a-z]?)\b[^:\n]*: *["']?([\w-]+)""")
+_STATUS_LINE = re.compile(r"""(?m)^ +["']?([0-9]+)[-.]([0-9]+[a-z]?)\b([^:\n]*): *["']?([\w-]+)""")
 _CRITERIA = re.compile(r"(?im)^[#* ]*acceptance criteria[:* ]*$")
 _AFTER_THE_CRITERIA = re.compile(
     r"(?m)^(?:#|\*\*(?!Given|When|Then|And|But|AC)[\w ]+(?::\*\*|\*\*:))"
@@ -52,9 +52,14 @@ def read(nodes: list[Node], path: Path | None) -> Plan:
         item.fields["type"] = "epic" if item.is_section else "feature"
         if not item.is_section:
             _split_off_criteria(item)
-        if word := statuses.get(item.key):
+        if word := statuses.pop(item.key, ("", ""))[1]:
             item.fields = {k: v for k, v in item.fields.items() if k not in values.WONT_DO}
             item.fields |= values.status(word, item.key, plan.notes)
+    epics = {item.key: item for item in plan.items if item.is_section}
+    for key, (name, word) in statuses.items():  # These were added during the sprint.
+        fields = {"title": f"Story {key}: {name}", "type": "feature"}
+        fields |= values.status(word, key, plan.notes)
+        plan.items.append(Item(key, fields, epics.get(f"epic {key.partition('.')[0]}")))
     markdown.finish(plan, items)
     return plan
 
@@ -80,11 +85,14 @@ def _split_off_criteria(item: Item) -> None:
         item.fields["acceptanceCriteria"] = rest[0][:cut].strip()
 
 
-def _statuses(path: Path | None) -> dict[str, str]:
-    """Returns each story's status by its number, such as `1.2`."""
+def _statuses(path: Path | None) -> dict[str, tuple[str, str]]:
+    """Returns each story's name and status by its number, such as `1.2`."""
     for place in _ITS_PLACES if path else ():
         if path and (data := disk.read(path.parent / place / _STATUS_FILE, disk.MAX_SMALL)):
             with reading(_STATUS_FILE):
                 lines = _STATUS_LINE.findall(saved.text(data))
-            return {f"{epic}.{story}".upper(): word for epic, story, word in lines}
+            return {
+                f"{epic}.{story}".upper(): (name.replace("-", " ").strip(" \"'"), word)
+                for epic, story, name, word in lines
+            }
     return {}

@@ -8,7 +8,11 @@ from oa_tui.core.plans.model import Item, Plan, check_size
 
 
 def recognises(text: str) -> bool:
-    return re.search(r"(?m)^todos:", saved.front_matter(text)[0]) is not None
+    """Tells whether it has todos. With none, checkboxes in its body make it a Markdown plan."""
+    front, body = saved.front_matter(text)
+    if re.search(r"(?m)^todos: *\[ *\]", front) and re.search(r"(?m)^ *[-*] \[[ xX]\]", body):
+        return False
+    return re.search(r"(?m)^todos:", front) is not None
 
 
 def read(text: str) -> Plan:

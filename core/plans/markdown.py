@@ -15,6 +15,7 @@ from oa_tui.core.plans.outline import Node
 
 _BOXES = {"": values.OPEN, "x": values.DONE, "✓": values.DONE, "✔": values.DONE}
 _BOXES |= {"~": values.STARTED, "/": values.STARTED, ">": values.held("Deferred")}
+_TABLE_OF_TASKS = re.compile(r"(?i)(?=.*\| *(?:task|title) *\|).*\| *status *\|")
 
 
 def nodes_of(text: str) -> list[Node]:
@@ -157,6 +158,9 @@ def _describe(plan: Plan, nodes: list[Node], items: dict[Node, Item]) -> None:
     loose = [line for _, line in sorted(texts[None])]
     if any(line and not line.startswith("#") for line in loose):
         plan.context = re.sub(r"\n{3,}", "\n\n", "\n".join(loose)).strip()
+    for number, line in texts[None]:
+        if _TABLE_OF_TASKS.match(line):
+            plan.notes.append(f"line {number}: a table gives no tasks unless it is saved as CSV")
     for node in nodes:
         if boxes := [number for number, line in node.body if outline.has_box(line)]:
             plan.notes.append(f"line {boxes[0]}: checkboxes in a code block are not tasks")

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 from oa_tui.core.base.text import printable
@@ -14,6 +14,8 @@ from oa_tui.core.tasks.task import Task
 
 _REWORDED = 0.8
 """How alike two titles with the same number must be, to be one task."""
+_CORRECTED = 0.92
+_MOST_COMPARISONS = 40_000
 
 
 class Earlier(NamedTuple):
@@ -29,6 +31,8 @@ class Matched(NamedTuple):
     """Every task that came from the plan before, even if the file no longer lists it."""
     by_key: dict[str, Task]
     """The same, if the plan's keys last."""
+    is_replaced: bool
+    """Whether the file now holds another plan, as when a tool uses one name for each feature."""
 
 
 def match(plan: Plan, name: str, known: Iterable[Task], exists: Callable[[str], bool]) -> Matched:
@@ -48,7 +52,12 @@ def match(plan: Plan, name: str, known: Iterable[Task], exists: Callable[[str], 
         name = next(renamed, name or f"list {provenance.digest(*digests.values())[:6]}")
     earlier = by_plan[name]
     by_key = {each.origin.key: each.task for each in earlier if plan.has_lasting_keys}
-    return Matched(name, _pairs(plan, digests, earlier), [each.task for each in earlier], by_key)
+    old, new = {each.origin.digest for each in earlier}, set(digests.values())
+    is_replaced = not plan.has_lasting_keys and len(old & new) * 2 <= min(len(old), len(new))
+    pairs = _pairs(plan, digests, earlier)
+    if is_replaced:  # Its `Write tests` is not the one that was finished.
+        pairs = {item: task for item, task in pairs.items() if item.closed or not task.closed}
+    return Matched(name, pairs, [each.task for each in earlier], by_key, is_replaced)
 
 
 def digest_of(plan: Plan, item: Item) -> str:
@@ -104,7 +113,19 @@ def _pairs(plan: Plan, digests: dict[Item, str], earlier: list[Earlier]) -> dict
         pair_by(lambda e: e.origin.key, lambda i: printable(i.key) or None, _is_reworded)
         # A list whose ids were kept, before its format was known.
         pair_by(lambda e: (e.task.id, e.task.title), lambda i: (i.key, i.title))
+        _pair_corrections(plan, earlier, pairs)
     return pairs
+
+
+def _pair_corrections(plan: Plan, earlier: list[Earlier], pairs: dict[Item, Task]) -> None:
+    """Pairs an unfinished task that has left the file with a title that differs by a typo."""
+    taken = {task.id for task in pairs.values()}
+    left = {e.task.title: e.task for e in earlier if e.task.id not in taken and not e.task.closed}
+    new = [item for item in plan.items if item not in pairs]
+    for item in new if len(new) * len(left) <= _MOST_COMPARISONS else ():
+        for title in get_close_matches(item.title, left, 1, _CORRECTED):
+            if re.findall(r"\d+", title) == re.findall(r"\d+", item.title):
+                pairs[item] = left.pop(title)
 
 
 def _has_no_other_address(item: Item, task: Task) -> bool:
@@ -117,7 +138,11 @@ def _has_no_other_address(item: Item, task: Task) -> bool:
 
 def _is_reworded(item: Item, task: Task) -> bool:
     new, old = _words(item.without_asides(item.title)), _words(item.without_asides(task.title))
-    return new[: len(old)] == old or SequenceMatcher(None, old, new).ratio() >= _REWORDED
+    if new[: len(old)] == old:
+        return True
+    # New work must not pass for what is finished.
+    is_alike = SequenceMatcher(None, old, new).ratio() >= _REWORDED
+    return is_alike and (item.closed or not task.closed)
 
 
 def _words(title: str) -> tuple[str, ...]:

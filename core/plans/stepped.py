@@ -22,7 +22,10 @@ def tasks_in(nodes: list[Node]) -> set[Node]:
 
 def read(nodes: list[Node]) -> Plan:
     plan, tasks = Plan("steps"), tasks_in(nodes)
-    items = markdown.fill(plan, nodes, tasks, roles.containers(nodes, tasks))
+    containers = roles.containers(nodes, tasks)
+    if len(containers) == 1:  # With no number, it is just the last heading of the introduction.
+        containers = {node for node in containers if re.search("[0-9]", node.text)}
+    items = markdown.fill(plan, nodes, tasks, containers)
     for node, steps in _steps(nodes, tasks).items():
         fields = items[node].fields
         if steps:

@@ -1,6 +1,7 @@
 """Reads what a line of a Markdown plan says besides its title: a number, tags, links, a status."""
 
 import re
+from itertools import chain, islice, product
 
 from oa_tui.core.base.model import Json
 from oa_tui.core.plans import values
@@ -34,7 +35,7 @@ _REFERENCE = (
     r"(?:(?:tasks?|steps?|phases?|stages?|story|stories|epics?) )?#?"
     rf"(?:{_CODE}|{_DOTTED})(?![^\W_]|%|[._]\w)"
 )
-_REFERENCES = rf"{_REFERENCE}(?:(?:[,&+–-]|and\b| )++{_REFERENCE})*+"
+_REFERENCES = rf"{_REFERENCE}(?:(?:[,&+/–-]|and\b| )++{_REFERENCE})*+"
 _WAITS = re.compile(
     r"(?<!not )(?<![^\W_])(?:depends on|blocked by|(?:depends|dependencies|deps|after|requires):"
     rf"|(?<=\()(?:after|needs|requires))[:*_ ]*+({_REFERENCES})",
@@ -46,11 +47,14 @@ _ASIDE = re.compile(
     rf"|(?:[,;]| [-–—]) {_SAYS_ONLY}{_REFERENCES}\.?$",
     re.IGNORECASE,
 )
-_SUBJECT = re.compile(rf"(?:^[-*+ ]*+|, )({_REFERENCES})(?: \([^()]{{0,80}}\))?:? ", re.IGNORECASE)
+_SUBJECT = re.compile(
+    rf"(?:^[-*+ ]*+|[,;] |\()({_REFERENCES})(?: \([^()]{{0,80}}\))?:? ", re.IGNORECASE
+)
 _VERB = (
     r"(?:(?P<waits>depends? on|requires?|(?:can |must )?starts? after)"
     rf"|blocks?|(?:must (?:be )?\w+ )?before) (?P<others>{_REFERENCES})"
 )
+_PLAIN_LINK = re.compile(rf"(?<![\w.])({_REFERENCES}) depends? on ({_REFERENCES})", re.IGNORECASE)
 _FIRST_CLAUSE = re.compile(_VERB, re.IGNORECASE)
 _LATER_CLAUSE = re.compile(rf"(?: [-–—] |[.;] |, (?:and |but )?| and )(?:also )?{_VERB}", re.I)
 _NAMED_PHASE = re.compile(
@@ -160,7 +164,12 @@ def facts(lines: list[str]) -> Json:
 
 def blockers(text: str) -> list[str]:
     """Returns the keys after words such as `depends on`. A phase's key is `phase 2`."""
-    return [key for passage in _WAITS.finditer(text) for key in _keys(passage[1])]
+    found = []
+    for passage in _WAITS.finditer(text):
+        counts_things = passage[1].isdecimal() and re.match(r" [^\W\d]", text[passage.end() :][:2])
+        if not counts_things:  # As in `(after 3 failed attempts)`.
+            found += _keys(passage[1])
+    return found
 
 
 def stated_links(line: str) -> list[tuple[str, str]]:
@@ -168,6 +177,9 @@ def stated_links(line: str) -> list[tuple[str, str]]:
     line = plain(line[:1000])
     # `Foundations (Phase 2)` is read as `Phase 2`, on either side of the verb.
     line = _STORY.sub(r"US\1", _NAMED_PHASE.sub(r"\1\2", line))
+    if len(plain_ones := _PLAIN_LINK.findall(line)) > 1:
+        pairs = (product(_keys(waiting), _keys(earlier)) for waiting, earlier in plain_ones)
+        return list(islice(chain.from_iterable(pairs), 1000))
     for subject in _SUBJECT.finditer(line):
         first = _FIRST_CLAUSE.match(line, subject.end())
         links = []

@@ -76,10 +76,12 @@ def _add_plan(
     result.notes += placer.notes
     result.unlinked = list(dict.fromkeys([*plan.unlinked, *placer.unlinked]))
     listed = {task.id for task in matched.tasks.values()}
-    if gone := [
-        t.id for t in matched.earlier if t.id in board.tasks and t.id not in listed and not t.closed
-    ]:
-        result.notes.append(f"no longer in the file, and left as they are: {some(gone)}")
+    gone = [t for t in matched.earlier if t.id in board.tasks and t.id not in listed]
+    if unfinished := [task.label for task in gone if not task.closed]:
+        result.notes.append(f"no longer in the file, and left as they are: {some(unfinished)}")
+    for task in gone if matched.is_replaced else ():
+        origin = provenance.details(task) | {"plan": f"{matched.name}, before it was replaced"}
+        draft.set(task.id, {provenance.KEY: origin})
 
 
 def _merge(
@@ -106,6 +108,7 @@ def _merge(
         )
     if forced and (changes or comments):
         result.tasks.append(changed)
+        result.overwritten += 1
         return
     result.skipped.append(task.id)
     if changes or comments:
@@ -173,6 +176,7 @@ def _replace(
     differs = ours != transfer.parsed(line).to_json()
     if overwrite and differs:
         result.tasks.append(draft.put_again(line))
+        result.overwritten += 1
         return
     result.skipped.append(here.id)
     if differs:

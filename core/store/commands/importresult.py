@@ -19,6 +19,7 @@ class ImportResult:
     notes: list[str]
     tasks: list[Task] = field(default_factory=list)
     """Those that it added, or replaced for `--overwrite`."""
+    overwritten: int = 0
     skipped: list[str] = field(default_factory=list)
     """The ids of those that were imported before."""
     updated: list[Task] = field(default_factory=list)
@@ -48,6 +49,8 @@ class ImportResult:
             first += f"; {len(self.skipped):,} already here"
         sizes = Counter[str](self.columns[task.id] for task in self.tasks)
         lines = [first, ", ".join(f"{sizes[c]:,} {w}" for c, w in _COLUMNS.items() if sizes[c])]
+        if self.overwritten:
+            lines.append(f"{self.overwritten:,} of those overwrote what was here")
         if self.updated:
             lines.append(f"{len(self.updated):,} updated from the file")
         if self.unread:

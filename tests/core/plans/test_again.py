@@ -71,6 +71,25 @@ def test_a_new_plan_in_the_old_file_is_new(scratch):
     assert added(bring(scratch, "1. Roof\n2. Gutter\n")) == ["Roof", "Gutter"]
 
 
+@pytest.mark.parametrize("second", ["Add the login form here", "Add the logout form here"])
+def test_a_new_plan_in_the_old_file_takes_over_nothing_finished(scratch, second):
+    bring(scratch, "1. Add the old form here\n2. Write tests\n")
+    for each in list(scratch.tasks):
+        scratch.store().apply(tasks.close, each)
+    for _ in range(2):
+        bring(scratch, f"1. {second}\n2. Write tests\n")
+        assert outline(scratch) == [
+            *("done Add the old form here", "done Write tests"),
+            *(f"ready {second}", "ready Write tests"),
+        ]
+
+
+def test_a_corrected_typo_is_the_same_task(scratch):
+    bring(scratch, "- [ ] Add the login pgae\n- [ ] Paint wall number 1\n")
+    bring(scratch, "- [x] Add the login page\n- [ ] Paint wall number 2\n")
+    assert outline(scratch)[0] == "done Add the login page" and len(scratch.tasks) == 3
+
+
 def test_a_moved_file_is_the_same_plan_but_a_second_file_is_not(scratch):
     bring(scratch, PLAN, "old.md")
     assert bring(scratch, PLAN, "new.md").tasks == bring(scratch, PLAN, "").tasks == []

@@ -127,6 +127,17 @@ def test_a_cursor_plan_gives_its_todos(scratch):
     ]
 
 
+def test_a_cursor_plan_with_no_todos_gives_its_checkboxes_and_names_its_table(scratch):
+    body = "# Plan\n| Task | Status |\n|---|---|\n| Rug | todo |\n- [ ] Bell\n"
+    result = bring(scratch, f"---\nname: Till\ntodos: []\n---\n{body}")
+    assert outline(scratch) == ["ready Bell"] and "saved as CSV" in result.notes[0]
+
+
+def test_a_heading_of_the_introduction_holds_no_tasks(scratch):
+    bring(scratch, "## Constraints\n- Oak\n### Task 1: Bell\n- [ ] Step 1: Cast\n")
+    assert outline(scratch) == ["ready Task 1: Bell"]
+
+
 def test_a_plans_prose_is_stored_once_and_reaches_each_tasks_agent(scratch):
     bring(scratch, CURSOR, "till.plan.md")
     assert scratch.data.count(b"Never empty the safe") == 1
@@ -181,7 +192,7 @@ def test_bmad_stories_take_their_statuses_from_the_sprint(scratch):
     (epics := scratch.root / "planning-artifacts/epics.md").write_text(BMAD)
     (sprint := scratch.root / "implementation-artifacts/sprint-status.yaml").write_text(
         "at: {project-root}/x\ndevelopment_status:\n  epic-1: in-progress\n"
-        "  1-1-tiles: done\n  1-2-ridge: ready-for-dev\n"
+        "  1-1-tiles: done\n  1-2-ridge: ready-for-dev\n  1-4-added-later: backlog\n"
     )
     scratch.store().apply(importing.add, formats.read_path(epics))
     assert outline(scratch) == [
@@ -189,6 +200,7 @@ def test_bmad_stories_take_their_statuses_from_the_sprint(scratch):
         "  done Story 1.1: Tiles",
         "  ready Story 1.2: Ridge < Story 1.1: Tiles",
         "  waiting Story 1.3: Gutter < Story 1.2: Ridge",
+        "  ready Story 1.4: added later",
     ]
     criteria = titled(scratch)["Story 1.2: Ridge"]["acceptanceCriteria"]
     assert criteria == "**Given** rain **Then** it is dry"

@@ -28,6 +28,15 @@ def test_a_link_is_kept_however_it_is_worded(scratch, plan):
     assert outline(scratch) == ["ready Roof", "waiting Rug < Roof"]
 
 
+def test_a_number_that_counts_things_is_no_link_and_a_line_may_state_several(scratch):
+    boxes = "1. [ ] Roof\n2. [ ] Lock (after 3 tries)\n3. [ ] Rug\n"
+    bring(scratch, f"{boxes}## Dependencies\n- In turn (2 depends on 1; 3 depends on 1/2)\n")
+    assert outline(scratch)[1:] == [
+        "waiting Lock (after 3 tries) < Roof",
+        "waiting Rug < Roof < Lock (after 3 tries)",
+    ]
+
+
 def test_headings_in_another_language_are_tasks_with_links(scratch):
     bring(scratch, "## Aufgabe 1: Dach\n## Aufgabe 2: Teppich\nAbhängig von: Aufgabe 1\n")
     assert outline(scratch)[1] == "waiting Aufgabe 2: Teppich < Aufgabe 1: Dach"
