@@ -83,17 +83,17 @@ def _costs(plan: Plan, box: Sandbox, table: Table) -> None:
         times = race(trials, plan.repeats, plan.patience)
     git, size = ("git", times["git"]), tasks.SMALL
     table.value("`git fetch` and `git push`", size, times["git"])
-    table.ratio("A claim in a running program", size, times["running"], git, 2)
-    table.ratio("The same, when behind", size, times["running, behind"], git, 2)
+    table.ratio("A claim in a running program", size, times["running"], git, 2.5)
+    table.ratio("The same, when behind", size, times["running, behind"], git, 2.5)
     table.value("`git fetch` and `git push`, when behind", size, times["git, behind"], base=git)
     as_far = ("git, behind", times["git, behind"])
-    table.ratio("A running program, both behind", size, times["running, behind"], as_far, 2)
+    table.ratio("A running program, both behind", size, times["running, behind"], as_far, 2.5)
     table.value("`oa next` with sync off", size, times["off"])
     for key, name in (("current", "`oa next`"), ("behind", "`oa next`, when behind")):
         table.value(name, size, times[key], base=git)
         pairs = zip(times[key].samples, times["off"].samples, strict=False)
         added = Figure([on - off for on, off in pairs], times[key].failure)
-        table.ratio("Of which sync adds", size, added, git, 2)
+        table.ratio("Of which sync adds", size, added, git, 2.5)
 
 
 def _rates(plan: Plan, box: Sandbox, table: Table, name: str, delay: float) -> None:

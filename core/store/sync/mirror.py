@@ -8,7 +8,6 @@ import io
 import os
 import re
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,13 +20,9 @@ from oa_tui.core.git.repo import NO_HOOKS
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.draft import SYNC_SETTINGS
 from oa_tui.core.store.sync import settings, timedgit
-from oa_tui.core.store.sync.loose import LooseObjects
 from oa_tui.core.store.sync.payload import FILES, Payload
 from oa_tui.core.store.sync.settings import Settings
 from oa_tui.core.store.sync.timedgit import Deadline, Done
-
-_FEW = 8
-"""So many commits are read here more quickly than git can be started."""
 
 _SETTINGS = (
     *NO_HOOKS,
@@ -67,7 +62,6 @@ class Mirror:
         checkout = checkouts.checkout_of(project.root)
         assert checkout
         self._top = checkout.top
-        self._loose = LooseObjects(self.folder / "objects", chosen.object_format)
         values = (f"include.path={checkout.common / 'config'}", *_SETTINGS)
         self._options = [f"--git-dir={self.folder}", *(w for v in values for w in ("-c", v))]
         self._make_folders()
@@ -94,8 +88,8 @@ class Mirror:
         """Starts afresh if git has met a file that a power cut left unwritten."""
         if not _SIGNS_OF_DAMAGE.search(done.stderr):
             return
-        refs = (disk.read(path) or b"" for path in (self.folder / "refs/kept").iterdir())
-        if all(ref.strip(b"\0") for ref in refs) and not self._loose.has_damage():
+        checked = timedgit.run([*self._options, "fsck", "--no-dangling"], self._top, self._deadline)
+        if checked is None or not checked.returncode:
             return
         for name in ("refs", "objects"):  # In this order, no ref ever lacks its objects.
             shutil.rmtree(self.folder / name, ignore_errors=True)
@@ -111,7 +105,7 @@ class Mirror:
         ref = f"refs/kept/fetched-{os.urandom(6).hex()}"
         done = self._over_network(*_FETCH, "--", self._chosen.remote, f"{self._chosen.ref}:{ref}")
         if not done.returncode:
-            return (disk.read(self.folder / ref) or b"").decode().strip()
+            return self._commit_at(ref)
         if b"couldn't find remote ref" in done.stderr:
             return None
         raise self._unreachable(done)
@@ -153,12 +147,6 @@ class Mirror:
 
     def read(self, commit: str) -> Commit | None:
         """Returns None if the commit is missing or holds no board. Refuses one that is too big."""
-        files = [self._loose.file(commit, name) for name in FILES]
-        if None in files:
-            return self._read_with_git(commit)
-        return Commit(commit, Payload(*(data or b"" for data in files)))
-
-    def _read_with_git(self, commit: str) -> Commit | None:
         sizes = self._git("cat-file", "--batch-check=%(objectsize)", stdin=_files_in(commit)).stdout
         largest = max((int(size) for size in sizes.splitlines() if size.isdigit()), default=0)
         if largest > disk.MAX_FILE:
@@ -174,19 +162,26 @@ class Mirror:
         return Commit(commit, Payload(*contents))
 
     def write(self, payload: Payload, parent: Commit | None, subject: str) -> Commit:
-        """Makes a commit. Git's own commands would take four processes for it."""
-        tree = self._loose.write_tree(dict(zip(FILES, payload, strict=True)))
-        who = f"oa <oa@localhost> {int(time.time())} +0000"
-        head = [f"tree {tree}", *([f"parent {parent.id}"] if parent else [])]
-        head += [f"author {who}", f"committer {who}"]
+        """Makes a commit, in one git process."""
+        ref = f"refs/kept/made-{os.urandom(6).hex()}"
         # Two clones must never make the same commit, or the remote would say yes to both.
-        text = "\n".join([*head, "", f"{subject} on {self._chosen.machine}", ""])
-        text += f"\n{os.urandom(8).hex()}\n"
-        return Commit(self._loose.write("commit", text.encode()), payload)
+        message = f"{subject} on {self._chosen.machine}\n\n{os.urandom(8).hex()}\n".encode()
+        stream = [f"commit {ref}\ncommitter oa <oa@localhost> now\n".encode(), _data(message)]
+        if parent:
+            stream.append(f"from {parent.id}\ndeleteall\n".encode())
+        for name, content in zip(FILES, payload, strict=True):
+            stream += [f"M 100644 inline {name}\n".encode(), _data(content)]
+        options = ("--quiet", "--done", "--date-format=now")
+        done = self._git("fast-import", *options, stdin=b"".join([*stream, b"done\n"]))
+        if done.returncode:
+            reason = f"Cannot write in {self.folder}: {' '.join(_lines(done.stderr)[:2])}"
+            raise OaError("io_error", reason, "Check that the disk has room.")
+        return Commit(self._commit_at(ref), payload)
+
+    def _commit_at(self, ref: str) -> str:
+        return (disk.read(self.folder / ref) or b"").decode().strip()
 
     def follows(self, commit: str, earlier: str) -> bool:
-        if self._loose.since(earlier, commit, _FEW) is not None:
-            return True
         return not self._git("merge-base", "--is-ancestor", earlier, commit).returncode
 
     def keep(self, commit: str) -> None:
@@ -194,7 +189,7 @@ class Mirror:
         kept = self.folder / "refs" / "kept"
         with suppress(OSError, OaError):
             if not (kept / commit).exists():
-                self._loose.put(kept / commit, f"{commit}\n".encode())
+                atomic.replace(kept / commit, f"{commit}\n".encode())
             for name in disk.listing(kept, ""):
                 if name != commit:
                     (kept / name).unlink()
@@ -207,6 +202,10 @@ class Mirror:
             self._empty_if_damaged(done)
             return done
         raise self._deadline.missed("The sync did not finish")
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(content), content)
 
 
 def _files_in(commit: str) -> bytes:

@@ -235,7 +235,7 @@ def test_a_second_task_with_a_shared_id_is_renumbered_and_replaces_none(fleet, d
     assert titles["Task aa"] == "aa" != titles["Twin"]
 
 
-def test_a_claim_that_is_behind_runs_git_only_to_fetch_and_to_push(desk, laptop, monkeypatch):
+def test_a_claim_that_is_behind_fetches_once_and_pushes_once(desk, laptop, monkeypatch):
     desk.do(tasks.claim_next, by="first")
     laptop.edit("ee", priority=3)
     commands, run = [], timedgit.run
@@ -246,7 +246,7 @@ def test_a_claim_that_is_behind_runs_git_only_to_fetch_and_to_push(desk, laptop,
 
     monkeypatch.setattr(timedgit, "run", noting)
     assert laptop.do(tasks.claim_next, by="second").id == "bb"
-    assert [word for word in commands if word != "gc"] == ["fetch", "push"]
+    assert [word for word in commands if word in ("fetch", "push")] == ["fetch", "push"]
 
 
 @pytest.mark.parametrize("is_packed", [False, True])
