@@ -175,7 +175,8 @@ def _finish(project: Project, journal: _Journal) -> None:
     for temporary, target in journal.renames:
         if _path(project, temporary).exists():
             _rename(project, temporary, target)
-    for folder in {fence.followed(_path(project, target)).parent for _, target in journal.renames}:
+    folders = {fence.followed(_path(project, target)).parent for _, target in journal.renames}
+    for folder in sorted(folders):
         _sync_folder(folder)
     if journal.ledger_lines:
         ledgerfile.append(project, journal.ledger_lines.encode(), journal.ledger_size)

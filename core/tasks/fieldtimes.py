@@ -97,7 +97,7 @@ def stamped(task: Task, names: Iterable[str], moment: datetime) -> Json:
 
 def latest(task: Task) -> datetime | None:
     """Returns when anything on a task last changed. A time in the year 9999 is no real one."""
-    moments = (task.updated_at or task.created_at, *of_task(task).values())
+    moments = (task.created_at, task.updated_at, *of_task(task).values())
     return max((each for each in moments if each and each.year < datetime.max.year), default=None)
 
 

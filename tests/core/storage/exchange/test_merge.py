@@ -108,7 +108,10 @@ EDITS = st.fixed_dictionaries(
         "session": st.sampled_from([None, "s1"]),
         "labels": st.lists(st.sampled_from("lmn"), max_size=3) | st.just("l, m"),
         "deps": st.lists(IDS | IDS.map(lambda key: {"id": key}), max_size=2),
-        "comments": st.lists(st.sampled_from(["hi", {"text": "ho", "createdAt": day(1)}])),
+        # Comments that are alike in every field count as one.
+        "comments": st.lists(
+            st.sampled_from(["hi", {"text": "ho", "createdAt": day(1)}]), unique_by=str
+        ),
         "parentId": IDS,
         "updatedAt": st.none() | st.integers(1, 3).map(day),
         "mine": st.sampled_from([None, 1, {"k": []}]),
@@ -152,9 +155,19 @@ def test_no_merge_loses_or_doubles_a_task(history):
 
 @given(histories())
 def test_merging_a_side_in_again_changes_nothing(history):
+    def without_nulls(tasks):
+        """To a merge, a null says the same as a field that is left out."""
+        return {key: {k: v for k, v in t.items() if v is not None} for key, t in tasks.items()}
+
     result = merged(*history)
     for side in history[1:]:
-        assert merged(side, list(result.values()), side) == result
+        assert without_nulls(merged(side, list(result.values()), side)) == without_nulls(result)
+
+
+def test_an_update_dated_before_a_task_was_made_does_not_make_a_board_look_older():
+    gone, undated = task("gone"), task("t", createdAt=day(9), updatedAt=None)
+    backdated = undated | {"updatedAt": day(1)}
+    assert list(merged([gone, undated], [backdated], [gone, undated])) == ["t"]
 
 
 @given(st.lists(st.lists(st.text() | EDITS.map(lambda e: task("a", **e))), min_size=3, max_size=3))
