@@ -24,7 +24,7 @@ SILENT_LAUNCH = 30
 LEFT_OPEN = 30
 """So does one that has stopped for so many seconds, and has not closed its task."""
 _UNWATCHED_LIFE = 86400
-_OPEN_STEPS_LIFE = 7 * 86400
+OPEN_STEPS_LIFE = 7 * 86400
 _MOST_COUNTED = 999
 
 
@@ -262,7 +262,7 @@ def _of_claims(snapshot: Snapshot, now: datetime, minutes: float | None) -> Iter
 
 
 def _of_open_steps(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
-    cutoff = now.timestamp() - _OPEN_STEPS_LIFE
+    cutoff = now.timestamp() - OPEN_STEPS_LIFE
     for task in takewhile(lambda t: clock.seconds(t.finished_at) > cutoff, snapshot.board.closed):
         if steps := open_steps(snapshot, task):
             named = some([f'"{shorten(one_line(step))}"' for step in steps], 2)

@@ -16,7 +16,6 @@ from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Cached
 from oa_tui.core.git import head
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.overview.laststatus import SignsSeen
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, status
 from oa_tui.core.sessions.model import LiveSession, Session
@@ -123,25 +122,6 @@ class SessionWatch:
         looks = [self._look(session, summary) for session, summary in living]
         now = time.time()
         return [(status.derive(x.summary, x.signs, now), x.signs, x.branch) for x in looks]
-
-    def signs_seen(self, began: float) -> SignsSeen | None:
-        """Returns what a `join` since `began` rested on, or None if time alone may change it."""
-        seen = SignsSeen([], {}, {pane: self._titles.get(pane) for pane in self._panes}, [])
-        for session in self._living:
-            look = self._looks[session.session_id]
-            place = look.summary.place
-            title_may_lag = look.signs.screen and began < look.summary.at + status.TITLE_LAG
-            if look.signs.settled or title_may_lag:
-                return None
-            if look.signs.is_alive:
-                seen.alive.extend(_tokens_of(session, look.summary))
-            if look.summary.requests and place.runner:
-                seen.runners.append(place.runner)
-        for key, (signature, _) in self._endings.items():
-            if not disk.has_settled(signature):
-                return None
-            seen.transcripts[self._looks[key].summary.place.transcript] = repr(signature)
-        return seen
 
     def _may_change(self, session: LiveSession) -> bool:
         look = self._looks.get(session.session_id)

@@ -4,6 +4,7 @@ Hooks call this, so it uses the standard library alone.
 """
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,10 @@ from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk
 from oa_tui.core.project.paths import Project
 
+MOST = 200
+"""Past this many, the project that was used longest ago is forgotten until it is used again."""
 _SUFFIX = ".path"
+_DAY_NS = 86400 * 10**9
 
 
 def folder() -> Path:
@@ -27,6 +31,11 @@ def _record(root: Path) -> Path:
 def add(root: Path) -> None:
     if not _record(root).exists():
         atomic.replace(_record(root), os.fsencode(root))
+        records = [folder() / name for name in disk.listing(folder(), _SUFFIX)]
+        for oldest in sorted(records, key=disk.modified_ns)[:-MOST]:
+            oldest.unlink(missing_ok=True)
+    elif time.time_ns() - disk.modified_ns(_record(root)) > _DAY_NS:
+        os.utime(_record(root))
 
 
 def remember(project: Project) -> None:

@@ -1,7 +1,8 @@
 """Reads local/ledger.jsonl, a line for every change, from its end, so its size costs nothing."""
 
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,11 +12,16 @@ from pydantic import Field
 
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import io_errors
-from oa_tui.core.base.files import disk, fence, jsontext
+from oa_tui.core.base.files import atomic, disk, fence, jsontext
 from oa_tui.core.base.model import Json, Model, Time
+from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import taskline
 from oa_tui.core.tasks.task import Task
 
+WHOLE = 64 << 20
+"""So many of the newest bytes are always there. Undo reaches this far."""
+KEPT_OF_THE_REST = 32 << 20
+LARGEST = 128 << 20
 _BLOCK = 1 << 18
 _TAIL_BYTES = 1 << 23
 _TAIL_ENTRIES = 300
@@ -75,6 +81,37 @@ def newest_first(
                     for line in reversed(block.split(b"\n")):
                         if needle in line and (entry := _parse(line)):
                             yield entry
+
+
+def trim(project: Project, is_on_the_board: Callable[[str], bool]) -> None:
+    """Bounds the ledger. The caller holds the board's lock.
+
+    The newest part stays whole. Of the rest, deletions stay, and the history of each task that is
+    still on the board.
+    """
+    if disk.size(project.ledger) <= LARGEST:
+        return
+    older, room = deque[bytes](), KEPT_OF_THE_REST
+    with (
+        io_errors("read", project.ledger),
+        open(fence.open_regular(project.ledger, os.O_RDONLY), "rb") as file,
+    ):
+        start_of_the_newest = file.seek(-WHOLE, os.SEEK_END)
+        file.seek(0)
+        while file.tell() < start_of_the_newest:
+            line = file.readline()
+            if _is_worth_keeping(line, is_on_the_board):
+                older.append(line)
+                room -= len(line)
+            while room < 0:
+                room += len(older.popleft())
+        atomic.replace(project.ledger, b"".join([*older, file.read()]), project.log_mode)
+
+
+def _is_worth_keeping(line: bytes, is_on_the_board: Callable[[str], bool]) -> bool:
+    if (entry := _parse(line)) is None or entry.event == "todo.updated":
+        return False
+    return entry.event == "task.deleted" or is_on_the_board(entry.task or "")
 
 
 class Tail(NamedTuple):

@@ -61,6 +61,8 @@ class Reader:
         self._shared_lock = threading.Lock()
         self.session_limit: int | None = None
         """While set, only so many of the newest sessions are read, to be quick."""
+        self.sessions_left_out: set[str] = set()
+        """The names of TODO files that the caller has no use for."""
         self.progress = 0.0
         """How far a first reading of the tasks has got."""
         self.found = Found()
@@ -247,6 +249,8 @@ class Reader:
         """Returns each JSON file in a folder by name, or only so many of the newest."""
         with self._lock:
             names, cache = disk.listing(path, ".json", strict=True), self._folders[path]
+            if path == self.project.todos and self.sessions_left_out:
+                names = [name for name in names if name not in self.sessions_left_out]
             if limit and len(names) > limit:
                 written = {name: disk.modified_ns(path / name) for name in names}
                 names = sorted(names, key=written.__getitem__)[-limit:]

@@ -204,6 +204,8 @@ class Store:
                 with self._hooks_held_off(draft):
                     if warning := commit.commit(self.project, writes, entries):
                         draft.warnings.append(warning)
+                with suppress(OaError):  # The change stands.
+                    ledger.trim(self.project, lambda task_id: task_id in draft.board.tasks)
                 spares.keep(self.project, writes)
         except PartMissingError:  # `git clean` has deleted a safe copy that was in local/.
             raise commit.ChangedMeanwhileError from None

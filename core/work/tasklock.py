@@ -16,4 +16,4 @@ def held(
     reason = f"oa is launching, deciding or merging {task_id} right now."
     busy = OaError("conflict", reason, "Wait for that.", task_id=task_id, check="busy")
     path = project.local / "locks" / file_name(task_id, ".lock")
-    return lock.locked(path, lock.default_wait() if seconds is None else seconds, busy)
+    return lock.passing(path, lock.default_wait() if seconds is None else seconds, busy)

@@ -1,4 +1,4 @@
-"""Answers a plain `oa status` without click, and a repeated one without any model."""
+"""StatusLines a plain `oa status` without click, and a repeated one without any model."""
 
 from contextlib import suppress
 
@@ -6,7 +6,7 @@ from oa_tui.cli import outcome
 from oa_tui.cli.call import Call, FrontEnds
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview import laststatus
-from oa_tui.core.overview.laststatus import Answer
+from oa_tui.core.overview.laststatus import StatusLine
 from oa_tui.core.project import registry
 
 
@@ -33,7 +33,7 @@ def run(arguments: list[str], front_ends: FrontEnds) -> int | None:
     return outcome.status_of(call, reply)
 
 
-def _answer(call: Call) -> Answer:
+def _answer(call: Call) -> StatusLine:
     with suppress(OaError, OSError):  # Working it out says what is wrong.
         if answer := laststatus.recall(call.project):
             if not call.project.is_outside:

@@ -1,8 +1,11 @@
 """`oa projects`, and `--all`."""
 
+import os
 import shutil
+from pathlib import Path
 
 from oa_tui.core.overview import allprojects
+from oa_tui.core.project import registry
 from tests.hooks.driver import Hooked
 from tests.support import Scratch, task
 
@@ -74,3 +77,13 @@ def test_a_slow_disk_holds_up_no_other_project(make, hang):
     answers = allprojects.ask(lambda snapshot: len(snapshot.board.tasks))
     found = {answer.name: (answer.value, answer.notice) for answer in answers}
     assert found == {"quick": (2, None), "hung": (None, "is slow to read")}
+
+
+def test_the_project_that_was_used_longest_ago_makes_room(monkeypatch):
+    monkeypatch.setattr(registry, "MOST", 2)
+    for day, name in enumerate(("/first", "/second"), 1):
+        registry.add(Path(name))
+        os.utime(registry._record(Path(name)), (day * 86400,) * 2)
+    registry.add(Path("/first"))
+    registry.add(Path("/third"))
+    assert registry.roots() == [Path("/first"), Path("/third")]

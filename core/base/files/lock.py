@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from oa_tui.core.base.errors import OaError, invalid, io_errors
@@ -39,6 +39,17 @@ def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[Non
         os.close(descriptor)
 
 
+@contextmanager
+def passing(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
+    """Like `locked`, for a file that is there only while its lock is held."""
+    with locked(path, wait, busy):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                fence.remove(path)
+
+
 def _try_lock(path: Path) -> int | None:
     """Returns the descriptor that holds the lock, or None if another does."""
     if is_folder := path.is_dir():
@@ -55,6 +66,9 @@ def _try_lock(path: Path) -> int | None:
         if not is_folder:  # Network file systems lock only files.
             os.close(descriptor)
             raise
+    if not is_folder and os.fstat(descriptor).st_nlink == 0:  # Its last holder has removed it.
+        os.close(descriptor)
+        return _try_lock(path)
     return descriptor
 
 

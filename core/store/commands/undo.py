@@ -21,7 +21,7 @@ from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.abridge import Abridged, earlier_value
 from oa_tui.core.tasks.history import describe_task, describe_todos, difference
 
-_REACH = 64 * 1024 * 1024
+_REACH = ledger.WHOLE
 _LARGE = 1000
 _SETTINGS_EVENTS = ("config.updated", transfer.AGENTS_EVENT)
 _COUNTED = (

@@ -14,6 +14,7 @@ from oa_tui.cli.everywhere import ask as ask_everywhere
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
+from oa_tui.core.overview import finished
 from oa_tui.core.overview.needs import Need, across_projects, needs
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
@@ -143,7 +144,8 @@ def list_needs(call: Call, everywhere: bool) -> None:
         found = [(place, need) for place, listed in answers for need in listed]
         found.sort(key=lambda pair: across_projects(pair[1]))
     else:
-        found = [({}, need) for need in needs(take_snapshot(call.session_reader), clock.now())]
+        snapshot = finished.snapshot_without_them(call.session_reader)
+        found = [({}, need) for need in needs(snapshot, clock.now())]
     columns, rows = ["KIND", "ID", "WHAT"], [[n.kind, n.subject, n.text] for _, n in found]
     if everywhere:
         columns.insert(0, "PROJECT")

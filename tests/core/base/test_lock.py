@@ -1,9 +1,11 @@
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from oa_tui.core.base.files import lock
 from oa_tui.core.store.commands import tasks
 from tests.core.boards import refusal
 from tests.core.processes import spawn
@@ -40,3 +42,20 @@ def test_threads_that_share_a_store_take_turns(scratch):
 def test_a_wait_that_has_no_bound_is_refused(scratch, monkeypatch, value):
     monkeypatch.setenv("OA_LOCK_TIMEOUT", value)
     assert "OA_LOCK_TIMEOUT" in refusal(scratch.store(), tasks.create, {"title": "New"}).reason
+
+
+def test_a_passing_lock_leaves_no_file_and_is_still_held_by_one_at_a_time(tmp_path):
+    inside, seen = [], set()
+
+    def take_turns():
+        for _ in range(200):
+            with lock.passing(tmp_path / "a.lock", 60):
+                inside.append(1)
+                time.sleep(0)
+                seen.add(len(inside))
+                inside.pop()
+
+    with ThreadPoolExecutor(4) as threads:
+        for turn in [threads.submit(take_turns) for _ in range(4)]:
+            turn.result()
+    assert seen == {1} and not (tmp_path / "a.lock").exists()

@@ -1,5 +1,5 @@
 from oa_tui.core.storage import ledger
-from oa_tui.core.store.commands import tasks, todos
+from oa_tui.core.store.commands import removal, tasks, todos
 from tests.support import items, line, task
 
 
@@ -73,3 +73,21 @@ def test_the_tail_follows_a_ledger_that_grows_or_is_replaced(tmp_path):
         path.write_text("".join(map(entry, numbers)))
         tail = ledger.load_tail(path, tail)
         assert [int(e.desc) for e in tail.entries] == numbers[::-1]
+
+
+def test_a_long_ledger_keeps_its_end_its_deletions_and_the_history_of_the_board(
+    scratch, monkeypatch
+):
+    store = scratch.write(task("kept"), task("gone"), task("busy")).store()
+    for task_id in ("kept", "gone"):
+        store.apply(tasks.update, task_id, {"title": "Old"})
+    store.apply(removal.delete, "gone")
+    for name, size in (("WHOLE", 2000), ("KEPT_OF_THE_REST", 5000), ("LARGEST", 6000)):
+        monkeypatch.setattr(ledger, name, size)
+    events = set()
+    for number in range(80):
+        store.apply(tasks.update, "busy", {"title": f"Take {number}"})
+        events.add(tuple((entry["task"], entry["event"]) for entry in scratch.ledger[:2]))
+    assert (("kept", "task.updated"), ("gone", "task.deleted")) in events
+    assert scratch.project.ledger.stat().st_size <= 7000
+    assert scratch.ledger[-1]["after"]["title"] == "Take 79"
