@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import processes
 from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import recorder
@@ -22,7 +22,7 @@ from oa_tui.core.sessions.observation import Kind, Place
 
 class Reporter:
     def __init__(self, root: Path, described: dict[str, Any]) -> None:
-        self._project, self._agent = locate(root), agents.load(described["agent"])
+        self._project, self._agent = locate(root), catalog.load(described["agent"])
         self._session, self._calls = described["session"], count()
         process = processes.find(described["pid"])
         tokens = (process.token,) if process else ()

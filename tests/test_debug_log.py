@@ -74,7 +74,7 @@ def test_a_crash_of_a_command_is_logged_and_still_printed(scratch, log):
 
 
 def test_a_fault_that_is_shown_only_as_a_notice_is_logged(scratch, log):
-    command = [*with_a_bug_in("oa_tui.core.agents.opencode_store:OpenCodeStore.poll"), "sessions"]
+    command = [*with_a_bug_in("oa_tui.core.agents.opencode.store:OpenCodeStore.poll"), "sessions"]
     subprocess.run(command, cwd=scratch.root, capture_output=True, check=True)
     assert_has_the_bug(log, "reading opencode's sessions")
 

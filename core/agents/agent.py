@@ -1,16 +1,17 @@
-"""What oa needs to know of a coding agent. Each agent's module fills this in.
+"""The abstract class that says what oa needs to know of a coding agent.
 
-Hooks import these modules on every tool call, so they import nothing heavy at the top.
+Each agent's package has a subclass of it. A hook imports that on every tool call, so it imports
+anything heavy inside the method that needs it.
 """
 
 import os
 import shlex
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.payloads import text
@@ -20,19 +21,19 @@ from oa_tui.core.base.files import disk
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
-from oa_tui.core.sessions.status import Ending, Screen
+from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
     from oa_tui.core.agents.records import Spent
     from oa_tui.core.agents.wiring import Hooks, OwnFile, Part
-    from oa_tui.core.sessions.model import Session
+    from oa_tui.core.project.paths import Project
+    from oa_tui.core.sessions.model import LiveSession, Session
+    from oa_tui.core.sessions.routes.route import Route
+    from oa_tui.core.sessions.routes.screens import ScreenReader
 
-NAMES = ("claude", "codex", "opencode", "gemini")
 PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
 """How the name of an instructions file ends. Set-up adds its paragraph to no other file."""
-HIDING_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
-"""Where one of these exists, some agent leaves another instructions file unread."""
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _WRAPPERS = ("env", "timeout", "nice", "nohup", "sudo", "uv", "uvx", "pipx", "poetry", "xargs")
@@ -41,7 +42,7 @@ _NOT_AT_WORK = ("shell", "monitor")
 
 
 class PartlyReadError(ValueError):
-    """One of an agent's stores cannot be read. These are the sessions that are known."""
+    """Says that part of an agent's storage cannot be read, and holds the sessions that could."""
 
     def __init__(self, cause: str, sessions: "list[Session]") -> None:
         super().__init__(cause)
@@ -49,6 +50,8 @@ class PartlyReadError(ValueError):
 
 
 class Source(Protocol):
+    """Reads an agent's own storage, where its sessions can be found with no set-up."""
+
     def poll(self, roots: Sequence[Path]) -> "list[Session]":
         """Returns the sessions that ran in these folders. Cheap while nothing changes.
 
@@ -56,45 +59,61 @@ class Source(Protocol):
         """
 
 
-class Agent:
-    name: str
-    events: Mapping[str, Kind]
-    """The hook events that we ask for."""
-    listening_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
-    """Those whose reply reaches the model."""
-    question_tools: tuple[str, ...] = ()
-    subagent_tool: str | None = None
-    """A tool during which a subagent's calls carry its parent's id."""
-    json_may_have: "tuple[Extra, ...]" = ()
-    """What it accepts in its settings beyond standard JSON."""
-    after_setup = "Start a new session for this to take effect."
-    has_telling_title = False
-    """Whether `read_title` can ever tell anything."""
-    local_files: tuple[str, ...] = ()
-    """The files and folders in a project that it reads, and that people often leave uncommitted."""
-    usage_marker = b""
-    """Text that is in every line of its transcript that records tokens."""
+class HookResult(NamedTuple):
+    """What a hook prints, and the status with which it exits."""
+
+    stdout: str = ""
+    stderr: str = ""
+    status: int = 0
+
+
+class Agent(ABC):
+    """One vendor's coding agent. Only the four abstract members are required."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """Its name in oa's commands, which is also the name of its package and of its program."""
+
+    @property
+    @abstractmethod
+    def events(self) -> Mapping[str, Kind]:
+        """The hook events that set-up asks for, and the kind of observation that each one is."""
+
+    @abstractmethod
+    def reporter(self, program: list[str]) -> "Hooks | OwnFile":
+        """Returns the hooks, or the plugin, through which it reports. `program` starts oa."""
+
+    @abstractmethod
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        """Returns what opens its own screen with a first prompt, in a new session or an old one.
+
+        It never has a flag that skips permissions.
+        """
 
     # Set-up
 
-    def reporter(self, program: list[str]) -> "Hooks | OwnFile":
-        """Returns the hooks, or the plugin, through which it reports to oa."""
-        raise NotImplementedError
+    json_may_have: "tuple[Extra, ...]" = ()
+    """What it accepts in its settings beyond standard JSON."""
+    after_setup = "Start a new session for this to take effect."
+    """The closing words of `oa setup`."""
+    hiding_files: tuple[str, ...] = ()
+    """Instructions files of its own that, by existing, leave another such file unread."""
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         """Returns everything that set-up adds to a project, apart from the instructions."""
-        raise NotImplementedError
+        return [self.reporter(program)]
 
     def user_folder(self) -> Path:
         """Returns where it keeps the settings that hold for all of a user's repositories."""
-        raise NotImplementedError
+        return Path.home() / f".{self.name}"
 
     def user_reporter(self, program: list[str]) -> "Hooks | OwnFile":
-        """Returns `reporter` as it goes in the user's folder."""
-        raise NotImplementedError
+        """Returns `reporter` as it goes in the user's folder, calling `oa hook NAME --user`."""
+        return self.reporter(program).for_user()
 
     def user_settings(self) -> "list[Part]":
-        """Returns what else goes there. The MCP server and the instructions are for projects."""
+        """Returns what else goes in the user's folder: never the MCP server or instructions."""
         return []
 
     def is_wired(self, root: Path) -> bool:
@@ -108,12 +127,16 @@ class Agent:
         return ["AGENTS.md"]
 
     def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
-        """Returns what has it read a paragraph, without creating any of `HIDING_FILES`."""
-        raise NotImplementedError
+        """Returns where oa's paragraph goes if the project has none of `instruction_files`.
+
+        It must not create a file that would hide the project's own instructions from any agent.
+        """
+        return []
 
     def hooks(
         self, file: str, program: list[str], timeout: int = 10, matchers: Mapping[str, str] = {}
     ) -> "Hooks":
+        """Returns a hook for each of `events`, in the JSON form that most agents share."""
         from oa_tui.core.agents.wiring import Hooks
 
         command = shlex.join([*program, "hook", self.name])
@@ -127,6 +150,7 @@ class Agent:
         return []
 
     def todo_tool_is_off(self, root: Path) -> bool:
+        """Whether its settings leave it without its own TODO tool."""
         return False
 
     def obstacles(self, root: Path) -> list[str]:
@@ -134,30 +158,74 @@ class Agent:
         return []
 
     def user_obstacles(self, root: Path) -> list[str]:
-        """Returns the same for the hooks in the user's folder."""
+        """Returns the `obstacles` to the hooks in the user's folder."""
         return self.obstacles(root)
 
     def notes(self, root: Path, board: Path) -> list[str]:
         """Returns advice of this agent's own for working in `root`."""
         return []
 
-    # Starting it
+    # Running it
 
-    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
-        """Returns what opens its own screen with a first prompt, in a new session or an old one.
+    local_files: tuple[str, ...] = ()
+    """The files and folders in a project that it reads, and that people often leave uncommitted."""
+    caches: tuple[str, ...] = ()
+    """The files that it makes in a project by itself, and makes again. A folder ends in `/`."""
+    identity_variables: tuple[str, ...] = ()
+    """The variables that tell its commands which session ran them. `*` stands for any text."""
+    session_variable: str | None = None
+    """The one of those that holds the session's id. Only a built-in agent's is read."""
+    folder_variables: tuple[str, ...] = ()
+    """The variables that move its own files. `oa tmux` passes them on, so none may be a secret."""
+    worker_variables: tuple[str, ...] = ()
+    """The variables by which a headless run finds its settings and signs in."""
 
-        It never has a flag that skips permissions.
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str] | None:
+        """Returns what reads a prompt from stdin and prints the answer, if it can be a worker.
+
+        `--model=NAME` and the person's own arguments may be added after it.
         """
-        raise NotImplementedError
+        return None
+
+    def needs_structured_content(self, mcp_client: str) -> bool:
+        """Whether this MCP client is its own, and fails on a result that is not a JSON object."""
+        return False
 
     def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
         """Returns what resuming a session needs beyond its command."""
         return {}
 
+    # Answering it
+
+    without_route = "There is no safe way to answer this from here."
+    """What the dashboard says of a request when there is no route to the session."""
+
+    def screen_reader(self) -> "ScreenReader | None":
+        """Returns what reads its screen, if it can be answered by pressing keys."""
+        return None
+
+    def route(self, session: "LiveSession") -> "Route | None":
+        """Returns the way to reach a session that has no mailbox open. By default that is keys."""
+        from oa_tui.core.sessions.routes.keys import KeyPresses
+
+        place, screen = session.summary.place, self.screen_reader()
+        # A dead agent leaves its last picture behind, over a shell that would take the keys.
+        is_alive = place.processes and all(map(processes.is_alive, place.processes))
+        return KeyPresses(place.pane, screen) if screen and place.pane and is_alive else None
+
+    def wait(self, project: "Project", payload: Json) -> HookResult:
+        """Runs one of its `waiting_hooks`, which call `oa hook NAME --wait`."""
+        raise ValueError(f"usage: oa hook {self.name} takes no --wait")
+
     # Its own records
 
+    usage_marker = b""
+    """Text that is in every line of its transcript that records tokens."""
+    has_telling_title = False
+    """Whether `read_title` can ever tell anything."""
+
     def source(self) -> Source | None:
-        """Returns its own storage, where sessions can be found with no set-up."""
+        """Returns the reader of its own storage, if sessions can be found there."""
         return None
 
     def last_ending(self, transcript: str) -> Ending | None:
@@ -165,22 +233,34 @@ class Agent:
         return None
 
     def has_result(self, transcript: str, call: str) -> bool:
-        """Whether a tool call is over."""
+        """Whether its transcript shows that a tool call is over."""
         return False
 
     def spent(self, line: Json) -> "Spent | None":
         """Returns the tokens that a line of its transcript records."""
         return None
 
-    def read_title(self, title: str, session: "Session") -> Screen | None:
+    def read_title(self, title: str, session: "Session") -> TitleSign | None:
         """Returns what the title of a session's pane says."""
         return None
 
     # Its hooks
 
+    listening_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    """The events whose hook's reply reaches the model."""
+    question_tools: tuple[str, ...] = ()
+    """The tools with which it asks the person a question."""
+    subagent_tool: str | None = None
+    """A tool during which a subagent's calls carry its parent's id."""
+    project_variable: str | None = None
+    """The variable that tells a hook which folder the session began in."""
+
+    def export_identity(self, session: str) -> None:  # noqa: B027
+        """Has a new session's shell commands carry `OA_ACTOR` and `OA_SESSION`, if a hook can."""
+
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         """Returns what a finished tool call did to the TODO list, if anything."""
-        raise NotImplementedError
+        return None
 
     def signal(self, payload: Json) -> Signal | None:
         """Reads one hook's payload. Returns None if it tells nothing."""
@@ -212,7 +292,7 @@ class Agent:
         )
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
-        """Fills in an observation from a payload. The four agents share their main fields."""
+        """Fills in an observation from a payload. By default it reads the usual fields."""
         if seen.kind == "start" and payload.get("source") == "compact":
             return seen._replace(kind="compact")
         if seen.kind == "prompt":
@@ -250,7 +330,7 @@ class Agent:
         return seen
 
     def may_stop(self, payload: Json) -> bool:
-        """Whether it plans, or is to be woken by something that it left running."""
+        """Whether the stop guard must let it go: it plans, or left something that will wake it."""
         modes = (text(payload, "permission_mode"), text(payload, "agent_type").lower())
         return "plan" in modes or bool(
             payload.get("background_tasks") or payload.get("session_crons")
@@ -276,6 +356,7 @@ class Agent:
         return any(os.path.basename(word).startswith(self.name) for word in words[:2])
 
     def is_launcher(self, process: Process) -> bool:
+        """Whether a process is the Node script that starts this agent's real program."""
         return os.path.basename(process.words[0]) == "node" and self.is_program(process)
 
     def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
@@ -302,13 +383,3 @@ def calling_process() -> Process | None:
         if not is_one_command and program not in _WRAPPERS:
             return process
     return None
-
-
-def load(name: str) -> Agent:
-    agent: Agent = import_module(f"oa_tui.core.agents.{name}").AGENT
-    return agent
-
-
-def wired(root: Path) -> list[str]:
-    """Names the agents that are set up in a folder. Reads one small file for each."""
-    return [name for name in NAMES if load(name).is_wired(root)]

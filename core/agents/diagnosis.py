@@ -1,10 +1,10 @@
-"""Says why an agent's list would not arrive, and what to do about it."""
+"""Says why an agent's TODO list would not arrive, and what to do about it."""
 
 import os
 from pathlib import Path
 
-from oa_tui.core.agents import instructions, jsonc, setup
-from oa_tui.core.agents.agent import HIDING_FILES, Agent, load, wired
+from oa_tui.core.agents import catalog, instructions, jsonc, setup
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.project.paths import Project
 
@@ -51,9 +51,11 @@ def notes(project: Project, root: Path, agent: Agent) -> list[str]:
         return []
     found = agent.notes(root, project.folder)
     for name in agent.instruction_files(root):
-        if name in HIDING_FILES and instructions.is_block_alone(root / name):
-            # It goes once the last agent that reads it has been set up again.
-            readers = [n for n in wired(root) if name in load(n).instruction_files(root)]
+        if instructions.is_block_alone(root / name) and name in instructions.hiding_files():
+            # The file goes once the last agent that reads it has been set up again.
+            readers = [
+                n for n in catalog.wired(root) if name in catalog.load(n).instruction_files(root)
+            ]
             commands = " and ".join(f"`oa setup {reader}`" for reader in readers)
             found.append(
                 f"{name} holds only oa's paragraph, and can hide the project's own instructions: "

@@ -1,4 +1,4 @@
-"""What the readers of agents' own storage share."""
+"""Builds sessions from what is found in an agent's own storage, for each agent's `Source`."""
 
 import os
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def is_within(directory: object, roots: Sequence[Path]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_within(directory: str, roots: tuple[Path, ...]) -> bool:
-    """In one of the roots, and not in another project that is nested there."""
+    """Whether a folder is in one of the roots, and not in another project that is nested there."""
     if not os.path.isabs(directory) or "\0" in directory:
         return False
     path = Path(os.path.realpath(directory))
@@ -42,7 +42,7 @@ def _is_within(directory: str, roots: tuple[Path, ...]) -> bool:
 
 
 def read_json(path: Path) -> Any:
-    """None for a file that is missing or half-written: the agent will write it again."""
+    """Returns a file's value, or None if it is missing or the agent has only half written it."""
     try:
         return jsontext.loads_readable(disk.read(path) or b"")
     except (OaError, ValueError):

@@ -1,4 +1,4 @@
-"""Where a hook says what went wrong, as it may not say so to the agent."""
+"""Keeps the log of hooks' faults, since a hook must never fail in front of its agent."""
 
 import sys
 from contextlib import suppress

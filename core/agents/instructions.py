@@ -1,13 +1,14 @@
 """The paragraph that tells an agent about the board, and the file that it goes in.
 
-An agent may read only the first of several files that exists, so a new AGENTS.md or CLAUDE.md can
-hide the project's own instructions. Set-up creates neither. It adds to a file that the project
-has, or else uses a place that the agent reads in addition to those.
+An agent may read only the first of several files that exists, so a new one, such as AGENTS.md,
+can hide the project's own instructions. Set-up creates no such file. It adds to one that the
+project has, or else uses a place that the agent reads in addition to those.
 """
 
 import shlex
 from pathlib import Path
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.wiring import Block, Part
 from oa_tui.core.base.files import disk
@@ -44,6 +45,11 @@ def may_add_to(root: Path, name: str) -> bool:
     return path.name.lower().endswith(PROSE)
 
 
+def hiding_files() -> set[str]:
+    """Names the files that, by existing, make some agent leave another instructions file unread."""
+    return {"AGENTS.md"}.union(*catalog.ask_each(lambda agent: agent.hiding_files).values())
+
+
 def is_block_alone(path: Path) -> bool:
     """Whether a file holds our paragraph and nothing of the project's."""
     text = _text(path)
@@ -66,7 +72,7 @@ def parts(root: Path, agent: Agent, program: list[str]) -> list[Part]:
 
 
 def possible_parts(root: Path, agent: Agent) -> list[Part]:
-    """Returns every place where this or an earlier set-up may have put an agent's paragraph."""
+    """Returns every place where set-up may have put an agent's paragraph."""
     blocks = [Block(name, "") for name in agent.instruction_files(root) if may_add_to(root, name)]
     return [*blocks, *agent.extra_instructions(root, "")]
 

@@ -26,6 +26,7 @@ def name(payload: Json, key: str) -> str:
 
 
 def note(words: str) -> str:
+    """Shortens text to what an observation keeps of it."""
     return shorten(words, MAX_NOTE)
 
 
@@ -53,6 +54,7 @@ def what_is_asked(tool: str, given: object) -> str:
 
 
 def tool_call(seen: Observation, payload: Json) -> Observation:
+    """Fills in the tool, its main input and the id of the call."""
     detail = shorten(main_input(payload.get("tool_input")), 300)
     return seen._replace(
         tool=name(payload, "tool_name"), detail=detail, call=name(payload, "tool_use_id")
@@ -60,11 +62,12 @@ def tool_call(seen: Observation, payload: Json) -> Observation:
 
 
 def permission(seen: Observation, words: str) -> Observation:
+    """Makes an observation a request for permission, which shows these words."""
     return seen._replace(kind="request", asks="permission", text=shorten(words, MAX_TEXT))
 
 
 def question(seen: Observation, given: object) -> Observation:
-    """Reads the input of a tool that asks the person. All four agents shape it alike."""
+    """Reads the input of a tool that asks the person. Agents shape it alike."""
     listed = given.get("questions") if isinstance(given, dict) else None
     asked = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
     words = "\n".join(text(each, "question") for each in asked) or main_input(given)

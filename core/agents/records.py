@@ -1,4 +1,4 @@
-"""Reads the end of an agent's own transcript, for what its hooks do not tell."""
+"""Reads an agent's own transcript, for what its hooks do not tell: endings and tokens."""
 
 import json
 import mmap
@@ -81,6 +81,7 @@ def section(data: object, *keys: str) -> Json:
 
 
 def total(data: Json, *keys: str) -> int:
+    """Adds up those of these members that are whole numbers."""
     return sum(data[key] for key in keys if type(data.get(key)) is int)
 
 

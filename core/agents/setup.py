@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import instructions, jsonc, userlevel
+from oa_tui.core.agents import catalog, instructions, jsonc, userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.wiring import Block, Hooks, Part
 from oa_tui.core.base import authority, program
@@ -21,6 +20,8 @@ _CORRECT_IT = "Correct that file first. Nothing was changed."
 
 
 class FileChange(NamedTuple):
+    """What set-up would do to one file."""
+
     path: Path
     name: str
     before: str
@@ -57,21 +58,23 @@ def _record_to_read(project: Project) -> Path:
 
 def links_out(root: Path) -> Iterator[Path]:
     """Yields each link by which any agent's set-up would write outside a project's own files."""
-    found: dict[Path, None] = {}
-    for agent in map(agents.load, agents.NAMES):
-        for part in (*agent.wiring(root, ["oa"]), *instructions.possible_parts(root, agent)):
-            found |= dict.fromkeys(_links_out_to(root, part.file))
-    yield from found
+
+    def files_of(agent: Agent) -> list[str]:
+        parts = (*agent.wiring(root, ["oa"]), *instructions.possible_parts(root, agent))
+        return [part.file for part in parts]
+
+    names = (name for files in catalog.ask_each(files_of).values() for name in files)
+    yield from dict.fromkeys(link for name in names for link in _links_out_to(root, name))
 
 
 def _links_out_to(root: Path, name: str) -> Iterator[Path]:
-    """One instructions file is often a link to another, which is harmless."""
+    """Yields the links on the way to a file, unless it is prose that stays inside the project."""
     if not instructions.may_add_to(root, name):
         yield from fence.links_on_the_way(root, root / name)
 
 
 def _originals(record: Path) -> dict[str, str]:
-    """Each file as it was before set-up first touched it, by path."""
+    """Returns each file as it was before set-up first touched it, by path."""
     with suppress(ValueError):
         if isinstance(kept := jsonc.loads(read(record)), dict):
             return {path: text for path, text in kept.items() if isinstance(text, str)}
@@ -112,7 +115,7 @@ def _former_parts(root: Path, agent: Agent, current: list[Part]) -> list[Part]:
 
 def _not_shared(root: Path, agent: Agent, parts: list[Part]) -> list[Part]:
     """Leaves out a paragraph that another wired agent depends on."""
-    others = [agents.load(name) for name in agents.wired(root) if name != agent.name]
+    others = [catalog.load(name) for name in catalog.wired(root) if name != agent.name]
     in_use = {instructions.file_in_use(root, other) for other in others}
     return [part for part in parts if (root / part.file).resolve() not in in_use]
 
@@ -159,6 +162,7 @@ def plan_for_user(
 def _sort_waiting_hooks(
     root: Path, waiting: list[Hooks], answers: bool | None, current: list[Part], former: list[Part]
 ) -> None:
+    """Appends each of the waiting hooks to `current` if it is wanted, else to `former`."""
     for hooks in waiting:
         with reading(hooks.file, _CORRECT_IT):
             is_on = hooks.is_in(read(root / hooks.file)) if answers is None else answers
@@ -167,7 +171,7 @@ def _sort_waiting_hooks(
 
 class _Parts(NamedTuple):
     current: list[Part]
-    """All that this version of set-up adds."""
+    """All that set-up adds, even when it is asked to remove."""
     wanted: list[Part]
     unwanted: list[Part]
 

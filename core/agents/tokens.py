@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.meter import Meter
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import clock
@@ -65,9 +65,10 @@ class Counter:
         """Returns the meter of a session whose tokens are in its transcript."""
         transcript = summary.place.transcript
         # A subagent's hooks may name its parent's transcript.
-        if not transcript or session.parent_id or session.source not in agents.NAMES:
+        if not transcript or session.parent_id:
             return None
-        if not (agent := agents.load(session.source)).usage_marker:
+        agent = catalog.find(session.source)
+        if agent is None or not agent.usage_marker:
             return None
         with self._lock:
             meter = self._meters.pop(transcript, None) or Meter(agent, transcript)

@@ -145,16 +145,14 @@ class Hooks(NamedTuple):
     option: str = ""
     """What follows the agent's name in the command. It tells two sets of our hooks apart."""
 
-    def for_user(self, file: str) -> "Hooks":
-        """Returns these hooks as they go in a file of the user's own."""
-        command = f"{self.hook['command']} --user"
+    def for_user(self) -> "Hooks":
+        """Returns these hooks as they go in the user's folder, in a file of the same name."""
+        file, command = self.file.rpartition("/")[2], f"{self.hook['command']} --user"
         return self._replace(file=file, option="--user", hook=self.hook | {"command": command})
 
     def is_ours(self, hook: Any) -> bool:
-        command = str(_at(hook, ("command",)))
-        return bool(
-            re.search(rf"(^|[ /])(oa|oa_tui)'? hook {self.agent}\s*{self.option}\s*$", command)
-        )
+        ours = rf"(^|[ /])(oa|oa_tui)'? hook {re.escape(self.agent)}\s*{self.option}\s*$"
+        return bool(re.search(ours, str(_at(hook, ("command",)))))
 
     def is_in(self, text: str) -> bool:
         block = parse(self.file, text).get("hooks")
@@ -291,6 +289,10 @@ class OwnFile(NamedTuple):
     file: str
     content: str
     purpose: str
+
+    def for_user(self) -> "OwnFile":
+        """Returns this file as it goes in the user's folder: `.toy/a/b.js` becomes `a/b.js`."""
+        return self._replace(file=self.file.split("/", 1)[-1])
 
     def is_in(self, text: str) -> bool:
         return text.splitlines()[:1] == self.content.splitlines()[:1]

@@ -2,14 +2,15 @@
 
 import time
 
-from oa_tui.core.answering import routes
-from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
+from oa_tui.core.agents import catalog
+from oa_tui.core.answering import routing
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
+from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
 from oa_tui.core.store.commands import messages, sessions
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -39,15 +40,15 @@ def obstacle(session: LiveSession, request: Observation) -> str:
         return "It is too long to show whole."
     if request.asks == "question" and not request.options:
         return "It is not one choice from a list."
-    route = routes.to(session, request)
-    if route is None and session.source == "claude":
-        return "No hook waits. That needs `oa setup claude --answers`, and oa open when it asks."
+    route = routing.route_to(session, request)
+    if route is None and (agent := catalog.find(session.source)):
+        return agent.without_route
     if route is None or not route.can_answer(request):
         return "There is no safe way to answer this from here."
     return ""
 
 
-def give(store: Store, session: LiveSession, request: Observation, answer: Answer) -> None:
+def give(store: Store, session: LiveSession, request: Observation, answer: Decision) -> None:
     """Answers that very request, or raises OaError having sent nothing."""
     if not store.actor.person:
         reason = "Only a person at the dashboard answers an agent."
@@ -59,7 +60,7 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Answe
     if request.call == END_OF_TURN:
         store.apply(_reply, session, request, request.options[answer.option])
         return
-    route = routes.to(session, request)
+    route = routing.route_to(session, request)
     if (cause := obstacle(session, request)) or route is None:
         raise unreachable(cause)
     route.answer(request, answer)
@@ -83,8 +84,8 @@ def _reply(draft: Draft, session: LiveSession, request: Observation, option: str
     messages.send(draft, session.session_id, option)
 
 
-def _note(draft: Draft, session: LiveSession, answer: Answer, reason: str) -> None:
-    """The ledger is shared, and a command can hold secrets, so this does not quote it."""
+def _note(draft: Draft, session: LiveSession, answer: Decision, reason: str) -> None:
+    """Notes the answer in the ledger. That is shared, so it omits the command and its secrets."""
     draft.note("session.answered", f"{_DONE[answer.verdict]} of {session.name}", session.task_id)
     if reason:
         messages.send(draft, session.session_id, f"I refused your last request. {reason}")
@@ -95,7 +96,7 @@ def _is_open(project: Project, session: LiveSession, request: Observation) -> bo
 
 
 def _mark_answered(project: Project, session: LiveSession, request: Observation) -> None:
-    """Most agents fire no hook until an allowed command has ended."""
+    """Records the answer, since most agents fire no hook until an allowed command has ended."""
     with activity.locked(project, session.session_id):
         log = activity.read(path := activity.path_of(project, session.session_id))
         if request in log.summary.requests:

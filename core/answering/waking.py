@@ -1,10 +1,10 @@
 """Wakes an idle agent that has a message. One that works is told by its next hook instead."""
 
-from oa_tui.core.answering import routes
-from oa_tui.core.answering.route import unreachable
+from oa_tui.core.answering import routing
 from oa_tui.core.base.files import lock
 from oa_tui.core.sessions import activity, mail
 from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.sessions.routes.route import unreachable
 from oa_tui.core.store.commands import messages
 from oa_tui.core.store.store import Store
 
@@ -24,7 +24,7 @@ def wake(store: Store, session: LiveSession) -> bool:
         summary = activity.read(activity.path_of(store.project, session.session_id)).summary
         if message is None or summary.pushed_at != session.summary.pushed_at:
             return False
-        if (route := routes.to(session)) is None:
+        if (route := routing.route_to(session)) is None:
             raise unreachable(f"There is no way to wake {session.name} from here.")
         inbox = mail.Inbox(store.project.root, session.session_id)
         route.wake(inbox.wording(message), inbox.notice(message))

@@ -1,4 +1,4 @@
-"""Knows the agents that can be started: the four built in, and those in the user's settings."""
+"""Knows the agents that can be started: those in the catalog, and those in the user's settings."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files import atomic, disk
@@ -38,7 +38,7 @@ class Launcher(NamedTuple):
     def command(self, prompt: str, board: Path, task_id: str, session: str) -> list[str]:
         """Returns the words that start it. No shell ever reads them."""
         if not self.template:
-            words = agents.load(self.name).command(prompt, board)
+            words = catalog.load(self.name).command(prompt, board)
             return [self.path() or self.program, *words[1:]]
         # An id from a file may start with a dash, and must not pass for an option.
         if "{task}" in self.template and task_id.startswith("-"):
@@ -53,7 +53,7 @@ class Launcher(NamedTuple):
 
 def known() -> dict[str, Launcher]:
     """Returns every agent by name. One in the settings replaces a built-in one of its name."""
-    found = {name: Launcher(name) for name in agents.NAMES}
+    found = {name: Launcher(name) for name in catalog.names()}
     for key, value in usersettings.read().values.items():
         if key.startswith("agents.") and not usersettings.agent_fault(key, value):
             name = key.split(".")[1]

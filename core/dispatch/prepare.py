@@ -9,7 +9,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.dispatch import claim, failure, launchers, prompts
@@ -134,7 +135,7 @@ class _Preparation:
     def write_command(self, launcher: Launcher, top: Path) -> None:
         store, stand_in = self._store, self.ticket.id
         task, folder = store.board().task(self.ticket.task_id), running.root_in(store.project, top)
-        is_greeted = not launcher.template and _has_hooks(agents.load(launcher.name), folder)
+        is_greeted = not launcher.template and _has_hooks(catalog.load(launcher.name), folder)
         if not launcher.template and not is_greeted:
             store.warn(
                 f"{launcher.name} is not set up here, so its TODO list and requests will not "
@@ -173,11 +174,11 @@ def for_resuming(store: Store, task_id: str) -> Ticket:
         raise invalid(reason, "Give the task to a new agent instead.", check="resume")
     launcher = launchers.require_installed(Launcher(name))
     prompt = prompts.to_carry_on(store, task)
-    words = agents.load(name).command(prompt, store.project.folder, gone.session_id)
+    words = catalog.load(name).command(prompt, store.project.folder, gone.session_id)
     ticket = Ticket(_new_id(), str(store.project.root), task.id, task.title, name, str(folder))
     return ticket._replace(
         command=(launcher.path() or name, *words[1:]),
-        variables=agents.load(name).variables_to_resume(prompt, gone.session_id),
+        variables=catalog.load(name).variables_to_resume(prompt, gone.session_id),
         is_resumed=True,
     )
 
@@ -194,8 +195,9 @@ def _ready(store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path) 
     """Lends our own worktree what the agent needs, and sets it up if that is yet to be done."""
     if top == worktree.own.resolve():
         worktree.lend_hooks(_reporting_agents(store, launcher))
-        names = agents.NAMES if launcher.template else [launcher.name]
-        settings = [file for name in names for file in agents.load(name).local_files]
+        files = catalog.ask_each(lambda agent: agent.local_files)
+        names = list(files) if launcher.template else [launcher.name]
+        settings = [file for name in names for file in files.get(name, ())]
         source = provenance.of(store.board().task(worktree.task_id))
         worktree.lend_untracked(settings, source.plan if source else None)
         if worktree.needs_set_up():
@@ -219,7 +221,7 @@ def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
 
 def can_resume(session: LiveSession) -> bool:
     is_plain_id = re.fullmatch(r"\w[\w.-]*", session.session_id) is not None
-    return session.source in agents.NAMES and is_plain_id and bool(session.summary.place.cwd)
+    return is_plain_id and bool(session.summary.place.cwd and catalog.find(session.source))
 
 
 def has_no_agent(snapshot: Snapshot, task: Task) -> bool:
@@ -332,13 +334,13 @@ def switch(
         checkout.run("switch", "--quiet", "--no-overwrite-ignore", "--no-guess", worktree.branch)
 
 
-def _has_hooks(agent: agents.Agent, folder: Path) -> bool:
+def _has_hooks(agent: Agent, folder: Path) -> bool:
     return agent.is_wired(folder) or agent.is_wired_for_user()
 
 
 def _reporting_agents(store: Store, launcher: Launcher) -> list[str]:
     """Names the agents whose hooks a worktree needs. The user's own command may start any."""
-    wired = agents.wired(store.project.root)
+    wired = catalog.wired(store.project.root)
     return wired if launcher.template else [name for name in wired if name == launcher.name]
 
 

@@ -2,13 +2,13 @@
 
 import sys
 
+from oa_tui.core.agents.variables import without_identity
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import shell_word
 from oa_tui.core.dispatch import claim, failure, supervisor
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.ticket import Ticket
-from oa_tui.core.git import environment
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions import launches
 from oa_tui.core.storage import ledger
@@ -24,7 +24,7 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
     """Starts the agent in a window that stays behind, and returns its pane."""
     project, path = store.project, None
     try:
-        path = tickets.hand_over(ticket, environment.without_identity())
+        path = tickets.hand_over(ticket, without_identity())
         command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
         window = processes.find(HOST.open_window(ticket.title, command))
     except OaError:
@@ -59,7 +59,7 @@ def in_window(store: Store, ticket: Ticket) -> str | None:
 
 def in_this_terminal(ticket: Ticket) -> None:
     """Runs the agent until it ends."""
-    if error := supervisor.run(ticket, environment.without_identity()):
+    if error := supervisor.run(ticket, without_identity()):
         raise error
 
 

@@ -118,7 +118,7 @@ def _recorded(git_folder: Path) -> dict[str, str]:
 
 
 def _digest(path: Path) -> str:
-    """OpenCode adds `$schema` to its settings whenever it starts, and that is no one's work."""
+    """Hashes a file without its `$schema`, which an agent may add by itself when it starts."""
     with suppress(OaError):
         if not path.is_symlink() and (data := disk.read(path)) is not None:
             return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()

@@ -82,5 +82,10 @@ class Host(ABC):
         """Runs a command in a new window, which stays behind. Returns its pid."""
 
     @abstractmethod
-    def toggle_side_pane(self, folder: Path, width: int, options: list[str]) -> tuple[str, str]:
-        """Closes this window's dashboard, or opens one. Returns which, and the pane's id."""
+    def toggle_side_pane(
+        self, folder: Path, width: int, options: list[str], variables: list[str]
+    ) -> tuple[str, str]:
+        """Closes this window's dashboard, or opens one. Returns which, and the pane's id.
+
+        A new one is given the environment variables that are named, beside those that oa reads.
+        """

@@ -107,10 +107,12 @@ class Tmux(Host):
         options = ["-d", "-P", "-F", "#{pane_pid}", "-n", plain, *target]
         return int(run("new-window", *options, "--", *literal(command)))
 
-    def toggle_side_pane(self, folder: Path, width: int, options: list[str]) -> tuple[str, str]:
+    def toggle_side_pane(
+        self, folder: Path, width: int, options: list[str], variables: list[str]
+    ) -> tuple[str, str]:
         from oa_tui.core.hosts import tmuxsidepane
 
-        return tmuxsidepane.toggle(folder, width, options)
+        return tmuxsidepane.toggle(folder, width, options, variables)
 
 
 def _session_of(pane_id: str) -> str:

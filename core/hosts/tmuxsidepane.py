@@ -20,23 +20,23 @@ _AGENT_COLUMNS = 40
 """What the side pane leaves to its neighbour, where there is room."""
 _PASSED_ON = (
     r"XDG_\w+|LC_\w+|LANG|TZ|HOME|NO_COLOR|FORCE_COLOR|COLORTERM|COLORFGBG|EDITOR|VISUAL|ESCDELAY"
-    r"|TEXTUAL_\w+|OA_LOCK_TIMEOUT|CLAUDE_CONFIG_DIR|CLAUDE_CODE_PROJECT_DIR_NAME|CODEX_HOME"
-    r"|OA_DEBUG|OPENCODE_DB|GEMINI_CLI_HOME"
+    r"|TEXTUAL_\w+|OA_LOCK_TIMEOUT|OA_DEBUG"
 )
 """The variables that the dashboard reads. None is a secret, as `ps` shows them on their way."""
 
 
-def toggle(folder: Path, width: int, options: list[str]) -> tuple[str, str]:
+def toggle(folder: Path, width: int, options: list[str], variables: list[str]) -> tuple[str, str]:
     """Closes this window's side pane, or opens one. Returns which, and the pane."""
     target = ["-t", pane] if (pane := os.environ.get("TMUX_PANE")) else []
     for line in run("list-panes", *target, "-F", f"#{{pane_id}} #{{{_MARK}}}").splitlines():
         if line.endswith(" 1"):
             _close(line.split()[0])
             return "closed", line.split()[0]
-    return "opened", _open(target, width, [*program.by_path(), "--dir", str(folder), *options])
+    command = [*program.by_path(), "--dir", str(folder), *options]
+    return "opened", _open(target, width, command, variables)
 
 
-def _open(target: list[str], width: int, command: list[str]) -> str:
+def _open(target: list[str], width: int, command: list[str], variables: list[str]) -> str:
     sizes = run("display-message", "-p", *target, "#{pane_width} #{window_width}")
     room, window = map(int, sizes.split())
     is_beside = room > 2 * _NARROWEST
@@ -45,7 +45,7 @@ def _open(target: list[str], width: int, command: list[str]) -> str:
         split = ["-h", "-l", str(min(width, max(room // 2, room - _AGENT_COLUMNS - 1)))]
     # A new pane gets the server's environment, not this shell's.
     for name, value in os.environ.items():
-        if re.fullmatch(_PASSED_ON, name):
+        if name in variables or re.fullmatch(_PASSED_ON, name):
             split += ["-e", f"{name}={value}"]
     words = literal([*split, "--", *command])
     pane = run("split-window", *target, "-d", "-P", "-F", "#{pane_id}", *words)

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from oa_tui.core.agents import agent
+from oa_tui.core.agents import agent, catalog
 from oa_tui.core.agents.found import Found
 from oa_tui.core.base import checkouts, clock
 from oa_tui.core.base.errors import OaError
@@ -20,7 +20,7 @@ _LISTLESS_LIFE = 86400
 class Discovery:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        sources = {name: agent.load(name).source() for name in agent.NAMES}
+        sources = catalog.ask_each(lambda each: each.source())
         self._sources = {name: source for name, source in sources.items() if source}
         self._sessions: dict[str, list[Session]] = {}
         self._failures: dict[str, tuple[str, float]] = {}

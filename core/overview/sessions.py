@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import checkouts, clock, processes
@@ -241,7 +241,7 @@ def _tokens_of(session: Session, summary: Summary) -> Sequence[str]:
 
 
 def _agent_of(session: Session) -> Agent | None:
-    return agents.load(session.source) if session.source in agents.NAMES else None
+    return catalog.find(session.source)
 
 
 def _is_settled(agent: Agent, summary: Summary, request: Observation) -> bool:
@@ -260,7 +260,7 @@ def _is_running(summary: Summary, request: Observation) -> bool:
         return False
     for child in processes.descendants(runner):
         if child.age < time.time() - request.at and start in " ".join(child.words):
-            # Codex's daemon runs every session's commands.
+            # An agent's daemon may run every session's commands.
             if summary.place.runner in summary.place.processes or child.folder == summary.place.cwd:
                 return True
     return False

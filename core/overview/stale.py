@@ -44,7 +44,7 @@ def silences(snapshot: Snapshot, now: datetime, minutes: float | None = None) ->
 
 
 def describe(snapshot: Snapshot, task: Task, silence: float) -> str:
-    """Returns why a claim is stale, such as `no sign of codex for 2h`."""
+    """Returns why a claim is stale, such as `no sign of ann for 2h`."""
     holder = task.assignee or task.session or "work"
     if _has_ended(snapshot, task):
         return f"the session of {holder} has ended"

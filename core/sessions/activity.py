@@ -33,6 +33,8 @@ _LOCK_WAIT = 2.0
 
 
 class Log(NamedTuple):
+    """What has been read of a session's file of observations."""
+
     summary: Summary = Summary()
     unsummarised: int = 0
     """How many lines follow the last summary."""
@@ -164,7 +166,7 @@ def _start_again(path: Path, recent: bytes, summary: Summary) -> None:
 
 
 def _open_private(path: Path, flags: int) -> int:
-    """Commands can hold secrets."""
+    """Opens a file that only the user can read, since commands can hold secrets."""
     return fence.open_regular(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | flags, 0o600)
 
 

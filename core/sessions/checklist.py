@@ -27,7 +27,7 @@ def steps(kept: Sequence[Json], todos: Sequence[Json], earlier: Iterable[str] = 
 
 
 def set_down(checklist: Sequence[Json]) -> list[Json]:
-    """Returns the steps as they are once no one is working on them."""
+    """Returns a task's steps as they are kept once no one is working on them."""
     return [s | {"status": "pending"} if s["status"] == "in_progress" else s for s in checklist]
 
 

@@ -1,4 +1,4 @@
-"""The stop guard: whether an agent that would end its turn is sent on."""
+"""The stop guard, which tells an agent to carry on if it would stop with TODOs unfinished."""
 
 import json
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def awaits_approval(project: Project, session_id: str) -> bool:
 
 
 def _read(path: Path, containing: bytes = b"") -> Json:
-    """A hook cannot afford the models. A file that is not a JSON object says nothing."""
+    """Returns the JSON object in a file, or an empty one. The models are too slow for a hook."""
     with suppress(OaError, ValueError, RecursionError):
         data = disk.read(path) or b""
         if containing in data and isinstance(value := json.loads(data), dict):

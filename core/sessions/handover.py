@@ -1,4 +1,4 @@
-"""After `/clear` an agent has a new session id, and its claim has to follow it.
+"""Moves an agent's claim to the new session id that it has after `/clear`.
 
 A hook may not wait for the board, so it leaves a note in local/handovers/. Readers go by the note
 at once, and the next write puts the new id on the task.

@@ -12,7 +12,7 @@ FINISHED = ("completed", "cancelled")
 
 
 def word(value: str) -> str:
-    """Returns a status or a priority in our own spelling."""
+    """Returns an agent's word for a status or a priority, in our own spelling."""
     return slug(value).replace("canceled", "cancelled")
 
 

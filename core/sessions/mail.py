@@ -45,13 +45,13 @@ def facts(session_id: str, message: Json) -> tuple[str, ...]:
 
 
 class Inbox(NamedTuple):
-    """Words the messages to one session."""
+    """Turns the messages to one session into the text that its agent reads."""
 
     root: Path
     session_id: str
 
     def deliver(self, record: Json, now: str, prompt: str = "") -> tuple[str, Json]:
-        """Returns what is to be said, and the fields that give it a receipt.
+        """Returns the text of the waiting messages, and the fields that mark them delivered.
 
         A message that woke the agent is its prompt, and is not said again.
         """
@@ -62,13 +62,13 @@ class Inbox(NamedTuple):
         return "\n\n".join(unheard), {"messages": receipts}
 
     def spend_vouchers(self, before: Json, after: Json) -> None:
-        """Sees to it that what was just delivered cannot be said in the person's name again."""
+        """Uses up the vouchers of delivered messages, so none can be replayed as the person's."""
         for message in waiting(before):
             if message not in waiting(after):
                 authority.withdraw(self.root, "message", *facts(self.session_id, message))
 
     def pass_on(self, message: Json, heir: str) -> None:
-        """Keeps a message the person's as it goes to the session that took this one's place."""
+        """Moves a message's voucher to the session that took this one's place."""
         if self._is_the_persons(message):
             authority.vouch(self.root, "message", *facts(heir, message))
             authority.withdraw(self.root, "message", *facts(self.session_id, message))

@@ -37,7 +37,7 @@ class Todo(Model):
 
 
 class Guard(Model):
-    """Where the stop guard stands with one session."""
+    """The stop guard's counts and switches for one session."""
 
     paused: bool = False
     failed: bool = False
@@ -134,7 +134,7 @@ class Session(Model):
 
     @property
     def progress(self) -> tuple[int, int]:
-        """Items completed, and items that count: cancelled ones do not."""
+        """How many items are completed, and how many there are that are not cancelled."""
         statuses = [todo.status for todo in self.todos]
         return statuses.count("completed"), len(statuses) - statuses.count("cancelled")
 

@@ -27,13 +27,15 @@ _ENDINGS = ("stop", "idle", "interrupt", "failure", "end", "compact", "answered"
 _NOT_A_TITLE = ("/", "<", guard.REMINDER_START, mail.START)
 
 
-class Answer(NamedTuple):
+class Feedback(NamedTuple):
+    """What a hook is to tell its agent."""
+
     message: str = ""
     send_on: bool = False
     """Whether the agent is to carry on instead of stopping."""
 
 
-def record(project: Project, signal: Signal) -> Answer:
+def record(project: Project, signal: Signal) -> Feedback:
     """Records an event. A subagent's counts for its parent, and for itself once it has a list."""
     if signal.subagent_tool and signal.seen.kind in ("tool_start", "tool_end", "request"):
         signal = _told_apart(project, signal)
@@ -43,7 +45,7 @@ def record(project: Project, signal: Signal) -> Answer:
     _record(project, Signal(signal.agent, signal.parent, seen))
     if signal.change or activity.path_of(project, signal.session).exists():
         return _record(project, signal)
-    return Answer()
+    return Feedback()
 
 
 def _told_apart(project: Project, signal: Signal) -> Signal:
@@ -60,13 +62,13 @@ def _told_apart(project: Project, signal: Signal) -> Signal:
     return signal
 
 
-def _record(project: Project, signal: Signal) -> Answer:
+def _record(project: Project, signal: Signal) -> Feedback:
     log_path = activity.path_of(project, signal.session)
     path = todofile.find(project.todos, signal.session)
     inherited: Json = {}
     if not path.exists():
         if signal.seen.kind in _ENDINGS:
-            return Answer()
+            return Feedback()
         inherited = _begin(project, signal)
     with activity.locked(project, signal.session) as has_lock:
         log = activity.read(log_path)
@@ -85,9 +87,9 @@ def _record(project: Project, signal: Signal) -> Answer:
             activity.append(log_path, log, signal.seen, signal.place)
             raise
         if signal.seen.kind == "stop" and not signal.seen.by:
-            answer, kind, fields = _stopping(project, new, log.summary, signal)
+            feedback, kind, fields = _stopping(project, new, log.summary, signal)
         else:
-            kind, (answer, fields) = (
+            kind, (feedback, fields) = (
                 signal.seen.kind,
                 _news(project, new, signal),
             )
@@ -96,7 +98,7 @@ def _record(project: Project, signal: Signal) -> Answer:
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
             _save(project, path, old, new, signal)
             mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
-    return answer
+    return feedback
 
 
 def _begin(project: Project, signal: Signal) -> Json:
@@ -137,16 +139,16 @@ def _with_event(record: Json, signal: Signal) -> Json:
     return todofile.updated(record, fields)
 
 
-def _news(project: Project, record: Json, signal: Signal) -> tuple[Answer, Json]:
+def _news(project: Project, record: Json, signal: Signal) -> tuple[Feedback, Json]:
     """Returns all that the agent has yet to hear, and the fields that say it now has."""
     if not signal.can_listen:
-        return Answer(), {}
+        return Feedback(), {}
     edits, fields = _edits_and_messages(project, record, signal)
     news = [f"From the board:\n{quoted(text)}" for text in record.get("news") or ()]
     parts, greets = [*news, edits], not project.is_outside
     if greets and not record.get("greeted"):
         parts = [_greeting(signal), checklist.reminder(record), *parts]
-    return Answer("\n\n".join(filter(None, parts))), fields | {
+    return Feedback("\n\n".join(filter(None, parts))), fields | {
         "greeted": greets or None,
         "news": None,
     }
@@ -171,8 +173,8 @@ def _greeting(signal: Signal) -> str:
 
 def _stopping(
     project: Project, record: Json, summary: Summary, signal: Signal
-) -> tuple[Answer, Kind, Json]:
-    """Returns the answer to a stop, what becomes of the turn, and the fields that change."""
+) -> tuple[Feedback, Kind, Json]:
+    """Returns the feedback on a stop, what becomes of the turn, and the fields that change."""
     counts = record.get("guard") or {}
     edits, fields = _edits_and_messages(project, record, signal)
     verdict: guard.Verdict = "allow"
@@ -180,11 +182,11 @@ def _stopping(
         verdict, counts_after = guard.judge(counts, record["todos"])
         fields["guard"] = counts_after or None
     if (not edits and verdict == "allow") or _must_let_go(project, counts, summary, signal):
-        return Answer(), "stop", {}
+        return Feedback(), "stop", {}
     reminder = guard.reminder(record["todos"]) if verdict == "nudge" else ""
     if message := "\n\n".join(filter(None, [edits, reminder])):
-        return Answer(message, send_on=True), "nudge", fields
-    return Answer(), "stall", fields
+        return Feedback(message, send_on=True), "nudge", fields
+    return Feedback(), "stall", fields
 
 
 def _must_let_go(project: Project, counts: Json, summary: Summary, signal: Signal) -> bool:

@@ -9,7 +9,7 @@ from oa_tui.core.sessions.observation import END_OF_TURN, Observation, RequestKi
 from oa_tui.core.sessions.summary import Summary
 
 State = Literal["working", "idle", "waiting", "stalled", "ended"]
-Screen = Literal["asking", "working", "ready", "another session"]
+TitleSign = Literal["asking", "working", "ready", "another session"]
 """What a pane's title says of the agent in it."""
 
 TITLE_LAG = 3.0
@@ -32,7 +32,7 @@ class Signs(NamedTuple):
     ending: Ending | None = None
     settled: tuple[Observation, ...] = ()
     """The requests whose command is seen running, or whose call has a result."""
-    screen: Screen | None = None
+    screen: TitleSign | None = None
     awaits_approval: bool = False
     """Whether a proposal of its own is pending."""
     dismissed_at: float = 0.0
@@ -40,6 +40,8 @@ class Signs(NamedTuple):
 
 
 class Asking(NamedTuple):
+    """The request that a waiting session shows to the person."""
+
     kind: RequestKind
     text: str | None
     options: tuple[str, ...] = ()
@@ -59,6 +61,8 @@ class Asking(NamedTuple):
 
 
 class Status(NamedTuple):
+    """What a session is doing now."""
+
     state: State | None = None
     since: float = 0.0
     """When it began to wait, or came to be in its state."""
@@ -69,6 +73,7 @@ class Status(NamedTuple):
 
 
 def derive(summary: Summary, signs: Signs, now: float) -> Status:
+    """Returns the status that the hooks report, as corrected by the other signs."""
     state: State = summary.turn
     since, error, subagents = summary.since, summary.error, summary.subagents
     requests = [r for r in summary.requests if r not in signs.settled]

@@ -23,7 +23,7 @@ class Instruction(NamedTuple):
 
     @property
     def gist(self) -> tuple[str | None, str]:
-        """Its item and its verb, which stay when the agent changes what else it quotes."""
+        """Returns an instruction's item and verb, which identify it when its other words change."""
         return self.todo, self.text.partition(" ")[0]
 
 
@@ -36,13 +36,13 @@ def _by_id(items: list[Json]) -> dict[str, Json]:
 
 
 def _reordered(agents: list[Json], shown: list[Json]) -> bool:
-    """Where finished items stand makes no difference to the work."""
+    """Whether the unfinished items differ in order. Finished ones may stand anywhere."""
     one, other = _by_id(agents), _by_id([i for i in shown if _get(i, "status") not in FINISHED])
     return [key for key in one if key in other] != [key for key in other if key in one]
 
 
 def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
-    """What the agent would have to do to its list to make it the one shown."""
+    """Returns what the agent would have to do to its list to make it the one shown."""
     theirs, found = _by_id(agents), []
     for position, item in enumerate(shown):
         key, name = str(item["id"]), f'"{item["content"]}"'
@@ -72,7 +72,7 @@ def instructions(agents: list[Json], shown: list[Json]) -> list[Instruction]:
 
 
 def recognise(agents: list[Json], shown: list[Json], new: list[Json]) -> list[Json]:
-    """An item without an id that has the person's wording is the person's item."""
+    """Gives an agent's item that has no id the id of the person's item with the same text."""
     known = {item["content"] for item in agents}
     worded = {item["content"]: item["id"] for item in shown if item["content"] not in known}
     return [
@@ -86,7 +86,7 @@ def recognise(agents: list[Json], shown: list[Json], new: list[Json]) -> list[Js
 def merge(
     agents: list[Json], shown: list[Json], new: list[Json], heard: Collection[str]
 ) -> list[Json]:
-    """The list to show now. `heard` holds the ids of the items whose edits the agent was told."""
+    """Returns the list to show. `heard` has the ids of the items whose edits the agent was told."""
     base, ours = _by_id(agents), _by_id(shown)
     merged = [_merge_item(base.get(i["id"]), ours.get(i["id"]), i, heard) for i in new]
     if _reordered(agents, shown):

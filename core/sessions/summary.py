@@ -53,7 +53,7 @@ class Summary(NamedTuple):
 
 
 def summary_from(data: Json) -> Summary:
-    """Raises ValueError, KeyError or TypeError for damaged data."""
+    """Reads a stored summary. Raises ValueError, KeyError or TypeError if it is damaged."""
     nested: Json = {
         "requests": tuple(map(observation.observation_from, data["requests"])),
         "running": tuple(map(observation.observation_from, data["running"])),
@@ -66,7 +66,7 @@ def summary_from(data: Json) -> Summary:
 
 
 def with_place(summary: Summary, place: Place) -> Summary:
-    """A process that has sent two events in a row is no short-lived wrapper."""
+    """Returns the summary with a new place. A process seen twice in a row is surely the agent."""
     if place.processes and place.processes == summary.place.processes:
         place = place._replace(is_certain=True)
     return summary._replace(place=place)
@@ -130,7 +130,7 @@ def _next_turn(summary: Summary, seen: Observation) -> Turn:
 
 
 def _after_subagent(summary: Summary, seen: Observation) -> Summary:
-    """A subagent's work counts as its parent's, but does not end the parent's turn."""
+    """Counts a subagent's event as its parent's work, without ending the parent's turn."""
     others = tuple(name for name in summary.subagents if name != seen.by)
     if seen.kind in _ENDS_TURN:
         return summary._replace(subagents=others)
@@ -172,7 +172,7 @@ def _size(request: Observation) -> int:
 def _tied_to_its_call(
     request: Observation, running: tuple[Observation, ...], others: tuple[Observation, ...]
 ) -> Observation:
-    """Many requests do not name their call, which is the latest that fits what they do say.
+    """Gives a request that names no tool call the latest call that fits it.
 
     Calls that were made together and look alike, such as edits of one file, are taken in order.
     """

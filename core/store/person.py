@@ -6,7 +6,7 @@ What stops a sandboxed agent that lies is that it cannot write what `authority` 
 
 from contextlib import suppress
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import authority, processes
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
@@ -21,7 +21,7 @@ def agent_behind(reader: Reader, actor: Actor) -> str | None:
     if actor.name in reader.project.manifests():
         return actor.name
     if not actor.person:
-        if actor.session or (actor.name and actor.name in _names_of_agents()):
+        if actor.session or (actor.name and _is_an_agents_name(actor.name)):
             return actor.name or actor.session
         if name := _agent_above(reader):
             return name
@@ -40,9 +40,10 @@ def require(reader: Reader, actor: Actor, deed: str) -> None:
         )
 
 
-def _names_of_agents() -> set[str]:
+def _is_an_agents_name(name: str) -> bool:
     settings = usersettings.read().values
-    return {*agents.NAMES, *(key.split(".")[1] for key in settings if key.startswith("agents."))}
+    own = {key.split(".")[1] for key in settings if key.startswith("agents.")}
+    return name in own or catalog.is_known(name)
 
 
 def _agent_above(reader: Reader) -> str | None:

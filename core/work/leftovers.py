@@ -3,19 +3,27 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.files import disk
 from oa_tui.core.git import setupfiles, submodules
 from oa_tui.core.git.repo import Repo
 
-_CACHE = re.compile(
-    r"(^|/)((__pycache__|\.(mypy|pytest|ruff)_cache|node_modules/\.(cache|vite[\w-]*))/"
-    r"|\.opencode/(node_modules/|(\.gitignore|package(-lock)?\.json|bun\.lock)$))"
-)
+_TOOL_CACHES = r"(__pycache__|\.(mypy|pytest|ruff)_cache|node_modules/\.(cache|vite[\w-]*))/"
 """What tools make by themselves, and make again."""
 _INSTALL_RECORDS = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 """A package manager writes one of these in `node_modules` when it has finished."""
+
+
+@cache
+def _caches() -> re.Pattern[str]:
+    """Returns the pattern that finds a tool's or an agent's cache in a path."""
+    patterns = [_TOOL_CACHES]
+    for paths in catalog.ask_each(lambda agent: agent.caches).values():
+        patterns += (re.escape(path) + ("" if path.endswith("/") else "$") for path in paths)
+    return re.compile(f"(^|/)({'|'.join(patterns)})")
 
 
 def outside_git(repo: Repo, set_up_ns: int) -> list[str]:
@@ -38,7 +46,7 @@ def outside_git(repo: Repo, set_up_ns: int) -> list[str]:
 
 def _ignored(repo: Repo) -> list[str]:
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    found = dict.fromkeys(n for n in repo.names("ls-files", *options) if not _CACHE.search(n))
+    found = dict.fromkeys(n for n in repo.names("ls-files", *options) if not _caches().search(n))
     # Git names a folder that holds only ignored files, and those files too.
     names = [n for n in found if not any(f"{above}/" in found for above in Path(n).parents)]
     for name, folder in submodules.folders(repo).items():
@@ -60,7 +68,7 @@ def _changed_since(path: Path, moment_ns: int) -> Iterator[Path]:
         yield path
     elif os.access(path, os.R_OK | os.X_OK):
         for inner in path.iterdir():
-            if not _CACHE.search(f"{path.name}/{inner.name}{'/' if inner.is_dir() else ''}"):
+            if not _caches().search(f"{path.name}/{inner.name}{'/' if inner.is_dir() else ''}"):
                 yield from _changed_since(inner, moment_ns)
 
 

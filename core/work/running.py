@@ -16,10 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.agents.variables import plain_minimum, without_identity
 from oa_tui.core.base.checkouts import checkout_of, registered
 from oa_tui.core.base.errors import ErrorKind, OaError, invalid, io_errors
 from oa_tui.core.base.text import how_it_ended, last_lines, shorten
-from oa_tui.core.git import environment, setupfiles
+from oa_tui.core.git import setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
@@ -187,12 +188,12 @@ class CommandRunner:
 
     def _variables(self, folder: Path, *, is_the_workers_own: bool) -> dict[str, str]:
         if self.worker is None:
-            variables = environment.without_identity()
+            variables = without_identity()
         elif is_the_workers_own:
-            variables = environment.plain_minimum([*self.worker.env, *self.worker.preset_variables])
+            variables = plain_minimum([*self.worker.env, *self.worker.preset_variables])
             variables["OA_WORKER"] = self.worker.worker_id
         else:
-            variables = environment.plain_minimum(self.worker.env)
+            variables = plain_minimum(self.worker.env)
         variables |= editable.variables(self.project.root, self.top, variables)
         return variables | {"PWD": str(folder)}
 

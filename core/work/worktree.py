@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, invalid, io_errors
 from oa_tui.core.base.filenames import file_name
@@ -185,7 +185,7 @@ class TaskWorktree:
         root, repo = self.project.root, self.repo_at(self.own)
         prefix = root.relative_to(self.home.top())
         files = set()
-        for agent in map(agents.load, names):
+        for agent in map(catalog.load, names):
             parts = [*agent.wiring(root, ["oa"]), *agent.extra_instructions(root, "")]
             files |= {part.file for part in parts}
         if not (present := sorted(file for file in files if (root / file).is_file())):

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.agents.variables import for_workers
 from oa_tui.core.base import processes, program
 from oa_tui.core.base.errors import OaError, invalid, io_errors
 from oa_tui.core.base.files import disk, fence
-from oa_tui.core.git.environment import for_workers
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.store.draft import Draft

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from oa_tui.core.agents import catalog
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base.errors import OaError, invalid, io_errors
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import how_it_ended
@@ -22,7 +24,6 @@ from oa_tui.core.workers.proposals.model import (
     Validation,
 )
 
-NAMES = ("opencode", "codex", "claude")
 CAPABILITIES = ("plan", "execute")
 
 _ASKS = {
@@ -62,7 +63,14 @@ _ASKS = {
 }
 
 
+def can_wrap(agent: Agent) -> bool:
+    """Whether an agent has a headless mode."""
+    return agent.headless_command(may_edit=False, is_sandboxed=False) is not None
+
+
 class Preset:
+    """A worker that puts each request to an agent, and takes the result from its answer."""
+
     def __init__(self, agent: str, extra: Sequence[str]) -> None:
         self._agent, self._extra = agent, extra
 
@@ -89,19 +97,14 @@ class Preset:
 
     def _command(self, request: Mapping[str, Any]) -> list[str]:
         """Returns the agent's command, which reads a prompt from stdin and prints its answer."""
-        model, edits = request.get("model"), request["capability"] in ("execute", "merge")
-        confined = "workspace-write" if edits else "read-only"
-        if request.get("sandboxed") is True:
-            # Codex's own sandbox cannot start inside ours, which already confines it.
-            confined = "danger-full-access"
-        mode = {
-            "opencode": ["run", "--agent", "build" if edits else "plan"],
-            "codex": ["exec", "--sandbox", confined],
-            "claude": ["--print", "--permission-mode", "acceptEdits" if edits else "plan"],
-        }
-        command = [self._agent, *mode[self._agent]]
-        if model:
-            command.append(f"--model={model}")
+        command = catalog.load(self._agent).headless_command(
+            may_edit=request["capability"] in ("execute", "merge"),
+            is_sandboxed=request.get("sandboxed") is True,
+        )
+        if command is None:
+            raise invalid(f"{self._agent} has no headless mode.", "Choose another preset.")
+        if model := request.get("model"):
+            command = [*command, f"--model={model}"]
         return [*command, *self._extra]
 
     def _ask(self, request: Mapping[str, Any]) -> str:

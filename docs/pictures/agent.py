@@ -5,11 +5,11 @@ import sys
 import time
 from pathlib import Path
 
-from oa_tui.core.agents import agent as agents
-from oa_tui.core.answering import mailbox
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import program
 from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import recorder
+from oa_tui.core.sessions.routes import mailbox
 
 SESSION = "simulated"
 STEPS = ("Add up the prices", "Write a test", "Run the tests")
@@ -36,7 +36,7 @@ class Totals(TestCase):
 
 def report(event, **fields):
     payload = {"session_id": SESSION, "cwd": str(Path.cwd()), "hook_event_name": event} | fields
-    signal = agents.load("opencode").signal(payload)
+    signal = catalog.load("opencode").signal(payload)
     recorder.record(locate(Path.cwd()), signal._replace(name="sim-agent"))
 
 

@@ -56,11 +56,16 @@ class Call:
 
     @property
     def actor(self) -> Actor:
-        """Who is acting. Codex's shell says which session it is, even if Codex does not."""
+        """Who is acting. An agent's shell may say which session it is, if the agent does not."""
+        from oa_tui.core.agents import catalog
+
         name, session, _ = self._declared
-        thread = os.environ.get("CODEX_THREAD_ID")
-        if thread and session is None and (name or "codex").lower().startswith("codex"):
-            return Actor(name or "codex", thread)
+        # Only the built-in agents: finding the others would slow every command that writes.
+        for known in catalog.built_in():
+            if session is None and (name or known).lower().startswith(known):
+                variable = catalog.load(known).session_variable
+                if variable and os.environ.get(variable):
+                    return Actor(name or known, os.environ[variable])
         return Actor(name, session)
 
     @property

@@ -5,15 +5,13 @@ It runs on every tool call, so it loads nothing but the standard library.
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import userlevel
-from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents import catalog, userlevel
+from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext
@@ -21,30 +19,26 @@ from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project import registry
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.sessions import activity, recorder
-from oa_tui.core.sessions.observation import Json, Signal
-
-_WAKE = 2
-"""The exit status with which a background hook wakes Claude Code."""
-_STARTED_IN = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
+from oa_tui.core.sessions.observation import Json
 
 
 def run(arguments: list[str]) -> int:
     project, status = None, 0
     try:
         folder, arguments = _without_options(arguments)
-        waits, is_users = arguments == ["claude", "--wait"], arguments[1:] == ["--user"]
+        waits, is_users = arguments[1:] == ["--wait"], arguments[1:] == ["--user"]
         if waits or is_users:
             arguments = arguments[:1]
-        if len(arguments) != 1 or arguments[0] not in agents.NAMES:
-            raise ValueError(f"usage: oa hook {'|'.join(agents.NAMES)}, with the payload on stdin")
-        payload = _payload()
-        project = locate(Path(folder)) if folder else _project_of(payload)
+        if len(arguments) != 1 or not catalog.is_known(arguments[0]):
+            names = "|".join(catalog.names())
+            raise ValueError(f"usage: oa hook {names}, with the payload on stdin")
+        payload, agent = _payload(), catalog.load(arguments[0])
+        project = locate(Path(folder)) if folder else _project_of(agent, payload)
         if (is_users or waits) and not project.exists():
             project = project._replace(is_outside=True)
-        agent = agents.load(arguments[0])
         level: userlevel.Level = "user" if is_users else "project"
         if waits:
-            status = _wait(payload, project)
+            status = _wait(agent, payload, project)
         elif reply := _handle(agent, payload, project.require_local(), level):
             print(json.dumps(reply), flush=True)
     except BaseException as error:
@@ -96,25 +90,28 @@ def _payload() -> Json:
     return payload
 
 
-def _project_of(payload: Json) -> Project:
+def _project_of(agent: Agent, payload: Json) -> Project:
     """Returns the project that the session began in, wherever the agent has gone since."""
     cwd, session_id = Path(text(payload, "cwd") or "."), text(payload, "session_id")
-    for folder in _places(cwd):
+    for folder in _places(agent, cwd):
         with suppress(OaError):
             if activity.path_of(project := locate(folder), session_id).exists():
                 return project
     return locate(cwd)
 
 
-def _places(cwd: Path) -> Iterator[Path]:
+def _places(agent: Agent, cwd: Path) -> Iterator[Path]:
+    """Yields the folders that a session may have begun in, the likeliest first."""
     yield cwd
-    yield from (Path(os.environ[name]) for name in _STARTED_IN if os.environ.get(name))
+    if agent.project_variable and (began_in := os.environ.get(agent.project_variable)):
+        yield Path(began_in)
     yield from (above for above in cwd.absolute().parents if (above / ".openagents").is_dir())
-    if (caller := agents.calling_process()) and (folder := caller.folder):
+    if (caller := calling_process()) and (folder := caller.folder):
         yield Path(folder)
 
 
 def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Level) -> Json | None:
+    """Records one event. Returns the hook's output, if there is anything to tell the agent."""
     if (event := text(payload, "hook_event_name")) not in agent.events:
         known = ", ".join(agent.events)
         raise ValueError(f"hook_event_name is {event or None!r}, not one of {known}")
@@ -125,33 +122,23 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
     if event == "SessionStart":
         root = project.root_in_worktree(Path(text(payload, "cwd") or "."))
         signal = signal._replace(todo_tool_off=agent.todo_tool_is_off(root))
-        _export_identity(signal)
+        agent.export_identity(signal.session)
     if signal.place:
         if pane := HOST.pane_at(signal.place.pane):
             pane.remember()
-    answer = recorder.record(project, signal)
+    feedback = recorder.record(project, signal)
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)
-    return agent.reply(payload, answer.message, send_on=answer.send_on) if answer.message else None
+    if not feedback.message:
+        return None
+    return agent.reply(payload, feedback.message, send_on=feedback.send_on)
 
 
-def _wait(payload: Json, project: Project) -> int:
-    """Runs one of Claude Code's hooks that wait for the dashboard. Returns the exit status."""
-    from oa_tui.core.answering import claude_hooks
-
-    if (signal := agents.load("claude").signal(payload)) is None:
-        return 0
-    if signal.seen.kind == "request":
-        if reply := claude_hooks.await_answer(project, signal, payload):
-            print(json.dumps(reply), flush=True)
-    elif message := claude_hooks.await_message(project, signal):
-        print(message, file=sys.stderr, flush=True)
-        return _WAKE
-    return 0
-
-
-def _export_identity(signal: Signal) -> None:
-    """Claude Code sources this file before each shell command."""
-    if signal.agent == "claude" and (path := os.environ.get("CLAUDE_ENV_FILE")):
-        with suppress(OSError), open(path, "a") as file:
-            file.write(f"export OA_ACTOR=claude OA_SESSION={shlex.quote(signal.session)}\n")
+def _wait(agent: Agent, payload: Json, project: Project) -> int:
+    """Runs a hook that waits for the dashboard. Returns the exit status."""
+    result = agent.wait(project, payload)
+    if result.stdout:
+        print(result.stdout, flush=True)
+    if result.stderr:
+        print(result.stderr, file=sys.stderr, flush=True)
+    return result.status

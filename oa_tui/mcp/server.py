@@ -13,6 +13,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
@@ -82,9 +83,9 @@ def _answer(outcome: script.Outcome, client: str) -> CallToolResult:
     answer = CallToolResult(
         content=[TextContent(type="text", text=text) for text in texts], is_error=outcome.failed
     )
-    # Given no structured content, Gemini CLI parses the text as that, and fails the call unless it
-    # is an object. No other client gets any, since several would show it in place of the text.
-    if client.startswith("gemini-cli") and not outcome.text.startswith("{"):
+    # Only a client that needs structured content gets any: several show it in place of the text.
+    is_needed = any(catalog.ask_each(lambda agent: agent.needs_structured_content(client)).values())
+    if is_needed and not outcome.text.startswith("{"):
         answer.structured_content = {"text": "\n".join(texts)}
     return answer
 

@@ -31,7 +31,7 @@ class Courier:
 
     def run(self) -> None:
         """An agent may have a draft at its prompt, so one that is not woken is tried again."""
-        from oa_tui.core.answering import presence
+        from oa_tui.core.sessions.routes import presence
 
         with presence.announced(self._store.project):
             pause = _FIRST_RETRY

@@ -11,11 +11,11 @@ from contextlib import suppress
 from itertools import cycle
 from typing import NamedTuple
 
-from oa_tui.core.answering import mailbox
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions import recorder
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
+from oa_tui.core.sessions.routes import mailbox
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.store import Store
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core.agents import jsonc
-from oa_tui.core.agents.agent import NAMES, wired
+from oa_tui.core.agents import catalog, jsonc
 from oa_tui.core.base import authority, program
 from tests.core.agents.cli import oa, text
 from tests.support import OA
@@ -29,7 +28,7 @@ EXISTING = {
     "gemini": {".gemini/settings.json": OWN_HOOKS, "GEMINI.md": "make lint\n"},
 }
 EARLIER_PLUGIN = "// Written by `oa setup opencode`; run that again to update it, or with --remove."
-each_agent = pytest.mark.parametrize("name", NAMES)
+each_agent = pytest.mark.parametrize("name", catalog.built_in())
 
 
 @pytest.fixture(autouse=True)
@@ -241,10 +240,10 @@ def test_the_summary_is_short_and_the_diff_comes_on_request(scratch, name):
 
 def test_the_wired_agents_can_be_listed(scratch):
     put(scratch.root, {".claude/settings.json": OWN_HOOKS, ".codex/hooks.json": "{"})
-    assert wired(scratch.root) == []
+    assert catalog.wired(scratch.root) == []
     oa(scratch.root, "setup", "gemini")
     oa(scratch.root, "setup", "opencode")
-    assert wired(scratch.root) == ["opencode", "gemini"]
+    assert catalog.wired(scratch.root) == ["gemini", "opencode"]
 
 
 @pytest.mark.parametrize(

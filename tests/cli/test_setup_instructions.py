@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from tests.cli.test_setup import files, put
 from tests.core.agents.cli import oa, text
 
@@ -38,13 +38,13 @@ def heard(root, name):
 def test_every_agent_still_reads_what_it_read_before(scratch, own):
     root = scratch.root
     put(root, {file: f"<{file}>\n" for file in own})
-    before, read = files(root), {name: heard(root, name).split() for name in NAMES}
-    for name in NAMES:
+    before, read = files(root), {name: heard(root, name).split() for name in catalog.built_in()}
+    for name in catalog.built_in():
         oa(root, "setup", name)
-        for other in NAMES:
+        for other in catalog.built_in():
             assert set(read[other]) <= set(heard(root, other).split())
-    for number, name in enumerate(NAMES):
-        assert all("oa next" in heard(root, wired) for wired in NAMES[number:])
+    for number, name in enumerate(catalog.built_in()):
+        assert all("oa next" in heard(root, wired) for wired in catalog.built_in()[number:])
         assert oa(root, "setup", name)["changes"] == []
         oa(root, "setup", name, "--remove")
     assert files(root) == before

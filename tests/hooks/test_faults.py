@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.hooks.driver import Hooked, call
 
@@ -133,9 +133,9 @@ payloads = st.builds(
 )
 
 
-@given(st.sampled_from(agents.NAMES), st.lists(payloads, max_size=4), st.data())
+@given(st.sampled_from(catalog.built_in()), st.lists(payloads, max_size=4), st.data())
 def test_fields_of_any_type_are_taken_without_a_fault(scratch, name, payloads, data):
-    events = st.just("PostToolUse") | st.sampled_from(list(agents.load(name).events))
+    events = st.just("PostToolUse") | st.sampled_from(list(catalog.load(name).events))
     for payload in payloads:
         Hooked(scratch, name).send(data.draw(events), **payload)
     assert take_snapshot(scratch.store().reader).problems == ()

@@ -1,6 +1,6 @@
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from oa_tui.core.store.commands import config, sessions
 from tests.hooks.driver import Hooked, call, told
 from tests.support import task
@@ -8,7 +8,7 @@ from tests.support import task
 
 @pytest.fixture(autouse=True)
 def guarded(scratch):
-    scratch.store().apply(config.set_value, "stopGuard", list(NAMES))
+    scratch.store().apply(config.set_value, "stopGuard", list(catalog.built_in()))
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def stops(agent, times):
     return [agent.is_sent_on() for _ in range(times)]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_an_early_stop_is_answered_with_the_unfinished_items(scratch, name):
     agent = Hooked(scratch, name)
     agent.write("+cart >tax pay")

@@ -2,14 +2,14 @@
 
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.hooks.driver import Hooked, short_form
 from tests.support import task
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_each_whole_list_replaces_the_last(scratch, name):
     agent = Hooked(scratch, name)
     agent.write(">cart tax pay")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import MAX_TEXT, Observation
 from oa_tui.core.sessions.summary import Summary, after
@@ -167,7 +167,7 @@ def test_a_busy_session_keeps_its_public_file_current(scratch):
     assert not scratch.session("s1")["updatedAt"].startswith("2025-01-01")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_no_hook_imports_anything_but_the_standard_library(scratch, name):
     class Traced(Hooked):
         def _call(self, payload):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from tests.hooks.driver import Hooked, told
 
 ASKS = {
@@ -13,7 +13,7 @@ ASKS = {
 }
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_the_state_follows_a_session_from_start_to_end(scratch, name):
     agent = Hooked(scratch, name)
     for event, fields, state in [
@@ -42,7 +42,7 @@ def test_compacting_midway_leaves_the_session_working_and_repeats_its_id(scratch
     assert agent.session.state == "working"
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_the_agent_is_told_its_session_id_once(scratch, name):
     agent = Hooked(scratch, name)
     assert f"--as {name} --session s1" in told(agent.send("SessionStart"))

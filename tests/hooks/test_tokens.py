@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.meter import Meter
 from oa_tui.core.base import clock
 from oa_tui.core.storage import boardlock
@@ -66,7 +66,7 @@ def tokens(shop, task_id="a"):
     return shop.oa("show", task_id)["tokens"]
 
 
-@pytest.mark.parametrize("name", agents.NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_a_task_has_what_was_spent_while_it_was_held_and_outlives_the_session(shop, name):
     (agent := Spender(shop, name)).spend(5000)
     agent.do(tasks.start)
@@ -130,7 +130,7 @@ def test_a_long_transcript_is_read_while_the_board_is_unlocked(shop, monkeypatch
 
 def test_a_meter_reads_only_what_is_new_and_waits_for_the_end_of_a_line(shop):
     (agent := Spender(shop)).spend(100)
-    meter = Meter(agents.load("claude"), str(agent.transcript))
+    meter = Meter(catalog.load("claude"), str(agent.transcript))
     assert meter.usage().input == 100
     agent.write_text(begun := '{"message": {"id": "x", "usage": {"input_tokens": 2')
     assert (meter.unread, meter.usage().input) == (len(begun), 100)

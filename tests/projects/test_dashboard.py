@@ -3,9 +3,9 @@
 import shutil
 import time
 
-from oa_tui.core.answering import mailbox
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions.routes import mailbox
 from oa_tui.core.store.store import Store
 from tests.core.dispatch import shop as shops
 from tests.hooks.driver import Hooked, told

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.project.paths import locate
 from oa_tui.core.sessions import activity
 from tests.hooks.driver import Hooked, call, told
@@ -47,14 +47,14 @@ def bare(tmp_path):
 
 
 @pytest.mark.parametrize("has_own_files", [False, True])
-@pytest.mark.parametrize("name", agents.NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_it_edits_only_the_users_files_and_removing_restores_them(bare, home, name, has_own_files):
     for file, text in OWN_FILES.items() if has_own_files else ():
         (home / file).parent.mkdir(parents=True)
         (home / file).write_text(text)
     before, repository = files_in(home), files_in(bare.root)
     assert bare.oa("setup", name, "--user", "--dry-run")["changes"] and files_in(home) == before
-    assert bare.oa("setup", name, "--user")["changes"] and agents.load(name).is_wired_for_user()
+    assert bare.oa("setup", name, "--user")["changes"] and catalog.load(name).is_wired_for_user()
     assert bare.oa("setup", name, "--user")["changes"] == []
     assert files_in(bare.root) == repository
     assert (home / f".local/state/oa/setup/{name}.json").stat().st_mode & 0o077 == 0

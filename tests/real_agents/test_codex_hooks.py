@@ -1,4 +1,4 @@
-from oa_tui.core.agents import codex
+from oa_tui.core.agents import catalog
 from tests.real_agents.harness import RealAgent
 from tests.real_agents.model import todos
 
@@ -9,7 +9,7 @@ def test_codex_accepts_every_event_that_set_up_registers(scratch, home):
     listed = agent.codex_hooks()
     assert (listed["warnings"], listed["errors"]) == ([], [])
     assert {hook["eventName"].lower() for hook in listed["hooks"]} == {
-        event.lower() for event in codex.AGENT.events
+        event.lower() for event in catalog.load("codex").events
     }
     assert {hook["trustStatus"] for hook in listed["hooks"]} == {"untrusted"}
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from oa_tui.core.answering import mailbox, presence
+from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.ui import demo_askers
 from oa_tui.ui.actions import answering
 from oa_tui.ui.dialogs import request

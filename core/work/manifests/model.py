@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.tasks.task import Task
 
 WorkerType = Literal[
@@ -38,19 +39,6 @@ PARTS: dict[Part, tuple[str, ...]] = {
 }
 """The capabilities that have each part's result, and so are proposed under its name."""
 _OUR_TYPES = {"implementation": ("feature", "task"), "bugfix": ("bug",), "refactor": ("chore",)}
-_ANTHROPIC = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL")
-_OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL")
-_PRESET_VARIABLES = {
-    "claude": (*_ANTHROPIC, "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"),
-    "codex": (*_OPENAI, "CODEX_API_KEY", "CODEX_HOME"),
-    "opencode": (
-        *_ANTHROPIC,
-        *_OPENAI,
-        "OPENCODE_API_KEY",
-        "OPENCODE_CONFIG",
-        "OPENCODE_CONFIG_DIR",
-    ),
-}
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 
 _Positive = Annotated[float, Field(gt=0, le=1e6)]
@@ -74,6 +62,8 @@ class _Strict(BaseModel):
 
 
 class Limits(_Strict):
+    """What a worker may use and change."""
+
     max_file_size_mb: _Positive = 10
     max_files_per_task: Annotated[int, Field(ge=0)] = 50
     max_execution_time_minutes: _Positive = 30
@@ -121,8 +111,8 @@ class Manifest(_Strict):
     def preset_variables(self) -> tuple[str, ...]:
         """The variables by which the agent of a preset finds its settings and signs in."""
         match self.command:
-            case ("oa", "adapter", agent, *_) if agent in _PRESET_VARIABLES:
-                return (*_PRESET_VARIABLES[agent], *_PROXIES)
+            case ("oa", "adapter", name, *_) if agent := catalog.find(name):
+                return (*agent.worker_variables, *_PROXIES)
         return ()
 
     @property
@@ -132,7 +122,7 @@ class Manifest(_Strict):
 
     def capability_for(self, part: Part) -> str | None:
         """Returns the capability by which this worker is called for a part, if it has one."""
-        # That one checks what is merged already, so it may be proposed but is never called.
+        # `verify_integration` checks what is merged already: it is proposed, but never called.
         names = (name for name in PARTS[part] if name != "verify_integration")
         return next(filter(self.can, names), None)
 

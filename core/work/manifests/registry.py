@@ -19,6 +19,8 @@ _MAX_BYTES = 64 * 1024
 
 
 class Registry(NamedTuple):
+    """A project's workers, and the manifests that cannot be read, each by the worker's id."""
+
     workers: dict[str, Manifest]
     problems: dict[str, Problem]
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+from oa_tui.core.agents.variables import for_workers
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.git.environment import for_workers
 from oa_tui.core.work.manifests.model import Limits, Manifest
 from oa_tui.core.work.sandbox import tools
 from oa_tui.core.work.sandbox.view import ProjectView

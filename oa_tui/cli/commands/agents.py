@@ -1,4 +1,4 @@
-"""Connecting coding agents."""
+"""Declares the commands that connect coding agents: `setup`, `hook` and `tmux`."""
 
 import os
 from pathlib import Path
@@ -7,11 +7,12 @@ from typing import NamedTuple
 import click
 
 from oa_tui.cli import output
+from oa_tui.cli.agentchoice import AgentChoice
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import diagnosis
+from oa_tui.core.agents import catalog, diagnosis
 from oa_tui.core.agents import setup as wiring
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.hosts.current import HOST
@@ -19,18 +20,16 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.store.commands import config, project
 from oa_tui.core.store.store import Store
 
-_AGENT = click.argument("name", type=click.Choice(agents.NAMES), metavar="|".join(agents.NAMES))
-
 
 @command("setup", "oa setup claude", "oa setup codex --user", "oa setup opencode --remove")
-@_AGENT
+@click.argument("name", type=AgentChoice())
 @click.option(
     "--guard/--no-guard", default=None, help="Send the agent on when it stops with TODOs left."
 )
 @click.option(
     "--answers/--no-answers",
     default=None,
-    help="For claude: let hooks wait for the dashboard's answers and messages.",
+    help="Let hooks wait for the dashboard's answers and messages, if the agent needs that.",
 )
 @click.option("--user", is_flag=True, help="Wire it once, for all of your repositories.")
 @click.option("--diff", is_flag=True, help="Show each changed line too.")
@@ -49,13 +48,14 @@ def setup(
     yes: bool,
 ) -> None:
     """Wire an agent to this project: hooks, its TODO tool, the MCP server and instructions."""
-    agent = agents.load(name)
+    agent = catalog.load(name)
     if answers and not agent.waiting_hooks([]):
         raise invalid(f"{name} is answered without --answers.", "Leave that option out.")
     if user:
         if guard is not None:
             raise click.UsageError("The stop guard is a project's setting, so it takes no --user.")
-        changes = wiring.plan_for_user(agent, remove=remove, answers=answers)
+        with catalog.blaming(name):
+            changes = wiring.plan_for_user(agent, remove=remove, answers=answers)
         _confirm(
             call,
             changes,
@@ -66,11 +66,12 @@ def setup(
         if not dry_run:
             wiring.apply_for_user(agent, changes, remove=remove)
         more = "`oa --all` then shows its sessions in every repository."
-        _report(call, agent, changes, _Outcome(bool(changes), None, dry_run, remove, [], more))
+        _report(call, agent, changes, _SetupResult(bool(changes), None, dry_run, remove, [], more))
         return
     store = Store(Project(call.project.root), call.actor)
     root = call.project.root_in_worktree(call.start)
-    changes = wiring.plan(call.project, root, agent, remove=remove, answers=answers)
+    with catalog.blaming(name):
+        changes = wiring.plan(call.project, root, agent, remove=remove, answers=answers)
     was_guarded = name in store.reader.config().stop_guard
     if remove:
         guard = False
@@ -92,10 +93,10 @@ def setup(
     more = "Commit these files, so that other clones have them."
     if not changes or not checkouts.checkout_of(root):
         more = ""
-    _report(call, agent, changes, _Outcome(bool(steps), guard, dry_run, remove, warnings, more))
+    _report(call, agent, changes, _SetupResult(bool(steps), guard, dry_run, remove, warnings, more))
 
 
-class _Outcome(NamedTuple):
+class _SetupResult(NamedTuple):
     has_steps: bool
     guard: bool | None
     is_dry_run: bool
@@ -116,7 +117,7 @@ def _confirm(
 
 
 def _report(
-    call: Call, agent: agents.Agent, changes: list[wiring.FileChange], outcome: _Outcome
+    call: Call, agent: Agent, changes: list[wiring.FileChange], outcome: _SetupResult
 ) -> None:
     if outcome.is_dry_run:
         said = ["Dry run: nothing was changed."]
@@ -147,7 +148,7 @@ def _summary(change: wiring.FileChange) -> str:
     return f"delete {change.name}"
 
 
-def _warnings(call: Call, root: Path, agent: agents.Agent) -> list[str]:
+def _warnings(call: Call, root: Path, agent: Agent) -> list[str]:
     """Returns what set-up cannot put right itself."""
     found = diagnosis.unreadable_settings(root, agent)
     # Elsewhere the closing words cover an agent's own obstacles, such as trust.
@@ -157,7 +158,7 @@ def _warnings(call: Call, root: Path, agent: agents.Agent) -> list[str]:
 
 
 @command("hook", "oa hook claude < payload.json")
-@click.argument("words", nargs=-1, metavar="|".join(agents.NAMES))
+@click.argument("words", nargs=-1, metavar="|".join(catalog.built_in()))
 def hook(call: Call, words: tuple[str, ...]) -> int:
     """Take one hook event from an agent on stdin. Set-up registers this; it always exits 0."""
     folder = ["--dir", call.given["dir"]] if "dir" in call.given else []
@@ -179,5 +180,7 @@ hook.ignore_unknown_options = True
 def tmux(call: Call, width: int) -> None:
     """Open the dashboard in a tmux pane beside this one, or close it."""
     name = ["--as", call.given["as"]] if "as" in call.given else []
-    done, pane = HOST.toggle_side_pane(call.start.resolve(), width, name)
+    of_agents = catalog.ask_each(lambda agent: agent.folder_variables).values()
+    variables = [variable for each in of_agents for variable in each]
+    done, pane = HOST.toggle_side_pane(call.start.resolve(), width, name, variables)
     call.reply({"action": done, "pane": pane}, f"{done.title()} the side pane.")

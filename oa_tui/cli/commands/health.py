@@ -7,8 +7,7 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.core.agents import agent as agents
-from oa_tui.core.agents import diagnosis, hooklog
+from oa_tui.core.agents import catalog, diagnosis, hooklog
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.model import Json
@@ -44,7 +43,16 @@ def validate(call: Call) -> int:
 
 
 def _agent_health(call: Call, snapshot: Snapshot, name: str) -> Json:
-    root, agent = call.project.root_in_worktree(call.start), agents.load(name)
+    try:
+        with catalog.blaming(name):
+            return _examine(call, snapshot, name)
+    except catalog.BrokenAgentError as error:
+        cause = f"{error.reason} {error.remediation}".rstrip(".")
+        return {"setUp": False, "lastEvent": None, "obstacles": [cause], "notes": []}
+
+
+def _examine(call: Call, snapshot: Snapshot, name: str) -> Json:
+    root, agent = call.project.root_in_worktree(call.start), catalog.load(name)
     obstacles = diagnosis.obstacles(call.project, root, agent)
     if cause := diagnosis.shared_checkout(call.project):
         obstacles.insert(0, cause)
@@ -79,7 +87,7 @@ def doctor(call: Call, fix: bool, accept_file: bool) -> int:
     Discovery(call.reader).poll()
     snapshot = take_snapshot(call.reader)
     more: Json = {"fixed": fixed, "backup": backup and str(backup)}
-    more["agents"] = {name: _agent_health(call, snapshot, name) for name in agents.NAMES}
+    more["agents"] = {name: _agent_health(call, snapshot, name) for name in catalog.names()}
     for name, health in more["agents"].items():
         lines.append(f"{name}: {'; '.join(health['obstacles']) or 'set up, and its lists arrive'}.")
         lines += [f"  Note: {note}." for note in health["notes"]]

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from oa_tui.cli import output, tables
+from oa_tui.cli.agentchoice import AgentChoice
 from oa_tui.cli.arguments import listed, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.consent import with_consent, yes_option
@@ -49,7 +50,7 @@ def list_workers(call: Call) -> None:
 @click.argument("arguments", nargs=-1, metavar="[-- COMMAND...]")
 @click.option(
     "--preset",
-    type=click.Choice(presets.NAMES),
+    type=AgentChoice(presets.can_wrap),
     help="Wrap this agent; COMMAND is then extra arguments.",
 )
 @click.option(
@@ -238,7 +239,7 @@ def work(
 
 
 @command("adapter", "oa workers add coder --preset codex  # which has `oa work` call this")
-@click.argument("agent", type=click.Choice(presets.NAMES), metavar="|".join(presets.NAMES))
+@click.argument("agent", type=AgentChoice(presets.can_wrap))
 @click.argument("extra", nargs=-1, metavar="[-- ARGUMENTS...]")
 def adapter(call: Call, agent: str, extra: tuple[str, ...]) -> int:
     """Answer one worker request on stdin with a coding agent's headless mode."""

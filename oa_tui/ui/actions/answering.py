@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from oa_tui.core.answering import answers
-from oa_tui.core.answering.route import Answer
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, Observation
+from oa_tui.core.sessions.routes.route import Decision
 from oa_tui.core.store.commands import messages
 from oa_tui.ui.actions import panes
 from oa_tui.ui.context import ActionContext
@@ -71,12 +71,14 @@ def _replies(context: ActionContext, session: LiveSession, request: Observation)
     give = partial(_give, context, session, request)
     if request.asks == "permission":
         return [
-            Reply("a", "allow, this once", partial(give, Answer("allow")), needs_reading=True),
-            Reply("r", "refuse", partial(give, Answer("refuse"))),
+            Reply("a", "allow, this once", partial(give, Decision("allow")), needs_reading=True),
+            Reply("r", "refuse", partial(give, Decision("refuse"))),
             Reply("R", "refuse, and say why", partial(_ask_for_a_reason, context, give)),
         ]
     replies = [
-        Reply(str(index + 1), "", partial(give, Answer("choose", option=index)), needs_reading=True)
+        Reply(
+            str(index + 1), "", partial(give, Decision("choose", option=index)), needs_reading=True
+        )
         for index in range(min(len(request.options), 9))
     ]
     if request.call == END_OF_TURN:
@@ -85,11 +87,11 @@ def _replies(context: ActionContext, session: LiveSession, request: Observation)
 
 
 def _ask_for_a_reason(
-    context: ActionContext, give: Callable[[Answer, RequestDialog], None], dialog: RequestDialog
+    context: ActionContext, give: Callable[[Decision, RequestDialog], None], dialog: RequestDialog
 ) -> None:
     def save(form: Form, edited: dict[str, str]) -> None:
         form.close()
-        give(Answer("refuse", edited.get("reason", "").strip()), dialog)
+        give(Decision("refuse", edited.get("reason", "").strip()), dialog)
 
     field = Field("reason", placeholder="What should it do instead?")
     context.show(Form("Refuse", [field], save, verb="refuse"))
@@ -99,7 +101,7 @@ def _give(
     context: ActionContext,
     session: LiveSession,
     request: Observation,
-    answer: Answer,
+    answer: Decision,
     dialog: RequestDialog,
 ) -> None:
     def done(_: object) -> None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oa_tui.core.agents.agent import NAMES
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import program
 from tests.core.agents.cli import oa, text
 from tests.hooks.driver import Hooked, call
@@ -21,7 +21,7 @@ def wired(scratch):
     return scratch
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_an_agent_that_is_not_set_up(scratch, name):
     assert reasons(scratch, name) == f"not set up: run `oa setup {name}`"
 
@@ -85,7 +85,7 @@ def new_worktree(scratch):
     return Scratch(scratch.root.parent / "cart")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_a_worktree_that_lacks_uncommitted_set_up(scratch, name):
     scratch.commit()
     oa(scratch.root, "setup", name)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oa_tui.core.agents import jsonc, layers
+from oa_tui.core.agents import configfiles, jsonc
 from oa_tui.core.agents.jsonc_edit import rewrite
 
 WORDS = st.sampled_from(["a", "b", "//", "/*", "*/", '"', "\\", ",]", "é\u2028"])
@@ -86,4 +86,4 @@ def test_an_error_names_its_place_in_the_file_as_written():
 
 def test_a_setting_is_found_among_comments(tmp_path):
     (tmp_path / "a.json").write_text('{"docs": {"at": "http://x", /* mine */},}')
-    assert layers.lookup(tmp_path / "a.json", "docs", "at") == "http://x"
+    assert configfiles.lookup(tmp_path / "a.json", "docs", "at") == "http://x"

@@ -4,7 +4,8 @@ import json
 import subprocess
 from contextlib import contextmanager
 
-from oa_tui.core.answering import answers, mailbox
+from oa_tui.core.answering import answers
+from oa_tui.core.sessions.routes import mailbox
 from tests.core.workers.crew import eventually
 from tests.support import OA
 

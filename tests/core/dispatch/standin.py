@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from oa_tui.core.answering import mailbox
+from oa_tui.core.sessions.routes import mailbox
 
 OA = str(Path(sys.executable).with_name("oa"))
 RESOLVE = """git add -A; git commit -qm work; git merge -q main

@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import pytest
 
-from oa_tui.core.agents import agent as agents
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import clock
 from oa_tui.core.overview.needs import needs
 from oa_tui.core.overview.snapshot import take_snapshot
@@ -83,10 +83,10 @@ def test_a_huge_task_is_cut_to_fit_and_says_where_the_rest_is(shop):
     assert "package a` prints all" in prompt and "close a --reason" in prompt
 
 
-@pytest.mark.parametrize("name", agents.NAMES)
+@pytest.mark.parametrize("name", catalog.built_in())
 def test_no_built_in_agent_is_told_to_skip_permissions(name, tmp_path):
     for session in (None, "s1"):
-        words = agents.load(name).command("Task", tmp_path, session)
+        words = catalog.load(name).command("Task", tmp_path, session)
         allowed = {"--add-dir", "--prompt", "--prompt-interactive", "--resume", "--session"}
         assert {word for word in words if word.startswith("-")} <= allowed
         assert words[0] == name and (session or "Task") in words

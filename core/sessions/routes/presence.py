@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oa_tui.core.answering import mailbox
 from oa_tui.core.base import processes
 from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
 from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions.routes import mailbox
 
 
 def _folder(project: Project) -> Path:
@@ -19,7 +19,7 @@ def _folder(project: Project) -> Path:
 
 @contextmanager
 def announced(project: Project) -> Iterator[None]:
-    """Leaves this process's name for hooks to find, and clears away what the dead have left."""
+    """Marks this dashboard as open, and clears away the marks and mailboxes of dead processes."""
     process, folder = processes.find(os.getpid()), _folder(project)
     own = folder / (process.token if process else "unknown")
     with suppress(OSError):

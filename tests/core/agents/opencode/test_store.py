@@ -2,7 +2,7 @@ import sqlite3
 
 import pytest
 
-from oa_tui.core.agents import opencode_store
+from oa_tui.core.agents.opencode import store as opencode_store
 from oa_tui.core.overview import discovery
 from tests.core.agents.stores import ClaudeTranscript, Looker, OpenCode1, OpenCode2, OpenCodeFiles
 

@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oa_tui.core.agents import codex, payloads
+from oa_tui.core.agents import payloads
 from oa_tui.core.agents.records import section
-from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
 from oa_tui.core.sessions.observation import Json, Observation
+from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
 
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
@@ -25,23 +25,21 @@ _REPLAY = 2.0
 """The daemon sends a client that joins the open requests within this many seconds."""
 
 
-def socket_path() -> Path:
-    return codex.home() / "app-server-control/app-server-control.sock"
-
-
 class CodexDaemon:
+    """The route to one thread, through the daemon's socket."""
+
     carries_reason = False
 
-    def __init__(self, thread: str) -> None:
-        self._thread = thread
+    def __init__(self, socket: Path, thread: str) -> None:
+        self._socket, self._thread = socket, thread
 
     def can_answer(self, request: Observation) -> bool:
         """The daemon does not say what a patch that it asks about would change."""
         return request.tool in ("Bash", "request_user_input") or request.tool.startswith("mcp__")
 
-    def answer(self, request: Observation, answer: Answer) -> None:
+    def answer(self, request: Observation, answer: Decision) -> None:
         thread = request.by.rpartition(".")[2] or self._thread
-        with _connected() as client:
+        with _connected(self._socket) as client:
             client.call("thread/resume", threadId=thread, excludeTurns=True)
             asked = client.wait_for(lambda message: _is_about(message, request, thread), _REPLAY)
             if asked is None:
@@ -56,7 +54,7 @@ class CodexDaemon:
                 raise unreachable("Codex has not confirmed the answer.")
 
     def wake(self, message: str, notice: str) -> None:
-        with _connected() as client:
+        with _connected(self._socket) as client:
             words = [{"type": "text", "text": message}]
             client.call("turn/start", threadId=self._thread, input=words)
 
@@ -99,7 +97,7 @@ def _system_shells() -> set[str]:
     return {os.path.realpath(line) for line in listed if line.startswith("/")}
 
 
-def _result(asked: Json, request: Observation, answer: Answer) -> Json:
+def _result(asked: Json, request: Observation, answer: Decision) -> Json:
     if answer.verdict == "choose":
         question_id = asked["params"]["questions"][0]["id"]
         return {"answers": {question_id: {"answers": [request.options[answer.option]]}}}
@@ -138,13 +136,13 @@ class _Client:
 
 
 @contextmanager
-def _connected() -> Iterator[_Client]:
+def _connected(socket: Path) -> Iterator[_Client]:
     from websockets.exceptions import WebSocketException
     from websockets.sync.client import unix_connect
 
     try:
         # The path is a link to a shorter one, and a socket's may have only 107 bytes.
-        path = os.path.realpath(socket_path())
+        path = os.path.realpath(socket)
         with unix_connect(path, compression=None, max_size=1 << 26, close_timeout=1) as connection:
             client = _Client(connection)
             client.call(

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from oa_tui.core.agents import claude_store
+from oa_tui.core.agents.claude import store as claude_store
 from tests.core.agents.stores import ClaudeTasks, Looker
 
 

@@ -1,12 +1,14 @@
-"""Claude Code."""
+"""Claude Code: its hooks, its set-up, its transcripts and its commands."""
 
 import os
+import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
-from oa_tui.core.agents.agent import Agent, Source
-from oa_tui.core.agents.layers import in_force
+from oa_tui.core.agents.agent import Agent, HookResult, Source
+from oa_tui.core.agents.configfiles import in_force
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation
@@ -14,17 +16,18 @@ from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part
+    from oa_tui.core.project.paths import Project
 
 _INTERRUPTED = "[Request interrupted by user"
 _SETTINGS = ".claude/settings.json"
-_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+_TODO_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 
 
 def home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def _settings(root: Path, *keys: str) -> Any:
+def _setting(root: Path, *keys: str) -> Any:
     files = (root / ".claude/settings.local.json", root / _SETTINGS, home() / "settings.json")
     return in_force(files, *keys)
 
@@ -52,6 +55,38 @@ class Claude(Agent):
     }
     question_tools = ("AskUserQuestion", "ExitPlanMode")
     after_setup = "Start a new Claude Code session, and approve the `oa` MCP server if it asks."
+    without_route = (
+        "No hook waits. That needs `oa setup claude --answers`, and oa open when it asks."
+    )
+    hiding_files = ("CLAUDE.md", "CLAUDE.local.md")
+    project_variable = "CLAUDE_PROJECT_DIR"
+    identity_variables = (
+        "CLAUDECODE",
+        "CLAUDE_ENV_FILE",
+        "CLAUDE_PID",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_CODE_*SESSION*",
+        "CLAUDE_CODE_AGENT_*",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_MESSAGING_*",
+        "CLAUDE_CODE_SSE_PORT",
+        "CLAUDE_CODE_TASK_LIST_ID",
+        "CLAUDE_CODE_TEAM_*",
+    )
+    folder_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME")
+    worker_variables = (
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_BASE_URL",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "CLAUDE_CONFIG_DIR",
+    )
+
+    def export_identity(self, session: str) -> None:
+        """Claude Code sources this file before each shell command."""
+        if path := os.environ.get("CLAUDE_ENV_FILE"):
+            with suppress(OSError), open(path, "a") as file:
+                file.write(f"export OA_ACTOR=claude OA_SESSION={shlex.quote(session)}\n")
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         answer = response if isinstance(response, dict) else {}
@@ -59,11 +94,11 @@ class Claude(Agent):
             return whole_list(given.get("todos"))
         if tool == "TaskCreate" and isinstance(task := answer.get("task"), dict) and "id" in task:
             subject = task.get("subject") or given.get("subject")
-            return _setting(str(task["id"]), {"subject": subject, "status": "pending"})
+            return _task_change(str(task["id"]), {"subject": subject, "status": "pending"})
         if tool == "TaskUpdate" and answer.get("success", True) is True and "taskId" in given:
-            return _setting(str(given["taskId"]), given)
+            return _task_change(str(given["taskId"]), given)
         if tool == "TaskList" and (listed := whole_list(answer.get("tasks") or None, "subject")):
-            return _listing(listed([]))
+            return _listed_change(listed([]))
         return None
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
@@ -109,13 +144,10 @@ class Claude(Agent):
     def user_folder(self) -> Path:
         return home()
 
-    def user_reporter(self, program: list[str]) -> "Hooks":
-        return self.reporter(program).for_user("settings.json")
-
     def user_settings(self) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
-        return [Setting("settings.json", ("env", _SWITCH), "1", "TODO tool")]
+        return [Setting("settings.json", ("env", _TODO_SWITCH), "1", "TODO tool")]
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
@@ -127,7 +159,7 @@ class Claude(Agent):
         }
         return [
             self.reporter(program),
-            Setting(_SETTINGS, ("env", _SWITCH), "1", "TODO tool"),
+            Setting(_SETTINGS, ("env", _TODO_SWITCH), "1", "TODO tool"),
             Setting(".mcp.json", ("mcpServers", "oa"), server, "MCP server"),
         ]
 
@@ -141,6 +173,12 @@ class Claude(Agent):
             ),
         ]
 
+    def wait(self, project: "Project", payload: Json) -> HookResult:
+        from oa_tui.core.agents.claude import waiting
+
+        signal = self.signal(payload)
+        return waiting.run(project, signal, payload) if signal else HookResult()
+
     def instruction_files(self, root: Path) -> list[str]:
         """Leaves out AGENTS.md, which only some versions and providers read."""
         return ["CLAUDE.md", ".claude/CLAUDE.md"]
@@ -151,11 +189,11 @@ class Claude(Agent):
         return [Block(".claude/rules/oa.md", paragraph)]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        switch = os.environ.get(_SWITCH) or _settings(root, "env", _SWITCH)
+        switch = os.environ.get(_TODO_SWITCH) or _setting(root, "env", _TODO_SWITCH)
         return str(switch).lower() not in ("1", "true")
 
     def obstacles(self, root: Path) -> list[str]:
-        if _settings(root, "disableAllHooks") is True:
+        if _setting(root, "disableAllHooks") is True:
             return ["disableAllHooks is set in its settings"]
         return []
 
@@ -163,13 +201,16 @@ class Claude(Agent):
         resuming = ["--resume", session] if session else []
         return ["claude", *resuming, prompt]
 
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        return ["claude", "--print", "--permission-mode", "acceptEdits" if may_edit else "plan"]
+
     def source(self) -> Source:
-        from oa_tui.core.agents.claude_store import ClaudeStore
+        from oa_tui.core.agents.claude.store import ClaudeStore
 
         return ClaudeStore(self, home())
 
 
-def _setting(task_id: str, given: Json) -> ListChange:
+def _task_change(task_id: str, given: Json) -> ListChange:
     """Returns the change that creates, edits or deletes one task of the incremental tools."""
     names = {"subject": "content", "status": "status"}
     fields = {ours: str(given[theirs]) for theirs, ours in names.items() if given.get(theirs)}
@@ -183,7 +224,7 @@ def _setting(task_id: str, given: Json) -> ListChange:
     return change
 
 
-def _listing(tasks: list[Json]) -> ListChange:
+def _listed_change(tasks: list[Json]) -> ListChange:
     """Returns the change to a listed set of tasks. It keeps completed ones that were left out."""
     listed = {task.get("id") for task in tasks}
     return lambda items: [

@@ -5,14 +5,16 @@ import sys
 
 import pytest
 
-from oa_tui.core.answering.keys import Keys
-from oa_tui.core.answering.route import Answer
-from oa_tui.core.answering.screens import SCREENS, Picture
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.hosts.current import HOST
+from oa_tui.core.hosts.host import Picture
 from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.routes.keys import KeyPresses
+from oa_tui.core.sessions.routes.route import Decision
 from tests.core.workers.crew import eventually
 
+SCREENS = {name: catalog.load(name).screen_reader() for name in ("codex", "gemini")}
 WIDTH = 60
 _PROGRAM = """
 import os, sys, tty
@@ -128,7 +130,7 @@ def pane(tmux, tmp_path):
         if in_copy_mode:
             tmux("copy-mode", "-t", found)
         place = f"{found} {HOST.place_of().partition(' ')[2]}"
-        return Keys(place, SCREENS[name]), keys
+        return KeyPresses(place, SCREENS[name]), keys
 
     return show
 
@@ -139,14 +141,14 @@ def pane(tmux, tmp_path):
 )
 def test_one_key_answers(pane, asks, verdict, key):
     route, keys = pane(*asks("make test"))
-    route.answer(permission("make test"), Answer(verdict))
+    route.answer(permission("make test"), Decision(verdict))
     assert keys() == key
 
 
 def test_no_key_goes_to_another_request(pane):
     route, keys = pane(*gemini_asks("rm -rf ~"))
     with pytest.raises(OaError, match="does not show that request"):
-        route.answer(permission("ls"), Answer("allow"))
+        route.answer(permission("ls"), Decision("allow"))
     assert keys() == b""
 
 
@@ -155,14 +157,14 @@ def test_no_key_goes_to_a_later_server_on_the_same_socket(pane, monkeypatch):
     monkeypatch.setenv("TMUX", f"{socket},{int(pid) + 1},0")  # The one that the agent ran in.
     route, keys = pane(*gemini_asks("ls"))
     with pytest.raises(OaError, match="server has ended"):
-        route.answer(permission("ls"), Answer("allow"))
+        route.answer(permission("ls"), Decision("allow"))
     assert keys() == b""
 
 
 def test_no_key_goes_to_a_pane_in_copy_mode(pane):
     route, keys = pane(*gemini_asks("ls"), in_copy_mode=True)
     with pytest.raises(OaError, match="copy mode"):
-        route.answer(permission("ls"), Answer("allow"))
+        route.answer(permission("ls"), Decision("allow"))
     assert keys() == b""
 
 

@@ -3,18 +3,20 @@
 Each gives up, saying nothing, as soon as it has no more reason to wait.
 """
 
+import json
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from oa_tui.core.agents import payloads
-from oa_tui.core.answering import mailbox, presence
+from oa_tui.core.agents.agent import HookResult
 from oa_tui.core.base import processes
 from oa_tui.core.base.files.disk import Cached
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Observation, Signal
+from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.core.sessions.summary import Summary
 
 T = TypeVar("T")
@@ -22,9 +24,21 @@ T = TypeVar("T")
 _POLL = 0.1
 _OTHER_HOOKS = 10.0
 """The hook that records an event runs beside these, and takes at most this many seconds."""
+_WAKE = 2
+"""The exit status with which a background hook wakes Claude Code."""
 
 
-def await_answer(project: Project, signal: Signal, payload: Json) -> Json | None:
+def run(project: Project, signal: Signal, payload: Json) -> HookResult:
+    """Waits for the answer to a request, or after a turn for a message."""
+    if signal.seen.kind == "request":
+        if reply := _await_answer(project, signal, payload):
+            return HookResult(stdout=json.dumps(reply))
+    elif message := _await_message(project, signal):
+        return HookResult(stderr=message, status=_WAKE)
+    return HookResult()
+
+
+def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | None:
     """Waits while a dashboard is open and the request is too. Returns the hook's output."""
     session_id, shown = signal.parent or signal.session, mailbox.describe(signal.seen)
     log = Cached(activity.path_of(project, session_id), activity.read)
@@ -38,7 +52,7 @@ def await_answer(project: Project, signal: Signal, payload: Json) -> Json | None
                 return request
         return None
 
-    if not presence.is_watched(project) or not (request := _first(claimed)):
+    if not presence.is_watched(project) or not (request := _poll(claimed)):
         return None
     order = _listen(
         mailbox.folder_of(session_id, request),
@@ -57,14 +71,14 @@ def await_answer(project: Project, signal: Signal, payload: Json) -> Json | None
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
 
-def await_message(project: Project, signal: Signal) -> str | None:
+def _await_message(project: Project, signal: Signal) -> str | None:
     """Waits in the background after a turn, until the next. Returns a message to wake it with."""
     log = Cached(activity.path_of(project, signal.session), activity.read)
 
     def is_idle() -> bool:
         return log.get().summary.turn in ("idle", "stalled")
 
-    if not _first(is_idle):
+    if not _poll(is_idle):
         return None
     folder = mailbox.folder_of(signal.session)
     order = _listen(folder, lambda order: "wake" in order, is_idle, log.get().summary)
@@ -76,8 +90,8 @@ def await_message(project: Project, signal: Signal) -> str | None:
     return "\n\n".join(filter(None, [order["wake"], more.message]))
 
 
-def _first(look: Callable[[], T]) -> T | None:
-    """Returns the first true result, or None if the other hook has had its time."""
+def _poll(look: Callable[[], T]) -> T | None:
+    """Looks until it finds something. Returns None once the recording hook has had its time."""
     give_up = time.monotonic() + _OTHER_HOOKS
     while not (found := look()):
         if time.monotonic() > give_up:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oa_tui.core.answering.route import Answer, unreachable
-from oa_tui.core.answering.screens import Screen
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.hosts.host import HostPane, Picture
 from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.routes.route import Decision, unreachable
+from oa_tui.core.sessions.routes.screens import ScreenReader
 
 _DRAWING = 3.0
 """An agent may draw its dialog this many seconds after its hook has reported it."""
@@ -17,10 +17,12 @@ _AFTER_PASTE = 0.5
 """Agents take an Enter that comes sooner for part of the paste."""
 
 
-class Keys:
+class KeyPresses:
+    """The route to an agent that has no channel of its own."""
+
     carries_reason = False
 
-    def __init__(self, place: str, screen: Screen) -> None:
+    def __init__(self, place: str, screen: ScreenReader) -> None:
         self._place = place
         self._screen = screen
 
@@ -29,7 +31,7 @@ class Keys:
             return len(request.options) <= 9  # An option's key is one digit.
         return request.tool in self._screen.tools
 
-    def answer(self, request: Observation, answer: Answer) -> None:
+    def answer(self, request: Observation, answer: Decision) -> None:
         while not self._screen.shows(self._look(), request):
             if not 0 <= time.time() - request.at < _DRAWING:
                 raise OaError(

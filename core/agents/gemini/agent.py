@@ -1,25 +1,26 @@
-"""Gemini CLI."""
+"""Gemini CLI: its hooks, its set-up, its transcripts and its commands."""
 
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents import layers, payloads, records
-from oa_tui.core.agents.agent import HIDING_FILES, PROSE, Agent
+from oa_tui.core.agents import configfiles, payloads, records
+from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
-from oa_tui.core.sessions.status import Ending, Screen
+from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part
     from oa_tui.core.sessions.model import Session
+    from oa_tui.core.sessions.routes.screens import ScreenReader
 
 _SETTINGS = ".gemini/settings.json"
 _NO_ANSWER = "[no response text]"
 """Ends a turn's text after an API error."""
-_TITLES: dict[str, Screen] = {"◇": "ready", "✦": "working", "✋": "asking"}
+_TITLES: dict[str, TitleSign] = {"◇": "ready", "✦": "working", "✋": "asking"}
 
 
 def _home() -> Path:
@@ -30,10 +31,10 @@ def _is_trusted(root: Path) -> bool:
     """Whether Gemini CLI trusts a folder. Of the rules that cover it, the longest counts."""
     if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
-    if layers.lookup(_home() / _SETTINGS, "security", "folderTrust", "enabled") is False:
+    if configfiles.lookup(_home() / _SETTINGS, "security", "folderTrust", "enabled") is False:
         return True
     moved = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-    rules = layers.lookup(Path(moved or _home() / ".gemini/trustedFolders.json"))
+    rules = configfiles.lookup(Path(moved or _home() / ".gemini/trustedFolders.json"))
     for path in sorted(rules if isinstance(rules, dict) else (), key=len, reverse=True):
         folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
         if root.is_relative_to(os.path.realpath(folder)):
@@ -64,6 +65,9 @@ class Gemini(Agent):
         "Gemini CLI has its TODO tool only on Gemini 2 models; "
         "on others the instructions have it keep its list with `oa todo`."
     )
+    project_variable = "GEMINI_PROJECT_DIR"
+    identity_variables = ("GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD")
+    folder_variables = ("GEMINI_CLI_HOME",)
 
     def reporter(self, program: list[str]) -> "Hooks":
         # Its timeouts are in milliseconds. An `auto` compression comes before every request.
@@ -71,9 +75,6 @@ class Gemini(Agent):
 
     def user_folder(self) -> Path:
         return _home() / ".gemini"
-
-    def user_reporter(self, program: list[str]) -> "Hooks":
-        return self.reporter(program).for_user("settings.json")
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
@@ -85,15 +86,17 @@ class Gemini(Agent):
         ]
 
     def instruction_files(self, root: Path) -> list[str]:
-        named = layers.in_force((root / _SETTINGS, _home() / _SETTINGS), "context", "fileName")
+        named = configfiles.in_force((root / _SETTINGS, _home() / _SETTINGS), "context", "fileName")
         listed = named if isinstance(named, list) else [named]
         names = [name.strip() for name in listed if isinstance(name, str) and name.strip()]
         return [*names, "GEMINI.md"]
 
     def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.instructions import hiding_files
         from oa_tui.core.agents.wiring import Block
 
-        names = [n for n in self.instruction_files(root) if "/" not in n and n not in HIDING_FILES]
+        hiding = hiding_files()
+        names = [n for n in self.instruction_files(root) if "/" not in n and n not in hiding]
         return [Block(next(n for n in names if n.lower().endswith(PROSE)), paragraph)]
 
     def obstacles(self, root: Path) -> list[str]:
@@ -104,6 +107,15 @@ class Gemini(Agent):
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
         resuming = ["--resume", session] if session else []
         return ["gemini", *resuming, "--prompt-interactive", prompt]
+
+    def needs_structured_content(self, mcp_client: str) -> bool:
+        """Given none, it parses a result's text as that, and fails unless it is an object."""
+        return mcp_client.startswith("gemini-cli")
+
+    def screen_reader(self) -> "ScreenReader":
+        from oa_tui.core.agents.gemini.screen import GeminiScreen
+
+        return GeminiScreen()
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b"Request cancelled.", b"[API Error"):
@@ -120,7 +132,7 @@ class Gemini(Agent):
         model = text(line, "model") or None
         return Spent(text(line, "id"), records.time_of(line), sent, output, sent, model=model)
 
-    def read_title(self, title: str, session: "Session") -> Screen | None:
+    def read_title(self, title: str, session: "Session") -> TitleSign | None:
         return _TITLES.get(title[:1])
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:

@@ -2,8 +2,8 @@
 
 They are in the user's state folder, so nothing that is written in a project can allow anything.
 The sender drops `ID.order`. The listener takes it by renaming it to `ID.taken`, checks it against
-the request that it holds in memory, acts, and leaves `ID.done` or `ID.stale`. OpenCode's plugin
-is one listener; Claude Code's hooks and the demo use `listening`.
+the request that it holds in memory, acts, and leaves `ID.done` or `ID.stale`. A listener may be
+a plugin inside the agent. One that is written in Python, such as a waiting hook, uses `listening`.
 """
 
 import json
@@ -14,12 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oa_tui.core.answering.route import Answer, no_longer_asked, unreachable
 from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
 from oa_tui.core.sessions.observation import Json, Observation
+from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
 
 PATIENCE = 5.0
 """Seconds for which an order is good, and for which its sender waits."""
@@ -46,7 +46,7 @@ def describe(request: Observation) -> Json:
 
 
 class Mailbox:
-    """The sender's side."""
+    """The route to whoever listens in one folder."""
 
     carries_reason = True
 
@@ -56,7 +56,7 @@ class Mailbox:
     def can_answer(self, request: Observation) -> bool:
         return True
 
-    def answer(self, request: Observation, answer: Answer) -> None:
+    def answer(self, request: Observation, answer: Decision) -> None:
         self._send({"call": request.call, "shown": describe(request), **answer._asdict()})
 
     def wake(self, message: str, notice: str) -> None:

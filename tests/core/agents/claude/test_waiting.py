@@ -5,10 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from oa_tui.core.answering import answers, mailbox, presence, waking
-from oa_tui.core.answering.route import Answer
+from oa_tui.core.answering import answers, waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import MAX_TEXT
+from oa_tui.core.sessions.routes import mailbox, presence
+from oa_tui.core.sessions.routes.route import Decision
 from oa_tui.core.storage import boardlock
 from oa_tui.core.store.commands import messages
 from tests.core.answering.waiting import (
@@ -43,8 +44,8 @@ def give(store, session, answer):
 @pytest.mark.parametrize(
     ("answer", "decision"),
     [
-        (Answer("allow"), {"behavior": "allow"}),
-        (Answer("refuse", "Not today"), {"behavior": "deny", "message": "Not today"}),
+        (Decision("allow"), {"behavior": "allow"}),
+        (Decision("refuse", "Not today"), {"behavior": "deny", "message": "Not today"}),
     ],
 )
 def test_the_hook_passes_on_the_answer(scratch, claude, dashboard, answer, decision):
@@ -58,14 +59,14 @@ def test_the_hook_passes_on_the_answer(scratch, claude, dashboard, answer, decis
 
 def test_a_held_board_does_not_keep_an_answer_back(scratch, claude, dashboard):
     with asking(claude, command="make") as hook, boardlock.held(scratch.project, 1):
-        give(dashboard, claude.session, Answer("allow"))
+        give(dashboard, claude.session, Decision("allow"))
         assert decision_of(hook) == {"behavior": "allow"}
 
 
 def test_a_chosen_option_joins_the_input_of_the_question(claude, dashboard):
     claude.send("PreToolUse", tool_name="AskUserQuestion", tool_input={"questions": QUESTIONS})
     with asking(claude, "AskUserQuestion", questions=QUESTIONS) as hook:
-        give(dashboard, claude.session, Answer("choose", option=1))
+        give(dashboard, claude.session, Decision("choose", option=1))
         answered = {"questions": QUESTIONS, "answers": {"Which one?": "Postgres"}}
         assert decision_of(hook) == {"behavior": "allow", "updatedInput": answered}
 
@@ -91,7 +92,7 @@ def test_a_late_answer_does_not_allow_the_same_command_asked_again(claude, dashb
         assert decision_of(first) is None
     with asking(claude, command="make") as second:
         with pytest.raises(OaError, match="answered elsewhere"):
-            give(dashboard, seen, Answer("allow"))
+            give(dashboard, seen, Decision("allow"))
         assert second.poll() is None
 
 
@@ -100,14 +101,14 @@ def test_a_request_that_was_reworded_in_the_project_allows_nothing(scratch, clau
         request = answers.open_request(claude.session)
         route = mailbox.Mailbox(mailbox.folder_of(claude.id, request))
         with pytest.raises(OaError, match="Nothing was sent"):
-            route.answer(request._replace(text="ls"), Answer("allow"))
+            route.answer(request._replace(text="ls"), Decision("allow"))
         assert hook.poll() is None
 
 
 def test_only_a_person_answers(scratch, claude, dashboard):
     with asking(claude, command="make") as hook:
         with pytest.raises(OaError, match="Only a person"):
-            give(scratch.store("claude"), claude.session, Answer("allow"))
+            give(scratch.store("claude"), claude.session, Decision("allow"))
         assert hook.poll() is None
 
 
@@ -133,8 +134,8 @@ def test_two_requests_that_look_alike_are_answered_one_by_one(scratch, claude, d
             stack.enter_context(ended_afterwards(hook))
         for request in claude.session.summary.requests:
             eventually(mailbox.folder_of(claude.id, request).is_dir)
-        give(dashboard, claude.session, Answer("allow"))
-        give(dashboard, claude.session, Answer("refuse"))
+        give(dashboard, claude.session, Decision("allow"))
+        give(dashboard, claude.session, Decision("refuse"))
         assert sorted(decision_of(hook)["behavior"] for hook in hooks) == ["allow", "deny"]
 
 
@@ -148,9 +149,9 @@ def test_the_requests_of_many_subagents_all_wait_their_turn(claude):
 def test_a_question_in_plain_words_takes_one_answer(claude, dashboard):
     claude.send("Stop", last_assistant_message="Which one?\n1. Red\n2. Blue")
     seen = claude.session
-    give(dashboard, seen, Answer("choose", option=0))
+    give(dashboard, seen, Decision("choose", option=0))
     with pytest.raises(OaError, match="answered elsewhere"):
-        give(dashboard, seen, Answer("choose", option=1))
+        give(dashboard, seen, Decision("choose", option=1))
     assert claude.session.state == "idle"
     assert [message.text for message in claude.session.messages] == ["Red"]
 
@@ -166,7 +167,7 @@ def test_a_request_that_is_too_long_to_show_whole_cannot_be_allowed(claude, dash
     with asking(claude, command="echo " + "x" * MAX_TEXT + "; rm -rf ~") as hook:
         assert "rm -rf" not in answers.open_request(claude.session).text
         with pytest.raises(OaError, match="too long to show whole"):
-            give(dashboard, claude.session, Answer("allow"))
+            give(dashboard, claude.session, Decision("allow"))
         assert hook.poll() is None
 
 

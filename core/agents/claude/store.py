@@ -1,4 +1,4 @@
-"""Finding Claude Code's sessions in its transcripts and task files, read-only."""
+"""Finds Claude Code's sessions in its transcripts and task files, read-only."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Codex CLI: its hooks, its set-up, its transcripts and its commands."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents import layers, records
+from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
@@ -14,14 +14,16 @@ from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
-from oa_tui.core.sessions.status import Ending, Screen
+from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part
-    from oa_tui.core.sessions.model import Session
+    from oa_tui.core.sessions.model import LiveSession, Session
+    from oa_tui.core.sessions.routes.route import Route
+    from oa_tui.core.sessions.routes.screens import ScreenReader
 
 _HOOKS, _CONFIG = ".codex/hooks.json", ".codex/config.toml"
-_SWITCH = ("tools", "update_plan", "enabled")
+_TODO_SWITCH = ("tools", "update_plan", "enabled")
 _TITLE_SETTING = ("tui", "terminal_title")
 _INSTRUCTIONS = "developer_instructions"
 _TRUST = "trust this project, then run /hooks in Codex and trust oa's hooks"
@@ -41,7 +43,7 @@ def _user_config() -> Path:
 
 
 def _setting(root: Path, *keys: str) -> Any:
-    return layers.in_force((root / _CONFIG, _user_config()), *keys)
+    return configfiles.in_force((root / _CONFIG, _user_config()), *keys)
 
 
 def _has_own_title_with_thread(root: Path) -> bool:
@@ -50,7 +52,7 @@ def _has_own_title_with_thread(root: Path) -> bool:
 
 
 def _untrusted(hooks: Path) -> list[str]:
-    trusted = layers.lookup(_user_config(), "hooks", "state") or ()
+    trusted = configfiles.lookup(_user_config(), "hooks", "state") or ()
     if any(key.startswith(f"{hooks}:post_tool_use:") for key in trusted):
         return []
     return [f"its hooks are not trusted yet: {_TRUST}"]
@@ -84,6 +86,11 @@ class Codex(Agent):
     question_tools = ("request_user_input",)
     has_telling_title = True
     after_setup = f"Codex skips hooks until you trust them, which only you can do: {_TRUST}."
+    hiding_files = ("AGENTS.override.md",)
+    identity_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX*")
+    session_variable = "CODEX_THREAD_ID"
+    folder_variables = ("CODEX_HOME",)
+    worker_variables = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY", "CODEX_HOME")
 
     def reporter(self, program: list[str]) -> "Hooks":
         # With longer ones, Codex shows an error at the start of every session.
@@ -92,13 +99,10 @@ class Codex(Agent):
     def user_folder(self) -> Path:
         return home()
 
-    def user_reporter(self, program: list[str]) -> "Hooks":
-        return self.reporter(program).for_user("hooks.json")
-
     def user_settings(self) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
-        parts: list[Part] = [Setting("config.toml", _SWITCH, True, "TODO tool")]
+        parts: list[Part] = [Setting("config.toml", _TODO_SWITCH, True, "TODO tool")]
         if not _has_own_title_with_thread(home()):
             parts.append(Setting("config.toml", _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
         return parts
@@ -107,7 +111,10 @@ class Codex(Agent):
         from oa_tui.core.agents.wiring import Setting
 
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
-        parts: list[Part] = [self.reporter(program), Setting(_CONFIG, _SWITCH, True, "TODO tool")]
+        parts: list[Part] = [
+            self.reporter(program),
+            Setting(_CONFIG, _TODO_SWITCH, True, "TODO tool"),
+        ]
         if not _has_own_title_with_thread(root):
             parts.append(Setting(_CONFIG, _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
         return [*parts, Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server")]
@@ -118,13 +125,13 @@ class Codex(Agent):
     def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
         from oa_tui.core.agents.wiring import BlockInSetting
 
-        is_in_project = layers.lookup(root / _CONFIG, _INSTRUCTIONS) is not None
-        if not is_in_project and layers.lookup(_user_config(), _INSTRUCTIONS):
+        is_in_project = configfiles.lookup(root / _CONFIG, _INSTRUCTIONS) is not None
+        if not is_in_project and configfiles.lookup(_user_config(), _INSTRUCTIONS):
             return []  # The project's value would replace the user's.
         return [BlockInSetting(_CONFIG, _INSTRUCTIONS, paragraph)]
 
     def todo_tool_is_off(self, root: Path) -> bool:
-        return not _setting(root, *_SWITCH)
+        return not _setting(root, *_TODO_SWITCH)
 
     def obstacles(self, root: Path) -> list[str]:
         main = _hooks_root(root)
@@ -150,6 +157,27 @@ class Codex(Agent):
         if session:
             return ["codex", "resume", "--add-dir", str(board), session, prompt]
         return ["codex", "--add-dir", str(board), prompt]
+
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        if is_sandboxed:  # Its own sandbox cannot start inside ours, which already confines it.
+            return ["codex", "exec", "--sandbox", "danger-full-access"]
+        return ["codex", "exec", "--sandbox", "workspace-write" if may_edit else "read-only"]
+
+    def screen_reader(self) -> "ScreenReader":
+        from oa_tui.core.agents.codex.screen import CodexScreen
+
+        return CodexScreen()
+
+    def route(self, session: "LiveSession") -> "Route | None":
+        """Prefers the daemon to keys, for a session that runs under it."""
+        from oa_tui.core.agents.codex.daemon import CodexDaemon
+
+        place = session.summary.place
+        socket = home() / "app-server-control/app-server-control.sock"
+        is_under_daemon = place.runner not in place.processes and processes.is_alive(place.runner)
+        if is_under_daemon and socket.exists():
+            return CodexDaemon(socket, session.session_id)
+        return super().route(session)
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b'"turn_aborted"', b'"task_complete"'):
@@ -182,7 +210,7 @@ class Codex(Agent):
             is_running_total=True,
         )
 
-    def read_title(self, title: str, session: "Session") -> Screen | None:
+    def read_title(self, title: str, session: "Session") -> TitleSign | None:
         thread = re.search(_THREAD_IN_TITLE, title)
         if thread and not session.session_id.startswith(thread[1]):
             return "another session"
@@ -202,7 +230,7 @@ class Codex(Agent):
         return super().may_stop(payload)
 
     def place(self, payload: Json, kind: Kind) -> Place | None:
-        """Screens share a daemon, whose process and pane are not the session's."""
+        """Finds the session's own screen, since hooks run in a daemon that all screens share."""
         caller = calling_process()
         if caller is None or "--managed-daemon" not in caller.words:
             return super().place(payload, kind)

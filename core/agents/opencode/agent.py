@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import Agent, Source
-from oa_tui.core.agents.layers import in_force, lookup
+from oa_tui.core.agents.configfiles import in_force, lookup
 from oa_tui.core.agents.payloads import whole_list
 from oa_tui.core.sessions.observation import Json, ListChange, Observation
-from oa_tui.core.sessions.status import Screen
+from oa_tui.core.sessions.status import TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import OwnFile, Part
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _CONFIGS = ("opencode.jsonc", "opencode.json")
 """It merges the two, and the first outranks the second."""
 _OUR_INSTRUCTIONS = ".opencode/oa.md"
-_SWITCH = ("experimental", "todo")
+_TODO_SWITCH = ("experimental", "todo")
 
 
 def _user_folder() -> Path:
@@ -29,7 +29,7 @@ def _user_folder() -> Path:
 def version_2_lacks_todo_tool(folder: Path) -> bool:
     user = _user_folder()
     files = (place / name for place in (folder, *folder.parents, user) for name in _CONFIGS)
-    return not in_force(files, *_SWITCH)
+    return not in_force(files, *_TODO_SWITCH)
 
 
 def _config(root: Path) -> str:
@@ -59,6 +59,25 @@ class OpenCode(Agent):
     has_telling_title = True
     json_may_have = ("comments", "trailing commas")
     after_setup = "Restart OpenCode to load the plugin."
+    caches = (
+        ".opencode/node_modules/",
+        ".opencode/.gitignore",
+        ".opencode/package.json",
+        ".opencode/package-lock.json",
+        ".opencode/bun.lock",
+    )
+    identity_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID")
+    folder_variables = ("OPENCODE_DB",)
+    worker_variables = (
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_BASE_URL",
+        "OPENAI_API_KEY",
+        "OPENAI_BASE_URL",
+        "OPENCODE_API_KEY",
+        "OPENCODE_CONFIG",
+        "OPENCODE_CONFIG_DIR",
+    )
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         return whole_list(given.get("todos")) if tool == "todowrite" else None
@@ -71,14 +90,14 @@ class OpenCode(Agent):
             return payloads.tool_call(seen, payload)
         return super().observe(seen, payload)
 
-    def read_title(self, title: str, session: "Session") -> Screen | None:
+    def read_title(self, title: str, session: "Session") -> TitleSign | None:
         """The title is the bare name with no session open, and until a session has its own."""
         return "another session" if title == "OpenCode" and session.has_own_title else None
 
     def reporter(self, program: list[str]) -> "OwnFile":
         from oa_tui.core.agents.wiring import OwnFile
 
-        plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
+        plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")
         plugin = plugin.replace('["oa"]', json.dumps(program), 1)
         return OwnFile(".opencode/plugins/oa.js", plugin, "plugin")
 
@@ -86,16 +105,14 @@ class OpenCode(Agent):
         return _user_folder()
 
     def user_reporter(self, program: list[str]) -> "OwnFile":
-        plugin = self.reporter(program)
+        plugin = self.reporter(program).for_user()
         content = plugin.content.replace('"hook", "opencode"]', '"hook", "opencode", "--user"]', 1)
-        return plugin._replace(
-            file="plugins/oa.js", content=content.replace('id: "oa"', 'id: "oa-user"')
-        )
+        return plugin._replace(content=content.replace('id: "oa"', 'id: "oa-user"'))
 
     def user_settings(self) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
-        return [Setting(_config(_user_folder()), _SWITCH, True, "TODO tool")]
+        return [Setting(_config(_user_folder()), _TODO_SWITCH, True, "TODO tool")]
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
@@ -103,7 +120,7 @@ class OpenCode(Agent):
         server = {"type": "local", "command": [*program, "mcp", "--as", self.name]}
         return [
             self.reporter(program),
-            Setting(_config(root), _SWITCH, True, "TODO tool"),
+            Setting(_config(root), _TODO_SWITCH, True, "TODO tool"),
             Setting(_config(root), ("mcp", "oa"), server, "MCP server"),
         ]
 
@@ -118,11 +135,14 @@ class OpenCode(Agent):
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
         return ["opencode", "--session", session] if session else ["opencode", "--prompt", prompt]
 
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        return ["opencode", "run", "--agent", "build" if may_edit else "plan"]
+
     def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
         return {"OA_RESUMED": json.dumps({"id": session, "text": prompt})}
 
     def source(self) -> Source:
-        from oa_tui.core.agents.opencode_store import OpenCodeStore
+        from oa_tui.core.agents.opencode.store import OpenCodeStore
 
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
         return OpenCodeStore(data / "opencode", version_2_lacks_todo_tool)

@@ -6,7 +6,9 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import Observation
 
 
-class Answer(NamedTuple):
+class Decision(NamedTuple):
+    """What a person says to an agent's request."""
+
     verdict: Literal["allow", "refuse", "choose"]
     reason: str = ""
     """Why it is refused, for the agent to read."""
@@ -15,10 +17,10 @@ class Answer(NamedTuple):
 
 
 class Route(Protocol):
-    """Requests are recorded in the project, where an agent could forge them.
+    """A way to reach one live agent.
 
-    So a route compares the one that the person saw with what the agent itself shows, and sends
-    nothing unless they are the same.
+    Requests are recorded in the project, where an agent could forge them. So a route compares the
+    one that the person saw with what the agent itself shows, and sends nothing unless they agree.
     """
 
     carries_reason: bool
@@ -27,7 +29,7 @@ class Route(Protocol):
     def can_answer(self, request: Observation) -> bool:
         """Whether this is a kind of request that the route can check and answer."""
 
-    def answer(self, request: Observation, answer: Answer) -> None:
+    def answer(self, request: Observation, answer: Decision) -> None:
         """Answers that very request, or raises OaError having sent nothing."""
 
     def wake(self, message: str, notice: str) -> None:

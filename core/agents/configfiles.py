@@ -1,4 +1,4 @@
-"""Looks a setting up in an agent's own files, which come in layers."""
+"""Looks a setting up in an agent's own JSON and TOML files, of which one outranks another."""
 
 from collections.abc import Iterable
 from pathlib import Path

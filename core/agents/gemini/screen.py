@@ -1,0 +1,62 @@
+"""Reads Gemini CLI's screen: its dialogs, and what is typed at its prompt."""
+
+import os
+import re
+
+from oa_tui.core.hosts.host import Picture
+from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.routes.screens import ScreenReader, lines_before, split_at_options
+
+_EDITS = {"write_file": r"WriteFile +Writing to ([^\s:]+)", "replace": r"Edit +([^\s:]+): .*"}
+"""How Gemini CLI heads its dialog for each tool that changes a file."""
+
+
+class GeminiScreen(ScreenReader):
+    tools = ("run_shell_command", *_EDITS)
+    allow_key = "1"
+
+    def shows(self, picture: Picture, request: Observation) -> bool:
+        if request.asks == "question" or request.tool not in _EDITS:
+            return super().shows(picture, request)
+        found = re.fullmatch(
+            rf"\? {_EDITS[request.tool]}\n╭─+╮\n(?:│.*│\n)+╰─+╯\n"
+            r"Apply this change\?\n+[● ]*1\. Allow once\n[^│╭╰]*",
+            "\n".join(self._dialog(picture)),
+        )
+        if found is None or "..." in found[1]:  # It shortens a long path.
+            return False
+        return os.path.normpath(os.path.join(picture.folder, found[1])) == request.text
+
+    def command(self, picture: Picture) -> list[str]:
+        box = self._dialog(picture)
+        found = re.fullmatch(
+            r"\? Shell .*\n╭─+╮\n((?:│.*│\n)+)╰─+╯\n(?:[^│╭╰\n]*\n)*?"
+            r"Allow execution of[^│╭╰]*\n[● ]*1\. Allow once\n[^│╭╰]*",
+            "\n".join(box),
+        )
+        return [line[1:-1] for line in found[1].splitlines()] if found else []
+
+    def question(self, picture: Picture) -> tuple[list[str], list[str]]:
+        box = self._dialog(picture)
+        if box[:1] != ["Answer Questions"] or "Enter to select" not in " ".join(box[-3:]):
+            return [], []
+        return split_at_options(box[1:])
+
+    def draft(self, picture: Picture) -> list[str] | None:
+        typed = [n for n, line in enumerate(picture.lines) if re.match(r" [>*!] ", line)]
+        if not picture.title.startswith("◇") or not typed:
+            return None
+        first, *rest = picture.lines[typed[-1] :]
+        if first.startswith(" !") or any(line.startswith(("╭", "✦")) for line in rest):
+            return None  # It is in shell mode, or that line is an earlier prompt.
+        if first[2:].strip().startswith("Type your message"):
+            return []
+        return [first[2:], *lines_before(rest, r"(?!   \S)")]
+
+    def _dialog(self, picture: Picture) -> list[str]:
+        """Returns the inside of the last box, if the title says that it waits for a person."""
+        tops = [n for n, line in enumerate(picture.lines) if line.startswith("╭")]
+        if not picture.title.startswith("✋") or not tops:
+            return []
+        inside = lines_before(picture.lines[tops[-1] + 1 :], "(?!│)")
+        return [line.strip()[1:-1].strip() for line in inside]
