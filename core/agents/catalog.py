@@ -75,6 +75,13 @@ def find(name: str | None) -> Agent | None:
     return None
 
 
+def ask(agent: Agent, question: Callable[[Agent], T]) -> T | None:
+    """Returns an agent's answer, or None if it comes from another distribution and crashes."""
+    with suppress(BrokenAgentError), blaming(agent.name):
+        return question(agent)
+    return None
+
+
 def ask_each(question: Callable[[Agent], T]) -> dict[str, T]:
     """Returns each agent's answer, by name. A broken agent is left out, and `oa doctor` says so."""
     answers = {}

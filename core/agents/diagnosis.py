@@ -63,7 +63,7 @@ def notes(project: Project, root: Path, agent: Agent) -> list[str]:
             )
     if not instructions.parts(root, agent, ["oa"]):
         found.append(
-            "it has not been told about the board, as that would replace your own instructions: "
+            "it has not been told about the board, as no place for that is safe to write: "
             f"write an AGENTS.md, then run `oa setup {agent.name}`"
         )
     return found

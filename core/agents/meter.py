@@ -7,6 +7,7 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Spent, Usage
 from oa_tui.core.base.files import disk
@@ -82,7 +83,9 @@ class Meter:
             self._offset += len(line)
 
     def _count(self, line: object) -> None:
-        if not isinstance(line, dict) or (spent := self._agent.spent(line)) is None:
+        if not isinstance(line, dict):
+            return
+        if (spent := catalog.ask(self._agent, lambda agent: agent.spent(line))) is None:
             return
         if spent.is_running_total:
             total, (last_input, last_output) = (spent.input, spent.output), self._last_total

@@ -201,13 +201,14 @@ class SessionWatch:
             is_alive,
             self._ending(agent, session, place.transcript),
             tuple(r for r in summary.requests if _is_settled(agent, summary, r)),
-            agent.read_title(title, session) if title else None,
+            catalog.ask(agent, lambda a: a.read_title(title, session)) if title else None,
         )
 
     def _ending(self, agent: Agent, session: Session, transcript: str) -> Ending | None:
         signature, last = disk.signature(transcript), self._endings.get(session.session_id)
         if last is None or last[0] != signature:
-            last = signature, agent.last_ending(transcript) if signature else None
+            ending = catalog.ask(agent, lambda a: a.last_ending(transcript)) if signature else None
+            last = signature, ending
             self._endings[session.session_id] = last
         return last[1]
 
@@ -246,7 +247,8 @@ def _agent_of(session: Session) -> Agent | None:
 
 def _is_settled(agent: Agent, summary: Summary, request: Observation) -> bool:
     """Whether a request has been answered, although no hook has said so."""
-    if request.call and request.tool and agent.has_result(summary.place.transcript, request.call):
+    transcript, call = summary.place.transcript, request.call
+    if call and request.tool and catalog.ask(agent, lambda a: a.has_result(transcript, call)):
         return True
     return request.asks == "permission" and _is_running(summary, request)
 

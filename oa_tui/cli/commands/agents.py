@@ -21,7 +21,13 @@ from oa_tui.core.store.commands import config, project
 from oa_tui.core.store.store import Store
 
 
-@command("setup", "oa setup claude", "oa setup codex --user", "oa setup opencode --remove")
+@command(
+    "setup",
+    "oa setup claude",
+    "oa setup claude --answers",
+    "oa setup codex --user",
+    "oa setup opencode --remove",
+)
 @click.argument("name", type=AgentChoice())
 @click.option(
     "--guard/--no-guard", default=None, help="Send the agent on when it stops with TODOs left."

@@ -112,6 +112,14 @@ def test_a_broken_agent_says_why_and_costs_only_itself(scratch, install, cause):
     assert health["gemini"]["setUp"] and cause in health["toy"]["obstacles"][0]
 
 
+def test_a_session_shows_though_its_agent_crashes_on_the_transcript(scratch, tmp_path, install):
+    crashing = "Toy.usage_marker = b'used'\nToy.last_ending = Toy.spent = lambda *_: 1 / 0\n"
+    install(TOY + crashing)
+    (transcript := tmp_path / "transcript.jsonl").write_text('{"used": 1}\n')
+    run(scratch, "hook", "toy", payload=prompt(scratch) | {"transcript_path": str(transcript)})
+    assert [session["state"] for session in oa(scratch, "sessions")] == ["working"]
+
+
 def test_an_added_agent_cannot_replace_a_built_in_one(scratch, install):
     install(TOY.replace('name = "toy"', 'name = "codex"'), name="codex")
     oa(scratch, "setup", "codex")
