@@ -75,7 +75,7 @@ def find(name: str | None) -> Agent | None:
     return None
 
 
-def ask(agent: Agent, question: Callable[[Agent], T]) -> T | None:
+def ask(agent: Agent, question: Callable[[Agent], T | None]) -> T | None:
     """Returns an agent's answer, or None if it comes from another distribution and crashes."""
     with suppress(BrokenAgentError), blaming(agent.name):
         return question(agent)

@@ -247,9 +247,9 @@ def _agent_of(session: Session) -> Agent | None:
 
 def _is_settled(agent: Agent, summary: Summary, request: Observation) -> bool:
     """Whether a request has been answered, although no hook has said so."""
-    transcript, call = summary.place.transcript, request.call
-    if call and request.tool and catalog.ask(agent, lambda a: a.has_result(transcript, call)):
-        return True
+    if request.call and request.tool:
+        if catalog.ask(agent, lambda a: a.has_result(summary.place.transcript, request.call)):
+            return True
     return request.asks == "permission" and _is_running(summary, request)
 
 
