@@ -53,6 +53,7 @@ bench: $(READY)
 # The generated parts of docs/.
 docs: $(READY)
 	$(BIN)/python -m docs.generate
+	$(BIN)/python -m docs.reference
 
 # The README's animation and picture. Only this needs Pillow.
 pictures: $(READY)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from docs import generate
+from docs import generate, reference
 from oa_tui.cli.index import SECTIONS
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.store.commands.config import effective
@@ -14,6 +14,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_key_reference_is_that_of_the_action_table():
     assert generate.KEYS.read_text() == generate.keys_page(), "Run `make docs`."
+
+
+def test_the_reference_is_that_of_the_code():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -47,5 +51,6 @@ def test_every_command_is_in_the_manual():
 
 
 def test_every_project_setting_is_in_the_manual():
-    page = (ROOT / "docs" / "files.md").read_text()
+    page = reference.PAGE.read_text(encoding="utf-8")
     assert [key for key in effective(ProjectConfig()) if f"`{key}`" not in page] == []
+    assert all(field.description for field in ProjectConfig.model_fields.values())

@@ -7,28 +7,33 @@ from pydantic import Field, model_validator
 from oa_tui.core.base.model import Model, without_blanks
 
 _Limit = Annotated[int, Field(ge=1)]
+_Minutes = Annotated[int | float, Field(gt=0)]
 
 
 class ProjectConfig(Model):
-    version: int = 1
-    project_id: str = ""
-    default_branch: str = "main"
-    default_model: str | None = None
-    root_dir: str = "."
-    setup_commands: tuple[str, ...] = ()
-    test_commands: tuple[str, ...] = ()
-    e2e_commands: tuple[str, ...] = Field(default=(), alias="e2eCommands")
-    keep_commits: bool = False
-    allow_push: bool = False
-    allow_force_push: bool = False
-    max_tasks_per_run: _Limit = 3
-    max_runtime_minutes: Annotated[int | float, Field(gt=0)] = 240
-    id_prefix: Annotated[str, Field(min_length=1)] = "oa"
-    share_worktrees: bool = True
-    stale_minutes: Annotated[int | float, Field(gt=0)] = 30
-    discover_sessions: bool = True
-    stop_guard: tuple[str, ...] = ()
-    auto_approve: tuple[str, ...] = ()
+    """The settings in project.json. `make docs` copies their descriptions into the manual."""
+
+    version: int = Field(default=1, description="The format's version.")
+    project_id: str = Field(default="", description="The header's name; by default the folder's.")
+    default_branch: str = Field(default="main", description="Where tasks start from and land.")
+    default_model: str | None = Field(default=None, description="The model named to workers.")
+    root_dir: str = Field(default=".", description="Where in a worktree commands run.")
+    setup_commands: tuple[str, ...] = Field(default=(), description="Run in each new worktree.")
+    test_commands: tuple[str, ...] = Field(default=(), description="Merged work must pass these.")
+    e2e_commands: tuple[str, ...] = Field(
+        default=(), alias="e2eCommands", description="Further tests, for workers alone."
+    )
+    keep_commits: bool = Field(default=False, description="Merges a task's own commits, not one.")
+    allow_push: bool = Field(default=False, description="Pushes each merge.")
+    allow_force_push: bool = Field(default=False, description="No effect: oa never forces a push.")
+    max_tasks_per_run: _Limit = Field(default=3, description="`oa work` ends after so many tasks.")
+    max_runtime_minutes: _Minutes = Field(default=240, description="`oa work` ends after so long.")
+    id_prefix: str = Field(default="oa", min_length=1, description="Starts new ids.")
+    share_worktrees: bool = Field(default=True, description="All worktrees use one board.")
+    stale_minutes: _Minutes = Field(default=30, description="When a silent claim is flagged.")
+    discover_sessions: bool = Field(default=True, description="Reads agents' own storage.")
+    stop_guard: tuple[str, ...] = Field(default=(), description="The agents with the stop guard.")
+    auto_approve: tuple[str, ...] = Field(default=(), description="Proposals that need no person.")
 
     _tidy = model_validator(mode="before")(without_blanks)
 
