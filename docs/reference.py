@@ -99,7 +99,7 @@ def _command_rows() -> Iterator[Sequence[str]]:
     for name, command in _commands():
         flags = " ".join(f"`{flag}`" for flag in _flags(command))
         if name != "ready":
-            flags = flags.replace(filters, "Those of `ready`,").rstrip(",")
+            flags = flags.replace(filters, "FILTERS")
         pieces = command.collect_usage_pieces(click.Context(command))
         usage = " ".join([name, *pieces[1:]]).replace("|", "\\|")
         yield f"`{usage}`", " ".join((command.help or "").split("\n\n")[0].split()), flags
@@ -132,20 +132,21 @@ def page() -> str:
 ## Commands
 
 `oa COMMAND --help` explains each option. [Command line](cli.md) has the options that all share, and
-what they print as JSON.
+what they print as JSON. FILTERS stands for the options of `ready`.
 
 {_table(("Command", "Does", "Options"), _command_rows())}
 
 ## Needs
 
-These are the kinds of thing that [need you](dashboard.md#needs-you), most pressing first.
+These are the kinds of thing that [need you](dashboard.md#needs-you).
 
 {_table(("`kind`", "Means", "`r` in the dashboard", "Fails `oa doctor`"), _need_rows())}
 
 ## project.json
 
-Set these with `oa config:set`. Those that grant power count [as you last agreed](trust.md#consent).
-Other tools' keys are kept.
+Set these with `oa config:set`, where plain text for `testCommands` and its like is one command.
+`oa init` takes `defaultBranch` from the repository. Those that grant power count
+[as you last agreed](trust.md#consent). Other tools' keys are kept.
 
 {_table(("Key", "Default", "Meaning"), _setting_rows())}
 
