@@ -136,7 +136,7 @@ def _joined_list(key: str, older: _Copy, newer: _Copy) -> Json:
 
 
 def _written_at(item: object) -> str:
-    return str(item.get("createdAt")) if isinstance(item, dict) else ""
+    return str(item.get("createdAt") or "") if isinstance(item, dict) else ""
 
 
 def comments_on_losses(one: Version, other: Version) -> list[Json]:

@@ -98,6 +98,7 @@ def test_untouched_and_unreadable_lines_keep_their_bytes():
     assert lines == [spaced, "{ours", "{theirs", line(task("b"))]
 
 
+# No list here holds one member twice, as a merge counts that as one.
 IDS = st.sampled_from(["a", "b", "a.1", "a.2", "a.1.1", "a.1.1.1"])
 EDITS = st.fixed_dictionaries(
     {},
@@ -106,9 +107,8 @@ EDITS = st.fixed_dictionaries(
         "status": st.sampled_from(["open", "closed", "In Progress"]),
         "assignee": st.sampled_from([None, "aux", "bot"]),
         "session": st.sampled_from([None, "s1"]),
-        "labels": st.lists(st.sampled_from("lmn"), max_size=3) | st.just("l, m"),
-        "deps": st.lists(IDS | IDS.map(lambda key: {"id": key}), max_size=2),
-        # Comments that are alike in every field count as one.
+        "labels": st.lists(st.sampled_from("lmn"), unique=True) | st.just("l, m"),
+        "deps": st.lists(IDS, max_size=2, unique=True) | IDS.map(lambda key: [{"id": key}]),
         "comments": st.lists(
             st.sampled_from(["hi", {"text": "ho", "createdAt": day(1)}]), unique_by=str
         ),
