@@ -3,15 +3,15 @@
 from collections import defaultdict
 from pathlib import Path
 
-from oa_tui.ui.actions.table import ACTIONS
-from oa_tui.ui.keymap import key_label
+from oa_tui.ui.kit.draw.chrome import key_label
+from oa_tui.ui.pages.table import ACTIONS
 
 KEYS = Path(__file__).with_name("keys.md")
 
 _INTRODUCTION = """\
 # Keys
 
-<!-- Made by `make docs` from oa_tui/ui/actions/table.py. -->
+<!-- Made by `make docs` from the keys.py of each page in oa_tui/ui/pages/. -->
 
 A key acts on what is selected, so `s` starts a task on the board and a TODO in the sidebar. `:`
 lists the actions that fit the selection, and `?` shows this page. To change a key, use the

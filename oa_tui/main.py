@@ -22,7 +22,7 @@ class FrontEnds:
         return launch.run(project, person, read_only=read_only, for_all=for_all)
 
     def demo(self, person: "Actor") -> int:
-        from oa_tui.ui import demo
+        from oa_tui.ui.demo import project as demo
 
         return demo.run(person)
 

@@ -99,9 +99,9 @@ def test_a_hook_does_not_load_the_log_while_it_is_off(scratch, monkeypatch, even
 @pytest.mark.parametrize(
     "function",
     [
-        "oa_tui.ui.actions.tasks.close",  # On the interface's thread.
+        "oa_tui.ui.pages.board.tasks.close",  # On the interface's thread.
         "oa_tui.core.store.store:Store.apply",  # On the thread that writes.
-        "oa_tui.ui.projectfeed:ProjectFeed._follow",  # On the thread that watches.
+        "oa_tui.ui.live.projectfeed:ProjectFeed._follow",  # On the thread that watches.
     ],
 )
 def test_a_crash_of_the_dashboard_is_logged_and_printed_without_variables(scratch, log, function):
@@ -119,13 +119,13 @@ def test_a_crash_of_the_dashboard_is_logged_and_printed_without_variables(scratc
 
 def test_the_dashboard_logs_a_refusal_and_a_thread_that_dies(scratch, log):
     scratch.write(task("a", "Mend the gate", blocks=["gone"]))
-    command = with_a_bug_in("oa_tui.ui.courier:Courier.run")
+    command = with_a_bug_in("oa_tui.ui.live.waker:AgentWaker.run")
     with Terminal(command, scratch.root, os.environ) as terminal:
         terminal.wait_for(lambda text: "Mend the gate" in text)
         terminal.send("s")
         terminal.wait_for(lambda _: "action failed" in log.read_text())
     assert "OaError" in log.read_text()
-    assert_has_the_bug(log, "oa-courier thread")
+    assert_has_the_bug(log, "oa-waker thread")
 
 
 def test_the_mcp_server_logs_refusals_and_bugs(scratch, tmp_path):

@@ -20,11 +20,15 @@ from oa_tui.core.tasks.queries import hierarchy
 from oa_tui.core.tasks.rules import ready
 from oa_tui.main import FrontEnds
 from oa_tui.mcp import methods
+from oa_tui.ui.kit.state.page import ViewSize
+from oa_tui.ui.kit.state.scene import prepare
+from oa_tui.ui.pages.board import view as board_view
+from oa_tui.ui.pages.details import view as details
+from oa_tui.ui.pages.graph import view as graph
+from oa_tui.ui.pages.listing import view as listing
+from oa_tui.ui.pages.pulse import view as pulse
+from oa_tui.ui.pages.tree import view as tree
 from oa_tui.ui.settings import Settings
-from oa_tui.ui.state.page import ViewSize
-from oa_tui.ui.state.scene import prepare
-from oa_tui.ui.views import board as board_view
-from oa_tui.ui.views import details, graph, listing, pulse, tree
 from tests.core.boards import board
 from tests.core.storage.test_index import indexing_from
 from tests.support import STRESS, task

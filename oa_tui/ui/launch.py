@@ -15,7 +15,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import index
 from oa_tui.core.store.store import Store
 from oa_tui.ui import settings
-from oa_tui.ui.projectfeed import ProjectFeed
+from oa_tui.ui.live.projectfeed import ProjectFeed
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
 """A larger board with no index is read behind a first frame that says so."""
@@ -39,7 +39,7 @@ def run(
     os.environ.setdefault("ESCDELAY", "25")
     # So that neither a key nor the thread that writes to the terminal waits long behind another.
     sys.setswitchinterval(0.001)
-    from oa_tui.ui.actions.table import ACTIONS
+    from oa_tui.ui.pages.table import ACTIONS, PAGES
 
     if not project.exists():  # Agents that are wired for the user may report from it.
         project = project._replace(is_outside=True)
@@ -50,13 +50,13 @@ def run(
     is_quick_to_read = size <= _READ_BEFORE_PAINT or index.may_cover(project, size)
     if is_quick_to_read:
         feed.start()  # It waits for the disk while Textual is imported.
-    from oa_tui.ui.app import OaApp
+    from oa_tui.ui.shell.app import OaApp
 
     if is_quick_to_read:
         feed.wait_for_first_scene(0.5)  # An empty first picture would be drawn for nothing.
-    app = OaApp(feed, badges, read_only=read_only, for_all=for_all)
+    app = OaApp(feed, PAGES, badges, read_only=read_only, for_all=for_all)
     if for_all:  # Those that are read before the first paint need no paint of their own.
-        app.dashboard.switchboard.workspace.start(wants_all=True)
+        app.dashboard.tabs.feeds.start(wants_all=True)
     ending = threading.Event()
 
     def end(*_: object) -> None:
@@ -72,7 +72,7 @@ def run(
         app.run()
     finally:
         app.finish()
-    for each in list(app.dashboard.switchboard.workspace.feeds.values()):
+    for each in list(app.dashboard.tabs.feeds.by_root.values()):
         if each.late_errors:
             raise each.late_errors[0]
     return app.return_code or 0

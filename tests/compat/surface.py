@@ -8,7 +8,7 @@ from oa_tui import api
 from oa_tui.cli.index import ALIASES
 from oa_tui.cli.root import oa
 from oa_tui.mcp.methods import METHODS
-from oa_tui.ui.actions.table import ACTIONS
+from oa_tui.ui.pages.table import ACTIONS
 
 _SERVICES = (api.TaskService, api.ProjectService, api.TodoService)
 

@@ -12,7 +12,7 @@ from oa_tui.core.project import usersettings
 from oa_tui.core.work import notes
 from oa_tui.core.workers.workspace import Workspace
 from oa_tui.ui import settings
-from oa_tui.ui.actions.table import ACTIONS
+from oa_tui.ui.pages.table import ACTIONS
 from tests.compat.conftest import load_repository
 from tests.support import Scratch
 

@@ -13,7 +13,7 @@ def _harmless_editor(home, monkeypatch):
 def open_ui(monkeypatch):
     """Opens the dashboard on a scratch project, as the person `dev`."""
     # On a busy machine, a key would otherwise overtake the write before it.
-    monkeypatch.setattr("oa_tui.ui.context._WRITE_TIMEOUT", 10)
+    monkeypatch.setattr("oa_tui.ui.shell.context._WRITE_TIMEOUT", 10)
     drivers = []
 
     def open_ui(scratch, size=WIDE, badges=(), read_only=False, for_all=False, **store_options):

@@ -18,9 +18,9 @@ from textual.keys import _character_to_key
 from oa_tui.core.project import usersettings
 from oa_tui.core.workers.proposals import submitting
 from oa_tui.ui import settings
-from oa_tui.ui.actions.table import ACTIONS
-from oa_tui.ui.app import OaApp
-from oa_tui.ui.projectfeed import ProjectFeed
+from oa_tui.ui.live.projectfeed import ProjectFeed
+from oa_tui.ui.pages import table
+from oa_tui.ui.shell.app import OaApp
 from tests.support import NO_SHORTCUTS
 from tests.ui import shortcuts
 
@@ -32,14 +32,14 @@ _CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t", "escape": "\x1b"}
 
 class Driver:
     def __init__(self, store, size=WIDE, badges=(), read_only=False, for_all=False):
-        self.feed = ProjectFeed(store, settings.load([action.id for action in ACTIONS]))
+        self.feed = ProjectFeed(store, settings.load([action.id for action in table.ACTIONS]))
         self._runner, self._stack = asyncio.Runner(), AsyncExitStack()
         self._mouse_time = 0.0
         self._closed = False
         self.paints_every_frame = NO_SHORTCUTS
 
         async def start():
-            self.app = OaApp(self.feed, badges, read_only=read_only, for_all=for_all)
+            self.app = OaApp(self.feed, table.PAGES, badges, read_only=read_only, for_all=for_all)
             await self._stack.enter_async_context(self.app.run_test(size=size))
 
         self._run(start(), paint=False)

@@ -2,23 +2,21 @@
 
 import subprocess
 import sys
-from importlib import import_module
-
-from oa_tui.ui.actions import lazy
 
 
 def test_the_app_imports_no_actions_code_and_no_dialog():
-    code = "import sys, oa_tui.ui.launch, oa_tui.ui.app; print(*sys.modules)"
+    code = (
+        "import sys, oa_tui.ui.launch, oa_tui.ui.pages.table, oa_tui.ui.shell.app;"
+        "print(*(name for name, each in sys.modules.items() if not hasattr(each, '__path__')))"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     loaded = {name.removeprefix("oa_tui.ui.") for name in done.stdout.split()}
-    assert {name for name in loaded if name.startswith(("actions.", "dialogs."))} == {
-        "actions.lazy",
-        "actions.table",
-        "actions.when",
-        "dialogs.offer",
+    watched = ("pages.", "kit.dialogs.", "shell.consent", "shell.clipboard")
+    assert {name for name in loaded if name.startswith(watched) and not name.endswith(".keys")} == {
+        "pages.declare",
+        "pages.table",
+        "pages.when",
+        "pages.board.view",
+        "pages.sessions.view",
+        "kit.dialogs.offer",
     }
-
-
-def test_each_lazy_name_is_the_module_of_that_name():
-    for name in lazy.__all__:
-        assert getattr(lazy, name) is import_module(f"oa_tui.ui.actions.{name}")

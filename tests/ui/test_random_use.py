@@ -6,7 +6,7 @@ from rich.cells import cell_len
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
-from oa_tui.ui.actions.table import ACTIONS
+from oa_tui.ui.pages.table import ACTIONS
 from tests.support import STRESS, items, task
 from tests.ui.driver import propose
 

@@ -6,7 +6,7 @@ import pytest
 
 from oa_tui.core.base import clock
 from oa_tui.ui import settings
-from oa_tui.ui.actions.table import ACTIONS
+from oa_tui.ui.pages.table import ACTIONS
 from tests.support import task
 from tests.ui.driver import NARROW, proposal, propose, unchanged, write_settings
 

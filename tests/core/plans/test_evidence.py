@@ -6,9 +6,9 @@ import pytest
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.plans import formats
-from oa_tui.ui.actions import importing
+from oa_tui.ui.pages.board import importing
 from tests.ui.conftest import open_ui  # noqa: F401
-from tests.ui.test_plans_and_report import run
+from tests.ui.pages.board.test_plans_and_report import run
 
 PROSE = "It counts coins.\n\n" * 12
 BOXES = "- [x] Drawer\n- [ ] Bell\n"

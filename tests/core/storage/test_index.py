@@ -20,8 +20,8 @@ from oa_tui.core.store.commands import removal, tasks
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.tasks.queries import columns, selection
 from oa_tui.core.tasks.rules import ready
+from oa_tui.ui.kit.state.scene import prepare
 from oa_tui.ui.settings import Settings
-from oa_tui.ui.state.scene import prepare
 from tests.core.boards import fresh_project
 from tests.core.tasks.test_board import IDS, TASKS
 from tests.support import STRESS, Scratch, line, task

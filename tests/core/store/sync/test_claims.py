@@ -15,7 +15,7 @@ from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import tasks, undo
 from oa_tui.core.store.sync import rounds, status
 from oa_tui.core.workers.proposals import decisions, submitting
-from oa_tui.ui.syncer import Syncer
+from oa_tui.ui.live.syncer import Syncer
 from tests.core.dispatch.shop import set_agents
 from tests.core.store.sync.fleet import settle
 from tests.mcp.client import connected

@@ -4,7 +4,7 @@ import socket
 from contextlib import contextmanager
 
 from oa_tui.core.store.sync import settings
-from oa_tui.ui.syncer import Syncer
+from oa_tui.ui.live.syncer import Syncer
 from tests.core.store.sync.fleet import eventually
 
 

@@ -1,0 +1,154 @@
+"""Defines the dialog that shows an agent's request whole, and takes the person's answer."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from rich.cells import chop_cells
+from textual.widget import Widget
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import reveal
+from oa_tui.ui.kit.dialogs.dialog import Dialog
+from oa_tui.ui.kit.draw.chrome import Hint
+from oa_tui.ui.kit.lines import BLANK, Line, wrap_indented
+from oa_tui.ui.kit.widgets.bars import Hints
+from oa_tui.ui.kit.widgets.canvas import Canvas
+
+AFTER_TYPING = 1.0
+"""The pause after a key that means nothing here."""
+_FRAME = 4
+"""The rows of the border and of the line of keys."""
+_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
+_PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
+
+
+class Reply(NamedTuple):
+    key: str
+    label: str
+    run: Callable[["RequestDialog"], None]
+    needs_reading: bool = False
+    """Whether it is held back until all of the request has been on the screen."""
+    answers: bool = True
+    """Whether it is withdrawn when the request is."""
+
+
+class Shown(NamedTuple):
+    title: str
+    heading: str
+    text: str
+    options: tuple[str, ...] = ()
+    meanings: tuple[str, ...] = ()
+    is_command: bool = False
+    note: str = ""
+
+
+class RequestDialog(Dialog):
+    """Stays open when its request has gone, so that a late key reaches nothing else.
+
+    `pause` is how long the keyboard has to be still before an answer counts. That keeps a key
+    that is held, doubled or typed ahead from answering what no one has read.
+    """
+
+    MAX_WIDTH = 100
+
+    def __init__(
+        self, shown: Shown, replies: Sequence[Reply], is_open: Callable[[], bool], pause: float
+    ) -> None:
+        super().__init__(shown.title, [("escape", "later")])
+        self._shown, self._replies, self._is_open = shown, list(replies), is_open
+        self._pause, self._ready_at = pause, float("inf")
+        self._body = Canvas()
+        self._offers = [Hints(classes="answer") for _ in replies]
+        self._notes = [(shown.note, "muted")] if shown.note else []
+        self._hint = ""
+        self._top = self._page = 0
+        self._has_shown_all = self.is_sending = False
+
+    def content(self) -> Iterable[Widget]:
+        return self._body, *self._offers
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._start_pause)
+        self.set_interval(0.1, self._check)
+
+    def on_resize(self) -> None:
+        self._top = 0  # The lines are wrapped anew, so staying put could skip some.
+
+    def _start_pause(self) -> None:
+        self._ready_at = time.monotonic() + self._pause
+
+    def _check(self) -> None:
+        can_answer = any(reply.answers for reply in self._replies)
+        if can_answer and not self.is_sending and not self._is_open():
+            self._withdraw([("It was answered elsewhere, or is no longer asked.", "warn")])
+
+    def fail(self, error: OaError) -> None:
+        self.is_sending = False
+        self._withdraw([(error.reason, "warn"), (error.remediation, "muted")])
+
+    def _withdraw(self, notes: list[tuple[str, str]]) -> None:
+        self._replies = [reply for reply in self._replies if not reply.answers]
+        self._notes, self._hint = notes, ""
+        self.draw()
+
+    def _request_lines(self, width: int) -> list[Line]:
+        shown = self._shown
+        lines = [BLANK, *wrap_indented(((" ", ""),), shown.heading, "muted", width, 2)]
+        if shown.is_command:  # Wrapping at words would drop spaces.
+            for line in reveal(shown.text).split("\n"):
+                parts = chop_cells(line, max(2, width - 3)) or [""]
+                lines += [((" │ ", "accent"), (part, "strong")) for part in parts]
+        else:
+            lines += wrap_indented(((" ", ""),), shown.text, "strong", width)
+        if shown.options:
+            lines.append(BLANK)
+        for number, option in enumerate(shown.options, 1):
+            lines += wrap_indented(((f" {number} ", "key"),), option, "", width)
+            if number <= len(shown.meanings) and (meaning := shown.meanings[number - 1]):
+                lines += wrap_indented((("   ", ""),), meaning, "muted", width)
+        return lines
+
+    def draw(self) -> None:
+        super().draw()
+        width = self.inner_width - 1
+        lines, notes = self._request_lines(width), list[Line]()
+        for text, role in [(self._hint, "warn")] if self._hint else self._notes:
+            notes += wrap_indented(((" ", ""),), text, role, width, 3)
+        offered = [reply for reply in self._replies if reply.label]
+        self._page = max(0, self.app.size.height - _FRAME - len(offered) - len(notes) - 1)
+        self._top = max(0, min(self._top, len(lines) - self._page))
+        below = len(lines) - self._top - self._page
+        self._has_shown_all = self._has_shown_all or (below <= 0 and self._page > 0)
+        more: Line = ((f" ↓ {below:,} more lines: j, space", "warn"),) if below > 0 else BLANK
+        if self._page == 0:
+            more = ((" Too small to show it", "warn"),)
+        self._body.paint_fitted([*lines[self._top : self._top + self._page], more, *notes])
+        for number, widget in enumerate(self._offers):
+            widget.display = number < len(offered)
+            if widget.display:
+                reply = offered[number]
+                widget.offer([Hint(reply.key, reply.key, reply.label)], self.inner_width)
+
+    def take_key(self, key: str) -> bool:
+        reply = next((reply for reply in self._replies if reply.key == key), None)
+        is_too_soon = time.monotonic() < self._ready_at
+        if key in ("escape", "ctrl+c") or (key == "q" and not is_too_soon):
+            self.close()
+            return True
+        if key in _STEPS or key in _PAGES:
+            self._top += _STEPS.get(key) or _PAGES[key] * max(1, self._page - 1)
+            self._hint = ""
+        elif reply is None:  # The person is typing something that was meant for elsewhere.
+            self._pause, is_too_soon = max(self._pause, AFTER_TYPING), True
+        elif is_too_soon:
+            self._hint = "Too soon. Read it, then press again."
+        elif reply.needs_reading and not self._has_shown_all:
+            self._hint = "Scroll to its end first."
+        elif not self.is_sending:
+            reply.run(self)
+            return True
+        if is_too_soon:
+            self._start_pause()
+        self.draw()
+        return True

@@ -1,0 +1,175 @@
+"""Words what an agent is doing, the same way in the sidebar, on a card and on the Agents page."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from oa_tui.core.base import clock
+from oa_tui.core.base.text import count, flat, some
+from oa_tui.core.overview.needs import Need
+from oa_tui.core.sessions import failures
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
+from oa_tui.ui.kit.lines import Line, Span, span, wrap_indented
+from oa_tui.ui.kit.state.scene import Scene
+
+if TYPE_CHECKING:
+    from oa_tui.core.review.overlaps import Overlap
+
+_RECENT = 300
+_OUTPUT_LINES = 8
+_READABLE_ID = 12
+_KEEPS_FAILING = 3
+"""A command is flagged once it has failed this many times running."""
+
+
+class Alert(NamedTuple):
+    """Says why an agent deserves a look."""
+
+    brief: str
+    """A word or two, for a card."""
+    words: str
+    role: str = "warn"
+
+
+def name(scene: Scene, session: LiveSession) -> str:
+    """Returns what a session is called: its task if it has one, and its agent as a last resort."""
+    if about := scene.snapshot.name_of(session):
+        return about
+    if len(session.session_id) <= _READABLE_ID and not session.parent_id:
+        return session.session_id
+    return session.name
+
+
+def mark(scene: Scene, session: LiveSession) -> Span:
+    if has_left_its_task(scene, session):
+        return "✗ ", "bad"
+    need = scene.session_needs.get(session.session_id)
+    if need and need.kind == "review":
+        return "◆ ", "accent"
+    if session.needs_a_person or session.session_id in scene.session_needs:
+        return "▲ ", "bad" if session.status.error else "warn"
+    if session.finished:
+        return ("✗ ", "faint") if session.unfinished else ("✓ ", "good")
+    if session.state == "working" and session.summary.place.is_certain:
+        return "● ", "good"  # Its process is seen to live, however long a tool takes.
+    recent = scene.now.timestamp() - clock.seconds(session.updated_at) < _RECENT
+    return ("● ", "good") if recent and session.state != "idle" else ("○ ", "muted")
+
+
+def age(scene: Scene, session: LiveSession) -> str:
+    """Returns how long it has waited for a person, or else since it was last heard of."""
+    if session.needs_a_person and session.status.since:
+        return clock.span(scene.now.timestamp() - session.status.since)
+    return clock.age(session.updated_at, scene.now)
+
+
+def score(session: LiveSession) -> str:
+    done, total = session.progress
+    return f"{done}/{total}" if total else ""
+
+
+def has_left_its_task(scene: Scene, session: LiveSession) -> bool:
+    need = scene.session_needs.get(session.session_id)
+    return session.state == "ended" and need is not None and need.kind == "stale_claim"
+
+
+def alert(scene: Scene, session: LiveSession) -> Alert | None:
+    """Returns the most pressing thing about a session, if anything is amiss."""
+    need, summary = scene.session_needs.get(session.session_id), session.summary
+    if asking := session.status.asking:
+        return Alert("waits for you", request(asking))
+    if need and need.kind == "proposal":
+        return Alert("waits for you", "waiting for your approval")
+    if need and need.kind == "review":
+        return for_review(scene, need.subject)
+    if need and need.kind == "worker_failed":
+        return Alert("has failed", need.text.removeprefix(f"{session.name} "), "bad")
+    if need and need.kind == "silent_launch":
+        return Alert("is silent", "silent since it started: is it at a dialog?")
+    if need and need.kind == "left_open":
+        return Alert("has stopped", "stopped with its task still open")
+    if session.state == "waiting":
+        return Alert("waits for you", "waiting for you")
+    if session.state == "stalled":
+        return Alert("stalled", "stalled")
+    if has_left_its_task(scene, session):
+        if summary.turn == "ended":
+            return Alert("has quit", "quit with its task unfinished", "bad")
+        return Alert("has died", "died with its task unfinished", "bad")
+    if session.state == "ended":
+        return None
+    if error := session.status.error:
+        return Alert("has failed", f"failed: {flat(error)}", "bad")
+    if need and need.kind == "blocked":
+        return Alert("blocked", "marked its task blocked")
+    if need:
+        return Alert("", "silent, and still holds its task")
+    if summary.failures >= _KEEPS_FAILING and session.state == "working":
+        words = f"failed {summary.failures} times: {flat(summary.failing)}"
+        return Alert("keeps failing", words, "bad")
+    return None
+
+
+def for_review(scene: Scene, task_id: str) -> Alert:
+    """Returns how finished work stands: waiting, being merged, or found not to merge."""
+    if (job := scene.jobs.get(task_id)) is None:
+        return Alert("for review", "ready for review", "accent")
+    if job.is_running:
+        return Alert(job.words, job.words, "active")
+    return Alert(job.words, f"not merged: {job.words}", "bad")
+
+
+def failure(scene: Scene, need: Need, width: int) -> list[Line]:
+    """Draws the command that a worker failed on, and the end of its output."""
+    session, lines = scene.snapshot.sessions.get(need.session or ""), []
+    for each in failures.of(session):
+        if each.task_id == need.task:
+            if each.command:
+                lines += wrap_indented((("  $ ", "faint"),), each.command, "", width, 3)
+            for text in each.output.splitlines()[-_OUTPUT_LINES:]:
+                lines += wrap_indented((("  │ ", "rule"),), text, "muted", width, 2)
+    return lines
+
+
+def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":
+    """Returns the files that a task's or a session's worktree shares with others."""
+    return [
+        overlap
+        for overlap in scene.readings.overlaps
+        if (task_id and overlap.own.task == task_id)
+        or (session_id and overlap.own.session == session_id)
+    ]
+
+
+def overlap(scene: Scene, task_id: str | None, session_id: str | None) -> Span | None:
+    """Returns the worst overlap in a few words, such as `≠ conflicts in src/cart.py`."""
+    if not (found := overlaps(scene, task_id, session_id)):
+        return None
+    if conflicts := found[0].conflicts:
+        return span(f"≠ conflicts in {some(conflicts, 1)}", "bad")
+    return span(f"≠ overlaps in {some(found[0].files, 1)}", "warn")
+
+
+def overlap_in_full(found: "Overlap") -> str:
+    if found.conflicts:
+        return f'Conflicts with "{found.other.title}" in {some(found.conflicts)}'
+    return f'"{found.other.title}" also changes {some(found.files)}'
+
+
+def undelivered(session: LiveSession) -> str:
+    """Returns words for the messages that have not reached the agent, or "" if all have."""
+    waiting = len(session.undelivered)
+    return f"{count(waiting, 'message')} not delivered yet" if waiting else ""
+
+
+def request(asking: Asking) -> str:
+    """Returns a request in words, such as `wants to run: npm publish`."""
+    return f"{asking.verb}: {flat(asking.text)}" if asking.text else asking.verb
+
+
+def tool_call(call: Observation, worktree: str | None = None) -> str:
+    """Returns a command as `$ npm test`, and any other call as `Read src/cart.py`."""
+    detail = flat(call.detail.removeprefix(f"{worktree}/") if worktree else call.detail)
+    if detail and call.tool.lower() in SHELL_TOOLS:
+        return f"$ {detail}"
+    return f"{call.tool} {detail}".strip()

@@ -1,0 +1,49 @@
+"""Puts the sessions in the order that the sidebar and the Agents page show them."""
+
+import itertools
+
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.ui.kit.state.scene import Scene
+
+NEEDS_YOU, AT_WORK, LEFT, FINISHED = range(4)
+FEW = 4
+"""With more sessions under way than this, each shows one item and no progress bar."""
+_LEFT_AFTER = 1800
+
+
+def rank(scene: Scene, session: LiveSession) -> int:
+    if session.session_id in scene.session_needs:
+        return NEEDS_YOU
+    if session.finished:
+        return FINISHED
+    is_seen_working = session.state == "working" and session.summary.place.is_certain
+    return LEFT if silence(scene, session) > _LEFT_AFTER and not is_seen_working else AT_WORK
+
+
+def silence(scene: Scene, session: LiveSession) -> float:
+    """Returns the seconds since a session was last heard of."""
+    return (scene.now - session.updated_at).total_seconds() if session.updated_at else float("inf")
+
+
+class Roster:
+    """Remembers when each session arrived, so that they keep their order whichever wrote last."""
+
+    def __init__(self) -> None:
+        self._arrival: dict[str, int] = {}
+        self._counter = itertools.count(1)
+
+    def in_order(self, scene: Scene) -> list[LiveSession]:
+        """Returns those who need a person, by urgency, then those at work, then the rest."""
+        sessions = scene.snapshot.sessions
+        ranks = {key: rank(scene, session) for key, session in sessions.items()}
+        for key in reversed(ranks):
+            if ranks[key] <= AT_WORK and key not in self._arrival:
+                self._arrival[key] = next(self._counter)
+        urgency = {key: place for place, key in enumerate(scene.session_needs)}
+
+        def order(key: str) -> tuple[int, int]:
+            if ranks[key] == NEEDS_YOU:
+                return NEEDS_YOU, urgency[key]
+            return ranks[key], -self._arrival[key] if ranks[key] == AT_WORK else 0
+
+        return [sessions[key] for key in sorted(ranks, key=order)]

@@ -1,0 +1,197 @@
+"""Gives tasks to agents: new ones, idle ones, or a dead one resumed."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import islice
+
+from textual.app import SuspendNotSupported
+
+from oa_tui.core.base import program
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count
+from oa_tui.core.dispatch import handout, launchers, prepare, start
+from oa_tui.core.dispatch.launchers import Launcher
+from oa_tui.core.dispatch.ticket import Ticket
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.hosts.current import HOST
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.core.store import uptodate
+from oa_tui.core.tasks.rules import ready
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.work import target
+from oa_tui.ui.kit.dialogs.offer import Offer
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.draw import cards, doing
+from oa_tui.ui.shell import clipboard, consent
+from oa_tui.ui.shell.context import ActionContext
+
+NOT_IN_THE_DEMO = "The demo starts no real agent."
+_MOST_OFFERED = 300
+
+
+def dispatch(context: ActionContext) -> None:
+    """Asks who is to have the marked or selected tasks. With none, it asks for a task first."""
+    nav, snapshot = context.nav, context.nav.scene.snapshot
+    behind = nav.task_in_view
+    if context.feed.is_demo:
+        context.say(NOT_IN_THE_DEMO, "warn")
+    elif nav.targets:
+        _choose_agent(context, nav.targets)
+    elif behind and (behind.status == "open" or prepare.has_no_agent(snapshot, behind)):
+        _choose_agent(context, [behind])
+    else:
+        free = nav.session if nav.session and handout.is_free(snapshot, nav.session) else None
+        _choose_task(context, free)
+
+
+def _choose_task(context: ActionContext, session: LiveSession | None) -> None:
+    board, choices = context.nav.scene.board, []
+    startable = (task for task in board.unfinished if ready.can_start(board, task))
+    for task in islice(startable, _MOST_OFFERED):
+        choose = partial(_choose_agent, context, [task])
+        if session:
+            choose = partial(_give, context, task, session)
+        choices.append(Choice(task.title, choose, task.id, (cards.priority(task),)))
+    if choices:
+        title = f"Give {session.name} which task?" if session else "Give out which task?"
+        context.show(Picker(title, partial(matching, choices)))
+    else:
+        context.say("No task is ready.", "muted")
+
+
+def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | None = None) -> None:
+    snapshot = context.nav.scene.snapshot
+
+    def look() -> tuple[list[Launcher], str]:
+        for task in targets:
+            check = partial(prepare.check, context.store, snapshot, task.id)
+            uptodate.retrying(context.store, check)
+        usual = target.of_task(snapshot.project, targets[0].id, snapshot.config.default_branch)
+        return launchers.installed(), base or usual
+
+    def offer(found: tuple[list[Launcher], str]) -> None:
+        installed, branch = found
+        gone = snapshot.session_of(targets[0]) if targets[0].status == "in_progress" else None
+        where = "in its worktree" if gone else "new agent"
+        choices: list[Choice] = []
+        for each in installed:
+            launch = partial(_launch_all, context, targets, each, base)
+            if gone and each.name == targets[0].assignee:
+                choices.insert(0, Choice(each.name, launch, "had it; starts again"))
+            else:
+                choices.append(Choice(each.name, launch, where))
+        if len(targets) == 1 and gone and prepare.can_resume(gone):
+            resume = partial(_launch, context, targets[0], None)
+            choices.insert(0, Choice(f"Resume {gone.name}", resume, "its own session"))
+        elif len(targets) == 1 and not gone and base is None:
+            for session in snapshot.sessions.values():
+                if handout.is_free(snapshot, session):
+                    label = f"{session.name} · {doing.name(context.nav.scene, session)}"
+                    give = partial(_give, context, targets[0], session)
+                    choices.append(Choice(label, give, "idle; switches its checkout"))
+        if not choices:
+            context.refuse(launchers.none_installed())
+            return
+        if not gone:
+            other = partial(_choose_base, context, targets)
+            choices.append(Choice(f"Base: {branch}", other, "change it"))
+        what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
+        context.show(Picker(f"Who gets {what}?", partial(matching, choices)))
+
+    context.background(look, offer)
+
+
+def _choose_base(context: ActionContext, targets: Sequence[Task]) -> None:
+    def offer(branches: list[str]) -> None:
+        choices = [Choice(b, partial(_choose_agent, context, targets, b)) for b in branches]
+        context.show(Picker("Start from and land on?", partial(matching, choices)))
+
+    context.background(partial(target.choices, Repo(context.store.project.root)), offer)
+
+
+def _launch_all(
+    context: ActionContext, targets: Sequence[Task], launcher: Launcher, base: str | None
+) -> None:
+    def go_on() -> None:
+        context.nav.marked = {}
+        for task in targets:
+            _launch(context, task, launcher, base)
+
+    consent.then(context, "set-up", go_on)
+
+
+def _launch(
+    context: ActionContext, task: Task, launcher: Launcher | None, base: str | None = None
+) -> None:
+    """Starts a new agent on a task, or with no launcher resumes its dead one."""
+    store = context.store
+
+    def job() -> Ticket:
+        if launcher:
+            ticket = prepare.for_agent(store, task.id, launcher, base=base)
+        else:
+            ticket = prepare.for_resuming(store, task.id)
+        if HOST.is_available():
+            start.in_window(store, ticket)
+        else:
+            start.by_hand(store, ticket)
+        return ticket
+
+    def done(ticket: Ticket) -> None:
+        if HOST.is_available():
+            context.say(f"Gave {ticket.agent}: {task.title}")
+        else:
+            context.tell_later(_without_tmux(context, ticket))
+
+    def failed(error: OaError) -> None:
+        if error.check != "blocker_code":
+            context.refuse_later(error)
+            return
+        anyway = partial(_launch, context, task, launcher, error.details["target"])
+        texts = [(error.reason, ""), ("Pull or merge that first.", "muted")]
+        context.tell_later(
+            Question("Not launched", texts, [Offer("y", "start without it", anyway)])
+        )
+
+    context.slowly("launches", job, done, failed, about=(task.id, "launching…"))
+
+
+def _without_tmux(context: ActionContext, ticket: Ticket) -> Question:
+    how = ["--resume"] if ticket.is_resumed else ["--agent", ticket.agent]
+    words = [*program.portable(), "--dir", ticket.root, "dispatch", *how, "--", ticket.task_id]
+    command = shlex.join(words)
+
+    def run_here() -> None:
+        failure = None
+        with ExitStack() as stack:
+            with suppress(SuspendNotSupported):
+                stack.enter_context(context.app.suspend())
+            try:
+                start.in_this_terminal(ticket)
+            except OaError as error:
+                failure = error
+        if failure:
+            context.refuse(failure)
+
+    texts = [
+        (f"{ticket.title} is ready for {ticket.agent}. Outside tmux, oa opens no window.", ""),
+        ("Start it in another terminal with:", "muted"),
+        (command, "accent"),
+    ]
+    offers = [
+        Offer("y", "copy that", partial(clipboard.copy, context, command, "Copied the command")),
+        Offer("H", "run it here, in place of the dashboard", run_here),
+    ]
+    return Question("Start the agent", texts, offers)
+
+
+def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
+    context.slowly(
+        "launches",
+        partial(handout.give, context.store, task.id, session.session_id),
+        lambda _: context.say(f"Gave {session.name}: {task.title}"),
+        about=(task.id, "launching…"),
+    )

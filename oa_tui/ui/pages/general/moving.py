@@ -1,0 +1,117 @@
+"""Moves the selection and the focus. These actions change no file."""
+
+from oa_tui.ui.kit.state.rows import Ref, RefKind, task_id
+from oa_tui.ui.pages.details import actions as details
+from oa_tui.ui.pages.sessions.view import current_item
+from oa_tui.ui.shell.context import ActionContext
+
+
+def step(context: ActionContext, by: int) -> None:
+    context.nav.page.step(by)
+    context.display.repaint()
+
+
+def move_page(context: ActionContext, by: int) -> None:
+    context.nav.page.move_page(by)
+    context.display.repaint()
+
+
+def move_to_end(context: ActionContext, by: int) -> None:
+    context.nav.page.move_to_end(by)
+    context.display.repaint()
+
+
+def move_across(context: ActionContext, by: int) -> None:
+    nav = context.nav
+    columns = len(nav.main.viewports) > 1
+    if nav.in_sidebar and columns:
+        if by < 0:
+            to_board(context)
+    elif nav.page.move_across(by):
+        context.moved()
+    elif by > 0 and columns:
+        to_sidebar(context)
+
+
+def to_sidebar(context: ActionContext) -> None:
+    if key := current_item(context.nav.scene):
+        context.nav.in_sidebar = True
+        context.select(key)
+    else:
+        context.say("No agent sessions yet.", "muted")
+
+
+def to_board(context: ActionContext) -> None:
+    context.nav.in_sidebar = False
+    context.display.rebuild()
+    context.moved()
+
+
+def enter(context: ActionContext) -> None:
+    """Opens a task or a need, folds a group or a session, or runs what an empty page offers."""
+    nav = context.nav
+    key = nav.page.current
+    if (target := task_id(key)) is not None:
+        details.show(context, target)
+    elif nav.shows_agents:
+        from oa_tui.ui.pages.agents.actions import open_task
+
+        open_task(context)
+    elif nav.need:
+        from oa_tui.ui.pages.needs.actions import open_need
+
+        open_need(context)
+    elif isinstance(key, Ref) and key.kind == "action":
+        context.run(key.id)
+    elif isinstance(key, Ref) and key.kind in ("group", "session", "todo"):
+        fold(context, key)
+
+
+def fold(context: ActionContext, key: Ref) -> None:
+    viewport = context.nav.page.viewport
+    kind: RefKind = "group" if key.kind == "group" else "session"
+    below = viewport.lane.keys[viewport.cursor + 1 : viewport.cursor + 2]
+    is_open = key.kind == "todo" or any(
+        task_id(k) or (isinstance(k, Ref) and k.kind == "todo") for k in below
+    )
+    name = f"{kind}:{key.id}"
+    context.nav.folds[name] = is_open and not context.nav.folds.get(name, False)
+    context.select(Ref(kind, key.id))
+
+
+def back(context: ActionContext) -> None:
+    """Goes back one step: leaves the sidebar, closes a page, or clears the marks or the filter."""
+    nav = context.nav
+    if nav.in_sidebar:
+        to_board(context)
+        return
+    if len(nav.pages) > 1:
+        nav.back()
+    elif nav.marked:
+        nav.marked = {}
+    else:
+        context.filtering.set("")
+    context.display.rebuild()
+
+
+def leave(context: ActionContext) -> None:
+    if len(context.nav.pages) > 1:
+        back(context)
+    else:
+        quit_unless_busy(context)
+
+
+def quit_unless_busy(context: ActionContext) -> None:
+    """Asks first while a launch or a merge is under way."""
+    if not (busy := context.display.tabs.running_jobs()):
+        context.app.exit()
+        return
+    from oa_tui.ui.kit.dialogs.offer import Offer
+    from oa_tui.ui.kit.dialogs.question import Question
+
+    text = f"A task is {busy[0]} Quitting stops that. Nothing is lost, and it can be repeated."
+    context.show(Question("Quit?", [(text, "")], [Offer("y", "quit", context.app.exit)]))
+
+
+def switch_theme(context: ActionContext) -> None:
+    context.app.theme = "light" if context.app.current_theme.dark else "dark"

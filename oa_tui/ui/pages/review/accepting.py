@@ -1,0 +1,191 @@
+"""Accepts, tests or sends back the work on the review page. Only what is on it is ever accepted."""
+
+from collections.abc import Callable
+from functools import partial
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count, some
+from oa_tui.core.review import accepting, sendback
+from oa_tui.core.review.accepting import Accepted
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.work import notes
+from oa_tui.core.work.branches import commit_message
+from oa_tui.core.work.notes import Trial
+from oa_tui.core.workers.proposals import decisions
+from oa_tui.ui.kit.dialogs.form import Field, Form
+from oa_tui.ui.kit.dialogs.offer import Offer
+from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.state.scene import JobStatus
+from oa_tui.ui.pages.review import reviewing
+from oa_tui.ui.pages.review.state import OpenReview
+from oa_tui.ui.pages.review.view import TOP
+from oa_tui.ui.shell import consent
+from oa_tui.ui.shell.context import ActionContext
+
+_NOT_MERGED = {
+    "merge": "conflicts",
+    "tests": "tests fail",
+    "hooks": "hooks refuse it",
+    "board_would_change": "it changes the board",
+}
+
+
+def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:
+    """Returns the review and what it shows, or says why nothing can be done with it now."""
+    review = context.nav.review
+    if review is None or review.reading is None:
+        context.say("The diff has not been read yet.", "warn")
+    elif (job := context.nav.jobs.get(review.work.key)) and job.is_running:
+        context.say(f"It is {job.words}", "muted")
+    else:
+        return review, review.reading
+    return None
+
+
+def accept_with_a_message(context: ActionContext) -> None:
+    """Lets the person word the commit, and then accepts."""
+    review = context.nav.review
+    if review is None or review.work.task is None:
+        return
+    proposed = commit_message(review.work.task, review.work.result)
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        form.close()
+        accept(context, edited.get("message", proposed).strip())
+
+    field = Field("message", value=proposed, lines=6)
+    context.show(Form("Commit message", [field], save, verb="accept"))
+
+
+def accept(context: ActionContext, message: str | None = None) -> None:
+    if (shown := _on_show(context)) is None:
+        return
+    review, reading = shown
+    if not review.work.is_finished:
+        context.say(f"{review.work.by or 'Its holder'} has not handed this in.", "warn")
+        return
+    unseen = list(reading.unseen) or [f.path for f in reading.files if not f.is_drawn_whole]
+    merge = partial(_merge, context, review, reading.version, message, unseen=bool(unseen))
+    if proposal := review.work.proposal:
+        check = partial(decisions.require_consent, context.store, proposal)
+        merge = partial(consent.after, context, check, merge)
+    else:
+        merge = partial(consent.then, context, "accept", merge)
+    doubts = [f"The page does not draw all of {some(unseen)}."] if unseen else []
+    if unsent := len(review.comments):
+        doubts.append(f"{count(unsent, 'comment')} of yours would never be sent.")
+    if doubts:
+        offers = [
+            Offer("y", "accept, and drop them" if unsent else "accept it unseen", merge),
+            Offer("r", "send it back instead", partial(send_back, context)),
+        ]
+        context.show(Question("Accept?", [(" ".join(doubts), "")], offers))
+    else:
+        merge()
+
+
+def _merge(
+    context: ActionContext, review: OpenReview, version: str, message: str | None, *, unseen: bool
+) -> None:
+    work = review.work
+
+    def done(accepted: Accepted) -> None:
+        _leave(context, review)
+        context.say(f"{'Merged' if accepted.task.closed else 'Approved'}: {work.title}")
+        if accepted.kept:
+            context.tell_later(Question("Merged", [(accepted.kept, "")], []))
+
+    def failed(error: OaError) -> None:
+        if error.check == "outdated" and not work.proposal:
+            reviewing.load(context, review)
+        if error.check in _NOT_MERGED and not work.proposal:
+            _note_failure(context, review, _NOT_MERGED[error.check])
+        else:
+            context.refuse_later(error)
+
+    job = partial(
+        accepting.accept, context.store, work.key, version, unseen=unseen, message=message
+    )
+    context.slowly("merges", job, done, failed, about=(work.key, "merging…"))
+
+
+def test(context: ActionContext) -> None:
+    if (shown := _on_show(context)) is None:
+        return
+    review, _ = shown
+
+    def done(trial: Trial) -> None:
+        if review.reading and review.reading.version != trial.version:
+            reviewing.load(context, review)
+        if trial.outcome == "passed":
+            _reload_notes(context, review)
+            context.say(f"Tests pass: {review.work.title}")
+        else:
+            _note_failure(context, review, "tests fail" if trial.tests else "conflicts")
+
+    job = partial(accepting.try_out, context.store, review.work)
+    about = review.work.key, "being tested…"
+    consent.then(context, "tests", partial(context.slowly, "merges", job, done, about=about))
+
+
+def _note_failure(context: ActionContext, review: OpenReview, words: str) -> None:
+    """Shows a failure on the page and the card. A dialog could take a key meant for another."""
+    context.nav.jobs[review.work.key] = JobStatus(words, is_running=False)
+    if (latest := context.nav.last_review) and latest.work.key == review.work.key:
+        review = latest  # The person has opened it again meanwhile.
+    key = context.keymap.actions["review.send_back"].key
+    how = f"{key} sends it back" if context.nav.review is review else review.work.title
+    _reload_notes(context, review, lambda: context.say(f"Not merged: {words} · {how}", "bad"))
+    if context.nav.review is review:
+        context.select(TOP)
+
+
+def _reload_notes(
+    context: ActionContext, review: OpenReview, then: Callable[[], object] = lambda: None
+) -> None:
+    def done(kept: notes.Notes) -> None:
+        reviewing.take_notes(review, kept)
+        context.display.rebuild()
+        then()
+
+    context.fetch(partial(notes.load, context.store.project, review.work.key), done)
+
+
+def send_back(context: ActionContext) -> None:
+    """Sends the comments and any failure at once. With neither, it asks what should change."""
+    review = context.nav.review
+    if review is None or (not review.problem and _on_show(context) is None):
+        return
+    work, reading = review.work, review.reading
+
+    def send(text: str, form: Form | None = None) -> None:
+        def done(sent: int) -> None:
+            if form:
+                form.close()
+            context.nav.jobs.pop(work.key, None)
+            _leave(context, review)
+            if obstacle := sendback.why_unheard(work):
+                context.show(Question("Sent back", [(obstacle, "")], []))
+            context.say(f"Sent {count(sent, 'comment')} to {work.by}")
+
+        job = partial(sendback.send, context.store, work, reading, text)
+        context.background(job, done, form.fail if form else None)
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        send(edited.get("text", ""), form)
+
+    branch = context.nav.scene.snapshot.config.default_branch
+    if reading and sendback.requests(reading.notes, reading, branch):
+        send("")
+    else:
+        field = Field("text", placeholder="What should change?")
+        context.show(Form(f"Send back to {work.by}", [field], save, verb="send"))
+
+
+def _leave(context: ActionContext, review: OpenReview) -> None:
+    """Closes the page. It opens no other, which a key pressed twice would accept unread."""
+    nav = context.nav
+    if nav.last_review and nav.last_review.work.key == review.work.key:
+        nav.close_review()
+    context.display.rebuild()
+    nav.page.select_next_need()

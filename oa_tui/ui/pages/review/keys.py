@@ -1,0 +1,48 @@
+"""Declares the keys for reviewing finished work."""
+
+from oa_tui.ui.pages import when
+from oa_tui.ui.pages.declare import AGENTS, Group, Lazy
+from oa_tui.ui.shell.navigator import Navigator
+
+
+def _on_a_file(nav: Navigator) -> object:
+    return nav.review and nav.review.file_at(nav.page.current)
+
+
+def _was_sent_back(nav: Navigator) -> object:
+    reading = nav.review.reading if nav.review else None
+    return reading and reading.change and reading.notes.last_round
+
+
+def _has_a_diff(nav: Navigator) -> object:
+    task = nav.task_in_view
+    has_work = task and (task.bookmark or task.commits or task.status == "in_progress")
+    return nav.review or has_work or (nav.agent and nav.agent.worktree)
+
+
+_REVIEW = Group("Review", lambda nav: nav.review, writes=True, needs="an open review")
+
+# fmt: off
+ACTIONS = (
+    _REVIEW(10, "review.accept", "a", "Accept: test, merge and close", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
+    _REVIEW(20, "review.accept_with_message", "", "Accept, with a commit message of your own", Lazy("pages.review.accepting.accept_with_a_message")),
+    _REVIEW(30, "review.send_back", "r", "Send back, with the comments", Lazy("pages.review.accepting.send_back"), "send back"),
+    _REVIEW(40, "review.comment", "c", "Comment on the line or file", Lazy("pages.review.reviewing.comment"), "comment"),
+    _REVIEW(50, "review.next", "]", "Next file, marking this one read", Lazy("pages.review.reviewing.step_file", 1), "next file", writes=False),
+    _REVIEW(60, "review.previous", "[", "Previous file", Lazy("pages.review.reviewing.step_file", -1), writes=False),
+    _REVIEW(70, "review.file", "enter", "Go to the file", Lazy("pages.review.reviewing.go_to_file"), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
+    _REVIEW(80, "review.read", "space", "Mark the file read, or unread", Lazy("pages.review.reviewing.toggle_read"), "read", _on_a_file, writes=False, needs="a file of the review"),
+    _REVIEW(90, "review.test", "t", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
+    _REVIEW(100, "review.round", "v", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
+    AGENTS(120, "review", "enter", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
+    AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
+)
+# fmt: on
+
+BRIEF = {
+    "review.send_back": "Send back with the comments",
+    "review.comment": "Comment on the line or file",
+    "review.next review.previous": "Next, previous file",
+    "review.read": "Mark the file read, or not",
+    "review.round": "Only this round, or all",
+}

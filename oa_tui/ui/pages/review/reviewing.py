@@ -1,0 +1,212 @@
+"""Opens a diff, moves through its files, and keeps the reader's marks and comments."""
+
+from functools import partial
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.review import reading
+from oa_tui.core.review import work as works
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.work import Work
+from oa_tui.core.work import notes
+from oa_tui.core.work.notes import LineComment, Notes
+from oa_tui.core.work.patch import FileDiff
+from oa_tui.core.workers.proposals import seals
+from oa_tui.core.workers.proposals.model import Proposal
+from oa_tui.ui.kit.dialogs.form import Field, Form
+from oa_tui.ui.kit.state.rows import Key, Ref
+from oa_tui.ui.pages.review import syntax
+from oa_tui.ui.pages.review.state import OpenReview, first_files, heading_of, rows_of
+from oa_tui.ui.pages.review.view import TOP, review_view
+from oa_tui.ui.shell.context import ActionContext
+
+
+def open_selected(context: ActionContext) -> None:
+    """Opens the diff of the selected task, need or agent. On a review page, reads it again."""
+    nav, snapshot = context.nav, context.nav.scene.snapshot
+    if nav.review:
+        load(context, nav.review)
+    elif task := nav.task_in_view:
+        open_work(context, works.of_task(snapshot, task))
+    elif session := nav.agent:
+        open_work(context, works.of_session(snapshot, session))
+
+
+def open_task(context: ActionContext, task_id: str) -> None:
+    snapshot = context.nav.scene.snapshot
+    open_work(context, works.of_task(snapshot, snapshot.board.task(task_id)))
+
+
+def open_proposal(context: ActionContext, proposal: Proposal) -> None:
+    snapshot = context.nav.scene.snapshot
+    open_work(context, works.of_task(snapshot, snapshot.board.task(proposal.task_id), proposal))
+
+
+def open_work(context: ActionContext, work: Work) -> None:
+    nav, actions = context.nav, context.keymap.actions
+    if nav.main.view.name == "proposal":
+        nav.back()
+    nav.close_review()
+    review = nav.last_review = OpenReview(work)
+    context.fetch(syntax.warm_up, lambda _: None)
+    load(context, review)
+    context.open(review_view(review, actions["review.test"].key, actions["diff"].key))
+
+
+def load(context: ActionContext, review: OpenReview, *, since_last_round: bool = False) -> None:
+    snapshot = context.nav.scene.snapshot
+    work = review.work
+    if not (work.proposal and work.proposal.id in snapshot.inbox):
+        work = works.find(snapshot, work.key) or work
+
+    is_reread = review.reading is not None
+
+    def read() -> tuple[Reading, list[Key]]:
+        found = reading.read(snapshot, work, since_last_round=since_last_round)
+        if work.proposal:
+            seals.note_shown(snapshot.project, work.proposal)
+        first = first_files(found.files)
+        for file in first:
+            syntax.lexer_for(file.path)
+        # A page that is read again needs every row at once, to keep its place.
+        return found, rows_of(found.files if is_reread else first)
+
+    def show(result: tuple[Reading, list[Key]]) -> None:
+        review.show(work, *result)
+        context.display.rebuild()
+        if context.nav.review is review and not context.nav.page.present:
+            context.select(TOP)
+        found = result[0]
+        if is_reread:
+            look_further(found)
+        else:
+            every_row = partial(rows_of, found.files)
+            context.fetch(every_row, partial(add_rows, found), holding_keys=True)
+
+    def add_rows(found: Reading, rows: list[Key]) -> None:
+        if review.reading and review.reading.files is found.files:
+            review.diff_rows = rows
+            context.display.rebuild()
+            look_further(found)
+
+    def look_further(found: Reading) -> None:
+        context.fetch(partial(_look_further, snapshot, work, found), add_the_rest, lambda _: None)
+
+    def add_the_rest(found: Reading) -> None:
+        if review.reading and review.reading.version == found.version:
+            review.reading = review.reading._replace(
+                conflicts=found.conflicts,
+                warnings=found.warnings,
+                unseen=found.unseen,
+                commits=found.commits,
+            )
+            context.display.rebuild()
+
+    def fail(error: OaError) -> None:
+        if review.reading:
+            context.refuse(error)
+        review.problem = f"{error.reason} {error.remediation}"
+        context.display.rebuild()
+
+    context.fetch(read, show, fail, holding_keys=True)
+
+
+def _look_further(snapshot: Snapshot, work: Work, found: Reading) -> Reading:
+    """Does what the first picture can do without."""
+    whole = reading.in_full(snapshot, work, found)
+    for file in found.files:
+        syntax.lexer_for(file.path)
+    return whole
+
+
+def switch_round(context: ActionContext) -> None:
+    if (review := context.nav.review) and review.reading:
+        load(context, review, since_last_round=not review.reading.is_since_last_round)
+
+
+def go_to_file(context: ActionContext) -> None:
+    if (review := context.nav.review) and (file := review.file_at(context.nav.page.current)):
+        _show_file(context, file)
+
+
+def step_file(context: ActionContext, by: int) -> None:
+    """Goes to the next or previous file. Going on from a file's diff marks it as read."""
+    review, key = context.nav.review, context.nav.page.current
+    if review is None or not review.files:
+        return
+    files = list(review.files.values())
+    current = None if isinstance(key, Ref) and key.item == "list" else review.file_at(key)
+    if current and by > 0 and not review.is_read(current):
+        _set_read(context, review, current, is_read=True)
+    target = by + (list(review.files).index(current.path) if current else -1)
+    if 0 <= target < len(files):
+        _show_file(context, files[target])
+    else:
+        context.select(TOP)
+        if by > 0:
+            context.say("That was the last file.", "muted")
+
+
+def _show_file(context: ActionContext, file: FileDiff) -> None:
+    page = context.nav.page
+    page.select(heading_of(file.path))
+    page.viewport.top, page.viewport.skip = page.viewport.cursor, 0
+    context.display.rebuild()
+
+
+def toggle_read(context: ActionContext) -> None:
+    if (review := context.nav.review) and (file := review.file_at(context.nav.page.current)):
+        _set_read(context, review, file, is_read=not review.is_read(file))
+        context.display.rebuild()
+
+
+def _set_read(context: ActionContext, review: OpenReview, file: FileDiff, *, is_read: bool) -> None:
+    def edit(kept: Notes) -> dict[str, object]:
+        others = {path: blob for path, blob in kept.read.items() if path != file.path}
+        return {"read": others | {file.path: file.blob} if is_read else others}
+
+    if review.reading:
+        kept = review.reading.notes
+        review.reading = review.reading._replace(notes=kept.model_copy(update=edit(kept)))
+    if not context.keymap.read_only:
+        context.save(partial(notes.change, context.store.project, review.work.key, edit))
+
+
+def comment(context: ActionContext) -> None:
+    """Comments on the selected line or file, or else on the whole. Emptying one removes it."""
+    if (review := context.nav.review) is None:
+        return
+    blank = _comment_for(review, context.nav.page.current)
+    earlier = review.comment_at(blank.place)
+
+    def save(form: Form, edited: dict[str, str]) -> None:
+        def done(kept: Notes) -> None:
+            form.close()
+            take_notes(review, kept)
+            context.display.rebuild()
+
+        text = edited.get("text", earlier.text if earlier else "").strip()
+        written = blank.model_copy(update={"text": text})
+        job = partial(notes.set_comment, context.store.project, review.work.key, written)
+        context.background(job, done, form.fail)
+
+    title = f"Comment on {blank.where or 'the whole change'}"
+    field = Field("text", value=earlier.text if earlier else "", placeholder="What should change?")
+    context.show(Form(title, [field], save, lambda _: blank.code.strip(), verb="keep"))
+
+
+def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
+    if isinstance(key, Ref) and key.kind == "comment":
+        return review.comments[int(key.id)]
+    if (file := review.file_at(key)) is None or not isinstance(key, Ref):
+        return LineComment(path="", text="")
+    if key.kind == "file":
+        return LineComment(path=file.path, text="")
+    line = file.lines[int(key.item)]
+    place = {"path": file.path, "line": line.number, "isRemoved": line.sign == "-"}
+    return LineComment.model_validate(place | {"code": line.text[:400], "text": ""})
+
+
+def take_notes(review: OpenReview, kept: Notes) -> None:
+    if review.reading:
+        review.reading = review.reading._replace(notes=kept)

@@ -1,0 +1,189 @@
+"""Shows an agent's or a worker's work for review: what was said of it, its files, and its diff."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+
+from oa_tui.core.base.text import count, some
+from oa_tui.core.project import agreements
+from oa_tui.core.review import reading as readings
+from oa_tui.core.review import work as works
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.work.patch import FileDiff
+from oa_tui.ui.kit.draw import doing
+from oa_tui.ui.kit.draw.checks import findings_of
+from oa_tui.ui.kit.lines import BLANK, Line, Span, wrap_indented
+from oa_tui.ui.kit.state.page import View, ViewSize
+from oa_tui.ui.kit.state.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.kit.state.scene import Scene
+from oa_tui.ui.pages.review import diff
+from oa_tui.ui.pages.review.lookahead import Lookahead
+from oa_tui.ui.pages.review.state import OpenReview
+
+TOP = Ref("note", "title")
+_LONGEST_TEXT = 20_000
+_NO_TESTS = "No tests will run. To name some: oa config:set testCommands 'make test'"
+_GOOD: Span = ("✓ ", "good")
+_BAD: Span = ("✗ ", "bad")
+_WARN: Span = ("▲ ", "warn")
+_OPEN: Span = ("○ ", "muted")
+
+
+def review_view(review: OpenReview, test_key: str, reload_key: str) -> View:
+    lanes = partial(_lanes, review, test_key, reload_key)
+    colour_ahead = Lookahead(review).start_at
+    return View("review", lanes, root=review.work.key, titled=False, after_key=colour_ahead)
+
+
+def _lanes(
+    review: OpenReview, test_key: str, reload_key: str, scene: Scene, view_size: ViewSize
+) -> list[Lane]:
+    top, work, reading = Rows(), review.work, review.reading
+    top.add(TOP, partial(_title, review))
+    if reading is None:
+        top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
+    else:
+        _entries(top, "status", _status(review, reading, scene, test_key, reload_key))
+        _summary(top, review)
+    files, current = Rows(), review.file_at(view_size.selected)
+    listing = files if view_size.columns else top
+    title = _files_title(review)
+    if review.files and not view_size.columns:
+        top.heading(title)
+    comments = Counter(comment.path for comment in review.comments)
+    for file in review.files.values():
+        draw = partial(_listed, review, file, file is current, comments[file.path])
+        listing.add(Ref("file", file.path, "list"), draw)
+    own = set(top.keys)
+
+    def draw_row(key: Key, width: int) -> list[Line]:
+        return top.draw(key, width) if key in own else _diff_row(review, key, width)
+
+    name = "Review" if work.is_finished else "Diff"
+    main = Lane(f"{name} · {work.title}", [*top.keys, *review.diff_rows], draw_row, 3, home=TOP)
+    return [files.lane(title), main] if view_size.columns else [main]
+
+
+def _title(review: OpenReview, width: int) -> list[Line]:
+    work = review.work
+    facts = [work.task.id if work.task else "", work.by]
+    if work.round > 1:
+        facts.append(f"round {work.round}")
+    if not work.is_finished:
+        facts.append("closed" if work.task and work.task.closed else "in progress")
+    lines = wrap_indented((), work.title, "strong", width)
+    return [*lines, *wrap_indented((), " · ".join(filter(None, facts)), "faint", width)]
+
+
+def _files_title(review: OpenReview) -> str:
+    read = sum(map(review.is_read, review.files.values()))
+    return f"Files {len(review.files):,}" + (f" · {read:,} read" if read else "")
+
+
+def _listed(
+    review: OpenReview, file: FileDiff, is_current: bool, comments: int, width: int
+) -> list[Line]:
+    is_read = review.is_read(file)
+    return [diff.listed(file, width, is_read=is_read, is_current=is_current, comments=comments)]
+
+
+def _entries(rows: Rows, name: str, entries: Iterable[tuple[Span, str]], role: str = "") -> None:
+    for number, (lead, text) in enumerate(entries):
+        draw = partial(wrap_indented, (lead,), text[:_LONGEST_TEXT], role)
+        rows.add(Ref("note", name, str(number)), draw)
+
+
+def _status(
+    review: OpenReview, reading: Reading, scene: Scene, test_key: str, reload_key: str
+) -> Iterable[tuple[Span, str]]:
+    """Yields what a person must know before they accept."""
+    work, config = review.work, scene.snapshot.config
+    now = works.find(scene.snapshot, work.key)
+    if (job := scene.jobs.get(work.key)) and job.is_running:
+        yield ("● ", "active"), job.words.capitalize()
+    elif now is None or (now.round, now.is_finished) != (work.round, work.is_finished):
+        yield _WARN, f"It has moved on since this was read. Press {reload_key} to read it again."
+    if reading.is_since_last_round:
+        yield _WARN, "This shows only what changed since it was last sent back."
+    if reading.change and reading.change.is_merged and work.is_finished:
+        yield _GOOD, "It is merged. Accepting it again tidies up and closes the task."
+    if reading.conflicts:
+        yield _BAD, f"Conflicts with {reading.target(config)} in {some(reading.conflicts)}"
+    elif reading.trial and reading.trial.outcome == "conflict":
+        yield _BAD, reading.trial.problem
+    elif reading.conflicts is not None and reading.files:
+        yield _GOOD, f"Merges cleanly into {reading.target(config)}"
+    if work.is_finished and config.allow_push:
+        yield _OPEN, f"Accepting also pushes {reading.target(config)}"
+    for warning in reading.warnings:
+        yield _WARN, warning
+    if reading.unseen:
+        yield _WARN, f"Not drawn in full: {some(list(reading.unseen))}"
+    for commit in reading.commits:
+        yield _OPEN, f"Commit {commit}"
+    if work.proposal:
+        yield from findings_of(work.proposal)
+    runs = readings.tests(work, reading)
+    for run in runs:
+        if run.passed:
+            yield _GOOD, f"Tests pass: {run.command}"
+        else:
+            yield _BAD, "\n".join([f"Tests fail: {run.command}", *run.output.splitlines()[-12:]])
+    is_said = agreements.UNTESTED in reading.warnings
+    if not runs and not is_said and not (reading.change and reading.change.is_merged):
+        has_tests = config.test_commands or scene.snapshot.written_config.test_commands
+        if has_tests and not work.proposal:
+            yield _OPEN, f"Tests run when you accept, or press {test_key}"
+        elif work.is_finished:
+            yield _OPEN, "No tests were run." if work.proposal else _NO_TESTS
+    session_id = work.session.session_id if work.session else None
+    for overlap in doing.overlaps(scene, work.key, session_id):
+        yield _BAD if overlap.conflicts else _WARN, doing.overlap_in_full(overlap)
+    if not reading.files:
+        yield _WARN, "No file has changed."
+
+
+def _summary(rows: Rows, review: OpenReview) -> None:
+    work = review.work
+    criteria = work.task.acceptance_criteria if work.task else None
+    apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
+    sections: dict[str, list[tuple[Span, str]]] = {
+        "Result": [(("", ""), work.result)] if work.result else [],
+        "Done when": [(("", ""), criteria)] if criteria else [],
+        "Open steps": [(_OPEN, step) for step in work.open_steps],
+    }
+    for title, entries in sections.items():
+        if entries:
+            rows.heading(title)
+            _entries(rows, title, entries)
+    if apart:
+        rows.heading(f"Your {count(len(apart), 'comment')}")
+    for comment in apart:
+        text = comment.as_todo if comment.path else comment.text
+        draw = partial(wrap_indented, (("◆ ", "warn"),), text, "warn")
+        rows.add(Ref("comment", str(review.comments.index(comment))), draw)
+
+
+def _is_drawn(review: OpenReview, place: tuple[str, int, bool]) -> bool:
+    """Whether a comment's line is in this diff, so that the comment shows under it."""
+    path, number, is_removed = place
+    if path not in review.files:
+        return False
+    lines = (line for line in review.files[path].lines if line.sign != "@")
+    return not number or any((x.number, x.sign == "-") == (number, is_removed) for x in lines)
+
+
+def _diff_row(review: OpenReview, key: Key, width: int) -> list[Line]:
+    if not isinstance(key, Ref) or key.item == "gap":
+        return [BLANK]
+    file = review.files[key.id]
+    if key.kind == "file":
+        lines = diff.heading(file, width, is_read=review.is_read(file))
+        return [*lines, *diff.comment(review.comment_at((file.path, 0, False)), 2, width)]
+    index = int(key.item)
+    line, digits = file.lines[index], len(str(file.lines[-1].number + 9))
+    if line.sign == "@":
+        return [diff.gap(line, digits, width)]
+    lines = diff.code(line, review.colours_of(file.path).of(index), digits, width)
+    note = review.comment_at((file.path, line.number, line.sign == "-"))
+    return [*lines, *diff.comment(note, digits + 1, width)]

@@ -1,0 +1,250 @@
+"""Divides the terminal between the main pane, the sidebar and the preview."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from oa_tui.ui.kit.state import roster
+from oa_tui.ui.kit.state.page import Page, View, ViewSize
+from oa_tui.ui.kit.state.rows import Ref, task_id
+from oa_tui.ui.kit.widgets.pane import Pane
+from oa_tui.ui.shell.navigator import Navigator
+
+WIDE = 120
+"""From this width, the board has four columns."""
+SIDE_BY_SIDE = 76
+"""From this width, the sessions stand beside the board. In less, they stand above it."""
+_FILES_BESIDE_DIFF = 110
+_LEAST_FOR_COLUMNS = 88
+"""What the board has of a wide terminal. A preview that leaves it less makes it one list."""
+_LEAST_FOR_PREVIEW = 12
+_ROOM_FOR_DETAILS = 84
+_LEAST_FOR_ORIGIN = 36
+"""With this much more, details have the list that they came from in the preview's pane."""
+_LEAST_FOR_CLOSE_UP = 14
+"""In fewer lines, the Agents page has only its table."""
+
+
+class Panes(NamedTuple):
+    main: Pane
+    sidebar: Pane
+    preview: Pane
+
+
+def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
+    """Sizes and places the panes, and fills all but the preview with their views' rows."""
+    main, sidebar, preview = panes
+    main.page, sidebar.page = nav.main, nav.sidebar
+    nav.scene = replace(nav.scene, steps_in_view=frozenset())
+    main.has_keys, sidebar.has_keys, preview.has_keys = not nav.in_sidebar, nav.in_sidebar, False
+    for pane in panes:
+        pane.framed = width >= SIDE_BY_SIDE and height >= 8
+    previewing = nav.can_preview and nav.preferences.previews_at(width)
+    previewing = previewing and height >= _LEAST_FOR_PREVIEW
+    main.widens = not previewing
+    if nav.shows_agents:
+        _place(preview, 0, 0, 0, 0)
+        _arrange_agents(nav, main, sidebar, width, height)
+        return
+    nav.close_up = None
+    if nav.review or nav.page.view.spans_projects:
+        _fill(nav, main, width, height, columns=width >= _FILES_BESIDE_DIFF and main.framed)
+        _place(main, 0, 0, width, height)
+        _place(sidebar, 0, 0, width, 0)
+        _place(preview, 0, 0, 0, 0)
+        return
+    if width >= SIDE_BY_SIDE:
+        _arrange_side_by_side(nav, panes, width, height, previewing=previewing)
+    else:
+        _arrange_stacked(nav, panes, width, height, previewing=previewing)
+
+
+def _arrange_side_by_side(
+    nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
+) -> None:
+    """Puts the sessions on the right, and the preview under them. Many sessions displace it."""
+    main, sidebar, preview = panes
+    side, under_main = 0, 0
+    if nav.main.view.whole_width and not nav.in_sidebar:
+        _place(sidebar, 0, 0, 0, 0)
+    elif not nav.scene.snapshot.sessions:
+        sidebar.framed = False
+        lines = _fill_to_fit(nav, sidebar, width, height // 8)
+        height -= lines
+        _place(sidebar, 0, height, width, lines)
+        if previewing:
+            side = _preview_width(width)
+            _place(preview, width - side, 0, side, height)
+    elif previewing and _sessions_at_work(nav) <= roster.FEW:
+        side = _preview_width(width)
+        limit = height * 3 // 4 if nav.in_sidebar else height // 2
+        above = _fill_to_fit(nav, sidebar, side, limit)
+        _place(sidebar, width - side, 0, side, above)
+        _place(preview, width - side, above, side, height - above)
+        _note_steps_in_view(nav)
+    else:
+        side = min(max(width // 4, 32), 52)
+        _fill(nav, sidebar, side, height, columns=sidebar.framed)
+        _place(sidebar, width - side, 0, side, height)
+        _note_steps_in_view(nav)
+        if previewing:
+            under_main = height * 2 // 5
+            _place(preview, 0, height - under_main, width - side, under_main)
+    left = 0
+    if nav.origin and main.framed and width - side >= _ROOM_FOR_DETAILS + _LEAST_FOR_ORIGIN:
+        left = min(width - side - _ROOM_FOR_DETAILS, 64)
+        _place(preview, 0, 0, left, height)
+    elif not previewing:
+        _place(preview, 0, 0, 0, 0)
+    room = width - side - left
+    columns = main.framed and width >= WIDE and room >= _LEAST_FOR_COLUMNS
+    _fill(nav, main, room, height - under_main, columns=columns)
+    _place(main, left, 0, room, height - under_main)
+
+
+def _preview_width(width: int) -> int:
+    return min(max(width * 3 // 10, min(width * 9 // 20, 44)), 90)
+
+
+def _sessions_at_work(nav: Navigator) -> int:
+    sessions = (s for s in nav.scene.snapshot.sessions.values() if not s.parent_id)
+    return sum(roster.rank(nav.scene, session) <= roster.AT_WORK for session in sessions)
+
+
+def _arrange_stacked(
+    nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
+) -> None:
+    """Puts the sessions above the main pane, and the preview under it."""
+    main, sidebar, preview = panes
+    above = _sessions_height(nav, sidebar, width, height)
+    _place(sidebar, 0, 0, width, above)
+    if above:
+        _note_steps_in_view(nav)
+    gap = 1 if above > 0 and height >= 24 else 0
+    below = height - above - gap
+    under_main = below // 2 if previewing and not nav.in_sidebar else 0
+    _place(preview, 0, height - under_main, width, under_main)
+    _fill(nav, main, width, below - under_main, columns=False)
+    _place(main, 0, height - below, width, below - under_main)
+
+
+def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
+    """Fills the preview with the selected task, if it has room and does not show that already."""
+    _, _, width, height = preview.place or (0, 0, 0, 0)
+    if height <= 0:
+        nav.preview = None
+        return
+    if nav.origin and (beside := nav.main.view.beside):
+        if afresh:
+            _fill_origin(nav, nav.origin, beside(nav.origin.viewport.lane), preview, width, height)
+        return
+    view = nav.views.preview(task_id(nav.main.current))
+    if nav.preview is None or not nav.preview.view.shows_same_as(view):
+        nav.preview = preview.page = Page(view)
+    elif not afresh:
+        return
+    _fill(nav, preview, width, height, columns=False)
+
+
+def _fill_origin(
+    nav: Navigator, below: Page, view: View, pane: Pane, width: int, height: int
+) -> None:
+    if nav.preview is None or not nav.preview.view.shows_same_as(view):
+        nav.preview = pane.page = Page(view)
+    pane.page.view, turned = view, pane.page.selected != below.selected
+    pane.page.selected = below.selected
+    _fill(nav, pane, width, height, columns=False)
+    if turned:
+        pane.page.reveal()
+
+
+def _arrange_agents(nav: Navigator, table: Pane, lower: Pane, width: int, height: int) -> None:
+    """Puts the table of agents above the close-up of the selected one, in the sidebar's pane."""
+    limit = height * 3 // 5 if height >= _LEAST_FOR_CLOSE_UP else height
+    _fill(nav, table, width, limit, columns=False)
+    above = height
+    if nav.session and limit < height:
+        frame = 2 if table.framed else 0
+        above = table.page.viewport.content_height(limit - frame) + frame
+    table.fit(width, above)
+    table.page.viewport.scroll(0)
+    _place(table, 0, 0, width, above)
+    gap = 1 if not table.framed and height >= 24 else 0
+    _place(lower, 0, above + gap, width, height - above - gap)
+    fill_close_up(nav, lower)
+
+
+def fill_close_up(nav: Navigator, lower: Pane) -> None:
+    """Fills the pane under the table of agents with the selected one, if it has any room."""
+    close_up = nav.main.view.close_up
+    _, _, width, height = lower.place or (0, 0, 0, 0)
+    if close_up is None or nav.session is None or height <= 0:
+        nav.close_up = None
+        return
+    view = close_up(nav.session.session_id)
+    if nav.close_up is None or not nav.close_up.view.shows_same_as(view):
+        nav.close_up = Page(view)
+    lower.page = nav.close_up
+    _fill(nav, lower, width, height, columns=False)
+
+
+def _note_steps_in_view(nav: Navigator) -> None:
+    viewport, sessions = nav.sidebar.viewport, nav.scene.snapshot.sessions
+    shown = set()
+    for key in (viewport.lane.keys[index] for index in viewport.in_view()):
+        if isinstance(key, Ref) and key.kind == "todo":
+            step = sessions[key.id].current
+            if step and step.id == key.item:
+                shown.add(key.id)
+    nav.scene = replace(nav.scene, steps_in_view=frozenset(shown))
+
+
+def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
+    """Fills the sidebar of a narrow terminal, and returns the height that it needs.
+
+    It gets up to half of the height, and more while it has the focus or many need a person.
+    Above another page it has room only for those.
+    """
+    if nav.in_sidebar:
+        limit = height if height < 12 else height * 3 // 4
+    else:
+        useful = nav.scene.snapshot.sessions or height >= 24
+        limit = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
+        needing = len(nav.scene.session_needs.keys() & nav.scene.snapshot.sessions.keys())
+        if needing and len(nav.pages) == 1:
+            limit = max(limit, min(2 * needing + 1, height * 2 // 3))
+        elif needing and not nav.main.view.lists_needs:
+            limit = min(2 * needing + 1, height // 4)
+    return _fill_to_fit(nav, sidebar, width, limit)
+
+
+def _fill_to_fit(nav: Navigator, sidebar: Pane, width: int, limit: int) -> int:
+    """Fills the sidebar within so many lines, and returns how many it needs."""
+    frame = 2 if sidebar.framed else 0
+    _fill(nav, sidebar, width, limit, columns=sidebar.framed)
+    needed = sidebar.page.viewport.content_height(limit - frame) + frame
+    sidebar.fit(width, needed)
+    sidebar.page.viewport.scroll(0)
+    return needed
+
+
+def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool) -> None:
+    """Gives a pane its view's rows for this size, keeping the selection in view."""
+    page = pane.page
+    has_title_row = page.view.titled and not pane.framed and height >= 8
+    inside = pane.inside(width, height - 1 if has_title_row else height)
+    lanes = page.view.lanes(nav.scene, ViewSize(*inside, columns, pane.has_keys, page.selected))
+    if has_title_row:
+        lanes = [lane.under_its_title() for lane in lanes]
+    pushed_out = page.update(lanes)
+    pane.fit(width, height)
+    if pushed_out and pane.has_keys:
+        page.reveal()
+    for viewport in page.viewports:
+        viewport.scroll(0)
+
+
+def _place(pane: Pane, x: int, y: int, width: int, height: int) -> None:
+    if pane.place != (x, y, width, height):
+        pane.place = (x, y, width, height)
+        pane.display = height > 0
+        pane.styles.offset, pane.styles.width, pane.styles.height = (x, y), width, max(height, 0)
