@@ -15,6 +15,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import index
 from oa_tui.core.store.store import Store
 from oa_tui.ui import settings
+from oa_tui.ui.live import background
 from oa_tui.ui.live.projectfeed import ProjectFeed
 
 _READ_BEFORE_PAINT = 16 * 1024 * 1024
@@ -65,9 +66,7 @@ def run(
 
     for number in (signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, end)
-    threading.Thread(
-        target=_exit_when_terminal_goes, args=(ending, app.finish, cleanup), daemon=True
-    ).start()
+    background.start("hang-up", lambda: _exit_when_terminal_goes(ending, app.finish, cleanup))
     try:
         app.run()
     finally:
@@ -94,8 +93,6 @@ def _exit_when_terminal_goes(
     while os.isatty(0) and os.isatty(1) and not ending.wait(0.4):
         pass
     time.sleep(0.3)
-    finishing = threading.Thread(target=finish, daemon=True)
-    finishing.start()
-    finishing.join(0.7)
+    background.start("finish", finish).join(0.7)
     cleanup()
     os._exit(0)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from oa_tui.core.store.store import Store
 from oa_tui.ui import launch
 from oa_tui.ui.demo import review as demo_review
 from oa_tui.ui.demo.askers import SCRIPTS, Asker
+from oa_tui.ui.live import background
 
 # title, priority, type, labels, and the rows of this table that it waits on
 _DONE = (
@@ -130,8 +132,7 @@ def run(person: Actor) -> int:
     def cleanup() -> None:
         stop.set()
         for thread in threads:
-            if thread.is_alive():
-                thread.join(0.5)
+            thread.join(0.5)
         for folder in (root, *(asker.mailbox for asker in askers)):
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -140,14 +141,13 @@ def run(person: Actor) -> int:
         demo_review.seed(store)
     turns = agents(store)
     askers = [Asker(store, agent, stop) for agent in SCRIPTS]
-    threads = [threading.Thread(target=asker.run, daemon=True) for asker in askers]
-    threads.append(threading.Thread(target=demo_review.revise, args=(store, stop), daemon=True))
-    threads.append(threading.Thread(target=work, args=(turns,), daemon=True))
+    jobs = [asker.run for asker in askers]
+    jobs += [partial(demo_review.revise, store, stop), partial(work, turns)]
+    threads: list[threading.Thread] = []
     try:
         for _ in range(5):
             next(turns).apply(act)
-        for thread in threads:
-            thread.start()
+        threads += [background.start("demo", job) for job in jobs]
         return launch.run(store.project, person, ["DEMO"], cleanup, is_demo=True)
     finally:
         cleanup()

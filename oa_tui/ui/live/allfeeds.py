@@ -1,6 +1,5 @@
 """Follows every known project, each on threads of its own, so that none can hold up another."""
 
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ from oa_tui.core.project import registry
 from oa_tui.core.project.paths import Project, at
 from oa_tui.core.store.store import Store
 from oa_tui.ui.kit.state.projects import KnownProject
+from oa_tui.ui.live import background
 from oa_tui.ui.live.projectfeed import ProjectFeed
 
 _PAUSE = 2.0
@@ -35,22 +35,21 @@ class AllFeeds:
         """When each project began to be opened."""
         self._failures: dict[Path, str] = {}
         self._wants_all = False
-        self._told_at = 0.0
-        """When news from the background was last passed on, or is next to be."""
-        self._telling = threading.Lock()
-        self._stop, self._wake = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="oa-projects", daemon=True)
+        self._signature: object = object()
+        """How the folder of known projects looked when it was last listed."""
+        self._told: list[KnownProject] | None = None
+        self._updates = background.Throttle(_GATHER, self._tell)
+        self._loop = background.Loop("projects", self._look_for_projects)
 
     def start(self, *, wants_all: bool = False) -> None:
         """Starts following. Without `wants_all`, large boards are left unread."""
         self._wants_all = self._wants_all or wants_all
-        self._wake.set()
-        if self._thread.ident is None and not self.home.is_demo:
-            self._thread.start()
+        self._loop.wake()
+        if not self.home.is_demo:
+            self._loop.start()
 
     def stop(self) -> None:
-        self._stop.set()
-        self._wake.set()
+        self._loop.stop()
         feeds = list(self.by_root.values())
         for feed in feeds:
             feed.stop_watching()
@@ -72,23 +71,22 @@ class AllFeeds:
         registry.forget(root)
         self._listed = [each for each in self._listed if each != root]
 
-    def _run(self) -> None:
-        home, signature, told = self.home.store.project, object(), None
-        if home.exists() or home.local.is_dir():
+    def _look_for_projects(self) -> float:
+        """Begins to open each project that is new, and returns the seconds until the next look."""
+        home = self.home.store.project
+        if not self.has_listed and (home.exists() or home.local.is_dir()):
             registry.remember(home)
-        while not self._stop.is_set():
-            if (latest := disk.signature(registry.folder())) != signature:
-                signature, self._listed = latest, registry.roots()
-                self.has_listed = True
-            for root in self._listed:
-                if root not in self.by_root and root not in self._asked:
-                    self._asked[root] = time.monotonic()
-                    threading.Thread(target=self._open, args=(root,), daemon=True).start()
-            if (known := self.known()) != told:
-                told = known
-                self.on_update()
-            self._wake.wait(_PAUSE)
-            self._wake.clear()
+        if (latest := disk.signature(registry.folder())) != self._signature:
+            self._signature, self._listed = latest, registry.roots()
+            self.has_listed = True
+        for root in self._listed:
+            if root not in self.by_root and root not in self._asked:
+                self._asked[root] = time.monotonic()
+                background.start("open", partial(self._open, root))
+        if (known := self.known()) != self._told:
+            self._told = known
+            self._tell()
+        return _PAUSE
 
     def _open(self, root: Path) -> None:
         try:
@@ -105,7 +103,7 @@ class AllFeeds:
         """Follows a project afresh once it has got a board, as its sessions have moved in there."""
         old = self.by_root[root]
         old.stop_watching()
-        threading.Thread(target=old.stop, daemon=True).start()
+        background.start("stop", old.stop)
         self._follow(Project(root), is_background=old.is_background)
         if old is self.home:
             self.home = self.by_root[root]
@@ -114,35 +112,26 @@ class AllFeeds:
         root, home = project.root, self.home
         feed = ProjectFeed(Store(project, home.store.actor), home.settings)
         feed.read_only = home.read_only
-        feed.on_update = lambda: self.on_update()  # The dashboard may not have set its own yet.
+        feed.on_update = self._tell
 
         def from_now_on_gather() -> None:
-            feed.on_update = partial(self._tell, feed)
+            feed.on_update = partial(self._pass_on, feed)
 
         feed.on_settled = from_now_on_gather
         feed.on_crash = lambda error: self._failures.update({root: f"cannot be read: {error}"})
         feed.set_background(is_background)
         feed.painted.set()
         self.by_root[root] = feed
-        if not self._stop.is_set():
+        if not self._loop.has_stopped:
             feed.start()
 
-    def _tell(self, feed: ProjectFeed) -> None:
-        """Calls `on_update`, but not for each of many projects that have news at the same time."""
+    def _pass_on(self, feed: ProjectFeed) -> None:
+        """Reports a feed's update: at once for the open project, and in batches for the others."""
         if feed.is_background:
-            with self._telling:
-                now = time.monotonic()
-                if now < self._told_at:
-                    return
-                if now < self._told_at + _GATHER:
-                    self._told_at += _GATHER
-                    timer = threading.Timer(self._told_at - now, self._tell_unless_stopped)
-                    timer.daemon = True
-                    timer.start()
-                    return
-                self._told_at = now
-        self.on_update()
+            self._updates.soon()
+        else:
+            self._tell()
 
-    def _tell_unless_stopped(self) -> None:
-        if not self._stop.is_set():
+    def _tell(self) -> None:
+        if not self._loop.has_stopped:
             self.on_update()

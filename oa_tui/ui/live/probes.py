@@ -16,7 +16,7 @@ from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store.reader import Reader
 from oa_tui.ui.kit.state.readings import CloseUp, Readings, Wanted
-from oa_tui.ui.live import screentext
+from oa_tui.ui.live import background, screentext
 
 if TYPE_CHECKING:
     from oa_tui.core.review.overlaps import Finder
@@ -48,66 +48,47 @@ class Probes:
         reader: Reader,
         snapshot: Snapshot,
         on_update: Callable[[], object],
-        on_crash: Callable[[BaseException], object],
+        on_crash: background.OnCrash,
     ) -> None:
         self.readings = Readings()
         self._reader, self._snapshot, self._wanted = reader, snapshot, Wanted()
-        self._on_update, self._on_crash = on_update, on_crash
+        self._on_update = on_update
         self._lock = threading.Lock()
-        self._stop = threading.Event()
+        self._has_stopped = False
         self._counted: dict[tuple[str, str | None], _Counted] = {}
         self._last_seen: object = None
         self._screen_pause = _LIVELY_SECONDS
-        self._wake_screen = self._start(self._read_close_up)
-        self._wake_tokens = self._start(self._read_tokens)
-        self._wake_git = self._start(self._read_lines)
         self._finder: Finder | None = None
-        self._wake_overlaps = self._start(self._read_overlaps)
+        self._close_up = background.Loop("screen", self._read_close_up, on_crash)
+        self._tokens = background.Loop("tokens", self._read_tokens, on_crash)
+        self._lines = background.Loop("lines", self._read_lines, on_crash)
+        self._overlaps = background.Loop("overlaps", self._read_overlaps, on_crash)
+        self._loops = self._close_up, self._tokens, self._lines, self._overlaps
+        for loop in self._loops:
+            loop.start()
 
     def want(self, wanted: Wanted, snapshot: Snapshot) -> None:
         """Says what the page now shows. It returns at once."""
         before, was = self._wanted, self._selected()
         self._wanted, self._snapshot = wanted, snapshot
         if wanted.timeline != before.timeline or self._selected() is not was:
-            self._wake_screen.set()
+            self._close_up.wake()
         if wanted.task != before.task or set(wanted.sessions) != set(before.sessions):
-            self._wake_tokens.set()
-            self._wake_git.set()
+            self._tokens.wake()
+            self._lines.wake()
         if wanted.overlaps != before.overlaps:
-            self._wake_overlaps.set()
+            self._overlaps.wake()
 
     def stop(self) -> None:
-        self._stop.set()
-        for event in (self._wake_screen, self._wake_tokens, self._wake_git, self._wake_overlaps):
-            event.set()
-
-    def _start(self, job: Callable[[], float | None]) -> threading.Event:
-        """Runs a job on a thread whenever the returned event is set.
-
-        The job returns the seconds after which to run it anyway, or None.
-        """
-        woken = threading.Event()
-
-        def run() -> None:
-            pause = None
-            try:
-                while True:
-                    woken.wait(pause)
-                    woken.clear()
-                    if self._stop.is_set():
-                        return
-                    pause = job()
-            except Exception as error:  # A page that silently stops moving would be worse.
-                self._on_crash(error)
-
-        threading.Thread(target=run, name="oa-probe", daemon=True).start()
-        return woken
+        self._has_stopped = True
+        for loop in self._loops:
+            loop.stop()
 
     def _publish(self, **fields: Any) -> None:
         with self._lock:
             old, self.readings = self.readings, self.readings._replace(**fields)
             has_changed = self.readings != old
-        if has_changed and not self._stop.is_set():
+        if has_changed and not self._has_stopped:
             self._on_update()
 
     def _selected(self) -> LiveSession | None:
@@ -159,7 +140,7 @@ class Probes:
             return None
         began, lines = time.monotonic(), {}
         for session in sessions:
-            if self._stop.is_set() or not self._wanted.sessions:
+            if self._has_stopped or not self._wanted.sessions:
                 return None
             if session.worktree:
                 lines[session.session_id] = self._lines_of(session, session.worktree)

@@ -16,6 +16,7 @@ from oa_tui.core.store.commands import recovery
 from oa_tui.core.store.store import Store
 from oa_tui.ui.kit.state.readings import Readings, Wanted
 from oa_tui.ui.kit.state.scene import Scene, prepare
+from oa_tui.ui.live import background
 from oa_tui.ui.live.syncer import Syncer
 from oa_tui.ui.live.waker import AgentWaker
 from oa_tui.ui.settings import Settings
@@ -56,16 +57,16 @@ class ProjectFeed:
         self.on_readings: Callable[[], object] = lambda: None
         """Called from a thread when `readings` has changed."""
         self._probes: Probes | None = None
-        self._told_at = 0.0
-        """When `on_update` was last called, or is next to be."""
-        self.on_crash: Callable[[BaseException], object] = lambda _error: None
+        self._updates = background.Throttle(_ROUTINE_SECONDS, self._tell)
+        self.on_crash: background.OnCrash = lambda _error: None
         self.on_settled: Callable[[], object] = lambda: None
         """Called once all of the project has been read and shown."""
         self.on_stop: list[Callable[[], object]] = []
         self.painted = threading.Event()
         """Set after the first paint. Work that can wait does so until then."""
         self._stop, self._has_read = threading.Event(), threading.Event()
-        self._behind = threading.Event()
+        self._is_behind = False
+        self._catching_up = background.Loop("catch-up", self._catch_up)
         self.is_background = False
         self._mode_ends = threading.Event()
         """Set when it moves to or from the background, or stops."""
@@ -81,7 +82,8 @@ class ProjectFeed:
         self._upstream: Upstream | None = None
         self._sync: Status | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
-        self._watcher = threading.Thread(target=self._watch, name="oa-watch", daemon=True)
+        """Unlike the threads of `background`, this one is waited for when the process ends."""
+        self._watcher: threading.Thread | None = None
 
     @property
     def read_only(self) -> bool:
@@ -94,8 +96,8 @@ class ProjectFeed:
 
     def start(self) -> None:
         """Starts watching, unless it has already."""
-        if self._watcher.ident is None:
-            self._watcher.start()
+        if self._watcher is None:
+            self._watcher = background.start("watch", self._watch, self._report_crash)
 
     def wait_for_first_scene(self, timeout: float) -> None:
         self._has_read.wait(timeout)
@@ -118,7 +120,7 @@ class ProjectFeed:
         """Stops watching, and finishes the writes that were asked for."""
         self.stop_watching()
         self.painted.set()
-        self._behind.set()
+        self._catching_up.stop()
         self._waker.stop()
         self._syncer.stop()
         for stop in self.on_stop:
@@ -126,7 +128,7 @@ class ProjectFeed:
         if self._probes:
             self._probes.stop()
         self._writer.shutdown()
-        if self._watcher.is_alive():
+        if self._watcher:
             self._watcher.join(0.05)  # Long enough for watchfiles, which must not outlive Python.
 
     def take(self) -> tuple[Scene | None, list[Event]]:
@@ -181,24 +183,24 @@ class ProjectFeed:
 
         The first read takes only the newest sessions.
         """
-        try:
-            self.store.reader.session_limit = _FIRST_SESSIONS
-            feed = self._read()
-            self._has_read.set()
-            self.painted.wait()
-            self.store.reader.session_limit = None
-            has_older = len(feed.snapshot.session_files) == _FIRST_SESSIONS
-            if has_older or not self.is_background:
-                self._read(old_sessions=has_older)
-            self.on_settled()
-            if not self.read_only:
-                threading.Thread(target=self._catch_up, name="oa-catch-up", daemon=True).start()
-                threading.Thread(target=self._waker.run, name="oa-waker", daemon=True).start()
-                self._syncer.start()
-            while not self._stop.is_set():
-                self._follow(feed)
-        except Exception as error:  # A dashboard that silently stops moving would be worse.
-            self.on_crash(error)
+        self.store.reader.session_limit = _FIRST_SESSIONS
+        feed = self._read()
+        self._has_read.set()
+        self.painted.wait()
+        self.store.reader.session_limit = None
+        has_older = len(feed.snapshot.session_files) == _FIRST_SESSIONS
+        if has_older or not self.is_background:
+            self._read(old_sessions=has_older)
+        self.on_settled()
+        if not self.read_only:
+            self._catching_up.start()
+            background.start("waker", self._waker.run)
+            self._syncer.start()
+        while not self._stop.is_set():
+            self._follow(feed)
+
+    def _report_crash(self, error: BaseException) -> None:
+        self.on_crash(error)  # The app sets this after the watcher has started.
 
     def _follow(self, feed: Feed) -> None:
         """Reads at each change, until the feed stops or moves to or from the background."""
@@ -218,13 +220,15 @@ class ProjectFeed:
     def _note_look(self) -> None:
         self.busy_since = time.monotonic() if self.is_background else None
 
-    def _catch_up(self) -> None:
+    def _catch_up(self) -> float | None:
         """Writes the safe copy's changes into a board file that is behind, once that is safe."""
-        while self._behind.wait() and not self._stop.wait(_CATCH_UP_SECONDS):
-            # The warning stays on screen if this fails, and its key tells why.
-            with suppress(OaError, RuntimeError):
-                if not self.is_background and self.store.dry_run(recovery.is_safe):
-                    self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
+        if not self._is_behind or not self._catching_up.rest(_CATCH_UP_SECONDS):
+            return None
+        # The warning stays on screen if this fails, and its key tells why.
+        with suppress(OaError, RuntimeError):
+            if not self.is_background and self.store.dry_run(recovery.is_safe):
+                self.submit(lambda: self.store.apply(recovery.write_in_if_safe)).result()
+        return 0
 
     def _read(self, *, trust: bool = False, old_sessions: bool = False) -> Feed:
         """Reads what changed, and prepares a new scene if anything did or the last one is old."""
@@ -238,10 +242,9 @@ class ProjectFeed:
                     return self._feed
             if old_sessions:  # Those that the first picture did without are not news.
                 events = [e for e in events or () if e.before or e.type != "todo.updated"]
-            if is_behind(self._feed.snapshot):
-                self._behind.set()
-            else:
-                self._behind.clear()
+            self._is_behind = is_behind(self._feed.snapshot)
+            if self._is_behind:
+                self._catching_up.wake()
             self._waker.look_at(self._feed.snapshot.sessions.values())
             scene = prepare(self._feed.snapshot, self.settings, self._last)
             scene = replace(scene, sync=self._sync, upstream=self._upstream)
@@ -251,7 +254,10 @@ class ProjectFeed:
             self._last, self._prepared = scene, time.monotonic()
             with self._update_lock:
                 self._scene, self._events = scene, [*self._events, *(events or ())]
-        self._tell(is_routine=is_routine)
+        if is_routine:
+            self._updates.soon()
+        else:
+            self._updates.now()
         return self._feed
 
     def _take_sync(self, status: "Status | None") -> None:
@@ -277,21 +283,9 @@ class ProjectFeed:
             self._last = replace(self._last, sync=self._sync, upstream=self._upstream)
             with self._update_lock:
                 self._scene = self._last
-        self._tell(is_routine=False)
+        self._updates.now()
 
-    def _tell(self, *, is_routine: bool) -> None:
-        """Calls `on_update`. A burst of routine changes shares one later call."""
-        now = time.monotonic()
-        if not is_routine or now >= self._told_at + _ROUTINE_SECONDS:
-            self._told_at = now
-            self.on_update()
-        elif self._told_at <= now:
-            self._told_at += _ROUTINE_SECONDS
-            timer = threading.Timer(self._told_at - now, self._tell_unless_stopped)
-            timer.daemon = True
-            timer.start()
-
-    def _tell_unless_stopped(self) -> None:
+    def _tell(self) -> None:
         if not self._stop.is_set():
             self.on_update()
 

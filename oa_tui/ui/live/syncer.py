@@ -1,6 +1,5 @@
 """Keeps the board in step with its remote, on a thread of its own, while a dashboard runs."""
 
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.project import debuglog
 from oa_tui.core.store.draft import SYNC_SETTINGS
 from oa_tui.core.store.store import Store
+from oa_tui.ui.live import background
 
 if TYPE_CHECKING:
     from oa_tui.core.store.sync.status import Status
@@ -39,39 +39,37 @@ class Syncer:
         self._report, self._pause = report, pause
         self._reported: Status | None = None
         self._deadline: Deadline | None = None
-        self._due, self._stop = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="syncer", daemon=True)
+        self._retry = pause
+        self._loop = background.Loop("syncer", self._step, gather=_GATHER)
 
     def start(self) -> None:
-        self._thread.start()
+        self._loop.start()
 
     def board_changed(self) -> None:
         """Brings the next round forward, unless the last one failed."""
-        self._due.set()
+        self._loop.wake()
 
     def stop(self) -> None:
         """Ends a round that is under way, and its git. The next round makes up for it."""
-        self._stop.set()
-        self._due.set()
+        self._loop.stop()
         if self._deadline:
             self._deadline.is_called_off = True
-        if self._thread.is_alive():
-            self._thread.join(1)
+        self._loop.join(1)
 
-    def _run(self) -> None:
-        place, retry = checkouts.safe_folder(self._store.project.root), self._pause
-        while place and not self._stop.is_set():
-            self._due.clear()
-            self._each_round()
-            if not (place / SYNC_SETTINGS).exists():
-                self._tell(None)
-            elif not self._round():
-                self._stop.wait(retry)
-                retry = min(retry * 2, _SLOWEST_RETRY)
-                continue
-            retry = self._pause
-            if not self._stop.is_set() and self._due.wait(self._pause):
-                self._stop.wait(_GATHER)
+    def _step(self) -> float | None:
+        """Runs one round if sync is on, and returns the seconds until the next."""
+        place = checkouts.safe_folder(self._store.project.root)
+        if place is None:
+            return None
+        self._each_round()
+        if not (place / SYNC_SETTINGS).exists():
+            self._tell(None)
+        elif not self._round():
+            self._loop.rest(self._retry)
+            self._retry = min(self._retry * 2, _SLOWEST_RETRY)
+            return 0
+        self._retry = self._pause
+        return self._pause
 
     def _round(self) -> bool:
         """Returns whether it worked."""
@@ -83,7 +81,7 @@ class Syncer:
             self._tell(status.read(project))
         try:
             self._deadline = Deadline()
-            if not self._stop.is_set():
+            if not self._loop.has_stopped:
                 rounds.run(self._store, self._deadline)
         except OaError as error:
             debuglog.failure("sync", error)
@@ -93,6 +91,6 @@ class Syncer:
         return failure is None
 
     def _tell(self, now: "Status | None") -> None:
-        if now != self._reported and not self._stop.is_set():
+        if now != self._reported and not self._loop.has_stopped:
             self._reported = now
             self._report(now)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 from textual.app import App
 from textual.screen import Screen
@@ -16,7 +16,7 @@ from oa_tui.ui.kit.state.projects import KnownProject
 from oa_tui.ui.kit.state.rows import Key, Ref, task_id
 from oa_tui.ui.kit.state.scene import JobStatus
 from oa_tui.ui.live.allfeeds import AllFeeds
-from oa_tui.ui.live.background import QueueName, SlowJobs
+from oa_tui.ui.live.background import JobQueue
 from oa_tui.ui.live.projectfeed import ProjectFeed
 from oa_tui.ui.shell.filtering import Filtering
 from oa_tui.ui.shell.keymap import Action, Keymap
@@ -24,6 +24,9 @@ from oa_tui.ui.shell.keyqueue import KeyQueue
 from oa_tui.ui.shell.navigator import Navigator, StandardViews
 
 T = TypeVar("T")
+
+QueueName = Literal["launches", "merges"]
+"""The slow jobs of one queue take turns. The queues do not wait for each other."""
 
 # The next key waits this many seconds for a write, so that it acts on the result. The wait is
 # short, so that a held lock does not freeze the dashboard.
@@ -81,7 +84,7 @@ class ActionContext:
         self.settings = feed.settings
         self.say = display.say
         self.jobs: set[asyncio.Task[None]] = set()
-        self._slow_jobs = SlowJobs()
+        self._queues = {name: JobQueue(name) for name in get_args(QueueName)}
 
     def run(self, action_id: str) -> None:
         """Runs an action by its id, if it applies to the selection and is allowed here."""
@@ -213,7 +216,7 @@ class ActionContext:
         `about` is a task's id, and the words that its card shows meanwhile.
         """
         task_id, words = about
-        future = asyncio.wrap_future(self._slow_jobs.submit(queue, job))
+        future = asyncio.wrap_future(self._queues[queue].submit(job))
 
         async def finish() -> None:
             await asyncio.wait([future])

@@ -1,6 +1,5 @@
 """Tells the person what they missed and what newly needs them, and saves their place."""
 
-import threading
 from dataclasses import asdict
 from datetime import datetime
 
@@ -8,6 +7,7 @@ from oa_tui.core.base.text import count
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.ui.kit.state.scene import Scene
+from oa_tui.ui.live import background
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.preferences import StateStore
 from oa_tui.ui.shell.recent import MISSED_SECONDS
@@ -66,8 +66,8 @@ class Notifier:
         if new and (settings.notify_terminal or settings.notify_command):
             from oa_tui.ui.kit import terminal
 
-            arguments = (settings, scene.snapshot.name, new[0], len(new) - 1)
-            threading.Thread(target=terminal.announce, args=arguments, daemon=True).start()
+            name, others = scene.snapshot.name, len(new) - 1
+            background.start("notify", lambda: terminal.announce(settings, name, new[0], others))
 
     def remember(self) -> None:
         """Saves the preferences in the background, if they have changed."""

@@ -9,6 +9,7 @@ from oa_tui.core.dispatch import launchers
 from oa_tui.core.dispatch.keeper import Keeper
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.ui.kit.dialogs.form import Field, Form
+from oa_tui.ui.live import background
 from oa_tui.ui.pages.agents import dispatching
 from oa_tui.ui.shell import consent
 from oa_tui.ui.shell.context import ActionContext
@@ -77,10 +78,8 @@ def _run(context: ActionContext, keeper: Keeper) -> None:
         except OaError as error:
             context.app.call_later(_stop, context, keeping)
             context.app.call_later(context.refuse_later, error)
-        except Exception as error:  # A switch that silently stops working would be worse.
-            context.feed.on_crash(error)
 
-    threading.Thread(target=run, name="oa-keep", daemon=True).start()
+    background.start("keep", run, context.feed.on_crash)
     context.display.rebuild()
     key = context.keymap.actions["keep"].key
     context.say(f"Keeping {count(keeper.size, 'agent')} busy · {key} stops")
