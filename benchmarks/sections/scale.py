@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from itertools import cycle, islice
 
 from benchmarks import screen, tasks, usage
 from benchmarks.launch import Launch
@@ -16,6 +17,10 @@ from benchmarks.timing import measure, race
 UNCHANGED = 1.1
 """The most that counts as "no slower" or "flat"."""
 _CHANGES_A_SECOND = 200
+_DIALOGS_TO_WARM_UP = 200
+"""Enough to fill Textual's caches, which hold what closed widgets drew up to a fixed number."""
+_DIALOGS = (("n", "New task"), (":", "Commands"))
+"""The key and the title of each dialog that is opened in turn."""
 
 
 def run(plan: Plan, box: Sandbox) -> None:
@@ -32,6 +37,17 @@ def run(plan: Plan, box: Sandbox) -> None:
         after = measure(partial(_memory_after, terminal, project, "Later", plan.changes))
     table.value(f"Memory after a warm-up of {warm_up:,} changes", SMALL, before, "MB")
     name = f"Memory after {plan.changes:,} more"
+    table.ratio(name, SMALL, after, ("the memory before", before), UNCHANGED, "MB")
+    _dialogs(plan, box, table)
+
+
+def _dialogs(plan: Plan, box: Sandbox, table: Table) -> None:
+    project, dialogs = box.project(tasks.board(SMALL)), plan.changes // 2
+    with box.open([plan.oa], project.root) as terminal:
+        before = measure(partial(_memory_after_dialogs, terminal, _DIALOGS_TO_WARM_UP))
+        after = measure(partial(_memory_after_dialogs, terminal, dialogs))
+    table.value(f"Memory after a warm-up of {_DIALOGS_TO_WARM_UP} dialogs", SMALL, before, "MB")
+    name = f"Memory after {dialogs:,} more dialogs"
     table.ratio(name, SMALL, after, ("the memory before", before), UNCHANGED, "MB")
 
 
@@ -69,3 +85,18 @@ def _memory_after(terminal: Terminal, project: Project, word: str, changes: int)
     terminal.wait_for(lambda text: f"{word} end" in text)
     terminal.settle(1)
     return usage.megabytes(terminal.process.pid)
+
+
+def _memory_after_dialogs(terminal: Terminal, dialogs: int) -> float:
+    terminal.wait_for(lambda text: screen.task_count(text) == SMALL)
+    for key, title in islice(cycle(_DIALOGS), dialogs):
+        _open_and_close(terminal, key, title)
+    terminal.settle(1)
+    return usage.megabytes(terminal.process.pid)
+
+
+def _open_and_close(terminal: Terminal, key: str, title: str) -> None:
+    terminal.send(key)
+    terminal.wait_for(lambda text: title in text)
+    terminal.send("\x03")  # Ctrl+C closes it without the wait that follows an Escape.
+    terminal.wait_for(lambda text: title not in text)

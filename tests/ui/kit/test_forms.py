@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 
 from tests.ui.driver import MEDIUM, NARROW, unchanged
@@ -109,3 +112,14 @@ def test_a_forms_complaint_is_in_view_in_a_short_pane(shop, open_ui, size):
     ui = open_ui(shop, size).press("n", "enter")
     ui.until(lambda: "▲" in ui.dialog)
     ui.type("Refund").until(lambda: "Refund" in ui.dialog)
+
+
+def test_a_closed_form_is_not_kept_in_memory(ui):
+    field = weakref.ref(ui.press("n").app.screen.query_one("TextArea"))
+    ui.press("escape", "n", "escape")
+
+    def is_freed():
+        gc.collect()
+        return field() is None
+
+    assert ui.until(is_freed).dialog is None

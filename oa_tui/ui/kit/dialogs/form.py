@@ -1,10 +1,11 @@
 """Defines a dialog of text fields that stays open, with what was typed, until the save succeeds."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textual import events
 from textual.containers import Horizontal
+from textual.dom import DOMNode
 from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Input, Label, TextArea
@@ -45,6 +46,14 @@ class _Completer(Suggester):
 class _Prose(TextArea):
     def on_paste(self, event: events.Paste) -> None:
         event.text = _safe(event.text)  # TextArea's own handler runs next.
+
+    def watch(self, obj: DOMNode, *args: Any, **options: Any) -> None:
+        """Watches anything but the app, which would keep this field in memory after it closes.
+
+        TextArea watches only the app's theme, and that cannot be changed while a form is open.
+        """
+        if obj is not self.app:
+            super().watch(obj, *args, **options)
 
 
 class Form(Dialog):
