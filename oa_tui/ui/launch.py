@@ -69,6 +69,7 @@ def run(
     background.start("hang-up", lambda: _exit_when_terminal_goes(ending, app.finish, cleanup))
     try:
         app.run()
+        app.print_crash()
     finally:
         app.finish()
     for each in list(app.dashboard.tabs.feeds.by_root.values()):

@@ -57,7 +57,7 @@ class AllFeeds:
             feed.stop()
 
     def known(self) -> list[KnownProject]:
-        """Returns each project, with what is wrong if its feed cannot say."""
+        """Returns each known project, with a notice if it is slow or could not be opened."""
         now, found = time.monotonic(), []
         for root in dict.fromkeys([*self._listed, self.home.store.project.root]):
             feed, notice = self.by_root.get(root), self._failures.get(root)
@@ -100,7 +100,7 @@ class AllFeeds:
         self._follow(project, is_background=True)
 
     def reopen(self, root: Path) -> None:
-        """Follows a project afresh once it has got a board, as its sessions have moved in there."""
+        """Replaces the feed of a project that has just got a board, where its sessions now are."""
         old = self.by_root[root]
         old.stop_watching()
         background.start("stop", old.stop)

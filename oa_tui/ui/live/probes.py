@@ -1,4 +1,4 @@
-"""Takes the readings that the open page wants, on threads that sleep while it wants none."""
+"""Reads what only some pages show: agents' screens, tokens, changed lines and overlaps."""
 
 import threading
 import time

@@ -1,4 +1,4 @@
-"""Does the dashboard's waiting on two threads: one watches the files, and one writes in order."""
+"""Follows one project: watches its files, turns each change into a scene, and writes in order."""
 
 import threading
 import time
@@ -103,7 +103,7 @@ class ProjectFeed:
         self._has_read.wait(timeout)
 
     def set_background(self, is_background: bool) -> None:
-        """Has a project that is not open followed cheaply, or one that is open closely."""
+        """Moves the feed to the background, where it looks less often, or back again."""
         self.is_background = is_background
         self.busy_since = time.monotonic() if is_background else None
         self._mode_ends.set()
@@ -265,7 +265,7 @@ class ProjectFeed:
         self._show_remote_news()
 
     def _compare_with_upstream(self) -> None:
-        """Notes how the default branch stands to its upstream, as that was last fetched."""
+        """Compares the default branch with its upstream, as that was last fetched."""
         from oa_tui.core.git.repo import NO_HOOKS, Repo
         from oa_tui.core.work import target
 

@@ -38,7 +38,7 @@ def _spans(text: Text) -> Line:
 
 
 def _plain(style: Style) -> Style:
-    """Copies what is harmless. That leaves out links, blinking and concealed text."""
+    """Returns a style without its link, blinking or concealment."""
     return Style(
         color=None if style.color is None or style.color.is_default else style.color,
         bgcolor=None if style.bgcolor is None or style.bgcolor.is_default else style.bgcolor,

@@ -1,6 +1,8 @@
 """Keeps the board in step with its remote, on a thread of its own, while a dashboard runs."""
 
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oa_tui.core.base import checkouts
@@ -56,10 +58,14 @@ class Syncer:
             self._deadline.is_called_off = True
         self._loop.join(1)
 
+    @cached_property
+    def _safe_folder(self) -> Path | None:
+        """Returns the folder that holds sync's settings, or None outside a repository."""
+        return checkouts.safe_folder(self._store.project.root)
+
     def _step(self) -> float | None:
         """Runs one round if sync is on, and returns the seconds until the next."""
-        place = checkouts.safe_folder(self._store.project.root)
-        if place is None:
+        if (place := self._safe_folder) is None:
             return None
         self._each_round()
         if not (place / SYNC_SETTINGS).exists():

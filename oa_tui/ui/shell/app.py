@@ -1,6 +1,7 @@
 """Defines the Textual application, which only wires the parts together."""
 
 import asyncio
+import sys
 import traceback
 from collections.abc import Sequence
 
@@ -77,19 +78,15 @@ class OaApp(App[None]):
         debuglog.failure("dashboard", cause)
         if self._crash is None:
             self._crash = cause
+            # Textual's own report shows local variables, which can hold the environment's keys.
+            self.error_console.quiet = not isinstance(cause, StylesheetParseError)
         super()._handle_exception(error)
 
-    def _print_error_renderables(self) -> None:
-        """Prints a crash as a plain traceback.
-
-        Textual's own report shows local variables, which can hold the environment and its keys.
-        """
-        if self._crash is None or isinstance(self._crash, StylesheetParseError):
-            super()._print_error_renderables()
-        elif self._exit_renderables:
-            self._exit_renderables.clear()
+    def print_crash(self) -> None:
+        """Prints a plain traceback, if the app crashed and Textual's own report was silenced."""
+        if self._crash is not None and self.error_console.quiet:
             report = printable("".join(traceback.format_exception(self._crash))) + _AFTER_A_CRASH
-            self.error_console.out(report, highlight=False)
+            print(report, file=sys.stderr)
 
     def on_app_blur(self) -> None:
         if self.dashboard.context:

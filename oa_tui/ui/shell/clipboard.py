@@ -1,4 +1,4 @@
-"""Copies task ids and prompts to the clipboard."""
+"""Copies task ids, prompts and other text to the clipboard."""
 
 from functools import partial
 

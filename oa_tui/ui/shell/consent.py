@@ -13,7 +13,7 @@ _PAUSE = 0.25
 
 
 def then(context: ActionContext, purpose: trust.Purpose, go_on: Callable[[], object]) -> None:
-    """Calls `go_on` once the person has answered, now or earlier, for all that a purpose needs."""
+    """Gets the person's consent to what a purpose needs, unless it is settled, then goes on."""
     after(context, partial(trust.require, context.store, purpose), go_on)
 
 
@@ -51,14 +51,14 @@ def show_all(context: ActionContext) -> None:
 
 
 def _ask(context: ActionContext, changes: list[Proposed], go_on: Callable[[], object]) -> None:
-    """Shows changes as an agent's request is shown: whole, and safe from a key typed ahead."""
+    """Asks whether to agree to changed settings. They show whole, and no key typed ahead counts."""
 
     def agree(dialog: RequestDialog) -> None:
         dialog.close()
         context.background(partial(trust.agree, context.store, changes), lambda _: go_on())
 
     def refuse(dialog: RequestDialog) -> None:
-        """Goes no further by itself: what was before may be no tests at all."""
+        """Does not go on, because the settings that then stay in force may name no tests."""
         dialog.close()
         said = partial(context.say, "Refused. What it was still counts.")
         context.background(partial(trust.refuse, context.store, changes), lambda _: said())

@@ -132,7 +132,7 @@ class ActionContext:
         self.select(key)
 
     def select_neighbour(self) -> None:
-        """Follows the person's own change: if that took the selected task away, selects another."""
+        """Selects another task, if the person's own change took the selected one away."""
         nav = self.nav
         while len(nav.pages) > 1:
             shown = task_id(nav.main.view.subject) or nav.main.view.root
@@ -166,7 +166,7 @@ class ActionContext:
         done: Callable[[T], object],
         failed: Callable[[OaError], None] | None = None,
     ) -> None:
-        """Runs a job on the writing thread, then calls `done` or `failed` on the interface's."""
+        """Runs a job in order with the writes, then calls `done` or `failed` on the main thread."""
         future = asyncio.wrap_future(self.feed.submit(job))
 
         async def finish() -> None:

@@ -104,7 +104,7 @@ class Dashboard(Screen[None]):
         self._show_progress()
 
     def _update_soon(self) -> None:
-        """Is called from feeds' threads. A burst from many projects shares one update."""
+        """Asks for an update, from any thread. A burst from many projects shares one."""
         if not self._is_update_due:
             self._is_update_due = True
             self.call_later(self.take_update)

@@ -31,7 +31,7 @@ class Keyboard:
         self._is_cyrillic = False
 
     def latin(self, key: str) -> str:
-        """Returns the name of the Latin key in that place, or the same name if there is none."""
+        """Returns the Latin key at the same place on the keyboard, or the key itself if none is."""
         modifiers, plus, last = key.rpartition("+")
         if len(last) != 1:
             return key

@@ -37,7 +37,7 @@ class Preferences:
         return self.preview_when_wide if width >= _WIDE_FOR_PREVIEW else self.preview_when_narrow
 
     def toggle_preview(self, width: int) -> None:
-        """Switches the preview for terminals of this size, so that a side pane has its own say."""
+        """Shows or hides the preview. Wide and narrow terminals each keep their own choice."""
         if width >= _WIDE_FOR_PREVIEW:
             self.preview_when_wide = not self.preview_when_wide
         else:

@@ -86,7 +86,7 @@ class RecentChanges:
             self._state_store.write("seen", seen)
 
     def catch_up(self, snapshot: Snapshot) -> tuple[datetime, list[Act]] | None:
-        """Returns when the person last looked, and the edits made without oa. None if unknown."""
+        """Returns when the person last looked and the edits made since without oa, if known."""
         seen = self._state_store.read("seen")
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             looked = clock.parse(seen["looked"])

@@ -1,4 +1,4 @@
-"""Keeps each project's own view, selection and context, and says which one the keys go to.
+"""Keeps the person's place in each project as a tab, and says which one the keys go to.
 
 The page of all projects sits on top of the pages of whichever project its selected row is in. So
 answering, messages and review work there with no code of their own.
@@ -26,12 +26,16 @@ class Tab(NamedTuple):
 
 
 class Updates(NamedTuple):
+    """Says what the feeds had that was new."""
+
     is_current: bool = False
     """Whether the project that the keys go to has a new scene."""
     has_changes: bool = False
 
 
 class ProjectTabs:
+    """Holds a tab for each project that has been read, and knows which one has the keys."""
+
     def __init__(
         self, feeds: AllFeeds, open_tab: Callable[[ProjectFeed, Scene], Tab], *, for_all: bool
     ) -> None:
@@ -48,7 +52,7 @@ class ProjectTabs:
 
     @property
     def current(self) -> Tab | None:
-        """None until the first project has been read."""
+        """Returns the tab that keys go to, or None until the first project has been read."""
         return self._tabs.get(self.root)
 
     @property
@@ -167,7 +171,7 @@ class ProjectTabs:
         nav.pages = [page for page in nav.pages if page is not self.page]
 
     def _settle_in(self, root: Path) -> None:
-        """Has a project that the person has opened followed closely, and the last one less so."""
+        """Follows a newly opened project closely, and moves the last one to the background."""
         if root != self.opened:
             self.feeds.by_root[self.opened].set_background(True)
             self.feeds.by_root[root].set_background(False)
@@ -185,5 +189,5 @@ class ProjectTabs:
 
 
 def _is_nothing(scene: Scene) -> bool:
-    """Whether oa was only started in this folder, which is no project."""
+    """Returns whether a folder has neither a board nor a session, and so is no project."""
     return not scene.snapshot.exists and not scene.snapshot.sessions

@@ -44,6 +44,8 @@ class _Completer(Suggester):
 
 
 class _Prose(TextArea):
+    """Is a text field of several lines."""
+
     def on_paste(self, event: events.Paste) -> None:
         event.text = _safe(event.text)  # TextArea's own handler runs next.
 
@@ -57,9 +59,9 @@ class _Prose(TextArea):
 
 
 class Form(Dialog):
-    """Calls `save` with the edited fields only. `save` answers by calling `close` or `fail`.
+    """Asks for some text fields, and calls `save` with those that were edited.
 
-    `note` returns a line to show under the first field.
+    `save` then calls `close` or `fail`. `note` returns a line to show under the first field.
     """
 
     def __init__(

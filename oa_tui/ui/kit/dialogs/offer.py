@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Offer(NamedTuple):
+    """Holds one thing that a dialog offers to do, and the key that does it."""
+
     key: str
     label: str
     run: Callable[[], None]

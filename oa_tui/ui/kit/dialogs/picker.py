@@ -31,7 +31,7 @@ Source = Callable[[str], Sequence[Choice]]
 
 
 def matching(choices: Iterable[Choice], text: str) -> list[Choice]:
-    """Returns the choices with every word: exact matches, then those that begin so, then others."""
+    """Returns the choices that have every word of the text. Exact matches lead, then prefixes."""
     text = fold(text.strip())
     found = [c for c in choices if all(w in fold(f"{c.label} {c.note}") for w in text.split())]
     found.sort(key=lambda choice: not fold(choice.label).startswith(text))

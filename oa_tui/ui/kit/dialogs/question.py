@@ -31,7 +31,7 @@ _RULES = {
 }
 
 
-class Question(Dialog):
+class QuestionDialog(Dialog):
     MAX_WIDTH = 72
 
     def __init__(
@@ -74,13 +74,15 @@ class Question(Dialog):
         return True
 
 
-def refusal(error: OaError, offers: Sequence[Offer]) -> Question:
+def refusal(error: OaError, offers: Sequence[Offer]) -> QuestionDialog:
     """Returns a dialog that explains an error and offers what can be done about it."""
     debuglog.failure("action", error)
     title = _RULES.get(error.check or "", "Not done")
-    return Question(title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal")
+    return QuestionDialog(
+        title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal"
+    )
 
 
-def notice(warnings: Sequence[str]) -> Question:
+def notice(warnings: Sequence[str]) -> QuestionDialog:
     """Returns a dialog with the warnings of something that succeeded."""
-    return Question("Done, with a warning", [(text, "") for text in warnings], (), leave="ok")
+    return QuestionDialog("Done, with a warning", [(text, "") for text in warnings], (), leave="ok")

@@ -16,7 +16,7 @@ from oa_tui.ui.kit.widgets.bars import Hints
 from oa_tui.ui.kit.widgets.canvas import Canvas
 
 AFTER_TYPING = 1.0
-"""The pause after a key that means nothing here."""
+"""After a key that means nothing here, no answer counts for this many seconds."""
 _FRAME = 4
 """The rows of the border and of the line of keys."""
 _STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
@@ -24,16 +24,20 @@ _PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
 
 
 class Reply(NamedTuple):
+    """Holds one key of the dialog, and what it does."""
+
     key: str
     label: str
     run: Callable[["RequestDialog"], None]
     needs_reading: bool = False
-    """Whether it is held back until all of the request has been on the screen."""
+    """Whether the key works only once all of the request has been on the screen."""
     answers: bool = True
-    """Whether it is withdrawn when the request is."""
+    """Whether the key answers the request, and so stops working when that has gone."""
 
 
 class Shown(NamedTuple):
+    """Holds the words of a request, as the dialog shows them."""
+
     title: str
     heading: str
     text: str
@@ -44,7 +48,7 @@ class Shown(NamedTuple):
 
 
 class RequestDialog(Dialog):
-    """Stays open when its request has gone, so that a late key reaches nothing else.
+    """Shows a request. It stays open when that has gone, so a late key reaches nothing else.
 
     `pause` is how long the keyboard has to be still before an answer counts. That keeps a key
     that is held, doubled or typed ahead from answering what no one has read.

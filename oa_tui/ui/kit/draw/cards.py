@@ -20,7 +20,7 @@ _MARKS: dict[Column, Span] = {
 }
 _WONT_DO: Span = ("✗ ", "muted")
 _NARROW = 30
-"""In less room, a title may take one more line, and a closed task drops its priority."""
+"""Below this width, a title may take one more line, and a closed task drops its priority."""
 
 
 class InTree(NamedTuple):
@@ -114,7 +114,7 @@ def _done(scene: Scene, task: Task, width: int) -> list[Line]:
 
 
 def score(scene: Scene, task: Task) -> str:
-    """Returns how many of the tasks under this one are done, as the tree counts, or ""."""
+    """Returns how many of this task's subtasks are done, counted as in the tree, or ""."""
     done, total = hierarchy.score(scene.board, task)
     return f"{done:,}/{total:,} done" if total else ""
 
@@ -132,7 +132,7 @@ def why_waiting(scene: Scene, task: Task) -> str:
 
 
 def _progress(scene: Scene, task: Task) -> list[Span]:
-    """Returns who holds a task in progress, and what is amiss or else how far they are."""
+    """Returns who holds a task in progress, with what is amiss or else their progress."""
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
     if machine := scene.machines.get(task.id):
         facts.insert(0, span(f"on {machine}", "wait"))

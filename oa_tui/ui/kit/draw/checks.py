@@ -13,7 +13,7 @@ _CHECK_MARKS = {"pass": ("✓ ", "good"), "fail": ("✗ ", "bad"), "warn": ("▲
 
 
 def findings_of(proposal: Proposal) -> Iterator[tuple[Span, str]]:
-    """Yields, with a mark each, what a person must know beside a plan or work and its tests."""
+    """Yields a mark and a line for each check, checklist item and learning of a proposal."""
     if proposal.result.get("tests_passed") is False:
         yield _CHECK_MARKS["fail"], f"{proposal.worker or 'The worker'} says that tests fail."
     if isinstance(move := proposal.typed, Move):

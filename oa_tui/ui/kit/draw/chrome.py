@@ -1,4 +1,4 @@
-"""Draws the header, the warning under it, and the footer."""
+"""Draws the header, the warning under it, and the footer with its keys."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -57,7 +57,7 @@ def mark(scene: Scene, session: LiveSession) -> Span:
 
 
 def age(scene: Scene, session: LiveSession) -> str:
-    """Returns how long it has waited for a person, or else since it was last heard of."""
+    """Returns how long a session has waited for a person, or else has been silent."""
     if session.needs_a_person and session.status.since:
         return clock.span(scene.now.timestamp() - session.status.since)
     return clock.age(session.updated_at, scene.now)

@@ -30,7 +30,7 @@ class Filtered:
         self._results = [_Result("", board.tasks.keys(), columns, filtertext.parse("", board))]
 
     def holds_for(self, board: Board, stale: frozenset[str]) -> bool:
-        """Returns whether its results are still right."""
+        """Returns whether the kept results are still right for this board."""
         is_old = time.monotonic() > self._made + _RESULTS_LAST and len(self._results) > 1
         return board is self._board and stale == self._stale and not is_old
 

@@ -38,9 +38,9 @@ class View:
     root: str | None = None
     """The task that a graph starts from. Keys act on the selected row, not on this."""
     titled: bool = True
-    """Whether it needs its title even where there is no frame."""
+    """Whether the page shows its title even in a pane that has no frame."""
     whole_width: bool = False
-    """Whether it takes the sidebar's place too."""
+    """Whether the page takes the sidebar's place too."""
     only: frozenset[str] | None = None
     """The ids of the actions that work on it, if not all do."""
     has_preview: bool = False

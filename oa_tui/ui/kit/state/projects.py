@@ -12,6 +12,8 @@ from oa_tui.ui.kit.state.scene import Scene
 
 
 class KnownProject(NamedTuple):
+    """Holds one project of the page of all projects."""
+
     root: Path
     scene: Scene | None
     """None until it has been read."""
@@ -23,7 +25,7 @@ class KnownProject(NamedTuple):
 
     @property
     def needs(self) -> list[Need]:
-        """Its needs, less the damage that its notice stands for, and the user's own settings."""
+        """Returns its needs, except damage that `notice` reports or in the user's settings."""
         if self.scene is None:
             return []
         needs = allprojects.beyond_damage(self.scene.snapshot, self.scene.needs)
@@ -36,7 +38,7 @@ def pressing(projects: Sequence[KnownProject]) -> list[tuple[KnownProject, Need]
 
 
 def at_work(projects: Sequence[KnownProject]) -> list[tuple[KnownProject, LiveSession]]:
-    """Returns the running agents that need no one. The order does not follow their activity."""
+    """Returns the running agents that need no one, in an order that their activity leaves alone."""
     found = []
     for project in projects:
         if (scene := project.scene) is None:

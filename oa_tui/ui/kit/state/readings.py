@@ -38,6 +38,8 @@ class CloseUp(NamedTuple):
 
 
 class Readings(NamedTuple):
+    """Holds the latest of all that was read for the pages on show."""
+
     close_up: CloseUp = CloseUp()
     usage: "Mapping[str, Usage | None]" = MappingProxyType({})
     """By session."""

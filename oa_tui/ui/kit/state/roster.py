@@ -33,7 +33,7 @@ class Roster:
         self._counter = itertools.count(1)
 
     def in_order(self, scene: Scene) -> list[LiveSession]:
-        """Returns those who need a person, by urgency, then those at work, then the rest."""
+        """Returns the sessions: those that need a person, then those at work, then the rest."""
         sessions = scene.snapshot.sessions
         ranks = {key: rank(scene, session) for key, session in sessions.items()}
         for key in reversed(ranks):

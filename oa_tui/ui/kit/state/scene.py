@@ -50,7 +50,7 @@ class Scene:
     session_needs: Mapping[str, Need]
     """The most pressing need of each session that has one, in the order of `needs`."""
     notice: str | None = None
-    """What to say of the project among others, if it has moved or is damaged."""
+    """What the page of all projects says of this one, if it has moved or is damaged."""
     plans: Sequence[str] = ()
     """The plans in the repository that an empty board offers to import."""
     machines: Mapping[str, str] = field(default_factory=dict)
@@ -58,12 +58,12 @@ class Scene:
     sync: "Status | None" = None
     """None while sync is off."""
     upstream: "Upstream | None" = None
-    """How the default branch stands to its upstream, if it has one."""
+    """How far the default branch is ahead of and behind its upstream, if it has one."""
     readings: Readings = field(default_factory=Readings)
     steps_in_view: frozenset[str] = frozenset()
     """The sessions whose current step the sidebar shows, so that a card need not."""
     jobs: Mapping[str, JobStatus] = field(default_factory=dict)
-    """By task."""
+    """The launches and merges that are under way or have failed, by task."""
     filter: str = ""
     folds: Mapping[str, bool] = field(default_factory=dict)
     """The groups and sessions that the person has folded or unfolded."""

@@ -14,7 +14,7 @@ class VisibleLine(NamedTuple):
 
 
 class Viewport:
-    """Keeps its position as a row and a line within that row, so rows may have any height."""
+    """Scrolls a lane. Its position is a row and a line in it, so rows may have any height."""
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
@@ -85,7 +85,7 @@ class Viewport:
         return range(rows[0], rows[-1] + 1) if rows else range(0)
 
     def shows(self, index: int) -> bool:
-        """Whether a row is in view. The top one is known to be, without drawing the rest."""
+        """Returns whether a row is in view. For the top row, that needs no drawing."""
         return (index == self.top and self.height > 0) or index in self.in_view()
 
     def content_height(self, limit: int) -> int:

@@ -12,6 +12,8 @@ from oa_tui.ui.kit.widgets.canvas import Canvas
 
 
 class ActionClicked(Message):
+    """Says that the person clicked a hint or a banner, and which action that stands for."""
+
     def __init__(self, action: str) -> None:
         super().__init__()
         self.action = action

@@ -19,7 +19,7 @@ ROLE_CLASSES = {f"role-{role}" for role in _ROLES.split()}
 """Only the main screen declares these, because styling them for each canvas slows the launch."""
 
 _MOST_STYLES = 2000
-"""An agent's screen can bring any number of colours."""
+"""The bound on a canvas's cache of styles. An agent's screen can bring any number of colours."""
 
 _ASCII = str.maketrans(
     "⇅≠✓✗▶○◌●▲▸▾◆◇•·…→↓↑←↵▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",

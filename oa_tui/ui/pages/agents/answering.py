@@ -16,7 +16,7 @@ from oa_tui.ui.shell.context import ActionContext
 
 FIRST_PAUSE = 0.25
 NEXT_PAUSE = 0.7
-"""Longer than a keyboard waits before it repeats a key that is held."""
+"""The wait before the next request takes an answer. It outlasts a held key's delay to repeat."""
 _DONE = {"allow": "Allowed", "refuse": "Refused", "choose": "Answered"}
 
 

@@ -55,7 +55,7 @@ def _lanes(session_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
 
 
 def _summary(scene: Scene, session: LiveSession, view_size: ViewSize) -> list[Line]:
-    """Draws what the table may have had to cut or leave out."""
+    """Draws the agent's facts, which the table may have had to cut or leave out."""
     width, is_roomy = view_size.width, view_size.height >= 12
     lines = _joined(list(_facts(scene, session)), width)[: 3 if is_roomy else 1]
     if is_roomy and (step := session.current):
@@ -89,7 +89,7 @@ def _facts(scene: Scene, session: LiveSession) -> Iterator[Line]:
 
 
 def _joined(facts: Sequence[Line], width: int) -> list[Line]:
-    """Fills lines with whole facts."""
+    """Joins facts into lines, and never splits one between two lines."""
     lines: list[Line] = []
     for fact in facts:
         if lines and width_of(lines[-1]) + 3 + width_of(fact) <= width:
@@ -100,7 +100,7 @@ def _joined(facts: Sequence[Line], width: int) -> list[Line]:
 
 
 def _newest_first(timeline: Sequence[Observation]) -> Iterator[Observation]:
-    """Yields what is worth a line. A call that has ended is shown once, by its end."""
+    """Yields the timeline's observations. A tool call that has ended appears only as its end."""
     ended: list[tuple[str, str, str]] = []
     answered: set[str] = set()
     for seen in reversed(timeline):

@@ -23,7 +23,7 @@ from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
 from oa_tui.ui.kit.dialogs.offer import Offer
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.draw import cards, doing
 from oa_tui.ui.shell import clipboard, consent
 from oa_tui.ui.shell.context import ActionContext
@@ -33,7 +33,7 @@ _MOST_OFFERED = 300
 
 
 def dispatch(context: ActionContext) -> None:
-    """Asks who is to have the marked or selected tasks. With none, it asks for a task first."""
+    """Asks which agent gets the marked or selected tasks. With none, asks for a task first."""
     nav, snapshot = context.nav, context.nav.scene.snapshot
     behind = nav.task_in_view
     if context.feed.is_demo:
@@ -153,13 +153,13 @@ def _launch(
         anyway = partial(_launch, context, task, launcher, error.details["target"])
         texts = [(error.reason, ""), ("Pull or merge that first.", "muted")]
         context.tell_later(
-            Question("Not launched", texts, [Offer("y", "start without it", anyway)])
+            QuestionDialog("Not launched", texts, [Offer("y", "start without it", anyway)])
         )
 
     context.slowly("launches", job, done, failed, about=(task.id, "launching…"))
 
 
-def _without_tmux(context: ActionContext, ticket: Ticket) -> Question:
+def _without_tmux(context: ActionContext, ticket: Ticket) -> QuestionDialog:
     how = ["--resume"] if ticket.is_resumed else ["--agent", ticket.agent]
     words = [*program.portable(), "--dir", ticket.root, "dispatch", *how, "--", ticket.task_id]
     command = shlex.join(words)
@@ -185,7 +185,7 @@ def _without_tmux(context: ActionContext, ticket: Ticket) -> Question:
         Offer("y", "copy that", partial(clipboard.copy, context, command, "Copied the command")),
         Offer("H", "run it here, in place of the dashboard", run_here),
     ]
-    return Question("Start the agent", texts, offers)
+    return QuestionDialog("Start the agent", texts, offers)
 
 
 def _give(context: ActionContext, task: Task, session: LiveSession) -> None:

@@ -63,7 +63,7 @@ def _ask(context: ActionContext, installed: list[Launcher]) -> None:
 
 
 def _say(context: ActionContext, text: str) -> None:
-    """Is called on the keeper's thread."""
+    """Shows a message from the keeper's thread in the footer."""
     context.app.call_later(context.display.rebuild)
     context.app.call_later(context.say, text, "muted")
 

@@ -10,10 +10,10 @@ from oa_tui.core.plans import discovery, formats, pasted, provenance
 from oa_tui.core.plans.model import Plan, Records
 from oa_tui.core.store.commands import importing
 from oa_tui.core.store.commands.importresult import ImportResult
+from oa_tui.ui.kit.dialogs.importpreview import ImportPreview
 from oa_tui.ui.kit.dialogs.offer import Offer
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.kit.dialogs.preview import ImportPreview
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -59,7 +59,7 @@ def _preview_file(context: ActionContext, path: Path) -> None:
             return
         anyway = partial(_preview, context, partial(formats.read_path, path, "markdown"), name)
         offers = [Offer("y", "preview it as one anyway", anyway)]
-        context.show(Question(name, [(error.reason, "")], offers))
+        context.show(QuestionDialog(name, [(error.reason, "")], offers))
 
     _preview(context, partial(formats.read_path, path), name, refused)
 

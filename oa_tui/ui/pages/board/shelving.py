@@ -11,7 +11,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.task import Task
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.pages.board.tasks import change_these
 from oa_tui.ui.shell.context import ActionContext
 
@@ -93,7 +93,7 @@ def delete(context: ActionContext) -> None:
             (f"{count(len(inside), 'task')} inside would go too: {board.names(inside)}.", "")
         )
     offer = Offer("d", f"delete {count(len(doomed), 'task')}", run)
-    context.show(Question("Delete?", texts, [offer], "refusal"))
+    context.show(QuestionDialog("Delete?", texts, [offer], "refusal"))
 
 
 def archive(context: ActionContext) -> None:

@@ -38,7 +38,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
 
 
 def _columns(scene: Scene, view_size: ViewSize, home: str | None) -> list[Lane]:
-    """Returns a lane for each column. One that cards would overflow lists rows, and is wider."""
+    """Returns a lane for each column. A column too full for cards lists rows, and is wider."""
     lanes = []
     for column, title in _TITLES.items():
         ids = scene.shown.of(column)

@@ -79,7 +79,7 @@ def _preview_lanes(task_id: str | None, scene: Scene, view_size: ViewSize) -> li
 
 
 def _texts(rows: Rows, scene: Scene, task: Task, width: int, *, brief: bool = False) -> None:
-    """Adds its steps and its long fields. A brief page cuts each, and leads with the result."""
+    """Adds a task's steps and long fields. The preview cuts each, and leads with the result."""
     if steps := scene.snapshot.steps_of(task):
         rows.heading("Steps")
         for number, step in enumerate(steps):
@@ -102,7 +102,7 @@ def _texts(rows: Rows, scene: Scene, task: Task, width: int, *, brief: bool = Fa
 
 
 def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
-    """Adds its title, and a line on where it stands."""
+    """Adds a task's title, and a line on where it stands."""
     rows.text(lambda _: wrap_indented((cards.priority(task),), task.title[:1000], "strong", width))
     standing = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
     if task.resolution:
@@ -118,7 +118,7 @@ def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 
 def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:
-    """Adds its short fields, side by side where there is room."""
+    """Adds a task's short fields, side by side where there is room."""
     minutes = task.extra("estimatedMinutes")
     times = (("created", task.created_at), ("updated", task.updated_at), ("closed", task.closed_at))
     named = (
@@ -167,7 +167,7 @@ def _link(scene: Scene, target: str, note: str, width: int) -> list[Line]:
 
 
 def _links_up(rows: Rows, scene: Scene, task: Task, limit: int | None = None) -> None:
-    """Adds the tasks that it waits on, and those that contain it."""
+    """Adds the tasks that a task waits on, and those that contain it."""
     board, section = scene.board, partial(_links, rows, scene, limit)
     gates = {dep.id for dep in task.deps if dep.type == "parent-child"}
     blockers = sorted(board.blockers(task), key=board.is_closed)
@@ -176,7 +176,7 @@ def _links_up(rows: Rows, scene: Scene, task: Task, limit: int | None = None) ->
 
 
 def _links_down(rows: Rows, scene: Scene, task: Task, limit: int | None = None) -> None:
-    """Adds its children, dependents and related tasks. They can be many, so they come late."""
+    """Adds a task's children, dependents and related tasks. They can be many, so they come late."""
     board, section = scene.board, partial(_links, rows, scene, limit)
     section("Children", [(child.id, "") for child in board.children(task.id)])
     section("Unblocks", [(other.id, "") for other in board.dependents(task.id)])
@@ -201,7 +201,7 @@ def _commits(rows: Rows, task: Task) -> None:
 
 
 def _comments(rows: Rows, scene: Scene, task: Task, width: int, latest: int | None = None) -> None:
-    """Adds its comments, or only so many of the latest."""
+    """Adds a task's comments, or only so many of the latest."""
     shown = task.comments[-latest:] if latest else task.comments
     for number, comment in enumerate(shown):
         if number == 0:
@@ -216,7 +216,7 @@ def _comments(rows: Rows, scene: Scene, task: Task, width: int, latest: int | No
 
 
 def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
-    """Adds its containers' descriptions, and the learnings of the task and its containers."""
+    """Adds the descriptions of a task's containers, and their learnings and its own."""
     above = scene.board.ancestors(task.id)[:5]
     for container in above:
         if container.description.strip():
@@ -231,7 +231,7 @@ def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 
 def _history(rows: Rows, scene: Scene, task: Task) -> None:
-    """Adds its ledger entries, newest first: those read on opening, and those since."""
+    """Adds a task's ledger entries, newest first: those read on opening, and those since."""
     latest = (entry for entry in scene.snapshot.recent if entry.task == task.id)
     entries = (e for e in (*latest, *scene.histories.get(task.id, ())) if e.event != "todo.updated")
     acts = {(entry.change, entry.event): activity.of_entry(entry) for entry in entries}

@@ -1,4 +1,4 @@
-"""Moves the selection and the focus. These actions change no file."""
+"""Moves the selection and the focus, switches the theme, and quits. None of it changes a file."""
 
 from oa_tui.ui.kit.state.rows import Ref, RefKind, task_id
 from oa_tui.ui.pages.details import actions as details
@@ -107,10 +107,10 @@ def quit_unless_busy(context: ActionContext) -> None:
         context.app.exit()
         return
     from oa_tui.ui.kit.dialogs.offer import Offer
-    from oa_tui.ui.kit.dialogs.question import Question
+    from oa_tui.ui.kit.dialogs.question import QuestionDialog
 
     text = f"A task is {busy[0]} Quitting stops that. Nothing is lost, and it can be repeated."
-    context.show(Question("Quit?", [(text, "")], [Offer("y", "quit", context.app.exit)]))
+    context.show(QuestionDialog("Quit?", [(text, "")], [Offer("y", "quit", context.app.exit)]))
 
 
 def switch_theme(context: ActionContext) -> None:

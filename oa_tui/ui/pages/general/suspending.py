@@ -9,7 +9,7 @@ from oa_tui.ui.shell.context import ActionContext
 
 
 def suspend(context: ActionContext) -> None:
-    """Stops once the pending writes are done, so that no agent waits on a lock that we hold."""
+    """Suspends once the pending writes are done, so that no agent waits on a lock that we hold."""
     context.background(lambda: None, lambda _: _stop(context))
 
 

@@ -17,7 +17,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.rules import cycles
 from oa_tui.ui.kit import editor
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.pages.agents.actions import go_to_pane
 from oa_tui.ui.pages.details import actions as details
@@ -94,7 +94,9 @@ def remedy(context: ActionContext) -> None:
             consent.show_all(context)
         case "explain":
             context.show(
-                Question("Not used", [(need.text, ""), (KINDS[need.kind].advice, "muted")], [])
+                QuestionDialog(
+                    "Not used", [(need.text, ""), (KINDS[need.kind].advice, "muted")], []
+                )
             )
         case "edit the file" if need.problem:
             _open_file(context, need.problem.file, need.problem.line)
@@ -137,7 +139,7 @@ def accept_file(context: ActionContext) -> None:
     def done(backup: Path | None) -> None:
         if backup:
             texts = [("The board as it was is kept in", ""), (str(backup), "muted")]
-            context.show(Question("Went back to the file", texts, []))
+            context.show(QuestionDialog("Went back to the file", texts, []))
 
     context.write(recovery.accept_file, done)
 

@@ -16,7 +16,7 @@ from oa_tui.ui.kit.state.projects import KnownProject
 from oa_tui.ui.kit.state.rows import Lane, Ref, Rows
 from oa_tui.ui.kit.state.scene import Scene
 
-ACTIONS = frozenset(
+_ALLOWED = frozenset(
     """
     projects projects.need projects.open projects.forget projects.leave projects.back
     answer review diff message session.pane
@@ -24,7 +24,7 @@ ACTIONS = frozenset(
     down up first last page_down page_up
     """.split()  # noqa: SIM905
 )
-"""Others would act on whichever project the cursor happened to be in."""
+"""The actions that work here. Others would act on whichever project the cursor was in."""
 _ONE_LINE = 100
 """From this width, an agent and what it is doing share a line."""
 _INDENT: Span = ("  ", "")
@@ -37,7 +37,7 @@ def projects_view(known: Callable[[], Sequence[KnownProject]]) -> View:
         partial(_lanes, known),
         titled=False,
         whole_width=True,
-        only=ACTIONS,
+        only=_ALLOWED,
         spans_projects=True,
     )
 
@@ -68,7 +68,7 @@ def _lanes(
 
 
 def _distinct_names(projects: Sequence[KnownProject]) -> dict[Path, str]:
-    """Two clones of one repository have one name, so those go by their folders."""
+    """Returns a name for each project. Clones that share a name go by their folders."""
     uses = Counter(project.name for project in projects)
     return {
         each.root: each.name if uses[each.name] == 1 else "/".join(each.root.parts[-2:])

@@ -14,7 +14,7 @@ from oa_tui.core.work.notes import Trial
 from oa_tui.core.workers.proposals import decisions
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.state.scene import JobStatus
 from oa_tui.ui.pages.review import reviewing
 from oa_tui.ui.pages.review.state import OpenReview
@@ -79,7 +79,7 @@ def accept(context: ActionContext, message: str | None = None) -> None:
             Offer("y", "accept, and drop them" if unsent else "accept it unseen", merge),
             Offer("r", "send it back instead", partial(send_back, context)),
         ]
-        context.show(Question("Accept?", [(" ".join(doubts), "")], offers))
+        context.show(QuestionDialog("Accept?", [(" ".join(doubts), "")], offers))
     else:
         merge()
 
@@ -93,7 +93,7 @@ def _merge(
         _leave(context, review)
         context.say(f"{'Merged' if accepted.task.closed else 'Approved'}: {work.title}")
         if accepted.kept:
-            context.tell_later(Question("Merged", [(accepted.kept, "")], []))
+            context.tell_later(QuestionDialog("Merged", [(accepted.kept, "")], []))
 
     def failed(error: OaError) -> None:
         if error.check == "outdated" and not work.proposal:
@@ -165,7 +165,7 @@ def send_back(context: ActionContext) -> None:
             context.nav.jobs.pop(work.key, None)
             _leave(context, review)
             if obstacle := sendback.why_unheard(work):
-                context.show(Question("Sent back", [(obstacle, "")], []))
+                context.show(QuestionDialog("Sent back", [(obstacle, "")], []))
             context.say(f"Sent {count(sent, 'comment')} to {work.by}")
 
         job = partial(sendback.send, context.store, work, reading, text)

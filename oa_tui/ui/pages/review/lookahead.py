@@ -8,7 +8,7 @@ from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.pages.review.state import OpenReview
 
 _PAUSE = 0.02
-"""Lets the last key's picture be painted first."""
+"""The wait after a key, so that its effect is painted first."""
 _SLICE = 8
 """So few lines are coloured at a time that no key waits long behind them."""
 _SCREEN = 60
@@ -20,7 +20,7 @@ class Lookahead:
         self._timer: asyncio.TimerHandle | None = None
 
     def start_at(self, selected: Key | None) -> None:
-        """Drops what it was doing, and works on from the selected row."""
+        """Colours the code ahead of the selected row, in place of what it was colouring."""
         if self._timer:
             self._timer.cancel()
         self._later(_PAUSE, lines_ahead(self._review, selected))

@@ -112,7 +112,7 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
 
 def _look_further(snapshot: Snapshot, work: Work, found: Reading) -> Reading:
-    """Does what the first picture can do without."""
+    """Reads the rest of a review, which its first paint does without."""
     whole = reading.in_full(snapshot, work, found)
     for file in found.files:
         syntax.lexer_for(file.path)

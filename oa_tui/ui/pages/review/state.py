@@ -16,12 +16,14 @@ _FIRST_LINES = 100
 
 
 class OpenReview:
+    """Holds the work under review, and what has been read of it."""
+
     def __init__(self, work: "Work") -> None:
         self.work = work
-        """As it was when its diff was read."""
+        """The work as it was when its diff was read."""
         self.reading: Reading | None = None
         self.problem = ""
-        """Why it could not be read."""
+        """Why the diff could not be read."""
         self.files: dict[str, FileDiff] = {}
         self.colours: dict[str, Colours] = {}
         self.diff_rows: list[Key] = []
@@ -45,7 +47,7 @@ class OpenReview:
         return next((comment for comment in self.comments if comment.place == place), None)
 
     def is_read(self, file: "FileDiff") -> bool:
-        """A file that has changed since it was marked is unread again."""
+        """Returns whether a file is marked as read, and has not changed since."""
         return self.reading is not None and self.reading.notes.read.get(file.path) == file.blob
 
     def file_at(self, key: Key | None) -> "FileDiff | None":

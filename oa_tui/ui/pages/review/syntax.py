@@ -41,7 +41,7 @@ def warm_up() -> None:
 
 
 def lexer_for(path: str) -> Lexer | None:
-    """The first call for a language is slow, so make it off the interface's thread."""
+    """Returns a file's lexer. The first call for a language is slow, so make it on a thread."""
     name = PurePosixPath(path)
     return _lexer_named(f"file{name.suffix}" if name.suffix else name.name)
 

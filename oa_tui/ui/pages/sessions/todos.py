@@ -9,7 +9,7 @@ from oa_tui.core.store.commands import sessions, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.question import Question
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.shell.context import ActionContext
 
@@ -122,7 +122,7 @@ def toggle_guard(context: ActionContext) -> None:
 
 
 def remove_session(context: ActionContext) -> None:
-    """Asks first, as undo cannot bring a session back."""
+    """Removes the selected session. It asks first, as undo cannot bring a session back."""
     if (session := context.nav.session) is None:
         return
 
@@ -135,4 +135,4 @@ def remove_session(context: ActionContext) -> None:
         (name, "strong"),
         ("Its list and all that was seen of it go. A task keeps its steps.", ""),
     ]
-    context.show(Question("Remove this session?", texts, [Offer("X", "remove it", remove)]))
+    context.show(QuestionDialog("Remove this session?", texts, [Offer("X", "remove it", remove)]))

@@ -92,7 +92,7 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lan
 def _crowded_lane(
     scene: Scene, view_size: ViewSize, needing: list[LiveSession], total: int
 ) -> Lane:
-    """Shows only those who need a person. As many as fit have a line for what they need."""
+    """Returns a lane of only the sessions that need a person, with their needs where those fit."""
     rows, listed = Rows(), needing
     room = view_size.height - (1 if total > len(needing) else 0)
     if len(needing) > view_size.height:
