@@ -33,7 +33,7 @@ def test_one_key_writes_the_changes_in(stashed, open_ui, keys):
 def test_one_key_goes_back_and_names_the_backup(stashed, open_ui):
     ui = open_ui(stashed, NARROW).press("!")
     assert "I meant to go back" in ui
-    assert "backups" in ui.press("B").dialog
+    assert "backups" in ui.press("B").dialog.replace(" ", "")  # The path may wrap anywhere.
     assert shown(stashed)["a"]["status"] == "open"
 
 
