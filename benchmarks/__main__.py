@@ -21,7 +21,6 @@ from benchmarks.sections import (
     agents,
     cli,
     dashboard,
-    earlier,
     hook,
     importing,
     limits,
@@ -31,7 +30,6 @@ from benchmarks.sections import (
     review,
     scale,
     sync,
-    writes,
 )
 from benchmarks.tasks import MEDIUM, SIZES
 
@@ -43,8 +41,6 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "sync": sync.run,
     "scale": scale.run,
     "cli": cli.run,
-    "earlier": earlier.run,
-    "writes": writes.run,
     "import": importing.run,
     "hook": hook.run,
     "mcp": mcp.run,

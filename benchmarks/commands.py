@@ -1,7 +1,6 @@
 """One build of `oa` on a board of its own, with commands whose answers are checked."""
 
 import json
-import shutil
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -50,6 +49,11 @@ class Oa:
         next(self.project.todos.iterdir()).touch()
         return self.status()
 
+    def needs(self) -> float:
+        seconds, listed = self.run("needs")
+        require(isinstance(listed, list), "it gave no list")
+        return seconds
+
     def claim(self) -> float:
         name = f"worker-{next(self._numbers)}"
         seconds, task = self.run("next", "--as", name)
@@ -73,9 +77,6 @@ class Oa:
         """Gives the project the safe copy that any project in use has. No answer changes."""
         closed = next(task for task in self.project.tasks if task["status"] == "closed")
         self.run("update", closed["id"], "--priority", str((closed["priority"] + 1) % 5))
-
-    def forget_the_index(self) -> None:
-        shutil.rmtree(self.project.todos.with_name("index"), ignore_errors=True)
 
     def run(self, *arguments: str) -> tuple[float, Any]:
         seconds, output = self._time([self._program, *arguments, "--json"], self.project.root)

@@ -28,24 +28,13 @@ def oa() -> Path:
     """A wheel of the checkout as it is now, installed and byte-compiled."""
     with tempfile.TemporaryDirectory() as folder:
         copy_checkout(Path(folder))
-        return _install(Path(folder), "oa")
+        return _install(Path(folder))
 
 
-def oa_at(commit: str) -> Path:
-    """The same for an earlier commit, which is built once."""
-    program = FOLDER / commit / "bin" / "oa"
-    if not program.exists():
-        with tempfile.TemporaryDirectory() as folder:
-            _run("git", "clone", "--quiet", "--no-checkout", CHECKOUT, folder)
-            _run("git", "-C", folder, "checkout", "--quiet", commit)
-            _install(Path(folder), commit)
-    return program
-
-
-def _install(source: Path, venv: str) -> Path:
+def _install(source: Path) -> Path:
     _run(sys.executable, "-m", "build", "--wheel", source)
     (wheel,) = (source / "dist").glob("*.whl")
-    programs = _venv(venv)
+    programs = _venv("oa")
     _run(programs / "pip", "uninstall", "--yes", "oa-tui")
     _run(programs / "pip", "install", "--compile", wheel)
     return programs / "oa"

@@ -29,6 +29,19 @@ class Project:
             done = _STEPS if number % 10 else 2
             self._add_session(f"old-{number}", timedelta(days=7, hours=number), done)
 
+    def add_finished_sessions(self, count: int) -> None:
+        """Adds sessions that did every step and ended, over the last ten days."""
+        logs = self.todos.with_name("sessions")
+        logs.mkdir(exist_ok=True)
+        for number in range(count):
+            age = timedelta(hours=2) + timedelta(days=10) * number / count
+            self._add_session(f"finished-{number}", age, _STEPS)
+            at = time.time() - age.total_seconds()
+            kinds = ["start", "prompt", *["tool_start", "tool_end"] * 20, "stop", "end"]
+            path = logs / f"finished-{number}.jsonl"
+            path.write_text("".join(json.dumps({"kind": kind, "at": at}) + "\n" for kind in kinds))
+            os.utime(path, (at, at))
+
     def add_ledger(self, lines: int) -> None:
         start = datetime.now(UTC) - timedelta(days=1, seconds=lines)
         with open(self.todos.with_name("ledger.jsonl"), "w") as file:

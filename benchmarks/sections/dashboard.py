@@ -14,7 +14,7 @@ from benchmarks.tasks import LARGE, MEDIUM, SMALL, Task
 from benchmarks.terminal import Terminal
 from benchmarks.timing import Trial, measure, race
 
-TITLES_RATIO = {SMALL: 1.8, MEDIUM: 1.7, LARGE: 2.5}
+TITLES_RATIO = {SMALL: 1.6, MEDIUM: 1.6, LARGE: 2.5}
 CHANGE_MS = {SMALL: 80, MEDIUM: 80, LARGE: 150}
 CURSOR_MS = {SMALL: 16, MEDIUM: 16, LARGE: 30}
 FILTER_MS = {SMALL: 30, MEDIUM: 50, LARGE: 200}

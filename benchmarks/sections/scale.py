@@ -5,6 +5,7 @@ from functools import partial
 from itertools import cycle, islice
 
 from benchmarks import screen, tasks, usage
+from benchmarks.commands import Oa
 from benchmarks.launch import Launch
 from benchmarks.plan import Plan
 from benchmarks.project import Editor, Project
@@ -16,6 +17,8 @@ from benchmarks.timing import measure, race
 
 UNCHANGED = 1.1
 """The most that counts as "no slower" or "flat"."""
+_FEW, _MANY, _WITH_MANY = 30, 3000, 1.5
+"""Two numbers of finished sessions, and the most that the larger may cost against the smaller."""
 _CHANGES_A_SECOND = 200
 _DIALOGS_TO_WARM_UP = 200
 """Enough to fill Textual's caches, which hold what closed widgets drew up to a fixed number."""
@@ -30,6 +33,7 @@ def run(plan: Plan, box: Sandbox) -> None:
         f"up to {_CHANGES_A_SECOND} a second, each to another task; a read may take in several.",
     )
     _launches(plan, box, table)
+    _finished_sessions(plan, box, table)
     project = box.project(tasks.board(SMALL))
     with box.open([plan.oa], project.root) as terminal:
         warm_up = plan.changes // 10
@@ -73,6 +77,17 @@ def _launches(plan: Plan, box: Sandbox, table: Table) -> None:
         else:
             plain = ("plain", times["plain", size])
             table.ratio(f"Launch with {name}", size, figure, plain, UNCHANGED)
+
+
+def _finished_sessions(plan: Plan, box: Sandbox, table: Table) -> None:
+    programs = {count: Oa(plan.oa, box, SMALL, cpu=True) for count in (_FEW, _MANY)}
+    for count, program in programs.items():
+        program.project.add_finished_sessions(count)
+    for name, command in (("status", Oa.status_after_a_change), ("needs", Oa.needs)):
+        trials = {count: partial(command, program) for count, program in programs.items()}
+        times = race(trials, plan.repeats, plan.patience)
+        label = f"CPU time of `oa {name}` with {_MANY:,} finished sessions"
+        table.ratio(label, SMALL, times[_MANY], (f"with {_FEW}", times[_FEW]), _WITH_MANY)
 
 
 def _memory_after(terminal: Terminal, project: Project, word: str, changes: int) -> float:

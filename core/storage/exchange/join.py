@@ -128,6 +128,8 @@ def _joined_list(key: str, older: _Copy, newer: _Copy) -> Json:
     kept = {name: item for name, item in (theirs | ours).items() if stays(name)}
     if kept.keys() == ours.keys():
         kept = ours
+    elif kept.keys() == theirs.keys():
+        kept = theirs
     elif key in LOGS:
         kept = dict(sorted(kept.items(), key=lambda pair: _written_at(pair[1])))
     else:
