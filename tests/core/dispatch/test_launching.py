@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -26,6 +27,16 @@ def windows(tmux):
 
 def holder(shop, task_id):
     return shop.oa("show", task_id)["task"].get("session", "")
+
+
+def dispatch_that_fails(shop, agent):
+    """Runs `oa dispatch`, which here counts any failure as early, however slow the machine is."""
+    script = (
+        "from oa_tui.core.dispatch import start; start._FIRST_MOMENTS = 100\n"
+        "from oa_tui.main import main; main()"
+    )
+    command = [sys.executable, "-c", script, "dispatch", "a", "--agent", agent]
+    return subprocess.run(command, cwd=shop.root, capture_output=True, text=True, timeout=120)
 
 
 def test_an_agent_starts_in_its_own_worktree_and_window_and_becomes_the_holder(wired, tmux, home):
@@ -161,7 +172,7 @@ def test_the_worktree_gets_submodules_and_the_included_files(shop, tmp_path):
 
 def test_an_agent_that_fails_at_once_is_an_error_and_leaves_nothing(shop, tmux):
     set_agents(broken=["sh", "-c", "echo Please log in; exit 2"])
-    done = shop.run("dispatch", "a", "--agent", "broken")
+    done = dispatch_that_fails(shop, "broken")
     assert done.returncode == 1 and "status 2" in done.stderr and "Please log in" in done.stderr
     shop.assert_untouched("a")
     assert shop.oa("needs") == []
@@ -170,7 +181,7 @@ def test_an_agent_that_fails_at_once_is_an_error_and_leaves_nothing(shop, tmux):
 
 def test_an_agent_that_a_signal_ends_at_once_is_said_to_have_been(shop, tmux):
     set_agents(doomed=["sh", "-c", "kill $$"])
-    done = shop.run("dispatch", "a", "--agent", "doomed")
+    done = dispatch_that_fails(shop, "doomed")
     assert "doomed was ended by signal 15 before it began" in " ".join(done.stderr.split())
 
 
@@ -307,7 +318,7 @@ def test_a_dead_agents_worktree_and_steps_go_to_another(died):
 def test_a_failed_handover_leaves_the_claim_and_the_work_as_they_were(died):
     session = holder(died, "a")
     set_agents(broken=["false"])
-    assert died.run("dispatch", "a", "--agent", "broken").returncode == 1
+    assert dispatch_that_fails(died, "broken").returncode == 1
     assert holder(died, "a") == session and (died.tree("a") / "begun").exists()
 
 
