@@ -46,7 +46,7 @@ def rounded(tokens: int) -> str:
 
 def kept_on(task: Task) -> TaskTokens | None:
     """Returns the tokens of a task's earlier holders, which are stored on it."""
-    stored = task.extra("tokens")
+    stored = task.stored_tokens
     if isinstance(stored, dict) and all(type(stored.get(k)) is int for k in ("input", "output")):
         with suppress(ValueError, OverflowError):
             until = clock.parse(str(stored.get("until"))).timestamp()

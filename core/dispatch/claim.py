@@ -7,13 +7,10 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.rules import claims
-from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.task import BRANCH_FIELDS, CLAIM_FIELDS, Task
 
 FAILED, DISMISSED = "dispatch.failed", "dispatch.dismissed"
-_FIELDS = (
-    *("status", "assignee", "session", "startedAt", "heldByPerson"),
-    *("dispatch", "bookmark", "startCommit", "machine"),
-)
+_FIELDS = (*CLAIM_FIELDS, *BRANCH_FIELDS)
 
 
 def for_new_agent(

@@ -54,7 +54,7 @@ def describe(snapshot: Snapshot, task: Task, silence: float) -> str:
 
 def held_elsewhere(snapshot: Snapshot, task: Task) -> str | None:
     """Returns the name of the other machine that holds a task on a synced board, if one does."""
-    if task.extra("machine") is None:
+    if task.machine is None:
         return None
     from oa_tui.core.store.sync import status
 

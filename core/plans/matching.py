@@ -130,8 +130,8 @@ def _pair_corrections(plan: Plan, earlier: list[Earlier], pairs: dict[Item, Task
 
 def _has_no_other_address(item: Item, task: Task) -> bool:
     """Tells issues of two repositories apart, where both say which they are from."""
-    theirs, ours = item.fields.get("source"), task.extra("source")
-    if not theirs or not isinstance(ours, dict) or "externalRef" not in ours:
+    theirs, ours = item.fields.get("source"), task.source
+    if not theirs or not ours or "externalRef" not in ours:
         return True
     return item.title == task.title or theirs["externalRef"] == ours["externalRef"]
 

@@ -26,20 +26,14 @@ class Provenance(NamedTuple):
 
 
 def of(task: Task) -> Provenance | None:
-    stored = task.extra(KEY)
-    if not isinstance(stored, dict) or "plan" not in stored:
+    stored = task.imported
+    if "plan" not in stored:
         return None
     return Provenance(*(str(stored.get(name, "")) for name in Provenance._fields))
 
 
-def details(task: Task) -> Json:
-    """Returns all of the field, with the `base`, and the plan's `context` or where that is."""
-    stored = task.extra(KEY)
-    return stored if isinstance(stored, dict) else {}
-
-
 def base_of(task: Task) -> Json | None:
-    base = details(task).get("base")
+    base = task.imported.get("base")
     return base if isinstance(base, dict) else None
 
 

@@ -49,7 +49,7 @@ def keep_steps(draft: Draft, task: Task, session: Session) -> None:
     """Stores a holder's steps on its task. A list that is all done is not worth a line's space."""
     steps = checklist.set_down(session.steps(task.steps))
     is_worth_it = task.steps or (steps and (items.unfinished(steps) or not task.closed))
-    if is_worth_it and (task.steps or not task.extra("steps")):
+    if is_worth_it and not task.has_foreign_steps:
         draft.set(task.id, {"steps": steps})
 
 
@@ -68,7 +68,7 @@ def keep_tokens(draft: Draft, task: Task, session: Session) -> None:
     if meter and meter.unread > _QUICK_READ:
         raise UnreadTranscriptError(meter.catch_up)
     kept, spent = tokens.kept_on(task), counter.of_task(task, session, summary)
-    is_another_tools = kept is None and task.extra("tokens") is not None
+    is_another_tools = kept is None and task.stored_tokens is not None
     if spent and spent != kept and not is_another_tools:
         draft.set(task.id, {"tokens": spent.to_stored()})
 
@@ -81,7 +81,7 @@ def _session_holding(draft: Draft, task: Task | None) -> str | None:
     """A session on another machine is not the one that has the same id here."""
     if task is None or task.status != "in_progress":
         return None
-    is_elsewhere = draft.machine and task.extra("machine") not in (None, draft.machine)
+    is_elsewhere = draft.machine and task.machine not in (None, draft.machine)
     return None if is_elsewhere else task.session
 
 

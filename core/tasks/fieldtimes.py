@@ -14,26 +14,24 @@ from typing import Any
 from oa_tui.core.base import clock
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.base.model import Json
-from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.task import CHANGED_AT, CLAIM_FIELDS, Task
 
-KEY = "changedAt"
+KEY = CHANGED_AT
 EXISTENCE = "id"
 """Has a time once a task that was deleted or archived has been put back."""
 OVERRULED = "overruled:"
 """Starts the name of a status, by its time, that gave way to a claim on a synced board."""
 
-STATE = (
-    *("status", "assignee", "session", "startedAt", "heldByPerson", "machine", "dispatch"),
-    *("review", "closedAt", "closeReason", "resolution", "blockedReason"),
-)
-"""The status with its claim. Half of one copy's and half of another's would never have existed."""
+STATE = (*CLAIM_FIELDS, "review", "closedAt", "closeReason", "resolution", "blockedReason")
+"""The fields that a merge takes together from one copy, as a mix of two never existed."""
 LISTS = ("labels", "deps", "commits", "comments", "learnings")
 LOGS = ("comments", "learnings")
 """Lists whose members are all different, so that one needs no time until it is removed."""
 FIXED = ("id", "createdAt", "updatedAt", "renumberedFrom", KEY)
 """The fields that are not things."""
+WITH_THE_STATUS = ("startedAt", "closedAt", "heldByPerson")
+"""The fields that change only as a side effect of a new status."""
 
-_WITH_THE_STATUS = ("startedAt", "closedAt", "heldByPerson")
 _REPLACED = "_replaced"
 _REPLACED_KEPT = 12
 _FAR_BEHIND = timedelta(minutes=1)
@@ -43,13 +41,13 @@ Times = dict[str, datetime]
 
 def timed(keys: Iterable[str]) -> list[str]:
     """Returns the fields, among these, that do not merely change along with another."""
-    return [key for key in keys if key not in ("updatedAt", KEY, *_WITH_THE_STATUS)]
+    return [key for key in keys if key not in ("updatedAt", KEY, *WITH_THE_STATUS)]
 
 
 def of_task(task: Task | None) -> Times:
     """Returns the times that a task records. Whatever is not a time is left out."""
-    stored = task.extra(KEY) if task else None
-    if not isinstance(stored, dict):
+    stored = task.changed_at if task else None
+    if not stored:
         return {}
     return {name: moment for name, text in stored.items() if (moment := _time(text))}
 
@@ -59,8 +57,7 @@ def replaced(task: Task) -> set[datetime] | None:
 
     They tell a change that a copy has seen from one that it has not. Format 2 kept none.
     """
-    stored = task.extra(KEY)
-    texts = stored.get(_REPLACED) if isinstance(stored, dict) else None
+    texts = (task.changed_at or {}).get(_REPLACED)
     return set(filter(None, map(_time, texts))) if isinstance(texts, list) else None
 
 

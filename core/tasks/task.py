@@ -1,8 +1,9 @@
-"""A task: one line of tasks.jsonl."""
+"""Declares a task, which is one line of tasks.jsonl, and each field that oa reads from it."""
 
+import builtins
 import re
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AwareDatetime, Field, PlainSerializer
 
@@ -11,7 +12,15 @@ from oa_tui.core.base.files.limits import check_object_count
 from oa_tui.core.base.model import Json, Model, read_time, without_blanks
 from oa_tui.core.base.text import shorten, slug, split_list
 
+T = TypeVar("T")
+
 DEFER_UNTIL = "deferUntil"
+CHANGED_AT = "changedAt"
+CLAIM_FIELDS = ("status", "assignee", "session", "startedAt", "heldByPerson", "machine", "dispatch")
+"""The stored fields that say who holds a task, where and since when."""
+BRANCH_FIELDS = ("bookmark", "startCommit")
+"""The stored fields that say where a task's work is. They outlast a claim."""
+
 # Other tools refuse a whole file over one value outside these, so we write no others.
 STATUSES = ("open", "in_progress", "blocked", "closed", "commit_pending")
 TYPES = ("bug", "feature", "task", "epic", "chore")
@@ -72,8 +81,9 @@ class Task(Model):
     started_at: _Stamp | None = None
     learnings: tuple[Learning, ...] | None = None
 
-    # Other tools write these fields too, and a value of another type must not cost the line.
-    # So they stay among the unknown fields, and are read through these.
+    # The properties from here to `_text` declare the rest of a task's fields. Another tool may use
+    # the same name for a value of another type, which must not cost the line. So pydantic keeps
+    # these as unknown fields, just as they were written, and each property ignores such a value.
 
     @property
     def design(self) -> str | None:
@@ -84,13 +94,29 @@ class Task(Model):
         return self._text("acceptanceCriteria")
 
     @property
-    def bookmark(self) -> str | None:
-        """The task's branch."""
-        return self._text("bookmark")
+    def estimated_minutes(self) -> str | None:
+        """The estimate as text to show, unless it is missing or zero."""
+        return self._text("estimatedMinutes") if self.extra("estimatedMinutes") else None
 
     @property
-    def start_commit(self) -> str | None:
-        return self._text("startCommit")
+    def source(self) -> Json | None:
+        """Where the task came from, such as its `externalRef`."""
+        return self._of_type("source", dict)
+
+    @property
+    def pending_commit(self) -> Json | None:
+        """The commit that another tool has yet to make for the task."""
+        return self._of_type("pendingCommit", dict)
+
+    @property
+    def imported(self) -> Json:
+        """The plan that the task came from, which `plans.provenance` reads."""
+        return self._of_type("imported", dict) or {}
+
+    @property
+    def changed_at(self) -> Json | None:
+        """When each field last changed, which `fieldtimes` reads."""
+        return self._of_type(CHANGED_AT, dict)
 
     @property
     def renumbered_from(self) -> str | None:
@@ -99,21 +125,30 @@ class Task(Model):
 
     @property
     def rank(self) -> float | None:
-        """Its place within its priority, if it was moved. It stands in for `createdAt` there."""
+        """The task's place within its priority, if it was moved. It stands in for `createdAt`."""
         value = self.extra("rank")
         if type(value) in (int, float) and abs(value) < _LARGEST_RANK:
             return float(value)
         return None
 
     @property
-    def blocked_reason(self) -> str | None:
-        """Why it is marked blocked, while it is."""
-        value = self.extra("blockedReason") if self.status == "blocked" else None
-        return value if isinstance(value, str) and value.strip() else None
+    def has_foreign_rank(self) -> bool:
+        """Whether `rank` holds another tool's value, which oa must not overwrite."""
+        return self.rank is None and self.extra("rank") is not None
+
+    @property
+    def stored_blocked_reason(self) -> str | None:
+        """The text in `blockedReason`, whatever the task's status."""
+        return self._of_type("blockedReason", str)
+
+    @property
+    def stored_resolution(self) -> str | None:
+        """The text in `resolution`, whatever the task's status."""
+        return self._of_type("resolution", str)
 
     @property
     def put_off_until(self) -> datetime | None:
-        """The time before which it is not ready. A board shows none once that has come."""
+        """The time before which the task is not ready. A board shows none once that has come."""
         value = self.extra(DEFER_UNTIL)
         if not isinstance(value, str) or self.closed:
             return None
@@ -123,58 +158,92 @@ class Task(Model):
             return None
 
     @property
+    def held_by_person(self) -> bool:
+        return bool(self.extra("heldByPerson"))
+
+    @property
+    def machine(self) -> str | None:
+        """The clone that last claimed the task, on a synced board."""
+        return self._of_type("machine", str)
+
+    @property
+    def bookmark(self) -> str | None:
+        """The task's branch."""
+        return self._text("bookmark")
+
+    @property
+    def start_commit(self) -> str | None:
+        """The commit at which the task's branch began."""
+        return self._text("startCommit")
+
+    @property
+    def steps(self) -> list[Json]:
+        """What the task's holders had done and had left, each with `content` and `status`."""
+        stored = self._of_type("steps", list) or []
+        return stored if all(map(_is_step, stored)) else []
+
+    @property
+    def has_foreign_steps(self) -> bool:
+        """Whether `steps` holds another tool's value, which oa must not overwrite."""
+        return not self.steps and bool(self.extra("steps"))
+
+    @property
+    def stored_tokens(self) -> object:
+        """What earlier holders spent on the task, unchecked. `tokens.kept_on` reads it."""
+        return self.extra("tokens")
+
+    @property
+    def is_dispatched(self) -> bool:
+        """Whether oa gave the task to an agent, so that it is not done until it is merged."""
+        return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
+
+    @property
+    def in_review(self) -> bool:
+        """Whether the task's holder has finished, and the work waits for a person."""
+        return self.status == "commit_pending" and isinstance(self.extra("review"), dict)
+
+    @property
+    def review(self) -> Json:
+        """The `round`, `submittedAt` and `result` of the last time that the task was handed in."""
+        return self._of_type("review", dict) or {}
+
+    def _of_type(self, key: str, kind: builtins.type[T]) -> T | None:
+        value = self.extra(key)
+        return value if isinstance(value, kind) else None
+
+    def _text(self, key: str) -> str | None:
+        value = self.extra(key)
+        return None if value is None else str(value)
+
+    # What follows from the fields
+
+    @property
+    def blocked_reason(self) -> str | None:
+        """Why the task is marked blocked, while it is."""
+        reason = self.stored_blocked_reason if self.status == "blocked" else None
+        return reason if reason and reason.strip() else None
+
+    @property
     def said_when_blocked(self) -> str | None:
-        """Its reason for being blocked, or failing that its last comment or its notes."""
+        """The reason for being blocked, or failing that the task's last comment or its notes."""
         comment = self.comments[-1].text if self.comments else None
         return self.blocked_reason or comment or self.notes or None
 
     @property
     def resolution(self) -> str | None:
-        """How it ended, while it is closed. Other tools have words of their own for that."""
-        value = self.extra("resolution") if self.closed else None
-        return value if isinstance(value, str) and value.strip() else None
+        """How the task ended, while it is closed. Other tools have words of their own for that."""
+        word = self.stored_resolution if self.closed else None
+        return word if word and word.strip() else None
 
     @property
     def wont_do(self) -> bool:
         return self.resolution == WONT_DO
 
     @property
-    def held_by_person(self) -> bool:
-        return bool(self.extra("heldByPerson"))
-
-    @property
-    def steps(self) -> list[Json]:
-        """What its holders had done and had left, each with `content` and `status`."""
-        stored = self.extra("steps")
-        if isinstance(stored, list) and all(_is_step(step) for step in stored):
-            return stored
-        return []
-
-    @property
-    def is_dispatched(self) -> bool:
-        """Whether oa gave it to an agent, so that it is not done until it is merged."""
-        return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
-
-    @property
-    def in_review(self) -> bool:
-        """Whether its holder has finished, and the work waits for a person."""
-        return self.status == "commit_pending" and isinstance(self.extra("review"), dict)
-
-    @property
     def handed_in(self) -> str:
-        """The results that its holder gave for review, in every round so far."""
+        """The results that the task's holder gave for review, in every round so far."""
         results = (self.review.get(key) for key in ("earlierResults", "result"))
         return "\n\n".join(dict.fromkeys(str(result) for result in results if result))
-
-    @property
-    def review(self) -> Json:
-        """Its `round`, `submittedAt` and `result`, from the last time that it went to review."""
-        stored = self.extra("review")
-        return stored if isinstance(stored, dict) else {}
-
-    def _text(self, key: str) -> str | None:
-        value = self.extra(key)
-        return None if value is None else str(value)
 
     @property
     def closed(self) -> bool:
@@ -182,7 +251,7 @@ class Task(Model):
 
     @property
     def holder(self) -> str | None:
-        """Whose claim this is while it is in progress: the session, else the assignee."""
+        """Who holds the task while it is in progress: the session, else the assignee."""
         return self.session or self.assignee or None
 
     @property
@@ -208,7 +277,7 @@ class Task(Model):
         data.setdefault("closedAt", None)
         for key, value in (self.model_extra or {}).items():
             data.setdefault(key, value)
-        data.pop("changedAt", None)  # Only a merge reads it, from the file.
+        data.pop(CHANGED_AT, None)  # Only a merge reads it, from the file.
         return data
 
 
@@ -217,7 +286,7 @@ def _is_step(step: object) -> bool:
 
 
 def read_priority(value: object) -> object:
-    """`"P1"`, `"1"` and `1.0` as 1."""
+    """Reads `"P1"`, `"1"` and `1.0` as the priority 1. Other values are left for pydantic."""
     if isinstance(value, bool):
         raise ValueError(f"priority: {str(value).lower()} is not a number from 0 to 4")
     if isinstance(value, str) and (match := re.fullmatch(r"\s*[Pp]?\s*(\d{1,9})\s*", value)):
@@ -228,7 +297,7 @@ def read_priority(value: object) -> object:
 
 
 def tidy(record: Json) -> Json:
-    """A record as people and other tools spell it, in the form that `Task` takes."""
+    """Respells a record that a person or another tool wrote, in the form that `Task` takes."""
     data: Json = _tidy_entry(record)
     for key in ("status", "type", "priority"):
         if isinstance(data.get(key), str) and not data[key].strip():

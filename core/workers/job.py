@@ -112,7 +112,7 @@ class Job:
 
     def _is_anothers(self, task: Task) -> bool:
         if task.status == "in_progress":
-            if task.extra("machine") is not None:
+            if task.machine is not None:
                 from oa_tui.core.store.sync import status
 
                 if status.held_elsewhere(self.store.project, task):

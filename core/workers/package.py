@@ -46,7 +46,7 @@ def build(store: Store, task_id: str) -> Json:
 
 def _plan(store: Store, task: Task) -> Json:
     """Returns the name and the prose of the plan that a task was imported from, if it has any."""
-    origin, stored = provenance.of(task), provenance.details(task)
+    origin, stored = provenance.of(task), task.imported
     if origin is None or not stored.keys() & {"context", "contextOn"}:
         return {}
     if holder_id := str(stored.get("contextOn", "")):
@@ -54,7 +54,7 @@ def _plan(store: Store, task: Task) -> Json:
         if holder is None:
             archived = store.reader.archive_data(store.reader.live()) or b""
             holder = next(iter(archive.find(archived, {holder_id})), None)
-        stored = provenance.details(holder) if holder else {}
+        stored = holder.imported if holder else {}
     return {"plan": {"name": origin.plan, "text": str(stored.get("context", ""))}}
 
 

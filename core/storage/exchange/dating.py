@@ -40,7 +40,7 @@ def dated(version: Version, base: Version, first_seen: FirstSeen | None = None) 
     for name, field in _untimed_edits(version.task, base.task, own, descends=descends):
         found[name] = _time_of(field, version, base, own, first_seen)
     stored = fieldtimes.stored_form(own | found, earlier)
-    if not own | found or stored == version.task.extra(fieldtimes.KEY):
+    if not own | found or stored == version.task.changed_at:
         return version
     return version.with_fields({fieldtimes.KEY: stored})
 

@@ -19,8 +19,6 @@ from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.fieldtimes import FIXED, LISTS, LOGS, OVERRULED, STATE, Times
 
-_NOT_WORTH_A_COMMENT = ("closedAt", "startedAt", "heldByPerson")
-
 
 class _Copy(NamedTuple):
     version: Version
@@ -154,7 +152,7 @@ def comments_on_losses(one: Version, other: Version) -> list[Json]:
         if moments and (is_a_tie or not fieldtimes.has_seen(winner.version.task, moments)):
             for key in keys:
                 value = loser.values.get(key)
-                is_worth_it = key in loser.times and key not in _NOT_WORTH_A_COMMENT
+                is_worth_it = key in loser.times and key not in fieldtimes.WITH_THE_STATUS
                 if is_worth_it and value != winner.values.get(key):
                     shown = value if isinstance(value, str) else compact(value)
                     text = f"A merge kept the newer {key}. The other side had: {shown}"

@@ -183,7 +183,7 @@ def beside_the_archive(version: Version, archived: list[Task]) -> Version | None
         return version
     if any(covers(task, version.task) for task in archived):
         return None
-    records = (task.to_json() | {fieldtimes.KEY: task.extra(fieldtimes.KEY)} for task in archived)
+    records = (task.to_json() | {fieldtimes.KEY: task.changed_at} for task in archived)
     copies = [Version.of(jsontext.compact(record).encode()) for record in records]
     for copy in copies:
         version, _ = merge_task(None, version, copy)

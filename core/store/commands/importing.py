@@ -80,7 +80,7 @@ def _add_plan(
     if unfinished := [task.label for task in gone if not task.closed]:
         result.notes.append(f"no longer in the file, and left as they are: {some(unfinished)}")
     for task in gone if matched.is_replaced else ():
-        origin = provenance.details(task) | {"plan": f"{matched.name}, before it was replaced"}
+        origin = task.imported | {"plan": f"{matched.name}, before it was replaced"}
         draft.set(task.id, {provenance.KEY: origin})
 
 

@@ -39,9 +39,7 @@ class Placer:
             self._enter(item, kept)
         here = [item for item in plan.items if self._ids.get(item, "") not in draft.before.archived]
         here = [item for item in here if item in self._ids]
-        earlier = (
-            item for item in here if item in kept and "context" in provenance.details(kept[item])
-        )
+        earlier = (item for item in here if item in kept and "context" in kept[item].imported)
         self._context_holder = next(earlier, here[0] if here else None)
         """The one item that stores the plan's prose. The others name it."""
 

@@ -28,7 +28,7 @@ def put_next_to(draft: Draft, task_id: str, other_id: str, *, above: bool) -> Ta
     peers.insert(at, task)
     first, ranks = _make_room([place(peer) for peer in peers], at)
     for peer, rank in zip(peers[first:], ranks, strict=False):
-        if peer.rank is None and peer.extra("rank") is not None:
+        if peer.has_foreign_rank:
             raise invalid(
                 f"{peer.label} has a `rank` from another tool, which the move would overwrite.",
                 "Remove that field from its line, or change the priority instead.",

@@ -79,8 +79,8 @@ def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | N
         task = move(draft, task_id, status, given)
     if "deps" in given:
         given["deps"] = _keeping_stored(draft, task_id, given["deps"] or [])
-    if isinstance(stored := task.extra("source"), dict) and given.get("source"):
-        given["source"] = stored | given["source"]
+    if task.source and given.get("source"):
+        given["source"] = task.source | given["source"]
     if "parentId" in given and not given["parentId"]:
         # An empty parentId overrules the container that a dotted id would name.
         given["parentId"] = "" if ids.get_parent_id(task_id) else None
@@ -132,12 +132,12 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     if status in ("open", "closed") and task.is_dispatched:
         fields |= {"dispatch": ABSENT, "review": ABSENT}
     # These explain the status that it leaves. Another tool's values stay.
-    if isinstance(task.extra("blockedReason"), str) and "blockedReason" not in (given or {}):
+    if task.stored_blocked_reason is not None and "blockedReason" not in (given or {}):
         fields["blockedReason"] = ABSENT
     until = draft.file.tasks[task_id].put_off_until if task_id in draft.file.tasks else None
     if until and (until <= draft.now or status == "closed"):
         fields[DEFER_UNTIL] = ABSENT
-    if task.extra("resolution") == WONT_DO and "resolution" not in (given or {}):
+    if task.stored_resolution == WONT_DO and "resolution" not in (given or {}):
         fields["resolution"] = ABSENT
     if task.closed:
         fields |= {"closedAt": None, "closeReason": ABSENT}

@@ -24,7 +24,7 @@ from oa_tui.core.store.sync import payload
 from oa_tui.core.store.sync.payload import Payload
 from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.fieldtimes import STATE
-from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.task import BRANCH_FIELDS, Task
 
 _RENUMBERED = b'"renumberedFrom"'
 
@@ -195,7 +195,7 @@ def _with_what_is_missing(draft: Draft, sides: _Sides, archived: list[Task]) -> 
 
 def _start_of(task: Task) -> tuple[object, ...]:
     """Returns what tells one claim from the next, even if its session is replaced."""
-    return task.started_at, task.extra("machine")
+    return task.started_at, task.machine
 
 
 def _claim_of(task: Task) -> tuple[object, ...]:
@@ -237,7 +237,7 @@ def _withdraw(theirs: Side, base: Side, claimed: Side) -> None:
         if key in base:
             before = base[key].record
         else:  # A task that was created in progress stays, and is open.
-            claim = (*STATE, "bookmark", "startCommit")
+            claim = (*STATE, *BRANCH_FIELDS)
             before = {k: v for k, v in sent.items() if k not in claim or v is None} | {
                 "status": "open"
             }

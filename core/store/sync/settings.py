@@ -114,6 +114,5 @@ def _stored_form(project: Project, settings: Settings) -> bytes:
 
 def machine_of(task: Task) -> str | None:
     """Returns the machine that holds a task which is in progress or in review, if it says."""
-    name = task.extra("machine")
     is_held = task.status == "in_progress" or task.in_review
-    return name if is_held and name and isinstance(name, str) else None
+    return task.machine if is_held and task.machine else None

@@ -124,6 +124,6 @@ def _leave_steps(draft: Draft, task: Task, plan: Plan) -> None:
     """Puts a plan's steps on its task, where whoever claims it finds them."""
     known = {step["content"] for step in task.steps}
     fresh = [step.action for step in plan.steps if step.action not in known]
-    if task.steps or not task.extra("steps"):  # Another tool may use the field its own way.
+    if not task.has_foreign_steps:
         steps = [{"content": action, "status": "pending"} for action in fresh]
         draft.set(task.id, {"steps": [*task.steps, *steps]})

@@ -21,7 +21,7 @@ def outline(scratch):
     """Each task as `column title < blockers`, indented by its depth, in the file's order."""
     board, lines = scratch.store().board(), []
     for task in board.tasks.values():
-        column = task.extra("resolution") or ready.column(board, task)
+        column = task.stored_resolution or ready.column(board, task)
         if column == "waiting" and ready.is_ready(board, task):
             column = "ready"  # A container, which waits only on its own children.
         blockers = "".join(f" < {board.task(key).title}" for key in board.blockers(task))

@@ -119,7 +119,7 @@ def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
 
 def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     """Adds a task's short fields, side by side where there is room."""
-    minutes = task.extra("estimatedMinutes")
+    minutes = task.estimated_minutes
     times = (("created", task.created_at), ("updated", task.updated_at), ("closed", task.closed_at))
     named = (
         ("id", task.id),
@@ -191,12 +191,12 @@ def prose(rows: Rows, text: str, width: int) -> None:
 
 
 def _commits(rows: Rows, task: Task) -> None:
-    pending = task.extra("pendingCommit")
-    if task.commits or isinstance(pending, dict):
+    pending = task.pending_commit
+    if task.commits or pending is not None:
         rows.heading("Commits")
     for sha in task.commits:
         rows.line((span(sha[:12], "accent"),))
-    if isinstance(pending, dict):
+    if pending is not None:
         rows.say(f"pending: {pending.get('message', '')}"[:500], "muted")
 
 

@@ -301,7 +301,7 @@ def test_a_copy_of_a_clone_is_another_machine_and_a_moved_one_is_not(fleet):
     a = fleet.clone("a")
     copy = Clone(shutil.copytree(a.root, fleet.folder / "copy", symlinks=True))
     moved = Clone(a.root.rename(fleet.folder / "moved"))
-    assert moved.do(tasks.start, "aa").extra("machine") == "a"
+    assert moved.do(tasks.start, "aa").machine == "a"
     with pytest.raises(OaError, match="aa"):
         copy.do(tasks.start, "aa")
     name = settings.require(copy.project).machine
