@@ -4,26 +4,42 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    GetCoreSchemaHandler,
+    Field,
+    GetPydanticSchema,
     PlainSerializer,
     ValidationError,
+    model_validator,
 )
 from pydantic.alias_generators import to_camel
-from pydantic_core import CoreSchema
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import invalid
-from oa_tui.core.base.firsterror import stop_at_first_error
 from oa_tui.core.base.text import shorten
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 Json = dict[str, Any]
 
+# pydantic builds an error for every wrong item of a collection, at over a kilobyte each, and oa
+# shows only the first. So models declare their collections with these two types.
+Items = Annotated[tuple[T, ...], Field(fail_fast=True)]
+"""A list whose validation stops at the first wrong item."""
+Members = Annotated[
+    dict[K, T],
+    # `Field(fail_fast=True)` does not take a dict in every pydantic that oa supports.
+    GetPydanticSchema(lambda source, handler: {**handler(source), "fail_fast": True}),
+]
+"""An object whose validation stops at the first wrong member."""
+
+_MANY_FIELDS = 100
+"""More fields than any model declares."""
 _UNION_TAG = re.compile(r"(constrained-)?(int|float)|date(time)?|.*\[.*\]")
 
 
@@ -33,22 +49,29 @@ class Model(BaseModel):
         frozen=True, extra="allow", alias_generator=to_camel, defer_build=True
     )
 
-    @classmethod
-    def __get_pydantic_core_schema__(
-        cls, source: type[BaseModel], handler: GetCoreSchemaHandler
-    ) -> CoreSchema:
-        schema = handler(source)
-        stop_at_first_error(handler.resolve_ref_schema(schema))
-        return schema
-
     def extra(self, key: str) -> Any:
         """Returns a field that the model does not declare, or None."""
-        unknown = self.__pydantic_extra__
+        unknown = self.model_extra
         return unknown.get(key) if unknown else None
 
     def to_json(self) -> Json:
         """Returns the value as JSON data, with the names that files use."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+class ClosedModel(Model):
+    """A model of a caller's input, in which an unknown field is an error."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_many_fields(cls, data: Any) -> Any:
+        """Spares pydantic an error for each unknown field, as it cannot stop at the first."""
+        is_closed = cls.model_config.get("extra") == "forbid"
+        if is_closed and isinstance(data, dict) and len(data) > _MANY_FIELDS:
+            raise ValueError(f"it has {len(data):,} fields, most of them unknown")
+        return data
 
 
 def read_time(value: object) -> object:

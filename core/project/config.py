@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from oa_tui.core.base.model import Model, without_blanks
+from oa_tui.core.base.model import Items, Members, Model, without_blanks
 
 _Limit = Annotated[int, Field(ge=1)]
 _Minutes = Annotated[int | float, Field(gt=0)]
@@ -18,9 +18,9 @@ class ProjectConfig(Model):
     default_branch: str = Field(default="main", description="Where tasks start from and land.")
     default_model: str | None = Field(default=None, description="The model named to workers.")
     root_dir: str = Field(default=".", description="Where in a worktree commands run.")
-    setup_commands: tuple[str, ...] = Field(default=(), description="Run in each new worktree.")
-    test_commands: tuple[str, ...] = Field(default=(), description="Merged work must pass these.")
-    e2e_commands: tuple[str, ...] = Field(
+    setup_commands: Items[str] = Field(default=(), description="Run in each new worktree.")
+    test_commands: Items[str] = Field(default=(), description="Merged work must pass these.")
+    e2e_commands: Items[str] = Field(
         default=(), alias="e2eCommands", description="Further tests, for workers alone."
     )
     keep_commits: bool = Field(default=False, description="Merges a task's own commits, not one.")
@@ -32,20 +32,20 @@ class ProjectConfig(Model):
     share_worktrees: bool = Field(default=True, description="All worktrees use one board.")
     stale_minutes: _Minutes = Field(default=30, description="When a silent claim is flagged.")
     discover_sessions: bool = Field(default=True, description="Reads agents' own storage.")
-    stop_guard: tuple[str, ...] = Field(default=(), description="The agents with the stop guard.")
-    auto_approve: tuple[str, ...] = Field(default=(), description="Proposals that need no person.")
+    stop_guard: Items[str] = Field(default=(), description="The agents with the stop guard.")
+    auto_approve: Items[str] = Field(default=(), description="Proposals that need no person.")
 
     _tidy = model_validator(mode="before")(without_blanks)
 
 
 class AgentRights(Model):
     wip_limit: _Limit | None = None
-    permissions: tuple[str, ...] | None = None
+    permissions: Items[str] | None = None
 
 
 class AgentsConfig(Model):
     wip_limit: _Limit = 1
-    agents: dict[str, AgentRights] = Field(default_factory=dict)
+    agents: Members[str, AgentRights] = Field(default_factory=dict)
 
     def limit(self, agent: str | None) -> int:
         """Returns how many tasks one holder with this agent name may have in progress."""

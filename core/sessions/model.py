@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 
-from oa_tui.core.base.model import Json, Model, Time, without_blanks
+from oa_tui.core.base.model import Items, Json, Members, Model, Time, without_blanks
 from oa_tui.core.sessions import checklist, items, mail, steering
 from oa_tui.core.sessions.observation import END_OF_TURN
 from oa_tui.core.sessions.status import State, Status
@@ -88,21 +88,21 @@ class Session(Model):
     heir: str | None = None
     """The session that took its place after `/clear`."""
     task_title: str | None = None
-    task_steps: tuple[Json, ...] = ()
+    task_steps: Items[Json] = ()
     """The steps that were on its task when it claimed that."""
-    tokens_at_claim: dict[str, tuple[int, int]] | None = None
+    tokens_at_claim: Members[str, tuple[int, int]] | None = None
     """By task, the input and output tokens that its hooks had reported when it claimed that."""
-    earlier: tuple[str, ...] = ()
+    earlier: Items[str] = ()
     """The text of the items that are about earlier work than its task."""
-    news: tuple[str, ...] = ()
+    news: Items[str] = ()
     """What its next hook is to tell the agent."""
-    messages: tuple[Message, ...] = ()
+    messages: Items[Message] = ()
     kept_by: str | None = None
     """If the agent keeps its list with `oa todo`, the name that it goes by. It may be empty."""
-    agent_todos: tuple[Todo, ...] | None = Field(default=None, max_length=10 * items.MAX_TODOS)
+    agent_todos: Items[Todo] | None = Field(default=None, max_length=10 * items.MAX_TODOS)
     """The agent's own last list, which `todos` differs from by a person's edits."""
-    told: tuple[str, ...] = ()
-    todos: tuple[Todo, ...] = ()
+    told: Items[str] = ()
+    todos: Items[Todo] = ()
 
     @property
     def name(self) -> str:

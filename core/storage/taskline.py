@@ -73,26 +73,30 @@ def parse_lines(data: bytes) -> tuple[list[bytes], list[ParsedLine]]:
 
 def _parse(line: bytes) -> ParsedLine:
     """Parses a clean line wholly inside pydantic-core, several times faster than an untidy one."""
-    if line and len(line) <= MAX_LINE:
-        if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
-            return fault
-        try:
-            task: Task = Task.__pydantic_validator__.validate_json(line, strict=True)
-        except ValueError:
+    if not line or len(line) > MAX_LINE:
+        return _parse_untidy(line)
+    if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
+        return fault
+    try:
+        task = Task.model_validate_json(line, strict=True)
+    except ValueError:
+        return _parse_untidy(line)
+    for part in (task, *task.deps, *task.comments, *(task.learnings or ())):
+        if (unknown := part.model_extra) and not _is_plain(unknown):
             return _parse_untidy(line)
-        # pydantic gives each task a set of its fields' names, a quarter of its size. Share them.
-        given = task.__pydantic_fields_set__
-        usual = _FIELD_SETS.setdefault(len(given), given)
-        if usual == given:
-            object.__setattr__(task, "__pydantic_fields_set__", usual)
-        if not (task.__pydantic_extra__ or task.deps or task.comments or task.learnings):
-            return task
-        for part in (task, *task.deps, *task.comments, *(task.learnings or ())):
-            if part.__pydantic_extra__ and not _is_plain(part.__pydantic_extra__):
-                break
-        else:
-            return task
-    return _parse_untidy(line)
+    _share_field_names(task)
+    return task
+
+
+def _share_field_names(task: Task) -> None:
+    """Has tasks with the same fields share one set of their names, which is a quarter of a task.
+
+    pydantic has no public way to replace that set, or to do without it.
+    """
+    given = task.model_fields_set
+    usual = _FIELD_SETS.setdefault(len(given), given)
+    if usual == given:
+        object.__setattr__(task, "__pydantic_fields_set__", usual)
 
 
 def _too_many_objects(line: bytes) -> str | None:

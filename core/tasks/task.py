@@ -9,7 +9,13 @@ from pydantic import AwareDatetime, Field, PlainSerializer
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.files.limits import check_object_count
-from oa_tui.core.base.model import Json, Model, read_time, without_blanks
+from oa_tui.core.base.model import (
+    Items,
+    Json,
+    Model,
+    read_time,
+    without_blanks,
+)
 from oa_tui.core.base.text import shorten, slug, split_list
 
 T = TypeVar("T")
@@ -67,10 +73,10 @@ class Task(Model):
     priority: int = 2
     type: _Word = "task"
     assignee: str | None = None
-    labels: tuple[str, ...] = ()
-    deps: tuple[Dep, ...] = ()
-    commits: tuple[str, ...] = ()
-    comments: tuple[Comment, ...] = ()
+    labels: Items[str] = ()
+    deps: Items[Dep] = ()
+    commits: Items[str] = ()
+    comments: Items[Comment] = ()
     created_at: _Stamp | None = None
     updated_at: _Stamp | None = None
     closed_at: _Stamp | None = None
@@ -79,7 +85,7 @@ class Task(Model):
     parent_id: str | None = None
     session: str | None = None
     started_at: _Stamp | None = None
-    learnings: tuple[Learning, ...] | None = None
+    learnings: Items[Learning] | None = None
 
     # The properties from here to `_text` declare the rest of a task's fields. Another tool may use
     # the same name for a value of another type, which must not cost the line. So pydantic keeps

@@ -11,7 +11,7 @@ from oa_tui.core.base import authority
 from oa_tui.core.base.errors import io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, fence, jsontext, lock
-from oa_tui.core.base.model import Model, reading
+from oa_tui.core.base.model import Items, Members, Model, reading
 from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git import inherited
 from oa_tui.core.project.paths import Project
@@ -62,7 +62,7 @@ class Trial(Model):
     version: str
     outcome: Literal["passed", "failed", "conflict"]
     problem: str = ""
-    tests: tuple[TestRun, ...] = ()
+    tests: Items[TestRun] = ()
 
 
 class Span(Model):
@@ -77,8 +77,8 @@ class Span(Model):
 
 
 class Notes(Model):
-    comments: tuple[LineComment, ...] = ()
-    read: dict[str, str] = Field(default_factory=dict)
+    comments: Items[LineComment] = ()
+    read: Members[str, str] = Field(default_factory=dict)
     """For each file that is marked as read, the content that it had."""
     shown: str | None = None
     """The version that `oa review` last printed."""

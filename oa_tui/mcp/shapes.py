@@ -1,10 +1,10 @@
 """Our tasks in the codemode API's words, and its arguments checked."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, StrictInt
+from pydantic import Field, StrictInt
 
-from oa_tui.core.base.model import Json, Model, reading
+from oa_tui.core.base.model import ClosedModel, Json, reading
 from oa_tui.core.sessions import items
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.tasks import inputs
@@ -13,17 +13,15 @@ from oa_tui.core.tasks.queries import hierarchy
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 
-
-class _Argument(Model):
-    model_config = ConfigDict(extra="forbid")
+_Texts = Annotated[list[str], Field(fail_fast=True)]
 
 
-class Changes(_Argument):
+class Changes(ClosedModel):
     description: str | None = None
     context: str | None = None
     priority: StrictInt | None = None
     parent_id: str | None = None
-    labels: list[str] | None = None
+    labels: _Texts | None = None
 
     def stored(self) -> Json:
         """The fields that were given, under the names that we store."""
@@ -34,15 +32,15 @@ class Changes(_Argument):
 
 class NewTask(Changes):
     description: str
-    blocked_by: list[str] | None = None
+    blocked_by: _Texts | None = None
 
 
-class Completion(_Argument):
+class Completion(ClosedModel):
     result: str | None = None
-    learnings: list[str] | None = None
+    learnings: _Texts | None = None
 
 
-class Listing(_Argument):
+class Listing(ClosedModel):
     parent_id: str | None = None
     ready: bool | None = None
     completed: bool | None = None

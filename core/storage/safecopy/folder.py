@@ -15,7 +15,7 @@ from typing import Literal, get_args
 from oa_tui.core.base.checkouts import SAFE_STATE
 from oa_tui.core.base.errors import OaError, invalid, io_errors
 from oa_tui.core.base.files import atomic, disk, fence, jsontext
-from oa_tui.core.base.model import Model, Time, reading
+from oa_tui.core.base.model import Members, Model, Time, reading
 from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import commit
 from oa_tui.core.storage.commit import Write
@@ -44,7 +44,7 @@ class State(Model):
     version: Literal[1] = 1
     change: int = 0
     """The number of the latest change."""
-    parts: dict[PartName, Part] = {}  # noqa: RUF012 - pydantic copies a default.
+    parts: Members[PartName, Part] = {}  # noqa: RUF012 - pydantic copies a default.
     written: int = 0
     """The number of the latest change that was also written to tasks.jsonl."""
     written_at: Time | None = None
@@ -56,7 +56,7 @@ class State(Model):
     """If the latest change left tasks.jsonl alone, a fingerprint of that file."""
     went_back: bool = False
     """Whether that file also lacks changes that it once had."""
-    notices: dict[str, str] = {}  # noqa: RUF012
+    notices: Members[str, str] = {}  # noqa: RUF012
     """What a person is yet to be told, by kind."""
     checksum: tuple[int, int] | None = None
     """The number of a change, and the CRC-32 of the rest of this state as that change left it."""

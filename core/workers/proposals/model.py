@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
 from oa_tui.core.base.files.limits import MAX_OBJECTS
-from oa_tui.core.base.model import Json, Model, Time
+from oa_tui.core.base.model import ClosedModel, Items, Json, Members, Time
 from oa_tui.core.base.text import count, slug
 
 ProposalStatus = Literal["pending", "approved", "rejected", "outdated"]
@@ -27,8 +27,8 @@ StageName = Literal[
 STAGES: tuple[StageName, ...] = get_args(StageName)
 
 
-class Contract(Model):
-    model_config = ConfigDict(alias_generator=None, extra="forbid", coerce_numbers_to_str=True)
+class Contract(ClosedModel):
+    model_config = ConfigDict(alias_generator=None, coerce_numbers_to_str=True)
 
 
 def _or_text(key: str) -> BeforeValidator:
@@ -61,7 +61,7 @@ class Subtask(Contract):
     description: str | None = None
     type: Literal["bug", "feature", "task", "epic", "chore"] | None = None
     priority: int | None = None
-    labels: tuple[str, ...] | None = None
+    labels: Items[str] | None = None
     acceptance_criteria: Annotated[
         str | None,
         Field(validation_alias=AliasChoices("acceptance_criteria", "acceptanceCriteria")),
@@ -82,16 +82,12 @@ class ProposedEvent(Contract):
 
 
 class Plan(Contract):
-    steps: Annotated[tuple[Annotated[Step, _or_text("action")], ...], Field(max_length=1000)] = ()
-    subtasks: Annotated[
-        tuple[Annotated[Subtask, _or_text("title")], ...], Field(max_length=1000)
-    ] = ()
+    steps: Annotated[Items[Annotated[Step, _or_text("action")]], Field(max_length=1000)] = ()
+    subtasks: Annotated[Items[Annotated[Subtask, _or_text("title")]], Field(max_length=1000)] = ()
     total_estimated_time: str | None = None
     estimated_effort: str | None = None
-    risks: tuple[str, ...] = ()
-    dependencies_needed: Annotated[
-        tuple[Annotated[Needed, _or_text("task_id")], ...], _BOUNDED
-    ] = ()
+    risks: Items[str] = ()
+    dependencies_needed: Annotated[Items[Annotated[Needed, _or_text("task_id")]], _BOUNDED] = ()
 
 
 class Check(Contract):
@@ -105,7 +101,7 @@ class Check(Contract):
 class Validation(Contract):
     action: str = "move_to_current"
     result: Verdict
-    checks: tuple[Check, ...] = ()
+    checks: Items[Check] = ()
     recommendation: str | None = None
 
 
@@ -126,12 +122,12 @@ class TestRun(Contract):
 class Execution(Contract):
     status: str = "completed"
     summary: str = ""
-    artifacts: Annotated[tuple[Annotated[Artifact, _or_text("path")], ...], _BOUNDED] = ()
+    artifacts: Annotated[Items[Annotated[Artifact, _or_text("path")]], _BOUNDED] = ()
     tests_passed: bool | None = None
-    tests: tuple[TestRun, ...] = ()
+    tests: Items[TestRun] = ()
     diff: str = ""
     commit: str | None = None
-    proposed_events: tuple[ProposedEvent, ...] = ()
+    proposed_events: Items[ProposedEvent] = ()
 
 
 class Criterion(Contract):
@@ -142,9 +138,9 @@ class Criterion(Contract):
 class Review(Contract):
     reviewer: str | None = None
     result: Literal["approve", "approve_with_suggestions", "request_changes", "reject"]
-    acceptance_criteria: tuple[Criterion, ...] = ()
-    suggestions: tuple[str, ...] = ()
-    issues: tuple[str, ...] = ()
+    acceptance_criteria: Items[Criterion] = ()
+    suggestions: Items[str] = ()
+    issues: Items[str] = ()
     recommendation: str | None = None
 
     @property
@@ -155,8 +151,8 @@ class Review(Contract):
 class Summary(Contract):
     one_line: _Text
     status: str | None = None
-    key_points: tuple[str, ...] = ()
-    blockers: tuple[str, ...] = ()
+    key_points: Items[str] = ()
+    blockers: Items[str] = ()
     next_action: str | None = None
 
 
@@ -173,9 +169,9 @@ class Move(Contract):
         Verdict | None,
         Field(validation_alias=AliasChoices("validation_result", "validation")),
     ] = None
-    checks: tuple[Check, ...] = ()
-    checklist: tuple[ChecklistItem, ...] = ()
-    proposed_events: tuple[ProposedEvent, ...] = ()
+    checks: Items[Check] = ()
+    checklist: Items[ChecklistItem] = ()
+    proposed_events: Items[ProposedEvent] = ()
     requires_human_approval: bool = True
     commit: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
     """For an integration, exactly what would be merged."""
@@ -186,16 +182,16 @@ class Merge(Move):
 
     to_stage: Literal["integration"] = "integration"
     summary: str = ""
-    resolved: tuple[str, ...] = ()
+    resolved: Items[str] = ()
     """The files that were in conflict, and any others that it changed."""
     tests_passed: bool | None = None
-    tests: tuple[TestRun, ...] = ()
+    tests: Items[TestRun] = ()
     diff: str = ""
 
 
 class Learnings(Contract):
     learnings: Annotated[
-        tuple[_Text, ...],
+        Items[_Text],
         Field(max_length=100, validation_alias=AliasChoices("learnings", "patterns")),
     ]
 
@@ -228,9 +224,9 @@ CAPABILITIES: dict[str, tuple[type[Result], str]] = {
 class Findings(Contract):
     """Holds what the rest of the team says of a plan or of work, to be decided along with it."""
 
-    checks: tuple[Check, ...] = ()
+    checks: Items[Check] = ()
     one_line: str | None = None
-    learnings: tuple[str, ...] = ()
+    learnings: Items[str] = ()
     learner: str | None = None
 
 
@@ -245,7 +241,7 @@ class Proposal(Contract):
     status: ProposalStatus = "pending"
     created_at: Time
     result: Json
-    basis: dict[str, str]
+    basis: Members[str, str]
     """A digest of each task field that the proposal rests on."""
     decided_by: str | None = None
     decided_at: Time | None = None
