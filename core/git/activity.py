@@ -2,15 +2,22 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from oa_tui.core.base import processes
 from oa_tui.core.base.checkouts import Checkout
-from oa_tui.core.git import head
 
+_OPERATIONS = {
+    "MERGE_HEAD": "A merge",
+    "CHERRY_PICK_HEAD": "A cherry-pick",
+    "REVERT_HEAD": "A revert",
+    "rebase-apply/applying": "`git am`",
+}
+"""By the file that git keeps while it is under way, how a message names each operation."""
 _REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
-"""These are no files in a repository with a reftable."""
-_UNFINISHED = ("rebase-merge", "rebase-apply", "MERGE_HEAD", *_REFS)
+"""Those of the names above that are refs instead of files, in a repository with a reftable."""
 _LOCK_LIFE = 60
 """An index lock older than this many seconds was left by a crash, or waits on an editor."""
 _MOVING = {
@@ -23,13 +30,16 @@ _HOOK_RUNNERS = {"pre-commit", "pre_commit", "-mpre_commit", "prek", "lint-stage
 _OPTIONS_WITH_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace")
 
 
-def is_unfinished(checkout: Checkout) -> bool:
-    """Tells whether a merge, a rebase or the like has begun and is neither finished nor aborted."""
-    if any((checkout.private / name).exists() for name in _UNFINISHED):
-        return True
-    return head.has_reftable(checkout) and any(
-        head.ask(checkout, "rev-parse", "--verify", "--quiet", name) for name in _REFS
-    )
+def operations_under_way(git_folder: Path, ask_git: Callable[..., str | None]) -> list[str]:
+    """Names each merge, cherry-pick or the like that is neither finished nor aborted."""
+    found = [name for name in _OPERATIONS if (git_folder / name).exists()]
+    if (git_folder / "reftable").is_dir():
+        found += [name for name in _REFS if ask_git("rev-parse", "--verify", "--quiet", name)]
+    return [_OPERATIONS[name] for name in found]
+
+
+def is_rebasing(git_folder: Path) -> bool:
+    return any((git_folder / name).exists() for name in ("rebase-merge", "rebase-apply"))
 
 
 def is_running(checkout: Checkout) -> bool:
@@ -37,21 +47,7 @@ def is_running(checkout: Checkout) -> bool:
     with suppress(OSError):
         if time.time() - (checkout.private / "index.lock").stat().st_mtime < _LOCK_LIFE:
             return True
-    return any(_moves_files(words) for words in _commands_in(checkout.top))
-
-
-def _commands_in(folder: Path) -> list[list[str]]:
-    """Returns the command line of each process that works in a folder. Only Linux tells."""
-    try:
-        pids = [name for name in os.listdir("/proc") if name.isdigit()]
-    except OSError:
-        return []
-    commands, wanted = [], str(folder)
-    for pid in pids:
-        with suppress(OSError):
-            if os.readlink(f"/proc/{pid}/cwd") == wanted:
-                commands.append(os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0"))
-    return commands
+    return any(_moves_files(process.words) for process in processes.working_in(str(checkout.top)))
 
 
 def _moves_files(words: list[str]) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from oa_tui.core.base.checkouts import Checkout, checkout_of, registered
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.text import headline, shorten, some
-from oa_tui.core.git import environment, version
+from oa_tui.core.git import activity, environment, version
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
@@ -28,12 +28,6 @@ _SUBMODULE_MODE = "160000"
 # The user's own values for these would change the answers that we read.
 _SETTINGS = ("core.quotePath=false", "diff.relative=false", "diff.ignoreSubmodules=none")
 _VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
-_UNDER_WAY = {
-    "MERGE_HEAD": "A merge",
-    "CHERRY_PICK_HEAD": "A cherry-pick",
-    "REVERT_HEAD": "A revert",
-    "rebase-apply/applying": "`git am`",
-}
 
 
 def branch_for(task_id: str) -> str:
@@ -250,11 +244,7 @@ class Repo:
 
     def require_nothing_under_way(self) -> None:
         """Refuses in the middle of a merge or the like, or with conflicts unresolved."""
-        folder = self.git_folder()
-        found = [what for name, what in _UNDER_WAY.items() if (folder / name).exists()]
-        if (folder / "reftable").is_dir():  # There these are refs, and no files.
-            refs = (name for name in _UNDER_WAY if name.endswith("_HEAD"))
-            found += [_UNDER_WAY[n] for n in refs if self.ask("rev-parse", "--verify", "-q", n)]
+        found = activity.operations_under_way(self.git_folder(), self.ask)
         if found or self.run("ls-files", "--unmerged", "--", ":/"):
             reason = f"{found[0] if found else 'A merge'} is under way in {self.top()}."
             raise OaError("conflict", reason, "Finish it first.", check="git")

@@ -27,12 +27,12 @@ _WHO = [f"{role}_{part}" for role in ("AUTHOR", "COMMITTER") for part in ("NAME"
 
 def note(repo: Repo, *names: str) -> None:
     """Notes that oa copied these files into a worktree."""
-    _record(repo, {name: _digest(repo.folder / name) for name in names})
+    _record(repo, {name: _digest_of_copy(repo.folder / name) for name in names})
 
 
 def note_made(repo: Repo, names: Iterable[str]) -> None:
     """Notes that set-up wrote or deleted these files."""
-    _record(repo, {name: _exact_digest(repo.folder / name) for name in names})
+    _record(repo, {name: _digest_of_made(repo.folder / name) for name in names})
 
 
 def note_private(repo: Repo, names: Iterable[str]) -> None:
@@ -50,7 +50,7 @@ def untouched(repo: Repo, git_folder: Path) -> list[str]:
     """Lists those files in a checkout. One that the agent has edited is its work."""
     found = []
     for name, digest in _recorded(git_folder).items():
-        measure = _exact_digest if str(digest).startswith(_MADE) else _digest
+        measure = _digest_of_made if str(digest).startswith(_MADE) else _digest_of_copy
         if digest != _PRIVATE and measure(repo.folder / name) == digest:
             found.append(name)
     return found
@@ -117,15 +117,19 @@ def _recorded(git_folder: Path) -> dict[str, str]:
     return {}
 
 
-def _digest(path: Path) -> str:
-    """Hashes a file without its `$schema`, which an agent may add by itself when it starts."""
+def _digest_of_copy(path: Path) -> str:
+    """Returns a digest of a copied file that ignores its mode, and a `$schema` that an agent adds.
+
+    Neither is anyone's work, and a copy that counted as work would commit the user's keys.
+    """
     with suppress(OaError):
         if not path.is_symlink() and (data := disk.read(path)) is not None:
             return hashlib.sha256(re.sub(rb'\s*"\$schema": *"[^"]*",?', b"", data)).hexdigest()
     return ""
 
 
-def _exact_digest(path: Path) -> str:
+def _digest_of_made(path: Path) -> str:
+    """Returns an exact digest of what set-up left at a path: a file, a link or nothing."""
     try:
         mode = path.lstat().st_mode
         if stat.S_ISREG(mode):

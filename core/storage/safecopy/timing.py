@@ -17,7 +17,7 @@ def git_is_at_work(project: Project) -> bool:
     checkout = checkouts.checkout_of(project.root)
     if checkout is None:
         return False
-    return activity.is_unfinished(checkout) or activity.is_running(checkout)
+    return head.is_mid_operation(checkout) or activity.is_running(checkout)
 
 
 def wait_for_git(project: Project) -> None:
