@@ -10,6 +10,7 @@ from datetime import datetime
 from oa_tui.core.base import clock
 from oa_tui.core.base.files import bytelines, jsontext
 from oa_tui.core.storage import taskline
+from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import DELETED, Version
 from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.task import Task
@@ -50,6 +51,15 @@ def is_one(version: Version) -> bool:
     return taskline.is_tombstone(version.task)
 
 
+def for_deletion(
+    task: Task, moment: datetime, tasks: Mapping[str, Task], edited_at: Mapping[str, datetime]
+) -> Version:
+    """Returns a task's tombstone, given when the same change edited others among `tasks`."""
+    edited = filter(None, map(tasks.get, edited_at))
+    linked = (each.id for each in edited if any(dep.id == task.id for dep in each.deps))
+    return make(task, moment, {key: edited_at[key] for key in linked})
+
+
 def id_of(tombstone: Version) -> str:
     """Returns the id that the deleted task had."""
     return tombstone.task.id.removeprefix(DELETED)
@@ -85,6 +95,26 @@ def parse(lines: Iterable[bytes]) -> list[Version]:
     found = ((taskline.parse_any(line), line) for line in sorted(lines))
     versions = (Version(task, line) for task, line in found if isinstance(task, Task))
     return list(filter(is_one, versions))
+
+
+def by_id(data: bytes | None) -> dict[str, Version]:
+    """Returns a file's tombstones, by the id that each task had."""
+    return {id_of(stone): stone for stone in parse(lines_in(data))}
+
+
+def written_in(
+    file: TaskFile, changes: Mapping[str, bytes | None], new: Mapping[str, bytes], gone: set[bytes]
+) -> bytes:
+    """Returns a file with changed tasks and `new` tombstones, both by id, less those in `gone`.
+
+    A tombstone takes its task's line, unless another task has that id by now.
+    """
+    lines = dict(changes)
+    for task_id, line in new.items():
+        is_its_line = task_id in lines and lines[task_id] is None
+        lines[task_id if is_its_line else DELETED + task_id] = line
+    data = file.edited(lines)
+    return without(data, gone) if gone or new else data
 
 
 def _candidates(data: bytes) -> Iterator[tuple[slice, bytes]]:

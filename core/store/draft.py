@@ -119,11 +119,8 @@ class Draft:
         self.task_lines, self._tasks = dict(planned.task_lines), dict(planned._tasks)
         self.tombstones, self._times = dict(planned.tombstones), dict(planned._times)
         self.sessions = {k: replace(e) for k, e in planned.sessions.items() if e.path in self.files}
-        self.origin, self.released, self.reviewed = (
-            planned.origin,
-            planned.released,
-            planned.reviewed,
-        )
+        self.origin = planned.origin
+        self.released, self.reviewed = planned.released, planned.reviewed
         self.now, self.tags, self.vouchers = planned.now, planned.tags, list(planned.vouchers)
         self.notes, self.warnings = list(planned.notes), list(planned.warnings)
 
@@ -238,8 +235,7 @@ class Draft:
 
     @cached_property
     def _tombstones_here(self) -> dict[str, Version]:
-        found = tombstones.parse(tombstones.lines_in(self.file.data))
-        return {tombstones.id_of(stone): stone for stone in found}
+        return tombstones.by_id(self.file.data)
 
     def put(self, line: bytes) -> Task:
         """Add or replace a whole line."""
@@ -257,10 +253,9 @@ class Draft:
         task = self.task(task_id)
         self.remove(task_id)
         if task_id in self.before.tasks:
-            edited = filter(None, map(self.before.tasks.get, self._times))
-            linked = (each.id for each in edited if any(dep.id == task_id for dep in each.deps))
-            unlinked = {key: self._times[key] for key in linked}
-            self.tombstones[task_id] = tombstones.make(task, self._time_for(task_id), unlinked).line
+            moment, tasks = self._time_for(task_id), self.before.tasks
+            stone = tombstones.for_deletion(task, moment, tasks, self._times)
+            self.tombstones[task_id] = stone.line
 
     def remove(self, task_id: str) -> None:
         self.task(task_id)
@@ -306,17 +301,12 @@ class Draft:
         return Update(data, self._archive, edits, self.now, accept_file, self.dismissing)
 
     def edited_file(self) -> bytes:
-        """Returns the task file with this change's edits. A tombstone takes its task's line."""
-        changes = dict(self.task_lines)
-        for task_id, line in self.tombstones.items():
-            # Another task may have that id by now.
-            is_its_line = task_id in changes and changes[task_id] is None
-            changes[task_id if is_its_line else taskline.DELETED + task_id] = line
-        data, dropped = self.file.edited(changes), set(self.dropped_tombstones)
-        if self.origin in ("undo", "import"):
+        """Returns the task file with this change's edits."""
+        dropped = set(self.dropped_tombstones)
+        if self.origin in ("undo", "import"):  # A task that is put back loses its tombstone.
             back = (self._tombstones_here.get(key) for key in self.task_lines)
             dropped |= {stone.line for stone in back if stone}
-        return tombstones.without(data, dropped) if dropped or self.tombstones else data
+        return tombstones.written_in(self.file, self.task_lines, self.tombstones, dropped)
 
     def _edit(self, task_id: str) -> Edit:
         before = after = None
