@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oa_tui.core.base.files import jsontext
-from oa_tui.core.base.files.limits import MAX_OBJECTS
+from oa_tui.core.base.files.jsontext import MAX_OBJECTS
 from oa_tui.core.storage import ledger
 from tests import capped
 from tests.capped import MB, many, members

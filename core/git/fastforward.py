@@ -25,8 +25,8 @@ from typing import NamedTuple
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import shorten
-from oa_tui.core.git import checkoutfiles, checkoutlock, environment, indexlock
-from oa_tui.core.git.indexlock import LockedIndex
+from oa_tui.core.git import checkoutfiles, checkoutlock, environment
+from oa_tui.core.git.checkoutlock import LockedIndex
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 
 _JOURNAL = "oa-fast-forward.json"
@@ -83,7 +83,7 @@ def _turn(repo: Repo) -> Iterator[Path]:
     with turn, io_errors("write", journal):
         if killed := _read(journal):
             _clean_up_after(repo, killed)
-        indexlock.remove_leftovers(journal.parent)
+        checkoutlock.remove_stale_index_locks(journal.parent)
         journal.unlink(missing_ok=True)
         yield journal
 
@@ -121,7 +121,7 @@ def _clean_up_after(repo: Repo, move: Move) -> None:
 @contextmanager
 def _locked(checkout: Repo) -> Iterator[LockedIndex]:
     plain = Repo(checkout.folder, (*NO_HOOKS, "submodule.recurse=false"))
-    with checkoutlock.held(plain), indexlock.held(plain) as index:
+    with checkoutlock.held(plain), checkoutlock.index_held(plain) as index:
         yield index
 
 

@@ -214,7 +214,7 @@ def _holds_up(snapshot: Snapshot, task: Task | None) -> int:
 def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
     if not snapshot.inbox:
         return
-    from oa_tui.core.workers.proposals import freshness, summaries
+    from oa_tui.core.workers.proposals import freshness
 
     board = snapshot.board
     for proposal in snapshot.inbox.values():
@@ -222,7 +222,7 @@ def _of_proposals(snapshot: Snapshot) -> Iterator[Need]:
         task = board.tasks.get(proposal.task_id)
         title = task.title if task else proposal.task_id
         text = f"{proposal.worker or 'Someone'} proposes a {proposal.gist}{outdated}: {title}"
-        if line := summaries.line_of(proposal):
+        if line := proposal.summary_line:
             text += f" · {line}"
         since = proposal.created_at.timestamp()
         yield Need("proposal", proposal.id, text, None, proposal.session, proposal.task_id, since)

@@ -130,7 +130,5 @@ def _in_review(snapshot: Snapshot) -> Iterator[Entry]:
     for proposal in snapshot.inbox.values():
         proposed = snapshot.board.tasks.get(proposal.task_id)
         if proposal.capability == "execute" and proposed and not proposed.closed:
-            from oa_tui.core.workers.proposals import summaries
-
-            summary = summaries.line_of(proposal) or proposal.result.get("summary")
+            summary = proposal.summary_line or proposal.result.get("summary")
             yield Entry(proposed, proposal.worker, summary or None, proposal.created_at)

@@ -156,9 +156,9 @@ def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":
     """Most projects have no proposals, and never load their models."""
     if not reader.project.proposals.is_dir():
         return {}
-    from oa_tui.core.workers.proposals import proposalfile
+    from oa_tui.core.workers.proposals import inbox
 
-    return proposalfile.load_all(reader)
+    return inbox.load_all(reader)
 
 
 def _live_sessions(

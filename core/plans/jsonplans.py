@@ -6,7 +6,7 @@ from typing import Any
 
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.files import jsontext
-from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.files.jsontext import MAX_INPUT
 from oa_tui.core.base.text import some
 from oa_tui.core.plans import array, beads, boards, github, ralph, taskmaster
 from oa_tui.core.plans.model import DESCRIBED, KNOWN, MOST_TASKS, Format, Plan, Records, check_size

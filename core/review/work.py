@@ -8,7 +8,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.workers.proposals import integrating, summaries
+from oa_tui.core.workers.proposals import integrating
 from oa_tui.core.workers.proposals.model import Execution, Proposal
 
 
@@ -38,7 +38,7 @@ class Work(NamedTuple):
     def result(self) -> str:
         if self.proposal:
             own = (self.proposal.result.get(name) for name in ("reason", "summary"))
-            said = dict.fromkeys([summaries.line_of(self.proposal), *own])
+            said = dict.fromkeys([self.proposal.summary_line, *own])
             return "\n".join(filter(None, said))
         if self.task is None or self.task.status == "in_progress":
             return ""

@@ -11,15 +11,17 @@ own files, which that agent could write anyway.
 
 import json
 import os
+import time
 import zlib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import atomic, disk, fence
 from oa_tui.core.base.files.atomic import TEMPORARY
+from oa_tui.core.base.files.lock import held_too_long, locked
 from oa_tui.core.project.paths import MANIFEST, Project
 from oa_tui.core.storage import ledgerfile
 
@@ -44,6 +46,21 @@ class _Journal(NamedTuple):
     ledger_lines: str
     replaced: dict[str, int]
     """A checksum of what each file after the first held, by the name of its temporary file."""
+
+
+@contextmanager
+def board_locked(project: Project, wait: float) -> Iterator[None]:
+    """Holds the lock that every writer of a board takes: on local/lock, and the project's folder.
+
+    `git clean` can delete the file while it is held, and the next writer would then lock a new
+    one. It cannot delete the folder.
+    """
+    give_up = time.monotonic() + wait
+    with locked(project.root, wait):
+        project.make_local()
+        path = project.local / "lock"
+        with locked(path, max(0, give_up - time.monotonic()), held_too_long(path, wait)):
+            yield
 
 
 def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str | None:

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from oa_tui.core.base.files import jsontext
-from oa_tui.core.base.files.limits import MAX_OBJECTS
+from oa_tui.core.base.files.jsontext import MAX_OBJECTS
 from oa_tui.core.base.model import Json, explain
 from oa_tui.core.tasks.task import Task, tidy
 

@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from oa_tui.core.base import authority
@@ -14,23 +13,24 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import lock
 from oa_tui.core.project import agreements
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, handover, todorules
-from oa_tui.core.storage import boardlock, commit, ledger
-from oa_tui.core.storage.safecopy import folder, log, saving, spares, timing
+from oa_tui.core.sessions import activity, handover
+from oa_tui.core.storage import commit, ledger
+from oa_tui.core.storage.safecopy import folder, saving, spares, timing
 from oa_tui.core.storage.safecopy.folder import PartMissingError
 from oa_tui.core.store import holdermessages, holders
+from oa_tui.core.store.checks import check
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.ledgerlines import ledger_lines
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.tasks.board import WORTH_PATCHING, Board
 from oa_tui.core.tasks.queries.resolve import resolve
-from oa_tui.core.tasks.rules import change, gate
 from oa_tui.core.tasks.task import Task
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _ATTEMPTS = 20
+_MAY_BE_OLD_NEWS = ("already_claimed", "start_from_open", "dependencies_ready", "pending_children")
 _LEFT_ALONE = (
     "The change is saved, but not yet in tasks.jsonl: git is at work on that file, or has put an "
     "older copy there. See `oa doctor`."
@@ -130,6 +130,21 @@ class Store:
                 return bool(rounds.run(self).received)
         return False
 
+    def retrying_after_sync(self, step: Callable[[], T]) -> T:
+        """Runs a step, and again if it was refused by a synced board that was behind."""
+        judged = self.reader.tasks()
+        try:
+            return step()
+        except OaError as error:
+            may_be_behind = error.error == "not_found" or error.check in _MAY_BE_OLD_NEWS
+            if not may_be_behind or judged.failure or not Draft(self.reader, self.actor).is_synced:
+                raise
+            self.try_to_sync()
+            # The step's own claim may have fetched the news, so the round's outcome does not tell.
+            if self.reader.tasks().data == judged.data:
+                raise
+        return step()
+
     def apply_here(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -144,7 +159,7 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         wait = lock.default_wait() if self._wait is None else self._wait
-        with boardlock.held(self.project.require_local(), wait):
+        with commit.board_locked(self.project.require_local(), wait):
             commit.recover(self.project)
             spares.put_back(self.project)
             if heirs := handover.pending(self.project):
@@ -256,71 +271,3 @@ def _as_saved(draft: Draft, result: object) -> object:
     if isinstance(result, Task) and draft.task_lines.get(result.id):
         return draft.task(result.id)
     return result
-
-
-def check(draft: Draft) -> None:
-    """Raise the first rule that a draft breaks. On a synced board, name its claims' machine."""
-    if (draft.task_lines or draft.asked_to_start) and draft.is_synced:
-        from oa_tui.core.store.sync import claiming
-
-        claiming.mark(draft)
-    for edit in draft.sessions.values():
-        if not draft.actor.person and any(kind != "mirror" for _, _, kind in edit.steps):
-            agent = draft.actor.name or (edit.original or {}).get("agent")
-            todorules.check_permission(draft.reader.agents(), agent, "todowrite")
-        while edit.steps:
-            draft.warnings += todorules.check(*edit.steps.pop(0))
-    _check_worker(draft)
-    if draft.project.is_outside:
-        _check_stays_outside(draft)
-    if not draft.task_lines:
-        return
-    check_writable(draft)
-    made = change.Change(
-        draft.before,
-        draft.board,
-        draft.task_lines,
-        draft.actor,
-        draft.origin,
-        draft.released,
-        partial(_held_before, draft),
-    )
-    change.check(made, draft.reader.agents())
-
-
-def _check_stays_outside(draft: Draft) -> None:
-    """Where there is no board, only sessions can be edited, and the repository stays untouched."""
-    local = draft.project.local
-    if draft.changes_board or not all(path.is_relative_to(local) for path in draft.files):
-        draft.project.require()
-        raise OaError("conflict", "A board was made here meanwhile.", "Start oa again.")
-
-
-def check_writable(draft: Draft) -> None:
-    if draft.file.conflicted:
-        raise OaError(
-            "conflict",
-            f"{draft.file.name} has git conflict markers at line {draft.file.problems[0].line}.",
-            "Resolve the conflict, or run `oa doctor --fix`.",
-            check="conflict_markers",
-        )
-
-
-def _check_worker(draft: Draft) -> None:
-    """A worker writes its TODO list and its proposals, and nothing else."""
-    own = (draft.project.todos, draft.project.proposals)
-    beyond = draft.changes_board or any(path.parent not in own for path in draft.files)
-    if beyond and (name := draft.actor.name) and name in draft.project.manifests():
-        raise gate.must_propose(
-            name, next((k for k in draft.task_lines if k in draft.before), None)
-        )
-
-
-def _held_before(draft: Draft, task_id: str) -> bool:
-    """Whether this actor claimed a task earlier. The safe copy knows if the ledger is lost."""
-    entries = ledger.of_task(draft.project.ledger, task_id)
-    claims = (entry.claim for entry in entries if entry.claim)
-    if any(draft.actor.is_behind(c.get("assignee"), c.get("session")) for c in claims):
-        return True
-    recent = log.changes(draft.live.copy.read("changes")) if draft.live.copy else []
-    return any(draft.actor.is_behind(*c.claim) for c in recent if c.task == task_id and c.claim)

@@ -15,7 +15,6 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import fold, some
 from oa_tui.core.tasks import tasklinks
-from oa_tui.core.tasks.nesting import Place, places_in
 from oa_tui.core.tasks.task import BLOCKING, Task
 from oa_tui.core.tasks.tasksets import Edited, LazyTasks, TaskList
 
@@ -235,20 +234,20 @@ class Board:
         return [self.tasks[above] for above in list(chain)[1:]]
 
     @cached_property
-    def _places(self) -> dict[str, Place]:
-        return places_in(self.containers)
+    def _nestings(self) -> dict[str, tasklinks.Nesting]:
+        return tasklinks.nestings(self.containers)
 
     def depth(self, task_id: str) -> int:
         """Counts the containers above a task."""
-        return self._places[task_id].depth if task_id in self._places else 0
+        return self._nestings[task_id].depth if task_id in self._nestings else 0
 
     def top(self, task_id: str) -> Task | None:
         """Returns the outermost container above a task, if it has one."""
-        return self.tasks[self._places[task_id].top] if self.depth(task_id) else None
+        return self.tasks[self._nestings[task_id].top] if self.depth(task_id) else None
 
     def contains_itself(self, task_id: str) -> bool:
         """Tells whether the containers above a task lead back to it, as in a damaged file."""
-        return task_id in self._places and self._places[task_id].in_loop
+        return task_id in self._nestings and self._nestings[task_id].in_loop
 
     def inherited(self, task_id: str, ask: Callable[["Board", Task], T | None]) -> T | None:
         """Returns the first answer that `ask` gives for a task's containers, nearest first.

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.base.files.limits import check_object_count
+from oa_tui.core.base.files.jsontext import check_object_count
 from oa_tui.core.base.model import Json, without_blanks
 from oa_tui.core.base.text import shorten, slug, split_list
 from oa_tui.core.tasks.task import Task, read_priority

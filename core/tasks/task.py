@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AwareDatetime, Field, PlainSerializer
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.files.limits import check_object_count
+from oa_tui.core.base.files.jsontext import check_object_count
 from oa_tui.core.base.model import (
     Items,
     Json,

@@ -1,7 +1,8 @@
-"""Gathers which task names which, as its parent or its blocker, and follows a change to that."""
+"""Works out how a board's tasks are linked: their parents, their depth and their blockers."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from oa_tui.core.base import ids
 from oa_tui.core.tasks.task import BLOCKING, Task
@@ -47,3 +48,32 @@ def patched_links(
         if dependents := staying + after.get(key, []):
             links[key] = dependents
     return links
+
+
+class Nesting(NamedTuple):
+    """Says where a contained task stands among the containers."""
+
+    depth: int
+    top: str
+    """The id of its outermost container."""
+    in_loop: bool = False
+
+
+def nestings(containers: Mapping[str, str]) -> dict[str, Nesting]:
+    """Works out how deep each contained task lies, passing each link once."""
+    found: dict[str, Nesting] = {}
+    for key in containers:
+        path: dict[str, None] = {}
+        while key in containers and key not in found and key not in path:
+            path[key] = None
+            key = containers[key]
+        climbed = list(path)
+        if key in path:
+            first = climbed.index(key)
+            climbed, loop = climbed[:first], climbed[first:]
+            for position, member in enumerate(loop):
+                found[member] = Nesting(len(loop) - 1, loop[position - 1], in_loop=True)
+        above = found.get(key, Nesting(0, key))
+        for steps, member in enumerate(reversed(climbed), 1):
+            found[member] = Nesting(above.depth + steps, above.top)
+    return found

@@ -18,7 +18,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import runner_session
-from oa_tui.core.workers import failures, runs
+from oa_tui.core.workers import progress, runs
 from oa_tui.core.workers.runner import Runner
 
 _PATIENCE = 10.0
@@ -115,7 +115,9 @@ def retry(store: Store, worker_id: str, task_id: str) -> Run:
     if process is None or (holds_it and _ends(process)):
         return start(store, worker_id, None if holds_it else task_id)
     store.apply(
-        lambda draft: draft.note_on_session(session, failures.without(draft, session, task_id))
+        lambda draft: draft.note_on_session(
+            session, progress.without_failure(draft, session, task_id)
+        )
     )
     return Run(worker_id, process.pid, runs.log_of(project, worker_id))
 

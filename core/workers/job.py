@@ -19,15 +19,7 @@ from oa_tui.core.workers import opinions
 from oa_tui.core.workers.calls import Calls
 from oa_tui.core.workers.opinions import Opinions
 from oa_tui.core.workers.progress import Progress
-from oa_tui.core.workers.proposals import (
-    decisions,
-    freshness,
-    handover,
-    inbox,
-    seals,
-    submitting,
-    summaries,
-)
+from oa_tui.core.workers.proposals import decisions, freshness, handover, inbox, seals, submitting
 from oa_tui.core.workers.proposals.model import (
     ChecklistItem,
     Execution,
@@ -204,11 +196,11 @@ class Job:
             ]
         if done.tests_passed is False:
             checklist.append(ChecklistItem(item="The worker says that its tests pass"))
-        reason = move.reason or summaries.of_work(work)
+        reason = move.reason or work.close_reason
         move = move.model_copy(
             update={"reason": reason, "checklist": (*checklist, *move.checklist)}
         )
-        findings = Findings(one_line=summaries.line_of(work))
+        findings = Findings(one_line=work.summary_line)
         capability = "merge" if merger else "propose_move"
         return self._propose(task, capability, move, merger, findings, goes_on=True)
 

@@ -1,4 +1,7 @@
-"""Showing a job as it goes: in its log, on the terminal, and as a session in the sidebar."""
+"""Shows a worker's progress: in its log, on the terminal, and as a session in the sidebar.
+
+A failure stays in the session's file until its task is tried again.
+"""
 
 import re
 import time
@@ -9,15 +12,19 @@ from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, jsontext
 from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import shorten
+from oa_tui.core.sessions.failures import KEY, Failure
+from oa_tui.core.sessions.failures import of as failures_of
 from oa_tui.core.sessions.status import State
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.workers import failures
 from oa_tui.core.workers.proposals.model import Step
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
 _SIGN_OF_LIFE = 60
+_KEPT_WHOLE = 10
+_MAX_TEXT = 4000
 
 
 class Progress:
@@ -44,7 +51,7 @@ class Progress:
 
         def command(draft: Draft) -> None:
             draft.note("work.failed", error.reason, self._task_id, error=error.to_json())
-            fields = failures.with_one(draft, self._session, error)
+            fields = _with_failure(draft, self._session, error)
             draft.set_session(self._session, fields | state_fields("stalled"), "mirror")
 
         self._store.apply(command)
@@ -57,7 +64,7 @@ class Progress:
         self._shown_at = time.monotonic()
 
         def command(draft: Draft) -> None:
-            cleared = failures.without(draft, self._session, self._task_id)
+            cleared = without_failure(draft, self._session, self._task_id)
             draft.set_session(
                 self._session, (fields or {}) | cleared | state_fields(state), "mirror"
             )
@@ -97,3 +104,24 @@ class Progress:
 def state_fields(state: State) -> Json:
     """Returns a session's state with the runner's token, so that it reads as ended once we go."""
     return {"state": state, "process": processes.own_token() or None}
+
+
+def _with_failure(draft: Draft, session_id: str, error: OaError) -> Json:
+    """Returns the session's fields with this failure in place of its task's last."""
+    given = error.to_json() | {"at": clock.iso(draft.now)}
+    record = {key: shorten(str(given.get(key) or ""), _MAX_TEXT) for key in Failure._fields}
+    record["output"] = str(given.get("output") or given.get("error_message") or "")[-_MAX_TEXT:]
+    records = [*(without_failure(draft, session_id, error.task_id)[KEY] or ()), record]
+    # None is dropped, as a run takes that for a request to try again. The ledger has the rest.
+    for old in records[:-_KEPT_WHOLE]:
+        old |= {"reason": shorten(old["reason"], 200), "output": ""}
+    return {KEY: records}
+
+
+def without_failure(draft: Draft, session_id: str, task_id: str | None) -> Json:
+    """Returns the session's fields with no failure of this task, or of one that is finished."""
+    kept = [each for each in failures_of(draft.session(session_id)) if each.task_id != task_id]
+    if kept:
+        unfinished = set(draft.board.unfinished.ids)
+        kept = [each for each in kept if each.task_id in unfinished]
+    return {KEY: [each._asdict() for each in kept] or None}

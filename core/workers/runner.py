@@ -28,7 +28,7 @@ from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import place_in_format_2
 from oa_tui.core.workers import progress, runs, workspace
 from oa_tui.core.workers.job import Job, Standing, actor_for
-from oa_tui.core.workers.proposals import freshness, handover, inbox, proposalfile
+from oa_tui.core.workers.proposals import freshness, handover, inbox
 from oa_tui.core.workers.team import Team
 
 _POLL = 0.25
@@ -196,10 +196,10 @@ class Runner:
 
     def _until_something_changes(self, ends: float) -> None:
         reader = self._store.reader
-        before = (reader.tasks(), proposalfile.load_all(reader))
+        before = (reader.tasks(), inbox.load_all(reader))
         give_up = min(ends, time.monotonic() + 5)
         while time.monotonic() < give_up:
-            if (reader.tasks(), proposalfile.load_all(reader)) != before:
+            if (reader.tasks(), inbox.load_all(reader)) != before:
                 return
             time.sleep(_POLL)
 

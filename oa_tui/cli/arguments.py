@@ -12,7 +12,7 @@ import click
 
 from oa_tui.core.base.errors import OaError, invalid, io_errors, over_limit
 from oa_tui.core.base.files import disk, jsontext
-from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.files.jsontext import MAX_INPUT
 from oa_tui.core.base.text import split_list
 
 Function = Callable[..., Any]

@@ -82,9 +82,8 @@ class Command(click.Command):
             ctx.obj.store.offline = True
         if self.name not in _JUDGING_FIRST:
             return super().invoke(ctx)
-        from oa_tui.core.store import uptodate
 
-        return uptodate.retrying(ctx.obj.store, partial(super().invoke, ctx))
+        return ctx.obj.store.retrying_after_sync(partial(super().invoke, ctx))
 
 
 def examples(*lines: str) -> str:

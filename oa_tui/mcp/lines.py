@@ -1,14 +1,30 @@
-"""Reads one line of JSON from a client or a script, holding no more of it than the limit."""
+"""Reads lines of JSON from a client or a script, and refuses one that is over the limits.
 
-from typing import IO, NamedTuple
+The MCP SDK has no limit of its own, so a client's messages pass through here before it sees them.
+"""
 
-from oa_tui.core.base.errors import over_limit
+import io
+import json
+import os
+import re
+import sys
+from typing import IO, Any, BinaryIO, NamedTuple
+
+from mcp.types import INVALID_REQUEST
+
+from oa_tui.core.base.errors import OaError, over_limit
 from oa_tui.core.base.files import jsontext
-from oa_tui.core.base.files.limits import MAX_INPUT
+from oa_tui.core.base.files.jsontext import MAX_INPUT
 from oa_tui.core.base.model import reading
 
 _END_BYTES = 1024
 _REMEDY = "Send less in one call."
+_SCALAR = rb'(?:0|-?[1-9]\d{0,30}|"[ !#-\[\]-~]*")'
+_MEMBER = rb'\s*"\w+"\s*:\s*%s\s*' % _SCALAR
+_ID = rb'\s*"id"\s*:\s*(%s)\s*' % _SCALAR
+# Some clients put a request's id before its parameters, and others after them.
+_LEADING_ID = re.compile(rb"\s*\{(?:%s,)*%s," % (_MEMBER, _ID))
+_TRAILING_ID = re.compile(rb",%s(?:,%s)*\}\s*$" % (_ID, _MEMBER))
 
 
 class Line(NamedTuple):
@@ -36,3 +52,47 @@ def check(line: Line, what: str) -> None:
         raise over_limit(reason, _REMEDY, "input_bytes", MAX_INPUT, line.size)
     with reading(what, _REMEDY):
         jsontext.check_size(line.start)
+
+
+def limit_stdin() -> None:
+    """Replaces `sys.stdin` with a stream of only the messages that are within the limits."""
+    # The SDK shares this one buffer with us, so a refusal never lands inside one of its messages.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    sys.stdout = io.TextIOWrapper(replies, "utf-8")
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(_Messages(sys.stdin.buffer, replies)), "utf-8")
+
+
+class _Messages(io.RawIOBase):
+    def __init__(self, source: BinaryIO, replies: BinaryIO) -> None:
+        self._source, self._replies = source, replies
+        self._message = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._message.readinto(buffer):
+            return size
+        self._message = io.BytesIO(self._next_message())
+        return self._message.readinto(buffer)
+
+    def _next_message(self) -> bytes:
+        while True:
+            line = read(self._source)
+            try:
+                check(line, "The request")
+            except OaError as error:
+                self._refuse(line, error)
+            else:
+                return line.start
+
+    def _refuse(self, line: Line, error: OaError) -> None:
+        found = _LEADING_ID.match(line.start) or _TRAILING_ID.search(line.end)
+        message = f"{error.reason} {error.remediation}"
+        reply = {
+            "jsonrpc": "2.0",
+            "id": json.loads(found[1]) if found else None,
+            "error": {"code": INVALID_REQUEST, "message": message, "data": error.to_json()},
+        }
+        self._replies.write(jsontext.compact(reply).encode() + b"\n")
+        self._replies.flush()

@@ -12,7 +12,6 @@ from pydantic import Field, TypeAdapter
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.model import Json, reading
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.store import uptodate
 from oa_tui.core.store.commands import milestones, removal, tasks, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -146,7 +145,7 @@ def _start(caller: Caller, id: str) -> Json:
     def start() -> Task:
         return branches.start(caller.store, caller.repo, caller.id(id))
 
-    return caller.shown(uptodate.retrying(caller.store, start))
+    return caller.shown(caller.store.retrying_after_sync(start))
 
 
 @method("tasks.complete")

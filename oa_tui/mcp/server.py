@@ -22,7 +22,7 @@ from oa_tui.core.project import debuglog
 from oa_tui.core.project.paths import locate
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.store.store import Store
-from oa_tui.mcp import methods, script, wire
+from oa_tui.mcp import lines, methods, script
 
 _reader = lru_cache(maxsize=1)(Reader)
 
@@ -102,6 +102,6 @@ def run(folder: Path, actor: Actor) -> int:
         return _answer(outcome, introduction.client_info.name if introduction else "")
 
     gc.enable()
-    wire.limit_stdin()
+    lines.limit_stdin()
     server.run("stdio")
     return 0

@@ -12,7 +12,7 @@ from oa_tui.core.agents import catalog
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import MAX_TEXT, Observation
 from oa_tui.core.sessions.summary import Summary, after
-from oa_tui.core.storage import boardlock
+from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import config, tasks, todos
 from tests.core.processes import die, steps_of, with_fault
 from tests.hooks.driver import Hooked
@@ -99,7 +99,7 @@ def test_30_agents_at_once_lose_nothing_while_the_board_is_locked(scratch):
                 "hook", "claude", stdin=payload | {"tool_name": "TodoWrite", "tool_input": given}
             )
 
-    with boardlock.held(scratch.project, 1), ThreadPoolExecutor(30) as pool:
+    with commit.board_locked(scratch.project, 1), ThreadPoolExecutor(30) as pool:
         list(pool.map(work, range(30)))
     assert not (scratch.project.local / "hook.log").exists()
     for number in range(30):

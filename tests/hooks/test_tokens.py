@@ -8,7 +8,7 @@ import pytest
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.meter import Meter
 from oa_tui.core.base import clock
-from oa_tui.core.storage import boardlock
+from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import tasks
 from tests.hooks.driver import Hooked
 from tests.support import task
@@ -120,7 +120,7 @@ def test_a_long_transcript_is_read_while_the_board_is_unlocked(shop, monkeypatch
     read = Meter._read
 
     def read_if_unlocked(meter, file):
-        with boardlock.held(shop.project, 0):
+        with commit.board_locked(shop.project, 0):
             read(meter, file)
 
     monkeypatch.setattr(Meter, "_read", read_if_unlocked)

@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any, NoReturn
 
-from oa_tui.core.base.files.limits import MAX_OBJECTS, check_object_count
-
+MAX_INPUT = 8 * 1024 * 1024
+"""The most bytes of JSON in one request. No more would fit in a task's line or a TODO file."""
+MAX_OBJECTS = 320_000
+"""The most objects and lists in one record, such as a task's line. Each takes about 500 bytes once
+read, and the smallest that oa writes fill a line at 311,000."""
 MAX_DEPTH = 100
 BOM = b"\xef\xbb\xbf"
 ABSENT: Any = object()
@@ -48,6 +51,12 @@ def check_size(data: bytes) -> None:
         # Where it is also too deep, the depth is the likelier mistake.
         _check_depth(brackets[:MAX_OBJECTS])
         check_object_count(brackets.count(b"["))
+
+
+def check_object_count(count: int) -> None:
+    """Raises ValueError for a record with too many objects and lists."""
+    if count > MAX_OBJECTS:
+        raise ValueError(f"{count:,} entries is over the limit of {MAX_OBJECTS:,}")
 
 
 def _check_depth(data: bytes) -> None:

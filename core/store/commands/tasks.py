@@ -60,6 +60,13 @@ def create(draft: Draft, fields: Mapping[str, Any]) -> Task:
     return move(draft, task_id, status, given)
 
 
+def create_from_quick_entry(draft: Draft, fields: Json) -> Task:
+    """Creates a task from what `quick.parse` read. It waits on the tasks that `after` names."""
+    deps = [draft.resolve(name) for name in fields.get("after", ())]
+    given = {key: value for key, value in fields.items() if key != "after"}
+    return create(draft, given | {"deps": deps})
+
+
 def update(draft: Draft, task_id: str, fields: Mapping[str, Any], seen: Task | None = None) -> Task:
     """Sets fields. Any field, read-only or not, may be given with the value that it has.
 

@@ -7,7 +7,7 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.store.commands import milestones, removal, tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.inputs import check_fields
-from oa_tui.core.workers.proposals import freshness, handover, inbox, seals, summaries, validation
+from oa_tui.core.workers.proposals import freshness, handover, inbox, seals, validation
 from oa_tui.core.workers.proposals.model import (
     Capability,
     Change,
@@ -68,7 +68,7 @@ def carry_out(
             if all(event.event != "implemented" for event in result.proposed_events):
                 draft.note("implemented", result.summary or "implemented", task_id, **credit)
             if lands:
-                _close(draft, task_id, summaries.of_work(proposal), proposal.findings, merged)
+                _close(draft, task_id, proposal.close_reason, proposal.findings, merged)
     for event in getattr(result, "proposed_events", ()):
         draft.note(event.event, event.desc, task_id, **credit)
     return record(draft, proposal, "approved", by=by)

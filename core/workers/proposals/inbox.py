@@ -1,19 +1,44 @@
-"""Reads proposals, and waits for a decision on one."""
+"""Reads the proposals in local/proposals/, one a file, and waits for a decision on one."""
 
 import time
+from functools import partial
+from pathlib import Path
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.base.files.disk import Problem
-from oa_tui.core.base.model import Json
+from oa_tui.core.base.model import Json, explain
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.store.store import Store
-from oa_tui.core.workers.proposals import freshness, proposalfile
+from oa_tui.core.workers.proposals import freshness, seals
 from oa_tui.core.workers.proposals.model import Proposal
+
+
+def _load(
+    root: Path, path: Path, previous: Proposal | Problem | None = None, data: bytes | None = None
+) -> Proposal | Problem:
+    try:
+        proposal = Proposal.model_validate(jsontext.loads_readable(data or disk.read(path) or b""))
+        _ = proposal.typed  # Raises if the result does not fit the capability.
+        if proposal.id != path.stem:
+            raise ValueError("its id is not its file's name")
+        if not proposal.id.startswith("p-"):  # Or it could pass for the version of other work.
+            raise ValueError("a proposal's id starts with p-")
+    except (OaError, ValueError) as error:
+        cause = explain(error) if isinstance(error, ValueError) else error.reason
+        return Problem("unreadable_proposal", f"local/proposals/{path.name}", cause)
+    proposal = proposal.model_copy(update={"measured": seals.is_measured(root, proposal)})
+    return previous if isinstance(previous, Proposal) and previous == proposal else proposal
+
+
+def load_all(reader: Reader) -> dict[str, Proposal | Problem]:
+    """Returns each proposal's file by name."""
+    return reader.folder(reader.project.proposals, partial(_load, reader.project.root))
 
 
 def everything(reader: Reader) -> list[Proposal]:
     """Returns every readable proposal, the oldest first."""
-    found = (p for p in proposalfile.load_all(reader).values() if not isinstance(p, Problem))
+    found = (p for p in load_all(reader).values() if not isinstance(p, Problem))
     return sorted(found, key=lambda proposal: (proposal.created_at, proposal.id))
 
 
@@ -28,7 +53,7 @@ def listing(store: Store, *, decided: bool = False) -> list[Proposal]:
 
 def find(reader: Reader, text: str) -> Proposal:
     """Returns the proposal that has this id, or the only one whose id contains it."""
-    files = proposalfile.load_all(reader)
+    files = load_all(reader)
     names = [name for name in files if text and text in name.removesuffix(".json")]
     if len(names) != 1 and f"{text}.json" not in files:
         reason = (

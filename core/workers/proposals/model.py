@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field
 
-from oa_tui.core.base.files.limits import MAX_OBJECTS
+from oa_tui.core.base.files.jsontext import MAX_OBJECTS
 from oa_tui.core.base.model import ClosedModel, Items, Json, Members, Time
-from oa_tui.core.base.text import count, slug
+from oa_tui.core.base.text import count, flat, headline, slug
 
 ProposalStatus = Literal["pending", "approved", "rejected", "outdated"]
 Capability = Literal[
@@ -260,6 +260,18 @@ class Proposal(Contract):
     def typed(self) -> Result:
         """Returns the result as the model of its capability."""
         return CAPABILITIES[self.capability][0].model_validate(self.result)
+
+    @property
+    def summary_line(self) -> str | None:
+        """The line that the team's `summarize` gave for this proposal, if it was called."""
+        if self.capability == "summarize":
+            return flat(self.result["one_line"])
+        return flat(self.findings.one_line) if self.findings and self.findings.one_line else None
+
+    @property
+    def close_reason(self) -> str | None:
+        """The result to close a task with: the summary line, else the worker's own first line."""
+        return self.summary_line or headline(self.result.get("summary", "")) or None
 
     @property
     def gist(self) -> str:

@@ -15,15 +15,7 @@ from oa_tui.core.tasks.inputs import check_fields
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import PARTS, Manifest, part_of
-from oa_tui.core.workers.proposals import (
-    effects,
-    freshness,
-    handover,
-    inbox,
-    proposalfile,
-    seals,
-    validation,
-)
+from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, seals, validation
 from oa_tui.core.workers.proposals.model import (
     CAPABILITIES,
     Change,
@@ -116,7 +108,7 @@ def propose_result(
                 task_id=task_id,
             )
         result = result.model_copy(update={"commit": tip})
-    known = proposalfile.load_all(store.reader)
+    known = inbox.load_all(store.reader)
     made = store.apply(_propose, capability, task_id, result, by_runner, for_worker, findings)
     if f"{made.id}.json" not in known:
         seals.note_shown(store.project, made)
@@ -195,7 +187,7 @@ def _with_warnings(draft: Draft, task: Task, plan: Plan, findings: Findings) -> 
 
 
 def _unused_id(draft: Draft, stem: str) -> str:
-    taken, names = proposalfile.load_all(draft.reader), (f"{stem}-{n}" for n in count(2))
+    taken, names = inbox.load_all(draft.reader), (f"{stem}-{n}" for n in count(2))
     return next(name for name in chain([stem], names) if f"{name}.json" not in taken)
 
 

@@ -11,7 +11,7 @@ from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError, invalid, one_of
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import slug
-from oa_tui.core.store import store as stores
+from oa_tui.core.store import checks as store_checks
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -63,7 +63,7 @@ def checked(real: Draft, task_id: str, stage: str) -> Json:
         claims.check_from_open(old, tasks.move(draft, task_id, status, holder))
 
     rules: dict[str, Callable[[], object]] = {
-        "package_complete": lambda: stores.check_writable(draft),
+        "package_complete": lambda: store_checks.check_writable(draft),
         "dependencies_exist": exist,
         "no_cycles": acyclic,
         "dependencies_ready": unblocked,
@@ -101,7 +101,7 @@ def criteria_check(task: Task) -> Json:
 def _other_rules(draft: Draft, checks: list[Json]) -> Json:
     """Reports what the store would refuse, under that rule's name, unless a check already has."""
     try:
-        stores.check(draft)
+        store_checks.check(draft)
     except OaError as error:
         if all(check.get("reason") != error.reason for check in checks):
             return _report(error.check or "other_rules", "fail", error)

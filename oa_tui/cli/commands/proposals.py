@@ -14,14 +14,7 @@ from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files import jsontext
 from oa_tui.core.store import person
 from oa_tui.core.store.store import Store
-from oa_tui.core.workers.proposals import (
-    decisions,
-    inbox,
-    integrating,
-    seals,
-    submitting,
-    summaries,
-)
+from oa_tui.core.workers.proposals import decisions, inbox, integrating, seals, submitting
 from oa_tui.core.workers.proposals.model import Plan, Proposal
 
 _wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
@@ -47,7 +40,7 @@ def _reply(
             "timeout", reason, f"Wait on with `oa proposals {proposal.id} --wait`.", id=proposal.id
         )
     lines = [f"{proposal.id}: {proposal.gist} for {proposal.task_id} is {data['status']}"]
-    if line := summaries.line_of(proposal):
+    if line := proposal.summary_line:
         lines.append(line)
     if data.get("feedback"):
         lines.append(data["feedback"])
@@ -101,7 +94,7 @@ def listing(call: Call, proposal_id: str | None, decided: bool, wait: bool, time
 
 
 def _asks_for(proposal: Proposal) -> str:
-    line = summaries.line_of(proposal)
+    line = proposal.summary_line
     return f"{proposal.gist}: {line}" if line else proposal.gist
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from oa_tui.core.workers.proposals import decisions, summaries
+from oa_tui.core.workers.proposals import decisions
 from tests.core.workers.crew import Crew, eventually
 from tests.support import task
 
@@ -91,7 +91,7 @@ def test_an_epic_passes_through_the_whole_team(scratch):
     lines = {
         proposal.task_id: line
         for proposal in decisions.inbox.everything(crew.person.reader)
-        if proposal.status in ("pending", "approved") and (line := summaries.line_of(proposal))
+        if proposal.status in ("pending", "approved") and (line := proposal.summary_line)
     }
     assert lines == {"e.1": "Prices works", "e.2": "Receipt works"}
     assert scratch.tasks["e.1"]["closeReason"] == "Prices works"

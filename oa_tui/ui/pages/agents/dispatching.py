@@ -17,7 +17,6 @@ from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.store import uptodate
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
@@ -68,7 +67,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | N
     def look() -> tuple[list[Launcher], str]:
         for task in targets:
             check = partial(prepare.check, context.store, snapshot, task.id)
-            uptodate.retrying(context.store, check)
+            context.store.retrying_after_sync(check)
         usual = target.of_task(snapshot.project, targets[0].id, snapshot.config.default_branch)
         return launchers.installed(), base or usual
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import shorten, split_list
-from oa_tui.core.store.commands import quickentry, tasks
+from oa_tui.core.store.commands import tasks
 from oa_tui.core.tasks import quick
 from oa_tui.core.tasks.queries.resolve import resolve
 from oa_tui.core.tasks.task import TYPES, Task
@@ -64,7 +64,7 @@ def new(context: ActionContext) -> None:
         fields = edited | quick.parse(edited.get("title", ""))
         if isinstance(fields.get("labels"), list):
             fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
-        context.write(partial(quickentry.create, fields=fields), done, form.fail)
+        context.write(partial(tasks.create_from_quick_entry, fields=fields), done, form.fail)
 
     title, *rest = _fields(context, None)
     fields = [title._replace(complete=marker_completer(context)), *rest]
@@ -123,7 +123,7 @@ def new_subtask(context: ActionContext) -> None:
             context.say(f"Created {task.id}: {task.title}")
 
         fields = {"priority": priority} | edited | quick.parse(edited.get("title", ""))
-        create = partial(quickentry.create, fields=fields | {"parentId": parent.id})
+        create = partial(tasks.create_from_quick_entry, fields=fields | {"parentId": parent.id})
         context.write(create, done, form.fail)
 
     hint = "may end in p1 #tag @who bug"

@@ -6,7 +6,7 @@ from functools import partial
 from oa_tui.core.base import clock
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.files.jsontext import compact
-from oa_tui.core.workers.proposals import freshness, integrating, summaries
+from oa_tui.core.workers.proposals import freshness, integrating
 from oa_tui.core.workers.proposals.model import (
     Change,
     Check,
@@ -59,7 +59,7 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
     kind: RefKind = "task" if proposal.task_id in scene.board.tasks else "text"
     rows.add(Ref(kind, proposal.task_id, "task"), partial(cards.link, scene, proposal.task_id))
     if proposal.capability != "summarize":
-        _bullets(rows, "In short", [summaries.line_of(proposal)])
+        _bullets(rows, "In short", [proposal.summary_line])
     branch = scene.snapshot.config.default_branch
     match result := proposal.typed:
         case Plan():

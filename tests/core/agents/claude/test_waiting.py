@@ -10,7 +10,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import MAX_TEXT
 from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.core.sessions.routes.route import Decision
-from oa_tui.core.storage import boardlock
+from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import messages
 from tests.core.answering.waiting import (
     asking,
@@ -58,7 +58,7 @@ def test_the_hook_passes_on_the_answer(scratch, claude, dashboard, answer, decis
 
 
 def test_a_held_board_does_not_keep_an_answer_back(scratch, claude, dashboard):
-    with asking(claude, command="make") as hook, boardlock.held(scratch.project, 1):
+    with asking(claude, command="make") as hook, commit.board_locked(scratch.project, 1):
         give(dashboard, claude.session, Decision("allow"))
         assert decision_of(hook) == {"behavior": "allow"}
 
