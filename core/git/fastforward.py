@@ -32,7 +32,7 @@ from oa_tui.core.git.repo import NO_HOOKS, Repo
 _JOURNAL = "oa-fast-forward.json"
 
 
-class Move(NamedTuple):
+class BranchMove(NamedTuple):
     branch: str
     old: str
     new: str
@@ -40,7 +40,7 @@ class Move(NamedTuple):
     """The top folder of the checkout that has the branch, if one has."""
 
 
-def run(repo: Repo, move: Move) -> bool:
+def run(repo: Repo, move: BranchMove) -> bool:
     """Makes a move. Returns False, with nothing changed, if the branch is no longer as it says."""
     with io_errors("run", Path(sys.executable)):
         child = subprocess.Popen(
@@ -88,22 +88,22 @@ def _turn(repo: Repo) -> Iterator[Path]:
         yield journal
 
 
-def _read(journal: Path) -> Move | None:
+def _read(journal: Path) -> BranchMove | None:
     """Reads the journal. One that is cut short was being written, so nothing else was yet."""
     try:
-        return Move(*json.loads(journal.read_bytes()))
+        return BranchMove(*json.loads(journal.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
-def _write(journal: Path, move: Move) -> None:
+def _write(journal: Path, move: BranchMove) -> None:
     with journal.open("w") as file:
         json.dump(move, file)
         file.flush()
         os.fsync(file.fileno())
 
 
-def _clean_up_after(repo: Repo, move: Move) -> None:
+def _clean_up_after(repo: Repo, move: BranchMove) -> None:
     checkout = None
     if move.checkout and Path(move.checkout, ".git").exists():
         checkout = Repo(Path(move.checkout))
@@ -125,7 +125,7 @@ def _locked(checkout: Repo) -> Iterator[LockedIndex]:
         yield index
 
 
-def _follow_head(index: LockedIndex, move: Move) -> None:
+def _follow_head(index: LockedIndex, move: BranchMove) -> None:
     """Makes the index and the files agree with HEAD, whether or not the branch has moved."""
     index.copy_afresh()
     head = index.repo.head()
@@ -137,7 +137,7 @@ def _follow_head(index: LockedIndex, move: Move) -> None:
             index.install_copy()
 
 
-def _make(repo: Repo, move: Move) -> bool:
+def _make(repo: Repo, move: BranchMove) -> bool:
     with _turn(repo) as journal:
         if move.checkout:
             return _make_in_checkout(Repo(Path(move.checkout)), move, journal)
@@ -150,7 +150,7 @@ def _make(repo: Repo, move: Move) -> bool:
         return moved
 
 
-def _make_in_checkout(checkout: Repo, move: Move, journal: Path) -> bool:
+def _make_in_checkout(checkout: Repo, move: BranchMove, journal: Path) -> bool:
     with _locked(checkout) as index:
         if (checkout.branch(), checkout.head()) != (move.branch, move.old):
             return False
@@ -174,7 +174,7 @@ def _make_in_checkout(checkout: Repo, move: Move, journal: Path) -> bool:
     return moved
 
 
-def _move_branch(repo: Repo, move: Move) -> bool:
+def _move_branch(repo: Repo, move: BranchMove) -> bool:
     ref = f"refs/heads/{move.branch}"
     try:
         repo.run("update-ref", "-m", "oa: merge", ref, move.new, move.old)
@@ -197,7 +197,7 @@ def _require_no_rebase(repo: Repo, branch: str) -> None:
 
 def _main(folder: str, move: str) -> None:
     try:
-        print(json.dumps(_make(Repo(Path(folder)), Move(*json.loads(move)))))
+        print(json.dumps(_make(Repo(Path(folder)), BranchMove(*json.loads(move)))))
     except OaError as error:
         print(json.dumps(error.to_json()))
 

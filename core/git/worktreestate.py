@@ -17,7 +17,7 @@ NO_ONE = {
 }
 
 
-class State(NamedTuple):
+class WorktreeState(NamedTuple):
     head: str
     tree: str
     """HEAD's files with every uncommitted change, apart from the board's."""
@@ -30,7 +30,7 @@ def repo_at(root: Path, top: Path) -> Repo:
     return Repo.of_worktree(root, top, (*NO_HOOKS, "core.splitIndex=false"))
 
 
-def capture(repo: Repo, trunk: str) -> State:
+def capture(repo: Repo, trunk: str) -> WorktreeState:
     """Returns a checkout's state.
 
     Files that oa lent it count as they were where HEAD left `trunk`, a full ref or a commit.
@@ -47,7 +47,7 @@ def capture(repo: Repo, trunk: str) -> State:
         if not_work := setupfiles.pathspecs(repo, own):
             base = repo.ask("merge-base", trunk, head) or head
             staging.take_out(base, not_work)
-        return State(head, staging.run("write-tree"))
+        return WorktreeState(head, staging.run("write-tree"))
 
 
 def capture_only(repo: Repo, git_folder: Path, paths: Iterable[str]) -> str:
@@ -78,7 +78,7 @@ def on_base(repo: Repo, base: str, tree: str) -> str:
     return repo.with_variables(NO_ONE).run("commit-tree", "-p", base, tree, stdin="The work")
 
 
-def as_commit(repo: Repo, state: State, message: str) -> str:
+def as_commit(repo: Repo, state: WorktreeState, message: str) -> str:
     """Returns a commit that holds the state: HEAD itself, or a new one on no branch."""
     if repo.run("rev-parse", f"{state.head}^{{tree}}") == state.tree:
         return state.head

@@ -13,12 +13,12 @@ from oa_tui.core.tasks.task import Task
 _LEADING_ID = re.compile(rb'\{"id":"(?!deleted:)([^"\\]+)"')
 
 
-class Ids(NamedTuple):
+class ArchivedIds(NamedTuple):
     ids: frozenset[str]
     problems: tuple[Problem, ...]
 
 
-def parse_ids(name: str, data: bytes | None) -> Ids:
+def parse_ids(name: str, data: bytes | None) -> ArchivedIds:
     if failure := whole_file_fault(name, data or b""):
         raise failure
     found, problems = set(), []
@@ -27,7 +27,7 @@ def parse_ids(name: str, data: bytes | None) -> Ids:
             found.add(task_id)
         elif isinstance(cause := parse_line(line), str):
             problems.append(Problem("unreadable_line", name, cause, number))
-    return Ids(frozenset(found), tuple(problems))
+    return ArchivedIds(frozenset(found), tuple(problems))
 
 
 def find(data: bytes, ids: Set[str]) -> list[Task]:

@@ -23,8 +23,8 @@ _CHUNK = 1 << 20
 _ID = re.compile(rb'"id"\s*:\s*"([^"]*)"')
 _serials = itertools.count()
 
-Report = Callable[[float], None]
-Recall = Callable[[bytes], LineTable | None]
+OnProgress = Callable[[float], None]
+FindLineTable = Callable[[bytes], LineTable | None]
 """Returns what an earlier parse found in these very bytes, if that was kept."""
 
 
@@ -183,8 +183,8 @@ def parse(
     name: str,
     data: bytes | None,
     previous: TaskFile | None = None,
-    report: Report | None = None,
-    recall: Recall | None = None,
+    report: OnProgress | None = None,
+    recall: FindLineTable | None = None,
 ) -> TaskFile:
     """Parses a file's bytes. What `previous` holds, or `recall` knows, is not parsed again."""
     if previous and not previous.failure and previous.data == data:
@@ -202,7 +202,7 @@ def parse(
         return TaskFile(name, data, _parse_every_line(data, report))
 
 
-def _parse_every_line(data: bytes, report: Report | None) -> TaskLines:
+def _parse_every_line(data: bytes, report: OnProgress | None) -> TaskLines:
     entries: list[ParsedLine] = []
     table = LineTable([], lengths_of([]))
     start = 0
@@ -254,8 +254,8 @@ def whole_file_fault(name: str, data: bytes) -> OaError | None:
 def load(
     path: Path,
     previous: TaskFile | None = None,
-    report: Report | None = None,
-    recall: Recall | None = None,
+    report: OnProgress | None = None,
+    recall: FindLineTable | None = None,
 ) -> TaskFile:
     try:
         if previous and previous.data and disk.holds(path, previous.data):

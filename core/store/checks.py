@@ -29,7 +29,7 @@ def check(draft: Draft) -> None:
     if not draft.task_lines:
         return
     check_writable(draft)
-    made = change.Change(
+    made = change.BoardChange(
         draft.before,
         draft.board,
         draft.task_lines,

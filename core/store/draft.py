@@ -19,7 +19,13 @@ from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.safecopy.live import LiveBoard
-from oa_tui.core.storage.safecopy.saving import Edit, Stored, Update, edits_between, settings_parts
+from oa_tui.core.storage.safecopy.saving import (
+    BoardUpdate,
+    StoredTask,
+    TaskEdit,
+    edits_between,
+    settings_parts,
+)
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.store.reader import Reader
@@ -287,7 +293,7 @@ class Draft:
         edits = self.task_lines or self.tombstones or self._archive is not None
         return bool(edits or self.recovery or self.dismissing)
 
-    def board_update(self) -> Update:
+    def board_update(self) -> BoardUpdate:
         """Returns what this change makes of the board."""
         data, edits = self.file.data, [self._edit(task_id) for task_id in self.task_lines]
         if self.recovery == "accept_file":
@@ -298,7 +304,7 @@ class Draft:
         elif self.task_lines or self.tombstones:
             data = self.edited_file()
         accept_file = self.recovery == "accept_file"
-        return Update(data, self._archive, edits, self.now, accept_file, self.dismissing)
+        return BoardUpdate(data, self._archive, edits, self.now, accept_file, self.dismissing)
 
     def edited_file(self) -> bytes:
         """Returns the task file with this change's edits."""
@@ -308,13 +314,13 @@ class Draft:
             dropped |= {stone.line for stone in back if stone}
         return tombstones.written_in(self.file, self.task_lines, self.tombstones, dropped)
 
-    def _edit(self, task_id: str) -> Edit:
+    def _edit(self, task_id: str) -> TaskEdit:
         before = after = None
         if record := self.original(task_id):
-            before = Stored(self.file.tasks[task_id], record)
+            before = StoredTask(self.file.tasks[task_id], record)
         if task := self._tasks[task_id]:
-            after = Stored(task, self.record(task_id))
-        return Edit(before, after)
+            after = StoredTask(task, self.record(task_id))
+        return TaskEdit(before, after)
 
     # Sessions
 

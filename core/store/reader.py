@@ -128,7 +128,7 @@ class Reader:
         path = self.project.archive
         return live.with_archive_lacks(commit.unfinished(self.project).get(path) or disk.read(path))
 
-    def archived_ids(self, live: LiveBoard) -> archive.Ids:
+    def archived_ids(self, live: LiveBoard) -> archive.ArchivedIds:
         if live.archive_lacks or self.project.archive in commit.unfinished(self.project):
             return archive.parse_ids(self.project.archive.name, self.archive_data(live))
         return self._archived.get()

@@ -47,7 +47,7 @@ def searched_parts(task: Task) -> list[str]:
     return [task.id, task.title, *task.labels, *filter(None, texts), *said]
 
 
-class Step(NamedTuple):
+class BoardTransition(NamedTuple):
     """Leads from one board to the next."""
 
     old: "Board"
@@ -68,7 +68,9 @@ class Derived(Generic[T]):
     The value is plain JSON data, and no one alters it. `patch` may give up by returning None.
     """
 
-    def __init__(self, build: "Callable[[Board], T]", patch: Callable[[T, Step], T | None]) -> None:
+    def __init__(
+        self, build: "Callable[[Board], T]", patch: Callable[[T, BoardTransition], T | None]
+    ) -> None:
         self.build, self.patch = build, patch
 
 
@@ -126,7 +128,7 @@ class Board:
         elif value is None and self._origin:
             old, changed = self._origin
             if (earlier := old._recall(what)) is not None:
-                value = what.patch(earlier, Step(old, self, changed))
+                value = what.patch(earlier, BoardTransition(old, self, changed))
         if value is not None:
             self._derived[what] = value
         return value
@@ -325,7 +327,7 @@ def _sorted_ids(belongs: Callable[[Task], bool], key: Callable[[Task], Any]) -> 
     def build(board: Board) -> list[str]:
         return [task.id for task in sorted(filter(belongs, board.tasks.values()), key=key)]
 
-    def patch(members: list[str], step: Step) -> list[str]:
+    def patch(members: list[str], step: BoardTransition) -> list[str]:
         leaving = list(filter(belongs, step.tasks_before()))
         coming = list(filter(belongs, step.tasks_after()))
         members = members.copy() if leaving or coming else members

@@ -11,7 +11,7 @@ from oa_tui.core.base.text import shorten, slug, split_list
 from oa_tui.core.tasks.task import Task, read_priority
 
 
-class Link(TypedDict):
+class DepFields(TypedDict):
     id: str
     type: str
 
@@ -45,7 +45,7 @@ def _names(value: Any) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_name, items))))
 
 
-def _links(value: Any) -> list[Link]:
+def _links(value: Any) -> list[DepFields]:
     links: dict[tuple[str, str], None] = {}
     check_object_count(len(_expect(value, list | tuple, "a list")))
     for item in value:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo
-from oa_tui.core.git.worktreestate import State
+from oa_tui.core.git.worktreestate import WorktreeState
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
 from oa_tui.core.work import notes, patch, target
@@ -25,7 +25,7 @@ MOST_BYTES = 20 * 1024 * 1024
 class Change(NamedTuple):
     base: str
     """The commit that the work is measured from."""
-    state: State
+    state: WorktreeState
     top: Path | None = None
     """The checkout that it is in, if any."""
     is_merged: bool = False
@@ -88,8 +88,8 @@ def find_commit(repo: Repo, name: str | None) -> str | None:
     return None
 
 
-def state_of(repo: Repo, commit: str) -> State:
-    return State(commit, repo.run("rev-parse", f"{commit}^{{tree}}"))
+def state_of(repo: Repo, commit: str) -> WorktreeState:
+    return WorktreeState(commit, repo.run("rev-parse", f"{commit}^{{tree}}"))
 
 
 def repo_of(project: Project, change: Change) -> Repo:

@@ -122,7 +122,7 @@ def _try_to_merge(project: Project, merge: Merge) -> bool:
                 checkoutfiles.require_no_edit_in_the_way(Repo(checkout), old, new)
             if held_back := pushing.push(project, branch, new):
                 merge.warn(held_back)
-        move = fastforward.Move(branch, old, new, str(checkout) if checkout else None)
+        move = fastforward.BranchMove(branch, old, new, str(checkout) if checkout else None)
         if new != old and not fastforward.run(repo, move):
             return False
         hooks.run_post_merge(user_hooks, checkout or tree.folder)

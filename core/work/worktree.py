@@ -217,7 +217,7 @@ class TaskWorktree:
         setupfiles.note_private(self.repo_at(self.own), copy(private))
         setupfiles.note(self.repo_at(self.own), *copy(plans))
 
-    def state(self, top: Path, base: str | None = None) -> worktreestate.State:
+    def state(self, top: Path, base: str | None = None) -> worktreestate.WorktreeState:
         """Returns the work in a checkout. Once that is merged, give the commit where it began."""
         trunk = base or f"refs/heads/{self.target}"
         return worktreestate.capture(self.repo_at(top), trunk)

@@ -18,10 +18,10 @@ from oa_tui.core.workers import package
 from oa_tui.core.workers.adapter import Adapter
 from oa_tui.core.workers.proposals.model import Execution, Merge, Result, TestRun
 from oa_tui.core.workers.team import Team
-from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workers.workspace import WorkerWorkspace
 
 
-class Written(NamedTuple):
+class MeasuredWork(NamedTuple):
     """Holds a worker's answer, with the commit, diff and tests as we found them."""
 
     result: Execution | Merge
@@ -29,7 +29,7 @@ class Written(NamedTuple):
     """The files that were in conflict, or that this call changed."""
 
 
-class Calls:
+class TeamCalls:
     def __init__(
         self,
         store: Store,
@@ -41,7 +41,7 @@ class Calls:
     ) -> None:
         self._store, self._config, self._team, self._task_id = store, config, team, task_id
         self._relay, self._run_ends = relay, run_ends
-        self.workspace = Workspace(store.project, task_id, config.default_branch)
+        self.workspace = WorkerWorkspace(store.project, task_id, config.default_branch)
 
     def ask(self, worker: Manifest, capability: str, more: Json) -> Result:
         """Calls a capability that should change no files, and keeps aside whatever it writes."""
@@ -53,7 +53,7 @@ class Calls:
         finally:
             self.workspace.tidy()
 
-    def write(self, worker: Manifest, capability: str, task: Task, more: Json) -> Written:
+    def write(self, worker: Manifest, capability: str, task: Task, more: Json) -> MeasuredWork:
         """Calls `execute` or `merge` on the latest code, then commits and tests what it wrote."""
         if trouble := self.workspace.fetch():
             self._relay(trouble)
@@ -75,7 +75,7 @@ class Calls:
         commit = workspace.commit(commit_message(task, claimed.summary))
         measured = self._test(tester, claimed) | {"commit": commit, "diff": workspace.diff()}
         touched = sorted({*conflicts, *workspace.changed_since(before)})
-        return Written(claimed.model_copy(update=measured), touched)
+        return MeasuredWork(claimed.model_copy(update=measured), touched)
 
     def _test(self, tester: Manifest, claimed: Execution | Merge) -> Json:
         """Runs the project's tests. A worker's word counts only when it says that tests failed."""
@@ -93,7 +93,7 @@ class Calls:
             passed = False
         return {"tests": (*ours, *admitted), "tests_passed": passed}
 
-    def _open(self) -> Workspace:
+    def _open(self) -> WorkerWorkspace:
         self.workspace.open(self._store.board())
         if any(member.limits.sandbox for member in self._team.members):
             self.workspace.drop_foreign_submodules()  # A killed run could not.

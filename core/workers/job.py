@@ -16,7 +16,7 @@ from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.workers import opinions
-from oa_tui.core.workers.calls import Calls
+from oa_tui.core.workers.calls import TeamCalls
 from oa_tui.core.workers.opinions import Opinions
 from oa_tui.core.workers.progress import Progress
 from oa_tui.core.workers.proposals import decisions, freshness, handover, inbox, seals, submitting
@@ -26,14 +26,14 @@ from oa_tui.core.workers.proposals.model import (
     Findings,
     Move,
     Plan,
+    PlanStep,
     Proposal,
     Result,
-    Step,
     Validation,
 )
 from oa_tui.core.workers.team import Team
 
-Standing = Literal["moved", "waiting", "later", "done"]
+JobState = Literal["moved", "waiting", "later", "done"]
 """`waiting` is for a person, and `later` for the tasks that this one needs."""
 
 
@@ -41,7 +41,7 @@ def actor_for(worker: Manifest) -> Actor:
     return Actor(worker.worker_id, runner_session(worker.worker_id))
 
 
-class Job:
+class TaskJob:
     def __init__(
         self,
         store: Store,
@@ -54,10 +54,10 @@ class Job:
         self.store, self.task_id = store.acting_as(actor_for(team.worker)), task_id
         self._team, self._worker = team, team.worker
         self._progress = Progress(self.store, task_id, say)
-        self._calls = Calls(self.store, config, team, task_id, self._progress.relay, run_ends)
+        self._calls = TeamCalls(self.store, config, team, task_id, self._progress.relay, run_ends)
         self._unreviewed: set[str] = set()
 
-    def advance(self) -> Standing:
+    def advance(self) -> JobState:
         """Does the next thing that needs no person."""
         # Under the lock, as a decision is written to two files.
         task, history = self.store.apply(self._look)
@@ -89,7 +89,9 @@ class Job:
         history = [
             p for p in stored if not self._is_a_phase(p) or seals.has_true_status(draft.project, p)
         ]
-        current = [p.model_copy(update={"status": freshness.standing(board, p)}) for p in history]
+        current = [
+            p.model_copy(update={"status": freshness.current_status(board, p)}) for p in history
+        ]
         return board.tasks.get(self.task_id), current
 
     def _is_a_phase(self, proposal: Proposal) -> bool:
@@ -112,7 +114,7 @@ class Job:
             return not self.store.actor.is_behind(task.assignee, task.session)
         return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
 
-    def _begin(self, task: Task, last: Proposal | None) -> Standing:
+    def _begin(self, task: Task, last: Proposal | None) -> JobState:
         """Starts an open task on a plan that had to wait, or else has it planned."""
         board = self.store.board()
         if not ready.can_start(board, task):
@@ -125,9 +127,9 @@ class Job:
             return "moved"
         return self._plan(task, _feedback(last))
 
-    def _plan(self, task: Task, feedback: str | None) -> Standing:
+    def _plan(self, task: Task, feedback: str | None) -> JobState:
         self._progress.show_plan(task, ())
-        plan: Result = Plan(steps=(Step(step=1, action=task.title),))
+        plan: Result = Plan(steps=(PlanStep(step=1, action=task.title),))
         if planner := self._team.planner(task):
             capability = planner.capability_for("plan") or "plan"
             plan = self._calls.ask(planner, capability, {"feedback": feedback})
@@ -141,7 +143,7 @@ class Job:
         findings = Findings(checks=asked.checks)
         return self._propose(task, "plan", plan, planner, findings, goes_on=True)
 
-    def _execute(self, task: Task, plan: Plan, feedback: str | None, objections: int) -> Standing:
+    def _execute(self, task: Task, plan: Plan, feedback: str | None, objections: int) -> JobState:
         worker = self._worker
         if not worker.can("execute"):
             reason = f"{worker.worker_id} cannot execute."
@@ -163,7 +165,7 @@ class Job:
             self._propose(task, "validate", verdict, validator)
         return self._propose(task, "execute", work, findings=asked.on_finished_work())
 
-    def _review(self, task: Task, work: Proposal, history: list[Proposal]) -> Standing:
+    def _review(self, task: Task, work: Proposal, history: list[Proposal]) -> JobState:
         """Has pending work reviewed, once, if anyone can."""
         reviewer = self._team.one("review", task)
         is_done = any(p.capability == "review" and p.created_at > work.created_at for p in history)
@@ -181,7 +183,7 @@ class Job:
             return "moved"
         return self._propose(task, "review", review, reviewer)
 
-    def _move(self, task: Task, work: Proposal, last: Proposal) -> Standing:
+    def _move(self, task: Task, work: Proposal, last: Proposal) -> JobState:
         """Proposes what follows approved work that is not merged: the merge, or the close."""
         done = Execution.model_validate(work.result)
         checklist = [ChecklistItem(item=f"Work approved by {work.decided_by}", checked=True)]
@@ -221,7 +223,7 @@ class Job:
         assert isinstance(move, Move)
         return move.model_copy(update={"commit": done.commit})
 
-    def _leave(self, task: Task | None) -> Standing:
+    def _leave(self, task: Task | None) -> JobState:
         if task is None or task.closed or task.status == "open":
             self._calls.workspace.remove()
         self._progress.show_idle()
@@ -242,7 +244,7 @@ class Job:
         findings: Findings | None = None,
         *,
         goes_on: bool = False,
-    ) -> Standing:
+    ) -> JobState:
         """Proposes as a member of the team. With `goes_on`, this worker acts on the outcome."""
         store = self.store.acting_as(actor_for(by or self._worker))
         if freshness.basis(store.board().tasks.get(task.id)) != freshness.basis(task):

@@ -10,13 +10,13 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.model import Json
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests.model import Manifest, Part
-from oa_tui.core.workers.calls import Calls
+from oa_tui.core.workers.calls import TeamCalls
 from oa_tui.core.workers.proposals.model import (
     Check,
     Findings,
     Learnings,
     Result,
-    Summary,
+    TaskSummary,
     Validation,
 )
 from oa_tui.core.workers.team import Team
@@ -29,7 +29,7 @@ ON_THE_PLAN, ON_THE_WORK = "move_to_current", "move_to_integration"
 class Opinions:
     """Collects what the team says of one plan, or of one round of work."""
 
-    calls: Calls
+    calls: TeamCalls
     team: Team
     task: Task
     about: Json
@@ -54,7 +54,7 @@ class Opinions:
         """Asks for the summary and the learnings, and returns them with the checks so far."""
         found: Json = {}
         if worker := self.team.one("summarize", self.task):
-            if isinstance(summary := self._ask(worker, "summarize"), Summary):
+            if isinstance(summary := self._ask(worker, "summarize"), TaskSummary):
                 found["one_line"] = summary.one_line
         if worker := self.team.one("document_learnings", self.task):
             learnt = self._ask(worker, "document_learnings")

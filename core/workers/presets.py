@@ -20,7 +20,7 @@ from oa_tui.core.workers.proposals.model import (
     Learnings,
     Plan,
     Review,
-    Summary,
+    TaskSummary,
     Validation,
 )
 
@@ -87,7 +87,7 @@ class Preset:
         return _last_object(self._ask(request), Validation, "result")
 
     def summarize(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), Summary, "one_line")
+        return _last_object(self._ask(request), TaskSummary, "one_line")
 
     def document_learnings(self, request: Mapping[str, Any]) -> Json:
         return _last_object(self._ask(request), Learnings, "learnings")

@@ -19,7 +19,7 @@ from oa_tui.core.sessions.status import State
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.workers.proposals.model import Step
+from oa_tui.core.workers.proposals.model import PlanStep
 
 _STEP = re.compile(r"step (\d{1,4})\b", re.IGNORECASE)
 _SIGN_OF_LIFE = 60
@@ -30,7 +30,7 @@ _MAX_TEXT = 4000
 class Progress:
     def __init__(self, store: Store, task_id: str, say: Callable[[str], None]) -> None:
         self._store, self._task_id, self._say = store, task_id, say
-        self._steps: Sequence[Step] = ()
+        self._steps: Sequence[PlanStep] = ()
         self._at = 0
         self._shown_at = time.monotonic()
         self.follows_steps = False
@@ -71,7 +71,7 @@ class Progress:
 
         self._store.apply(command)
 
-    def show_plan(self, task: Task, steps: Sequence[Step], at: int = 0) -> None:
+    def show_plan(self, task: Task, steps: Sequence[PlanStep], at: int = 0) -> None:
         """The plan as the session's TODO list, with step number `at` in progress."""
         self._steps, self._at = steps, at
         self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})

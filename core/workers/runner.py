@@ -27,7 +27,7 @@ from oa_tui.core.work.manifests.registry import Registry
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import place_in_format_2
 from oa_tui.core.workers import progress, runs, workspace
-from oa_tui.core.workers.job import Job, Standing, actor_for
+from oa_tui.core.workers.job import JobState, TaskJob, actor_for
 from oa_tui.core.workers.proposals import freshness, handover, inbox
 from oa_tui.core.workers.team import Team
 
@@ -46,7 +46,7 @@ StopReason = Literal[
 
 
 @dataclass
-class Report:
+class RunReport:
     finished: list[str] = field(default_factory=list)
     failures: list[OaError] = field(default_factory=list)
     waiting: str | None = None
@@ -91,8 +91,8 @@ class Runner:
             else:
                 _require_out_of_agents_reach(self._store.project, member)
 
-    def run(self, *, once: bool, only: str | None = None) -> Report:
-        project, name, report = self._store.project, self.worker.worker_id, Report()
+    def run(self, *, once: bool, only: str | None = None) -> RunReport:
+        project, name, report = self._store.project, self.worker.worker_id, RunReport()
         self.require_consent()
         if not self.worker.takes_tasks:
             self._say(f"{name} neither plans nor executes. The run of a worker that does calls it.")
@@ -126,9 +126,11 @@ class Runner:
                 with ExitStack() as locks:
                     finished = task_id not in tasks or tasks[task_id].closed
                     if finished and self._take([task_id], locks):
-                        workspace.Workspace(project, task_id, self._config.default_branch).remove()
+                        workspace.WorkerWorkspace(
+                            project, task_id, self._config.default_branch
+                        ).remove()
 
-    def _loop(self, report: Report, *, once: bool, only: str | None) -> None:
+    def _loop(self, report: RunReport, *, once: bool, only: str | None) -> None:
         ends = time.monotonic() + self._config.max_runtime_minutes * 60
         seen: set[str] = set()
         failed: set[str] = set()
@@ -169,9 +171,11 @@ class Runner:
                 return task_id
         return None
 
-    def _drive(self, task_id: str, report: Report, ends: float, *, once: bool) -> Standing | None:
+    def _drive(
+        self, task_id: str, report: RunReport, ends: float, *, once: bool
+    ) -> JobState | None:
         """Takes a task as far as it goes. Returns where that is, or None after a failure."""
-        job = Job(self._store, self._config, self._team, task_id, ends, self._say)
+        job = TaskJob(self._store, self._config, self._team, task_id, ends, self._say)
         try:
             while time.monotonic() < ends:
                 reached = job.advance()
@@ -207,7 +211,7 @@ class Runner:
         """Lists the tasks to try: those the worker holds, those it proposed on, then others."""
         board, actor = self._store.board(), actor_for(self.worker)
         proposals = inbox.everything(self._store.reader)
-        pending = [p for p in proposals if freshness.standing(board, p) == "pending"]
+        pending = [p for p in proposals if freshness.current_status(board, p) == "pending"]
         begun = {
             p.task_id for p in pending if p.session == actor.session or p.for_worker == actor.name
         }

@@ -27,7 +27,7 @@ _CHANGES: dict[str, Literal["created", "deleted"]] = {"A": "created", "D": "dele
 _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
-class Workspace:
+class WorkerWorkspace:
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
         self._worktree = TaskWorktree(project, task_id, default_branch)
         self._worktree.default_tip()
@@ -49,7 +49,7 @@ class Workspace:
         """Holds the task's lock. A landing may have it for as long as its tests take."""
         return tasklock.held(self._worktree.project, self._worktree.task_id, _PATIENCE)
 
-    def open(self, board: Board) -> "Workspace":
+    def open(self, board: Board) -> "WorkerWorkspace":
         """Makes the worktree if need be."""
         with self._locked():
             if not (self._worktree.is_a_workers and self._is_sound()):

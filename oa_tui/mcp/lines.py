@@ -27,7 +27,7 @@ _LEADING_ID = re.compile(rb"\s*\{(?:%s,)*%s," % (_MEMBER, _ID))
 _TRAILING_ID = re.compile(rb",%s(?:,%s)*\}\s*$" % (_ID, _MEMBER))
 
 
-class Line(NamedTuple):
+class ReceivedLine(NamedTuple):
     start: bytes
     """All of the line, unless it is over the limit."""
     end: bytes
@@ -35,17 +35,17 @@ class Line(NamedTuple):
     size: int
 
 
-def read(stream: IO[bytes]) -> Line:
+def read(stream: IO[bytes]) -> ReceivedLine:
     """Reads to the end of a line, however long, so that the next one can be read."""
     start = stream.readline(MAX_INPUT)
     end, size = start[-_END_BYTES:], len(start)
     while end and not end.endswith(b"\n") and (more := stream.readline(MAX_INPUT)):
         end = (end + more[-_END_BYTES:])[-_END_BYTES:]
         size += len(more)
-    return Line(start, end, size)
+    return ReceivedLine(start, end, size)
 
 
-def check(line: Line, what: str) -> None:
+def check(line: ReceivedLine, what: str) -> None:
     """Refuses a line that has too many bytes or too many objects."""
     if line.size > MAX_INPUT:
         reason = f"{what} is over the limit of {MAX_INPUT >> 20} MB."
@@ -86,7 +86,7 @@ class _Messages(io.RawIOBase):
             else:
                 return line.start
 
-    def _refuse(self, line: Line, error: OaError) -> None:
+    def _refuse(self, line: ReceivedLine, error: OaError) -> None:
         found = _LEADING_ID.match(line.start) or _TRAILING_ID.search(line.end)
         message = f"{error.reason} {error.remediation}"
         reply = {

@@ -23,15 +23,15 @@ MAX_OUTPUT = 50_000
 _KEPT = "Changes that it made before then stay."
 
 
-class Outcome(NamedTuple):
+class ScriptResult(NamedTuple):
     text: str
     """The returned value as JSON, or an error in our shape."""
     console: str
     failed: bool
 
 
-def failure(error: OaError) -> Outcome:
-    return Outcome(jsontext.compact(error.to_json()), "", True)
+def failure(error: OaError) -> ScriptResult:
+    return ScriptResult(jsontext.compact(error.to_json()), "", True)
 
 
 def run(
@@ -40,7 +40,7 @@ def run(
     answer: Callable[[str, list[Any]], Any],
     seconds: float = SECONDS,
     stop: threading.Event | None = None,
-) -> Outcome:
+) -> ScriptResult:
     """Runs a script to its end, or until `stop` is set. A call that is under way finishes first."""
     logs: list[str] = []
     names = list(methods)
@@ -65,7 +65,7 @@ def run(
     room = MAX_OUTPUT - len(text)
     if logged > room:
         console = f"{console[: max(0, room - 100)]}\n[cut: {logged:,} characters were logged]"
-    return Outcome(text, console, failed)
+    return ScriptResult(text, console, failed)
 
 
 def _preview(text: str, size: int) -> str:
@@ -133,14 +133,14 @@ def _converse(
     )
 
 
-def _message(line: lines.Line) -> Json:
+def _message(line: lines.ReceivedLine) -> Json:
     lines.check(line, "What the script sent")
     with reading("What the script sent"):
         message: Json = jsontext.loads_readable(line.start)
     return message
 
 
-def _reply(line: lines.Line, answer: Callable[[str, list[Any]], Any]) -> Json:
+def _reply(line: lines.ReceivedLine, answer: Callable[[str, list[Any]], Any]) -> Json:
     try:
         call = _message(line)
         return {"value": answer(call["method"], call["args"])}

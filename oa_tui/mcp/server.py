@@ -33,7 +33,7 @@ def execute_in(
     code: str,
     seconds: float = script.SECONDS,
     stop: threading.Event | None = None,
-) -> script.Outcome:
+) -> script.ScriptResult:
     """Runs a script as `actor`. The project is looked up each time, as it may be new."""
     warnings: dict[str, None] = {}
     project = locate(folder)
@@ -47,7 +47,7 @@ def execute_in(
     return outcome._replace(console="\n".join(filter(None, notes)))
 
 
-async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> script.Outcome:
+async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> script.ScriptResult:
     """Runs a script in a thread, and stops it if the client cancels the call or goes away.
 
     The thread is always waited for, so that the server never exits in the middle of a write.
@@ -75,7 +75,7 @@ async def _execute_until_cancelled(folder: Path, actor: Actor, code: str) -> scr
     return outcome
 
 
-def _answer(outcome: script.Outcome, client: str) -> CallToolResult:
+def _answer(outcome: script.ScriptResult, client: str) -> CallToolResult:
     """Returns the outcome as text, in a result that this client takes for what it is."""
     texts = [outcome.text]
     if outcome.console:

@@ -10,7 +10,7 @@ from oa_tui import api
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.project import usersettings
 from oa_tui.core.work import notes
-from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workers.workspace import WorkerWorkspace
 from oa_tui.ui import settings
 from oa_tui.ui.pages.table import ACTIONS
 from tests.compat.conftest import load_repository
@@ -85,7 +85,7 @@ def test_a_workers_checkout_in_local_gives_way(stored):
     old = stored.project.local / "worktrees" / LOGS
     old.parent.mkdir()
     stored.git("worktree", "move", str(stored.project.worktree_for(LOGS)), str(old))
-    opened = Workspace(stored.project, LOGS, "main").open(stored.store().board())
+    opened = WorkerWorkspace(stored.project, LOGS, "main").open(stored.store().board())
     assert (opened.top / "logging.ini").exists() and not old.exists()
 
 

@@ -20,14 +20,14 @@ Side = dict[Identity, Version]
 """A board's tasks and tombstones, or those of them that matter."""
 
 
-class Merged(NamedTuple):
+class MergedTasks(NamedTuple):
     versions: Side
     renumbered: list[tuple[str, str]]
     contested: list[str]
     """Tasks in which both sides changed one field."""
 
 
-class Outcome(NamedTuple):
+class MergedFile(NamedTuple):
     data: bytes
     renumbered: list[tuple[str, str]]
     contested: list[str]
@@ -39,13 +39,13 @@ def merge(
     incoming: TaskFile,
     archived: Iterable[Task] = (),
     used: Container[str] = (),
-) -> Outcome:
+) -> MergedFile:
     """Merges whole files. See `merge_sides` for `archived` and `used`."""
     sides = (versions(each) | tombstones_of(each) for each in (base, current, incoming))
     was, ours, theirs = sides
     merged = merge_sides(was, _whole(ours, was), _whole(theirs, was), archived, used)
     data = _assemble(base, current, incoming, merged.versions)
-    return Outcome(data, merged.renumbered, merged.contested)
+    return MergedFile(data, merged.renumbered, merged.contested)
 
 
 def _whole(side: Side, base: Side) -> Side:
@@ -63,7 +63,7 @@ def merge_sides(
     archived: Iterable[Task] = (),
     used: Container[str] = (),
     first_seen: FirstSeen | None = None,
-) -> Merged:
+) -> MergedTasks:
     """Joins sets of tasks. The `archived` keep their ids, and no task is given a `used` one.
 
     The base shows what a side edited or deleted with no time. `first_seen` dates `ours`.
@@ -104,7 +104,7 @@ def merge_sides(
             if not tombstones.is_one(merged[key]):
                 merged |= with_links_back(merged, stone)
     contested = [final[key] for key in kept if key in both and both[key][1]]
-    return Merged(merged, renumbered, contested)
+    return MergedTasks(merged, renumbered, contested)
 
 
 def merge_task(

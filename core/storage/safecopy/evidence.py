@@ -14,7 +14,7 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.storage import taskline
 from oa_tui.core.storage.safecopy.filehistory import FileHistory
-from oa_tui.core.storage.safecopy.log import Change
+from oa_tui.core.storage.safecopy.log import LoggedChange
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks import fieldtimes
@@ -26,18 +26,18 @@ class Evidence:
         self,
         file: TaskFile,
         known: TaskFile,
-        changes: list[Change],
+        changes: list[LoggedChange],
         git: FileHistory,
         log_size: int,
     ) -> None:
         """`log_size` is the size that git's log of HEAD had when oa last wrote the file."""
         self._file, self._known, self._git, self._log_size = file, known, git, log_size
-        self._by_task: dict[str, list[Change]] = defaultdict(list)
+        self._by_task: dict[str, list[LoggedChange]] = defaultdict(list)
         for change in reversed(changes):
             self._by_task[change.task].append(change)
         self._stamped = [c for c in changes if c.stamp and c.task in file.tasks]
 
-    def history(self, task_id: str) -> list[Change]:
+    def history(self, task_id: str) -> list[LoggedChange]:
         """Returns the changes to a task since it last arrived, newest first."""
         changes = self._by_task.get(task_id, [])
         arrivals = [index for index, change in enumerate(changes) if change.edit is None]
@@ -64,7 +64,7 @@ class Evidence:
                 return change.number
         return float("inf")
 
-    def lacks(self, task: Task, change: Change) -> bool:
+    def lacks(self, task: Task, change: LoggedChange) -> bool:
         """Whether the file's version of a task was written without knowing of a change to it."""
         if change.stamp is None or change.edit is None:
             is_timed = change.edit is None or any(fieldtimes.KEY in part for part in change.edit)
@@ -99,7 +99,7 @@ class Evidence:
     def _came_by_git(self, task: Task) -> bool:
         return task.updated_at is not None and clock.iso(task.updated_at) in self._git.committed
 
-    def _was_committed(self, change: Change) -> bool:
+    def _was_committed(self, change: LoggedChange) -> bool:
         later = (c.stamp for c in self.history(change.task) if c.number >= change.number)
         return any(stamp in self._recent_commits for stamp in later if stamp)
 
@@ -179,6 +179,6 @@ class Evidence:
         return max(times, default=None)
 
 
-def _predates(task: Task, change: Change) -> bool:
+def _predates(task: Task, change: LoggedChange) -> bool:
     assert change.stamp
     return clock.seconds(task.updated_at) < clock.parse(change.stamp).timestamp()

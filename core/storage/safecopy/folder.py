@@ -26,7 +26,7 @@ _LARGE_PARTS = ("tasks", "archive")
 _PART_FILE = re.compile(rf"({'|'.join(get_args(PartName))})-\d+")
 
 
-class Part(Model):
+class CopyPart(Model):
     """One file of the safe copy."""
 
     began: int
@@ -36,15 +36,15 @@ class Part(Model):
     """The CRC-32 of those bytes. Format 2 kept none."""
 
     @classmethod
-    def of(cls, data: bytes, began: int) -> "Part":
+    def of(cls, data: bytes, began: int) -> "CopyPart":
         return cls(began=began, size=len(data), crc=zlib.crc32(data))
 
 
-class State(Model):
+class CopyState(Model):
     version: Literal[1] = 1
     change: int = 0
     """The number of the latest change."""
-    parts: Members[PartName, Part] = {}  # noqa: RUF012 - pydantic copies a default.
+    parts: Members[PartName, CopyPart] = {}  # noqa: RUF012 - pydantic copies a default.
     written: int = 0
     """The number of the latest change that was also written to tasks.jsonl."""
     written_at: Time | None = None
@@ -61,7 +61,7 @@ class State(Model):
     checksum: tuple[int, int] | None = None
     """The number of a change, and the CRC-32 of the rest of this state as that change left it."""
 
-    def sealed(self) -> "State":
+    def sealed(self) -> "CopyState":
         rest = jsontext.compact(self.to_json() | {"checksum": None}).encode()
         return self.model_copy(update={"checksum": (self.change, zlib.crc32(rest))})
 
@@ -84,7 +84,7 @@ class PartMissingError(Exception):
 @dataclass(frozen=True)
 class SafeCopy:
     folder: Path
-    state: State
+    state: CopyState
 
     def path(self, name: PartName) -> Path:
         return self.folder / f"{name}-{self.state.parts[name].began}"
@@ -136,7 +136,7 @@ def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
             continue  # So one in a local/ that oa refuses is no copy, and not a damaged one.
         if (data := unfinished.get(path) or disk.read(path, disk.MAX_SMALL)) is not None:
             with reading(str(path)):
-                state = State.model_validate_json(data)
+                state = CopyState.model_validate_json(data)
             if state.is_garbled:
                 raise invalid(f"{path} does not match its checksum.", "Run `oa doctor --fix`.")
             copies.append(SafeCopy(folder, state))
@@ -146,7 +146,7 @@ def load(project: Project, unfinished: dict[Path, bytes]) -> SafeCopy | None:
 def prepare(
     project: Project,
     old: SafeCopy | None,
-    state: State,
+    state: CopyState,
     replace: dict[PartName, bytes | None],
     append: dict[PartName, bytes],
 ) -> Write:
@@ -164,7 +164,7 @@ def _prepare_in(
     folder: Path,
     project: Project,
     old: SafeCopy | None,
-    state: State,
+    state: CopyState,
     replace: dict[PartName, bytes | None],
     append: dict[PartName, bytes],
 ) -> Write:
@@ -176,11 +176,11 @@ def _prepare_in(
         parts.pop(name, None)
         if data is not None:
             atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
-            parts[name] = Part.of(data, state.change)
+            parts[name] = CopyPart.of(data, state.change)
     for name, data in append.items():
         if name not in parts:
             atomic.write_synced(folder / f"{name}-{state.change}", data, like=project.tasks)
-            parts[name] = Part.of(data, state.change)
+            parts[name] = CopyPart.of(data, state.change)
         elif data:
             part = parts[name]
             path, crc = folder / f"{name}-{part.began}", part.crc
@@ -188,7 +188,7 @@ def _prepare_in(
                 crc = zlib.crc32((disk.read(path) or b"")[: part.size])
             atomic.append(path, part.size, data)
             size = part.size + len(data)
-            parts[name] = Part(began=part.began, size=size, crc=zlib.crc32(data, crc))
+            parts[name] = CopyPart(began=part.began, size=size, crc=zlib.crc32(data, crc))
     path = folder / SAFE_STATE
     data = jsontext.pretty(state.model_copy(update={"parts": parts}).sealed().to_json())
     return Write(path, data, disk.read(path))

@@ -17,7 +17,7 @@ MOST_BYTES = 2 * 1024 * 1024
 """Past this size the older half of the changes is dropped."""
 
 
-class Change(NamedTuple):
+class LoggedChange(NamedTuple):
     """A task's arrival, or an edit to it."""
 
     number: int
@@ -45,7 +45,7 @@ class Change(NamedTuple):
         return earlier | edit.before | whole
 
 
-class Tombstone(NamedTuple):
+class LoggedRemoval(NamedTuple):
     """A task that left the board."""
 
     task: str
@@ -61,29 +61,29 @@ class Tombstone(NamedTuple):
         return same and clock.seconds(task.updated_at) <= clock.seconds(updated)
 
 
-def change(number: int, task: Task, before: Json | None, after: Json, *, own: bool) -> Change:
+def change(number: int, task: Task, before: Json | None, after: Json, *, own: bool) -> LoggedChange:
     edit = None if before is None else list(abridge(*history.difference(before, after)))
     claim = [task.assignee, task.session] if task.status == "in_progress" else None
-    return Change(number, task.id, own, None, edit, claim)
+    return LoggedChange(number, task.id, own, None, edit, claim)
 
 
-def tombstone(number: int, task: Task, *, own: bool) -> Tombstone:
+def tombstone(number: int, task: Task, *, own: bool) -> LoggedRemoval:
     created, updated = (t.isoformat() if t else None for t in (task.created_at, task.updated_at))
-    return Tombstone(task.id, number, own, created, updated)
+    return LoggedRemoval(task.id, number, own, created, updated)
 
 
-def encode(entries: list[Change] | list[Tombstone]) -> bytes:
+def encode(entries: list[LoggedChange] | list[LoggedRemoval]) -> bytes:
     return "".join(compact(entry) + "\n" for entry in entries).encode()
 
 
-def changes(data: bytes | None) -> list[Change]:
+def changes(data: bytes | None) -> list[LoggedChange]:
     """Returns the changes, oldest first."""
-    return [Change(*fields) for fields in _lines(data, _is_change)]
+    return [LoggedChange(*fields) for fields in _lines(data, _is_change)]
 
 
-def tombstones(data: bytes | None) -> dict[str, Tombstone]:
+def tombstones(data: bytes | None) -> dict[str, LoggedRemoval]:
     """Returns the latest tombstone of each id."""
-    return {fields[0]: Tombstone(*fields) for fields in _lines(data, _is_tombstone)}
+    return {fields[0]: LoggedRemoval(*fields) for fields in _lines(data, _is_tombstone)}
 
 
 def has_tombstone(data: bytes, task_id: str) -> bool:

@@ -16,13 +16,13 @@ from oa_tui.core.storage.exchange import join, merge, renumber
 from oa_tui.core.storage.exchange.merge import Side
 from oa_tui.core.storage.exchange.renumber import Identity
 from oa_tui.core.storage.safecopy.evidence import Evidence
-from oa_tui.core.storage.safecopy.log import Tombstone
+from oa_tui.core.storage.safecopy.log import LoggedRemoval
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks.task import Task
 
 
-class Result(NamedTuple):
+class OverlaidFile(NamedTuple):
     data: bytes
     went_back: bool
     """Whether the file lacks a change that was once written to it."""
@@ -35,13 +35,13 @@ class Overlay:
     evidence: Evidence
     written: int
     """The number of the latest change that was written to the file."""
-    load_tombstones: Callable[[], dict[str, Tombstone]]
+    load_tombstones: Callable[[], dict[str, LoggedRemoval]]
     find_archived: Callable[[set[str]], list[Task]]
     """Looks tasks up in the archive on disk."""
     archived_elsewhere: list[Task]
     """The tasks that only the safe copy's archive has."""
 
-    def result(self) -> Result | None:
+    def result(self) -> OverlaidFile | None:
         """Returns None if the file lacks nothing."""
         differing = taskfile.differing_ids(self.file, self.known)
         in_file, in_copy = (tombstones.lines_in(each.data) for each in (self.file, self.known))
@@ -71,7 +71,7 @@ class Overlay:
         if not lacking or (data := self._edited(lacking)) == self.file.data:
             return None
         first = min(removals.get(key) or self._first_lacked(key, theirs, ours) for key in lacking)
-        return Result(data, first <= self.written)
+        return OverlaidFile(data, first <= self.written)
 
     def _archived_otherwise(self, theirs: Side, ours: Side) -> list[Task]:
         """Returns the archived copies of tasks that one side has in another state.
@@ -147,7 +147,7 @@ class Overlay:
         return None
 
     @cached_property
-    def _tombstones(self) -> dict[str, Tombstone]:
+    def _tombstones(self) -> dict[str, LoggedRemoval]:
         return self.load_tombstones()
 
     @cached_property

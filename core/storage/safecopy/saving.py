@@ -18,7 +18,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import taskfile
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.safecopy import folder, log, spares
-from oa_tui.core.storage.safecopy.folder import PartName, State
+from oa_tui.core.storage.safecopy.folder import CopyState, PartName
 from oa_tui.core.storage.safecopy.live import (
     LOCAL_MARK,
     LiveBoard,
@@ -31,26 +31,26 @@ from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.tasks.task import Task
 
 
-class Stored(NamedTuple):
+class StoredTask(NamedTuple):
     task: Task
     record: Json
 
 
-class Edit(NamedTuple):
+class TaskEdit(NamedTuple):
     """One task, before and after. A side on which it does not exist is None."""
 
-    before: Stored | None
-    after: Stored | None
+    before: StoredTask | None
+    after: StoredTask | None
 
 
 @dataclass(frozen=True)
-class Update:
+class BoardUpdate:
     """What a command has made of the live board."""
 
     tasks: bytes | None
     archive: bytes | None
     """The whole archive, if the command changed it."""
-    edits: list[Edit]
+    edits: list[TaskEdit]
     now: datetime
     accept_file: bool = False
     """Whether the person has chosen the files on disk over the safe copy."""
@@ -58,21 +58,21 @@ class Update:
     """Whether the person has read the notices."""
 
 
-class Saved(NamedTuple):
+class PlannedWrites(NamedTuple):
     writes: list[Write]
     news: list[Problem]
     """The notices that this change is the first to meet."""
 
 
-def edits_between(old: TaskFile, new: TaskFile) -> list[Edit]:
+def edits_between(old: TaskFile, new: TaskFile) -> list[TaskEdit]:
     ids = taskfile.differing_ids(old, new)
     before, after = _stored(old, ids), _stored(new, ids)
-    return [Edit(before.get(task_id), after.get(task_id)) for task_id in before | after]
+    return [TaskEdit(before.get(task_id), after.get(task_id)) for task_id in before | after]
 
 
-def _stored(file: TaskFile, ids: set[str]) -> dict[str, Stored]:
+def _stored(file: TaskFile, ids: set[str]) -> dict[str, StoredTask]:
     present = sorted(ids & file.tasks.keys(), key=file.index_of)
-    return {k: Stored(file.tasks[k], jsontext.loads(file.line_of(k).strip())) for k in present}
+    return {k: StoredTask(file.tasks[k], jsontext.loads(file.line_of(k).strip())) for k in present}
 
 
 def settings_parts(project: Project) -> dict[Path, PartName]:
@@ -80,7 +80,7 @@ def settings_parts(project: Project) -> dict[Path, PartName]:
     return {project.config: "project", project.agents: "agents"}
 
 
-def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
+def prepare(live: LiveBoard, update: BoardUpdate, *, write_files: bool) -> PlannedWrites:
     """Returns a change's writes in order. The first is the one whose rename commits it."""
     project, copy, news = live.project, live.copy, live.fresh_notices
     if live.damage:
@@ -115,7 +115,7 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
         with suppress(OSError):
             os.close(fence.open_file(project.local / LOCAL_MARK, os.O_RDONLY | os.O_CREAT))
     if not write_files or update.accept_file:
-        return Saved([state_write], as_problems(news))
+        return PlannedWrites([state_write], as_problems(news))
 
     writes = [state_write]
     if update.tasks is not None and update.tasks != live.on_disk.data:
@@ -126,7 +126,7 @@ def prepare(live: LiveBoard, update: Update, *, write_files: bool) -> Saved:
         for path, name in settings_parts(project).items():
             if (data := copy.read(name)) is not None and not path.exists():
                 writes.append(Write(path, data, None))
-    return Saved(writes, as_problems(news))
+    return PlannedWrites(writes, as_problems(news))
 
 
 def back_up_settings(project: Project, now: datetime) -> str | None:
@@ -164,9 +164,9 @@ def back_up(live: LiveBoard, tasks: TaskFile | None, now: datetime) -> Path:
 
 
 def _next_state(
-    live: LiveBoard, update: Update, news: dict[str, str], *, write_files: bool
-) -> State:
-    old = live.copy.state if live.copy else State()
+    live: LiveBoard, update: BoardUpdate, news: dict[str, str], *, write_files: bool
+) -> CopyState:
+    old = live.copy.state if live.copy else CopyState()
     fields: Json = {"change": old.change + 1}
     fields["notices"] = {} if update.dismiss else old.notices | news
     if write_files:
@@ -183,12 +183,12 @@ def _next_state(
 
 
 def _logs(
-    live: LiveBoard, update: Update, number: int
+    live: LiveBoard, update: BoardUpdate, number: int
 ) -> tuple[dict[PartName, bytes | None], dict[PartName, bytes]]:
     """Returns the logs to replace, and the lines to add to them."""
     replace: dict[PartName, bytes | None] = {}
-    changes: list[log.Change] = []
-    stones: list[log.Tombstone] = []
+    changes: list[log.LoggedChange] = []
+    stones: list[log.LoggedRemoval] = []
     if live.copy is None or "removed" not in live.copy.state.parts:
         replace["removed"] = live.tombstones
     if update.accept_file or live.replaced:
@@ -217,16 +217,16 @@ def _dropped(live: LiveBoard) -> Iterable[Task]:
     return (live.known.tasks[key] for key in live.known.tasks if key not in live.on_disk.tasks)
 
 
-def _is_unreadable(file: TaskFile, edit: Edit) -> bool:
+def _is_unreadable(file: TaskFile, edit: TaskEdit) -> bool:
     return edit.before is not None and file.has_unreadable(edit.before.task.id)
 
 
 def _record(
-    edits: list[Edit],
+    edits: list[TaskEdit],
     number: int,
     made_at: datetime | None,
-    changes: list[log.Change],
-    stones: list[log.Tombstone],
+    changes: list[log.LoggedChange],
+    stones: list[log.LoggedRemoval],
 ) -> None:
     """Adds the log entries for some edits. `made_at` is None for those that oa only found."""
     own = made_at is not None

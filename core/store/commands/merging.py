@@ -20,7 +20,7 @@ Sides = tuple[Path, Path, Path]
 
 def merge_files(
     sides: Sides, output: Path, actor: Actor, folder: Path, path_in_git: Path | None = None
-) -> merge.Outcome:
+) -> merge.MergedFile:
     project = locate(folder)
     if live := _project_that_owns(output, project):
         return Store(live, actor).apply(_merge_into_board, sides, output)
@@ -67,7 +67,7 @@ def _load(path: Path) -> TaskFile:
     return file
 
 
-def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.Outcome:
+def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.MergedFile:
     project = draft.project
 
     def side(path: Path) -> TaskFile:

@@ -11,7 +11,7 @@ from oa_tui.core.base.files.jsontext import ABSENT, compact
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import shorten
 from oa_tui.core.store.draft import Draft
-from oa_tui.core.tasks.inputs import Link, check_fields, task_edits
+from oa_tui.core.tasks.inputs import DepFields, check_fields, task_edits
 from oa_tui.core.tasks.queries.selection import Filter, pick_next
 from oa_tui.core.tasks.rules import claims
 from oa_tui.core.tasks.task import BLOCKING, DEFER_UNTIL, WONT_DO, Task
@@ -273,11 +273,11 @@ def remove_dependency(draft: Draft, task_id: str, on: str, *, blocking_only: boo
     return update(draft, task_id, {"deps": kept})
 
 
-def _links(task: Task) -> list[Link]:
+def _links(task: Task) -> list[DepFields]:
     return [{"id": dep.id, "type": dep.type} for dep in task.deps]
 
 
-def _keeping_stored(draft: Draft, task_id: str, links: list[Link]) -> list[Any]:
+def _keeping_stored(draft: Draft, task_id: str, links: list[DepFields]) -> list[Any]:
     """The links, where one that the task already has keeps its stored form and unknown fields."""
     pairs = zip(draft.task(task_id).deps, stored_list(draft, task_id, "deps"), strict=True)
     stored = {(dep.id, dep.type): raw for dep, raw in pairs}

@@ -30,12 +30,12 @@ _COUNTED = (
 )
 
 
-class Step(NamedTuple):
+class Reversal(NamedTuple):
     what: str
     task: str | None
 
 
-def undo(draft: Draft, *, skip: bool = False) -> Step | None:
+def undo(draft: Draft, *, skip: bool = False) -> Reversal | None:
     """Takes back the latest edit. `skip` gives up on it instead, to reach those before it."""
     undone = set()
     for change in _changes(draft):
@@ -46,7 +46,7 @@ def undo(draft: Draft, *, skip: bool = False) -> Step | None:
     return None
 
 
-def redo(draft: Draft, *, skip: bool = False) -> Step | None:
+def redo(draft: Draft, *, skip: bool = False) -> Reversal | None:
     """Takes back the latest undo, unless an edit has come since."""
     redone = set()
     for change in _changes(draft):
@@ -101,14 +101,14 @@ def take_back(draft: Draft, change_id: str) -> None:
 
 def _reverse(
     draft: Draft, change: list[LedgerEntry], tag: Literal["undoes", "redoes"], *, skip: bool
-) -> Step:
+) -> Reversal:
     first = change[-1]
     what = _describe(draft, change, backwards=tag == "redoes")
     draft.origin, draft.tags[tag] = "undo", first.change
     if first.archived and not skip:
         moved = [entry.task or "" for entry in reversed(change)]
         removal.reverse_archiving(draft, moved, were_archived=first.after is None)
-        return Step(what, first.task)
+        return Reversal(what, first.task)
     if not skip:
         together = {entry.task for entry in change}
         for entry in change:
@@ -126,7 +126,7 @@ def _reverse(
                 )
     if skip or not (draft.task_lines or draft.files):
         draft.note("undo.skipped", f"left as it is: {first.desc}", first.task)
-    return Step(what, first.task if first.event != "todo.updated" else None)
+    return Reversal(what, first.task if first.event != "todo.updated" else None)
 
 
 def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from oa_tui.core.tasks.board import WORTH_PATCHING, Board, Derived, Step, order
+from oa_tui.core.tasks.board import WORTH_PATCHING, Board, BoardTransition, Derived, order
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.rules.ready import Column
 
@@ -50,7 +50,7 @@ def _build(board: Board) -> dict[str, list[str]]:
     return ids
 
 
-def _patch(ids: dict[str, list[str]], step: Step) -> dict[str, list[str]] | None:
+def _patch(ids: dict[str, list[str]], step: BoardTransition) -> dict[str, list[str]] | None:
     """Moves only the tasks that the change can have affected."""
     old, new, changed = step
     reached = {*changed, *(task.id for key in changed for task in new.dependents(key))}

@@ -10,15 +10,15 @@ from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 
 
-class Branch(NamedTuple):
+class TreeRow(NamedTuple):
     id: str
     lasts: tuple[bool, ...]
     """For the nearest levels down to this one, whether the branch there is the last of its set."""
     repeat: bool
 
 
-def _tree(root: str, below: Callable[[str], list[str]]) -> Iterator[Branch]:
-    seen, stack = set(), [Branch(root, (), repeat=False)]
+def _tree(root: str, below: Callable[[str], list[str]]) -> Iterator[TreeRow]:
+    seen, stack = set(), [TreeRow(root, (), repeat=False)]
     while stack:
         branch = stack.pop()
         if branch.lasts:
@@ -27,10 +27,10 @@ def _tree(root: str, below: Callable[[str], list[str]]) -> Iterator[Branch]:
             seen.add(branch.id)
             for number, key in enumerate(reversed(below(branch.id))):
                 is_last = number == 0
-                stack.append(Branch(key, (*branch.lasts[-7:], is_last), repeat=False))
+                stack.append(TreeRow(key, (*branch.lasts[-7:], is_last), repeat=False))
 
 
-def waits_on(board: Board, task: Task) -> Iterator[Branch]:
+def waits_on(board: Board, task: Task) -> Iterator[TreeRow]:
     """Yields everything in a task's way, down to the work that can start now."""
 
     def below(task_id: str) -> list[str]:
@@ -45,7 +45,7 @@ def waits_on(board: Board, task: Task) -> Iterator[Branch]:
     return _tree(task.id, below)
 
 
-def frees(board: Board, task: Task) -> Iterator[Branch]:
+def frees(board: Board, task: Task) -> Iterator[TreeRow]:
     """Yields the tasks that finishing this one unblocks, and those that they unblock in turn."""
     return _tree(
         task.id,

@@ -28,7 +28,7 @@ WAIVED: dict[Origin, tuple[Rule, ...]] = {
 """The only place where a rule is switched off."""
 
 
-class Change(NamedTuple):
+class BoardChange(NamedTuple):
     before: Board
     after: Board
     task_ids: Collection[str]
@@ -40,7 +40,7 @@ class Change(NamedTuple):
     """Tells whether the actor once held a task."""
 
 
-def check(change: Change, config: AgentsConfig) -> None:
+def check(change: BoardChange, config: AgentsConfig) -> None:
     """Raises the first rule that the change breaks."""
     before, after, actor = change.before, change.after, change.actor
     waived = WAIVED[change.origin]

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.tasks.board import Board, Derived, Step
+from oa_tui.core.tasks.board import Board, BoardTransition, Derived
 
 Node = tuple[str, bool]
 """A task's id, and whether this is its finish."""
@@ -117,7 +117,7 @@ def _build_loops(board: Board) -> list[str]:
     return _on_loops_from(board, _finishes({*board.containers, *_tangled(board)}))
 
 
-def _patch_loops(looping: list[str], step: Step) -> list[str]:
+def _patch_loops(looping: list[str], step: BoardTransition) -> list[str]:
     """A loop was either there before, or has one of the new waits on it."""
     targets = [target for _, target, _ in _new_edges(*step)]
     return _on_loops_from(step.new, [*_finishes(looping), *targets])

@@ -11,7 +11,7 @@ from oa_tui.core.store.store import Store
 from oa_tui.core.work import landing, notes, tasklock
 from oa_tui.core.work.notes import Span
 from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, integrating, seals
-from oa_tui.core.workers.proposals.model import Plan, Proposal, Review, Step, Subtask
+from oa_tui.core.workers.proposals.model import Plan, PlanStep, Proposal, Review, Subtask
 
 
 def approve(
@@ -202,6 +202,6 @@ def with_lines(plan: Plan, text: str) -> Plan:
         )
     times = {step.action: step.estimated_time for step in plan.steps}
     steps = tuple(
-        Step(step=n, action=x, estimated_time=times.get(x)) for n, x in enumerate(lines, 1)
+        PlanStep(step=n, action=x, estimated_time=times.get(x)) for n, x in enumerate(lines, 1)
     )
     return plan.model_copy(update={"steps": steps})

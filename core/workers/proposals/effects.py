@@ -10,7 +10,7 @@ from oa_tui.core.tasks.inputs import check_fields
 from oa_tui.core.workers.proposals import freshness, handover, inbox, seals, validation
 from oa_tui.core.workers.proposals.model import (
     Capability,
-    Change,
+    EditRequest,
     Execution,
     Findings,
     Learnings,
@@ -53,7 +53,7 @@ def carry_out(
             _learn(draft, task_id, result.learnings)
         case Move():
             tasks.move(draft, task_id, validation.status_of(result.to_stage), holder)
-        case Change():
+        case EditRequest():
             _change(draft, proposal, result)
         case Review() if work := under_review(draft, proposal):
             if result.favourable:
@@ -91,7 +91,7 @@ def _learn(draft: Draft, task_id: str, texts: Sequence[str]) -> None:
         milestones.learn(draft, above[0].id, texts, task_id)
 
 
-def _change(draft: Draft, proposal: Proposal, change: Change) -> None:
+def _change(draft: Draft, proposal: Proposal, change: EditRequest) -> None:
     fields = check_fields(change.fields)
     if fields.get("status") == "in_progress":
         holder = {"assignee": proposal.worker, "session": proposal.session}
@@ -109,7 +109,7 @@ def _pending(draft: Draft, task_id: str, capability: Capability) -> list[Proposa
         for p in inbox.everything(draft.reader)
         if (p.task_id, p.capability) == (task_id, capability)
     )
-    return [p for p in found if freshness.standing(draft.before, p) == "pending"]
+    return [p for p in found if freshness.current_status(draft.before, p) == "pending"]
 
 
 def under_review(draft: Draft, review: Proposal) -> Proposal | None:

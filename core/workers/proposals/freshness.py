@@ -60,7 +60,7 @@ def why_outdated(board: Board, proposal: "Proposal") -> str | None:
     return f"the {' and '.join(named)} of {task.id} changed after it was proposed"
 
 
-def standing(board: Board, proposal: "Proposal") -> "ProposalStatus":
+def current_status(board: Board, proposal: "Proposal") -> "ProposalStatus":
     """Returns a proposal's status as of now: a pending one is outdated once its task changes."""
     if proposal.status == "pending" and why_outdated(board, proposal):
         return "outdated"

@@ -9,7 +9,7 @@ from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.workers.proposals import freshness
-from oa_tui.core.workers.proposals.model import Needed, Plan, Proposal
+from oa_tui.core.workers.proposals.model import NeededTask, Plan, Proposal
 
 
 def carry_out(draft: Draft, proposal: Proposal, plan: Plan) -> Proposal:
@@ -61,7 +61,7 @@ def has_steps_for(board: Board, proposal: Proposal) -> bool:
     return not freshness.why_outdated(board, proposal)
 
 
-def needed_id(draft: Draft, task: Task, needed: Needed) -> str | None:
+def needed_id(draft: Draft, task: Task, needed: NeededTask) -> str | None:
     """Returns the id of the other task that a plan says it needs, if there is one."""
     try:
         found = draft.resolve(needed.task_id)

@@ -69,7 +69,7 @@ def find(reader: Reader, text: str) -> Proposal:
 def shown(store: Store, proposal: Proposal) -> Json:
     """Returns a proposal as callers see it, with its status as of now."""
     board = store.board()
-    data = proposal.to_json() | {"status": freshness.standing(board, proposal)}
+    data = proposal.to_json() | {"status": freshness.current_status(board, proposal)}
     data["measured"] = proposal.measured
     if data["status"] != proposal.status:
         data["feedback"] = f"Outdated: {freshness.why_outdated(board, proposal)}."
@@ -82,7 +82,7 @@ def wait(store: Store, text: str, seconds: float) -> Proposal:
     while True:
         # The board is written first, so for a moment an approved proposal can look outdated.
         proposal = find(store.reader, text)
-        if freshness.standing(store.board(), proposal) != "pending":
+        if freshness.current_status(store.board(), proposal) != "pending":
             return store.apply(lambda draft: find(draft.reader, text))
         if not time.monotonic() < deadline:
             return proposal

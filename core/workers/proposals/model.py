@@ -45,13 +45,13 @@ Stage = Annotated[
 ]
 
 
-class Step(Contract):
+class PlanStep(Contract):
     step: int | None = None
     action: _Text
     estimated_time: str | None = None
 
 
-class Needed(Contract):
+class NeededTask(Contract):
     task_id: str
     reason: str = ""
 
@@ -82,12 +82,12 @@ class ProposedEvent(Contract):
 
 
 class Plan(Contract):
-    steps: Annotated[Items[Annotated[Step, _or_text("action")]], Field(max_length=1000)] = ()
+    steps: Annotated[Items[Annotated[PlanStep, _or_text("action")]], Field(max_length=1000)] = ()
     subtasks: Annotated[Items[Annotated[Subtask, _or_text("title")]], Field(max_length=1000)] = ()
     total_estimated_time: str | None = None
     estimated_effort: str | None = None
     risks: Items[str] = ()
-    dependencies_needed: Annotated[Items[Annotated[Needed, _or_text("task_id")]], _BOUNDED] = ()
+    dependencies_needed: Annotated[Items[Annotated[NeededTask, _or_text("task_id")]], _BOUNDED] = ()
 
 
 class Check(Contract):
@@ -148,7 +148,7 @@ class Review(Contract):
         return self.result.startswith("approve")
 
 
-class Summary(Contract):
+class TaskSummary(Contract):
     one_line: _Text
     status: str | None = None
     key_points: Items[str] = ()
@@ -196,7 +196,7 @@ class Learnings(Contract):
     ]
 
 
-class Change(Contract):
+class EditRequest(Contract):
     """Asks for any other edit that a worker wants, as it may make none itself."""
 
     fields: dict[str, Any] = Field(default_factory=dict)
@@ -205,16 +205,16 @@ class Change(Contract):
     reason: str | None = None
 
 
-Result = Plan | Validation | Execution | Review | Summary | Move | Change | Learnings
+Result = Plan | Validation | Execution | Review | TaskSummary | Move | EditRequest | Learnings
 
 CAPABILITIES: dict[str, tuple[type[Result], str]] = {
     "plan": (Plan, "plan"),
     "validate": (Validation, "validation"),
     "execute": (Execution, "execution"),
     "review": (Review, "review"),
-    "summarize": (Summary, "summary"),
+    "summarize": (TaskSummary, "summary"),
     "propose_move": (Move, "move_proposal"),
-    "propose_change": (Change, "change"),
+    "propose_change": (EditRequest, "change"),
     "merge": (Merge, "merge"),
     "document_learnings": (Learnings, "learning"),
 }
@@ -291,11 +291,11 @@ class Proposal(Contract):
                 return f"note of {count(len(result.learnings), 'learning')}"
             case Move():
                 return f"move to {result.to_stage}"
-            case Change() if result.delete:
+            case EditRequest() if result.delete:
                 return "deletion"
-            case Change():
+            case EditRequest():
                 return f"change of {', '.join(result.fields) or 'comments'}"
-            case Summary():
+            case TaskSummary():
                 return "summary"
             case _:
                 return f"{CAPABILITIES[self.capability][1]}: {result.result.replace('_', ' ')}"

@@ -18,8 +18,8 @@ from oa_tui.core.work.manifests.model import PARTS, Manifest, part_of
 from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, seals, validation
 from oa_tui.core.workers.proposals.model import (
     CAPABILITIES,
-    Change,
     Check,
+    EditRequest,
     Findings,
     Learnings,
     Move,
@@ -50,7 +50,7 @@ def parse_result(capability: str, given: Any) -> Result:
     if isinstance(result, Plan):
         for subtask in result.subtasks:
             check_fields(subtask.task_fields)
-    if isinstance(result, Change) and not (
+    if isinstance(result, EditRequest) and not (
         check_fields(result.fields) or result.comment or result.delete
     ):
         raise invalid(
@@ -161,7 +161,7 @@ def _propose(
         session=draft.actor.session,
         created_at=clock.after(earlier[-1].created_at if earlier else None, draft.now),
         result=record,
-        basis=freshness.basis(task, result.fields if isinstance(result, Change) else ()),
+        basis=freshness.basis(task, result.fields if isinstance(result, EditRequest) else ()),
         for_worker=for_worker,
         findings=None if findings == Findings() else findings,
     )

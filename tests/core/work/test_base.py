@@ -5,7 +5,7 @@ import pytest
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.project import usersettings
 from oa_tui.core.work import target
-from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workers.workspace import WorkerWorkspace
 from tests.core.dispatch.shop import task
 from tests.core.dispatch.test_dashboard import on
 from tests.core.work.doers import by_either
@@ -140,7 +140,7 @@ def test_a_task_does_not_start_without_its_blockers_code_unless_a_base_is_named(
 
 def test_a_worker_does_not_start_without_its_blockers_code_either(blocked):
     with pytest.raises(OaError, match="main lacks the commit"):
-        Workspace(blocked.project, "b", "main").open(blocked.store().board())
+        WorkerWorkspace(blocked.project, "b", "main").open(blocked.store().board())
 
 
 def test_another_base_starts_afresh_or_is_refused_if_there_is_work(blocked):

@@ -9,7 +9,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.work import keeping, removing
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workers.workspace import WorkerWorkspace
 from tests.core.dispatch.shop import set_agents
 from tests.core.work.doers import by_either
 from tests.core.workers.crew import eventually, is_running
@@ -162,13 +162,13 @@ def test_a_worker_carries_on_from_an_agents_commits_without_what_was_lent_to_it(
     Scratch(tree).git("add", "new")
     Scratch(tree).git("commit", "-qm", "Work")
     (tree / "data.db").write_text("made")
-    opened = Workspace(shop.project, "a", "main").open(shop.store().board())
+    opened = WorkerWorkspace(shop.project, "a", "main").open(shop.store().board())
     assert (opened.top / "new").exists() and not (opened.top / ".env").exists()
     assert kept(shop) == {"data.db": "made"}
 
 
 def test_a_workers_reset_spares_a_worktree_that_an_agent_has_taken_over(shop):
-    workspace = Workspace(shop.project, "a", "main").open(shop.store().board())
+    workspace = WorkerWorkspace(shop.project, "a", "main").open(shop.store().board())
     (shop.prepare("a") / "new").write_text("uncommitted")
     workspace.tidy()
     workspace.remove()
@@ -178,7 +178,7 @@ def test_a_workers_reset_spares_a_worktree_that_an_agent_has_taken_over(shop):
 
 
 def test_no_agent_is_given_a_worktree_in_which_a_worker_runs(shop):
-    top = Workspace(shop.project, "a", "main").open(shop.store().board()).top
+    top = WorkerWorkspace(shop.project, "a", "main").open(shop.store().board()).top
     with subprocess.Popen(["sleep", "100"], cwd=top) as worker:
         refusal = shop.refused("dispatch", "a", "--agent", "plain", "--print")
         worker.terminate()
@@ -189,7 +189,7 @@ def test_edits_in_a_workers_worktree_are_kept_aside_and_no_link_is_followed(shop
     (shop.root / "folder").mkdir()
     (shop.root / "folder/file").write_text("tracked")
     shop.commit()
-    workspace = Workspace(shop.project, "a", "main").open(shop.store().board())
+    workspace = WorkerWorkspace(shop.project, "a", "main").open(shop.store().board())
     (workspace.top / "shared").write_text("edited")
     (workspace.top / "new").write_text("made")
     workspace.tidy()
@@ -201,12 +201,12 @@ def test_edits_in_a_workers_worktree_are_kept_aside_and_no_link_is_followed(shop
 
 
 def test_a_worker_never_resets_what_an_agent_left_in_its_checkout(shop):
-    Workspace(shop.project, "a", "main").open(shop.store().board())
+    WorkerWorkspace(shop.project, "a", "main").open(shop.store().board())
     tree = shop.prepare("a")
     (tree / "new").write_text("uncommitted")
     shop.oa("release", "a")
     with pytest.raises(OaError, match="is not committed: new"):
-        Workspace(shop.project, "a", "main").open(shop.store().board()).tidy()
+        WorkerWorkspace(shop.project, "a", "main").open(shop.store().board()).tidy()
     assert (shop.tree("a") / "new").read_text() == "uncommitted"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.review import accepting
-from oa_tui.core.workers.workspace import Workspace
+from oa_tui.core.workers.workspace import WorkerWorkspace
 from tests.core.dispatch.shop import task
 from tests.core.dispatch.test_killed import killed_at
 from tests.support import STRESS, Scratch
@@ -54,7 +54,9 @@ class Story:
     def work(self, task_id, _mark):
         if self.shop.status(task_id) == "open":
             with suppress(OaError):
-                Workspace(self.shop.project, task_id, "main").open(self.shop.store().board()).tidy()
+                WorkerWorkspace(self.shop.project, task_id, "main").open(
+                    self.shop.store().board()
+                ).tidy()
 
     def accept(self, task_id, _mark):
         if self.agents_folder(task_id):

@@ -11,7 +11,7 @@ from oa_tui.ui.shell.context import ActionContext
 def _step(context: ActionContext, *, back: bool, skip: bool = False) -> None:
     word, before = "undo" if back else "redo", context.nav.scene.board.tasks
 
-    def done(step: undo.Step | None) -> None:
+    def done(step: undo.Reversal | None) -> None:
         if step is None:
             context.say(f"Nothing to {word}.", "muted")
             return

@@ -6,7 +6,7 @@ from itertools import islice
 
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.queries import graph, hierarchy
-from oa_tui.core.tasks.queries.graph import Branch
+from oa_tui.core.tasks.queries.graph import TreeRow
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.ui.kit.draw import cards
@@ -28,7 +28,7 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     if (task := board.tasks.get(task_id)) is None:
         return [gone(task_id)]
     home: Key = Ref("task", task_id, "self")
-    rows.add(home, partial(_draw, scene, Branch(task_id, (), repeat=False)))
+    rows.add(home, partial(_draw, scene, TreeRow(task_id, (), repeat=False)))
     _tree(rows, scene, "Waits on", graph.waits_on(board, task))
     if len(rows.keys) == 1:
         wait = None if task.closed else ready.why_waiting(board, task)
@@ -37,7 +37,7 @@ def _lanes(task_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
         home = Ref("task", first.id, "Waits on")
         if home not in rows.keys:
             rows.heading("First that can start")
-            rows.add(home, partial(_draw, scene, Branch(first.id, (), repeat=False)))
+            rows.add(home, partial(_draw, scene, TreeRow(first.id, (), repeat=False)))
     _tree(rows, scene, "Closing it unblocks", graph.frees(board, task))
     if task.type == "epic" or board.children(task_id):
         if chain := graph.longest_chain(board, task):
@@ -53,7 +53,7 @@ def _first_startable(board: Board, task: Task) -> Task | None:
     return next((t for t in hierarchy.upstream(board, task) if ready.can_start(board, t)), None)
 
 
-def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> None:
+def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[TreeRow]) -> None:
     shown = list(islice(branches, _LIMIT))
     for number, branch in enumerate(shown):
         if not number:
@@ -67,7 +67,7 @@ def _tree(rows: Rows, scene: Scene, title: str, branches: Iterator[Branch]) -> N
         rows.say("  and more: open this page on one of these to go on", "faint")
 
 
-def _draw(scene: Scene, branch: Branch, width: int, *, goes_on: bool = False) -> list[Line]:
+def _draw(scene: Scene, branch: TreeRow, width: int, *, goes_on: bool = False) -> list[Line]:
     task = scene.board.tasks.get(branch.id)
     lasts = branch.lasts[-max(1, width // 10) :]
     trunk = "".join("  " if last else "│ " for last in lasts)

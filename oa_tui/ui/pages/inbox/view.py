@@ -8,8 +8,8 @@ from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.workers.proposals import freshness, integrating
 from oa_tui.core.workers.proposals.model import (
-    Change,
     Check,
+    EditRequest,
     Execution,
     Learnings,
     Merge,
@@ -17,7 +17,7 @@ from oa_tui.core.workers.proposals.model import (
     Plan,
     Proposal,
     Review,
-    Summary,
+    TaskSummary,
     Validation,
 )
 from oa_tui.ui.kit.draw import cards
@@ -89,11 +89,11 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
             _move(rows, result, branch)
         case Validation():
             _checks(rows, result.result, result.checks)
-        case Summary():
+        case TaskSummary():
             _bullets(rows, "Summary", [result.one_line, *result.key_points])
             _bullets(rows, "Blockers", result.blockers, ("▲ ", "warn"))
             _bullets(rows, "Next", [result.next_action])
-        case Change():
+        case EditRequest():
             edits = [
                 f"{key}: {v if isinstance(v, str) else compact(v)}"
                 for key, v in result.fields.items()

@@ -7,8 +7,10 @@ import pytest
 from oa_tui.core.storage.safecopy import log
 
 TIME = "2026-03-02T09:14:00.000Z"
-CHANGE = log.Change(2, "a", True, TIME, [{"priority": 2}, {"priority": 0}, {}], ["codex", None])
-TOMBSTONE = log.Tombstone("a", 3, True, TIME, None)
+CHANGE = log.LoggedChange(
+    2, "a", True, TIME, [{"priority": 2}, {"priority": 0}, {}], ["codex", None]
+)
+TOMBSTONE = log.LoggedRemoval("a", 3, True, TIME, None)
 
 
 def around(damaged, entry):
