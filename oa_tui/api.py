@@ -87,7 +87,7 @@ class TaskService:
         return (where or Filter()).select(board, ready.ready(board))
 
     def pick_next_ready(self, where: Filter | None = None) -> Task | None:
-        """The task that `claim_next` would take. Changes nothing."""
+        """Returns the task that `claim_next` would take, and changes nothing."""
         return selection.pick_next(self._store.board(), self._store.actor, where or Filter())
 
     def claim_next(self, where: Filter | None = None) -> Task | None:
@@ -119,7 +119,7 @@ class ProjectService:
         self._folder = Path(folder)
 
     def init(self, project_id: str | None = None) -> ProjectConfig:
-        """Create a project in the folder. One that exists is left as it is."""
+        """Creates a project in the folder. One that exists is left as it is."""
         return project.init(place_for_new(self._folder), Actor(), project_id)
 
     def load(self) -> ProjectConfig | None:
@@ -130,7 +130,7 @@ class ProjectService:
         )
 
     def save(self, settings: ProjectConfig) -> None:
-        """Write the settings that were read or set. Other keys in the file stay."""
+        """Writes the settings that were read or set. Other keys in the file stay."""
         values = settings.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
         # Stored models know only camelCase, so `ProjectConfig(allow_push=True)` holds an extra.
         for name, field in ProjectConfig.model_fields.items():
@@ -154,13 +154,13 @@ class TodoService:
         return list(session.todos) if session else []
 
     def write(self, items: Iterable[Todo | Mapping[str, Any]]) -> list[Todo]:
-        """Replace the list."""
+        """Replaces the list."""
         given = [item.to_json() if isinstance(item, Todo) else dict(item) for item in items]
         return list(self._store.apply(todos.write, self._session, given).todos)
 
 
 class Subscription:
-    """Made by `subscribe`. Close it, or use it in a `with` block."""
+    """A running `subscribe`. Close it, or use it in a `with` block."""
 
     def __init__(self, feed: Feed, callback: Callable[[Event], object]) -> None:
         self._stop = threading.Event()
@@ -187,5 +187,5 @@ class Subscription:
 
 
 def subscribe(callback: Callable[[Event], object], folder: _Folder = ".") -> Subscription:
-    """Call `callback`, on a thread, for each change from now on, whoever makes it."""
+    """Calls `callback`, on a thread, for each change from now on, whoever makes it."""
     return Subscription(Feed(_store(folder).reader), callback)

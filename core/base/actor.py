@@ -1,4 +1,4 @@
-"""Who is making a change. Names are self-declared."""
+"""Says who is making a change: a person, an agent or a worker. Each declares its own name."""
 
 import os
 from typing import NamedTuple
@@ -21,14 +21,14 @@ class Actor(NamedTuple):
         return self.name or self.session or login_name()
 
     def is_behind(self, assignee: str | None, session: str | None) -> bool:
-        """Whether a claim with these fields could be this actor's own."""
+        """Tells whether a claim with this assignee and session could be this actor's own."""
         if session and self.session:
             return session == self.session
         return assignee is not None and assignee == self.name
 
 
 def acting_name(declared: str | None) -> str | None:
-    """`oa work` sets OA_WORKER, so that an agent told to go by its own name is still the worker."""
+    """Returns the name to act under. Within `oa work`, that is always the worker's."""
     return os.environ.get("OA_WORKER") or declared
 
 

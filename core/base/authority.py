@@ -1,4 +1,4 @@
-"""Keeps all that carries the person's authority, where nothing in a project can write.
+"""Keeps the records of what the person has agreed to, seen or said, out of a project's reach.
 
 A repository's authors and a sandboxed agent can write every file in `.openagents/`. So whatever
 says "the person agreed to this", "saw this" or "said this" is in the user's state folder, in a
@@ -49,7 +49,7 @@ def to_read(root: Path, record: Record) -> Path:
 
 
 def to_write(root: Path, record: Record) -> Path:
-    """Returns the same path, having made the clone's folder."""
+    """Returns the path of one of a project's records, having made the folder that holds it."""
     return _made_folder(root) / record
 
 
@@ -94,7 +94,7 @@ def _folder(root: Path) -> Path:
 
 
 def _repository_of(root: Path) -> checkouts.Checkout | None:
-    """A repository with no board is left untouched, so it gets no token."""
+    """Returns the checkout of a project that has a board. Any other is left without a token."""
     return checkouts.checkout_of(root) if checkouts.has_board(root) else None
 
 
@@ -170,7 +170,7 @@ def withdraw_all(root: Path, kind: Voucher) -> None:
 
 
 def _voucher(folder: Path, kind: Voucher, facts: tuple[str, ...]) -> Path:
-    """A voucher is an empty file, named after a hash of its facts."""
+    """Returns the path of a voucher: an empty file that is named after a hash of its facts."""
     import hashlib
 
     return folder / "vouchers" / kind / hashlib.sha256(ascii(facts).encode()).hexdigest()

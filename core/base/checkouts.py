@@ -1,4 +1,7 @@
-"""Which checkout holds a repository's board. Reads git's files, as starting git is slow."""
+"""Finds a repository's checkouts, and the one that holds its board.
+
+This reads git's files, as starting git is slow.
+"""
 
 import json
 import os
@@ -23,6 +26,8 @@ _FALSE = ("false", "no", "off", "f", "n", "0")
 
 
 class Checkout(NamedTuple):
+    """The folders of a main checkout or of a linked worktree."""
+
     top: Path
     common: Path
     """Git's folder that all worktrees of the repository share."""
@@ -46,18 +51,18 @@ class Checkout(NamedTuple):
         return self.common / "oa-home"
 
     def linked(self) -> dict[str, Path]:
-        """Each linked worktree's top folder, by git's name for it, which outlasts a move."""
+        """Maps git's name for each linked worktree to its top folder. A move keeps the name."""
         links = sorted((self.common / "worktrees").glob("*/gitdir"))
         links = [link for link in links if not link.parent.name.startswith(MERGE_PREFIX)]
         return {link.parent.name: _recorded_top(link.parent) for link in links}
 
     def recorded(self) -> Path | None:
-        """The record holds a linked worktree's name, or any other checkout's path."""
+        """Returns the checkout that `record_home` noted as the board's, if it noted one."""
         text = _text(self.home_record)
         return Path(text) if os.path.isabs(text) else self.linked().get(text) if text else None
 
     def all(self) -> list[Path]:
-        """The top folder of every checkout of the repository."""
+        """Returns the top folder of every checkout of the repository."""
         tops = [self.main, *self.linked().values(), self.top]
         return [top for top in dict.fromkeys(tops) if top and top.is_dir()]
 
@@ -138,7 +143,7 @@ def _by_marker(folder: Path) -> Checkout | None:
 
 
 def home(checkout: Checkout, folder: Path) -> Path | None:
-    """The top of the checkout whose board `folder` shares, if any has a board at that path."""
+    """Returns the top of the checkout whose board `folder` shares, if any has one at that path."""
     inside = folder.relative_to(checkout.top)
     for top in (checkout.main, checkout.recorded()):
         if top and (top / inside / FOLDER).is_dir():
@@ -207,6 +212,7 @@ def has_board(root: Path) -> bool:
 
 
 def is_shared(folder: Path) -> bool:
+    """Tells whether a project's worktrees share one board, which is the default."""
     with suppress(ValueError, AttributeError, RecursionError):
         settings = json.loads(_text(folder / FOLDER / "project.json").lstrip("\ufeff"))
         return str(settings.get("shareWorktrees")).lower() not in _FALSE
@@ -214,7 +220,7 @@ def is_shared(folder: Path) -> bool:
 
 
 def record_home(root: Path) -> None:
-    """Remember a board that is not in a main checkout, so that a new worktree cannot outrank it."""
+    """Notes where a board is that no main checkout holds, so that no new worktree outranks it."""
     checkout = checkout_of(root)
     if checkout and checkout.common != checkout.top / ".git" and is_shared(root):
         if checkout.recorded() != checkout.top and home(checkout, root) == checkout.top:
@@ -225,7 +231,7 @@ def record_home(root: Path) -> None:
 
 
 def roots_in_worktrees(root: Path) -> list[Path]:
-    """A board's folder in every checkout that shares it."""
+    """Returns a project's folder in every checkout that shares its board."""
     checkout = checkout_of(root)
     if checkout is None or not is_shared(root):
         return [root]

@@ -61,7 +61,7 @@ def since(text: str, at: datetime) -> datetime:
 def until(text: str, at: datetime) -> datetime:
     """Reads `2h`, `3d`, `tomorrow`, `monday` or a time. Raises ValueError if it is none of those.
 
-    A day begins, and a time with no zone is, as the clock of this machine has it.
+    Days, and times with no zone, are in this machine's time zone.
     """
     word, today = text.strip().lower(), at.astimezone().date()
     days_ahead = {"tomorrow": 1}

@@ -57,7 +57,7 @@ class OaError(Exception):
 
 
 class RefusedPathError(OSError):
-    """Says that oa will not use a path. To code that handles files, it is one that cannot open."""
+    """Says that oa will not use a path. It is an OSError, so callers treat it as a failed open."""
 
     def __init__(self, refusal: OaError) -> None:
         super().__init__(0, refusal.reason)

@@ -22,7 +22,7 @@ def file_name(name: str, suffix: str = ".json") -> str:
 
 
 def name_of(file: str) -> str:
-    """Returns the text that `file_name` made this of, unless that was too long to keep whole."""
+    """Returns the text that `file_name` made a name from, unless that was too long to keep."""
     from urllib.parse import unquote
 
     return unquote(file)

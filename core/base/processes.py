@@ -27,7 +27,7 @@ class Process(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        """Its command line."""
+        """The process's command line."""
         if HAS_PROC:
             return _text(f"/proc/{self.pid}/cmdline").rstrip("\0").split("\0")
         import psutil
@@ -38,7 +38,7 @@ class Process(NamedTuple):
 
     @property
     def folder(self) -> str | None:
-        """Its working folder. Only Linux tells."""
+        """The process's working folder. It is None on any system but Linux."""
         try:
             return os.readlink(f"/proc/{self.pid}/cwd")
         except OSError:
@@ -46,13 +46,13 @@ class Process(NamedTuple):
 
     @property
     def environment(self) -> dict[str, str]:
-        """The variables that it was started with. Only Linux tells."""
+        """The variables that the process was started with. Only Linux gives them."""
         pairs = (entry.partition("=") for entry in _text(f"/proc/{self.pid}/environ").split("\0"))
         return {name: value for name, _, value in pairs}
 
     @property
     def age(self) -> float:
-        """The fewest seconds that can have passed since it started. Only Linux tells."""
+        """The fewest seconds that can have passed since the process started. Linux only."""
         # Its start is rounded down to a clock tick, so it may have been almost a tick later.
         latest_start = (self.started + 1) / os.sysconf("SC_CLK_TCK")
         return time.clock_gettime(time.CLOCK_BOOTTIME) - latest_start
@@ -121,7 +121,7 @@ def ancestors() -> Iterator[Process]:
 
 
 def descendants(process: Process) -> Iterator[Process]:
-    """Yields all that a process has started. Only Linux tells."""
+    """Yields all that a process has started. It finds none except on Linux."""
     waiting = [process.pid]
     while waiting:
         folder = f"/proc/{waiting.pop()}/task"
@@ -133,7 +133,7 @@ def descendants(process: Process) -> Iterator[Process]:
 
 
 def working_in(folder: str, *, or_below: bool = False) -> list[Process]:
-    """Returns the processes whose working folder this is. Only Linux tells."""
+    """Returns the processes whose working folder this is. It finds none except on Linux."""
     found = []
     for name in _names("/proc"):
         with suppress(OSError):
@@ -150,7 +150,7 @@ def _boot() -> str:
 
 @cache
 def _namespace() -> str:
-    """A container or a sandbox numbers its processes by itself."""
+    """Returns this process's pid namespace: a container or a sandbox has numbers of its own."""
     try:
         return "".join(filter(str.isdigit, os.readlink("/proc/self/ns/pid")))
     except OSError:

@@ -1,4 +1,4 @@
-"""Says how another program can start this one."""
+"""Gives the command by which another program, such as a hook or git, can start oa."""
 
 import os
 import sys
@@ -15,8 +15,8 @@ def by_path() -> list[str]:
 
 
 def portable() -> list[str]:
-    """Returns plain `oa` if that finds this program, since a team may share the file naming it."""
-    import shutil  # Every hook loads this module, and has no use for that one.
+    """Returns plain `oa` if PATH finds this program, for a file that a team may share."""
+    import shutil  # Slow to import, and hooks never call this function.
 
     found, exact = shutil.which("oa"), by_path()
     return ["oa"] if found and os.path.realpath(found) == os.path.realpath(exact[0]) else exact

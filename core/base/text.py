@@ -22,13 +22,13 @@ def printable(text: str) -> str:
 
 
 def reveal(text: str) -> str:
-    """Returns text in which each character that takes no ink, but for a plain space, is named."""
+    """Returns text with each invisible character, but for a plain space, shown as its code."""
     shown = "".join(f"<U+{ord(c):04X}>" if _is_invisible(c) else c for c in text)
     return shown.replace("\n", "↵\n")
 
 
 def _is_invisible(character: str) -> bool:
-    import unicodedata  # Every hook imports this module, and none needs this.
+    import unicodedata  # Slow to import, and hooks never call this function.
 
     if character in " \n":
         return False

@@ -33,6 +33,8 @@ _JOURNAL = "oa-fast-forward.json"
 
 
 class BranchMove(NamedTuple):
+    """A fast-forward to make: a branch, and the commits that it moves from and to."""
+
     branch: str
     old: str
     new: str

@@ -13,7 +13,7 @@ _BEFORE_THE_COMMIT = ("pre-commit", "pre-merge-commit", "prepare-commit-msg", "c
 
 
 def folder_of(repo: Repo) -> Path:
-    """Finds a checkout's hooks. A relative `core.hooksPath` would name nothing in our worktree."""
+    """Returns a checkout's hooks folder as an absolute path, which works from any worktree."""
     return repo.at(repo.top()).path("--git-path", "hooks")
 
 

@@ -47,7 +47,7 @@ def _record(repo: Repo, digests: dict[str, str]) -> None:
 
 
 def untouched(repo: Repo, git_folder: Path) -> list[str]:
-    """Lists those files in a checkout. One that the agent has edited is its work."""
+    """Lists the files that oa or set-up put in a checkout, and that the agent has not edited."""
     found = []
     for name, digest in _recorded(git_folder).items():
         measure = _digest_of_made if str(digest).startswith(_MADE) else _digest_of_copy
@@ -77,13 +77,14 @@ def committed_by_the_agent(repo: Repo, base: str) -> list[str]:
 
 
 def pathspecs(repo: Repo, git_folder: Path) -> list[str]:
+    """Returns git's pathspecs for the files that are not work, the live board's among them."""
     found = [f":(top,literal){name}" for name in not_work(repo, git_folder)]
     is_main = repo.checkout is None and (repo.folder / ".git").is_dir()
     return [*found, _LIVE_BOARD] if is_main else found
 
 
 def history_without(repo: Repo, base: str, head: str) -> str:
-    """Returns `head`, or a copy of its commits since `base` in which those files never change."""
+    """Returns `head`, or a copy of its commits since `base` that leaves out oa's own files."""
     paths = pathspecs(repo, repo.git_folder())
     span = f"{base}..{head}"
     if not paths or not repo.run("rev-list", "--full-history", "-1", span, "--", *paths):

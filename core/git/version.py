@@ -1,4 +1,4 @@
-"""The oldest git that oa works with."""
+"""Refuses a git that is older than oa works with."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from functools import cache
 from oa_tui.core.base.errors import OaError
 
 LOWEST = (2, 31)
-"""The first with `git log --diff-merges=separate`."""
+"""The first git with `git log --diff-merges=separate`."""
 
 
 @cache

@@ -74,7 +74,7 @@ def _copy_of_the_index(repo: Repo, git_folder: Path) -> Iterator[Repo]:
 
 
 def on_base(repo: Repo, base: str, tree: str) -> str:
-    """Returns a commit of no one's, on no branch, that changes `base` to a tree."""
+    """Returns a commit by oa, on no branch, that changes `base` to a tree."""
     return repo.with_variables(NO_ONE).run("commit-tree", "-p", base, tree, stdin="The work")
 
 

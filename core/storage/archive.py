@@ -14,6 +14,8 @@ _LEADING_ID = re.compile(rb'\{"id":"(?!deleted:)([^"\\]+)"')
 
 
 class ArchivedIds(NamedTuple):
+    """The ids of the archive's tasks, and a problem for each line that cannot be read."""
+
     ids: frozenset[str]
     problems: tuple[Problem, ...]
 

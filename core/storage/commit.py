@@ -1,4 +1,4 @@
-"""Replacing files and logging it, so that a crash leaves all of a change or none of it.
+"""Replaces a board's files and logs that, so that a crash leaves all of a change or none of it.
 
 New contents go to temporary files. A journal then names them and holds the ledger's new lines.
 Renaming the first file commits the change. A writer that finds a journal finishes that change
@@ -30,6 +30,8 @@ _SAFE = "safe:"
 
 
 class Write(NamedTuple):
+    """One file to replace."""
+
     path: Path
     data: bytes
     expected: bytes | None
@@ -64,7 +66,7 @@ def board_locked(project: Project, wait: float) -> Iterator[None]:
 
 
 def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str | None:
-    """Apply a change under the lock. Returns a warning if it stands but is not yet logged."""
+    """Applies a change under the lock. Returns a warning if it stands but is not yet logged."""
     with io_errors("write", writes[0].path if writes else project.ledger):
         ledger_size = disk.size(project.ledger)
         journal = _Journal([], ledger_size, ledger_lines, {})
@@ -111,7 +113,7 @@ def unfinished(project: Project) -> dict[Path, bytes]:
 
 
 def recover(project: Project) -> None:
-    """Under the lock: settle whatever a killed writer left."""
+    """Finishes or discards the change that a killed writer left. Call it under the lock."""
     with io_errors("finish an interrupted change in", project.local):
         if (data := disk.read(_journal_path(project))) is not None:
             journal = _read_journal(project, data)
@@ -222,7 +224,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def _read_journal(project: Project, data: bytes) -> _Journal:
-    """A journal that is cut short, or names files that are not ours, was never committed."""
+    """Parses a journal. One that is cut short, or names others' files, reads as empty."""
     with suppress(ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         renames, size, lines, *more = json.loads(data)
         pairs = [(old, new) for old, new in renames]

@@ -104,7 +104,7 @@ class Index:
 
 
 def may_cover(project: Project, size: int) -> bool:
-    """Guesses, without reading it, whether a task file of this size has been indexed."""
+    """Guesses from its size alone whether a task file has been indexed."""
     return any(name.startswith(f"{size}-") for name in disk.listing(project.index_folder, ".board"))
 
 
@@ -136,7 +136,7 @@ def _archived_blockers(board: Board) -> bytes:
 
 @cache
 def _code_checksum() -> int:
-    """Stands for the code that decides what an index holds: this part, and those below it."""
+    """Returns a checksum of the code that decides what an index holds, from its files' times."""
     core, found = Path(__file__).parents[1], [pydantic_core.__version__]
     for part in ("base", "tasks", "storage"):
         for folder, inner, names in os.walk(core / part):

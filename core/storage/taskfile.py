@@ -43,7 +43,7 @@ def precedence(task: Task) -> tuple[float, bool]:
 
 
 class TaskFile:
-    """Holds one version of the file."""
+    """One version of a task file: its bytes, its tasks by id, and what is wrong with it."""
 
     def __init__(
         self,
@@ -243,6 +243,7 @@ def differing_ids(one: TaskFile, other: TaskFile) -> set[str]:
 
 
 def whole_file_fault(name: str, data: bytes) -> OaError | None:
+    """Returns why no line of a file can be read, if that is so."""
     if jsontext.wide_encoding(data):
         return OaError("io_error", f"{name} is saved as UTF-16.", "Save it as UTF-8.")
     if len(data) > MAX_LINES and data.count(b"\n") > MAX_LINES:

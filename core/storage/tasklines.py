@@ -14,7 +14,7 @@ from oa_tui.core.tasks.tasksets import LazyTasks
 
 
 class LineTable(NamedTuple):
-    """Says what is where in one version of the file. Only a parse of every line can tell."""
+    """The id and the length of every line in one version of the task file."""
 
     ids: list[str]
     """The id of each line's task, or "" for a line that holds none."""
@@ -136,7 +136,7 @@ class TasksById(LazyTasks):
             yield entry if type(entry) is Task else parse(index)
 
     def glance_at(self, task_id: str) -> Task:
-        """Returns a task without keeping it in memory, for one who goes through them all."""
+        """Returns a task without keeping it in memory, for a caller that visits every task."""
         return self._lines.task(self._indexes[task_id], keep=False)
 
 

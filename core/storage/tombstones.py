@@ -1,4 +1,4 @@
-"""The lines of tasks.jsonl that say when a task was deleted.
+"""Makes and finds tombstones: the lines of tasks.jsonl that say when a task was deleted.
 
 A tombstone takes its task's line, so it goes wherever the file goes. To other tools it is a closed
 task, and it is known by fields that they keep. To oa it is no task at all.
@@ -118,7 +118,7 @@ def written_in(
 
 
 def _candidates(data: bytes) -> Iterator[tuple[slice, bytes]]:
-    """Yields the place of each such line, with its ending, and the line without one."""
+    """Yields where each line is that may be a tombstone, with its ending, and the bare line."""
     needle, end = f'"{DELETED}'.encode(), 0
     while (at := data.find(needle, end)) >= 0:
         start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)

@@ -12,7 +12,7 @@ from oa_tui.core.tasks.rules import change
 
 
 def check(draft: Draft) -> None:
-    """Raise the first rule that a draft breaks. On a synced board, name its claims' machine."""
+    """Raises the first rule that a draft breaks. On a synced board, names its claims' machine."""
     if (draft.task_lines or draft.asked_to_start) and draft.is_synced:
         from oa_tui.core.store.sync import claiming
 
@@ -42,7 +42,7 @@ def check(draft: Draft) -> None:
 
 
 def _check_stays_outside(draft: Draft) -> None:
-    """Where there is no board, only sessions can be edited, and the repository stays untouched."""
+    """Refuses any edit but to sessions where there is no board, to leave the repository alone."""
     local = draft.project.local
     if draft.changes_board or not all(path.is_relative_to(local) for path in draft.files):
         draft.project.require()
@@ -60,7 +60,7 @@ def check_writable(draft: Draft) -> None:
 
 
 def _check_worker(draft: Draft) -> None:
-    """A worker writes its TODO list and its proposals, and nothing else."""
+    """Refuses a worker any change but to its TODO list and its proposals."""
     own = (draft.project.todos, draft.project.proposals)
     beyond = draft.changes_board or any(path.parent not in own for path in draft.files)
     if beyond and (name := draft.actor.name) and name in draft.project.manifests():

@@ -1,4 +1,4 @@
-"""A change in the making: what commands read and edit while the lock is held."""
+"""Defines the draft: a change in the making, which commands read and edit under the lock."""
 
 import os
 from collections.abc import Container, Mapping
@@ -45,6 +45,8 @@ class OvertakenError(Exception):
 
 @dataclass
 class SessionEdit:
+    """A session's file as it was read and as it is now, with each step for the rules to check."""
+
     path: Path
     original: Json | None
     record: Json | None
@@ -52,7 +54,7 @@ class SessionEdit:
 
 
 class Draft:
-    """Files are read when first needed, so a TODO edit never pays for the board."""
+    """One change in the making. It reads each file late, so a TODO edit never loads the board."""
 
     def __init__(self, reader: Reader, actor: Actor) -> None:
         self.reader = reader
@@ -180,11 +182,11 @@ class Draft:
         return self.task_lines.get(task_id) or self.file.line_of(task_id)
 
     def record(self, task_id: str) -> Json:
-        """A task exactly as it is stored."""
+        """Returns a task exactly as it is stored, with this change's edits so far."""
         return _stored(task_id, self.line(task_id))
 
     def original(self, task_id: str) -> Json | None:
-        """A task as it was stored before this change."""
+        """Returns a task as it was stored before this change."""
         if task_id not in self.file.tasks:
             return None
         return _stored(task_id, self.file.line_of(task_id))
@@ -244,7 +246,7 @@ class Draft:
         return tombstones.by_id(self.file.data)
 
     def put(self, line: bytes) -> Task:
-        """Add or replace a whole line."""
+        """Adds or replaces a task's whole line."""
         if len(line) > taskline.MAX_LINE:
             reason = "That would take the task over the limit of 8 MB a line."
             raise over_limit(reason, "Shorten it.", "line_bytes", taskline.MAX_LINE, len(line))
@@ -264,6 +266,7 @@ class Draft:
             self.tombstones[task_id] = stone.line
 
     def remove(self, task_id: str) -> None:
+        """Takes a task off the board with no tombstone, as for a move to the archive."""
         self.task(task_id)
         if self.file.collided(task_id):
             raise OaError(
@@ -276,7 +279,7 @@ class Draft:
         self.task_lines[task_id], self._tasks[task_id], self._board = None, None, None
 
     def rewrite(self, data: bytes) -> None:
-        """Replace the whole task file, as only a repair does, even while git is at work."""
+        """Replaces the whole task file, as only a repair does, even while git is at work."""
         self._rewritten, self.recovery = data, "write_in"
 
     def archive(self) -> bytes | None:
@@ -325,7 +328,7 @@ class Draft:
     # Sessions
 
     def session_record(self, session_id: str) -> Json | None:
-        """A session as it is stored, with an id on every item."""
+        """Returns a session as it is stored, with an id on every item."""
         if session_id not in self.sessions:
             path = todofile.find(self.project.todos, session_id)
             data = self.read(path, disk.MAX_SMALL)
@@ -339,7 +342,7 @@ class Draft:
         return None if record is None else Session.model_validate(record)
 
     def set_session(self, session_id: str, fields: Json, kind: todorules.Kind = "step") -> Session:
-        """Set members of a session's file, creating it if need be. None removes one."""
+        """Sets members of a session's file, creating it if need be. None removes one."""
         if (size := len(fields.get("todos", ()))) > MAX_TODOS:
             reason = f"{size:,} TODOs is over the limit of {MAX_TODOS:,} a list."
             raise over_limit(reason, "Split the work into tasks.", "todos", MAX_TODOS, size)
@@ -354,7 +357,7 @@ class Draft:
         return new
 
     def note_on_session(self, session_id: str, fields: Json) -> Session:
-        """Sets members of a session's file, in a way that is no sign of the agent's life."""
+        """Like `set_session`, but leaves `updatedAt` alone, so the agent does not seem active."""
         updated = (self.session_record(session_id) or {}).get("updatedAt")
         return self.set_session(session_id, fields | {"updatedAt": updated}, "mirror")
 
@@ -380,7 +383,7 @@ class Draft:
         self.files[path] = data
 
     def note(self, event: str, desc: str, task: str | None = None, **members: Any) -> None:
-        """Add a ledger entry for something other than a task's or a list's fields."""
+        """Adds a ledger entry for something other than a task's or a list's fields."""
         self.notes.append({"event": event, "desc": desc, "task": task, **members})
 
     def other_writes(self) -> list[Write]:

@@ -25,7 +25,7 @@ class UnreadTranscriptError(Exception):
 
 
 def follow_claims(draft: Draft) -> None:
-    """Leaves a holder's steps and tokens on the task that it lets go, and tells the next."""
+    """Saves a departing holder's steps and tokens on its task, and tells the next holder."""
     for task_id in list(draft.task_lines):
         old = draft.file.tasks.get(task_id)
         new = draft.task(task_id) if draft.task_lines[task_id] else None
@@ -78,7 +78,7 @@ def _summary(draft: Draft, session: Session) -> Summary:
 
 
 def _session_holding(draft: Draft, task: Task | None) -> str | None:
-    """A session on another machine is not the one that has the same id here."""
+    """Returns the session on this machine that has a task in progress, if one has."""
     if task is None or task.status != "in_progress":
         return None
     is_elsewhere = draft.machine and task.machine not in (None, draft.machine)
@@ -86,7 +86,7 @@ def _session_holding(draft: Draft, task: Task | None) -> str | None:
 
 
 def _session(draft: Draft, session_id: str) -> Session | None:
-    """A damaged TODO file is no reason to refuse a claim."""
+    """Returns a session, or None if its file is damaged, which is no reason to refuse a claim."""
     with suppress(OaError):
         return draft.session(session_id)
     return None
@@ -133,7 +133,7 @@ def _tokens_at_claim(draft: Draft, task: Task, session: Session) -> Json | None:
 
 
 def _warn_of_open_steps(draft: Draft, task: Task) -> None:
-    """A person sees them under Needs you instead."""
+    """Warns an agent that closes a task with open steps. A person sees them under Needs you."""
     if (steps := items.unfinished(task.steps)) and not draft.actor.person:
         named = some([f'"{shorten(step["content"])}"' for step in steps])
         draft.warnings.append(

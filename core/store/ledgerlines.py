@@ -1,4 +1,4 @@
-"""The ledger lines that tell of a draft."""
+"""Writes the ledger's lines for a draft: one for each task, TODO list and note in it."""
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.files.jsontext import compact

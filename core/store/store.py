@@ -1,4 +1,4 @@
-"""The one way in: lock, read again, check the rules, write, log."""
+"""Commits every change to a project: locks, reads afresh, checks the rules, writes and logs."""
 
 import os
 import random
@@ -65,7 +65,7 @@ class Store:
         self._wait = wait
 
     def board(self) -> Board:
-        """The board as it is now, with a warning for each damaged line."""
+        """Returns the board as it is now, and warns of each damaged line."""
         self.project.require()
         return self.reader.readable_board(self.warn)
 
@@ -81,7 +81,7 @@ class Store:
     def apply(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run a command as one atomic change. It may run again, so it only edits its draft.
+        """Runs a command as one atomic change. It may run again, so it only edits its draft.
 
         On a synced board, a change that claims a task counts only once the remote has taken it.
         """
@@ -110,6 +110,7 @@ class Store:
         return result
 
     def _stop_a_claim(self, draft: Draft) -> None:
+        """Raises `_RemoteDecidesError` if the draft claims a task on a board that is synced."""
         may_claim = draft.task_lines or draft.wants_claim or draft.asked_to_start
         if not may_claim or not draft.is_synced:
             return
@@ -122,7 +123,7 @@ class Store:
             raise _RemoteDecidesError
 
     def try_to_sync(self) -> bool:
-        """Does a round if the board is synced and that works. Returns whether a task changed."""
+        """Syncs the board once if it is synced, ignoring errors. Returns whether a task changed."""
         with suppress(OaError):
             if not self.offline and Draft(self.reader, self.actor).is_synced:
                 from oa_tui.core.store.sync import rounds
@@ -197,7 +198,7 @@ class Store:
     def dry_run(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Run a command and check the rules, but write nothing."""
+        """Runs a command and checks the rules, but writes nothing."""
         self.project.require_local()
         draft = Draft(self.reader, self.actor)
         result = command(draft, *args, **kwargs)

@@ -11,6 +11,8 @@ _SHORT = 1000
 
 
 class Abridged(NamedTuple):
+    """The fields before and after a change, with each long value cut down to what differs."""
+
     before: Json
     after: Json
     parts: Json
@@ -79,6 +81,6 @@ def _shared_length(one: Any, other: Any) -> int:
 
 
 def _checksum(value: Any) -> int:
-    import zlib  # Every hook imports this module, and few need this.
+    import zlib  # Imported late, as hooks seldom call this function.
 
     return zlib.crc32(compact(value).encode())

@@ -48,7 +48,7 @@ def searched_parts(task: Task) -> list[str]:
 
 
 class BoardTransition(NamedTuple):
-    """Leads from one board to the next."""
+    """A board before and after a change, from which a derived value is patched."""
 
     old: "Board"
     new: "Board"
@@ -75,6 +75,8 @@ class Derived(Generic[T]):
 
 
 class Board:
+    """All of a project's tasks at one moment. It is immutable, and caches what it derives."""
+
     def __init__(
         self,
         tasks: Mapping[str, Task],
@@ -93,7 +95,7 @@ class Board:
         self._children: dict[str, list[Task]] = {}
 
     def with_changes(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
-        """Returns the next state, with all that this one knows patched. It lets go of this one."""
+        """Returns the next board, with every derived value patched. It lets this one be freed."""
         board = self._followed_by(tasks, changed)
         if board._origin:
             for what in [*self._kept, *self._derived]:
@@ -104,7 +106,7 @@ class Board:
         return board
 
     def with_edits(self, edits: Mapping[str, Task | None]) -> "Board":
-        """Returns a passing state, which patches what this one knows only when asked."""
+        """Returns a short-lived board with edits, which patches derived values only if asked."""
         return self._followed_by(Edited(self.tasks, edits), edits)
 
     def _followed_by(self, tasks: Mapping[str, Task], changed: Collection[str]) -> "Board":
@@ -114,7 +116,7 @@ class Board:
         return board
 
     def derive(self, what: Derived[T]) -> T:
-        """Returns a derived value, the cheapest way that there is."""
+        """Returns a derived value: cached, loaded or patched if possible, and otherwise built."""
         value = self._recall(what)
         if value is None:
             value = self._derived[what] = what.build(self)
@@ -276,7 +278,7 @@ class Board:
         return self.subtrees([self.task(task_id) for task_id in task_ids])
 
     def subtrees(self, tops: Iterable[Task]) -> Iterator[Task]:
-        """Does the same for tasks that are each fetched only when their turn comes."""
+        """Like `subtree`, but takes each of `tops` from its iterable only when its turn comes."""
         seen: set[str] = set()
         for top in tops:
             stack = [top]

@@ -18,9 +18,9 @@ from oa_tui.core.tasks.task import CHANGED_AT, CLAIM_FIELDS, Task
 
 KEY = CHANGED_AT
 EXISTENCE = "id"
-"""Has a time once a task that was deleted or archived has been put back."""
+"""The name under which a task records when it was put back, after a deletion or archiving."""
 OVERRULED = "overruled:"
-"""Starts the name of a status, by its time, that gave way to a claim on a synced board."""
+"""Starts the name of an entry that holds the time of a status which lost to a synced claim."""
 
 STATE = (*CLAIM_FIELDS, "review", "closedAt", "closeReason", "resolution", "blockedReason")
 """The fields that a merge takes together from one copy, as a mix of two never existed."""
@@ -28,7 +28,7 @@ LISTS = ("labels", "deps", "commits", "comments", "learnings")
 LOGS = ("comments", "learnings")
 """Lists whose members are all different, so that one needs no time until it is removed."""
 FIXED = ("id", "createdAt", "updatedAt", "renumberedFrom", KEY)
-"""The fields that are not things."""
+"""The fields that never get a time of their own."""
 WITH_THE_STATUS = ("startedAt", "closedAt", "heldByPerson")
 """The fields that change only as a side effect of a new status."""
 

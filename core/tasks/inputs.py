@@ -128,7 +128,7 @@ def task_edits(task: Task, given: Mapping[str, Any]) -> Json:
 
 
 def _is_copy(task: Task, shown: Json, given: Mapping[str, Any]) -> bool:
-    """Tells whether fields were read from the task, and since its present claim began."""
+    """Tells whether the given fields are a copy of the task, read since its present claim began."""
     read_only = given.keys() & (shown.keys() - FIELDS.keys())
     if task.status != "in_progress" or "updatedAt" in read_only:
         return bool(read_only)

@@ -31,6 +31,8 @@ _NO_MEMORY = re.compile(
 
 @dataclass
 class Adapter:
+    """Runs one worker's command in a workspace."""
+
     worker: Manifest
     commands: CommandRunner
 
@@ -110,7 +112,7 @@ class Adapter:
 
 
 def _died_for_want_of_memory(done: process.Finished) -> bool:
-    """Tells whether the worker itself did, and not something whose output it passed on."""
+    """Tells whether the worker itself ran out of memory, and not a program that it quotes."""
     aborted = done.status == 128 + signal.SIGABRT
     return any(map(_NO_MEMORY.match, done.last_lines if aborted else done.last_lines[-1:]))
 

@@ -30,6 +30,8 @@ class MeasuredWork(NamedTuple):
 
 
 class TeamCalls:
+    """Makes the calls to a team's workers for one task."""
+
     def __init__(
         self,
         store: Store,

@@ -34,7 +34,7 @@ from oa_tui.core.workers.proposals.model import (
 from oa_tui.core.workers.team import Team
 
 JobState = Literal["moved", "waiting", "later", "done"]
-"""`waiting` is for a person, and `later` for the tasks that this one needs."""
+"""Where a job stands. At `waiting` it waits for a person, and at `later` for other tasks."""
 
 
 def actor_for(worker: Manifest) -> Actor:
@@ -42,6 +42,8 @@ def actor_for(worker: Manifest) -> Actor:
 
 
 class TaskJob:
+    """One worker's work on one task. Each `advance` takes it a phase further."""
+
     def __init__(
         self,
         store: Store,
@@ -274,5 +276,5 @@ def _feedback(last: Proposal | None) -> str | None:
 
 
 def _is_the_mergers(last: Proposal) -> bool:
-    """Tells whether what is wrong is a conflict, or the way that one was resolved."""
+    """Tells whether the merging worker goes next: after a conflict, or a rejected fix of one."""
     return bool(last.conflicted or (last.status == "rejected" and last.result.get("resolved")))

@@ -1,4 +1,4 @@
-"""A task's package: all that a worker needs to know, with nothing to look up."""
+"""Builds a task's package: all that a worker needs to know, with nothing to look up."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -28,6 +28,8 @@ _MAX_TEXT = 4000
 
 
 class Progress:
+    """Reports one job's progress, as the session of the worker that does it."""
+
     def __init__(self, store: Store, task_id: str, say: Callable[[str], None]) -> None:
         self._store, self._task_id, self._say = store, task_id, say
         self._steps: Sequence[PlanStep] = ()
@@ -72,7 +74,7 @@ class Progress:
         self._store.apply(command)
 
     def show_plan(self, task: Task, steps: Sequence[PlanStep], at: int = 0) -> None:
-        """The plan as the session's TODO list, with step number `at` in progress."""
+        """Shows a plan as the session's TODO list, with step number `at` in progress."""
         self._steps, self._at = steps, at
         self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})
 

@@ -47,6 +47,8 @@ StopReason = Literal[
 
 @dataclass
 class RunReport:
+    """What a run of `oa work` finished, what failed, and why it stopped."""
+
     finished: list[str] = field(default_factory=list)
     failures: list[OaError] = field(default_factory=list)
     waiting: str | None = None

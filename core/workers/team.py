@@ -8,6 +8,8 @@ _SHARED: tuple[Part, ...] = ("validate", "review", "merge", "document_learnings"
 
 
 class Team:
+    """A worker, and the others that plan, validate, review, merge or sum up for it."""
+
     def __init__(self, known: Registry, worker: Manifest) -> None:
         self.worker = worker
         self._able = {part: known.for_part(part) for part in _SHARED}
@@ -32,7 +34,7 @@ class Team:
         return next(iter(self.every(part, task)), None)
 
     def every(self, part: Part, task: Task) -> list[Manifest]:
-        """Returns those that do not execute and suit the task, or else one that does execute."""
+        """Returns the workers to call for a part: each specialist that suits, else one executor."""
         fitting = [w for w in self._able[part] if w.suits(task) or w is self.worker]
         if specialists := [w for w in fitting if not w.can("execute")]:
             return specialists

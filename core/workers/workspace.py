@@ -28,6 +28,8 @@ _SETTINGS = (*NO_HOOKS, "submodule.recurse=false")
 
 
 class WorkerWorkspace:
+    """A task's worktree, while a worker has it."""
+
     def __init__(self, project: Project, task_id: str, default_branch: str) -> None:
         self._worktree = TaskWorktree(project, task_id, default_branch)
         self._worktree.default_tip()

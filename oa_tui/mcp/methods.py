@@ -26,6 +26,8 @@ from oa_tui.mcp.shapes import Completion, Listing, NewTask
 
 
 class Caller(NamedTuple):
+    """Who runs a script and where, which every method is given first."""
+
     store: Store
     repo: Repo
     deadline: float

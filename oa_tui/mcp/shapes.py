@@ -1,4 +1,4 @@
-"""Our tasks in the codemode API's words, and its arguments checked."""
+"""Translates tasks to the shapes that MCP scripts see, and checks the scripts' arguments."""
 
 from typing import Annotated, Literal
 
@@ -24,7 +24,7 @@ class Changes(ClosedModel):
     labels: _Texts | None = None
 
     def stored(self) -> Json:
-        """The fields that were given, under the names that we store."""
+        """Returns the fields that were given, under the names that oa stores."""
         given = self.model_dump(by_alias=True, exclude_unset=True, exclude={"blocked_by"})
         names = {"description": "title", "context": "description"}
         return {names.get(key, key): value for key, value in given.items()}

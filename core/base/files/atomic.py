@@ -44,13 +44,13 @@ def replace(path: Path, data: bytes, most: int = ANY_MODE) -> None:
 
 
 def require_regular(target: Path) -> None:
-    """A rename would replace a device or a pipe itself, instead of writing to it."""
+    """Refuses a device or a pipe, which a rename would replace instead of writing to."""
     if target.exists() and not target.is_file():
         raise OSError(0, "not a regular file")
 
 
 def append(log: Path, size: int, lines: bytes) -> None:
-    """Put `lines` at `size`, over whatever part of them an earlier try left."""
+    """Writes `lines` at the offset `size`, over whatever part of them an earlier try left."""
     descriptor = fence.open_regular(log, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW)
     with open(descriptor, "ab") as file:
         size = min(size, os.fstat(descriptor).st_size)

@@ -17,7 +17,7 @@ _SEAL_SIZE = 4
 
 
 def _seal(path: Path, content: bytes) -> bytes:
-    """Returns a checksum that holds in this place alone, so that no file can come with a clone."""
+    """Returns a checksum of the content and its folder, so that a committed file never passes."""
     place = f"{path.parent.stat().st_ino}/{path.name}".encode()
     return zlib.crc32(content, zlib.crc32(place)).to_bytes(_SEAL_SIZE)
 

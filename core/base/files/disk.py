@@ -105,7 +105,7 @@ def signature(path: Path | str) -> Signature:
 
 
 def has_settled(found: Signature) -> bool:
-    """Tells whether a signature is safe. A file written just now could change and keep it."""
+    """Tells whether a file is old enough that another write would change its signature."""
     return found is None or abs(time.time_ns() - found.changed_ns) > _CLOCK_TICK_NS
 
 

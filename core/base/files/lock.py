@@ -1,4 +1,4 @@
-"""The operating system's file locks."""
+"""Takes the operating system's lock on a file or a folder, waiting for a limited time."""
 
 import fcntl
 import os

@@ -1,6 +1,7 @@
-"""Refuses a `local/` that git tracks. It came from elsewhere, and what went in would be committed.
+"""Refuses a `local/` that git tracks: it came from elsewhere, and oa's writes would be committed.
 
-Every file in `local/` is opened through this, so an answer is kept until git's index changes.
+Every file in `local/` is opened through this check, so its answer is kept until git's index
+changes.
 """
 
 import os
@@ -42,7 +43,7 @@ def _index_of(marker: str, _inode: int) -> Path:
 
 @lru_cache(maxsize=64)
 def _first_tracked(root: str, index: Path, _version: object) -> str | None:
-    """Asks git, unless the index plainly has no such path: a hook cannot afford to start git."""
+    """Names a file in `local/` that git tracks. Git is started only if its index may have one."""
     data = index.read_bytes()
     is_split = any(name.startswith("sharedindex.") for name in os.listdir(index.parent))
     if data.startswith(_PLAIN_INDEXES) and not is_split and _LOCAL.encode() not in data.lower():

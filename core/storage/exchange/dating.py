@@ -1,6 +1,6 @@
 """Gives times to the edits that carry none: those of an editor, another tool, or format 2's lists.
 
-This is all that a base is for. Such an edit shows as a value that differs from the base's, although
+Only this needs a merge's base. Such an edit shows as a value that differs from the base's, although
 its time does not.
 """
 

@@ -21,6 +21,8 @@ Side = dict[Identity, Version]
 
 
 class MergedTasks(NamedTuple):
+    """The result of merging sets of tasks."""
+
     versions: Side
     renumbered: list[tuple[str, str]]
     contested: list[str]
@@ -28,6 +30,8 @@ class MergedTasks(NamedTuple):
 
 
 class MergedFile(NamedTuple):
+    """The result of merging whole files."""
+
     data: bytes
     renumbered: list[tuple[str, str]]
     contested: list[str]
@@ -49,7 +53,7 @@ def merge(
 
 
 def _whole(side: Side, base: Side) -> Side:
-    """Returns a side that lacks nothing, if it is an older copy: that one has deleted no task."""
+    """Fills in the tasks that a side lacks if it is an older copy, which has deleted none."""
     is_older = any(
         join.changed_at(v) < join.changed_at(base[k]) for k, v in side.items() if k in base
     )
@@ -178,7 +182,7 @@ def _outlives(version: Version, earlier: Version | None) -> bool:
 
 
 def beside_the_archive(version: Version, archived: list[Task]) -> Version | None:
-    """Returns None for a task that was archived with all its changes. Any other takes in those."""
+    """Joins a task with its archived copies. Returns None if one of them has all its changes."""
     if tombstones.is_one(version):
         return version
     if any(covers(task, version.task) for task in archived):
@@ -206,7 +210,7 @@ def versions(file: TaskFile, only: Set[str] | None = None) -> Side:
 
 
 def _completeness(task: Task) -> tuple[object, ...]:
-    """Of a task that was archived twice, the later copy may differ only in what it has seen."""
+    """Ranks copies of a task. Of two that were archived, the later has seen more changes."""
     return taskfile.precedence(task), len(fieldtimes.history(task))
 
 

@@ -21,6 +21,8 @@ from oa_tui.core.tasks.task import Task
 
 
 class Comparison(NamedTuple):
+    """What the board's files lack of the safe copy, and how that came about."""
+
     tasks: bytes | None
     """The task file with what it lacks."""
     archive_lacks: bytes = b""
@@ -38,7 +40,10 @@ def compare(
     *,
     unchanged: bool,
 ) -> Comparison:
-    """`unchanged` says that the file is the very one that the latest change left alone."""
+    """Works out what the files lack. `known` has the safe copy's tasks, and `file` those on disk.
+
+    `unchanged` says that the file is the very one that the latest change left alone.
+    """
     state, unarchived = copy.state, _missing_from_archive(copy, archived)
     tasks, went_back, git = file.data, False, FileHistory(project.root, project.tasks)
     if unchanged:

@@ -22,6 +22,8 @@ from oa_tui.core.tasks.task import Task
 
 
 class Evidence:
+    """Judges one version of the task file, by its times, oa's log and git's history."""
+
     def __init__(
         self,
         file: TaskFile,

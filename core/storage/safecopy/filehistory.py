@@ -1,4 +1,4 @@
-"""What git knows about one of the board's files. Outside a repository it knows nothing."""
+"""Asks git about the history of one of the board's files. Outside a repository it has none."""
 
 from datetime import datetime
 from functools import cached_property
@@ -26,7 +26,7 @@ _PLAIN_DIFF = (
 
 
 class FileHistory:
-    """Each answer starts git, so it is asked only when the file itself leaves a doubt."""
+    """One file's history in git. Each answer starts git, so ask only where there is a doubt."""
 
     def __init__(self, root: Path, path: Path) -> None:
         self._repo, self._path = Repo(root), path

@@ -41,6 +41,8 @@ class CopyPart(Model):
 
 
 class CopyState(Model):
+    """The content of `state.json`: the safe copy's files, and how tasks.jsonl stood to them."""
+
     version: Literal[1] = 1
     change: int = 0
     """The number of the latest change."""
@@ -67,7 +69,7 @@ class CopyState(Model):
 
     @property
     def is_garbled(self) -> bool:
-        """Format 2 writes no checksum, and passes on one that an earlier change left."""
+        """Whether the state fails its checksum. Format 2 left none, or an earlier change's."""
         if self.checksum is None or self.checksum[0] < self.change:
             return False
         return self.checksum != self.sealed().checksum
@@ -83,6 +85,8 @@ class PartMissingError(Exception):
 
 @dataclass(frozen=True)
 class SafeCopy:
+    """One state of the safe copy, and the folder that holds its files."""
+
     folder: Path
     state: CopyState
 

@@ -1,4 +1,4 @@
-"""The live board: the files on disk, plus whatever acknowledged changes they lack."""
+"""Reads the live board: the files on disk, plus whatever acknowledged changes they lack."""
 
 import zlib
 from collections.abc import Callable
@@ -40,6 +40,8 @@ _LOCAL_LOST = (
 
 @dataclass(frozen=True, eq=False)
 class LiveBoard:
+    """The task file as it is on disk, and as readers see it with the safe copy laid over it."""
+
     project: Project
     on_disk: TaskFile
     file: TaskFile
@@ -143,7 +145,7 @@ def another_board(backup: Path) -> str:
 
 
 def fingerprint(project: Project, file: TaskFile) -> str:
-    """Stands for a file and for git's history of it, which together decide what it lacks."""
+    """Returns a text that changes with a task file or git's HEAD, which decide what it lacks."""
     content = "none" if file.data is None else f"{len(file.data)}-{zlib.crc32(file.data):08x}"
     return f"{content}-{head_log_size(project)}"
 

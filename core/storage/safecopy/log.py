@@ -96,7 +96,7 @@ def newer_half(data: bytes) -> bytes:
 
 
 def _lines(data: bytes | None, is_sound: Callable[[Any], bool]) -> Iterator[list[Any]]:
-    """A damaged line costs that entry alone."""
+    """Yields the fields of each sound line of a log. A damaged line is passed over."""
     for line in (data or b"").split(b"\n"):
         with suppress(ValueError, RecursionError):
             if is_sound(fields := json.loads(line)):

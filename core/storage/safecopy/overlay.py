@@ -30,6 +30,8 @@ class OverlaidFile(NamedTuple):
 
 @dataclass
 class Overlay:
+    """Joins the task file on disk (`file`) with the safe copy's tasks (`known`)."""
+
     file: TaskFile
     known: TaskFile
     evidence: Evidence
@@ -42,7 +44,7 @@ class Overlay:
     """The tasks that only the safe copy's archive has."""
 
     def result(self) -> OverlaidFile | None:
-        """Returns None if the file lacks nothing."""
+        """Returns the file with the changes that it lacks, or None if it lacks nothing."""
         differing = taskfile.differing_ids(self.file, self.known)
         in_file, in_copy = (tombstones.lines_in(each.data) for each in (self.file, self.known))
         theirs = merge.versions(self.file, differing) | self._stones(

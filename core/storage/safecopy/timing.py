@@ -9,7 +9,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.storage.safecopy.live import LiveBoard
 
 GRACE = 300
-"""For so many seconds a file that went back may come back, or a person may choose to accept it."""
+"""How many seconds oa leaves an older tasks.jsonl alone, for git to restore or a person to keep."""
 _PATIENCE = 0.5
 
 
@@ -28,7 +28,10 @@ def wait_for_git(project: Project) -> None:
 
 
 def may_catch_up(live: LiveBoard, *, with_a_change: bool) -> bool:
-    """Whether the file has come back or plainly will not, so what it lacks can be written in."""
+    """Tells whether the changes that tasks.jsonl lacks may be written into it now.
+
+    They may not while git could still bring the newer file back, as from a stash or another branch.
+    """
     if live.git_failure:
         return False
     if not live.went_back or live.copy is None:

@@ -47,7 +47,7 @@ def set_value(draft: Draft, key: str, value: Any) -> None:
 
 
 def agree_to(draft: Draft, keys: Iterable[str]) -> None:
-    """Has settings that the person has just set count at once. An agent's wait for the person."""
+    """Makes the person's new settings count at once. An agent's settings wait for `oa trust`."""
     if not (powers := [key for key in keys if key in agreements.SETTINGS]):
         return
     if draft.is_the_persons:

@@ -1,4 +1,4 @@
-"""The ways out when tasks.jsonl is behind the changes that oa has acknowledged."""
+"""Settles a tasks.jsonl that lacks changes which oa has kept: writes them in, or drops them."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def write_in(draft: Draft) -> bool:
 
 
 def write_in_if_safe(draft: Draft) -> bool:
-    """Does the same, unless that could get in the way of git or of a person's choice."""
+    """Calls `write_in`, unless that could get in the way of git or of a person's choice."""
     return is_safe(draft) and write_in(draft)
 
 

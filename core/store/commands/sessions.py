@@ -1,4 +1,4 @@
-"""A person's decisions about a session."""
+"""Carries out a person's decisions about a session: pausing its guard, dismissing, removing it."""
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json

@@ -1,4 +1,4 @@
-"""Changes to tasks. Each edits a draft, and the store checks the result against the rules."""
+"""Creates and changes tasks. Each command edits a draft, which the store then checks."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -122,7 +122,7 @@ def _check_untouched(seen: Task, task: Task, given: Json) -> None:
 
 
 def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | None = None) -> Task:
-    """Give a task a status, with the fields that go with it."""
+    """Gives a task a status, with the fields that go with it."""
     task, actor, now = draft.task(task_id), draft.actor, clock.iso(draft.now)
     assignee = (given or {}).get("assignee") or actor.name
     actor = actor._replace(session=(given or {}).get("session", actor.session))
@@ -197,7 +197,7 @@ def start(draft: Draft, task_id: str) -> Task:
 
 
 def switch(draft: Draft, task_id: str, put_back: Iterable[str]) -> Task:
-    """Release what the actor holds and start another task, as one change."""
+    """Releases what the actor holds and starts another task, as one change."""
     for held in map(draft.task, put_back):
         if held.status == "in_progress" and held.holder == draft.actor.holder:
             release(draft, held.id)
@@ -211,7 +211,7 @@ def claim_next(draft: Draft, wanted: Filter | None = None) -> Task | None:
 
 
 def release(draft: Draft, task_id: str, seen: Task | None = None) -> Task:
-    """With `seen`, refuse if the task has passed to another holder since that version."""
+    """Ends a task's claim. With `seen`, refuses if it has passed to another holder since then."""
     task = draft.task(task_id)
     if seen and task.status == "in_progress" and task.holder != seen.holder:
         raise claims.already_held(task)
@@ -241,7 +241,7 @@ def close(
 
 
 def reopen(draft: Draft, task_id: str) -> Task:
-    """Make a task open again, with any closed container above it."""
+    """Makes a task open again, with any closed container above it."""
     if (task := draft.task(task_id)).status == "in_progress":
         raise claims.already_held(task)
     for container in draft.before.ancestors(task_id):
@@ -278,7 +278,7 @@ def _links(task: Task) -> list[DepFields]:
 
 
 def _keeping_stored(draft: Draft, task_id: str, links: list[DepFields]) -> list[Any]:
-    """The links, where one that the task already has keeps its stored form and unknown fields."""
+    """Returns links to store. One that the task already has keeps its form and unknown fields."""
     pairs = zip(draft.task(task_id).deps, stored_list(draft, task_id, "deps"), strict=True)
     stored = {(dep.id, dep.type): raw for dep, raw in pairs}
     return [stored.get((link["id"], link["type"]), link) for link in links]

@@ -1,4 +1,4 @@
-"""Changes to a session's TODO list."""
+"""Reads and changes a session's TODO list, for its agent or for someone who steers it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -102,7 +102,7 @@ def read(reader: Reader, actor: Actor, session_id: str) -> Session | None:
 
 
 def write(draft: Draft, session_id: str, given: object, about: Json | None = None) -> Session:
-    """Replace the list, warning of unfinished items that this drops."""
+    """Replaces the list, warning of unfinished items that this drops."""
     if not isinstance(given, list) or not all(isinstance(item, dict) for item in given):
         raise invalid("The TODOs must be a list of objects.", 'Send {"todos": [{"content": "…"}]}.')
     for item in given:
@@ -137,7 +137,7 @@ def add(draft: Draft, session_id: str, content: str, priority: str = "medium") -
 def edit(
     draft: Draft, session_id: str, todo_id: str, fields: Json, seen: Todo | None = None
 ) -> Session:
-    """Set an item's fields. With `seen`, refuse if one has changed since that version was read."""
+    """Sets an item's fields. With `seen`, refuses if one has changed since that was read."""
     todo = find(draft, session_id, todo_id)[1]
     if seen and any(getattr(seen, key) != getattr(todo, key) for key in fields):
         raise OaError(
@@ -154,21 +154,21 @@ def move(draft: Draft, session_id: str, todo_id: str, status: str) -> Session:
 
 
 def start_and_complete(draft: Draft, session_id: str, todo_id: str) -> Session:
-    """Complete an item, starting it on the way if it is still pending."""
+    """Completes an item, starting it on the way if it is still pending."""
     if not find(draft, session_id, todo_id)[1].finished:
         move(draft, session_id, todo_id, "in_progress")
     return move(draft, session_id, todo_id, "completed")
 
 
 def switch(draft: Draft, session_id: str, todo_id: str) -> Session:
-    """Put back whatever is in progress and start this item, as one change."""
+    """Puts back whatever is in progress and starts this item, as one change."""
     session = find(draft, session_id, todo_id)[0]
     changes = {todo.id: {"status": "pending"} for todo in rules.running(session)}
     return _patch(draft, session_id, changes | {todo_id: {"status": "in_progress"}})
 
 
 def shift(draft: Draft, session_id: str, todo_id: str, by: int) -> Session:
-    """Move an item up or down its list."""
+    """Moves an item up or down its list."""
     session, todo = find(draft, session_id, todo_id)
     items, position = _items(draft, session_id), session.todos.index(todo)
     items.insert(max(0, position + by), items.pop(position))

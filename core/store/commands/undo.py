@@ -31,6 +31,8 @@ _COUNTED = (
 
 
 class Reversal(NamedTuple):
+    """What an undo or a redo took back, in words, and the task that it was about."""
+
     what: str
     task: str | None
 

@@ -24,6 +24,8 @@ _SECONDS = {"m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400, "y": 365 
 
 
 class Query(NamedTuple):
+    """A parsed filter, which selects among one board's tasks."""
+
     board: Board
     text_of: Callable[[str], str]
     """Returns the text in which words are sought, for a task's id."""

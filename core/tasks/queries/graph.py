@@ -11,6 +11,8 @@ from oa_tui.core.tasks.task import Task
 
 
 class TreeRow(NamedTuple):
+    """One task in a tree of dependencies, with what is needed to draw the lines to it."""
+
     id: str
     lasts: tuple[bool, ...]
     """For the nearest levels down to this one, whether the branch there is the last of its set."""

@@ -123,7 +123,7 @@ class Outline:
 
 
 def shown_under(board: Board, task: Task) -> str | None:
-    """Returns the id of a task's parent in the tree: its container, else its first gate."""
+    """Returns a task's parent in the tree: its container, else its first parent-child link."""
     gates = (d.id for d in task.deps if d.type == "parent-child" and d.id in board.tasks)
     return board.containers.get(task.id) or next(gates, None)
 

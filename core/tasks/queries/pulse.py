@@ -13,6 +13,8 @@ _LULL = 7
 
 
 class Pulse(NamedTuple):
+    """The figures of a board's pace: tasks opened and closed by day, and how long they took."""
+
     opened: Counter[date]
     closed: Counter[date]
     in_progress: list[float]

@@ -29,6 +29,8 @@ WAIVED: dict[Origin, tuple[Rule, ...]] = {
 
 
 class BoardChange(NamedTuple):
+    """A change as the rules see it: the board before and after, and who made it how."""
+
     before: Board
     after: Board
     task_ids: Collection[str]

@@ -21,7 +21,7 @@ from oa_tui.core.workers.proposals.model import Execution, Move, Proposal
 
 
 def is_a_runners_work(proposal: Proposal) -> bool:
-    """Tells whether an execution names a commit, as those of `oa work` do."""
+    """Tells whether a proposal is an execution by `oa work`, which names its commit."""
     return proposal.capability == "execute" and _is_a_runners(proposal)
 
 

@@ -28,6 +28,8 @@ STAGES: tuple[StageName, ...] = get_args(StageName)
 
 
 class Contract(ClosedModel):
+    """A shape in the worker contract, which spells its fields in snake_case."""
+
     model_config = ConfigDict(alias_generator=None, coerce_numbers_to_str=True)
 
 
@@ -231,6 +233,8 @@ class Findings(Contract):
 
 
 class Proposal(Contract):
+    """A change that a worker asks to have approved, with the decision on it."""
+
     model_config = ConfigDict(extra="allow")
 
     id: str

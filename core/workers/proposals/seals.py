@@ -19,7 +19,7 @@ _CONTENT = ("id", "capability", "task_id", "worker", "session", "for_worker", "r
 
 
 def _digest(proposal: Proposal) -> str:
-    """Stands for all that a proposal asks and says, whatever has been decided about it."""
+    """Returns a hash of all that a proposal asks and says, without the decision on it."""
     record = proposal.to_json()
     content = jsontext.compact([record.get(key) for key in _CONTENT])
     return hashlib.sha256(content.encode()).hexdigest()
