@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 
 from oa_tui.core.base import clock, processes
-from oa_tui.core.base.actor import login_name
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import shorten
@@ -47,7 +46,7 @@ def leave(draft: Draft, session_id: str, text: str, *, is_as_meant: bool = True)
     """
     message = {
         "id": f"m-{os.urandom(4).hex()}",
-        "sender": draft.actor.name or draft.actor.session or login_name(),
+        "sender": draft.actor.signature,
         "text": text,
         "sentAt": clock.iso(draft.now),
     }

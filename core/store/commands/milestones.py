@@ -36,14 +36,11 @@ def finish(
 ) -> Task:
     """Closes a task, and each container above it that this leaves with nothing to do."""
     tasks.close(draft, task_id, result, commits)
-    above = draft.board.ancestors(task_id)
-    learn(draft, task_id, learnings, None)
-    if above:
-        learn(draft, above[0].id, learnings, task_id)
+    learn(draft, task_id, learnings)
     if draft.task(task_id).in_review:
         return draft.task(task_id)
     board, closed = draft.board, task_id
-    for container in above:
+    for container in board.ancestors(task_id):
         unfinished = [
             child for child in board.unfinished_children(container.id) if child.id != closed
         ]
@@ -53,7 +50,14 @@ def finish(
     return draft.task(task_id)
 
 
-def learn(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
+def learn(draft: Draft, task_id: str, texts: Sequence[str]) -> None:
+    """Adds learnings to a task, and to its container, from which later tasks inherit them."""
+    _add_learnings(draft, task_id, texts, None)
+    if above := draft.board.ancestors(task_id):
+        _add_learnings(draft, above[0].id, texts, task_id)
+
+
+def _add_learnings(draft: Draft, task_id: str, texts: Sequence[str], source: str | None) -> None:
     """Adds to a task the learnings that it does not yet have from this source."""
     known = {(old.content, old.source_task_id) for old in draft.task(task_id).learnings or ()}
     distinct = dict.fromkeys(text.strip() for text in texts)

@@ -294,14 +294,6 @@ def comment(draft: Draft, task_id: str, text: str, author: str | None = None) ->
     author = author or draft.actor.signature
     if author == login_name() and not draft.is_the_persons:
         author = f"an agent of {author}"
-    entry = new_comment(text, author, clock.iso(draft.now))
+    comment_id, now = f"c-{os.urandom(4).hex()}", clock.iso(draft.now)
+    entry = {"id": comment_id, "text": text, "author": author, "createdAt": now}
     return draft.set(task_id, {"comments": [*stored_list(draft, task_id, "comments"), entry]})
-
-
-def new_comment(text: str, author: str, created_at: str) -> Json:
-    return {
-        "id": f"c-{os.urandom(4).hex()}",
-        "text": text,
-        "author": author,
-        "createdAt": created_at,
-    }

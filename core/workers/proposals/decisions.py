@@ -154,7 +154,9 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
     is_worker = actor.name in draft.project.manifests()
     is_proposer = actor.name == proposal.worker and not actor.person
     if is_worker or is_proposer:
-        raise freshness.cannot_decide(actor.name or "The proposer")
+        reason = f"{actor.name or 'The proposer'} is a worker, and only a person decides proposals."
+        remedy = "Wait with `oa proposals ID --wait`."
+        raise OaError("permission_denied", reason, remedy, check="person_decides")
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
         raise OaError(

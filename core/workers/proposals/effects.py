@@ -50,7 +50,7 @@ def carry_out(
             done = [p for p in history if (p.capability, p.status) == ("execute", "approved")]
             _close(draft, task_id, result.reason, done[-1].findings if done else None, merged)
         case Learnings():
-            _learn(draft, task_id, result.learnings)
+            milestones.learn(draft, task_id, result.learnings)
         case Move():
             tasks.move(draft, task_id, validation.status_of(result.to_stage), holder)
         case EditRequest():
@@ -82,13 +82,6 @@ def _close(
     for text in found.learnings:
         draft.note("learned", text, task_id, learner=found.learner)
     milestones.finish(draft, task_id, reason, found.learnings, merged)
-
-
-def _learn(draft: Draft, task_id: str, texts: Sequence[str]) -> None:
-    """Adds learnings to a task, and to its container, from which later tasks inherit them."""
-    milestones.learn(draft, task_id, texts, None)
-    if above := draft.board.ancestors(task_id):
-        milestones.learn(draft, above[0].id, texts, task_id)
 
 
 def _change(draft: Draft, proposal: Proposal, change: EditRequest) -> None:

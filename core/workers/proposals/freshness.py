@@ -1,10 +1,9 @@
-"""Says who may decide a proposal, and whether one still stands."""
+"""Says whether a proposal still fits its task, and whether it may be approved with no person."""
 
 import zlib
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.task import Task
@@ -27,13 +26,6 @@ _BASIS = (
     "parentId",
     "closedAt",
 )
-
-
-def cannot_decide(worker: str) -> OaError:
-    reason = f"{worker} is a worker, and only a person decides proposals."
-    return OaError(
-        "permission_denied", reason, "Wait with `oa proposals ID --wait`.", check="person_decides"
-    )
 
 
 def basis(task: Task | None, more: Iterable[str] = ()) -> dict[str, str]:
