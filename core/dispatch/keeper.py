@@ -67,7 +67,7 @@ class Keeper:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """Two keepers would each fill the same free place."""
+        """Refuses a second keeper, as both would fill the same free place."""
         busy = OaError("conflict", "Another oa keeps agents busy here.", "Stop that one first.")
         self._store.project.make_local()
         with lock.locked(self._store.project.local / "keep.lock", 2 * _PAUSE, busy):

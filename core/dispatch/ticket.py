@@ -77,7 +77,7 @@ def take(path: Path) -> tuple[Ticket, dict[str, str]]:
 
 
 def _running_file(project: Project, task_id: str) -> Path:
-    """It is in git's own folder, which a sandboxed agent cannot write."""
+    """Returns the note of a launch, in git's folder, which a sandboxed agent cannot write."""
     safe = checkouts.safe_folder(project.root) or project.local / "safe"
     return safe.with_name(f"{safe.name}.launches") / file_name(task_id)
 

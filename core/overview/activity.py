@@ -1,4 +1,4 @@
-"""Who did what: the ledger, and the edits that reached the files without it."""
+"""Lists who did what: from the ledger, and from edits that reached the files without it."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -67,7 +67,7 @@ def _with_edit(act: Act, before: Json | None, after: Json | None) -> Act:
 
 
 def of_event(event: Event, now: datetime) -> Act:
-    """A change as seen in the files. It counts only if the ledger turns out not to have it."""
+    """Returns a change seen in the files. It counts only if the ledger lacks it."""
     old, new = event.before, event.after
     stamp = new.updated_at if new and (not old or old.updated_at != new.updated_at) else None
     if isinstance(session := new or old, Session):
@@ -98,19 +98,19 @@ def unlogged(acts: Iterable[Act], entries: Iterable[LedgerEntry]) -> list[Act]:
 
 
 def feed(snapshot: Snapshot, outside: Iterable[Act]) -> list[Act]:
-    """Newest first."""
+    """Returns the rows of the activity feed, newest first."""
     acts = [*map(of_entry, snapshot.recent), *reversed(list(outside))]
     return sorted(acts, key=lambda act: act.when, reverse=True)[:MOST]
 
 
 def fingerprints(file: TaskFile) -> dict[str, int]:
-    """Enough of a board to tell later which tasks have changed."""
+    """Returns enough of a board to tell later which tasks have changed."""
     lines = zip(file.ids, file.each_line(), strict=False)
     return {task_id: zlib.crc32(line.strip()) for task_id, line in lines if task_id}
 
 
 def while_closed(snapshot: Snapshot, then: Mapping[str, int], looked: datetime) -> list[Act]:
-    """The edits that bypassed oa since the board had these fingerprints."""
+    """Returns the edits that bypassed oa since the board had these fingerprints."""
     now, tasks = fingerprints(snapshot.file), snapshot.board.tasks
     changed = [key for key in now | dict(then) if now.get(key) != then.get(key)]
     if not changed or snapshot.file.failure:

@@ -1,4 +1,4 @@
-"""Finding a project's sessions in the agents' own storage, with no set-up."""
+"""Finds a project's sessions in the agents' own storage, with no set-up."""
 
 import time
 from pathlib import Path
@@ -27,7 +27,7 @@ class Discovery:
         self._roots: tuple[list[Path], float] = ([], 0.0)
 
     def poll(self) -> None:
-        """Look again, and leave the result where the reader's next snapshot takes it from."""
+        """Looks for sessions again, and leaves them for the reader's next snapshot."""
         found = self._find() if self._is_on() else Found()
         if found != self._reader.found:
             self._reader.found = found

@@ -1,4 +1,4 @@
-"""Changes as events, found by comparing snapshots, so it does not matter who wrote the file."""
+"""Turns changes into events by comparing snapshots, so it does not matter who wrote the file."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ class Event(NamedTuple):
     after: Task | Session | None
 
     def fields(self) -> tuple[Json | None, Json | None]:
-        """What differs, as it was and as it is."""
+        """Returns the fields that differ, as they were and as they are."""
         old, new = (side.to_json() if side else None for side in (self.before, self.after))
         return history.difference(old, new) if old and new else (old, new)
 

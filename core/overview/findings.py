@@ -1,4 +1,4 @@
-"""What is wrong with a project: damaged files, and rules that others' writes have broken."""
+"""Finds what is wrong with a project: damaged files, and rules that others' writes have broken."""
 
 from collections import defaultdict
 
@@ -19,7 +19,7 @@ _MISSING_LISTED = 20
 
 
 def find(snapshot: Snapshot) -> list[Problem]:
-    """The worst come first."""
+    """Returns what is wrong with a project, the worst first."""
     found = [*snapshot.problems, *snapshot.board.remembered(_broken_links)]
     for holder, tasks in claims.over_limit(snapshot.board, snapshot.agents).items():
         if sum(not provenance.has_its_imported_status(task) for task in tasks) <= 1:

@@ -1,4 +1,4 @@
-"""Lets a question about what needs a person pass over the sessions that finished long ago.
+"""Takes a snapshot that leaves out the sessions that finished long ago, for `needs` and `status`.
 
 They are most of a project's sessions after some weeks. The index lists them, each with the time
 of its file, so one that is resumed is read again.

@@ -109,7 +109,7 @@ class Snapshot:
 
 
 def take_snapshot(reader: Reader) -> Snapshot:
-    """All of the project at once. Never raises: whatever is wrong is among its problems."""
+    """Reads the whole project. It never raises: whatever is wrong is among its problems."""
     problems: list[Problem] = []
 
     def attempt(read: Callable[[], T], path: Path, fallback: T) -> T:
@@ -153,7 +153,7 @@ def take_snapshot(reader: Reader) -> Snapshot:
 
 
 def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":
-    """Most projects have no proposals, and never load their models."""
+    """Reads the proposals. Most projects have none, and never load their models."""
     if not reader.project.proposals.is_dir():
         return {}
     from oa_tui.core.workers.proposals import inbox

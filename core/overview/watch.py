@@ -1,4 +1,4 @@
-"""Following a project as it changes."""
+"""Follows a project as it changes."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from oa_tui.core.base.files import disk, notices
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.overview import events
 from oa_tui.core.overview.events import Event
-from oa_tui.core.overview.lookout import Lookout
+from oa_tui.core.overview.poller import SharedPoller
 from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.store.reader import Reader
@@ -27,12 +27,12 @@ _FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
 """Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
 _DISCOVERY = 1.5
 _QUIET_SCAN, _QUIET_HEARTBEAT, _QUIET_DISCOVERY = 5, 35, 70
-"""In the lookout's turns, so that all projects share one listing of panes and one repaint."""
-_LOOKOUT = Lookout()
+"""In the poller's turns, so that all projects share one listing of panes and one repaint."""
+_POLLER = SharedPoller()
 
 
 class Feed:
-    """Successive snapshots of a project, and the events between them. Safe between threads."""
+    """Gives a project's snapshots in turn, and the events between them. Threads may share it."""
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
@@ -41,7 +41,7 @@ class Feed:
         self._doubts: dict[object, float] = {}
 
     def poll(self, *, trust: bool = False) -> list[Event] | None:
-        """Read again. None when nothing differs. `trust` follows a write of our own."""
+        """Reads again, and returns None if nothing differs. `trust` follows our own write."""
         with self._lock:
             old, new = self.snapshot, take_snapshot(self.reader)
             if not trust:
@@ -52,7 +52,7 @@ class Feed:
             return events.between(old, new)
 
     def _without_half_written(self, old: Snapshot, new: Snapshot) -> Snapshot:
-        """Keep the last good version of a file that another program may be midway through."""
+        """Keeps the last good version of a file that another program may be midway through."""
         now, earlier, self._doubts = time.monotonic(), self._doubts, {}
 
         def in_doubt(key: object) -> bool:
@@ -83,7 +83,7 @@ class Feed:
         return replace(new, session_files=files, sessions=sessions)
 
     def wakeups(self, stop: threading.Event) -> Iterator[None]:
-        """Yield whenever it is worth polling, until `stop` is set.
+        """Yields whenever it is worth polling, until `stop` is set.
 
         The operating system's notices are fast but can die with a folder, or never come on some
         mounts. So a cheap `stat` backs them up, and a change that only it saw restarts them.
@@ -127,7 +127,7 @@ class Feed:
             on_look()
             return look.has_news(turn) or bool(self._doubts)
 
-        return _LOOKOUT.wakeups(has_news, stop)
+        return _POLLER.wakeups(has_news, stop)
 
     def _scan_pause(self) -> float:
         states = (session.state for session in self.snapshot.sessions.values())
@@ -142,7 +142,7 @@ class Feed:
             return watch.pulse(), files
 
     def _discover(self, stop: threading.Event) -> None:
-        """On a thread of its own, so that a slow store never delays the board."""
+        """Looks for sessions on a thread of its own, so a slow store never delays the board."""
         from oa_tui.core.overview.discovery import Discovery
 
         discovery = Discovery(self.reader)

@@ -107,7 +107,7 @@ def read(files: Iterable[tuple[str, bytes]], statuses: Mapping[str, Json] = {}) 
     by_number = {_number(key): item for key, item in by_key.items()}
 
     def find(key: str) -> Item | None:
-        """A link may use the prefix that the project had earlier."""
+        """Finds the task that a link names. It may use the project's earlier prefix."""
         return by_key.get(key) or by_number.get(_number(key))
 
     for item, front in fronts.items():

@@ -44,7 +44,7 @@ class _Keys:
                 self._by_key.setdefault(story, []).append(item)
 
     def find(self, key: str, asker: Item | None = None) -> Item | None:
-        """Ordered lists start again from 1, so a number is first looked for in the same list."""
+        """Finds the item that a number names, first in the same list, as each starts from 1."""
         key = re.sub(r"(?<=PHASE )0+(?=[0-9])", "", key.upper())
         found = self._by_key.get(key) or self._by_key.get(f"PHASE {key}", [])
         if asker and (sibling := self._by_place.get((asker.parent, key))):

@@ -81,7 +81,7 @@ def _value(record: Json, name: str) -> object:
 
 
 def _may_change(task: Task, name: str, theirs: Json) -> bool:
-    """A claim ends only if the file says that the task is finished, and a dispatch never does."""
+    """Tells whether the file may change a field. It ends no dispatch, and a claim only if done."""
     if name != "status":
         return True
     is_claimed = task.status in ("in_progress", "commit_pending") and bool(task.started_at)

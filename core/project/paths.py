@@ -87,11 +87,11 @@ class Project(NamedTuple):
         return self.root / ".work/tasks/.workers", self.workers
 
     def review_details(self, key: str) -> Path:
-        """Where the code and the output that go with sent-back work are kept, off the board."""
+        """Returns where the code and output of sent-back work are kept, off the board."""
         return self.local / "sent-back" / file_name(key, ".txt")
 
     def worktree_for(self, task_id: str) -> Path:
-        """Where a task's worktree is, or would go.
+        """Returns where a task's worktree is, or would go.
 
         By default that is inside the project, so that agents trust it as they do the project. It is
         outside `.openagents/`, which a sandboxed agent may write, so none can write in another's.
@@ -105,7 +105,7 @@ class Project(NamedTuple):
         return elsewhere / name / inside.relative_to(self.root)
 
     def safe_folders(self) -> list[Path]:
-        """Where the board's safe copy may be, the safest place first."""
+        """Returns where the board's safe copy may be, the safest place first."""
         in_git = checkouts.safe_folder(self.root)
         return [in_git, self.local / "safe"] if in_git else [self.local / "safe"]
 
@@ -167,7 +167,7 @@ class Project(NamedTuple):
                         os.fchmod(file.fileno(), status.st_mode & self.most_open_mode(path))
 
     def manifests(self) -> dict[str, Path]:
-        """Each registered worker's manifest. Having one, even a bad one, makes a name a worker."""
+        """Lists the workers' manifests. Having one, even a bad one, makes a name a worker."""
         return {
             name.removesuffix(MANIFEST): folder / name
             for folder in self.manifest_folders
@@ -175,7 +175,7 @@ class Project(NamedTuple):
         }
 
     def root_in_worktree(self, folder: Path) -> Path:
-        """The project's root in the worktree that holds `folder`."""
+        """Returns the project's root in the worktree that holds `folder`."""
         holding = filter(folder.resolve().is_relative_to, checkouts.roots_in_worktrees(self.root))
         return max(holding, key=lambda twin: len(twin.parts), default=self.root)
 
@@ -199,13 +199,13 @@ def _outside_folder(root: Path) -> Path:
 
 
 def at(root: Path) -> Project:
-    """The project in this very folder. It is outside if sessions are kept for it, and no board."""
+    """Returns the project in this very folder. One with sessions and no board is outside."""
     is_outside = not checkouts.has_board(root) and _outside_folder(root).is_dir()
     return Project(root, is_outside)
 
 
 def locate(start: Path) -> Project:
-    """The project at or above `start`, else where a new one would go."""
+    """Returns the project at or above `start`, or else where a new one would go."""
     start = _folder(start)
     checkout = checkouts.checkout_of(start)
     for folder in (start, *start.parents):
@@ -215,7 +215,7 @@ def locate(start: Path) -> Project:
 
 
 def place_for_new(start: Path) -> Project:
-    """Where `init` makes a project: in `start` itself, or its twin in the main checkout."""
+    """Returns where `init` makes a project: in `start`, or its twin in the main checkout."""
     start = _folder(start)
     checkout = checkouts.checkout_of(start)
     if root := _board_for(start, checkout):
@@ -225,7 +225,7 @@ def place_for_new(start: Path) -> Project:
 
 
 def _board_for(folder: Path, checkout: checkouts.Checkout | None) -> Path | None:
-    """The root of the board that serves this very folder. Worktrees share one."""
+    """Returns the root of the board that serves this very folder. Worktrees share one."""
     if checkout and folder.is_relative_to(checkout.top) and checkouts.is_shared(folder):
         if top := checkouts.home(checkout, folder):
             shared = top / folder.relative_to(checkout.top)

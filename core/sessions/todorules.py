@@ -12,7 +12,7 @@ Kind = Literal["step", "whole", "restore", "mirror"]
 
 
 def check(old: Session | None, new: Session, kind: Kind) -> list[str]:
-    """Refuse a change that breaks a rule. Returns warnings."""
+    """Refuses a change that breaks a rule, and returns warnings."""
     if kind == "mirror":
         return []
     earlier = {todo.id: todo for todo in old.todos} if old else {}

@@ -26,7 +26,7 @@ def _new_name(task_id: str) -> str:
 
 
 def _folder(home: Repo) -> Path:
-    """It is in git's folder, where nothing cleans or commits it."""
+    """Returns where files are kept: in git's folder, where nothing cleans or commits them."""
     return home.common_folder() / "oa" / "kept"
 
 

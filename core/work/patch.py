@@ -110,7 +110,7 @@ def parse(text: str) -> list[FileDiff]:
 
 
 def _without_headers(text: str) -> list[FileDiff]:
-    """A worker may send a diff that git did not make."""
+    """Reads a diff that lacks git's headers, as a worker may send one."""
     if not text.strip():
         return []
     return [_with_body(FileDiff("(as reported)"), f"@@ -1 +1 @@\n{text}")]

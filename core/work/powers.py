@@ -95,5 +95,5 @@ def _worker_lines(granted: Json) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    """A line break in a command means something else than a space, so it has to show."""
+    """Makes line breaks visible, as in a command one means something else than a space."""
     return text if text.isprintable() else ascii(text)

@@ -116,7 +116,7 @@ class CommandRunner:
     def _failure(
         self, kind: ErrorKind, reason: str, remedy: str, done: Outcome, check: str
     ) -> OaError:
-        """A worker's failure is logged by its reason, so the output is only in its details."""
+        """Words a failed command. A worker's reason is logged, so output goes in the details."""
         ending = f":\n{last_lines(done.output)}" if done.output and not self.worker else "."
         details = {"command": done.command, "output": done.output}
         return OaError(kind, reason + ending, remedy, check=check, **details)

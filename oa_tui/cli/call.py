@@ -110,13 +110,13 @@ class Call:
         return Store(self.project, self.actor, reader=self.session_reader, warn=self._warn_once)
 
     def _warn_once(self, message: str) -> None:
-        """A command may read the board several times."""
+        """Prints a warning the first time only, as a command may read the board several times."""
         if message not in self._warned:
             self._warned.add(message)
             output.warn(message)
 
     def reply(self, data: Any, plain: str | Callable[[], object]) -> None:
-        """Print the result: `data` as JSON, else a line of text or what `plain` prints."""
+        """Prints the result: `data` as JSON, or else a line of text or what `plain` prints."""
         if self.json:
             output.json(data)
         elif isinstance(plain, str):

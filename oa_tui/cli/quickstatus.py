@@ -1,4 +1,4 @@
-"""StatusLines a plain `oa status` without click, and a repeated one without any model."""
+"""Answers a plain `oa status` without click, and a repeated one without any model."""
 
 from contextlib import suppress
 

@@ -161,7 +161,7 @@ def _side(file: TaskFile) -> Side:
 
 
 def _base(draft: Draft, arrival: Arrival, theirs: Side) -> Side:
-    """A clone's first round goes by the committed board, for the tasks that the remote has too."""
+    """Returns the base of a join. A clone's first round takes it from the committed board."""
     if arrival.base:
         return _side(_parse(draft, arrival.base.tasks))
     committed = _side(taskfile.parse(draft.file.name, arrival.committed(), draft.file))

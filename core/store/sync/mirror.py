@@ -54,7 +54,7 @@ class Commit(NamedTuple):
 
 
 class Mirror:
-    """Use it under the sync lock."""
+    """Fetches, reads, writes and pushes the board's commits. Use it under the sync lock."""
 
     def __init__(self, project: Project, chosen: Settings, deadline: Deadline) -> None:
         self.folder = settings.folder(project) / "sync"

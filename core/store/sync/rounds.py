@@ -18,20 +18,20 @@ from oa_tui.core.store.sync.settings import Settings
 from oa_tui.core.store.sync.timedgit import Deadline
 
 
-class Outcome(NamedTuple):
+class RoundResult(NamedTuple):
     received: list[str]
     """The ids of the tasks that changed here."""
     sent: bool
 
 
-def run(store: Store, deadline: Deadline | None = None) -> Outcome:
+def run(store: Store, deadline: Deadline | None = None) -> RoundResult:
     """Takes in the remote's changes, and sends this clone's."""
     with link.opened(store, settings.require(store.project), deadline or Deadline()) as remote:
         remote.round()
-        return Outcome(sorted(remote.received), remote.has_sent)
+        return RoundResult(sorted(remote.received), remote.has_sent)
 
 
-def enable(store: Store, remote: str | None = None, machine: str | None = None) -> Outcome:
+def enable(store: Store, remote: str | None = None, machine: str | None = None) -> RoundResult:
     """Turns sync on, or changes its remote or name, provided that a first round works."""
     project, earlier = store.project, None
     repo = Repo(project.root).require()
@@ -56,7 +56,7 @@ def enable(store: Store, remote: str | None = None, machine: str | None = None) 
         former = earlier.machine if earlier else None
         if store.acting_as(link.ACTOR).apply_here(_name_own_claims, chosen.machine, former):
             opened.round()
-        return Outcome(sorted(opened.received), opened.has_sent)
+        return RoundResult(sorted(opened.received), opened.has_sent)
 
 
 def _own_name(project: Project) -> str:

@@ -101,7 +101,7 @@ def is_saved(project: Project, settings: Settings) -> bool:
 
 
 def save(project: Project, settings: Settings) -> None:
-    """Only the user can read the file, as a remote's URL may hold a password."""
+    """Saves the settings for the user's eyes only, as a remote's URL may hold a password."""
     place = folder(project)
     atomic.replace(place / SYNC_SETTINGS, _stored_form(project, settings), atomic.PRIVATE)
     with io_errors("delete", place / _WHILE_OFF):

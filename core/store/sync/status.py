@@ -22,7 +22,7 @@ class _Record(Model):
     error: str | None = None
 
 
-class Status(NamedTuple):
+class SyncStatus(NamedTuple):
     remote: str
     machine: str
     synced_at: Time | None = None
@@ -35,15 +35,15 @@ class Status(NamedTuple):
         return shape | {"syncedAt": when, "lastError": self.error}
 
 
-def read(project: Project) -> Status | None:
+def read(project: Project) -> SyncStatus | None:
     """Returns None while sync is off."""
     try:
         if (chosen := settings.load(project)) is None:
             return None
     except OaError as error:
-        return Status("", "", error=error.reason)
+        return SyncStatus("", "", error=error.reason)
     record = _record(project)
-    return Status(chosen.shown_remote, chosen.machine, record.synced_at, record.error)
+    return SyncStatus(chosen.shown_remote, chosen.machine, record.synced_at, record.error)
 
 
 def held_elsewhere(project: Project, task: Task) -> str | None:

@@ -1,4 +1,4 @@
-"""Taking tasks, and finishing or giving them up."""
+"""Declares the commands that take tasks, and finish or give them up."""
 
 import re
 

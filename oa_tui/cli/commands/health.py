@@ -1,4 +1,4 @@
-"""Finding what is wrong with a project, and repairing it."""
+"""Declares the commands that find what is wrong with a project, and repair it."""
 
 from pathlib import Path
 

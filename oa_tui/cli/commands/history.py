@@ -9,8 +9,8 @@ from oa_tui.cli import output, tables
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.cli.everywhere import all_option
-from oa_tui.cli.everywhere import ask as ask_everywhere
+from oa_tui.cli.eachproject import all_option
+from oa_tui.cli.eachproject import ask as ask_each_project
 from oa_tui.cli.since import since_option
 from oa_tui.core.base import clock
 from oa_tui.core.storage import ledger
@@ -22,14 +22,14 @@ _USUAL_LIMIT = 100
 @command("report", "oa report", "oa report --since 1w --json")
 @since_option("What was done and said in this time.", default="1d")
 @all_option
-def report(call: Call, since: datetime, everywhere: bool) -> None:
+def report(call: Call, since: datetime, in_all_projects: bool) -> None:
     """Print a stand-up report: done, in progress, blocked, in review and next."""
     from oa_tui.core.overview import report_text
     from oa_tui.core.overview.report import gather
     from oa_tui.core.overview.snapshot import take_snapshot
 
-    if everywhere:
-        answers = ask_everywhere(lambda each: gather(each, since) if each.exists else None)
+    if in_all_projects:
+        answers = ask_each_project(lambda each: gather(each, since) if each.exists else None)
         reports = [(place, found) for place, found in answers if found]
         text = "\n".join(report_text.markdown(found) for _, found in reports)
         call.reply(

@@ -1,4 +1,4 @@
-"""What is happening now: sessions, what needs a person, and the event stream."""
+"""Declares the commands that show the present: sessions, needs, and the event stream."""
 
 import gc
 import select
@@ -9,8 +9,8 @@ import click
 from oa_tui.cli import output, tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.cli.everywhere import all_option
-from oa_tui.cli.everywhere import ask as ask_everywhere
+from oa_tui.cli.eachproject import all_option
+from oa_tui.cli.eachproject import ask as ask_each_project
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
@@ -80,11 +80,11 @@ def _now(snapshot: Snapshot, session: LiveSession) -> str | None:
 @command("sessions", "oa sessions --json", "oa sessions --remove 0199a3f2")
 @click.option("--remove", metavar="ID", help="Delete a session, with all that was seen of it.")
 @all_option
-def sessions(call: Call, remove: str | None, everywhere: bool) -> None:
+def sessions(call: Call, remove: str | None, in_all_projects: bool) -> None:
     """List agent sessions and what they are doing, newest first."""
     from oa_tui.core.overview.discovery import Discovery
 
-    if everywhere:
+    if in_all_projects:
         if remove is not None:
             raise click.UsageError("--remove is for one project, and takes no --all.")
         _sessions_everywhere(call)
@@ -126,7 +126,7 @@ def _sessions_everywhere(call: Call) -> None:
 
     found = [
         (place | summary, (place["project"], *row))
-        for place, described in ask_everywhere(describe, discover=True)
+        for place, described in ask_each_project(describe, discover=True)
         for summary, row in described
     ]
     found.sort(key=lambda pair: pair[0]["updatedAt"] or "", reverse=True)
@@ -136,18 +136,18 @@ def _sessions_everywhere(call: Call) -> None:
 
 @command("needs", "oa needs", "oa needs --all --json")
 @all_option
-def list_needs(call: Call, everywhere: bool) -> None:
+def list_needs(call: Call, in_all_projects: bool) -> None:
     """List what needs a person, most pressing first."""
     found: list[tuple[Json, Need]]
-    if everywhere:
-        answers = ask_everywhere(lambda snapshot: needs(snapshot, clock.now()))
+    if in_all_projects:
+        answers = ask_each_project(lambda snapshot: needs(snapshot, clock.now()))
         found = [(place, need) for place, listed in answers for need in listed]
         found.sort(key=lambda pair: across_projects(pair[1]))
     else:
         snapshot = finished.snapshot_without_them(call.session_reader)
         found = [({}, need) for need in needs(snapshot, clock.now())]
     columns, rows = ["KIND", "ID", "WHAT"], [[n.kind, n.subject, n.text] for _, n in found]
-    if everywhere:
+    if in_all_projects:
         columns.insert(0, "PROJECT")
         for row, (place, _) in zip(rows, found, strict=True):
             row.insert(0, place["project"])

@@ -8,7 +8,7 @@ import click
 from oa_tui.cli import tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.cli.everywhere import place_of
+from oa_tui.cli.eachproject import place_of
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview import allprojects
 from oa_tui.core.overview.statusline import counts_of

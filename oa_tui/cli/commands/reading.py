@@ -1,4 +1,4 @@
-"""Questions about tasks."""
+"""Declares the commands that ask about tasks."""
 
 from collections.abc import Iterable
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Sending a message to an agent."""
+"""Declares `oa send`."""
 
 import time
 

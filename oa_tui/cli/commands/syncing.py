@@ -29,7 +29,7 @@ def sync(
         raise click.UsageError("Give only one of --enable, --disable and --status.")
     if not enable and (remote is not None or machine is not None):
         raise click.UsageError("A remote and --machine go with --enable.")
-    store, outcome = call.store, rounds.Outcome([], sent=False)
+    store, outcome = call.store, rounds.RoundResult([], sent=False)
     if enable:
         outcome = rounds.enable(store, remote, machine)
     elif disable:

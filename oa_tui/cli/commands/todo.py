@@ -1,4 +1,4 @@
-"""A session's TODO list."""
+"""Declares `oa todo`, which reads and edits a session's TODO list."""
 
 import click
 

@@ -22,7 +22,7 @@ from oa_tui.ui.live.waker import AgentWaker
 from oa_tui.ui.settings import Settings
 
 if TYPE_CHECKING:
-    from oa_tui.core.store.sync.status import Status
+    from oa_tui.core.store.sync.status import SyncStatus
     from oa_tui.core.work.target import Upstream
     from oa_tui.ui.live.probes import Probes
 
@@ -80,7 +80,7 @@ class ProjectFeed:
         self._waker = AgentWaker(store)
         self._syncer = Syncer(store, self._take_sync, each_round=self._compare_with_upstream)
         self._upstream: Upstream | None = None
-        self._sync: Status | None = None
+        self._sync: SyncStatus | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
         """Unlike the threads of `background`, this one is waited for when the process ends."""
         self._watcher: threading.Thread | None = None
@@ -260,7 +260,7 @@ class ProjectFeed:
             self._updates.now()
         return self._feed
 
-    def _take_sync(self, status: "Status | None") -> None:
+    def _take_sync(self, status: "SyncStatus | None") -> None:
         self._sync = status
         self._show_remote_news()
 

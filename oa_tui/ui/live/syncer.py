@@ -13,7 +13,7 @@ from oa_tui.core.store.store import Store
 from oa_tui.ui.live import background
 
 if TYPE_CHECKING:
-    from oa_tui.core.store.sync.status import Status
+    from oa_tui.core.store.sync.status import SyncStatus
     from oa_tui.core.store.sync.timedgit import Deadline
 
 PAUSE = 15.0
@@ -27,7 +27,7 @@ class Syncer:
     def __init__(
         self,
         store: Store,
-        report: Callable[["Status | None"], object],
+        report: Callable[["SyncStatus | None"], object],
         pause: float = PAUSE,
         each_round: Callable[[], object] = lambda: None,
     ) -> None:
@@ -39,7 +39,7 @@ class Syncer:
         # The dashboard's own reader belongs to other threads.
         self._store = Store(store.project, store.actor)
         self._report, self._pause = report, pause
-        self._reported: Status | None = None
+        self._reported: SyncStatus | None = None
         self._deadline: Deadline | None = None
         self._retry = pause
         self._loop = background.Loop("syncer", self._step, gather=_GATHER)
@@ -96,7 +96,7 @@ class Syncer:
         self._tell(now and now._replace(error=failure))
         return failure is None
 
-    def _tell(self, now: "Status | None") -> None:
+    def _tell(self, now: "SyncStatus | None") -> None:
         if now != self._reported and not self._loop.has_stopped:
             self._reported = now
             self._report(now)

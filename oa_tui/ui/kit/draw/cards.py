@@ -137,8 +137,8 @@ def _progress(scene: Scene, task: Task) -> list[Span]:
     if machine := scene.machines.get(task.id):
         facts.insert(0, span(f"on {machine}", "wait"))
     if task.in_review:
-        standing = doing.for_review(scene, task.id)
-        return [(f"◆ {standing.brief}", standing.role), *facts]
+        verdict = doing.for_review(scene, task.id)
+        return [(f"◆ {verdict.brief}", verdict.role), *facts]
     if (job := scene.jobs.get(task.id)) and job.is_running:
         return [(job.words, "active"), *facts]
     if task.status != "in_progress":

@@ -24,7 +24,7 @@ from oa_tui.ui.kit.state.readings import Readings
 from oa_tui.ui.settings import Settings
 
 if TYPE_CHECKING:
-    from oa_tui.core.store.sync.status import Status
+    from oa_tui.core.store.sync.status import SyncStatus
     from oa_tui.core.work.target import Upstream
 
 
@@ -55,7 +55,7 @@ class Scene:
     """The plans in the repository that an empty board offers to import."""
     machines: Mapping[str, str] = field(default_factory=dict)
     """By task, the other machine that holds it."""
-    sync: "Status | None" = None
+    sync: "SyncStatus | None" = None
     """None while sync is off."""
     upstream: "Upstream | None" = None
     """How far the default branch is ahead of and behind its upstream, if it has one."""

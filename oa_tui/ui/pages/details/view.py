@@ -104,17 +104,17 @@ def _texts(rows: Rows, scene: Scene, task: Task, width: int, *, brief: bool = Fa
 def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     """Adds a task's title, and a line on where it stands."""
     rows.text(lambda _: wrap_indented((cards.priority(task),), task.title[:1000], "strong", width))
-    standing = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
+    status_text = {"open": "ready", "in_progress": "in progress"}.get(task.status, task.status)
     if task.resolution:
-        standing = "won't do" if task.wont_do else f"closed: {shorten(task.resolution)}"
+        status_text = "won't do" if task.wont_do else f"closed: {shorten(task.resolution)}"
     elif task.in_review:
-        standing = "waits for review"
+        status_text = "waits for review"
     elif task.id in scene.stale:
-        standing += ", stale"
+        status_text += ", stale"
     if cause := cards.why_waiting(scene, task):
-        standing = f"{standing}, but {cause}" if task.status == "in_progress" else cause
+        status_text = f"{status_text}, but {cause}" if task.status == "in_progress" else cause
     state = (("   ", ""), cards.state(scene, task))
-    rows.text(lambda _: wrap_indented(state, standing, "wait" if cause else "muted", width))
+    rows.text(lambda _: wrap_indented(state, status_text, "wait" if cause else "muted", width))
 
 
 def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:

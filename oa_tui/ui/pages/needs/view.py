@@ -45,8 +45,8 @@ def _draw(scene: Scene, need: Need, keys: RowKeys, width: int) -> list[Line]:
     mark = "◆ " if need.kind == "review" else "▲ "
     lines = wrap_indented(((mark, _ROLES[kind.weight]),), need.text, "", width, 10)
     if need.kind == "review" and need.subject in scene.jobs:
-        standing = doing.for_review(scene, need.subject)
-        lines.append((("  ", ""), (standing.words, standing.role)))
+        verdict = doing.for_review(scene, need.subject)
+        lines.append((("  ", ""), (verdict.words, verdict.role)))
     if need.kind == "worker_failed":
         lines += doing.failure(scene, need, width)
     if need.holds_up:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-all_option = click.option("--all", "everywhere", is_flag=True, help="For every known project.")
+all_option = click.option("--all", "in_all_projects", is_flag=True, help="For every known project.")
 
 
 def ask(question: "Callable[[Snapshot], T]", *, discover: bool = False) -> "list[tuple[Json, T]]":

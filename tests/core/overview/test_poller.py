@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from oa_tui.core.overview import lookout
+from oa_tui.core.overview import poller
 from tests.core.store.sync.fleet import eventually
 
 
 @pytest.fixture
 def follow(monkeypatch):
     """Starts to wait for the first news that a function gives, and returns that as a future."""
-    monkeypatch.setattr(lookout, "TICK", 0.01)
-    shared, stop = lookout.Lookout(), threading.Event()
+    monkeypatch.setattr(poller, "TICK", 0.01)
+    shared, stop = poller.SharedPoller(), threading.Event()
     with ThreadPoolExecutor(5) as pool:
         yield lambda has_news: pool.submit(next, shared.wakeups(has_news, stop), "stopped")
         stop.set()

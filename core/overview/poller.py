@@ -1,4 +1,4 @@
-"""Looks for news of many projects in one go, as waking a thread for each costs more than looking.
+"""Polls many projects in one go, as waking a thread for each costs more than looking.
 
 A look that is slow gets left behind, so one disk cannot hold up the others.
 """
@@ -38,7 +38,7 @@ class _Watch:
         self.woken.set()
 
 
-class Lookout:
+class SharedPoller:
     def __init__(self) -> None:
         self._watches: list[_Watch] = []
         self._lock = threading.Lock()
@@ -91,6 +91,6 @@ def _look_at(due: deque[_Watch], turn: int) -> None:
 
 
 def _start(job: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=job, args=arguments, name="oa-lookout", daemon=True)
+    thread = threading.Thread(target=job, args=arguments, name="oa-poller", daemon=True)
     thread.start()
     return thread
