@@ -73,7 +73,7 @@ def test_an_installed_copy_is_complete_and_runs_by_itself(tmp_path, scratch, pac
     assert scratch.tasks["a"]["status"] == "closed"
     # Nothing was compiled on install, so these show which copy ran.
     for module in (
-        "ui/__pycache__/app",
+        "ui/shell/__pycache__/app",
         "core/store/__pycache__/store",
         "styles/__pycache__/__init__",
     ):
