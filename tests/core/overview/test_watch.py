@@ -95,7 +95,7 @@ def test_a_folder_whose_path_is_not_utf8_still_gets_its_ticks(tmp_path):
 LEFT_LISTENING = """
 import sys, threading
 from pathlib import Path
-from oa_tui.core.files import notices
+from oa_tui.core.base.files import notices
 
 def listen():
     for _ in notices.listen([Path(sys.argv[1])], threading.Event()):
