@@ -17,7 +17,7 @@ def test_the_newest_copy_stays_with_the_comments_of_the_others(scratch):
     scratch.write(task("a", "New", updatedAt=LATER, comments=[new]), task("a", comments=[old]))
     scratch.store().apply(repair)
     assert scratch.data.count(b"\n") == 1
-    loss, *comments = scratch.tasks["a"]["comments"]
+    *comments, loss = scratch.tasks["a"]["comments"]
     assert (scratch.tasks["a"]["title"], comments) == ("New", [new, old])
     assert loss["text"].endswith("title. The other side had: Task a")
 

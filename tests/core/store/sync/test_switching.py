@@ -78,5 +78,5 @@ def test_with_sync_off_none_of_it_is_imported(fleet, desk):
         assert done.returncode == 0
         return done.stderr
 
-    assert "core.sync" in imports(desk)
-    assert "core.sync" not in imports(fleet.clone("other", enable=False))
+    assert "core.store.sync" in imports(desk)
+    assert "core.store.sync" not in imports(fleet.clone("other", enable=False))
