@@ -70,11 +70,9 @@ class Group(click.Group):
 class Command(click.Command):
     context_class = Context
 
-    def __init__(self, *args: Any, typed_as: str = "", **kwargs: Any) -> None:
-        """`typed_as` tells a group's command from another of its name, as in `todo start`."""
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._typed_as = typed_as or self.name
-        if self._typed_as in _CLAIMING:
+        if self.name in _CLAIMING:
             text = "On a synced board, claim without asking the remote [env: OA_OFFLINE]."
             self.params.append(click.Option(["--offline"], is_flag=True, help=text))
         self.params += shared_options()
@@ -82,7 +80,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         if ctx.params.pop("offline", False):
             ctx.obj.store.offline = True
-        if self._typed_as not in _JUDGING_FIRST:
+        if self.name not in _JUDGING_FIRST:
             return super().invoke(ctx)
 
         return ctx.obj.store.retrying_after_sync(partial(super().invoke, ctx))
@@ -92,8 +90,7 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def command(name: str, *shown: str, typed_as: str = "") -> Callable[[Callable[..., Any]], Command]:
+def command(name: str, *shown: str) -> Callable[[Callable[..., Any]], Command]:
     """Declares a command, with examples for its help. Its function takes the `Call` first."""
-    epilog = examples(*shown) if shown else None
-    declare = click.command(name, cls=Command, epilog=epilog, typed_as=typed_as)
+    declare = click.command(name, cls=Command, epilog=examples(*shown) if shown else None)
     return lambda function: declare(click.pass_obj(function))

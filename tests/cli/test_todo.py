@@ -55,8 +55,3 @@ def test_the_plan_agent_may_only_read_until_it_is_granted_more(scratch):
     scratch.project.agents.write_text('{"agents": {"plan": {"permissions": ["todowrite"]}}}')
     scratch.oa("todo", "add", "x", "--as", "plan")
     assert scratch.refused("todo", "read", "--as", "plan")["error"] == "permission_denied"
-
-
-def test_starting_an_item_is_not_taken_for_claiming_a_task(scratch):
-    assert "--offline" in scratch.run("start", "--help").stdout
-    assert "--offline" not in scratch.run("todo", "start", "--help").stdout

@@ -65,7 +65,7 @@ def _mover(name: str, status: str, summary: str) -> click.Command:
     move.__doc__ = summary
     item = click.argument("item", required=False, metavar="ID")
     flag = click.option("--id", "flagged", metavar="ID", help="The item.")
-    return command(name, f"oa todo {name} 2", typed_as=f"todo {name}")(item(flag(move)))
+    return command(name, f"oa todo {name} 2")(item(flag(move)))
 
 
 @command("check", "oa todo check || echo not done")
