@@ -1,6 +1,7 @@
 """One build of `oa` on a board of its own, with commands whose answers are checked."""
 
 import json
+import shutil
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,9 @@ class Oa:
         return seconds
 
     def status_after_a_change(self) -> float:
-        next(self.project.todos.iterdir()).touch()
+        """Replaces a TODO file, as a hook does, so that the kept answer does not count."""
+        path = self.project.todos / "recent-0.json"
+        Path(shutil.copy(path, path.with_suffix(".new"))).replace(path)
         return self.status()
 
     def needs(self) -> float:
