@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,13 +86,17 @@ class Finder:
         root = snapshot.project.root
         self._reads = {o.top: self._read(root, o, heard, branch) for o, heard in live.items()}
         known, self._pairs, found = self._pairs, {}, []
+        in_order = list(live)
         with _comparing(root) as commits:
-            for one, other in combinations(live, 2):
-                pair = self._reads[one.top], self._reads[other.top]
-                if pair[0].paths & pair[1].paths:
-                    with suppress(OaError):  # An agent may be halfway through a git command.
-                        shared = known.get(pair) or commits.compare_pair(one.top, other.top, pair)
-                        self._pairs[pair] = shared
+            for place, one in enumerate(in_order):
+                ours = self._reads[one.top]
+                later = {other: self._reads[other.top] for other in in_order[place + 1 :]}
+                near = {other: read for other, read in later.items() if ours.paths & read.paths}
+                new = {o.top: read for o, read in near.items() if (ours, read) not in known}
+                known |= commits.compare_with_each(one.top, ours, new)
+                for other, read in near.items():
+                    if shared := known.get((ours, read)):
+                        self._pairs[ours, read] = shared
                         if shared[0]:
                             found += [Overlap(one, other, *shared), Overlap(other, one, *shared)]
         return sorted(found, key=lambda overlap: not overlap.conflicts)
@@ -165,8 +168,19 @@ class _Commits:
         self._made: dict[str, str] = {}
         self._repos: dict[str, Repo] = {}
 
-    def compare_pair(self, one: str, other: str, reads: tuple[_Read, _Read]) -> _Shared:
-        return self.compare(one, reads[0], [self.of(other, reads[1])])[0]
+    def compare_with_each(
+        self, top: str, read: _Read, others: dict[str, _Read]
+    ) -> dict[tuple[_Read, _Read], _Shared]:
+        """Compares a worktree with others, except those that are midway through a git command."""
+        made: dict[_Read, str] = {}
+        for other, its_read in others.items():
+            with suppress(OaError):
+                made[its_read] = self.of(other, its_read)
+        if made:
+            with suppress(OaError):
+                results = zip(made, self.compare(top, read, list(made.values())), strict=True)
+                return {(read, its_read): shared for its_read, shared in results}
+        return {}
 
     def compare(self, top: str, read: _Read, others: list[str]) -> list[_Shared]:
         """Compares one worktree with commits of others."""

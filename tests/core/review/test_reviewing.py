@@ -3,7 +3,8 @@
 import pytest
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.review import accepting
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review import accepting, overlaps
 from oa_tui.core.store.commands import tasks, undo
 from oa_tui.core.work import patch
 from tests.hooks.driver import Hooked, told
@@ -265,6 +266,18 @@ def test_lent_hook_files_are_no_part_of_the_work_even_if_committed(shop):
     assert [file["path"] for file in shop.oa("review", "a")["files"]] == ["new"]
     shop.oa("review", "a", "--accept")
     assert shop.git("log", "--full-history", "main", "--", ".gemini") == "" and shop.traces == []
+
+
+def test_each_pair_of_worktrees_is_judged_by_its_own_changes(shop):
+    shop.write(task("a"), task("b"), task("c"))
+    texts = {"a": "1\ntwo\nthree\n", "b": "one\ntwo\n3\n", "c": "uno\ntwo\nthree\n"}
+    for name, text in texts.items():
+        (shop.prepare(name) / "shared").write_text(text)
+    finder, snapshot = overlaps.Finder(), take_snapshot(shop.store().reader)
+    for _ in range(2):  # The second answer comes from what it has kept.
+        found = {o.own.task + o.other.task: o.conflicts for o in finder.find(snapshot)}
+        clean = dict.fromkeys(("ab", "ba", "bc", "cb"), ())
+        assert found == clean | {"ac": ("shared",), "ca": ("shared",)}
 
 
 def test_uncommitted_overlaps_and_conflicts_show_before_anyone_has_finished(shop):
