@@ -55,6 +55,7 @@ class Oa:
     def needs(self) -> float:
         seconds, listed = self.run("needs")
         require(isinstance(listed, list), "it gave no list")
+        require("finished-" not in json.dumps(listed), "it listed a session that has finished")
         return seconds
 
     def claim(self) -> float:
