@@ -12,7 +12,7 @@ def copy(context: ActionContext, text: str, message: str) -> None:
     """Copies by an escape sequence, so the text reaches the person's own machine over SSH too."""
     text = printable(text)
     context.app.copy_to_clipboard(text)
-    context.fetch(partial(terminal.copy_in_tmux, text), lambda _: None)
+    context.fetch(partial(terminal.copy_in_tmux, text))
     context.say(message)
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 from textual.app import App
 from textual.screen import Screen
@@ -22,6 +23,9 @@ from oa_tui.ui.shell.filtering import Filtering
 from oa_tui.ui.shell.keymap import Action, Keymap
 from oa_tui.ui.shell.keyqueue import KeyQueue
 from oa_tui.ui.shell.navigator import Navigator, StandardViews
+
+if TYPE_CHECKING:
+    from oa_tui.ui.kit.dialogs.form import Form
 
 T = TypeVar("T")
 
@@ -60,29 +64,21 @@ class Display(Protocol):
     def repaint_in(self, seconds: float) -> None: ...
 
 
+@dataclass(eq=False)
 class ActionContext:
     """Is passed to every action, and is its only way to the dashboard and the project."""
 
-    def __init__(
-        self,
-        app: App[Any],
-        display: Display,
-        nav: Navigator,
-        feed: ProjectFeed,
-        keys: KeyQueue,
-        keymap: "Keymap[ActionContext]",
-        filtering: Filtering,
-    ) -> None:
-        self.app = app
-        self.display = display
-        self.nav = nav
-        self.feed = feed
-        self.keys = keys
-        self.keymap = keymap
-        self.filtering = filtering
-        self.store = feed.store
-        self.settings = feed.settings
-        self.say = display.say
+    app: App[Any]
+    display: Display
+    nav: Navigator
+    feed: ProjectFeed
+    keys: KeyQueue
+    keymap: "Keymap[ActionContext]"
+    filtering: Filtering
+
+    def __post_init__(self) -> None:
+        self.store = self.feed.store
+        self.say = self.display.say
         self.jobs: set[asyncio.Task[None]] = set()
         self._queues = {name: JobQueue(name) for name in get_args(QueueName)}
 
@@ -154,19 +150,28 @@ class ActionContext:
     def write(
         self,
         command: Callable[[Draft], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         failed: Callable[[OaError], None] | None = None,
+        *,
+        form: "Form | None" = None,
     ) -> None:
-        """Applies a command to the project in the background, then calls `done` or `failed`."""
-        self.background(lambda: self.store.apply(command), done, failed)
+        """Applies a command to the project, as a job for `background`."""
+        self.background(lambda: self.store.apply(command), done, failed, form=form)
 
     def background(
         self,
         job: Callable[[], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         failed: Callable[[OaError], None] | None = None,
+        *,
+        form: "Form | None" = None,
     ) -> None:
-        """Runs a job in order with the writes, then calls `done` or `failed` on the main thread."""
+        """Runs a job in order with the writes, then calls `done` or `failed` on the main thread.
+
+        A `form` that asked for the job closes if it succeeds, and else shows the error itself.
+        """
+        if form:
+            failed = form.fail
         future = asyncio.wrap_future(self.feed.submit(job))
 
         async def finish() -> None:
@@ -179,6 +184,8 @@ class ActionContext:
                 (failed or self.refuse)(error)
             else:
                 self.display.take_update()
+                if form:
+                    form.close()
                 done(result)
                 if warnings := self.feed.take_warnings():
                     from oa_tui.ui.kit.dialogs.question import notice
@@ -242,7 +249,7 @@ class ActionContext:
     def fetch(
         self,
         job: Callable[[], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         failed: Callable[[OaError], None] | None = None,
         *,
         holding_keys: bool = False,

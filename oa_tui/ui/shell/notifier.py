@@ -57,7 +57,7 @@ class Notifier:
 
     def announce(self) -> None:
         """Rings or notifies, as the settings ask, once for each new need."""
-        scene, settings = self._context.nav.scene, self._context.settings
+        scene, settings = self._context.nav.scene, self._context.feed.settings
         current = _by_occasion(scene)
         new = [need for occasion, need in current.items() if occasion not in self._announced]
         self._announced = set(current)

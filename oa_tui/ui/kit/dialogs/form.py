@@ -88,6 +88,8 @@ class Form(Dialog):
         self._note_line, self._message = Canvas(classes="aside"), Canvas()
         self._complaints = _explained(error) if error else []
         self._saving = self._asked_to_leave = False
+        self.may_overwrite = False
+        """Whether the person has been told of someone else's edit, so that their next save wins."""
 
     def content(self) -> Iterable[Widget]:
         for number, (name, field) in enumerate(self._fields.items()):
@@ -136,6 +138,8 @@ class Form(Dialog):
             self.app.push_screen(refusal(error, ()))
             return
         self._saving = False
+        if error.check == "edited_meanwhile":
+            self.may_overwrite = True
         self._complaints = _explained(error)
         self.draw()
         self.call_after_refresh(self._message.scroll_visible, animate=False)

@@ -39,9 +39,13 @@ def matching(choices: Iterable[Choice], text: str) -> list[Choice]:
 
 
 class Picker(Dialog):
-    def __init__(self, title: str, source: Source, placeholder: str = "") -> None:
+    """Offers the choices of a list that match the text, or those that a function finds for it."""
+
+    def __init__(
+        self, title: str, source: Sequence[Choice] | Source, placeholder: str = ""
+    ) -> None:
         super().__init__(title, [("enter", "choose"), ("escape", "close")])
-        self._source = source
+        self._source = source if callable(source) else partial(matching, source)
         self._input = LineInput(placeholder=placeholder)
         self._pane = Pane(Page(View("choices", lambda *_: [])), id="choices")
         self._choices: Sequence[Choice] = ()

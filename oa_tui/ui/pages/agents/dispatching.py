@@ -21,7 +21,7 @@ from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.draw import cards, doing
 from oa_tui.ui.shell import clipboard, consent
@@ -56,7 +56,7 @@ def _choose_task(context: ActionContext, session: LiveSession | None) -> None:
         choices.append(Choice(task.title, choose, task.id, (cards.priority(task),)))
     if choices:
         title = f"Give {session.name} which task?" if session else "Give out which task?"
-        context.show(Picker(title, partial(matching, choices)))
+        context.show(Picker(title, choices))
     else:
         context.say("No task is ready.", "muted")
 
@@ -98,7 +98,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | N
             other = partial(_choose_base, context, targets)
             choices.append(Choice(f"Base: {branch}", other, "change it"))
         what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
-        context.show(Picker(f"Who gets {what}?", partial(matching, choices)))
+        context.show(Picker(f"Who gets {what}?", choices))
 
     context.background(look, offer)
 
@@ -106,7 +106,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | N
 def _choose_base(context: ActionContext, targets: Sequence[Task]) -> None:
     def offer(branches: list[str]) -> None:
         choices = [Choice(b, partial(_choose_agent, context, targets, b)) for b in branches]
-        context.show(Picker("Start from and land on?", partial(matching, choices)))
+        context.show(Picker("Start from and land on?", choices))
 
     context.background(partial(target.choices, Repo(context.store.project.root)), offer)
 

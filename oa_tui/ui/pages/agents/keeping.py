@@ -48,11 +48,7 @@ def _ask(context: ActionContext, installed: list[Launcher]) -> None:
             agents = [launchers.find(name) for name in names]
             return Keeper(context.store, int(size), agents, partial(_say, context))
 
-        def done(keeper: Keeper) -> None:
-            form.close()
-            _run(context, keeper)
-
-        context.background(check, done, form.fail)
+        context.background(check, partial(_run, context), form=form)
 
     fields = [Field("size", "How many", "3"), Field("agents", "Agents", installed[0].name)]
     names = ", ".join(launcher.name for launcher in installed)

@@ -5,7 +5,7 @@ from functools import partial
 
 from oa_tui.core.work.manifests.model import runner_session
 from oa_tui.core.workers import control
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.shell import consent
 from oa_tui.ui.shell.context import ActionContext
 
@@ -28,7 +28,7 @@ def choose(context: ActionContext) -> None:
                     Choice(f"Start {name}", partial(_run, context, name, start, "Started"))
                 )
         if choices:
-            context.show(Picker("Workers", partial(matching, choices)))
+            context.show(Picker("Workers", choices))
         else:
             context.say(_NONE, "muted")
 

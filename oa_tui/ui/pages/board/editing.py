@@ -55,16 +55,15 @@ def _title_of(context: ActionContext, name: str) -> str:
 
 
 def new(context: ActionContext) -> None:
-    def save(form: Form, edited: dict[str, str]) -> None:
-        def done(task: Task) -> None:
-            form.close()
-            context.go_to(task.id)
-            context.say(f"Created {task.id}")
+    def done(task: Task) -> None:
+        context.go_to(task.id)
+        context.say(f"Created {task.id}")
 
+    def save(form: Form, edited: dict[str, str]) -> None:
         fields = edited | quick.parse(edited.get("title", ""))
         if isinstance(fields.get("labels"), list):
             fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
-        context.write(partial(tasks.create_from_quick_entry, fields=fields), done, form.fail)
+        context.write(partial(tasks.create_from_quick_entry, fields=fields), done, form=form)
 
     title, *rest = _fields(context, None)
     fields = [title._replace(complete=marker_completer(context)), *rest]
@@ -74,23 +73,14 @@ def new(context: ActionContext) -> None:
 def edit(context: ActionContext) -> None:
     if (task := context.nav.task) is None:
         return
-    seen: Task | None = task
 
     def save(form: Form, edited: dict[str, str]) -> None:
         def done(_: Task) -> None:
-            form.close()
             context.moved()
             context.say(f"Saved {', '.join(edited)}" if edited else "Nothing changed.")
 
-        def failed(error: OaError) -> None:
-            nonlocal seen
-            if error.check == "edited_meanwhile":
-                seen = None
-            form.fail(error)
-
-        context.write(
-            partial(tasks.update, task_id=task.id, fields=edited, seen=seen), done, failed
-        )
+        seen = None if form.may_overwrite else task
+        context.write(lambda draft: tasks.update(draft, task.id, edited, seen), done, form=form)
 
     context.show(Form(f"Edit {task.id}", _fields(context, task), save))
 
@@ -100,12 +90,8 @@ def comment(context: ActionContext) -> None:
         return
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        def done(_: Task) -> None:
-            form.close()
-            context.say("Comment added")
-
         command = partial(tasks.comment, task_id=task.id, text=edited.get("text", ""))
-        context.write(command, done, form.fail)
+        context.write(command, lambda _: context.say("Comment added"), form=form)
 
     context.show(Form(f"Comment on {task.id}", [Field("text", placeholder="Your comment")], save))
 
@@ -116,15 +102,14 @@ def new_subtask(context: ActionContext) -> None:
         return
     priority = min(max(parent.priority, 0), 4)  # Another tool may have written any number.
 
-    def save(form: Form, edited: dict[str, str]) -> None:
-        def done(task: Task) -> None:
-            form.close()
-            context.select_neighbour()
-            context.say(f"Created {task.id}: {task.title}")
+    def done(task: Task) -> None:
+        context.select_neighbour()
+        context.say(f"Created {task.id}: {task.title}")
 
+    def save(form: Form, edited: dict[str, str]) -> None:
         fields = {"priority": priority} | edited | quick.parse(edited.get("title", ""))
         create = partial(tasks.create_from_quick_entry, fields=fields | {"parentId": parent.id})
-        context.write(create, done, form.fail)
+        context.write(create, done, form=form)
 
     hint = "may end in p1 #tag @who bug"
     fields = [
@@ -146,23 +131,14 @@ def edit_description(context: ActionContext) -> None:
 
     def save_anyway(form: Form, edited: dict[str, str]) -> None:
         command = partial(tasks.update, task_id=task.id, fields={"description": text} | edited)
-        context.write(command, lambda _: form.close(), form.fail)
+        context.write(command, form=form)
 
     def failed(error: OaError) -> None:
         """Opens the text in a form, so that it can be saved again or copied."""
-        context.show(
-            Form(
-                f"Edit {task.id}",
-                [Field("description", "Description", text, 12)],
-                save_anyway,
-                error=error,
-            )
-        )
+        field = Field("description", "Description", text, 12)
+        context.show(Form(f"Edit {task.id}", [field], save_anyway, error=error))
 
     message = "Nothing changed." if text == task.description else "Saved the description"
     fields = {} if text == task.description else {"description": text}
-    context.write(
-        partial(tasks.update, task_id=task.id, fields=fields, seen=task),
-        lambda _: context.say(message),
-        failed,
-    )
+    command = partial(tasks.update, task_id=task.id, fields=fields, seen=task)
+    context.write(command, lambda _: context.say(message), failed)

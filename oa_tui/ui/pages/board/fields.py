@@ -1,32 +1,27 @@
-"""Sets a task's type, assignee or labels from a picker."""
+"""Sets a task's type, assignee, labels, dependencies or parent from a picker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from oa_tui.core.store.commands import tasks
+from oa_tui.core.tasks.queries import filtertext
 from oa_tui.core.tasks.task import TYPES
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.draw import cards
+from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.pages.board.completion import known_labels, known_names
 from oa_tui.ui.pages.board.tasks import change_these
 from oa_tui.ui.shell.context import ActionContext
 
 
-def _setting(
-    context: ActionContext, field: str, value: str | None, message: str
-) -> Callable[[], None]:
-    """Returns a function that sets a field on the tasks that are selected now, not later."""
-    return partial(
-        change_these,
-        context,
-        context.nav.targets,
-        partial(tasks.update, fields={field: value}),
-        message,
-    )
-
-
 def retype(context: ActionContext) -> None:
-    choices = [Choice(kind, _setting(context, "type", kind, f"Type {kind}")) for kind in TYPES]
-    context.show(Picker("Type", partial(matching, choices)))
+    targets = context.nav.targets
+
+    def to(kind: str) -> Choice:
+        edit = partial(tasks.update, fields={"type": kind})
+        return Choice(kind, partial(change_these, context, targets, edit, f"Type {kind}"))
+
+    context.show(Picker("Type", [to(kind) for kind in TYPES]))
 
 
 def assign(context: ActionContext) -> None:
@@ -66,3 +61,57 @@ def label(context: ActionContext) -> None:
         return found
 
     context.show(Picker("Add or remove a label", source, "A label"))
+
+
+def task_choices(
+    scene: Scene, text: str, choose: Callable[[str], object], without: Iterable[str] = ()
+) -> list[Choice]:
+    """Returns the first tasks that match the filter text, unfinished ones before the rest."""
+    board, columns, skipped = scene.board, scene.columns, set(without)
+    ids = (key for key in columns.as_one_list() if key not in skipped)
+    query = filtertext.parse(text, board, scene.stale, names_only=True)
+    found = [board.tasks[key] for key in query.select(ids, limit=50)]
+    exact = board.tasks.get(text.strip())
+    if exact and exact.id not in skipped:
+        found = [exact, *(task for task in found if task is not exact)]
+    return [Choice(t.title, partial(choose, t.id), t.id, (cards.state(scene, t),)) for t in found]
+
+
+def depend(context: ActionContext) -> None:
+    targets, scene = context.nav.targets, context.nav.scene
+
+    def choose(on: str) -> None:
+        change_these(context, targets, partial(tasks.add_dependency, on=on), f"Waits on {on}")
+
+    source = partial(task_choices, scene, choose=choose, without=[task.id for task in targets])
+    context.show(Picker("Wait on which task?", source, "An id or title"))
+
+
+def undepend(context: ActionContext) -> None:
+    if (task := context.nav.task) is None:
+        return
+    known, choices = context.nav.scene.board.tasks, []
+    for dep in task.deps:
+        title = known[dep.id].title if dep.id in known else dep.id
+        edit = partial(tasks.remove_dependency, on=dep.id)
+        unlink = partial(change_these, context, [task], edit, "Unlinked")
+        choices.append(Choice(title, unlink, f"{dep.type} {dep.id}"))
+    context.show(Picker("Remove which dependency?", choices))
+
+
+def move(context: ActionContext) -> None:
+    targets, scene = context.nav.targets, context.nav.scene
+
+    def choose(parent: str | None) -> None:
+        edit = partial(tasks.update, fields={"parentId": parent})
+        change_these(
+            context, targets, edit, f"Moved into {parent}" if parent else "Moved to the top"
+        )
+
+    def source(text: str) -> list[Choice]:
+        top = []
+        if any(task.id in scene.board.containers for task in targets):
+            top = matching([Choice("(no parent)", partial(choose, None))], text)
+        return top + task_choices(scene, text, choose, [task.id for task in targets])
+
+    context.show(Picker("Move under which task?", source, "An id or title"))

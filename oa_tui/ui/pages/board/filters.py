@@ -3,7 +3,7 @@
 from functools import partial
 
 from oa_tui.ui.kit.dialogs.form import Field, Form
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -28,14 +28,12 @@ def saved_filters(context: ActionContext) -> None:
     saved = preferences.saved_filters.items()
     choices = [Choice(name, partial(use, text), text) for name, text in saved]
     if preferences.filter.strip() and preferences.filter not in preferences.saved_filters.values():
-        ask = partial(
-            context.show,
-            Form("Name this filter", [Field("name", placeholder=preferences.filter)], save),
-        )
+        form = Form("Name this filter", [Field("name", placeholder=preferences.filter)], save)
+        ask = partial(context.show, form)
         choices.insert(0, Choice("Save the current filter", ask, preferences.filter))
     choices += [Choice(f"Forget {name}", partial(forget, name)) for name, _ in saved]
     if choices:
-        context.show(Picker("Saved filters", partial(matching, choices)))
+        context.show(Picker("Saved filters", choices))
     else:
         context.say("Type a filter first, to save it.", "muted")
 
@@ -46,4 +44,4 @@ def filter_tasks(context: ActionContext) -> None:
     context.filtering.edit()
     # The board keeps each task's text, so that the first letter need not wait for it.
     board = context.nav.scene.board
-    context.fetch(lambda: [board.text_of(key) for key in board.tasks], lambda _: None)
+    context.fetch(lambda: [board.text_of(key) for key in board.tasks])

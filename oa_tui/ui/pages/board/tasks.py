@@ -6,26 +6,20 @@ from typing import TYPE_CHECKING
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import count
-from oa_tui.core.store.commands import project, tasks
+from oa_tui.core.store.commands import project, ranking, tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.queries import hierarchy
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.ui.kit.dialogs.offer import Offer
+from oa_tui.ui.kit.state.rows import task_id
 from oa_tui.ui.shell.context import ActionContext
+from oa_tui.ui.shell.navigator import Navigator
 
 if TYPE_CHECKING:
     from oa_tui.ui.kit.dialogs.form import Form
 
 Edit = Callable[[Draft, str], object]
-
-
-def change(context: ActionContext, edit: Edit, message: str, *, stay: bool = False) -> None:
-    """Edits the marked tasks, else the selected one, as one change.
-
-    The selection follows the task. With `stay`, it moves to the next task in the same lane.
-    """
-    change_these(context, context.nav.targets, edit, message, stay=stay)
 
 
 def change_these(
@@ -39,6 +33,7 @@ def change_these(
 ) -> None:
     """Edits the given tasks as one change, and shows `message` when that is done.
 
+    The selection follows the task. With `stay`, it moves to the next task in the same lane.
     A form that asked for the change closes then, or shows why it was refused.
     """
     page = context.nav.page
@@ -51,8 +46,6 @@ def change_these(
         return bool(draft.task_lines)
 
     def done(changed: bool) -> None:
-        if form:
-            form.close()
         if page is context.nav.page and page.selected == selected and page.view.subject is None:
             if changed and successor is not None:
                 context.select(successor)
@@ -70,7 +63,7 @@ def change_these(
         context.refuse(error, *_offers_after(context, error))
 
     if targets:
-        context.write(command, done, form.fail if form else failed)
+        context.write(command, done, failed, form=form)
 
 
 def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
@@ -84,21 +77,18 @@ def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
     if task is None:
         return offers
 
-    def offer(word: str, edit: Edit, message: str) -> None:
-        offers.append(Offer("s", word, partial(change_these, context, [task], edit, message)))
+    def offer(key: str, word: str, edit: Edit, message: str) -> None:
+        offers.append(Offer(key, word, partial(change_these, context, [task], edit, message)))
 
     if error.check == "single_in_progress":
         held = [board.tasks[key] for key in in_the_way if key in board.tasks]
         if held and held[0].holder == context.store.actor.holder:
-            offer("switch to this one", partial(tasks.switch, put_back=[held[0].id]), "Switched to")
+            switch = partial(tasks.switch, put_back=[held[0].id])
+            offer("s", "switch to this one", switch, "Switched to")
     elif error.check == "already_claimed":
-        offer("take it over", _take_over, "Took over")
+        offer("s", "take it over", _take_over, "Took over")
     elif error.check == "start_from_open":
-        offers.append(
-            Offer(
-                "o", "reopen it", partial(change_these, context, [task], tasks.reopen, "Reopened")
-            )
-        )
+        offer("o", "reopen it", tasks.reopen, "Reopened")
     if target := next((key for key in in_the_way if key in board.tasks), None):
         offers.append(Offer("g", f"go to {target}", partial(context.go_to, target)))
     return offers
@@ -124,7 +114,7 @@ def start(context: ActionContext) -> None:
 
 
 def close(context: ActionContext) -> None:
-    change(context, tasks.close, "Closed", stay=True)
+    change_these(context, context.nav.targets, tasks.close, "Closed", stay=True)
 
 
 def release(context: ActionContext) -> None:
@@ -139,12 +129,9 @@ def reopen(context: ActionContext) -> None:
     change_these(context, targets, tasks.reopen, "Reopened")
 
 
-def set_field(context: ActionContext, name: str, value: object, message: str) -> None:
-    change(context, partial(tasks.update, fields={name: value}), message)
-
-
 def prioritise(context: ActionContext, priority: int) -> None:
-    set_field(context, "priority", priority, f"P{priority}")
+    edit = partial(tasks.update, fields={"priority": priority})
+    change_these(context, context.nav.targets, edit, f"P{priority}")
 
 
 def init(context: ActionContext) -> None:
@@ -153,3 +140,36 @@ def init(context: ActionContext) -> None:
         lambda: project.init(store.project, store.actor),
         lambda _: context.say("Created .openagents/"),
     )
+
+
+def shift(context: ActionContext, by: int) -> None:
+    """Moves the task past the one that is shown next to it, whatever the filter hides between."""
+    nav = context.nav
+    if (task := nav.task) is None:
+        return
+    if nav.page.view.name == "list" and nav.preferences.sort != "priority":
+        context.say("Sort the list by priority first.", "muted")
+        return
+    other = _neighbour(nav, task, by)
+    if other is None or other.closed or other.priority != task.priority:
+        context.say(f"Already {'first' if by < 0 else 'last'} of P{task.priority} here.", "muted")
+        return
+    edit = partial(ranking.put_next_to, other_id=other.id, above=by < 0)
+    change_these(context, [task], edit, "Moved up" if by < 0 else "Moved down")
+
+
+def _neighbour(nav: Navigator, task: Task, by: int) -> Task | None:
+    """Returns the next task in the same group. In the tree, that is the next with its parent."""
+    board, viewport = nav.scene.board, nav.page.viewport
+    keys, in_tree = viewport.lane.keys, nav.page.view.name == "tree"
+    parent = hierarchy.shown_under(board, task)
+    for index in range(viewport.cursor + by, len(keys) if by > 0 else -1, by):
+        other = board.tasks.get(task_id(keys[index]) or "")
+        if other is None or not in_tree:
+            return other
+        if parent is None and not hierarchy.shown_below(board, task.id):
+            # Tasks on their own are listed column by column.
+            return other if ready.column(board, other) == ready.column(board, task) else None
+        if hierarchy.shown_under(board, other) == parent:
+            return other
+    return None

@@ -4,7 +4,7 @@ from functools import partial
 
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.kit.state.rows import Ref
-from oa_tui.ui.pages.board.linking import task_choices
+from oa_tui.ui.pages.board.fields import task_choices
 from oa_tui.ui.shell.context import ActionContext
 
 

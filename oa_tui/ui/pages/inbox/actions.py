@@ -7,6 +7,7 @@ from oa_tui.core.workers.proposals import decisions, seals
 from oa_tui.core.workers.proposals.model import Plan, Proposal
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.pages.inbox.view import proposal_view
+from oa_tui.ui.shell import consent
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -16,12 +17,12 @@ def read(context: ActionContext, proposal_id: str) -> None:
     if proposal and works.is_work(proposal) and proposal.task_id in snapshot.board.tasks:
         from oa_tui.ui.pages.review import reviewing
 
-        reviewing.open_proposal(context, proposal)
+        reviewing.open_task(context, proposal.task_id, proposal)
         return
     if context.nav.main.view.name in ("proposal", "review"):
         context.nav.back()
     if proposal:
-        context.background(partial(seals.note_shown, snapshot.project, proposal), lambda _: None)
+        context.background(partial(seals.note_shown, snapshot.project, proposal))
     context.open(proposal_view(proposal_id))
 
 
@@ -38,13 +39,11 @@ def read_next(context: ActionContext) -> None:
         read(context, waiting[0])
 
 
-def _decided(context: ActionContext, proposal: Proposal, form: Form | None = None) -> None:
+def _decided(context: ActionContext, proposal: Proposal) -> None:
     """Closes a decided proposal.
 
     It opens no other, which a key pressed twice would decide unread.
     """
-    if form:
-        form.close()
     ref = context.nav.ref("proposal")
     if ref and ref.id == proposal.id:
         context.nav.back()
@@ -64,8 +63,6 @@ def approve(context: ActionContext) -> None:
         context.say(f"It is {under_way.words}", "muted")
     else:
         # A merge runs the tests, which would hold up every other write.
-        from oa_tui.ui.shell import consent
-
         merge = partial(context.slowly, "merges", job, done, about=(proposal.task_id, "merging…"))
         consent.after(context, partial(decisions.require_consent, context.store, proposal), merge)
 
@@ -75,39 +72,23 @@ def reject(context: ActionContext) -> None:
         return
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        feedback = edited.get("feedback", "")
-        context.background(
-            lambda: decisions.reject(context.store, proposal.id, feedback),
-            lambda p: _decided(context, p, form),
-            form.fail,
-        )
+        job = partial(decisions.reject, context.store, proposal.id, edited.get("feedback", ""))
+        context.background(job, partial(_decided, context), form=form)
 
-    context.show(
-        Form(
-            "Reject, with feedback",
-            [Field("feedback", placeholder="What should change?")],
-            save,
-            verb="reject",
-        )
-    )
+    field = Field("feedback", placeholder="What should change?")
+    context.show(Form("Reject, with feedback", [field], save, verb="reject"))
 
 
 def edit_plan(context: ActionContext) -> None:
     proposal = context.nav.proposal
-    if proposal is None:
-        return
-    plan = proposal.typed
-    if not isinstance(plan, Plan):
+    if proposal is None or not isinstance(plan := proposal.typed, Plan):
         return
     lines = [subtask.title for subtask in plan.subtasks] or [step.action for step in plan.steps]
 
     def save(form: Form, edited: dict[str, str]) -> None:
         changed = decisions.with_lines(plan, edited["plan"]) if edited else None
-        context.background(
-            lambda: decisions.approve(context.store, proposal.id, changed),
-            lambda p: _decided(context, p, form),
-            form.fail,
-        )
+        job = partial(decisions.approve, context.store, proposal.id, changed)
+        context.background(job, partial(_decided, context), form=form)
 
     field = Field(
         "plan", f"One {'subtask' if plan.subtasks else 'step'} a line", "\n".join(lines), 12

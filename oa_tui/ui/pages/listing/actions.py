@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.pages.listing.view import GROUPS, SORTS
 from oa_tui.ui.shell.context import ActionContext
 
@@ -28,7 +28,7 @@ def _choose(
     for option in options:
         tick = "✓ " if option == current else "  "
         choices.append(Choice(option, partial(choose, option), lead=((tick, "good"),)))
-    context.show(Picker(title, partial(matching, choices)))
+    context.show(Picker(title, choices))
 
 
 def sort(context: ActionContext) -> None:

@@ -16,7 +16,7 @@ from oa_tui.core.store.commands import recovery, repair, sessions, steps, tasks,
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.rules import cycles
 from oa_tui.ui.kit import editor
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.pages.agents.actions import go_to_pane
@@ -176,7 +176,7 @@ def _break_cycle(context: ActionContext, need: Need) -> None:
             choices.append(
                 Choice(f"{task.label} is in {parent}", partial(_write, context, lift, "Moved out"))
             )
-    context.show(Picker("Remove which link?", partial(matching, choices)))
+    context.show(Picker("Remove which link?", choices))
 
 
 def _open_file(context: ActionContext, name: str, line: int | None) -> None:

@@ -144,8 +144,7 @@ def _reload_notes(
     context: ActionContext, review: OpenReview, then: Callable[[], object] = lambda: None
 ) -> None:
     def done(kept: notes.Notes) -> None:
-        reviewing.take_notes(review, kept)
-        context.display.rebuild()
+        reviewing.show_notes(context, review, kept)
         then()
 
     context.fetch(partial(notes.load, context.store.project, review.work.key), done)
@@ -157,26 +156,21 @@ def send_back(context: ActionContext) -> None:
     if review is None or (not review.problem and _on_show(context) is None):
         return
     work, reading = review.work, review.reading
+    send = partial(sendback.send, context.store, work, reading)
 
-    def send(text: str, form: Form | None = None) -> None:
-        def done(sent: int) -> None:
-            if form:
-                form.close()
-            context.nav.jobs.pop(work.key, None)
-            _leave(context, review)
-            if obstacle := sendback.why_unheard(work):
-                context.show(QuestionDialog("Sent back", [(obstacle, "")], []))
-            context.say(f"Sent {count(sent, 'comment')} to {work.by}")
-
-        job = partial(sendback.send, context.store, work, reading, text)
-        context.background(job, done, form.fail if form else None)
+    def done(sent: int) -> None:
+        context.nav.jobs.pop(work.key, None)
+        _leave(context, review)
+        if obstacle := sendback.why_unheard(work):
+            context.show(QuestionDialog("Sent back", [(obstacle, "")], []))
+        context.say(f"Sent {count(sent, 'comment')} to {work.by}")
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        send(edited.get("text", ""), form)
+        context.background(partial(send, edited.get("text", "")), done, form=form)
 
     branch = context.nav.scene.snapshot.config.default_branch
     if reading and sendback.requests(reading.notes, reading, branch):
-        send("")
+        context.background(partial(send, ""), done)
     else:
         field = Field("text", placeholder="What should change?")
         context.show(Form(f"Send back to {work.by}", [field], save, verb="send"))

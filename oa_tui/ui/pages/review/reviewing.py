@@ -32,14 +32,9 @@ def open_selected(context: ActionContext) -> None:
         open_work(context, works.of_session(snapshot, session))
 
 
-def open_task(context: ActionContext, task_id: str) -> None:
+def open_task(context: ActionContext, task_id: str, proposal: Proposal | None = None) -> None:
     snapshot = context.nav.scene.snapshot
-    open_work(context, works.of_task(snapshot, snapshot.board.task(task_id)))
-
-
-def open_proposal(context: ActionContext, proposal: Proposal) -> None:
-    snapshot = context.nav.scene.snapshot
-    open_work(context, works.of_task(snapshot, snapshot.board.task(proposal.task_id), proposal))
+    open_work(context, works.of_task(snapshot, snapshot.board.task(task_id), proposal))
 
 
 def open_work(context: ActionContext, work: Work) -> None:
@@ -48,7 +43,7 @@ def open_work(context: ActionContext, work: Work) -> None:
         nav.back()
     nav.close_review()
     review = nav.last_review = OpenReview(work)
-    context.fetch(syntax.warm_up, lambda _: None)
+    context.fetch(syntax.warm_up)
     load(context, review)
     context.open(review_view(review, actions["review.test"].key, actions["diff"].key))
 
@@ -180,15 +175,10 @@ def comment(context: ActionContext) -> None:
     earlier = review.comment_at(blank.place)
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        def done(kept: Notes) -> None:
-            form.close()
-            take_notes(review, kept)
-            context.display.rebuild()
-
         text = edited.get("text", earlier.text if earlier else "").strip()
         written = blank.model_copy(update={"text": text})
         job = partial(notes.set_comment, context.store.project, review.work.key, written)
-        context.background(job, done, form.fail)
+        context.background(job, partial(show_notes, context, review), form=form)
 
     title = f"Comment on {blank.where or 'the whole change'}"
     field = Field("text", value=earlier.text if earlier else "", placeholder="What should change?")
@@ -207,6 +197,7 @@ def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
     return LineComment.model_validate(place | {"code": line.text[:400], "text": ""})
 
 
-def take_notes(review: OpenReview, kept: Notes) -> None:
+def show_notes(context: ActionContext, review: OpenReview, kept: Notes) -> None:
     if review.reading:
         review.reading = review.reading._replace(notes=kept)
+    context.display.rebuild()

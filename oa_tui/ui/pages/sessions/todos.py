@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.sessions.model import Session, Todo
+from oa_tui.core.sessions.model import Session
 from oa_tui.core.store.commands import sessions, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.ui.kit.dialogs.form import Field, Form
@@ -39,13 +39,8 @@ def _change(context: ActionContext, ref: Ref, edit: Edit, message: str) -> None:
                 Offer("g", "go to the one in progress", go),
             ]
         elif error.check == "todo_transition":
-            offers = [
-                Offer(
-                    "r",
-                    "put it back",
-                    partial(_change, context, ref, _moving("pending"), "Put back"),
-                )
-            ]
+            put_back = partial(_change, context, ref, _moving("pending"), "Put back")
+            offers = [Offer("r", "put it back", put_back)]
         context.refuse(error, *offers)
 
     context.write(lambda draft: edit(draft, ref.id, ref.item), done, failed)
@@ -77,15 +72,12 @@ def new(context: ActionContext) -> None:
     if (session := context.nav.session) is None:
         return
 
-    def save(form: Form, edited: dict[str, str]) -> None:
-        def done(saved: Session) -> None:
-            form.close()
-            context.go_to(Ref("todo", saved.session_id, saved.todos[-1].id))
+    def done(saved: Session) -> None:
+        context.go_to(Ref("todo", saved.session_id, saved.todos[-1].id))
 
+    def save(form: Form, edited: dict[str, str]) -> None:
         text = edited.get("content", "")
-        context.write(
-            partial(todos.add, session_id=session.session_id, content=text), done, form.fail
-        )
+        context.write(lambda draft: todos.add(draft, session.session_id, text), done, form=form)
 
     context.show(Form(f"New TODO for {session.name}", [Field("content")], save))
 
@@ -94,19 +86,11 @@ def edit(context: ActionContext) -> None:
     session, todo = context.nav.session, context.nav.todo
     if session is None or todo is None:
         return
-    seen: Todo | None = todo
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        def failed(error: OaError) -> None:
-            nonlocal seen
-            if error.check == "edited_meanwhile":
-                seen = None
-            form.fail(error)
-
+        seen = None if form.may_overwrite else todo
         context.write(
-            lambda draft: todos.edit(draft, session.session_id, todo.id, edited, seen),
-            lambda _: form.close(),
-            failed,
+            lambda draft: todos.edit(draft, session.session_id, todo.id, edited, seen), form=form
         )
 
     context.show(Form("Edit TODO", [Field("content", value=todo.content)], save))
