@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 from oa_tui.ui.pages import when
 from oa_tui.ui.pages.when import Condition
@@ -10,22 +11,33 @@ from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.keymap import Action
 
 
+def _imported(path: str) -> Any:
+    module, name = path.rsplit(".", 1)
+    return getattr(import_module(f"oa_tui.ui.{module}"), name)
+
+
 class Lazy:
     """Names a function under `oa_tui.ui`, which is imported only when it is first called.
 
-    It is called with the context, and then with the arguments that are given here.
+    It gets its caller's arguments, such as an action's context, and then those that are given here.
     """
 
     def __init__(self, path: str, *args: object, **options: object) -> None:
         self.path, self.args, self.options = path, args, options
 
-    def load(self) -> Callable[..., object]:
-        module, name = self.path.rsplit(".", 1)
-        function: Callable[..., object] = getattr(import_module(f"oa_tui.ui.{module}"), name)
-        return function
+    def load(self) -> Any:
+        return _imported(self.path)
 
-    def __call__(self, context: ActionContext) -> object:
-        return self.load()(context, *self.args, **self.options)
+    def __call__(self, *first: object) -> Any:
+        return self.load()(*first, *self.args, **self.options)
+
+
+class Toggle(Lazy):
+    """Names a `View` under `oa_tui.ui`, for an action that only opens and closes it."""
+
+    def load(self) -> Callable[[ActionContext], None]:
+        view = _imported(self.path)
+        return lambda context: context.toggle(view)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from importlib import import_module
 from oa_tui.ui import pages
 from oa_tui.ui.kit.state.page import MainViewName, View
 from oa_tui.ui.pages.board.view import BOARD
+from oa_tui.ui.pages.declare import Lazy
 from oa_tui.ui.pages.sessions.view import sidebar
 from oa_tui.ui.shell.context import ActionContext, Pages
 from oa_tui.ui.shell.keymap import Action
@@ -42,16 +43,5 @@ def _main_view(name: MainViewName) -> View:
     return BOARD
 
 
-def _preview(task_id: str | None) -> View:
-    from oa_tui.ui.pages.details.view import preview_of
-
-    return preview_of(task_id)
-
-
-def _paste(context: ActionContext, text: str) -> None:
-    from oa_tui.ui.pages.board import importing
-
-    importing.paste(context, text)
-
-
-PAGES = Pages(ACTIONS, StandardViews(_main_view, sidebar, _preview), _paste)
+_VIEWS = StandardViews(_main_view, sidebar, Lazy("pages.details.view.preview_of"))
+PAGES = Pages(ACTIONS, _VIEWS, paste=Lazy("pages.board.importing.paste"))

@@ -78,9 +78,8 @@ class Keymap(Generic[Context]):
             return ""
         if not actions:
             helps = self.actions["help"].key
-            return f"{key_label(key)} does nothing." + (
-                f" {helps} lists the keys." if helps else ""
-            )
+            hint = f" {helps} lists the keys." if helps else ""
+            return f"{key_label(key)} does nothing.{hint}"
         if nav.page.selected is not None and not nav.page.present:
             down = self.actions["down"].key
             return "That row has gone." + (f" {down} selects the next." if down else "")

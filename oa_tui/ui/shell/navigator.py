@@ -217,10 +217,9 @@ class Navigator:
 
     @property
     def need(self) -> Need | None:
-        ref = self.ref("need")
-        return (
-            next((need for need in self.scene.needs if need.key == ref.id), None) if ref else None
-        )
+        if ref := self.ref("need"):
+            return next((need for need in self.scene.needs if need.key == ref.id), None)
+        return None
 
     @property
     def proposal(self) -> "Proposal | None":

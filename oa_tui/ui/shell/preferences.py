@@ -53,20 +53,18 @@ class StateStore:
             name = f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
             self._folder = user_state_path("oa") / "projects" / file_name(name, "")
 
-    def _path(self, name: str) -> Path | None:
-        return self._folder / f"{name}.json" if self._folder else None
-
     def read(self, name: str) -> dict[str, Any]:
         with suppress(OaError, ValueError, RecursionError):
-            if path := self._path(name):
-                value = json.loads(disk.read(path) or b"")
+            if self._folder:
+                value = json.loads(disk.read(self._folder / f"{name}.json") or b"")
                 if isinstance(value, dict):
                     return value
         return {}
 
     def write(self, name: str, value: dict[str, Any]) -> None:
         with suppress(OaError):
-            if path := self._path(name):
+            if self._folder:
+                path = self._folder / f"{name}.json"
                 atomic.replace(path, json.dumps(value).encode(), atomic.PRIVATE)
 
     def load_preferences(self) -> Preferences:

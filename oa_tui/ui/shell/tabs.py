@@ -126,11 +126,7 @@ class ProjectTabs:
         if not self.is_showing:
             self._settle_in(self.root)
             return False
-        if (
-            self.page is None
-            or self.current is None
-            or self.current.context.nav.main is not self.page
-        ):
+        if not (self.page and self.current and self.current.context.nav.main is self.page):
             return False
         if self._is_filling:
             self._stay_at_the_top(self.page)

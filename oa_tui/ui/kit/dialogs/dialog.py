@@ -15,6 +15,9 @@ from oa_tui.ui.kit.draw.chrome import Hint, key_label
 from oa_tui.ui.kit.themes import stylesheet
 from oa_tui.ui.kit.widgets.bars import ActionClicked, Hints
 
+STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
+"""The keys that scroll a dialog with no text field, and by how many lines."""
+
 
 class Dialog(ModalScreen[None]):
     AUTO_FOCUS = ""

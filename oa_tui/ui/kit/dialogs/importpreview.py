@@ -7,7 +7,7 @@ from textual.widget import Widget
 from oa_tui.core.base.text import count
 from oa_tui.core.store.commands.importresult import ImportResult
 from oa_tui.core.tasks.task import Task
-from oa_tui.ui.kit.dialogs.dialog import Dialog
+from oa_tui.ui.kit.dialogs.dialog import STEPS, Dialog
 from oa_tui.ui.kit.lines import BLANK, Line, span, spread, wrap_indented
 from oa_tui.ui.kit.widgets.canvas import Canvas
 
@@ -71,14 +71,7 @@ class ImportPreview(Dialog):
         return spread(left, (span(" ".join(facts), "faint"),), width, keep=width // 2)
 
     def take_key(self, key: str) -> bool:
-        moves = {
-            "j": 1,
-            "down": 1,
-            "k": -1,
-            "up": -1,
-            "pagedown": self._room,
-            "pageup": -self._room,
-        }
+        moves = STEPS | {"pagedown": self._room, "pageup": -self._room}
         if key in moves:
             self._top += moves[key]
             self.draw()

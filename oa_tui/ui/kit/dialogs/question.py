@@ -6,7 +6,7 @@ from textual.widget import Widget
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.project import debuglog
-from oa_tui.ui.kit.dialogs.dialog import Dialog
+from oa_tui.ui.kit.dialogs.dialog import STEPS, Dialog
 from oa_tui.ui.kit.dialogs.offer import Offer
 from oa_tui.ui.kit.draw.chrome import Hint, key_label
 from oa_tui.ui.kit.lines import BLANK, Line, wrap_indented
@@ -65,10 +65,8 @@ class QuestionDialog(Dialog):
         answer = next((offer.run for offer in self._offers if offer.key == key), None)
         if answer or key in ("escape", "enter", "q", "ctrl+c"):
             self.close()
-        elif key in ("j", "down", "k", "up"):
-            self.query_one("#box").scroll_relative(
-                y=1 if key in ("j", "down") else -1, animate=False
-            )
+        elif key in STEPS:
+            self.query_one("#box").scroll_relative(y=STEPS[key], animate=False)
         if answer:
             answer()
         return True

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import reveal
-from oa_tui.ui.kit.dialogs.dialog import Dialog
+from oa_tui.ui.kit.dialogs.dialog import STEPS, Dialog
 from oa_tui.ui.kit.draw.chrome import Hint
 from oa_tui.ui.kit.lines import BLANK, Line, wrap_indented
 from oa_tui.ui.kit.widgets.bars import Hints
@@ -19,7 +19,6 @@ AFTER_TYPING = 1.0
 """After a key that means nothing here, no answer counts for this many seconds."""
 _FRAME = 4
 """The rows of the border and of the line of keys."""
-_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1}
 _PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
 
 
@@ -140,8 +139,8 @@ class RequestDialog(Dialog):
         if key in ("escape", "ctrl+c") or (key == "q" and not is_too_soon):
             self.close()
             return True
-        if key in _STEPS or key in _PAGES:
-            self._top += _STEPS.get(key) or _PAGES[key] * max(1, self._page - 1)
+        if key in STEPS or key in _PAGES:
+            self._top += STEPS.get(key) or _PAGES[key] * max(1, self._page - 1)
             self._hint = ""
         elif reply is None:  # The person is typing something that was meant for elsewhere.
             self._pause, is_too_soon = max(self._pause, AFTER_TYPING), True

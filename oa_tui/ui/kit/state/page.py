@@ -126,10 +126,8 @@ class Page:
         """Selects the row that the view starts on."""
         self.selected, self.present = None, False
         for number, viewport in enumerate(self.viewports):
-            if (
-                viewport.lane.home is not None
-                and (index := viewport.index(viewport.lane.home)) is not None
-            ):
+            home = viewport.lane.home
+            if home is not None and (index := viewport.index(home)) is not None:
                 return self.pick(number, index)
         if self.view.subject is None:
             for number, viewport in enumerate(self.viewports):
@@ -140,11 +138,8 @@ class Page:
     def pick(self, lane: int, index: int) -> None:
         """Selects a row by its position."""
         self.active = self.widened = lane
-        self.viewport.cursor, self.selected, self.present = (
-            index,
-            self.viewport.lane.keys[index],
-            True,
-        )
+        self.viewport.cursor = index
+        self.selected, self.present = self.viewport.lane.keys[index], True
 
     def select(self, key: Key) -> bool:
         """Selects a row, or any row that shows the same task. Returns whether there is one."""

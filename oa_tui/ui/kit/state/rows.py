@@ -102,6 +102,10 @@ class Rows:
     def line(self, line: Line) -> None:
         self.text(lambda _: [line])
 
+    def lines(self, lines: Iterable[Line]) -> None:
+        for line in lines:
+            self.line(line)
+
     def blank(self) -> None:
         self.line(BLANK)
 

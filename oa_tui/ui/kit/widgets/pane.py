@@ -1,12 +1,11 @@
-"""Draws a page's lanes side by side, with the selection and marks, and handles the mouse."""
+"""Draws a page's lanes side by side, with their frame and the selection, and handles the mouse."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from textual import events
 from textual.message import Message
 
-from oa_tui.ui.kit.draw import frame
-from oa_tui.ui.kit.lines import Line, Span
+from oa_tui.ui.kit.lines import Line, Span, cut, span, width_of
 from oa_tui.ui.kit.state.page import Page
 from oa_tui.ui.kit.state.rows import Key, selectable, task_id
 from oa_tui.ui.kit.state.viewport import Viewport
@@ -69,8 +68,8 @@ class Pane(Canvas):
         lines = [left + sum(parts, ()) for parts in zip(*lanes, strict=True)]
         if self.framed:
             titles = [viewport.lane.title for viewport in page.viewports]
-            top = frame.top(titles, self._widths, page.active if self.has_keys else None)
-            lines = [top, *lines, frame.bottom(self._widths)]
+            top = _frame_top(titles, self._widths, page.active if self.has_keys else None)
+            lines = [top, *lines, _frame_bottom(self._widths)]
         self.paint(lines)
 
     def _lane(self, viewport: Viewport) -> list[Line]:
@@ -96,7 +95,7 @@ class Pane(Canvas):
                     (text, f"{role} {shade}" if isinstance(role, str) else role)
                     for text, role in line
                 )
-            lines.append((*line, frame.edge(thumb=y in thumb, framed=self.framed)))
+            lines.append((*line, _frame_edge(thumb=y in thumb, framed=self.framed)))
             previous = index
         return lines
 
@@ -140,3 +139,22 @@ class Pane(Canvas):
         if self._widths:
             self.page.viewports[self._lane_at(event.x)].scroll(by)
             self.redraw()
+
+
+def _frame_top(titles: Sequence[str], widths: Sequence[int], active: int | None) -> Line:
+    line: list[Span] = []
+    for index, (title, width) in enumerate(zip(titles, widths, strict=True)):
+        text = cut((span(f" {title} ", "accent strong" if index == active else "muted"),), width)
+        line += [("┬" if index else "╭", "rule"), *text, ("─" * (width - width_of(text)), "rule")]
+    return (*line, ("╮", "rule"))
+
+
+def _frame_bottom(widths: Sequence[int]) -> Line:
+    return (("╰" + "┴".join("─" * width for width in widths) + "╯", "rule"),)
+
+
+def _frame_edge(*, thumb: bool, framed: bool) -> Span:
+    """Draws one cell of a lane's right edge, which is also its scroll bar."""
+    if thumb:
+        return "┃" if framed else "▕", "faint"
+    return "│" if framed else " ", "rule"

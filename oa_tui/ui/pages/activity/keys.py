@@ -1,9 +1,7 @@
 """Declares the keys for Activity."""
 
-from oa_tui.ui.pages.declare import VIEWS, Lazy
+from oa_tui.ui.pages.declare import VIEWS, Toggle
 
-# fmt: off
 ACTIONS = (
-    VIEWS(1020, "activity", "A", "Activity: who did what", Lazy("pages.activity.actions.show")),
+    VIEWS(1020, "activity", "A", "Activity: who did what", Toggle("pages.activity.view.ACTIVITY")),
 )
-# fmt: on

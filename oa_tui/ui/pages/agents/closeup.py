@@ -40,12 +40,10 @@ def _lanes(session_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:
     if view_size.height >= 12:
         shown = "timeline" if reading.screen is None else "screen"
         above.append(rule(((shown if is_read else "", "faint"),), view_size.width))
-    for line in above:
-        rows.line(line)
+    rows.lines(above)
     if is_read and reading.screen is not None:
         room = max(1, view_size.height - len(above))
-        for line in reading.screen[-room:]:
-            rows.line(line)
+        rows.lines(reading.screen[-room:])
     elif is_read:
         for seen in _newest_first(reading.timeline):
             rows.text(partial(_event, scene, session, seen))

@@ -1,6 +1,7 @@
-"""Gives tasks to agents: new ones, idle ones, or a dead one resumed."""
+"""Gives tasks to agents: new ones, idle ones or a dead one resumed. Also keeps several busy."""
 
 import shlex
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -9,9 +10,10 @@ from itertools import islice
 from textual.app import SuspendNotSupported
 
 from oa_tui.core.base import program
-from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.text import count
+from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.text import count, split_list
 from oa_tui.core.dispatch import handout, launchers, prepare, start
+from oa_tui.core.dispatch.keeper import Keeper
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
@@ -20,14 +22,17 @@ from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
+from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
 from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.draw import cards, doing
+from oa_tui.ui.live import background
 from oa_tui.ui.shell import clipboard, consent
 from oa_tui.ui.shell.context import ActionContext
+from oa_tui.ui.shell.navigator import Keeping
 
-NOT_IN_THE_DEMO = "The demo starts no real agent."
+_NOT_IN_THE_DEMO = "The demo starts no real agent."
 _MOST_OFFERED = 300
 
 
@@ -36,7 +41,7 @@ def dispatch(context: ActionContext) -> None:
     nav, snapshot = context.nav, context.nav.scene.snapshot
     behind = nav.task_in_view
     if context.feed.is_demo:
-        context.say(NOT_IN_THE_DEMO, "warn")
+        context.say(_NOT_IN_THE_DEMO, "warn")
     elif nav.targets:
         _choose_agent(context, nav.targets)
     elif behind and (behind.status == "open" or prepare.has_no_agent(snapshot, behind)):
@@ -194,3 +199,69 @@ def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
         lambda _: context.say(f"Gave {session.name}: {task.title}"),
         about=(task.id, "launching…"),
     )
+
+
+def toggle_keeping(context: ActionContext) -> None:
+    """Starts or stops keeping a number of agents busy from the ready list."""
+    if keeping := context.nav.keeping:
+        _stop_keeping(context, keeping)
+        context.say("Stopped launching. The agents carry on.")
+    elif context.feed.is_demo:
+        context.say(_NOT_IN_THE_DEMO, "warn")
+    else:
+        context.background(launchers.installed, partial(_ask_how_many, context))
+
+
+def _stop_keeping(context: ActionContext, keeping: Keeping) -> None:
+    keeping.stop.set()
+    if context.nav.keeping is keeping:
+        context.nav.keeping = None
+        context.display.rebuild()
+
+
+def _ask_how_many(context: ActionContext, installed: list[Launcher]) -> None:
+    if not installed:
+        context.refuse(launchers.none_installed())
+        return
+
+    def save(form: Form, _edited: dict[str, str]) -> None:
+        values = form.values()
+
+        def check() -> Keeper:
+            if not (size := values["size"].strip()).isdecimal() or len(size) > 9:
+                raise invalid(f"{size!r} is not a number of agents.", "Give a number, such as 3.")
+            names = split_list(values["agents"].replace(" ", ",")) or [installed[0].name]
+            agents = [launchers.find(name) for name in names]
+            return Keeper(context.store, int(size), agents, partial(_say_from_thread, context))
+
+        context.background(check, partial(_keep, context), form=form)
+
+    fields = [Field("size", "How many", "3"), Field("agents", "Agents", installed[0].name)]
+    names = ", ".join(launcher.name for launcher in installed)
+    form = Form(
+        "Keep agents busy", fields, save, lambda _: f"One or more of: {names}", verb="start"
+    )
+    consent.then(context, "set-up", partial(context.show, form))
+
+
+def _say_from_thread(context: ActionContext, text: str) -> None:
+    """Shows a message from the keeper's thread in the footer."""
+    context.app.call_later(context.display.rebuild)
+    context.app.call_later(context.say, text, "muted")
+
+
+def _keep(context: ActionContext, keeper: Keeper) -> None:
+    keeping = context.nav.keeping = Keeping(keeper, threading.Event())
+    context.feed.on_stop.append(keeping.stop.set)
+
+    def run() -> None:
+        try:
+            keeper.run(keeping.stop, lambda: context.nav.scene.snapshot)
+        except OaError as error:
+            context.app.call_later(_stop_keeping, context, keeping)
+            context.app.call_later(context.refuse_later, error)
+
+    background.start("keep", run, context.feed.on_crash)
+    context.display.rebuild()
+    key = context.keymap.actions["keep"].key
+    context.say(f"Keeping {count(keeper.size, 'agent')} busy · {key} stops")

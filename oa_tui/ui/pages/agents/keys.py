@@ -36,11 +36,10 @@ def _can_hand_out(nav: Navigator) -> object:
 
 _ON_THE_PAGE = Group("Agents", _on_an_agent, writes=False, needs="the Agents page")
 
-# fmt: off
 ACTIONS = (
     AGENTS(110, "answer", "enter", "Answer what the agent asks", Lazy("pages.agents.answering.open_request"), "answer", _on_a_request, writes=False, needs="a row to be selected"),
     AGENTS(130, "worker.retry", "r", "Have the worker try again", Lazy("pages.agents.workers.retry_selected"), "retry", _on_a_failed_worker, needs="a worker that has failed"),
-    AGENTS(190, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.keeping.toggle"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
+    AGENTS(190, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.dispatching.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
     AGENTS(250, "dispatch", "S", "Give the task to an agent, or resume one", Lazy("pages.agents.dispatching.dispatch"), "to agent", _can_give_out, _can_hand_out, needs="some tasks"),
     AGENTS(440, "message", "M", "Send the agent a message", Lazy("pages.agents.answering.write_message"), "message", _can_message, lambda nav: not nav.task),
     _ON_THE_PAGE(450, "agent.close_up", "v", "Switch between its screen and its timeline", Lazy("pages.agents.actions.switch_close_up"), "screen/timeline", hinted=lambda nav: nav.session and nav.session.pane),
@@ -49,7 +48,6 @@ ACTIONS = (
     AGENTS(480, "workers", "%", "Workers: start or stop one", Lazy("pages.agents.workers.choose"), "workers", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.shows_agents),
     _ON_THE_PAGE(660, "agents", "@", "Agents: what each is doing", Lazy("pages.agents.actions.show"), "agents", lambda _: True, when.has_sessions),
 )
-# fmt: on
 
 BRIEF = {
     "keep": "Keep agents busy, or stop",

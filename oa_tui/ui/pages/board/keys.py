@@ -22,7 +22,6 @@ def _in_the_order_of_work(nav: Navigator) -> object:
     return nav.on_top and nav.task and not nav.task.closed
 
 
-# fmt: off
 ACTIONS = (
     TASKS(260, "start", "s", "Start task", Lazy("pages.board.tasks.start"), "start", hinted=when.status("open")),
     TASKS(280, "close", "x", "Close task", Lazy("pages.board.tasks.close"), "close", _unfinished, lambda nav: not when.in_review(nav), needs="an unfinished task"),
@@ -62,7 +61,6 @@ ACTIONS = (
     VIEWS(1050, "import", "I", "Import a plan", Lazy("pages.board.importing.choose_plan"), applies=_on_board, writes=True),
     VIEWS(1060, "init", "", "Create a board here", Lazy("pages.board.tasks.init"), applies=lambda nav: not nav.scene.snapshot.exists, writes=True),
 )
-# fmt: on
 
 BRIEF = {
     "edit": "Edit the task",

@@ -15,9 +15,8 @@ from oa_tui.ui.kit.draw import cards, todos
 from oa_tui.ui.kit.draw.empty import gone
 from oa_tui.ui.kit.lines import Line, paragraph, side_by_side, span, wrap_indented
 from oa_tui.ui.kit.state.page import View, ViewSize
-from oa_tui.ui.kit.state.rows import Lane, Ref, RefKind, Rows
+from oa_tui.ui.kit.state.rows import Key, Lane, Ref, RefKind, Rows, task_id
 from oa_tui.ui.kit.state.scene import Scene
-from oa_tui.ui.pages.details.origin import origin
 
 _PROSE_WIDTH = 100
 """Prose is easier to read when it is no wider than this."""
@@ -32,7 +31,7 @@ def details(task_id: str, position: str = "") -> View:
     """Returns a task's page. `position` says where it is in the list that it was opened from."""
     title = f"{task_id} · {position}" if position else task_id
     return View(
-        "details", partial(_lanes, task_id, title), subject=task_id, titled=False, beside=origin
+        "details", partial(_lanes, task_id, title), subject=task_id, titled=False, beside=_origin
     )
 
 
@@ -83,11 +82,8 @@ def _texts(rows: Rows, scene: Scene, task: Task, width: int, *, brief: bool = Fa
     if steps := scene.snapshot.steps_of(task):
         rows.heading("Steps")
         for number, step in enumerate(steps):
-            rows.text(
-                partial(
-                    todos.item, Todo(id=str(number), content=step["content"], status=step["status"])
-                )
-            )
+            todo = Todo(id=str(number), content=step["content"], status=step["status"])
+            rows.text(partial(todos.item, todo))
     texts = [
         ("Description", task.description),
         ("Design", task.design),
@@ -137,8 +133,7 @@ def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     fields = [field(name, str(value), each - min(across - 1, 2)) for name, value in named if value]
     down = math.ceil(len(fields) / across)
     columns = [list(chain(*fields[at : at + down])) for at in range(0, len(fields), down)]
-    for line in side_by_side(columns, each):
-        rows.line(line)
+    rows.lines(side_by_side(columns, each))
 
 
 def _tokens(scene: Scene, task: Task) -> tokens.TaskTokens | None:
@@ -186,8 +181,7 @@ def _links_down(rows: Rows, scene: Scene, task: Task, limit: int | None = None) 
 def prose(rows: Rows, text: str, width: int) -> None:
     from oa_tui.ui.kit.draw import markdown
 
-    for line in markdown.render(text, width):
-        rows.line(line)
+    rows.lines(markdown.render(text, width))
 
 
 def _commits(rows: Rows, task: Task) -> None:
@@ -211,8 +205,7 @@ def _comments(rows: Rows, scene: Scene, task: Task, width: int, latest: int | No
             rows.blank()
         when = clock.ago(comment.created_at, scene.now)
         rows.line((span(comment.author or "someone", "accent"), (f"  {when}", "faint")))
-        for line in paragraph(shorten(comment.text, _PREVIEW_TEXT if latest else 20_000), width):
-            rows.line(line)
+        rows.lines(paragraph(shorten(comment.text, _PREVIEW_TEXT if latest else 20_000), width))
 
 
 def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
@@ -240,3 +233,19 @@ def _history(rows: Rows, scene: Scene, task: Task) -> None:
             rows.heading("History")
         age = ((f"{clock.age(act.when, scene.now):>4} ", "faint"),)
         rows.text(partial(wrap_indented, age, f"{act.who} {act.what}", "muted", limit=4))
+
+
+def _origin(lane: Lane) -> View:
+    """Returns the list that the details were opened from, with each task as it is now."""
+    return View("origin", partial(_origin_lanes, lane), shows_selection=True)
+
+
+def _origin_lanes(lane: Lane, scene: Scene, _view_size: ViewSize) -> list[Lane]:
+    def draw(key: Key, width: int) -> list[Line]:
+        if (shown := task_id(key)) is None:
+            return lane.draw(key, width)
+        if task := scene.board.tasks.get(shown):
+            return cards.row(scene, task, width, (cards.state(scene, task),))
+        return cards.link(scene, shown, width)
+
+    return [Lane(lane.title, lane.keys, draw)]

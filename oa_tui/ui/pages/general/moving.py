@@ -1,23 +1,20 @@
-"""Moves the selection and the focus, switches the theme, and quits. None of it changes a file."""
+"""Moves the selection and the focus, switches the theme, suspends and quits."""
 
+import os
+import signal
+from collections.abc import Callable
+
+from textual.app import SuspendNotSupported
+
+from oa_tui.ui.kit.state.page import Page
 from oa_tui.ui.kit.state.rows import Ref, RefKind, task_id
 from oa_tui.ui.pages.details import actions as details
 from oa_tui.ui.pages.sessions.view import current_item
 from oa_tui.ui.shell.context import ActionContext
 
 
-def step(context: ActionContext, by: int) -> None:
-    context.nav.page.step(by)
-    context.display.repaint()
-
-
-def move_page(context: ActionContext, by: int) -> None:
-    context.nav.page.move_page(by)
-    context.display.repaint()
-
-
-def move_to_end(context: ActionContext, by: int) -> None:
-    context.nav.page.move_to_end(by)
+def move(context: ActionContext, how: Callable[[Page, int], None], by: int) -> None:
+    how(context.nav.page, by)
     context.display.repaint()
 
 
@@ -115,3 +112,23 @@ def quit_unless_busy(context: ActionContext) -> None:
 
 def switch_theme(context: ActionContext) -> None:
     context.app.theme = "light" if context.app.current_theme.dark else "dark"
+
+
+def suspend(context: ActionContext) -> None:
+    """Suspends once the pending writes are done, so that no agent waits on a lock that we hold."""
+    context.background(lambda: None, lambda _: _stop(context))
+
+
+def _stop(context: ActionContext) -> None:
+    # A shell with job control gives each job a group of its own. A tmux pane of ours has none.
+    if os.getpgrp() == os.getsid(0):
+        context.say("There is no shell here to suspend to.", "muted")
+        return
+    try:
+        with context.app.suspend():
+            # Textual's handler would stop only this process, and not `make` or `uvx` above it.
+            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            os.killpg(os.getpgrp(), signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, handler)
+    except SuspendNotSupported:
+        context.say("This terminal cannot suspend.", "muted")

@@ -10,11 +10,9 @@ def _waits(nav: Navigator) -> object:
     return nav.task and ready.column(nav.scene.board, nav.task) == "waiting"
 
 
-# fmt: off
 ACTIONS = (
     VIEWS(920, "why", "w", "Why it waits, and what it unblocks", Lazy("pages.graph.actions.show"), "why", when.one_task, _waits, needs="a task to be selected"),
 )
-# fmt: on
 
 BRIEF = {
     "why": "Why it waits, what it frees",

@@ -2,8 +2,6 @@
 
 from oa_tui.ui.pages.declare import VIEWS, Lazy
 
-# fmt: off
 ACTIONS = (
-    VIEWS(1080, "help", "?", "Help", Lazy("pages.help.actions.show"), "help"),
+    VIEWS(1080, "help", "?", "Help", Lazy("pages.help.sections.show"), "help"),
 )
-# fmt: on

@@ -1,4 +1,4 @@
-"""Arranges the actions into the sections of the help, briefly enough to fit one screen.
+"""Opens the help, with the actions arranged in sections that are brief enough for one screen.
 
 An action that neither `LEADING` nor its page's `BRIEF` names is listed with its label.
 """
@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from oa_tui.ui.kit.draw.chrome import key_label
+from oa_tui.ui.pages.help.view import help_view
 from oa_tui.ui.pages.table import BRIEF
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.keymap import Action
@@ -64,3 +65,7 @@ def _take(left: dict[str, Action[ActionContext]], ids: str, words: str) -> list[
         return [(both if len(both) <= _ROOM_FOR_KEYS else actions[0].key, words)]
     keys = list(dict.fromkeys(action.key for action in actions))
     return [("0-4" if keys == list("01234") else " ".join(keys), words)]
+
+
+def show(context: ActionContext) -> None:
+    context.toggle(help_view(sections(context.keymap.offered())))

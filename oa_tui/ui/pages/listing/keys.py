@@ -3,12 +3,10 @@
 from oa_tui.ui.pages import when
 from oa_tui.ui.pages.declare import VIEWS, Lazy
 
-# fmt: off
 ACTIONS = (
-    VIEWS(590, "list.sort", "O", "Sort the list", Lazy("pages.listing.actions.sort"), "sort", hinted=when.showing("list")),
-    VIEWS(600, "list.group", "=", "Group the list", Lazy("pages.listing.actions.group"), "group", hinted=when.showing("list")),
+    VIEWS(590, "list.sort", "O", "Sort the list", Lazy("pages.listing.actions.choose", "sort"), "sort", hinted=when.showing("list")),
+    VIEWS(600, "list.group", "=", "Group the list", Lazy("pages.listing.actions.choose", "group"), "group", hinted=when.showing("list")),
 )
-# fmt: on
 
 BRIEF = {
     "list.sort list.group": "Sort, group the list",

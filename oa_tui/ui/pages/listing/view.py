@@ -87,14 +87,8 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
     )
     groups = _arranged(scene.board, scene.filtered, scene.filter, sort, by)
     for name, keys, finished in groups:
-        group(
-            rows,
-            scene,
-            view_size,
-            name,
-            keys,
-            folded=finished and len(groups) > 1 and not scene.filter,
-        )
+        folded = finished and len(groups) > 1 and not scene.filter
+        group(rows, scene, view_size, name, keys, folded=folded)
     home = next((key for key in rows.keys if task_id(key)), None)
     return [rows.lane(f"List by {sort}", home)]
 

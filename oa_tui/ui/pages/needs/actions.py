@@ -93,11 +93,8 @@ def remedy(context: ActionContext) -> None:
 
             consent.show_all(context)
         case "explain":
-            context.show(
-                QuestionDialog(
-                    "Not used", [(need.text, ""), (KINDS[need.kind].advice, "muted")], []
-                )
-            )
+            texts = [(need.text, ""), (KINDS[need.kind].advice, "muted")]
+            context.show(QuestionDialog("Not used", texts, []))
         case "edit the file" if need.problem:
             _open_file(context, need.problem.file, need.problem.line)
 
@@ -180,11 +177,8 @@ def _break_cycle(context: ActionContext, need: Need) -> None:
 
 
 def _open_file(context: ActionContext, name: str, line: int | None) -> None:
-    path = (
-        usersettings.path()
-        if name == usersettings.path().name
-        else context.store.project.folder / name
-    )
+    settings = usersettings.path()
+    path = settings if name == settings.name else context.store.project.folder / name
     try:
         with io_errors("open", path):
             fence.followed(path)  # The editor would follow any link.
@@ -192,4 +186,4 @@ def _open_file(context: ActionContext, name: str, line: int | None) -> None:
     except OaError as error:
         context.refuse(error)
     else:
-        context.say("Restart oa to load settings." if path == usersettings.path() else "", "muted")
+        context.say("Restart oa to load settings." if path == settings else "", "muted")

@@ -24,7 +24,6 @@ def _can_dismiss(nav: Navigator) -> object:
     return nav.need and KINDS[nav.need.kind].dismissal
 
 
-# fmt: off
 ACTIONS = (
     NEEDS(220, "trust", "", "Trust: what this clone may run and push", Lazy("shell.consent.show_all"), "", lambda nav: nav.scene.snapshot.exists),
     NEEDS(230, "repair", "R", "Repair tasks.jsonl, or write in what it lacks", Lazy("pages.needs.actions.repair_board"), "repair", _repairable, when.on_top, needs="a damaged tasks.jsonl"),
@@ -33,7 +32,6 @@ ACTIONS = (
     NEEDS(530, "need.dismiss", "x", "Dismiss an agent's need, or drop open steps", Lazy("pages.needs.actions.dismiss"), "dismiss", _can_dismiss, needs="a need that can be dismissed"),
     NEEDS(540, "accept_file", "B", "Go back to the older tasks.jsonl, keeping a backup", Lazy("pages.needs.actions.accept_file"), "go back", _on_need("board_behind"), needs="the row about an older tasks.jsonl"),
 )
-# fmt: on
 
 BRIEF = {
     "need.dismiss": "Dismiss the row",

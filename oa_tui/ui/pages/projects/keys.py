@@ -10,7 +10,6 @@ def _among_projects(nav: Navigator) -> bool:
 
 _PROJECTS = Group("All projects", _among_projects, writes=False, needs="the page of all projects")
 
-# fmt: off
 ACTIONS = (
     _PROJECTS(140, "projects.need", "enter", "Go to what needs you", Lazy("pages.needs.actions.open_need"), "open", lambda nav: _among_projects(nav) and nav.need),
     _PROJECTS(150, "projects.open", "enter l right", "Open the project", Lazy("pages.projects.actions.open_selected"), "open", lambda nav: _among_projects(nav) and nav.page.current),
@@ -19,7 +18,6 @@ ACTIONS = (
     _PROJECTS(180, "projects.back", "escape", "Back to the open project", Lazy("pages.projects.actions.toggle")),
     VIEWS(1010, "projects", "W", "All projects", Lazy("pages.projects.actions.toggle")),
 )
-# fmt: on
 
 BRIEF = {
     "projects.open projects.need": "Open it",

@@ -1,12 +1,10 @@
 """Declares the keys for Pulse."""
 
-from oa_tui.ui.pages.declare import VIEWS, Lazy
+from oa_tui.ui.pages.declare import VIEWS, Toggle
 
-# fmt: off
 ACTIONS = (
-    VIEWS(1030, "pulse", "P", "Pulse: work per day and per agent", Lazy("pages.pulse.actions.show")),
+    VIEWS(1030, "pulse", "P", "Pulse: work per day and per agent", Toggle("pages.pulse.view.PULSE")),
 )
-# fmt: on
 
 BRIEF = {
     "pulse": "Pulse: work per day",

@@ -40,8 +40,7 @@ def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
         ("Closed", figures.closed, "good"),
     ):
         rows.heading(f"{title} per day")
-        for line in _sparkline([series[day] if day else None for day in days], peak, cell, role):
-            rows.line(line)
+        rows.lines(_sparkline([series[day] if day else None for day in days], peak, cell, role))
         rows.line(spread(first, last, min(width, max(24, cell * len(days) - last_gap)), 0))
         values = [series[day] for day in dated]
         rows.say(f"{sum(values):,} in {len(dated)} days, at most {max(values):,} a day", "muted")
@@ -96,13 +95,8 @@ def _bars(rows: Rows, values: list[tuple[str, int]], width: int, role: str) -> N
     peak, room = max(number for _, number in values), max(1, min(width, 60) - 18)
     for name, number in values:
         label = pad(cut((span(name, "muted"),), 9), 10)
-        rows.line(
-            (
-                *label,
-                ("■" * ceil(number * room / peak), role),
-                (f" {number:,}" if number else "0", "muted"),
-            )
-        )
+        bar = ("■" * ceil(number * room / peak), role)
+        rows.line((*label, bar, (f" {number:,}" if number else "0", "muted")))
 
 
 PULSE = View("pulse", _lanes, subject=Ref("page", "pulse"))

@@ -22,7 +22,6 @@ def _has_a_diff(nav: Navigator) -> object:
 
 _REVIEW = Group("Review", lambda nav: nav.review, writes=True, needs="an open review")
 
-# fmt: off
 ACTIONS = (
     _REVIEW(10, "review.accept", "a", "Accept: test, merge and close", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
     _REVIEW(20, "review.accept_with_message", "", "Accept, with a commit message of your own", Lazy("pages.review.accepting.accept_with_a_message")),
@@ -37,7 +36,6 @@ ACTIONS = (
     AGENTS(120, "review", "enter", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
     AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
 )
-# fmt: on
 
 BRIEF = {
     "review.send_back": "Send back with the comments",

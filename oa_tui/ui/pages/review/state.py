@@ -1,16 +1,13 @@
 """Holds what an open review page has read. It stays as it was shown until the person reloads it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.work import Work
+from oa_tui.core.work.notes import LineComment
+from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.kit.state.rows import Key, Ref
-
-if TYPE_CHECKING:
-    from oa_tui.core.review.reading import Reading
-    from oa_tui.core.review.work import Work
-    from oa_tui.core.work.notes import LineComment
-    from oa_tui.core.work.patch import FileDiff
-    from oa_tui.ui.pages.review.syntax import Colours
+from oa_tui.ui.pages.review.syntax import Colours
 
 _FIRST_LINES = 100
 
@@ -18,7 +15,7 @@ _FIRST_LINES = 100
 class OpenReview:
     """Holds the work under review, and what has been read of it."""
 
-    def __init__(self, work: "Work") -> None:
+    def __init__(self, work: Work) -> None:
         self.work = work
         """The work as it was when its diff was read."""
         self.reading: Reading | None = None
@@ -28,29 +25,27 @@ class OpenReview:
         self.colours: dict[str, Colours] = {}
         self.diff_rows: list[Key] = []
 
-    def show(self, work: "Work", reading: "Reading", rows: list[Key]) -> None:
+    def show(self, work: Work, reading: Reading, rows: list[Key]) -> None:
         self.work, self.reading, self.diff_rows, self.problem = work, reading, rows, ""
         self.files, self.colours = {file.path: file for file in reading.files}, {}
 
-    def colours_of(self, path: str) -> "Colours":
-        from oa_tui.ui.pages.review.syntax import Colours  # A launch does without pygments.
-
+    def colours_of(self, path: str) -> Colours:
         if path not in self.colours:
             self.colours[path] = Colours(self.files[path])
         return self.colours[path]
 
     @property
-    def comments(self) -> "tuple[LineComment, ...]":
+    def comments(self) -> tuple[LineComment, ...]:
         return self.reading.notes.comments if self.reading else ()
 
-    def comment_at(self, place: tuple[str, int, bool]) -> "LineComment | None":
+    def comment_at(self, place: tuple[str, int, bool]) -> LineComment | None:
         return next((comment for comment in self.comments if comment.place == place), None)
 
-    def is_read(self, file: "FileDiff") -> bool:
+    def is_read(self, file: FileDiff) -> bool:
         """Returns whether a file is marked as read, and has not changed since."""
         return self.reading is not None and self.reading.notes.read.get(file.path) == file.blob
 
-    def file_at(self, key: Key | None) -> "FileDiff | None":
+    def file_at(self, key: Key | None) -> FileDiff | None:
         if isinstance(key, Ref) and key.kind in ("file", "line"):
             return self.files.get(key.id)
         return None
@@ -61,7 +56,7 @@ def heading_of(path: str) -> Ref:
     return Ref("file", path, "diff")
 
 
-def first_files(files: "Sequence[FileDiff]") -> "Sequence[FileDiff]":
+def first_files(files: Sequence[FileDiff]) -> Sequence[FileDiff]:
     """Returns as many files as fill the first screen."""
     lines = 0
     for number, file in enumerate(files, 1):
@@ -71,7 +66,7 @@ def first_files(files: "Sequence[FileDiff]") -> "Sequence[FileDiff]":
     return files
 
 
-def rows_of(files: "Sequence[FileDiff]") -> list[Key]:
+def rows_of(files: Sequence[FileDiff]) -> list[Key]:
     """Returns a row for each file and line. This grows with the diff, so it runs on a thread."""
     rows: list[Key] = []
     for file in files:

@@ -11,7 +11,6 @@ def _todo(*statuses: str) -> Condition:
 
 _TODOS = Group("TODOs", lambda nav: nav.todo, writes=True, needs="a TODO in the sidebar")
 
-# fmt: off
 ACTIONS = (
     _TODOS(310, "todo.start", "s", "Start TODO", Lazy("pages.sessions.todos.move", "in_progress", "Started"), "start", hinted=_todo("pending")),
     _TODOS(320, "todo.complete", "x", "Complete TODO", Lazy("pages.sessions.todos.complete"), "done", hinted=_todo("pending", "in_progress")),
@@ -28,7 +27,6 @@ ACTIONS = (
     _TODOS(430, "session.guard", "z", "Pause or resume the stop guard", Lazy("pages.sessions.todos.toggle_guard"), "guard", lambda nav: nav.session and nav.session.source, lambda nav: nav.in_sidebar, needs="a session with hooks"),
     VIEWS(650, "todos", "t tab", "Go to the TODO sidebar", Lazy("pages.general.moving.to_sidebar"), "todos", lambda nav: not nav.in_sidebar, when.has_sessions),
 )
-# fmt: on
 
 BRIEF = {
     "todos board": "To the TODO sidebar and back",
