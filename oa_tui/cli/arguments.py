@@ -1,15 +1,17 @@
-"""Declares the arguments that several commands take: task ids, filters, and JSON on stdin."""
+"""Declares the arguments that several commands take: ids, filters, times, and JSON on stdin."""
 
 import math
 import os
 import sys
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid, io_errors, over_limit
 from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.base.files.jsontext import MAX_INPUT
@@ -200,3 +202,21 @@ def read_object() -> dict[str, Any]:
     if not isinstance(value, dict):
         raise invalid("The input is not a JSON object.", 'Send one such as {"title": "…"}.')
     return value
+
+
+def since_option(meaning: str, default: str | None = None) -> Callable[[Function], Function]:
+    return click.option(
+        "--since",
+        metavar="WHEN",
+        default=default,
+        show_default=True,
+        callback=_moment,
+        help=f"{meaning} For example 2h, 3d, yesterday or 2026-03-01.",
+    )
+
+
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        return None if text is None else clock.since(text, clock.now())
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None

@@ -13,31 +13,19 @@ _JUDGING_FIRST = ("start", "dispatch")
 _NARROWEST_HELP, _WIDEST_HELP = 30, 100
 
 
+def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if isinstance(value, str) and context.obj:
+        context.obj.given[option.opts[0].removeprefix("--")] = value
+
+
 def shared_options() -> list[click.Parameter]:
     """Returns the options that work before or after any command."""
-
-    def remember(name: str) -> Callable[[click.Context, click.Parameter, Any], None]:
-        def callback(context: click.Context, _parameter: click.Parameter, value: Any) -> None:
-            if isinstance(value, str) and context.obj:
-                context.obj.given[name] = value
-
-        return callback
-
-    texts = (
-        ("dir", "PATH", "Act as if run in this folder [env: OA_DIR]."),
-        ("as", "NAME", "Who is acting [env: OA_ACTOR]."),
-        ("session", "ID", "The agent session that is acting [env: OA_SESSION]."),
-    )
+    option = partial(click.Option, expose_value=False, callback=_remember)
     return [
-        *(
-            click.Option(
-                [f"--{name}"],
-                metavar=metavar,
-                help=text,
-                expose_value=False,
-                callback=remember(name),
-            )
-            for name, metavar, text in texts
+        option(["--dir"], metavar="PATH", help="Act as if run in this folder [env: OA_DIR]."),
+        option(["--as"], metavar="NAME", help="Who is acting [env: OA_ACTOR]."),
+        option(
+            ["--session"], metavar="ID", help="The agent session that is acting [env: OA_SESSION]."
         ),
         click.Option(["--json"], is_flag=True, expose_value=False, help="Print one JSON value."),
     ]

@@ -4,12 +4,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from oa_tui.cli.arguments import (
-    json_input,
-    listed,
-    read_object,
-    stack,
-)
+from oa_tui.cli.arguments import json_input, listed, read_object, stack
 from oa_tui.cli.call import Call
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.model import Json

@@ -43,19 +43,12 @@ def _fitted(message: str, descriptor: int) -> str:
     lines = printable(message).split("\n")
     width = os.get_terminal_size(descriptor).columns if os.isatty(descriptor) else 0
     if width > 20:
-        from textwrap import fill
+        from textwrap import TextWrapper
 
-        indents = (" " * min(len(line) - len(line.lstrip()), width // 2) for line in lines)
-        lines = [
-            fill(
-                line,
-                width,
-                subsequent_indent=indent,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            for line, indent in zip(lines, indents, strict=True)
-        ]
+        wrapper = TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        for number, line in enumerate(lines):
+            wrapper.subsequent_indent = " " * min(len(line) - len(line.lstrip()), width // 2)
+            lines[number] = wrapper.fill(line)
     return "\n".join(lines) + "\n"
 
 

@@ -2,13 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from oa_tui.cli import output
 from oa_tui.core.base.text import one_line
-
-if TYPE_CHECKING:
-    from oa_tui.core.tasks.task import Task
 
 _COLOURS = {
     "P0": "bold red",
@@ -71,19 +67,6 @@ def _narrowed(widths: dict[str, int], room: int) -> dict[str, int]:
         if sum(min(width, limit) + 2 for width in widths.values()) <= room:
             return {name: min(width, limit) for name, width in widths.items()}
     return dict.fromkeys(widths, 1)
-
-
-def tasks(found: Iterable["Task"], empty: str = "No tasks match.") -> None:
-    table(
-        ("ID", "PRI", "STATUS", "TYPE", "ASSIGNEE", "TITLE", "LABELS"),
-        (
-            (t.id, f"P{t.priority}", t.status, t.type, t.assignee, t.title, ",".join(t.labels))
-            for t in found
-        ),
-        wraps="TITLE",
-        empty=empty,
-        optional=("LABELS", "TYPE", "ASSIGNEE", "STATUS"),
-    )
 
 
 def pairs(values: Mapping[str, object], heading: str = "NAME") -> None:

@@ -4,18 +4,10 @@ import re
 
 import click
 
-from oa_tui.cli.arguments import (
-    filters,
-    json_input,
-    listed,
-    task_ids,
-)
+from oa_tui.cli.arguments import filters, json_input, listed, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.cli.edits import (
-    change,
-    read_request,
-)
+from oa_tui.cli.edits import change, read_request
 from oa_tui.core.sessions import checklist
 from oa_tui.core.store.commands import shelving, tasks
 from oa_tui.core.store.draft import Draft

@@ -6,12 +6,11 @@ from itertools import islice, takewhile
 import click
 
 from oa_tui.cli import output, tables
-from oa_tui.cli.arguments import task_ids
+from oa_tui.cli.arguments import since_option, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.eachproject import all_option
 from oa_tui.cli.eachproject import ask as ask_each_project
-from oa_tui.cli.since import since_option
 from oa_tui.core.base import clock
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
@@ -63,15 +62,11 @@ def log(call: Call, task_id: str | None, limit: int | None, since: datetime | No
     entries = list(islice(newest_first, limit))
     entries.reverse()
     rows = ((clock.iso(e.ts)[:19].replace("T", " "), e.who, e.task, _what(e)) for e in entries)
+    columns = ("UTC", "WHO", "TASK", "WHAT")
+    empty = "Nothing in that time." if since else "Nothing yet."
     call.reply(
         [entry.to_json() for entry in entries],
-        lambda: tables.table(
-            ("UTC", "WHO", "TASK", "WHAT"),
-            rows,
-            wraps="WHAT",
-            empty="Nothing in that time." if since else "Nothing yet.",
-            optional=["UTC"],
-        ),
+        lambda: tables.table(columns, rows, wraps="WHAT", empty=empty, optional=["UTC"]),
     )
 
 

@@ -1,4 +1,4 @@
-"""Declares the commands that show the present: sessions, needs, and the event stream."""
+"""Declares the commands that show the present: sessions, needs, status and the event stream."""
 
 import gc
 import select
@@ -14,12 +14,14 @@ from oa_tui.cli.eachproject import ask as ask_each_project
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
-from oa_tui.core.overview import finished
-from oa_tui.core.overview.needs import Need, across_projects, needs
+from oa_tui.core.overview import finished, statusline
+from oa_tui.core.overview.needs import across_projects, needs
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.sessions.model import LiveSession, Message
 from oa_tui.core.store.reader import Reader
+
+_COUNTS = ("ready", "inProgress", "waiting", "closed", "needsYou")
 
 
 def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
@@ -138,19 +140,17 @@ def _sessions_everywhere(call: Call) -> None:
 @all_option
 def list_needs(call: Call, in_all_projects: bool) -> None:
     """List what needs a person, most pressing first."""
-    found: list[tuple[Json, Need]]
+    columns = ["KIND", "ID", "WHAT"]
     if in_all_projects:
         answers = ask_each_project(lambda snapshot: needs(snapshot, clock.now()))
         found = [(place, need) for place, listed in answers for need in listed]
         found.sort(key=lambda pair: across_projects(pair[1]))
+        columns.insert(0, "PROJECT")
+        rows = [[place["project"], need.kind, need.subject, need.text] for place, need in found]
     else:
         snapshot = finished.snapshot_without_them(call.session_reader)
         found = [({}, need) for need in needs(snapshot, clock.now())]
-    columns, rows = ["KIND", "ID", "WHAT"], [[n.kind, n.subject, n.text] for _, n in found]
-    if in_all_projects:
-        columns.insert(0, "PROJECT")
-        for row, (place, _) in zip(rows, found, strict=True):
-            row.insert(0, place["project"])
+        rows = [[need.kind, need.subject, need.text] for _, need in found]
     call.reply(
         [place | need.to_json() for place, need in found],
         lambda: tables.table(
@@ -178,3 +178,15 @@ def _stop_when_unread(stop: threading.Event) -> None:
     poller.register(1, select.POLLERR | select.POLLHUP)
     if poller.poll()[0][1] & (select.POLLERR | select.POLLHUP):
         stop.set()
+
+
+@command("status", "tmux set -g status-right '#(oa status --dir #{q:pane_current_path})'")
+@all_option
+def status(call: Call, in_all_projects: bool) -> None:
+    """Print one short line for a status bar."""
+    if not in_all_projects:
+        call.reply(*statusline.work_out(call.session_reader))
+        return
+    answers = [place | counts for place, counts in ask_each_project(statusline.counts_of)]
+    counts = {key: sum(answer[key] for answer in answers) for key in _COUNTS}
+    call.reply({**counts, "projects": answers}, statusline.line_of(counts))

@@ -1,4 +1,4 @@
-"""Declares the commands that get a user started: init, demo and completion."""
+"""Declares the commands that get a user or an agent started: init, demo, completion and mcp."""
 
 import click
 
@@ -48,3 +48,9 @@ def completion(call: Call, shell: str) -> None:
     """Print the script that completes commands, options and task ids."""
     script = shells.SCRIPTS[shell]
     call.reply(script, lambda: output.write(script + "\n"))
+
+
+@command("mcp", "oa mcp --as claude")
+def mcp(call: Call) -> int:
+    """Serve the board to an agent over MCP, on stdio."""
+    return call.front_ends.mcp(call.start, call.actor)

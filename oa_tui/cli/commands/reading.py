@@ -6,10 +6,9 @@ from datetime import datetime
 import click
 
 from oa_tui.cli import output, tables
-from oa_tui.cli.arguments import Days, either, filters, task_ids
+from oa_tui.cli.arguments import Days, either, filters, since_option, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
-from oa_tui.cli.since import since_option
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import one_line
@@ -25,8 +24,14 @@ def _reply(call: Call, board: Board, found: Iterable[Task], wanted: Filter, empt
     chosen = wanted.select(board, found)
     if call.json:
         output.json([task.to_json() for task in chosen])
-    else:
-        tables.tasks(chosen, empty)
+        return
+    columns = ("ID", "PRI", "STATUS", "TYPE", "ASSIGNEE", "TITLE", "LABELS")
+    rows = (
+        (t.id, f"P{t.priority}", t.status, t.type, t.assignee, t.title, ",".join(t.labels))
+        for t in chosen
+    )
+    optional = ("LABELS", "TYPE", "ASSIGNEE", "STATUS")
+    tables.table(columns, rows, wraps="TITLE", empty=empty, optional=optional)
 
 
 @command("list", "oa list --status open --priority-max 2", "oa list --labels auth,api --json")

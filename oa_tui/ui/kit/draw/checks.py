@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from oa_tui.core.workers.proposals.model import (
-    Check,
-    Move,
-    Proposal,
-)
+from oa_tui.core.workers.proposals.model import Check, Move, Proposal
 from oa_tui.ui.kit.lines import Span
 
 _CHECK_MARKS = {"pass": ("✓ ", "good"), "fail": ("✗ ", "bad"), "warn": ("▲ ", "warn")}
