@@ -147,6 +147,9 @@ class Days(click.FloatRange):
         return days
 
 
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Say what would happen, and change nothing."
+)
 json_input = click.option(
     "--json-input", is_flag=True, help="Read a JSON object from stdin; implies --json."
 )

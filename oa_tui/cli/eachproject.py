@@ -17,7 +17,9 @@ T = TypeVar("T")
 all_option = click.option("--all", "in_all_projects", is_flag=True, help="For every known project.")
 
 
-def ask(question: "Callable[[Snapshot], T]", *, discover: bool = False) -> "list[tuple[Json, T]]":
+def ask_each_project(
+    question: "Callable[[Snapshot], T]", *, discover: bool = False
+) -> "list[tuple[Json, T]]":
     """Returns each project's name and path as JSON, with its answer. Notices go to stderr."""
     from oa_tui.core.overview import allprojects
 

@@ -54,7 +54,7 @@ def run(
     from oa_tui.ui.shell.app import OaApp
 
     if is_quick_to_read:
-        feed.wait_for_first_scene(0.5)  # An empty first picture would be drawn for nothing.
+        feed.has_read.wait(0.5)  # An empty first picture would be drawn for nothing.
     app = OaApp(feed, PAGES, badges, read_only=read_only, for_all=for_all)
     if for_all:  # Those that are read before the first paint need no paint of their own.
         app.dashboard.tabs.feeds.start(wants_all=True)

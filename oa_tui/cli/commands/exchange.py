@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from oa_tui.cli import output
-from oa_tui.cli.arguments import read_bytes
+from oa_tui.cli.arguments import dry_run_option, read_bytes
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.base import clock
@@ -77,7 +77,7 @@ def merge(
     "oa import --undo",
 )
 @click.argument("source", type=click.Path(allow_dash=True), metavar="FILE", required=False)
-@click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+@dry_run_option
 @click.option("--details", is_flag=True, help="List every task, and every note.")
 @click.option("--overwrite", is_flag=True, help="Take the file's side where a task differs.")
 @click.option("--format", "named", type=click.Choice(list(DESCRIBED)), help="Read it as this.")

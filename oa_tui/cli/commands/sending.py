@@ -1,6 +1,7 @@
 """Declares `oa send`."""
 
 import time
+from functools import partial
 
 import click
 
@@ -10,7 +11,6 @@ from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import messages
-from oa_tui.core.store.store import Store
 
 
 @command("send", 'oa send 0199a3f2 "Use the staging database" --wait 30')
@@ -39,16 +39,11 @@ def send(call: Call, session_id: str, text: str, wait: int) -> None:
         if session.state == "ended":
             note = "That session has ended. It is told if it is resumed."
     give_up = time.monotonic() + wait
-    while not (receipt := _receipt(store, session_id, message["id"])):
-        if time.monotonic() >= give_up:
-            break
+    delivered_at = partial(store.dry_run, messages.delivered_at, session_id, message["id"])
+    while not (receipt := delivered_at()) and time.monotonic() < give_up:
         time.sleep(0.1)
     said = "Delivered." if receipt else f"Not delivered yet. {'It is waking.' if woken else note}"
     call.reply(message | {"deliveredAt": receipt, "woken": woken}, said)
-
-
-def _receipt(store: Store, session_id: str, message_id: str) -> str | None:
-    return store.dry_run(messages.delivered_at, session_id, message_id)
 
 
 def whole_session_id(known: list[str], given: str) -> str:

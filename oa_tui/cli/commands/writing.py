@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from oa_tui.cli.arguments import Days, complete_id, either, listed, task_ids
+from oa_tui.cli.arguments import Days, complete_id, dry_run_option, either, listed, task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.edits import (
@@ -129,11 +129,6 @@ def comment(
     call.reply(task.comments[-1].to_json(), f"Commented on {task.label}")
 
 
-_dry_run = click.option(
-    "--dry-run", is_flag=True, help="Say what would happen, and change nothing."
-)
-
-
 def _remove(call: Call, run: Callable[[Draft], list[Task]], verb: str, *, dry_run: bool) -> None:
     if dry_run:
         gone, said = call.store.dry_run(run), f"Would have {verb}"
@@ -148,7 +143,7 @@ def _remove(call: Call, run: Callable[[Draft], list[Task]], verb: str, *, dry_ru
 @command("delete", "oa delete 91f147 --cascade --dry-run")
 @task_ids()
 @click.option("--cascade", is_flag=True, help="Delete the tasks that it contains, too.")
-@_dry_run
+@dry_run_option
 def delete(call: Call, task_id: str, cascade: bool, dry_run: bool) -> None:
     """Delete a task, and the dependencies on it. The ledger keeps a copy."""
 
@@ -162,7 +157,7 @@ def delete(call: Call, task_id: str, cascade: bool, dry_run: bool) -> None:
 @click.option(
     "--days", type=Days(), default=30, show_default=True, help="Closed at least this long ago."
 )
-@_dry_run
+@dry_run_option
 def archive(call: Call, days: float, dry_run: bool) -> None:
     """Move old closed tasks to tasks-archive.jsonl."""
     _remove(call, lambda draft: removal.archive(draft, days), "archived", dry_run=dry_run)

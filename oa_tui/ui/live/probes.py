@@ -15,7 +15,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store.reader import Reader
-from oa_tui.ui.kit.state.readings import CloseUp, Readings, Wanted
+from oa_tui.ui.kit.state.scene import CloseUp, Readings, Wanted
 from oa_tui.ui.live import background, screentext
 
 if TYPE_CHECKING:

@@ -14,8 +14,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.watch import HEARTBEAT, Feed, is_behind
 from oa_tui.core.store.commands import recovery
 from oa_tui.core.store.store import Store
-from oa_tui.ui.kit.state.readings import Readings, Wanted
-from oa_tui.ui.kit.state.scene import Scene, prepare
+from oa_tui.ui.kit.state.scene import Readings, Scene, Wanted, prepare
 from oa_tui.ui.live import background
 from oa_tui.ui.live.syncer import Syncer
 from oa_tui.ui.live.waker import AgentWaker
@@ -64,7 +63,9 @@ class ProjectFeed:
         self.on_stop: list[Callable[[], object]] = []
         self.painted = threading.Event()
         """Set after the first paint. Work that can wait does so until then."""
-        self._stop, self._has_read = threading.Event(), threading.Event()
+        self.has_read = threading.Event()
+        """Set once there is a first scene."""
+        self._stop = threading.Event()
         self._is_behind = False
         self._catching_up = background.Loop("catch-up", self._catch_up)
         self.is_background = False
@@ -97,10 +98,8 @@ class ProjectFeed:
     def start(self) -> None:
         """Starts watching, unless it has already."""
         if self._watcher is None:
-            self._watcher = background.start("watch", self._watch, self._report_crash)
-
-    def wait_for_first_scene(self, timeout: float) -> None:
-        self._has_read.wait(timeout)
+            # `on_crash` is looked up late, as the app sets it after the watcher has started.
+            self._watcher = background.start("watch", self._watch, lambda bug: self.on_crash(bug))
 
     def set_background(self, is_background: bool) -> None:
         """Moves the feed to the background, where it looks less often, or back again."""
@@ -154,11 +153,6 @@ class ProjectFeed:
     def take_warnings(self) -> list[str]:
         return [self._warnings.pop(0) for _ in list(self._warnings)]
 
-    @property
-    def progress(self) -> float:
-        """Returns the fraction of the first read that is done."""
-        return self.store.reader.progress
-
     def queue(self, job: Callable[[], T]) -> Future[T]:
         """Runs a job that does not touch the project, in order with the writes."""
         return self._writer.submit(job)
@@ -185,7 +179,7 @@ class ProjectFeed:
         """
         self.store.reader.session_limit = _FIRST_SESSIONS
         feed = self._read()
-        self._has_read.set()
+        self.has_read.set()
         self.painted.wait()
         self.store.reader.session_limit = None
         has_older = len(feed.snapshot.session_files) == _FIRST_SESSIONS
@@ -198,9 +192,6 @@ class ProjectFeed:
             self._syncer.start()
         while not self._stop.is_set():
             self._follow(feed)
-
-    def _report_crash(self, error: BaseException) -> None:
-        self.on_crash(error)  # The app sets this after the watcher has started.
 
     def _follow(self, feed: Feed) -> None:
         """Reads at each change, until the feed stops or moves to or from the background."""

@@ -187,10 +187,7 @@ class ActionContext:
                 if form:
                     form.close()
                 done(result)
-                if warnings := self.feed.take_warnings():
-                    from oa_tui.ui.kit.dialogs.question import notice
-
-                    self.show(notice(warnings))
+                self._show_warnings(self.show)
 
         writing = self._spawn(finish())
         self.keys.hold(writing, _WRITE_TIMEOUT)
@@ -237,10 +234,7 @@ class ActionContext:
                 done(await future)
             except OaError as error:
                 (failed or self.refuse_later)(error)
-            if warnings := self.feed.take_warnings():
-                from oa_tui.ui.kit.dialogs.question import notice
-
-                self.tell_later(notice(warnings))
+            self._show_warnings(self.tell_later)
 
         self.nav.jobs[task_id] = JobStatus(words)
         self.display.rebuild()
@@ -270,6 +264,13 @@ class ActionContext:
         task = self._spawn(finish())
         if holding_keys:
             self.keys.hold(task, _WRITE_TIMEOUT)
+
+    def _show_warnings(self, show: Callable[[Screen[None]], None]) -> None:
+        """Shows the warnings of the writes so far, if there are any."""
+        if texts := [(warning, "") for warning in self.feed.take_warnings()]:
+            from oa_tui.ui.kit.dialogs.question import QuestionDialog
+
+            show(QuestionDialog("Done, with a warning", texts, (), leave="ok"))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

@@ -111,7 +111,8 @@ class Dashboard(Screen[None]):
 
     def _show_progress(self) -> None:
         if self.context is None:
-            self.header.paint([chrome.loading(self.feed.progress, self.app.size.width)])
+            fraction = self.feed.store.reader.progress
+            self.header.paint([chrome.loading(fraction, self.app.size.width)])
             self.set_timer(0.15, self._show_progress)
 
     def on_resize(self) -> None:

@@ -11,9 +11,8 @@ from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.tasks.task import Task
 from oa_tui.ui.kit.state.page import MainViewName, Page, View
-from oa_tui.ui.kit.state.readings import Readings, Wanted
 from oa_tui.ui.kit.state.rows import Key, Ref, RefKind, task_id
-from oa_tui.ui.kit.state.scene import JobStatus, Scene
+from oa_tui.ui.kit.state.scene import JobStatus, Readings, Scene, Wanted
 from oa_tui.ui.shell.preferences import Preferences
 from oa_tui.ui.shell.recent import RecentChanges
 

@@ -79,8 +79,3 @@ def refusal(error: OaError, offers: Sequence[Offer]) -> QuestionDialog:
     return QuestionDialog(
         title, [(error.reason, ""), (error.remediation, "muted")], offers, "refusal"
     )
-
-
-def notice(warnings: Sequence[str]) -> QuestionDialog:
-    """Returns a dialog with the warnings of something that succeeded."""
-    return QuestionDialog("Done, with a warning", [(text, "") for text in warnings], (), leave="ok")

@@ -30,9 +30,7 @@ class Hint(NamedTuple):
     word: str
 
 
-def header(
-    scene: Scene, width: int, badges: Sequence[str], elsewhere: int = 0, key: str = ""
-) -> Line:
+def header(scene: Scene, width: int, badges: Sequence[str], elsewhere: int, key: str) -> Line:
     """Draws the top line. `badges` say what is unusual about this dashboard, such as DEMO.
 
     `elsewhere` counts the needs in other projects, and `key` shows them.

@@ -1,7 +1,6 @@
 """Draws Markdown as lines. It is imported when a description is first shown."""
 
 import io
-from copy import copy
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
@@ -28,13 +27,11 @@ _THEME = Theme(
 )
 # With HTML on, `Vec<T>` would vanish.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-_BLANK = Markdown("", code_theme="ansi_light", hyperlinks=False)
-"""Each document is a copy of this, because making one builds a parser."""
 
 
 @lru_cache(maxsize=32)
 def render(text: str, width: int) -> list[Line]:
-    document = copy(_BLANK)
+    document = Markdown("", code_theme="ansi_light", hyperlinks=False)
     document.parsed = _PARSER.parse(printable(text[:_LIMIT]))
     # Every line break in the text is kept.
     for token in document.parsed:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core.base import clock
@@ -14,18 +15,58 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.stale import held_elsewhere
+from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.queries import columns
 from oa_tui.core.tasks.queries.columns import Columns
 from oa_tui.core.tasks.queries.filtertext import Query
+from oa_tui.ui.kit.lines import Line
 from oa_tui.ui.kit.state.filtered import Filtered
-from oa_tui.ui.kit.state.readings import Readings
 from oa_tui.ui.settings import Settings
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.records import Usage
+    from oa_tui.core.agents.tokens import TaskTokens
+    from oa_tui.core.git.linecount import LineCount
+    from oa_tui.core.review.overlaps import Overlap
     from oa_tui.core.store.sync.status import SyncStatus
     from oa_tui.core.work.target import Upstream
+
+
+class Wanted(NamedTuple):
+    """Says what the open page needs to have read. With no field set, nothing is read."""
+
+    sessions: tuple[str, ...] = ()
+    """The sessions whose tokens and changed lines are shown."""
+    task: str | None = None
+    """The task whose tokens are shown."""
+    selected: str | None = None
+    """The session whose screen or timeline is shown."""
+    timeline: bool = False
+    """Whether to show its timeline even if it has a screen."""
+    overlaps: bool = False
+    """Whether agents work in several worktrees, which are then compared."""
+
+
+class CloseUp(NamedTuple):
+    """Holds one agent's screen, or else its timeline."""
+
+    session: str = ""
+    screen: tuple[Line, ...] | None = None
+    timeline: tuple[Observation, ...] = ()
+
+
+class Readings(NamedTuple):
+    """Holds the latest of what is read only while a page shows it: panes, git and transcripts."""
+
+    close_up: CloseUp = CloseUp()
+    usage: "Mapping[str, Usage | None]" = MappingProxyType({})
+    """By session."""
+    lines: "Mapping[str, LineCount | None]" = MappingProxyType({})
+    """By session."""
+    task_tokens: "Mapping[str, TaskTokens | None]" = MappingProxyType({})
+    overlaps: "tuple[Overlap, ...]" = ()
 
 
 class JobStatus(NamedTuple):

@@ -1,13 +1,14 @@
 """Defines the widget that puts lines on the screen, and repaints only those that changed."""
 
+from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
+from rich.terminal_theme import TerminalTheme
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from oa_tui.ui.kit.lines import Line, Role, width_of
-from oa_tui.ui.kit.widgets import contrast
 
 _ROLES = """
     strong struck muted faint rule accent active wait good warn bad key badge
@@ -25,6 +26,8 @@ _ASCII = str.maketrans(
     "⇅≠✓✗▶○◌●▲▸▾◆◇•·…→↓↑←↵▌▕┃│─━╭╮╰╯┬┴├■▁▂▃▄▅▆▇█",
     "~!vx>o.*!+-#+*-~>v^<$>|#|-=++++++|#_.:-=+*#",
 )
+_LEAST_CONTRAST = 2.5
+_LEAST_CONTRAST_IF_DIM = 4.0
 
 
 class Canvas(Widget):
@@ -61,7 +64,7 @@ class Canvas(Widget):
         if (style := self._role_styles.get(role)) is None:
             style, roles = self.rich_style, self.app.screen_stack[0]
             if isinstance(role, Style):
-                style = contrast.readable(style + role, self.app.ansi_theme)
+                style = _readable(style + role, self.app.ansi_theme)
             else:
                 for name in role.split():
                     style += roles.get_component_rich_style(f"role-{name}", partial=True)
@@ -73,3 +76,22 @@ class Canvas(Widget):
     def notify_style_update(self) -> None:
         self._role_styles.clear()
         super().notify_style_update()
+
+
+def _readable(style: Style, palette: TerminalTheme) -> Style:
+    """Returns a style that another program chose, in grey if its text would vanish here."""
+    if style.color is None or style.bgcolor is None:
+        return style
+    text = _luminance(style.color, palette)
+    background = _luminance(style.bgcolor, palette)
+    contrast = (max(text, background) + 0.05) / (min(text, background) + 0.05)
+    if contrast < _LEAST_CONTRAST:
+        return style + Style(color="#303030" if background > 0.18 else "#d0d0d0", dim=False)
+    if style.dim and contrast < _LEAST_CONTRAST_IF_DIM:
+        return style + Style(dim=False)
+    return style
+
+
+def _luminance(color: Color, palette: TerminalTheme) -> float:
+    red, green, blue = (float(part**2.2) for part in color.get_truecolor(palette).normalized)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

@@ -69,16 +69,12 @@ def _draw(
 
 
 def _groups(scene: Scene, view_size: ViewSize, home: str | None) -> Lane:
-    rows = task_rows(scene)
+    rows = Rows(lambda key, width: cards.row(scene, scene.board.tasks[key], width))
     for column in LIST_ORDER:
         if ids := scene.shown.of(column):
             folded = column == "done" and not scene.filter
             group(rows, scene, view_size, _TITLES[column], ids, folded=folded)
     return rows.lane("Board", home)
-
-
-def task_rows(scene: Scene) -> Rows:
-    return Rows(lambda key, width: cards.row(scene, scene.board.tasks[key], width))
 
 
 def group(

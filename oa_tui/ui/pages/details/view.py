@@ -94,7 +94,7 @@ def _texts(rows: Rows, scene: Scene, task: Task, width: int, *, brief: bool = Fa
     for title, text in [result, *texts] if brief else [*texts, result]:
         if text and text.strip():
             rows.heading(title)
-            prose(rows, shorten(text, _PREVIEW_TEXT) if brief else text, width)
+            _prose(rows, shorten(text, _PREVIEW_TEXT) if brief else text, width)
 
 
 def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
@@ -130,7 +130,7 @@ def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     )
     across = max(1, min(width // _FIELD_WIDTH, 3))
     each = min(width // across, _FIELD_WIDTH) if across > 1 else width
-    fields = [field(name, str(value), each - min(across - 1, 2)) for name, value in named if value]
+    fields = [_field(name, str(value), each - min(across - 1, 2)) for name, value in named if value]
     down = math.ceil(len(fields) / across)
     columns = [list(chain(*fields[at : at + down])) for at in range(0, len(fields), down)]
     rows.lines(side_by_side(columns, each))
@@ -141,7 +141,7 @@ def _tokens(scene: Scene, task: Task) -> tokens.TaskTokens | None:
     return so_far or tokens.kept_on(task)
 
 
-def field(name: str, value: str, width: int) -> list[Line]:
+def _field(name: str, value: str, width: int) -> list[Line]:
     return wrap_indented(((f"{name:<10}", "muted"),), value, "", width, 6)
 
 
@@ -178,7 +178,7 @@ def _links_down(rows: Rows, scene: Scene, task: Task, limit: int | None = None) 
     section("Related", [(dep.id, dep.type) for dep in task.deps if dep.type not in BLOCKING])
 
 
-def prose(rows: Rows, text: str, width: int) -> None:
+def _prose(rows: Rows, text: str, width: int) -> None:
     from oa_tui.ui.kit.draw import markdown
 
     rows.lines(markdown.render(text, width))
@@ -214,7 +214,7 @@ def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     for container in above:
         if container.description.strip():
             rows.heading(f"Context from {container.title}")
-            prose(rows, container.description, width)
+            _prose(rows, container.description, width)
     sources = {item.content: t for t in reversed([task, *above]) for item in t.learnings or ()}
     for number, (text, source) in enumerate(sources.items()):
         if not number:

@@ -39,7 +39,6 @@ ACTIONS = (
 
 BRIEF = {
     "review.send_back": "Send back with the comments",
-    "review.comment": "Comment on the line or file",
     "review.next review.previous": "Next, previous file",
     "review.read": "Mark the file read, or not",
     "review.round": "Only this round, or all",

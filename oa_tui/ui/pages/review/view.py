@@ -87,9 +87,9 @@ def _listed(
     return [diff.listed(file, width, is_read=is_read, is_current=is_current, comments=comments)]
 
 
-def _entries(rows: Rows, name: str, entries: Iterable[tuple[Span, str]], role: str = "") -> None:
+def _entries(rows: Rows, name: str, entries: Iterable[tuple[Span, str]]) -> None:
     for number, (lead, text) in enumerate(entries):
-        draw = partial(wrap_indented, (lead,), text[:_LONGEST_TEXT], role)
+        draw = partial(wrap_indented, (lead,), text[:_LONGEST_TEXT], "")
         rows.add(Ref("note", name, str(number)), draw)
 
 

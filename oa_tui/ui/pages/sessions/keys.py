@@ -35,6 +35,5 @@ BRIEF = {
     "todo.new todo.edit": "New, edit",
     "todo.priority": "Priority",
     "todo.down todo.up": "Move down, up",
-    "session.pane": "Go to the agent's tmux pane",
     "session.guard": "Pause or resume the guard",
 }
