@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
@@ -62,8 +63,6 @@ def ask(question: Callable[[Snapshot], T], *, discover: bool = False) -> list[An
         try:
             reader = Reader(at(root))
             if discover:
-                from oa_tui.core.overview.discovery import Discovery
-
                 Discovery(reader).poll()
             snapshot = take_snapshot(reader)
             value = question(snapshot) if snapshot.exists or snapshot.project.is_outside else None

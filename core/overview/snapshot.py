@@ -1,7 +1,7 @@
 """Everything that a project held at one moment."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -176,13 +176,9 @@ def _live_sessions(
             sessions[found.session_id] = known.model_copy(update=update)
     proposals = (p for p in proposal_files.values() if not isinstance(p, Problem))
     proposing = {proposal.session for proposal in proposals if proposal.status == "pending"}
-    with session_watch(reader) as watch:
+    with reader.shared(SessionWatch) as watch:
         live = watch.join(sessions.values(), proposing)
     return {s.session_id: s for s in sorted(live, key=_age, reverse=True)}
-
-
-def session_watch(reader: Reader) -> AbstractContextManager[SessionWatch]:
-    return reader.shared(SessionWatch)
 
 
 def _age(session: Session) -> float:

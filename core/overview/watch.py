@@ -3,21 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.files import disk, notices
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.overview import events
+from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.events import Event
-from oa_tui.core.overview.poller import SharedPoller
-from oa_tui.core.overview.snapshot import Snapshot, session_watch, take_snapshot
+from oa_tui.core.overview.sessions import SessionWatch
+from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.store.reader import Reader
-
-if TYPE_CHECKING:
-    from oa_tui.core.overview.discovery import Discovery
 
 GRACE = 1.0
 """How long a file may look half-written before we believe it."""
@@ -25,10 +23,15 @@ HEARTBEAT = 30
 """The longest time between two wakeups."""
 _FULL_SCAN, _IDLE_FULL_SCAN = 1.1, 1.9
 """Seconds between looks at the sessions: while an agent is in a turn, and while none is."""
-_DISCOVERY = 1.5
-_QUIET_SCAN, _QUIET_HEARTBEAT, _QUIET_DISCOVERY = 5, 35, 70
-"""In the poller's turns, so that all projects share one listing of panes and one repaint."""
-_POLLER = SharedPoller()
+_DISCOVERY, _QUIET_DISCOVERY = 1.5, 56
+"""Seconds between searches of the agents' own storage: for the open project, and for others."""
+TURN = 0.8
+"""Seconds between two looks at a project that is not open."""
+_QUIET_SCAN, _QUIET_HEARTBEAT = 5, 35
+"""In turns, so that all projects share one listing of panes and one repaint."""
+_ONE_AT_A_TIME = threading.Lock()
+_PATIENCE = 0.05
+"""Seconds that a look waits for the others, so that one slow disk cannot hold it up."""
 
 
 class Feed:
@@ -88,9 +91,7 @@ class Feed:
         The operating system's notices are fast but can die with a folder, or never come on some
         mounts. So a cheap `stat` backs them up, and a change that only it saw restarts them.
         """
-        threading.Thread(
-            target=self._discover, args=(stop,), name="oa-discover", daemon=True
-        ).start()
+        self._keep_discovering(stop, first=0, pause=_DISCOVERY)
         project = self.reader.project
         folders = [project.folder, project.todos, project.proposals, project.sessions]
         folders += project.safe_folders()
@@ -121,13 +122,25 @@ class Feed:
 
         `on_look` is called as each look begins. If calls stop coming, the disk is not answering.
         """
-        look = _QuietLook(self.reader)
-
-        def has_news(turn: int) -> bool:
+        # The first search waits until the dashboard has opened.
+        self._keep_discovering(stop, first=2 * TURN, pause=_QUIET_DISCOVERY)
+        project = self.reader.project
+        paths = (project.folder, project.tasks, project.todos, project.proposals, project.ledger)
+        names = [str(path) for path in (*paths, *project.safe_folders())]
+        heard: object = None
+        sessions: object = None
+        last = 0
+        for turn in _turns(stop):
             on_look()
-            return look.has_news(turn) or bool(self._doubts)
-
-        return _POLLER.wakeups(has_news, stop)
+            with _after_other_looks():
+                if heard is None or turn // _QUIET_SCAN != last // _QUIET_SCAN:
+                    with self.reader.shared(SessionWatch) as watch:
+                        sessions = watch.pulse()
+                news = (list(map(disk.signature, names)), sessions, self.reader.found)
+            is_due = turn // _QUIET_HEARTBEAT != last // _QUIET_HEARTBEAT
+            if news != heard or is_due or self._doubts:
+                yield
+            heard, last = news, turn
 
     def _scan_pause(self) -> float:
         states = (session.state for session in self.snapshot.sessions.values())
@@ -138,56 +151,41 @@ class Feed:
         project = self.reader.project
         files = [*disk.signatures(project.todos), *disk.signatures(project.sessions)]
         files.append(disk.signature(authority.to_read(project.root, "consent.json")))
-        with session_watch(self.reader) as watch:
+        with self.reader.shared(SessionWatch) as watch:
             return watch.pulse(), files
 
-    def _discover(self, stop: threading.Event) -> None:
+    def _keep_discovering(self, stop: threading.Event, *, first: float, pause: float) -> None:
         """Looks for sessions on a thread of its own, so a slow store never delays the board."""
-        from oa_tui.core.overview.discovery import Discovery
 
-        discovery = Discovery(self.reader)
-        discovery.poll()
-        while not stop.wait(_DISCOVERY):
+        def discover() -> None:
+            stop.wait(first)
+            discovery = Discovery(self.reader)
             discovery.poll()
+            while not stop.wait(pause):
+                discovery.poll()
+
+        threading.Thread(target=discover, name="oa-discover", daemon=True).start()
 
     def follow(self, stop: threading.Event) -> Iterator[Event]:
         for _ in self.wakeups(stop):
             yield from self.poll() or ()
 
 
-class _QuietLook:
-    """Tells by a few calls of `stat` whether a project that is not open is worth reading again."""
+def _turns(stop: threading.Event) -> Iterator[int]:
+    """Yields the number of each turn as it begins, which is at one moment for all projects."""
+    while not stop.wait(TURN - time.monotonic() % TURN):
+        yield round(time.monotonic() / TURN)
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, project = reader, reader.project
-        paths = (project.folder, project.tasks, project.todos, project.proposals, project.ledger)
-        self._names = [str(path) for path in (*paths, *project.safe_folders())]
-        self._discovery: Discovery | None = None
-        self._turn: int | None = None
-        self._sessions: object = None
-        self._heard: object = None
 
-    def has_news(self, turn: int) -> bool:
-        last, self._turn = self._turn, turn
-
-        def is_time(every: int) -> bool:
-            return last is None or last // every != turn // every
-
-        # The first look comes while the dashboard is still opening, so it does without this.
-        if last is not None and (self._discovery is None or is_time(_QUIET_DISCOVERY)):
-            self._discover()
-        if is_time(_QUIET_SCAN):
-            with session_watch(self._reader) as watch:
-                self._sessions = watch.pulse()
-        news = (list(map(disk.signature, self._names)), self._sessions, self._reader.found)
-        heard, self._heard = self._heard, news
-        return news != heard or is_time(_QUIET_HEARTBEAT)
-
-    def _discover(self) -> None:
-        from oa_tui.core.overview.discovery import Discovery
-
-        self._discovery = self._discovery or Discovery(self._reader)
-        self._discovery.poll()
+@contextmanager
+def _after_other_looks() -> Iterator[None]:
+    """Has projects look one after another, so that the first lists the panes for them all."""
+    is_held = _ONE_AT_A_TIME.acquire(timeout=_PATIENCE)
+    try:
+        yield
+    finally:
+        if is_held:
+            _ONE_AT_A_TIME.release()
 
 
 def is_behind(snapshot: Snapshot) -> bool:
