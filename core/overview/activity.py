@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
+from oa_tui.core.base.text import shorten
 from oa_tui.core.overview.events import Event
-from oa_tui.core.overview.remarks import said_in
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.sessions.model import Session
@@ -20,6 +20,7 @@ from oa_tui.core.tasks import fieldtimes, history
 
 OUTSIDE = "outside oa"
 MOST = 300
+_LONGEST_REMARK = 500
 
 
 class Act(NamedTuple):
@@ -130,3 +131,24 @@ def while_closed(snapshot: Snapshot, then: Mapping[str, int], looked: datetime) 
             when = stamp if stamp and looked < stamp < found_at else found_at
             acts.append(Act(when, OUTSIDE, what, key, kind=what))
     return acts[-MOST:]
+
+
+def said_in(before: Json | None, after: Json | None) -> str:
+    """Returns the comment, result or reason that an edit added, given the fields that changed."""
+    if before is None or after is None:
+        return ""
+    review = after.get("review")
+    texts = [after.get("closeReason"), after.get("blockedReason")]
+    if isinstance(review, dict) and "status" in after:
+        texts.append(review.get("result"))
+    old, new = before.get("comments"), after.get("comments")
+    if isinstance(new, list):
+        # A comment is added at the end, and a long list is recorded from where it differs.
+        added = new[len(old) :] if isinstance(old, list) else new
+        texts += [
+            comment.get("text") if isinstance(comment, dict) else comment for comment in added
+        ]
+    said = " · ".join(
+        dict.fromkeys(t[: _LONGEST_REMARK * 2] for t in texts if t and isinstance(t, str))
+    )
+    return shorten(" ".join(said.split()), _LONGEST_REMARK)

@@ -33,9 +33,9 @@ def find(snapshot: Snapshot) -> list[Problem]:
     return found
 
 
-def stale_claims(snapshot: Snapshot, minutes: float | None = None) -> list[Problem]:
+def stale_claims(snapshot: Snapshot) -> list[Problem]:
     found = []
-    for task_id, seconds in stale.silences(snapshot, clock.now(), minutes).items():
+    for task_id, seconds in stale.silences(snapshot, clock.now()).items():
         task = snapshot.board.tasks[task_id]
         message = f"{stale.describe(snapshot, task, seconds)}, on {task.label}"
         found.append(Problem("stale_claim", _TASKS, message, task_id=task_id))

@@ -15,7 +15,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project import agreements
 from oa_tui.core.sessions import failures, items
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.tasks import fieldtimes
+from oa_tui.core.tasks.fieldtimes import status_since
 from oa_tui.core.tasks.queries import graph
 from oa_tui.core.tasks.task import Task
 
@@ -159,7 +159,7 @@ def _task_left_open(snapshot: Snapshot, session: LiveSession, now: datetime) -> 
     if clock.seconds(session.dismissed_at) >= session.status.since:
         return None
     # A task that was just given or sent back to it needs a moment to wake it.
-    last_news = max(session.status.since, clock.seconds(task.started_at), _status_since(task))
+    last_news = max(session.status.since, clock.seconds(task.started_at), status_since(task))
     if now.timestamp() - last_news < LEFT_OPEN:
         return None
     words = "has stopped, but not closed its task"
@@ -173,12 +173,8 @@ def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
         text = f"{task.assignee or 'Someone'} has finished: {task.title}"
         if machine := stale.held_elsewhere(snapshot, task):
             text += f" · on {machine}"
-        since, holds_up = max(_status_since(task), 0), _holds_up(snapshot, task)
+        since, holds_up = max(status_since(task), 0), _holds_up(snapshot, task)
         yield Need("review", task.id, text, None, task.session, task.id, since, holds_up)
-
-
-def _status_since(task: Task) -> float:
-    return clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
 
 
 def _of_failed_workers(snapshot: Snapshot) -> Iterator[Need]:
@@ -244,7 +240,7 @@ def _of_blocked_tasks(snapshot: Snapshot) -> Iterator[Need]:
         session = snapshot.sessions.get(task.session or "")
         if session is None or session.state in ("working", "waiting"):
             continue
-        since = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
+        since = status_since(task)
         # A person who blocked it, or has touched it since, needs no telling.
         seen = [entry.ts for entry in snapshot.recent if entry.person and entry.task == task.id]
         if any(moment and moment.timestamp() >= since for moment in (*seen, session.dismissed_at)):

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import locating, tidying
@@ -98,7 +97,7 @@ def _require_at_rest(store: Store, work: Work) -> None:
     session, task = work.session, work.task
     if session is None or task is None or session.state == "ended":
         return
-    handed_in = clock.seconds(fieldtimes.of_task(task).get("status") or task.updated_at)
+    handed_in = fieldtimes.status_since(task)
     is_busy = session.state in ("working", "waiting") and not session.is_at_its_prompt
     recent = activity.timeline(activity.path_of(store.project, session.session_id), 1000)
     if is_busy and any(seen.kind == "prompt" and seen.at > handed_in for seen in recent):

@@ -275,19 +275,8 @@ class Board:
 
     def subtree(self, *task_ids: str) -> Iterator[Task]:
         """Yields some tasks and all that they contain, once each, containers first."""
-        return self.subtrees([self.task(task_id) for task_id in task_ids])
-
-    def subtrees(self, tops: Iterable[Task]) -> Iterator[Task]:
-        """Like `subtree`, but takes each of `tops` from its iterable only when its turn comes."""
-        seen: set[str] = set()
-        for top in tops:
-            stack = [top]
-            while stack:
-                task = stack.pop()
-                if task.id not in seen:
-                    seen.add(task.id)
-                    yield task
-                    stack += reversed(self.children(task.id))
+        tops = [self.task(task_id) for task_id in task_ids]
+        return tasklinks.depth_first(tops, lambda task: self.children(task.id))
 
     def blockers(self, task: Task) -> list[str]:
         """Returns the ids of a task's blocking dependencies, met or not.

@@ -52,6 +52,11 @@ def of_task(task: Task | None) -> Times:
     return {name: moment for name, text in stored.items() if (moment := _time(text))}
 
 
+def status_since(task: Task) -> float:
+    """Returns when a task got its status, in seconds. Failing that, when it last changed."""
+    return clock.seconds(of_task(task).get("status") or task.updated_at)
+
+
 def replaced(task: Task) -> set[datetime] | None:
     """Returns the times of the latest values that later ones have replaced on this copy.
 

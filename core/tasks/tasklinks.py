@@ -1,7 +1,7 @@
 """Works out how a board's tasks are linked: their parents, their depth and their blockers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from oa_tui.core.base import ids
@@ -77,3 +77,16 @@ def nestings(containers: Mapping[str, str]) -> dict[str, Nesting]:
         for steps, member in enumerate(reversed(climbed), 1):
             found[member] = Nesting(above.depth + steps, above.top)
     return found
+
+
+def depth_first(tops: Iterable[Task], below: Callable[[Task], Sequence[Task]]) -> Iterator[Task]:
+    """Yields some tasks and all that is below them, once each. It takes `tops` one at a time."""
+    seen: set[str] = set()
+    for top in tops:
+        stack = [top]
+        while stack:
+            task = stack.pop()
+            if task.id not in seen:
+                seen.add(task.id)
+                yield task
+                stack += reversed(below(task))

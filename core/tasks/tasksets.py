@@ -1,26 +1,16 @@
 """Collections of tasks that fetch a task only when it is asked for."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import overload
+from collections.abc import Iterator, Mapping
 
 from oa_tui.core.tasks.task import Task
 
 
-class TaskList(Sequence[Task]):
+class TaskList:
     """Gives the tasks that a list of ids names."""
 
     def __init__(self, ids: list[str], tasks: Mapping[str, Task]) -> None:
         self.ids, self._tasks = ids, tasks
-
-    @overload
-    def __getitem__(self, index: int) -> Task: ...
-    @overload
-    def __getitem__(self, index: slice) -> "TaskList": ...
-    def __getitem__(self, index: int | slice) -> "Task | TaskList":
-        if isinstance(index, slice):
-            return TaskList(self.ids[index], self._tasks)
-        return self._tasks[self.ids[index]]
 
     def __iter__(self) -> Iterator[Task]:
         return map(self._tasks.__getitem__, self.ids)

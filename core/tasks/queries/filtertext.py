@@ -14,6 +14,7 @@ from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.queries import hierarchy
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import TYPES, Task
+from oa_tui.core.tasks.tasklinks import depth_first
 
 Test = Callable[[Task], bool]
 
@@ -182,18 +183,14 @@ def _parent(values: tuple[str, ...], facts: _Facts) -> _Term:
     """Matches all that the tree shows under a task, which is named by its id or title."""
     board, hint = facts.board, ""
     below = hierarchy.outline(board).below
-    stack: list[str] = []
+    children: list[Task] = []
     for value in values:
         named = [key for key in below if fold(key) == value]
         named = named or [key for key in below if value in fold(f"{key} {board.tasks[key].title}")]
-        stack += named
+        children += [child for key in named for child in below[key]]
         if not named:
             hint = "parent: takes part of the id or title of a task that has children"
-    inside: set[str] = set()
-    while stack:
-        found = [child.id for child in below.get(stack.pop(), ()) if child.id not in inside]
-        inside.update(found)
-        stack += found
+    inside = {task.id for task in depth_first(children, lambda task: below.get(task.id, ()))}
     return _Term(lambda task: task.id in inside, hint)
 
 

@@ -11,6 +11,7 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.tasks.board import Board, order
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
+from oa_tui.core.tasks.tasklinks import depth_first
 
 _DEEPEST_TREE = 40
 
@@ -38,7 +39,7 @@ def next_ready(board: Board, actor: Actor, root: str | None = None) -> Task | No
     tops = [board.task(root)] if root else (t for t in board.unfinished if _is_top(board, t))
     within = {task.id for task in board.subtree(root)} if root else board.tasks
     held = (task for task in board.in_progress if task.id in within)
-    leaves = board.subtrees(tops)
+    leaves = depth_first(tops, lambda task: board.children(task.id))
     return next((t for group in (held, leaves) for t in group if _workable(board, actor, t)), None)
 
 
@@ -55,24 +56,14 @@ def in_the_way(board: Board, task: Task) -> list[Task]:
     return board.unfinished_children(task.id)
 
 
-def upstream(board: Board, task: Task) -> Iterator[Task]:
-    """Yields a task and all that is in its way, depth first."""
-    seen, stack = set(), [task]
-    while stack:
-        task = stack.pop()
-        if task.id not in seen:
-            seen.add(task.id)
-            yield task
-            stack += reversed(in_the_way(board, task))
-
-
 def work_towards(board: Board, actor: Actor, task: Task) -> Task | None:
     """Returns the task itself if nothing is in its way, else the first workable leaf that is."""
     if task.status not in ("open", "in_progress"):
         return task
     if not ready.held_back(board, task) and not board.unfinished_children(task.id):
         return task
-    found = [other for other in upstream(board, task) if _workable(board, actor, other)]
+    upstream = depth_first([task], lambda other: in_the_way(board, other))
+    found = [other for other in upstream if _workable(board, actor, other)]
     return min(found, key=lambda other: other.status != "in_progress", default=None)
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.project.config import AgentsConfig
 from oa_tui.core.tasks.board import Board
-from oa_tui.core.tasks.rules import claims, containment, cycles, shape
+from oa_tui.core.tasks.rules import claims, cycles, shape
 
 Origin = Literal["edit", "proposal", "merge", "undo", "import", "sync"]
 """Where a change comes from."""
@@ -63,6 +63,6 @@ def check(change: BoardChange, config: AgentsConfig) -> None:
         if was and now and "reopen" not in waived and task_id not in change.released:
             claims.check_reopening(was, now, actor)
         if now and "nesting" not in waived:
-            containment.check(before, after, was, now)
+            shape.check_nesting(before, after, was, now)
     if "limits" not in waived:
         claims.check_limits(before, after, (new for _, new in pairs), config)

@@ -16,7 +16,7 @@ from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.board import no_such_task
-from oa_tui.core.tasks.rules import claims, containment, cycles, ready, shape
+from oa_tui.core.tasks.rules import claims, cycles, ready, shape
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.workers.proposals.model import STAGES
 
@@ -71,7 +71,7 @@ def checked(real: Draft, task_id: str, stage: str) -> Json:
         "wip_limit": lambda: claims.check_limits(
             before, draft.board, [draft.task(task_id)], draft.reader.agents()
         ),
-        "containment": lambda: containment.check(before, draft.board, old, draft.task(task_id)),
+        "containment": lambda: shape.check_nesting(before, draft.board, old, draft.task(task_id)),
     }
     checks = [_try(name, rule) for name, rule in rules.items()]
     checks.append(_other_rules(draft, checks))
