@@ -6,11 +6,11 @@ git's own file, with a text in it by which oa knows its own after a crash.
 
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import lock
 from oa_tui.core.git.repo import Repo
@@ -66,16 +66,13 @@ def index_held(checkout: Repo) -> Iterator[LockedIndex]:
     """Takes `index.lock`. The caller holds the checkout's lock, so any of ours there is stale."""
     git_folder = checkout.git_folder()
     path, index = git_folder / "index.lock", LockedIndex(checkout, git_folder)
-    give_up = time.monotonic() + lock.default_wait()
-    while not _take(path):
-        if time.monotonic() >= give_up:
-            raise OaError(
-                "timeout",
-                f"Another git command holds {path}. Nothing was changed.",
-                "Try again when it has finished. If no git is running, remove that file.",
-                check="git",
-            )
-        time.sleep(0.02)
+    if not processes.wait_until(lambda: _take(path), lock.default_wait()):
+        raise OaError(
+            "timeout",
+            f"Another git command holds {path}. Nothing was changed.",
+            "Try again when it has finished. If no git is running, remove that file.",
+            check="git",
+        )
     try:
         index.copy_afresh()
         yield index

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, KeysView, Mapping, Sequence, ValuesView
+from collections.abc import Iterator, KeysView, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -125,25 +125,6 @@ class TasksById(LazyTasks):
     def keys(self) -> KeysView[str]:
         return self._indexes.keys()
 
-    def values(self) -> ValuesView[Task]:
-        return _EveryTask(self)
-
-    def in_order(self) -> Iterator[Task]:
-        """Yields every task, at less cost for each than asking by id."""
-        parsed, parse = self._parsed, self._lines.task
-        for index in self._indexes.values():
-            entry = parsed[index]
-            yield entry if type(entry) is Task else parse(index)
-
     def glance_at(self, task_id: str) -> Task:
         """Returns a task without keeping it in memory, for a caller that visits every task."""
         return self._lines.task(self._indexes[task_id], keep=False)
-
-
-class _EveryTask(ValuesView[Task]):
-    def __init__(self, tasks: TasksById) -> None:
-        super().__init__(tasks)
-        self._tasks = tasks
-
-    def __iter__(self) -> Iterator[Task]:
-        return self._tasks.in_order()

@@ -19,13 +19,7 @@ from oa_tui.core.sessions.model import Session
 from oa_tui.core.storage import taskfile, taskline, tombstones
 from oa_tui.core.storage.commit import Write
 from oa_tui.core.storage.safecopy.live import LiveBoard
-from oa_tui.core.storage.safecopy.saving import (
-    BoardUpdate,
-    StoredTask,
-    TaskEdit,
-    edits_between,
-    settings_parts,
-)
+from oa_tui.core.storage.safecopy.saving import BoardUpdate, TaskEdit, edits_between, settings_parts
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.store.reader import Reader
@@ -319,10 +313,10 @@ class Draft:
 
     def _edit(self, task_id: str) -> TaskEdit:
         before = after = None
-        if record := self.original(task_id):
-            before = StoredTask(self.file.tasks[task_id], record)
+        if task_id in self.file.tasks:
+            before = Version(self.file.tasks[task_id], self.file.line_of(task_id))
         if task := self._tasks[task_id]:
-            after = StoredTask(task, self.record(task_id))
+            after = Version(task, self.line(task_id))
         return TaskEdit(before, after)
 
     # Sessions

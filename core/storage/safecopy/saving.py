@@ -1,7 +1,6 @@
 """Turns a change to the board into writes: always of the safe copy, and if safe of the files."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,19 +27,14 @@ from oa_tui.core.storage.safecopy.live import (
     head_log_size,
 )
 from oa_tui.core.storage.taskfile import TaskFile
-from oa_tui.core.tasks.task import Task
-
-
-class StoredTask(NamedTuple):
-    task: Task
-    record: Json
+from oa_tui.core.storage.taskline import Version
 
 
 class TaskEdit(NamedTuple):
     """One task, before and after. A side on which it does not exist is None."""
 
-    before: StoredTask | None
-    after: StoredTask | None
+    before: Version | None
+    after: Version | None
 
 
 @dataclass(frozen=True)
@@ -70,9 +64,9 @@ def edits_between(old: TaskFile, new: TaskFile) -> list[TaskEdit]:
     return [TaskEdit(before.get(task_id), after.get(task_id)) for task_id in before | after]
 
 
-def _stored(file: TaskFile, ids: set[str]) -> dict[str, StoredTask]:
+def _stored(file: TaskFile, ids: set[str]) -> dict[str, Version]:
     present = sorted(ids & file.tasks.keys(), key=file.index_of)
-    return {k: StoredTask(file.tasks[k], jsontext.loads(file.line_of(k).strip())) for k in present}
+    return {k: Version(file.tasks[k], file.line_of(k)) for k in present}
 
 
 def settings_parts(project: Project) -> dict[Path, PartName]:
@@ -195,12 +189,15 @@ def _logs(
         # The past no longer counts, except that its ids stay used: no file lacks change 0.
         replace["changes"] = None
         past = [*log.tombstones(live.tombstones).values()]
-        past += [log.tombstone(0, task, own=False) for task in _dropped(live)]
+        if live.known:
+            dropped = (key for key in live.known.tasks if key not in live.on_disk.tasks)
+            past += [log.tombstone(0, live.known.tasks[key], own=False) for key in dropped]
         replace["removed"] = log.encode([stone._replace(number=0) for stone in past])
     elif live.known and live.known is not live.file:
         found = edits_between(live.known, live.file)
         # A task whose line is damaged has not been removed: it returns when the line is mended.
-        found = [e for e in found if e.after or not _is_unreadable(live.file, e)]
+        is_damaged = live.file.has_unreadable
+        found = [e for e in found if e.after or not (e.before and is_damaged(e.before.task.id))]
         _record(found, number, None, changes, stones)
     _record(update.edits, number, update.now, changes, stones)
 
@@ -209,16 +206,6 @@ def _logs(
         earlier = live.copy.read("changes") if live.copy and "changes" not in replace else None
         replace["changes"], added = log.newer_half((earlier or b"") + added), b""
     return replace, {"changes": added, "removed": log.encode(stones)}
-
-
-def _dropped(live: LiveBoard) -> Iterable[Task]:
-    if live.known is None:
-        return ()
-    return (live.known.tasks[key] for key in live.known.tasks if key not in live.on_disk.tasks)
-
-
-def _is_unreadable(file: TaskFile, edit: TaskEdit) -> bool:
-    return edit.before is not None and file.has_unreadable(edit.before.task.id)
 
 
 def _record(
@@ -236,7 +223,9 @@ def _record(
             before = None
         if after is None:
             continue
-        change = log.change(number, after.task, before and before.record, after.record, own=own)
+        change = log.change(
+            number, after.task, before.record if before else None, after.record, own=own
+        )
         stamp = after.task.updated_at
         is_new = stamp and not (before and before.task.updated_at == stamp)
         if made_at and stamp and is_new and stamp >= made_at:

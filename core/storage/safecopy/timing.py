@@ -2,7 +2,7 @@
 
 import time
 
-from oa_tui.core.base import checkouts
+from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.files import disk
 from oa_tui.core.git import activity, head
 from oa_tui.core.project.paths import Project
@@ -22,9 +22,8 @@ def git_is_at_work(project: Project) -> bool:
 
 def wait_for_git(project: Project) -> None:
     """Gives a quick git command time to end, so that the file need not be left behind for it."""
-    checkout, give_up = checkouts.checkout_of(project.root), time.monotonic() + _PATIENCE
-    while checkout and activity.is_running(checkout) and time.monotonic() < give_up:
-        time.sleep(0.02)
+    if checkout := checkouts.checkout_of(project.root):
+        processes.wait_until(lambda: not activity.is_running(checkout), _PATIENCE)
 
 
 def may_catch_up(live: LiveBoard, *, with_a_change: bool) -> bool:
