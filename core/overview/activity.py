@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
-from oa_tui.core.base.text import shorten
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
@@ -20,7 +19,6 @@ from oa_tui.core.tasks import fieldtimes, history
 
 OUTSIDE = "outside oa"
 MOST = 300
-_LONGEST_REMARK = 500
 
 
 class Act(NamedTuple):
@@ -64,7 +62,7 @@ def _with_edit(act: Act, before: Json | None, after: Json | None) -> Act:
         kind = f"status {after['status']}"
     else:
         kind = " ".join(sorted(fieldtimes.timed(before | after)))
-    return act._replace(said=said_in(before, after), kind=kind)
+    return act._replace(said=history.said_in(before, after), kind=kind)
 
 
 def of_event(event: Event, now: datetime) -> Act:
@@ -131,24 +129,3 @@ def while_closed(snapshot: Snapshot, then: Mapping[str, int], looked: datetime) 
             when = stamp if stamp and looked < stamp < found_at else found_at
             acts.append(Act(when, OUTSIDE, what, key, kind=what))
     return acts[-MOST:]
-
-
-def said_in(before: Json | None, after: Json | None) -> str:
-    """Returns the comment, result or reason that an edit added, given the fields that changed."""
-    if before is None or after is None:
-        return ""
-    review = after.get("review")
-    texts = [after.get("closeReason"), after.get("blockedReason")]
-    if isinstance(review, dict) and "status" in after:
-        texts.append(review.get("result"))
-    old, new = before.get("comments"), after.get("comments")
-    if isinstance(new, list):
-        # A comment is added at the end, and a long list is recorded from where it differs.
-        added = new[len(old) :] if isinstance(old, list) else new
-        texts += [
-            comment.get("text") if isinstance(comment, dict) else comment for comment in added
-        ]
-    said = " · ".join(
-        dict.fromkeys(t[: _LONGEST_REMARK * 2] for t in texts if t and isinstance(t, str))
-    )
-    return shorten(" ".join(said.split()), _LONGEST_REMARK)

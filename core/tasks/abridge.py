@@ -70,8 +70,14 @@ def _differing_part(old: Any, new: Any) -> tuple[Any, Any, int | list[int]]:
 
 def _shared_length(one: Any, other: Any) -> int:
     """Returns how many items two sequences have in common at their start."""
-    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one[low:middle] == other[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
 
 
 def _checksum(value: Any) -> int:

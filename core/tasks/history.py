@@ -8,6 +8,7 @@ Json = dict[str, Any]
 
 _MOVES = {"in_progress": "started", "closed": "closed", "blocked": "marked blocked"}
 _TODO_MOVES = {"in_progress": "started", "pending": "put back"}
+_LONGEST_REMARK = 500
 _SIDE_EFFECTS = {"updatedAt", "closedAt", "startedAt", "session", "heldByPerson"}
 
 
@@ -82,3 +83,24 @@ def describe_todos(old: list[Json], new: list[Json]) -> str:
             parts.append(f'{verb} "{shorten(str(todo["content"]), 50)}"')
     parts += [f'removed "{shorten(str(todo["content"]), 50)}"' for todo in earlier.values()]
     return some(parts, 2) or "reordered the list"
+
+
+def said_in(before: Json | None, after: Json | None) -> str:
+    """Returns the comment, result or reason that an edit added, given the fields that changed."""
+    if before is None or after is None:
+        return ""
+    review = after.get("review")
+    texts = [after.get("closeReason"), after.get("blockedReason")]
+    if isinstance(review, dict) and "status" in after:
+        texts.append(review.get("result"))
+    old, new = before.get("comments"), after.get("comments")
+    if isinstance(new, list):
+        # A comment is added at the end, and a long list is recorded from where it differs.
+        added = new[len(old) :] if isinstance(old, list) else new
+        texts += [
+            comment.get("text") if isinstance(comment, dict) else comment for comment in added
+        ]
+    said = " · ".join(
+        dict.fromkeys(t[: _LONGEST_REMARK * 2] for t in texts if t and isinstance(t, str))
+    )
+    return shorten(" ".join(said.split()), _LONGEST_REMARK)

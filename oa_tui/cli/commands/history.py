@@ -70,7 +70,7 @@ def log(call: Call, task_id: str | None, limit: int | None, since: datetime | No
 
 
 def _what(entry: LedgerEntry) -> str:
-    from oa_tui.core.overview.activity import said_in
+    from oa_tui.core.tasks.history import said_in
 
     said = said_in(entry.before, entry.after)
     return f"{entry.desc}: {said}" if said else entry.desc
