@@ -17,7 +17,7 @@ from oa_tui.core.sessions import activity, handover
 from oa_tui.core.storage import commit, ledger
 from oa_tui.core.storage.safecopy import folder, saving, spares, timing
 from oa_tui.core.storage.safecopy.folder import PartMissingError
-from oa_tui.core.store import holdermessages, holders
+from oa_tui.core.store import holders
 from oa_tui.core.store.checks import check
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.ledgerlines import ledger_lines
@@ -150,37 +150,34 @@ class Store:
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Like `apply`, but never asks the remote. Only syncing itself may call it."""
+        wait = lock.default_wait() if self._wait is None else self._wait
         while True:
             try:
-                return self._under_lock(command, *args, **kwargs)
+                with commit.board_locked(self.project.require_local(), wait):
+                    self._settle_what_is_left()
+                    return self._run(lambda draft: command(draft, *args, **kwargs))
             except holders.UnreadTranscriptError as unread:
                 unread.catch_up()
 
-    def _under_lock(
-        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        wait = lock.default_wait() if self._wait is None else self._wait
-        with commit.board_locked(self.project.require_local(), wait):
-            commit.recover(self.project)
-            spares.put_back(self.project)
-            if heirs := handover.pending(self.project):
-                # A board that cannot be written keeps the notes, and the command says why.
-                with suppress(OaError):
-                    self.acting_as(Actor())._run(holders.hand_over, heirs)
-                    handover.forget(self.project, list(heirs))
-            return self._run(command, *args, **kwargs)
+    def _settle_what_is_left(self) -> None:
+        """Finishes what a killed writer, `git clean` or a cleared session has left to do."""
+        commit.recover(self.project)
+        spares.put_back(self.project)
+        if heirs := handover.pending(self.project):
+            # A board that cannot be written keeps the notes, and the command says why.
+            with suppress(OaError):
+                self.acting_as(Actor())._run(lambda draft: holders.hand_over(draft, heirs))
+                handover.forget(self.project, list(heirs))
 
-    def _run(
-        self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
+    def _run(self, command: Callable[[Draft], T]) -> T:
         """Runs a command under the lock, and again if a file changes before it is written."""
         for attempt in range(_ATTEMPTS):
             draft = Draft(self.reader, self.actor)
-            result = command(draft, *args, **kwargs)
+            result = command(draft)
             check(draft)
             holders.follow_claims(draft)
-            holdermessages.tell_holders(draft)
-            holdermessages.vouch_for_list_edits(draft)
+            holders.tell_holders(draft)
+            holders.vouch_for_list_edits(draft)
             try:
                 self._commit(draft, patient=attempt == 0)
             except commit.ChangedMeanwhileError:

@@ -1,7 +1,6 @@
 """Compares the board's two files with the safe copy, once either has changed behind oa's back."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
 from oa_tui.core.base import checkouts
@@ -53,14 +52,10 @@ def compare(
     elif _shares_no_task(copy, known, file) and not _is_on_the_same_branch(project, copy, git):
         return Comparison(file.data, replaced=True)
     elif file.tasks or not file.problems:  # A file with no readable line is an error instead.
+        changes = log.changes(copy.read("changes"))
+        evidence = Evidence(file, known, changes, git, state.head_log_size)
         overlay = Overlay(
-            file,
-            known,
-            Evidence(file, known, log.changes(copy.read("changes")), git, state.head_log_size),
-            state.written,
-            lambda: log.tombstones(copy.read("removed")),
-            partial(archive.find, archived or b""),
-            [version.task for version in unarchived],
+            file, known, evidence, copy, archived or b"", [v.task for v in unarchived]
         )
         if result := overlay.result():
             tasks, went_back = result

@@ -4,18 +4,19 @@ Times settle whatever oa changed. To find edits that have none, each task needs 
 that the file's writer started from, which comes of undoing the logged changes that it had not seen.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from oa_tui.core.base.files import bytelines, jsontext
-from oa_tui.core.storage import taskfile, taskline, tombstones
+from oa_tui.core.storage import archive, taskfile, taskline, tombstones
 from oa_tui.core.storage.exchange import join, merge, renumber
 from oa_tui.core.storage.exchange.merge import Side
 from oa_tui.core.storage.exchange.renumber import Identity
+from oa_tui.core.storage.safecopy import log
 from oa_tui.core.storage.safecopy.evidence import Evidence
+from oa_tui.core.storage.safecopy.folder import SafeCopy
 from oa_tui.core.storage.safecopy.log import LoggedRemoval
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
@@ -35,11 +36,8 @@ class Overlay:
     file: TaskFile
     known: TaskFile
     evidence: Evidence
-    written: int
-    """The number of the latest change that was written to the file."""
-    load_tombstones: Callable[[], dict[str, LoggedRemoval]]
-    find_archived: Callable[[set[str]], list[Task]]
-    """Looks tasks up in the archive on disk."""
+    copy: SafeCopy
+    archive_on_disk: bytes
     archived_elsewhere: list[Task]
     """The tasks that only the safe copy's archive has."""
 
@@ -73,7 +71,7 @@ class Overlay:
         if not lacking or (data := self._edited(lacking)) == self.file.data:
             return None
         first = min(removals.get(key) or self._first_lacked(key, theirs, ours) for key in lacking)
-        return OverlaidFile(data, first <= self.written)
+        return OverlaidFile(data, first <= self.copy.state.written)
 
     def _archived_otherwise(self, theirs: Side, ours: Side) -> list[Task]:
         """Returns the archived copies of tasks that one side has in another state.
@@ -84,7 +82,8 @@ class Overlay:
             {k: v.task for k, v in s.items() if not tombstones.is_one(v)} for s in (theirs, ours)
         )
         alone = {key: task for key, task in (one | other).items() if (key in one) != (key in other)}
-        found = self.find_archived({task.id for task in alone.values()}) + self.archived_elsewhere
+        found = archive.find(self.archive_on_disk, {task.id for task in alone.values()})
+        found += self.archived_elsewhere
         same = {key for task in found if alone.get(key := renumber.identity(task)) == task}
         same -= theirs.keys() & ours.keys()  # The other side has its tombstone.
         differing = alone.keys() - same
@@ -128,7 +127,7 @@ class Overlay:
     def _removed_on_purpose(self, missing: list[Task]) -> set[str]:
         if not missing or (self.file.data and self.file.looks_cut_short):
             return set()
-        archived = {t.id: t for t in self.find_archived({task.id for task in missing})}
+        archived = {t.id: t for t in archive.find(self.archive_on_disk, {t.id for t in missing})}
         gone = {task.id for task in missing if self.file.has_unreadable(task.id)}
         for task in missing:
             if (copy := archived.get(task.id)) and copy.created_at == task.created_at:
@@ -141,7 +140,7 @@ class Overlay:
         stone = self._tombstones.get(task.id)
         if stone and stone.covers(task):
             # What oa found missing from a file that it left alone goes with that file.
-            is_lasting = stone.own or stone.number <= self.written
+            is_lasting = stone.own or stone.number <= self.copy.state.written
             lacked = is_lasting and self.evidence.lacks_removal(task, stone.number)
             return stone.number if lacked else None
         if not self.evidence.reach and renumber.identity(task) in self._archived_before_the_log:
@@ -150,7 +149,7 @@ class Overlay:
 
     @cached_property
     def _tombstones(self) -> dict[str, LoggedRemoval]:
-        return self.load_tombstones()
+        return log.tombstones(self.copy.read("removed"))
 
     @cached_property
     def _archived_before_the_log(self) -> set[Identity]:

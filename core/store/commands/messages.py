@@ -4,7 +4,7 @@ from oa_tui.core.base import authority, clock
 from oa_tui.core.base.errors import OaError, invalid, over_limit
 from oa_tui.core.base.model import Json
 from oa_tui.core.sessions import mail
-from oa_tui.core.store import holdermessages
+from oa_tui.core.store import holders
 from oa_tui.core.store.draft import Draft
 
 
@@ -31,7 +31,7 @@ def send(draft: Draft, session_id: str, text: str) -> Json:
         reason = f"{session.name} has {mail.MOST_WAITING} messages waiting already."
         raise over_limit(reason, "See why it hears none.", "messages", mail.MOST_WAITING, size)
     draft.note("session.message", f"sent {session.name} a message", session.task_id)
-    message = holdermessages.leave(draft, session_id, text, is_as_meant=is_as_meant)
+    message = holders.leave_message(draft, session_id, text, is_as_meant=is_as_meant)
     return message | {"sessionId": session_id}
 
 

@@ -60,17 +60,15 @@ def _make_room(places: list[float], at: int) -> tuple[int, list[float]]:
     for extra in count():
         for first, last in ((at - extra, at), (at, at + extra), (at - extra, at + extra)):
             first, last = max(first, 0), min(last, len(places) - 1)
-            low = places[first - 1] if first else None
-            high = places[last + 1] if last + 1 < len(places) else None
+            low = places[first - 1] if first else -math.inf
+            high = places[last + 1] if last + 1 < len(places) else math.inf
             if ranks := _between(low, high, last - first + 1):
                 return first, ranks
     raise AssertionError("A run of all the tasks has no bounds, so it always fits.")
 
 
-def _between(low: float | None, high: float | None, size: int) -> list[float] | None:
+def _between(low: float, high: float, size: int) -> list[float] | None:
     """Returns so many rising numbers between two bounds, or None if they do not fit."""
-    low = -math.inf if low is None else low
-    high = math.inf if high is None else high
     if low >= high:
         return None
     if low == -math.inf:

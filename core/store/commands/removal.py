@@ -89,14 +89,6 @@ def _move_to_archive(draft: Draft, task_ids: Sequence[str]) -> None:
         draft.remove(task_id)
 
 
-def reverse_archiving(draft: Draft, task_ids: Sequence[str], *, were_archived: bool) -> None:
-    """Takes back a move of tasks into the archive, or out of it."""
-    if were_archived:
-        take_from_archive(draft, task_ids)
-    else:
-        archive_these(draft, task_ids)
-
-
 def take_from_archive(draft: Draft, task_ids: Sequence[str]) -> None:
     """Puts archived tasks back on the board, each with the line that the archive has."""
     wanted, kept, found = set(task_ids), [], {}

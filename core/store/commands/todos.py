@@ -128,10 +128,13 @@ def write(draft: Draft, session_id: str, given: object, about: Json | None = Non
 def add(draft: Draft, session_id: str, content: str, priority: str = "medium") -> Session:
     items = _items(draft, session_id)
     prefix = steering.OWN_PREFIX if _is_steering(draft, session_id) else ""
+    return save(draft, session_id, [*items, _new_item(items, prefix, content.strip(), priority)])
+
+
+def _new_item(items: list[Json], prefix: str, content: str, priority: str) -> Json:
     taken = {str(item["id"]).removeprefix(prefix) for item in items}
     todo_id = prefix + free_id(taken, len(items) + 1)
-    item = {"id": todo_id, "content": content.strip(), "status": "pending", "priority": priority}
-    return save(draft, session_id, [*items, item])
+    return {"id": todo_id, "content": content, "status": "pending", "priority": priority}
 
 
 def edit(
@@ -181,9 +184,7 @@ def assign(draft: Draft, session_id: str, contents: Sequence[str]) -> None:
         return
     items = list(record["todos"])
     for content in contents:
-        taken = {str(item["id"]).removeprefix(steering.OWN_PREFIX) for item in items}
-        todo_id = steering.OWN_PREFIX + free_id(taken, len(items) + 1)
-        items.append({"id": todo_id, "content": content, "status": "pending", "priority": "high"})
+        items.append(_new_item(items, steering.OWN_PREFIX, content, "high"))
     fields: Json = {"todos": items}
     if record.get("source"):
         fields["agentTodos"] = record.get("agentTodos", record["todos"])

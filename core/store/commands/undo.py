@@ -109,7 +109,8 @@ def _reverse(
     draft.origin, draft.tags[tag] = "undo", first.change
     if first.archived and not skip:
         moved = [entry.task or "" for entry in reversed(change)]
-        removal.reverse_archiving(draft, moved, were_archived=first.after is None)
+        move = removal.take_from_archive if first.after is None else removal.archive_these
+        move(draft, moved)
         return Reversal(what, first.task)
     if not skip:
         together = {entry.task for entry in change}

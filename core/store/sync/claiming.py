@@ -109,7 +109,7 @@ def through_remote(store: Store, command: Callable[[Draft], T]) -> T:
 
 def _send(remote: Link, planned: Draft) -> Commit | None:
     with_claim = remote.outgoing(planned)
-    return remote.send(with_claim._replace(tasks=payload.tasks_before(planned)), with_claim)
+    return remote.send(with_claim._replace(tasks=payload.in_order(planned.file)), with_claim)
 
 
 def _adopt(draft: Draft, planned: Draft, result: T) -> T:

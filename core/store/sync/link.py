@@ -18,7 +18,7 @@ from oa_tui.core.git import version
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import commit
-from oa_tui.core.store import holdermessages
+from oa_tui.core.store import holders
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.sync import arriving, payload, settings, status
 from oa_tui.core.store.sync.mirror import Commit, EmptiedError, Mirror
@@ -251,4 +251,4 @@ def _tell_former_holders(draft: Draft, machine: str) -> None:
         with suppress(OaError):  # A damaged TODO file is no reason to stop syncing.
             if old.session and (session := draft.session(old.session)) and session.has_hooks:
                 text = f"{old.id} is no longer yours, after a change on another machine."
-                holdermessages.leave(draft, old.session, f"{text} Stop working on it.")
+                holders.leave_message(draft, old.session, f"{text} Stop working on it.")

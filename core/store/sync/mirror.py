@@ -127,11 +127,8 @@ class Mirror:
     def _over_network(self, *words: str) -> Done:
         # A remote that is set to mirror would refuse to be told which ref to push.
         plain = f"remote.{self._chosen.remote}.mirror=false"
-        options = [*self._options, "-c", plain] if _is_name(self._chosen.remote) else self._options
-        if done := timedgit.run([*options, *words], self._top, self._deadline):
-            self._empty_if_damaged(done)
-            return done
-        raise self._deadline.missed(f"{self._chosen.shown_remote} did not answer")
+        options = ["-c", plain] if _is_name(self._chosen.remote) else []
+        return self._git(*options, *words, late=f"{self._chosen.shown_remote} did not answer")
 
     def _unreachable(self, done: Done) -> OaError:
         causes = " ".join(line.removeprefix("fatal: ") for line in _lines(done.stderr)[:2])
@@ -197,11 +194,11 @@ class Mirror:
             if len(disk.listing(self.folder / "objects" / "17", "")) > 1:
                 self._git("gc", "--auto", "--quiet")
 
-    def _git(self, *words: str, stdin: bytes = b"") -> Done:
+    def _git(self, *words: str, stdin: bytes = b"", late: str = "The sync did not finish") -> Done:
         if done := timedgit.run([*self._options, *words], self._top, self._deadline, stdin):
             self._empty_if_damaged(done)
             return done
-        raise self._deadline.missed("The sync did not finish")
+        raise self._deadline.missed(late)
 
 
 def _data(content: bytes) -> bytes:

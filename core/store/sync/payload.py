@@ -18,11 +18,6 @@ class Payload(NamedTuple):
     archive: bytes = b""
 
 
-def tasks_before(draft: Draft) -> bytes:
-    """Returns the tasks as they are without a draft's edits."""
-    return _in_order(draft.file)
-
-
 def require_sound(file: TaskFile) -> None:
     for problem in file.problems:
         if problem.kind != "duplicate_id":
@@ -34,7 +29,7 @@ def require_sound(file: TaskFile) -> None:
             )
 
 
-def _in_order(file: TaskFile) -> bytes:
+def in_order(file: TaskFile) -> bytes:
     """Joins tasks by their ids, and then tombstones, so that equal boards have equal bytes."""
     require_sound(file)
     stored, stones = file.lines(), tombstones.parse(tombstones.lines_in(file.data))
@@ -49,7 +44,7 @@ def of_draft(draft: Draft, shared: Payload) -> Payload:
     file = draft.file
     if draft.task_lines:
         file = taskfile.parse(file.name, draft.edited_file(), file)
-    return Payload(_in_order(file), archive if added else shared.archive)
+    return Payload(in_order(file), archive if added else shared.archive)
 
 
 def archive_lacks(archive: bytes, other: bytes) -> list[bytes]:
