@@ -12,12 +12,11 @@ from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
+from oa_tui.core.store.sync.status import held_elsewhere
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests.model import Manifest, runner_session
-from oa_tui.core.workers import opinions
-from oa_tui.core.workers.calls import TeamCalls
-from oa_tui.core.workers.opinions import Opinions
+from oa_tui.core.workers.calls import ON_THE_PLAN, ON_THE_WORK, Opinions, TeamCalls, objection
 from oa_tui.core.workers.progress import Progress
 from oa_tui.core.workers.proposals import decisions, freshness, handover, inbox, seals, submitting
 from oa_tui.core.workers.proposals.model import (
@@ -108,11 +107,8 @@ class TaskJob:
 
     def _is_anothers(self, task: Task) -> bool:
         if task.status == "in_progress":
-            if task.machine is not None:
-                from oa_tui.core.store.sync import status
-
-                if status.held_elsewhere(self.store.project, task):
-                    return True  # A worker has the same session on every machine.
+            if held_elsewhere(self.store.project, task):
+                return True  # A worker has the same session on every machine.
             return not self.store.actor.is_behind(task.assignee, task.session)
         return task.priority == 0 or task.assignee not in (None, self._worker.worker_id)
 
@@ -137,10 +133,8 @@ class TaskJob:
             plan = self._calls.ask(planner, capability, {"feedback": feedback})
         assert isinstance(plan, Plan)
         self._progress.show_plan(task, plan.steps)
-        asked = Opinions(
-            self._calls, self._team, task, {"plan": plan.to_json()}, self._progress.tell
-        )
-        for validator, verdict in asked.validate(opinions.ON_THE_PLAN):
+        asked = Opinions(self._calls, task, {"plan": plan.to_json()}, self._progress.tell)
+        for validator, verdict in asked.validate(ON_THE_PLAN):
             self._propose(task, "validate", verdict, validator)
         findings = Findings(checks=asked.checks)
         return self._propose(task, "plan", plan, planner, findings, goes_on=True)
@@ -160,8 +154,8 @@ class TaskJob:
         work = work.model_copy(update={"artifacts": self._calls.workspace.artifacts()})
         self._progress.show_plan(task, plan.steps, at=len(plan.steps) + 1)
         about = {"plan": plan.to_json(), "execution": work.to_json()}
-        asked = Opinions(self._calls, self._team, task, about, self._progress.tell)
-        for validator, verdict in asked.validate(opinions.ON_THE_WORK):
+        asked = Opinions(self._calls, task, about, self._progress.tell)
+        for validator, verdict in asked.validate(ON_THE_WORK):
             if verdict.result == "fail" and objections < submitting.MAX_OBJECTIONS:
                 return self._propose(task, "validate", verdict, validator, goes_on=True)
             self._propose(task, "validate", verdict, validator)
@@ -209,7 +203,7 @@ class TaskJob:
         return self._propose(task, capability, move, merger, findings, goes_on=True)
 
     def _merged_by(self, merger: Manifest, task: Task, work: Proposal, last: Proposal) -> Move:
-        self._progress.show_at_work()
+        self._progress.show("working")
         request = {"execution": work.result, "feedback": _feedback(last)}
         move, touched = self._calls.write(merger, "merge", task, request)
         assert isinstance(move, Move)
@@ -228,7 +222,7 @@ class TaskJob:
     def _leave(self, task: Task | None) -> JobState:
         if task is None or task.closed or task.status == "open":
             self._calls.workspace.remove()
-        self._progress.show_idle()
+        self._progress.show("idle")
         self._progress.tell(f"{task.status if task else 'gone'}")
         return "done"
 
@@ -264,14 +258,14 @@ class TaskJob:
         )
         self._progress.tell(f"{proposal.worker} proposed a {proposal.gist} ({proposal.id})")
         if capability != "validate":
-            self._progress.show_idle()
+            self._progress.show("idle")
         return "moved"
 
 
 def _feedback(last: Proposal | None) -> str | None:
     """Returns why a person or a validator sent the last thing back."""
     if last and isinstance(verdict := last.typed, Validation):
-        return opinions.objection(verdict)
+        return objection(verdict)
     return last.feedback if last and last.status != "approved" else None
 
 

@@ -41,12 +41,6 @@ class Progress:
     def tell(self, text: str) -> None:
         self._say(f"{self._task_id}: {text}")
 
-    def show_idle(self) -> None:
-        self._show("idle")
-
-    def show_at_work(self) -> None:
-        self._show("working")
-
     def show_failure(self, error: OaError) -> None:
         """Logs a failure, and keeps it on the session until the task is tried again."""
         self.tell(f"{error.error}: {error.reason}")
@@ -62,7 +56,7 @@ class Progress:
     def _session(self) -> str:
         return self._store.actor.session or ""
 
-    def _show(self, state: State, fields: Json | None = None) -> None:
+    def show(self, state: State, fields: Json | None = None) -> None:
         self._shown_at = time.monotonic()
 
         def command(draft: Draft) -> None:
@@ -76,7 +70,7 @@ class Progress:
     def show_plan(self, task: Task, steps: Sequence[PlanStep], at: int = 0) -> None:
         """Shows a plan as the session's TODO list, with step number `at` in progress."""
         self._steps, self._at = steps, at
-        self._show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})
+        self.show("working", {"title": task.title, "taskId": task.id, "todos": self._todos()})
 
     def relay(self, line: str) -> None:
         log = self._store.project.local / "work" / file_name(self._task_id, ".log")
@@ -87,9 +81,9 @@ class Progress:
         step = _STEP.match(line) if self.follows_steps else None
         if step and self._at < int(step[1]) <= len(self._steps):
             self._at = int(step[1])
-            self._show("working", {"todos": self._todos()})
+            self.show("working", {"todos": self._todos()})
         elif time.monotonic() - self._shown_at > _SIGN_OF_LIFE:
-            self._show("working")
+            self.show("working")
 
     def _todos(self) -> list[Json]:
         todos = []

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.base.checkouts import FOLDER
@@ -26,10 +27,11 @@ from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.work.manifests.registry import Registry
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import place_in_format_2
-from oa_tui.core.workers import progress, runs, workspace
+from oa_tui.core.workers import progress, runs
 from oa_tui.core.workers.job import JobState, TaskJob, actor_for
 from oa_tui.core.workers.proposals import freshness, handover, inbox
 from oa_tui.core.workers.team import Team
+from oa_tui.core.workers.workspace import WorkerWorkspace
 
 _POLL = 0.25
 
@@ -124,13 +126,10 @@ class Runner:
         project, tasks = self._store.project, self._store.board().tasks
         for task_id in {proposal.task_id for proposal in inbox.everything(self._store.reader)}:
             places = project.worktree_for(task_id), place_in_format_2(project, task_id)
-            if any(path.exists() for path in places):
-                with ExitStack() as locks:
-                    finished = task_id not in tasks or tasks[task_id].closed
-                    if finished and self._take([task_id], locks):
-                        workspace.WorkerWorkspace(
-                            project, task_id, self._config.default_branch
-                        ).remove()
+            finished = task_id not in tasks or tasks[task_id].closed
+            with ExitStack() as locks:
+                if finished and any(map(Path.exists, places)) and self._take([task_id], locks):
+                    WorkerWorkspace(project, task_id, self._config.default_branch).remove()
 
     def _loop(self, report: RunReport, *, once: bool, only: str | None) -> None:
         ends = time.monotonic() + self._config.max_runtime_minutes * 60

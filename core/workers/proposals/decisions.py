@@ -1,6 +1,7 @@
 """Approves and rejects proposals. The decision and its effect are one atomic change."""
 
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple
 
 from oa_tui.core.base.actor import Actor
@@ -44,7 +45,17 @@ def approve(
         if commit is None:
             decided = store.apply(_approve, seen, edited, None, lands)
         else:
-            decided = _land(store, seen, edited, commit, lands, unseen=unseen, message=message)
+            check_rules = partial(store.dry_run, _approve, seen, edited, None, lands)
+            try:
+                merged = integrating.merge(
+                    store, subject, commit, check_rules, unseen=unseen, message=message
+                )
+            except OaError as error:
+                decided = _leave_to_a_resolver(store, seen, error, is_work=lands)
+            else:
+                integrating.tidy(store, subject.task_id, merged)
+                decided = store.apply(_approve, seen, edited, merged, lands)
+                notes.remove(store.project, subject.task_id)
         seals.forget_shown(store.project, proposal)
         return decided
 
@@ -54,35 +65,6 @@ class _Seen(NamedTuple):
 
     proposal: Proposal
     subject: Proposal
-
-
-def _land(
-    store: Store,
-    seen: _Seen,
-    edited: Plan | None,
-    commit: str,
-    is_work: bool,
-    *,
-    unseen: bool,
-    message: str | None,
-) -> Proposal:
-    subject = seen.subject
-
-    def check_rules() -> None:
-        store.dry_run(_approve, seen, edited, None, is_work)
-
-    try:
-        merged = integrating.merge(
-            store, subject, commit, check_rules, unseen=unseen, message=message
-        )
-    except OaError as error:
-        if resolver := integrating.resolver(store, subject, error):
-            return _leave_to(resolver, store, seen, error, is_work=is_work)
-        raise
-    integrating.tidy(store, subject.task_id, merged)
-    approved = store.apply(_approve, seen, edited, merged, is_work)
-    notes.remove(store.project, subject.task_id)
-    return approved
 
 
 def require_consent(store: Store, proposal: Proposal) -> None:
@@ -100,10 +82,12 @@ def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
     return proposal
 
 
-def _leave_to(
-    resolver: str, store: Store, seen: _Seen, conflict: OaError, *, is_work: bool
+def _leave_to_a_resolver(
+    store: Store, seen: _Seen, conflict: OaError, *, is_work: bool
 ) -> Proposal:
     """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
+    if (resolver := integrating.resolver(store, seen.subject, conflict)) is None:
+        raise conflict  # It is another kind of failure, or no worker merges.
     news = f"{resolver} will resolve that under `oa work`, and propose the merge."
     if is_work:
         approved = store.apply(_approve, seen, None, None, False)

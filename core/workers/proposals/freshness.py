@@ -2,14 +2,11 @@
 
 import zlib
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.task import Task
-
-if TYPE_CHECKING:
-    from oa_tui.core.workers.proposals.model import Proposal, ProposalStatus
+from oa_tui.core.workers.proposals.model import Proposal, ProposalStatus
 
 HARMLESS = ("validate", "summarize", "review", "execute")
 """The capabilities whose approval moves no task, and so may be automatic."""
@@ -37,7 +34,7 @@ def basis(task: Task | None, more: Iterable[str] = ()) -> dict[str, str]:
     return {key: f"{zlib.crc32(compact(stored.get(key)).encode()):08x}" for key in (*_BASIS, *more)}
 
 
-def why_outdated(board: Board, proposal: "Proposal") -> str | None:
+def why_outdated(board: Board, proposal: Proposal) -> str | None:
     """Says how the task has changed since the proposal, or returns None if it has not."""
     if (task := board.tasks.get(proposal.task_id)) is None:
         return f"{proposal.task_id} is no longer on the board"
@@ -52,14 +49,14 @@ def why_outdated(board: Board, proposal: "Proposal") -> str | None:
     return f"the {' and '.join(named)} of {task.id} changed after it was proposed"
 
 
-def current_status(board: Board, proposal: "Proposal") -> "ProposalStatus":
+def current_status(board: Board, proposal: Proposal) -> ProposalStatus:
     """Returns a proposal's status as of now: a pending one is outdated once its task changes."""
     if proposal.status == "pending" and why_outdated(board, proposal):
         return "outdated"
     return proposal.status
 
 
-def may_approve_itself(proposal: "Proposal", allowed: Collection[str]) -> bool:
+def may_approve_itself(proposal: Proposal, allowed: Collection[str]) -> bool:
     """Tells whether a proposal needs no person. A deleted file or a failure always needs one."""
     if proposal.capability not in HARMLESS or proposal.capability not in allowed:
         return False

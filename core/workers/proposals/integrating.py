@@ -43,7 +43,7 @@ def merge(
     store: Store,
     proposal: Proposal,
     commit: str,
-    check_rules: Callable[[], None],
+    check_rules: Callable[[], object],
     *,
     unseen: bool,
     message: str | None,
