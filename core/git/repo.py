@@ -5,13 +5,14 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from oa_tui.core.base.checkouts import Checkout, checkout_of, registered
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.text import headline, shorten, some
-from oa_tui.core.git import activity, environment, version
+from oa_tui.core.git import activity, environment
 
 WORK = (":/", ":(top,exclude,glob)**/.openagents/**")
 """Every path but the board's."""
@@ -28,6 +29,8 @@ _SUBMODULE_MODE = "160000"
 # The user's own values for these would change the answers that we read.
 _SETTINGS = ("core.quotePath=false", "diff.relative=false", "diff.ignoreSubmodules=none")
 _VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_EDITOR": "true"}
+_LOWEST_VERSION = (2, 31)
+"""The first git with `git log --diff-merges=separate`."""
 
 
 def branch_for(task_id: str) -> str:
@@ -139,7 +142,7 @@ class Repo:
     def _failure(
         self, arguments: tuple[str, ...], done: subprocess.CompletedProcess[bytes]
     ) -> OaError:
-        version.require()
+        require_version()
         said = shorten(_text(done.stderr.strip() or done.stdout.strip()), 1500)
         remedy = "Put that right in git, then try again."
         return OaError("io_error", f"git {arguments[0]} failed: {said}", remedy, check="git")
@@ -158,7 +161,7 @@ class Repo:
 
     def require(self) -> "Repo":
         done = self.attempt("rev-parse", "--is-inside-work-tree")
-        version.require()
+        require_version()
         if done.stdout.strip() == "true":
             return self
         folder = self.folder.resolve()
@@ -342,3 +345,21 @@ class Repo:
             yield
         finally:
             self.attempt("reset", "--quiet", staged, "--", BOARD)
+
+
+@cache
+def _installed_version(_path: str | None) -> tuple[int, int] | None:
+    with suppress(OSError, subprocess.SubprocessError):
+        said = subprocess.run(["git", "version"], capture_output=True, timeout=10).stdout
+        if found := re.match(rb"git version (\d+)\.(\d+)", said):
+            return int(found[1]), int(found[2])
+    return None
+
+
+def require_version() -> None:
+    """Refuses a git that is too old. One that does not run has an error of its own."""
+    installed = _installed_version(os.environ.get("PATH"))
+    if installed is not None and installed < _LOWEST_VERSION:
+        found, needed = ("{}.{}".format(*each) for each in (installed, _LOWEST_VERSION))
+        reason = f"This is git {found}, and oa needs {needed} or later."
+        raise OaError("io_error", reason, "Install a newer git.", check="git_too_old")

@@ -14,8 +14,7 @@ from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import atomic, disk, lock
-from oa_tui.core.git import version
-from oa_tui.core.git.repo import Repo
+from oa_tui.core.git.repo import Repo, require_version
 from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import commit
 from oa_tui.core.store import holders
@@ -75,7 +74,7 @@ def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link
             yield Link(store, chosen, deadline)
         except OaError as error:
             if is_failure(error):
-                version.require()  # That is then the likely cause.
+                require_version()  # That is then the likely cause.
             is_in_use = settings.is_saved(store.project, chosen)
             if is_failure(error) and is_in_use and not deadline.is_called_off:
                 status.note(store.project, error)
