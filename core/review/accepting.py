@@ -150,14 +150,14 @@ def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str
     """
     try:
         keeping.expire(worktree.home)
-        kept = _tidy_away(store, task, worktree, merged)
+        kept = _close_and_remove(store, task, worktree, merged)
         files = keeping.where_files_are(worktree.home, task.id)
         return " ".join(filter(None, [kept, files])) or None
     except OaError as error:
         return f"It was not all tidied away. {error.reason}"
 
 
-def _tidy_away(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
+def _close_and_remove(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
     snapshot, top = take_snapshot(store.reader), worktree.find()
     work = merged.reviewed or merged
     tree = worktree.home.run("rev-parse", f"{work.end}^{{tree}}")

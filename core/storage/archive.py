@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oa_tui.core.base.files import bytelines
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.storage.taskfile import whole_file_fault
-from oa_tui.core.storage.taskline import parse_line
+from oa_tui.core.storage.taskline import parse_line, tasks_in
 from oa_tui.core.tasks.task import Task
 
 _LEADING_ID = re.compile(rb'\{"id":"(?!deleted:)([^"\\]+)"')
@@ -36,8 +36,7 @@ def find(data: bytes, ids: Set[str]) -> list[Task]:
     """Returns the archived tasks that have these ids. No other line is parsed."""
     if not ids:
         return []
-    entries = (parse_line(line) for task_id, line in _lines(data) if task_id in ids)
-    return [entry for entry in entries if isinstance(entry, Task)]
+    return list(tasks_in(line for task_id, line in _lines(data) if task_id in ids))
 
 
 def _lines(data: bytes) -> Iterator[tuple[str | None, bytes]]:

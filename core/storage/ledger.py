@@ -143,8 +143,7 @@ def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[Led
 def removed_tasks(path: Path) -> list[Task]:
     """Returns each task that was deleted or archived as it was then, newest first."""
     records = (entry.before for entry in newest_first(path, '"event":"task.deleted"'))
-    entries = (taskline.parse_line(jsontext.compact(record).encode()) for record in records)
-    return [entry for entry in entries if isinstance(entry, Task)]
+    return list(taskline.tasks_in(jsontext.compact(record).encode() for record in records))
 
 
 def _parse(line: bytes) -> LedgerEntry | None:

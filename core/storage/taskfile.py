@@ -3,6 +3,7 @@
 import gc
 import itertools
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,12 +15,11 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import bytelines, disk, jsontext
 from oa_tui.core.base.files.disk import Problem
-from oa_tui.core.storage.taskline import CONFLICT, ParsedLine, parse_line, parse_lines
-from oa_tui.core.storage.tasklines import LineTable, TaskLines, TasksById, ids_of, lengths_of
+from oa_tui.core.storage.taskline import CONFLICT, ParsedLine, parse_line
+from oa_tui.core.storage.tasklines import LineTable, TaskLines, TasksById
 from oa_tui.core.tasks.task import Task
 
 MAX_LINES = 2_000_000
-_CHUNK = 1 << 20
 _ID = re.compile(rb'"id"\s*:\s*"([^"]*)"')
 _serials = itertools.count()
 
@@ -56,7 +56,7 @@ class TaskFile:
     ) -> None:
         self.name = name
         self.data = data
-        self.entries = entries or TaskLines(b"", LineTable([""], lengths_of([b""])))
+        self.entries = entries or TaskLines(b"", LineTable([""], array("I", [0])))
         self.failure = failure
         """Why the file as a whole cannot be read."""
         self.serial = next(_serials)
@@ -203,21 +203,16 @@ def parse(
 
 
 def _parse_every_line(data: bytes, report: OnProgress | None) -> TaskLines:
-    entries: list[ParsedLine] = []
-    table = LineTable([], lengths_of([]))
-    start = 0
-    while start <= len(data):
-        end = data.find(b"\n", start + _CHUNK)
-        if end < 0:
-            end = len(data)
-        lines, parsed = parse_lines(data[start:end])
-        entries += parsed
-        table.ids.extend(ids_of(parsed))
-        table.lengths.extend(lengths_of(lines))
-        start = end + 1
+    parsed: list[ParsedLine] = []
+    lengths, done = array("I"), 0
+    for line in bytelines.lines(data):
+        parsed.append(parse_line(line))
+        lengths.append(len(line))
         if report:
-            report(end / len(data))
-    return TaskLines(data, table, entries)
+            report((done + len(line)) / len(data))
+        done += len(line) + 1
+    ids = [entry.id if type(entry) is Task else "" for entry in parsed]
+    return TaskLines(data, LineTable(ids, lengths), parsed)
 
 
 def touched_ids(one: TaskFile, other: TaskFile) -> set[str]:
@@ -278,7 +273,7 @@ def _reparse(previous: TaskFile, data: bytes) -> TaskFile | None:
     known = {old.line(index): index for index in gone}
     unmatched, changed = set(gone), set()
     parsed: list[ParsedLine] = []
-    middle = LineTable([], lengths_of([]))
+    middle = LineTable([], array("I"))
     for line in bytelines.lines(data, start, end):
         if (index := known.get(line)) is not None:
             unmatched.discard(index)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from oa_tui.core.base.files import jsontext
@@ -65,19 +66,18 @@ def parse_line(line: bytes) -> ParsedLine:
     return None if isinstance(entry, Task) and is_tombstone(entry) else entry
 
 
-def parse_lines(data: bytes) -> tuple[list[bytes], list[ParsedLine]]:
-    """Returns the lines of a buffer, and what each holds."""
-    lines, needs_care = data.split(b"\n"), DELETED.encode() in data or _BARE_DATE.search(data)
-    return lines, list(map(parse_line if needs_care else _parse, lines))
+def tasks_in(lines: Iterable[bytes]) -> Iterator[Task]:
+    """Yields the tasks on some lines, and passes over each line that holds none."""
+    return (entry for entry in map(parse_line, lines) if isinstance(entry, Task))
 
 
 def _parse(line: bytes) -> ParsedLine:
     """Parses a clean line wholly inside pydantic-core, several times faster than an untidy one."""
     if not line or len(line) > MAX_LINE:
         return _parse_untidy(line)
-    if len(line) > MAX_OBJECTS and (fault := _too_many_objects(line)):
-        return fault
     try:
+        if len(line) > MAX_OBJECTS:
+            jsontext.check_size(line)
         task = Task.model_validate_json(line, strict=True)
     except ValueError:
         return _parse_untidy(line)
@@ -97,14 +97,6 @@ def _share_field_names(task: Task) -> None:
     usual = _FIELD_SETS.setdefault(len(given), given)
     if usual == given:
         object.__setattr__(task, "__pydantic_fields_set__", usual)
-
-
-def _too_many_objects(line: bytes) -> str | None:
-    try:
-        jsontext.check_size(line)
-    except ValueError as error:
-        return str(error)
-    return None
 
 
 def _is_plain(value: Any, depth: int = 0) -> bool:

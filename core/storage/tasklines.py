@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterator, KeysView, Mapping, Sequence
+from collections.abc import Iterator, KeysView, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -20,14 +20,6 @@ class LineTable(NamedTuple):
     """The id of each line's task, or "" for a line that holds none."""
     lengths: "array[int]"
     """The length of each line in bytes, without its line feed."""
-
-
-def lengths_of(lines: Sequence[bytes]) -> "array[int]":
-    return array("I", map(len, lines))
-
-
-def ids_of(entries: Sequence[ParsedLine]) -> list[str]:
-    return [entry.id if type(entry) is Task else "" for entry in entries]
 
 
 class TaskLines:

@@ -126,7 +126,7 @@ class Evidence:
                 if not task.is_newer_than(committed[task.id]):
                     removed.add(task.id)
             elif self._had_seen(task, committed=task.id in committed):
-                is_no_patch = task.id in committed or self.is_by_hand or self._line_in_head(task)
+                is_no_patch = task.id in committed or self.is_by_hand or self._is_in_head(task)
                 if is_no_patch and self._gap > self._last_edit(task):
                     removed.add(task.id)
         return removed
@@ -138,22 +138,16 @@ class Evidence:
         if number == 0 or self.is_by_hand:
             return False
         # A commit that reverts the removal means it. A stash that is popped does not.
-        return not (self._line_in_head(task) and self._git.removals([task]).get(task.id) == task)
+        return not (self._is_in_head(task) and self._git.removals([task]).get(task.id) == task)
 
     @cached_property
     def is_by_hand(self) -> bool:
         return self._git.was_saved_by_hand(self._log_size)
 
-    def _line_in_head(self, task: Task) -> str:
-        """Returns the task's committed line, or "" if HEAD does not have it."""
-        lines = (line for line in self._git.committed.split("\n") if compact(task.id) in line)
-        for line in lines:
-            if (
-                isinstance(found := taskline.parse_line(line.encode()), Task)
-                and found.id == task.id
-            ):
-                return line
-        return ""
+    def _is_in_head(self, task: Task) -> bool:
+        name = compact(task.id)
+        lines = (line.encode() for line in self._git.committed.split("\n") if name in line)
+        return any(found.id == task.id for found in taskline.tasks_in(lines))
 
     def arrival(self, task_id: str) -> int:
         """Returns the number of the change that brought a task, or 0 if the log begins later."""

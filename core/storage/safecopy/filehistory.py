@@ -131,5 +131,5 @@ class FileHistory:
 
 
 def _tasks_in(patch: list[str], sign: str) -> dict[str, Task]:
-    entries = (taskline.parse_line(line[1:].encode()) for line in patch if line.startswith(sign))
-    return {entry.id: entry for entry in entries if isinstance(entry, Task)}
+    lines = (line[1:].encode() for line in patch if line.startswith(sign))
+    return {task.id: task for task in taskline.tasks_in(lines)}

@@ -56,14 +56,18 @@ def in_the_way(board: Board, task: Task) -> list[Task]:
     return board.unfinished_children(task.id)
 
 
+def upstream(board: Board, task: Task) -> Iterator[Task]:
+    """Yields a task and all that is in its way, depth first."""
+    return depth_first([task], lambda other: in_the_way(board, other))
+
+
 def work_towards(board: Board, actor: Actor, task: Task) -> Task | None:
     """Returns the task itself if nothing is in its way, else the first workable leaf that is."""
     if task.status not in ("open", "in_progress"):
         return task
     if not ready.held_back(board, task) and not board.unfinished_children(task.id):
         return task
-    upstream = depth_first([task], lambda other: in_the_way(board, other))
-    found = [other for other in upstream if _workable(board, actor, other)]
+    found = [other for other in upstream(board, task) if _workable(board, actor, other)]
     return min(found, key=lambda other: other.status != "in_progress", default=None)
 
 

@@ -114,7 +114,8 @@ def _on_loops_from(board: Board, roots: Iterable[Node]) -> list[str]:
 
 
 def _build_loops(board: Board) -> list[str]:
-    return _on_loops_from(board, _finishes({*board.containers, *_tangled(board)}))
+    """Every loop has a task on it that is in a container, or that another links to."""
+    return _on_loops_from(board, _finishes({*board.containers, *board.links}))
 
 
 def _patch_loops(looping: list[str], step: BoardTransition) -> list[str]:
@@ -125,22 +126,6 @@ def _patch_loops(looping: list[str], step: BoardTransition) -> list[str]:
 
 ON_A_LOOP = Derived(_build_loops, _patch_loops)
 """The ids of the tasks that lie on any loop, closed or not. Most boards have none."""
-
-
-def _tangled(board: Board) -> Iterable[str]:
-    """Returns the tasks that are left after removing, again and again, those that wait on none.
-
-    Every loop with no container is among these, and this is far cheaper than a search.
-    """
-    links = board.links
-    needs = Counter(task_id for dependents in links.values() for task_id in dependents)
-    loose = [task_id for task_id in links if task_id not in needs]
-    while loose:
-        for task_id in links.get(loose.pop(), ()):
-            needs[task_id] -= 1
-            if not needs[task_id]:
-                loose.append(task_id)
-    return (task_id for task_id, count in needs.items() if count)
 
 
 def _components(board: Board, roots: Iterable[Node]) -> dict[Node, Node]:

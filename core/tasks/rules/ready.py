@@ -49,9 +49,6 @@ def _holds_back_contents(board: Board, container: Task) -> Wait | None:
 
 
 def is_ready(board: Board, task: Task) -> bool:
-    # Most tasks have no links, and this spares a large board the walk through them.
-    if task.status == "open" and not task.deps and task.id not in board.containers:
-        return task.put_off_until is None
     return why_waiting(board, task) is None
 
 

@@ -196,7 +196,9 @@ def parses():
     def count(work):
         with (
             mock.patch.object(tasklines, "parse_line", wraps=tasklines.parse_line) as one,
-            mock.patch("oa_tui.core.storage.taskfile.parse_lines", side_effect=AssertionError),
+            mock.patch(
+                "oa_tui.core.storage.taskfile._parse_every_line", side_effect=AssertionError
+            ),
         ):
             work()
         return one.call_count
