@@ -25,7 +25,7 @@ from oa_tui.core.workers.proposals.model import (
     Merge,
     Result,
     TaskSummary,
-    TestRun,
+    TestResult,
     Validation,
 )
 from oa_tui.core.workers.team import Team
@@ -101,7 +101,7 @@ class TeamCalls:
             runs = self._commands(tester).test("the worker's changes", remedy)
         finally:
             self.workspace.tidy()
-        ours = [TestRun(command=run.command, passed=True, output=run.output) for run in runs]
+        ours = [TestResult(command=run.command, passed=True, output=run.output) for run in runs]
         admitted = [run for run in claimed.tests if not run.passed]
         passed = True if ours else None
         if admitted or claimed.tests_passed is False:

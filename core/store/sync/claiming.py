@@ -12,7 +12,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.store.draft import Draft, OvertakenError
 from oa_tui.core.store.sync import link, payload, settings
-from oa_tui.core.store.sync.link import Link, Store
+from oa_tui.core.store.sync.link import Link, LocalStore
 from oa_tui.core.store.sync.mirror import Commit
 from oa_tui.core.store.sync.timedgit import Deadline
 from oa_tui.core.tasks.task import Task
@@ -83,7 +83,7 @@ def _held_elsewhere(task: Task) -> OaError:
     )
 
 
-def through_remote(store: Store, command: Callable[[Draft], T]) -> T:
+def through_remote(store: LocalStore, command: Callable[[Draft], T]) -> T:
     """Runs a command that claims, or that would have if the board here were up to date."""
 
     def plan(draft: Draft) -> tuple[Draft, T]:
@@ -117,7 +117,7 @@ def _adopt(draft: Draft, planned: Draft, result: T) -> T:
     return result
 
 
-def _confirm(store: Store, remote: Link, planned: Draft, result: T, sent: Commit) -> T:
+def _confirm(store: LocalStore, remote: Link, planned: Draft, result: T, sent: Commit) -> T:
     """Commits a claim that the remote has taken. If that fails, the next fetch withdraws it."""
 
     def adopt(draft: Draft) -> T:

@@ -22,7 +22,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.sync import arriving, payload, settings, status
 from oa_tui.core.store.sync.mirror import Commit, EmptiedError, Mirror
 from oa_tui.core.store.sync.payload import Payload
-from oa_tui.core.store.sync.settings import Settings
+from oa_tui.core.store.sync.settings import SyncSettings
 from oa_tui.core.store.sync.timedgit import Deadline
 
 P = ParamSpec("P")
@@ -34,12 +34,12 @@ _MOST_REFUSALS = 3
 _MOST_NOTED = 50
 
 
-class Store(Protocol):
+class LocalStore(Protocol):
     """What syncing needs of the store, which stands above it."""
 
     project: Project
 
-    def acting_as(self, actor: Actor) -> "Store": ...
+    def acting_as(self, actor: Actor) -> "LocalStore": ...
 
     def apply_here(
         self, command: Callable[Concatenate[Draft, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -66,7 +66,7 @@ def is_failure(error: OaError) -> bool:
 
 
 @contextmanager
-def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link"]:
+def opened(store: LocalStore, chosen: SyncSettings, deadline: Deadline) -> Iterator["Link"]:
     """Holds the clone's sync lock, which is not the board's: edits and readers do not wait."""
     busy = deadline.missed("Another sync in this clone did not finish")
     with lock.locked(settings.folder(store.project) / "sync" / "lock", deadline.left, busy):
@@ -82,7 +82,7 @@ def opened(store: Store, chosen: Settings, deadline: Deadline) -> Iterator["Link
 
 
 class Link:
-    def __init__(self, store: Store, chosen: Settings, deadline: Deadline) -> None:
+    def __init__(self, store: LocalStore, chosen: SyncSettings, deadline: Deadline) -> None:
         self.received: set[str] = set()
         """The ids of the tasks that have changed here."""
         self.has_sent = False

@@ -21,7 +21,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.store.draft import SYNC_SETTINGS
 from oa_tui.core.store.sync import settings, timedgit
 from oa_tui.core.store.sync.payload import FILES, Payload
-from oa_tui.core.store.sync.settings import Settings
+from oa_tui.core.store.sync.settings import SyncSettings
 from oa_tui.core.store.sync.timedgit import Deadline, Done
 
 _SETTINGS = (
@@ -56,7 +56,7 @@ class Commit(NamedTuple):
 class Mirror:
     """Fetches, reads, writes and pushes the board's commits. Use it under the sync lock."""
 
-    def __init__(self, project: Project, chosen: Settings, deadline: Deadline) -> None:
+    def __init__(self, project: Project, chosen: SyncSettings, deadline: Deadline) -> None:
         self.folder = settings.folder(project) / "sync"
         self._chosen, self._deadline = chosen, deadline
         checkout = checkouts.checkout_of(project.root)

@@ -13,8 +13,8 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import ledger
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.sync import link, settings
-from oa_tui.core.store.sync.link import Store
-from oa_tui.core.store.sync.settings import Settings
+from oa_tui.core.store.sync.link import LocalStore
+from oa_tui.core.store.sync.settings import SyncSettings
 from oa_tui.core.store.sync.timedgit import Deadline
 
 
@@ -24,14 +24,14 @@ class RoundResult(NamedTuple):
     sent: bool
 
 
-def run(store: Store, deadline: Deadline | None = None) -> RoundResult:
+def run(store: LocalStore, deadline: Deadline | None = None) -> RoundResult:
     """Takes in the remote's changes, and sends this clone's."""
     with link.opened(store, settings.require(store.project), deadline or Deadline()) as remote:
         remote.round()
         return RoundResult(sorted(remote.received), remote.has_sent)
 
 
-def enable(store: Store, remote: str | None = None, machine: str | None = None) -> RoundResult:
+def enable(store: LocalStore, remote: str | None = None, machine: str | None = None) -> RoundResult:
     """Turns sync on, or changes its remote or name, provided that a first round works."""
     project, earlier = store.project, None
     repo = Repo(project.root).require()
@@ -42,7 +42,7 @@ def enable(store: Store, remote: str | None = None, machine: str | None = None) 
     if machine is None:
         machine = earlier.machine if earlier else _own_name(project)
     is_sha256 = repo.ask("rev-parse", "--show-object-format") == "sha256"
-    chosen = Settings.model_validate(
+    chosen = SyncSettings.model_validate(
         {
             "remote": _checked_remote(repo, remote),
             "machine": _checked_name(machine),

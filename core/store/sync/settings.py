@@ -35,7 +35,7 @@ class Clone(Model):
         return cls(inode=inode, place=hashlib.sha256(place).hexdigest()[:12])
 
 
-class Settings(Model):
+class SyncSettings(Model):
     remote: str
     """A remote's name, or a URL."""
     machine: str
@@ -57,29 +57,29 @@ def folder(project: Project) -> Path:
     return place
 
 
-def load(project: Project) -> Settings | None:
+def load(project: Project) -> SyncSettings | None:
     """Returns None while sync is off."""
     return _read(project, SYNC_SETTINGS)
 
 
-def last_used(project: Project) -> Settings | None:
+def last_used(project: Project) -> SyncSettings | None:
     """Returns the settings, even if sync has been turned off since."""
     return load(project) or _read(project, _WHILE_OFF)
 
 
-def _read(project: Project, name: str) -> Settings | None:
+def _read(project: Project, name: str) -> SyncSettings | None:
     place = checkouts.safe_folder(project.root)
     if place is None or (data := disk.read(place / name, disk.MAX_SMALL)) is None:
         return None
     with reading(str(place / name), "Run `oa sync --enable` again, or `--disable`."):
-        stored = Settings.model_validate_json(data)
+        stored = SyncSettings.model_validate_json(data)
     was, here, machine = stored.clone, Clone.at(place), stored.machine
     if was and was.inode != here.inode and was.place != here.place:
         machine = f"{machine[:35]}-{here.place[:4]}"
     return stored.model_copy(update={"clone": here, "machine": machine})
 
 
-def require(project: Project) -> Settings:
+def require(project: Project) -> SyncSettings:
     """Returns the settings for a round or a claim. A copy of a clone keeps its name from now on."""
     if (settings := load(project)) is None:
         raise invalid("Sync is off in this clone.", "Run `oa sync --enable`.", check="sync_off")
@@ -96,11 +96,11 @@ def turn_off(project: Project) -> None:
         path.replace(path.with_name(_WHILE_OFF))
 
 
-def is_saved(project: Project, settings: Settings) -> bool:
+def is_saved(project: Project, settings: SyncSettings) -> bool:
     return disk.holds(folder(project) / SYNC_SETTINGS, _stored_form(project, settings))
 
 
-def save(project: Project, settings: Settings) -> None:
+def save(project: Project, settings: SyncSettings) -> None:
     """Saves the settings for the user's eyes only, as a remote's URL may hold a password."""
     place = folder(project)
     atomic.replace(place / SYNC_SETTINGS, _stored_form(project, settings), atomic.PRIVATE)
@@ -108,7 +108,7 @@ def save(project: Project, settings: Settings) -> None:
         (place / _WHILE_OFF).unlink(missing_ok=True)
 
 
-def _stored_form(project: Project, settings: Settings) -> bytes:
+def _stored_form(project: Project, settings: SyncSettings) -> bytes:
     return jsontext.pretty(settings.to_json() | {"clone": Clone.at(folder(project)).to_json()})
 
 

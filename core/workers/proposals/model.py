@@ -115,7 +115,7 @@ class Artifact(Contract):
     lines_changed: int | None = None
 
 
-class TestRun(Contract):
+class TestResult(Contract):
     command: str
     passed: bool
     output: str = ""
@@ -126,7 +126,7 @@ class Execution(Contract):
     summary: str = ""
     artifacts: Annotated[Items[Annotated[Artifact, _or_text("path")]], _BOUNDED] = ()
     tests_passed: bool | None = None
-    tests: Items[TestRun] = ()
+    tests: Items[TestResult] = ()
     diff: str = ""
     commit: str | None = None
     proposed_events: Items[ProposedEvent] = ()
@@ -187,7 +187,7 @@ class Merge(Move):
     resolved: Items[str] = ()
     """The files that were in conflict, and any others that it changed."""
     tests_passed: bool | None = None
-    tests: Items[TestRun] = ()
+    tests: Items[TestResult] = ()
     diff: str = ""
 
 
