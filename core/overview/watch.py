@@ -158,7 +158,8 @@ class Feed:
         """Looks for sessions on a thread of its own, so a slow store never delays the board."""
 
         def discover() -> None:
-            stop.wait(first)
+            if stop.wait(first):
+                return
             discovery = Discovery(self.reader)
             discovery.poll()
             while not stop.wait(pause):
