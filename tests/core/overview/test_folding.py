@@ -3,7 +3,7 @@
 import pytest
 
 from oa_tui.core.base import clock
-from oa_tui.core.overview import activity, events, folding
+from oa_tui.core.overview import activity, events
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import tasks, todos
 from tests.core.plans.reading import bring
@@ -17,7 +17,7 @@ def scratch(scratch):
 
 def rows(scratch, looked=None):
     acts = activity.feed(take_snapshot(scratch.store().reader), ())
-    return [(r.act.what, r.act.said, "".join(r.tasks)) for r in folding.fold(acts, looked)]
+    return [(r.act.what, r.act.said, "".join(r.tasks)) for r in activity.fold(acts, looked)]
 
 
 def to_each(scratch, keys, command, *arguments):

@@ -3,8 +3,8 @@
 from functools import partial
 
 from oa_tui.core.base import clock
-from oa_tui.core.overview import activity, folding
-from oa_tui.core.overview.folding import Row
+from oa_tui.core.overview import activity
+from oa_tui.core.overview.activity import Row
 from oa_tui.ui.kit.draw.empty import notice
 from oa_tui.ui.kit.lines import Line, cut, rule, span, spread, wrap_indented
 from oa_tui.ui.kit.state.page import View, ViewSize
@@ -25,7 +25,7 @@ def _lanes(scene: Scene, _view_size: ViewSize) -> list[Lane]:
             )
         ]
     rows, was_new = Rows(), False
-    for row in folding.fold(acts, scene.since):
+    for row in activity.fold(acts, scene.since):
         act = row.act
         new = scene.since is not None and act.when > scene.since
         if was_new and not new:
