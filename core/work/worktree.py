@@ -17,7 +17,7 @@ from oa_tui.core.git import setupfiles, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
 from oa_tui.core.project.paths import Project
 from oa_tui.core.tasks.board import Board
-from oa_tui.core.work import keeping, leftovers, target, tasklock, worktreesetup
+from oa_tui.core.work import keeping, leftovers, target, worktreesetup
 from oa_tui.core.work.running import CommandRunner
 
 SET_UP = "oa-set-up"
@@ -44,7 +44,7 @@ class TaskWorktree:
 
     def locked(self) -> AbstractContextManager[None]:
         """Holds the task's lock, or soon refuses."""
-        return tasklock.held(self.project, self.task_id, min(2.0, lock.default_wait()))
+        return task_lock(self.project, self.task_id, min(2.0, lock.default_wait()))
 
     def record(self, name: str) -> Path | None:
         """Returns the path of a file of ours in git's folder for the worktree, if it has one."""
@@ -267,3 +267,17 @@ class TaskWorktree:
                 shutil.rmtree(checkout.common / "worktrees" / name, ignore_errors=True)
         with suppress(OSError):
             (checkout.common / "worktrees").rmdir()
+
+
+def task_lock(
+    project: Project, task_id: str, seconds: float | None = None
+) -> AbstractContextManager[None]:
+    """Lets one thing at a time happen to a task's work: a launch, a decision, a landing or a reset.
+
+    It waits for `seconds`, or as long as for the board's lock.
+    """
+    project.make_local()
+    reason = f"oa is launching, deciding or merging {task_id} right now."
+    busy = OaError("conflict", reason, "Wait for that.", task_id=task_id, check="busy")
+    path = project.local / "locks" / file_name(task_id, ".lock")
+    return lock.passing(path, lock.default_wait() if seconds is None else seconds, busy)

@@ -12,10 +12,10 @@ from oa_tui.core.git import setupfiles, submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
 from oa_tui.core.project.paths import Project
 from oa_tui.core.tasks.board import Board
-from oa_tui.core.work import keeping, leftovers, removing, target, tasklock, worktreesetup
+from oa_tui.core.work import keeping, leftovers, removing, target, worktreesetup
 from oa_tui.core.work.manifests.model import Limits
 from oa_tui.core.work.running import CommandRunner
-from oa_tui.core.work.worktree import WORKERS, TaskWorktree
+from oa_tui.core.work.worktree import WORKERS, TaskWorktree, task_lock
 from oa_tui.core.workers import workspacemodules
 from oa_tui.core.workers.proposals.model import Artifact
 
@@ -49,7 +49,7 @@ class WorkerWorkspace:
 
     def _locked(self) -> AbstractContextManager[None]:
         """Holds the task's lock. A landing may have it for as long as its tests take."""
-        return tasklock.held(self._worktree.project, self._worktree.task_id, _PATIENCE)
+        return task_lock(self._worktree.project, self._worktree.task_id, _PATIENCE)
 
     def open(self, board: Board) -> None:
         """Makes the worktree if need be."""

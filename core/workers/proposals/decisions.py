@@ -9,8 +9,9 @@ from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.store import person
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
-from oa_tui.core.work import landing, notes, tasklock
+from oa_tui.core.work import landing, notes
 from oa_tui.core.work.notes import Span
+from oa_tui.core.work.worktree import task_lock
 from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, integrating, seals
 from oa_tui.core.workers.proposals.model import Plan, PlanStep, Proposal, Review, Subtask
 
@@ -129,7 +130,7 @@ def _deciding(store: Store, text: str) -> AbstractContextManager[None]:
     """Allows one decision at a time on a task, so that no one rejects what another is merging."""
     store.project.require().make_local()
     task_id = store.apply(lambda draft: inbox.find(draft.reader, text)).task_id
-    return tasklock.held(store.project, task_id)
+    return task_lock(store.project, task_id)
 
 
 def _open_proposal(draft: Draft, text: str) -> Proposal:
