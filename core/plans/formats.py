@@ -15,6 +15,7 @@ from oa_tui.core.base.model import reading
 from oa_tui.core.base.text import some
 from oa_tui.core.plans import array, beads, boards, github, ralph, saved, table, taskmaster
 from oa_tui.core.plans.model import DESCRIBED, KNOWN, MOST_TASKS, Format, Plan, Records, check_size
+from oa_tui.core.tasks import quick
 
 _MOST_LINES = 5 * MOST_TASKS
 _IN_JSON: tuple[Format, ...] = ("ralph", "taskmaster", "github", "array", "beads", "oa")
@@ -237,3 +238,32 @@ def _format_of(entries: list[Any], *, is_json_lines: bool) -> Format:
     if with_ids and not any(map(array.recognises, with_ids if is_json_lines else entries)):
         return "beads"
     return "array"
+
+
+def could_be_a_list(text: str) -> bool:
+    """Tells a list from a stray word or sentence: it has several lines, a bullet or a bracket."""
+    return bool(re.search(r"[\r\n]|^(?:[-*+] |[0-9]+[.)] |[\[{])", text.strip()))
+
+
+def read_pasted(text: str) -> Plan | Records:
+    """Reads a pasted list. Its lines need no bullets, and take quick entry's markers."""
+    text = re.sub(r"\r\n?", "\n", text)  # A terminal sends each line break as a CR.
+    try:
+        found = read(text.encode(errors="replace"))
+    except OaError as error:
+        if error.check == "no_list":
+            text = re.sub(r"(?m)^([ \t]*+)(?=\S)(?!#+ |```)", r"\1- ", text)
+        elif error.check != "not_a_plan":  # Pasting says that it is one, and a preview follows.
+            raise
+        found = read(text.encode(errors="replace"), "markdown")
+    for item in found.items if isinstance(found, Plan) and found.format == "markdown" else ():
+        fields = quick.parse(item.title)
+        if fields["title"] and not item.is_section:
+            item.on_board = fields.pop("after", [])
+            if "priority" in fields:
+                fields["priority"] = int(fields["priority"])
+            if "labels" in fields:
+                labels = [*item.fields.get("labels", ()), *fields["labels"]]
+                fields["labels"] = list(dict.fromkeys(labels))
+            item.fields |= fields
+    return found

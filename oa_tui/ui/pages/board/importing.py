@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import count
-from oa_tui.core.plans import discovery, formats, pasted, provenance
+from oa_tui.core.plans import discovery, formats, provenance
 from oa_tui.core.plans.model import Plan, Records
 from oa_tui.core.store.commands import importing
 from oa_tui.core.store.commands.importresult import ImportResult
@@ -23,10 +23,10 @@ def paste(context: ActionContext, text: str) -> None:
         context.say("This dashboard is read-only.", "warn")
     elif context.nav.page.view.only is not None:
         context.say("Open a project first.", "muted")
-    elif not pasted.could_be_a_list(text):
+    elif not formats.could_be_a_list(text):
         context.say("Paste a list to create its tasks.", "muted")
     else:
-        _preview(context, partial(pasted.read, text), "")
+        _preview(context, partial(formats.read_pasted, text), "")
 
 
 def choose_plan(context: ActionContext) -> None:
