@@ -9,12 +9,13 @@ from oa_tui.core.base.actor import login_name
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files.jsontext import ABSENT, compact
 from oa_tui.core.base.model import Json
-from oa_tui.core.base.text import shorten
+from oa_tui.core.base.text import headline, shorten
+from oa_tui.core.sessions import items
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.inputs import DepFields, check_fields, task_edits
 from oa_tui.core.tasks.queries.selection import Filter, pick_next
 from oa_tui.core.tasks.rules import claims
-from oa_tui.core.tasks.task import BLOCKING, DEFER_UNTIL, WONT_DO, Task
+from oa_tui.core.tasks.task import BLOCKING, DEFER_UNTIL, MAX_TITLE, WONT_DO, Task
 
 BLANK: Json = {
     "description": "",
@@ -297,3 +298,26 @@ def comment(draft: Draft, task_id: str, text: str, author: str | None = None) ->
     comment_id, now = f"c-{os.urandom(4).hex()}", clock.iso(draft.now)
     entry = {"id": comment_id, "text": text, "author": author, "createdAt": now}
     return draft.set(task_id, {"comments": [*stored_list(draft, task_id, "comments"), entry]})
+
+
+def follow_up_steps(draft: Draft, task_id: str, contents: Sequence[str]) -> list[Task]:
+    """Makes a task of each of these steps, which were still open when their task closed."""
+    task, made = draft.task(task_id), []
+    for step in items.unfinished(task.steps):
+        if step["content"] in contents and step["content"].strip():
+            title = shorten(headline(step["content"]), MAX_TITLE // 2)
+            fields = {"title": title, "priority": min(max(task.priority, 0), 4)}
+            if title != step["content"]:
+                fields["description"] = step["content"]
+            link = {"id": task.id, "type": "discovered-from"}
+            made.append(create(draft, fields | {"deps": [link]}))
+    drop_steps(draft, task_id)
+    return made
+
+
+def drop_steps(draft: Draft, task_id: str) -> Task:
+    """Cancels a task's open steps."""
+    steps = draft.task(task_id).steps
+    still_open = items.unfinished(steps)
+    cancelled = [step | {"status": "cancelled"} if step in still_open else step for step in steps]
+    return draft.set(task_id, {"steps": cancelled})

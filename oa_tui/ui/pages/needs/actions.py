@@ -12,7 +12,7 @@ from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need, open_steps
 from oa_tui.core.project import usersettings
 from oa_tui.core.sessions.todorules import running
-from oa_tui.core.store.commands import recovery, repair, sessions, steps, tasks, todos
+from oa_tui.core.store.commands import recovery, repair, sessions, tasks, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.rules import cycles
 from oa_tui.ui.kit import editor
@@ -74,7 +74,7 @@ def remedy(context: ActionContext) -> None:
             _write(context, partial(tasks.reopen, task_id=need.subject), "Reopened")
         case "follow up":
             contents = open_steps(snapshot, snapshot.board.task(need.subject))
-            command = partial(steps.follow_up, task_id=need.subject, contents=contents)
+            command = partial(tasks.follow_up_steps, task_id=need.subject, contents=contents)
             _write(context, command, f"Created {count(len(contents), 'follow-up task')}")
         case "repair":
             repair_board(context)
@@ -120,7 +120,7 @@ def dismiss(context: ActionContext) -> None:
     if (need := context.nav.need) is None:
         return
     if need.kind == "open_steps":
-        _write(context, partial(steps.drop, task_id=need.subject), "Dropped the open steps")
+        _write(context, partial(tasks.drop_steps, task_id=need.subject), "Dropped the open steps")
     elif need.session:
         _write(context, partial(sessions.dismiss, session_id=need.session), "Dismissed")
 
