@@ -12,12 +12,12 @@ from oa_tui.core.base import processes
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.git import linecount
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.overview import screens
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import overlaps
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.workers.proposals import inbox, seals
 from oa_tui.mcp import server
+from oa_tui.ui.live import probes
 from tests.core.dispatch import shop as shops
 from tests.core.workers.crew import Crew, needs_sandbox, refusal
 from tests.hooks.driver import Hooked
@@ -108,7 +108,7 @@ def test_no_client_connects_to_a_socket_that_only_a_file_names():
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as trap:
         trap.bind(f"{folder}/s"), trap.listen(), trap.setblocking(False)
         place = f"%1 {folder}/s,1"
-        assert (screens.capture(place), HOST.titles([place])) == (None, {})
+        assert (probes.capture_screen(place), HOST.titles([place])) == (None, {})
         with pytest.raises(BlockingIOError):
             trap.accept()
 
@@ -116,11 +116,11 @@ def test_no_client_connects_to_a_socket_that_only_a_file_names():
 def test_a_server_is_known_once_a_hook_has_run_in_it(shop, tmux, monkeypatch):
     place = HOST.place_of()
     monkeypatch.delenv("TMUX")
-    assert screens.capture(place) is None
+    assert probes.capture_screen(place) is None
     with monkeypatch.context() as inside:
         inside.setenv("TMUX", f"{place.split()[1]},0")
         Hooked(shop).prompt()
-    assert screens.capture(place) is not None
+    assert probes.capture_screen(place) is not None
 
 
 def test_stopping_a_worker_ends_no_process_that_a_file_names(shop):

@@ -3,14 +3,16 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from oa_tui.core.agents import tokens
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.git import linecount
 from oa_tui.core.git.linecount import LineCount
-from oa_tui.core.overview import screens
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
@@ -106,7 +108,7 @@ class Probes:
         key, captured = session.session_id, None
         # Once an agent has ended, its pane shows something else.
         if session.pane and session.state != "ended" and not self._wanted.timeline:
-            captured = screens.capture(session.pane)
+            captured = capture_screen(session.pane)
         log = activity.path_of(self._reader.project, key)
         seen = key, disk.signature(log) if captured is None else captured
         if seen == self._last_seen:
@@ -169,3 +171,10 @@ class Probes:
             )
             self._counted[worktree, start_commit] = last
         return last.lines
+
+
+def capture_screen(place: str) -> str | None:
+    """Returns a pane's rows with their escape sequences, or None if it is gone."""
+    with suppress(OaError):
+        return pane.coloured_rows() if (pane := HOST.pane_at(place)) else None
+    return None

@@ -6,11 +6,10 @@ import time
 import pytest
 
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.overview import screens
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.ui.kit.state.rows import Ref
-from oa_tui.ui.live import screentext
+from oa_tui.ui.live import probes, screentext
 from tests.hooks.driver import Hooked
 from tests.support import task
 from tests.ui import crew
@@ -131,8 +130,10 @@ def test_only_the_pane_on_show_is_captured(scratch, open_ui, tmux, monkeypatch):
     places = {key: tmux.pane(f"echo screen of {key}") for key in ("s1", "s2")}
     for key, place in places.items():
         in_pane(scratch, place, key)
-    captured, capture = [], screens.capture
-    monkeypatch.setattr(screens, "capture", lambda place: captured.append(place) or capture(place))
+    captured, capture = [], probes.capture_screen
+    monkeypatch.setattr(
+        probes, "capture_screen", lambda place: captured.append(place) or capture(place)
+    )
     ui = open_ui(scratch, MEDIUM)
     assert not captured
     ui.press("@").sees("screen of s2")
@@ -151,8 +152,8 @@ def test_a_pane_that_has_closed_gives_way_to_the_timeline(scratch, open_ui, tmux
 
 def test_another_server_on_the_same_socket_is_not_taken_for_the_agents(tmux):
     HOST.pane_at(place := tmux.pane("true")).remember()
-    assert screens.capture(place) is not None
-    assert screens.capture(place + "0") is None
+    assert probes.capture_screen(place) is not None
+    assert probes.capture_screen(place + "0") is None
 
 
 def test_a_screen_keeps_only_colours_and_plain_styles():
