@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, MutableMapping
 from typing import Any, NamedTuple, Protocol
 
-from oa_tui.core.agents import jsonc, jsonc_edit
+from oa_tui.core.agents import jsonc
 
 
 class Part(Protocol):
@@ -60,7 +60,7 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
         if not _same(document, parse(file, text)):
             raise ValueError("its layout cannot be edited without changing other settings")
         return _saved_like(like, text) if text.strip() else ""
-    text = jsonc_edit.rewrite(like, document)
+    text = jsonc.rewrite(like, document)
     return text if document or jsonc.comments(text) else ""
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oa_tui.core.agents import configfiles, jsonc
-from oa_tui.core.agents.jsonc_edit import rewrite
+from oa_tui.core.agents.jsonc import rewrite
 
 WORDS = st.sampled_from(["a", "b", "//", "/*", "*/", '"', "\\", ",]", "é\u2028"])
 VALUES = st.recursive(
