@@ -1,13 +1,16 @@
-"""Defines project.json and agents.json, with their defaults."""
+"""Defines and reads project.json and agents.json, with their defaults."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, model_validator
 
-from oa_tui.core.base.model import Items, Members, Model, without_blanks
+from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.base.model import Items, Json, Members, Model, reading, without_blanks
 
 _Limit = Annotated[int, Field(ge=1)]
 _Minutes = Annotated[int | float, Field(gt=0)]
+M = TypeVar("M", bound=Model)
 
 
 class ProjectConfig(Model):
@@ -73,3 +76,28 @@ class AgentsConfig(Model):
         if isinstance(agents, list) and all(isinstance(agent, dict) for agent in agents):
             agents = {str(agent.get("name", "")): agent for agent in agents}
         return data | {"agents": agents}
+
+
+def _remedy(path: Path) -> str:
+    return f"Correct {path} and try again."
+
+
+def load_settings(model: type[M], path: Path) -> M:
+    """Reads a settings file, or returns the defaults when there is none."""
+    return parse_settings(model, path, disk.read(path, disk.MAX_SMALL))
+
+
+def parse_settings(model: type[M], path: Path, data: bytes | None) -> M:
+    if data is None:
+        return model.model_construct()
+    with reading(path.name, _remedy(path)):
+        return model.model_validate(jsontext.loads_readable(data))
+
+
+def raw_settings(path: Path, data: bytes | None) -> Json:
+    """Returns a settings file as plain data, to edit and write back."""
+    with reading(path.name, _remedy(path)):
+        value = jsontext.loads(data) if data and data.strip() else {}
+        if not isinstance(value, dict):
+            raise ValueError("expected a JSON object")
+        return value

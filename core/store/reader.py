@@ -15,8 +15,8 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Cached, Problem
 from oa_tui.core.base.model import Json
-from oa_tui.core.project import agreements, configfile
-from oa_tui.core.project.config import AgentsConfig, ProjectConfig
+from oa_tui.core.project import agreements
+from oa_tui.core.project.config import AgentsConfig, ProjectConfig, load_settings, parse_settings
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import handover, sessionfile, todofile
 from oa_tui.core.sessions.model import Session
@@ -45,10 +45,10 @@ class Reader:
             project.archive, lambda path, _: archive.parse_ids(path.name, disk.read(path))
         )
         self._config: Cached[ProjectConfig] = Cached(
-            project.config, lambda path, _: configfile.load(ProjectConfig, path)
+            project.config, lambda path, _: load_settings(ProjectConfig, path)
         )
         self._agents: Cached[AgentsConfig] = Cached(
-            project.agents, lambda path, _: configfile.load(AgentsConfig, path)
+            project.agents, lambda path, _: load_settings(AgentsConfig, path)
         )
         self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
         self._ledger = Cached(project.ledger, ledger.load_tail)
@@ -81,12 +81,12 @@ class Reader:
     def written_config(self) -> ProjectConfig:
         """Returns project.json as it is written, to show and never to act on."""
         if (data := self.stand_in(self.project.config)) is not None:
-            return configfile.parse(ProjectConfig, self.project.config, data)
+            return parse_settings(ProjectConfig, self.project.config, data)
         return self._config.get()
 
     def agents(self) -> AgentsConfig:
         if (data := self.stand_in(self.project.agents)) is not None:
-            return configfile.parse(AgentsConfig, self.project.agents, data)
+            return parse_settings(AgentsConfig, self.project.agents, data)
         return self._agents.get()
 
     def stand_in(self, path: Path) -> bytes | None:

@@ -12,7 +12,7 @@ from oa_tui.core.base.errors import ErrorKind, OaError, invalid
 from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.base.model import Json, reading
 from oa_tui.core.base.text import how_it_ended
-from oa_tui.core.project import configfile
+from oa_tui.core.project.config import raw_settings
 from oa_tui.core.work import process
 from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.running import CommandRunner
@@ -99,7 +99,7 @@ class Adapter:
     def _model(self, capability: str) -> str | None:
         """Returns the model that models.json, or else project.json, names for a capability."""
         path = self.commands.project.folder / "models.json"
-        models = configfile.record(path, disk.read(path))
+        models = raw_settings(path, disk.read(path))
         with reading(path.name):
             own = _section(models.get("workers", models)).get(self.worker.worker_id)
             places = (_section(own), models)

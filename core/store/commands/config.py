@@ -7,8 +7,8 @@ from typing import Any
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files import jsontext
 from oa_tui.core.base.model import Json, reading
-from oa_tui.core.project import agreements, configfile
-from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.project import agreements
+from oa_tui.core.project.config import ProjectConfig, parse_settings, raw_settings
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.history import difference
 from oa_tui.core.tasks.inputs import check_keys
@@ -52,7 +52,7 @@ def agree_to(draft: Draft, keys: Iterable[str]) -> None:
         return
     if draft.is_the_persons:
         path = draft.project.config
-        config = configfile.parse(ProjectConfig, path, draft.read(path))
+        config = parse_settings(ProjectConfig, path, draft.read(path))
         draft.agreed |= {key: agreements.written(config, key) for key in powers}
     else:
         draft.warnings.append(f"{', '.join(powers)} counts only once a person agrees: `oa trust`.")
@@ -74,7 +74,7 @@ def set_guard(draft: Draft, agent: str, *, on: bool) -> None:
 
 def stored(draft: Draft) -> Json:
     """Returns a copy of project.json as it is written, with no defaults filled in."""
-    return copy.deepcopy(configfile.record(draft.project.config, draft.read(draft.project.config)))
+    return copy.deepcopy(raw_settings(draft.project.config, draft.read(draft.project.config)))
 
 
 def save(draft: Draft, record: Json) -> None:

@@ -7,8 +7,8 @@ from oa_tui.core.base.files import jsontext
 from oa_tui.core.base.model import Json, reading
 from oa_tui.core.base.text import shorten
 from oa_tui.core.plans import boards
-from oa_tui.core.project import agreements, configfile
-from oa_tui.core.project.config import AgentsConfig, ProjectConfig
+from oa_tui.core.project import agreements
+from oa_tui.core.project.config import AgentsConfig, ProjectConfig, parse_settings
 from oa_tui.core.storage import taskfile, taskline
 from oa_tui.core.store.commands import config
 from oa_tui.core.store.draft import Draft
@@ -78,7 +78,7 @@ def restore_rest(draft: Draft, backup: Json, *, overwrite: bool) -> list[str]:
     path = draft.project.config
     old = config.effective(draft.reader.written_config())
     config.save(draft, backup["project"] or config.stored(draft))
-    new = config.effective(configfile.parse(ProjectConfig, path, draft.read(path)))
+    new = config.effective(parse_settings(ProjectConfig, path, draft.read(path)))
     before, after = difference(old, new)
     changes = [_setting_line(key, before.get(key), after.get(key)) for key in before | after]
     if backup.get("agents") is not None and save_agents(draft, backup["agents"]):
