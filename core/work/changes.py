@@ -55,10 +55,8 @@ def onto(change: Change, config: ProjectConfig, branch: str) -> Change:
 
 def of_proposed(project: Project, config: ProjectConfig, task_id: str, commit: str) -> Change:
     """Returns the change in a commit that a proposal names."""
-    repo, branch = (
-        Repo(project.root, NO_HOOKS),
-        target.of_task(project, task_id, config.default_branch),
-    )
+    repo = Repo(project.root, NO_HOOKS)
+    branch = target.of_task(project, task_id, config.default_branch)
     accepted = notes.load(project, task_id).accepted
     found = None
     if accepted and accepted.copied_head == commit:

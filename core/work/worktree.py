@@ -238,10 +238,8 @@ class TaskWorktree:
 
     def put_format_2s_aside(self) -> None:
         """Clears the place in `local/` where format 2 had a worker's worktree."""
-        old, checkout = (
-            place_in_format_2(self.project, self.task_id),
-            checkouts.checkout_of(self.project.root),
-        )
+        old = place_in_format_2(self.project, self.task_id)
+        checkout = checkouts.checkout_of(self.project.root)
         # Git's records hold real paths, so no link that an agent made leads here.
         if checkout and old.is_dir() and old in checkout.linked().values():
             self.put_aside(old)

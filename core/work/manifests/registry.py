@@ -33,17 +33,16 @@ class Registry(NamedTuple):
             raise OaError("not_found", f"There is no worker {worker_id!r}.", "See `oa workers`.")
         return self.workers[worker_id]
 
+    def _callable(self) -> list[Manifest]:
+        return [w for w in self.workers.values() if w.status == "active" and w.command]
+
     def runnable(self, capability: str) -> list[Manifest]:
-        return [
-            w
-            for w in self.workers.values()
-            if w.status == "active" and w.command and w.can(capability)
-        ]
+        return [worker for worker in self._callable() if worker.can(capability)]
 
     def for_part(self, part: Part) -> list[Manifest]:
         """Returns the workers that can be called for a part, those that do not execute first."""
-        active = (w for w in self.workers.values() if w.status == "active" and w.command)
-        return sorted((w for w in active if w.capability_for(part)), key=lambda w: w.can("execute"))
+        able = (worker for worker in self._callable() if worker.capability_for(part))
+        return sorted(able, key=lambda worker: worker.can("execute"))
 
 
 def load(project: Project) -> Registry:

@@ -118,10 +118,8 @@ def _process_cap(limits: Limits) -> list[str]:
     """
     version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     prlimit = shutil.which("prlimit", path="/usr/bin:/bin")
-    most, ceiling = (
-        limits.max_processes + _SPARE_PROCESSES,
-        resource.getrlimit(resource.RLIMIT_NPROC)[1],
-    )
+    most = limits.max_processes + _SPARE_PROCESSES
+    ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
     if prlimit is None or version < (5, 14) or 0 <= ceiling < most:
         return []
     return [prlimit, f"--nproc={most}", "--"]
