@@ -22,7 +22,7 @@ from oa_tui.core.workers.proposals.model import (
     Execution,
     Findings,
     Learnings,
-    Merge,
+    MergeMove,
     Result,
     TaskSummary,
     TestResult,
@@ -38,7 +38,7 @@ ON_THE_PLAN, ON_THE_WORK = "move_to_current", "move_to_integration"
 class MeasuredWork(NamedTuple):
     """Holds a worker's answer, with the commit, diff and tests as we found them."""
 
-    result: Execution | Merge
+    result: Execution | MergeMove
     touched: list[str]
     """The files that were in conflict, or that this call changed."""
 
@@ -79,7 +79,7 @@ class TeamCalls:
         before = workspace.repo.run("rev-parse", "HEAD")
         more = more | {"conflicts": conflicts, "last_error": self._last_error()}
         claimed = self._call(worker, capability, more)
-        assert isinstance(claimed, Execution | Merge)
+        assert isinstance(claimed, Execution | MergeMove)
         if isinstance(claimed, Execution) and claimed.status != "completed":
             reason = f"The worker's status is {claimed.status}: {claimed.summary}"
             raise invalid(reason, "Run `oa work` to try again.")
@@ -92,7 +92,7 @@ class TeamCalls:
         touched = sorted({*conflicts, *workspace.changed_since(before)})
         return MeasuredWork(claimed.model_copy(update=measured), touched)
 
-    def _test(self, tester: Manifest, claimed: Execution | Merge) -> Json:
+    def _test(self, tester: Manifest, claimed: Execution | MergeMove) -> Json:
         """Runs the project's tests. A worker's word counts only when it says that tests failed."""
         try:
             self.workspace.tidy()

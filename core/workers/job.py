@@ -24,11 +24,11 @@ from oa_tui.core.workers.proposals.model import (
     Execution,
     Findings,
     Move,
-    Plan,
     PlanStep,
     Proposal,
     Result,
     Validation,
+    WorkPlan,
 )
 from oa_tui.core.workers.team import Team
 
@@ -80,7 +80,7 @@ class TaskJob:
             if last is work or (_is_the_mergers(last) and self._team.one("merge", task)):
                 return self._move(task, work, last)
         objections = sum(p.capability == "validate" for p in mine[mine.index(plans[-1]) :])
-        plan = Plan.model_validate(plans[-1].result)
+        plan = WorkPlan.model_validate(plans[-1].result)
         return self._execute(task, plan, _feedback(last), objections)
 
     def _look(self, draft: Draft) -> tuple[Task | None, list[Proposal]]:
@@ -127,11 +127,11 @@ class TaskJob:
 
     def _plan(self, task: Task, feedback: str | None) -> JobState:
         self._progress.show_plan(task, ())
-        plan: Result = Plan(steps=(PlanStep(step=1, action=task.title),))
+        plan: Result = WorkPlan(steps=(PlanStep(step=1, action=task.title),))
         if planner := self._team.planner(task):
             capability = planner.capability_for("plan") or "plan"
             plan = self._calls.ask(planner, capability, {"feedback": feedback})
-        assert isinstance(plan, Plan)
+        assert isinstance(plan, WorkPlan)
         self._progress.show_plan(task, plan.steps)
         asked = Opinions(self._calls, task, {"plan": plan.to_json()}, self._progress.tell)
         for validator, verdict in asked.validate(ON_THE_PLAN):
@@ -139,7 +139,9 @@ class TaskJob:
         findings = Findings(checks=asked.checks)
         return self._propose(task, "plan", plan, planner, findings, goes_on=True)
 
-    def _execute(self, task: Task, plan: Plan, feedback: str | None, objections: int) -> JobState:
+    def _execute(
+        self, task: Task, plan: WorkPlan, feedback: str | None, objections: int
+    ) -> JobState:
         worker = self._worker
         if not worker.can("execute"):
             reason = f"{worker.worker_id} cannot execute."

@@ -18,10 +18,10 @@ from oa_tui.core.workers import package
 from oa_tui.core.workers.proposals.model import (
     Contract,
     Learnings,
-    Plan,
     Review,
     TaskSummary,
     Validation,
+    WorkPlan,
 )
 
 CAPABILITIES = ("plan", "execute")
@@ -75,7 +75,7 @@ class Preset:
         self._agent, self._extra = agent, extra
 
     def plan(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), Plan, "steps", "subtasks")
+        return _last_object(self._ask(request), WorkPlan, "steps", "subtasks")
 
     def execute(self, request: Mapping[str, Any]) -> Json:
         return {"summary": self._ask(request)[-4000:]}

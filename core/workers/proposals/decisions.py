@@ -13,13 +13,13 @@ from oa_tui.core.work import landing, notes
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.worktree import task_lock
 from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, integrating, seals
-from oa_tui.core.workers.proposals.model import Plan, PlanStep, Proposal, Review, Subtask
+from oa_tui.core.workers.proposals.model import PlanStep, Proposal, Review, Subtask, WorkPlan
 
 
 def approve(
     store: Store,
     text: str,
-    edited: Plan | None = None,
+    edited: WorkPlan | None = None,
     *,
     land: bool = True,
     unseen: bool = False,
@@ -155,7 +155,7 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
 
 
 def _approve(
-    draft: Draft, seen: _Seen, edited: Plan | None, merged: Span | None, lands: bool
+    draft: Draft, seen: _Seen, edited: WorkPlan | None, merged: Span | None, lands: bool
 ) -> Proposal:
     proposal = _open_proposal(draft, seen.proposal.id)
     if (proposal, _subject_of(draft, proposal)) != seen:
@@ -179,7 +179,7 @@ def _approve(
     return effects.carry_out(draft, proposal, merged=commits, lands=lands)
 
 
-def with_lines(plan: Plan, text: str) -> Plan:
+def with_lines(plan: WorkPlan, text: str) -> WorkPlan:
     """Returns a plan with a step or subtask for each line. An unchanged line keeps its details."""
     lines = list(filter(None, map(str.strip, text.split("\n"))))
     if plan.subtasks:

@@ -15,10 +15,10 @@ from oa_tui.core.workers.proposals.model import (
     Findings,
     Learnings,
     Move,
-    Plan,
     Proposal,
     ProposalStatus,
     Review,
+    WorkPlan,
 )
 
 
@@ -43,7 +43,7 @@ def carry_out(
             draft.tags |= credit
     holder = {"assignee": proposal.worker, "session": proposal.session}
     match result := proposal.typed:
-        case Plan():
+        case WorkPlan():
             proposal = handover.carry_out(draft, proposal, result)
         case Move() if validation.status_of(result.to_stage) == "closed":
             history = inbox.of_task(draft.reader, task_id)

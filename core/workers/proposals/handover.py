@@ -9,10 +9,10 @@ from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.workers.proposals import freshness
-from oa_tui.core.workers.proposals.model import NeededTask, Plan, Proposal
+from oa_tui.core.workers.proposals.model import NeededTask, Proposal, WorkPlan
 
 
-def carry_out(draft: Draft, proposal: Proposal, plan: Plan) -> Proposal:
+def carry_out(draft: Draft, proposal: Proposal, plan: WorkPlan) -> Proposal:
     """Applies a plan. Returns its proposal, with who got the task and whether that has to wait."""
     task_id = proposal.task_id
     waits = _link_needed(draft, draft.task(task_id), plan)
@@ -70,7 +70,7 @@ def needed_id(draft: Draft, task: Task, needed: NeededTask) -> str | None:
     return None if found == task.id else found
 
 
-def _link_needed(draft: Draft, task: Task, plan: Plan) -> bool:
+def _link_needed(draft: Draft, task: Task, plan: WorkPlan) -> bool:
     """Has a task depend on what its plan needs. Returns whether any of that is unfinished."""
     waits = False
     for needed in plan.dependencies_needed:
@@ -103,7 +103,7 @@ def _is_busy(draft: Draft, worker: Manifest) -> bool:
 
 
 def _hand_to(
-    draft: Draft, executor: Manifest, proposal: Proposal, plan: Plan, *, waits: bool
+    draft: Draft, executor: Manifest, proposal: Proposal, plan: WorkPlan, *, waits: bool
 ) -> Proposal:
     proposal = proposal.model_copy(update={"for_worker": executor.worker_id})
     task = draft.task(proposal.task_id)
@@ -120,7 +120,7 @@ def _wait(draft: Draft, proposal: Proposal, assignee: str | None) -> Proposal:
     return proposal.model_copy(update={"waits_to_start": True})
 
 
-def _leave_steps(draft: Draft, task: Task, plan: Plan) -> None:
+def _leave_steps(draft: Draft, task: Task, plan: WorkPlan) -> None:
     """Puts a plan's steps on its task, where whoever claims it finds them."""
     known = {step["content"] for step in task.steps}
     fresh = [step.action for step in plan.steps if step.action not in known]

@@ -83,7 +83,7 @@ class ProposedEvent(Contract):
     desc: str = ""
 
 
-class Plan(Contract):
+class WorkPlan(Contract):
     steps: Annotated[Items[Annotated[PlanStep, _or_text("action")]], Field(max_length=1000)] = ()
     subtasks: Annotated[Items[Annotated[Subtask, _or_text("title")]], Field(max_length=1000)] = ()
     total_estimated_time: str | None = None
@@ -179,7 +179,7 @@ class Move(Contract):
     """For an integration, exactly what would be merged."""
 
 
-class Merge(Move):
+class MergeMove(Move):
     """Asks for the move to integration, of work that an integration worker has made fit."""
 
     to_stage: Literal["integration"] = "integration"
@@ -207,17 +207,17 @@ class EditRequest(Contract):
     reason: str | None = None
 
 
-Result = Plan | Validation | Execution | Review | TaskSummary | Move | EditRequest | Learnings
+Result = WorkPlan | Validation | Execution | Review | TaskSummary | Move | EditRequest | Learnings
 
 CAPABILITIES: dict[str, tuple[type[Result], str]] = {
-    "plan": (Plan, "plan"),
+    "plan": (WorkPlan, "plan"),
     "validate": (Validation, "validation"),
     "execute": (Execution, "execution"),
     "review": (Review, "review"),
     "summarize": (TaskSummary, "summary"),
     "propose_move": (Move, "move_proposal"),
     "propose_change": (EditRequest, "change"),
-    "merge": (Merge, "merge"),
+    "merge": (MergeMove, "merge"),
     "document_learnings": (Learnings, "learning"),
 }
 """Each capability's result, and the key that the contract may wrap it in."""
@@ -281,15 +281,15 @@ class Proposal(Contract):
     def gist(self) -> str:
         """Says what is asked for, in a few words."""
         match result := self.typed:
-            case Plan() if result.subtasks:
+            case WorkPlan() if result.subtasks:
                 return f"plan of {count(len(result.subtasks), 'subtask')}"
-            case Plan():
+            case WorkPlan():
                 return f"plan of {count(len(result.steps), 'step')}"
             case Execution():
                 return f"change to {count(len(result.artifacts), 'file')}"
-            case Merge() if result.resolved:
+            case MergeMove() if result.resolved:
                 return f"merge with {count(len(result.resolved), 'file')} resolved"
-            case Merge():
+            case MergeMove():
                 return "merge"
             case Learnings():
                 return f"note of {count(len(result.learnings), 'learning')}"

@@ -23,10 +23,10 @@ from oa_tui.core.workers.proposals.model import (
     Findings,
     Learnings,
     Move,
-    Plan,
     Proposal,
     Result,
     Review,
+    WorkPlan,
 )
 
 MAX_OBJECTIONS = 3
@@ -45,9 +45,9 @@ def parse_result(capability: str, given: Any) -> Result:
         given = {key: value for key, value in without_blanks(inner).items() if key != "task_id"}
     with reading(f"The {capability} result"):
         result = model.model_validate(given)
-    if isinstance(result, Plan) and not (result.steps or result.subtasks):
+    if isinstance(result, WorkPlan) and not (result.steps or result.subtasks):
         raise invalid("A plan needs steps or subtasks.", 'Send {"steps": ["…"]}.', check="schema")
-    if isinstance(result, Plan):
+    if isinstance(result, WorkPlan):
         for subtask in result.subtasks:
             check_fields(subtask.task_fields)
     if isinstance(result, EditRequest) and not (
@@ -151,7 +151,7 @@ def _propose(
             "checks": report["checks"],
         }
         record["requires_human_approval"] = True
-    if isinstance(result, Plan):
+    if isinstance(result, WorkPlan):
         findings = _with_warnings(draft, task, result, findings or Findings())
     proposal = Proposal(
         id=_unused_id(draft, f"p-{digest[:8]}"),
@@ -175,7 +175,7 @@ def _propose(
     return _decided_by_rule(draft, proposal, earlier)
 
 
-def _with_warnings(draft: Draft, task: Task, plan: Plan, findings: Findings) -> Findings:
+def _with_warnings(draft: Draft, task: Task, plan: WorkPlan, findings: Findings) -> Findings:
     """Adds what a person should know of the task before approving a plan for it."""
     checks = [Check.model_validate(validation.criteria_check(task))]
     for needed in plan.dependencies_needed:

@@ -15,7 +15,7 @@ from oa_tui.core.base.files import jsontext
 from oa_tui.core.store import person
 from oa_tui.core.store.store import Store
 from oa_tui.core.workers.proposals import decisions, inbox, integrating, seals, submitting
-from oa_tui.core.workers.proposals.model import Plan, Proposal
+from oa_tui.core.workers.proposals.model import Proposal, WorkPlan
 
 _wait = click.option("--wait", is_flag=True, help="Return only once a person has decided.")
 _timeout = click.option(
@@ -123,7 +123,7 @@ def approve(
         if proposal.capability != "plan":
             raise invalid("Only a plan can be edited.", "Reject it with feedback instead.")
         edited = submitting.parse_result("plan", proposal.result | read_object())
-    assert edited is None or isinstance(edited, Plan)
+    assert edited is None or isinstance(edited, WorkPlan)
     approval = partial(
         decisions.approve, _decider(call), proposal_id, edited, land=merge, unseen=unseen
     )

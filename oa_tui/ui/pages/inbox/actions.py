@@ -4,7 +4,7 @@ from functools import partial
 
 from oa_tui.core.review import work as works
 from oa_tui.core.workers.proposals import decisions, seals
-from oa_tui.core.workers.proposals.model import Plan, Proposal
+from oa_tui.core.workers.proposals.model import Proposal, WorkPlan
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.pages.inbox.view import proposal_view
 from oa_tui.ui.shell import consent
@@ -81,7 +81,7 @@ def reject(context: ActionContext) -> None:
 
 def edit_plan(context: ActionContext) -> None:
     proposal = context.nav.proposal
-    if proposal is None or not isinstance(plan := proposal.typed, Plan):
+    if proposal is None or not isinstance(plan := proposal.typed, WorkPlan):
         return
     lines = [subtask.title for subtask in plan.subtasks] or [step.action for step in plan.steps]
 

@@ -12,13 +12,13 @@ from oa_tui.core.workers.proposals.model import (
     EditRequest,
     Execution,
     Learnings,
-    Merge,
+    MergeMove,
     Move,
-    Plan,
     Proposal,
     Review,
     TaskSummary,
     Validation,
+    WorkPlan,
 )
 from oa_tui.ui.kit.draw import cards
 from oa_tui.ui.kit.draw.checks import findings_of, marked
@@ -62,13 +62,13 @@ def _lanes(proposal_id: str, scene: Scene, _view_size: ViewSize) -> list[Lane]:
         _bullets(rows, "In short", [proposal.summary_line])
     branch = scene.snapshot.config.default_branch
     match result := proposal.typed:
-        case Plan():
+        case WorkPlan():
             _plan(rows, result)
             _section(rows, "Also", findings_of(proposal))
         case Execution():
             # Its task is gone. Otherwise it opens on the review page.
             _bullets(rows, "Summary", [result.summary])
-        case Merge():
+        case MergeMove():
             _bullets(rows, "Summary", [result.summary])
             _bullets(rows, "Resolved", result.resolved, _FILE_MARKS["modified"])
             _tests(rows, result)
@@ -131,7 +131,7 @@ def _ticks(rows: Rows, title: str, entries: Iterable[tuple[str, bool]]) -> None:
     _section(rows, title, ((("✓ ", "good") if ok else ("✗ ", "bad"), text) for text, ok in entries))
 
 
-def _plan(rows: Rows, plan: Plan) -> None:
+def _plan(rows: Rows, plan: WorkPlan) -> None:
     steps = [s.action + (f" ({s.estimated_time})" if s.estimated_time else "") for s in plan.steps]
     _section(rows, "Steps", (((f"{n}. ", "accent"), step) for n, step in enumerate(steps, 1)))
     subtasks = (": ".join(filter(None, (s.title, s.description))) for s in plan.subtasks)
@@ -141,7 +141,7 @@ def _plan(rows: Rows, plan: Plan) -> None:
     _bullets(rows, "Estimate", [plan.total_estimated_time, plan.estimated_effort])
 
 
-def _tests(rows: Rows, work: Execution | Merge) -> None:
+def _tests(rows: Rows, work: Execution | MergeMove) -> None:
     ticks = [(run.command, run.passed) for run in work.tests]
     if work.tests_passed is not None and not ticks:
         ticks.append(("as the worker reports it", work.tests_passed))
