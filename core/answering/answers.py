@@ -10,7 +10,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
-from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
+from oa_tui.core.sessions.routes.route import Decision, Route, no_longer_asked, unreachable
 from oa_tui.core.store.commands import messages, sessions
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -32,6 +32,10 @@ def open_request(session: LiveSession) -> Observation | None:
 
 def obstacle(session: LiveSession, request: Observation) -> str:
     """Returns why a request has to be answered in the agent's own screen, if it has."""
+    return _obstacle_on(routing.route_to(session, request), session, request)
+
+
+def _obstacle_on(route: Route | None, session: LiveSession, request: Observation) -> str:
     if request.call == END_OF_TURN:
         return ""
     if not request.text:
@@ -40,7 +44,6 @@ def obstacle(session: LiveSession, request: Observation) -> str:
         return "It is too long to show whole."
     if request.asks == "question" and not request.options:
         return "It is not one choice from a list."
-    route = routing.route_to(session, request)
     if route is None and (agent := catalog.find(session.source)):
         return agent.without_route
     if route is None or not route.can_answer(request):
@@ -61,7 +64,7 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Decis
         store.apply(_reply, session, request, request.options[answer.option])
         return
     route = routing.route_to(session, request)
-    if (cause := obstacle(session, request)) or route is None:
+    if (cause := _obstacle_on(route, session, request)) or route is None:
         raise unreachable(cause)
     route.answer(request, answer)
     _mark_answered(store.project, session, request)
