@@ -24,6 +24,19 @@ def hook(scratch, name, script, folder=".git/hooks"):
     (scratch.root / folder / name).chmod(0o755)
 
 
+def commit_on(repo, parent, name, text="work"):
+    """Returns a commit, on no branch, that writes one file."""
+    repo.git("switch", "-q", "--detach", parent)
+    write(repo.root, {name: text})
+    commit = repo.commit(name)
+    repo.git("switch", "-q", "main")
+    return commit
+
+
+def tip(repo):
+    return repo.git("rev-parse", "main")
+
+
 def waiting_merge(scratch):
     """A crew whose worker has proposed to merge task/a, while the user has edits of their own."""
     names = ("app.py", "gone.py", "z.last", "staged.txt", "unstaged.txt")
