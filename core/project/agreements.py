@@ -145,7 +145,8 @@ def forget_what_was_given_up(project: Project, config: ProjectConfig) -> None:
     lowered = {key: answers.value(key, config) for key in _PERMISSIONS if key in answers.agreed}
     if any(value != answers.agreed[key] for key, value in lowered.items()):
         if authority.is_in_reach(project.root):
-            agree(project, lowered)
+            with _editing(project) as answers:  # What was shown still binds `--yes`.
+                answers.agreed.update(lowered)
 
 
 def note_before_work(project: Project, config: ProjectConfig) -> None:

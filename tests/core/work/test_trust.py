@@ -167,3 +167,13 @@ def test_yes_is_bound_to_what_the_person_was_shown_and_not_an_agent(crew):
 def test_showing_nothing_writes_nothing(crew, home):
     trust.note_printed(crew.person, [])
     assert not list(home.rglob("consent.json"))
+
+
+def test_giving_up_a_permission_does_not_free_yes_from_what_was_shown(crew):
+    crew.configure(autoApprove=["plan"])
+    crew.agree()
+    crew.configure(autoApprove=["plan", "summarize"])
+    trust.note_printed(crew.person, trust.waiting(crew.person))
+    crew.configure(autoApprove=["execute"])
+    changes = trust.waiting(crew.person)
+    assert refusal(trust.agree_ahead, crew.person, changes)["check"] == "outdated"
