@@ -102,6 +102,8 @@ def run(folder: Path, actor: Actor) -> int:
         return _answer(outcome, introduction.client_info.name if introduction else "")
 
     gc.enable()
-    lines.limit_stdin()
+    messages = lines.limit_stdin()
     server.run("stdio")
+    if messages.start_again():
+        server.run("stdio")
     return 0
