@@ -37,7 +37,7 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
         agent = subprocess.Popen(ticket.command, cwd=ticket.folder, env=environment)
     except OSError as failure:
         return _after_exit(ticket, f"could not be run ({failure.strerror})")
-    with _keys_left_to_the_agent():
+    with _keys_left_to_the_agent(), _in_its_folder(ticket):
         process = processes.find(agent.pid)
         token = process.token if process else processes.own_token()
         with suppress(OaError):
@@ -59,6 +59,21 @@ def _wait_for(agent: "subprocess.Popen[bytes]") -> int:
             agent.returncode = os.waitstatus_to_exitcode(status)
             return agent.returncode
         os.killpg(os.getpgid(agent.pid), signal.SIGCONT)
+
+
+@contextmanager
+def _in_its_folder(ticket: Ticket) -> Iterator[None]:
+    """Works in the agent's folder meanwhile, as tmux takes a pane's folder from this process."""
+    earlier = ticket.root
+    with suppress(OSError):
+        earlier = os.getcwd()
+    with suppress(OSError):
+        os.chdir(ticket.folder)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # A failed launch's worktree is about to be removed.
+            os.chdir(earlier)
 
 
 @contextmanager

@@ -61,6 +61,15 @@ def test_an_agent_starts_in_its_own_worktree_and_window_and_becomes_the_holder(w
     assert ".oa-worktrees" not in wired.git("status", "--porcelain")
 
 
+def test_an_agents_pane_is_in_its_worktree(wired, tmux, home):
+    """A split of the pane opens there, and paths on the agent's screen are read from there."""
+    wired.write(task("a", description="RUN: hold go"))
+    wired.oa("dispatch", "a", "--agent", "opencode")
+    eventually(lambda: heard(home))
+    folders = tmux("list-windows", "-F", "#{pane_current_path}").split("\n")
+    assert folders[1] == str(wired.tree("a"))
+
+
 def test_the_agent_used_last_is_the_default(wired):
     assert "--agent" in wired.refused("dispatch", "a", "--print")["remediation"]
     wired.prepare("a")
