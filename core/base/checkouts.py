@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.base.filenames import file_name, name_of
+from oa_tui.core.base.filenames import file_name, name_of, real_path
 
 FOLDER = ".openagents"
 TASK_WORKTREES = ".oa-worktrees"
@@ -80,7 +80,7 @@ def _text(path: Path) -> str:
 
 def _recorded_top(private: Path) -> Path:
     """Returns where git has a linked worktree. Its `.git` is not resolved: it may be a link."""
-    return (private / _text(private / "gitdir")).parent.resolve()
+    return Path(real_path((private / _text(private / "gitdir")).parent))
 
 
 def checkout_of(folder: Path) -> Checkout | None:
@@ -106,7 +106,7 @@ def registered(root: Path, folder: Path) -> Checkout | None:
     """
     if (own := _by_marker(root)) is None:
         return None
-    folder = Path(os.path.realpath(folder))
+    folder = Path(real_path(folder))
     holding = (c for c in _candidates(own, _by_marker(folder)) if folder.is_relative_to(c.top))
     found = max(holding, key=lambda checkout: len(checkout.top.parts), default=None)
     if found is None or TASK_WORKTREES in folder.relative_to(found.top).parts:
@@ -137,7 +137,7 @@ def _by_marker(folder: Path) -> Checkout | None:
         if (marker / "HEAD").exists():
             return Checkout(top, marker, marker)
         if (pointer := _text(marker)).startswith("gitdir:"):
-            private = (top / pointer.removeprefix("gitdir:").strip()).resolve()
+            private = Path(real_path(top / pointer.removeprefix("gitdir:").strip()))
             return Checkout(top, (private / _text(private / "commondir")).resolve(), private)
     return None
 

@@ -1,6 +1,8 @@
-"""Makes file names from ids that others chose."""
+"""Makes file names from ids that others chose, and spells a path as the disk does."""
 
+import os
 import re
+from contextlib import suppress
 
 from oa_tui.core.base.errors import invalid
 
@@ -26,3 +28,38 @@ def name_of(file: str) -> str:
     from urllib.parse import unquote
 
     return unquote(file)
+
+
+def real_path(path: str | os.PathLike[str]) -> str:
+    """Returns a path with its links followed, and each name spelt as its folder lists it.
+
+    macOS opens `~/shop` as `~/Shop` too, but git and the system report it in one spelling only.
+    """
+    found = "/"
+    for name in filter(None, os.path.realpath(path).split("/")):
+        found = os.path.join(found, _as_listed(found, name))
+    return found
+
+
+def _as_listed(folder: str, name: str) -> str:
+    with suppress(OSError):
+        given = os.lstat(os.path.join(folder, name))
+        if name.isascii():  # Most disks are ruled out by this, with no need to list the folder.
+            other = name.swapcase()
+            if other == name or not os.path.samestat(given, os.lstat(os.path.join(folder, other))):
+                return name
+        with os.scandir(folder) as entries:
+            alike = [entry for entry in entries if _folded(entry.name) == _folded(name)]
+        if alike:
+            best = max(alike, key=lambda entry: (entry.inode() == given.st_ino, entry.name == name))
+            return best.name
+    return name
+
+
+def _folded(name: str) -> str:
+    """Returns a name without what macOS ignores: its case, and how its accents are coded."""
+    if name.isascii():
+        return name.lower()
+    import unicodedata
+
+    return unicodedata.normalize("NFD", name).casefold()

@@ -13,6 +13,7 @@ from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.dispatch import claim, failure, launchers, prompts
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
@@ -119,7 +120,7 @@ class _Preparation:
         return top
 
     def switch_checkout(self, snapshot: Snapshot, task: Task, folder: Path) -> Path:
-        repo = Repo(folder).require()
+        repo = Repo(Path(real_path(folder))).require()
         if repo.branch() != self._worktree.branch:
             earlier = str(repo.top()), repo.branch(), repo.head()
             self.ticket = self.ticket._replace(switched_from=earlier)
@@ -206,7 +207,7 @@ def _ready(store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path) 
 
 def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
     """Checks a folder that a session's file names. An agent may write wherever it is started."""
-    root, folder = store.project.root, Path(os.path.realpath(folder))
+    root, folder = store.project.root, Path(real_path(folder))
     if not folder.is_dir() or folder.is_relative_to(store.project.folder):
         return False
     if checkouts.checkout_of(root) is None:

@@ -10,7 +10,7 @@ from oa_tui.core.base import checkouts
 from oa_tui.core.base.authority import make_state_folder, state_folder
 from oa_tui.core.base.checkouts import FOLDER
 from oa_tui.core.base.errors import OaError, io_errors
-from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.filenames import file_name, real_path
 from oa_tui.core.base.files import atomic, disk, fence
 
 MANIFEST = ".manifest.yaml"
@@ -176,7 +176,8 @@ class Project(NamedTuple):
 
     def root_in_worktree(self, folder: Path) -> Path:
         """Returns the project's root in the worktree that holds `folder`."""
-        holding = filter(folder.resolve().is_relative_to, checkouts.roots_in_worktrees(self.root))
+        folder = Path(real_path(folder))
+        holding = filter(folder.is_relative_to, checkouts.roots_in_worktrees(self.root))
         return max(holding, key=lambda twin: len(twin.parts), default=self.root)
 
     def require(self) -> "Project":
@@ -236,7 +237,7 @@ def _board_for(folder: Path, checkout: checkouts.Checkout | None) -> Path | None
 
 def _folder(path: Path) -> Path:
     with io_errors("open", path):
-        path = Path(os.path.realpath(os.path.expanduser(path)))
+        path = Path(real_path(os.path.expanduser(path)))
         if not path.is_dir():
             raise OaError("not_found", f"{path} is not a folder.", "Check the path given as --dir.")
     return path.parent if path.name == FOLDER else path

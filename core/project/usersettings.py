@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from platformdirs import user_config_path
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Problem
 
@@ -43,7 +44,7 @@ def read() -> Given:
 def worktrees_folder() -> Path | None:
     """Returns where the user wants tasks' worktrees, if not in each project."""
     value = read().values.get("worktrees")
-    return Path(os.path.realpath(os.path.expanduser(str(value)))) if is_full_path(value) else None
+    return Path(real_path(os.path.expanduser(str(value)))) if is_full_path(value) else None
 
 
 def is_full_path(value: Any) -> bool:

@@ -17,6 +17,7 @@ from oa_tui.core.agents import catalog
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project import debuglog
 from oa_tui.core.project.paths import locate
@@ -36,7 +37,7 @@ def execute_in(
 ) -> script.ScriptResult:
     """Runs a script as `actor`. The project is looked up each time, as it may be new."""
     warnings: dict[str, None] = {}
-    project = locate(folder)
+    project, folder = locate(folder), Path(real_path(folder))
     store = Store(project, actor, reader=_reader(project), warn=warnings.setdefault)
     # An agent's sandbox does not hold this server, though the agent can write in its folder.
     is_registered = checkouts.registered(project.root, folder) is not None

@@ -9,6 +9,7 @@ from oa_tui.core.agents import configfiles, payloads, records
 from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
 from oa_tui.core.sessions.status import Ending, TitleSign
 
@@ -37,7 +38,7 @@ def _is_trusted(root: Path) -> bool:
     rules = configfiles.lookup(Path(moved or _home() / ".gemini/trustedFolders.json"))
     for path in sorted(rules if isinstance(rules, dict) else (), key=len, reverse=True):
         folder = os.path.dirname(path) if rules[path] == "TRUST_PARENT" else path
-        if root.is_relative_to(os.path.realpath(folder)):
+        if root.is_relative_to(real_path(folder)):
             return rules[path] in ("TRUST_FOLDER", "TRUST_PARENT")
     return False
 
