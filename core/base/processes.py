@@ -11,6 +11,9 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from oa_tui.core.base import withoutproc
+from oa_tui.core.base.filenames import real_path
+
 HAS_PROC = sys.platform == "linux"
 
 
@@ -18,7 +21,7 @@ class Process(NamedTuple):
     pid: int
     parent: int
     started: int
-    """In clock ticks. With the pid, it tells a process from a later one that has its number."""
+    """Tells it from a later process that has its number. On Linux it is a time, in clock ticks."""
 
     @property
     def token(self) -> str:
@@ -30,29 +33,26 @@ class Process(NamedTuple):
         """The process's command line."""
         if HAS_PROC:
             return _text(f"/proc/{self.pid}/cmdline").rstrip("\0").split("\0")
-        import psutil
-
-        with suppress(psutil.Error):
-            return psutil.Process(self.pid).cmdline() or [""]
-        return [""]
+        return withoutproc.words(self.pid)
 
     @property
     def folder(self) -> str | None:
-        """The process's working folder. It is None on any system but Linux."""
-        try:
-            return os.readlink(f"/proc/{self.pid}/cwd")
-        except OSError:
-            return None
+        """The process's working folder, if that can be seen."""
+        return _folder_of(self.pid)
 
     @property
     def environment(self) -> dict[str, str]:
-        """The variables that the process was started with. Only Linux gives them."""
+        """The variables that the process was started with."""
+        if not HAS_PROC:
+            return withoutproc.environment(self.pid)
         pairs = (entry.partition("=") for entry in _text(f"/proc/{self.pid}/environ").split("\0"))
         return {name: value for name, _, value in pairs}
 
     @property
     def age(self) -> float:
-        """The fewest seconds that can have passed since the process started. Linux only."""
+        """The fewest seconds that can have passed since the process started."""
+        if not HAS_PROC:
+            return withoutproc.age(self.pid)
         # Its start is rounded down to a clock tick, so it may have been almost a tick later.
         latest_start = (self.started + 1) / os.sysconf("SC_CLK_TCK")
         return time.clock_gettime(time.CLOCK_BOOTTIME) - latest_start
@@ -61,22 +61,13 @@ class Process(NamedTuple):
 def find(pid: int) -> Process | None:
     """Returns a process, or None if it has ended."""
     if not HAS_PROC:
-        return _find_with_psutil(pid)
+        found = withoutproc.parent_and_identity(pid)
+        return Process(pid, *found) if found else None
     # The name comes first, in brackets, and may hold anything.
     fields = _text(f"/proc/{pid}/stat").rpartition(")")[2].split()
     if len(fields) < 20 or fields[0] in ("Z", "X"):
         return None
     return Process(pid, parent=int(fields[1]), started=int(fields[19]))
-
-
-def _find_with_psutil(pid: int) -> Process | None:
-    import psutil
-
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        if process.status() != psutil.STATUS_ZOMBIE:
-            return Process(pid, process.ppid(), int(process.create_time()))
-    return None
 
 
 def own_token() -> str:
@@ -90,6 +81,8 @@ def is_alive(token: str) -> bool | None:
     if not pid.isdecimal() or rest.count(":") != 2 or not rest.endswith(f":{_namespace()}"):
         return None
     process = find(int(pid))
+    if process is None and not HAS_PROC:
+        return None if withoutproc.is_hidden(int(pid)) else False
     return process is not None and process.token == token
 
 
@@ -121,7 +114,10 @@ def ancestors() -> Iterator[Process]:
 
 
 def descendants(process: Process) -> Iterator[Process]:
-    """Yields all that a process has started. It finds none except on Linux."""
+    """Yields all that a process has started."""
+    if not HAS_PROC:
+        yield from filter(None, map(find, withoutproc.descendants(process.pid)))
+        return
     waiting = [process.pid]
     while waiting:
         folder = f"/proc/{waiting.pop()}/task"
@@ -133,28 +129,41 @@ def descendants(process: Process) -> Iterator[Process]:
 
 
 def working_in(folder: str, *, or_below: bool = False) -> list[Process]:
-    """Returns the processes whose working folder this is. It finds none except on Linux."""
-    found = []
-    for name in _names("/proc"):
-        with suppress(OSError):
-            own = os.readlink(f"/proc/{name}/cwd") if name.isdecimal() else ""
-            if own == folder or (or_below and own.startswith(f"{folder}/")):
-                found.append(find(int(name)))
+    """Returns the processes whose working folder this is."""
+    found, folder = [], real_path(folder)
+    for pid in _all_pids():
+        own = _folder_of(pid) or ""
+        if own == folder or (or_below and own.startswith(f"{folder}/")):
+            found.append(find(pid))
     return [process for process in found if process]
+
+
+def _all_pids() -> list[int]:
+    if HAS_PROC:
+        return [int(name) for name in _names("/proc") if name.isdecimal()]
+    return withoutproc.all_pids()
+
+
+def _folder_of(pid: int) -> str | None:
+    if not HAS_PROC:
+        return withoutproc.folder(pid)
+    with suppress(OSError):
+        return os.readlink(f"/proc/{pid}/cwd")
+    return None
 
 
 @cache
 def _boot() -> str:
-    return _text("/proc/sys/kernel/random/boot_id")[:8]
+    return _text("/proc/sys/kernel/random/boot_id")[:8] if HAS_PROC else ""
 
 
 @cache
 def _namespace() -> str:
     """Returns this process's pid namespace: a container or a sandbox has numbers of its own."""
-    try:
-        return "".join(filter(str.isdigit, os.readlink("/proc/self/ns/pid")))
-    except OSError:
-        return ""
+    if HAS_PROC:
+        with suppress(OSError):
+            return "".join(filter(str.isdigit, os.readlink("/proc/self/ns/pid")))
+    return ""
 
 
 def _names(folder: str) -> list[str]:
