@@ -1,7 +1,11 @@
 """Writes one file so that a crash leaves its old content or its new one."""
 
+import errno
+import fcntl
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from oa_tui.core.base.errors import io_errors
@@ -12,6 +16,32 @@ TEMPORARY = ".oa-tmp"
 PRIVATE = 0o600
 """The mode of a file that may hold prompts, code, command output or passwords."""
 ANY_MODE = 0o7777
+
+_waits_for_the_drive = ContextVar("waits_for_the_drive", default=True)
+
+
+def sync(descriptor: int) -> None:
+    """Returns once a file or a folder would survive a power cut.
+
+    On macOS `fsync` stops at the drive's own cache, and it takes `F_FULLFSYNC` to empty that.
+    """
+    os.fsync(descriptor)
+    if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) and _waits_for_the_drive.get():
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+        except OSError as failure:
+            if failure.errno in (errno.EIO, errno.ENOSPC):
+                raise  # Any other error says that this file system has no such call.
+
+
+@contextmanager
+def without_waiting_for_the_drive() -> Iterator[None]:
+    """Leaves out `F_FULLFSYNC`, which can take longer than all the rest of a hook."""
+    earlier = _waits_for_the_drive.set(False)
+    try:
+        yield
+    finally:
+        _waits_for_the_drive.reset(earlier)
 
 
 def write_synced(path: Path, data: bytes, like: Path | None = None, most: int = ANY_MODE) -> None:
@@ -26,7 +56,7 @@ def write_synced(path: Path, data: bytes, like: Path | None = None, most: int = 
                 os.fchown(file.fileno(), status.st_uid, status.st_gid)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
 
 
 def replace(path: Path, data: bytes, most: int = ANY_MODE) -> None:
@@ -58,7 +88,7 @@ def append(log: Path, size: int, lines: bytes) -> None:
         whole = size == 0 or os.pread(descriptor, 1, size - 1) == b"\n"
         file.write(lines if whole else b"\n" + lines)
         file.flush()
-        os.fsync(descriptor)
+        sync(descriptor)
 
 
 def append_privately(log: Path, text: str) -> None:
