@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.base.errors import OaError, io_errors
-from oa_tui.core.base.files import lock
+from oa_tui.core.base.files import atomic, lock
 from oa_tui.core.base.text import shorten
 from oa_tui.core.git import checkoutfiles, checkoutlock, environment
 from oa_tui.core.git.checkoutlock import LockedIndex
@@ -102,7 +102,7 @@ def _write(journal: Path, move: BranchMove) -> None:
     with journal.open("w") as file:
         json.dump(move, file)
         file.flush()
-        os.fsync(file.fileno())
+        atomic.sync(file.fileno())
 
 
 def _clean_up_after(repo: Repo, move: BranchMove) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, io_errors
-from oa_tui.core.base.files import jsontext
+from oa_tui.core.base.files import atomic, jsontext
 from oa_tui.core.base.text import headline, quoted
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
@@ -96,7 +96,8 @@ def _record(project: Project, signal: Signal) -> Feedback:
         summary = activity.append(log_path, log, signal.seen._replace(kind=kind), signal.place)
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
-            _save(project, path, old, new, signal)
+            with atomic.without_waiting_for_the_drive():
+                _save(project, path, old, new, signal)
             mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
     return feedback
 

@@ -218,7 +218,7 @@ def _sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Some file systems cannot sync a folder.
         descriptor = fence.open_file(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            atomic.sync(descriptor)
         finally:
             os.close(descriptor)
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 
-from oa_tui.core.base.files import fence
+from oa_tui.core.base.files import atomic, fence
 from oa_tui.core.project.paths import Project
 
 _WAIT = 2.0
@@ -28,7 +28,7 @@ def append(project: Project, lines: bytes, since: int | None = None) -> None:
         file.write(lines if is_whole else b"\n" + lines)
         file.flush()
         fcntl.flock(descriptor, fcntl.LOCK_UN)
-        os.fsync(descriptor)
+        atomic.sync(descriptor)
 
 
 def _lock_if_possible(descriptor: int) -> None:
