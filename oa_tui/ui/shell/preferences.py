@@ -12,6 +12,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
+from oa_tui.core.base.authority import make_state_folder, state_folder
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk
@@ -48,23 +49,25 @@ class StateStore:
     """Reads and writes one project's state files. Given no project, it keeps nothing."""
 
     def __init__(self, project: Project | None) -> None:
-        self._folder: Path | None = None
+        self._inside: Path | None = None
         if project:
             name = f"{project.root.name}-{zlib.crc32(bytes(project.root)):08x}"
-            self._folder = user_state_path("oa") / "projects" / file_name(name, "")
+            self._inside = Path("projects", file_name(name, ""))
 
     def read(self, name: str) -> dict[str, Any]:
         with suppress(OaError, ValueError, RecursionError):
-            if self._folder:
-                value = json.loads(disk.read(self._folder / f"{name}.json") or b"")
-                if isinstance(value, dict):
+            if self._inside:
+                file = self._inside / f"{name}.json"
+                # On macOS, earlier releases kept these files in the system's folder for state.
+                data = disk.read(state_folder() / file) or disk.read(user_state_path("oa") / file)
+                if isinstance(value := json.loads(data or b""), dict):
                     return value
         return {}
 
     def write(self, name: str, value: dict[str, Any]) -> None:
-        with suppress(OaError):
-            if self._folder:
-                path = self._folder / f"{name}.json"
+        with suppress(OaError, OSError):
+            if self._inside:
+                path = make_state_folder() / self._inside / f"{name}.json"
                 atomic.replace(path, json.dumps(value).encode(), atomic.PRIVATE)
 
     def load_preferences(self) -> Preferences:
