@@ -54,7 +54,7 @@ def _moves_files(words: list[str]) -> bool:
     program = os.path.basename(words[0])
     if program == "git":
         return _subcommand(words[1:]) in _MOVING
-    if program.startswith(("python", "node")) or program.endswith("sh"):
+    if program.startswith(("python", "Python", "node")) or program.endswith("sh"):
         return any(os.path.basename(word) in _HOOK_RUNNERS for word in words[1:3])
     return program in _HOOK_RUNNERS
 
