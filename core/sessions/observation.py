@@ -46,6 +46,8 @@ class Observation(NamedTuple):
     tool: str = ""
     detail: str = ""
     """The tool's command or path."""
+    folders: tuple[str, ...] = ()
+    """Where the call runs or reaches, if that is not the session's own folder."""
     call: str = ""
     """The agent's id for the tool call."""
     failed: bool = False

@@ -153,7 +153,7 @@ def _with_calls(summary: Summary, seen: Observation) -> Summary:
         request = _tied_to_its_call(seen, running, requests)
         if not any(_is_same_call(request, earlier) for earlier in requests):
             if sum(map(_size, (*requests, request))) > _MOST_TEXT:
-                request = request._replace(text="", options=(), meanings=())
+                request = request._replace(text="", folders=(), options=(), meanings=())
             requests = (*requests, request)
     elif seen.kind == "stop" and seen.question and not seen.by:
         asked = Observation("request", seen.at, call=END_OF_TURN, asks="question")
@@ -162,11 +162,11 @@ def _with_calls(summary: Summary, seen: Observation) -> Summary:
 
 
 def _brief(seen: Observation) -> Observation:
-    return Observation(seen.kind, seen.at, seen.by, seen.tool, seen.detail, seen.call)
+    return Observation(seen.kind, seen.at, seen.by, seen.tool, seen.detail, seen.folders, seen.call)
 
 
 def _size(request: Observation) -> int:
-    return sum(map(len, (request.text, *request.options, *request.meanings)))
+    return sum(map(len, (request.text, *request.folders, *request.options, *request.meanings)))
 
 
 def _tied_to_its_call(
@@ -184,6 +184,10 @@ def _tied_to_its_call(
         taken = {other.call for other in others}
         together = [each for each in fitting if call.at - each.at <= _SAME_BATCH]
         call = next((each for each in together if each.call not in taken), call)
+    if not request.folders and not call.call and any(each.folders for each in fitting):
+        # With no ids it could be about any of these calls, so it names the folders of them all.
+        folders = (folder for each in fitting for folder in each.folders or (".",))
+        request = request._replace(folders=tuple(dict.fromkeys(folders)))
     return request._replace(
         tool=call.tool, detail=call.detail, call=call.call, text=request.text or call.detail
     )
@@ -217,7 +221,9 @@ def _is_same_call(one: Observation, other: Observation) -> bool:
 
 
 def _without_call(running: tuple[Observation, ...], seen: Observation) -> tuple[Observation, ...]:
-    return tuple(call for call in running if not _is_same_call(call, seen))
+    return tuple(
+        call for call in running if not _is_same_call(call, seen) or call.folders != seen.folders
+    )
 
 
 def _tokens(summary: Summary, seen: Observation) -> tuple[int, ...]:

@@ -42,7 +42,8 @@ def clear_abandoned() -> None:
 
 def describe(request: Observation) -> Json:
     """Returns all that the person is shown of a request."""
-    return {"tool": request.tool, "text": request.text, "options": list(request.options)}
+    shown = {"tool": request.tool, "text": request.text, "options": list(request.options)}
+    return shown | {"folders": list(request.folders)} if request.folders else shown
 
 
 class Mailbox:

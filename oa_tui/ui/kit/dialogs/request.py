@@ -44,6 +44,16 @@ class Shown(NamedTuple):
     meanings: tuple[str, ...] = ()
     is_command: bool = False
     note: str = ""
+    folders: tuple[str, ...] = ()
+
+
+def _exact_lines(text: str, width: int) -> list[Line]:
+    """Breaks a command or a path at the margin, since wrapping at words would drop spaces."""
+    lines: list[Line] = []
+    for line in reveal(text).split("\n"):
+        parts = chop_cells(line, max(2, width - 3)) or [""]
+        lines += [((" │ ", "accent"), (part, "strong")) for part in parts]
+    return lines
 
 
 class RequestDialog(Dialog):
@@ -98,12 +108,12 @@ class RequestDialog(Dialog):
     def _request_lines(self, width: int) -> list[Line]:
         shown = self._shown
         lines = [BLANK, *wrap_indented(((" ", ""),), shown.heading, "muted", width, 2)]
-        if shown.is_command:  # Wrapping at words would drop spaces.
-            for line in reveal(shown.text).split("\n"):
-                parts = chop_cells(line, max(2, width - 3)) or [""]
-                lines += [((" │ ", "accent"), (part, "strong")) for part in parts]
+        if shown.is_command:
+            lines += _exact_lines(shown.text, width)
         else:
             lines += wrap_indented(((" ", ""),), shown.text, "strong", width)
+        for folder in shown.folders:
+            lines += [((" Folder:", "warn"),), *_exact_lines(folder, width)]
         if shown.options:
             lines.append(BLANK)
         for number, option in enumerate(shown.options, 1):

@@ -51,6 +51,7 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
         request.meanings,
         request.asks == "permission",
         obstacle,
+        request.folders,
     )
     context.show(RequestDialog(shown, replies, is_open, pause))
 
