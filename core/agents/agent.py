@@ -175,6 +175,8 @@ class Agent(ABC):
     """The variables that tell its commands which session ran them. `*` stands for any text."""
     session_variable: str | None = None
     """The one of those that holds the session's id. Only a built-in agent's is read."""
+    shell_variable: str | None = None
+    """With no such id, one that is set in all its commands. Only a built-in agent's is read."""
     folder_variables: tuple[str, ...] = ()
     """The variables that move its own files. `oa tmux` passes them on, so none may be a secret."""
     worker_variables: tuple[str, ...] = ()
@@ -254,6 +256,10 @@ class Agent(ABC):
     """A tool during which a subagent's calls carry its parent's id."""
     project_variable: str | None = None
     """The variable that tells a hook which folder the session began in."""
+
+    def session_folder(self, payload: Json) -> str | None:
+        """Returns the folder that a session works in, if a payload's `cwd` may be another."""
+        return os.environ.get(self.project_variable) if self.project_variable else None
 
     def export_identity(self, session: str) -> None:  # noqa: B027
         """Has a new session's shell commands carry `OA_ACTOR` and `OA_SESSION`, if a hook can."""

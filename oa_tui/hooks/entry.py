@@ -93,17 +93,17 @@ def _payload() -> Json:
 def _project_of(agent: Agent, payload: Json) -> Project:
     """Returns the project that the session began in, wherever the agent has gone since."""
     cwd, session_id = Path(text(payload, "cwd") or "."), text(payload, "session_id")
-    for folder in _places(agent, cwd):
+    for folder in _places(agent, payload, cwd):
         with suppress(OaError):
             if activity.path_of(project := locate(folder), session_id).exists():
                 return project
     return locate(cwd)
 
 
-def _places(agent: Agent, cwd: Path) -> Iterator[Path]:
+def _places(agent: Agent, payload: Json, cwd: Path) -> Iterator[Path]:
     """Yields the folders that a session may have begun in, the likeliest first."""
     yield cwd
-    if agent.project_variable and (began_in := os.environ.get(agent.project_variable)):
+    if began_in := agent.session_folder(payload):
         yield Path(began_in)
     yield from (above for above in cwd.absolute().parents if (above / ".openagents").is_dir())
     if (caller := calling_process()) and (folder := caller.folder):
