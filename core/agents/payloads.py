@@ -1,6 +1,7 @@
 """Reads the fields that the agents' hook payloads have in common."""
 
 import json
+import os
 from typing import Any
 
 from oa_tui.core.base.text import shorten
@@ -8,6 +9,7 @@ from oa_tui.core.sessions.observation import MAX_NOTE, MAX_TEXT, Json, ListChang
 
 _NAME = 200
 _MOST_OPTIONS = 12
+_LONGEST_PATH = 1024
 _MAIN_INPUTS = ("command", "file_path", "filePath", "path", "pattern", "url", "query", "prompt")
 """The input that says most about a tool call, if it has one."""
 _NOT_SHOWN = ("description", "timeout", "content", "old_string", "new_string", "edits")
@@ -59,6 +61,12 @@ def tool_call(seen: Observation, payload: Json) -> Observation:
     return seen._replace(
         tool=name(payload, "tool_name"), detail=detail, call=name(payload, "tool_use_id")
     )
+
+
+def other_folder(folder: str, own: str) -> tuple[str, ...]:
+    """Returns the `folders` of a call that runs in `folder`, for a session that works in `own`."""
+    path = os.path.normpath(os.path.join(own, folder))
+    return () if path == os.path.normpath(own) else (shorten(path, _LONGEST_PATH),)
 
 
 def permission(seen: Observation, words: str) -> Observation:

@@ -6,14 +6,14 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents import configfiles, records
+from oa_tui.core.agents import configfiles, payloads, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.sessions.observation import Json, Kind, ListChange, Place
+from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
@@ -221,6 +221,20 @@ class Codex(Agent):
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         return whole_list(given.get("plan"), "step") if tool == "update_plan" else None
 
+    def session_folder(self, payload: Json) -> str | None:
+        """A command's hooks have that command's folder as `cwd`, so this asks the transcript."""
+        path = text(payload, "transcript_path")
+        for line in records.newest_first(path, b'"turn_context"', within=_LONG_TURN):
+            if line.get("type") == "turn_context":
+                return text(section(line, "payload"), "cwd") or None
+        return None
+
+    def observe(self, seen: Observation, payload: Json) -> Observation | None:
+        if seen.kind == "request" and text(payload, "tool_name") == "Bash":
+            own = self.session_folder(payload) or ""
+            seen = seen._replace(folders=payloads.other_folder(text(payload, "cwd"), own))
+        return super().observe(seen, payload)
+
     def may_stop(self, payload: Json) -> bool:
         """Plan mode shows only in the transcript."""
         path = text(payload, "transcript_path")
@@ -233,7 +247,10 @@ class Codex(Agent):
         """Finds the session's own screen, since hooks run in a daemon that all screens share."""
         caller = calling_process()
         if caller is None or "--managed-daemon" not in caller.words:
-            return super().place(payload, kind)
+            place = super().place(payload, kind)
+            if place and "tool_name" in payload:
+                return place._replace(cwd=self.session_folder(payload) or place.cwd)
+            return place
         if kind not in ("start", "prompt") or payload.get("agent_id"):
             return None
         place = Place(text(payload, "cwd"), text(payload, "transcript_path"), runner=caller.token)

@@ -40,9 +40,9 @@ class CodexDaemon:
     def answer(self, request: Observation, answer: Decision) -> None:
         thread = request.by.rpartition(".")[2] or self._thread
         with _connected(self._socket) as client:
-            client.call("thread/resume", threadId=thread, excludeTurns=True)
+            resumed = client.call("thread/resume", threadId=thread, excludeTurns=True)
             asked = client.wait_for(lambda message: _is_about(message, request, thread), _REPLAY)
-            if asked is None:
+            if asked is None or not _runs_where_shown(asked, request, str(resumed.get("cwd"))):
                 raise no_longer_asked()
             client.send(id=asked["id"], result=_result(asked, request, answer))
 
@@ -78,6 +78,12 @@ def _is_about(message: Json, request: Observation, thread: str) -> bool:
         labels = tuple(option.get("label") for option in question.get("options") or ())
         return (question.get("question"), labels) == (request.text, request.options)
     return False
+
+
+def _runs_where_shown(asked: Json, request: Observation, own: str) -> bool:
+    """Whether a command runs in the folder that the person saw, or else in its thread's own."""
+    folder = payloads.text(section(asked, "params"), "cwd")
+    return os.path.normpath(os.path.join(own, folder)) in (request.folders or (own,))
 
 
 def _script_of(command: str) -> str:
@@ -117,12 +123,13 @@ class _Client:
     def send(self, **message: object) -> None:
         self._connection.send(json.dumps(message))
 
-    def call(self, method: str, **params: object) -> None:
+    def call(self, method: str, **params: object) -> Json:
         self.send(id=method, method=method, params=params)
         reply = self.wait_for(lambda message: message.get("id") == method)
         if reply is None or "error" in reply:
             cause = section(reply, "error").get("message") or "it did not reply"
             raise unreachable(f"Codex refused {method}: {cause}.")
+        return section(reply, "result")
 
     def wait_for(self, fits: Callable[[Json], bool], seconds: float = _PATIENCE) -> Json | None:
         give_up = time.monotonic() + seconds

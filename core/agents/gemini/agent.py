@@ -67,7 +67,14 @@ class Gemini(Agent):
         "on others the instructions have it keep its list with `oa todo`."
     )
     project_variable = "GEMINI_PROJECT_DIR"
-    identity_variables = ("GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD")
+    identity_variables = (
+        "GEMINI_CLI",
+        "GEMINI_CLI_IN_SHELL",
+        "GEMINI_SESSION_ID",
+        "GEMINI_PROJECT_DIR",
+        "GEMINI_CWD",
+    )
+    shell_variable = "GEMINI_CLI"
     folder_variables = ("GEMINI_CLI_HOME",)
 
     def reporter(self, program: list[str]) -> "Hooks":
@@ -158,6 +165,8 @@ class Gemini(Agent):
         if seen.kind == "stop" and text(payload, "prompt_response").endswith(_NO_ANSWER):
             return seen._replace(kind="interrupt")  # The transcript has the error, if it was one.
         if seen.kind != "request":
+            folder = text(section(payload, "tool_input"), "dir_path")
+            seen = seen._replace(folders=payloads.other_folder(folder, text(payload, "cwd")))
             return super().observe(seen, payload)
         if payload.get("notification_type", "ToolPermission") != "ToolPermission":
             return None

@@ -3,7 +3,7 @@
 import { execFile, spawnSync } from "node:child_process"
 import fs from "node:fs"
 import { homedir } from "node:os"
-import { isAbsolute, join } from "node:path"
+import { isAbsolute, join, resolve as resolvePath } from "node:path"
 
 const [PROGRAM, ...LEAD] = ["oa"]
 const ARGS = [...LEAD, "hook", "opencode"]
@@ -21,13 +21,23 @@ function gist(name, input) {
   return key ? { [key]: input[key] } : {}
 }
 
+/** The folder of each running call that has one of its own. A request does not repeat it. */
+const workdirs = new Map()
+
+/** The folders outside the project that a request is for, and the one that its command runs in. */
+function foldersOf(about) {
+  const outside = about.permission === "external_directory" ? (about.patterns ?? []) : []
+  const folders = [...outside.map((pattern) => pattern.replace(/(.)\/\*$/, "$1")), workdirs.get(about.tool?.callID)]
+  return [...new Set(folders.filter(Boolean))]
+}
+
 /** A request for permission, or a question, as a tool call. */
 function request(about) {
   const tool_use_id = about.id
   if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
   const { command, filepath } = about.metadata ?? {}
   const prompt = command ?? filepath ?? about.patterns?.join(" ")
-  return { tool_use_id, tool_name: about.permission, tool_input: { prompt } }
+  return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about) }
 }
 
 function parse(output) {
@@ -40,8 +50,8 @@ function parse(output) {
 
 /** What oa's dashboard shows of a request. An answer counts only if it was given to just that. */
 function shown(about) {
-  const { tool_name: tool, tool_input: input } = request(about)
-  if (!input.questions) return { tool, text: input.prompt, options: [] }
+  const { tool_name: tool, tool_input: input, folders } = request(about)
+  if (!input.questions) return { tool, text: input.prompt, options: [], ...(folders.length && { folders }) }
   if (input.questions.length !== 1) return
   const [{ question, options }] = input.questions
   return { tool, text: question, options: options.map(({ label }) => label) }
@@ -250,9 +260,12 @@ async function server({ client, directory }) {
       if (sessionID) Object.assign(env, { OA_SESSION: sessionID, OA_ACTOR: "opencode" })
     },
     "tool.execute.before": async ({ sessionID, tool, callID }, { args }) => {
+      const folder = typeof args?.workdir === "string" ? resolvePath(directory, args.workdir) : directory
+      if (folder !== directory) workdirs.set(callID, folder)
       await oa.tool(sessionID, "PreToolUse", tool, args, callID)
     },
     "tool.execute.after": async ({ sessionID, tool, callID, args }, result) => {
+      workdirs.delete(callID)
       await oa.tool(sessionID, "PostToolUse", tool, args, callID, Boolean(result?.metadata?.exit))
     },
     event: async ({ event: { type, properties: about } }) => {

@@ -145,6 +145,14 @@ def test_with_no_safe_route_it_is_only_shown(scratch, ui):
     assert "allow" not in ui.dialog
 
 
+def test_a_request_shows_the_other_folder_that_it_is_for(scratch, ui):
+    (agent := Hooked(scratch, "opencode")).prompt()
+    given = {"command": "rm notes.txt"}
+    agent.send("Notification", tool_name="bash", tool_input=given, folders=["/out/[b]\u200b"])
+    ui.catch_up().press("!", "enter")
+    assert all(words in ui.dialog for words in ("rm notes.txt", "Folder:", "/out/[b]<U+200B>"))
+
+
 def test_a_read_only_dashboard_answers_nothing(scratch, open_ui):
     working(scratch).send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
     ui = open_ui(scratch, read_only=True).press("!", "enter")
