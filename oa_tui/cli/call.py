@@ -57,16 +57,9 @@ class Call:
     @property
     def actor(self) -> Actor:
         """Who is acting. An agent's shell may say which session it is, if the agent does not."""
-        from oa_tui.core.agents import catalog
+        from oa_tui.core.agents import shells
 
-        name, session, _ = self._declared
-        # Only the built-in agents: finding the others would slow every command that writes.
-        for known in catalog.built_in():
-            if session is None and (name or known).lower().startswith(known):
-                variable = catalog.load(known).session_variable
-                if variable and os.environ.get(variable):
-                    return Actor(name or known, os.environ[variable])
-        return Actor(name, session)
+        return shells.actor(self._declared, lambda: self.project)
 
     @property
     def person(self) -> Actor:

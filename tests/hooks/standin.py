@@ -37,6 +37,10 @@ class StandIn(Hooked):
         """
         self._ask(["sh", "-c", f"echo; {command}; true"], None)
 
+    def run(self, *words):
+        """Runs a command that prints one line of JSON, and returns that."""
+        return self._ask(words, "")
+
     def _ask(self, words, stdin):
         self.process.stdin.write(json.dumps([words, stdin]) + "\n")
         self.process.stdin.flush()
