@@ -1,14 +1,18 @@
 """Keys in the dashboard answer each agent's interactive screen, wired by `oa setup` alone.
 
-Starting an agent is slow, so one test takes it through every situation.
+Starting an agent is slow, so one test takes it through every situation. It does so for an agent
+that was started by hand, and for one that was dispatched to a worktree.
 """
 
+import json
 import os
+import re
 import signal
 import time
 
 import pytest
 
+from tests.real_agents import dispatched
 from tests.real_agents.harness import RealAgent, isolation
 from tests.real_agents.model import (
     INPUT_TOKENS,
@@ -27,13 +31,16 @@ from tests.support import task
 
 pytestmark = pytest.mark.skipif(not isolation(), reason="cannot make a network namespace")
 
+PATCH = "*** Begin Patch\n*** Add File: {}\n+new\n*** End Patch"
+
 
 class Desk:
     """The dashboard in a narrow pane, beside one agent's screen."""
 
-    def __init__(self, screen, terminal):
-        self.screen, self.agent, self.root = screen, screen.agent, screen.agent.scratch.root
-        self.pane = terminal.open(self.root)
+    def __init__(self, screen, terminal, root):
+        """`root` is the folder that the agent works in."""
+        self.screen, self.agent, self.root = screen, screen.agent, root
+        self.pane = terminal.open(self.agent.scratch.root)
         terminal.tmux("resize-window", "-t", self.pane.id, "-x", 42, "-y", 50)
         self.pane.type("oa --as pat")
         self.pane.press("Enter")
@@ -49,6 +56,11 @@ class Desk:
     def has_daemon(self):
         return (self.agent.home / ".codex/app-server-control/app-server-control.sock").exists()
 
+    @property
+    def unwrapped(self):
+        """The dashboard's text without its spaces and borders, so that a long path is whole."""
+        return re.sub(r"[\s│┃]", "", self.pane.text)
+
     def ask_to_run(self, name, *then):
         """Has the agent ask to run a script that leaves a file of that name behind."""
         (self.root / f"{name}.sh").write_text(f"touch {name}\n")
@@ -62,7 +74,7 @@ class Desk:
         self.pane.wait_for("enter answer")
         self.pane.press("g", "Enter")
         self.pane.wait_for("esc later")
-        self.pane.wait_for(words)
+        self.pane.wait_until(lambda: words.replace(" ", "") in self.unwrapped, f"{words!r}")
         time.sleep(0.5)  # An answer does not count until the keyboard has been still.
 
     def answer(self, key):
@@ -86,13 +98,14 @@ class Desk:
 
 
 def allow(desk):
+    replies = 2 + len(desk.agent.requests)  # A dispatched agent has had a turn already.
     desk.ask_to_run("allowed", say("It is allowed."))
     desk.open_request("sh allowed.sh")
     desk.answer("a")
     desk.wait_until_it_says("It is allowed.")
     assert desk.has_run("allowed")
     tokens = desk.session["tokens"]
-    assert (tokens["input"], tokens["output"]) == (2 * INPUT_TOKENS, 2 * OUTPUT_TOKENS)
+    assert (tokens["input"], tokens["output"]) == (replies * INPUT_TOKENS, replies * OUTPUT_TOKENS)
 
 
 def allow_another_tool(desk):
@@ -109,6 +122,61 @@ def allow_another_tool(desk):
     desk.answer("a")
     desk.wait_until_it_says("It is used.")
     assert desk.has_run("written") or "4200" in desk.agent.heard(1)
+
+
+def allow_an_edit(desk):
+    """Codex's patches can be allowed only in its own screen, and the dashboard says so."""
+    (path := desk.root / "prices.txt").write_text("old\n")
+    calls = {
+        "gemini": tool(
+            "replace", file_path=str(path), old_string="old", new_string="new", instruction="Renew"
+        ),
+        "opencode": tool("edit", filePath=str(path), oldString="old", newString="new"),
+        "codex": shell(f"apply_patch <<'END'\n{PATCH.format(desk.agent.home / 'patched')}\nEND"),
+    }
+    desk.screen.prompt("Edit a file", calls[desk.agent.name], say("It is edited."))
+    if desk.agent.name == "codex":  # It asks only about a file that its sandbox keeps from it.
+        path = desk.agent.home / "patched"
+        desk.open_request(str(path))
+        assert "allow" not in desk.pane.text
+        desk.answer("Escape")
+        desk.screen.pane.press(desk.screen.approve_key)
+    else:
+        desk.open_request(str(path))
+        desk.answer("a")
+    desk.wait_until_it_says("It is edited.")
+    assert path.read_text() == "new\n"
+
+
+def allow_in_another_folder(desk):
+    """Gemini CLI runs commands only within the project."""
+    folder = (desk.root if desk.agent.name == "gemini" else desk.agent.home) / "elsewhere"
+    folder.mkdir()
+    (folder / "notes.txt").touch()
+    (folder / "drop.sh").write_text("rm notes.txt\n")
+    calls = {
+        "gemini": tool("run_shell_command", command="sh drop.sh", dir_path="elsewhere"),
+        "opencode": tool("bash", command="sh drop.sh", workdir=str(folder), description="Drop"),
+        "codex": tool(
+            "exec_command",
+            cmd="sh drop.sh",
+            workdir=str(folder),
+            login=False,
+            sandbox_permissions="require_escalated",
+            justification="May I?",
+        ),
+    }
+    desk.screen.prompt("Drop the notes", calls[desk.agent.name], say("They are gone."))
+    desk.open_request(f"sh drop.sh Folder: {folder}")
+    if desk.agent.name == "opencode":  # It asks for the folder first, and then for the command.
+        desk.pane.press("a")
+        desk.pane.wait_for("wants to run")
+        desk.pane.press("Escape")
+        desk.pane.wait_for_no("esc later")
+        desk.open_request(f"wants to run: sh drop.sh Folder: {folder}")
+    desk.answer("a")
+    desk.wait_until_it_says("They are gone.")
+    assert not (folder / "notes.txt").exists()
 
 
 def refuse(desk):
@@ -211,17 +279,45 @@ def wake_by_command(desk):
     assert "/exit" in desk.agent.heard(0)
 
 
+def close_with_no_name(desk):
+    """The command is logged under the agent and its session, although it names neither."""
+    (desk.root / "close.sh").write_text("oa close a\n")
+    session_id = desk.session["sessionId"]
+    desk.screen.prompt("Finish", script_with_permission("close.sh"), say("It is closed."))
+    desk.screen.approve()
+    desk.wait_until_it_says("It is closed.")
+    last = [entry for entry in desk.agent.scratch.ledger if entry["event"].startswith("task.")][-1]
+    assert (last["user"], last["session"]) == (desk.agent.name, session_id)
+
+
+def ask_before_edits(agent):
+    """OpenCode edits unasked by default."""
+    if agent.name == "opencode":
+        path = agent.home / ".config/opencode/opencode.json"
+        settings = json.loads(path.read_text())
+        settings["permission"]["edit"] = "ask"
+        path.write_text(json.dumps(settings))
+
+
+@pytest.mark.parametrize("is_dispatched", [False, True], ids=["by-hand", "dispatched"])
 @pytest.mark.parametrize(("variant", "options"), SCREENS.values(), ids=SCREENS)
-def test_the_dashboard_answers_the_screen(variant, options, scratch, home):
+def test_the_dashboard_answers_the_screen(variant, options, is_dispatched, scratch, home):
     agent = RealAgent(variant, scratch.write(task("a")), home)
-    agent.setup()
+    ask_before_edits(agent)
+    dispatched.set_up(agent, options if is_dispatched else [])
     with Terminal(agent) as terminal:
-        screen = new_screen(agent, terminal)
-        screen.start(*options)
-        desk = Desk(screen, terminal)
+        if is_dispatched:
+            screen = dispatched.screen_for("a", agent, terminal)
+            desk = Desk(screen, terminal, scratch.project.worktree_for("a"))
+        else:
+            screen = new_screen(agent, terminal)
+            screen.start(*options)
+            desk = Desk(screen, terminal, scratch.root)
         for step in (
             allow,
             allow_another_tool,
+            allow_an_edit,
+            allow_in_another_folder,
             refuse,
             refuse_with_a_reason,
             choose_an_option,
@@ -231,6 +327,7 @@ def test_the_dashboard_answers_the_screen(variant, options, scratch, home):
             wake_by_key,
             kill_the_dashboard,
             wake_by_command,
+            close_with_no_name,
         ):
             print(step.__name__)
             step(desk)
