@@ -1,6 +1,7 @@
 """What a merge does to the user's checkout, whatever its state and its settings."""
 
 import os
+import sys
 
 import pytest
 
@@ -108,7 +109,8 @@ def test_a_file_that_was_only_touched_is_no_edit(crew, scratch):
 
 
 def test_files_may_become_folders_and_have_any_name(scratch):
-    odd = os.fsdecode(b"-\xff *\r\n.txt")
+    # macOS takes only names that are UTF-8.
+    odd = "- *\r\n.txt" if sys.platform == "darwin" else os.fsdecode(b"-\xff *\r\n.txt")
     write(scratch.root, {"one": "file", "two/inner": "file"})
     scratch.commit()
     scratch.git("switch", "-qc", "task/a")

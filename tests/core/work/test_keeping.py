@@ -1,6 +1,7 @@
 """Neither tidying nor a worker deletes anything that someone made."""
 
 import subprocess
+import sys
 import time
 
 import pytest
@@ -150,7 +151,8 @@ def test_a_worktree_in_which_a_server_runs_stays_and_the_server_is_named(shop, t
 
 
 def test_a_server_that_the_agent_started_is_ended(shop, tmux, home):
-    serve = f"setsid sleep 100 & echo $! > {home}/pid; echo work > new; {OA} close a; cat"
+    server = f"{sys.executable} -c 'import os, time; os.setsid(); time.sleep(100)'"
+    serve = f"{server} & echo $! > {home}/pid; echo work > new; {OA} close a; cat"
     set_agents(server=["sh", "-c", serve])
     shop.oa("dispatch", "a", "--agent", "server")
     eventually(lambda: shop.status("a") == "commit_pending")
