@@ -3,8 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 LOWEST := .venv-lowest
+WITHOUT_PROC := .venv-without-proc
+PROCESS_TESTS := tests/hooks/test_lives.py tests/hooks/test_requests.py tests/hooks/test_states.py \
+	tests/core/agents/test_shells.py tests/core/answering tests/core/sessions/routes \
+	tests/ui/pages/agents/test_answering.py tests/core/dispatch \
+	tests/core/work/test_keeping.py tests/core/work/test_landing.py \
+	tests/core/workers/test_control.py
 
-.PHONY: run test test-agents test-lowest stress lint snapshots bench docs pictures clean
+.PHONY: run test test-agents test-lowest test-without-proc stress lint snapshots bench docs pictures clean
 
 # The dashboard, on the project in DIR or else on the demo.
 run: $(READY)
@@ -22,6 +28,12 @@ test-agents: $(READY)
 test-lowest: export NO_SHORTCUTS ?= 1
 test-lowest: $(LOWEST)/.ready
 	$(LOWEST)/bin/pytest -q --ignore tests/ui/test_snapshots.py $(or $(ARGS),-n auto)
+
+# The tests of state, answering, dispatch and landing, with processes seen as on macOS.
+test-without-proc: $(READY)
+	$(BIN)/python -m tests.withoutproc $(WITHOUT_PROC)
+	$(WITHOUT_PROC)/bin/python -c 'from oa_tui.core.base import processes; assert not processes.HAS_PROC'
+	$(WITHOUT_PROC)/bin/python -m pytest -q $(or $(ARGS),-n auto $(PROCESS_TESTS))
 
 # The same tests, with many more seeds and faults, and with other gits. Those need micromamba.
 build/gits/lowest:
@@ -61,7 +73,7 @@ pictures: $(READY)
 	$(BIN)/python -m docs.pictures
 
 clean:
-	rm -rf $(VENV) $(LOWEST) build dist *.egg-info
+	rm -rf $(VENV) $(LOWEST) $(WITHOUT_PROC) build dist *.egg-info
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "oa needs Python 3.11 or newer: make PYTHON=python3.12 ...")'

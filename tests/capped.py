@@ -1,11 +1,14 @@
 """Running a program with its address space capped, as on a small machine."""
 
 import subprocess
+import sys
 
-from benchmarks.capped import LAUNCHER
+from benchmarks import capped
 from tests.support import OA
 
 MB = 1024 * 1024
+LAUNCHER = capped.LAUNCHER if sys.platform == "linux" else ()
+"""macOS has no such cap, so there a test checks only what the program says."""
 
 
 def run(scratch, *arguments, stdin=b""):

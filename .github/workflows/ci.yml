@@ -10,9 +10,11 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
+    runs-on: ${{ matrix.system }}
     strategy:
+      fail-fast: false
       matrix:
+        system: [ubuntu-latest, macos-latest]
         python: ["3.11", "3.x"]
     steps:
       - uses: actions/checkout@v4
@@ -20,5 +22,6 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       # Ubuntu's AppArmor policy would otherwise have the sandbox tests skip themselves.
-      - run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - if: runner.os == 'Linux'
+        run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

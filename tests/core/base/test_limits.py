@@ -17,7 +17,8 @@ MB = 1024 * 1024
 CAPPED = """
 import resource, sys
 from pathlib import Path
-resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
+if sys.platform == "linux":  # macOS has no such cap.
+    resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.reader import Reader

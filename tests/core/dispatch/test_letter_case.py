@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from oa_tui.core.project import registry
+
 
 @pytest.fixture
 def in_capitals(shop, home):
@@ -33,7 +35,7 @@ def test_a_task_goes_from_dispatch_to_merge(shop, in_capitals):
     in_capitals("close", "a", inside=".oa-worktrees/a")
     in_capitals("review", "a", "--accept")
     assert shop.on_main("new") == "work"
-    assert [project["root"] for project in in_capitals("projects")] == [str(shop.root)]
+    assert registry.roots() == [shop.root]
 
 
 def test_a_task_is_dispatched_in_the_checkout_itself(shop, in_capitals):
