@@ -11,7 +11,7 @@ import pytest
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.store import Store
-from tests import forking
+from tests import claude_contract, forking
 
 OA = str(Path(sys.executable).with_name("oa"))
 STRESS = bool(os.environ.get("STRESS"))
@@ -119,7 +119,10 @@ class Scratch:
         """Run the real program in this project."""
         text = stdin if isinstance(stdin, str) else json.dumps(stdin)
         start = forking.run_afresh if lead else forking.run
-        return start([*lead, OA, *map(str, arguments)], text, **{"cwd": self.root} | options)
+        done = start([*lead, OA, *map(str, arguments)], text, **{"cwd": self.root} | options)
+        if arguments[:1] == ("hook",):
+            claude_contract.record(arguments[1:], stdin, done.stdout)
+        return done
 
     def oa(self, *arguments, **options):
         """The JSON result of a command that must succeed."""

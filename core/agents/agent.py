@@ -20,13 +20,21 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Signal
+from oa_tui.core.sessions.observation import (
+    Json,
+    Kind,
+    Limits,
+    ListChange,
+    Observation,
+    Place,
+    Signal,
+)
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
     from oa_tui.core.agents.records import Spent
-    from oa_tui.core.agents.wiring import Hooks, OwnFile, Part
+    from oa_tui.core.agents.wiring import Hooks, OwnFile, Part, Setting
     from oa_tui.core.project.paths import Project
     from oa_tui.core.sessions.model import LiveSession, Session
     from oa_tui.core.sessions.routes.route import Route
@@ -37,8 +45,8 @@ PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _WRAPPERS = ("env", "timeout", "nice", "nohup", "sudo", "uv", "uvx", "pipx", "poetry", "xargs")
-_NOT_AT_WORK = ("shell", "monitor")
-"""Background tasks, such as a dev server, that run on while the agent is idle."""
+_NOT_AT_WORK = ("shell", "monitor", "teammate")
+"""Background tasks, such as a dev server, that stay listed while the agent is idle."""
 
 
 class PartlyReadError(ValueError):
@@ -146,8 +154,12 @@ class Agent(ABC):
         )
 
     def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
-        """Returns the hooks that wait for the dashboard. They are added only if a person asks."""
+        """Returns the hooks that wait for the dashboard, which `--no-answers` leaves out."""
         return []
+
+    def without_answers(self, file: str) -> "Setting | None":
+        """Returns the setting by which set-up remembers `--no-answers`, in the hooks' own file."""
+        return None
 
     def todo_tool_is_off(self, root: Path) -> bool:
         """Whether its settings leave it without its own TODO tool."""
@@ -250,6 +262,7 @@ class Agent(ABC):
 
     listening_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
     """The events whose hook's reply reaches the model."""
+    limits = Limits()
     question_tools: tuple[str, ...] = ()
     """The tools with which it asks the person a question."""
     subagent_tool: str | None = None
@@ -265,7 +278,10 @@ class Agent(ABC):
         """Has a new session's shell commands carry `OA_ACTOR` and `OA_SESSION`, if a hook can."""
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        """Returns what a finished tool call did to the TODO list, if anything."""
+        """Returns what a finished tool call did to the TODO list, if anything.
+
+        Raises ValueError if it is a list tool's call in a shape that is not known.
+        """
         return None
 
     def signal(self, payload: Json) -> Signal | None:
@@ -279,9 +295,13 @@ class Agent(ABC):
             session, parent = f"{session}.{subagent}", session
         elif event.startswith("Subagent"):
             return None
-        change, given = None, payload.get("tool_input")
-        if observed.kind == "tool_end" and isinstance(given, dict) and "Failure" not in event:
-            change = self.list_change(observed.tool, given, payload.get("tool_response"))
+        change, fault, given = None, "", payload.get("tool_input")
+        if observed.kind == "tool_end" and "Failure" not in event:
+            given = given if isinstance(given, dict) else {}
+            try:
+                change = self.list_change(observed.tool, given, payload.get("tool_response"))
+            except ValueError as error:
+                fault = f"{observed.tool} has changed its shape: {error}"
         return Signal(
             self.name,
             session,
@@ -292,9 +312,11 @@ class Agent(ABC):
             change=change,
             place=self.place(payload, observed.kind),
             can_listen=event in self.listening_events,
-            after_clear=observed.kind == "start" and payload.get("source") == "clear",
+            after_clear=observed.kind == "start" and payload.get("source") in ("clear", "fork"),
             may_stop=partial(self.may_stop, payload),
             subagent_tool=self.subagent_tool,
+            limits=self.limits,
+            fault=fault,
         )
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
@@ -330,9 +352,13 @@ class Agent(ABC):
             options = tuple(option[:200] for option in asked.options)
             seen = seen._replace(question=payloads.note(asked.text), options=options)
         if isinstance(background := payload.get("background_tasks"), list):
-            tasks = (task if isinstance(task, dict) else {"id": task} for task in background)
+            tasks = [task if isinstance(task, dict) else {"id": task} for task in background]
             at_work = [str(t.get("id"))[:200] for t in tasks if t.get("type") not in _NOT_AT_WORK]
-            seen = seen._replace(background=tuple(at_work[:50]), lists_background=True)
+            seen = seen._replace(
+                background=tuple(at_work[:50]),
+                lists_background=True,
+                has_teammates=any(task.get("type") == "teammate" for task in tasks),
+            )
         return seen
 
     def may_stop(self, payload: Json) -> bool:

@@ -2,7 +2,9 @@
 
 import sys
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.authority import state_folder
@@ -12,6 +14,13 @@ from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.project.paths import Project
 
 _MOST = 1 << 20
+_MOST_REPORTED = 5
+
+
+class Fault(NamedTuple):
+    cause: str
+    last_at: str
+    times: int
 
 
 def path_for(project: Project | None) -> Path:
@@ -34,10 +43,15 @@ def record(project: Project | None, message: str) -> None:
         atomic.append_privately(path, f"{clock.iso(clock.now())} {line}\n")
 
 
-def last_fault(project: Project, agent: str) -> str | None:
+def recent_faults(project: Project, agent: str) -> list[Fault]:
+    """Returns each different fault of an agent's hooks in the last week, the latest last."""
+    since = clock.iso(clock.now() - timedelta(days=7))
+    faults: dict[str, Fault] = {}
     with suppress(OaError):
-        lines = (disk.read(path_for(project)) or b"").decode(errors="replace").splitlines()
-        return next(
-            (line for line in reversed(lines) if line.split(" ")[1:2] == [f"{agent}:"]), None
-        )
-    return None
+        for line in (disk.read(path_for(project)) or b"").decode(errors="replace").splitlines():
+            at, _, message = line.partition(" ")
+            words, _, cause = message.partition(": ")
+            if words.split(" ")[0] == agent and at >= since:
+                earlier = faults.pop(cause, None)
+                faults[cause] = Fault(cause, at, earlier.times + 1 if earlier else 1)
+    return list(faults.values())[-_MOST_REPORTED:]

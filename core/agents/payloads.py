@@ -91,6 +91,16 @@ def question(seen: Observation, given: object) -> Observation:
     )
 
 
+def list_in(given: Json, key: str, content: str = "content") -> ListChange:
+    """Returns `whole_list` of one member of a list tool's input, or raises ValueError."""
+    items = given.get(key)
+    if (change := whole_list(items, content)) is None:
+        raise ValueError(f"{key} is not a list")
+    if items and not any(isinstance(item, dict) and content in item for item in items):
+        raise ValueError(f"no item of {key} has {content}")
+    return change
+
+
 def whole_list(items: Any, content: str = "content") -> ListChange | None:
     """Returns the change made by a tool that sends its whole list each time."""
     if not isinstance(items, list):

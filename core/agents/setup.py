@@ -129,12 +129,14 @@ def plan(
 ) -> list[FileChange]:
     """Returns the changes to the files in `root`. A file that cannot be understood stops it all.
 
-    `answers` adds or removes the hooks that wait for the dashboard. None leaves them as they are.
+    `answers` adds or removes the hooks that wait for the dashboard. None adds them, unless
+    they were removed before.
     """
     command = program.portable()
     current = [*agent.wiring(root, command), *instructions.parts(root, agent, command)]
     former = _former_parts(root, agent, current)
-    _sort_waiting_hooks(root, agent.waiting_hooks(command), answers, current, former)
+    adding, taking_out = _answering_parts(root, agent, agent.waiting_hooks(command), answers)
+    current, former = current + adding, former + taking_out
     unwanted = _not_shared(root, agent, current + former if remove else former)
     parts = _Parts(current, [] if remove else current, unwanted)
     changes = _changes(root, parts, _originals(_record_to_read(project)), agent.is_wired(root))
@@ -151,22 +153,26 @@ def plan_for_user(
     """Returns the changes to the user's own files, which wire an agent in every repository."""
     root, command = agent.user_folder(), program.by_path()
     reporter = agent.user_reporter(command)
-    current, former = [reporter, *agent.user_settings()], list[Part]()
     waiting = [hooks._replace(file=reporter.file) for hooks in agent.waiting_hooks(command)]
-    _sort_waiting_hooks(root, waiting, answers, current, former)
+    adding, former = _answering_parts(root, agent, waiting, answers)
+    current = [reporter, *agent.user_settings(), *adding]
     parts = _Parts(current, [], current + former) if remove else _Parts(current, current, former)
     originals = _originals(userlevel.record_of(agent))
     return _changes(root, parts, originals, agent.is_wired_for_user())
 
 
-def _sort_waiting_hooks(
-    root: Path, waiting: list[Hooks], answers: bool | None, current: list[Part], former: list[Part]
-) -> None:
-    """Appends each of the waiting hooks to `current` if it is wanted, else to `former`."""
-    for hooks in waiting:
-        with reading(hooks.file, _CORRECT_IT):
-            is_on = hooks.is_in(read(root / hooks.file)) if answers is None else answers
-        (current if is_on else former).append(hooks)
+def _answering_parts(
+    root: Path, agent: Agent, waiting: list[Hooks], answers: bool | None
+) -> tuple[list[Part], list[Part]]:
+    """Returns the parts to add and those to take out, as the waiting hooks are wanted or not."""
+    if not waiting:
+        return [], []
+    refusal = agent.without_answers(waiting[0].file)
+    if answers is None and refusal:
+        with reading(refusal.file, _CORRECT_IT):
+            answers = not refusal.is_in(read(root / refusal.file))
+    refusals: list[Part] = [refusal] if refusal else []
+    return (refusals, [*waiting]) if answers is False else ([*waiting], refusals)
 
 
 class _Parts(NamedTuple):

@@ -104,6 +104,9 @@ class Setting(NamedTuple):
     value: Any
     purpose: str
 
+    def is_in(self, text: str) -> bool:
+        return bool(_at(parse(self.file, text), self.keys) == self.value)
+
     def add(self, text: str) -> str:
         document = parse(self.file, text)
         section, key = _section(document, self.keys[:-1]), self.keys[-1]
@@ -259,27 +262,28 @@ class BlockInSetting(NamedTuple):
 
 
 class ListItem(NamedTuple):
-    """Keeps one item in a list at the top of a JSON file, beside the user's own."""
+    """Keeps one item in a list in a JSON file, beside the user's own."""
 
     file: str
-    key: str
+    keys: tuple[str, ...]
     item: str
     purpose: str
 
     def add(self, text: str) -> str:
         document = parse(self.file, text)
-        if not isinstance(items := document.setdefault(self.key, []), list):
-            raise ValueError(f"{self.key} is not a list")
+        items = _section(document, self.keys[:-1]).setdefault(self.keys[-1], [])
+        if not isinstance(items, list):
+            raise ValueError(f"{self.keys[-1]} is not a list")
         if self.item not in items:
             items.append(self.item)
         return _render(self.file, document, text)
 
     def remove(self, text: str, original: str) -> str:
         document = parse(self.file, text)
-        if isinstance(items := document.get(self.key), list) and self.item in items:
+        if isinstance(items := _at(document, self.keys), list) and self.item in items:
             items.remove(self.item)
             if not items:
-                del document[self.key]
+                _prune(document, self.keys)
         return _render(self.file, document, text)
 
 

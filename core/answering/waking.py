@@ -11,6 +11,15 @@ from oa_tui.core.store.store import Store
 _TURN_TO_WAKE = 10.0
 
 
+def obstacle(session: LiveSession) -> str | None:
+    """Says why a message will not reach an agent until someone prompts it, if it will not."""
+    if session.is_at_its_prompt and routing.route_to(session) is None:
+        return (
+            f"{session.name} is idle, and cannot be woken from here. It is told at its next prompt."
+        )
+    return None
+
+
 def wake(store: Store, session: LiveSession) -> bool:
     """Wakes the agent for its oldest new message, once. Returns whether it did.
 

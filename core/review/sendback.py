@@ -4,10 +4,12 @@ import shlex
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from oa_tui.core.answering import waking
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.files import atomic
 from oa_tui.core.base.text import count, shorten
+from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import mail
@@ -111,14 +113,15 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
         messages.send(draft, session_id, shorten(f"{said}\n{details}".strip(), mail.MAX_LENGTH))
 
 
-def why_unheard(work: Work) -> str | None:
+def why_unheard(work: Work, snapshot: Snapshot) -> str | None:
     """Says why comments that were sent will not reach an agent by themselves, if they will not."""
     if work.proposal:
         return None
-    if work.session is None or work.session.state == "ended":
+    session = snapshot.sessions.get(work.session.session_id) if work.session else None
+    if session is None or session.state == "ended":
         return (
             f"{work.by} is not running. The comments wait until an agent takes the task up again."
         )
-    if not work.session.has_hooks:
+    if not session.has_hooks:
         return f"No hook reports {work.by}, so tell it in its pane to read its TODO list."
-    return None
+    return waking.obstacle(session)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from oa_tui.core.base import authority
 from oa_tui.core.base.text import quoted
 from oa_tui.core.sessions.items import Json
+from oa_tui.core.sessions.reply import Reply
 
 START = "Message from "
 MAX_LENGTH = 8_000
@@ -50,16 +51,20 @@ class Inbox(NamedTuple):
     root: Path
     session_id: str
 
-    def deliver(self, record: Json, now: str, prompt: str = "") -> tuple[str, Json]:
-        """Returns the text of the waiting messages, and the fields that mark them delivered.
+    def deliver(self, record: Json, now: str, reply: Reply, prompt: str = "") -> Json:
+        """Adds the waiting messages to a reply. Returns the fields that mark them delivered.
 
         A message that woke the agent is its prompt, and is not said again.
         """
         if not (new := waiting(record)):
-            return "", {}
-        unheard = [self.wording(each) for each in new if not prompt.startswith(self._heading(each))]
-        receipts = [m | {"deliveredAt": m.get("deliveredAt") or now} for m in stored(record)]
-        return "\n\n".join(unheard), {"messages": receipts}
+            return {}
+        unheard = [each for each in new if not prompt.startswith(self._heading(each))]
+        untold = unheard[reply.take([self.wording(each) for each in unheard]) :]
+        receipts = [
+            each | {"deliveredAt": now} if each in new and each not in untold else each
+            for each in stored(record)
+        ]
+        return {"messages": receipts}
 
     def spend_vouchers(self, before: Json, after: Json) -> None:
         """Uses up the vouchers of delivered messages, so none can be replayed as the person's."""

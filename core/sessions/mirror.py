@@ -7,6 +7,7 @@ from oa_tui.core.base.text import indented
 from oa_tui.core.sessions import items, steering
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import ListChange
+from oa_tui.core.sessions.reply import Reply
 
 
 def mirrored(record: Json, change: ListChange) -> Json:
@@ -31,23 +32,24 @@ def edits_in(record: Json) -> list[steering.Instruction]:
     return steering.instructions(items.with_ids(record["agentTodos"]), record["todos"])
 
 
-def deliver(root: Path, session_id: str, record: Json) -> tuple[str, Json]:
-    """Returns others' edits that the agent has not heard, and the fields that say it has.
+def deliver(root: Path, session_id: str, record: Json, reply: Reply) -> Json:
+    """Adds others' edits that the agent has not heard. Returns the fields that say it has.
 
     Any agent can write the record, so they are called the user's only if all have vouchers.
     """
     if record.get("agentTodos") is None:
-        return "", {}
+        return {}
     edits = edits_in(record)
     pending = [edit for edit in edits if edit.text not in (record.get("told") or ())]
     facts = (each for edit in pending for each in edit.facts)
     is_the_users = all(authority.is_vouched(root, "todo-edit", session_id, *each) for each in facts)
     who = "The user" if is_the_users else "An agent or a program"
-    lines = [f"- {indented(edit.text)}" for edit in pending]
-    fields: Json = {"told": [edit.text for edit in edits] or None}
+    # An agent that keeps its list with `oa todo` has no copy to bring up to date.
+    has_no_copy = record.get("keptBy") is not None
     head = f"{who} changed your TODO list. Make the same changes in it, with this exact wording:"
-    if record.get("keptBy") is not None:
-        # The agent keeps its list with `oa todo`, so it has no copy to bring up to date.
-        fields = {"agentTodos": None, "told": None}
+    if has_no_copy:
         head = f"{who} made these changes to your TODO list. `oa todo read` shows the result:"
-    return "\n".join([head, *lines]) if lines else "", fields
+    untold = pending[reply.take_list(head, [f"- {indented(edit.text)}" for edit in pending]) :]
+    if has_no_copy and not untold:
+        return {"agentTodos": None, "told": None}
+    return {"told": [edit.text for edit in edits if edit not in untold] or None}

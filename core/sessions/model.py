@@ -44,6 +44,8 @@ class Guard(Model):
     """The turn was aborted, or ended in an error."""
     nudges: int = 0
     turn_nudges: int = 0
+    sent_on: int = 0
+    """How often a hook has kept it going in this turn, with a nudge or a message."""
     finished: int = 0
     """How many items were finished at the last nudge."""
 

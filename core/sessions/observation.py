@@ -64,6 +64,8 @@ class Observation(NamedTuple):
     """At a stop, the subagents that are still at work."""
     lists_background: bool = False
     """Whether the agent lists those at all."""
+    has_teammates: bool = False
+    """Whether it also has subagents that it lists all their lives, at work or not."""
     model: str = ""
     tokens: tuple[int, ...] = ()
     """Input and output since the last report, then the context's size and limit."""
@@ -87,6 +89,15 @@ ListChange = Callable[[list[Json]], list[Json]]
 """Makes the agent's new TODO list from its last one."""
 
 
+class Limits(NamedTuple):
+    """How much an agent takes from its hooks."""
+
+    reply: int = 1 << 30
+    """Characters in one reply."""
+    sendings_on: int = 1 << 30
+    """How often a hook may send it on in one turn."""
+
+
 class Signal(NamedTuple):
     """One hook call: an observation, and what else oa needs to act on it."""
 
@@ -103,12 +114,17 @@ class Signal(NamedTuple):
     can_listen: bool = False
     """Whether the hook's reply reaches the model."""
     after_clear: bool = False
-    """Whether this session begins because the person cleared another."""
+    """Whether this session begins because the person cleared another, or branched from it."""
     may_stop: Callable[[], bool] | None = None
     """Tells whether the agent has a reason of its own to stop, such as plan mode."""
     todo_tool_off: bool = False
     subagent_tool: str | None = None
     """A tool during which a subagent's calls carry its parent's id."""
+    changes_parents_list: bool = False
+    """Whether a subagent's `change` is to a list that it shares with its parent."""
+    limits: Limits = Limits()
+    fault: str = ""
+    """What could not be read of the payload."""
 
 
 def to_json(record: Observation | Place) -> Json:

@@ -17,6 +17,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
+from oa_tui.core.sessions.reply import Reply, cut_at_a_line
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import ledgerfile
 
@@ -42,7 +43,10 @@ def record(project: Project, signal: Signal) -> Feedback:
     if signal.parent is None:
         return _record(project, signal)
     seen = signal.seen._replace(by=signal.session)
-    _record(project, Signal(signal.agent, signal.parent, seen))
+    shared_change = signal.change if signal.changes_parents_list else None
+    _record(project, Signal(signal.agent, signal.parent, seen, change=shared_change))
+    if shared_change:
+        signal = signal._replace(change=None)
     if signal.change or activity.path_of(project, signal.session).exists():
         return _record(project, signal)
     return Feedback()
@@ -119,6 +123,8 @@ def _with_event(record: Json, signal: Signal) -> Json:
     fields["agent"] = signal.name or record.get("agent") or signal.agent
     if signal.parent:
         fields["parentId"] = signal.parent
+    if signal.change:
+        fields |= mirror.mirrored(record, signal.change)
     if seen.by:
         return todofile.updated(record, fields)
     if signal.title:
@@ -131,7 +137,7 @@ def _with_event(record: Json, signal: Signal) -> Json:
     if seen.kind == "start":
         fields["todoToolOff"] = signal.todo_tool_off or None
     if signal.change:
-        fields |= mirror.mirrored(record, signal.change) | {"todoToolOff": None}
+        fields["todoToolOff"] = None
     counts = record.get("guard") or {}
     if seen.kind == "prompt" and guard.REMINDER_START not in seen.text:
         fields["guard"] = {"paused": True} if counts.get("paused") else None
@@ -141,27 +147,25 @@ def _with_event(record: Json, signal: Signal) -> Json:
 
 
 def _news(project: Project, record: Json, signal: Signal) -> tuple[Feedback, Json]:
-    """Returns all that the agent has yet to hear, and the fields that say it now has."""
+    """Returns what the agent has yet to hear and has room for, and the fields that say it has."""
     if not signal.can_listen:
         return Feedback(), {}
-    edits, fields = _edits_and_messages(project, record, signal)
-    news = [f"From the board:\n{quoted(text)}" for text in record.get("news") or ()]
-    parts, greets = [*news, edits], not project.is_outside
+    reply, greets = Reply(signal.limits.reply), not project.is_outside
     if greets and not record.get("greeted"):
-        parts = [_greeting(signal), checklist.reminder(record), *parts]
-    return Feedback("\n\n".join(filter(None, parts))), fields | {
-        "greeted": greets or None,
-        "news": None,
-    }
+        reply.add(_greeting(signal))
+        reply.add(cut_at_a_line(checklist.reminder(record), signal.limits.reply // 2))
+    news = record.get("news") or []
+    told = reply.take([f"From the board:\n{quoted(text)}" for text in news])
+    fields = _add_edits_and_messages(project, record, signal, reply)
+    return Feedback(reply.text), fields | {"greeted": greets or None, "news": news[told:] or None}
 
 
-def _edits_and_messages(project: Project, record: Json, signal: Signal) -> tuple[str, Json]:
-    """Returns what others have for the agent, and the fields that say it has been told."""
-    edits, fields = mirror.deliver(project.root, signal.session, record)
+def _add_edits_and_messages(project: Project, record: Json, signal: Signal, reply: Reply) -> Json:
+    """Adds what others have for the agent. Returns the fields that say it has been told."""
+    fields = mirror.deliver(project.root, signal.session, record, reply)
     prompt = signal.seen.text if signal.seen.kind == "prompt" else ""
     inbox = mail.Inbox(project.root, signal.session)
-    messages, receipts = inbox.deliver(record, clock.iso(clock.now()), prompt)
-    return "\n\n".join(filter(None, [edits, messages])), fields | receipts
+    return fields | inbox.deliver(record, clock.iso(clock.now()), reply, prompt)
 
 
 def _greeting(signal: Signal) -> str:
@@ -177,17 +181,23 @@ def _stopping(
 ) -> tuple[Feedback, Kind, Json]:
     """Returns the feedback on a stop, what becomes of the turn, and the fields that change."""
     counts = record.get("guard") or {}
-    edits, fields = _edits_and_messages(project, record, signal)
+    reply = Reply(signal.limits.reply)
+    fields = _add_edits_and_messages(project, record, signal, reply)
     verdict: guard.Verdict = "allow"
+    counts_after = counts
     if guard.is_on(project, signal.agent):
         verdict, counts_after = guard.judge(counts, record["todos"])
-        fields["guard"] = counts_after or None
-    if (not edits and verdict == "allow") or _must_let_go(project, counts, summary, signal):
+    if (not reply.text and verdict == "allow") or _must_let_go(project, counts, summary, signal):
         return Feedback(), "stop", {}
-    reminder = guard.reminder(record["todos"]) if verdict == "nudge" else ""
-    if message := "\n\n".join(filter(None, [edits, reminder])):
-        return Feedback(message, send_on=True), "nudge", fields
-    return Feedback(), "stall", fields
+    sent_on = counts.get("sentOn", 0)
+    if sent_on >= signal.limits.sendings_on:
+        return Feedback(), "stop" if verdict == "allow" else "stall", {}
+    if verdict == "nudge":
+        reply.add(cut_at_a_line(guard.reminder(record["todos"]), reply.room))
+    if not reply.text:
+        return Feedback(), "stall", fields
+    fields["guard"] = counts_after | {"sentOn": sent_on + 1}
+    return Feedback(reply.text, send_on=True), "nudge", fields
 
 
 def _must_let_go(project: Project, counts: Json, summary: Summary, signal: Signal) -> bool:

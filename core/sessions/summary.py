@@ -16,6 +16,8 @@ _SAME_BATCH = 2.0
 """Calls that start within this many seconds of a request were made along with it."""
 _HEADLESS = 10.0
 """An agent with no screen ends within this many seconds of its last turn."""
+_LATE_NOTICE = 10.0
+"""A notice that only says "permission is needed" follows its request within this many seconds."""
 _ENDS_TURN = ("stop", "stall", "idle", "interrupt", "failure", "end")
 
 
@@ -27,6 +29,8 @@ class Summary(NamedTuple):
     """When `turn` last changed."""
     pushed_at: float = 0.0
     """When the agent last set something going. An older ending in its own records is stale."""
+    asked_at: float = 0.0
+    """When it, or a subagent, last made a request."""
     subagents: tuple[str, ...] = ()
     message: str = ""
     error: str = ""
@@ -74,6 +78,10 @@ def with_place(summary: Summary, place: Place) -> Summary:
 
 def after(summary: Summary, seen: Observation) -> Summary:
     """Returns the summary with one more observation."""
+    if _is_vague(seen):
+        return _after_vague_request(summary, seen)
+    if seen.kind == "request":
+        summary = summary._replace(asked_at=seen.at)
     summary = _with_calls(summary._replace(at=seen.at), seen)
     if seen.kind == "tool_end" and seen.detail:
         summary = _with_outcome(summary, seen)
@@ -88,7 +96,8 @@ def after(summary: Summary, seen: Observation) -> Summary:
     if seen.kind in ("stop", "nudge", "stall") and seen.text:
         summary = summary._replace(message=seen.text)
     if seen.lists_background:
-        summary = summary._replace(subagents=seen.background[:_MOST_SUBAGENTS])
+        in_a_call = [call.by for call in summary.running if call.by and seen.has_teammates]
+        summary = summary._replace(subagents=(*seen.background, *in_a_call)[:_MOST_SUBAGENTS])
     if seen.kind in ("start", "interrupt", "end"):
         summary = summary._replace(subagents=(), requests=(), cleared=seen.text == "clear")
     elif seen.kind == "failure":
@@ -96,6 +105,26 @@ def after(summary: Summary, seen: Observation) -> Summary:
     elif seen.kind == "tool_end":
         summary = summary._replace(running=_without_call(summary.running, seen))
     return summary
+
+
+def _is_vague(seen: Observation) -> bool:
+    """Whether a request says neither what is asked nor who asks."""
+    return seen.kind == "request" and seen.asks == "permission" and not (seen.tool or seen.text)
+
+
+def _after_vague_request(summary: Summary, seen: Observation) -> Summary:
+    """Opens a request only if it is news. It is taken to be about the call that began last."""
+    if summary.requests or seen.at - summary.asked_at < _LATE_NOTICE:
+        return summary
+    if summary.running:
+        seen = seen._replace(by=summary.running[-1].by)
+    elif summary.subagents and summary.turn != "working":
+        seen = seen._replace(by=summary.subagents[-1])
+    summary = _with_calls(summary._replace(at=seen.at), seen)
+    if seen.by:
+        return summary
+    since = summary.since if summary.turn == "working" else seen.at
+    return summary._replace(turn="working", since=since, pushed_at=seen.at)
 
 
 def _with_outcome(summary: Summary, seen: Observation) -> Summary:
@@ -133,7 +162,8 @@ def _after_subagent(summary: Summary, seen: Observation) -> Summary:
     """Counts a subagent's event as its parent's work, without ending the parent's turn."""
     others = tuple(name for name in summary.subagents if name != seen.by)
     if seen.kind in _ENDS_TURN:
-        return summary._replace(subagents=others)
+        running = tuple(call for call in summary.running if call.by != seen.by)
+        return summary._replace(subagents=others, running=running)
     if seen.kind == "tool_end":
         return summary._replace(running=_without_call(summary.running, seen))
     return summary._replace(subagents=(*others, seen.by)[-_MOST_SUBAGENTS:])
@@ -198,6 +228,8 @@ def _closes(seen: Observation, request: Observation) -> bool:
         return False
     if request.call == END_OF_TURN:
         return seen.kind != "idle"
+    if seen.kind == "answered" and seen.asks not in ("", request.asks):
+        return False
     if seen.kind in ("tool_end", "answered"):
         return _is_same_call(request, seen)
     if seen.kind == "tool_start":

@@ -126,6 +126,8 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
     if signal.place:
         if pane := HOST.pane_at(signal.place.pane):
             pane.remember()
+    if signal.fault:
+        _log(project, f"{agent.name}: {signal.fault}")
     feedback = recorder.record(project, signal)
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)

@@ -8,6 +8,7 @@ from unittest import mock
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.reader import Reader
 from oa_tui.hooks import entry
+from tests import claude_contract
 
 _LIST_TOOLS = {
     "claude": ("TodoWrite", "todos", "content"),
@@ -32,6 +33,7 @@ def call(arguments, payload):
         redirect_stdout(io.StringIO()) as output,
     ):
         assert entry.run(list(arguments)) == 0
+    claude_contract.record(arguments, payload, output.getvalue())
     return json.loads(output.getvalue() or "{}")
 
 
@@ -46,9 +48,13 @@ class Hooked:
         self.scratch, self.name, self.id = scratch, name, session
         self._common = {"session_id": session, "cwd": str(scratch.root)} | common
 
+    def payload(self, event, **fields):
+        given = self._common | {"hook_event_name": event} | fields
+        return claude_contract.completed(given) if self.name == "claude" else given
+
     def send(self, event, **fields):
         event = _GEMINI.get(event, event) if self.name == "gemini" else event
-        reply = self._call(self._common | {"hook_event_name": event} | fields)
+        reply = self._call(self.payload(event, **fields))
         log = self.scratch.project.local / "hook.log"
         assert not log.exists(), log.read_text()
         return reply
@@ -79,7 +85,7 @@ class Hooked:
         return self.tool("TaskUpdate", {"taskId": task_id} | fields, {"success": True})
 
     def is_sent_on(self, **fields):
-        return self.send("Stop", **fields).get("decision") == "block"
+        return self.send("Stop", **fields) != {}
 
     @property
     def session(self):

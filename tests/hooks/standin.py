@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from tests import claude_contract
 from tests.hooks.driver import Hooked
 from tests.support import OA
 
@@ -27,7 +28,12 @@ class StandIn(Hooked):
         self.process = process
 
     def _call(self, payload):
-        return self._ask(["sh", "-c", f"'{OA}' hook {self.name}; true"], json.dumps(payload))
+        reply = self._ask(["sh", "-c", f"'{OA}' hook {self.name}; true"], json.dumps(payload))
+        claude_contract.record([self.name], payload, json.dumps(reply))
+        return reply
+
+    def run(self, words, payload):
+        return self._ask(words, json.dumps(payload))
 
     def start_command(self, command):
         """The command ends when the stand-in does, if it reads its input.
@@ -56,10 +62,10 @@ class StandIn(Hooked):
 
 
 @contextmanager
-def standing_in(scratch, name="claude", session="s1", **common):
+def standing_in(scratch, name="claude", session="s1", options=(), **common):
     (program := scratch.root.parent / f"{name}.py").write_text(_PROGRAM)
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        [sys.executable, program], cwd=scratch.root, stdin=pipe, stdout=pipe, text=True
+        [sys.executable, program, *options], cwd=scratch.root, stdin=pipe, stdout=pipe, text=True
     ) as process:
         yield StandIn(scratch, process, name, session, **common)

@@ -25,7 +25,7 @@ def test_a_misshapen_member_is_named_and_the_event_is_still_recorded(scratch, da
     Hooked(scratch).write(">cart")
     file = scratch.project.todos / "s1.json"
     file.write_text(damaged := json.dumps(json.loads(file.read_text()) | damage))
-    call(["claude"], {"session_id": "s1", "cwd": str(scratch.root), "hook_event_name": "Stop"})
+    call(["claude"], Hooked(scratch).payload("Stop"))
     logged = (scratch.project.local / "hook.log").read_text()
     assert f"s1.json: {next(iter(damage))} is not" in logged
     assert activity.read(activity.path_of(scratch.project, "s1")).summary.turn == "idle"

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oa_tui.core.agents import catalog
+from oa_tui.core.agents import catalog, hooklog
 from oa_tui.core.overview.snapshot import take_snapshot
-from tests.hooks.driver import Hooked, call
+from tests.hooks.driver import Hooked, call, told
 
 
 @pytest.fixture(autouse=True)
@@ -135,7 +135,40 @@ payloads = st.builds(
 
 @given(st.sampled_from(catalog.built_in()), st.lists(payloads, max_size=4), st.data())
 def test_fields_of_any_type_are_taken_without_a_fault(scratch, name, payloads, data):
-    events = st.just("PostToolUse") | st.sampled_from(list(catalog.load(name).events))
+    known = catalog.load(name).events
+    events = st.just(next(e for e in known if known[e] == "tool_end")) | st.sampled_from(
+        list(known)
+    )
     for payload in payloads:
-        Hooked(scratch, name).send(data.draw(events), **payload)
+        common = {"session_id": "s1", "cwd": str(scratch.root)}
+        call([name], common | {"hook_event_name": data.draw(events)} | payload)
+    faults = hooklog.recent_faults(scratch.project, name)
+    assert [fault for fault in faults if "has changed its shape" not in fault.cause] == []
     assert take_snapshot(scratch.store().reader).problems == ()
+
+
+@pytest.mark.parametrize(
+    ("payload", "cause"),
+    [
+        ({"hook_event_name": "Daydream"}, "'Daydream', not one of"),
+        (listing(tool_input={"steps": []}), "TodoWrite has changed its shape: todos is not a list"),
+        (listing(tool_input={"todos": [{"words": "cart"}]}), "no item of todos has content"),
+        (listing(tool_name="TaskCreate", tool_response="Done"), "no task with an id"),
+        (listing(tool_name="TaskUpdate"), "no taskId"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_something_new_costs_that_event_alone_and_the_doctor_reports_it_once(
+    scratch, payload, cause
+):
+    scratch.oa("setup", "claude")
+    assert "session id" in told(call(["claude"], listing()))
+    for _ in range(3):
+        assert call(["claude"], {"session_id": "s1"} | payload) == {}
+    assert scratch.statuses("s1") == ["pending"]
+    assert scratch.run("doctor").stdout.count(cause) == 1
+    call(["claude"], listing(2))
+    assert scratch.statuses("s1") == ["pending", "pending"]
+    health = scratch.oa("doctor")["agents"]["claude"]
+    (note,) = health["notes"]
+    assert health["obstacles"] == [] and "3 events" in note and cause in note

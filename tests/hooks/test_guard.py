@@ -27,8 +27,8 @@ def test_an_early_stop_is_answered_with_the_unfinished_items(scratch, name):
     agent = Hooked(scratch, name)
     agent.write("+cart >tax pay")
     reply = agent.send("Stop")
-    assert reply["decision"] == "block"
-    assert reply["reason"].splitlines()[1:3] == ["- [in_progress] tax", "- [pending] pay"]
+    assert reply.get("decision") == (None if name == "claude" else "block")
+    assert told(reply).splitlines()[1:3] == ["- [in_progress] tax", "- [pending] pay"]
     assert agent.session.state == "working"
 
 
@@ -64,12 +64,13 @@ def test_rewording_is_not_progress(agent):
     assert answers == [True] * 3 + [False] * 3
 
 
-def test_progress_earns_more_nudges_up_to_ten_in_a_turn(agent):
-    answers = []
+@pytest.mark.parametrize(("name", "most"), [("codex", 10), ("claude", 7)])
+def test_progress_earns_more_nudges_up_to_the_most_in_a_turn(scratch, name, most):
+    agent, answers = Hooked(scratch, name), []
     for done in range(12):
         agent.write(" ".join(f"{'+' * (n < done)}step{n}" for n in range(15)))
         answers.append(agent.is_sent_on())
-    assert answers == [True] * 10 + [False] * 2
+    assert answers == [True] * most + [False] * (12 - most)
     assert agent.session.state == "stalled"
 
 

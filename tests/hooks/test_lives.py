@@ -67,7 +67,7 @@ def test_a_watcher_notices_a_death_although_no_file_changes(scratch):
 
 def test_a_wrapper_that_lives_for_one_call_is_not_taken_for_the_agent(scratch):
     (scratch.root / "wrap.sh").write_text('"$@"\ntrue\n')
-    payload = {"session_id": "s1", "hook_event_name": "UserPromptSubmit"}
+    payload = Hooked(scratch).payload("UserPromptSubmit")
     for _ in range(2):
         scratch.run("hook", "claude", stdin=payload, lead=["sh", "wrap.sh"])
         assert scratch.oa("sessions")[0]["state"] == "working"

@@ -14,6 +14,7 @@ from oa_tui.core.sessions.observation import MAX_TEXT, Observation
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import config, tasks, todos
+from tests.claude_contract import completed
 from tests.core.processes import die, steps_of, with_fault
 from tests.hooks.driver import Hooked
 from tests.support import STRESS, task
@@ -95,9 +96,8 @@ def test_30_agents_at_once_lose_nothing_while_the_board_is_locked(scratch):
         for step in range(1, steps + 1):
             given = {"todos": [{"content": f"Step {n}"} for n in range(step)]}
             payload = {"session_id": f"s{number}", "hook_event_name": "PostToolUse"}
-            scratch.run(
-                "hook", "claude", stdin=payload | {"tool_name": "TodoWrite", "tool_input": given}
-            )
+            payload |= {"tool_name": "TodoWrite", "tool_input": given}
+            scratch.run("hook", "claude", stdin=completed(payload))
 
     with commit.board_locked(scratch.project, 1), ThreadPoolExecutor(30) as pool:
         list(pool.map(work, range(30)))
@@ -116,10 +116,10 @@ def test_parallel_calls_of_one_session_and_a_persons_edits_all_arrive(scratch):
             return scratch.store("dev", person=True).apply(todos.add, "s1", f"Item {number}")
         fields = {
             "tool_input": {"subject": f"Item {number}"},
-            "tool_response": {"task": {"id": number}},
+            "tool_response": {"task": {"id": str(number)}},
         }
         payload = {"session_id": "s1", "hook_event_name": "PostToolUse", "tool_name": "TaskCreate"}
-        return scratch.run("hook", "claude", stdin=payload | fields)
+        return scratch.run("hook", "claude", stdin=completed(payload | fields))
 
     create(1)
     with ThreadPoolExecutor(8) as pool:
@@ -151,7 +151,7 @@ def test_an_event_is_recorded_even_if_the_sessions_own_lock_is_stuck(scratch, mo
     monkeypatch.setattr(activity, "_LOCK_WAIT", 0.05)
     (agent := Hooked(scratch)).prompt()
     with activity.locked(scratch.project, "s1"):
-        agent._call({"session_id": "s1", "cwd": str(scratch.root), "hook_event_name": "Stop"})
+        agent._call(agent.payload("Stop"))
     assert agent.session.state == "idle"
     assert "stayed locked" in (scratch.project.local / "hook.log").read_text()
 

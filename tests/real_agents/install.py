@@ -19,6 +19,7 @@ PACKAGES = {
     "opencode2": ("@opencode/cli@2.2.5", f"@opencode/cli-{_HOST}/bin/opencode"),
     "codex": ("@openai/codex@0.177.3", f"@openai/codex-{_HOST}/vendor/*/bin/codex"),
     "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
+    "typescript": ("typescript@5.9.3", "typescript/bin/tsc"),
     # The official TypeScript client, in its two major versions.
     "client1": ("@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/sdk"),
     "client2": ("@modelcontextprotocol/client@2.6.0", "@modelcontextprotocol/client"),

@@ -165,7 +165,7 @@ def _use(clone, open_ui):
         ui.press(*keys)
     assert ui.running
     for event in ("SessionStart", "UserPromptSubmit", "Stop"):
-        call(["claude"], {"session_id": "s1", "cwd": str(clone.root), "hook_event_name": event})
+        call(["claude"], Hooked(clone).payload(event))
     proposals = [f"approve {path.stem} --merge" for path in clone.project.proposals.glob("*.json")]
     for command in (*COMMANDS, *proposals):
         done = clone.run(*command.split(), "--json")

@@ -149,7 +149,7 @@ def test_it_changes_nothing_that_is_tested_shown_merged_or_said(
     elif not shop.project.tasks.is_symlink():
         assert shop.status("a") != "closed"
     assert shop.git("merge-base", "main", "other") != before[2]
-    payload = {"session_id": "other", "cwd": str(shop.root), "hook_event_name": "UserPromptSubmit"}
+    payload = Hooked(shop, other.name, "other").payload("UserPromptSubmit")
     heard = told(call([other.name], payload)).splitlines()
     assert not [text for text in heard if text.startswith(("Message from dev", "The user"))]
     assert ("Drop" in str(heard)) == (attack in ("a message", "the other's file"))

@@ -1,5 +1,6 @@
 """Claude Code: its hooks, its set-up, its transcripts and its commands."""
 
+import json
 import os
 import shlex
 from contextlib import suppress
@@ -7,19 +8,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
-from oa_tui.core.agents.agent import Agent, HookResult, Source
+from oa_tui.core.agents.agent import Agent, HookResult, Source, calling_process
+from oa_tui.core.agents.claude import tasklist
 from oa_tui.core.agents.configfiles import in_force
-from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.payloads import text
 from oa_tui.core.agents.records import Spent, section
-from oa_tui.core.sessions.observation import Json, ListChange, Observation
+from oa_tui.core.base.processes import Process
+from oa_tui.core.project.paths import Project, locate
+from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.wiring import Hooks, Part
-    from oa_tui.core.project.paths import Project
+    from oa_tui.core.agents.wiring import Hooks, Part, Setting
+
+ANSWER_WAIT, MESSAGE_WAIT = 600, 86400
+"""The timeouts of the hooks that wait, in seconds."""
+PLAN_TOOL = "ExitPlanMode"
+PLAN_OPTIONS = ("Approve the plan", "Keep planning")
 
 _INTERRUPTED = "[Request interrupted by user"
 _SETTINGS = ".claude/settings.json"
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_WRITABLE = ("sandbox", "filesystem", "allowWrite")
 _TODO_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 
 
@@ -28,14 +38,26 @@ def home() -> Path:
 
 
 def _setting(root: Path, *keys: str) -> Any:
-    files = (root / ".claude/settings.local.json", root / _SETTINGS, home() / "settings.json")
+    files = (root / _LOCAL_SETTINGS, root / _SETTINGS, home() / "settings.json")
     return in_force(files, *keys)
+
+
+def _sandbox_parts(root: Path) -> "list[Part]":
+    """Lets sandboxed commands in a worktree write the board. That path is this machine's own."""
+    from oa_tui.core.agents.wiring import ListItem
+
+    board = str(locate(root).folder)
+    allowed = in_force([root / _LOCAL_SETTINGS], *_WRITABLE)
+    is_there = isinstance(allowed, list) and board in allowed
+    if is_there or _setting(root, "sandbox", "enabled") is True:
+        return [ListItem(_LOCAL_SETTINGS, _WRITABLE, board, "the board, for its sandbox")]
+    return []
 
 
 class Claude(Agent):
     name = "claude"
     local_files = (
-        *(".claude/settings.local.json", "CLAUDE.local.md"),
+        *(_LOCAL_SETTINGS, "CLAUDE.local.md"),
         *(".claude/skills", ".claude/agents", ".claude/commands"),
     )
     usage_marker = b'"usage"'
@@ -49,15 +71,17 @@ class Claude(Agent):
         "PostToolUseFailure": "tool_end",
         "Stop": "stop",
         "StopFailure": "failure",
+        "Interrupt": "interrupt",
         "SubagentStart": "start",
         "SubagentStop": "end",
+        "TeammateIdle": "end",
         "SessionEnd": "end",
     }
-    question_tools = ("AskUserQuestion", "ExitPlanMode")
+    # It ends a turn by itself after eight, and oa would then never see the stall.
+    limits = Limits(reply=10_000, sendings_on=7)
+    question_tools = ("AskUserQuestion", PLAN_TOOL)
     after_setup = "Start a new Claude Code session, and approve the `oa` MCP server if it asks."
-    without_route = (
-        "No hook waits. That needs `oa setup claude --answers`, and oa open when it asks."
-    )
+    without_route = "No hook waits. None does for a subagent, with oa closed, or with --no-answers."
     hiding_files = ("CLAUDE.md", "CLAUDE.local.md")
     project_variable = "CLAUDE_PROJECT_DIR"
     identity_variables = (
@@ -88,30 +112,40 @@ class Claude(Agent):
             with suppress(OSError), open(path, "a") as file:
                 file.write(f"export OA_ACTOR=claude OA_SESSION={shlex.quote(session)}\n")
 
+    def is_program(self, process: Process) -> bool:
+        return str(process.pid) == os.environ.get("CLAUDE_PID") or super().is_program(process)
+
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        answer = response if isinstance(response, dict) else {}
-        if tool == "TodoWrite":
-            return whole_list(given.get("todos"))
-        if tool == "TaskCreate" and isinstance(task := answer.get("task"), dict) and "id" in task:
-            subject = task.get("subject") or given.get("subject")
-            return _task_change(str(task["id"]), {"subject": subject, "status": "pending"})
-        if tool == "TaskUpdate" and answer.get("success", True) is True and "taskId" in given:
-            return _task_change(str(given["taskId"]), given)
-        if tool == "TaskList" and (listed := whole_list(answer.get("tasks") or None, "subject")):
-            return _listed_change(listed([]))
-        return None
+        return tasklist.change_by(tool, given, response)
+
+    def signal(self, payload: Json) -> Signal | None:
+        if payload["hook_event_name"] == "TeammateIdle" and not text(payload, "agent_id"):
+            return None  # It does not say whose turn has ended.
+        if (signal := super().signal(payload)) is None:
+            return None
+        if signal.parent:
+            return signal._replace(changes_parents_list=signal.seen.tool != "TodoWrite")
+        if signal.seen.kind in ("prompt", "stop"):
+            return signal._replace(change=tasklist.change_by_team(home(), signal.session))
+        return signal
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
         if payload.get("is_interrupt") is True:
             return seen._replace(kind="interrupt")
-        if payload["hook_event_name"] != "Notification":
-            return super().observe(seen, payload)
-        notice = text(payload, "notification_type") or "permission_prompt"
-        if notice == "idle_prompt":  # The only hook that follows Esc.
-            return seen._replace(kind="idle")
-        if notice == "elicitation_dialog":
-            return payloads.question(seen, {"prompt": text(payload, "message")})
-        return payloads.permission(seen, "") if "permission" in notice else None
+        if payload["hook_event_name"] == "Notification":
+            return _notice(seen, payload)
+        observed = super().observe(seen, payload)
+        if observed and observed.kind == "request" and observed.tool == PLAN_TOOL:
+            plan = text(section(payload, "tool_input"), "plan") or "May it leave plan mode?"
+            options = [{"label": label} for label in PLAN_OPTIONS]
+            return payloads.question(
+                observed, {"questions": [{"question": plan, "options": options}]}
+            )
+        return observed
+
+    def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
+        """Sends it on by context too, since it shows a block as an error."""
+        return super().reply(payload, message, send_on=False)
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, _INTERRUPTED.encode()):
@@ -161,23 +195,36 @@ class Claude(Agent):
             self.reporter(program),
             Setting(_SETTINGS, ("env", _TODO_SWITCH), "1", "TODO tool"),
             Setting(".mcp.json", ("mcpServers", "oa"), server, "MCP server"),
+            *_sandbox_parts(root),
         ]
 
     def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
         usual = self.hooks(_SETTINGS, program)._replace(purpose="answers", option="--wait")
         hook = usual.hook | {"command": f"{usual.hook['command']} --wait"}
         return [
-            usual._replace(events={"PermissionRequest": None}, hook=hook | {"timeout": 600}),
             usual._replace(
-                events={"Stop": None}, hook=hook | {"timeout": 86400, "asyncRewake": True}
+                events={"PermissionRequest": None}, hook=hook | {"timeout": ANSWER_WAIT}
+            ),
+            usual._replace(
+                events={"Stop": None, "Interrupt": None, "Notification": "idle_prompt"},
+                hook=hook | {"timeout": MESSAGE_WAIT, "asyncRewake": True},
             ),
         ]
 
-    def wait(self, project: "Project", payload: Json) -> HookResult:
+    def without_answers(self, file: str) -> "Setting":
+        from oa_tui.core.agents.wiring import Setting
+
+        return Setting(file, ("env", "OA_ANSWERS"), "0", "no answers")
+
+    def wait(self, project: Project, payload: Json) -> HookResult:
         from oa_tui.core.agents.claude import waiting
 
-        signal = self.signal(payload)
-        return waiting.run(project, signal, payload) if signal else HookResult()
+        if os.environ.get("OA_ANSWERS") == "0":  # The user's own hooks may be the ones that run.
+            return HookResult()
+        signal, caller = self.signal(payload), calling_process()
+        if signal and caller and self.is_program(caller) and waiting.has_a_screen(caller):
+            return waiting.run(project, signal, payload)
+        return HookResult()
 
     def instruction_files(self, root: Path) -> list[str]:
         """Leaves out AGENTS.md, which only some versions and providers read."""
@@ -199,7 +246,8 @@ class Claude(Agent):
 
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
         resuming = ["--resume", session] if session else []
-        return ["claude", *resuming, prompt]
+        settings = {"sandbox": {"filesystem": {"allowWrite": [str(board)]}}}
+        return ["claude", "--settings", json.dumps(settings), *resuming, prompt]
 
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
         return ["claude", "--print", "--permission-mode", "acceptEdits" if may_edit else "plan"]
@@ -210,27 +258,16 @@ class Claude(Agent):
         return ClaudeStore(self, home())
 
 
-def _task_change(task_id: str, given: Json) -> ListChange:
-    """Returns the change that creates, edits or deletes one task of the incremental tools."""
-    names = {"subject": "content", "status": "status"}
-    fields = {ours: str(given[theirs]) for theirs, ours in names.items() if given.get(theirs)}
-
-    def change(items: list[Json]) -> list[Json]:
-        if all(item.get("id") != task_id for item in items):
-            items = [*items, {"id": task_id, "content": f"Task {task_id}", "status": "pending"}]
-        items = [item | fields if item.get("id") == task_id else item for item in items]
-        return [item for item in items if item.get("status") != "deleted"]
-
-    return change
-
-
-def _listed_change(tasks: list[Json]) -> ListChange:
-    """Returns the change to a listed set of tasks. It keeps completed ones that were left out."""
-    listed = {task.get("id") for task in tasks}
-    return lambda items: [
-        *(i for i in items if i.get("status") == "completed" and i.get("id") not in listed),
-        *tasks,
-    ]
+def _notice(seen: Observation, payload: Json) -> Observation | None:
+    """Reads a notification. Each comes some seconds after the thing that it tells of."""
+    notice = text(payload, "notification_type") or "permission_prompt"
+    if notice == "idle_prompt":
+        return seen._replace(kind="idle")
+    if notice in ("elicitation_dialog", "elicitation_url_dialog"):
+        return payloads.question(seen, {"prompt": text(payload, "message")})
+    if notice in ("elicitation_complete", "elicitation_response"):
+        return seen._replace(kind="answered", asks="question")
+    return payloads.permission(seen, "") if "permission" in notice else None
 
 
 AGENT = Claude()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.claude import tasklist
 from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
 from oa_tui.core.agents.payloads import whole_list
 from oa_tui.core.base.files import disk
@@ -20,7 +21,7 @@ _HEAD = 1 << 18
 _TAIL = 16 << 20
 """Of a longer transcript, only this much of the end is read."""
 _RESCAN = 20
-_RELEVANT = re.compile(rb'"(?:TodoWrite|TaskCreate|TaskUpdate|custom-title|ai-title)"')
+_RELEVANT = re.compile(rb'"(?:TodoWrite|TaskCreate|TaskUpdate|TaskGet|custom-title|ai-title)"')
 
 
 class _Transcript:
@@ -70,9 +71,10 @@ class _Transcript:
             if block.get("type") == "tool_use" and isinstance(block.get("input"), dict):
                 self._calls[str(block.get("id"))] = (str(block.get("name")), block["input"])
             elif call := self._calls.pop(str(block.get("tool_use_id")), None):
-                change = self._agent.list_change(*call, entry.get("toolUseResult"))
-                if change and not block.get("is_error"):
-                    self.todos = change(self.todos)
+                with suppress(ValueError):
+                    change = self._agent.list_change(*call, entry.get("toolUseResult"))
+                    if change and not block.get("is_error"):
+                        self.todos = change(self.todos)
 
 
 def _object(line: bytes) -> Json:
@@ -166,18 +168,14 @@ class ClaudeStore:
         return self._sessions[path][1] if signature else None
 
     def _task_files(self, session_id: str) -> list[Path]:
-        folders = [
-            self._home / "tasks" / name for name in (session_id, f"session-{session_id[:8]}")
-        ]
-        return [folder / name for folder in folders for name in disk.listing(folder, ".json")]
+        names = (session_id, f"session-{session_id[:8]}")
+        return [file for name in names for file in tasklist.files_in(self._home, name)]
 
     def _todos(self, transcript: _Transcript, files: list[Path]) -> list[Json]:
         """Claude Code deletes finished task files, so what they showed is kept."""
-        if change := whole_list([read_json(file) for file in files] or None, "subject"):
-            tasks = {item.get("id", ""): item for item in [*transcript.todos, *change([])]}
-            transcript.todos = [
-                tasks[key] for key in sorted(tasks, key=lambda k: (len(k), k)) if key
-            ]
+        if stored := tasklist.read_files(files):
+            tasks = {item.get("id"): item for item in [*transcript.todos, *stored]}
+            transcript.todos = tasklist.in_order(list(tasks.values()))
         elif not transcript.todos:
             name = transcript.path.stem
             change = whole_list(read_json(self._home / "todos" / f"{name}-agent-{name}.json"))

@@ -1,35 +1,56 @@
-"""The two hooks of Claude Code that wait for the dashboard. `oa setup claude --answers` adds them.
+"""The hooks of Claude Code that wait for the dashboard: for an answer, or for a message.
 
 Each gives up, saying nothing, as soon as it has no more reason to wait.
 """
 
 import json
+import os
+import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import HookResult
+from oa_tui.core.agents.claude.agent import ANSWER_WAIT, MESSAGE_WAIT, PLAN_OPTIONS, PLAN_TOOL
 from oa_tui.core.base import processes
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import lock
 from oa_tui.core.base.files.disk import Cached
+from oa_tui.core.base.processes import Process
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import Json, Observation, Signal
+from oa_tui.core.sessions.reply import length
 from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.core.sessions.summary import Summary
 
 T = TypeVar("T")
 
 _POLL = 0.1
+_HEADLESS_OPTION = r"-[a-z]*p[a-z]*|--(print|input-format|output-format)(=.*)?"
 _OTHER_HOOKS = 10.0
 """The hook that records an event runs beside these, and takes at most this many seconds."""
+_LAST_LISTENER = 2.0
+"""The hook of the last turn sees that it is over within this many seconds."""
 _WAKE = 2
 """The exit status with which a background hook wakes Claude Code."""
 
 
+def has_a_screen(claude: Process) -> bool:
+    """Whether this Claude Code runs its own terminal screen. Any other would wait for the hook."""
+    is_headless = any(re.fullmatch(_HEADLESS_OPTION, word) for word in claude.words[1:])
+    is_hosted = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") != "cli"
+    is_unattended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+    return not (is_headless or is_hosted or is_unattended)
+
+
 def run(project: Project, signal: Signal, payload: Json) -> HookResult:
     """Waits for the answer to a request, or after a turn for a message."""
+    if signal.parent:  # A background subagent's dialog is not shown until its hooks have ended.
+        return HookResult()
     if signal.seen.kind == "request":
         if reply := _await_answer(project, signal, payload):
             return HookResult(stdout=json.dumps(reply))
@@ -40,7 +61,7 @@ def run(project: Project, signal: Signal, payload: Json) -> HookResult:
 
 def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | None:
     """Waits while a dashboard is open and the request is too. Returns the hook's output."""
-    session_id, shown = signal.parent or signal.session, mailbox.describe(signal.seen)
+    session_id, shown = signal.session, mailbox.describe(signal.seen)
     log = Cached(activity.path_of(project, session_id), activity.read)
 
     def claimed() -> Observation | None:
@@ -59,16 +80,26 @@ def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | Non
         lambda order: order["shown"] == shown,
         lambda: request in log.get().summary.requests and presence.is_watched(project),
         log.get().summary,
+        ANSWER_WAIT,
     )
     if order is None:
         return None
-    decision: Json = {"behavior": "deny" if order["verdict"] == "refuse" else "allow"}
-    if order["verdict"] == "refuse":
-        decision["message"] = order["reason"] or "The user refused this."
-    elif order["verdict"] == "choose":
-        answers = {request.text: request.options[order["option"]]}
-        decision["updatedInput"] = payload["tool_input"] | {"answers": answers}
+    decision = _decision(order, request, payload)
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+
+
+def _decision(order: Json, request: Observation, payload: Json) -> Json:
+    """Returns a person's answer in Claude Code's terms."""
+    if order["verdict"] == "refuse":
+        return {"behavior": "deny", "message": order["reason"] or "The user refused this."}
+    if order["verdict"] == "allow":
+        return {"behavior": "allow"}
+    given, chosen = payload["tool_input"], request.options[order["option"]]
+    if request.tool != PLAN_TOOL:
+        return {"behavior": "allow", "updatedInput": given | {"answers": {request.text: chosen}}}
+    if chosen == PLAN_OPTIONS[0]:
+        return {"behavior": "allow", "updatedInput": given}
+    return {"behavior": "deny", "message": "The user has not approved the plan. Keep planning."}
 
 
 def _await_message(project: Project, signal: Signal) -> str | None:
@@ -81,13 +112,19 @@ def _await_message(project: Project, signal: Signal) -> str | None:
     if not _poll(is_idle):
         return None
     folder = mailbox.folder_of(signal.session)
-    order = _listen(folder, lambda order: "wake" in order, is_idle, log.get().summary)
+    order = None
+    # Several events start this hook. One listens, and the others give up.
+    with suppress(OaError), lock.passing(mailbox.lock_of(folder), _LAST_LISTENER):
+        order = _listen(
+            folder, lambda order: "wake" in order, is_idle, log.get().summary, MESSAGE_WAIT
+        )
     if order is None:
         return None
     # No hook reports the turn that this begins, so it is recorded here, with the receipt.
     prompt = Observation("prompt", time.time(), text=payloads.note(order["wake"]))
-    more = recorder.record(project, Signal("claude", signal.session, prompt, can_listen=True))
-    return "\n\n".join(filter(None, [order["wake"], more.message]))
+    limits = signal.limits._replace(reply=signal.limits.reply - length(order["wake"]))
+    woken = Signal(signal.agent, signal.session, prompt, can_listen=True, limits=limits)
+    return "\n\n".join(filter(None, [order["wake"], recorder.record(project, woken).message]))
 
 
 def _poll(look: Callable[[], T]) -> T | None:
@@ -101,11 +138,19 @@ def _poll(look: Callable[[], T]) -> T | None:
 
 
 def _listen(
-    folder: Path, fits: Callable[[Json], bool], is_wanted: Callable[[], bool], summary: Summary
+    folder: Path,
+    fits: Callable[[Json], bool],
+    is_wanted: Callable[[], bool],
+    summary: Summary,
+    timeout: float,
 ) -> Json | None:
+    """Returns the first order that fits. It closes the mailbox before the hook's time is up."""
+    give_up = time.time() + timeout - 2 * _OTHER_HOOKS
     with mailbox.listening(folder):
         while is_wanted() and processes.is_alive(summary.place.runner) is not False:
             if order := mailbox.next_order(folder, fits):
                 return order
+            if time.time() > give_up:
+                return None
             time.sleep(_POLL)
     return None

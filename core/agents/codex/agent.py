@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, payloads, records
 from oa_tui.core.agents.agent import Agent, calling_process
-from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.payloads import list_in, text
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
@@ -219,7 +219,7 @@ class Codex(Agent):
         return "working" if re.match("[\u2800-\u28ff]", title) else None  # A braille spinner.
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        return whole_list(given.get("plan"), "step") if tool == "update_plan" else None
+        return list_in(given, "plan", "step") if tool == "update_plan" else None
 
     def session_folder(self, payload: Json) -> str | None:
         """A command's hooks have that command's folder as `cwd`, so this asks the transcript."""

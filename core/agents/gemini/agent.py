@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, payloads, records
 from oa_tui.core.agents.agent import PROSE, Agent
-from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.payloads import list_in, text
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
@@ -146,7 +146,7 @@ class Gemini(Agent):
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         if tool != "write_todos" or (isinstance(response, dict) and response.get("error")):
             return None
-        return whole_list(given.get("todos"), "description")
+        return list_in(given, "todos", "description")
 
     def has_failed(self, payload: Json) -> bool:
         response = section(payload, "tool_response")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import Agent, Source
 from oa_tui.core.agents.configfiles import in_force, lookup
-from oa_tui.core.agents.payloads import whole_list
+from oa_tui.core.agents.payloads import list_in
 from oa_tui.core.sessions.observation import Json, ListChange, Observation
 from oa_tui.core.sessions.status import TitleSign
 
@@ -80,7 +80,7 @@ class OpenCode(Agent):
     )
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        return whole_list(given.get("todos")) if tool == "todowrite" else None
+        return list_in(given, "todos") if tool == "todowrite" else None
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
         tokens = payload.get("tokens")
@@ -131,7 +131,7 @@ class OpenCode(Agent):
 
         return [
             Block(_OUR_INSTRUCTIONS, paragraph),
-            ListItem(_config(root), "instructions", _OUR_INSTRUCTIONS, "instructions"),
+            ListItem(_config(root), ("instructions",), _OUR_INSTRUCTIONS, "instructions"),
         ]
 
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:

@@ -31,6 +31,11 @@ def folder_of(session_id: str, request: Observation | None = None) -> Path:
     return state_folder() / "mailboxes" / file_name(name, "")
 
 
+def lock_of(folder: Path) -> Path:
+    """Returns the file whose lock keeps a mailbox to one listener, where several may start."""
+    return folder.parent.with_name("listeners") / folder.name
+
+
 def clear_abandoned() -> None:
     """Removes the mailboxes that killed agents have left, once they are a month old."""
     root = state_folder() / "mailboxes"
@@ -38,6 +43,7 @@ def clear_abandoned() -> None:
         with suppress(OSError):
             if os.path.getmtime(root / name) < time.time() - 30 * 86400:
                 shutil.rmtree(root / name)
+                lock_of(root / name).unlink()
 
 
 def describe(request: Observation) -> Json:

@@ -24,7 +24,7 @@ from oa_tui.core.store.store import Store
 @command(
     "setup",
     "oa setup claude",
-    "oa setup claude --answers",
+    "oa setup claude --guard",
     "oa setup codex --user",
     "oa setup opencode --remove",
 )
@@ -35,7 +35,7 @@ from oa_tui.core.store.store import Store
 @click.option(
     "--answers/--no-answers",
     default=None,
-    help="Let hooks wait for the dashboard's answers and messages, if the agent needs that.",
+    help="Whether hooks may wait for the dashboard's answers and messages. They do unless refused.",
 )
 @click.option("--user", is_flag=True, help="Wire it once, for all of your repositories.")
 @click.option("--diff", is_flag=True, help="Show each changed line too.")

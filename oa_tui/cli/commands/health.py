@@ -58,8 +58,13 @@ def _examine(call: Call, snapshot: Snapshot, name: str) -> Json:
         obstacles.insert(0, cause)
     hooked = [s for s in snapshot.sessions.values() if s.source == name and s.state]
     last = hooked[0].to_json().get("updatedAt", "") if hooked else ""
-    if (fault := hooklog.last_fault(call.project, name)) and fault > last:
-        obstacles.append(f"its hook last failed at {fault.rstrip('.')}")
+    notes = diagnosis.notes(call.project, root, agent)
+    for fault in hooklog.recent_faults(call.project, name):
+        cause = fault.cause.rstrip(".")
+        if fault.last_at > last:
+            obstacles.append(f"its hook last failed at {fault.last_at}: {cause}")
+        else:
+            notes.append(f"its hook skipped {count(fault.times, 'event')} this week: {cause}")
     if not obstacles and not any(session.todos for session in hooked):
         obstacles.append(
             "it has not made a list yet" if hooked else "no hook has run yet: start a new session"
@@ -68,7 +73,7 @@ def _examine(call: Call, snapshot: Snapshot, name: str) -> Json:
         "setUp": agent.is_wired(root) or agent.is_wired_for_user(),
         "lastEvent": last or None,
         "obstacles": obstacles,
-        "notes": diagnosis.notes(call.project, root, agent),
+        "notes": notes,
     }
 
 

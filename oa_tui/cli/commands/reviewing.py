@@ -159,12 +159,11 @@ def _send_back(call: Call, work: Work, feedback: str) -> None:
     store = call.store
     snapshot = take_snapshot(store.reader)
     sent = sendback.send(store, work, reading.for_sending_back(snapshot, work), feedback)
-    if work.session and (
-        session := take_snapshot(store.reader).sessions.get(work.session.session_id)
-    ):
+    snapshot, is_woken = take_snapshot(store.reader), False
+    if work.session and (session := snapshot.sessions.get(work.session.session_id)):
         with suppress(OaError):  # Its next hook tells it, and an open dashboard keeps trying.
-            waking.wake(store, session)
-    if obstacle := sendback.why_unheard(work):
+            is_woken = waking.wake(store, session)
+    if not is_woken and (obstacle := sendback.why_unheard(work, take_snapshot(store.reader))):
         store.warn(f"{obstacle} See `oa dispatch --help`.")
     task = store.board().task(work.key)
     call.reply(task.to_json(), f"Sent {task.label} back, with {count(sent, 'comment')}")

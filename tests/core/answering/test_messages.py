@@ -37,7 +37,7 @@ def test_the_next_hook_delivers_it_once(scratch, name):
 
 def test_it_keeps_an_agent_from_stopping_unheard(scratch, agent):
     scratch.oa("send", "sess", "One more thing")
-    assert "One more thing" in agent.send("Stop")["reason"]
+    assert "One more thing" in told(agent.send("Stop"))
     assert not agent.is_sent_on()
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.answering import answers
+from oa_tui.core.answering import answers, waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, Observation
 from oa_tui.core.sessions.routes.route import Decision
 from oa_tui.core.store.commands import messages
 from oa_tui.ui.kit.dialogs.form import Field, Form
+from oa_tui.ui.kit.dialogs.offer import Offer
+from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.dialogs.request import Reply, RequestDialog, Shown
 from oa_tui.ui.pages.agents.actions import go_to_pane
 from oa_tui.ui.shell.context import ActionContext
@@ -134,6 +136,17 @@ def _next_to_ask(context: ActionContext, answered: Observation) -> LiveSession |
     return None
 
 
+def explain_and_offer_pane(
+    context: ActionContext, title: str, obstacle: str, session: LiveSession | None
+) -> None:
+    """Says why an agent will not hear something by itself, and offers to go to its pane."""
+    offers = []
+    if session and session.pane and session.state != "ended":
+        jump = partial(go_to_pane, context, session.session_id)
+        offers.append(Offer("o", "go to its pane", jump))
+    context.show(QuestionDialog(title, [(obstacle, "")], offers))
+
+
 def write_message(context: ActionContext) -> None:
     if session := context.nav.agent:
         _write(context, session)
@@ -141,9 +154,14 @@ def write_message(context: ActionContext) -> None:
 
 def _write(context: ActionContext, session: LiveSession) -> None:
     def save(form: Form, edited: dict[str, str]) -> None:
+        current = context.nav.scene.snapshot.sessions.get(session.session_id, session)
+        obstacle = waking.obstacle(current)
+
         def done(_: object) -> None:
             form.close()
             context.say(f"Sent to {session.name}")
+            if obstacle:
+                explain_and_offer_pane(context, "Not delivered yet", obstacle, current)
 
         text = edited.get("text", "")
         send = partial(messages.send, session_id=session.session_id, text=text)

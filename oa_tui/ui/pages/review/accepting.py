@@ -16,6 +16,7 @@ from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.state.scene import JobStatus
+from oa_tui.ui.pages.agents.answering import explain_and_offer_pane
 from oa_tui.ui.pages.review import reviewing
 from oa_tui.ui.pages.review.state import OpenReview
 from oa_tui.ui.pages.review.view import TOP
@@ -158,11 +159,14 @@ def send_back(context: ActionContext) -> None:
     work, reading = review.work, review.reading
     send = partial(sendback.send, context.store, work, reading)
 
+    # Asked first: once it is sent, the agent is woken, and its route closes for a moment.
+    obstacle = sendback.why_unheard(work, context.nav.scene.snapshot)
+
     def done(sent: int) -> None:
         context.nav.jobs.pop(work.key, None)
         _leave(context, review)
-        if obstacle := sendback.why_unheard(work):
-            context.show(QuestionDialog("Sent back", [(obstacle, "")], []))
+        if obstacle:
+            explain_and_offer_pane(context, "Sent back", obstacle, work.session)
         context.say(f"Sent {count(sent, 'comment')} to {work.by}")
 
     def save(form: Form, edited: dict[str, str]) -> None:

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from oa_tui.core.agents.agent import calling_process
+from oa_tui.core.agents.claude import waiting
 from oa_tui.core.answering import answers, waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import MAX_TEXT
@@ -19,7 +21,9 @@ from tests.core.answering.waiting import (
     start_hook,
 )
 from tests.core.workers.crew import eventually
-from tests.hooks.driver import Hooked
+from tests.hooks.driver import Hooked, call
+from tests.hooks.standin import standing_in
+from tests.support import OA
 
 QUESTIONS = [{"question": "Which one?", "options": [{"label": "Redis"}, {"label": "Postgres"}]}]
 
@@ -191,16 +195,91 @@ def test_the_waking_hook_ends_when_a_turn_begins(claude):
     assert not mailbox.folder_of(claude.id).exists()
 
 
-def test_set_up_adds_the_waiting_hooks_only_when_asked(scratch):
-    settings = scratch.root / ".claude/settings.json"
-    scratch.oa("setup", "claude")
+@pytest.mark.parametrize(
+    ("event", "fields"), [("Interrupt", {}), ("Notification", {"notification_type": "idle_prompt"})]
+)
+def test_it_can_be_woken_after_a_turn_that_had_no_stop(scratch, claude, event, fields):
+    with ended_afterwards(start_hook(claude, event, **fields)) as hook:
+        eventually(mailbox.folder_of(claude.id).is_dir)
+        pat = scratch.store("pat", person=True)
+        pat.apply(messages.send, claude.id, "Go on")
+        assert waking.obstacle(claude.session) is None and waking.wake(pat, claude.session)
+        assert hook.wait(60) == 2
+
+
+def test_only_one_hook_listens_for_a_message(claude):
+    with ended_afterwards(start_hook(claude, "Stop")) as first:
+        eventually(mailbox.folder_of(claude.id).is_dir)
+        second = start_hook(claude, "Notification", notification_type="idle_prompt")
+        with ended_afterwards(second):
+            assert second.wait(60) == 0
+        assert first.poll() is None and mailbox.folder_of(claude.id).is_dir()
+
+
+def test_a_hook_closes_its_mailbox_before_it_would_be_killed(scratch, claude, monkeypatch):
+    monkeypatch.setattr(waiting, "MESSAGE_WAIT", 0)
+    monkeypatch.setenv("CLAUDE_PID", str(calling_process().pid))
+    monkeypatch.setattr(waiting, "has_a_screen", lambda _: True)
+    claude.send("Stop")
+    assert call(["claude", "--wait"], claude.payload("Stop")) == {}
+    assert "cannot be woken" in waking.obstacle(claude.session)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "variables"),
+    [
+        ("claude", ["-p"], {}),
+        ("claude", ["-cp"], {}),
+        ("claude", ["--print"], {}),
+        ("claude", ["--input-format=stream-json"], {}),
+        ("claude", [], {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}),
+        ("claude", [], {"CLAUDE_CODE_SESSION_ATTENDED": "0"}),
+        ("claude", [], {"OA_ANSWERS": "0"}),
+        ("borrower", [], {}),
+    ],
+)
+def test_no_hook_waits_where_that_would_hold_the_agent_up(
+    scratch, claude, monkeypatch, name, options, variables
+):
+    for variable, value in variables.items():
+        monkeypatch.setenv(variable, value)
+    claude.send("Stop")
+    with standing_in(scratch, name, options=options) as program:
+        hook = ["timeout", "60", OA, "hook", "claude", "--wait"]
+        program.run(hook, claude.payload("Stop"))
+    assert not mailbox.folder_of(claude.id).parent.exists()
+
+
+def test_no_hook_holds_back_a_subagents_dialog(claude, dashboard):
+    asked = {"agent_id": "a1", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    with ended_afterwards(start_hook(claude, "PermissionRequest", **asked)) as hook:
+        assert decision_of(hook) is None
+    assert "subagent" in answers.obstacle(claude.session, answers.open_request(claude.session))
+
+
+@pytest.mark.parametrize(("option", "behavior"), [(0, "allow"), (1, "deny")])
+def test_a_plan_is_shown_as_text_and_can_be_approved(claude, dashboard, option, behavior):
+    given = {"plan": "# Cart\n1. Add it", "planFilePath": "/plans/cart.md"}
+    with asking(claude, "ExitPlanMode", **given) as hook:
+        shown = claude.session.status.asking
+        assert (shown.text, shown.options[0]) == (given["plan"], "Approve the plan")
+        give(dashboard, claude.session, Decision("choose", option=option))
+        decision = decision_of(hook)
+    assert decision["behavior"] == behavior
+    assert decision.get("updatedInput") == (given if behavior == "allow" else None)
+
+
+@pytest.mark.parametrize("level", [[], ["--user"]])
+def test_set_up_adds_the_waiting_hooks_until_they_are_refused(scratch, home, level):
+    settings = (home if level else scratch.root) / ".claude/settings.json"
+    scratch.oa("setup", "claude", *level)
     plain = settings.read_text()
-    assert "--wait" not in plain
-    scratch.oa("setup", "claude", "--answers")
-    assert settings.read_text().count("hook claude --wait") == 2
-    assert scratch.oa("setup", "claude")["changes"] == []
-    scratch.oa("setup", "claude", "--no-answers")
+    assert plain.count("hook claude --wait") == 4
+    scratch.oa("setup", "claude", "--no-answers", *level)
+    assert "--wait" not in settings.read_text()
+    assert scratch.oa("setup", "claude", *level)["changes"] == []
+    scratch.oa("setup", "claude", "--answers", *level)
     assert json.loads(settings.read_text()) == json.loads(plain)
-    scratch.oa("setup", "claude", "--answers")
-    scratch.oa("setup", "claude", "--remove")
+    scratch.oa("setup", "claude", "--no-answers", *level)
+    scratch.oa("setup", "claude", "--remove", *level)
     assert not settings.exists()

@@ -141,7 +141,7 @@ def test_with_no_safe_route_it_is_only_shown(scratch, ui):
     working(scratch).send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
     ui.catch_up().press("!", "enter")
     assert "make" in ui.dialog
-    assert "--answers" in ui.dialog
+    assert "--no-answers" in ui.dialog
     assert "allow" not in ui.dialog
 
 
@@ -190,3 +190,11 @@ def test_a_simulated_agent_asks_and_carries_on(scratch, ui):
         stop.set()
         thread.join()
     assert scratch.ledger[-1]["desc"] == "answered a question of sim-gemini"
+
+
+def test_a_message_that_cannot_wake_its_agent_says_so_at_once(scratch, ui, monkeypatch):
+    monkeypatch.setenv("TMUX", f"{scratch.root}/no-socket,1,0")
+    monkeypatch.setenv("TMUX_PANE", "%7")
+    working(scratch).send("Stop")
+    ui.catch_up().press("t", "M").type("Mind the cache").press("enter").sees("Not delivered yet")
+    assert "cannot be woken" in ui.dialog and "go to its pane" in ui.dialog
