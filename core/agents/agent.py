@@ -254,6 +254,10 @@ class Agent(ABC):
         """Returns the tokens that a line of its transcript records."""
         return None
 
+    def other_transcripts(self, transcript: str) -> list[str]:
+        """Names the other files with a session's tokens: its subagents', and its earlier runs'."""
+        return []
+
     def read_title(self, title: str, session: "Session") -> TitleSign | None:
         """Returns what the title of a session's pane says."""
         return None

@@ -40,7 +40,12 @@ class Spent(NamedTuple):
     context_limit: int | None = None
     model: str | None = None
     is_running_total: bool = False
-    """Whether `input` and `output` include all the earlier replies."""
+    """Whether `input` and `output` include all the earlier replies.
+
+    Such a line is not counted in a transcript that also lists each reply.
+    """
+    session: str = ""
+    """The id of the session that got the reply, if the name of its transcript holds that too."""
 
 
 def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Json]:

@@ -1,6 +1,7 @@
 """Works out the tokens of a session and of a task. A hook never does this."""
 
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from oa_tui.core.agents.meter import Meter
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
+from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions import activity, sessionfile
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.sessions.summary import Summary
 from oa_tui.core.tasks.task import Task
@@ -57,7 +60,8 @@ def kept_on(task: Task) -> TaskTokens | None:
 class Counter:
     """Keeps a meter for each transcript, so that asking again reads only what is new."""
 
-    def __init__(self, _project: object = None) -> None:
+    def __init__(self, project: Project | None = None) -> None:
+        self._project = project
         self._meters: dict[str, Meter] = {}
         self._lock = threading.Lock()
 
@@ -87,7 +91,23 @@ class Counter:
 
     def of_task(self, task: Task, holder: Session, summary: Summary) -> TaskTokens | None:
         """Returns the tokens kept on a task, with those that its holder has spent on it so far."""
-        kept = kept_on(task)
+        holders = {each.session_id: (each, seen) for each, seen in self._cleared_holders(task)}
+        holders[holder.session_id] = holder, summary
+        spent = kept_on(task)
+        for session, seen in sorted(holders.values(), key=lambda pair: pair[1].at):
+            spent = self._with_holder(spent, task, session, seen)
+        return spent
+
+    def _cleared_holders(self, task: Task) -> Iterator[tuple[Session, Summary]]:
+        """Yields the holders that were cleared since the last write, which keeps their tokens."""
+        if self._project:
+            for session in sessionfile.cleared_holders(self._project, task.id):
+                log = activity.path_of(self._project, session.session_id)
+                yield session, activity.read(log).summary
+
+    def _with_holder(
+        self, kept: TaskTokens | None, task: Task, holder: Session, summary: Summary
+    ) -> TaskTokens | None:
         before = kept or TaskTokens(0, 0)
         since = max(clock.seconds(task.started_at), before.until)
         if len(summary.tokens) == 4:

@@ -13,4 +13,4 @@ def of_task(reader: Reader, task: Task) -> TaskTokens | None:
     if holder is None:
         return tokens.kept_on(task)
     summary = activity.read(activity.path_of(reader.project, holder.session_id)).summary
-    return tokens.Counter().of_task(task, holder, summary)
+    return tokens.Counter(reader.project).of_task(task, holder, summary)

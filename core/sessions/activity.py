@@ -89,7 +89,7 @@ def timeline(path: Path, limit: int) -> tuple[Observation, ...]:
     for line in reversed(_tail(path, _KEPT_BYTES).split(b"\n")):
         if len(found) < limit and not line.startswith(_SUMMARY_START):
             with suppress(ValueError, TypeError, RecursionError):
-                if "kind" in (record := json.loads(line)):
+                if "kind" in (record := json.loads(line)) and record["kind"] != "spend":
                     found.append(observation.observation_from(record))
     return tuple(reversed(found))
 

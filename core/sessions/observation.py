@@ -13,6 +13,7 @@ Kind = Literal[
     "request",
     "answered",
     "compact",
+    "spend",
     "stop",
     "nudge",
     "stall",
@@ -22,7 +23,8 @@ Kind = Literal[
     "end",
 ]
 """A `request` waits for a person. A `stop` ends a turn, unless oa answers it with a `nudge` or
-gives up on it as a `stall`. `idle` says only that no turn is running."""
+gives up on it as a `stall`. `idle` says only that no turn is running, and `spend` only brings
+tokens."""
 
 RequestKind = Literal["permission", "question"]
 

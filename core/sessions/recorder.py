@@ -23,7 +23,7 @@ from oa_tui.core.storage import ledgerfile
 
 HEARTBEAT = 60
 """The TODO file's `updatedAt` is at most this many seconds behind the agent."""
-_ENDINGS = ("stop", "idle", "interrupt", "failure", "end", "compact", "answered")
+_ENDINGS = ("stop", "idle", "interrupt", "failure", "end", "compact", "answered", "spend")
 """These do not begin a session."""
 _NOT_A_TITLE = ("/", "<", guard.REMINDER_START, mail.START)
 

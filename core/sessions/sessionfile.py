@@ -6,7 +6,8 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.model import Json, explain
-from oa_tui.core.sessions import items, todofile
+from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions import handover, items, todofile
 from oa_tui.core.sessions.model import Session
 
 
@@ -26,3 +27,9 @@ def load(
         cause = explain(error) if isinstance(error, ValueError) else error.reason
         return Problem("unreadable_todos", f"local/todos/{path.name}", cause)
     return previous if isinstance(previous, Session) and previous == session else session
+
+
+def cleared_holders(project: Project, task_id: str) -> list[Session]:
+    """Returns the sessions that held a task and were cleared, which the board does not yet know."""
+    loaded = (load(todofile.find(project.todos, old)) for old in handover.pending(project))
+    return [each for each in loaded if isinstance(each, Session) and each.task_id == task_id]

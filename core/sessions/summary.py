@@ -78,6 +78,9 @@ def with_place(summary: Summary, place: Place) -> Summary:
 
 def after(summary: Summary, seen: Observation) -> Summary:
     """Returns the summary with one more observation."""
+    summary = summary._replace(tokens=_tokens(summary, seen))
+    if seen.kind == "spend":
+        return summary
     if _is_vague(seen):
         return _after_vague_request(summary, seen)
     if seen.kind == "request":
@@ -87,7 +90,7 @@ def after(summary: Summary, seen: Observation) -> Summary:
         summary = _with_outcome(summary, seen)
     if seen.by:
         return _after_subagent(summary, seen)
-    summary = summary._replace(model=seen.model or summary.model, tokens=_tokens(summary, seen))
+    summary = summary._replace(model=seen.model or summary.model)
     turn = _next_turn(summary, seen)
     if turn != summary.turn or seen.kind in ("failure", "stall"):
         summary = summary._replace(turn=turn, since=seen.at)
@@ -259,7 +262,9 @@ def _without_call(running: tuple[Observation, ...], seen: Observation) -> tuple[
 
 
 def _tokens(summary: Summary, seen: Observation) -> tuple[int, ...]:
+    """Adds an observation's tokens. A subagent's count, but it has a context of its own."""
     if len(seen.tokens) != 4:
         return summary.tokens
-    spent_in, spent_out = summary.tokens[:2] if len(summary.tokens) == 4 else (0, 0)
-    return spent_in + seen.tokens[0], spent_out + seen.tokens[1], *seen.tokens[2:]
+    so_far = summary.tokens if len(summary.tokens) == 4 else (0, 0, 0, 0)
+    context = so_far[2:] if seen.by else seen.tokens[2:]
+    return so_far[0] + seen.tokens[0], so_far[1] + seen.tokens[1], *context

@@ -8,7 +8,7 @@ from oa_tui.core.base import clock, processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, shorten, some
-from oa_tui.core.sessions import activity, checklist, items, mail, mirror
+from oa_tui.core.sessions import activity, checklist, items, mail, mirror, sessionfile
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.sessions.summary import Summary
 from oa_tui.core.store.draft import Draft
@@ -44,6 +44,8 @@ def hand_over(draft: Draft, heirs: dict[str, str]) -> None:
     """Moves each cleared session's claims to the session that took its place."""
     for task in draft.before.held:
         if (heir := heirs.get(draft.file.tasks[task.id].session or "")) is not None:
+            if cleared := sessionfile.cleared_holders(draft.project, task.id):
+                keep_tokens(draft, task, cleared[0])  # The holder on the board may be a stand-in.
             draft.set(task.id, {"session": heir}, force=True)
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.agents.meter import Meter
+from oa_tui.core.agents.meter import Meter, _Transcript
 from oa_tui.core.base import clock
 from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import tasks
@@ -117,13 +117,13 @@ def test_a_long_transcript_is_read_while_the_board_is_unlocked(shop, monkeypatch
     (agent := Spender(shop)).do(tasks.start)
     agent.spend(100)
     agent.write_text(("x" * 1000 + "\n") * 2000)
-    read = Meter._read
+    read = _Transcript._read
 
     def read_if_unlocked(meter, file):
         with commit.board_locked(shop.project, 0):
             read(meter, file)
 
-    monkeypatch.setattr(Meter, "_read", read_if_unlocked)
+    monkeypatch.setattr(_Transcript, "_read", read_if_unlocked)
     agent.do(tasks.close)
     assert shop.tasks["a"]["tokens"]["input"] == 100
 
@@ -139,3 +139,73 @@ def test_a_meter_reads_only_what_is_new_and_waits_for_the_end_of_a_line(shop):
     agent.transcript.write_text("")
     agent.spend(7)
     assert meter.usage().input == 7
+
+
+def write_lines(path, *lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return str(path)
+
+
+def test_a_subagent_counts_once_and_has_a_context_of_its_own(tmp_path):
+    def reply(name, sent, **more):
+        return {"message": {"id": name, "usage": {"input_tokens": sent}}} | more
+
+    own = write_lines(tmp_path / "s1.jsonl", reply("old", 7, forkedFrom={"a": 1}), reply("m1", 100))
+    meter = Meter(catalog.load("claude"), own)
+    assert meter.usage().input == 100
+    lines = [reply("m1", 100, isSidechain=True), reply("m2", 90_000, isSidechain=True)]
+    write_lines(tmp_path / "s1/subagents/agent-a1.jsonl", *lines)
+    assert meter.usage()[:3] == (90_100, 0, 100)
+
+
+def test_codex_counts_its_subagents_and_not_what_a_fork_has_copied(tmp_path):
+    def rollout(day, thread, owner, *replies):
+        lines = [{"type": "session_meta", "payload": {"session_id": owner}}]
+        for whose, sent in replies:
+            usage = {"input_tokens": sent, "output_tokens": 0}
+            record = {"thread_id": whose, "response_id": f"r{sent}", "usage": usage}
+            record["thread_token_usage"] = usage
+            total = {"info": {"total_token_usage": usage, "model_context_window": 500}}
+            lines += [{"type": "token_usage_record", "payload": record}, {"payload": total}]
+        name = f"2026/01/{day}/rollout-2026-01-{day}T10-00-00-{thread}.jsonl"
+        return Meter(catalog.load("codex"), write_lines(tmp_path / name, *lines))
+
+    parent = rollout("01", "main", "main", ("main", 100))
+    rollout("02", "helper", "main", ("main", 100), ("helper", 90_000))
+    fork = rollout("03", "fork", "fork", ("main", 100), ("fork", 5))
+    assert parent.usage()[:4] == (90_100, 0, 100, 500)
+    assert fork.usage().input == 5
+
+
+def test_gemini_counts_its_subagents_and_its_earlier_runs(tmp_path):
+    def chat(name, *sent):
+        lines = [{"type": "gemini", "id": f"m{n}", "tokens": {"input": n}} for n in sent]
+        return write_lines(tmp_path / f"{name}.jsonl", *lines)
+
+    chat("session-2026-01-01T10-00-0199a3f2", 1, 20)
+    chat("session-2026-01-01T10-00-ffffffff", 7000)
+    chat("0199a3f2-aaaa/helper", 300)
+    latest = chat("session-2026-01-02T10-00-0199a3f2", 20, 4)
+    assert Meter(catalog.load("gemini"), latest).usage()[:3] == (325, 0, 4)
+
+
+def test_tokens_that_a_hook_brings_count_for_the_parent_and_change_no_state(shop):
+    (agent := Spender(shop, "opencode")).do(tasks.start)
+    agent.send("Stop", tokens=[100, 10, 100, 500])
+    Hooked(shop, "opencode", "child", parent_id="s1").send("Spent", tokens=[90_000, 5, 90_000, 0])
+    assert tokens(shop) == {"input": 90_100, "output": 15}
+    assert (agent.session.state, agent.session.summary.tokens[2:]) == ("idle", (100, 500))
+
+
+@pytest.mark.parametrize("name", ["claude", "opencode"])
+def test_clearing_loses_no_tokens_before_the_next_write_or_after(shop, name):
+    (agent := Spender(shop, name)).do(tasks.start)
+    agent.spend(100)
+    for session, sent in (("s2", 2000), ("s3", 30_000)):
+        agent.send("SessionEnd", reason="clear")
+        Hooked(shop, name, session).send("SessionStart", source="clear")
+        (agent := Spender(shop, name, session)).spend(sent)
+    assert tokens(shop)["input"] == 32_100
+    agent.do(tasks.close)
+    assert tokens(shop)["input"] == 32_100

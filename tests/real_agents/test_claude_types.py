@@ -70,7 +70,7 @@ def complaints(declarations, typed):
     """What TypeScript has against each of `typed`, which maps (type, JSON) to where it is from."""
     lines = [f"const v{n}: {kind} = {value};" for n, (kind, value) in enumerate(typed)]
     (declarations / "check.ts").write_text(PRELUDE + "\n".join(lines))
-    options = ["--noEmit", "--strict", "--skipLibCheck", "--target", "es2022", "--types", ""]
+    options = ["--noEmit", "--strict", "--skipLibCheck", "--target", "es2022"]
     options += ["--moduleResolution", "bundler"]
     command = ["node", install.program("typescript"), *options, "check.ts"]
     done = subprocess.run(command, cwd=declarations, capture_output=True, text=True)
@@ -110,9 +110,18 @@ def test_every_payload_that_the_tests_send_and_every_reply_fits(declarations, tm
         and re.search(r"tests\.hooks\.|answering\.waiting", path.read_text())
     ]
     env = ENVIRONMENT | {"CLAUDE_CONTRACT_RECORD": str(record := tmp_path / "calls.jsonl")}
-    command = [sys.executable, "-m", "pytest", "-qn", "auto", f"--basetemp={tmp_path}/t", *files]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        "auto",
+        f"--basetemp={tmp_path}/t",
+        *files,
+    ]
     done = subprocess.run(command, cwd=TESTS.parent, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == 0, done.stdout + done.stderr
     calls = list(map(json.loads, record.read_text().splitlines()))
     calls = [c for c in calls if not any(name in c["test"] for name in BAD_ON_PURPOSE)]
     sent = {call["payload"]["hook_event_name"] for call in calls}

@@ -167,10 +167,15 @@ class Claude(Agent):
     def spent(self, line: Json) -> Spent | None:
         message, usage = section(line, "message"), section(line, "message", "usage")
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        if line.get("isSidechain") or not (sent := records.total(usage, *inputs)):
+        if line.get("forkedFrom") or not (sent := records.total(usage, *inputs)):
             return None
         output, model = records.total(usage, "output_tokens"), text(message, "model") or None
-        return Spent(text(message, "id"), records.time_of(line), sent, output, sent, model=model)
+        context = None if line.get("isSidechain") else sent
+        return Spent(text(message, "id"), records.time_of(line), sent, output, context, model=model)
+
+    def other_transcripts(self, transcript: str) -> list[str]:
+        folder = Path(transcript.removesuffix(".jsonl")) / "subagents"
+        return [str(path) for path in folder.rglob("agent-*.jsonl")]
 
     def reporter(self, program: list[str]) -> "Hooks":
         return self.hooks(_SETTINGS, program)

@@ -69,7 +69,7 @@ def _hooks_root(root: Path) -> Path:
 class Codex(Agent):
     name = "codex"
     local_files = ("AGENTS.override.md", ".agents/skills")
-    usage_marker = b'"total_token_usage"'
+    usage_marker = b'token_usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -197,6 +197,17 @@ class Codex(Agent):
         return any(i.get("call_id") == call and text(i, "type").endswith("_output") for i in items)
 
     def spent(self, line: Json) -> Spent | None:
+        if line.get("type") == "token_usage_record":
+            record, usage = section(line, "payload"), section(line, "payload", "usage")
+            sent = records.total(usage, "input_tokens")
+            return Spent(
+                text(record, "response_id"),
+                records.time_of(line),
+                sent,
+                records.total(usage, "output_tokens"),
+                sent,
+                session=text(record, "thread_id"),
+            )
         info = section(line, "payload", "info")
         if not (so_far := section(info, "total_token_usage")):
             return None
@@ -209,6 +220,11 @@ class Codex(Agent):
             records.total(info, "model_context_window") or None,
             is_running_total=True,
         )
+
+    def other_transcripts(self, transcript: str) -> list[str]:
+        from oa_tui.core.agents.codex import rollouts
+
+        return rollouts.of_subagents(Path(transcript))
 
     def read_title(self, title: str, session: "Session") -> TitleSign | None:
         thread = re.search(_THREAD_IN_TITLE, title)

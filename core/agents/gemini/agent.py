@@ -140,6 +140,14 @@ class Gemini(Agent):
         model = text(line, "model") or None
         return Spent(text(line, "id"), records.time_of(line), sent, output, sent, model=model)
 
+    def other_transcripts(self, transcript: str) -> list[str]:
+        """A chat's name ends in the start of the id by which its subagents' folder is named."""
+        chat = Path(transcript)
+        if not (found := re.fullmatch(r"session-.*-(\w{8})", chat.stem)):
+            return []
+        runs = chat.parent.glob(f"session-*-{found[1]}.jsonl")
+        return [str(path) for path in (*runs, *chat.parent.glob(f"{found[1]}-*/*.jsonl"))]
+
     def read_title(self, title: str, session: "Session") -> TitleSign | None:
         return _TITLES.get(title[:1])
 

@@ -53,6 +53,7 @@ class OpenCode(Agent):
         "StopFailure": "failure",
         "Interrupt": "interrupt",
         "Idle": "idle",
+        "Spent": "spend",
         "SessionEnd": "end",
     }
     question_tools = ("question",)

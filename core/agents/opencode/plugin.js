@@ -276,6 +276,7 @@ async function server({ client, directory }) {
         if (about.part.type !== "step-finish") return
         oa.count(id, about.part.tokens)
         if (about.part.reason === "stop") await stopping(id)
+        else if (known.started) await oa.report(id, "Spent") // Now, in case it is killed.
       } else if (type === "session.created") {
         known.isNew = !about.info.parentID
       } else if (type === "session.status") {

@@ -290,3 +290,10 @@ def test_uncommitted_overlaps_and_conflicts_show_before_anyone_has_finished(shop
         (overlap,) = shop.oa("review", "a")["overlaps"]
         assert (overlap["taskId"], overlap["files"]) == ("c", ["shared"])
         assert overlap["conflicts"] == conflicts
+
+
+def test_sending_back_says_at_once_that_an_idle_agent_cannot_be_woken(shop):
+    (agent := Hooked(shop, cwd=str(shop.prepare("a")))).prompt()
+    shop.oa("close", "a", "--session", "s1")
+    agent.send("Stop")
+    assert "cannot be woken" in shop.run("review", "a", "--send-back", "Add tests").stderr
