@@ -32,9 +32,6 @@ class StandIn(Hooked):
         claude_contract.record([self.name], payload, json.dumps(reply))
         return reply
 
-    def run(self, words, payload):
-        return self._ask(words, json.dumps(payload))
-
     def start_command(self, command):
         """The command ends when the stand-in does, if it reads its input.
 
@@ -43,9 +40,9 @@ class StandIn(Hooked):
         """
         self._ask(["sh", "-c", f"echo; {command}; true"], None)
 
-    def run(self, *words):
+    def run(self, *words, stdin=""):
         """Runs a command that prints one line of JSON, and returns that."""
-        return self._ask(words, "")
+        return self._ask(words, stdin)
 
     def _ask(self, words, stdin):
         self.process.stdin.write(json.dumps([words, stdin]) + "\n")

@@ -38,7 +38,8 @@ def test_the_guard_is_per_agent(scratch, agent):
 
 
 @pytest.mark.parametrize("todos", ["", "+cart", "+cart -tax", "+cart !tax"])
-def test_a_list_with_nothing_left_to_work_on_may_stop(agent, todos):
+def test_a_list_with_nothing_left_to_work_on_may_stop(scratch, todos):
+    (agent := Hooked(scratch, "gemini")).write("+cart >tax pay")
     agent.write(todos)
     assert not agent.is_sent_on()
     assert agent.session.state == "idle"
@@ -97,7 +98,7 @@ def test_a_nudge_that_comes_back_as_a_prompt_does_not(scratch):
         ({"session_crons": [{"id": "c1"}]}, "idle"),
         ({"last_assistant_message": "Which?\n1. Redis\n2. Postgres"}, "waiting"),
         ({"last_assistant_message": "Done so far.\n\n**Shall I use Stripe?**\n"}, "waiting"),
-        ({"prompt_response": "どちらにしますか？"}, "waiting"),
+        ({"last_assistant_message": "どちらにしますか？"}, "waiting"),
     ],
 )
 def test_an_agent_that_plans_waits_or_asks_may_stop(agent, fields, state):

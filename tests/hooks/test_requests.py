@@ -64,7 +64,7 @@ def test_a_question_stays_open_while_other_calls_end(scratch, name):
     agent, tool = Hooked(scratch, name), QUESTION_TOOLS[name]
     agent.send("PreToolUse", tool_name=tool, tool_input=QUESTION)
     if name != "codex":
-        agent.send("Notification", details={"type": "ask_user"})
+        agent.send("Notification", **{"details": {"type": "ask_user"}} if name == "gemini" else {})
     agent.tool("Read", {"file_path": "cart.py"})
     assert agent.session.status.asking[:3] == ("question", "Which?", ("A", "B"))
     agent.tool(tool, QUESTION)
@@ -178,16 +178,16 @@ def test_a_turn_that_ends_in_an_error_needs_a_person_and_is_not_sent_on(scratch,
     agent = Hooked(scratch, name, transcript_path=str(transcript))
     agent.prompt()
     agent.write(">cart")
-    body = json.dumps({"error": {"message": "Rate limit"}})
+    body = json.dumps({"error": {"message": "rate_limit"}})
     if name == "codex":
         note(transcript, payload={"type": "task_complete", "error": {"message": body}})
     elif name == "gemini":
         assert not agent.is_sent_on(prompt_response="Half done.[no response text]")
         note(transcript, type="error", content=f"[API Error: {body}]")
     else:
-        agent.send("StopFailure", error="Rate limit")
-    assert (agent.session.state, agent.session.status.error) == ("idle", "Rate limit")
-    assert needed(scratch) == [f"{name} stopped on an error: Rate limit · Build the checkout"]
+        agent.send("StopFailure", error="rate_limit")
+    assert (agent.session.state, agent.session.status.error) == ("idle", "rate_limit")
+    assert needed(scratch) == [f"{name} stopped on an error: rate_limit · Build the checkout"]
 
 
 def test_an_error_ends_with_the_next_prompt_or_when_it_is_dismissed(scratch):

@@ -31,7 +31,7 @@ LEFT_OUT = {
 }
 """The events that oa does not ask for, under the reason."""
 
-BAD_ON_PURPOSE = ("tests/hooks/test_faults.py", "_or_from_none_")
+BAD_ON_PURPOSE = ("tests/hooks/test_faults.py", "_or_from_none_", "test_a_hook_that_failed")
 """Parts of the names of tests that send what Claude Code never would."""
 
 TOOLS = {

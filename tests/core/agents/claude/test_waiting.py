@@ -246,7 +246,7 @@ def test_no_hook_waits_where_that_would_hold_the_agent_up(
     claude.send("Stop")
     with standing_in(scratch, name, options=options) as program:
         hook = ["timeout", "60", OA, "hook", "claude", "--wait"]
-        program.run(hook, claude.payload("Stop"))
+        program.run(*hook, stdin=json.dumps(claude.payload("Stop")))
     assert not mailbox.folder_of(claude.id).parent.exists()
 
 

@@ -84,7 +84,9 @@ def test_details_drop_out_before_names_do(ten, open_ui, width):
 
 def test_the_selection_stays_on_its_agent_and_session_keys_act_on_it(ten, open_ui):
     ui = open_ui(ten).press("@", "j", "j")
-    Hooked(ten, session="s9").send("PermissionRequest", tool_name="Bash", tool_input={"cmd": "x"})
+    Hooked(ten, session="s9").send(
+        "PermissionRequest", tool_name="Bash", tool_input={"command": "x"}
+    )
     ui.catch_up().press("z")
     assert ui.selected == Ref("session", "s3") and ten.session("s3")["guard"]["paused"]
     assert ui.press("enter").nav.task.id == "oa-a3"
