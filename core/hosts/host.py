@@ -48,7 +48,7 @@ class HostPane(ABC):
 
     @abstractmethod
     def show(self) -> None:
-        """Takes the person to it."""
+        """Takes the person to it. A dashboard that is a side pane goes with them."""
 
     @abstractmethod
     def close_if_running(self, pid: int) -> None: ...
@@ -89,3 +89,7 @@ class Host(ABC):
 
         A new one is given the environment variables that are named, beside those that oa reads.
         """
+
+    @abstractmethod
+    def fit_side_pane(self) -> None:
+        """Puts this process's pane right after a resize, if it is a side pane."""

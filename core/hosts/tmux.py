@@ -59,9 +59,15 @@ class TmuxPane(HostPane):
         if own_server() not in ("", f"{self.socket},{self._server}"):
             reason = "That agent runs in another tmux server."
             raise invalid(reason, "Attach to that one to see it.", check="tmux")
-        run("select-window", "-t", self.id, ";", "select-pane", "-t", self.id)
         if own := os.environ.get("TMUX_PANE"):
-            if _session_of(own) != _session_of(self.id):
+            from oa_tui.core.hosts import tmuxsidepane
+
+            is_another_session = _session_of(own) != _session_of(self.id)
+            with suppress(OaError):  # There may be no room for it.
+                tmuxsidepane.follow(own, self.id)
+        run("select-window", "-t", self.id, ";", "select-pane", "-t", self.id)
+        if own:
+            if is_another_session:
                 run("switch-client", "-t", self.id)
         elif run("list-clients"):
             # A popup is no pane, and would go on covering the agent.
@@ -113,6 +119,13 @@ class Tmux(Host):
         from oa_tui.core.hosts import tmuxsidepane
 
         return tmuxsidepane.toggle(folder, width, options, variables)
+
+    def fit_side_pane(self) -> None:
+        if own_server() and (own := os.environ.get("TMUX_PANE")):
+            from oa_tui.core.hosts import tmuxsidepane
+
+            with suppress(OaError, ValueError):
+                tmuxsidepane.fit(own)
 
 
 def _session_of(pane_id: str) -> str:

@@ -35,6 +35,8 @@ def run(
     """Runs the dashboard until it closes, and returns the exit status."""
     if not (os.isatty(0) and os.isatty(1)):
         raise invalid("The dashboard needs a terminal.", "In a script, try `oa ready --json`.")
+    for name in ("COLUMNS", "LINES"):  # A pane inherits them from another, of another size.
+        os.environ.pop(name, None)
     # Textual reads these on import: no frame of waiting after a key, and a prompt Escape.
     os.environ.setdefault("TEXTUAL_FPS", "250")
     os.environ.setdefault("ESCDELAY", "25")

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts import tmuxsidepane
 from oa_tui.core.hosts.current import HOST
 from tests.core.agents.cli import oa
 from tests.hooks.driver import Hooked
@@ -99,17 +100,59 @@ def test_in_a_narrow_window_both_panes_are_usable(tmux, scratch, columns, expect
     assert widths(tmux) == expected
 
 
+def side_pane(tmux, scratch):
+    side = oa(scratch.root, "tmux")["pane"]
+    eventually(lambda: "help" in tmux("capture-pane", "-p", "-t", side))
+    return side
+
+
 def test_the_side_pane_keeps_its_width_as_the_window_changes(tmux, scratch):
-    tmux("set-hook", "-g", "window-resized", "set-option -gF @seen '#{window_width}'")
-    hooks = tmux("show-hooks", "-gw")
-    oa(scratch.root, "tmux")
+    tmux("set-hook", "-g", "after-select-layout", "set-option -g @seen yes")
+    hooks = tmux("show-hooks", "-g")
+    side = side_pane(tmux, scratch)
     for columns, expected in ((100, [57, 42]), (70, [34, 35]), (200, [157, 42])):
         tmux("resize-window", "-x", str(columns))
         eventually(lambda expected=expected: widths(tmux) == expected)
-    assert tmux("show-options", "-gv", "@seen") == "200"
-    assert tmux("show-hooks", "-gw") != hooks
+    tmux("select-layout", "even-horizontal")
+    eventually(lambda: widths(tmux) == [157, 42])
+    assert tmux("show-options", "-gv", "@seen") == "yes"
+    tmux("resize-pane", "-t", side, "-x", "60")
+    tmuxsidepane.fit(side)
+    assert widths(tmux) == [139, 60]
     oa(scratch.root, "tmux")
-    assert tmux("show-hooks", "-gw") == hooks
+    assert tmux("show-hooks", "-g") == hooks
+
+
+def panes_beside(tmux, pane):
+    return tmux("list-panes", "-t", pane, "-F", "#{pane_id} #{pane_width}").split()
+
+
+@pytest.mark.parametrize("how", ["its agent ends", "it is asked for"])
+def test_the_side_pane_goes_along_to_an_agent_and_comes_back(tmux, scratch, monkeypatch, how):
+    agent = tmux("new-window", *NEW_PANE, "cat")
+    agent_in(agent, scratch, monkeypatch)
+    side = side_pane(tmux, scratch)
+    tmux("send-keys", "-t", side, "t", "o")
+    eventually(lambda: tmux("display-message", "-p", "-t", "work:", "#{pane_id}") == agent)
+    assert panes_beside(tmux, agent) == [agent, "117", side, "42"]
+    if how == "its agent ends":
+        tmux("kill-pane", "-t", agent)
+    else:
+        assert oa(scratch.root, "tmux") == {"action": "opened", "pane": side}
+    eventually(lambda: panes_beside(tmux, "%0") == ["%0", "117", side, "42"])
+    assert len(tmux("list-windows").splitlines()) == (1 if how == "its agent ends" else 2)
+
+
+@pytest.mark.parametrize(("columns", "follows"), [(42, True), (100, False)])
+def test_a_pane_that_was_split_by_hand_goes_along_if_it_is_narrow(
+    tmux, scratch, monkeypatch, columns, follows
+):
+    agent = tmux("new-window", *NEW_PANE, "cat")
+    own = tmux("split-window", *NEW_PANE, "-hb", "-l", str(columns), "-t", "%0", "cat")
+    place = agent_in(agent, scratch, monkeypatch)
+    monkeypatch.setenv("TMUX_PANE", own)
+    HOST.pane_at(place).show()
+    assert panes_beside(tmux, agent) == ([own, "42", agent, "117"] if follows else [agent, "160"])
 
 
 def test_the_side_pane_gets_this_shells_settings_but_no_secret(tmux, scratch, monkeypatch):

@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widget import Widget
 
+from oa_tui.core.hosts.current import HOST
 from oa_tui.ui.kit.draw import chrome
 from oa_tui.ui.kit.draw.chrome import Hint
 from oa_tui.ui.kit.lines import wrap_indented
@@ -20,6 +21,7 @@ from oa_tui.ui.kit.widgets.bars import ActionClicked, Banner, Hints
 from oa_tui.ui.kit.widgets.canvas import ROLE_CLASSES
 from oa_tui.ui.kit.widgets.pane import Pane
 from oa_tui.ui.live.allfeeds import AllFeeds
+from oa_tui.ui.live.background import JobQueue
 from oa_tui.ui.live.projectfeed import ProjectFeed
 from oa_tui.ui.shell import layout
 from oa_tui.ui.shell.context import ActionContext
@@ -78,6 +80,7 @@ class Dashboard(Screen[None]):
         self._laid_out_for: object = None
         self._agent_laid_out: Key | None = None
         self._loaded = asyncio.Event()
+        self._fitting = JobQueue("fitting")
         self._repaint_at: set[int] = set()
 
     @property
@@ -116,6 +119,8 @@ class Dashboard(Screen[None]):
             self.set_timer(0.15, self._show_progress)
 
     def on_resize(self) -> None:
+        if HOST.is_available():
+            self._fitting.submit(HOST.fit_side_pane)
         if self.context and self.app.size != self._laid_out_for:
             self.rebuild()
             self.context.nav.page.reveal()
