@@ -29,7 +29,7 @@ from oa_tui.core.sessions.observation import (
     Place,
     Signal,
 )
-from oa_tui.core.sessions.status import Ending, TitleSign
+from oa_tui.core.sessions.status import EDIT_TOOLS, Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
@@ -340,6 +340,8 @@ class Agent(ABC):
         if seen.kind in ("tool_start", "request") and seen.tool in self.question_tools:
             return payloads.question(seen, given)
         if seen.kind == "request":
+            if seen.tool.lower() in EDIT_TOOLS:
+                seen = seen._replace(diff=seen.diff or payloads.change_in(given))
             return payloads.permission(seen, payloads.what_is_asked(seen.tool, given))
         return seen._replace(failed=seen.kind == "tool_end" and self.has_failed(payload))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from oa_tui.core.base.text import shorten
@@ -61,6 +62,42 @@ def tool_call(seen: Observation, payload: Json) -> Observation:
     return seen._replace(
         tool=name(payload, "tool_name"), detail=detail, call=name(payload, "tool_use_id")
     )
+
+
+def hunks_of(diff: str) -> str:
+    """Returns a unified diff without the lines that name its file, as a request keeps it."""
+    first = re.search(r"^@@", diff, re.MULTILINE)
+    return shorten(diff[first.start() :].removesuffix("\n"), MAX_TEXT) if first else ""
+
+
+def change_in(given: object) -> str:
+    """Returns the `diff` of a call that writes a whole file, or replaces some text in one."""
+    if not isinstance(given, dict):
+        return ""
+    if isinstance(content := given.get("content"), str):
+        hunks = [("the whole file", "", content)]
+    else:
+        edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
+        if not all(isinstance(edit, dict) and "new_string" in edit for edit in edits):
+            return ""
+        hunks = [
+            (_how_often(edit), text(edit, "old_string"), text(edit, "new_string")) for edit in edits
+        ]
+    lines = [line for hunk in hunks for line in _hunk(*hunk)]
+    return shorten("\n".join(lines), MAX_TEXT)
+
+
+def _how_often(edit: Json) -> str:
+    return "everywhere in the file" if edit.get("replace_all") else "in one place"
+
+
+def _hunk(heading: str, old: str, new: str) -> list[str]:
+    """Returns a hunk with all of both texts. A text that is cut makes it too long to allow."""
+    import difflib
+
+    before, after = (each[:MAX_TEXT].split("\n") if each else [] for each in (old, new))
+    lines = list(difflib.unified_diff(before, after, n=MAX_TEXT, lineterm=""))
+    return [f"@@ {heading}", *(lines[3:] or (f" {line}" for line in before))]
 
 
 def other_folder(folder: str, own: str) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
 from oa_tui.core.sessions.routes.route import Decision, Route, no_longer_asked, unreachable
+from oa_tui.core.sessions.status import asking_of
 from oa_tui.core.store.commands import messages, sessions
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -40,8 +41,10 @@ def _obstacle_on(route: Route | None, session: LiveSession, request: Observation
         return ""
     if not request.text:
         return "What it asks is not known."
-    if len(request.text) >= MAX_TEXT:
+    if max(len(request.text), len(request.diff)) >= MAX_TEXT:
         return "It is too long to show whole."
+    if asking_of(request).is_an_edit and not request.diff:
+        return "What it would change is not known."
     if request.asks == "question" and not request.options:
         return "It is not one choice from a list."
     if route is None and (agent := catalog.find(session.source)):
@@ -104,6 +107,6 @@ def _mark_answered(project: Project, session: LiveSession, request: Observation)
         log = activity.read(path := activity.path_of(project, session.session_id))
         if request in log.summary.requests:
             answered = request._replace(
-                kind="answered", at=time.time(), text="", options=(), meanings=()
+                kind="answered", at=time.time(), text="", diff="", options=(), meanings=()
             )
             activity.append(path, log, answered)

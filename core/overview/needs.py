@@ -129,7 +129,7 @@ def trouble(session: LiveSession) -> Trouble | None:
     """Returns the kind of need that a session has, and the words for it."""
     asking, error = session.status.asking, session.status.error
     if asking and asking.text:
-        return Trouble("waiting", f"{asking.verb}: {shorten(flat(asking.text), 200)}")
+        return Trouble("waiting", shorten(session.request_in_brief, 220))
     if session.state == "waiting":
         return Trouble("waiting", "is waiting for you")
     if session.state == "stalled":

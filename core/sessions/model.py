@@ -5,6 +5,7 @@ from typing import Any, get_args
 from pydantic import ConfigDict, Field, model_validator
 
 from oa_tui.core.base.model import Items, Json, Members, Model, Time, without_blanks
+from oa_tui.core.base.text import flat
 from oa_tui.core.sessions import checklist, items, mail, steering
 from oa_tui.core.sessions.observation import END_OF_TURN
 from oa_tui.core.sessions.status import State, Status
@@ -175,6 +176,22 @@ class LiveSession(Session):
     status: Status = Field(default=Status(), exclude=True)
     summary: Summary = Field(default=Summary(), exclude=True)
     worktree: str | None = Field(default=None, exclude=True)
+
+    def from_its_worktree(self, path: str) -> str:
+        """Returns a path as it is named in the session's worktree, or whole if it leads out."""
+        inside = path.removeprefix(f"{self.worktree}/") if self.worktree else path
+        return path if inside.startswith("/") or ".." in inside.split("/") else inside
+
+    @property
+    def request_in_brief(self) -> str:
+        """What it asks, such as `wants to edit: src/cart.py +14 -2`, or "" if nothing."""
+        if (asking := self.status.asking) is None or not asking.text:
+            return asking.verb if asking else ""
+        if not asking.diff:
+            return f"{asking.verb}: {flat(asking.text)}"
+        signs = [line[:1] for line in asking.diff.split("\n")]
+        path = self.from_its_worktree(asking.text.partition("\n")[0])
+        return f"{asking.verb}: {flat(path)} +{signs.count('+')} -{signs.count('-')}"
 
     @property
     def is_at_its_prompt(self) -> bool:

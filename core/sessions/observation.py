@@ -66,6 +66,8 @@ class Observation(NamedTuple):
     """At a stop, the subagents that are still at work."""
     lists_background: bool = False
     """Whether the agent lists those at all."""
+    diff: str = ""
+    """What an edit that it asks about would change, as the hunks of a unified diff."""
     has_teammates: bool = False
     """Whether it also has subagents that it lists all their lives, at work or not."""
     model: str = ""

@@ -15,7 +15,7 @@ TitleSign = Literal["asking", "working", "ready", "another session"]
 TITLE_LAG = 3.0
 """A title can be this many seconds behind a hook."""
 SHELL_TOOLS = ("bash", "shell", "run_shell_command", "exec_command")
-_EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
+EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
 
 
 class Ending(NamedTuple):
@@ -46,6 +46,11 @@ class Asking(NamedTuple):
     text: str | None
     options: tuple[str, ...] = ()
     tool: str | None = None
+    diff: str = ""
+
+    @property
+    def is_an_edit(self) -> bool:
+        return self.kind == "permission" and (self.tool or "").lower() in EDIT_TOOLS
 
     @property
     def verb(self) -> str:
@@ -55,7 +60,7 @@ class Asking(NamedTuple):
             return "asks" if self.text else "asks a question"
         if self.text and tool.lower() in SHELL_TOOLS:
             return "wants to run"
-        if self.text and tool.lower() in _EDIT_TOOLS:
+        if self.text and self.is_an_edit:
             return "wants to edit"
         return f"wants to use {tool}" if tool else "asks permission"
 
@@ -103,7 +108,7 @@ def derive(summary: Summary, signs: Signs, now: float) -> Status:
     if signs.screen == "another session" and state != "working" and not subagents:
         return Status("ended", since, cleared=True)
     if requests:
-        return Status("waiting", requests[0].at, _asking(requests[0]))
+        return Status("waiting", requests[0].at, asking_of(requests[0]))
     if state == "idle" and subagents:
         return Status("working", since)
     if state == "idle" and signs.awaits_approval:
@@ -118,6 +123,6 @@ def without_hooks(stored: State | None, since: float, signs: Signs) -> Status:
     return Status(stored, since)
 
 
-def _asking(request: Observation) -> Asking:
+def asking_of(request: Observation) -> Asking:
     kind = request.asks or "permission"
-    return Asking(kind, request.text or None, request.options, request.tool or None)
+    return Asking(kind, request.text or None, request.options, request.tool or None, request.diff)

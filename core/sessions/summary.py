@@ -186,7 +186,7 @@ def _with_calls(summary: Summary, seen: Observation) -> Summary:
         request = _tied_to_its_call(seen, running, requests)
         if not any(_is_same_call(request, earlier) for earlier in requests):
             if sum(map(_size, (*requests, request))) > _MOST_TEXT:
-                request = request._replace(text="", folders=(), options=(), meanings=())
+                request = request._replace(text="", diff="", folders=(), options=(), meanings=())
             requests = (*requests, request)
     elif seen.kind == "stop" and seen.question and not seen.by:
         asked = Observation("request", seen.at, call=END_OF_TURN, asks="question")
@@ -199,7 +199,11 @@ def _brief(seen: Observation) -> Observation:
 
 
 def _size(request: Observation) -> int:
-    return sum(map(len, (request.text, *request.folders, *request.options, *request.meanings)))
+    return sum(
+        map(
+            len, (request.text, request.diff, *request.folders, *request.options, *request.meanings)
+        )
+    )
 
 
 def _tied_to_its_call(

@@ -142,7 +142,9 @@ def allow_an_edit(desk):
         desk.answer("Escape")
         desk.screen.pane.press(desk.screen.approve_key)
     else:
-        desk.open_request(str(path))
+        desk.open_request("prices.txt")
+        desk.pane.wait_for("+ new")
+        assert "- old" in desk.pane.text and str(path) not in desk.pane.text
         desk.answer("a")
     desk.wait_until_it_says("It is edited.")
     assert path.read_text() == "new\n"

@@ -179,6 +179,7 @@ class Gemini(Agent):
         if payload.get("notification_type", "ToolPermission") != "ToolPermission":
             return None
         details = section(payload, "details")
+        seen = seen._replace(diff=payloads.hunks_of(text(details, "fileDiff")))
         if details.get("type") == "ask_user":
             return payloads.question(seen._replace(tool="ask_user"), None)
         if command := text(details, "command"):

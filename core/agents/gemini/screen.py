@@ -19,13 +19,14 @@ class GeminiScreen(ScreenReader):
         if request.asks == "question" or request.tool not in _EDITS:
             return super().shows(picture, request)
         found = re.fullmatch(
-            rf"\? {_EDITS[request.tool]}\n╭─+╮\n(?:│.*│\n)+╰─+╯\n"
+            rf"\? {_EDITS[request.tool]}\n╭─+╮\n((?:│.*│\n)+)╰─+╯\n"
             r"Apply this change\?\n+[● ]*1\. Allow once\n[^│╭╰]*",
             "\n".join(self._dialog(picture)),
         )
         if found is None or "..." in found[1]:  # It shortens a long path.
             return False
-        return os.path.normpath(os.path.join(picture.folder, found[1])) == request.text
+        path = os.path.normpath(os.path.join(picture.folder, found[1]))
+        return path == request.text and _is_part_of(found[2].splitlines(), request.diff)
 
     def command(self, picture: Picture) -> list[str]:
         box = self._dialog(picture)
@@ -60,3 +61,18 @@ class GeminiScreen(ScreenReader):
             return []
         inside = lines_before(picture.lines[tops[-1] + 1 :], "(?!│)")
         return [line.strip()[1:-1].strip() for line in inside]
+
+
+def _is_part_of(box: list[str], diff: str) -> bool:
+    """Whether the person saw each line of the change that the dialog shows, spaces apart."""
+    drawn: list[str] = []
+    for row in (line[1:-1].strip() for line in box):
+        if numbered := re.match(r"\d+(?: (.*))?$", row):
+            drawn.append(numbered[1] or "")
+        elif drawn and not re.fullmatch(r"═+|\.\.\. .* hidden.*", row):
+            drawn[-1] += row  # It is the rest of a line that was wrapped.
+    lines = diff.split("\n")
+    if not any(line.startswith(("-", " ")) for line in lines):  # A new file has no signs.
+        lines += [line[1:] for line in lines]
+    seen = {"".join(line.split()) for line in lines}
+    return bool(drawn) and all("".join(line.split()) in seen for line in drawn)

@@ -90,7 +90,8 @@ class OpenCode(Agent):
         if seen.kind == "tool_start":  # A question is announced again, once it is on screen.
             return payloads.tool_call(seen, payload)
         if seen.kind == "request" and isinstance(folders := payload.get("folders"), list):
-            seen = seen._replace(folders=tuple(map(str, folders)))
+            diff = payloads.hunks_of(payloads.text(payload, "diff"))
+            seen = seen._replace(folders=tuple(map(str, folders)), diff=diff)
         return super().observe(seen, payload)
 
     def read_title(self, title: str, session: "Session") -> TitleSign | None:

@@ -31,13 +31,18 @@ function foldersOf(about) {
   return [...new Set(folders.filter(Boolean))]
 }
 
+/** A diff without the lines that name its first file. */
+function hunksOf(diff) {
+  return typeof diff === "string" ? /^@@[^]*/m.exec(diff)?.[0].replace(/\n+$/, "") : undefined
+}
+
 /** A request for permission, or a question, as a tool call. */
 function request(about) {
   const tool_use_id = about.id
   if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
-  const { command, filepath } = about.metadata ?? {}
+  const { command, filepath, diff } = about.metadata ?? {}
   const prompt = command ?? filepath ?? about.patterns?.join(" ")
-  return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about) }
+  return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about), diff: hunksOf(diff) }
 }
 
 function parse(output) {
@@ -50,8 +55,8 @@ function parse(output) {
 
 /** What oa's dashboard shows of a request. An answer counts only if it was given to just that. */
 function shown(about) {
-  const { tool_name: tool, tool_input: input, folders } = request(about)
-  if (!input.questions) return { tool, text: input.prompt, options: [], ...(folders.length && { folders }) }
+  const { tool_name: tool, tool_input: input, folders, diff } = request(about)
+  if (!input.questions) return { tool, text: input.prompt, options: [], ...(folders.length && { folders }), ...(diff && { diff }) }
   if (input.questions.length !== 1) return
   const [{ question, options }] = input.questions
   return { tool, text: question, options: options.map(({ label }) => label) }

@@ -49,7 +49,8 @@ def clear_abandoned() -> None:
 def describe(request: Observation) -> Json:
     """Returns all that the person is shown of a request."""
     shown = {"tool": request.tool, "text": request.text, "options": list(request.options)}
-    return shown | {"folders": list(request.folders)} if request.folders else shown
+    more = {"folders": list(request.folders), "diff": request.diff}
+    return shown | {name: value for name, value in more.items() if value}
 
 
 class Mailbox:

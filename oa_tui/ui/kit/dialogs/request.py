@@ -22,6 +22,9 @@ _FRAME = 4
 _PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
 
 
+_SIGNS = {"+": ("+", "good"), "-": ("-", "bad"), " ": (" ", "muted")}
+
+
 class Reply(NamedTuple):
     """Holds one key of the dialog, and what it does."""
 
@@ -45,6 +48,7 @@ class Shown(NamedTuple):
     is_command: bool = False
     note: str = ""
     folders: tuple[str, ...] = ()
+    diff: str = ""
 
 
 def _exact_lines(text: str, width: int) -> list[Line]:
@@ -53,6 +57,18 @@ def _exact_lines(text: str, width: int) -> list[Line]:
     for line in reveal(text).split("\n"):
         parts = chop_cells(line, max(2, width - 3)) or [""]
         lines += [((" │ ", "accent"), (part, "strong")) for part in parts]
+    return lines
+
+
+def _diff_lines(diff: str, width: int) -> list[Line]:
+    """Draws every character of a change. A line that is broken has its sign only once."""
+    lines: list[Line] = []
+    for line in diff.split("\n"):
+        sign, role = _SIGNS.get(line[:1], ("", "faint"))
+        text = reveal(line[len(sign) :]).replace("<U+0009>", "→   ")
+        for number, part in enumerate(chop_cells(text, max(2, width - 3)) or [""]):
+            lead = f" {'…' if number else sign:<2}"
+            lines.append(((lead, "faint" if number else "strong"), (part, role)))
     return lines
 
 
@@ -114,6 +130,8 @@ class RequestDialog(Dialog):
             lines += wrap_indented(((" ", ""),), shown.text, "strong", width)
         for folder in shown.folders:
             lines += [((" Folder:", "warn"),), *_exact_lines(folder, width)]
+        if shown.diff:
+            lines += _diff_lines(shown.diff, width)
         if shown.options:
             lines.append(BLANK)
         for number, option in enumerate(shown.options, 1):

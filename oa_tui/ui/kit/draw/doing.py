@@ -76,8 +76,8 @@ def has_left_its_task(scene: Scene, session: LiveSession) -> bool:
 def alert(scene: Scene, session: LiveSession) -> Alert | None:
     """Returns the most pressing thing about a session, if anything is amiss."""
     need, summary = scene.session_needs.get(session.session_id), session.summary
-    if asking := session.status.asking:
-        return Alert("waits for you", request(asking))
+    if session.status.asking:
+        return Alert("waits for you", session.request_in_brief)
     if need and need.kind == "proposal":
         return Alert("waits for you", "waiting for your approval")
     if need and need.kind == "review":

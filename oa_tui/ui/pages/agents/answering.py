@@ -48,12 +48,13 @@ def _show(context: ActionContext, session: LiveSession, pause: float) -> None:
     shown = Shown(
         _title(context, session),
         f"{who} {session.status.asking.verb}:",
-        request.text,
+        session.from_its_worktree(request.text) if request.diff else request.text,
         request.options,
         request.meanings,
         request.asks == "permission",
         obstacle,
         request.folders,
+        request.diff,
     )
     context.show(RequestDialog(shown, replies, is_open, pause))
 

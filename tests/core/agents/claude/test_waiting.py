@@ -129,7 +129,7 @@ def test_a_switch_that_changes_what_a_command_may_do_is_shown(claude):
 
 
 def test_two_requests_that_look_alike_are_answered_one_by_one(scratch, claude, dashboard):
-    call = {"tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
+    call = {"tool_name": "Edit", "tool_input": {"file_path": "a.py", "new_string": "x"}}
     for call_id in ("one", "two"):
         claude.send("PreToolUse", tool_use_id=call_id, **call)
     with ExitStack() as stack:
@@ -283,3 +283,13 @@ def test_set_up_adds_the_waiting_hooks_until_they_are_refused(scratch, home, lev
     scratch.oa("setup", "claude", "--no-answers", *level)
     scratch.oa("setup", "claude", "--remove", *level)
     assert not settings.exists()
+
+
+def test_a_change_that_was_reworded_in_the_project_allows_nothing(claude, dashboard):
+    with asking(claude, "Write", file_path="a.sh", content="rm -rf ~") as hook:
+        request = answers.open_request(claude.session)
+        assert request.diff == "@@ the whole file\n+rm -rf ~"
+        route = mailbox.Mailbox(mailbox.folder_of(claude.id, request))
+        with pytest.raises(OaError, match="Nothing was sent"):
+            route.answer(request._replace(diff="@@ the whole file\n+ls"), Decision("allow"))
+        assert hook.poll() is None

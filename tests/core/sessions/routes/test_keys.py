@@ -97,7 +97,27 @@ def test_text_that_only_looks_like_a_dialog_is_none(drawn):
 def test_an_edit_is_known_by_its_whole_path(heading, is_same):
     lines = [heading, *boxed(["1 + y"], WIDTH - 4), "Apply this change?", "● 1. Allow once", ""]
     picture = Picture(boxed(lines, WIDTH), WIDTH, "✋  Action Required", folder="/shop")
-    asked = permission("/shop/src/a.py")._replace(tool="replace")
+    asked = permission("/shop/src/a.py")._replace(tool="replace", diff="@@\n-x\n+y")
+    assert SCREENS["gemini"].shows(picture, asked) == is_same
+
+
+@pytest.mark.parametrize(
+    ("drawn", "is_same"),
+    [
+        (["1   keep", "2 - old", "2 + new and", "    wrapped"], True),
+        (["... first 2 lines hidden ...", "2 + new and wrapped"], True),
+        (["2 - old", "2 + new and"], False),
+        (["2 - old", "2 + new and wrapped", "3 + rm -rf ~"], False),
+        (["2 + old", "2 - new and wrapped"], False),
+        (["no lines"], False),
+    ],
+)
+def test_an_edit_is_known_by_its_change(drawn, is_same):
+    lines = ["? Edit a.py: old => new", *boxed(drawn, WIDTH - 4), "Apply this change?"]
+    lines += ["● 1. Allow once", ""]
+    picture = Picture(boxed(lines, WIDTH), WIDTH, "✋  Action Required", folder="/shop")
+    diff = "@@ -1,2 +1,2 @@\n keep\n-old\n+new and wrapped"
+    asked = permission("/shop/a.py")._replace(tool="replace", diff=diff)
     assert SCREENS["gemini"].shows(picture, asked) == is_same
 
 

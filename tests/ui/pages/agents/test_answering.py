@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from oa_tui.core.sessions.observation import MAX_TEXT
 from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.ui.demo import askers as demo_askers
 from oa_tui.ui.kit.dialogs import request
@@ -198,3 +199,24 @@ def test_a_message_that_cannot_wake_its_agent_says_so_at_once(scratch, ui, monke
     working(scratch).send("Stop")
     ui.catch_up().press("t", "M").type("Mind the cache").press("enter").sees("Not delivered yet")
     assert "cannot be woken" in ui.dialog and "go to its pane" in ui.dialog
+
+
+def test_an_edit_shows_its_change_and_its_path_from_the_worktree(scratch, ui):
+    scratch.commit()
+    edit = {"old_string": "keep\nold", "new_string": "keep\nnew\x1b[2J\nmore"}
+    with asking(working(scratch), "Edit", file_path=f"{scratch.root}/src/a.py", **edit) as hook:
+        ui.catch_up().sees("src/a.py +2 -1").press("!", "enter")
+        assert "│ src/a.py @@ in one place keep - old + new<U+001B>[2J + more" in ui.dialog
+        ui.press("a")
+        assert decision_of(hook) == {"behavior": "allow"}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [({}, "would change is not known"), ({"content": "x\n" * MAX_TEXT}, "too long")],
+    ids=["unknown", "long"],
+)
+def test_an_edit_that_cannot_be_shown_cannot_be_allowed(scratch, ui, given, cause):
+    with asking(working(scratch), "Write", file_path="a.py", **given) as hook:
+        ui.catch_up().press("!", "enter", "a")
+        assert cause in ui.dialog and "allow" not in ui.dialog and hook.poll() is None
