@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
 from oa_tui.core.agents.agent import Agent, HookResult, Source, calling_process
-from oa_tui.core.agents.claude import tasklist
+from oa_tui.core.agents.claude import plans, tasklist
 from oa_tui.core.agents.configfiles import in_force
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.agents.records import Spent, section
@@ -20,11 +20,6 @@ from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part, Setting
-
-ANSWER_WAIT, MESSAGE_WAIT = 600, 86400
-"""The timeouts of the hooks that wait, in seconds."""
-PLAN_TOOL = "ExitPlanMode"
-PLAN_OPTIONS = ("Approve the plan", "Keep planning")
 
 _INTERRUPTED = "[Request interrupted by user"
 _SETTINGS = ".claude/settings.json"
@@ -79,7 +74,7 @@ class Claude(Agent):
     }
     # It ends a turn by itself after eight, and oa would then never see the stall.
     limits = Limits(reply=10_000, sendings_on=7)
-    question_tools = ("AskUserQuestion", PLAN_TOOL)
+    question_tools = ("AskUserQuestion", plans.TOOL)
     after_setup = "Start a new Claude Code session, and approve the `oa` MCP server if it asks."
     without_route = "No hook waits. None does for a subagent, with oa closed, or with --no-answers."
     hiding_files = ("CLAUDE.md", "CLAUDE.local.md")
@@ -135,12 +130,8 @@ class Claude(Agent):
         if payload["hook_event_name"] == "Notification":
             return _notice(seen, payload)
         observed = super().observe(seen, payload)
-        if observed and observed.kind == "request" and observed.tool == PLAN_TOOL:
-            plan = text(section(payload, "tool_input"), "plan") or "May it leave plan mode?"
-            options = [{"label": label} for label in PLAN_OPTIONS]
-            return payloads.question(
-                observed, {"questions": [{"question": plan, "options": options}]}
-            )
+        if observed and observed.kind == "request" and observed.tool == plans.TOOL:
+            return plans.as_question(observed, section(payload, "tool_input"))
         return observed
 
     def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
@@ -204,17 +195,9 @@ class Claude(Agent):
         ]
 
     def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
-        usual = self.hooks(_SETTINGS, program)._replace(purpose="answers", option="--wait")
-        hook = usual.hook | {"command": f"{usual.hook['command']} --wait"}
-        return [
-            usual._replace(
-                events={"PermissionRequest": None}, hook=hook | {"timeout": ANSWER_WAIT}
-            ),
-            usual._replace(
-                events={"Stop": None, "Interrupt": None, "Notification": "idle_prompt"},
-                hook=hook | {"timeout": MESSAGE_WAIT, "asyncRewake": True},
-            ),
-        ]
+        from oa_tui.core.agents.claude import waiting
+
+        return waiting.hooks(self.hooks(_SETTINGS, program))
 
     def without_answers(self, file: str) -> "Setting":
         from oa_tui.core.agents.wiring import Setting

@@ -14,7 +14,8 @@ from typing import TypeVar
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import HookResult
-from oa_tui.core.agents.claude.agent import ANSWER_WAIT, MESSAGE_WAIT, PLAN_OPTIONS, PLAN_TOOL
+from oa_tui.core.agents.claude import plans
+from oa_tui.core.agents.wiring import Hooks
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import lock
@@ -29,6 +30,8 @@ from oa_tui.core.sessions.summary import Summary
 
 T = TypeVar("T")
 
+ANSWER_WAIT, MESSAGE_WAIT = 600, 86400
+"""The timeouts of these hooks, in seconds."""
 _POLL = 0.1
 _HEADLESS_OPTION = r"-[a-z]*p[a-z]*|--(print|input-format|output-format)(=.*)?"
 _OTHER_HOOKS = 10.0
@@ -37,6 +40,19 @@ _LAST_LISTENER = 2.0
 """The hook of the last turn sees that it is over within this many seconds."""
 _WAKE = 2
 """The exit status with which a background hook wakes Claude Code."""
+
+
+def hooks(usual: Hooks) -> list[Hooks]:
+    """Returns these hooks as set-up writes them, given the ones that only record."""
+    waiting = usual._replace(purpose="answers", option="--wait")
+    hook = usual.hook | {"command": f"{usual.hook['command']} --wait"}
+    return [
+        waiting._replace(events={"PermissionRequest": None}, hook=hook | {"timeout": ANSWER_WAIT}),
+        waiting._replace(
+            events={"Stop": None, "Interrupt": None, "Notification": "idle_prompt"},
+            hook=hook | {"timeout": MESSAGE_WAIT, "asyncRewake": True},
+        ),
+    ]
 
 
 def has_a_screen(claude: Process) -> bool:
@@ -95,11 +111,9 @@ def _decision(order: Json, request: Observation, payload: Json) -> Json:
     if order["verdict"] == "allow":
         return {"behavior": "allow"}
     given, chosen = payload["tool_input"], request.options[order["option"]]
-    if request.tool != PLAN_TOOL:
-        return {"behavior": "allow", "updatedInput": given | {"answers": {request.text: chosen}}}
-    if chosen == PLAN_OPTIONS[0]:
-        return {"behavior": "allow", "updatedInput": given}
-    return {"behavior": "deny", "message": "The user has not approved the plan. Keep planning."}
+    if request.tool == plans.TOOL:
+        return plans.decision(chosen, given)
+    return {"behavior": "allow", "updatedInput": given | {"answers": {request.text: chosen}}}
 
 
 def _await_message(project: Project, signal: Signal) -> str | None:
