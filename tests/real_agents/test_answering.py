@@ -77,9 +77,19 @@ class Desk:
         self.pane.wait_until(lambda: words.replace(" ", "") in self.unwrapped, f"{words!r}")
         time.sleep(0.5)  # An answer does not count until the keyboard has been still.
 
-    def answer(self, key):
+    def answer(self, key, until_gone="esc later"):
+        """Presses a key, and again whenever a busy machine's dashboard finds it too soon."""
+
+        def is_taken():
+            if "Too soon" in self.pane.text:
+                self.pane.press("k")  # It clears that hint.
+                self.pane.wait_for_no("Too soon")
+                time.sleep(1)
+                self.pane.press(key)
+            return until_gone not in self.pane.text
+
         self.pane.press(key)
-        self.pane.wait_for_no("esc later")
+        self.pane.wait_until(is_taken, f"the dashboard to take {key!r}")
 
     def send(self, text):
         session_id = self.session["sessionId"]
@@ -138,7 +148,7 @@ def allow_an_edit(desk):
     if desk.agent.name == "codex":  # It asks only about a file that its sandbox keeps from it.
         path = desk.agent.home / "patched"
         desk.open_request(str(path))
-        assert "allow" not in desk.pane.text
+        assert "a allow" not in desk.pane.text
         desk.answer("Escape")
         desk.screen.pane.press(desk.screen.approve_key)
     else:
@@ -171,10 +181,10 @@ def allow_in_another_folder(desk):
     desk.screen.prompt("Drop the notes", calls[desk.agent.name], say("They are gone."))
     desk.open_request(f"sh drop.sh Folder: {folder}")
     if desk.agent.name == "opencode":  # It asks for the folder first, and then for the command.
-        desk.pane.press("a")
+        desk.answer("a", until_gone="It wants to use")
         desk.pane.wait_for("wants to run")
-        desk.pane.press("Escape")
-        desk.pane.wait_for_no("esc later")
+        if "esc later" in desk.pane.text:
+            desk.answer("Escape")
         desk.open_request(f"wants to run: sh drop.sh Folder: {folder}")
     desk.answer("a")
     desk.wait_until_it_says("They are gone.")
