@@ -85,7 +85,8 @@ def test_a_workers_checkout_in_local_gives_way(stored):
     old = stored.project.local / "worktrees" / LOGS
     old.parent.mkdir()
     stored.git("worktree", "move", str(stored.project.worktree_for(LOGS)), str(old))
-    opened = WorkerWorkspace(stored.project, LOGS, "main").open(stored.store().board())
+    opened = WorkerWorkspace(stored.project, LOGS, "main")
+    opened.open(stored.store().board())
     assert (opened.top / "logging.ini").exists() and not old.exists()
 
 
