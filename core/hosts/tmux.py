@@ -9,7 +9,7 @@ from pathlib import Path
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.hosts.host import Host, HostPane, Picture
-from oa_tui.core.hosts.tmuxcommands import literal, own_server, run, run_on
+from oa_tui.core.hosts.tmuxcommands import AGENTS_WINDOW, literal, own_server, run, run_on
 
 _FACTS = (
     "#{pane_in_mode}#{pane_synchronized} #{pane_width} "
@@ -110,8 +110,11 @@ class Tmux(Host):
         plain = " ".join(re.findall(r"\w+", name))[:20].strip() or "agent"
         own = os.environ.get("TMUX_PANE")
         target = ["-t", f"{_session_of(own)}:"] if own else []
-        options = ["-d", "-P", "-F", "#{pane_pid}", "-n", plain, *target]
-        return int(run("new-window", *options, "--", *literal(command)))
+        options = ["-d", "-P", "-F", "#{pane_pid} #{window_id}", "-n", plain, *target]
+        pid, window = run("new-window", *options, "--", *literal(command)).split()
+        with suppress(OaError):  # It may have closed already.
+            run("set-option", "-w", "-t", window, AGENTS_WINDOW, "1")
+        return int(pid)
 
     def toggle_side_pane(
         self, folder: Path, width: int, options: list[str], variables: list[str]

@@ -6,6 +6,9 @@ import re
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError, invalid
 
+AGENTS_WINDOW = "@oa-agent"
+"""The option that marks a window that oa opened for an agent."""
+
 
 def own_server() -> str:
     """Returns the socket and the pid of the server that this process is in, or nothing."""

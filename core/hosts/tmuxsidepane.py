@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oa_tui.core.base import program
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.hosts.tmuxcommands import literal, run
+from oa_tui.core.hosts.tmuxcommands import AGENTS_WINDOW, literal, run
 
 _MARK = "@oa-pane"
 _WIDTH = "@oa-width"
@@ -92,22 +92,41 @@ def fit(own: str) -> None:
     Left alone, tmux takes as many columns from a narrow pane as from a wide one. A width that the
     person has dragged it to stays, until the window or its layout changes.
     """
-    width, share, fitted, home, window, panes, is_zoomed, is_active = _facts(
+    width, share, fitted, window, panes, is_zoomed = _facts(
         own,
-        *(_WIDTH, _SHARE, _FITTED, _HOME),
-        *("window_width", "window_panes", "window_zoomed_flag", "window_active"),
+        *(_WIDTH, _SHARE, _FITTED, "window_width", "window_panes", "window_zoomed_flag"),
     )
     if not width.isdecimal() or is_zoomed == "1":  # Resizing a pane would end a zoom.
         return
     if panes == "1":
-        if home in run("list-panes", "-a", "-F", "#{pane_id}").split():
-            _move_beside(own, home, int(width), is_on_the_left=_facts(own, _LEFT) == ["1"])
-            if is_active == "1":
-                run("select-window", "-t", own, ";", "select-pane", "-t", own)
+        _leave_the_window(own, int(width))
     elif fitted != window:
         columns = _columns(int(width), round(int(window) * float(share or 1)))
         run("set-option", "-w", "-t", own, _FITTED, window)
         run("resize-pane", "-t", own, "-x", str(columns))
+
+
+def _leave_the_window(own: str, width: int) -> None:
+    """Takes a side pane home, or else out of an agent's window, which can then close."""
+    home, is_on_the_left, is_an_agents, is_active = _facts(
+        own, _HOME, _LEFT, AGENTS_WINDOW, "window_active"
+    )
+    if home not in run("list-panes", "-a", "-F", "#{pane_id}").split():
+        in_session = run("list-panes", "-s", "-t", own, "-F", "#{pane_id}").split()
+        others = [pane for pane in in_session if pane != own]
+        if not is_an_agents or not others:
+            return
+        home = others[0]
+    if _has_a_side_pane(home):
+        return  # This one may have work under way, so it is for the person to quit.
+    _move_beside(own, home, width, is_on_the_left=is_on_the_left == "1")
+    if is_active == "1":
+        run("select-window", "-t", own, ";", "select-pane", "-t", own)
+
+
+def _has_a_side_pane(pane: str) -> bool:
+    """Whether a pane's window has one."""
+    return "1" in run("list-panes", "-t", pane, "-F", f"#{{{_MARK}}}").split()
 
 
 def follow(own: str, pane: str) -> None:
@@ -119,8 +138,7 @@ def follow(own: str, pane: str) -> None:
     )
     is_a_side_pane = int(columns) <= _WIDEST_SIDE_PANE and columns != whole
     theirs, their_width = _facts(pane, "window_id", "window_width")
-    has_its_own = "1" in run("list-panes", "-t", pane, "-F", f"#{{{_MARK}}}").split()
-    if panes == "1" or not is_a_side_pane or theirs == window or has_its_own:
+    if panes == "1" or not is_a_side_pane or theirs == window or _has_a_side_pane(pane):
         return
     if int(their_width) <= 2 * _NARROWEST:
         return

@@ -143,6 +143,24 @@ def test_the_side_pane_goes_along_to_an_agent_and_comes_back(tmux, scratch, monk
     assert len(tmux("list-windows").splitlines()) == (1 if how == "its agent ends" else 2)
 
 
+@pytest.mark.parametrize("is_an_agents", [True, False])
+def test_a_side_pane_that_is_left_alone_lets_only_an_agents_window_go(
+    tmux, scratch, monkeypatch, is_an_agents
+):
+    if is_an_agents:
+        HOST.open_window("Cart", ["cat", "-"])
+    else:
+        tmux("new-window", "-d", "cat")
+    monkeypatch.setenv("TMUX_PANE", "%1")
+    side = side_pane(tmux, scratch)
+    tmux("kill-pane", "-t", "%1")
+    if is_an_agents:
+        eventually(lambda: panes_beside(tmux, "%0") == ["%0", "117", side, "42"])
+    else:
+        tmuxsidepane.fit(side)
+        assert panes_beside(tmux, side) == [side, "160"]
+
+
 @pytest.mark.parametrize(("columns", "follows"), [(42, True), (100, False)])
 def test_a_pane_that_was_split_by_hand_goes_along_if_it_is_narrow(
     tmux, scratch, monkeypatch, columns, follows
