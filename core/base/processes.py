@@ -9,10 +9,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from oa_tui.core.base import withoutproc
 from oa_tui.core.base.filenames import real_path
+
+T = TypeVar("T")
 
 HAS_PROC = sys.platform == "linux"
 
@@ -90,14 +92,12 @@ def of_token(token: str) -> Process | None:
     return find(int(token.partition(":")[0])) if is_alive(token) else None
 
 
-def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
-    """Waits for something that another process does. Returns whether it came in time."""
+def wait_until(look: Callable[[], T], seconds: float, pause: float = 0.02) -> T:
+    """Waits for another process, until `look` finds something. Returns the last look's result."""
     give_up = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() >= give_up:
-            return False
-        time.sleep(0.02)
-    return True
+    while not (found := look()) and time.monotonic() < give_up:
+        time.sleep(pause)
+    return found
 
 
 def wait_for_the_end_of(tokens: list[str], seconds: float) -> bool:

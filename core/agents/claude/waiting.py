@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import HookResult
@@ -27,8 +26,6 @@ from oa_tui.core.sessions.observation import Json, Observation, Signal
 from oa_tui.core.sessions.reply import length
 from oa_tui.core.sessions.routes import mailbox, presence
 from oa_tui.core.sessions.summary import Summary
-
-T = TypeVar("T")
 
 ANSWER_WAIT, MESSAGE_WAIT = 600, 86400
 """The timeouts of these hooks, in seconds."""
@@ -89,7 +86,9 @@ def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | Non
                 return request
         return None
 
-    if not presence.is_watched(project) or not (request := _poll(claimed)):
+    if not presence.is_watched(project):
+        return None
+    if not (request := processes.wait_until(claimed, _OTHER_HOOKS, _POLL)):
         return None
     order = _listen(
         mailbox.folder_of(session_id, request),
@@ -123,7 +122,7 @@ def _await_message(project: Project, signal: Signal) -> str | None:
     def is_idle() -> bool:
         return log.get().summary.turn in ("idle", "stalled")
 
-    if not _poll(is_idle):
+    if not processes.wait_until(is_idle, _OTHER_HOOKS, _POLL):
         return None
     folder = mailbox.folder_of(signal.session)
     order = None
@@ -139,16 +138,6 @@ def _await_message(project: Project, signal: Signal) -> str | None:
     limits = signal.limits._replace(reply=signal.limits.reply - length(order["wake"]))
     woken = Signal(signal.agent, signal.session, prompt, can_listen=True, limits=limits)
     return "\n\n".join(filter(None, [order["wake"], recorder.record(project, woken).message]))
-
-
-def _poll(look: Callable[[], T]) -> T | None:
-    """Looks until it finds something. Returns None once the recording hook has had its time."""
-    give_up = time.monotonic() + _OTHER_HOOKS
-    while not (found := look()):
-        if time.monotonic() > give_up:
-            return None
-        time.sleep(_POLL)
-    return found
 
 
 def _listen(

@@ -18,6 +18,7 @@ from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
+from oa_tui.core.base.processes import wait_until
 from oa_tui.core.sessions.observation import Json, Observation
 from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
 
@@ -115,9 +116,7 @@ def listening(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        give_up = time.monotonic() + 1
-        while disk.listing(folder, ".done") and time.monotonic() < give_up:
-            time.sleep(0.02)
+        wait_until(lambda: not disk.listing(folder, ".done"), 1)
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,6 +1,5 @@
 """Declares `oa send`."""
 
-import time
 from functools import partial
 
 import click
@@ -9,6 +8,7 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.processes import wait_until
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import messages
 
@@ -38,10 +38,8 @@ def send(call: Call, session_id: str, text: str, wait: int) -> None:
             note = f"{error.reason} {note}"
         if session.state == "ended":
             note = "That session has ended. It is told if it is resumed."
-    give_up = time.monotonic() + wait
     delivered_at = partial(store.dry_run, messages.delivered_at, session_id, message["id"])
-    while not (receipt := delivered_at()) and time.monotonic() < give_up:
-        time.sleep(0.1)
+    receipt = wait_until(delivered_at, wait, pause=0.1)
     said = "Delivered." if receipt else f"Not delivered yet. {'It is waking.' if woken else note}"
     call.reply(message | {"deliveredAt": receipt, "woken": woken}, said)
 
