@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from oa_tui.core.agents.payloads import section
+
 
 def lookup(path: Path, *keys: str) -> Any:
     """Returns a value in a JSON or TOML file, or None if it or the file cannot be had."""
@@ -19,10 +21,7 @@ def lookup(path: Path, *keys: str) -> Any:
             value = jsonc.loads(text)
     except (OSError, ValueError):
         return None
-    found: Any = value
-    for key in keys:
-        found = found.get(key) if isinstance(found, dict) else None
-    return found
+    return section(value, *keys[:-1]).get(keys[-1]) if keys else value
 
 
 def in_force(paths: Iterable[Path], *keys: str) -> Any:

@@ -4,11 +4,9 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oa_tui.core.base.checkouts import FOLDER
-from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import headline
 from oa_tui.core.sessions.items import MAX_TODOS
@@ -39,14 +37,6 @@ def _is_within(directory: str, roots: tuple[Path, ...]) -> bool:
         if folder in roots or os.path.isdir(folder / FOLDER) or os.path.isdir(folder / ".git"):
             return folder in roots
     return False
-
-
-def read_json(path: Path) -> Any:
-    """Returns a file's value, or None if it is missing or the agent has only half written it."""
-    try:
-        return jsontext.loads_readable(disk.read(path) or b"")
-    except (OaError, ValueError):
-        return None
 
 
 def found_session(

@@ -2,14 +2,13 @@
 
 import json
 import os
-import stat
 import threading
 from contextlib import suppress
 from typing import BinaryIO
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.records import Spent, Usage
+from oa_tui.core.agents.records import Spent, Usage, open_transcript
 from oa_tui.core.base.files import disk
 
 _LONGEST_LINE = 8 << 20
@@ -108,15 +107,8 @@ class _Transcript:
             return False
         if found.inode != self._inode or found.size < self._offset:
             self._start_again(found.inode)
-        with suppress(OSError):
-            # Opening a named pipe would otherwise wait for a writer.
-            descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                if stat.S_ISREG(os.fstat(descriptor).st_mode):
-                    with open(descriptor, "rb", 1 << 18, closefd=False) as file:
-                        self._read(file)
-            finally:
-                os.close(descriptor)
+        with suppress(OSError), open_transcript(self.path, 1 << 18) as file:
+            self._read(file)
         self._signature = found
         return True
 

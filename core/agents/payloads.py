@@ -1,9 +1,8 @@
-"""Reads the fields that the agents' hook payloads have in common."""
+"""Reads the fields that the agents' hook payloads and records have in common."""
 
 import json
 import os
 import re
-from typing import Any
 
 from oa_tui.core.base.text import shorten
 from oa_tui.core.sessions.observation import MAX_NOTE, MAX_TEXT, Json, ListChange, Observation
@@ -21,6 +20,18 @@ def text(payload: Json, key: str) -> str:
     """Returns a member, or "" unless it is text."""
     value = payload.get(key)
     return value if isinstance(value, str) else ""
+
+
+def section(data: object, *keys: str) -> Json:
+    """Returns the object at a path of keys, or an empty one."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, dict) else {}
+
+
+def objects(listed: object) -> list[Json]:
+    """Returns the objects in a list, and none for any other value."""
+    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
 def name(payload: Json, key: str) -> str:
@@ -113,12 +124,10 @@ def permission(seen: Observation, words: str) -> Observation:
 
 def question(seen: Observation, given: object) -> Observation:
     """Reads the input of a tool that asks the person. Agents shape it alike."""
-    listed = given.get("questions") if isinstance(given, dict) else None
-    asked = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+    asked = objects(section(given).get("questions"))
     words = "\n".join(text(each, "question") for each in asked) or main_input(given)
     is_one_choice = len(asked) == 1 and not any(map(asked[0].get, ("multiSelect", "multiple")))
-    listed = asked[0].get("options") if is_one_choice else None
-    options = [o for o in listed if isinstance(o, dict)] if isinstance(listed, list) else []
+    options = objects(asked[0].get("options")) if is_one_choice else []
     return seen._replace(
         kind="request",
         asks="question",
@@ -129,23 +138,19 @@ def question(seen: Observation, given: object) -> Observation:
 
 
 def list_in(given: Json, key: str, content: str = "content") -> ListChange:
-    """Returns `whole_list` of one member of a list tool's input, or raises ValueError."""
-    items = given.get(key)
-    if (change := whole_list(items, content)) is None:
+    """Returns the change by a tool that sends its whole list as `key`, or raises ValueError."""
+    if not isinstance(items := given.get(key), list):
         raise ValueError(f"{key} is not a list")
-    if items and not any(isinstance(item, dict) and content in item for item in items):
+    if items and not any(content in item for item in objects(items)):
         raise ValueError(f"no item of {key} has {content}")
-    return change
+    todos = as_todos(items, content)
+    return lambda _: todos
 
 
-def whole_list(items: Any, content: str = "content") -> ListChange | None:
-    """Returns the change made by a tool that sends its whole list each time."""
-    if not isinstance(items, list):
-        return None
-    todos = [
+def as_todos(items: object, content: str = "content") -> list[Json]:
+    """Returns an agent's list as our TODO items. `content` names the member with their words."""
+    return [
         {"content": str(item.get(content) or ""), "status": str(item.get("status") or "pending")}
         | {key: str(item[key]) for key in ("id", "priority") if item.get(key)}
-        for item in items
-        if isinstance(item, dict)
+        for item in objects(items)
     ]
-    return lambda _: todos

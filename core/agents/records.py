@@ -3,15 +3,15 @@
 import json
 import mmap
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from oa_tui.core.agents.payloads import section
 from oa_tui.core.base import clock
+from oa_tui.core.base.files import fence, jsontext
 from oa_tui.core.base.text import shorten
-
-Json = dict[str, Any]
+from oa_tui.core.sessions.observation import Json
 
 TAIL = 1 << 20
 """An ending is looked for in this many bytes at the end."""
@@ -48,25 +48,24 @@ class Spent(NamedTuple):
     """The id of the session that got the reply, if the name of its transcript holds that too."""
 
 
+def open_transcript(path: str, buffering: int = 0) -> BinaryIO:
+    """Opens a file to read. Raises OSError for a pipe or a device, and never waits for either."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    return open(fence.only_regular(descriptor, path), "rb", buffering)
+
+
 def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Json]:
     """Yields the JSON lines that have one of these texts in them. No other line is parsed."""
     with suppress(OSError, ValueError):
-        # Opening a named pipe would otherwise wait for a writer.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-                return
-            data = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
-        finally:
-            os.close(descriptor)
+        with open_transcript(path) as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with data:
             floor = max(0, len(data) - within)
             hits = [data.rfind(needle, floor) for needle in needles]
             while (hit := max(hits)) >= 0:
                 start, end = data.rfind(b"\n", 0, hit) + 1, data.find(b"\n", hit)
-                with suppress(ValueError, RecursionError):
-                    if isinstance(line := json.loads(data[start : None if end < 0 else end]), dict):
-                        yield line
+                if line := jsontext.object_in(data[start : None if end < 0 else end]):
+                    yield line
                 for index, needle in enumerate(needles):
                     if hits[index] >= start:
                         hits[index] = data.rfind(needle, floor, max(floor, start))
@@ -76,13 +75,6 @@ def time_of(line: Json) -> float:
     with suppress(ValueError, OverflowError):
         return clock.parse(str(line.get("timestamp"))).timestamp()
     return 0.0
-
-
-def section(data: object, *keys: str) -> Json:
-    """Returns the object at a path of keys, or an empty one."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
 
 
 def total(data: Json, *keys: str) -> int:

@@ -1,13 +1,12 @@
 """The stop guard, which tells an agent to carry on if it would stop with TODOs unfinished."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import disk
+from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.base.text import count
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import checklist, items
@@ -65,8 +64,7 @@ def awaits_approval(project: Project, session_id: str) -> bool:
 
 def _read(path: Path, containing: bytes = b"") -> Json:
     """Returns the JSON object in a file, or an empty one. The models are too slow for a hook."""
-    with suppress(OaError, ValueError, RecursionError):
-        data = disk.read(path) or b""
-        if containing in data and isinstance(value := json.loads(data), dict):
-            return value
+    with suppress(OaError):
+        if containing in (data := disk.read(path) or b""):
+            return jsontext.object_in(data)
     return {}

@@ -90,10 +90,9 @@ def pending(project: Project) -> dict[str, str]:
     """Returns the session that each cleared one has become, even after several clearings."""
     heirs: dict[str, str] = {}
     for name in disk.listing(project.handovers, ".json"):
-        with suppress(OaError, ValueError):
-            match jsontext.loads(disk.read(project.handovers / name) or b""):
-                case [str(old_id), str(new_id)] if new_id:
-                    heirs[old_id] = new_id
+        match disk.parsed(project.handovers / name, jsontext.loads):
+            case [str(old_id), str(new_id)] if new_id:
+                heirs[old_id] = new_id
     for old_id in heirs:
         for _ in heirs:
             heirs[old_id] = heirs.get(heirs[old_id], heirs[old_id])

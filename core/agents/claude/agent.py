@@ -11,8 +11,8 @@ from oa_tui.core.agents import payloads, records
 from oa_tui.core.agents.agent import Agent, HookResult, Source, calling_process
 from oa_tui.core.agents.claude import plans, tasklist
 from oa_tui.core.agents.configfiles import in_force
-from oa_tui.core.agents.payloads import text
-from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.agents.payloads import objects, section, text
+from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.processes import Process
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal
@@ -149,9 +149,8 @@ class Claude(Agent):
 
     def has_result(self, transcript: str, call: str) -> bool:
         for line in records.newest_first(transcript, call.encode()):
-            content = section(line, "message").get("content")
-            blocks = content if isinstance(content, list) else []
-            if any(section(block).get("tool_use_id") == call for block in blocks):
+            blocks = objects(section(line, "message").get("content"))
+            if any(block.get("tool_use_id") == call for block in blocks):
                 return True
         return False
 

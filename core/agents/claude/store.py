@@ -7,13 +7,12 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.claude import tasklist
-from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
-from oa_tui.core.agents.payloads import whole_list
-from oa_tui.core.base.files import disk
+from oa_tui.core.agents.found import MOST, found_session, is_within
+from oa_tui.core.agents.payloads import as_todos, objects, section
+from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.sessions.model import Session
 from oa_tui.core.sessions.observation import Json
 
@@ -39,7 +38,7 @@ class _Transcript:
     def read_head(self) -> None:
         with open(self.path, "rb") as file:
             for line in file.read(_HEAD).split(b"\n"):
-                entry = _object(line)
+                entry = jsontext.object_in(line)
                 # A first line can be longer than the head, when something large was pasted.
                 if self.cwd is None and (match := re.search(rb'"cwd": ?("(?:[^"\\]|\\.)*")', line)):
                     self.cwd = json.loads(match[1])
@@ -58,16 +57,17 @@ class _Transcript:
             self._offset, self.todos = 0, []
         with open(self.path, "rb") as file:
             self._offset = file.seek(max(self._offset, size - _TAIL))
-            while (line := file.readline(_TAIL)).endswith(b"\n") or _object(line):
+            while (line := file.readline(_TAIL)).endswith(b"\n") or jsontext.object_in(line):
                 self._offset += len(line)
                 if _RELEVANT.search(line) or any(call.encode() in line for call in self._calls):
-                    self._take(_object(line))
+                    self._take(jsontext.object_in(line))
 
     def _take(self, entry: Json) -> None:
         for key in ("customTitle", "aiTitle"):
             if isinstance(entry.get(key), str):
                 self.titles[key] = entry[key]
-        for block in () if entry.get("isSidechain") else _blocks(entry):
+        content = section(entry, "message").get("content")
+        for block in () if entry.get("isSidechain") else objects(content):
             if block.get("type") == "tool_use" and isinstance(block.get("input"), dict):
                 self._calls[str(block.get("id"))] = (str(block.get("name")), block["input"])
             elif call := self._calls.pop(str(block.get("tool_use_id")), None):
@@ -77,28 +77,10 @@ class _Transcript:
                         self.todos = change(self.todos)
 
 
-def _object(line: bytes) -> Json:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(line), dict):
-            return value
-    return {}
-
-
-def _content(entry: Json) -> Any:
-    return message.get("content") if isinstance(message := entry.get("message"), dict) else None
-
-
-def _blocks(entry: Json) -> list[Json]:
-    content = _content(entry)
-    return (
-        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    )
-
-
 def _words(entry: Json) -> str:
-    if isinstance(content := _content(entry), str):
+    if isinstance(content := section(entry, "message").get("content"), str):
         return content
-    return next((str(block["text"]) for block in _blocks(entry) if "text" in block), "")
+    return next((str(block["text"]) for block in objects(content) if "text" in block), "")
 
 
 class ClaudeStore:
@@ -178,6 +160,6 @@ class ClaudeStore:
             transcript.todos = tasklist.in_order(list(tasks.values()))
         elif not transcript.todos:
             name = transcript.path.stem
-            change = whole_list(read_json(self._home / "todos" / f"{name}-agent-{name}.json"))
-            return change([]) if change else []
+            path = self._home / "todos" / f"{name}-agent-{name}.json"
+            return as_todos(disk.parsed(path, jsontext.loads_readable))
         return transcript.todos

@@ -1,12 +1,10 @@
 """Follows Claude Code's TODO list through its tools, and through the files that a team shares."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents.payloads import list_in, whole_list
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.agents.payloads import as_todos, list_in
 from oa_tui.core.base.files import disk
 from oa_tui.core.sessions.observation import Json, ListChange
 
@@ -48,12 +46,8 @@ def files_in(home: Path, list_name: str) -> list[Path]:
 
 def read_files(files: list[Path]) -> list[Json]:
     """Returns the tasks in those files that can be read, in the order of their numbers."""
-    tasks = []
-    for file in files:
-        with suppress(OaError, ValueError, RecursionError):
-            tasks.append(json.loads(disk.read(file, disk.MAX_SMALL) or b""))
-    listed = whole_list(tasks, "subject")
-    return in_order(listed([]) if listed else [])
+    tasks = [disk.parsed(file, json.loads, disk.MAX_SMALL) for file in files]
+    return in_order(as_todos(tasks, "subject"))
 
 
 def in_order(tasks: list[Json]) -> list[Json]:

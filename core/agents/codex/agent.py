@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, payloads, records
 from oa_tui.core.agents.agent import Agent, calling_process
-from oa_tui.core.agents.payloads import list_in, text
-from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.agents.payloads import list_in, section, text
+from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST

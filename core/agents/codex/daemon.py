@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oa_tui.core.agents import payloads
-from oa_tui.core.agents.records import section
+from oa_tui.core.agents.payloads import section
 from oa_tui.core.sessions.observation import Json, Observation
 from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
 

@@ -5,8 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.agents.payloads import text
-from oa_tui.core.agents.records import section
+from oa_tui.core.agents.payloads import section, text
 from oa_tui.core.base.files import disk
 
 _NAME = re.compile(r"rollout-[\dT-]{19}-(.+)\.jsonl")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from oa_tui.core.agents.agent import PartlyReadError
-from oa_tui.core.agents.found import MOST, found_session, is_within, read_json
-from oa_tui.core.agents.payloads import whole_list
-from oa_tui.core.base.files import disk
+from oa_tui.core.agents.found import MOST, found_session, is_within
+from oa_tui.core.agents.payloads import as_todos
+from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.sessions.model import Session
 
 _SECONDS = 2.0
@@ -110,15 +110,12 @@ class OpenCodeStore:
         todo_file = self._folder / "storage" / "todo" / path.name
         signatures = [s for s in map(disk.signature, (path, todo_file)) if s]
         if self._legacy_sessions.get(path, [None])[0] != (roots, signatures):
-            about, session = read_json(path), None
+            about, session = disk.parsed(path, jsontext.loads_readable), None
             if signatures and isinstance(about, dict) and is_within(about.get("directory"), roots):
                 updated = max(signature.modified_ns for signature in signatures) / 1e6
+                todos = disk.parsed(todo_file, jsontext.loads_readable)
                 session = _session(
-                    path.stem,
-                    about.get("title"),
-                    updated,
-                    read_json(todo_file),
-                    about.get("parentID"),
+                    path.stem, about.get("title"), updated, todos, about.get("parentID")
                 )
             self._legacy_sessions[path] = (roots, signatures), session
         return self._legacy_sessions[path][1]
@@ -175,14 +172,7 @@ def _calls(data: str) -> Iterator[Any]:
 def _session(
     key: str, title: Any, milliseconds: float, todos: Any, parent: Any, *, tool_off: bool = False
 ) -> Session:
-    change = whole_list(todos)
     named = title if isinstance(title, str) and not title.startswith("New session - ") else None
     return found_session(
-        "opencode",
-        key,
-        named,
-        milliseconds / 1000,
-        change([]) if change else [],
-        parent,
-        tool_off=tool_off,
+        "opencode", key, named, milliseconds / 1000, as_todos(todos), parent, tool_off=tool_off
     )

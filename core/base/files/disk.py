@@ -83,6 +83,14 @@ def read(path: Path, limit: int = MAX_FILE) -> bytes | None:
             return file.read()
 
 
+def parsed(path: Path, parse: Callable[[bytes], T], limit: int = MAX_FILE) -> T | None:
+    """Returns a file's value, or None if it is missing, out of reach, broken or half written."""
+    try:
+        return parse(read(path, limit) or b"")
+    except (OaError, ValueError, RecursionError):
+        return None
+
+
 def holds(path: Path, expected: bytes | None) -> bool:
     """Tells whether a file has exactly these bytes, without a second copy of it in memory."""
     if not expected:

@@ -38,7 +38,11 @@ def open_file(path: Path, flags: int, mode: int = 0o600) -> int:
 
 def open_regular(path: Path, flags: int, mode: int = 0o600) -> int:
     """Like `open_file`, and refuses a folder, a pipe or a device."""
-    descriptor = open_file(path, flags, mode)
+    return only_regular(open_file(path, flags, mode), path)
+
+
+def only_regular(descriptor: int, path: Path | str) -> int:
+    """Returns the descriptor of a regular file. It closes any other, and raises OSError."""
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "not a regular file", str(path))

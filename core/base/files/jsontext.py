@@ -106,6 +106,15 @@ def loads_readable(data: bytes) -> Any:
     return loads(data)
 
 
+def object_in(data: bytes) -> dict[str, Any]:
+    """Returns the JSON object in some bytes, or else an empty one. It checks none of our limits."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
 def compact(value: Any) -> str:
     """Spells a value as JavaScript's `JSON.stringify` does."""
     return _escaped(json.dumps(value, separators=(",", ":"), ensure_ascii=False))
