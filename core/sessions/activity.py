@@ -96,13 +96,9 @@ def timeline(path: Path, limit: int) -> tuple[Observation, ...]:
 
 def _tail(path: Path, size: int) -> bytes:
     """Returns the last bytes of a file, or none if it cannot be read."""
-    with suppress(OSError):
-        descriptor = fence.open_regular(path, os.O_RDONLY)
-        try:
-            length = os.fstat(descriptor).st_size
-            return os.pread(descriptor, min(size, length), max(0, length - size))
-        finally:
-            os.close(descriptor)
+    with suppress(OSError), open(fence.open_regular(path, os.O_RDONLY), "rb", 0) as file:
+        length = os.fstat(file.fileno()).st_size
+        return os.pread(file.fileno(), min(size, length), max(0, length - size))
     return b""
 
 
@@ -139,19 +135,15 @@ def append(path: Path, log: Log, seen: Observation, place: Place | None = None) 
     if log.unsummarised >= _LINES_BETWEEN_SUMMARIES:
         records.append({"summary": summary.to_json()})
     data = b"".join(map(_line, records))
-    with io_errors("write", path):
-        descriptor = _open_private(path, os.O_APPEND)
-        try:
-            size = os.fstat(descriptor).st_size
-            if size and os.pread(descriptor, 1, size - 1) != b"\n":
-                data = b"\n" + data
-            if size + len(data) <= MAX_BYTES:
-                os.write(descriptor, data)
-            else:
-                recent = os.pread(descriptor, _KEPT_BYTES, max(0, size - _KEPT_BYTES)) + data
-                _start_again(path, recent, summary)
-        finally:
-            os.close(descriptor)
+    with io_errors("write", path), open(_open_private(path, os.O_APPEND), "ab", 0) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            data = b"\n" + data
+        if size + len(data) <= MAX_BYTES:
+            file.write(data)
+        else:
+            recent = os.pread(file.fileno(), _KEPT_BYTES, max(0, size - _KEPT_BYTES)) + data
+            _start_again(path, recent, summary)
     return summary
 
 

@@ -93,10 +93,8 @@ def _record(project: Project, signal: Signal) -> Feedback:
         if signal.seen.kind == "stop" and not signal.seen.by:
             feedback, kind, fields = _stopping(project, new, log.summary, signal)
         else:
-            kind, (feedback, fields) = (
-                signal.seen.kind,
-                _news(project, new, signal),
-            )
+            kind = signal.seen.kind
+            feedback, fields = _news(project, new, signal)
         summary = activity.append(log_path, log, signal.seen._replace(kind=kind), signal.place)
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:

@@ -1,7 +1,6 @@
 """A session's file in local/todos/ as plain data, which is how a hook reads and writes it."""
 
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 
 from oa_tui.core.base import clock
@@ -42,7 +41,7 @@ def full_form(path: Path, data: bytes) -> Json:
     result: Json = {"sessionId": None} | value
     result["sessionId"] = result["sessionId"] or path.stem
     if not result.get("updatedAt") and path.exists():
-        result["updatedAt"] = clock.iso(datetime.fromtimestamp(os.path.getmtime(path), UTC))
+        result["updatedAt"] = clock.iso(clock.at(os.path.getmtime(path)))
     return result
 
 

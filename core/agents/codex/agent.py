@@ -46,9 +46,16 @@ def _setting(root: Path, *keys: str) -> Any:
     return configfiles.in_force((root / _CONFIG, _user_config()), *keys)
 
 
-def _has_own_title_with_thread(root: Path) -> bool:
+def _settings_to_add(root: Path, file: str) -> "list[Part]":
+    """Switches the TODO tool on, and sets the title unless the person's own names the thread."""
+    from oa_tui.core.agents.wiring import Setting
+
+    parts: list[Part] = [Setting(file, _TODO_SWITCH, True, "TODO tool")]
     title = _setting(root, *_TITLE_SETTING)
-    return isinstance(title, list) and title[-1:] == ["thread-id"] and title != _TITLE
+    has_own_title = isinstance(title, list) and title[-1:] == ["thread-id"] and title != _TITLE
+    if not has_own_title:
+        parts.append(Setting(file, _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
+    return parts
 
 
 def _untrusted(hooks: Path) -> list[str]:
@@ -100,24 +107,17 @@ class Codex(Agent):
         return home()
 
     def user_settings(self) -> "list[Part]":
-        from oa_tui.core.agents.wiring import Setting
-
-        parts: list[Part] = [Setting("config.toml", _TODO_SWITCH, True, "TODO tool")]
-        if not _has_own_title_with_thread(home()):
-            parts.append(Setting("config.toml", _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
-        return parts
+        return _settings_to_add(home(), "config.toml")
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
         server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
-        parts: list[Part] = [
+        return [
             self.reporter(program),
-            Setting(_CONFIG, _TODO_SWITCH, True, "TODO tool"),
+            *_settings_to_add(root, _CONFIG),
+            Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server"),
         ]
-        if not _has_own_title_with_thread(root):
-            parts.append(Setting(_CONFIG, _TITLE_SETTING, _TITLE, _TITLE_PURPOSE))
-        return [*parts, Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server")]
 
     def instruction_files(self, root: Path) -> list[str]:
         return ["AGENTS.override.md", "AGENTS.md"]

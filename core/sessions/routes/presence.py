@@ -1,6 +1,5 @@
 """Tells a hook whether any dashboard is open on a project, so that it never waits for no one."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,8 +19,8 @@ def _folder(project: Project) -> Path:
 @contextmanager
 def announced(project: Project) -> Iterator[None]:
     """Marks this dashboard as open, and clears away the marks and mailboxes of dead processes."""
-    process, folder = processes.find(os.getpid()), _folder(project)
-    own = folder / (process.token if process else "unknown")
+    folder = _folder(project)
+    own = folder / (processes.own_token() or "unknown")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         own.touch()
