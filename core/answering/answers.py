@@ -3,7 +3,7 @@
 import time
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.answering import routing
+from oa_tui.core.answering.waking import route_to
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.project.paths import Project
@@ -33,7 +33,7 @@ def open_request(session: LiveSession) -> Observation | None:
 
 def obstacle(session: LiveSession, request: Observation) -> str:
     """Returns why a request has to be answered in the agent's own screen, if it has."""
-    return _obstacle_on(routing.route_to(session, request), session, request)
+    return _obstacle_on(route_to(session, request), session, request)
 
 
 def _obstacle_on(route: Route | None, session: LiveSession, request: Observation) -> str:
@@ -66,7 +66,7 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Decis
     if request.call == END_OF_TURN:
         store.apply(_reply, session, request, request.options[answer.option])
         return
-    route = routing.route_to(session, request)
+    route = route_to(session, request)
     if (cause := _obstacle_on(route, session, request)) or route is None:
         raise unreachable(cause)
     route.answer(request, answer)

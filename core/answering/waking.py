@@ -1,19 +1,36 @@
-"""Wakes an idle agent that has a message. One that works is told by its next hook instead."""
+"""Chooses the route to a live agent, and wakes an idle one that has a message.
 
-from oa_tui.core.answering import routing
+The route is a mailbox if one is open, else the agent's own way. An agent that works needs no
+waking, as its next hook tells it.
+"""
+
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.files import lock
 from oa_tui.core.sessions import activity, mail
 from oa_tui.core.sessions.model import LiveSession
-from oa_tui.core.sessions.routes.route import unreachable
+from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.routes import mailbox
+from oa_tui.core.sessions.routes.route import Route, unreachable
 from oa_tui.core.store.commands import messages
 from oa_tui.core.store.store import Store
 
 _TURN_TO_WAKE = 10.0
 
 
+def route_to(session: LiveSession, request: Observation | None = None) -> Route | None:
+    """Returns the route for an answer to a request, or with none for waking the agent."""
+    if session.state == "ended":
+        return None
+    for folder in (mailbox.folder_of(session.session_id, each) for each in (request, None)):
+        if folder.is_dir():
+            return mailbox.Mailbox(folder)
+    agent = catalog.find(session.source)
+    return agent.route(session) if agent else None
+
+
 def obstacle(session: LiveSession) -> str | None:
     """Says why a message will not reach an agent until someone prompts it, if it will not."""
-    if session.is_at_its_prompt and routing.route_to(session) is None:
+    if session.is_at_its_prompt and route_to(session) is None:
         return (
             f"{session.name} is idle, and cannot be woken from here. It is told at its next prompt."
         )
@@ -33,7 +50,7 @@ def wake(store: Store, session: LiveSession) -> bool:
         summary = activity.read(activity.path_of(store.project, session.session_id)).summary
         if message is None or summary.pushed_at != session.summary.pushed_at:
             return False
-        if (route := routing.route_to(session)) is None:
+        if (route := route_to(session)) is None:
             raise unreachable(f"There is no way to wake {session.name} from here.")
         inbox = mail.Inbox(store.project.root, session.session_id)
         route.wake(inbox.wording(message), inbox.notice(message))

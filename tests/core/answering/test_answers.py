@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.answering import answers, routing
+from oa_tui.core.answering import answers
 from oa_tui.core.base import clock
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
@@ -114,7 +114,7 @@ def test_nothing_is_sent_past_an_obstacle(agent, route, person):
 
 def test_the_route_that_is_checked_is_the_one_that_would_be_used(agent, route, person, monkeypatch):
     routes = iter([None, route])
-    monkeypatch.setattr(routing, "route_to", lambda *_: next(routes))
+    monkeypatch.setattr(answers, "route_to", lambda *_: next(routes))
     assert "--answers" in refusal(answers.give, person, *asks(agent), Decision("allow"))["reason"]
 
 
