@@ -146,7 +146,7 @@ def follow(own: str, pane: str) -> None:
         neighbours = run("list-panes", "-t", own, "-F", "#{pane_id}").split()
         _set(own, _HOME, next(other for other in neighbours if other != own))
     _set(own, _WIDTH, width or columns)
-    _move_beside(own, pane, int(columns), is_on_the_left=is_on_the_left == "1")
+    _move_beside(own, pane, int(width or columns), is_on_the_left=is_on_the_left == "1")
 
 
 def _move_beside(own: str, pane: str, width: int, *, is_on_the_left: bool) -> None:

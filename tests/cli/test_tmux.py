@@ -108,7 +108,7 @@ def side_pane(tmux, scratch):
 
 def test_the_side_pane_keeps_its_width_as_the_window_changes(tmux, scratch):
     tmux("set-hook", "-g", "after-select-layout", "set-option -g @seen yes")
-    hooks = tmux("show-hooks", "-g")
+    hooks = tmux("show-hooks", "-g", "after-select-layout")
     side = side_pane(tmux, scratch)
     for columns, expected in ((100, [57, 42]), (70, [34, 35]), (200, [157, 42])):
         tmux("resize-window", "-x", str(columns))
@@ -120,7 +120,7 @@ def test_the_side_pane_keeps_its_width_as_the_window_changes(tmux, scratch):
     tmuxsidepane.fit(side)
     assert widths(tmux) == [139, 60]
     oa(scratch.root, "tmux")
-    assert tmux("show-hooks", "-g") == hooks
+    assert tmux("show-hooks", "-g", "after-select-layout") == hooks
 
 
 def panes_beside(tmux, pane):

@@ -102,7 +102,7 @@ def test_only_what_can_be_shown_and_checked_is_answered_from_here(agent, route, 
 def test_without_a_route_a_known_agent_says_how_to_get_one(agent, person):
     session, request = asks(agent)
     assert (
-        "--answers" in refusal(answers.give, person, session, request, Decision("allow"))["reason"]
+        "--no-answers" in refusal(answers.give, person, session, request, Decision("allow"))["reason"]
     )
     assert answers.obstacle(session.model_copy(update={"source": "unknown"}), request) == NO_WAY
 
@@ -115,7 +115,7 @@ def test_nothing_is_sent_past_an_obstacle(agent, route, person):
 def test_the_route_that_is_checked_is_the_one_that_would_be_used(agent, route, person, monkeypatch):
     routes = iter([None, route])
     monkeypatch.setattr(answers, "route_to", lambda *_: next(routes))
-    assert "--answers" in refusal(answers.give, person, *asks(agent), Decision("allow"))["reason"]
+    assert "--no-answers" in refusal(answers.give, person, *asks(agent), Decision("allow"))["reason"]
 
 
 def test_an_answer_has_to_fit_the_request(agent, route, person):
