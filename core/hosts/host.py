@@ -51,6 +51,14 @@ class HostPane(ABC):
         """Takes the person to it. A dashboard that is a side pane goes with them."""
 
     @abstractmethod
+    def zoom(self) -> bool:
+        """Has it fill its window. Returns False, and does nothing, if a pane does so already."""
+
+    @abstractmethod
+    def unzoom(self) -> None:
+        """Shows its window's other panes again, if it is the one that hides them."""
+
+    @abstractmethod
     def close_if_running(self, pid: int) -> None: ...
 
     @abstractmethod

@@ -73,6 +73,20 @@ class TmuxPane(HostPane):
             # A popup is no pane, and would go on covering the agent.
             run("switch-client", "-t", self.id, ";", "display-popup", "-C")
 
+    def zoom(self) -> bool:
+        is_zoomed, panes = self._facts("#{window_zoomed_flag} #{window_panes}")
+        if is_zoomed == "1" or panes == "1":
+            return False
+        run_on(self.socket, "resize-pane", "-Z", "-t", self.id, timeout=5)
+        return True
+
+    def unzoom(self) -> None:
+        if self._facts("#{window_zoomed_flag} #{pane_active}") == ["1", "1"]:
+            run_on(self.socket, "resize-pane", "-Z", "-t", self.id, timeout=5)
+
+    def _facts(self, formats: str) -> list[str]:
+        return self._ask("display-message", "-p", "-t", self.id, formats).split()
+
     def close_if_running(self, pid: int) -> None:
         if self._ask("display-message", "-p", "-t", self.id, "#{pane_pid}").strip() == str(pid):
             run_on(self.socket, "kill-pane", "-t", self.id, timeout=2)
