@@ -22,7 +22,7 @@ class Settings:
     ascii: bool = False
     stale_minutes: float | None = None
     """If None, the project's own setting applies."""
-    notify_bell: bool = False
+    notify_bell: bool = True
     notify_terminal: bool = False
     notify_command: str = ""
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from oa_tui.ui.pages.table import ACTIONS
 from tests.support import task
 from tests.ui.driver import NARROW, proposal, propose, unchanged, write_settings
 
-GOOD = 'theme = "light"\n[notify]\nbell = true\n[keys]\ntodo.start = ["S", "ctrl+t"]\n'
+GOOD = 'theme = "light"\n[notify]\nbell = false\n[keys]\ntodo.start = ["S", "ctrl+t"]\n'
 
 
 def load(text):
@@ -25,7 +25,7 @@ def load(text):
 )
 def test_settings_are_read_however_an_editor_saved_them(text):
     keys = {"todo.start": ("S", "ctrl+t")}
-    assert load(text) == settings.Settings(theme="light", notify_bell=True, keys=keys)
+    assert load(text) == settings.Settings(theme="light", notify_bell=False, keys=keys)
 
 
 @pytest.mark.parametrize(

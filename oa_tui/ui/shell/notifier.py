@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import datetime
 
+from oa_tui.core.base import clock
 from oa_tui.core.base.text import count
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
@@ -27,6 +28,8 @@ class Notifier:
     def __init__(self, context: ActionContext, state_store: StateStore) -> None:
         self._context, self._state_store = context, state_store
         self._announced = set(_by_occasion(context.nav.scene))
+        self._opened_at = context.nav.scene.now
+        self._sessions = set(context.nav.scene.snapshot.sessions)
         self._kept = asdict(context.nav.preferences)
 
     def report_missed_while_closed(self) -> None:
@@ -60,7 +63,16 @@ class Notifier:
         scene, settings = self._context.nav.scene, self._context.feed.settings
         current = _by_occasion(scene)
         new = [need for occasion, need in current.items() if occasion not in self._announced]
-        self._announced = set(current)
+        # The first picture has only the newest sessions. What the others need is no news.
+        sessions = scene.snapshot.sessions
+        arrived = sessions.keys() - self._sessions
+        old = {
+            key
+            for key in arrived
+            if clock.seconds(sessions[key].updated_at) < self._opened_at.timestamp()
+        }
+        new = [need for need in new if need.session not in old]
+        self._announced, self._sessions = set(current), set(sessions)
         if new and settings.notify_bell:
             self._context.app.bell()
         if new and (settings.notify_terminal or settings.notify_command):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from oa_tui.core.store.commands import tasks
+from oa_tui.ui.shell.app import OaApp
 from tests.hooks.driver import Hooked
 from tests.ui.driver import propose, write_settings
 
@@ -35,12 +36,27 @@ def test_each_new_need_is_announced_once(shop, open_ui, terminal, tmp_path):
     assert rings == [1]
 
 
-def test_it_is_silent_unless_asked(shop, ui, terminal):
-    rings = []
+@pytest.mark.parametrize(("settings", "rung"), [("", [1]), ("[notify]\nbell = false", [])])
+def test_only_the_bell_rings_unless_the_settings_differ(shop, open_ui, terminal, settings, rung):
+    write_settings(settings)
+    ui, rings = open_ui(shop), []
     ui.app.bell = lambda: rings.append(1)
     propose(shop, "plan", "oa-page", steps=["Do it"])
     ui.sees("1 needs you")
-    assert (rings, terminal.getvalue()) == ([], "")
+    assert (rings, terminal.getvalue()) == (rung, "")
+
+
+def test_needs_that_were_there_at_launch_ring_no_bell(shop, open_ui, monkeypatch):
+    rings = []
+    monkeypatch.setattr(OaApp, "bell", lambda _: rings.append(1))
+    monkeypatch.setattr("oa_tui.ui.live.projectfeed._FIRST_SESSIONS", 1)
+    monkeypatch.setattr(OaApp, "_after_first_paint", lambda app: app.feed.start())
+    for session in ("s2", "s3", "s4"):
+        Hooked(shop, session=session).send("PermissionRequest", tool_name="Bash")
+    ui = open_ui(shop).sees("1 needs you")
+    ui.feed.painted.set()  # Only now are the older sessions read.
+    ui.sees("3 need you")
+    assert rings == []
 
 
 def test_each_request_of_one_agent_is_announced_with_its_command(shop, open_ui, terminal):
