@@ -1,6 +1,7 @@
 """Describes what a piece of work has changed, as a review shows it, and whether it would merge."""
 
 import hashlib
+import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -107,6 +108,24 @@ def files_since(project: Project, change: Change, earlier: Span) -> list[FileDif
     for base, end in ((earlier.base, earlier.end), (change.base, change.state.tree)):
         own.update(repo.changed_paths(base, end))
     return [file for file in _diff(repo, earlier.end, change.state.tree) if file.path in own]
+
+
+def with_contents(project: Project, change: Change, found: Sequence[FileDiff]) -> list[FileDiff]:
+    """Adds the whole new text to each file whose diff may leave some of it out."""
+    # A diff with no unchanged line has the whole file already.
+    blobs = {file.path: file.blob for file in found if "\n " in file.body}
+    if not blobs:
+        return list(found)
+    asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+    answer = io.BytesIO(
+        repo_of(project, change).attempt_bytes("cat-file", "--batch", stdin=asked).stdout
+    )
+    contents = {}
+    while header := answer.readline().decode().split():
+        if header[1] == "blob":
+            text = answer.read(int(header[2]) + 1)[:-1].decode(errors="replace")
+            contents[header[0]] = text.replace("\r\n", "\n")
+    return [replace(file, content=contents.get(blobs.get(file.path, ""))) for file in found]
 
 
 def _diff(repo: Repo, base: str, end: str) -> list[FileDiff]:

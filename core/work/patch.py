@@ -2,8 +2,9 @@
 
 import codecs
 import re
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -29,6 +30,14 @@ class DiffLine(NamedTuple):
     text: str
 
 
+class Stretch(NamedTuple):
+    """Holds consecutive lines of a file."""
+
+    first: int
+    """The number of the first."""
+    lines: list[str]
+
+
 @dataclass(frozen=True)
 class FileDiff:
     path: str
@@ -42,6 +51,8 @@ class FileDiff:
     removed: int = 0
     hidden: Hidden | None = None
     body: str = ""
+    content: str | None = None
+    """The whole new file, where that has been read."""
 
     @cached_property
     def lines(self) -> Sequence[DiffLine]:
@@ -61,6 +72,36 @@ class FileDiff:
                 old, new = int(hunk[1]), int(hunk[2])
                 found.append(DiffLine("@", new, hunk[3]))
         return found
+
+    def with_more_context(self, more: int) -> "FileDiff":
+        """Returns it with so many more unchanged lines around each hunk. That needs `content`."""
+        if not self.content or not more:
+            return self
+        text = [f" {line}" for line in self.content.removesuffix("\n").split("\n")]
+        hunks, body, shown = _hunks(self.body), list[str](), 0
+        limits = [*(hunk.above for hunk in hunks[1:]), len(text)]
+        for hunk, limit in zip(hunks, limits, strict=False):
+            start = max(shown, hunk.above - more)
+            before = text[start : hunk.above]
+            if start > shown or not body:
+                is_in_view = any(line.startswith(f" {hunk.function}") for line in before)
+                function = "" if is_in_view else hunk.function
+                body.append(f"@@ -{hunk.old_start - len(before)} +{start + 1} @@ {function}")
+            end = hunk.above + sum(line.startswith((" ", "+")) for line in hunk.lines)
+            shown = min(end + more, limit)
+            body += [*before, *hunk.lines, *text[end:shown]]
+        return replace(self, body="\n".join(body))
+
+    def stretches(self, *, is_old: bool) -> list[Stretch]:
+        """Returns what is known of the old or the new file. With `content`, that is all of it."""
+        signs = (" ", "-" if is_old else "+")
+        return [
+            Stretch(
+                hunk.old_start if is_old else hunk.above + 1,
+                [line[1:] for line in hunk.lines if line.startswith(signs)],
+            )
+            for hunk in _hunks(self.with_more_context(sys.maxsize).body)
+        ]
 
     @property
     def is_drawn_whole(self) -> bool:
@@ -91,6 +132,24 @@ class FileDiff:
             "hidden": self.hidden,
             "diff": self.body,
         }
+
+
+class _Hunk(NamedTuple):
+    old_start: int
+    above: int
+    """How many lines of the new file come before it."""
+    function: str
+    lines: list[str]
+
+
+def _hunks(body: str) -> list[_Hunk]:
+    hunks: list[_Hunk] = []
+    for line in body.split("\n"):
+        if header := _HUNK.match(line):
+            hunks.append(_Hunk(int(header[1]), int(header[2]) - 1, header[3], []))
+        elif hunks:
+            hunks[-1].lines.append(line)
+    return hunks
 
 
 def parse(text: str) -> list[FileDiff]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.core.dispatch import shop as shops
 from tests.support import needs_samples, task
 from tests.ui.boards import linked
 from tests.ui.driver import NARROW, WIDE
@@ -77,3 +78,18 @@ def test_two_keys_release_a_stale_claim(scratch, open_ui, name, size):
     (released,) = changed(before, scratch.tasks)
     assert before[released]["status"] == "in_progress"
     assert scratch.tasks[released]["status"] == "open"
+
+
+def test_under_ten_keys_comment_on_a_line_in_the_second_file(tmp_path, open_ui, size):
+    shop, old = shops.create(tmp_path / "shop"), "".join(f"n{n} = {n}\n" for n in range(1, 99))
+    for name in ("first.py", "second.py"):
+        (shop.root / name).write_text(old)
+    shop.commit()
+    new = old.replace("= 20\n", "= 0\n").replace("= 70\n", "= 0\n")
+    shop.hand_in("a", **{"first.py": new, "second.py": new})
+    keys = ["!", "enter", "l", "l", "l", "l", "j", "c"]
+    ui = open_ui(shop, size).press(*keys).type("Why 0?").press("enter")
+    assert len([*keys, "enter"]) < 10
+    assert [comment.as_todo for comment in ui.nav.review.comments] == [
+        "Review of second.py:70: Why 0?"
+    ]

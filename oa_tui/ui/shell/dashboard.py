@@ -196,6 +196,8 @@ class Dashboard(Screen[None]):
         nav.readings = self.feed.readings
         nav.refresh()
         self._laid_out_for = self.app.size
+        if nav.last_review:
+            nav.last_review.zoom.follow(nav.pages, self.app.size, self.context.save)
         is_among_all = nav.main.view.spans_projects
         if self._filtered_for != (nav, is_among_all):
             self._filtered_for = nav, is_among_all

@@ -115,7 +115,7 @@ def test_the_page_shows_the_work_as_text_and_keeps_marks_and_comments(shop, open
     shop.oa("close", "a", "--session", "s1")
     on(ui.catch_up(), "a").press("f").sees("Files 2")
     assert "read" not in ui.lines[1]
-    ui.press("v").sees("only what changed").sees("Files 1")
+    ui.press("R").sees("only what changed").sees("Files 1")
 
 
 def test_code_is_coloured_by_its_language(shop, open_ui):

@@ -1,5 +1,8 @@
 """Draws a diff: a file's name, a line of code, and the comment under one."""
 
+import re
+from itertools import groupby
+
 from rich.cells import cell_len, chop_cells
 
 from oa_tui.core.base.text import one_line
@@ -70,6 +73,25 @@ def code(line: DiffLine, coloured: Line, digits: int, width: int) -> list[Line]:
         row = pad(((number.rjust(digits), "faint"), sign, *part), width)
         rows.append(tuple((text, f"{role} {shade}") for text, role in row))
     return rows
+
+
+def pattern_for(sought: str) -> re.Pattern[str]:
+    """Returns what finds a text. Case matters only if the text has a capital."""
+    return re.compile(re.escape(sought), re.IGNORECASE if sought == sought.lower() else 0)
+
+
+def highlighted(line: Line, sought: str) -> Line:
+    """Returns a line in which each match of a search stands out."""
+    if not sought:
+        return line
+    whole = "".join(text for text, _ in line)
+    if not (matches := list(pattern_for(sought).finditer(whole))):
+        return line
+    roles = [role for text, role in line for _ in text]
+    for match in matches:
+        roles[match.start() : match.end()] = ["badge"] * len(match[0])
+    runs = groupby(zip(whole, roles, strict=True), key=lambda pair: pair[1])
+    return tuple(("".join(character for character, _ in run), role) for role, run in runs)
 
 
 def _chopped(line: Line, width: int) -> list[Line]:

@@ -1,5 +1,6 @@
 """Declares the keys for reviewing finished work."""
 
+from oa_tui.core.hosts.current import HOST
 from oa_tui.ui.pages import when
 from oa_tui.ui.pages.declare import AGENTS, Group, Lazy
 from oa_tui.ui.shell.navigator import Navigator
@@ -7,6 +8,15 @@ from oa_tui.ui.shell.navigator import Navigator
 
 def _on_a_file(nav: Navigator) -> object:
     return nav.review and nav.review.file_at(nav.page.current)
+
+
+def _on_a_text(nav: Navigator) -> object:
+    row = nav.ref("note")
+    return nav.review and row and row.item == "text"
+
+
+def _is_cramped_or_zoomed(nav: Navigator) -> object:
+    return len(nav.main.viewports) == 1 or (nav.review and nav.review.zoom.is_ours)
 
 
 def _was_sent_back(nav: Navigator) -> object:
@@ -27,12 +37,19 @@ ACTIONS = (
     _REVIEW(20, "review.accept_with_message", "", "Accept, with a commit message of your own", Lazy("pages.review.accepting.accept_with_a_message")),
     _REVIEW(30, "review.send_back", "r", "Send back, with the comments", Lazy("pages.review.accepting.send_back"), "send back"),
     _REVIEW(40, "review.comment", "c", "Comment on the line or file", Lazy("pages.review.reviewing.comment"), "comment"),
+    _REVIEW(42, "review.zoom", "z", "Full width, or back to the side pane", Lazy("pages.review.moving.toggle_zoom"), "zoom", lambda nav: nav.review and HOST.is_available(), _is_cramped_or_zoomed, writes=False, needs="a review in tmux"),
+    _REVIEW(44, "review.next_hunk", "l right", "Next hunk", Lazy("pages.review.moving.step_hunk", 1), "next hunk", writes=False),
+    _REVIEW(46, "review.previous_hunk", "h left", "Previous hunk", Lazy("pages.review.moving.step_hunk", -1), writes=False),
     _REVIEW(50, "review.next", "]", "Next file, marking this one read", Lazy("pages.review.reviewing.step_file", 1), "next file", writes=False),
     _REVIEW(60, "review.previous", "[", "Previous file", Lazy("pages.review.reviewing.step_file", -1), writes=False),
     _REVIEW(70, "review.file", "enter", "Go to the file", Lazy("pages.review.reviewing.go_to_file"), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
+    _REVIEW(72, "review.unfold", "enter", "Show all of the text, or only its start", Lazy("pages.review.moving.unfold"), applies=_on_a_text, writes=False),
+    _REVIEW(74, "review.search", "/", "Search the diff", Lazy("pages.review.moving.search"), "search", writes=False),
+    _REVIEW(76, "review.next_match", ";", "Next match", Lazy("pages.review.moving.next_match"), "next match", lambda nav: nav.review and nav.review.sought, writes=False, needs="a search of the diff"),
+    _REVIEW(78, "review.context", "+", "More context", Lazy("pages.review.moving.more_context"), "context", writes=False),
     _REVIEW(80, "review.read", "space", "Mark the file read, or unread", Lazy("pages.review.reviewing.toggle_read"), "read", _on_a_file, writes=False, needs="a file of the review"),
-    _REVIEW(90, "review.test", "t", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
-    _REVIEW(100, "review.round", "v", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
+    _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
+    _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
     AGENTS(120, "review", "enter", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
     AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
 )
@@ -40,6 +57,10 @@ ACTIONS = (
 BRIEF = {
     "review.send_back": "Send back with the comments",
     "review.next review.previous": "Next, previous file",
+    "review.next_hunk review.previous_hunk": "Next, previous hunk",
+    "review.file review.unfold": "Go to the file, or unfold",
+    "review.search review.next_match": "Search, next match",
+    "review.context review.zoom": "More context; full width",
     "review.read": "Mark the file read, or not",
     "review.round": "Only this round, or all",
 }

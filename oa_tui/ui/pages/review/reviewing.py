@@ -8,7 +8,7 @@ from oa_tui.core.review import reading
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
-from oa_tui.core.work import notes
+from oa_tui.core.work import changes, notes
 from oa_tui.core.work.notes import LineComment, Notes
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.workers.proposals import seals
@@ -17,7 +17,7 @@ from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.pages.review import syntax
 from oa_tui.ui.pages.review.state import OpenReview, first_files, heading_of, rows_of
-from oa_tui.ui.pages.review.view import TOP, review_view
+from oa_tui.ui.pages.review.view import TOP, KeyNames, review_view
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -42,10 +42,13 @@ def open_work(context: ActionContext, work: Work) -> None:
     if nav.main.view.name == "proposal":
         nav.back()
     nav.close_review()
+    if nav.last_review and nav.last_review.zoom.is_ours:
+        context.save(nav.last_review.zoom.end)
     review = nav.last_review = OpenReview(work)
     context.fetch(syntax.warm_up)
     load(context, review)
-    context.open(review_view(review, actions["review.test"].key, actions["diff"].key))
+    keys = KeyNames(*(actions[name].key for name in ("review.test", "diff", "review.unfold")))
+    context.open(review_view(review, keys, context.display.rebuild))
 
 
 def load(context: ActionContext, review: OpenReview, *, since_last_round: bool = False) -> None:
@@ -56,17 +59,21 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
     is_reread = review.reading is not None
 
-    def read() -> tuple[Reading, list[Key]]:
+    def read() -> tuple[Reading, list[FileDiff], list[Key]]:
         found = reading.read(snapshot, work, since_last_round=since_last_round)
         if work.proposal:
             seals.note_shown(snapshot.project, work.proposal)
-        first = first_files(found.files)
+        if found.change:
+            whole = changes.with_contents(snapshot.project, found.change, found.files)
+            found = found._replace(files=whole)
+        files = [file.with_more_context(review.more_context) for file in found.files]
+        first = first_files(files)
         for file in first:
             syntax.lexer_for(file.path)
         # A page that is read again needs every row at once, to keep its place.
-        return found, rows_of(found.files if is_reread else first)
+        return found, files, rows_of(files if is_reread else first)
 
-    def show(result: tuple[Reading, list[Key]]) -> None:
+    def show(result: tuple[Reading, list[FileDiff], list[Key]]) -> None:
         review.show(work, *result)
         context.display.rebuild()
         if context.nav.review is review and not context.nav.page.present:
@@ -80,7 +87,8 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
     def add_rows(found: Reading, rows: list[Key]) -> None:
         if review.reading and review.reading.files is found.files:
-            review.diff_rows = rows
+            if not review.more_context:  # Asking for more has made every row already.
+                review.diff_rows = rows
             context.display.rebuild()
             look_further(found)
 
@@ -188,11 +196,10 @@ def comment(context: ActionContext) -> None:
 def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
     if isinstance(key, Ref) and key.kind == "comment":
         return review.comments[int(key.id)]
-    if (file := review.file_at(key)) is None or not isinstance(key, Ref):
+    if (file := review.file_at(key)) is None:
         return LineComment(path="", text="")
-    if key.kind == "file":
+    if (line := review.line_at(key)) is None:
         return LineComment(path=file.path, text="")
-    line = file.lines[int(key.item)]
     place = {"path": file.path, "line": line.number, "isRemoved": line.sign == "-"}
     return LineComment.model_validate(place | {"code": line.text[:400], "text": ""})
 

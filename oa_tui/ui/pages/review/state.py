@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.work.notes import LineComment
-from oa_tui.core.work.patch import FileDiff
+from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.pages.review.syntax import Colours
+from oa_tui.ui.pages.review.zoom import Zoom
 
 _FIRST_LINES = 100
 
@@ -24,10 +25,23 @@ class OpenReview:
         self.files: dict[str, FileDiff] = {}
         self.colours: dict[str, Colours] = {}
         self.diff_rows: list[Key] = []
+        self.more_context = 0
+        """How many unchanged lines are shown around each hunk, beyond git's three."""
+        self.sought = ""
+        """The text that was last searched for."""
+        self.unfolded: set[str] = set()
+        """The titles of the long texts that the person has asked to see whole."""
+        self.zoom = Zoom()
 
-    def show(self, work: Work, reading: Reading, rows: list[Key]) -> None:
-        self.work, self.reading, self.diff_rows, self.problem = work, reading, rows, ""
-        self.files, self.colours = {file.path: file for file in reading.files}, {}
+    def show(
+        self, work: Work, reading: Reading, files: Sequence[FileDiff], rows: list[Key]
+    ) -> None:
+        """Takes a new reading. `files` are its files, with the context that is asked for."""
+        self.work, self.reading, self.problem, self.colours = work, reading, "", {}
+        self.show_files(files, rows)
+
+    def show_files(self, files: Sequence[FileDiff], rows: list[Key]) -> None:
+        self.files, self.diff_rows = {file.path: file for file in files}, rows
 
     def colours_of(self, path: str) -> Colours:
         if path not in self.colours:
@@ -48,6 +62,11 @@ class OpenReview:
     def file_at(self, key: Key | None) -> FileDiff | None:
         if isinstance(key, Ref) and key.kind in ("file", "line"):
             return self.files.get(key.id)
+        return None
+
+    def line_at(self, key: Key | None) -> DiffLine | None:
+        if isinstance(key, Ref) and key.kind == "line" and key.id in self.files:
+            return self.files[key.id].lines[int(key.item)]
         return None
 
 

@@ -1,7 +1,12 @@
-"""Colours a diff's lines by their language, and only as far as they are looked at."""
+"""Colours a diff's lines by their language, and only as far as they are looked at.
 
-from collections.abc import Iterable, Iterator, Sequence
+A file is read from its top, as a hunk alone cannot tell whether it starts inside a string.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain, islice, repeat
 from pathlib import PurePosixPath
 
 from pygments import token
@@ -9,13 +14,13 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
 from oa_tui.core.base.text import one_line
-from oa_tui.core.work.patch import LONGEST_LINE, DiffLine, FileDiff
-from oa_tui.ui.kit.lines import Line, Span
+from oa_tui.core.work.patch import LONGEST_LINE, DiffLine, FileDiff, Stretch
+from oa_tui.ui.kit.lines import BLANK, Line, Span
 
 _LONGEST_COLOURED = 400
 """Some lexers take seconds over one minified line."""
-_BLOCK = 300
-"""A long hunk is read afresh every so many lines, so that a jump to its end is quick."""
+_NEAR = 150
+"""Drawing a line waits for at most so many lines above it to be coloured."""
 _ROLES = {
     token.Comment: "faint",
     token.String.Doc: "faint",
@@ -69,48 +74,64 @@ def shown(line: DiffLine) -> str:
 
 
 class Colours:
+    """Holds the colours of one file, before and after the change."""
+
     def __init__(self, file: FileDiff) -> None:
-        self._lines, self._lexer = file.lines, lexer_for(file.path)
-        self._done: dict[int, Line] = {}
-        self._readers: dict[tuple[int, bool], Iterator[tuple[int, Line]]] = {}
+        self._file, self._lexer = file, lexer_for(file.path)
+        self._sides: dict[bool, _Side] = {}
 
-    def of(self, index: int) -> Line:
-        text = shown(self._lines[index])
-        if self._lexer is None or len(text) > _LONGEST_COLOURED:
+    def of(self, line: DiffLine) -> Line | None:
+        """Returns a line in its colours, or None if it is too far down to colour at once."""
+        text, side = shown(line), self._side_of(line)
+        if side is None or len(text) > _LONGEST_COLOURED:
             return ((text, ""),)
-        if index not in self._done:
-            for number, line in self._reader(index, self._lexer):
-                self._done.setdefault(number, line)
-                if number == index:
-                    break
-        line = self._done.get(index, ())
+        if (distance := side.distance_to(line.number)) > _NEAR:
+            return None
+        side.read(distance)
+        spans = tuple((one_line(part), role) for part, role in side.coloured.get(line.number, ()))
         # Whatever a lexer does, the reviewer sees the line's own text.
-        return line if "".join(part for part, _ in line) == text else ((text, ""),)
+        return spans if "".join(part for part, _ in spans) == text else ((text, ""),)
 
-    def _reader(self, index: int, lexer: Lexer) -> Iterator[tuple[int, Line]]:
-        """Returns the reader of one side, old or new, of the block that a line is in."""
-        lines, is_old = self._lines, self._lines[index].sign == "-"
-        first = index
-        while first % _BLOCK and lines[first].sign != "@":
-            first -= 1
-        if (first, is_old) not in self._readers:
-            numbers = _side(lines, first, "+" if is_old else "-")
-            texts = (shown(lines[number]) for number in numbers)
-            code = "\n".join(text if len(text) <= _LONGEST_COLOURED else "" for text in texts)
-            self._readers[first, is_old] = zip(
-                numbers, _split(lexer.get_tokens(code)), strict=False
-            )
-        return self._readers[first, is_old]
+    def steps_to(self, line: DiffLine) -> Iterator[None]:
+        """Colours the file down to a line, and yields after each line on the way."""
+        side = self._side_of(line)
+        while side and side.distance_to(line.number):
+            side.read(1)
+            yield
+
+    def _side_of(self, line: DiffLine) -> "_Side | None":
+        is_old = line.sign == "-"
+        if self._lexer and is_old not in self._sides:
+            self._sides[is_old] = _Side(self._file.stretches(is_old=is_old), self._lexer)
+        return self._sides.get(is_old)
 
 
-def _side(lines: Sequence[DiffLine], first: int, left_out: str) -> list[int]:
-    numbers = []
-    for number in range(first, min(len(lines), (first // _BLOCK + 1) * _BLOCK)):
-        if lines[number].sign == "@" and number > first:
-            break
-        if lines[number].sign not in ("@", left_out):
-            numbers.append(number)
-    return numbers
+class _Side:
+    """Colours the old or the new file, in order."""
+
+    def __init__(self, stretches: list[Stretch], lexer: Lexer) -> None:
+        self.coloured: dict[int, Line] = {}
+        """The lines so far, by number."""
+        self._numbers = [each.first + n for each in stretches for n in range(len(each.lines))]
+        self._coming = (line for each in stretches for line in _coloured(each.lines, lexer))
+        self._done = 0
+
+    def distance_to(self, number: int) -> int:
+        """Returns how many lines are still to be coloured, down to this one."""
+        return max(0, bisect_right(self._numbers, number) - self._done)
+
+    def read(self, lines: int) -> None:
+        for number in self._numbers[self._done : self._done + lines]:
+            self.coloured[number] = next(self._coming)
+            self._done += 1
+
+
+def _coloured(lines: list[str], lexer: Lexer) -> Iterator[Line]:
+    """Returns exactly one coloured line for each that is given."""
+    short = (line if len(line) <= _LONGEST_COLOURED else "" for line in lines)
+    # A lexer would take a carriage return for the end of a line.
+    code = "\n".join(short).replace("\r", "␍").expandtabs(4)
+    return islice(chain(_split(lexer.get_tokens(code)), repeat(BLANK)), len(lines))
 
 
 def _split(tokens: "Iterable[tuple[token._TokenType, str]]") -> Iterator[Line]:

@@ -1,8 +1,9 @@
 """Shows an agent's or a worker's work for review: what was said of it, its files, and its diff."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import NamedTuple
 
 from oa_tui.core.base.text import count, some
 from oa_tui.core.project import agreements
@@ -12,9 +13,9 @@ from oa_tui.core.review.reading import Reading
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.kit.draw import doing
 from oa_tui.ui.kit.draw.checks import findings_of
-from oa_tui.ui.kit.lines import BLANK, Line, Span, wrap_indented
+from oa_tui.ui.kit.lines import BLANK, Line, Span, paragraph, wrap_indented
 from oa_tui.ui.kit.state.page import View, ViewSize
-from oa_tui.ui.kit.state.rows import Key, Lane, Ref, Rows
+from oa_tui.ui.kit.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.pages.review import diff
 from oa_tui.ui.pages.review.lookahead import Lookahead
@@ -22,6 +23,8 @@ from oa_tui.ui.pages.review.state import OpenReview
 
 TOP = Ref("note", "title")
 _LONGEST_TEXT = 20_000
+_FOLDED_LINES = 4
+"""A longer description, list of criteria or result is folded to this, so that the diff is near."""
 _NO_TESTS = "No tests will run. To name some: oa config:set testCommands 'make test'"
 _GOOD: Span = ("✓ ", "good")
 _BAD: Span = ("✗ ", "bad")
@@ -29,22 +32,30 @@ _WARN: Span = ("▲ ", "warn")
 _OPEN: Span = ("○ ", "muted")
 
 
-def review_view(review: OpenReview, test_key: str, reload_key: str) -> View:
-    lanes = partial(_lanes, review, test_key, reload_key)
-    colour_ahead = Lookahead(review).start_at
-    return View("review", lanes, root=review.work.key, titled=False, after_key=colour_ahead)
+class KeyNames(NamedTuple):
+    """Names the keys that the page speaks of."""
+
+    test: str
+    reload: str
+    unfold: str
+
+
+def review_view(review: OpenReview, keys: KeyNames, redraw: Callable[[], object]) -> View:
+    lookahead = Lookahead(review, redraw)
+    lanes = partial(_lanes, review, keys, lookahead)
+    return View("review", lanes, root=review.work.key, titled=False, after_key=lookahead.start_at)
 
 
 def _lanes(
-    review: OpenReview, test_key: str, reload_key: str, scene: Scene, view_size: ViewSize
+    review: OpenReview, keys: KeyNames, lookahead: Lookahead, scene: Scene, view_size: ViewSize
 ) -> list[Lane]:
     top, work, reading = Rows(), review.work, review.reading
     top.add(TOP, partial(_title, review))
     if reading is None:
         top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
     else:
-        _entries(top, "status", _status(review, reading, scene, test_key, reload_key))
-        _summary(top, review)
+        _entries(top, "status", _status(review, reading, scene, keys))
+        _summary(top, review, keys)
     files, current = Rows(), review.file_at(view_size.selected)
     listing = files if view_size.columns else top
     title = _files_title(review)
@@ -57,7 +68,7 @@ def _lanes(
     own = set(top.keys)
 
     def draw_row(key: Key, width: int) -> list[Line]:
-        return top.draw(key, width) if key in own else _diff_row(review, key, width)
+        return top.draw(key, width) if key in own else _diff_row(review, lookahead, key, width)
 
     name = "Review" if work.is_finished else "Diff"
     main = Lane(f"{name} · {work.title}", [*top.keys, *review.diff_rows], draw_row, 3, home=TOP)
@@ -94,7 +105,7 @@ def _entries(rows: Rows, name: str, entries: Iterable[tuple[Span, str]]) -> None
 
 
 def _status(
-    review: OpenReview, reading: Reading, scene: Scene, test_key: str, reload_key: str
+    review: OpenReview, reading: Reading, scene: Scene, keys: KeyNames
 ) -> Iterable[tuple[Span, str]]:
     """Yields what a person must know before they accept."""
     work, config = review.work, scene.snapshot.config
@@ -102,7 +113,7 @@ def _status(
     if (job := scene.jobs.get(work.key)) and job.is_running:
         yield ("● ", "active"), job.words.capitalize()
     elif now is None or (now.round, now.is_finished) != (work.round, work.is_finished):
-        yield _WARN, f"It has moved on since this was read. Press {reload_key} to read it again."
+        yield _WARN, f"It has moved on since this was read. Press {keys.reload} to read it again."
     if reading.is_since_last_round:
         yield _WARN, "This shows only what changed since it was last sent back."
     if reading.change and reading.change.is_merged and work.is_finished:
@@ -133,7 +144,7 @@ def _status(
     if not runs and not is_said and not (reading.change and reading.change.is_merged):
         has_tests = config.test_commands or scene.snapshot.written_config.test_commands
         if has_tests and not work.proposal:
-            yield _OPEN, f"Tests run when you accept, or press {test_key}"
+            yield _OPEN, f"Tests run when you accept, or press {keys.test}"
         elif work.is_finished:
             yield _OPEN, "No tests were run." if work.proposal else _NO_TESTS
     session_id = work.session.session_id if work.session else None
@@ -143,25 +154,39 @@ def _status(
         yield _WARN, "No file has changed."
 
 
-def _summary(rows: Rows, review: OpenReview) -> None:
-    work = review.work
-    criteria = work.task.acceptance_criteria if work.task else None
-    apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
-    sections: dict[str, list[tuple[Span, str]]] = {
-        "Result": [(("", ""), work.result)] if work.result else [],
-        "Done when": [(("", ""), criteria)] if criteria else [],
-        "Open steps": [(_OPEN, step) for step in work.open_steps],
+def _summary(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
+    """Adds what the task asked for, what came of it, and the comments that have no line here."""
+    work, task = review.work, review.work.task
+    texts = {
+        "Asked for": task.description if task else None,
+        "Done when": task.acceptance_criteria if task else None,
+        "Result": work.result,
     }
-    for title, entries in sections.items():
-        if entries:
+    for title, text in texts.items():
+        if text and text.strip():
             rows.heading(title)
-            _entries(rows, title, entries)
+            whole = partial(paragraph, text[:_LONGEST_TEXT].strip())
+            draw = whole if title in review.unfolded else partial(_folded, whole, keys.unfold)
+            rows.add(Ref("note", title, "text"), draw)
+    if work.open_steps:
+        rows.heading("Open steps")
+        _entries(rows, "Open steps", [(_OPEN, step) for step in work.open_steps])
+    apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
     if apart:
         rows.heading(f"Your {count(len(apart), 'comment')}")
     for comment in apart:
         text = comment.as_todo if comment.path else comment.text
         draw = partial(wrap_indented, (("◆ ", "warn"),), text, "warn")
         rows.add(Ref("comment", str(review.comments.index(comment))), draw)
+
+
+def _folded(whole: Draw, unfold_key: str, width: int) -> list[Line]:
+    lines = [line for line in whole(width) if any(text.strip() for text, _ in line)]
+    if len(lines) <= _FOLDED_LINES:
+        return lines
+    shown = lines[: _FOLDED_LINES - 1]
+    how = f" · {unfold_key} shows them" if unfold_key else ""
+    return [*shown, ((f"… {count(len(lines) - len(shown), 'more line')}{how}", "faint"),)]
 
 
 def _is_drawn(review: OpenReview, place: tuple[str, int, bool]) -> bool:
@@ -173,17 +198,17 @@ def _is_drawn(review: OpenReview, place: tuple[str, int, bool]) -> bool:
     return not number or any((x.number, x.sign == "-") == (number, is_removed) for x in lines)
 
 
-def _diff_row(review: OpenReview, key: Key, width: int) -> list[Line]:
+def _diff_row(review: OpenReview, lookahead: Lookahead, key: Key, width: int) -> list[Line]:
     if not isinstance(key, Ref) or key.item == "gap":
         return [BLANK]
     file = review.files[key.id]
     if key.kind == "file":
         lines = diff.heading(file, width, is_read=review.is_read(file))
         return [*lines, *diff.comment(review.comment_at((file.path, 0, False)), 2, width)]
-    index = int(key.item)
-    line, digits = file.lines[index], len(str(file.lines[-1].number + 9))
+    line, digits = file.lines[int(key.item)], len(str(file.lines[-1].number + 9))
     if line.sign == "@":
         return [diff.gap(line, digits, width)]
-    lines = diff.code(line, review.colours_of(file.path).of(index), digits, width)
+    coloured = diff.highlighted(lookahead.coloured(file.path, line), review.sought)
+    lines = diff.code(line, coloured, digits, width)
     note = review.comment_at((file.path, line.number, line.sign == "-"))
     return [*lines, *diff.comment(note, digits + 1, width)]

@@ -1,0 +1,1 @@
+from tests.core.dispatch.conftest import shop  # noqa: F401
