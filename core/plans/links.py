@@ -1,7 +1,10 @@
 """Finds the order that a Markdown plan states, in titles, fields, sentences and phases."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice, takewhile
 
 from oa_tui.core.base.text import shorten
 from oa_tui.core.plans import wording
@@ -9,6 +12,8 @@ from oa_tui.core.plans.model import Item, Plan
 from oa_tui.core.plans.outline import Node
 
 _FIELD = re.compile(r"[-*+_> ]*+([^\W\d_][^:：*_`|]{0,30})[*_]*+ ?[:：][*_ ]*+(.*)")
+_MOST_UNDER = 50
+_BULLET = re.compile(r" *[-*+] ")
 _BLOCKS = re.compile(
     r"(?:un)?block(?:s|ing)|enables|before|(?:required|needed) (?:by|for)|dependents|next"
     r"|被依赖.*|被依存.*|后续.*|後続.*|阻塞|blockiert|bloquea|bloque|блокирует",
@@ -61,6 +66,50 @@ def add(plan: Plan, nodes: list[Node], items: dict[Node, Item]) -> None:
     _link_sentences(plan, nodes, items, keys)
     add_from_tables(plan)
     _order_phases(plan)
+    for item in plan.items:
+        _drop_what_is_taken_in(item, keys)
+
+
+def _drop_what_is_taken_in(item: Item, keys: _Keys) -> None:
+    """Takes the lines out of a description that only state a link or a field that the item has."""
+    whole = item.fields.get("description", "")
+    lines, kept, is_code = deque(whole.split("\n")), [], False
+    while lines:
+        line = lines.popleft()
+        is_code ^= line.lstrip().startswith("```")
+        under = list(takewhile(partial(_is_under, line), islice(lines, _MOST_UNDER)))
+        if not is_code and _is_taken_in(item, line, under, keys):
+            for _ in under:
+                lines.popleft()
+        else:
+            kept.append(line)
+    if (text := "\n".join(kept)) != whole:
+        item.whole_description = whole
+        item.fields["description"] = text.strip("\n")
+
+
+def _is_under(line: str, other: str) -> bool:
+    """Tells whether another line belongs to this one: indented, or a bullet after a plain label."""
+    deeper = len(other) - len(other.lstrip()) > len(line) - len(line.lstrip())
+    return deeper or (
+        line.rstrip("*_ ").endswith(":") and not _BULLET.match(line) and bool(_BULLET.match(other))
+    )
+
+
+def _is_taken_in(item: Item, line: str, under: list[str], keys: _Keys) -> bool:
+    if (field := _FIELD.match(line)) is None:
+        return False
+    waits = _WAITS.fullmatch(field[1].strip())
+    if not waits and not _BLOCKS.fullmatch(field[1].strip()):
+        return not under and wording.says_only_a_field(line, item.fields)
+    value = ", ".join(filter(None, [field[2], *(each.lstrip(" -*+") for each in under)]))
+    if _NOTHING.fullmatch(value.strip("*_ .")):
+        return bool(value)
+    named = [keys.find(key, item) for key in wording.keys_in(value)]
+    are_linked = (
+        other and (other in item.blockers if waits else item in other.blockers) for other in named
+    )
+    return bool(named) and wording.is_only_keys(value) and all(are_linked)
 
 
 def add_from_tables(plan: Plan) -> None:

@@ -72,6 +72,9 @@ class Item:
     The board leaves one out once all of those are linked. Importing again goes by the whole title.
     """
 
+    whole_description: str | None = None
+    """Its description as written, if lines were left out that its fields and links now say."""
+
     @property
     def title(self) -> str:
         return str(self.fields["title"])

@@ -162,6 +162,17 @@ def facts(lines: list[str]) -> Json:
     return fields
 
 
+def says_only_a_field(line: str, fields: Json) -> bool:
+    """Tells whether a line such as `Priority: high` says nothing that these fields do not."""
+    stated = facts([line]) if "(" not in line else {}
+    return bool(stated) and (values.OPEN | fields) == values.OPEN | fields | stated
+
+
+def is_only_keys(text: str) -> bool:
+    """Tells whether a field's value is such as `T001, T003` or `tasks 2 and 3`, with no remark."""
+    return re.fullmatch(_REFERENCES, text[:1000].strip("*_` ."), re.IGNORECASE) is not None
+
+
 def blockers(text: str) -> list[str]:
     """Returns the keys after words such as `depends on`. A phase's key is `phase 2`."""
     found = []

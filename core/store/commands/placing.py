@@ -171,4 +171,9 @@ class Placer:
             has_same_title and provenance.base_of(task) is None
         ):
             record["title"] = task.title
+        if whole := item.whole_description:
+            # If an earlier release took in every line, their being left out now is no change.
+            base = provenance.base_of(task) or threeway.base_of(task.to_json())
+            if base.get("description") == threeway.base_of({"description": whole})["description"]:
+                record["description"] = whole
         return record

@@ -242,3 +242,15 @@ def test_a_persons_undo_and_redo_take_a_whole_import(scratch, monkeypatch):
     assert scratch.tasks == imported
     person.apply(importing.take_back)
     assert scratch.tasks == {}
+
+
+@pytest.mark.parametrize("edit", [None, "Mine"])
+def test_lines_that_an_earlier_import_kept_are_no_change(scratch, monkeypatch, edit):
+    plan = "1. Drawer\n2. Bell\n   - Blocked by: 1\n"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("oa_tui.core.plans.links._drop_what_is_taken_in", lambda *_: None)
+        bring(scratch, plan)
+    if edit:
+        change(scratch, tasks.update, "Bell", {"description": edit})
+    result = bring(scratch, plan)
+    assert (result.updated, result.clashes) == ([], [])

@@ -279,3 +279,23 @@ def test_a_table_that_is_broken_or_of_something_else_is_refused(scratch, text, c
     (path := scratch.root / "sheet.csv").write_text(text)
     with pytest.raises(OaError, match=cause):
         formats.read_path(path)
+
+
+@pytest.mark.parametrize(
+    ("details", "left"),
+    [
+        (["- Blocked by: 1"], ""),
+        (["- **Depends on**: tasks 1 and 2.", "- Files: a.py"], "- Files: a.py"),
+        (["- Blocked by:", "  - 1", "  - 2", "- Oak"], "- Oak"),
+        (["- Dependencies: none", "- Priority: high", "- Status: todo", "- Blocks: 4"], ""),
+        (["- Blocked by: 1, for its schema"], None),
+        (["- Blocked by: 1, 9"], None),
+        (["- Blocked by: 1", "  - only its schema"], None),
+        (["- Priority: high (says legal)", "- Dependencies: none but time"], None),
+        (["```", "Blocked by: 1", "```", "- After: 1 week"], None),
+    ],
+)
+def test_a_description_loses_only_lines_that_the_task_now_says_itself(scratch, details, left):
+    under = "".join(f"   {line}\n" for line in details)
+    bring(scratch, f"1. [ ] Drawer\n2. [ ] Bell\n3. [ ] Sign\n{under}4. [ ] Rug\n")
+    assert titled(scratch)["Sign"]["description"] == ("\n".join(details) if left is None else left)
