@@ -10,11 +10,6 @@ def _on_a_file(nav: Navigator) -> object:
     return nav.review and nav.review.file_at(nav.page.current)
 
 
-def _on_a_text(nav: Navigator) -> object:
-    row = nav.ref("note")
-    return nav.review and row and row.item == "text"
-
-
 def _is_cramped_or_zoomed(nav: Navigator) -> object:
     return len(nav.main.viewports) == 1 or (nav.review and nav.review.zoom.is_ours)
 
@@ -43,7 +38,7 @@ ACTIONS = (
     _REVIEW(50, "review.next", "]", "Next file, marking this one read", Lazy("pages.review.reviewing.step_file", 1), "next file", writes=False),
     _REVIEW(60, "review.previous", "[", "Previous file", Lazy("pages.review.reviewing.step_file", -1), writes=False),
     _REVIEW(70, "review.file", "enter", "Go to the file", Lazy("pages.review.reviewing.go_to_file"), applies=lambda nav: nav.review and nav.ref("file"), writes=False),
-    _REVIEW(72, "review.unfold", "enter", "Show all of the text, or only its start", Lazy("pages.review.moving.unfold"), applies=_on_a_text, writes=False),
+    _REVIEW(72, "review.unfold", "enter", "Above the diff: unfold long texts, or fold them", Lazy("pages.review.moving.unfold"), applies=lambda nav: nav.review and nav.ref("note"), writes=False),
     _REVIEW(74, "review.search", "/", "Search the diff", Lazy("pages.review.moving.search"), "search", writes=False),
     _REVIEW(76, "review.next_match", ";", "Next match", Lazy("pages.review.moving.next_match"), "next match", lambda nav: nav.review and nav.review.sought, writes=False, needs="a search of the diff"),
     _REVIEW(78, "review.context", "+", "More context", Lazy("pages.review.moving.more_context"), "context", writes=False),

@@ -165,10 +165,11 @@ def more_context(context: ActionContext) -> None:
 
 
 def unfold(context: ActionContext) -> None:
-    """Shows the selected text whole, or only its start again."""
-    if (review := context.nav.review) and (text := context.nav.ref("note")):
-        review.unfolded ^= {text.id}
-        context.select(text)
+    """Shows the long texts above the diff whole, or only their starts again."""
+    if review := context.nav.review:
+        review.is_unfolded = not review.is_unfolded
+        context.display.rebuild()
+        context.moved()
 
 
 def toggle_zoom(context: ActionContext) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review import reading
 from oa_tui.core.review import work as works
@@ -47,7 +48,8 @@ def open_work(context: ActionContext, work: Work) -> None:
     review = nav.last_review = OpenReview(work)
     context.fetch(syntax.warm_up)
     load(context, review)
-    keys = KeyNames(*(actions[name].key for name in ("review.test", "diff", "review.unfold")))
+    zoom = actions["review.zoom"].key if HOST.is_available() else ""
+    keys = KeyNames(*(actions[name].key for name in ("review.test", "diff", "review.unfold")), zoom)
     context.open(review_view(review, keys, context.display.rebuild))
 
 

@@ -29,8 +29,8 @@ class OpenReview:
         """How many unchanged lines are shown around each hunk, beyond git's three."""
         self.sought = ""
         """The text that was last searched for."""
-        self.unfolded: set[str] = set()
-        """The titles of the long texts that the person has asked to see whole."""
+        self.is_unfolded = False
+        """Whether the long texts above the diff are shown whole."""
         self.zoom = Zoom()
 
     def show(

@@ -23,6 +23,8 @@ from oa_tui.ui.pages.review.state import OpenReview
 
 TOP = Ref("note", "title")
 _LONGEST_TEXT = 20_000
+_ROOM_FOR_HINTS = 50
+"""In a narrower pane the footer has no room for the key that widens it."""
 _FOLDED_LINES = 4
 """A longer description, list of criteria or result is folded to this, so that the diff is near."""
 _NO_TESTS = "No tests will run. To name some: oa config:set testCommands 'make test'"
@@ -38,6 +40,8 @@ class KeyNames(NamedTuple):
     test: str
     reload: str
     unfold: str
+    zoom: str
+    """Empty where there is no pane to zoom."""
 
 
 def review_view(review: OpenReview, keys: KeyNames, redraw: Callable[[], object]) -> View:
@@ -50,7 +54,7 @@ def _lanes(
     review: OpenReview, keys: KeyNames, lookahead: Lookahead, scene: Scene, view_size: ViewSize
 ) -> list[Lane]:
     top, work, reading = Rows(), review.work, review.reading
-    top.add(TOP, partial(_title, review))
+    top.add(TOP, partial(_title, review, keys))
     if reading is None:
         top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
     else:
@@ -75,13 +79,15 @@ def _lanes(
     return [files.lane(title), main] if view_size.columns else [main]
 
 
-def _title(review: OpenReview, width: int) -> list[Line]:
+def _title(review: OpenReview, keys: KeyNames, width: int) -> list[Line]:
     work = review.work
     facts = [work.task.id if work.task else "", work.by]
     if work.round > 1:
         facts.append(f"round {work.round}")
     if not work.is_finished:
         facts.append("closed" if work.task and work.task.closed else "in progress")
+    if keys.zoom and width < _ROOM_FOR_HINTS:
+        facts.append(f"{keys.zoom} zooms")
     lines = wrap_indented((), work.title, "strong", width)
     return [*lines, *wrap_indented((), " · ".join(filter(None, facts)), "faint", width)]
 
@@ -166,8 +172,8 @@ def _summary(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
         if text and text.strip():
             rows.heading(title)
             whole = partial(paragraph, text[:_LONGEST_TEXT].strip())
-            draw = whole if title in review.unfolded else partial(_folded, whole, keys.unfold)
-            rows.add(Ref("note", title, "text"), draw)
+            draw = whole if review.is_unfolded else partial(_folded, whole, keys.unfold)
+            rows.add(Ref("note", title), draw)
     if work.open_steps:
         rows.heading("Open steps")
         _entries(rows, "Open steps", [(_OPEN, step) for step in work.open_steps])

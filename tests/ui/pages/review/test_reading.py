@@ -48,7 +48,7 @@ def test_it_shows_what_was_asked_for_and_the_diff_stays_on_the_first_screen(shop
     ui = review(open_ui(shop, NARROW))
     for words in ("Asked for", "Paragraph 2", "57 more lines", "No spaces", "Did it", "the work"):
         assert words in ui
-    assert "Paragraph 10" in ui.click("Paragraph 0").press("enter")
+    assert "Paragraph 10" in ui.press("enter")
     assert "Paragraph 10" not in ui.press("enter") and "the work" in ui
 
 
@@ -111,7 +111,7 @@ class TestFullWidth:
 
     @pytest.mark.parametrize("keys", [["z"], ["escape"], ["q"], ["r", "x", "enter"], ["a", "y"]])
     def test_z_zooms_and_any_way_out_comes_back(self, ui, tmux, keys):
-        assert "z zoom" in ui
+        assert "z zooms" in ui
         ui.press("z").resize(*WIDE)
         assert self.zoomed() == tmux.first_pane
         assert ui.press("?", "escape") and self.zoomed()
