@@ -9,6 +9,7 @@ from typing import NamedTuple
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count
+from oa_tui.core.overview import sentback
 from oa_tui.core.overview.events import Event
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
@@ -17,9 +18,23 @@ from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.tasks import fieldtimes, history
+from oa_tui.core.tasks.task import WONT_DO
 
 OUTSIDE = "outside oa"
 MOST = 300
+_BOOKKEEPING = "bookkeeping"
+"""The kind of an edit to nothing but the fields that oa keeps for itself."""
+_OWN_FIELDS = {
+    "session",
+    "machine",
+    "tokens",
+    "heldByPerson",
+    "startCommit",
+    "updatedAt",
+    provenance.KEY,
+    fieldtimes.KEY,
+}
+_SIDE_EFFECTS = ("todo.updated", "session.message")
 
 
 class Act(NamedTuple):
@@ -39,7 +54,7 @@ class Act(NamedTuple):
 
 
 def of_entry(entry: LedgerEntry) -> Act:
-    what = "archived" if entry.archived else entry.desc
+    what = _words(entry)
     if entry.undoes:
         what = f"undo: {what}"
     elif entry.redoes:
@@ -51,19 +66,49 @@ def of_entry(entry: LedgerEntry) -> Act:
         who = str(worker)
     act = Act(entry.ts, who, what, entry.task, entry.todo_list, change=entry.change)
     if entry.event.startswith("task."):
-        return _with_edit(act, entry.before, entry.after)
+        act = _with_edit(act, entry.before, entry.after)
+        return act._replace(said="") if entry.merged else act  # Its result was told at hand-in.
     return act._replace(kind="import") if entry.event == provenance.EVENT else act
+
+
+def _words(entry: LedgerEntry) -> str:
+    """Returns what an entry did, on one line. Later lines hold the output of what failed."""
+    after = entry.after or {}
+    if entry.archived:
+        return "archived"
+    if entry.desc == "closed" and entry.merged:
+        return "merged"
+    if entry.desc == "closed" and after.get("resolution") == WONT_DO:
+        return "closed as won't do"
+    if entry.desc == "started" and "dispatch" in after and entry.claim:
+        return f"dispatched to {entry.claim.get('assignee')}"
+    return entry.desc.strip().partition("\n")[0]
+
+
+def of_entries(entries: Sequence[LedgerEntry]) -> list[Act]:
+    """Returns what a person would want to read of some entries, in their order."""
+    # A change to a task also tells its holder, and edits that one's list.
+    of_tasks = {entry.change for entry in entries if entry.event.startswith("task.")} - {""}
+    acts = (
+        of_entry(e) for e in entries if e.event not in _SIDE_EFFECTS or e.change not in of_tasks
+    )
+    return [act for act in acts if act.kind != _BOOKKEEPING]
 
 
 def _with_edit(act: Act, before: Json | None, after: Json | None) -> Act:
     """Adds what an edit of a task said, and its kind."""
     if before is None or after is None:
         return act._replace(kind=act.what)
-    if "status" in after:
+    if (before | after).keys() <= _OWN_FIELDS:
+        kind = _BOOKKEEPING
+    elif "status" in after:
         kind = f"status {after['status']}"
     else:
         kind = " ".join(sorted(fieldtimes.timed(before | after)))
-    return act._replace(said=history.said_in(before, after), kind=kind)
+    said = history.said_in(before, after)
+    if said.startswith(f"{sentback.OPENING} - "):
+        said = said.removeprefix(f"{sentback.OPENING} - ")
+    return act._replace(said=said, kind=kind)
 
 
 def of_event(event: Event, now: datetime) -> Act:
@@ -84,7 +129,11 @@ def unlogged(acts: Iterable[Act], entries: Iterable[LedgerEntry]) -> list[Act]:
     stamps: set[str] = set()
     # These leave no stamp of their own, so they are known by their time.
     latest: dict[str, float] = {}
+    # Nor does an edit to another's list, which would pass for that agent's own.
+    lists: dict[tuple[str | None, str], float] = {}
     for entry in entries:
+        if entry.todo_list:
+            lists.setdefault((entry.todo_list, entry.desc), entry.ts.timestamp())
         stamps.add(clock.iso(entry.ts))
         stamps.add(str((entry.after or {}).get("updatedAt")))
         if what := {"task.deleted": "deleted", provenance.EVENT: "created"}.get(entry.event):
@@ -94,12 +143,14 @@ def unlogged(acts: Iterable[Act], entries: Iterable[LedgerEntry]) -> list[Act]:
         for act in acts
         if not (act.stamp and clock.iso(act.stamp) in stamps)
         and abs(act.when.timestamp() - latest.get(act.what, 0)) >= 5
+        and abs(act.when.timestamp() - lists.get((act.session, act.what), 0)) >= 5
     ][-MOST:]
 
 
 def feed(snapshot: Snapshot, outside: Iterable[Act]) -> list[Act]:
     """Returns the rows of the activity feed, newest first."""
-    acts = [*map(of_entry, snapshot.recent), *reversed(list(outside))]
+    others = [act for act in outside if act.kind != _BOOKKEEPING]
+    acts = [*of_entries(snapshot.recent), *reversed(others)]
     return sorted(acts, key=lambda act: act.when, reverse=True)[:MOST]
 
 

@@ -9,7 +9,7 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, flat, one_line, shorten, some
-from oa_tui.core.overview import findings, stale
+from oa_tui.core.overview import findings, sentback, stale
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project import agreements
@@ -67,15 +67,20 @@ class Trouble(NamedTuple):
 def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None) -> list[Need]:
     damaged = set(snapshot.problems)
     problems = sorted(findings.find(snapshot), key=damaged.__contains__)
-    return [
+    pressing = [
         *sorted(_of_sessions(snapshot, now), key=_urgency),
         *sorted(_of_reviews(snapshot), key=_urgency),
         *_of_proposals(snapshot),
         *_of_auto_approval(snapshot),
         *_of_failed_workers(snapshot),
         *_of_failed_launches(snapshot),
-        *_of_blocked_tasks(snapshot),
-        *_of_claims(snapshot, now, stale_minutes),
+    ]
+    # These only follow from a holder's having stopped, which a need above may say already.
+    stopped = [*_of_blocked_tasks(snapshot), *_of_claims(snapshot, now, stale_minutes)]
+    told = {need.task for need in pressing if need.session and need.kind != "proposal"}
+    return [
+        *pressing,
+        *(need for need in stopped if need.task not in told),
         *_of_open_steps(snapshot, now),
         *map(of_problem, problems),
     ]
@@ -267,12 +272,17 @@ def _of_open_steps(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
 
 
 def open_steps(snapshot: Snapshot, task: Task) -> list[str]:
-    """Returns a closed task's open steps, less those that its holder has ticked off since."""
-    if not (steps := items.unfinished(task.steps)):
+    """Returns the steps of a closed task that someone may still want done.
+
+    Those that its holder has ticked off since are left out. So are a review's requests, as only a
+    person closes reviewed work, and all the steps of work that they dropped.
+    """
+    if task.wont_do or not (steps := items.unfinished(task.steps)):
         return []
     session = snapshot.sessions.get(task.session or "")
     ticked = {todo.content for todo in session.todos if todo.finished} if session else set()
-    return [step["content"] for step in steps if step["content"] not in ticked]
+    left = (step["content"] for step in steps if step["content"] not in ticked)
+    return [step for step in left if not sentback.is_request(task, step)]
 
 
 def of_problem(problem: Problem) -> Need:

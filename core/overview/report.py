@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
-from oa_tui.core.overview import stale
+from oa_tui.core.overview import sentback, stale
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.tasks import fieldtimes
@@ -117,7 +117,9 @@ def _comments(board: Board, since: datetime) -> list[Entry]:
         Entry(task, comment.author or None, comment.text, comment.created_at)
         for task in board.tasks.values()
         for comment in task.comments
-        if comment.created_at and comment.created_at >= since
+        if comment.created_at
+        and comment.created_at >= since
+        and not sentback.requests_in(comment.text)
     ]
     return sorted(entries, key=lambda entry: clock.seconds(entry.at))
 

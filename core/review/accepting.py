@@ -11,7 +11,7 @@ from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.git import worktreestate
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import reading
+from oa_tui.core.review import reading, sendback
 from oa_tui.core.review import work as works
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import activity, launches
@@ -139,6 +139,7 @@ def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
             task_id=task.id,
             check="not_in_review",
         )
+    sendback.tick_off(draft, task)
     commits = landing.note_landed(draft, task.id, merged)
     return milestones.finish(draft, task.id, task.handed_in or None, commits=commits)
 

@@ -9,11 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.base import filenames
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.model import Json
 from oa_tui.core.git import setupfiles, worktreestate
 from oa_tui.core.git.repo import STAY_OUT_OF_SUBMODULES, WORK, Repo
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import changes
 
 _UNWATCHED_SECONDS, _QUIET_SECONDS = 10.0, 300.0
@@ -65,10 +67,17 @@ def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
             continue
         heard[top] = max(heard.get(top, 0), session.summary.at)
         held = snapshot.task_of(session)
-        if session.state != "ended" and (held or session.summary.place.is_certain):
+        is_live = session.state != "ended" and (held or session.summary.place.is_certain)
+        if is_live and not _is_left_over(snapshot, top, held):
             title = snapshot.name_of(session) or session.name
             found.setdefault(top, Owner(top, title, held.id if held else None, key))
     return {owner: heard.get(top) for top, owner in found.items()}
+
+
+def _is_left_over(snapshot: Snapshot, top: str, held: Task | None) -> bool:
+    """Tells whether a worktree is a closed task's, and has not been put to other work since."""
+    task = held or snapshot.board.tasks.get(filenames.name_of(Path(top).name))
+    return task is not None and task.closed and str(snapshot.project.worktree_for(task.id)) == top
 
 
 class Finder:

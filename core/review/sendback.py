@@ -1,22 +1,26 @@
 """Sends work back. Each comment becomes a TODO, so it is delivered, tracked and guarded."""
 
 import shlex
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from oa_tui.core.answering import waking
 from oa_tui.core.base import authority
-from oa_tui.core.base.errors import invalid
+from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files import atomic
+from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, shorten
+from oa_tui.core.overview import sentback
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
-from oa_tui.core.sessions import mail
+from oa_tui.core.sessions import items, mail
 from oa_tui.core.store import person
 from oa_tui.core.store.commands import messages, tasks, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import notes
 from oa_tui.core.work.notes import Notes, Span
 from oa_tui.core.work.worktree import TaskWorktree
@@ -97,7 +101,7 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
         session_id = task.session
     if task and task.in_review:
         draft.set(task.id, {"status": "in_progress"})
-        tasks.comment(draft, task.id, "\n".join(["Sent back.", *(f"- {each}" for each in asked)]))
+        tasks.comment(draft, task.id, sentback.as_comment(asked))
         again = shlex.join(["oa", "close", task.id])
         said = f'I sent {task.label} back. {said} When they are done, run `{again} --reason "…"`.'
     contents = [shorten(each, _LONGEST_TODO) for each in asked]
@@ -111,6 +115,24 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
         raise invalid("That session has no list that oa can add to.", "Run `oa setup` for it.")
     if session and session_id and session.has_hooks:
         messages.send(draft, session_id, shorten(f"{said}\n{details}".strip(), mail.MAX_LENGTH))
+
+
+def tick_off(draft: Draft, task: Task) -> None:
+    """Completes the requests of accepted work, on its task and in its agent's list."""
+
+    def ticked(listed: Sequence[Json]) -> list[Json]:
+        asked = [i for i in items.unfinished(listed) if sentback.is_request(task, i["content"])]
+        return [item | {"status": "completed"} if item in asked else item for item in listed]
+
+    if (steps := ticked(task.steps)) != list(task.steps):
+        draft.set(task.id, {"steps": steps})
+    with suppress(OaError):  # A damaged list is no reason to refuse the work.
+        if task.session and (record := draft.session_record(task.session)):
+            lists = {
+                name: ticked(record[name]) for name in ("todos", "agentTodos") if name in record
+            }
+            if lists["todos"] != record["todos"]:
+                draft.note_on_session(task.session, lists)
 
 
 def why_unheard(work: Work, snapshot: Snapshot) -> str | None:

@@ -67,3 +67,15 @@ def test_approved_work_is_told_under_the_worker_and_the_approval_under_the_perso
     decisions.approve(scratch.store("dev", person=True), proposal.id)
     approval, report, *_ = activity.feed(snapshot(scratch), ())
     assert (approval.who, report.who, report.what) == ("dev", "bot", "Added login")
+
+
+def test_a_failure_is_told_without_the_commands_output(scratch):
+    scratch.store("bot").apply(lambda draft: draft.note("work.failed", "Tests fail:\nF..F", "a"))
+    assert [act.what for act in activity.feed(snapshot(scratch), ())] == ["Tests fail:"]
+
+
+def test_an_edit_to_an_agents_list_is_not_told_again_as_its_own(scratch):
+    scratch.store("codex", "s1").apply(todos.add, "s1", "Read")
+    before = snapshot(scratch)
+    scratch.store("dev", person=True).apply(todos.add, "s1", "Test")
+    assert [who for who, *_ in watched(scratch, before)] == ["dev", "codex"]

@@ -64,3 +64,18 @@ def test_a_need_keeps_its_key_as_it_ages(scratch):
     assert needs(scratch) == []
     (first,), (second,) = needs(scratch, later=5), needs(scratch, later=9)
     assert first.key == second.key and first.text != second.text
+
+
+def test_one_stopped_agent_is_one_need_however_long_it_is_left(scratch):
+    session(scratch.write(task("a")), "s1", "stalled")
+    scratch.store("claude", "s1").apply(tasks.start, "a")
+    assert [need.kind for need in needs(scratch, later=5)] == ["stalled"]
+    assert [need.kind for need in needs(scratch, later=25)] == ["stale_claim"]
+
+
+def test_open_steps_are_no_need_if_the_work_was_dropped_or_a_review_asked_for_them(scratch):
+    steps = [{"content": text, "status": "pending"} for text in ("Review: Why?", "Document")]
+    closed = {"status": "closed", "closedAt": clock.iso(clock.now()), "steps": steps}
+    said = [{"id": "c", "text": "Sent back.\n- Review: Why?"}]
+    scratch.write(task("a", resolution="wont_do", **closed), task("b", comments=said, **closed))
+    assert [n.text for n in needs(scratch)] == ['Task b was closed with 1 step open: "Document"']

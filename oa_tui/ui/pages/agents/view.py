@@ -31,7 +31,9 @@ def _lanes(order: roster.Roster, scene: Scene, view_size: ViewSize) -> list[Lane
     for session, cells in zip(sessions, table, strict=True):
         draw = partial(columns.row, scene, session, cells, widths)
         rows.add(Ref("session", session.session_id), draw)
-    return [rows.lane(f"Agents {len(sessions):,}")]
+    alive = sum(session.state != "ended" for session in sessions)
+    ended = f" · {len(sessions) - alive:,} ended" if alive < len(sessions) else ""
+    return [rows.lane(f"Agents {alive:,}{ended}")]
 
 
 def _is_listed(scene: Scene, view_size: ViewSize, session: LiveSession) -> bool:
@@ -40,5 +42,6 @@ def _is_listed(scene: Scene, view_size: ViewSize, session: LiveSession) -> bool:
         return True
     if session.parent_id in scene.snapshot.sessions:
         return False  # A subagent's work counts as its parent's.
-    is_running = session.summary.place.is_certain and session.state != "ended"
-    return is_running or roster.silence(scene, session) < _LISTED_FOR
+    if session.state == "ended":
+        return False
+    return session.summary.place.is_certain or roster.silence(scene, session) < _LISTED_FOR

@@ -8,7 +8,7 @@ from itertools import chain
 from oa_tui.core.agents import tokens
 from oa_tui.core.base import clock
 from oa_tui.core.base.text import shorten
-from oa_tui.core.overview import activity
+from oa_tui.core.overview import activity, sentback
 from oa_tui.core.sessions.model import Todo
 from oa_tui.core.tasks.task import BLOCKING, Task
 from oa_tui.ui.kit.draw import cards, todos
@@ -204,8 +204,14 @@ def _comments(rows: Rows, scene: Scene, task: Task, width: int, latest: int | No
         else:
             rows.blank()
         when = clock.ago(comment.created_at, scene.now)
-        rows.line((span(comment.author or "someone", "accent"), (f"  {when}", "faint")))
-        rows.lines(paragraph(shorten(comment.text, _PREVIEW_TEXT if latest else 20_000), width))
+        text = shorten(comment.text, _PREVIEW_TEXT if latest else 20_000)
+        requests = sentback.requests_in(text)
+        did = (" sent it back" if requests else "", "muted")
+        rows.line((span(comment.author or "someone", "accent"), did, (f"  {when}", "faint")))
+        for request in requests:
+            rows.lines(wrap_indented((("· ", "muted"),), request, "", width))
+        if not requests:
+            rows.lines(paragraph(text, width))
 
 
 def _inherited(rows: Rows, scene: Scene, task: Task, width: int) -> None:
@@ -227,8 +233,8 @@ def _history(rows: Rows, scene: Scene, task: Task) -> None:
     """Adds a task's ledger entries, newest first: those read on opening, and those since."""
     latest = (entry for entry in scene.snapshot.recent if entry.task == task.id)
     entries = (e for e in (*latest, *scene.histories.get(task.id, ())) if e.event != "todo.updated")
-    acts = {(entry.change, entry.event): activity.of_entry(entry) for entry in entries}
-    for number, act in enumerate(acts.values()):
+    distinct = {(entry.change, entry.event): entry for entry in entries}
+    for number, act in enumerate(activity.of_entries(list(distinct.values()))):
         if not number:
             rows.heading("History")
         age = ((f"{clock.age(act.when, scene.now):>4} ", "faint"),)

@@ -1,0 +1,77 @@
+"""What the dashboard says of work once it has been sent back, merged or dropped."""
+
+from datetime import timedelta
+
+import pytest
+
+from oa_tui.core.base import clock
+from oa_tui.core.overview import needs
+from oa_tui.core.overview.snapshot import take_snapshot
+from tests.core.dispatch.test_dashboard import on
+from tests.hooks.driver import Hooked
+
+
+def at_work(shop, task_id, text):
+    tree = shop.prepare(task_id)
+    (agent := Hooked(shop, session=f"s-{task_id}", cwd=str(tree))).prompt()
+    (tree / "shared").write_text(text)
+    return agent
+
+
+@pytest.fixture
+def merged(shop, open_ui):
+    """Work that was sent back, handed in with the comment unticked, and accepted."""
+    agent = at_work(shop, "a", "work\n")
+    hand_in = ("close", "a", "--reason", "Did it", "--session", "s-a")
+    shop.oa(*hand_in)
+    ui = on(open_ui(shop), "a").press("f", "r", *"Use words", "enter").sees("Sent 1 comment")
+    shop.oa(*hand_in)
+    agent.send("SessionEnd")
+    on(ui.catch_up(), "a").press("f").sees("round 2").press("a")
+    return ui.sees("as it is in use").press("escape").catch_up()
+
+
+def test_accepting_ticks_off_what_was_asked_and_leaves_no_need(shop, merged):
+    assert merged.nav.scene.needs == [] and "✗" not in merged
+    assert shop.tasks["a"]["steps"] == [{"content": "Review: Use words", "status": "completed"}]
+    assert shop.statuses("s-a") == ["completed"]
+
+
+def test_an_agent_that_has_ended_is_not_counted(shop, merged):
+    at_work(shop, "c", "other\n")
+    assert "Agents 1 " in merged.catch_up().press("@") and "Gadget a" not in merged
+
+
+def test_activity_tells_each_step_once_and_no_bookkeeping(merged):
+    lines = [" ".join(line[2:80].split()) for line in merged.press("A").lines[2:12]]
+    assert [line if '"' in line else line.partition(" ")[2] for line in lines if line] == [
+        "merged Gadget a",
+        "finished, for review Gadget a",
+        '"Did it"',
+        "sent back Gadget a",
+        '"Review: Use words"',
+        "finished, for review Gadget a",
+        '"Did it"',
+        "dispatched to plain Gadget a",
+    ]
+
+
+def test_sending_back_does_not_pass_for_a_comment(merged):
+    assert "Did it" in merged.press("L") and "New comments" not in merged
+    on(merged, "a").press("enter").sees("dispatched to plain")
+    assert "dev sent it back" in merged and "· Review: Use words" in merged
+    assert "Sent back." not in merged and "noted the session" not in merged
+
+
+def test_an_idle_agent_that_left_its_task_open_stays_one_need(shop):
+    at_work(shop, "a", "work\n").send("Stop")
+    found = needs.needs(take_snapshot(shop.store().reader), clock.now() + timedelta(hours=5))
+    assert [need.kind for need in found] == ["left_open"]
+
+
+def test_a_closed_tasks_worktree_conflicts_with_nothing_though_its_agent_lives(shop):
+    at_work(shop, "a", "one way\n")
+    at_work(shop, "c", "another\n")
+    assert shop.oa("review", "c")["overlaps"]
+    shop.oa("close", "a", "--wont-do")
+    assert shop.oa("review", "c")["overlaps"] == []
