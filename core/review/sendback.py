@@ -128,7 +128,7 @@ def tick_off(draft: Draft, task: Task) -> None:
         draft.set(task.id, {"steps": steps})
     with suppress(OaError):  # A damaged list is no reason to refuse the work.
         if task.session and (record := draft.session_record(task.session)):
-            lists = {
+            lists: Json = {
                 name: ticked(record[name]) for name in ("todos", "agentTodos") if name in record
             }
             if lists["todos"] != record["todos"]:

@@ -50,12 +50,11 @@ ACTIONS = (
 )
 
 BRIEF = {
-    "review.send_back": "Send back with the comments",
-    "review.next review.previous": "Next, previous file",
-    "review.next_hunk review.previous_hunk": "Next, previous hunk",
+    "review.comment review.send_back": "Comment; send back",
+    "review.next_hunk review.previous_hunk review.next review.previous": "Next, previous hunk; file",
     "review.file review.unfold": "Go to the file, or unfold",
-    "review.search review.next_match": "Search, next match",
+    "review.search review.next_match": "Search; next match",
     "review.context review.zoom": "More context; full width",
     "review.read": "Mark the file read, or not",
-    "review.round": "Only this round, or all",
+    "review.test review.round": "Test; this round or all",
 }

@@ -48,8 +48,12 @@ def open_work(context: ActionContext, work: Work) -> None:
     review = nav.last_review = OpenReview(work)
     context.fetch(syntax.warm_up)
     load(context, review)
-    zoom = actions["review.zoom"].key if HOST.is_available() else ""
-    keys = KeyNames(*(actions[name].key for name in ("review.test", "diff", "review.unfold")), zoom)
+    keys = KeyNames(
+        test=actions["review.test"].key,
+        reload=actions["diff"].key,
+        unfold=actions["review.unfold"].key,
+        zoom=actions["review.zoom"].key if HOST.is_available() else "",
+    )
     context.open(review_view(review, keys, context.display.rebuild))
 
 
