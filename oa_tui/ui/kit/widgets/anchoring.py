@@ -47,10 +47,17 @@ def _pin(drawn: str, column: int) -> str:
         text, width = parts[at], cell_len(parts[at])
         if _DOUBTFUL.search(text):
             # The blanks that follow in another style are room that the text may grow into.
-            following = parts[at + 2] if at + 2 < len(parts) else ""
-            if blanks := len(following) - len(following.lstrip(" ")):
-                parts[at + 2], width = following[blanks:], width + blanks
+            # One sequence ends a style and another begins the next, with no text between.
             text = text.rstrip(" ")
+            for later in range(at + 2, len(parts), 2):
+                if parts[later - 1] == "\n":
+                    break
+                following = parts[later]
+                blanks = min(len(following) - len(following.lstrip(" ")), widest(text) - width)
+                if blanks > 0:
+                    parts[later], width = following[blanks:], width + blanks
+                if parts[later] or widest(text) <= width:
+                    break
             while widest(text) > width:
                 text = text[:-1]
             if width:
