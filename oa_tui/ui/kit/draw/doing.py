@@ -133,12 +133,18 @@ def failure(scene: Scene, need: Need, width: int) -> list[Line]:
 
 def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":
     """Returns the files that a task's or a session's worktree shares with others."""
+    # Worktrees are compared only now and then, so one may have been merged since.
+    held = (overlap for overlap in scene.readings.overlaps if not _has_closed(scene, overlap))
     return [
         overlap
-        for overlap in scene.readings.overlaps
+        for overlap in held
         if (task_id and overlap.own.task == task_id)
         or (session_id and overlap.own.session == session_id)
     ]
+
+
+def _has_closed(scene: Scene, found: "Overlap") -> bool:
+    return any(side.task and scene.board.is_closed(side.task) for side in (found.own, found.other))
 
 
 def overlap(scene: Scene, task_id: str | None, session_id: str | None) -> Span | None:

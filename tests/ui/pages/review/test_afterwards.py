@@ -75,3 +75,14 @@ def test_a_closed_tasks_worktree_conflicts_with_nothing_though_its_agent_lives(s
     assert shop.oa("review", "c")["overlaps"]
     shop.oa("close", "a", "--wont-do")
     assert shop.oa("review", "c")["overlaps"] == []
+
+
+def test_a_conflict_goes_with_the_merge_and_not_at_the_next_comparison(shop, open_ui, monkeypatch):
+    shop.hand_in("a", shared="one way\n")
+    shop.hand_in("c", shared="another\n")
+    ui = on(open_ui(shop), "c").press("f").sees('Conflicts with "Gadget a"')
+    last = ui.nav.scene.readings.overlaps
+    monkeypatch.setattr("oa_tui.core.review.overlaps.Finder.find", lambda *_: last)
+    on(ui, "a").press("f", "a").sees("Merged: Gadget a")
+    assert "≠" not in ui.press("j")
+    assert "Gadget a" not in on(ui, "c").press("f").sees("Conflicts with main")
