@@ -9,6 +9,7 @@ from oa_tui.ui.pages import when
 from oa_tui.ui.pages.when import Condition
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.keymap import Action
+from oa_tui.ui.shell.navigator import Navigator
 
 
 def _imported(path: str) -> Any:
@@ -56,7 +57,7 @@ class Group:
         keys: str,
         label: str,
         run: Callable[[ActionContext], object],
-        hint: str = "",
+        hint: str | Callable[[Navigator], str] = "",
         applies: Condition | None = None,
         hinted: Condition | None = None,
         writes: bool | None = None,

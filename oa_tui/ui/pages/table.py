@@ -10,7 +10,7 @@ from importlib import import_module
 
 from oa_tui.ui import pages
 from oa_tui.ui.kit.state.page import MainViewName, View
-from oa_tui.ui.pages.board.view import BOARD
+from oa_tui.ui.pages.board.view import board_view
 from oa_tui.ui.pages.declare import Lazy
 from oa_tui.ui.pages.sessions.view import sidebar
 from oa_tui.ui.shell.context import ActionContext, Pages
@@ -40,8 +40,13 @@ def _main_view(name: MainViewName) -> View:
         from oa_tui.ui.pages.listing.view import LIST
 
         return LIST
-    return BOARD
+    return board_view()
 
 
-_VIEWS = StandardViews(_main_view, sidebar, Lazy("pages.details.view.preview_of"))
+_VIEWS = StandardViews(
+    _main_view,
+    sidebar,
+    Lazy("pages.details.view.preview_of"),
+    Lazy("pages.agents.closeup.close_up"),
+)
 PAGES = Pages(ACTIONS, _VIEWS, paste=Lazy("pages.board.importing.paste"))

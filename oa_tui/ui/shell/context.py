@@ -12,6 +12,7 @@ from textual.screen import Screen
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.store.draft import Draft
 from oa_tui.ui.kit.dialogs.offer import Offer
+from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import Page, View
 from oa_tui.ui.kit.state.projects import KnownProject
 from oa_tui.ui.kit.state.rows import Key, Ref, task_id
@@ -124,8 +125,21 @@ class ActionContext:
     def go_to(self, key: Key) -> None:
         """Closes any open pages, and selects a task on the board or a row in the sidebar."""
         del self.nav.pages[1:]
-        self.nav.in_sidebar = isinstance(key, Ref) and key.kind in ("session", "todo")
+        self.nav.in_sidebar = False
+        if isinstance(key, Ref) and key.kind in ("session", "todo"):
+            session = self.nav.scene.snapshot.sessions.get(key.id)
+            if self.nav.is_side_pane:
+                self.nav.show_one_list()
+                if session and key.kind == "session":
+                    key = roster.row_of(self.nav.scene, session)
+            else:
+                self.nav.in_sidebar = True
         self.select(key)
+
+    def move_on(self, done_with: Key | None) -> None:
+        """Selects the next thing to do, unless the person has already left the row."""
+        if self.nav.page.selected == done_with and (row := self.nav.next_to_do(done_with)):
+            self.select(row)
 
     def select_neighbour(self) -> None:
         """Selects another task, if the person's own change took the selected one away."""

@@ -14,8 +14,9 @@ from oa_tui.core.hosts.current import HOST
 from oa_tui.ui.kit.draw import chrome
 from oa_tui.ui.kit.draw.chrome import Hint
 from oa_tui.ui.kit.lines import wrap_indented
+from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import Page
-from oa_tui.ui.kit.state.rows import Key, task_id
+from oa_tui.ui.kit.state.rows import Key, Ref, is_step, task_id
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.kit.widgets.bars import ActionClicked, Banner, Hints
 from oa_tui.ui.kit.widgets.canvas import ROLE_CLASSES
@@ -49,6 +50,13 @@ class _Message(NamedTuple):
     until: float = 0
 
 
+def _grown(nav: Navigator, row: Key | None) -> Key | None:
+    """Returns the row of the side pane that is drawn in full while this one is selected."""
+    if session := roster.session_at(nav.scene, row):
+        return Ref("todo" if is_step(row) else "session", session.session_id)
+    return row if row in nav.scene.row_needs else None
+
+
 class Dashboard(Screen[None]):
     AUTO_FOCUS = ""
     COMPONENT_CLASSES = ROLE_CLASSES
@@ -78,7 +86,7 @@ class Dashboard(Screen[None]):
         self.footer = Hints(id="footer")
         self._message = _Message()
         self._laid_out_for: object = None
-        self._agent_laid_out: Key | None = None
+        self._row_laid_out: Key | None = None
         self._loaded = asyncio.Event()
         self._fitting = JobQueue("fitting")
         self._repaint_at: set[int] = set()
@@ -156,7 +164,7 @@ class Dashboard(Screen[None]):
         self._laid_out(nav)
 
     def _laid_out(self, nav: Navigator) -> None:
-        self._agent_laid_out = nav.page.current
+        self._row_laid_out = nav.page.current
         self.feed.want(nav.wanted(), nav.scene.snapshot)
         self.repaint()
 
@@ -205,7 +213,9 @@ class Dashboard(Screen[None]):
         self._paint_header(nav)
         key = self.keymap.actions["needs"].key
         hidden = nav.main.view.lists_needs or is_among_all or height < 8
-        self.warning.paint_fitted([] if hidden else chrome.warning(nav.scene, width, key))
+        are_listed = width < layout.SIDE_BY_SIDE and nav.main.view.name == "board"
+        warning = chrome.warning(nav.scene, width, key, are_listed=are_listed)
+        self.warning.paint_fitted([] if hidden else warning)
         height -= 2 + len(self.warning.lines)  # The 2 are the header and the footer.
         if self.context.filtering.shown:
             height -= 1
@@ -236,14 +246,20 @@ class Dashboard(Screen[None]):
             self.rebuild()
             return
         nav, width = self.context.nav, self.app.size.width
-        if nav.shows_agents and nav.page.current != self._agent_laid_out:
+        if nav.shows_agents and nav.page.current != self._row_laid_out:
             if nav.close_up and nav.session:
                 self._rebuild_close_up(nav)
             else:
                 self.rebuild()
             return
+        if nav.shows_one_list and _grown(nav, nav.main.current) != _grown(nav, self._row_laid_out):
+            self.rebuild()
+            nav.main.reveal()
         if self._has_painted:
+            watched = nav.watched
             layout.fill_preview(nav, self.preview, afresh=False)
+            if nav.watched is not watched:
+                self.feed.want(nav.wanted(), nav.scene.snapshot)
         for pane in self._panes:
             pane.fresh, pane.marked = nav.recent.marks(), nav.marked
             if pane.display and pane.page.viewports:

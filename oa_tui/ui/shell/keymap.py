@@ -29,7 +29,7 @@ class Action(Generic[Context]):
     applies: Callable[[Navigator], object]
     """Whether the action makes sense for the selection. The rules are for core to check."""
     group: str
-    hint: str = ""
+    hint: str | Callable[[Navigator], str] = ""
     """Its word in the footer."""
     hinted: Callable[[Navigator], object] | None = None
     """When the footer shows it. With None, it shows whenever the action applies."""
@@ -40,6 +40,9 @@ class Action(Generic[Context]):
     def works_in(self, nav: Navigator) -> bool:
         only = nav.page.view.only
         return (only is None or self.id in only) and bool(self.applies(nav))
+
+    def hint_in(self, nav: Navigator) -> str:
+        return self.hint(nav) if callable(self.hint) else self.hint
 
     @property
     def key(self) -> str:
@@ -86,7 +89,7 @@ class Keymap(Generic[Context]):
         if nav.page.view.only is not None:
             return f"{key_label(key)} does nothing here."
         likeliest = "Review" if nav.review else "Tasks"
-        if nav.in_sidebar:
+        if nav.on_steps:
             likeliest = "TODOs"
         action = min(actions, key=lambda each: (each.group != likeliest, each.group == "Review"))
         if action.needs:
@@ -109,10 +112,9 @@ class Keymap(Generic[Context]):
         """
         hinted = [a for a in self.offered() if a.hint and a.keys and a.works_in(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
-        # Of the actions that share a key, only the first runs.
-        hinted = [a for a in hinted if a is next(b for b in hinted if b.key == a.key)]
+        hinted = [action for action in hinted if self.find(action.keys[0], nav) is action]
         hints = []
-        for word, neighbours in groupby(hinted, lambda action: action.hint):
+        for word, neighbours in groupby(hinted, lambda action: action.hint_in(nav)):
             first, *rest = neighbours
             if rest:
                 hints.append(Hint("", f"{first.key}-{rest[-1].key}", word))

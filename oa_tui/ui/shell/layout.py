@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import Page, View, ViewSize
-from oa_tui.ui.kit.state.rows import Ref, task_id
+from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.kit.widgets.pane import Pane
 from oa_tui.ui.shell.navigator import Navigator
 
 WIDE = 120
 """From this width, the board has four columns."""
 SIDE_BY_SIDE = 76
-"""From this width, the sessions stand beside the board. In less, they stand above it."""
+"""From this width, the sessions stand beside the board. In less, the two are one list."""
 _FILES_BESIDE_DIFF = 110
 _LEAST_FOR_COLUMNS = 88
 """What the board has of a wide terminal. A preview that leaves it less makes it one list."""
@@ -33,6 +33,7 @@ class Panes(NamedTuple):
 def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
     """Sizes and places the panes, and fills all but the preview with their views' rows."""
     main, sidebar, preview = panes
+    _follow_the_width(nav, is_side_pane=width < SIDE_BY_SIDE)
     main.page, sidebar.page = nav.main, nav.sidebar
     nav.scene = replace(nav.scene, steps_in_view=frozenset())
     main.has_keys, sidebar.has_keys, preview.has_keys = not nav.in_sidebar, nav.in_sidebar, False
@@ -55,13 +56,37 @@ def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
     if width >= SIDE_BY_SIDE:
         _arrange_side_by_side(nav, panes, width, height, previewing=previewing)
     else:
-        _arrange_stacked(nav, panes, width, height, previewing=previewing)
+        under_main = height // 2 if previewing else 0
+        _place(sidebar, 0, 0, width, 0)
+        _place(preview, 0, height - under_main, width, under_main)
+        selected = main.page.selected
+        _fill(nav, main, width, height - under_main, columns=False)
+        if main.page.selected != selected:  # It has chosen a first row, which now grows.
+            _fill(nav, main, width, height - under_main, columns=False)
+        _place(main, 0, 0, width, height - under_main)
+
+
+def _follow_the_width(nav: Navigator, *, is_side_pane: bool) -> None:
+    """Keeps the selection on the same thing when the sidebar and the board join or part."""
+    board, was_side_pane = nav.pages[0], nav.is_side_pane
+    nav.is_side_pane = is_side_pane
+    if is_side_pane and nav.in_sidebar:
+        nav.show_one_list().selected = nav.sidebar.selected
+    elif was_side_pane and not is_side_pane and board.view.name == "board":
+        if isinstance(board.selected, Ref) and board.selected.kind in ("session", "todo"):
+            nav.sidebar.selected, nav.in_sidebar = board.selected, len(nav.pages) == 1
+        if isinstance(board.selected, Ref) and board.selected.kind != "action":
+            board.selected = None
+    board = nav.pages[0]
+    if is_side_pane and isinstance(board.selected, Ref) and board.selected.kind == "session":
+        if session := nav.scene.snapshot.sessions.get(board.selected.id):
+            board.selected = roster.row_of(nav.scene, session)  # It may have taken a task.
 
 
 def _arrange_side_by_side(
     nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
 ) -> None:
-    """Puts the sessions on the right, and the preview under them. Many sessions displace it."""
+    """Puts the sessions on the right, and the preview under them. Long lists displace it."""
     main, sidebar, preview = panes
     side, under_main = 0, 0
     if nav.main.view.whole_width and not nav.in_sidebar:
@@ -74,10 +99,10 @@ def _arrange_side_by_side(
         if previewing:
             side = _preview_width(width)
             _place(preview, width - side, 0, side, height)
-    elif previewing and _sessions_at_work(nav) <= roster.FEW:
+    elif previewing and _lines_of_the_lists(nav) <= height * 2 // 3:
         side = _preview_width(width)
-        limit = height * 3 // 4 if nav.in_sidebar else height // 2
-        above = _fill_to_fit(nav, sidebar, side, limit)
+        limit = max(height // 2, _lines_of_the_lists(nav))
+        above = _fill_to_fit(nav, sidebar, side, height * 3 // 4 if nav.in_sidebar else limit)
         _place(sidebar, width - side, 0, side, above)
         _place(preview, width - side, above, side, height - above)
         _note_steps_in_view(nav)
@@ -105,30 +130,18 @@ def _preview_width(width: int) -> int:
     return min(max(width * 3 // 10, min(width * 9 // 20, 44)), 90)
 
 
-def _sessions_at_work(nav: Navigator) -> int:
-    sessions = (s for s in nav.scene.snapshot.sessions.values() if not s.parent_id)
-    return sum(roster.rank(nav.scene, session) <= roster.AT_WORK for session in sessions)
-
-
-def _arrange_stacked(
-    nav: Navigator, panes: Panes, width: int, height: int, *, previewing: bool
-) -> None:
-    """Puts the sessions above the main pane, and the preview under it."""
-    main, sidebar, preview = panes
-    above = _sessions_height(nav, sidebar, width, height)
-    _place(sidebar, 0, 0, width, above)
-    if above:
-        _note_steps_in_view(nav)
-    gap = 1 if above > 0 and height >= 24 else 0
-    below = height - above - gap
-    under_main = below // 2 if previewing and not nav.in_sidebar else 0
-    _place(preview, 0, height - under_main, width, under_main)
-    _fill(nav, main, width, below - under_main, columns=False)
-    _place(main, 0, height - below, width, below - under_main)
+def _lines_of_the_lists(nav: Navigator) -> int:
+    """Returns about how many lines the sidebar needs to show whole the lists under way."""
+    scene, frame, around_a_list = nav.scene, 3, 3
+    at_work = (
+        s for s in scene.snapshot.sessions.values() if roster.rank(scene, s) <= roster.AT_WORK
+    )
+    notes = 2 * len(scene.session_needs)
+    return frame + notes + sum(len(session.todos) + around_a_list for session in at_work)
 
 
 def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
-    """Fills the preview with the selected task, if it has room and does not show that already."""
+    """Fills the preview with the selected row, if it has room and does not show that already."""
     _, _, width, height = preview.place or (0, 0, 0, 0)
     if height <= 0:
         nav.preview = None
@@ -137,7 +150,7 @@ def fill_preview(nav: Navigator, preview: Pane, *, afresh: bool) -> None:
         if afresh:
             _fill_origin(nav, nav.origin, beside(nav.origin.viewport.lane), preview, width, height)
         return
-    view = nav.views.preview(task_id(nav.main.current))
+    view = nav.view_for_preview()
     if nav.preview is None or not nav.preview.view.shows_same_as(view):
         nav.preview = preview.page = Page(view)
     elif not afresh:
@@ -198,25 +211,6 @@ def _note_steps_in_view(nav: Navigator) -> None:
     nav.scene = replace(nav.scene, steps_in_view=frozenset(shown))
 
 
-def _sessions_height(nav: Navigator, sidebar: Pane, width: int, height: int) -> int:
-    """Fills the sidebar of a narrow terminal, and returns the height that it needs.
-
-    It gets up to half of the height, and more while it has the focus or many need a person.
-    Above another page it has room only for those.
-    """
-    if nav.in_sidebar:
-        limit = height if height < 12 else height * 3 // 4
-    else:
-        useful = nav.scene.snapshot.sessions or height >= 24
-        limit = height // 2 if len(nav.pages) == 1 and height >= 6 and useful else 0
-        needing = len(nav.scene.session_needs.keys() & nav.scene.snapshot.sessions.keys())
-        if needing and len(nav.pages) == 1:
-            limit = max(limit, min(2 * needing + 1, height * 2 // 3))
-        elif needing and not nav.main.view.lists_needs:
-            limit = min(2 * needing + 1, height // 4)
-    return _fill_to_fit(nav, sidebar, width, limit)
-
-
 def _fill_to_fit(nav: Navigator, sidebar: Pane, width: int, limit: int) -> int:
     """Fills the sidebar within so many lines, and returns how many it needs."""
     frame = 2 if sidebar.framed else 0
@@ -232,7 +226,9 @@ def _fill(nav: Navigator, pane: Pane, width: int, height: int, *, columns: bool)
     page = pane.page
     has_title_row = page.view.titled and not pane.framed and height >= 8
     inside = pane.inside(width, height - 1 if has_title_row else height)
-    lanes = page.view.lanes(nav.scene, ViewSize(*inside, columns, pane.has_keys, page.selected))
+    lanes = page.view.lanes(
+        nav.scene, ViewSize(*inside, columns, pane.has_keys, page.selected, nav.is_side_pane)
+    )
     if has_title_row:
         lanes = [lane.under_its_title() for lane in lanes]
     pushed_out = page.update(lanes)

@@ -1,8 +1,9 @@
 """Tracks where the person is: their open pages, their filter, and what keys would act on."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core.base import clock
@@ -10,8 +11,9 @@ from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.tasks.task import Task
+from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import MainViewName, Page, View
-from oa_tui.ui.kit.state.rows import Key, Ref, RefKind, task_id
+from oa_tui.ui.kit.state.rows import Key, Ref, RefKind, is_step, task_id
 from oa_tui.ui.kit.state.scene import JobStatus, Readings, Scene, Wanted
 from oa_tui.ui.shell.preferences import Preferences
 from oa_tui.ui.shell.recent import RecentChanges
@@ -40,6 +42,8 @@ class StandardViews(NamedTuple):
     sidebar: Callable[[], View]
     preview: Callable[[str | None], View]
     """Takes the id of the selected task."""
+    close_up: Callable[[str], View]
+    """Takes the id of a session."""
 
 
 class Navigator:
@@ -58,6 +62,8 @@ class Navigator:
         """The page under the table of agents, while that is showing."""
         self.preview: Page | None = None
         """The page that follows the selection, or the list beside details, while one shows."""
+        self.is_side_pane = False
+        """Whether the terminal is so narrow that the board and the sidebar are one list."""
         self.prefers_timeline = False
         self.readings = Readings()
         self.last_review: OpenReview | None = None
@@ -91,6 +97,14 @@ class Navigator:
         self.pages = [Page(self.views.main(name))]
         self.in_sidebar = False
 
+    def show_one_list(self) -> Page:
+        """Closes every page and shows the board, which in a side pane has the sessions too."""
+        if self.pages[0].view.name != "board":
+            self.show("board")
+        del self.pages[1:]
+        self.in_sidebar = False
+        return self.main
+
     @property
     def on_top(self) -> bool:
         """Returns whether the main view has the focus, with no page open over it."""
@@ -112,9 +126,36 @@ class Navigator:
         return self.page.view.close_up is not None
 
     @property
+    def shows_one_list(self) -> bool:
+        """Returns whether the main pane is the side pane's list of needs, agents and tasks."""
+        return self.is_side_pane and self.main.view.name == "board"
+
+    @property
+    def on_steps(self) -> bool:
+        """Returns whether the focus is in the sidebar, or in a list of the side pane."""
+        return self.in_sidebar or is_step(self.subject)
+
+    @property
     def can_preview(self) -> bool:
-        """Returns whether the main pane lists tasks, so that a preview has one to follow."""
+        """Returns whether the main pane has rows for a preview to follow."""
         return self.main.view.has_preview and bool(self.scene.board.tasks)
+
+    def view_for_preview(self) -> View:
+        """Returns the view of the main pane's selection: its agent's screen, or else its task."""
+        row, sessions = self.main.current, self.scene.snapshot.sessions
+        need = self._need_at(row)
+        session = roster.session_at(self.scene, row) if self.shows_one_list else None
+        session = session or sessions.get((need.session if need else None) or "")
+        if session and session.state != "ended":
+            return self.views.close_up(session.session_id)
+        return self.views.preview(task_id(row) or (need.task if need else None))
+
+    @property
+    def watched(self) -> LiveSession | None:
+        """Returns the session whose screen or timeline is on show."""
+        pages = (page for page in (self.close_up, self.main, self.preview) if page)
+        key = next((page.view.watches for page in pages if page.view.watches), "")
+        return self.scene.snapshot.sessions.get(key)
 
     @property
     def origin(self) -> Page | None:
@@ -139,9 +180,12 @@ class Navigator:
             selected = self.session.session_id if self.close_up and self.session else None
             return Wanted(listed, None, selected, self.prefers_timeline)
         task = self.scene.board.tasks.get(task_id(self.main.view.subject) or "")
-        if task and task.status == "in_progress" and task.session:
-            return Wanted(task=task.id)
-        return Wanted()
+        held = task.id if task and task.status == "in_progress" and task.session else None
+        watched = self.watched.session_id if self.watched else None
+        reviews = (need for need in self.scene.needs if need.kind == "review")
+        handed_in = [need.session for need in reviews] if self.shows_one_list else []
+        counted = tuple(key for key in (watched, *handed_in) if key)
+        return Wanted(counted, held, watched, bool(watched) and self.prefers_timeline)
 
     def open(self, view: View) -> None:
         self.in_sidebar = False
@@ -187,7 +231,12 @@ class Navigator:
         """Returns the marked tasks, else the selected one."""
         if self.review or self.page.view.spans_projects:
             return []
-        if self.marked and not self.in_sidebar and self.page.view.subject is None and not self.need:
+        if (
+            self.marked
+            and not self.on_steps
+            and not self.page.view.subject
+            and not self.ref("need")
+        ):
             return [self.scene.board.tasks[key] for key in self.marked]
         return [self.task] if self.task else []
 
@@ -205,9 +254,9 @@ class Navigator:
             return self.scene.snapshot.sessions.get(session.session_id) if session else None
         is_held = task is not None and (task.status == "in_progress" or task.in_review)
         holder = task.session if task and is_held else None
-        return self.session or self.scene.snapshot.sessions.get(
-            (need.session if need else holder) or ""
-        )
+        beside = roster.session_at(self.scene, self.subject) if self.shows_one_list else None
+        key = (need.session if need else None) or holder
+        return self.session or self.scene.snapshot.sessions.get(key or "") or beside
 
     @property
     def todo(self) -> Todo | None:
@@ -216,9 +265,25 @@ class Navigator:
 
     @property
     def need(self) -> Need | None:
-        if ref := self.ref("need"):
-            return next((need for need in self.scene.needs if need.key == ref.id), None)
-        return None
+        return self._need_at(self.subject)
+
+    def _need_at(self, row: Key | None) -> Need | None:
+        if isinstance(row, Ref) and row.kind == "need":
+            return next((need for need in self.scene.needs if need.key == row.id), None)
+        needs = self.scene.row_needs.get(row or "", ()) if self.shows_one_list else ()
+        return needs[0] if needs else None
+
+    def next_to_do(self, done_with: Key | None) -> Key | None:
+        """Returns the row to select once one is dealt with: another need, or else a ready task."""
+        scene = self.scene
+        rows: Iterable[Key] = ()
+        if self.page.view.lists_needs and self.page.viewports:
+            keys = self.page.viewport.lane.keys
+            rows = (key for key in keys if isinstance(key, Ref) and key.kind == "need")
+        elif self.on_top and self.shows_one_list and not scene.filter:
+            rows = chain(scene.row_needs, scene.shown.ready)
+        busy = {key for key, job in self.jobs.items() if job.is_running}
+        return next((row for row in rows if row != done_with and row not in busy), None)
 
     @property
     def proposal(self) -> "Proposal | None":

@@ -60,14 +60,20 @@ def card(scene: Scene, task: Task, width: int) -> list[Line]:
 
 
 def row(
-    scene: Scene, task: Task, width: int, lead: Line = (), tree: InTree | None = None
+    scene: Scene,
+    task: Task,
+    width: int,
+    lead: Line = (),
+    tree: InTree | None = None,
+    *,
+    with_priority: bool = True,
 ) -> list[Line]:
     """Draws a task in a list. Other facts appear only where they take no room from the title."""
     room = width - width_of(lead)
     if task.closed and room < _NARROW and not lead:
         return _done(scene, task, width)
     lines, notes = (
-        _title(task, room, 3 if room < _NARROW else 2, lead),
+        _title(task, room, 3 if room < _NARROW else 2, lead, with_priority=with_priority),
         _notes(scene, task, room, 1, tree),
     )
     progress, facts = _progress(scene, task), _facts(scene, task, with_score=tree is None)
@@ -100,12 +106,13 @@ def link(scene: Scene, task_id: str, width: int, note: str = "", lead: Line = ()
     return [*lines, cut(((" " * (2 + width_of(lead)), ""), *facts), width)]
 
 
-def _title(task: Task, width: int, limit: int, lead: Line = ()) -> list[Line]:
+def _title(
+    task: Task, width: int, limit: int, lead: Line = (), *, with_priority: bool = True
+) -> list[Line]:
     if task.wont_do and _WONT_DO not in lead:
         return wrap_indented((("✗  ", "muted"),), task.title, "muted", width, limit)
-    return wrap_indented(
-        (priority(task),), task.title, "muted" if task.closed else "", width, limit
-    )
+    first = priority(task) if with_priority else ("  ", "")
+    return wrap_indented((first,), task.title, "muted" if task.closed else "", width, limit)
 
 
 def _done(scene: Scene, task: Task, width: int) -> list[Line]:

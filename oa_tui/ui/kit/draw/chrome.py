@@ -62,7 +62,7 @@ def header(scene: Scene, width: int, badges: Sequence[str], elsewhere: int, key:
     counts = [
         (first_count, "accent"),
         (f"{len(columns.active):,} active", "active"),
-        (f"{len(columns.waiting):,} waiting", "muted"),
+        (f"{len(columns.waiting):,} later", "muted"),
         (f"{len(columns.done):,} done", "muted"),
     ]
     room = width - width_of(left) - width_of(right) - 5
@@ -108,9 +108,9 @@ def loading(fraction: float, width: int) -> Line:
     return ((words, "muted"), *bar(int(fraction * 100), 100, min(30, width - 26), "accent"))
 
 
-def warning(scene: Scene, width: int, key: str) -> list[Line]:
-    """Draws the first problem with a file, which is too important to show only in Needs you."""
-    problems = scene.problems
+def warning(scene: Scene, width: int, key: str, *, are_listed: bool) -> list[Line]:
+    """Draws the first problem with a file, unless the page lists those, or else sync's."""
+    problems = () if are_listed else scene.problems
     if not problems and scene.sync and scene.sync.error:
         return wrap_indented(((" ⇅ ", "warn"),), scene.sync.error, "warn", width - 1, 2)
     if not problems:

@@ -54,16 +54,17 @@ def heading(
     has_bar = with_bar and not folded and bool(score)
     lines = [name_line(scene, session, width, with_score=not has_bar)]
     if note_lines:
-        for text, role in _notes(scene, session, folded=folded):
+        alert = doing.alert(scene, session)
+        first = [(alert.words, alert.role)] if alert else []
+        for text, role in (*first, *notes(scene, session, folded=folded)):
             lines += wrap_indented((("  ", ""),), text, role, width, note_lines)
     if has_bar:
         lines.append((*bar(*session.progress, width - len(score) - 1), (f" {score}", "muted")))
     return lines
 
 
-def _notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tuple[str, str]]:
-    if alert := doing.alert(scene, session):
-        yield alert.words, alert.role
+def notes(scene: Scene, session: LiveSession, *, folded: bool) -> Iterator[tuple[str, str]]:
+    """Yields what else there is to say of a session and its list, with the role for each."""
     if unread := doing.undelivered(session):
         yield unread, "warn"
     if scene.snapshot.task_of(session) is None:  # Otherwise its task's card tells of it.
@@ -90,12 +91,14 @@ def _delivery(delivered: bool) -> tuple[str, str]:
     return ("delivered", "faint") if delivered else ("not delivered yet", "warn")
 
 
-def item(todo: Todo, width: int, delivered: bool | None = None) -> list[Line]:
-    """Draws a TODO, wrapped and never cut. `delivered` is None unless a person has changed it."""
+def item(
+    todo: Todo, width: int, delivered: bool | None = None, limit: int | None = None
+) -> list[Line]:
+    """Draws a TODO, in at most `limit` lines. `delivered` is None unless a person changed it."""
     mark, role = _ITEMS.get(todo.status, (("? ", "warn"), ""))
     text = todo.content if todo.status in _ITEMS else f"{todo.content} ({todo.status})"
     flag = _PRIORITIES.get("" if todo.finished else todo.priority, (" ", ""))
-    lines = wrap_indented((flag, mark), text, role, width)
+    lines = wrap_indented((flag, mark), text, role, width, limit)
     return lines if delivered is None else [*lines, (("   → ", "faint"), _delivery(delivered))]
 
 

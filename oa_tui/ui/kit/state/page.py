@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from oa_tui.ui.kit.state.rows import Key, Lane, Ref, selectable, task_id
+from oa_tui.ui.kit.state.rows import Key, Lane, Ref, is_step, selectable, task_id
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.kit.state.viewport import Viewport
 
@@ -25,6 +25,8 @@ class ViewSize(NamedTuple):
     focused: bool = True
     selected: Key | None = None
     """The selected row, which a view must show even inside a folded group."""
+    is_side_pane: bool = False
+    """Whether the terminal is too narrow for a sidebar."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class View:
     """Whether its selected row is highlighted even without the focus."""
     close_up: "Callable[[str], View] | None" = None
     """In a table of agents, makes the view of one session that stands under the table."""
+    watches: str | None = None
+    """The session whose screen or timeline it shows."""
     beside: "Callable[[Lane], View] | None" = None
     """Makes the view that stands beside this one, from the lane that it was opened from."""
     after_key: Callable[[Key | None], None] | None = None
@@ -161,14 +165,15 @@ class Page:
                     return self.pick(self.active, index)
         return self.home()
 
-    def select_next_need(self) -> None:
-        """In a list of needs, moves on from a row that has been dealt with."""
-        if self.view.lists_needs and not self.present:
-            self.step(1)
-
     def reveal(self) -> None:
+        """Scrolls the selection into view, with as much of the list under it as fits."""
         if self.present:
-            self.viewport.reveal(self.viewport.cursor)
+            viewport, last = self.viewport, self.viewport.cursor
+            if viewport.lane.passes_over_steps and not is_step(self.selected):
+                while any(map(is_step, viewport.lane.keys[last + 1 : last + 2])):
+                    last += 1
+                viewport.reveal(last)
+            viewport.reveal(viewport.cursor)
 
     def step(self, by: int) -> None:
         """Selects the next or previous row. Where there is only plain text, it scrolls instead."""
@@ -189,7 +194,7 @@ class Page:
         reading = self.view.subject is not None
         if reading and in_view and not (self.present and viewport.cursor in in_view):
             start = in_view[0 if by > 0 else -1]
-        found = _find(viewport, start, by, 200)
+        found = _find(viewport, start, by, _FARTHEST, self.current)
         if found is not None and (not reading or found in in_view):
             self.pick(self.active, found)
             return self.reveal()
@@ -239,12 +244,14 @@ class Page:
 
     def _next_group(self, by: int) -> bool:
         keys, at = self.viewport.lane.keys, self.viewport.cursor
-        groups = [n for n, key in enumerate(keys) if type(key) is Ref and key.kind in _GROUPS]
+        kinds = _GROUPS_OF_ONE_LIST if self.viewport.lane.passes_over_steps else _GROUPS
+        groups = [n for n, key in enumerate(keys) if type(key) is Ref and key.kind in kinds]
         inside = bisect_right(groups, at) - 1
         if not 0 <= inside + by < len(groups):
             return False
         index = groups[inside + by]
         has_rows = index + 1 < len(keys) and task_id(keys[index + 1]) is not None
+        has_rows = has_rows or not selectable(keys[index])
         self.pick(0, index + 1 if has_rows else index)
         self.viewport.top, self.viewport.skip = index, 0
         self.viewport.scroll(0)
@@ -258,16 +265,21 @@ class Page:
 
 
 _GROUPS = ("group", "session")
+_GROUPS_OF_ONE_LIST = ("group", "heading")
+_FARTHEST = 1200
+"""One move passes over at most this many rows, which is more than any TODO list has."""
 
 
 def _is_offer(key: Key | None) -> bool:
     return isinstance(key, Ref) and key.kind == "action"
 
 
-def _find(viewport: Viewport, start: int, by: int, limit: int) -> int | None:
+def _find(
+    viewport: Viewport, start: int, by: int, limit: int, coming_from: Key | None = None
+) -> int | None:
     """Returns the index of the first selectable row, among `limit` rows from `start`."""
     keys = viewport.lane.keys
     if not 0 <= start < len(keys):
         return None
     indexes = range(start, len(keys) if by > 0 else -1, by)[:limit]
-    return next((index for index in indexes if selectable(keys[index])), None)
+    return next((n for n in indexes if viewport.lane.stops_at(keys[n], coming_from)), None)

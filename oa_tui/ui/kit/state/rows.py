@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple, TypeGuard
 
 from oa_tui.ui.kit.lines import BLANK, Line, paragraph, rule, span
 
@@ -21,7 +22,8 @@ RefKind = Literal[
     "comment",  # A review comment whose line is not in the diff.
     "choice",  # A row of a picker.
     "page",  # A whole page that is about no task, such as the help.
-    "text",  # The only kind that cannot be selected.
+    "heading",  # A heading that does not fold. It cannot be selected.
+    "text",  # Nor can this.
 ]
 
 
@@ -41,7 +43,11 @@ Draw = Callable[[int], list[Line]]
 
 
 def selectable(key: Key) -> bool:
-    return isinstance(key, str) or key.kind != "text"
+    return isinstance(key, str) or key.kind not in ("text", "heading")
+
+
+def is_step(key: Key | None) -> TypeGuard[Ref]:
+    return isinstance(key, Ref) and key.kind == "todo"
 
 
 def task_id(key: Key | None) -> str | None:
@@ -64,6 +70,13 @@ class Lane:
     """Blank lines after each row."""
     home: Key | None = None
     """The row to select first."""
+    passes_over_steps: bool = False
+    """Whether moving passes over TODOs, unless it starts in their list."""
+
+    def stops_at(self, key: Key, coming_from: Key | None = None) -> bool:
+        if self.passes_over_steps and is_step(key):
+            return is_step(coming_from) and coming_from.id == key.id
+        return selectable(key)
 
     def under_its_title(self) -> "Lane":
         """Returns the lane with its title as the first row, for a pane that has no frame."""
@@ -117,6 +130,14 @@ class Rows:
     def tasks(self, keys: Iterable[Key]) -> None:
         """Adds rows that `draw_task` will draw."""
         self.keys.extend(keys)
+
+    def include(self, lane: Lane) -> None:
+        """Adds another lane's rows."""
+        for key in lane.keys:
+            if selectable(key):
+                self.add(key, partial(lane.draw, key))
+            else:
+                self.text(partial(lane.draw, key))
 
     def draw(self, key: Key, width: int) -> list[Line]:
         if key in self._draws or self._draw_task is None:

@@ -23,6 +23,7 @@ from oa_tui.core.tasks.queries.columns import Columns
 from oa_tui.core.tasks.queries.filtertext import Query
 from oa_tui.ui.kit.lines import Line
 from oa_tui.ui.kit.state.filtered import Filtered
+from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.settings import Settings
 
 if TYPE_CHECKING:
@@ -90,6 +91,8 @@ class Scene:
     """The damaged files, the user's settings among them."""
     session_needs: Mapping[str, Need]
     """The most pressing need of each session that has one, in the order of `needs`."""
+    row_needs: Mapping[Key, Sequence[Need]]
+    """The needs by the side pane's row that has them, both in the order of `needs`."""
     notice: str | None = None
     """What the page of all projects says of this one, if it has moved or is damaged."""
     plans: Sequence[str] = ()
@@ -146,6 +149,7 @@ def prepare(snapshot: Snapshot, settings: Settings, last: Scene | None = None) -
     plans = _plans_in(snapshot.project.root) if snapshot.exists and not board.tasks else ()
     return Scene(
         *(snapshot, now, shown, filtered, needs, stale, problems, by_session),
+        row_needs=_by_row(snapshot, needs),
         notice=notice,
         plans=plans,
         machines=_machines(snapshot),
@@ -168,4 +172,17 @@ def _by_session(needs: list[Need]) -> dict[str, Need]:
     for need in needs:
         if need.session and need.kind != "open_steps":  # Those are left over from a closed task.
             found.setdefault(need.session, need)
+    return found
+
+
+def _by_row(snapshot: Snapshot, needs: list[Need]) -> dict[Key, list[Need]]:
+    """Puts each need on its task's row, else its session's. A damaged file has a row of its own."""
+    found: dict[Key, list[Need]] = {}
+    for need in needs:
+        row: Key = Ref("need", need.key)
+        if need.problem is None and need.task in snapshot.board.tasks:
+            row = need.task or ""
+        elif need.problem is None and need.session in snapshot.sessions:
+            row = Ref("session", need.session or "")
+        found.setdefault(row, []).append(need)
     return found

@@ -1,6 +1,7 @@
 """Opens the Agents page, changes what it shows of the selected agent, and goes to its pane."""
 
 from oa_tui.core.hosts.current import HOST
+from oa_tui.ui.kit.state.roster import Roster
 from oa_tui.ui.pages.agents.view import agents_view
 from oa_tui.ui.pages.details import actions as details
 from oa_tui.ui.shell.context import ActionContext
@@ -9,6 +10,9 @@ from oa_tui.ui.shell.context import ActionContext
 def show(context: ActionContext) -> None:
     """Opens the page on the session that is selected, else on the most pressing. Or closes it."""
     nav = context.nav
+    if nav.is_side_pane and not nav.shows_agents:
+        _show_one(context)
+        return
     selected = nav.ref("session", "todo")
     context.toggle(agents_view())
     if selected and nav.shows_agents:
@@ -17,9 +21,18 @@ def show(context: ActionContext) -> None:
         context.moved()
 
 
+def _show_one(context: ActionContext) -> None:
+    """Opens or closes the selected agent's screen. The side pane itself is the list of agents."""
+    nav = context.nav
+    if session := nav.agent or next(iter(Roster().in_order(nav.scene)), None):
+        context.toggle(nav.views.close_up(session.session_id))
+    else:
+        context.say("No agent is running.", "muted")
+
+
 def switch_close_up(context: ActionContext) -> None:
     nav = context.nav
-    if nav.session and nav.session.pane and nav.session.state != "ended":
+    if nav.watched and nav.watched.pane and nav.watched.state != "ended":
         nav.prefers_timeline = not nav.prefers_timeline
         context.display.rebuild()
     else:

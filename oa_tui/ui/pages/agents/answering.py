@@ -108,10 +108,12 @@ def _give(
     answer: Decision,
     dialog: RequestDialog,
 ) -> None:
+    row = context.nav.page.selected
+
     def done(_: object) -> None:
         was_left = dialog.closed
         dialog.close()
-        context.nav.page.select_next_need()
+        context.move_on(row)
         context.say(_DONE[answer.verdict])
         if not was_left and (following := _next_to_ask(context, request)):
             _show(context, following, NEXT_PAUSE)
@@ -160,6 +162,8 @@ def _write(context: ActionContext, session: LiveSession) -> None:
 
         def done(_: object) -> None:
             form.close()
+            if session.status.asking:
+                context.move_on(context.nav.page.selected)
             context.say(f"Sent to {session.name}")
             if obstacle:
                 explain_and_offer_pane(context, "Not delivered yet", obstacle, current)

@@ -1,4 +1,4 @@
-"""Shows the selected agent under the table: its facts, then its screen or its timeline."""
+"""Shows one agent: its facts, then its screen or its timeline."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -28,7 +28,8 @@ _EVENTS: dict[Kind, str] = {
 
 
 def close_up(session_id: str) -> View:
-    return View("closeup", partial(_lanes, session_id), subject=Ref("page", session_id))
+    lanes = partial(_lanes, session_id)
+    return View("closeup", lanes, subject=Ref("session", session_id), watches=session_id)
 
 
 def _lanes(session_id: str, scene: Scene, view_size: ViewSize) -> list[Lane]:

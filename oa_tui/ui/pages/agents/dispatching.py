@@ -123,8 +123,17 @@ def _launch_all(
         context.nav.marked = {}
         for task in targets:
             _launch(context, task, launcher, base)
+        _select_next_ready(context)
 
     consent.then(context, "set-up", go_on)
+
+
+def _select_next_ready(context: ActionContext) -> None:
+    """Moves on from a ready task that is being given out, so that the same key gives the next."""
+    nav = context.nav
+    if nav.on_top and nav.task and nav.task.id in nav.jobs and nav.task.status == "open":
+        if following := next((key for key in nav.scene.shown.ready if key not in nav.jobs), None):
+            context.select(following)
 
 
 def _launch(
@@ -199,6 +208,7 @@ def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
         lambda _: context.say(f"Gave {session.name}: {task.title}"),
         about=(task.id, "launching…"),
     )
+    _select_next_ready(context)
 
 
 def toggle_keeping(context: ActionContext) -> None:

@@ -73,7 +73,7 @@ def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
     in_the_way = [*error.details.get("blocked_by", ()), *error.details.get("in_progress", ())]
     offers: list[Offer] = []
     if error.check == "conflict_markers":
-        offers.append(Offer("r", "repair, keeping a backup", partial(context.run, "repair")))
+        offers.append(Offer("a", "repair, keeping a backup", partial(context.run, "repair")))
     if task is None:
         return offers
 
@@ -88,7 +88,7 @@ def _offers_after(context: ActionContext, error: OaError) -> list[Offer]:
     elif error.check == "already_claimed":
         offer("s", "take it over", _take_over, "Took over")
     elif error.check == "start_from_open":
-        offer("o", "reopen it", tasks.reopen, "Reopened")
+        offer("-", "reopen it", tasks.reopen, "Reopened")
     if target := next((key for key in in_the_way if key in board.tasks), None):
         offers.append(Offer("g", f"go to {target}", partial(context.go_to, target)))
     return offers

@@ -1,4 +1,4 @@
-"""Shows the board as four columns where there is room, else as one list in groups."""
+"""Shows the board as four columns where there is room, else in groups, or as the side pane."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,11 +10,13 @@ from oa_tui.ui.kit.draw import cards
 from oa_tui.ui.kit.draw.empty import nothing_to_show
 from oa_tui.ui.kit.lines import Line, cut, rule, span
 from oa_tui.ui.kit.state.page import View, ViewSize
+from oa_tui.ui.kit.state.roster import Roster
 from oa_tui.ui.kit.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.kit.state.scene import Scene
+from oa_tui.ui.pages.board import sidepane
 
 _TITLES: dict[Column, str] = {
-    "waiting": "Waiting",
+    "waiting": "Later",
     "ready": "Ready",
     "active": "In progress",
     "done": "Done",
@@ -25,7 +27,13 @@ _CARD_LINES = 4
 _ROOM_FOR_DONE = 140
 
 
-def _lanes(scene: Scene, view_size: ViewSize) -> list[Lane]:
+def board_view() -> View:
+    return View("board", partial(_lanes, Roster()), titled=False, has_preview=True)
+
+
+def _lanes(order: Roster, scene: Scene, view_size: ViewSize) -> list[Lane]:
+    if view_size.is_side_pane:
+        return [sidepane.lane(order, scene, view_size)]
     if empty := nothing_to_show(scene, "Board"):
         return [empty]
     shown = scene.shown
@@ -91,6 +99,3 @@ def group(
         rows.tasks(keys)
     elif view_size.selected is not None and view_size.selected in keys:
         rows.tasks([view_size.selected])
-
-
-BOARD = View("board", _lanes, titled=False, has_preview=True)

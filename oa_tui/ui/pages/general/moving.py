@@ -7,7 +7,7 @@ from collections.abc import Callable
 from textual.app import SuspendNotSupported
 
 from oa_tui.ui.kit.state.page import Page
-from oa_tui.ui.kit.state.rows import Ref, RefKind, task_id
+from oa_tui.ui.kit.state.rows import Key, Ref, RefKind, is_step, task_id
 from oa_tui.ui.pages.details import actions as details
 from oa_tui.ui.pages.sessions.view import current_item
 from oa_tui.ui.shell.context import ActionContext
@@ -31,35 +31,46 @@ def move_across(context: ActionContext, by: int) -> None:
 
 
 def to_sidebar(context: ActionContext) -> None:
-    if key := current_item(context.nav.scene):
-        context.nav.in_sidebar = True
-        context.select(key)
-    else:
+    """Selects the current step of the selected agent, or else of the newest."""
+    nav = context.nav
+    if (key := current_item(nav.scene, nav.agent)) is None:
         context.say("No agent sessions yet.", "muted")
+    elif not nav.is_side_pane:
+        nav.in_sidebar = True
+        context.select(key)
+    elif not is_step(key) and nav.agent:
+        context.run("todo.add")
+    else:
+        context.go_to(key)
 
 
 def to_board(context: ActionContext) -> None:
+    if context.nav.is_side_pane and (session := context.nav.session):
+        context.go_to(Ref("session", session.session_id))
+        return
     context.nav.in_sidebar = False
     context.display.rebuild()
     context.moved()
 
 
 def enter(context: ActionContext) -> None:
-    """Opens a task or a need, folds a group or a session, or runs what an empty page offers."""
+    """Opens a need, a task or an agent, folds a group, or runs what an empty page offers."""
     nav = context.nav
     key = nav.page.current
-    if (target := task_id(key)) is not None:
+    if nav.need:
+        from oa_tui.ui.pages.needs.actions import open_need
+
+        open_need(context)
+    elif (target := task_id(key)) is not None:
         details.show(context, target)
     elif nav.shows_agents:
         from oa_tui.ui.pages.agents.actions import open_task
 
         open_task(context)
-    elif nav.need:
-        from oa_tui.ui.pages.needs.actions import open_need
-
-        open_need(context)
     elif isinstance(key, Ref) and key.kind == "action":
         context.run(key.id)
+    elif nav.shows_one_list and nav.session:
+        context.run("todo.edit" if nav.todo else "agents")
     elif isinstance(key, Ref) and key.kind in ("group", "session", "todo"):
         fold(context, key)
 
@@ -69,17 +80,21 @@ def fold(context: ActionContext, key: Ref) -> None:
     kind: RefKind = "group" if key.kind == "group" else "session"
     below = viewport.lane.keys[viewport.cursor + 1 : viewport.cursor + 2]
     is_open = key.kind == "todo" or any(
-        task_id(k) or (isinstance(k, Ref) and k.kind == "todo") for k in below
+        task_id(k) or is_step(k) or (kind == "group" and _is_session(k)) for k in below
     )
     name = f"{kind}:{key.id}"
     context.nav.folds[name] = is_open and not context.nav.folds.get(name, False)
     context.select(Ref(kind, key.id))
 
 
+def _is_session(key: Key) -> bool:
+    return isinstance(key, Ref) and key.kind == "session"
+
+
 def back(context: ActionContext) -> None:
     """Goes back one step: leaves the sidebar, closes a page, or clears the marks or the filter."""
     nav = context.nav
-    if nav.in_sidebar:
+    if nav.on_steps:
         to_board(context)
         return
     if len(nav.pages) > 1:

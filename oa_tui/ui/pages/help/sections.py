@@ -4,9 +4,9 @@ An action that neither `LEADING` nor its page's `BRIEF` names is listed with its
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from oa_tui.ui.kit.draw.chrome import key_label
+from oa_tui.ui.kit.draw.chrome import Hint, key_label
 from oa_tui.ui.pages.help.view import help_view
 from oa_tui.ui.pages.table import BRIEF
 from oa_tui.ui.shell.context import ActionContext
@@ -68,4 +68,25 @@ def _take(left: dict[str, Action[ActionContext]], ids: str, words: str) -> list[
 
 
 def show(context: ActionContext) -> None:
-    context.toggle(help_view(sections(context.keymap.offered())))
+    nav, keymap = context.nav, context.keymap
+    in_use = [action for action in keymap.offered() if not _is_idle(action, context)]
+    here = [(hint.key, _words(keymap.actions, hint)) for hint in keymap.hints(nav)]
+    first = {"For this row": here[:-1]} if nav.page.current and len(here) > 1 else {}
+    context.toggle(help_view(first | sections(in_use)))
+
+
+def _words(actions: Mapping[str, Action[ActionContext]], hint: Hint) -> str:
+    action = actions.get(hint.action)
+    if action is None or callable(action.hint):
+        return hint.word.capitalize()
+    return BRIEF.get(action.id, action.label)
+
+
+def _is_idle(action: Action[ActionContext], context: ActionContext) -> bool:
+    """Whether an action is about workers or other projects, and there are none."""
+    if action.id.startswith("projects"):
+        return len(context.display.tabs.known()) < 2 and not context.nav.main.view.spans_projects
+    if action.id in ("worker.retry", "approve", "reject", "edit_plan"):
+        failed = (need for need in context.nav.scene.needs if need.kind == "worker_failed")
+        return not context.nav.scene.snapshot.inbox and not any(failed)
+    return False

@@ -31,7 +31,7 @@ _REFERENCE: Sections = {
         ("after:ID", "A task that it waits on"),
     ),
     "Marks": (
-        ("○ ◌ ▶", "Ready, waiting, in progress"),
+        ("○ ◌ ▶", "Ready, later, in progress"),
         ("✓ ✗", "Done; dropped, failed or dead"),
         ("▲ ◆", "Needs you, for review"),
         ("•", "Just changed"),

@@ -27,8 +27,17 @@ from oa_tui.ui.shell.context import ActionContext
 
 
 def show(context: ActionContext) -> None:
+    """Opens or closes the page. A side pane has it at the top of its list, and goes there."""
+    nav = context.nav
+    if nav.is_side_pane and not nav.main.view.lists_needs:
+        if first := next(iter(nav.scene.row_needs), None):
+            nav.show_one_list()
+            context.select(first)
+        else:
+            context.say("Nothing needs you.", "muted")
+        return
     actions = context.keymap.actions
-    offered = ("need.remedy", "need.dismiss", "accept_file", "answer", "dispatch")
+    offered = ("need.remedy", "need.dismiss", "accept_file", "answer", "dispatch", "session.pane")
     keys = RowKeys(*(actions[name].key for name in offered))
     context.toggle(needs_view(RowKeys() if context.keymap.read_only else keys))
 
@@ -42,7 +51,10 @@ def open_need(context: ActionContext) -> None:
     elif need.kind == "review":
         _review(context, need)
     elif need.subject in context.nav.scene.snapshot.sessions and need.problem is None:
-        context.go_to(Ref("session", need.subject))
+        if context.nav.shows_one_list:
+            context.run("agents")
+        else:
+            context.go_to(Ref("session", need.subject))
     elif need.subject in context.nav.scene.board.tasks:
         details.show(context, need.subject)
 
@@ -53,10 +65,8 @@ def remedy(context: ActionContext) -> None:
         return
     snapshot = context.nav.scene.snapshot
     match KINDS[need.kind].remedy:
-        case "go to the agent" if snapshot.sessions[need.subject].pane:
-            go_to_pane(context, need.subject)
         case "go to the agent":
-            dismiss(context)
+            go_to_pane(context, need.subject)
         case "read the proposal":
             inbox.read(context, need.subject)
         case "review":
@@ -106,11 +116,11 @@ def _review(context: ActionContext, need: Need) -> None:
 
 
 def _write(context: ActionContext, command: Callable[[Draft], object], message: str) -> None:
-    page = context.nav.page
+    row, is_a_need = context.nav.page.selected, context.nav.need is not None
 
     def done(_: object) -> None:
-        if page is context.nav.page:
-            page.select_next_need()
+        if is_a_need:
+            context.move_on(row)
         context.say(message)
 
     context.write(command, done)
@@ -121,6 +131,8 @@ def dismiss(context: ActionContext) -> None:
         return
     if need.kind == "open_steps":
         _write(context, partial(tasks.drop_steps, task_id=need.subject), "Dropped the open steps")
+    elif not KINDS[need.kind].dismissal:
+        remedy(context)  # It is a notice, and dismissing it is all that can be done.
     elif need.session:
         _write(context, partial(sessions.dismiss, session_id=need.session), "Dismissed")
 

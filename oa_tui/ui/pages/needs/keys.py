@@ -1,7 +1,6 @@
 """Declares the keys for Needs you."""
 
 from oa_tui.core.overview.kinds import KINDS
-from oa_tui.ui.pages import when
 from oa_tui.ui.pages.declare import NEEDS, Lazy
 from oa_tui.ui.pages.when import Condition
 from oa_tui.ui.shell.navigator import Navigator
@@ -9,7 +8,7 @@ from oa_tui.ui.shell.navigator import Navigator
 
 def _needed_elsewhere(nav: Navigator) -> object:
     """Whether something needs the person, and they are not yet dealing with any of it."""
-    return nav.scene.needs and (nav.on_top or nav.shows_agents)
+    return nav.scene.needs and not nav.need and (nav.shows_agents or (nav.on_top and not nav.is_side_pane))
 
 
 def _repairable(nav: Navigator) -> bool:
@@ -21,20 +20,29 @@ def _on_need(*kinds: str) -> Condition:
 
 
 def _can_dismiss(nav: Navigator) -> object:
-    return nav.need and KINDS[nav.need.kind].dismissal
+    kind = KINDS[nav.need.kind] if nav.need else None
+    return kind and (kind.dismissal or kind.offer == "dismiss")
+
+
+def _remedy(nav: Navigator) -> str:
+    return KINDS[nav.need.kind].offer if nav.need else ""
+
+
+def _is_its_own_remedy(nav: Navigator) -> bool:
+    """Whether the row's remedy is more than what the keys for the pane and dismissing do."""
+    return _remedy(nav) not in ("go to its pane", "dismiss")
 
 
 ACTIONS = (
     NEEDS(220, "trust", "", "Trust: what this clone may run and push", Lazy("shell.consent.show_all"), "", lambda nav: nav.scene.snapshot.exists),
-    NEEDS(230, "repair", "R", "Repair tasks.jsonl, or write in what it lacks", Lazy("pages.needs.actions.repair_board"), "repair", _repairable, when.on_top, needs="a damaged tasks.jsonl"),
+    NEEDS(230, "repair", "", "Repair tasks.jsonl, or write in what it lacks", Lazy("pages.needs.actions.repair_board"), applies=_repairable, needs="a damaged tasks.jsonl"),
     NEEDS(240, "needs", "!", "Needs you", Lazy("pages.needs.actions.show"), "needs you", lambda _: True, _needed_elsewhere, writes=False),
-    NEEDS(520, "need.remedy", "r", "Apply the row's remedy", Lazy("pages.needs.actions.remedy"), "remedy", lambda nav: nav.need, lambda nav: not when.on_finished_work(nav), needs="a row of Needs you"),
-    NEEDS(530, "need.dismiss", "x", "Dismiss an agent's need, or drop open steps", Lazy("pages.needs.actions.dismiss"), "dismiss", _can_dismiss, needs="a need that can be dismissed"),
-    NEEDS(540, "accept_file", "B", "Go back to the older tasks.jsonl, keeping a backup", Lazy("pages.needs.actions.accept_file"), "go back", _on_need("board_behind"), needs="the row about an older tasks.jsonl"),
+    NEEDS(232, "need.remedy", "a", "Do what the row offers", Lazy("pages.needs.actions.remedy"), _remedy, lambda nav: nav.need, _is_its_own_remedy, needs="a row of Needs you"),
+    NEEDS(234, "need.dismiss", "r", "Dismiss an agent's need, or drop open steps", Lazy("pages.needs.actions.dismiss"), "dismiss", _can_dismiss, needs="a need that can be dismissed"),
+    NEEDS(236, "accept_file", "X", "Go back to the older tasks.jsonl, keeping a backup", Lazy("pages.needs.actions.accept_file"), "go back", _on_need("board_behind"), needs="the row about an older tasks.jsonl"),
 )
 
 BRIEF = {
     "need.dismiss": "Dismiss the row",
     "accept_file": "Go back to the older file",
-    "repair": "Repair tasks.jsonl",
 }

@@ -24,10 +24,11 @@ class RowKeys(NamedTuple):
     accept_file: str = ""
     answer: str = ""
     dispatch: str = ""
+    pane: str = ""
 
 
 def needs_view(keys: RowKeys) -> View:
-    return View("needs", partial(_lanes, keys), lists_needs=True)
+    return View("needs", partial(_lanes, keys), lists_needs=True, has_preview=True)
 
 
 def _lanes(keys: RowKeys, scene: Scene, _view_size: ViewSize) -> list[Lane]:
@@ -51,10 +52,10 @@ def _draw(scene: Scene, need: Need, keys: RowKeys, width: int) -> list[Line]:
         lines += doing.failure(scene, need, width)
     if need.holds_up:
         lines.append((("  ", ""), (f"holds up {count(need.holds_up, 'task')}", "muted")))
-    offers = [(keys.remedy, kind.offer)]
-    if kind.remedy == "go to the agent" and not scene.snapshot.sessions[need.subject].pane:
-        offers = [(keys.remedy, kind.dismissal)]
-    elif kind.dismissal:
+    offers = [(keys.dismiss if kind.offer == "dismiss" else keys.remedy, kind.offer)]
+    if kind.remedy == "go to the agent":
+        offers = [(keys.pane, kind.offer)] if scene.snapshot.sessions[need.subject].pane else []
+    if kind.dismissal:
         offers.append((keys.dismiss, kind.dismissal))
     if need.kind == "waiting" and scene.snapshot.sessions[need.subject].status.asking:
         offers = [(keys.answer, "answer")]

@@ -129,7 +129,7 @@ def _project(project: KnownProject, name: str, width: int) -> list[Line]:
         (f"{len(columns.active):>2,} active", "active"),
     ]
     if width >= 60:
-        counts.append((f"{len(columns.waiting):>3,} waiting", "muted"))
+        counts.append((f"{len(columns.waiting):>3,} later", "muted"))
         counts.append((f"{len(columns.done):>5,} done", "muted"))
     if width >= _ONE_LINE:
         left = (*left, _INDENT, span(str(project.root), "faint"))

@@ -3,9 +3,6 @@
 from oa_tui.ui.pages.declare import VIEWS, Toggle
 
 ACTIONS = (
-    VIEWS(1030, "pulse", "P", "Pulse: work per day and per agent", Toggle("pages.pulse.view.PULSE")),
+    VIEWS(1030, "pulse", "", "Pulse: work per day and per agent", Toggle("pages.pulse.view.PULSE")),
 )
 
-BRIEF = {
-    "pulse": "Pulse: work per day",
-}

@@ -186,4 +186,4 @@ def _leave(context: ActionContext, review: OpenReview) -> None:
     if nav.last_review and nav.last_review.work.key == review.work.key:
         nav.close_review()
     context.display.rebuild()
-    nav.page.select_next_need()
+    context.move_on(nav.page.selected)

@@ -40,7 +40,7 @@ def _change(context: ActionContext, ref: Ref, edit: Edit, message: str) -> None:
             ]
         elif error.check == "todo_transition":
             put_back = partial(_change, context, ref, _moving("pending"), "Put back")
-            offers = [Offer("r", "put it back", put_back)]
+            offers = [Offer("-", "put it back", put_back)]
         context.refuse(error, *offers)
 
     context.write(lambda draft: edit(draft, ref.id, ref.item), done, failed)
@@ -69,7 +69,7 @@ def cycle_priority(context: ActionContext) -> None:
 
 
 def new(context: ActionContext) -> None:
-    if (session := context.nav.session) is None:
+    if (session := context.nav.agent) is None:
         return
 
     def done(saved: Session) -> None:
@@ -97,7 +97,7 @@ def edit(context: ActionContext) -> None:
 
 
 def toggle_guard(context: ActionContext) -> None:
-    if session := context.nav.session:
+    if session := context.nav.agent:
         paused = not (session.guard and session.guard.paused)
         command = partial(sessions.pause_guard, session_id=session.session_id, paused=paused)
         context.write(

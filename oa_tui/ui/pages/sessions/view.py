@@ -3,11 +3,11 @@
 from functools import partial
 
 from oa_tui.core.base.text import count
-from oa_tui.core.sessions.model import LiveSession, Todo
-from oa_tui.ui.kit.draw import todos
+from oa_tui.core.sessions.model import LiveSession
+from oa_tui.ui.kit.draw import lists, todos
 from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import View, ViewSize
-from oa_tui.ui.kit.state.rows import Draw, Key, Lane, Ref, Rows
+from oa_tui.ui.kit.state.rows import Key, Lane, Ref, Rows
 from oa_tui.ui.kit.state.scene import Scene
 
 _CONNECT = "No agent has started yet. Those that `oa setup` has wired will show here."
@@ -30,13 +30,13 @@ def _under_their_parents(sessions: list[LiveSession]) -> list[LiveSession]:
     return [session for family in tops.values() for session in family]
 
 
-def current_item(scene: Scene) -> Key | None:
-    """Returns the row that `t` selects: the current item of the newest unfinished session."""
-    sessions = list(scene.snapshot.sessions.values())
+def current_item(scene: Scene, session: LiveSession | None) -> Key | None:
+    """Returns the row that `t` selects: the current item of this session, or of the newest."""
+    sessions = [session] if session else list(scene.snapshot.sessions.values())
     session = next((s for s in sessions if s.unfinished), sessions[0] if sessions else None)
     if session is None:
         return None
-    todo = session.current or next(iter(session.unfinished), None)
+    todo = session.current or next(iter(session.unfinished or session.todos), None)
     return Ref("todo", session.session_id, todo.id) if todo else Ref("session", session.session_id)
 
 
@@ -61,7 +61,7 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lan
     has_gaps = view_size.columns and view_size.height >= 4 * len(under_way)
     if view_size.focused:
         unfolded = (s for s in sessions if not _is_folded(scene, view_size, s))
-        listed, shown = sessions, {s.session_id: list(s.todos) for s in unfolded}
+        listed, shown = sessions, {s.session_id: lists.whole(s) for s in unfolded}
     else:
         listed, shown = _fit(scene, view_size, sessions, is_roomy=is_roomy, has_gaps=has_gaps)
         needing = [s for s in under_way if s.session_id in scene.session_needs]
@@ -72,16 +72,10 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lan
         key, is_open = session.session_id, session.session_id in shown
         if has_gaps and rows.keys and (is_open or was_open) and not session.parent_id:
             rows.text(lambda _: [()], f"gap:{key}")
-        was_open, delivered = is_open, dict(session.steering) if is_open else {}
-        draws: dict[Key, Draw] = {
-            Ref("session", key): partial(heading, session, folded=not is_open)
-        }
-        for todo in shown.get(key, ()):
-            draws[Ref("todo", key, todo.id)] = partial(
-                todos.item, todo, delivered=delivered.get(todo.id)
-            )
-        for ref, draw in draws.items():
-            rows.add(ref, partial(todos.nested, draw) if session.parent_id else draw)
+        was_open = is_open
+        draw = partial(heading, session, folded=not is_open)
+        rows.add(Ref("session", key), partial(todos.nested, draw) if session.parent_id else draw)
+        lists.add_steps(rows, session, shown.get(key, lists.Share()))
     if rest := len(sessions) - len(listed):
         rows.say(f"  and {count(rest, 'more session')}", "faint")
     for notice in scene.snapshot.found.notices:
@@ -115,34 +109,26 @@ def _fit(
     *,
     is_roomy: bool,
     has_gaps: bool,
-) -> tuple[list[LiveSession], dict[str, list[Todo]]]:
-    """Returns the sessions and items that fit.
+) -> tuple[list[LiveSession], dict[str, lists.Share]]:
+    """Returns the sessions that fit, and the share of each that is not folded.
 
-    Every session under way gets its name before any gets an item, and one item before any gets two.
+    Those under way get their names and their lists before any other gets a line.
     """
-    left, width = view_size.height - 1, view_size.width
+    left, width = view_size.height - 1, view_size.width  # One is for "and 3 more sessions".
     listed: list[LiveSession] = []
-    chosen: dict[str, set[str]] = {}
+    shares: dict[str, lists.Share] = {}
 
-    def give_items(to: list[LiveSession], start: int, stop: int | None) -> None:
+    def give_steps() -> None:
         nonlocal left
-        for session in to:
-            given = chosen.get(session.session_id)
-            if given is None or len(given) != start:
-                continue
-            for todo in _by_relevance(session)[start:stop]:
-                if left <= 0 or (size := len(todos.item(todo, width))) > left:
-                    break
-                left -= size
-                given.add(todo.id)
-
-    def give_first_items() -> None:
-        # One that needs a person already has a line about that, so the others come first.
-        give_items(sorted(listed, key=lambda s: s.session_id in scene.session_needs), 0, 1)
+        unserved = [s for s in listed if s.session_id not in shares]
+        unfolded = [s for s in unserved if not _is_folded(scene, view_size, s)]
+        given = lists.share_out(unfolded, left, width, scene.session_needs)
+        shares.update(given)
+        left -= sum(share.lines for share in given.values())
 
     for session in sessions:
         if roster.rank(scene, session) > roster.AT_WORK and not session.parent_id:
-            give_first_items()
+            give_steps()
         is_folded = _is_folded(scene, view_size, session)
         size = len(todos.heading(scene, session, width, folded=is_folded, with_bar=is_roomy))
         if has_gaps and not is_folded:
@@ -155,20 +141,7 @@ def _fit(
             break
         left -= size
         listed.append(session)
-        if not is_folded:
-            chosen[session.session_id] = set()
     if len(listed) == len(sessions):
-        left += 1  # The line kept for "and 3 more sessions" is free.
-    give_first_items()
-    if is_roomy:
-        give_items(listed, 1, None)
-    unfolded = (s for s in listed if s.session_id in chosen)
-    return listed, {
-        s.session_id: [t for t in s.todos if t.id in chosen[s.session_id]] for s in unfolded
-    }
-
-
-def _by_relevance(session: LiveSession) -> list[Todo]:
-    """Returns the current item, then those still to do, then the finished, latest first."""
-    waiting = sorted(session.unfinished, key=lambda todo: todo.status != "in_progress")
-    return [*waiting, *(todo for todo in reversed(session.todos) if todo.finished)]
+        left += 1
+    give_steps()
+    return listed, shares
