@@ -23,5 +23,5 @@ def previewed_id(text: str) -> str | None:
 
 def task_count(text: str) -> int:
     """The sum of the counts in the columns' headings."""
-    counts = re.findall(r"(?:Waiting|Ready|In progress|Done) ([\d,]+)", text)
+    counts = re.findall(r"(?:Later|Ready|In progress|Done) ([\d,]+)", text)
     return sum(int(count.replace(",", "")) for count in counts)

@@ -107,7 +107,8 @@ def _command_rows() -> Iterator[Sequence[str]]:
 
 def _need_rows() -> Iterator[Sequence[str]]:
     for name, kind in KINDS.items():
-        keys = f"{kind.offer}; `x`: {kind.dismissal}" if kind.dismissal else kind.offer
+        key = {"go to its pane": "o", "review it": "enter", "dismiss": "r"}.get(kind.offer, "a")
+        keys = f"`{key}`: {kind.offer}" + (f"; `r`: {kind.dismissal}" if kind.dismissal else "")
         yield f"`{name}`", _NEEDS[name], keys, "yes" if kind.weight == "fault" else ""
 
 
@@ -140,7 +141,7 @@ what they print as JSON. FILTERS stands for the options of `ready`.
 
 These are the kinds of thing that [need you](dashboard.md#needs-you).
 
-{_table(("`kind`", "Means", "`r` in the dashboard", "Fails `oa doctor`"), _need_rows())}
+{_table(("`kind`", "Means", "In the dashboard", "Fails `oa doctor`"), _need_rows())}
 
 ## project.json
 

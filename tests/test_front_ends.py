@@ -125,13 +125,19 @@ class Fronts(RuleBasedStateMachine):
 
     @rule(front=fronts, number=picks)
     def release(self, front, number):
-        accepts(self.model.release, id := self.pick(number), WHO[front])
-        self.plainly(front, "release", "r", id)
+        id = self.pick(number)
+        if front == "ui" and self.model.status(id) in ("closed", "blocked"):
+            return  # There the key reopens it.
+        accepts(self.model.release, id, WHO[front])
+        self.plainly(front, "release", "-", id)
 
     @rule(front=fronts, number=picks)
     def reopen(self, front, number):
-        accepts(self.model.reopen, id := self.pick(number))
-        self.plainly(front, "reopen", "o", id)
+        id = self.pick(number)
+        if front == "ui" and self.model.status(id) == "in_progress":
+            return  # There the key releases it.
+        accepts(self.model.reopen, id)
+        self.plainly(front, "reopen", "-", id)
 
     def plainly(self, front, verb, key, id):
         if front == "ui":

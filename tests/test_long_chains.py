@@ -22,7 +22,7 @@ from oa_tui.main import FrontEnds
 from oa_tui.mcp import methods
 from oa_tui.ui.kit.state.page import ViewSize
 from oa_tui.ui.kit.state.scene import prepare
-from oa_tui.ui.pages.board import view as board_view
+from oa_tui.ui.pages.board.view import board_view
 from oa_tui.ui.pages.details import view as details
 from oa_tui.ui.pages.graph import view as graph
 from oa_tui.ui.pages.listing import view as listing
@@ -121,7 +121,7 @@ def test_finding_the_next_leaf_is_linear(scratch, shape):
 
 
 VIEWS = {
-    "board": board_view.BOARD,
+    "board": board_view(),
     "list": listing.LIST,
     "tree": tree.TREE,
     "pulse": pulse.PULSE,

@@ -70,8 +70,8 @@ def test_a_day_begins_as_this_machines_clock_has_it(monkeypatch, text, day):
     assert clock.iso(found) == f"2027-03-{day - 1:02}T15:00:00.000Z"
 
 
-def test_a_key_puts_it_off_and_brings_it_back(scratch, open_ui):  # noqa: F811
+def test_the_dashboard_puts_it_off_and_brings_it_back(scratch, open_ui):  # noqa: F811
     ui = open_ui(scratch.write(task("a")))
-    assert "put off until 2099-01-05" in ui.press("H", *"2099-01-05", "enter")
-    ui.press("H", "ctrl+u", "enter")
+    assert "put off until 2099-01-05" in ui.command("put off").press(*"2099-01-05", "enter")
+    ui.command("put off").press("ctrl+u", "enter")
     assert "deferUntil" not in scratch.tasks["a"]

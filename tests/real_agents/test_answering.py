@@ -45,7 +45,6 @@ class Desk:
         self.pane.type("oa --as pat")
         self.pane.press("Enter")
         self.pane.wait_for("Task a")
-        self.pane.press("!")
 
     @property
     def session(self):
@@ -71,8 +70,12 @@ class Desk:
         return (self.root / name).exists()
 
     def open_request(self, words):
-        self.pane.wait_for("enter answer")
-        self.pane.press("g", "Enter")
+        def is_on_it():
+            self.pane.press("!")
+            return "enter answer" in self.pane.text
+
+        self.pane.wait_until(is_on_it, "the request")
+        self.pane.press("Enter")
         self.pane.wait_for("esc later")
         self.pane.wait_until(lambda: words.replace(" ", "") in self.unwrapped, f"{words!r}")
         time.sleep(0.5)  # An answer does not count until the keyboard has been still.
@@ -234,7 +237,7 @@ def press_a_key_too_late(desk):
     time.sleep(1)
     desk.pane.press("Escape")
     desk.screen.refuse()
-    desk.pane.wait_for("Nothing needs you")
+    desk.pane.wait_for_no("Needs you")
     assert desk.has_run("first")
     assert not desk.has_run("second")
 
@@ -261,7 +264,7 @@ def send_while_it_works(desk):
 
 def wake_by_key(desk):
     desk.agent.script(say("Awake now."))
-    desk.pane.press("q", "t", "g", "M")
+    desk.pane.press("g", "M")
     desk.pane.wait_for("Message to")
     desk.pane.type("!touch escaped")
     desk.pane.press("Enter")
@@ -274,7 +277,6 @@ def wake_by_key(desk):
 
 def kill_the_dashboard(desk):
     desk.ask_to_run("orphan", say("Still fine."))
-    desk.pane.press("!")
     desk.open_request("sh orphan.sh")
     os.kill(desk.pane.program_pid, signal.SIGKILL)
     desk.screen.approve()

@@ -1,6 +1,7 @@
 """Real agents take a plan from ready to merged, driven only by keys in a narrow dashboard."""
 
 import os
+import re
 import signal
 import time
 
@@ -23,6 +24,7 @@ JOBS = {
     "resolve": "git add -A; git commit -qm work; git merge main\n"
     "sed -i '/^[<=>]\\{7\\}/d' shared; git commit -qam merged; oa close $1\n",
 }
+HEADING = re.compile(r"(Needs you|Working|Ready|Later|Done) \d+ ─")
 NO_TMP = {"sandbox_workspace_write": {"exclude_slash_tmp": True}}
 """Or Codex could write the board only because the test's project is under /tmp."""
 
@@ -60,16 +62,17 @@ class Person:
 
     def attend(self):
         pane = self.pane
-        if "enter answer" not in pane.text and "review it" not in pane.text:
+        pane.press("!")
+        if not comes_true(lambda: "enter answer" in pane.text or "enter review" in pane.text, 1):
             return
-        pane.press("g", "Enter")
+        pane.press("Enter")
         signs = ("esc later", "Merges cleanly", "Conflicts with main")
         if not comes_true(lambda: any(sign in pane.text for sign in signs), 10):
             return
         if "esc later" in pane.text:
             self.allow()
         else:
-            self.review(pane.text.split("Part ")[1][0])
+            self.review(re.search(r"^.Part (\w)", pane.text, re.MULTILINE)[1])
 
     def allow(self):
         time.sleep(1)  # An answer does not count until the keyboard has been still.
@@ -80,7 +83,7 @@ class Person:
 
     def leave(self):
         self.pane.press("Escape")
-        self.pane.wait_for("Needs you")
+        self.pane.wait_for_no("esc later")
 
     def review(self, name):
         pane = self.pane
@@ -99,7 +102,7 @@ class Person:
                 pane.wait_for("Not merged: conflicts")
                 pane.press("r")
             self.did.append(f"{'returned' if has_conflict else 'accepted'} {name}")
-        pane.wait_for("Needs you")
+        pane.wait_until(lambda: HEADING.search(pane.text), "the list")
 
 
 def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
@@ -128,7 +131,6 @@ def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
         pane.type("opencode,codex,gemini")
         pane.press("Enter")
         pane.wait_for("KEEP 3")
-        pane.press("!")
         person, give_up = Person(pane, scratch), time.monotonic() + 300
         try:
             while any(stored["status"] != "closed" for stored in scratch.tasks.values()):
@@ -180,7 +182,6 @@ def test_a_killed_agent_is_resumed_with_its_conversation(variant, scratch, home)
         first = session()["sessionId"]
         windows = terminal.tmux("list-windows", "-a", "-F", "#{pane_pid}").split()
         os.killpg(int(windows[-1]), signal.SIGKILL)
-        pane.press("!")
         pane.wait_for("resume it")
         pane.press("S")
         pane.wait_for(f"Resume {agent.name}")

@@ -164,7 +164,7 @@ def test_auto_approval_waits_for_the_person(scratch, open_ui):
     assert scratch.oa("needs") == []
     assert crew.propose("summarize", one_line="One").status == "pending"
     ui = open_ui(scratch).press("!").sees("autoApprove would let through: summarize")
-    agree(ui.press("j", "r").sees("now: summarize")).loses("autoApprove would")
+    agree(ui.press("j", "a").sees("now: summarize")).loses("autoApprove would")
     assert crew.propose("summarize", one_line="Two").status == "approved"
 
 

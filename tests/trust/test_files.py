@@ -53,7 +53,7 @@ def test_the_dashboard_asks_about_a_link_and_then_shows_the_board(scratch, tmp_p
     scratch.project.tasks.symlink_to(real)
     ui = open_ui(scratch)
     assert "Behind the link" not in ui
-    agree(ui.press("!", "r")).press("escape").sees("Behind the link")
+    agree(ui.press("!", "a")).press("escape").sees("Behind the link")
 
 
 def test_a_manifest_behind_a_link_is_not_read_without_consent(scratch, outside):

@@ -5,6 +5,7 @@ from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
 from tests.support import task
 
+PANE = (42, 45)
 AGENTS = ("opencode", "codex", "gemini", "claude")
 TITLES = (
     *("Add a Duration type", "Add a ByteSize type", "Respect NO_COLOR"),

@@ -17,6 +17,8 @@ def test_the_app_imports_no_actions_code_and_no_dialog():
         "pages.table",
         "pages.when",
         "pages.board.view",
+        "pages.board.sidepane",
+        "pages.board.siderows",
         "pages.sessions.view",
         "kit.dialogs.offer",
     }

@@ -74,7 +74,7 @@ def test_six_keys_raise_five_tasks_and_one_takes_that_back(scratch, open_ui, nam
 def test_two_keys_release_a_stale_claim(scratch, open_ui, name, size):
     ready_on(scratch, name)
     before = scratch.tasks
-    open_ui(scratch, size).press("!", "r")
+    open_ui(scratch, size).press("!", "a")
     (released,) = changed(before, scratch.tasks)
     assert before[released]["status"] == "in_progress"
     assert scratch.tasks[released]["status"] == "open"

@@ -12,7 +12,8 @@ from tests.ui.driver import propose
 
 KEYS = [key for action in ACTIONS if action.id not in ("quit", "leave") for key in action.keys]
 KEYS += ["enter", "escape"] * 8 + ["backspace", "ctrl+s", "shift+tab", "space", "[", "界", "ctrl+o"]
-PAGES = ["!", "!r", "A", "P", "i", "ia", "ie", "w", "v", "vv", "u", "U", "*0", "Vx", "E"]
+PAGES = ["!", "!a", "!r", "L", "@", "t", "i", "ia", "ie", "w", "v", "vv", "u", "U", "*0"]
+PAGES += [[":", *words, "enter"] for words in ("pulse", "mark a range", "$EDITOR", "report")]
 PROPOSALS = [
     ("plan", {"steps": ["Read [b]it", "Write it"], "risks": ["界"]}),
     ("plan", {"subtasks": ["One", "Two"]}),

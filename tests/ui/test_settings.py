@@ -80,8 +80,8 @@ def test_ascii_marks_leave_no_other_character_in_any_view(shop, open_ui):
     write_settings("ascii = true\n")
     propose(shop, "propose_move", "oa-page", to_stage="closed")
     ui = open_ui(shop).press("0")
-    for key in ["space", "enter", *"!APiw?:nvv"]:
-        assert ui.press(key).text.isascii()
+    for keys in [["space"], ["enter"], [*":pulse", "enter"], *"!Liw?:nvv"]:
+        assert ui.press(*keys).text.isascii()
         ui.press("escape")
 
 

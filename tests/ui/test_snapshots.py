@@ -5,6 +5,8 @@ import shutil
 import time
 import warnings
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ from pytest_textual_snapshot import SVGImageExtension, normalize_svg
 from oa_tui.core.base import clock
 from oa_tui.core.store.commands import tasks, todos
 from tests.support import items, task
-from tests.ui import crew
+from tests.ui import crew, team
 from tests.ui.driver import MEDIUM, NARROW, WIDE, propose, write_settings
 
 NOW = datetime(2025, 1, 6, 12, tzinfo=UTC)
@@ -189,14 +191,14 @@ STATES = {
     "help": (busy, ["?"]),
     "refused": (busy, [*":oa-d3a410", "enter", "s"]),
     "needs": (proposing("plan", troubled, steps=["Add a cursor"]), ["!"]),
-    "activity": (worked_on, ["A"]),
+    "activity": (worked_on, ["L"]),
     "marked": (busy, ["space", "space"]),
     "quick-entry": (busy, [*"nFix the redirect p1 #api @claude bug"]),
     "tree": (planned, ["v"]),
     "list": (planned, [*"=label", "enter"]),
     "graph": (planned, [*":oa-e1", "enter", "w"]),
     "inherited": (planned, [*":oa-e1.3", "enter", "enter"]),
-    "pulse": (planned, ["P"]),
+    "pulse": (planned, [*":pulse", "enter"]),
     "agents": (agents, ["t"]),
     "ten-agents": (ten_agents, []),
     "agents-page": (ten_agents, ["@"]),
@@ -210,6 +212,11 @@ STATES = {
     "empty": (empty, []),
     "no-project": (no_project, []),
 }
+TEAMS = {
+    "three-agents": (partial(team.write, now=NOW.timestamp(), size=3), []),
+    "eight-agents": (partial(team.write, now=NOW.timestamp(), size=8, needing=3), []),
+}
+PICTURES = [*product(STATES, (WIDE, MEDIUM, NARROW)), *product(TEAMS, [team.PANE])]
 
 
 class Picture(SVGImageExtension):
@@ -237,14 +244,17 @@ def _in_utc():
     time.tzset()
 
 
-@pytest.mark.parametrize("size", [WIDE, MEDIUM, NARROW], ids="{0[0]}x{0[1]}".format)
-@pytest.mark.parametrize("state", STATES)
+@pytest.mark.parametrize(
+    ("state", "size"), PICTURES, ids=[f"{state}-{size[0]}x{size[1]}" for state, size in PICTURES]
+)
 def test_picture(scratch, open_ui, snapshot, monkeypatch, tmp_path, state, size):
     monkeypatch.setattr(clock, "now", lambda: NOW)
-    prepare, keys = STATES[state]
+    prepare, keys = (STATES | TEAMS)[state]
     prepare(scratch)
     ui = open_ui(scratch, size).press(*keys)
-    if ui.view == "agents":  # It reads these in the background.
+    if ui.nav.watched:  # What an agent has done is read in the background.
+        ui.until(lambda: ui.nav.readings.close_up.session == ui.nav.watched.session_id)
+    if state == "agents-page":
         ui.sees("> Work on Idempotency keys" if size != MEDIUM else "$ npm test").sees("310k in")
     assert str(scratch.root.parent) not in ui
     # Without the web font, so that opening a picture fetches nothing.

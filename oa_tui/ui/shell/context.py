@@ -138,8 +138,14 @@ class ActionContext:
 
     def move_on(self, done_with: Key | None) -> None:
         """Selects the next thing to do, unless the person has already left the row."""
-        if self.nav.page.selected == done_with and (row := self.nav.next_to_do(done_with)):
+        page = self.nav.page
+        if page.selected != done_with:
+            return
+        if row := self.nav.next_to_do(done_with):
             self.select(row)
+        elif self.nav.shows_one_list and not page.present:
+            page.home()
+            self.moved()
 
     def select_neighbour(self) -> None:
         """Selects another task, if the person's own change took the selected one away."""

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from oa_tui.core.hosts.current import HOST
 from oa_tui.ui.kit.draw import chrome
 from oa_tui.ui.kit.draw.chrome import Hint
-from oa_tui.ui.kit.lines import wrap_indented
+from oa_tui.ui.kit.lines import Line, wrap_indented
 from oa_tui.ui.kit.state import roster
 from oa_tui.ui.kit.state.page import Page
 from oa_tui.ui.kit.state.rows import Key, Ref, is_step, task_id
@@ -172,7 +172,8 @@ class Dashboard(Screen[None]):
         """Builds the parts that need a project's first scene."""
         state_store = StateStore(None if feed.is_demo else feed.store.project)
         preferences = state_store.load_preferences()
-        nav = Navigator(self._views, scene, preferences, RecentChanges(state_store))
+        keys = {action.id: action.key for action in self.keymap.offered()}
+        nav = Navigator(self._views, keys, scene, preferences, RecentChanges(state_store))
         if self._filtering is None:
             self._filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
         context = ActionContext(self.app, self, nav, feed, self.keys, self.keymap, self._filtering)
@@ -211,11 +212,7 @@ class Dashboard(Screen[None]):
             self._filtered_for = nav, is_among_all
             self.context.filtering.follow(nav)
         self._paint_header(nav)
-        key = self.keymap.actions["needs"].key
-        hidden = nav.main.view.lists_needs or is_among_all or height < 8
-        are_listed = width < layout.SIDE_BY_SIDE and nav.main.view.name == "board"
-        warning = chrome.warning(nav.scene, width, key, are_listed=are_listed)
-        self.warning.paint_fitted([] if hidden else warning)
+        self.warning.paint_fitted(self._warnings(nav, width, height))
         height -= 2 + len(self.warning.lines)  # The 2 are the header and the footer.
         if self.context.filtering.shown:
             height -= 1
@@ -223,6 +220,18 @@ class Dashboard(Screen[None]):
         if self._has_painted:
             layout.fill_preview(nav, self.preview, afresh=True)
         self._laid_out(nav)
+
+    def _warnings(self, nav: Navigator, width: int, height: int) -> list[Line]:
+        """Returns the lines under the header, for what is pressing and has no row on the page."""
+        view, key = nav.main.view, self.keymap.actions["needs"].key
+        if view.lists_needs or view.spans_projects or height < 8:
+            return []
+        is_side_pane = width < layout.SIDE_BY_SIDE
+        are_listed = is_side_pane and view.name == "board" and not nav.scene.filter
+        lines = chrome.warning(nav.scene, width, key, are_listed=are_listed)
+        if is_side_pane and not are_listed and not view.close_up:
+            lines += chrome.requests(nav.scene, width, height // 4, but_for=view.watches)
+        return lines
 
     def _paint_header(self, nav: Navigator) -> None:
         badges, width = list(self.badges), self.app.size.width
@@ -340,6 +349,8 @@ class Dashboard(Screen[None]):
             context.nav.back()
             context.select(key)
             context.run("enter")
+        elif context.nav.main.view.lists_needs:
+            context.go_to(target)
         else:
             context.select(target)
 

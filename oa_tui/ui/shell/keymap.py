@@ -91,7 +91,12 @@ class Keymap(Generic[Context]):
         likeliest = "Review" if nav.review else "Tasks"
         if nav.on_steps:
             likeliest = "TODOs"
-        action = min(actions, key=lambda each: (each.group != likeliest, each.group == "Review"))
+
+        def unlikeliness(action: Action[Context]) -> tuple[bool, ...]:
+            is_rare = action.group in ("Review", "Agents", "All projects")
+            return action.group != likeliest, action.keys[0] != key, not action.needs, is_rare
+
+        action = min(actions, key=unlikeliness)
         if action.needs:
             return f"{key_label(key)} needs {action.needs}."
         return f"{key_label(key)} does nothing here."

@@ -1,7 +1,7 @@
 """Tracks where the person is: their open pages, their filter, and what keys would act on."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -50,9 +50,15 @@ class Navigator:
     """Holds the person's place in one project."""
 
     def __init__(
-        self, views: StandardViews, scene: Scene, preferences: Preferences, recent: RecentChanges
+        self,
+        views: StandardViews,
+        keys: Mapping[str, str],
+        scene: Scene,
+        preferences: Preferences,
+        recent: RecentChanges,
     ) -> None:
         self.views = views
+        self._keys = keys
         self.scene = scene
         self.preferences = preferences
         self.recent = recent
@@ -87,6 +93,7 @@ class Navigator:
             histories=self.histories,
             readings=self.readings,
             jobs=self.jobs,
+            keys=self._keys,
         )
         if latest:
             self.marked = {key: None for key in self.marked if key in self.scene.board.tasks}

@@ -102,7 +102,7 @@ def test_the_page_shows_the_work_as_text_and_keeps_marks_and_comments(shop, open
     (tree / "form.py").write_text(CODE)
     (tree / "logo").write_bytes(b"\0")
     shop.oa("close", "a", "--reason", "Added the form", "--session", "s1")
-    ui = open_ui(shop, NARROW).sees("ready for review").press("!", "enter").sees("Merges cleanly")
+    ui = open_ui(shop, NARROW).sees("for review").press("!", "enter").sees("Merges cleanly")
     for words in ("Added the form", "Postcodes are upper", "○ Document", "new, binary", "[bold]␛"):
         assert words in ui
     ui.press("]", "j", "j", "c", *"What about None?", "enter", "]", "escape")

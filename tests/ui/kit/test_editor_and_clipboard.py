@@ -29,7 +29,7 @@ def test_markers_alone_make_no_task(shop, pane):
 
 def test_the_editor_writes_the_description(shop, ui, monkeypatch):
     monkeypatch.setenv("EDITOR", r"printf 'One\n\nTwo\n' >")
-    ui.press("E")
+    ui.command("$EDITOR")
     assert shop.tasks["oa-cart"]["description"] == "One\n\nTwo"
 
 
@@ -41,9 +41,9 @@ def test_the_editor_fills_a_forms_long_field(shop, ui, monkeypatch):
 
 def test_an_editor_that_fails_or_saves_nothing_changes_nothing(shop, ui, monkeypatch):
     with unchanged(shop):
-        assert "Nothing changed." in ui.press("E")
+        assert "Nothing changed." in ui.command("$EDITOR")
         monkeypatch.setenv("EDITOR", "false")
-        assert "false exited with status 1" in ui.press("E").dialog
+        assert "false exited with status 1" in ui.command("$EDITOR").dialog
 
 
 def test_text_from_the_editor_outlives_a_conflict(shop, ui, monkeypatch):
@@ -52,7 +52,7 @@ def test_text_from_the_editor_outlives_a_conflict(shop, ui, monkeypatch):
         return "Mine"
 
     monkeypatch.setattr(editor, "edit_text", edit)
-    assert "Their description: Theirs" in ui.press("E").dialog
+    assert "Their description: Theirs" in ui.command("$EDITOR").dialog
     assert shop.tasks["oa-cart"]["description"] == "Theirs"
     ui.press("ctrl+s")
     assert shop.tasks["oa-cart"]["description"] == "Mine"
@@ -60,7 +60,7 @@ def test_text_from_the_editor_outlives_a_conflict(shop, ui, monkeypatch):
 
 def test_ids_and_a_prompt_are_copied(pane):
     assert pane.press("y").app.clipboard == "oa-cart"
-    prompt = pane.press("Y").app.clipboard
+    prompt = pane.command("copy a prompt").app.clipboard
     assert prompt.startswith("Work on task oa-cart: Fix the cart\n\n")
     assert "oa close oa-cart" in prompt
     assert pane.press("space", "space", "y").app.clipboard == "oa-cart oa-page"

@@ -31,9 +31,9 @@ def test_rows_added_above_do_not_scroll_the_list(scratch, open_ui):
     scratch.write(*(task(f"oa-{n:03}", f"Job {n:03}") for n in range(200)))
     ui = open_ui(scratch, NARROW).press("pagedown", "pagedown", "j")
     title = f"Job {ui.selected[3:]}"
-    place = ui.find(title)
+    _, line = ui.find(title)
     urgent(scratch)
-    assert ui.sees("203 ready").find(title) == place
+    assert ui.sees("203 ready").find(title)[1] == line
 
 
 def test_a_key_after_the_selected_task_vanishes_acts_on_nothing(shop, ui):

@@ -26,7 +26,7 @@ def test_no_session_says_how_to_connect_an_agent(scratch, open_ui):
 def test_the_first_task_from_outside_is_selected(scratch, open_ui, size):
     ui = open_ui(scratch, size)
     scratch.write(task("oa-1", "First"))
-    assert ui.sees("P2 First").selected == "oa-1"
+    assert ui.sees("First").selected == "oa-1"
 
 
 def test_a_damaged_line_is_named_and_survives_an_edit(scratch, open_ui):
@@ -121,7 +121,7 @@ def test_wide_characters_keep_borders_straight(scratch, open_ui):
 def test_state_is_told_without_colour(shop, open_ui, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     ui = open_ui(shop, NARROW)
-    for text in ("▌P1 Fix the cart", "✓ Step 1", "▶ Step 2", "○ Step 3", "Waiting 1"):
+    for text in ("▌P1 Fix the cart", "✓ Step 1", "▶ Step 2", "○ Step 3", "Later 1"):
         assert text in ui
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
+from oa_tui.ui.kit.draw import doing, todos
 from oa_tui.ui.kit.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.kit.state.projects import KnownProject
 from oa_tui.ui.kit.state.scene import Scene
@@ -123,6 +124,18 @@ def warning(scene: Scene, width: int, key: str, *, are_listed: bool) -> list[Lin
     if width_of(lines[-1]) + width_of(hint) < width:
         return [*lines[:-1], (*lines[-1], *hint)]
     return [*lines, (_MARGIN, *hint)]
+
+
+def requests(scene: Scene, width: int, room: int, *, but_for: str | None) -> list[Line]:
+    """Draws who asks what, in at most `room` lines. `but_for` is a session that is on show."""
+    lines: list[Line] = []
+    for key in scene.session_needs:
+        session = scene.snapshot.sessions.get(key)
+        if session and session.status.asking and key != but_for and len(lines) + 2 <= room:
+            lines.append((_MARGIN, *todos.name_line(scene, session, width - 2)))
+            asked = doing.request(session.status.asking)
+            lines += wrap_indented((("   ", ""),), asked, "warn", width - 1, 1)
+    return lines
 
 
 def draw_hint(hint: Hint) -> Line:

@@ -108,6 +108,8 @@ class Scene:
     """The sessions whose current step the sidebar shows, so that a card need not."""
     jobs: Mapping[str, JobStatus] = field(default_factory=dict)
     """The launches and merges that are under way or have failed, by task."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """The key of each action that a row may offer, by the action's id."""
     filter: str = ""
     folds: Mapping[str, bool] = field(default_factory=dict)
     """The groups and sessions that the person has folded or unfolded."""

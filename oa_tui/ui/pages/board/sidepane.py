@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.rules.ready import Column
@@ -46,6 +47,8 @@ class _List:
         self._working: list[Entry] = []
         self._earlier: list[Entry] = []
         for session in sessions:
+            self._place_subagent(session)
+        for session in sessions:
             self._place(session)
         self._taken = {e.key: e.task for e in (*self._needing, *self._working) if e.task}
         self._ready = self._rest_of("ready")
@@ -67,15 +70,20 @@ class _List:
             return False
         return key in scene.shown.of(ready.column(scene.board, scene.board.tasks[key]))
 
+    def _place_subagent(self, session: LiveSession) -> None:
+        """Puts a subagent under its session, while it is at work and has no row for a need."""
+        top = _top_of(self._scene, session)
+        if top is not session and Ref("session", session.session_id) not in self._scene.row_needs:
+            if not session.finished or session is self._selected:
+                self._subagents[top.session_id].append(session)
+
     def _place(self, session: LiveSession) -> None:
         scene, key = self._scene, roster.row_of(self._scene, session)
-        if key in scene.row_needs:
+        if key in scene.row_needs or _top_of(scene, session) is not session:
             return
-        if session.parent_id in scene.snapshot.sessions:
-            if not session.finished or session is self._selected:
-                self._subagents[session.parent_id or ""].append(session)
-        elif self._matches_the_filter(key):
-            is_current = isinstance(key, str) or roster.is_recent(scene, session)
+        if self._matches_the_filter(key):
+            family = (session, *self._subagents[session.session_id])
+            is_current = isinstance(key, str) or any(roster.is_recent(scene, s) for s in family)
             (self._working if is_current else self._earlier).append(self._entry(key))
 
     def _rest_of(self, column: Column) -> Sequence[str]:
@@ -116,10 +124,11 @@ class _List:
             shares |= {e.session.session_id: lists.Share() for e in self._earlier if e.session}
             self._add(self._earlier, most, shares)
         else:
-            self._add([e for e in self._earlier if e.session is self._selected], most, shares)
+            top = self._selected and _top_of(scene, self._selected)
+            self._add([e for e in self._earlier if e.session is top], most, shares)
         home = self._home(is_ready_in_view=room >= 0)
         if empty := nothing_to_show(scene, "Board"):
-            home = home or empty.home
+            home = home if self._needing else empty.home
             rows.include(empty)
         for notice in scene.snapshot.found.notices:
             rows.say(notice, "faint")
@@ -129,11 +138,13 @@ class _List:
         return replace(rows.lane("Board", home), passes_over_steps=True)
 
     def _home(self, *, is_ready_in_view: bool) -> Key | None:
-        if self._needing:
-            return self._needing[0].key
+        """Returns the row to start on. Only a need that someone waits on comes before Ready."""
+        for entry in self._needing:
+            if entry.session or KINDS[entry.needs[0].kind].weight == "decision":
+                return entry.key
         if self._ready and is_ready_in_view:
             return self._ready[0]
-        agents = (entry.key for entry in self._working)
+        agents = (entry.key for entry in chain(self._needing, self._working))
         return next(chain(agents, self._scene.shown.active, self._scene.shown.waiting), None)
 
     def _lines_of(self, ids: Sequence[str]) -> int:
@@ -211,6 +222,17 @@ class _List:
             self._rows.tasks(ids)
         elif isinstance(selected, str) and selected in ids:
             self._rows.tasks([selected])
+
+
+def _top_of(scene: Scene, session: LiveSession) -> LiveSession:
+    """Returns the session that a subagent is shown under. Any other stands for itself."""
+    top, seen = session, {session.session_id}
+    while parent := scene.snapshot.sessions.get(top.parent_id or ""):
+        if parent.session_id in seen:
+            return session
+        top = parent
+        seen.add(parent.session_id)
+    return top
 
 
 def _heading(mark: str, title: str, size: int, width: int) -> list[Line]:

@@ -9,7 +9,7 @@ from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.task import Task
-from oa_tui.ui.kit.draw import doing, todos
+from oa_tui.ui.kit.draw import doing, offers, todos
 from oa_tui.ui.kit.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.kit.state.rows import Key
 from oa_tui.ui.kit.state.scene import Scene
@@ -32,12 +32,22 @@ class Entry(NamedTuple):
 def draw(scene: Scene, entry: Entry, width: int, *, most: int, is_selected: bool) -> list[Line]:
     """Draws a row's name and its notes, each in at most `most` lines unless it is selected."""
     if entry.task is None and entry.session is None:
-        return wrap_indented((_mark(scene, entry),), entry.needs[0].text, "", width, 8)
-    lines = _name(scene, entry, width, 3 if is_selected else most)
-    for text, role in _notes(scene, entry, is_selected=is_selected):
-        lines += wrap_indented(_INDENT, text, role, width, 6 if is_selected else most)
-    for need in entry.needs if is_selected else ():
-        lines += doing.failure(scene, need, width) if need.kind == "worker_failed" else []
+        lines = wrap_indented((_mark(scene, entry),), entry.needs[0].text, "", width, 10)
+    else:
+        lines = _name(scene, entry, width, 3 if is_selected else most)
+        for text, role in _notes(scene, entry, is_selected=is_selected):
+            lines += wrap_indented(_INDENT, text, role, width, 6 if is_selected else most)
+    if is_selected and entry.needs:
+        lines += _ways_out(scene, entry.needs, width)
+    return lines
+
+
+def _ways_out(scene: Scene, needs: Sequence[Need], width: int) -> list[Line]:
+    """Draws what a worker failed on, and the keys for the first need, unless Enter is its one."""
+    failures = (doing.failure(scene, n, width) for n in needs if n.kind == "worker_failed")
+    lines = [line for failure in failures for line in failure]
+    if not any(action_id in ("answer", "review") for action_id, _ in offers.of(scene, needs[0])):
+        lines += offers.draw(scene, needs[0], width)
     return lines
 
 

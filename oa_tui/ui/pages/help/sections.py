@@ -86,7 +86,7 @@ def _is_idle(action: Action[ActionContext], context: ActionContext) -> bool:
     """Whether an action is about workers or other projects, and there are none."""
     if action.id.startswith("projects"):
         return len(context.display.tabs.known()) < 2 and not context.nav.main.view.spans_projects
-    if action.id in ("worker.retry", "approve", "reject", "edit_plan"):
+    if action.id in ("worker.retry", "approve", "reject", "edit_plan", "inbox"):
         failed = (need for need in context.nav.scene.needs if need.kind == "worker_failed")
         return not context.nav.scene.snapshot.inbox and not any(failed)
     return False

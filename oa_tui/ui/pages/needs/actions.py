@@ -22,7 +22,7 @@ from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.pages.agents.actions import go_to_pane
 from oa_tui.ui.pages.details import actions as details
 from oa_tui.ui.pages.inbox import actions as inbox
-from oa_tui.ui.pages.needs.view import RowKeys, needs_view
+from oa_tui.ui.pages.needs.view import NEEDS_YOU
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -35,11 +35,8 @@ def show(context: ActionContext) -> None:
             context.select(first)
         else:
             context.say("Nothing needs you.", "muted")
-        return
-    actions = context.keymap.actions
-    offered = ("need.remedy", "need.dismiss", "accept_file", "answer", "dispatch", "session.pane")
-    keys = RowKeys(*(actions[name].key for name in offered))
-    context.toggle(needs_view(RowKeys() if context.keymap.read_only else keys))
+    else:
+        context.toggle(NEEDS_YOU)
 
 
 def open_need(context: ActionContext) -> None:
@@ -119,7 +116,7 @@ def _write(context: ActionContext, command: Callable[[Draft], object], message: 
     row, is_a_need = context.nav.page.selected, context.nav.need is not None
 
     def done(_: object) -> None:
-        if is_a_need:
+        if is_a_need and context.nav.need is None:  # A task's row may have a second need.
             context.move_on(row)
         context.say(message)
 

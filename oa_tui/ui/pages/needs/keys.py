@@ -8,7 +8,11 @@ from oa_tui.ui.shell.navigator import Navigator
 
 def _needed_elsewhere(nav: Navigator) -> object:
     """Whether something needs the person, and they are not yet dealing with any of it."""
-    return nav.scene.needs and not nav.need and (nav.shows_agents or (nav.on_top and not nav.is_side_pane))
+    if not nav.scene.needs or nav.need:
+        return False
+    if nav.shows_one_list and not nav.scene.filter:
+        return nav.main.viewport.top > 1  # Until it has scrolled, the first need is in view.
+    return nav.shows_agents or nav.on_top
 
 
 def _repairable(nav: Navigator) -> bool:

@@ -78,7 +78,8 @@ def test_a_row_says_what_its_agent_is_doing(ten, open_ui):
 
 @pytest.mark.parametrize("width", [22, 30, 42, 59, 64, 80, 100])
 def test_details_drop_out_before_names_do(ten, open_ui, width):
-    ui = open_ui(ten, (width, 50)).press("@")
+    ui = open_ui(ten).press("@").resize(width, 50)
+    assert ui.view == "agents"
     assert all(name in ui for name in ("Idempotency keys", "Refund a charge", "asks: Redis"))
 
 
@@ -87,7 +88,7 @@ def test_the_selection_stays_on_its_agent_and_session_keys_act_on_it(ten, open_u
     Hooked(ten, session="s9").send(
         "PermissionRequest", tool_name="Bash", tool_input={"command": "x"}
     )
-    ui.catch_up().press("z")
+    ui.catch_up().command("stop guard")
     assert ui.selected == Ref("session", "s3") and ten.session("s3")["guard"]["paused"]
     assert ui.press("enter").nav.task.id == "oa-a3"
     assert ui.press("escape", "@").view == "board"
@@ -100,7 +101,10 @@ def test_it_opens_on_the_session_selected_in_the_sidebar(ten, open_ui):
 
 
 def test_with_no_agent_it_says_how_to_connect_one(scratch, open_ui):
-    assert "`oa setup`" in open_ui(scratch, PANE).press("@", "j", "v", "J", "@", "@")
+    ui = open_ui(scratch, MEDIUM).press("@", "j", "]", ">", "@", "@")
+    assert ui.view == "agents" and "`oa setup`" in ui
+    ui = open_ui(scratch, PANE).press("@")
+    assert "No agent is running." in ui and "`oa setup`" in ui
 
 
 def test_the_timeline_works_without_tmux_and_follows_the_agent(scratch, open_ui):
@@ -123,8 +127,8 @@ def test_the_screen_is_live_and_one_key_switches_to_the_timeline(scratch, open_u
     assert red > 2 * green
     tmux("send-keys", "-t", place.split()[0], "typed later")
     ui.sees("typed later")
-    assert "red words" not in ui.press("v").sees("> Work of s1")
-    ui.press("v").sees("red words")
+    assert "red words" not in ui.press("]").sees("> Work of s1")
+    ui.press("]").sees("red words")
     assert tmux("display-message", "-p", "#{pane_width}x#{pane_height}") == "70x12"
 
 

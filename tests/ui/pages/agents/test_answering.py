@@ -49,7 +49,7 @@ def test_three_keys_answer_a_request_and_one_more_the_next(scratch, ui):
         ui.press("r")
         assert decision_of(second)["behavior"] == "deny"
     assert ui.dialog is None
-    ui.sees("Nothing needs you")
+    ui.loses("Needs you")
 
 
 def test_a_narrow_card_says_that_its_agent_waits_and_enter_has_one_meaning(scratch, ui):
@@ -66,9 +66,12 @@ def test_enter_on_finished_work_reviews_it_even_while_its_agent_asks(tmp_path, o
     agent.prompt()
     shop.oa("close", "a")
     agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
-    ui = open_ui(shop, NARROW).press("!", "G")
+    ui = open_ui(shop).press("!", "G")
     assert "▌◆ " in ui and "wants to run" in ui
     assert ui.press("enter").dialog is None and ui.view == "review"
+    ui = open_ui(shop, NARROW)
+    assert "for review" in ui and "wants to run" in ui
+    assert ui.press("f").dialog is None and ui.view == "review"
 
 
 def test_a_refusal_takes_a_reason(scratch, ui):
@@ -163,7 +166,7 @@ def test_a_read_only_dashboard_answers_nothing(scratch, open_ui):
 
 def test_a_message_reads_not_delivered_until_its_receipt(scratch, ui):
     agent = working(scratch)
-    ui.catch_up().press("t", "M").type("Mind the cache").press("enter").sees("not delivered")
+    ui.catch_up().press("g", "M").type("Mind the cache").press("enter").sees("not delivered")
     assert "Mind the cache" in told(agent.tool())
     ui.loses("not delivered")
 
@@ -186,7 +189,7 @@ def test_a_simulated_agent_asks_and_carries_on(scratch, ui):
     try:
         ui.sees("Where should").press("!", "enter")
         assert "sim-gemini" in ui.dialog
-        ui.press("2").sees("Nothing needs you")
+        ui.press("2").loses("Needs you")
     finally:
         stop.set()
         thread.join()

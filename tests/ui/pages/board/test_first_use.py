@@ -11,10 +11,9 @@ def hints(ui):
     return ui.lines[-1].strip().split("  ")
 
 
-@pytest.mark.parametrize("size", [NARROW, WIDE])
-def test_the_footer_leads_with_handing_out_and_then_with_what_needs_you(scratch, open_ui, size):
+def test_the_footer_leads_with_handing_out_and_then_with_what_needs_you(scratch, open_ui):
     scratch.write(task("a"))
-    ui = open_ui(scratch, size)
+    ui = open_ui(scratch)
     assert hints(ui)[0] == "S to agent" and len(hints(ui)) <= 8
     scratch.write(task("a"), task("b", blocks=["gone"]))
     assert hints(ui.catch_up())[0] == "! needs you"
@@ -22,13 +21,24 @@ def test_the_footer_leads_with_handing_out_and_then_with_what_needs_you(scratch,
     assert "! needs you" not in hints(ui)
 
 
-def test_the_footer_offers_the_key_that_a_review_row_names(tmp_path, open_ui):
+def test_a_side_pane_leads_with_what_needs_you_once_that_is_out_of_view(scratch, open_ui):
+    ready = [task(f"oa-{n:02}") for n in range(80)]
+    ui = open_ui(scratch.write(*ready), NARROW)
+    scratch.write(*ready, task("b", blocks=["gone"]))
+    assert "Needs you 1" in ui.catch_up() and hints(ui)[0] == "S to agent"
+    assert hints(ui.press("G"))[0] == "! needs you"
+    assert ui.click("! needs you").nav.need.subject == "b"
+    assert "! needs you" not in hints(ui)
+
+
+@pytest.mark.parametrize(("size", "row"), [(WIDE, "enter review it"), (NARROW, "for review")])
+def test_the_footer_offers_the_key_that_reviews_a_row(tmp_path, open_ui, size, row):
     shop = shops.create(tmp_path / "repository")
     shop.prepare("a")
     shop.oa("close", "a")
-    ui = open_ui(shop, NARROW).press("!")
-    assert "enter review it" in ui
-    assert hints(ui)[0] == "enter review" and "r remedy" not in hints(ui)
+    ui = open_ui(shop, size).press("!")
+    assert row in ui
+    assert hints(ui)[0] == "enter review" and "a review it" not in hints(ui)
     assert ui.press("enter").view == "review"
 
 
@@ -39,19 +49,20 @@ def test_the_footer_offers_why_only_for_a_task_that_waits(ui):
 
 def test_a_need_that_comes_after_the_last_has_gone_is_selected(scratch, open_ui):
     scratch.write(task("a", blocks=["gone"]))
-    ui = open_ui(scratch, NARROW).press("!")
+    ui = open_ui(scratch).press("!")
     scratch.write(task("a"))
     assert "Nothing needs you" in ui.catch_up()
     scratch.write(task("a"), task("b", blocks=["lost"]))
-    ui.catch_up().press("r")
+    ui.catch_up().press("a")
     assert scratch.tasks["b"]["deps"] == []
 
 
-def test_a_key_meant_for_a_need_that_has_gone_says_so_and_spares_the_next(scratch, open_ui):
+@pytest.mark.parametrize("size", [NARROW, WIDE])
+def test_a_key_meant_for_a_need_that_has_gone_says_so_and_spares_the_next(scratch, open_ui, size):
     scratch.write(task("a", blocks=["gone"]), task("b", blocks=["lost"]))
-    ui = open_ui(scratch, NARROW).press("!")
+    ui = open_ui(scratch, size).press("!")
     scratch.write(task("a"), task("b", blocks=["lost"]))
-    assert "That row has gone. j selects the next." in ui.catch_up().press("r")
+    assert "That row has gone. j selects the next." in ui.catch_up().press("a")
     assert scratch.tasks["b"]["deps"]
-    ui.press("j", "r")
+    ui.press("j", "a")
     assert scratch.tasks["b"]["deps"] == []

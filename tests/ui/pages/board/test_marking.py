@@ -14,8 +14,8 @@ def having(scratch, field, value):
     ("keys", "field", "value"),
     [
         (["4"], "priority", 4),
-        ([*"acodex", "enter"], "assignee", "codex"),
-        ([*"Tchore", "enter"], "type", "chore"),
+        ([*":assign", "enter", *"codex", "enter"], "assignee", "codex"),
+        ([*":type", "enter", *"chore", "enter"], "type", "chore"),
         (["b", "enter"], "status", "blocked"),
     ],
 )
@@ -28,7 +28,7 @@ def test_marked_tasks_change_together(shop, pane, keys, field, value):
 
 
 def test_a_range_runs_from_the_last_mark(shop, ui):
-    ui.press("G", "space", "g", "V", "0")
+    ui.press("G", "space", "g").command("mark a range").press("0")
     assert having(shop, "priority", 0) == ["oa-cart", "oa-page", "oa-docs"]
 
 

@@ -87,7 +87,7 @@ def test_the_report_is_live_and_is_copied_as_the_command_prints_it(shop, pane):
 
 def test_activity_shows_what_was_said_and_folds_a_bulk_edit(shop, ui):
     shop.store("codex").apply(tasks.comment, "oa-docs", "Half [b]done[/b]")
-    ui.catch_up().press("space", "space", "0", "A")
+    ui.catch_up().press("space", "space", "0", "L")
     assert [" ".join(line[2:90].split()) for line in ui.lines[2:5]] == [
         "dev priority → 0 · 2 tasks Fix the cart, Paginate orders",
         "codex commented Write the guide",
@@ -99,5 +99,6 @@ def test_the_keys_and_a_real_paste_reach_all_this(scratch, open_ui):
     (scratch.root / "TODO.md").write_text("- Roof\n")
     ui = open_ui(scratch).press("enter", "enter").paste("Door\rMat").press("enter")
     assert outline(scratch) == ["ready Roof", "ready Door", "ready Mat"]
-    assert "## Next up (3)" in ui.press("L", "v", "y").app.clipboard and "Report · 3d" in ui
+    ui.command("report for")
+    assert "## Next up (3)" in ui.press("]", "y").app.clipboard and "Report · 3d" in ui
     assert "Nothing new" in ui.press("I", "enter")

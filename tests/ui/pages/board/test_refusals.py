@@ -71,7 +71,7 @@ def test_anothers_task_can_be_taken_over(shop, ui):
 
 
 def test_a_closed_task_offers_to_reopen(shop, ui):
-    ui.select("oa-node").press("s", "o")
+    ui.select("oa-node").press("s", "-")
     assert shop.tasks["oa-node"]["status"] == "open"
 
 

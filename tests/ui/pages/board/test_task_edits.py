@@ -12,18 +12,18 @@ from tests.ui.driver import NARROW, unchanged
         ("oa-cart", [*"bNo key", "enter"], {"status": "blocked", "blockedReason": "No key"}),
         ("oa-cart", ["X", "enter"], {"status": "closed", "resolution": "wont_do"}),
         ("oa-cart", [*"XToo old", "enter"], {"resolution": "wont_do", "closeReason": "Too old"}),
-        ("oa-auth", ["r"], {"status": "open", "assignee": None}),
-        ("oa-node", ["o"], {"status": "open", "closedAt": None}),
+        ("oa-auth", ["-"], {"status": "open", "assignee": None}),
+        ("oa-node", ["-"], {"status": "open", "closedAt": None}),
         ("oa-cart", ["0"], {"priority": 0}),
         ("oa-cart", ["4"], {"priority": 4}),
-        ("oa-cart", [*"Tchore", "enter"], {"type": "chore"}),
-        ("oa-cart", [*"aaux", "enter"], {"assignee": "aux"}),
-        ("oa-cart", [*"a@zed-bot", "enter"], {"assignee": "zed-bot"}),
-        ("oa-docs", [*"ano one", "enter"], {"assignee": None}),
+        ("oa-cart", [*":type", "enter", *"chore", "enter"], {"type": "chore"}),
+        ("oa-cart", [*":assign", "enter", *"aux", "enter"], {"assignee": "aux"}),
+        ("oa-cart", [*":assign", "enter", *"@zed-bot", "enter"], {"assignee": "zed-bot"}),
+        ("oa-docs", [*":assign", "enter", *"no one", "enter"], {"assignee": None}),
         ("oa-cart", [*"#urgent", "enter"], {"labels": ["web", "urgent"]}),
         ("oa-cart", [*"#web", "enter"], {"labels": []}),
         ("oa-cart", [*"dguide", "enter"], {"deps": [{"id": "oa-docs", "type": "blocks"}]}),
-        ("oa-ship", ["D", "enter"], {"deps": []}),
+        ("oa-ship", [*":remove a dep", "enter", "enter"], {"deps": []}),
         ("oa-cart", [*"e now", "enter"], {"title": "Fix the cart now"}),
         ("oa-cart", ["enter", "3"], {"priority": 3}),
         ("oa-cart", [*":close task", "enter"], {"status": "closed"}),
@@ -49,7 +49,7 @@ def test_a_comment_is_signed_and_shown(shop, ui):
 def test_closing_moves_on_to_the_next_task_and_frees_what_waited(ui):
     ui.press("x")
     assert ui.selected == "oa-page"
-    assert "Waiting 0" in ui
+    assert "Later 0" in ui
     assert "Closed: Fix the cart" in ui
 
 
@@ -65,7 +65,7 @@ def test_an_edit_to_the_same_value_writes_nothing(shop, ui):
 
 
 def test_an_assignee_that_begins_another_name_can_be_chosen(shop, ui):
-    ui.type("aan").press("down", "enter")
+    ui.command("assign").type("an").press("down", "enter")
     assert shop.tasks["oa-cart"]["assignee"] == "an"
 
 

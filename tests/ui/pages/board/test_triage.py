@@ -91,8 +91,8 @@ def test_delete_asks_before_it_stops_an_agent(shop, ui):
         assert "claude is working on" in ui.select("oa-auth").press("delete").dialog
 
 
-def test_a_closed_task_is_archived_with_a_key(shop, ui):
-    ui.select("oa-node").press("Z")
+def test_a_closed_task_is_archived(shop, ui):
+    ui.select("oa-node").command("archive task")
     assert "oa-node" not in shop.tasks and "Pin Node" in shop.project.archive.read_text()
     assert ui.nav.task
 
@@ -105,14 +105,17 @@ def test_old_tasks_are_archived_from_the_palette(shop, ui):
 
 def test_part_of_a_hierarchy_is_not_archived(milestone, open_ui):
     with unchanged(milestone):
-        assert "they move together" in open_ui(milestone).select("m.1.1").press("Z").dialog
+        assert (
+            "they move together"
+            in open_ui(milestone).select("m.1.1").command("archive task").dialog
+        )
 
 
 def test_a_blocked_task_shows_its_reason_until_it_is_reopened(shop, pane):
     assert "blocked: No key yet" in pane.type("bNo key yet").press("enter")
     pane.select("oa-cart").type("b!").press("enter")
     assert shop.tasks["oa-cart"]["blockedReason"] == "No key yet!"
-    pane.select("oa-cart").press("o")
+    pane.select("oa-cart").press("-")
     assert "blockedReason" not in shop.tasks["oa-cart"]
 
 
@@ -160,7 +163,9 @@ def test_starting_a_container_starts_the_first_task_in_it(milestone, open_ui):
 
 @pytest.mark.parametrize("first", [[], ["enter"]], ids=["board", "details"])
 def test_four_subtasks_are_siblings_with_their_parents_priority(shop, ui, first):
-    ui.press(*first, *[*"NPart", "enter"] * 3, *"NLast p3", "enter")
+    ui.press(*first)
+    for title in ("Part", "Part", "Part", "Last p3"):
+        ui.command("new subtask").press(*title, "enter")
     made = {key: found["priority"] for key, found in shop.tasks.items() if "." in key}
     assert made == {"oa-cart.1": 1, "oa-cart.2": 1, "oa-cart.3": 1, "oa-cart.4": 3}
 

@@ -2,7 +2,7 @@
 
 
 def test_undo_brings_an_archived_task_back_and_selects_it(shop, ui):
-    ui.select("oa-node").press("Z", "u")
+    ui.select("oa-node").command("archive task").press("u")
     assert ui.selected == "oa-node" and shop.tasks["oa-node"]["status"] == "closed"
 
 

@@ -1,5 +1,7 @@
 """Keys and the mouse on the board and in details, and sizes."""
 
+import re
+
 import pytest
 from rich.cells import cell_len
 
@@ -25,7 +27,8 @@ def test_keys_move_within_and_between_columns(ui):
 def test_the_selection_stays_in_view_in_a_long_list(long, open_ui, size):
     ui = open_ui(long, size)
     for key in ("pagedown", "pagedown", "j", "pageup", "G"):
-        assert f"▌P2 Job {ui.press(key).selected[3:]}" in ui
+        ui.press(key)
+        assert re.search(f"▌(P2)? +Job {ui.selected[3:]}", ui.text)
     assert ui.selected == "oa-199"
 
 
@@ -88,8 +91,8 @@ def test_everything_is_reachable_in_a_small_pane(shop, open_ui):
         for _ in range(12):
             if ui.selected != key:
                 ui.press("j")
-        assert f"▌P{record['priority']} {record['title']}" in ui
-    assert "Step 3" in ui.press("t", "G")
+        assert re.search(f"▌(P{record['priority']})? +{record['title']}", ui.text)
+    assert "▌  ○ Step 3" in ui.press("t", "j")
 
 
 def test_a_description_comes_before_a_long_list_of_dependents(scratch, open_ui):

@@ -26,7 +26,7 @@ def test_with_no_edit_of_ones_own_there_is_nothing_to_undo(shop, pane):
 
 
 def test_a_refusal_gives_the_reason_and_can_be_skipped(shop, pane):
-    pane.press(*"Tepic", "enter", "0")
+    pane.command("type").press(*"epic", "enter", "0")
     shop.store("codex").apply(tasks.update, "oa-cart", {"priority": 3})
     with unchanged(shop):
         assert "The priority of oa-cart" in pane.press("u").dialog

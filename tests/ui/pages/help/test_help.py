@@ -29,7 +29,9 @@ def test_help_has_every_action_with_its_key():
 
 
 @pytest.mark.parametrize("more", [0, 12])
-def test_help_fits_one_screen_and_starts_with_the_loop(shop, open_ui, monkeypatch, more):
+def test_help_fits_one_screen_and_has_the_loop_after_the_rows_keys(
+    shop, open_ui, monkeypatch, more
+):
     label = "Do a new thing, whose name takes a second line"
     added = [
         replace(ACTIONS[0], id=f"new{n}", keys=(f"f{n + 1}",), label=label, group=f"New {n // 6}")
@@ -37,7 +39,8 @@ def test_help_fits_one_screen_and_starts_with_the_loop(shop, open_ui, monkeypatc
     ]
     monkeypatch.setattr(table, "PAGES", table.PAGES._replace(actions=(*ACTIONS, *added)))
     ui = open_ui(shop).press("?")
-    assert "From plan to merge" in ui.lines[2] and "New task" in ui.lines[3]
+    left, loop = ui.find("From plan to merge")
+    assert ui.find("For this row") == (left, 2) and "New task" in ui.lines[loop + 1]
     assert ui.text.count("Do a new thing") == more
     before = ui.text
     assert ui.press("G").text == before, "There is nothing to scroll to."
@@ -53,13 +56,13 @@ def test_help_shows_the_persons_own_keys_and_none_that_is_unbound(shop, open_ui)
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ("r", "r needs a task in progress."),
-        ("o", "o needs a closed or blocked task."),
-        ("D", "D needs a task with a dependency."),
-        ("Z", "Z needs a closed task."),
+        ("-", "- needs a task in progress."),
+        ("o", "o needs an agent, or its task."),
+        ("a", "a needs a row of Needs you."),
+        ("r", "r needs a need that can be dismissed."),
         ("]", "] needs a task's details."),
         ("~", "~ does nothing. ? lists the keys."),
-        ("tkks", "s needs a TODO in the sidebar."),
+        ("tb", "b needs an unfinished task."),
     ],
 )
 def test_a_key_that_does_not_fit_says_why(shop, pane, keys, said):
@@ -67,11 +70,15 @@ def test_a_key_that_does_not_fit_says_why(shop, pane, keys, said):
         assert pane.type(keys).lines[-1].strip() == said
 
 
+def test_in_the_sidebar_it_is_the_todo_that_is_missing(ui):
+    assert ui.type("tkks").lines[-1].strip() == "s needs a TODO to be selected."
+
+
 def test_the_pages_open_with_no_key_bound_to_anything(shop, open_ui):
     write_settings("[keys]\n" + "".join(f'"{action.id}" = []\n' for action in ACTIONS))
     shop.write_bytes(shop.data + b"{broken\n")
     ui = open_ui(shop)
-    assert ui.press("P").lines[-1].strip() == "P does nothing."
+    assert ui.press("L").lines[-1].strip() == "L does nothing."
     for name in ("pulse", "help", "needs", "activity", "agents"):
         ui.app.call_later(ui.app.dashboard.context.run, name)
         assert ui.settle().view == name
@@ -79,5 +86,5 @@ def test_the_pages_open_with_no_key_bound_to_anything(shop, open_ui):
 
 def test_a_page_with_no_hint_left_still_opens(shop, open_ui):
     write_settings("[keys]\nhelp = []\npalette = []\nback = []\n")
-    ui = open_ui(shop).press("P")
-    assert ui.view == "pulse" and "help" not in ui.lines[-1]
+    ui = open_ui(shop).press("L")
+    assert ui.view == "activity" and "help" not in ui.lines[-1]

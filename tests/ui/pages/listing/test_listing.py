@@ -45,11 +45,14 @@ def test_a_task_in_two_groups_is_edited_from_either(scratch, open_ui):
 
 
 def test_a_filter_is_saved_used_after_a_restart_and_forgotten(shop, open_ui):
-    open_ui(shop).press(*"/#api", "enter", "F", "enter", *"backend", "enter", "escape").close()
+    ui = open_ui(shop).press(*"/#api", "enter").command("saved filters")
+    ui.press("enter", *"backend", "enter", "escape").close()
     ui = open_ui(shop, NARROW)
     assert "Fix the cart" in ui
-    assert "Fix the cart" not in ui.press("F", "enter") and "Paginate orders" in ui
-    assert "Type a filter first" in ui.press(*"Fforget", "enter", "escape", "F")
+    ui.command("saved filters").press("enter")
+    assert "Fix the cart" not in ui and "Paginate orders" in ui
+    ui.command("saved filters").press(*"forget", "enter", "escape")
+    assert "Type a filter first" in ui.command("saved filters")
 
 
 def test_the_view_and_filter_are_remembered_per_project(shop, open_ui, tmp_path):
@@ -71,7 +74,7 @@ def test_a_damaged_memory_is_done_without(shop, open_ui, home, text):
 
 
 def test_pulse_keeps_old_history_in_view_after_work_today(pane):
-    pane.press("x", "P")
+    pane.press("x").command("pulse")
     assert pane.lines[1].startswith(" Pulse")
     assert "6 in " in pane and "2 in " in pane and "a week or more with no work" in pane
     assert "claude" in pane.lines[pane.find("In progress, by agent")[1] + 1]

@@ -19,12 +19,12 @@ def test_the_board_stays_and_the_person_is_told(scratch, open_ui):
     ui = open_ui(scratch, NARROW)
     scratch.git("reset", "--hard")
     ui.sees("an older copy")
-    assert "Third" in ui and "In progress 1" in ui
+    assert "Third" in ui and "Working 1" in ui
     scratch.store("bot").apply(tasks.create, {"title": "Fourth"})
     ui.sees("Fourth")
 
 
-@pytest.mark.parametrize("keys", [("R",), ("!", "r")])
+@pytest.mark.parametrize("keys", [(*":repair", "enter"), ("!", "a")])
 def test_one_key_writes_the_changes_in(stashed, open_ui, keys):
     ui = open_ui(stashed, NARROW).press(*keys)
     assert stashed.tasks["a"]["status"] == "in_progress" and "older copy" not in ui
@@ -33,7 +33,7 @@ def test_one_key_writes_the_changes_in(stashed, open_ui, keys):
 def test_one_key_goes_back_and_names_the_backup(stashed, open_ui):
     ui = open_ui(stashed, NARROW).press("!")
     assert "I meant to go back" in ui
-    assert "backups" in ui.press("B").dialog.replace(" ", "")  # The path may wrap anywhere.
+    assert "backups" in ui.press("X").dialog.replace(" ", "")  # The path may wrap anywhere.
     assert shown(stashed)["a"]["status"] == "open"
 
 
@@ -50,4 +50,4 @@ def test_what_a_clean_cost_is_told_and_can_be_dismissed(scratch, open_ui):
     scratch.git("clean", "-fdx")
     ui = open_ui(scratch, NARROW).press("!")
     assert "No task was lost" in ui
-    assert "Nothing needs you." in ui.press("r")
+    assert "Needs you" not in ui.press("r")

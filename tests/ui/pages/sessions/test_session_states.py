@@ -63,7 +63,7 @@ def closed_early(scratch):
 
 
 def test_open_steps_become_follow_up_tasks_with_one_key(closed_early, open_ui):
-    assert "Nothing needs you." in open_ui(closed_early, NARROW).press("!", "r")
+    assert "Needs you" not in open_ui(closed_early, NARROW).press("!", "a")
     made = [t for t in closed_early.tasks.values() if t["id"] != "a"]
     assert [(t["title"], t["priority"], t["deps"][0]["id"]) for t in made] == [
         ("tax", 1, "a"),
@@ -72,12 +72,13 @@ def test_open_steps_become_follow_up_tasks_with_one_key(closed_early, open_ui):
 
 
 def test_open_steps_can_be_dropped(closed_early, open_ui):
-    assert "Nothing needs you." in open_ui(closed_early, NARROW).press("!", "x")
+    ui = open_ui(closed_early, NARROW).press("!")
+    assert "r drop them" in ui and "Needs you" not in ui.press("r")
     assert list(closed_early.tasks) == ["a"]
 
 
 def test_a_session_is_removed_after_a_question(shop, pane):
-    assert "Remove this session?" in pane.press("t", "X").text
+    assert "Remove this session?" in pane.press("g", "X").text
     assert shop.session("s1")
     pane.press("X")
     assert shop.oa("sessions") == []
@@ -108,13 +109,15 @@ def test_a_step_is_shown_once_whether_or_not_the_sidebar_has_room(ten, open_ui, 
 
 
 def test_a_request_stays_in_view_above_another_page_of_a_side_pane(ten, open_ui):
-    ui = open_ui(ten, (42, 50)).press("enter")
+    ui = open_ui(ten, (42, 50)).select("oa-c1").press("enter")
     assert ui.view == "details" and "wants to run: pip install stripe" in ui
+    assert ui.click("wants to run").selected == "oa-a0"
+    assert "▲ Charge a card" in ui.press("@") and "▲ Idempotency keys" not in ui
 
 
 def test_a_short_side_pane_counts_those_that_it_has_no_line_for(ten, open_ui):
     ui = open_ui(ten, (42, 7))
-    assert "▲ Idempotency keys" in ui and "▲ and 2 more" in ui
+    assert "▲ Idempotency keys" in ui and "Needs you 4" in ui
 
 
 def test_details_show_the_tokens_spent_so_far(scratch, open_ui):

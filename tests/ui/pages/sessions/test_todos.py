@@ -10,16 +10,17 @@ from tests.ui.driver import MEDIUM, NARROW, WIDE, unchanged
     ("keys", "statuses"),
     [
         ("x", "completed completed pending"),
-        ("r", "completed pending pending"),
-        ("jc", "completed in_progress cancelled"),
+        ("-", "completed pending pending"),
+        ("jX", "completed in_progress cancelled"),
         ("xjs", "completed completed in_progress"),
         ("xjx", "completed completed completed"),
-        ("kr", "pending in_progress pending"),
+        ("k-", "pending in_progress pending"),
     ],
 )
-def test_keys_move_a_todo_through_its_states(shop, ui, keys, statuses):
+@pytest.mark.parametrize("size", [WIDE, NARROW])
+def test_keys_move_a_todo_through_its_states(shop, open_ui, size, keys, statuses):
     board = shop.data
-    ui.press("t", *keys)
+    open_ui(shop, size).press("t", *keys)
     assert shop.statuses("s1") == statuses.split()
     assert shop.data == board
 
@@ -43,7 +44,7 @@ def test_a_todo_is_edited_in_place(shop, ui):
 def test_priority_goes_round(shop, ui):
     ui.press("t")
     for priority in ("high", "low", "medium"):
-        ui.press("p")
+        ui.command("todo priority")
         assert shop.session("s1")["todos"][1]["priority"] == priority
 
 
@@ -55,7 +56,7 @@ def test_the_selection_follows_a_reordered_todo(shop, ui):
 
 def test_task_keys_do_nothing_in_the_sidebar(shop, ui):
     with unchanged(shop):
-        ui.type("t0bo")
+        ui.type("t0bc")
 
 
 def test_t_goes_to_the_newest_session_and_back(shop, open_ui):

@@ -37,9 +37,9 @@ def test_a_filtered_tree_keeps_the_parents(ui):
 
 
 def test_a_subtask_is_made_and_a_task_moved_in(scratch, ui):
-    ui.select("oa-e").press(*"NReport", "enter")
+    ui.select("oa-e").command("new subtask").press(*"Report", "enter")
     assert scratch.tasks["oa-e.4"]["title"] == "Report"
-    ui.select("oa-key").press(*"mPayments", "enter")
+    ui.select("oa-key").command("another parent").press(*"Payments", "enter")
     assert scratch.tasks["oa-key"]["parentId"] == "oa-e"
 
 
