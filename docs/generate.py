@@ -13,9 +13,10 @@ _INTRODUCTION = """\
 
 <!-- Made by `make docs` from the keys.py of each page in oa_tui/ui/pages/. -->
 
-A key acts on what is selected, so `s` starts a task on the board and a TODO in the sidebar. `:`
-lists the actions that fit the selection, and `?` shows this page. To change a key, use the
-action's name in [settings.toml](settings.md).
+A key has one sense, and acts on what is selected: `a` says yes, `r` says no, `s` starts, `x`
+finishes, `-` puts back, `X` drops and `]` goes to the next. `:` opens the palette, which has every
+action that fits the selection, and `?` lists the keys. To change a key, or give one to an action in
+the palette, use the action's name in [settings.toml](settings.md).
 
 The mouse selects with a click, opens with a double click, and scrolls the column under it. The
 header, the warning and the hints in the footer can be clicked too.

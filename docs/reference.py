@@ -106,8 +106,9 @@ def _command_rows() -> Iterator[Sequence[str]]:
 
 
 def _need_rows() -> Iterator[Sequence[str]]:
+    others = {"go to its pane": "o", "review it": "enter", "read it": "enter", "dismiss": "r"}
     for name, kind in KINDS.items():
-        key = {"go to its pane": "o", "review it": "enter", "dismiss": "r"}.get(kind.offer, "a")
+        key = others.get(kind.offer, "a")
         keys = f"`{key}`: {kind.offer}" + (f"; `r`: {kind.dismissal}" if kind.dismissal else "")
         yield f"`{name}`", _NEEDS[name], keys, "yes" if kind.weight == "fault" else ""
 

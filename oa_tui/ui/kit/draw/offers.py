@@ -14,6 +14,8 @@ def of(scene: Scene, need: Need) -> list[tuple[str, str]]:
     kind, session = KINDS[need.kind], scene.snapshot.sessions.get(need.session or "")
     if need.kind == "review":
         return [("review", kind.offer)]
+    if need.kind == "proposal":
+        return [("enter", kind.offer)]
     if need.kind == "waiting" and session and session.status.asking:
         return [("answer", "answer")]
     offers = []

@@ -9,9 +9,15 @@ def _can_go_back(nav: Navigator) -> object:
     return not nav.on_top or nav.on_steps or nav.marked or nav.preferences.filter
 
 
+def _is_worth_opening(nav: Navigator) -> bool:
+    if nav.need:
+        return nav.need.kind == "proposal"
+    return not (nav.ref("note") or nav.review or (nav.shows_one_list and nav.agent))
+
+
 ACTIONS = (
     VIEWS(550, "back", "escape", "Back, or clear the marks or the filter", Lazy("pages.general.moving.back"), "back", _can_go_back, lambda nav: not nav.on_steps),
-    VIEWS(670, "enter", "enter", "Open details, or fold", Lazy("pages.general.moving.enter"), "open", lambda nav: nav.page.current, lambda nav: not nav.need and not nav.ref("note") and not nav.review and not (nav.shows_one_list and nav.agent)),
+    VIEWS(670, "enter", "enter", "Open details, or fold", Lazy("pages.general.moving.enter"), "open", lambda nav: nav.page.current, _is_worth_opening),
     VIEWS(900, "palette", ": ctrl+p", "Command palette", Lazy("pages.general.palette.show"), "commands"),
     SEVERAL(960, "undo", "u", "Undo", Lazy("pages.general.undoing.step", back=True), applies=lambda nav: nav.scene.snapshot.exists, writes=True, needs="a board"),
     SEVERAL(970, "redo", "U ctrl+r", "Redo", Lazy("pages.general.undoing.step", back=False), applies=lambda nav: nav.scene.snapshot.exists, writes=True, needs="a board"),

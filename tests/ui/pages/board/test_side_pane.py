@@ -127,7 +127,10 @@ def test_a_working_agents_footer_offers_a_message_its_diff_and_its_pane(
 
 def test_the_selection_stays_on_a_task_as_it_moves_between_sections(scratch, beside):
     ui, title = beside(3).select("oa-r1"), team.READY[1]
-    agent, call = Hooked(scratch, session="new"), {"tool_name": "Bash", "tool_input": {"cmd": "x"}}
+    agent, call = (
+        Hooked(scratch, session="new"),
+        {"tool_name": "Bash", "tool_input": {"command": "x"}},
+    )
 
     def place():
         assert ui.catch_up().selected == "oa-r1"

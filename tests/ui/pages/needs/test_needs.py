@@ -32,7 +32,14 @@ def test_the_header_counts_and_the_page_has_a_title(shop, pane):
     propose(shop, "plan", "oa-page", steps=["Do it"])
     assert "▲ 1" in pane.catch_up().lines[0]
     assert pane.press("!").lines[1].startswith(" Needs you 1")
-    assert pane.press("a").view == "proposal"
+    assert "enter read it" in pane and pane.press("enter").view == "proposal"
+
+
+@both_layouts
+def test_a_doubled_yes_on_its_row_approves_no_proposal(shop, open_ui, size):
+    propose(shop, "plan", "oa-page", steps=["Do it"])
+    with unchanged(shop):
+        assert "Read it first" in open_ui(shop, size).press("!", "a", "a")
 
 
 @both_layouts
