@@ -168,6 +168,9 @@ class _List:
         tops = [e.session for e in chain(self._working, self._needing) if e.session]
         sessions = [s for top in tops for s in (top, *self._subagents[top.session_id])]
         sessions = [s for s in sessions if not scene.folds.get(f"session:{s.session_id}")]
+        # Each agent at work keeps its current step, even if the list then has to scroll.
+        at_work = (s for s in sessions if s.session_id not in scene.session_needs)
+        room = max(room, sum(bool(session.unfinished) for session in at_work))
         share_out = partial(lists.share_out, sessions, width=self._size.width)
         shares = share_out(room=room, pressing=scene.session_needs)
         is_whole = all(len(shares[s.session_id].steps) == len(s.todos) for s in sessions)

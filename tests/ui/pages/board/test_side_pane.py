@@ -78,6 +78,11 @@ def test_the_selected_rows_list_is_whole(beside, size):
     assert seen == set(range(size))
 
 
+def test_an_agent_keeps_its_current_step_when_the_list_has_to_scroll(beside):
+    ui = beside(20, needing=3).press("G")
+    assert missing(ui, [team.steps(number)[2] for number in range(10, 20)]) == []
+
+
 def test_j_and_k_rest_on_tasks_and_folding_headings_only(beside):
     ui = beside(8, needing=3)
     down = walk(ui, "j")
