@@ -188,8 +188,9 @@ def test_after_an_answer_in_words_enter_opens_the_next_need(
         agent.prompt()
         agent.send("Stop", last_assistant_message=question)
     ui = open_ui(scratch, terminal).press("!", "M", *"Take 8080", "enter")
+    assert "Not delivered yet" in ui.dialog  # Nothing can wake this agent.
     assert "Take 8080" in told(agents[0].prompt())
-    ui.catch_up().press("enter")
+    ui.catch_up().press("escape", "enter")
     assert "That row has gone" not in ui and "Which host?" in ui.dialog
 
 
