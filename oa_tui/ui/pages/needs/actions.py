@@ -64,11 +64,9 @@ def remedy(context: ActionContext) -> None:
     match KINDS[need.kind].remedy:
         case "go to the agent":
             go_to_pane(context, need.subject)
-        case "read the proposal":  # This key approves there, so pressed twice it would go unread.
+        case "read the proposal" | "review":  # Pressed twice, this key would accept it unread.
             key = context.keymap.actions["enter"].key
             context.say(f"Read it first: {key} opens it.", "muted")
-        case "review":
-            _review(context, need)
         case "retry" if need.session and need.task:
             from oa_tui.ui.pages.agents import workers
 

@@ -34,7 +34,7 @@ def _remedy(nav: Navigator) -> str:
 
 def _is_its_own_remedy(nav: Navigator) -> bool:
     """Whether the row's remedy is more than what the keys for the pane, opening and dismissing do."""
-    return _remedy(nav) not in ("go to its pane", "read it", "dismiss")
+    return _remedy(nav) not in ("go to its pane", "read it", "review it", "dismiss")
 
 
 ACTIONS = (
