@@ -183,7 +183,9 @@ def send_back(context: ActionContext) -> None:
 def _leave(context: ActionContext, review: OpenReview) -> None:
     """Closes the page. It opens no other, which a key pressed twice would accept unread."""
     nav = context.nav
+    is_being_read = nav.review is not None and nav.review.work.key == review.work.key
     if nav.last_review and nav.last_review.work.key == review.work.key:
         nav.close_review()
     context.display.rebuild()
-    context.move_on(nav.page.selected)
+    if is_being_read:  # Else the person has gone on to something of their own.
+        context.move_on(nav.page.selected)

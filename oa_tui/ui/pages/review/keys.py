@@ -45,7 +45,7 @@ ACTIONS = (
     _REVIEW(80, "review.read", "space", "Mark the file read, or unread", Lazy("pages.review.reviewing.toggle_read"), "read", _on_a_file, writes=False, needs="a file of the review"),
     _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
     _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
-    AGENTS(120, "review", "enter a r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
+    AGENTS(120, "review", "enter r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
     AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
 )
 

@@ -10,7 +10,7 @@ def retitle_by_hand(scratch):
 
 
 def test_the_feed_is_live_and_tells_each_change_once(shop, ui):
-    assert "Nothing has happened yet." in ui.press("A")
+    assert "Nothing has happened yet." in ui.press("L")
     shop.store("codex").apply(tasks.start, "oa-page")
     shop.store("claude", "s1").apply(todos.move, "s1", "2", "completed")
     ui.catch_up()
@@ -26,7 +26,7 @@ def test_the_feed_is_live_and_tells_each_change_once(shop, ui):
 
 def test_a_row_opens_its_task_with_the_history(shop, pane):
     shop.store("codex").apply(tasks.update, "oa-page", {"priority": 0})
-    assert pane.catch_up().press("A").lines[1].startswith(" Activity")
+    assert pane.catch_up().press("L").lines[1].startswith(" Activity")
     assert pane.press("enter").view == "details"
     assert "History" in pane and "codex priority 2 → 0" in pane
 
@@ -36,7 +36,7 @@ def test_regaining_focus_marks_what_was_missed(shop, pane):
     shop.store("codex").apply(tasks.start, "oa-page")
     assert "1 change while away" in pane.catch_up().look_back()
     assert "•P2 Paginate orders" in pane
-    pane.press("A")
+    pane.press("L")
     order = [pane.find(text)[1] for text in ("codex started", "you last looked", "dev priority")]
     assert order == sorted(order)
 
@@ -52,7 +52,7 @@ def test_reopening_marks_what_happened_meanwhile(shop, open_ui):
     ui = open_ui(shop, NARROW).sees("2 changes while away")
     marked = [line[4:20] for line in ui.lines if line.startswith("•P")]
     assert marked == ["Paginate orders ", "Write the manual"]
-    assert "outside oa changed" in ui.press("A")
+    assert "outside oa changed" in ui.press("L")
 
 
 def test_an_outside_edit_stays_in_the_feed_and_is_news_until_seen(shop, open_ui):
@@ -60,5 +60,5 @@ def test_an_outside_edit_stays_in_the_feed_and_is_news_until_seen(shop, open_ui)
     shop.write(*shop.tasks.values(), task("oa-new", "By hand"))
     ui.catch_up().close()
     open_ui(shop).sees("1 change while away").close()
-    ui = open_ui(shop).press("A").sees("outside oa created  By hand")
+    ui = open_ui(shop).press("L").sees("outside oa created  By hand")
     assert ui.text.count("outside oa") == 1 and "new ·" not in ui

@@ -39,6 +39,7 @@ def test_the_footer_offers_the_key_that_reviews_a_row(tmp_path, open_ui, size, r
     ui = open_ui(shop, size).press("!")
     assert row in ui
     assert hints(ui)[0] == "enter review" and "a review it" not in hints(ui)
+    assert "Read it first" in ui.press("a", "a") and shop.status("a") == "commit_pending"
     assert ui.press("enter").view == "review"
 
 

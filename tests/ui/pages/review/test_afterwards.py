@@ -9,6 +9,7 @@ from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
 from tests.core.dispatch.test_dashboard import on
 from tests.hooks.driver import Hooked
+from tests.ui.driver import NARROW
 
 
 def at_work(shop, task_id, text):
@@ -43,7 +44,7 @@ def test_an_agent_that_has_ended_is_not_counted(shop, merged):
 
 
 def test_activity_tells_each_step_once_and_no_bookkeeping(merged):
-    lines = [" ".join(line[2:80].split()) for line in merged.press("A").lines[2:12]]
+    lines = [" ".join(line[2:80].split()) for line in merged.press("L").lines[2:12]]
     assert [line if '"' in line else line.partition(" ")[2] for line in lines if line] == [
         "merged Gadget a",
         "finished, for review Gadget a",
@@ -57,7 +58,7 @@ def test_activity_tells_each_step_once_and_no_bookkeeping(merged):
 
 
 def test_sending_back_does_not_pass_for_a_comment(merged):
-    assert "Did it" in merged.press("L") and "New comments" not in merged
+    assert "Did it" in merged.command("report for") and "New comments" not in merged
     on(merged, "a").press("enter").sees("dispatched to plain")
     assert "dev sent it back" in merged and "· Review: Use words" in merged
     assert "Sent back." not in merged and "noted the session" not in merged
@@ -86,3 +87,14 @@ def test_a_conflict_goes_with_the_merge_and_not_at_the_next_comparison(shop, ope
     on(ui, "a").press("f", "a").sees("Merged: Gadget a")
     assert "≠" not in ui.press("j")
     assert "Gadget a" not in on(ui, "c").press("f").sees("Conflicts with main")
+
+
+def test_a_merge_moves_the_selection_on_only_while_its_review_is_open(shop, home, open_ui):
+    shop.oa("config:set", "testCommands", f"while ! test -e {home}/go; do sleep 0.05; done")
+    shop.hand_in("a", new="work")
+    shop.hand_in("c", other="work")
+    ui = on(open_ui(shop, NARROW), "a").press("f").sees("Merges cleanly")
+    on(ui.send_ahead("a").sees("Merging…"), "b")
+    (home / "go").touch()
+    assert ui.sees("Merged: Gadget a").selected == "b"
+    assert on(ui, "c").press("f").sees("Files").press("a").sees("Merged: Gadget c").selected == "b"
