@@ -159,7 +159,6 @@ def _make_in_checkout(checkout: Repo, move: BranchMove, journal: Path) -> bool:
         checkout.require_nothing_under_way()
         checkoutfiles.require_no_edit_in_the_way(index.repo, move.old, move.new)
         _write(journal, move)
-        moved = False
         try:
             checkoutfiles.write(index.repo, move.old, move.new)
             moved = _move_branch(checkout, move)

@@ -103,7 +103,7 @@ def _located(store: Store, work: Work) -> Change:
 def _require_at_rest(store: Store, work: Work) -> None:
     """Refuses if the agent was given more to do after it handed in. Accepting would end it."""
     session, task = work.session, work.task
-    if session is None or task is None or session.state == "ended":
+    if session is None or task is None:
         return
     handed_in = fieldtimes.status_since(task)
     is_busy = session.state in ("working", "waiting") and not session.is_at_its_prompt

@@ -149,7 +149,7 @@ def comments_on_losses(one: Version, other: Version) -> list[Json]:
         is_a_tie = all(winner.time(key) == loser.time(key) for key in keys)
         if keys is STATE and loser.times.get("status") in _overruled(winner, loser):
             continue  # Sync has said so already.
-        if moments and (is_a_tie or not fieldtimes.has_seen(winner.version.task, moments)):
+        if is_a_tie or not fieldtimes.has_seen(winner.version.task, moments):
             for key in keys:
                 value = loser.values.get(key)
                 is_worth_it = key in loser.times and key not in fieldtimes.WITH_THE_STATUS
