@@ -8,6 +8,7 @@ from oa_tui.core.git import fastforward
 from oa_tui.core.git.fastforward import BranchMove
 from oa_tui.core.git.repo import Repo
 from tests.core.git.merges import write
+from tests.core.workers.crew import refusal
 
 
 @pytest.fixture
@@ -27,6 +28,15 @@ def run(scratch, move):
 def recover(scratch, move):
     write(scratch.root, {".git/oa-fast-forward.json": json.dumps(move)})
     fastforward.recover(Repo(scratch.root))
+
+
+def test_a_move_leaves_a_fresh_index_and_says_where_it_began(scratch, move):
+    assert run(scratch, move)
+    assert (scratch.git("diff-files"), scratch.git("rev-parse", "ORIG_HEAD")) == ("", move.old)
+
+
+def test_a_crash_of_the_move_is_reported_with_its_cause(scratch, move):
+    assert "cut short: TypeError" in refusal(run, scratch, move._replace(checkout=1))["reason"]
 
 
 def test_a_branch_that_has_been_checked_out_meanwhile_is_not_moved(scratch, move):

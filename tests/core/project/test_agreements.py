@@ -35,6 +35,10 @@ def test_what_was_agreed_counts_whatever_is_written(project):
     assert in_force(project, testCommands=["true"]) == config(testCommands=["make"], rootDir="web")
 
 
+def test_settings_that_count_as_written_are_not_copied(project):
+    assert agreements.in_force(project, written := config()) is written
+
+
 def test_a_permission_is_given_up_without_a_question(project):
     agreements.agree(project, {"allowPush": True, "autoApprove": ["plan", "summarize"]})
     assert in_force(project, autoApprove=["plan"]) == config(autoApprove=["plan"])
@@ -50,7 +54,12 @@ def test_a_permission_that_was_given_up_is_forgotten(project):
 
 def test_with_nothing_to_forget_no_record_is_written(project):
     agreements.forget_what_was_given_up(project, config(allowPush=True))
-    assert not authority.to_read(project.root, "consent.json").exists()
+    record = authority.to_read(project.root, "consent.json")
+    assert not record.exists()
+    agreements.agree(project, {"allowPush": True})
+    written = record.stat().st_ino
+    agreements.forget_what_was_given_up(project, config(allowPush=True))
+    assert record.stat().st_ino == written
 
 
 def test_a_process_that_cannot_write_the_record_forgets_nothing(project, monkeypatch):

@@ -2,9 +2,11 @@
 
 import pytest
 
+from oa_tui.core.base import clock
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import accepting
 from oa_tui.core.review import work as works
+from oa_tui.core.tasks import fieldtimes
 from tests.core.git.merges import commit_on
 from tests.core.workers.crew import Crew, refusal
 from tests.hooks.driver import Hooked
@@ -28,6 +30,7 @@ def handed_in_by_a_hooked_agent(shop):
 def test_what_is_not_drawn_is_refused_by_default(shop):
     shop.hand_in("a", image="\0")
     assert refusal(accept, shop)["check"] == "unseen"
+    assert accept(shop, unseen=True).close_reason == "Did it"
 
 
 @pytest.mark.parametrize("of_another_task", [True, False])
@@ -57,6 +60,26 @@ def test_an_agent_that_was_prompted_again_holds_up_an_accept_until_it_rests(shop
     assert refusal(accept, shop)["check"] == "agent_at_work"
     agent.send(event, last_assistant_message=said)
     assert accept(shop).closed
+
+
+def test_a_prompt_at_the_very_moment_of_handing_in_is_not_a_later_one(shop, monkeypatch):
+    agent = handed_in_by_a_hooked_agent(shop)
+    handed_in = clock.seconds(fieldtimes.of_task(shop.store().board().task("a"))["status"])
+    with monkeypatch.context() as patched:
+        patched.setattr("time.time", lambda: handed_in)
+        agent.prompt("One more thing")
+    assert accept(shop).closed
+
+
+def test_of_two_proposals_the_one_that_was_shown_is_accepted(shop):
+    crew = Crew(shop)
+    commits = {name: commit_on(shop, "main", name) for name in ("first", "second")}
+    for name, commit in commits.items():
+        shop.git("branch", "-f", "task/a", commit)
+        crew.register(name)
+        shown = crew.propose(by=name, to_stage="integration")
+    accept(shop, shown.id)
+    assert (shop.on_main("first"), shop.on_main("second")) == ("", "work")
 
 
 def test_a_task_that_is_not_in_review_is_said_to_be_as_it_is(shop):

@@ -3,6 +3,7 @@
 import pytest
 
 from oa_tui.core.base import authority
+from oa_tui.core.base.files import lock
 from oa_tui.core.work import integration
 from tests.core.git.merges import commit_on, hook, tip, write
 from tests.core.workers.crew import refusal
@@ -33,9 +34,11 @@ def test_a_missing_branch_is_named(repo):
     assert "no branch gone" in refusal(merge, repo, branch="gone")["reason"]
 
 
-def test_a_name_that_git_would_take_for_an_option_is_no_commit(repo):
-    repo.git("update-ref", "refs/heads/-work", "work")
-    assert "There is no commit" in refusal(merge, repo, "-work")["reason"]
+def test_an_option_or_an_unprintable_name_never_reaches_git(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    for name in ("missing", "--odd", "\todd"):
+        assert "There is no commit" in refusal(merge, repo, name)["reason"]
+    assert "missing^" in trace.read_text() and "odd^" not in trace.read_text()
 
 
 def test_work_that_is_merged_is_not_tested_or_merged_again(repo):
@@ -80,13 +83,23 @@ def test_what_a_killed_merge_left_is_removed_as_far_as_it_can_be(repo):
     assert not (left / "tree").exists()
 
 
-def test_the_wait_for_another_merge_can_be_limited(repo, monkeypatch):
+@pytest.mark.parametrize("is_set", [True, False])
+def test_the_wait_for_another_merge_is_its_own_unless_one_is_set(repo, monkeypatch, is_set):
     def merge_meanwhile(_tree):
-        monkeypatch.setenv("OA_LOCK_TIMEOUT", "0")
-        monkeypatch.setattr(integration, "_TURN_SECONDS", None)
+        # The wait that must not be used is None, which fails at once.
+        monkeypatch.setattr(integration, "_TURN_SECONDS", None if is_set else 0)
+        monkeypatch.setattr(lock, "DEFAULT_WAIT", None)
+        if is_set:
+            monkeypatch.setenv("OA_LOCK_TIMEOUT", "0")
         integration.clear_up(repo.project)
 
     assert "another merge" in refusal(merge, repo, check=merge_meanwhile)["reason"]
+
+
+def test_the_post_merge_hook_runs_in_the_checkout(repo):
+    hook(repo, "post-merge", "touch ran")
+    merge(repo)
+    assert (repo.root / "ran").exists()
 
 
 def test_a_failed_fetch_is_a_warning(repo, remote):

@@ -1,14 +1,17 @@
 """What landing and trying out return, and what they note for the review."""
 
+from dataclasses import replace
+
 import pytest
 
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.work import changes, landing, notes
 from oa_tui.core.work.landing import Landing
+from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.notes import Span, Trial
-from tests.core.git.merges import commit_on, hook, tip
-from tests.core.workers.crew import refusal
+from tests.core.git.merges import commit_on, hook, tip, write
+from tests.core.workers.crew import needs_sandbox, refusal
 from tests.support import task
 
 
@@ -113,3 +116,34 @@ def test_work_that_was_merged_before_its_trial_began_has_no_outcome(repo, monkey
     store, tried = ready(repo)
     repo.git("merge", worktreestate.on_base(Repo(repo.root), tip(repo), tried.change.state.tree))
     assert "merged meanwhile" in refusal(landing.try_out, store, tried)["reason"]
+
+
+def test_with_no_tests_and_no_hooks_nothing_is_set_up(repo):
+    assert landing.land(*ready(repo, setup_commands=("false",))).end == tip(repo)
+
+
+@pytest.mark.parametrize("is_in_the_checkout", [True, False])
+def test_kept_commits_leave_out_the_live_board_only_if_made_beside_it(repo, is_in_the_checkout):
+    head = commit_on(repo, "work", board := ".openagents/tasks-archive.jsonl")
+    change = {"state": changes.state_of(Repo(repo.root), "work")._replace(head=head)}
+    change["top"] = repo.root if is_in_the_checkout else None
+    landing.land(*ready(repo, change=change, keep_commits=True))
+    ever = repo.git("log", "--format=", "--name-only", "main^..main").split()
+    assert "new" in ever and (board not in ever) == is_in_the_checkout
+
+
+@pytest.mark.parametrize("limits", [None, {}, pytest.param({"sandbox": True}, marks=needs_sandbox)])
+def test_an_install_of_the_checkout_stops_only_tests_that_can_see_it(
+    repo, home, monkeypatch, limits
+):
+    finder = "lib/python3/site-packages/__editable___gadget_finder.py"
+    mapping = {"gadget": f"{repo.root}/src"}
+    write(home / "venv", {finder: f"MAPPING: dict = {mapping}\n"})
+    monkeypatch.setenv("VIRTUAL_ENV", str(home / "venv"))
+    store, given = ready(repo, test_commands=("true",))
+    if limits is not None:
+        given = replace(given, worker=Manifest(worker_id="bot", limits=limits))
+    if limits:
+        assert landing.try_out(store, given).outcome == "passed"
+    else:
+        assert "would import gadget" in refusal(landing.try_out, store, given)["reason"]

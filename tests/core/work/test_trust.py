@@ -2,6 +2,7 @@
 
 import pytest
 
+from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.project import agreements
 from oa_tui.core.work import powers, trust
@@ -104,6 +105,7 @@ def test_only_what_has_an_earlier_form_can_be_refused(crew):
     (crew.root / ".worktreeinclude").write_text(".env\n")
     refuse_all(crew)
     assert waiting(crew) == ["worker bot", ".worktreeinclude"]
+    assert not any(map(trust.can_refuse, trust.waiting(crew.person)))
     assert trust.refused(crew.person) == [("allowPush", False, True)]
 
 
@@ -151,6 +153,12 @@ def test_a_link_is_asked_about_first_and_counts_only_for_its_target(crew, tmp_pa
     project.tasks.unlink()
     project.tasks.symlink_to(tmp_path / "other")
     assert (waiting(crew), list(trust.agreed(project))) == ([key], [])
+
+
+def test_agreeing_to_a_setting_vouches_for_no_link_of_that_name(crew):
+    crew.configure(rootDir="web")
+    crew.agree()
+    assert not authority.is_vouched(crew.root, "link", "rootDir", "web")
 
 
 def test_yes_is_bound_to_what_the_person_was_shown_and_not_an_agent(crew):

@@ -234,3 +234,37 @@ def test_a_comment_is_added_once():
     once = with_comments(version(comments=[note("later", 2)]), said)
     assert [each.text for each in once.task.comments] == ["Lost", "later"]
     assert with_comments(once, said) is once
+
+
+def test_a_removal_wins_even_if_the_other_list_changed_later():
+    assert join(labelled([], gone=2), labelled(["gone", "m"], gone=1, m=3)).task.labels == ("m",)
+
+
+def test_a_list_that_lacks_nothing_keeps_its_own_spelling():
+    newer = version(labels="l, m", updatedAt=day(2))
+    assert join(version(labels=["l"]), newer).line == newer.line
+
+
+def test_a_list_that_is_stored_as_text_or_not_at_all_is_joined_by_its_members():
+    both = join(version(labels="l, m"), version(labels=["n"], comments=[note("p", 1)]))
+    assert (sorted(both.task.labels), len(both.task.comments)) == (["l", "m", "n"], 1)
+
+
+def test_a_list_that_cannot_be_read_is_joined_as_it_was_last_understood():
+    unreadable = labelled("l", l=1).with_fields({"labels": ["l", {}]})
+    assert join(unreadable, labelled("m", m=2)).task.labels == ("l", "m")
+
+
+def test_a_comment_that_is_stored_as_text_goes_first():
+    both = join(version(comments=[note("p", 1)]), version(comments=["Just words"]))
+    assert both.record["comments"] == ["Just words", note("p", 1)]
+
+
+def test_a_value_that_is_no_text_is_kept_as_json():
+    assert losses(changed(1, mine={"k": None}), changed(2, mine=1)) == [
+        'mine. The other side had: {"k":null}'
+    ]
+
+
+def test_two_deletions_give_the_later_one_with_nothing_unseen():
+    assert join(deleted(1), deleted(2)) == deleted(2)
