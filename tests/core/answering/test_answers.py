@@ -18,6 +18,7 @@ from tests.hooks.driver import Hooked
 
 NO_WAY = "There is no safe way to answer this from here."
 PERMISSION = Observation("request", asks="permission", tool="Bash", text="make")
+EDIT = PERMISSION._replace(tool="Edit", text="a.py", diff="+new")
 QUESTION = Observation("request", asks="question", text="Which?", options=("Red", "Blue"))
 
 
@@ -90,6 +91,9 @@ def test_the_open_request_is_the_one_that_the_session_shows(agent):
         (PERMISSION._replace(text="x" * MAX_TEXT), "It is too long to show whole."),
         (PERMISSION._replace(text="x" * (MAX_TEXT + 1)), "It is too long to show whole."),
         (PERMISSION._replace(text=""), "What it asks is not known."),
+        (EDIT, ""),
+        (EDIT._replace(diff=""), "What it would change is not known."),
+        (EDIT._replace(diff="x" * MAX_TEXT), "It is too long to show whole."),
         (PERMISSION._replace(tool="Unreadable"), NO_WAY),
         (QUESTION._replace(options=()), "It is not one choice from a list."),
         (QUESTION._replace(options=(), call=END_OF_TURN), ""),
@@ -99,11 +103,10 @@ def test_only_what_can_be_shown_and_checked_is_answered_from_here(agent, route, 
     assert answers.obstacle(agent.session, asked) == words
 
 
-def test_without_a_route_a_known_agent_says_how_to_get_one(agent, person):
+def test_without_a_route_a_known_agent_says_why(agent, person):
     session, request = asks(agent)
-    assert (
-        "--no-answers" in refusal(answers.give, person, session, request, Decision("allow"))["reason"]
-    )
+    error = refusal(answers.give, person, session, request, Decision("allow"))
+    assert error["reason"] == catalog.load("claude").without_route != NO_WAY
     assert answers.obstacle(session.model_copy(update={"source": "unknown"}), request) == NO_WAY
 
 
@@ -115,7 +118,8 @@ def test_nothing_is_sent_past_an_obstacle(agent, route, person):
 def test_the_route_that_is_checked_is_the_one_that_would_be_used(agent, route, person, monkeypatch):
     routes = iter([None, route])
     monkeypatch.setattr(answers, "route_to", lambda *_: next(routes))
-    assert "--no-answers" in refusal(answers.give, person, *asks(agent), Decision("allow"))["reason"]
+    error = refusal(answers.give, person, *asks(agent), Decision("allow"))
+    assert error["reason"] == catalog.load("claude").without_route
 
 
 def test_an_answer_has_to_fit_the_request(agent, route, person):
