@@ -44,6 +44,7 @@ PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
 """How the name of an instructions file ends. Set-up adds its paragraph to no other file."""
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+_INTERPRETERS = ("node", "bun", "deno", "python", *_SHELLS)
 _WRAPPERS = ("env", "timeout", "nice", "nohup", "sudo", "uv", "uvx", "pipx", "poetry", "xargs")
 _NOT_AT_WORK = ("shell", "monitor", "teammate")
 """Background tasks, such as a dev server, that stay listed while the agent is idle."""
@@ -273,6 +274,12 @@ class Agent(ABC):
     """A tool during which a subagent's calls carry its parent's id."""
     project_variable: str | None = None
     """The variable that tells a hook which folder the session began in."""
+    borrows_hooks = False
+    """Whether it also runs the hooks that were set up for another agent."""
+
+    def in_usual_shape(self, payload: Json) -> Json | None:
+        """Returns a hook's payload with the usual names for its fields. None if it is another's."""
+        return payload
 
     def session_folder(self, payload: Json) -> str | None:
         """Returns the folder that a session works in, if a payload's `cwd` may be another."""
@@ -389,9 +396,13 @@ class Agent(ABC):
         )
 
     def is_program(self, process: Process) -> bool:
-        """Whether a process is plainly this agent's program."""
-        words = [word for word in process.words if not word.startswith("-")]
-        return any(os.path.basename(word).startswith(self.name) for word in words[:2])
+        """Whether a process is plainly this agent's program, such as `toy` or `node toy.js`."""
+        names = [os.path.basename(word) for word in process.words if not word.startswith("-")]
+        is_script = bool(names) and names[0].lower().startswith(_INTERPRETERS)
+        return any(
+            name.startswith(self.name) and not name[len(self.name) :][:1].isalpha()
+            for name in names[: 2 if is_script else 1]
+        )
 
     def is_launcher(self, process: Process) -> bool:
         """Whether a process is the Node script that starts this agent's real program."""
