@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.agents import catalog, userlevel
+from oa_tui.core.agents import borrowing, catalog, userlevel
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.base.errors import OaError
@@ -32,7 +32,14 @@ def run(arguments: list[str]) -> int:
         if len(arguments) != 1 or not catalog.is_known(arguments[0]):
             names = "|".join(catalog.names())
             raise ValueError(f"usage: oa hook {names}, with the payload on stdin")
-        payload, agent = _payload(), catalog.load(arguments[0])
+        given, named = _payload(), catalog.load(arguments[0])
+        agent = borrowing.agent_to_record(named)
+        if agent is None or (payload := agent.in_usual_shape(given)) is None:
+            return 0
+        if agent is not named and (waits or text(payload, "hook_event_name") not in agent.events):
+            return 0
+        if not text(payload, "session_id"):
+            raise ValueError("the payload has no session_id")
         project = locate(Path(folder)) if folder else _project_of(agent, payload)
         if (is_users or waits) and not project.exists():
             project = project._replace(is_outside=True)
@@ -85,8 +92,6 @@ def _payload() -> Json:
         raise ValueError("the payload is over the limit of 256 MB")
     if not isinstance(payload := jsontext.loads_readable(data), dict):
         raise ValueError("the payload is not a JSON object")
-    if not text(payload, "session_id"):
-        raise ValueError("the payload has no session_id")
     return payload
 
 
