@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from oa_tui.core.agents import jsonc
 
+_OR_TRUE = " || true"
+
 
 class Part(Protocol):
     """Edits one file, from text to text. "" means no file, and a broken file raises ValueError."""
@@ -147,6 +149,8 @@ class Hooks(NamedTuple):
     purpose: str = "hooks"
     option: str = ""
     """What follows the agent's name in the command. It tells two sets of our hooks apart."""
+    never_fails: bool = False
+    """Whether the command is to succeed even where oa is not installed."""
 
     def for_user(self) -> "Hooks":
         """Returns these hooks as they go in the user's folder, in a file of the same name."""
@@ -155,7 +159,8 @@ class Hooks(NamedTuple):
 
     def is_ours(self, hook: Any) -> bool:
         ours = rf"(^|[ /])(oa|oa_tui)'? hook {re.escape(self.agent)}\s*{self.option}\s*$"
-        return bool(re.search(ours, str(_at(hook, ("command",)))))
+        command = str(_at(hook, ("command",))).removesuffix(_OR_TRUE)
+        return bool(re.search(ours, command))
 
     def is_in(self, text: str) -> bool:
         block = parse(self.file, text).get("hooks")
@@ -179,6 +184,8 @@ class Hooks(NamedTuple):
         block = _section(document, ("hooks",))
         for event, matcher in self.events.items():
             hook = self.hook | {"timeout": self.timeouts.get(event, self.hook["timeout"])}
+            if self.never_fails:
+                hook["command"] += _OR_TRUE
             ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
             others = self._without_ours(block.get(event, []))
             if ours not in block.get(event, []):

@@ -59,12 +59,14 @@ class RealAgent:
             self._port, self.env = beside._port, beside.env
         (self.home / "tmp").mkdir(exist_ok=True)
         scratch.commit()
-        if self.name == "codex":
-            self._configure_codex()
-        elif self.name == "gemini":
-            self._configure_gemini()
-        else:
-            self._configure_opencode()
+        configure = {
+            "codex": self._configure_codex,
+            "copilot": self._configure_copilot,
+            "gemini": self._configure_gemini,
+            "opencode": self._configure_opencode,
+            "pi": self._configure_pi,
+        }
+        configure[self.name]()
         self.script()
 
     def setup(self, *options, trust=True, **codex_settings):
@@ -105,7 +107,11 @@ class RealAgent:
             "opencode2": ["run", "--standalone"],
             "codex": ["exec", "--json"],
             "gemini": [],  # It is headless wherever it has no terminal.
+            "copilot": ["--allow-all-tools"],
+            "pi": ["--print"],
         }
+        if self.name == "copilot" and arguments:
+            arguments = (*arguments[:-1], "--prompt", arguments[-1])
         return self.with_model(self.program, *verb[self.variant], *arguments)
 
     def run(self, *steps, options=(), prompt="Build the checkout"):
@@ -155,12 +161,13 @@ class RealAgent:
             _end(server)
 
     def tidy_up(self):
-        """Remove what a killed Codex daemon leaves: its sockets in /tmp, and a 400 MB copy."""
+        """Remove a killed Codex daemon's sockets in /tmp, and agents' large copies of themselves."""
         for link in self.home.glob(".codex/app-server-*/*.sock"):
             if link.is_symlink():
                 link.readlink().unlink(missing_ok=True)
                 Path(f"{link.readlink()}.lock").unlink(missing_ok=True)
         shutil.rmtree(self.home / ".codex/packages", ignore_errors=True)
+        shutil.rmtree(self.home / ".cache/copilot", ignore_errors=True)
 
     def with_model(self, *command):
         """A command line that runs `command` beside the model, in a network of their own."""
@@ -237,6 +244,26 @@ class RealAgent:
         self._write(".gemini/settings.json", json.dumps(settings))
         trusted = dict.fromkeys(self._trusted, "TRUST_FOLDER")
         self._write(".gemini/trustedFolders.json", json.dumps(trusted))
+
+    def _configure_copilot(self):
+        self.env["COPILOT_PROVIDER_BASE_URL"] = f"http://127.0.0.1:{self._port}/v1"
+        self.env["COPILOT_MODEL"] = "usual"
+        self.env["COPILOT_OFFLINE"] = "true"
+        self._write(".copilot/config.json", json.dumps({"trustedFolders": self._trusted}))
+
+    def _configure_pi(self):
+        self.env["PATH"] = f"{install.node_22()}{os.pathsep}{self.env['PATH']}"
+        self.env["PI_OFFLINE"] = "1"
+        provider = {
+            "baseUrl": f"http://127.0.0.1:{self._port}/v1",
+            "api": "openai-completions",
+            "apiKey": "none",
+            "models": [{"id": "usual"}, {"id": "other"}],
+        }
+        settings = {"defaultProvider": "scripted", "defaultModel": "usual"}
+        self._write(".pi/agent/models.json", json.dumps({"providers": {"scripted": provider}}))
+        self._write(".pi/agent/settings.json", json.dumps(settings))
+        self._write(".pi/agent/trust.json", json.dumps(dict.fromkeys(self._trusted, True)))
 
     def _write(self, name, text):
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)

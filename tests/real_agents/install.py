@@ -20,6 +20,8 @@ PACKAGES = {
     "codex": ("@openai/codex@0.177.3", f"@openai/codex-{_HOST}/vendor/*/bin/codex"),
     "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
     "typescript": ("typescript@5.9.3", "typescript/bin/tsc"),
+    "copilot": ("@github/copilot@1.0.102", ".bin/copilot"),
+    "pi": ("@earendil-works/pi-coding-agent@1.11.0", ".bin/pi"),
     # The official TypeScript client, in its two major versions.
     "client1": ("@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/sdk"),
     "client2": ("@modelcontextprotocol/client@2.6.0", "@modelcontextprotocol/client"),
@@ -36,3 +38,13 @@ def program(name):
         subprocess.run(["npm", "install", *options, package], env=_NPM_ENVIRONMENT, check=True)
         (folder / "installed").touch()
     return next((folder / "node_modules").glob(pattern))
+
+
+def node_22():
+    """The folder with a Node that is new enough for pi, from conda-forge."""
+    folder = FOLDER / "nodejs@22"
+    if not (folder / "bin/node").exists():
+        assert shutil.which("micromamba"), "micromamba is needed to install Node 22, for pi"
+        create = ["micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge"]
+        subprocess.run([*create, "nodejs>=22.19,<23"], env=_NPM_ENVIRONMENT, check=True)
+    return folder / "bin"

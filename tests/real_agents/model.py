@@ -6,7 +6,8 @@ FOLDER/script.json holds the steps. Each request that offers tools is appended t
 FOLDER/requests.jsonl and answered with the next step. Others, such as for a title, use none.
 For several conversations it holds an object instead: the steps for each, under words that only its
 requests contain.
-It speaks the API of whoever calls: OpenAI's chat (OpenCode) and responses (Codex), or Gemini's.
+It speaks the API of whoever calls: OpenAI's chat (OpenCode, Copilot CLI, pi) and responses (Codex),
+or Gemini's.
 `own` says that this process has a network namespace to itself.
 """
 
@@ -45,10 +46,10 @@ def shell(command):
 
 
 def script_with_permission(file):
-    """Run `sh FILE`, which every agent must ask its user about.
+    """Run `sh FILE`, which every agent but pi must ask its user about.
 
     Codex asks because the model wants to leave the sandbox, OpenCode because the harness's
-    settings single out `sh`, and Gemini CLI because it asks about any command that may write.
+    settings single out `sh`, and the others because they ask about any command that may write.
     """
     return {"shell": f"sh {file}", "leave_sandbox": True}
 
@@ -76,7 +77,13 @@ def execute(variant, code):
         )
     if variant == "codex":
         return tool("execute", code=code) | {"namespace": "mcp__oa"}
-    return tool({"opencode1": "oa_execute", "gemini": "mcp_oa_execute"}[variant], code=code)
+    names = {
+        "opencode1": "oa_execute",
+        "gemini": "mcp_oa_execute",
+        "copilot": "oa-execute",
+        "pi": "mcp__oa__execute",
+    }
+    return tool(names[variant], code=code)
 
 
 def error():
@@ -96,13 +103,36 @@ def _question_input(step, **more):
     return {"questions": [asked | more]}
 
 
-def _opencode_call(step, request):
+def _chat_call(step, request):
+    """The step as a tool call of one of the agents that use the chat API, told by its tools."""
+    offered = {t["function"]["name"] for t in request["tools"]}
+    if "sql" in offered or "read_bash" in offered:
+        return _copilot_call(step)
+    if "todo_write" in offered and "todos" in step:  # oa's extension gives pi this tool.
+        return "todo_write", {"todos": [{"content": c, "status": s} for c, s in step["todos"]]}
+    return _opencode_call(step, offered)
+
+
+def _copilot_call(step):
+    """The step as the name and input of one of Copilot CLI's tools."""
+    if "todos" in step:
+        rows = [f"('{c}', '{c}', '{s.replace('completed', 'done')}')" for c, s in step["todos"]]
+        query = f"INSERT OR REPLACE INTO todos (id, title, status) VALUES {', '.join(rows)}"
+        return "sql", {"description": "Plan", "query": query}
+    if "shell" in step:
+        return "bash", {"command": step["shell"], "description": "Run it"}
+    if "question" in step:
+        form = {"properties": {"choice": {"type": "string", "enum": step["labels"]}}}
+        return "ask_user", {"message": step["question"], "requestedSchema": form}
+    return step["tool"], step["input"]
+
+
+def _opencode_call(step, offered):
     """The step as the name and input of one of OpenCode's tools."""
     if "todos" in step:
         items = [{"content": c, "status": s, "priority": "medium"} for c, s in step["todos"]]
         return "todowrite", {"todos": items}
     if "shell" in step:
-        offered = {t["function"]["name"] for t in request["tools"]}
         name = "bash" if "bash" in offered else "shell"
         return name, {"command": step["shell"], "description": "Run it"}
     if "question" in step:
@@ -140,7 +170,7 @@ def _as_chat(step, request, key):
     if "say" in step:
         delta, reason = {"content": step["say"]}, "stop"
     else:
-        name, given = _opencode_call(step, request)
+        name, given = _chat_call(step, request)
         function = {"name": name, "arguments": json.dumps(given)}
         call = {"index": 0, "id": key, "type": "function", "function": function}
         delta, reason = {"tool_calls": [call]}, "tool_calls"

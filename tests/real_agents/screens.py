@@ -18,6 +18,7 @@ class Screen:
     asks_question: str
     approve_key: str
     clear_command = "/clear"
+    exit_command = "/exit"
 
     def __init__(self, agent, terminal):
         self.agent = agent
@@ -56,7 +57,7 @@ class Screen:
         self._close_dialog(self.asks_permission, self.approve_key)
 
     def refuse(self):
-        """Refuse the open permission request. All three agents then end the turn."""
+        """Refuse the open permission request. The agent then ends the turn."""
         self._close_dialog(self.asks_permission, "Escape")
         self.wait_for_end_of_turn()
 
@@ -78,7 +79,7 @@ class Screen:
         self.pane.wait_for(self.started)
 
     def exit(self):
-        self._submit("/exit")
+        self._submit(self.exit_command)
         self._wait_for_shell()
 
     def kill(self):
@@ -148,7 +149,50 @@ class Gemini(Screen):
         return "Working" in self.pane.title
 
 
+class Copilot(Screen):
+    started = "open sidebar"  # The footer says that it is loading until then.
+    asks_permission = "Do you want to run this command?"
+    asks_question = "enter accept"
+    approve_key = "1"
+
+    def is_busy(self):
+        return " Working " in self.pane.text
+
+    def answer(self, number):
+        self.pane.wait_for(self.asks_question)
+        for _ in range(number - 1):
+            _pause_like_a_person()
+            self.pane.press("Down")
+        self._close_dialog(self.asks_question, "Enter")
+
+    def _interrupt(self):
+        self.pane.press("Escape")
+        self.pane.wait_for("esc again")
+        self.pane.press("Escape")
+        self.wait_for_end_of_turn()
+        self.pane.press("C-u")  # With no reply yet, it puts the prompt back to be edited.
+
+
+class Pi(Screen):
+    """It asks nothing itself. These dialogs are those of `gate.js`."""
+
+    started = "oa.js"  # Among the extensions that it has loaded.
+    asks_permission = "May it run"
+    approve_key = "Enter"
+    clear_command = "/new"
+    exit_command = "/quit"
+
+    def is_busy(self):
+        return "Working" in self.pane.text
+
+
 def new_screen(agent, terminal):
     """The driver for this agent, in a new pane. Call `start` on it."""
-    driver = {"codex": Codex, "opencode1": OpenCode, "gemini": Gemini}[agent.variant]
-    return driver(agent, terminal)
+    drivers = {
+        "codex": Codex,
+        "opencode1": OpenCode,
+        "gemini": Gemini,
+        "copilot": Copilot,
+        "pi": Pi,
+    }
+    return drivers[agent.variant](agent, terminal)

@@ -6,6 +6,7 @@ to bring it, the test stops at once.
 """
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +25,7 @@ SCREENS = {
     "codex-alone": ("codex", ["--no-daemon"]),
     "opencode": ("opencode1", []),
     "gemini": ("gemini", []),
+    "copilot": ("copilot", []),
 }
 
 # It runs until the test lets it end.
@@ -81,6 +83,10 @@ def has_the_list(session):
 def asks_to_deploy(session):
     asking = session.get("asking") or {}
     return asking.get("kind") == "permission" and "sh deploy.sh" in (asking.get("text") or "")
+
+
+def has_a_dialog_open(session):
+    return "sh deploy.sh" in ((session.get("asking") or {}).get("text") or "")
 
 
 def asks_for_a_provider(session):
@@ -222,5 +228,42 @@ def test_the_state_follows_the_screen(variant, options, scratch, home):
         check = Checks(screen, mistakes)
         screen.start(*options)
         kill_while_it_asks(screen, check)
+    if mistakes:
+        pytest.fail("\n\n".join(mistakes), pytrace=False)
+
+
+def meet_an_extensions_dialog(screen, check, prompt):
+    screen.prompt(prompt, script_with_permission("deploy.sh"), say("It is live."))
+    screen.wait_for_permission_request()
+    check.state("another extension's dialog", "waiting", has_a_dialog_open)
+
+
+def test_the_state_follows_pi_which_asks_only_through_an_extension(scratch, home):
+    (scratch.root / "deploy.sh").write_text(DEPLOY_SCRIPT)
+    agent = RealAgent("pi", scratch.write(task("a")), home)
+    agent.setup()
+    gate, mistakes = ["--extension", str(Path(__file__).with_name("gate.js"))], []
+    with Terminal(agent) as terminal:
+        screen = new_screen(agent, terminal)
+        check = Checks(screen, mistakes)
+        screen.start(*gate)
+        send_a_prompt(screen, check)
+        meet_an_extensions_dialog(screen, check, "Ship it today")
+        screen.approve()
+        check.state("an approval, while the command runs", "working", asks_nothing)
+        (scratch.root / "deployed").touch()
+        screen.pane.wait_for("It is live.")
+        screen.wait_for_end_of_turn()
+        press_escape(screen, check)
+        meet_an_api_error(screen, check)
+        clear_the_conversation(screen, check)
+        leave(screen, check)
+
+        screen = new_screen(agent, terminal)
+        check = Checks(screen, mistakes)
+        screen.start(*gate)
+        meet_an_extensions_dialog(screen, check, "Ship it again")
+        screen.kill()
+        check.state("kill -9", "ended", asks_nothing)
     if mistakes:
         pytest.fail("\n\n".join(mistakes), pytrace=False)

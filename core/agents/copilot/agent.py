@@ -1,0 +1,237 @@
+"""GitHub Copilot CLI: its hooks, its set-up, its transcripts and its commands."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oa_tui.core.agents import configfiles, records
+from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.copilot import asking, state
+from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.base import checkouts
+from oa_tui.core.sessions.observation import Json, Observation, Signal
+from oa_tui.core.sessions.status import Ending
+
+if TYPE_CHECKING:
+    from oa_tui.core.agents.wiring import Hooks, Part
+    from oa_tui.core.sessions.model import LiveSession
+    from oa_tui.core.sessions.routes.route import Route
+    from oa_tui.core.sessions.routes.screens import ScreenReader
+
+_OWN_INSTRUCTIONS = ".github/copilot-instructions.md"
+_MAY_CHANGE_THE_LIST = ("sql", "Agent", "read_agent")
+"""A subagent writes to its parent's table, so that is also read when one hands its work back."""
+
+
+def _is_trusted(root: Path) -> bool:
+    if os.environ.get("COPILOT_ALLOW_ALL") == "true":
+        return True
+    files = (state.home() / "config.json", state.home() / "settings.json")
+    listed = configfiles.in_force(files, "trustedFolders")
+    folders = [f for f in listed if isinstance(f, str)] if isinstance(listed, list) else []
+    return any(root.is_relative_to(os.path.realpath(folder)) for folder in folders)
+
+
+class Copilot(Agent):
+    name = "copilot"
+    usage_marker = b'"session.usage_record"'
+    # Its `PermissionRequest` comes even for a call that a rule allows, so it is not among these.
+    events = {  # noqa: RUF012
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "tool_start",
+        "Notification": "request",
+        "PostToolUse": "tool_end",
+        "PostToolUseFailure": "tool_end",
+        "PreCompact": "compact",
+        "Stop": "stop",
+        "SessionEnd": "end",
+    }
+    borrows_hooks = True
+    after_setup = (
+        "Start a new session, and trust this folder when asked: until then it runs no hooks."
+    )
+    local_files = (".github/copilot/settings.local.json",)
+    project_variable = "COPILOT_PROJECT_DIR"
+    identity_variables = (
+        "COPILOT_AGENT_SESSION_ID",
+        "COPILOT_CLI",
+        "COPILOT_CLI_BINARY_VERSION",
+        "COPILOT_CLI_RESOLVED_DIST_DIR",
+        "COPILOT_LOADER_PID",
+        "COPILOT_PROJECT_DIR",
+    )
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    folder_variables = ("COPILOT_HOME",)
+    worker_variables = (
+        "COPILOT_GITHUB_TOKEN",
+        "COPILOT_HOME",
+        "COPILOT_MODEL",
+        "COPILOT_PROVIDER_API_KEY",
+        "COPILOT_PROVIDER_BASE_URL",
+        "COPILOT_PROVIDER_TYPE",
+    )
+
+    def reporter(self, program: list[str]) -> "Hooks":
+        # It denies a call whose hook fails, as each would for a teammate who has no oa.
+        return self.hooks(".github/hooks/oa.json", program)._replace(never_fails=True)
+
+    def user_folder(self) -> Path:
+        return state.home()
+
+    def user_reporter(self, program: list[str]) -> "Hooks":
+        return self.reporter(program).for_user()._replace(file="hooks/oa.json")
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
+        server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
+        return [
+            self.reporter(program),
+            Setting(".github/mcp.json", ("mcpServers", "oa"), server, "MCP server"),
+        ]
+
+    def instruction_files(self, root: Path) -> list[str]:
+        return ["AGENTS.md", _OWN_INSTRUCTIONS]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Block
+
+        return [Block(_OWN_INSTRUCTIONS, paragraph)]
+
+    def obstacles(self, root: Path) -> list[str]:
+        reasons = self.user_obstacles(root)
+        if (checkout := checkouts.checkout_of(root)) and checkout.top != root:
+            reasons.append(
+                "it loads hooks only from the top of the repository: run `oa setup copilot --user`"
+            )
+        if not _is_trusted(root):
+            reasons.append(
+                "this folder is not trusted, so it runs no hooks: start it here, and trust it"
+            )
+        return reasons
+
+    def user_obstacles(self, root: Path) -> list[str]:
+        own = root / ".github/copilot"
+        files = (own / "settings.local.json", own / "settings.json", state.home() / "settings.json")
+        if configfiles.in_force(files, "disableAllHooks") is True:
+            return ["disableAllHooks is set in its settings"]
+        return []
+
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        resuming = [f"--resume={session}"] if session else []
+        return ["copilot", *resuming, "--interactive", prompt]
+
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        if not may_edit:
+            permissions = ["--deny-tool=write", "--deny-tool=shell"]
+        elif is_sandboxed:
+            permissions = ["--allow-all-tools"]
+        else:
+            permissions = ["--allow-tool=write"]
+        return ["copilot", *permissions, "--no-ask-user", "--silent"]
+
+    def screen_reader(self) -> "ScreenReader":
+        from oa_tui.core.agents.copilot.screen import CopilotScreen
+
+        return CopilotScreen()
+
+    def route(self, session: "LiveSession") -> "Route | None":
+        from oa_tui.core.agents.copilot.screen import CopilotKeys
+
+        return CopilotKeys(session.summary.place.pane) if super().route(session) else None
+
+    def last_ending(self, transcript: str) -> Ending | None:
+        types = ("abort", "session.error", "session.usage_checkpoint")
+        for event in state.events(transcript, *types):
+            data = section(event, "data")
+            if "agentId" in event:
+                continue
+            if event["type"] == "session.error":
+                return Ending(records.time_of(event), records.cause(text(data, "message")))
+            # Esc before the first reply takes the prompt back, and leaves only this sign.
+            if event["type"] == "abort" or "rewind" in str(data.get("promptCacheBreakState")):
+                return Ending(records.time_of(event))
+        return None
+
+    def has_result(self, transcript: str, call: str) -> bool:
+        decisions = state.events(transcript, "permission.completed")
+        return any(section(event, "data").get("requestId") == call for event in decisions)
+
+    def spent(self, line: Json) -> Spent | None:
+        if line.get("type") != "session.usage_record":
+            return None
+        usage, at = section(line, "data", "usage"), records.time_of(line)
+        sent, output = records.total(usage, "inputTokens"), records.total(usage, "outputTokens")
+        limit, model = records.total(usage, "maxPromptTokens"), text(usage, "model")
+        return Spent(text(line, "id"), at, sent, output, sent, limit or None, model or None)
+
+    def in_usual_shape(self, payload: Json) -> Json | None:
+        """It names the session in two ways, and gives a subagent's events the subagent's id."""
+        if not (text(payload, "transcript_path") or state.TRANSCRIPT).endswith(state.TRANSCRIPT):
+            return None  # An editor has loaded the same hooks.
+        names = ("parent_agent_id", "session_id", "sessionId")
+        session = next(filter(None, (text(payload, name) for name in names)), "")
+        return payload | {"session_id": session, "transcript_path": state.transcript_of(session)}
+
+    def signal(self, payload: Json) -> Signal | None:
+        event, session = payload["hook_event_name"], payload["session_id"]
+        transcript, is_own = payload["transcript_path"], not payload.get("agent_id")
+        if event == "Notification":
+            return self._request(payload)
+        if event == "SessionEnd" and (start := self._start_after_clear(payload)):
+            return start
+        if event == "Stop" and is_own:
+            payload = payload | {
+                "last_assistant_message": state.last_message(transcript),
+                "background_tasks": [f"{session}.{s}" for s in state.subagents_at_work(transcript)],
+            }
+        signal = super().signal(payload)
+        if signal and is_own and signal.seen.kind == "tool_end":
+            if signal.seen.tool in _MAY_CHANGE_THE_LIST:
+                return signal._replace(change=whole_list(state.todos(session)))
+        return signal
+
+    def _request(self, payload: Json) -> Signal | None:
+        if payload.get("notification_type") != "permission_prompt":
+            return None
+        event = asking.shown_request(payload["transcript_path"], text(payload, "message"))
+        if event is None:  # It does not wait for this hook, so the person can be quicker.
+            return None
+        signal = super().signal(payload | {"agent_id": text(event, "agentId")})
+        return signal._replace(seen=asking.permission(signal.seen, event)) if signal else None
+
+    def _start_after_clear(self, payload: Json) -> Signal | None:
+        """Returns the start of the next session, of which its hooks tell only at the prompt."""
+        caller = calling_process()
+        if not caller or not (session := state.successor(payload["session_id"], caller.pid)):
+            return None
+        start = {"hook_event_name": "SessionStart", "source": "clear", "session_id": session}
+        signal = super().signal(payload | start | {"transcript_path": state.transcript_of(session)})
+        return signal._replace(can_listen=False) if signal else None
+
+    def observe(self, seen: Observation, payload: Json) -> Observation | None:
+        observed = super().observe(seen, payload)
+        if observed and observed.kind == "tool_start" and observed.tool == "AskUserQuestion":
+            return asking.question(observed, section(payload, "tool_input"))
+        return observed
+
+    def has_failed(self, payload: Json) -> bool:
+        result = text(section(payload, "tool_result"), "text_result_for_llm")
+        return super().has_failed(payload) or bool(re.search(r"exit code [1-9]\d*>$", result[-40:]))
+
+    def may_stop(self, payload: Json) -> bool:
+        transcript = payload["transcript_path"]
+        if payload.get("stop_hook_active") and state.ignores_another_block(transcript):
+            return True
+        return super().may_stop(payload) or state.is_planning(transcript)
+
+    def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
+        if send_on:
+            return super().reply(payload, message, send_on=True)
+        return {"additionalContext": message}
+
+
+AGENT = Copilot()

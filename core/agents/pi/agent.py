@@ -1,0 +1,141 @@
+"""pi. It has no hooks and no TODO tool, so an extension of ours gives it both."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from oa_tui.core.agents import configfiles, records
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.sessions.observation import Json, ListChange
+
+if TYPE_CHECKING:
+    from oa_tui.core.agents.wiring import OwnFile, Part
+
+
+def _home() -> Path:
+    return Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi/agent").expanduser()
+
+
+def _is_trusted(root: Path) -> bool:
+    """Whether pi trusts a folder. The decision that is saved for the nearest folder counts."""
+    saved = section(configfiles.lookup(_home() / "trust.json"))
+    for folder in (root, *root.parents):
+        if isinstance(decision := saved.get(str(folder)), bool):
+            return decision
+    return bool(configfiles.lookup(_home() / "settings.json", "defaultProjectTrust") == "always")
+
+
+class Pi(Agent):
+    name = "pi"
+    usage_marker = b'"usage"'
+    events = {  # noqa: RUF012
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "tool_start",
+        "Notification": "request",
+        "Answered": "answered",
+        "PostToolUse": "tool_end",
+        "PostCompact": "compact",
+        "Stop": "stop",
+        "StopFailure": "failure",
+        "Interrupt": "interrupt",
+        "SessionEnd": "end",
+    }
+    listening_events = ("UserPromptSubmit", "PostToolUse")
+    question_tools = ("dialog",)
+    after_setup = (
+        "Restart pi, and trust this folder when asked: until then it does not load the extension."
+    )
+    local_files = (".pi/settings.json", ".pi/skills", ".pi/prompts", ".agents/skills")
+    identity_variables = (
+        "AI_AGENT",
+        "PI_CODING_AGENT",
+        "PI_MODEL",
+        "PI_PROVIDER",
+        "PI_REASONING_LEVEL",
+        "PI_SESSION_FILE",
+        "PI_SESSION_ID",
+    )
+    session_variable = "PI_SESSION_ID"
+    folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
+    worker_variables = (
+        "ANTHROPIC_API_KEY",
+        "GEMINI_API_KEY",
+        "OPENAI_API_KEY",
+        "OPENROUTER_API_KEY",
+        "PI_CODING_AGENT_DIR",
+    )
+
+    def reporter(self, program: list[str]) -> "OwnFile":
+        from oa_tui.core.agents.wiring import OwnFile
+
+        extension = Path(__file__).with_name("extension.js").read_text("utf-8")
+        extension = extension.replace('["oa"]', json.dumps(program), 1)
+        return OwnFile(".pi/extensions/oa.js", extension, "extension, with a TODO tool")
+
+    def user_folder(self) -> Path:
+        return _home()
+
+    def user_reporter(self, program: list[str]) -> "OwnFile":
+        extension = self.reporter(program).for_user()
+        content = extension.content.replace('"hook", "pi"]', '"hook", "pi", "--user"]', 1)
+        return extension._replace(content=content)
+
+    def wiring(self, root: Path, program: list[str]) -> "list[Part]":
+        from oa_tui.core.agents.wiring import Setting
+
+        server = {
+            "command": program[0],
+            "args": [*program[1:], "mcp", "--as", self.name],
+            "exposure": "direct",  # Otherwise only its scripts can call the tool.
+        }
+        return [
+            self.reporter(program),
+            Setting(".pi/mcp.json", ("mcpServers", "oa"), server, "MCP server"),
+        ]
+
+    def instruction_files(self, root: Path) -> list[str]:
+        return ["AGENTS.override.md", "AGENTS.md"]
+
+    def extra_instructions(self, root: Path, paragraph: str) -> "list[Part]":
+        """The extension reads this file. pi's own APPEND_SYSTEM.md would hide the user's."""
+        from oa_tui.core.agents.wiring import Block
+
+        return [Block(".pi/oa.md", paragraph)]
+
+    def obstacles(self, root: Path) -> list[str]:
+        if _is_trusted(root):
+            return []
+        return ["this folder is not trusted, so it loads no extension: start it here, and trust it"]
+
+    def user_obstacles(self, root: Path) -> list[str]:
+        return []
+
+    def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
+        resuming = ["--session", session] if session else []
+        return ["pi", *resuming, prompt]
+
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        read_only = ["--tools", "read,grep,find,ls", "--no-mcp"]
+        return ["pi", "--print", *([] if may_edit else read_only)]
+
+    def spent(self, line: Json) -> Spent | None:
+        """A compaction or a tool can spend tokens too, but only a reply tells of the context."""
+        spender = section(line, "message") or line
+        usage, at = section(spender, "usage"), records.time_of(line)
+        sent = records.total(usage, "input", "cacheRead", "cacheWrite")
+        if not sent:
+            return None
+        spent = Spent(text(line, "id"), at, sent, records.total(usage, "output"))
+        if spender.get("role") != "assistant":
+            return spent
+        return spent._replace(context=sent, model=text(spender, "model") or None)
+
+    def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
+        return whole_list(given.get("todos")) if tool == "todo_write" else None
+
+
+AGENT = Pi()
