@@ -16,7 +16,7 @@ import tomlkit
 from tests.real_agents import install, model
 from tests.support import OA
 
-AGENTS = ("opencode1", "opencode2", "codex")
+AGENTS = ("opencode1", "opencode2", "codex", "copilot", "pi")
 """Those that can use all their tools with no screen. Gemini CLI then leaves most of them out."""
 OPENCODES = ("opencode1", "opencode2")
 
@@ -161,7 +161,7 @@ class RealAgent:
             _end(server)
 
     def tidy_up(self):
-        """Remove a killed Codex daemon's sockets in /tmp, and agents' large copies of themselves."""
+        """Remove a killed Codex daemon's sockets in /tmp, and agents' copies of themselves."""
         for link in self.home.glob(".codex/app-server-*/*.sock"):
             if link.is_symlink():
                 link.readlink().unlink(missing_ok=True)

@@ -14,7 +14,8 @@ from tests.support import task
 
 pytestmark = pytest.mark.skipif(not isolation(), reason="cannot make a network namespace")
 
-VARIANTS = ("opencode1", "codex", "gemini")
+TEAMS = (("opencode1", "codex", "gemini"), ("copilot", "pi"))
+VARIANTS = [variant for team in TEAMS for variant in team]
 PLAN = {"a": "", "b": "a", "c": "a", "d": "a", "e": "bcd", "f": "e"}
 JOBS = {
     # It writes its own file only if its branch holds those of its blockers.
@@ -105,9 +106,11 @@ class Person:
         pane.wait_until(lambda: HEADING.search(pane.text), "the list")
 
 
-def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
+@pytest.mark.parametrize("team", TEAMS, ids="-".join)
+def test_a_diamond_is_merged_with_three_agents_kept_busy(team, scratch, home):
+    names = [variant.rstrip("1") for variant in team]
     scratch.write(*(task(name, f"Part {name}", blocks=after) for name, after in PLAN.items()))
-    agent, script = team_of(VARIANTS, scratch, home), {}
+    agent, script = team_of(team, scratch, home), {}
     for name, after in PLAN.items():
         work = shell(f"sh work.sh {name} {' '.join(after)}")
         again = (
@@ -128,18 +131,14 @@ def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
         pane.press("&")
         pane.wait_for("Keep agents busy")
         pane.press("Tab", "C-u")
-        pane.type("opencode,codex,gemini")
+        pane.type(",".join(names))
         pane.press("Enter")
         pane.wait_for("KEEP 3")
         person, give_up = Person(pane, scratch), time.monotonic() + 300
         try:
             while any(stored["status"] != "closed" for stored in scratch.tasks.values()):
                 assert time.monotonic() < give_up
-                if not (home / "released").exists() and holders() == {
-                    "opencode",
-                    "codex",
-                    "gemini",
-                }:
+                if not (home / "released").exists() and holders() == set(names):
                     agent.release()
                 person.attend()
                 time.sleep(0.5)
@@ -157,7 +156,7 @@ def test_a_diamond_is_merged_with_three_agents_kept_busy(scratch, home):
     assert "Review of d:1: Say that it is mended" in heard
     assert not scratch.git("branch", "--list", "task/*")
     assert len(scratch.git("worktree", "list").splitlines()) == 1
-    assert not {".codex", ".gemini", ".opencode"} & set(
+    assert not {".codex", ".gemini", ".opencode", ".github", ".pi"} & set(
         scratch.git("ls-tree", "--name-only", "main").split()
     )
 

@@ -37,12 +37,14 @@ SIGN_OF_FAILURE = {
     "opencode2": "Threw Error",
     "codex": '"status":"failed"',
     "gemini": "Error executing tool",
+    "copilot": "✗",
+    "pi": "There is no task",  # It tells the model nothing more.
 }
 
 
 def tool_results(request):
     """What each tool call told the model, without the agent's own framing."""
-    if "messages" in request:  # OpenCode
+    if "messages" in request:  # OpenCode, Copilot CLI and pi
         return [message["content"] for message in request["messages"] if message["role"] == "tool"]
     if "input" in request:  # Codex, whose first part says how long the call took.
         outputs = [item["output"] for item in request["input"] if "output" in item]
@@ -67,7 +69,8 @@ def test_an_agent_hands_any_result_to_its_model(scratch, home, variant):
     *values, logged, refused = told = tool_results(agent.requests[-1])[len(wait) :]
     # OpenCode 2 indents the JSON.
     assert list(map(json.loads, values)) == list(map(json.loads, TEXTS))
-    assert logged.split() == ["[]", "console:", "An", "aside"]
+    between_parts = "" if variant == "copilot" else " "
+    assert " ".join(logged.split()) == f"[]{between_parts}console: An aside"
     assert "There is no task" in refused
     assert "\n".join([agent.output, *told]).count(SIGN_OF_FAILURE[variant]) == 1
     assert titles(scratch) == list(ENDINGS)

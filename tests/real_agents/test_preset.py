@@ -9,7 +9,7 @@ import pytest
 from tests.core.workers.crew import Crew, needs_sandbox
 from tests.real_agents import model
 from tests.real_agents.harness import AGENTS, RealAgent
-from tests.real_agents.model import say, shell
+from tests.real_agents.model import say, shell, tool
 from tests.support import task
 
 
@@ -23,7 +23,9 @@ def put_on_path(agent, sandbox):
     if sandbox:
         home, port = map(shlex.quote, command[command.index(model.__file__) + 1 :][:2])
         python, program = shlex.join([sys.executable, "-I", model.__file__]), str(agent.program)
-        start = f"for name in .codex .config script.json; do cp -r {home}/$name ~; done\n"
+        start = (
+            f"for name in .codex .config .copilot .pi script.json; do cp -r {home}/$name ~; done\n"
+        )
         start += f"exec {python} ~ {port} shared {shlex.quote(program)}"
     (folder := agent.home / "programs").mkdir()
     (folder / agent.name).write_text(f'#!/bin/sh\n{start} "$@"\n')
@@ -45,7 +47,11 @@ def test_a_preset_takes_a_task_from_plan_to_merge(scratch, home, variant, sandbo
         read_paths=[str(home)],
         env=sorted(agent.env.keys() - {"HOME", "TMPDIR"}),
     )
-    scratch.oa("config:set", "defaultModel", "other" if variant == "codex" else "scripted/other")
+    scratch.oa(
+        "config:set",
+        "defaultModel",
+        "other" if variant in ("codex", "copilot") else "scripted/other",
+    )
     scratch.oa("config:set", "testCommands", '["test -f checkout.txt"]')
 
     def work(*steps):
@@ -60,7 +66,10 @@ def test_a_preset_takes_a_task_from_plan_to_merge(scratch, home, variant, sandbo
     if not sandbox:
         assert "Add the checkout" in agent.heard(0) and agent.requests[0]["model"] == "other"
 
-    done = work(shell("echo paid > checkout.txt"), say("Wrote the checkout."))
+    write = shell("echo paid > checkout.txt")
+    if variant == "copilot" and not sandbox:  # It may then edit files, but not run commands.
+        write = tool("create", path="checkout.txt", file_text="paid\n")
+    done = work(write, say("Wrote the checkout."))
     assert sandbox or "Write checkout.txt" in agent.heard(0)
     assert [file["path"] for file in done["artifacts"]] == ["checkout.txt"]
     assert (done["summary"], done["tests_passed"]) == ("Wrote the checkout.", True)

@@ -12,6 +12,8 @@ from tests.support import Scratch
 
 pytestmark = pytest.mark.skipif(not isolation(), reason="cannot make a network namespace")
 
+VARIANTS = ("opencode1", "codex", "gemini", "copilot", "pi")
+
 
 def take_a_turn(agent, terminal, words):
     screen = new_screen(agent, terminal)
@@ -24,7 +26,23 @@ def take_a_turn(agent, terminal, words):
     return screen
 
 
-@pytest.mark.parametrize("variant", ["opencode1", "codex", "gemini"])
+def only_session_after_a_turn(agent, terminal):
+    """Checks that each event of the turn was recorded once."""
+    screen = take_a_turn(agent, terminal, "Work on the shop")
+
+    def sessions():
+        return agent.scratch.oa("sessions", env=agent.env)
+
+    screen.pane.wait_until(lambda: sessions()[0]["lastMessage"], "the stop hook")
+    (session,) = sessions()
+    log = agent.scratch.project.sessions / file_name(session["sessionId"], activity.SUFFIX)
+    kinds = [seen.kind for seen in activity.timeline(log, 100)]
+    assert [kinds.count(kind) for kind in ("start", "prompt", "tool_end", "stop")] == [1, 1, 1, 1]
+    assert agent.heard(1).count("Your oa session id") == 1
+    return session
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_sessions_in_two_repositories_show_in_one_pane(variant, scratch, home, tmp_path):
     (tmp_path / "plain").mkdir()
     (plain := Scratch(tmp_path / "plain")).commit()
@@ -46,20 +64,23 @@ def test_sessions_in_two_repositories_show_in_one_pane(variant, scratch, home, t
     assert plain.git("status", "--porcelain", "--ignored") == ""
 
 
-@pytest.mark.parametrize("variant", ["opencode1", "codex", "gemini"])
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_with_project_hooks_as_well_nothing_is_doubled(variant, scratch, home):
     agent = RealAgent(variant, scratch, home)
     scratch.oa("setup", agent.name, env=agent.env)
     agent.setup("--user")
     with Terminal(agent) as terminal:
-        screen = take_a_turn(agent, terminal, "Work on the shop")
+        only_session_after_a_turn(agent, terminal)
 
-        def sessions():
-            return scratch.oa("sessions", env=agent.env)
 
-        screen.pane.wait_until(lambda: sessions()[0]["lastMessage"], "the stop hook")
-        (session,) = sessions()
-    log = scratch.project.sessions / file_name(session["sessionId"], activity.SUFFIX)
-    kinds = [seen.kind for seen in activity.timeline(log, 100)]
-    assert [kinds.count(kind) for kind in ("start", "prompt", "tool_end", "stop")] == [1, 1, 1, 1]
-    assert agent.heard(1).count("Your oa session id") == 1
+@pytest.mark.parametrize("own_hooks", [None, "project", "user"])
+def test_copilot_runs_claude_codes_hooks_and_is_recorded_once_as_itself(own_hooks, scratch, home):
+    agent = RealAgent("copilot", scratch, home)
+    scratch.oa("setup", "claude", "--answers", env=agent.env)
+    if own_hooks:
+        agent.setup(*["--user"] * (own_hooks == "user"))
+    with Terminal(agent) as terminal:
+        session = only_session_after_a_turn(agent, terminal)
+    assert (session["agent"], session["total"]) == ("copilot", 2)
+    assert "--as copilot" in agent.heard(1)
+    assert not (scratch.project.local / "hook.log").exists()

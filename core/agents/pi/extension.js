@@ -48,6 +48,14 @@ function attempt(action) {
   }
 }
 
+function textOf({ content }) {
+  return typeof content === "string" ? content : content.findLast(({ type }) => type === "text")?.text
+}
+
+function newsIn(reply) {
+  return reply.hookSpecificOutput?.additionalContext
+}
+
 /** A tool call as a hook reports it, with only the input that says what it does. */
 function toolCall({ toolName, toolCallId, input, isError }) {
   const key = MAIN_INPUTS.find((each) => typeof input?.[each] === "string")
@@ -84,7 +92,7 @@ function openMailbox(id, wake) {
 
 export default function (pi) {
   let queue = Promise.resolve()
-  let closeMailbox, lastReply, isAsking
+  let closeMailbox, lastReply, isAsking, hasReportedPrompt
 
   /** Runs `oa hook`, after any earlier call has ended, and returns its reply. */
   function report(context, event, more) {
@@ -103,6 +111,12 @@ export default function (pi) {
       child.stdin.on("error", () => {}).end(payload)
     }
     return (queue = queue.then(() => new Promise(run)).catch(() => ({})))
+  }
+
+  /** Gets the news in a hook's reply to the model, before its next step. */
+  function passOn(reply) {
+    const content = newsIn(reply)
+    if (content) pi.sendMessage({ customType: "oa", content, display: true }, { deliverAs: "steer" })
   }
 
   pi.on("session_start", async ({ reason }, context) => {
@@ -127,20 +141,24 @@ export default function (pi) {
     const file = join(context.cwd, ".pi/oa.md")
     const instructions = context.isProjectTrusted() && attempt(() => fs.readFileSync(file, "utf8"))
     if (instructions) systemPromptOptions.sections.task_board = instructions
-    const reply = await report(context, "UserPromptSubmit", { prompt })
-    const content = reply.hookSpecificOutput?.additionalContext
+    hasReportedPrompt = prompt !== undefined
+    const content = newsIn(await report(context, "UserPromptSubmit", { prompt }))
     if (content) return { message: { customType: "oa", content, display: false } }
+  })
+
+  // A prompt that was typed during a turn joins it later, with no `before_agent_start`.
+  pi.on("message_start", async ({ message }, context) => {
+    if (message.role !== "user") return
+    if (!hasReportedPrompt) passOn(await report(context, "UserPromptSubmit", { prompt: textOf(message) }))
+    hasReportedPrompt = false
   })
 
   pi.on("tool_call", async (event, context) => {
     await report(context, "PreToolUse", toolCall(event))
   })
 
-  // News goes beside a tool's result, since that may be read by a script and not by the model.
   pi.on("tool_result", async (event, context) => {
-    const reply = await report(context, "PostToolUse", toolCall(event))
-    const content = reply.hookSpecificOutput?.additionalContext
-    if (content) pi.sendMessage({ customType: "oa", content, display: true }, { deliverAs: "steer" })
+    passOn(await report(context, "PostToolUse", toolCall(event)))
   })
 
   // pi itself never asks, but another extension may open a dialog in the middle of a turn.
@@ -163,8 +181,7 @@ export default function (pi) {
 
   pi.on("agent_before_settle", async (event, context) => {
     if (event.continue || event.outcome !== "completed") return
-    const said = lastReply?.content.findLast(({ type }) => type === "text")?.text
-    const { reason } = await report(context, "Stop", { last_assistant_message: said })
+    const { reason } = await report(context, "Stop", { last_assistant_message: lastReply && textOf(lastReply) })
     if (!reason) return
     const nudge = { type: "custom_message", customType: "oa", content: reason, display: true }
     return { entries: [...event.entries, nudge], continue: true }
