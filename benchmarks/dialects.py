@@ -17,6 +17,8 @@ class Dialect(NamedTuple):
     todo_tool: str = "TodoWrite"
     todo_list: str = "todos"
     todo_text: str = "content"
+    greets_at_start: bool = True
+    """Whether it is told its session id at the start, and not with its first prompt."""
 
     def shell_call(self, command: str) -> Json:
         return {"tool_name": self.shell, "tool_input": {"command": command}}
@@ -24,6 +26,10 @@ class Dialect(NamedTuple):
     def permission(self, command: str) -> Json:
         if self.agent == "gemini":
             return {"notification_type": "ToolPermission", "details": {"command": command}}
+        if self.agent == "copilot":
+            return {"notification_type": "permission_prompt", "message": f"Run command: {command}"}
+        if self.agent == "pi":
+            return {"tool_name": "dialog", "tool_input": {"prompt": command}}
         return self.shell_call(command)
 
     def todo_call(self, todos: list[dict[str, str]]) -> Json:
@@ -46,5 +52,9 @@ OTHERS = (
         shell="run_shell_command",
         todo_tool="write_todos",
         todo_text="description",
+    ),
+    Dialect("copilot", request="Notification", todo_tool="sql"),
+    Dialect(
+        "pi", request="Notification", shell="bash", todo_tool="todo_write", greets_at_start=False
     ),
 )

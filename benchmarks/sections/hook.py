@@ -6,6 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from benchmarks import floors, tasks
+from benchmarks.copilotfiles import CopilotFiles
 from benchmarks.dialects import CLAUDE, OTHERS, Dialect, Json
 from benchmarks.failure import require
 from benchmarks.plan import Plan
@@ -39,11 +40,12 @@ class Session:
 
     def start(self) -> float:
         cpu, reply = self._call("SessionStart", {"source": "startup"}, "start")
-        require(self._id in reply, "it did not tell the agent its session id")
+        self._require_greeting(reply, self._words.greets_at_start)
         return cpu
 
     def prompt(self) -> float:
-        cpu, _ = self._call(self._words.prompt, {"prompt": "Fix the login"}, "prompt")
+        cpu, reply = self._call(self._words.prompt, {"prompt": "Fix the login"}, "prompt")
+        self._require_greeting(reply, not self._words.greets_at_start)
         require(self._stored().get("title") == "Fix the login", "the session has no title")
         return cpu
 
@@ -77,7 +79,7 @@ class Session:
         return cpu
 
     def guarded_stop(self) -> float:
-        cpu, reply = self._call(self._words.stop, {self._words.last_message: "Done."}, "nudge")
+        cpu, reply = self._stop_saying("Done.", "nudge")
         require('"block"' in reply, "the guard did not send the agent on")
         return cpu
 
@@ -90,8 +92,7 @@ class Session:
         return self.after_tool()
 
     def question(self) -> float:
-        said = {self._words.last_message: f"{_OUTPUT}\nThe login is fixed. {_QUESTION}"}
-        cpu, _ = self._call(self._words.stop, said, "stop")
+        cpu, _ = self._stop_saying(f"{_OUTPUT}\nThe login is fixed. {_QUESTION}", "stop")
         require(_QUESTION in self._last_seen().get("question", ""), "it missed the question")
         self._require_state("waiting")
         return cpu
@@ -119,6 +120,9 @@ class Session:
         require(stored == todos, "the TODO file does not hold the new list")
         return cpu
 
+    def _stop_saying(self, words: str, kind: str) -> tuple[float, str]:
+        return self._call(self._words.stop, {self._words.last_message: words}, kind)
+
     def _tool_ended(self) -> tuple[float, str]:
         fields = self._words.shell_call(_COMMAND) | {"tool_response": {"stdout": _OUTPUT}}
         return self._call(self._words.after_tool, fields, "tool_end")
@@ -141,24 +145,60 @@ class Session:
         record: Json = json.loads(self._file.read_bytes())
         return record
 
+    def _require_greeting(self, reply: str, is_due: bool) -> None:
+        require((self._id in reply) == is_due, "it did not tell the agent its session id once")
+
     def _require_state(self, state: str) -> None:
         require(self._stored().get("state") == state, f"the session is not {state}")
 
 
+class CopilotSession(Session):
+    """Writes what Copilot CLI would have in its own files before each hook."""
+
+    def prompt(self) -> float:
+        self._own.begin_work()
+        return super().prompt()
+
+    def request(self) -> float:
+        asked = {"kind": "shell", "fullCommandText": _COMMAND}
+        self._own.log("permission.requested", requestId="r1", permissionRequest=asked)
+        return super().request()
+
+    def start_after_clear(self) -> float:
+        cleared, cleared_id = self._file, self._id
+        self._begin()
+        self._own.hold_open()
+        cpu, _ = self._call("SessionEnd", {"session_id": cleared_id}, "start")
+        require(json.loads(cleared.read_bytes()).get("heir") == self._id, "it took nothing over")
+        return cpu
+
+    def _begin(self) -> None:
+        super()._begin()
+        self._own = CopilotFiles(self._box.root, self._id)
+
+    def _write_list(self, todos: list[dict[str, str]]) -> float:
+        self._own.store(todos)
+        return super()._write_list(todos)
+
+    def _stop_saying(self, words: str, kind: str) -> tuple[float, str]:
+        self._own.log("assistant.message", content=words)
+        return self._call(self._words.stop, {}, kind)
+
+
 _STEPS: dict[str, Callable[[Session], float]] = {
-    "a new session starts": Session.start,
-    "a prompt": Session.prompt,
-    "before a tool": Session.before_tool,
-    "a permission request": Session.request,
-    "after a tool": Session.after_tool,
-    "a first TODO list": Session.new_list,
-    "a change to the list": Session.changed_list,
-    "after a tool, with news": Session.news,
-    "a stop that the guard refuses": Session.guarded_stop,
-    "after a tool, in a long session": Session.long_session,
-    "a stop with a question": Session.question,
-    "the session ends": Session.end,
-    "a start after `/clear`": Session.start_after_clear,
+    "a new session starts": lambda session: session.start(),
+    "a prompt": lambda session: session.prompt(),
+    "before a tool": lambda session: session.before_tool(),
+    "a permission request": lambda session: session.request(),
+    "after a tool": lambda session: session.after_tool(),
+    "a first TODO list": lambda session: session.new_list(),
+    "a change to the list": lambda session: session.changed_list(),
+    "after a tool, with news": lambda session: session.news(),
+    "a stop that the guard refuses": lambda session: session.guarded_stop(),
+    "after a tool, in a long session": lambda session: session.long_session(),
+    "a stop with a question": lambda session: session.question(),
+    "the session ends": lambda session: session.end(),
+    "a start after `/clear`": lambda session: session.start_after_clear(),
 }
 """In the order of a session, as each step builds on those before it."""
 
@@ -184,7 +224,8 @@ def _measure(plan: Plan, box: Sandbox, dialect: Dialect, size: int) -> dict[str,
     floor: dict[str, list[float]] = {name: [] for name in _STEPS}
 
     def whole_session() -> float:
-        session = Session(plan, box, project, dialect)
+        kind = CopilotSession if dialect.agent == "copilot" else Session
+        session = kind(plan, box, project, dialect)
         for name, step in _STEPS.items():
             floor[name].append(floors.json_import_cpu(box, plan.python))
             calls[name].append(step(session))
