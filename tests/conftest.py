@@ -31,7 +31,8 @@ settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)
 settings.register_profile("stress", max_examples=1000, derandomize=True, **_COMMON)
 settings.load_profile("stress" if os.environ.get("STRESS") else "quick")
 
-_FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", "CLAUDE_", "CODEX_", "OPENCODE_", "GEMINI_")
+_OF_AGENTS = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_", "PI_")
+_FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", *_OF_AGENTS)
 _TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR", "VISUAL")
 _NUMBERS = itertools.count()
 

@@ -26,6 +26,8 @@ EXISTING = {
     },
     "opencode": {"opencode.json": '{"mcp":{},"note":"make lint"}', "AGENTS.md": "make lint\n\n"},
     "gemini": {".gemini/settings.json": OWN_HOOKS, "GEMINI.md": "make lint\n"},
+    "copilot": {".github/hooks/oa.json": OWN_HOOKS, ".github/copilot-instructions.md": "make lint"},
+    "pi": {".pi/mcp.json": '{"mcpServers": {"db": {"command": "make lint"}}}'},
 }
 EARLIER_PLUGIN = "// Written by `oa setup opencode`; run that again to update it, or with --remove."
 each_agent = pytest.mark.parametrize("name", catalog.built_in())
@@ -233,7 +235,7 @@ def test_the_summary_is_short_and_the_diff_comes_on_request(scratch, name):
     summary = text(scratch.root, "setup", name)
     assert len(summary.splitlines()) <= 7
     assert all(word in summary for word in ("MCP server", "instructions", "Commit these files"))
-    assert ("trust" in summary) == (name in ("codex", "gemini"))
+    assert ("trust" in summary) == (name in ("codex", "copilot", "gemini", "pi"))
     assert ("tui.terminal_title" in summary) == (name == "codex")
     assert "\n-- Commit your work first" in text(scratch.root, "setup", name, "--remove", "--diff")
 

@@ -28,6 +28,11 @@ def heard(root, name):
         groups = [["AGENTS.md"], ["CLAUDE.md"], ["CONTEXT.md"]]
         config = json.loads(found.get("opencode.json", "{}"))
         extras = [found[file] for file in config.get("instructions", [])]
+    elif name == "copilot":
+        groups, extras = [["AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"]], []
+    elif name == "pi":
+        groups = [["AGENTS.override.md"], ["AGENTS.md"], ["CLAUDE.md"]]
+        extras = [found.get(".pi/oa.md", "")]
     else:
         groups, extras = [["GEMINI.md"]], []
     group = next((group for group in groups if found.keys() & group), [])

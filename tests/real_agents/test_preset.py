@@ -23,9 +23,8 @@ def put_on_path(agent, sandbox):
     if sandbox:
         home, port = map(shlex.quote, command[command.index(model.__file__) + 1 :][:2])
         python, program = shlex.join([sys.executable, "-I", model.__file__]), str(agent.program)
-        start = (
-            f"for name in .codex .config .copilot .pi script.json; do cp -r {home}/$name ~; done\n"
-        )
+        names = ".codex .config .copilot .pi script.json"
+        start = f"for name in {names}; do cp -r {home}/$name ~; done\n"
         start += f"exec {python} ~ {port} shared {shlex.quote(program)}"
     (folder := agent.home / "programs").mkdir()
     (folder / agent.name).write_text(f'#!/bin/sh\n{start} "$@"\n')

@@ -9,7 +9,7 @@ import pytest
 
 from oa_tui.core.agents import catalog
 
-BUILT_IN = ["claude", "codex", "gemini", "opencode"]
+BUILT_IN = ["claude", "codex", "copilot", "gemini", "opencode", "pi"]
 TOY = """
 from oa_tui.core.agents.agent import Agent
 
@@ -97,7 +97,7 @@ def test_an_added_agent_is_set_up_for_the_user(scratch, home, install):
 def test_an_agent_with_no_headless_mode_is_no_preset(scratch, install, name):
     install(TOY)
     done = run(scratch, "workers", "add", "coder", "--preset", name)
-    assert done.returncode == 2 and "'claude', 'codex', 'opencode'" in done.stderr
+    assert done.returncode == 2 and "'claude', 'codex', 'copilot', 'opencode', 'pi'" in done.stderr
 
 
 @pytest.mark.parametrize("cause", BROKEN)
