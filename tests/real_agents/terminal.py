@@ -53,7 +53,7 @@ class Terminal:
         self._model = subprocess.Popen(
             command, cwd=self._agent.home, env=self._agent.env, stdin=subprocess.DEVNULL
         )
-        if not comes_true(self.socket.exists):
+        if not comes_true(self._is_listening):
             self._model.kill()
             raise AssertionError("tmux did not start")
         self._network = _network_of(self._model.pid)
@@ -77,6 +77,11 @@ class Terminal:
         os.close(self._namespace)
         self._model.wait()
         self._agent.tidy_up()
+
+    def _is_listening(self):
+        """The socket's file appears a moment before the server takes calls."""
+        command = ["tmux", "-N", "-S", str(self.socket), "show-options", "-s"]
+        return not subprocess.run(command, env=self._agent.env, capture_output=True).returncode
 
     def processes(self):
         """The ids of the processes in the namespace: the model, tmux, and all that tmux started."""
