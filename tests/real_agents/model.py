@@ -64,7 +64,7 @@ def held(step):
     return step | {"held": True}
 
 
-def tool(name, **given):
+def tool(name, /, **given):
     return {"tool": name, "input": given}
 
 

@@ -17,6 +17,7 @@ from tests.real_agents.harness import RealAgent, isolation
 from tests.real_agents.model import (
     INPUT_TOKENS,
     OUTPUT_TOKENS,
+    execute,
     held,
     question,
     say,
@@ -122,12 +123,14 @@ def allow(desk):
 
 
 def allow_another_tool(desk):
-    """Gemini CLI asks before it writes a file, and Codex before it calls oa's own MCP tool."""
+    """Gemini CLI asks before it writes a file, and two others before they call oa's MCP tool."""
     if desk.agent.name == "gemini":
         call, shown = tool("write_file", file_path="written", content="hi"), "wants to edit"
     elif desk.agent.name == "codex" and desk.has_daemon:
         call = tool("execute", code="return 6 * 700") | {"namespace": "mcp__oa"}
         shown = "6 * 700"
+    elif desk.agent.name == "copilot":
+        call, shown = execute("copilot", "return 6 * 700"), "6 * 700"
     else:
         return
     desk.screen.prompt("Use a tool", call, say("It is used."))
@@ -144,6 +147,7 @@ def allow_an_edit(desk):
         "gemini": tool(
             "replace", file_path=str(path), old_string="old", new_string="new", instruction="Renew"
         ),
+        "copilot": tool("edit", path=str(path), old_str="old", new_str="new"),
         "opencode": tool("edit", filePath=str(path), oldString="old", newString="new"),
         "codex": shell(f"apply_patch <<'END'\n{PATCH.format(desk.agent.home / 'patched')}\nEND"),
     }
@@ -169,6 +173,9 @@ def allow_in_another_folder(desk):
     folder.mkdir()
     (folder / "notes.txt").touch()
     (folder / "drop.sh").write_text("rm notes.txt\n")
+    if desk.agent.name == "copilot":
+        allow_a_path_and_then_its_command(desk, folder)
+        return
     calls = {
         "gemini": tool("run_shell_command", command="sh drop.sh", dir_path="elsewhere"),
         "opencode": tool("bash", command="sh drop.sh", workdir=str(folder), description="Drop"),
@@ -192,6 +199,39 @@ def allow_in_another_folder(desk):
     desk.answer("a")
     desk.wait_until_it_says("They are gone.")
     assert not (folder / "notes.txt").exists()
+
+
+def allow_a_path_and_then_its_command(desk, folder):
+    """Copilot CLI's commands have no folder of their own, but it asks about a path in one."""
+    desk.screen.prompt("Drop the notes", shell(f"cd {folder} && rm notes.txt"), say("It is gone."))
+    desk.open_request(f"rm notes.txt Folder: {folder}")
+    desk.pane.press("a")
+    desk.screen.wait_for_permission_request()
+    desk.pane.wait_until(lambda: desk.session["state"] == "waiting", "the second request")
+    desk.pane.wait_for_no("Folder:")
+    if "esc later" in desk.pane.text:
+        desk.answer("Escape")
+    desk.open_request("rm notes.txt")
+    desk.answer("a")
+    desk.wait_until_it_says("It is gone.")
+    assert not (folder / "notes.txt").exists()
+
+
+def allow_a_long_file(desk):
+    """Copilot CLI wraps a long line, and has no room for all of the lines."""
+    if desk.agent.name != "copilot":
+        return
+    content = "".join(["many words " * 20, *(f"\nline {number}" for number in range(80)), "\n"])
+    call = tool("create", path=str(desk.root / "long.txt"), file_text=content)
+    desk.screen.prompt("Write it all", call, say("It is written."))
+    desk.open_request("long.txt")
+    desk.screen.pane.wait_for("Do you want to create")
+    print(desk.screen.pane.describe())
+    desk.pane.press("End")
+    time.sleep(1)
+    desk.answer("a")
+    desk.wait_until_it_says("It is written.")
+    assert (desk.root / "long.txt").read_text() == content
 
 
 def refuse(desk):
@@ -298,7 +338,8 @@ def close_with_no_name(desk):
     (desk.root / "close.sh").write_text("oa close a\n")
     session_id = desk.session["sessionId"]
     desk.screen.prompt("Finish", script_with_permission("close.sh"), say("It is closed."))
-    desk.screen.approve()
+    if desk.agent.name != "pi":
+        desk.screen.approve()
     desk.wait_until_it_says("It is closed.")
     last = [entry for entry in desk.agent.scratch.ledger if entry["event"].startswith("task.")][-1]
     assert (last["user"], last["session"]) == (desk.agent.name, session_id)
@@ -313,24 +354,42 @@ def ask_before_edits(agent):
         path.write_text(json.dumps(settings))
 
 
-@pytest.mark.parametrize("is_dispatched", [False, True], ids=["by-hand", "dispatched"])
+def open_desk(agent, terminal, options, is_dispatched):
+    if is_dispatched:
+        screen = dispatched.screen_for("a", agent, terminal)
+        return Desk(screen, terminal, agent.scratch.project.worktree_for("a"))
+    screen = new_screen(agent, terminal)
+    screen.start(*options)
+    return Desk(screen, terminal, agent.scratch.root)
+
+
+each_start = pytest.mark.parametrize("is_dispatched", [False, True], ids=["by-hand", "dispatched"])
+
+
+@each_start
+def test_messages_reach_pi_which_asks_nothing(is_dispatched, scratch, home):
+    agent = RealAgent("pi", scratch.write(task("a")), home)
+    dispatched.set_up(agent, [])
+    with Terminal(agent) as terminal:
+        desk = open_desk(agent, terminal, [], is_dispatched)
+        for step in (send_while_it_works, wake_by_key, wake_by_command, close_with_no_name):
+            print(step.__name__)
+            step(desk)
+
+
+@each_start
 @pytest.mark.parametrize(("variant", "options"), SCREENS.values(), ids=SCREENS)
 def test_the_dashboard_answers_the_screen(variant, options, is_dispatched, scratch, home):
     agent = RealAgent(variant, scratch.write(task("a")), home)
     ask_before_edits(agent)
     dispatched.set_up(agent, options if is_dispatched else [])
     with Terminal(agent) as terminal:
-        if is_dispatched:
-            screen = dispatched.screen_for("a", agent, terminal)
-            desk = Desk(screen, terminal, scratch.project.worktree_for("a"))
-        else:
-            screen = new_screen(agent, terminal)
-            screen.start(*options)
-            desk = Desk(screen, terminal, scratch.root)
+        desk = open_desk(agent, terminal, options, is_dispatched)
         for step in (
             allow,
             allow_another_tool,
             allow_an_edit,
+            allow_a_long_file,
             allow_in_another_folder,
             refuse,
             refuse_with_a_reason,

@@ -23,6 +23,11 @@ WITH_A_SUBAGENT = {
         tool("invoke_agent", agent_name="generalist", prompt="Look around"),
         *(todos("pending"), tool("complete_task", result={"response": "Nothing here."})),
     ],
+    "copilot": [
+        tool("task", agent_type="general-purpose", name="scout", description="Look", prompt="Look"),
+        *(todos("pending"), say("Nothing here.")),
+    ],
+    "pi": [todos("pending")],  # It has no subagents.
     # Its subagent runs beside it, so either may get either step.
     "codex": [
         tool("spawn_agent", message="Look around", fork_context=True)

@@ -11,7 +11,7 @@ from oa_tui.core.agents.copilot import asking, state
 from oa_tui.core.agents.payloads import text, whole_list
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.base import checkouts
-from oa_tui.core.sessions.observation import Json, Observation, Signal
+from oa_tui.core.sessions.observation import Json, Limits, Observation, Signal
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ class Copilot(Agent):
         "Stop": "stop",
         "SessionEnd": "end",
     }
+    limits = Limits(sendings_on=8)
     borrows_hooks = True
     after_setup = (
         "Start a new session, and trust this folder when asked: until then it runs no hooks."
@@ -165,6 +166,8 @@ class Copilot(Agent):
             return None
         usage, at = section(line, "data", "usage"), records.time_of(line)
         sent, output = records.total(usage, "inputTokens"), records.total(usage, "outputTokens")
+        if "agentId" in line:  # A subagent has a context of its own.
+            return Spent(text(line, "id"), at, sent, output)
         limit, model = records.total(usage, "maxPromptTokens"), text(usage, "model")
         return Spent(text(line, "id"), at, sent, output, sent, limit or None, model or None)
 
@@ -174,7 +177,8 @@ class Copilot(Agent):
             return None  # An editor has loaded the same hooks.
         names = ("parent_agent_id", "session_id", "sessionId")
         session = next(filter(None, (text(payload, name) for name in names)), "")
-        return payload | {"session_id": session, "transcript_path": state.transcript_of(session)}
+        transcript = state.transcript_of(session) if session else ""
+        return payload | {"session_id": session, "transcript_path": transcript}
 
     def signal(self, payload: Json) -> Signal | None:
         event, session = payload["hook_event_name"], payload["session_id"]
@@ -223,10 +227,7 @@ class Copilot(Agent):
         return super().has_failed(payload) or bool(re.search(r"exit code [1-9]\d*>$", result[-40:]))
 
     def may_stop(self, payload: Json) -> bool:
-        transcript = payload["transcript_path"]
-        if payload.get("stop_hook_active") and state.ignores_another_block(transcript):
-            return True
-        return super().may_stop(payload) or state.is_planning(transcript)
+        return super().may_stop(payload) or state.is_planning(payload["transcript_path"])
 
     def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
         if send_on:

@@ -29,9 +29,13 @@ def permission(seen: Observation, event: Json) -> Observation:
     request_id = text(section(event, "data"), "requestId")
     call = {"tool_name": tool, "tool_input": {"command": given}, "tool_use_id": request_id}
     seen = payloads.permission(payloads.tool_call(seen, call), given)
-    if section(event, "data", "permissionRequest").get("kind") == "mcp":
+    asked, dialog = (section(event, "data", key) for key in ("permissionRequest", "promptRequest"))
+    if dialog.get("kind") == "path" and isinstance(paths := dialog.get("paths"), list):
+        # It asks for a path outside the session's folder first, and then for the call itself.
+        return seen._replace(folders=tuple(payloads.note(str(path)) for path in paths))
+    if asked.get("kind") == "mcp":
         return seen._replace(detail="")  # The hook that ends the call words its input otherwise.
-    return seen
+    return seen._replace(diff=payloads.hunks_of(text(asked, "diff")))
 
 
 def _tool_and_input(event: Json) -> tuple[str, str]:

@@ -19,12 +19,14 @@ _REDRAWING = 2.0
 
 
 class CopilotScreen(ScreenReader):
-    tools = ("Bash", *_EDITS)
+    tools = ("Bash", "Read", *_EDITS)
     allow_key = "1"
 
     def shows(self, picture: Picture, request: Observation) -> bool:
         if request.asks == "question":
             return self._shows_question(picture, request)
+        if request.folders:
+            return self._shows_paths(picture, request)
         if request.tool == "Bash":
             is_command = bool(_boxed(picture, r"Do you want to run this command\?"))
             return is_command and super().shows(picture, request)
@@ -68,13 +70,29 @@ class CopilotScreen(ScreenReader):
         names = [n for n, line in enumerate(words) if line.endswith(":")]
         return any(_unspaced(*words[:n]) == _unspaced(request.text) for n in names)
 
+    def _shows_paths(self, picture: Picture, request: Observation) -> bool:
+        """That dialog names only the paths. A command that needs them stands just above it."""
+        found = re.fullmatch(
+            rf"Allow path access\n─+\n[^│╭╰]*{_BOX}(?:.*\n)*Do you want to allow this\?{_CHOICES}",
+            _dialog(picture),
+        )
+        if found is None or _unspaced(found[1].replace("│", "")) != _unspaced(*request.folders):
+            return False
+        if request.tool != "Bash":
+            return request.folders == (request.text,)
+        before_dialog = "\n".join(_drawn(picture)).rpartition("\n╭")[0]
+        above = [row.strip(" ┃") for row in before_dialog.split("\n") if row.strip(" ┃")]
+        return len(above) > 1 and above[-2].startswith("$ Shell") and above[-1] == request.text
+
     def _shows_edit(self, picture: Picture, request: Observation) -> bool:
         verb = _EDITS[request.tool]
         found = re.fullmatch(
-            rf"{verb.title()} file\n─+\n(?:.*\n)+\nDo you want to {verb}((?:.+\n)+){_CHOICES}",
+            rf"{verb.title()} file\n─+\n((?:.*\n)+)\nDo you want to {verb}((?:.+\n)+){_CHOICES}",
             _dialog(picture),
         )
-        return found is not None and found[1].replace("\n", "").strip() == f"{request.text}?"
+        if found is None or found[2].replace("\n", "").strip() != f"{request.text}?":
+            return False
+        return _is_part_of(found[1].partition("\n\n")[2].splitlines(), request.diff)
 
     def _shows_mcp_call(self, picture: Picture, request: Observation) -> bool:
         choices = _dialog(picture).rpartition("1. Yes\n")[2].replace("\n", " ")
@@ -137,6 +155,18 @@ def _boxed(picture: Picture, question: str) -> list[str]:
     """Returns the lines in the one inner box of a dialog that ends in this question."""
     found = re.fullmatch(rf"[^│╭╰]*\n─+\n{_BOX}[^│╭╰]*\n{question}{_CHOICES}", _dialog(picture))
     return [line[1:-1] for line in found[1].splitlines()] if found else []
+
+
+def _is_part_of(rows: list[str], diff: str) -> bool:
+    """Whether the person saw each line of the change that a dialog shows, spaces apart."""
+    drawn: list[str] = []
+    for row in rows:
+        if numbered := re.fullmatch(r"\d+( .*)?", row):
+            drawn.append(numbered[1] or "")
+        elif drawn and re.search(r"[^\s.…⋮─]", row):  # The rest of a long line, and not a gap.
+            drawn[-1] += row
+    seen = {_unspaced(line) for line in diff.split("\n")} | {""}
+    return bool(drawn) and all(_unspaced(line) in seen for line in drawn)
 
 
 def _between_rules(picture: Picture) -> tuple[list[str], list[str]]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from oa_tui.core.agents import configfiles, records
@@ -14,7 +13,6 @@ from oa_tui.core.sessions.observation import Json
 
 TRANSCRIPT = "events.jsonl"
 _LONG_TURN = 32 << 20
-_MOST_BLOCKS = 8
 
 
 def home() -> Path:
@@ -50,15 +48,6 @@ def last_message(transcript: str) -> str:
 def is_planning(transcript: str) -> bool:
     latest = _latest_own(transcript, "user.message", "session.mode_changed", within=_LONG_TURN)
     return "plan" in (latest.get("agentMode"), latest.get("newMode"))
-
-
-def ignores_another_block(transcript: str) -> bool:
-    """Whether it has been sent on as often in a row as it allows. Each time is a queued prompt."""
-    prompts = (
-        e for e in events(transcript, "user.message", within=_LONG_TURN) if "agentId" not in e
-    )
-    latest = [section(event, "data").get("delivery") for event in islice(prompts, _MOST_BLOCKS)]
-    return latest == ["queued"] * _MOST_BLOCKS
 
 
 def subagents_at_work(transcript: str) -> list[str]:

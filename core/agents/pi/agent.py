@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.payloads import text, whole_list
+from oa_tui.core.agents.payloads import list_in, text
 from oa_tui.core.agents.records import Spent, section
 from oa_tui.core.sessions.observation import Json, ListChange
 
@@ -135,7 +135,8 @@ class Pi(Agent):
         return spent._replace(context=sent, model=text(spender, "model") or None)
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
-        return whole_list(given.get("todos")) if tool == "todo_write" else None
+        # The extension sends no input with a call that pi has refused.
+        return list_in(given, "todos") if tool == "todo_write" and given else None
 
 
 AGENT = Pi()

@@ -183,14 +183,24 @@ def test_the_guard_lets_it_stop_in_plan_mode(agent):
     assert agent.is_sent_on()
 
 
-def test_the_guard_lets_it_stop_once_it_would_ignore_the_nudge(agent):
-    agent.plan(cart="pending")
-    for _ in range(7):
-        agent.log("user.message", delivery="queued")
-    assert agent.is_sent_on(stop_hook_active=True)
-    agent.log("user.message", delivery="queued")
-    assert not agent.is_sent_on(stop_hook_active=True)
-    assert agent.session.state == "idle"
+def test_the_guard_gives_up_before_a_nudge_would_be_ignored(agent):
+    verdicts = []
+    for number in range(9):
+        agent.plan(cart="pending", **{f"step{number}": "done"})
+        verdicts.append(agent.is_sent_on())
+    assert verdicts == [True] * 8 + [False]
+    assert agent.session.state == "stalled"
+
+
+def test_a_request_has_its_change_or_the_paths_that_it_needs(agent):
+    asked = {"kind": "write", "fileName": "/etc/a", "diff": "--- a\n+++ b\n@@ -1 +1 @@\n-x\n+y\n"}
+    for request_id, dialog in (("r1", {"kind": "path", "paths": ["/etc"]}), ("r2", {})):
+        fields = {"requestId": request_id, "permissionRequest": asked, "promptRequest": dialog}
+        agent.log("permission.requested", **fields)
+        agent.notify("Edit file: /etc/a")
+        agent.log("permission.completed", requestId=request_id)
+    shown = [(request.folders, request.diff) for request in agent.session.summary.requests]
+    assert shown == [(("/etc",), ""), ((), "@@ -1 +1 @@\n-x\n+y")]
 
 
 @pytest.mark.parametrize("is_blank", [True, False])

@@ -29,8 +29,8 @@ def form(*rows, message="Which one?"):
     return picture(RULE, " Copilot needs information.", f" {message}", "", " Pick:", *rows, *rest)
 
 
-def permission(tool, text):
-    return Observation("request", asks="permission", tool=tool, text=text)
+def permission(tool, text, **more):
+    return Observation("request", asks="permission", tool=tool, text=text, **more)
 
 
 @pytest.mark.parametrize(
@@ -49,13 +49,34 @@ def test_a_command(lines, is_same):
 
 
 @pytest.mark.parametrize(
-    ("tool", "path", "is_same"),
-    [("Edit", "/shop/a.py", True), ("Edit", "/shop/b.py", False), ("Write", "/shop/a.py", False)],
+    ("tool", "path", "added", "is_same"),
+    [
+        ("Edit", "/shop/a.py", "Do you want to edit /shop/b.py?", True),
+        ("Edit", "/shop/b.py", "Do you want to edit /shop/b.py?", False),
+        ("Write", "/shop/a.py", "Do you want to edit /shop/b.py?", False),
+        ("Edit", "/shop/a.py", "Something else", False),
+    ],
 )
-def test_an_edit_whose_change_names_another_file(tool, path, is_same):
+def test_an_edit_whose_change_names_another_file(tool, path, added, is_same):
     change = ["a.py +1 -0", "", "1 + Do you want to edit /shop/b.py?"]
     lines = dialog("Edit file", change, "Do you want to edit /shop/a.py?")
-    assert SCREEN.shows(picture(*lines), permission(tool, path)) == is_same
+    assert SCREEN.shows(picture(*lines), permission(tool, path, diff=f"@@\n+{added}")) == is_same
+
+
+@pytest.mark.parametrize(
+    ("tool", "text", "folder", "is_same"),
+    [
+        ("Bash", "ls /etc", "/etc", True),
+        ("Bash", "ls /etc", "/opt", False),
+        ("Bash", "ls", "/etc", False),
+        ("Read", "/etc", "/etc", True),
+        ("Read", "notes", "/etc", False),
+    ],
+)
+def test_a_path_outside_its_folder(tool, text, folder, is_same):
+    asked = dialog("Allow path access", boxed(["/etc"], WIDTH - 4), "Do you want to allow this?")
+    shown = picture(" $ Shell Look   ┃", "   ls /etc   ┃", "    ┃", *asked)
+    assert SCREEN.shows(shown, permission(tool, text, folders=(folder,))) == is_same
 
 
 @pytest.mark.parametrize(

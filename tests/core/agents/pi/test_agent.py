@@ -44,7 +44,7 @@ def test_its_tokens_include_the_cache_and_what_a_tool_or_a_compaction_spent(scra
     (transcript := tmp_path / "s1.jsonl").write_text("".join(f"{json.dumps(x)}\n" for x in lines))
     agent = Hooked(scratch, "pi", transcript_path=str(transcript))
     agent.prompt()
-    assert usage_of(agent.session)[:2] == (1023, 13)
+    assert usage_of(agent.session)[:3] == (1023, 13, 1000)
 
 
 @pytest.mark.parametrize(
