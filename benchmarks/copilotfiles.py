@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 _EARLIER_CALLS = 500
@@ -21,8 +22,9 @@ class CopilotFiles:
             self.log("tool.execution_complete", result="x" * 2000)
 
     def log(self, kind: str, **data: object) -> None:
+        event = {"type": kind, "data": data, "timestamp": datetime.now(UTC).isoformat()}
         with open(self._folder / "events.jsonl", "a") as file:
-            print(json.dumps({"type": kind, "data": data}, separators=(",", ":")), file=file)
+            print(json.dumps(event, separators=(",", ":")), file=file)
 
     def store(self, todos: list[dict[str, str]]) -> None:
         rows = [

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from itertools import count
 from typing import NamedTuple
 
@@ -183,6 +184,11 @@ class CopilotSession(Session):
     def _stop_saying(self, words: str, kind: str) -> tuple[float, str]:
         self._own.log("assistant.message", content=words)
         return self._call(self._words.stop, {}, kind)
+
+    def _call(self, event: str, fields: Json, kind: str) -> tuple[float, str]:
+        fired = {"timestamp": datetime.now(UTC).isoformat()}
+        self._own.log("hook.start")
+        return super()._call(event, fields | fired, kind)
 
 
 _STEPS: dict[str, Callable[[Session], float]] = {

@@ -221,13 +221,13 @@ def allow_a_long_file(desk):
     """Copilot CLI wraps a long line, and has no room for all of the lines."""
     if desk.agent.name != "copilot":
         return
-    content = "".join(["many words " * 20, *(f"\nline {number}" for number in range(80)), "\n"])
+    content = "".join([*(f"line {number}\n" for number in range(80)), "many words " * 20, "\n"])
     call = tool("create", path=str(desk.root / "long.txt"), file_text=content)
     desk.screen.prompt("Write it all", call, say("It is written."))
     desk.open_request("long.txt")
     desk.screen.pane.wait_for("Do you want to create")
-    print(desk.screen.pane.describe())
-    desk.pane.press("End")
+    desk.pane.press("Space", "Space", "Space")
+    desk.pane.wait_for("line 79")
     time.sleep(1)
     desk.answer("a")
     desk.wait_until_it_says("It is written.")

@@ -188,6 +188,7 @@ class Copilot(Agent):
         if event == "SessionEnd" and (start := self._start_after_clear(payload)):
             return start
         if event == "Stop" and is_own:
+            state.catch_up(payload)
             payload = payload | {
                 "last_assistant_message": state.last_message(transcript),
                 "background_tasks": [f"{session}.{s}" for s in state.subagents_at_work(transcript)],
@@ -201,6 +202,7 @@ class Copilot(Agent):
     def _request(self, payload: Json) -> Signal | None:
         if payload.get("notification_type") != "permission_prompt":
             return None
+        state.catch_up(payload)
         event = asking.shown_request(payload["transcript_path"], text(payload, "message"))
         if event is None:  # It does not wait for this hook, so the person can be quicker.
             return None

@@ -7,7 +7,7 @@ from oa_tui.core.hosts.host import Picture
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.routes.keys import KeyPresses
 from oa_tui.core.sessions.routes.route import Decision, no_longer_asked
-from oa_tui.core.sessions.routes.screens import ScreenReader
+from oa_tui.core.sessions.routes.screens import ScreenReader, lines_before
 
 _BOX = r"╭─+╮\n((?:│.*│\n)+)╰─+╯\n"
 _CHOICES = r"\n+[❯ ]*1\. Yes\n[^│╭╰]*"
@@ -87,12 +87,12 @@ class CopilotScreen(ScreenReader):
     def _shows_edit(self, picture: Picture, request: Observation) -> bool:
         verb = _EDITS[request.tool]
         found = re.fullmatch(
-            rf"{verb.title()} file\n─+\n((?:.*\n)+)\nDo you want to {verb}((?:.+\n)+){_CHOICES}",
+            rf"((?:.*\n)+)\nDo you want to {verb}((?:.+\n)+){_CHOICES}",
             _dialog(picture),
         )
         if found is None or found[2].replace("\n", "").strip() != f"{request.text}?":
             return False
-        return _is_part_of(found[1].partition("\n\n")[2].splitlines(), request.diff)
+        return _is_part_of(found[1].splitlines(), request.diff)
 
     def _shows_mcp_call(self, picture: Picture, request: Observation) -> bool:
         choices = _dialog(picture).rpartition("1. Yes\n")[2].replace("\n", " ")
@@ -143,12 +143,10 @@ def _drawn(picture: Picture) -> list[str]:
 
 
 def _dialog(picture: Picture) -> str:
-    """Returns the inside of the box that ends the screen, if one does."""
-    lines = _drawn(picture)
-    tops = [n for n, line in enumerate(lines) if line.startswith("╭")]
-    if not tops or not lines[-1].startswith("╰"):
-        return ""
-    return "".join(f"{line[1:-1].strip()}\n" for line in lines[tops[-1] + 1 : -1])
+    """Returns the inside of the box that ends the screen, if one does. A tall one has no top."""
+    *above, last = _drawn(picture)
+    inside = lines_before(above[::-1], "(?!│)")[::-1] if last.startswith("╰") else []
+    return "".join(f"{line[1:-1].strip()}\n" for line in inside)
 
 
 def _boxed(picture: Picture, question: str) -> list[str]:

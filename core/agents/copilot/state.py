@@ -7,12 +7,16 @@ from pathlib import Path
 from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.agents.records import section
+from oa_tui.core.base import processes
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.sessions.items import MAX_TODOS
 from oa_tui.core.sessions.observation import Json
 
 TRANSCRIPT = "events.jsonl"
 _LONG_TURN = 32 << 20
+_WRITING = 2.0
+"""The most seconds that a hook waits for the transcript."""
+_ROUNDING = 0.0005
 
 
 def home() -> Path:
@@ -33,6 +37,18 @@ def events(transcript: str, *types: str, within: int = records.TAIL) -> Iterator
     for event in records.newest_first(transcript, *needles, within=within):
         if event.get("type") in types:
             yield event
+
+
+def catch_up(payload: Json) -> None:
+    """Waits for the transcript, which is written a moment late, to get as far as this hook."""
+    stamp = payload.get("timestamp")
+    fired_at = stamp / 1000 if isinstance(stamp, int) else records.time_of(payload)
+
+    def has_this_hook() -> bool:
+        latest = next(events(payload["transcript_path"], "hook.start"), {})
+        return records.time_of(latest) >= fired_at - _ROUNDING
+
+    processes.wait_until(has_this_hook, _WRITING)
 
 
 def _latest_own(transcript: str, *types: str, within: int = records.TAIL) -> Json:

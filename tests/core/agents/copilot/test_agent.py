@@ -115,6 +115,18 @@ def test_its_last_message_comes_from_the_transcript(agent):
     assert agent.session.status.asking.text == "Shall I add tax?"
 
 
+@pytest.mark.parametrize("stamp", [1_700_000_000_000, "2023-11-14T22:13:20.000Z"])
+def test_a_hook_waits_for_the_transcript_to_get_as_far_as_it(agent, monkeypatch, stamp):
+    def write_meanwhile(_seconds):
+        agent.log("assistant.message", content="Late.")
+        agent.log("hook.start")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("time.sleep", write_meanwhile)
+        agent.send("Stop", timestamp=stamp)
+    assert agent.session.summary.message == "Late."
+
+
 def test_a_request_is_the_one_on_show_and_ends_with_its_decision(agent):
     agent.wants("make lint", "r1")
     agent.wants("make test", "r2", by="sub")

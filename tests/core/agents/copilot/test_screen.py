@@ -101,6 +101,12 @@ def test_a_question(shown, is_same):
     assert SCREEN.shows(shown, request) == is_same
 
 
+def test_a_dialog_that_is_too_tall_counts_for_an_edit_but_not_for_a_command():
+    edit = dialog("Edit file", ["1 + a", "2 + b"], "Do you want to edit /a?")
+    assert SCREEN.shows(picture(*edit[4:]), permission("Edit", "/a", diff="+a\n+b"))
+    assert not SCREEN.shows(picture(*asks(RUN, "rm x", "make")[5:]), permission("Bash", "make"))
+
+
 def test_the_cursor_among_a_questions_options():
     assert SCREEN.chosen(form("   Tea", " ❯ Milk")) == 1
     assert SCREEN.chosen(picture(*asks(RUN, "make"))) is None
