@@ -3,7 +3,8 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -35,8 +36,11 @@ class CopilotFiles:
             database.execute("CREATE TABLE IF NOT EXISTS todos (id PRIMARY KEY, title, status)")
             database.executemany("REPLACE INTO todos VALUES (?, ?, ?)", rows)
 
-    def hold_open(self) -> None:
-        """Leaves the signs that this process, which runs the hooks, has the session open."""
+    @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """Shows that this process, which runs the hooks, has the session open."""
         (self._folder / f"inuse.{os.getpid()}.lock").touch()
         listed = self._folder.parents[1] / "open-sessions-state.json"
         listed.write_text(json.dumps({self._folder.name: {}}))
+        yield
+        listed.unlink()

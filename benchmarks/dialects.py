@@ -11,6 +11,8 @@ class Dialect(NamedTuple):
     before_tool: str = "PreToolUse"
     after_tool: str = "PostToolUse"
     request: str = "PermissionRequest"
+    answered: str = ""
+    """The event that ends a request, if the end of the tool call does not."""
     stop: str = "Stop"
     last_message: str = "last_assistant_message"
     shell: str = "Bash"
@@ -55,6 +57,11 @@ OTHERS = (
     ),
     Dialect("copilot", request="Notification", todo_tool="sql"),
     Dialect(
-        "pi", request="Notification", shell="bash", todo_tool="todo_write", greets_at_start=False
+        "pi",
+        request="Notification",
+        shell="bash",
+        answered="Answered",
+        todo_tool="todo_write",
+        greets_at_start=False,
     ),
 )

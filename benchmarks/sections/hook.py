@@ -58,6 +58,8 @@ class Session:
     def request(self) -> float:
         cpu, _ = self._call(self._words.request, self._words.permission(_COMMAND), "request")
         self._require_state("waiting")
+        if self._words.answered:
+            self._call(self._words.answered, self._words.permission(_COMMAND), "answered")
         return cpu
 
     def after_tool(self) -> float:
@@ -81,7 +83,7 @@ class Session:
 
     def guarded_stop(self) -> float:
         cpu, reply = self._stop_saying("Done.", "nudge")
-        require('"block"' in reply, "the guard did not send the agent on")
+        require("unfinished" in reply, "the guard did not send the agent on")
         return cpu
 
     def long_session(self) -> float:
@@ -168,8 +170,8 @@ class CopilotSession(Session):
     def start_after_clear(self) -> float:
         cleared, cleared_id = self._file, self._id
         self._begin()
-        self._own.hold_open()
-        cpu, _ = self._call("SessionEnd", {"session_id": cleared_id}, "start")
+        with self._own.held_open():
+            cpu, _ = self._call("SessionEnd", {"session_id": cleared_id}, "start")
         require(json.loads(cleared.read_bytes()).get("heir") == self._id, "it took nothing over")
         return cpu
 
