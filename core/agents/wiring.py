@@ -185,7 +185,7 @@ class Hooks(NamedTuple):
         for event, matcher in self.events.items():
             hook = self.hook | {"timeout": self.timeouts.get(event, self.hook["timeout"])}
             if self.never_fails:
-                hook["command"] += _OR_TRUE
+                hook["command"] = self.hook["command"] + _OR_TRUE
             ours = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
             others = self._without_ours(block.get(event, []))
             if ours not in block.get(event, []):

@@ -9,12 +9,15 @@ from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.reader import Reader
 from oa_tui.hooks import entry
 from tests import claude_contract
+from tests.hooks import copilotfiles
 
 _LIST_TOOLS = {
     "claude": ("TodoWrite", "todos", "content"),
     "codex": ("update_plan", "plan", "step"),
     "opencode": ("todowrite", "todos", "content"),
     "gemini": ("write_todos", "todos", "description"),
+    "copilot": ("sql", "todos", "title"),
+    "pi": ("todo_write", "todos", "content"),
 }
 _GEMINI = {
     "UserPromptSubmit": "BeforeAgent",
@@ -38,7 +41,9 @@ def call(arguments, payload):
 
 
 def told(reply):
-    return reply.get("reason") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+    return reply.get("reason") or reply.get("hookSpecificOutput", reply).get(
+        "additionalContext", ""
+    )
 
 
 class Hooked:
@@ -76,6 +81,11 @@ class Hooked:
             {content: word.lstrip("+>-!"), "status": _MARKS.get(word[0], "pending")}
             for word in short.split()
         ]
+        if self.name == "copilot":  # Its list is in a table, and not in the call.
+            (copilotfiles.folder_of(self.id) / "session.db").unlink(missing_ok=True)
+            rows = [(None, i["title"], i["status"].replace("completed", "done")) for i in items]
+            copilotfiles.store(self.id, rows)
+            return self.tool(tool, {"query": "…"})
         return self.tool(tool, {key: items})
 
     def create(self, task_id, subject):

@@ -192,4 +192,5 @@ def test_no_hook_imports_anything_but_the_standard_library(scratch, name):
     assert agent.is_sent_on(last_assistant_message="Done for now.")
     Traced(scratch, name, "s2").send("SessionStart", source="clear")
     assert imported - sys.stdlib_module_names == {"oa_tui"}
-    assert not {"dataclasses", "subprocess", "sqlite3"} & imported
+    assert not {"dataclasses", "subprocess"} & imported
+    assert ("sqlite3" in imported) == (name == "copilot")  # Its list is in a database.

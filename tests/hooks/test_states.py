@@ -10,6 +10,8 @@ ASKS = {
     "codex": ("PermissionRequest", {}),
     "opencode": ("Notification", {}),
     "gemini": ("Notification", {"notification_type": "ToolPermission"}),
+    "copilot": ("PreToolUse", {"tool_name": "AskUserQuestion"}),
+    "pi": ("Notification", {"tool_name": "dialog"}),
 }
 
 
@@ -45,7 +47,10 @@ def test_compacting_midway_leaves_the_session_working_and_repeats_its_id(scratch
 @pytest.mark.parametrize("name", catalog.built_in())
 def test_the_agent_is_told_its_session_id_once(scratch, name):
     agent = Hooked(scratch, name)
-    assert f"--as {name} --session s1" in told(agent.send("SessionStart"))
+    greeting = agent.send("SessionStart")
+    if name == "pi":  # It hears nothing before its first prompt.
+        greeting = agent.prompt()
+    assert f"--as {name} --session s1" in told(greeting)
     assert agent.prompt() == agent.tool() == {}
 
 

@@ -10,6 +10,7 @@ from oa_tui.core.agents.meter import Meter, _Transcript
 from oa_tui.core.base import clock
 from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import tasks
+from tests.hooks import copilotfiles
 from tests.hooks.driver import Hooked
 from tests.support import task
 
@@ -26,6 +27,8 @@ class Spender(Hooked):
 
     def __init__(self, scratch, name="claude", session="s1"):
         self.transcript = scratch.root.parent / f"{session}.jsonl"
+        if name == "copilot":
+            self.transcript = copilotfiles.folder_of(session) / "events.jsonl"
         super().__init__(scratch, name, session, transcript_path=str(self.transcript))
         self._total = 0
         self.prompt()
@@ -41,6 +44,12 @@ class Spender(Hooked):
         line = {
             "claude": {"message": {"id": reply, "usage": usage}},
             "codex": {"payload": {"info": {"total_token_usage": total}}},
+            "copilot": {
+                "type": "session.usage_record",
+                "id": reply,
+                "data": {"usage": {"inputTokens": sent, "outputTokens": sent // 10}},
+            },
+            "pi": {"id": reply, "message": {"usage": {"input": sent, "output": sent // 10}}},
             "gemini": {
                 "type": "gemini",
                 "id": reply,

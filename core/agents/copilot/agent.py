@@ -122,7 +122,7 @@ class Copilot(Agent):
         return []
 
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
-        resuming = [f"--resume={session}"] if session else []
+        resuming = ["--resume", session] if session else []
         return ["copilot", *resuming, "--interactive", prompt]
 
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:

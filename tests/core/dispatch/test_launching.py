@@ -108,6 +108,7 @@ def test_no_built_in_agent_is_told_to_skip_permissions(name, tmp_path):
     for session in (None, "s1"):
         words = catalog.load(name).command("Task", tmp_path, session)
         allowed = {"--add-dir", "--prompt", "--prompt-interactive", "--resume", "--session"}
+        allowed.add("--interactive")
         allowed.add("--settings")  # Its own test shows that this only opens the board's folder.
         assert {word for word in words if word.startswith("-")} <= allowed
         assert words[0] == name and (session or "Task") in words

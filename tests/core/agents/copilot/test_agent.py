@@ -3,17 +3,16 @@
 import json
 import sqlite3
 from contextlib import closing
-from uuid import uuid4
 
 import pytest
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import calling_process
 from oa_tui.core.agents.copilot import state
-from oa_tui.core.base import clock
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.reader import Reader
+from tests.hooks import copilotfiles
 from tests.hooks.driver import Hooked, call
 from tests.support import task
 
@@ -23,22 +22,13 @@ SUBAGENT = {"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s1"}
 class Copilot(Hooked):
     def __init__(self, scratch, session="s1"):
         super().__init__(scratch, "copilot", session)
-        self.folder = state.folder_of(session)
-        self.folder.mkdir(parents=True)
+        self.folder = copilotfiles.folder_of(session)
 
     def log(self, kind, by=None, **data):
-        """Adds an event to the transcript, a moment after any hook so far."""
-        now = clock.at(clock.now().timestamp() + 0.002)
-        event = {"type": kind, "data": data, "id": uuid4().hex, "timestamp": clock.iso(now)}
-        event |= {"agentId": by} if by else {}
-        with open(self.folder / "events.jsonl", "a") as file:
-            print(json.dumps(event, separators=(",", ":")), file=file)
+        copilotfiles.log(self.id, kind, by, **data)
 
     def store(self, **statuses):
-        with closing(sqlite3.connect(self.folder / "session.db")) as database, database:
-            database.execute("CREATE TABLE IF NOT EXISTS todos (id PRIMARY KEY, title, status)")
-            rows = [(name, name, status) for name, status in statuses.items()]
-            database.executemany("REPLACE INTO todos VALUES (?, ?, ?)", rows)
+        copilotfiles.store(self.id, [(name, name, status) for name, status in statuses.items()])
 
     def plan(self, **statuses):
         self.store(**statuses)
