@@ -2,10 +2,12 @@
 
 import os
 import shlex
+import subprocess
 import sys
 
 import pytest
 
+from oa_tui.core.agents import catalog
 from tests.core.workers.crew import Crew, needs_sandbox
 from tests.real_agents import model
 from tests.real_agents.harness import AGENTS, RealAgent
@@ -77,3 +79,21 @@ def test_a_preset_takes_a_task_from_plan_to_merge(scratch, home, variant, sandbo
     assert work()["to_stage"] == "integration"
     assert (scratch.root / "checkout.txt").read_text() == "paid\n"
     assert scratch.tasks["a"]["status"] == "closed"
+
+
+@pytest.mark.parametrize("variant", ["copilot", "pi"])
+def test_a_run_that_may_not_edit_writes_nothing(scratch, home, variant):
+    agent = RealAgent(variant, scratch, home)
+    path = str(scratch.root / "written")
+    writes = {
+        "copilot": tool("create", path=path, file_text="x"),
+        "pi": tool("write", path=path, content="x"),
+    }
+    agent.script(shell(f"touch {path}"), writes[variant], say("I could not."))
+    _, *options = catalog.load(variant).headless_command(may_edit=False, is_sandboxed=False)
+    command = agent.with_model(agent.program, *options)
+    done = subprocess.run(
+        command, cwd=scratch.root, env=agent.env, input=b"Plan", capture_output=True, timeout=180
+    )
+    assert b"I could not." in done.stdout
+    assert not os.path.exists(path)

@@ -76,7 +76,7 @@ def test_with_project_hooks_as_well_nothing_is_doubled(variant, scratch, home):
 @pytest.mark.parametrize("own_hooks", [None, "project", "user"])
 def test_copilot_runs_claude_codes_hooks_and_is_recorded_once_as_itself(own_hooks, scratch, home):
     agent = RealAgent("copilot", scratch, home)
-    scratch.oa("setup", "claude", "--answers", env=agent.env)
+    scratch.oa("setup", "claude", env=agent.env)
     if own_hooks:
         agent.setup(*["--user"] * (own_hooks == "user"))
     with Terminal(agent) as terminal:

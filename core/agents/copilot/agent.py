@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent, calling_process
 from oa_tui.core.agents.copilot import asking, state
-from oa_tui.core.agents.payloads import text, whole_list
-from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.agents.payloads import as_todos, section, text
+from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.sessions.observation import Json, Limits, Observation, Signal
 from oa_tui.core.sessions.status import Ending
 
@@ -31,7 +32,7 @@ def _is_trusted(root: Path) -> bool:
     files = (state.home() / "config.json", state.home() / "settings.json")
     listed = configfiles.in_force(files, "trustedFolders")
     folders = [f for f in listed if isinstance(f, str)] if isinstance(listed, list) else []
-    return any(root.is_relative_to(os.path.realpath(folder)) for folder in folders)
+    return any(root.is_relative_to(real_path(folder)) for folder in folders)
 
 
 class Copilot(Agent):
@@ -195,8 +196,9 @@ class Copilot(Agent):
             }
         signal = super().signal(payload)
         if signal and is_own and signal.seen.kind == "tool_end":
-            if signal.seen.tool in _MAY_CHANGE_THE_LIST:
-                return signal._replace(change=whole_list(state.todos(session)))
+            rows = state.todos(session) if signal.seen.tool in _MAY_CHANGE_THE_LIST else None
+            if rows is not None:
+                return signal._replace(change=lambda _: as_todos(rows))
         return signal
 
     def _request(self, payload: Json) -> Signal | None:

@@ -4,8 +4,7 @@ import json
 
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.copilot import state
-from oa_tui.core.agents.payloads import text
-from oa_tui.core.agents.records import section
+from oa_tui.core.agents.payloads import section, text
 from oa_tui.core.sessions.observation import Json, Observation
 
 _TOOLS = {"shell": ("Bash", "fullCommandText"), "read": ("Read", "path"), "url": ("", "url")}

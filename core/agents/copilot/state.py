@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from oa_tui.core.agents import configfiles, records
-from oa_tui.core.agents.payloads import text
-from oa_tui.core.agents.records import section
+from oa_tui.core.agents.payloads import section, text
 from oa_tui.core.base import processes
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.sessions.items import MAX_TODOS

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.payloads import list_in, text
-from oa_tui.core.agents.records import Spent, section
+from oa_tui.core.agents.payloads import list_in, section, text
+from oa_tui.core.agents.records import Spent
 from oa_tui.core.sessions.observation import Json, ListChange
 
 if TYPE_CHECKING:
