@@ -198,9 +198,13 @@ class Agent(ABC):
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str] | None:
         """Returns what reads a prompt from stdin and prints the answer, if it can be a worker.
 
-        `--model=NAME` and the person's own arguments may be added after it.
+        `model_options` and the person's own arguments may be added after it.
         """
         return None
+
+    def model_options(self, model: str) -> list[str]:
+        """Returns what chooses the model of a headless run. A name is never an option."""
+        return [f"--model={model}"]
 
     def needs_structured_content(self, mcp_client: str) -> bool:
         """Whether this MCP client is its own, and fails on a result that is not a JSON object."""

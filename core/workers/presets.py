@@ -104,7 +104,7 @@ class Preset:
         if command is None:
             raise invalid(f"{self._agent} has no headless mode.", "Choose another preset.")
         if model := request.get("model"):
-            command = [*command, f"--model={model}"]
+            command = [*command, *catalog.load(self._agent).model_options(model)]
         return [*command, *self._extra]
 
     def _ask(self, request: Mapping[str, Any]) -> str:

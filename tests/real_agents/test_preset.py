@@ -35,7 +35,7 @@ def put_on_path(agent, sandbox):
 
 
 @pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])
-@pytest.mark.parametrize("variant", [each for each in AGENTS if each != "pi"])
+@pytest.mark.parametrize("variant", AGENTS)
 def test_a_preset_takes_a_task_from_plan_to_merge(scratch, home, variant, sandbox):
     agent = RealAgent(variant, scratch.write(task("a", "Add the checkout")), home)
     environment = put_on_path(agent, sandbox)

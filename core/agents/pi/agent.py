@@ -122,6 +122,10 @@ class Pi(Agent):
         read_only = ["--tools", "read,grep,find,ls", "--no-mcp"]
         return ["pi", "--print", *([] if may_edit else read_only)]
 
+    def model_options(self, model: str) -> list[str]:
+        """It refuses `--model=NAME`."""
+        return ["--model", model.lstrip("-")]
+
     def spent(self, line: Json) -> Spent | None:
         """A compaction or a tool can spend tokens too, but only a reply tells of the context."""
         spender = section(line, "message") or line

@@ -18,6 +18,10 @@ def test_the_extensions_tool_keeps_the_list_and_the_guard_sends_pi_on(scratch):
     assert agent.is_sent_on()
 
 
+def test_its_model_is_a_word_of_its_own_and_never_an_option():
+    assert catalog.load("pi").model_options("--approve") == ["--model", "approve"]
+
+
 def test_the_greeting_waits_for_a_prompt(scratch):
     agent = Hooked(scratch, "pi")
     assert agent.send("SessionStart", source="startup") == {}
