@@ -39,3 +39,12 @@ def agent_to_record(named: Agent) -> Agent | None:
             has_own_hooks = other.is_wired(Path(folder)) or other.is_wired_for_user()
             return None if has_own_hooks else other
     return named
+
+
+def name_to_serve(declared: str | None) -> str | None:
+    """Returns the name for an MCP server's changes. A borrower starts another's servers too."""
+    if declared in catalog.built_in() and (caller := calling_process()):
+        for agent in map(catalog.load, catalog.built_in()):
+            if agent.borrows_hooks and agent.is_program(caller):
+                return agent.name
+    return declared

@@ -76,6 +76,13 @@ def test_an_agent_hands_any_result_to_its_model(scratch, home, variant):
     assert titles(scratch) == list(ENDINGS)
 
 
+def test_copilot_acts_as_itself_through_claude_codes_server(scratch, home):
+    agent = RealAgent("copilot", scratch, home)
+    scratch.oa("setup", "claude", env=agent.env)
+    agent.run(execute("copilot", "await tasks.create({ description: 'Mine' })"))
+    assert [e["user"] for e in scratch.ledger if e["event"].startswith("task.")] == ["copilot"]
+
+
 @pytest.mark.parametrize("version", ["client1", "client2"])
 def test_the_typescript_client_takes_any_result(scratch, version):
     program = Path(__file__).with_name("client.cjs")

@@ -53,4 +53,7 @@ def completion(call: Call, shell: str) -> None:
 @command("mcp", "oa mcp --as claude")
 def mcp(call: Call) -> int:
     """Serve the board to an agent over MCP, on stdio."""
-    return call.front_ends.mcp(call.start, call.actor)
+    from oa_tui.core.agents import borrowing
+
+    actor = call.actor._replace(name=borrowing.name_to_serve(call.actor.name))
+    return call.front_ends.mcp(call.start, actor)
