@@ -19,7 +19,7 @@ run: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n auto -q
 
-# The real OpenCode, Codex and Gemini CLI, installed from npm, against a scripted model: headless,
+# The real coding agents, from npm (pi also needs micromamba), against a scripted model: headless,
 # and their interactive screens in tmux. The official TypeScript MCP client too.
 test-agents: $(READY)
 	REAL_AGENTS=1 $(BIN)/pytest -q tests/real_agents
