@@ -168,7 +168,8 @@ class Claude(Agent):
         return [str(path) for path in folder.rglob("agent-*.jsonl")]
 
     def reporter(self, program: list[str]) -> "Hooks":
-        return self.hooks(_SETTINGS, program)
+        # A program that borrows them may deny a call whose hook fails, as where oa is missing.
+        return self.hooks(_SETTINGS, program)._replace(never_fails=True)
 
     def user_folder(self) -> Path:
         return home()

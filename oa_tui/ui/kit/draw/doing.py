@@ -163,9 +163,11 @@ def overlap_in_full(found: "Overlap") -> str:
 
 
 def undelivered(session: LiveSession) -> str:
-    """Returns words for the messages that have not reached the agent, or "" if all have."""
+    """Returns words for the messages that have yet to reach the agent, or "" if none will."""
     waiting = len(session.undelivered)
-    return f"{count(waiting, 'message')} not delivered yet" if waiting else ""
+    if not waiting or (session.state == "ended" and not session.task_id):
+        return ""
+    return f"{count(waiting, 'message')} not delivered yet"
 
 
 def request(asking: Asking) -> str:
