@@ -86,15 +86,14 @@ def record_the_loop(terminal, home):
     let_the_agent_reach(1)
     show("2. Dispatch", "sim-agent 1/3", 1.3)
     let_the_agent_reach(2)
-    show("3. Answer", "! needs you", 2, then="!")
+    show("3. Answer", "Needs you 1", 2, then="!")
     show("3. Answer", "enter answer", 1.2, then="enter")
     let_the_agent_reach(3)
     show("3. Answer", "allow, this once", 2, then="a")
-    show("4. Review", "review it", 1.5, then="enter")
+    show("4. Review", "for review", 1.5, then="!")
+    show("4. Review", "enter review", 1, then="enter")
     show("4. Review", "Merges cleanly", 3.5, then="a")
-    show("5. Merge", "Agree?", 2, then="y")
     screen_with(terminal, "Merged")
-    terminal.send("\x1b")
     show("5. Merge: what waited on it is ready", "Ready 5", 3.5)
     return frames
 
@@ -107,7 +106,7 @@ def make_animation(home):
         where = [*tmux, "display-message", "-p", "#{socket_path},#{pid},0 #{pane_id}"]
         server, pane = subprocess.check_output(where, text=True).split()
         env = os.environ | {"TMUX": server, "TMUX_PANE": pane}
-        with Terminal(OA, root, env, (96, 26)) as terminal:
+        with Terminal(OA, root, env, (56, 28)) as terminal:
             images, seconds = zip(*record_the_loop(terminal, home), strict=True)
     finally:
         subprocess.run([*tmux, "kill-server"], check=True)
