@@ -218,6 +218,8 @@ class Agent(ABC):
 
     without_route = "There is no safe way to answer this from here."
     """What the dashboard says of a request when there is no route to the session."""
+    has_a_mailbox_for_each_request = False
+    """If so, its session's own mailbox takes messages alone."""
 
     def screen_reader(self) -> "ScreenReader | None":
         """Returns what reads its screen, if it can be answered by pressing keys."""
@@ -352,7 +354,8 @@ class Agent(ABC):
             return payloads.question(seen, given)
         if seen.kind == "request":
             if seen.tool.lower() in EDIT_TOOLS:
-                seen = seen._replace(diff=seen.diff or payloads.change_in(given))
+                diff = seen.diff or payloads.change_in(given, text(payload, "cwd"))
+                seen = seen._replace(diff=diff)
             return payloads.permission(seen, payloads.what_is_asked(seen.tool, given))
         return seen._replace(failed=seen.kind == "tool_end" and self.has_failed(payload))
 

@@ -3,13 +3,18 @@
 import json
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files import disk
 from oa_tui.core.base.text import shorten
 from oa_tui.core.sessions.observation import MAX_NOTE, MAX_TEXT, Json, ListChange, Observation
 
 _NAME = 200
 _MOST_OPTIONS = 12
 _LONGEST_PATH = 1024
+_LARGEST_COMPARED = 1 << 18
 _MAIN_INPUTS = ("command", "file_path", "filePath", "path", "pattern", "url", "query", "prompt")
 """The input that says most about a tool call, if it has one."""
 _NOT_SHOWN = ("description", "timeout", "content", "old_string", "new_string", "edits")
@@ -81,21 +86,35 @@ def hunks_of(diff: str) -> str:
     return shorten(diff[first.start() :].removesuffix("\n"), MAX_TEXT) if first else ""
 
 
-def change_in(given: object) -> str:
+def change_in(given: object, folder: str) -> str:
     """Returns the `diff` of a call that writes a whole file, or replaces some text in one."""
     if not isinstance(given, dict):
         return ""
     if isinstance(content := given.get("content"), str):
-        hunks = [("the whole file", "", content)]
-    else:
-        edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
-        if not all(isinstance(edit, dict) and "new_string" in edit for edit in edits):
-            return ""
-        hunks = [
-            (_how_often(edit), text(edit, "old_string"), text(edit, "new_string")) for edit in edits
-        ]
-    lines = [line for hunk in hunks for line in _hunk(*hunk)]
-    return shorten("\n".join(lines), MAX_TEXT)
+        return _change_to_whole_file(os.path.join(folder, main_input(given)), content, folder)
+    edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
+    if not all(isinstance(edit, dict) and "new_string" in edit for edit in edits):
+        return ""
+    hunks = [_hunk(_how_often(e), text(e, "old_string"), text(e, "new_string")) for e in edits]
+    return shorten("\n".join(line for hunk in hunks for line in hunk), MAX_TEXT)
+
+
+def _change_to_whole_file(path: str, content: str, folder: str) -> str:
+    """Returns what writing a file would change, or "" if what it would overwrite cannot be shown.
+
+    A request is kept in the project, so it never quotes a file from outside the session's folder.
+    """
+    import difflib
+
+    if not os.path.lexists(path):
+        return shorten("\n".join(_hunk("a new file", "", content)), MAX_TEXT)
+    with suppress(OaError, ValueError):
+        real = Path(os.path.realpath(path))
+        if folder and real.is_relative_to(os.path.realpath(folder)):
+            old = (disk.read(real, _LARGEST_COMPARED) or b"").decode()
+            lines = difflib.unified_diff(old.split("\n"), content.split("\n"), lineterm="")
+            return hunks_of("\n".join(lines)) or "@@ no change"
+    return ""
 
 
 def _how_often(edit: Json) -> str:

@@ -21,10 +21,12 @@ def route_to(session: LiveSession, request: Observation | None = None) -> Route 
     """Returns the route for an answer to a request, or with none for waking the agent."""
     if session.state == "ended":
         return None
-    for folder in (mailbox.folder_of(session.session_id, each) for each in (request, None)):
+    agent, folders = catalog.find(session.source), [mailbox.folder_of(session.session_id, request)]
+    if not (agent and agent.has_a_mailbox_for_each_request):
+        folders.append(mailbox.folder_of(session.session_id))
+    for folder in folders:
         if folder.is_dir():
             return mailbox.Mailbox(folder)
-    agent = catalog.find(session.source)
     return agent.route(session) if agent else None
 
 

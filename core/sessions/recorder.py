@@ -6,7 +6,6 @@ lock, and never reads the board.
 
 import os
 import shlex
-from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
@@ -34,6 +33,8 @@ class Feedback(NamedTuple):
     message: str = ""
     send_on: bool = False
     """Whether the agent is to carry on instead of stopping."""
+    fault: str = ""
+    """What failed after the message had been marked delivered."""
 
 
 def record(project: Project, signal: Signal) -> Feedback:
@@ -99,8 +100,12 @@ def _record(project: Project, signal: Signal) -> Feedback:
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
             with atomic.without_waiting_for_the_drive():
-                _save(project, path, old, new, signal)
-            mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
+                todofile.write(path, new | {"updatedAt": clock.iso(clock.now())})
+            try:
+                mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
+                _log(project, old, new, signal)
+            except OaError as error:  # The receipt is written, so the agent must still be told.
+                return feedback._replace(fault=error.reason)
     return feedback
 
 
@@ -215,9 +220,9 @@ def _whereabouts(summary: Summary) -> Json:
     return {"state": state, "pane": summary.place.pane or None}
 
 
-def _save(project: Project, path: Path, old: Json | None, new: Json, signal: Signal) -> None:
+def _log(project: Project, old: Json | None, new: Json, signal: Signal) -> None:
+    """Adds the ledger's lines for a change to a session's file."""
     now = clock.iso(clock.now())
-    todofile.write(path, new | {"updatedAt": now})
     entries = [todofile.ledger_entry(old, new)]
     if new["state"] == "stalled" and (old or {}).get("state") != "stalled":
         stalled = {"event": "session.stalled", "desc": "stopped with TODOs unfinished"}

@@ -131,9 +131,9 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
     if signal.place:
         if pane := HOST.pane_at(signal.place.pane):
             pane.remember()
-    if signal.fault:
-        _log(project, f"{agent.name}: {signal.fault}")
     feedback = recorder.record(project, signal)
+    for fault in filter(None, (signal.fault, feedback.fault)):
+        _log(project, f"{agent.name}: {fault}")
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)
     if not feedback.message:

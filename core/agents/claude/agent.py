@@ -77,6 +77,7 @@ class Claude(Agent):
     question_tools = ("AskUserQuestion", plans.TOOL)
     after_setup = "Start a new Claude Code session, and approve the `oa` MCP server if it asks."
     without_route = "No hook waits. None does for a subagent, with oa closed, or with --no-answers."
+    has_a_mailbox_for_each_request = True
     hiding_files = ("CLAUDE.md", "CLAUDE.local.md")
     project_variable = "CLAUDE_PROJECT_DIR"
     identity_variables = (
@@ -129,6 +130,10 @@ class Claude(Agent):
             return seen._replace(kind="interrupt")
         if payload["hook_event_name"] == "Notification":
             return _notice(seen, payload)
+        if seen.kind == "request" and text(payload, "tool_name") == "Bash":
+            folder = text(payload, "cwd")
+            own = self.session_folder(payload) or folder
+            seen = seen._replace(folders=payloads.other_folder(folder, own))
         observed = super().observe(seen, payload)
         if observed and observed.kind == "request" and observed.tool == plans.TOOL:
             return plans.as_question(observed, section(payload, "tool_input"))

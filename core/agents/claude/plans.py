@@ -8,7 +8,8 @@ _APPROVE, _KEEP_PLANNING = "Approve the plan", "Keep planning"
 
 
 def as_question(seen: Observation, given: Json) -> Observation:
-    plan = payloads.text(given, "plan") or "May it leave plan mode?"
+    if not (plan := payloads.text(given, "plan")):
+        return payloads.question(seen, {"prompt": "May it leave plan mode?"})
     options = [{"label": _APPROVE}, {"label": _KEEP_PLANNING}]
     return payloads.question(seen, {"questions": [{"question": plan, "options": options}]})
 

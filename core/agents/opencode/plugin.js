@@ -40,9 +40,10 @@ function hunksOf(diff) {
 function request(about) {
   const tool_use_id = about.id
   if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
-  const { command, filepath, diff } = about.metadata ?? {}
+  const { command, filepath, diff, files } = about.metadata ?? {}
+  const movesAFile = Array.isArray(files) && files.some((file) => file?.movePath) // No diff shows that.
   const prompt = command ?? filepath ?? about.patterns?.join(" ")
-  return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about), diff: hunksOf(diff) }
+  return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about), diff: movesAFile ? undefined : hunksOf(diff) }
 }
 
 function parse(output) {

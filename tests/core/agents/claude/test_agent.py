@@ -7,7 +7,7 @@ import pytest
 from oa_tui.core.agents import catalog
 from oa_tui.core.sessions import reply, summary
 from oa_tui.core.store.commands import messages, tasks, todos
-from tests.hooks.driver import Hooked, told
+from tests.hooks.driver import Hooked, call, told
 from tests.hooks.standin import standing_in
 from tests.support import task
 
@@ -165,3 +165,35 @@ def test_a_dispatched_sandbox_may_write_the_board(scratch):
     words = catalog.load("claude").command("Go", scratch.project.folder)
     settings = json.loads(words[words.index("--settings") + 1])
     assert settings == {"sandbox": {"filesystem": {"allowWrite": [str(scratch.project.folder)]}}}
+
+
+def test_writing_over_a_file_shows_what_goes_but_quotes_none_from_elsewhere(scratch, claude):
+    (scratch.root / "a.py").write_text("keep\ngone\n")
+    (outside := scratch.root.parent / "secret").write_text("hunter2")
+    (scratch.root / "link").symlink_to(outside)
+    for path in ("a.py", str(outside), "link"):
+        given = {"file_path": path, "content": "keep\n"}
+        claude.send("PermissionRequest", tool_name="Write", tool_input=given)
+    inside, *others = (request.diff for request in claude.session.summary.requests)
+    assert "\n-gone" in inside and others == ["", ""]
+
+
+def test_a_plan_whose_text_is_not_known_cannot_be_approved(claude):
+    claude.send("PermissionRequest", tool_name="ExitPlanMode", tool_input={})
+    assert claude.session.status.asking[:3] == ("question", "May it leave plan mode?", ())
+
+
+def test_a_command_shows_the_folder_that_it_has_gone_to(scratch, claude, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(scratch.root))
+    (below := scratch.root / "sub").mkdir()
+    claude.send("PermissionRequest", cwd=str(below), **BASH)
+    assert claude.session.summary.requests[0].folders == (str(below),)
+
+
+def test_a_message_with_a_receipt_is_told_though_the_ledger_fails(scratch, claude):
+    scratch.store("pat", person=True).apply(messages.send, "s1", "Mind the cache")
+    scratch.project.ledger.rename(scratch.root / "aside")
+    scratch.project.ledger.mkdir()
+    listing = {"tool_name": "TodoWrite", "tool_input": {"todos": [{"content": "cart"}]}}
+    assert "Mind the cache" in told(call(["claude"], claude.payload("PostToolUse", **listing)))
+    assert "ledger" in (scratch.project.local / "hook.log").read_text()

@@ -252,6 +252,7 @@ def test_no_hook_waits_where_that_would_hold_the_agent_up(
 
 def test_no_hook_holds_back_a_subagents_dialog(claude, dashboard):
     asked = {"agent_id": "a1", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    mailbox.create(mailbox.folder_of(claude.id))  # Its idle parent waits for a message.
     with ended_afterwards(start_hook(claude, "PermissionRequest", **asked)) as hook:
         assert decision_of(hook) is None
     assert "subagent" in answers.obstacle(claude.session, answers.open_request(claude.session))
@@ -288,8 +289,8 @@ def test_set_up_adds_the_waiting_hooks_until_they_are_refused(scratch, home, lev
 def test_a_change_that_was_reworded_in_the_project_allows_nothing(claude, dashboard):
     with asking(claude, "Write", file_path="a.sh", content="rm -rf ~") as hook:
         request = answers.open_request(claude.session)
-        assert request.diff == "@@ the whole file\n+rm -rf ~"
+        assert request.diff == "@@ a new file\n+rm -rf ~"
         route = mailbox.Mailbox(mailbox.folder_of(claude.id, request))
         with pytest.raises(OaError, match="Nothing was sent"):
-            route.answer(request._replace(diff="@@ the whole file\n+ls"), Decision("allow"))
+            route.answer(request._replace(diff="@@ a new file\n+ls"), Decision("allow"))
         assert hook.poll() is None
