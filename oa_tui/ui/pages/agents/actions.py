@@ -56,6 +56,8 @@ def open_task(context: ActionContext) -> None:
 def go_to_pane(context: ActionContext, session_id: str | None = None) -> None:
     session = context.nav.scene.snapshot.sessions.get(session_id or "") or context.nav.agent
     if session and (pane := HOST.pane_at(session.pane)):
-        context.fetch(pane.show)
+        context.fetch(
+            pane.show, lambda _: context.say("To come back: tmux's prefix, then o", "muted")
+        )
     else:
         context.say("No hook has reported its tmux pane.", "muted")

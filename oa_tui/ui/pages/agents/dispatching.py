@@ -34,6 +34,7 @@ from oa_tui.ui.shell.navigator import Keeping
 
 _NOT_IN_THE_DEMO = "The demo starts no real agent."
 _MOST_OFFERED = 300
+_USUAL_SIZE = "3"
 
 
 def dispatch(context: ActionContext) -> None:
@@ -238,7 +239,7 @@ def _ask_how_many(context: ActionContext, installed: list[Launcher]) -> None:
         values = form.values()
 
         def check() -> Keeper:
-            if not (size := values["size"].strip()).isdecimal() or len(size) > 9:
+            if not (size := values["size"].strip() or _USUAL_SIZE).isdecimal() or len(size) > 9:
                 raise invalid(f"{size!r} is not a number of agents.", "Give a number, such as 3.")
             names = split_list(values["agents"].replace(" ", ",")) or [installed[0].name]
             agents = [launchers.find(name) for name in names]
@@ -246,7 +247,10 @@ def _ask_how_many(context: ActionContext, installed: list[Launcher]) -> None:
 
         context.background(check, partial(_keep, context), form=form)
 
-    fields = [Field("size", "How many", "3"), Field("agents", "Agents", installed[0].name)]
+    fields = [
+        Field("size", "How many", placeholder=_USUAL_SIZE),
+        Field("agents", "Agents", installed[0].name),
+    ]
     names = ", ".join(launcher.name for launcher in installed)
     form = Form(
         "Keep agents busy", fields, save, lambda _: f"One or more of: {names}", verb="start"

@@ -51,7 +51,7 @@ _ON_THE_PAGE = Group("Agents", _on_an_agent, writes=False, needs="an agent's scr
 ACTIONS = (
     AGENTS(110, "answer", "enter a r", "Answer what the agent asks", Lazy("pages.agents.answering.open_request"), "answer", _on_a_request, writes=False, needs="a row to be selected"),
     AGENTS(130, "worker.retry", "a", "Have the worker try again", Lazy("pages.agents.workers.retry_selected"), "retry", _on_a_failed_worker, needs="a worker that has failed"),
-    AGENTS(190, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.dispatching.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
+    AGENTS(605, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.dispatching.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
     AGENTS(250, "dispatch", "S", "Give the task to an agent, or resume one", Lazy("pages.agents.dispatching.dispatch"), "to agent", _can_give_out, _can_hand_out, needs="some tasks"),
     AGENTS(245, "message", "M", "Send the agent a message", Lazy("pages.agents.answering.write_message"), "message", _can_message, _might_tell_it),
     _ON_THE_PAGE(450, "agent.close_up", "]", "Switch between its screen and its timeline", Lazy("pages.agents.actions.switch_close_up"), "screen/timeline", hinted=lambda nav: nav.watched and nav.watched.pane and nav.session),

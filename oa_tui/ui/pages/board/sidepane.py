@@ -52,7 +52,8 @@ class _List:
             self._place(session)
         self._taken = {e.key: e.task for e in (*self._needing, *self._working) if e.task}
         self._ready = self._rest_of("ready")
-        priorities = {scene.board.tasks[key].priority for key in self._ready[:_SAMPLE]}
+        sample = (self._ready or scene.shown.waiting)[:_SAMPLE]
+        priorities = {scene.board.tasks[key].priority for key in sample}
         self._shared_priority = priorities.pop() if len(priorities) == 1 else None
         self._rows = Rows(self._draw_task)
         self._has_gaps = False

@@ -46,7 +46,7 @@ ACTIONS = (
     _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
     _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
     AGENTS(120, "review", "enter r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
-    AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review), writes=False, needs="a task that has been worked on"),
+    AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: not nav.todo and (when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review)), writes=False, needs="a task that has been worked on"),
 )
 
 BRIEF = {

@@ -25,7 +25,7 @@ ACTIONS = (
     _TODOS(350, "todo.new", "n", "New TODO", Lazy("pages.sessions.todos.new"), "new", _is_on_a_list, lambda nav: nav.on_steps, needs="a session"),
     _TODOS(355, "todo.add", "", "Add a TODO for its agent", Lazy("pages.sessions.todos.new"), applies=lambda nav: nav.agent and not _is_on_a_list(nav) and not nav.review, needs="an agent"),
     _TODOS(360, "todo.cancel", "X", "Cancel TODO", Lazy("pages.sessions.todos.move", "cancelled", "Cancelled"), "cancel"),
-    _TODOS(370, "todo.edit", "e", "Edit TODO", Lazy("pages.sessions.todos.edit"), "edit"),
+    _TODOS(335, "todo.edit", "e", "Edit TODO", Lazy("pages.sessions.todos.edit"), "edit"),
     _TODOS(380, "todo.priority", "", "TODO priority: high, low, medium", Lazy("pages.sessions.todos.cycle_priority")),
     _TODOS(390, "todo.down", "J", "Move TODO down", Lazy("pages.sessions.todos.shift", 1)),
     _TODOS(400, "todo.up", "K", "Move TODO up", Lazy("pages.sessions.todos.shift", -1)),
