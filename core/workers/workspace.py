@@ -51,7 +51,7 @@ class WorkerWorkspace:
         """Holds the task's lock. A landing may have it for as long as its tests take."""
         return task_lock(self._worktree.project, self._worktree.task_id, _PATIENCE)
 
-    def open(self, board: Board) -> None:
+    def open(self, board: Board) -> "WorkerWorkspace":
         """Makes the worktree if need be."""
         with self._locked():
             if not (self._worktree.is_a_workers and self._is_sound()):
@@ -59,6 +59,7 @@ class WorkerWorkspace:
                 self._make_room()
                 self._worktree.open()
                 atomic.replace(self._worktree.repo_at(self.top).git_folder() / WORKERS, b"")
+        return self
 
     def _make_room(self) -> None:
         """Frees the task's branch, unless an agent or a person may have work where it is."""
