@@ -55,6 +55,12 @@ class Report:
     since: datetime
     sections: dict[SectionName, list[Entry]]
 
+    @property
+    def to_read(self) -> dict[SectionName, list[Entry]]:
+        """The sections for a person, without the comments that oa writes when work is sent back."""
+        comments = [e for e in self.sections["comments"] if not sentback.requests_in(e.text or "")]
+        return self.sections | {"comments": comments}
+
     def to_json(self) -> Json:
         lists: Json = {
             name: [e.to_json() for e in entries] for name, entries in self.sections.items()
@@ -117,9 +123,7 @@ def _comments(board: Board, since: datetime) -> list[Entry]:
         Entry(task, comment.author or None, comment.text, comment.created_at)
         for task in board.tasks.values()
         for comment in task.comments
-        if comment.created_at
-        and comment.created_at >= since
-        and not sentback.requests_in(comment.text)
+        if comment.created_at and comment.created_at >= since
     ]
     return sorted(entries, key=lambda entry: clock.seconds(entry.at))
 

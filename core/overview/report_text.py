@@ -21,7 +21,7 @@ def heading(report: Report) -> str:
 
 def shown(report: Report) -> Iterator[tuple[str, list[Entry], int]]:
     """Yields the title of each section that has entries, its first few, and how many more."""
-    for name, entries in report.sections.items():
+    for name, entries in report.to_read.items():
         if entries:
             kept = _kept(name, entries)
             yield f"{TITLES[name]} ({len(entries):,})", kept, len(entries) - len(kept)

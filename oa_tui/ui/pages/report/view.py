@@ -41,7 +41,7 @@ def _rows(report: Report) -> Rows:
             rows.add(Ref("task", entry.task.id, place), partial(_draw, entry))
         if more:
             rows.say(f"and {more:,} more", "faint")
-    if not any(report.sections.values()):
+    if not any(report.to_read.values()):
         rows.blank()
         rows.say("Nothing to report.", "strong")
     return rows
