@@ -104,8 +104,13 @@ class _List:
         held = self._rest_of("active")
         room = self._size.height - self._lines_of(held) - self._lines_of(self._ready)
         room -= sum(map(bool, (self._needing, self._working or held, self._ready)))
-        most = 2 if self._lines_of_agents(2, room) + len(self._working) <= room else 1
-        room -= self._lines_of_agents(most, room)
+        # Titles wrap only if each working agent then still has a line for its current step.
+        for_titles = room - len(self._working)
+        most = 2 if len(self._needing) + len(self._working) <= for_titles else 1
+        lines = self._lines_of_agents(most, room)
+        if most == 2 and lines > for_titles:
+            most, lines = 1, self._lines_of_agents(1, room)
+        room -= lines
         shares = self._shares(room)
         room -= sum(share.lines for share in shares.values())
         self._has_gaps = room >= _FOR_THE_SELECTED + _GAPS
