@@ -127,6 +127,8 @@ class Signal(NamedTuple):
     changes_parents_list: bool = False
     """Whether a subagent's `change` is to a list that it shares with its parent."""
     limits: Limits = Limits()
+    may_be_late: bool = False
+    """Whether this start's hook runs along with the first prompt's, and may be the slower."""
     fault: str = ""
     """What could not be read of the payload."""
 

@@ -77,6 +77,8 @@ def _record(project: Project, signal: Signal) -> Feedback:
         inherited = _begin(project, signal)
     with activity.locked(project, signal.session) as has_lock:
         log = activity.read(log_path)
+        if _is_a_late_start(log.summary, signal):
+            return Feedback()
         try:
             if not has_lock:
                 raise OaError("timeout", f"{path} stayed locked.", "The event is recorded.")
@@ -107,6 +109,14 @@ def _record(project: Project, signal: Signal) -> Feedback:
             except OaError as error:  # The receipt is written, so the agent must still be told.
                 return feedback._replace(fault=error.reason)
     return feedback
+
+
+def _is_a_late_start(summary: Summary, signal: Signal) -> bool:
+    """Whether a session's start is reported after its first prompt, and so is no news."""
+    if signal.seen.kind != "start" or signal.seen.by or summary.turn != "working":
+        return False
+    is_same_run = signal.place is not None and signal.place.processes == summary.place.processes
+    return signal.may_be_late and is_same_run
 
 
 def _begin(project: Project, signal: Signal) -> Json:

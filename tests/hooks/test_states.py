@@ -90,3 +90,11 @@ def test_another_tools_call_writes_nothing_while_the_session_is_at_work(scratch)
     before = scratch.session("s1")
     agent.tool()
     assert scratch.session("s1") == before
+
+
+def test_a_start_that_comes_after_the_first_prompt_changes_nothing(scratch):
+    agent = Hooked(scratch, "copilot")
+    assert agent.prompt() != {}
+    assert (agent.send("SessionStart", source="new"), agent.tool()) == ({}, {})
+    agent.send("SessionStart", source="new")
+    assert agent.session.state == "working"

@@ -373,6 +373,9 @@ def test_messages_reach_pi_which_asks_nothing(is_dispatched, scratch, home):
     with Terminal(agent) as terminal:
         desk = open_desk(agent, terminal, [], is_dispatched)
         for step in (send_while_it_works, wake_by_key, wake_by_command, close_with_no_name):
+            if step is wake_by_command:  # Or the dashboard may be the first to wake it.
+                desk.pane.press("C-c")
+                desk.pane.wait_until(lambda: desk.pane.program_pid is None, "oa to end")
             print(step.__name__)
             step(desk)
 

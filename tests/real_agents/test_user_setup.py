@@ -37,7 +37,9 @@ def only_session_after_a_turn(agent, terminal):
     (session,) = sessions()
     log = agent.scratch.project.sessions / file_name(session["sessionId"], activity.SUFFIX)
     kinds = [seen.kind for seen in activity.timeline(log, 100)]
-    assert [kinds.count(kind) for kind in ("start", "prompt", "tool_end", "stop")] == [1, 1, 1, 1]
+    assert [kinds.count(kind) for kind in ("prompt", "tool_end", "stop")] == [1, 1, 1]
+    # Copilot CLI may report its start after the prompt, and then that is left out.
+    assert kinds.count("start") in ((0, 1) if agent.name == "copilot" else (1,))
     assert agent.heard(1).count("Your oa session id") == 1
     return session
 

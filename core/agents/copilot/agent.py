@@ -199,6 +199,8 @@ class Copilot(Agent):
             rows = state.todos(session) if signal.seen.tool in _MAY_CHANGE_THE_LIST else None
             if rows is not None:
                 return signal._replace(change=lambda _: as_todos(rows))
+        if signal and event == "SessionStart":
+            return signal._replace(may_be_late=True)
         return signal
 
     def _request(self, payload: Json) -> Signal | None:

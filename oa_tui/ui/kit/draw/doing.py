@@ -133,14 +133,14 @@ def failure(scene: Scene, need: Need, width: int) -> list[Line]:
 
 def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":
     """Returns the files that a task's or a session's worktree shares with others."""
-    # Worktrees are compared only now and then, so one may have been merged since.
-    held = (overlap for overlap in scene.readings.overlaps if not _has_closed(scene, overlap))
-    return [
+    own = (
         overlap
-        for overlap in held
+        for overlap in scene.readings.overlaps
         if (task_id and overlap.own.task == task_id)
         or (session_id and overlap.own.session == session_id)
-    ]
+    )
+    # Worktrees are compared only now and then, so one may have been merged since.
+    return [overlap for overlap in own if not _has_closed(scene, overlap)]
 
 
 def _has_closed(scene: Scene, found: "Overlap") -> bool:
