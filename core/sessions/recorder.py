@@ -105,7 +105,8 @@ def _record(project: Project, signal: Signal) -> Feedback:
                 todofile.write(path, new | {"updatedAt": clock.iso(clock.now())})
             try:
                 mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
-                _log(project, old, new, signal)
+                with atomic.without_waiting_for_the_drive():
+                    _log(project, old, new, signal)
             except OaError as error:  # The receipt is written, so the agent must still be told.
                 return feedback._replace(fault=error.reason)
     return feedback

@@ -58,7 +58,7 @@ def test_an_agent_that_was_prompted_again_holds_up_an_accept_until_it_rests(shop
     (agent := handed_in_by_a_hooked_agent(shop)).prompt("One more thing")
     shop.oa("update", "a", "--title", "Changed since")
     assert refusal(accept, shop)["check"] == "agent_at_work"
-    agent.send(event, last_assistant_message=said)
+    agent.send(event, **{"last_assistant_message": said} if said else {})
     assert accept(shop).closed
 
 
