@@ -1,7 +1,9 @@
 """Adds and removes each kind of thing that set-up puts in an agent's files."""
 
+import json
 import re
 from collections.abc import Mapping, MutableMapping
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from oa_tui.core.agents import jsonc
@@ -300,6 +302,17 @@ class OwnFile(NamedTuple):
     file: str
     content: str
     purpose: str
+
+    @classmethod
+    def script(cls, file: str, source: Path, program: list[str], purpose: str) -> "OwnFile":
+        """Returns a script of ours that runs inside an agent, and starts oa as `program`."""
+        content = source.read_text("utf-8").replace('["oa"]', json.dumps(program), 1)
+        return cls(file, content, purpose)
+
+    def script_for_user(self, agent: str) -> "OwnFile":
+        """Returns such a script as it goes in the user's folder, calling the hook with `--user`."""
+        content = self.content.replace(f'"hook", "{agent}"]', f'"hook", "{agent}", "--user"]', 1)
+        return self.for_user()._replace(content=content)
 
     def for_user(self) -> "OwnFile":
         """Returns this file as it goes in the user's folder: `.toy/a/b.js` becomes `a/b.js`."""

@@ -101,17 +101,15 @@ class OpenCode(Agent):
     def reporter(self, program: list[str]) -> "OwnFile":
         from oa_tui.core.agents.wiring import OwnFile
 
-        plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")
-        plugin = plugin.replace('["oa"]', json.dumps(program), 1)
-        return OwnFile(".opencode/plugins/oa.js", plugin, "plugin")
+        source = Path(__file__).with_name("plugin.js")
+        return OwnFile.script(".opencode/plugins/oa.js", source, program, "plugin")
 
     def user_folder(self) -> Path:
         return _user_folder()
 
     def user_reporter(self, program: list[str]) -> "OwnFile":
-        plugin = self.reporter(program).for_user()
-        content = plugin.content.replace('"hook", "opencode"]', '"hook", "opencode", "--user"]', 1)
-        return plugin._replace(content=content.replace('id: "oa"', 'id: "oa-user"'))
+        plugin = self.reporter(program).script_for_user(self.name)
+        return plugin._replace(content=plugin.content.replace('id: "oa"', 'id: "oa-user"'))
 
     def user_settings(self) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting

@@ -1,6 +1,5 @@
 """pi. It has no hooks and no TODO tool, so an extension of ours gives it both."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,17 +71,14 @@ class Pi(Agent):
     def reporter(self, program: list[str]) -> "OwnFile":
         from oa_tui.core.agents.wiring import OwnFile
 
-        extension = Path(__file__).with_name("extension.js").read_text("utf-8")
-        extension = extension.replace('["oa"]', json.dumps(program), 1)
-        return OwnFile(".pi/extensions/oa.js", extension, "extension, with a TODO tool")
+        source, purpose = Path(__file__).with_name("extension.js"), "extension, with a TODO tool"
+        return OwnFile.script(".pi/extensions/oa.js", source, program, purpose)
 
     def user_folder(self) -> Path:
         return _home()
 
     def user_reporter(self, program: list[str]) -> "OwnFile":
-        extension = self.reporter(program).for_user()
-        content = extension.content.replace('"hook", "pi"]', '"hook", "pi", "--user"]', 1)
-        return extension._replace(content=content)
+        return self.reporter(program).script_for_user(self.name)
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
