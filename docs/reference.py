@@ -1,6 +1,7 @@
 """Writes docs/reference.md from the commands, the models and the MCP tool. `make docs` runs it."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -30,28 +31,10 @@ _NEEDS = {
     "blocked": "An agent marked its task blocked, and stopped",
     "stale_claim": "A claim is [stale](rules.md#stale-claims)",
     "open_steps": "A task was closed with [steps](rules.md#steps) open",
-    "board_behind": "The task file [went back](git.md#when-the-file-goes-back)",
     "board_replaced": "Another board took this one's place",
     "settings_went_back": "Git took back a setting that oa wrote",
     "local_state_lost": "`local/` was deleted",
-    "safe_copy_damaged": "The safe copy fails a checksum",
-    "conflict_markers": "Git left a conflict in the task file",
-    "duplicate_id": "One task is on several lines",
-    "id_collision": "Two tasks have one id",
-    "cycle": "Tasks wait on each other",
-    "missing_dependency": "A dependency does not exist",
-    "closed_container": "A closed container has an unfinished task",
-    "single_in_progress": "A holder has too many tasks in progress",
-    "todos_in_progress": "A list has several items in progress",
-    "unagreed_link": "A [link](trust.md#links) lacks your consent",
     "unagreed_setting": "`autoApprove` lacks your consent",
-    "local_link": "There is a link in `local/`",
-    "local_tracked": "Git tracks `local/`",
-    "unreadable_file": "A file cannot be read",
-    "unreadable_line": "A task's line cannot be read",
-    "unreadable_todos": "A TODO list cannot be read",
-    "unreadable_proposal": "A proposal cannot be read",
-    "bad_setting": "Your settings have a mistake",
 }
 
 _LIMITS = {
@@ -95,22 +78,28 @@ def _flags(command: click.Command) -> list[str]:
 
 
 def _command_rows() -> Iterator[Sequence[str]]:
-    filters = " ".join(f"`{flag}`" for flag in _flags(dict(_commands())["ready"]))
-    for name, command in _commands():
-        flags = " ".join(f"`{flag}`" for flag in _flags(command))
-        if name != "ready":
-            flags = flags.replace(filters, "FILTERS")
+    commands = dict(_commands())
+    for name, command in commands.items():
+        flags = " ".join(_flags(command))
+        for word, owner in {"FILTERS": "ready", "FIELDS": "create"}.items():
+            if name != owner:
+                shared = [flag for flag in _flags(commands[owner]) if flag != "--offline"]
+                flags = flags.replace(" ".join(shared), word)
         pieces = command.collect_usage_pieces(click.Context(command))
         usage = " ".join([name, *pieces[1:]]).replace("|", "\\|")
-        yield f"`{usage}`", " ".join((command.help or "").split("\n\n")[0].split()), flags
+        summary = command.get_short_help_str(limit=200)
+        yield f"`{usage}`", f"{summary} `{flags}`" if flags else summary
 
 
 def _need_rows() -> Iterator[Sequence[str]]:
-    others = {"go to its pane": "o", "review it": "enter", "read it": "enter", "dismiss": "r"}
     for name, kind in KINDS.items():
-        key = others.get(kind.offer, "a")
-        keys = f"`{key}`: {kind.offer}" + (f"; `r`: {kind.dismissal}" if kind.dismissal else "")
-        yield f"`{name}`", _NEEDS[name], keys, "yes" if kind.weight == "fault" else ""
+        if kind.weight != "fault":
+            yield f"`{name}`", _NEEDS[name]
+
+
+def _faults() -> str:
+    names = ", ".join(f"`{name}`" for name, kind in KINDS.items() if kind.weight == "fault")
+    return textwrap.fill(f"The others fail `oa doctor`, which explains each: {names}.", 100)
 
 
 def _setting_rows() -> Iterator[Sequence[str]]:
@@ -124,8 +113,14 @@ def _limit_rows() -> Iterator[Sequence[str]]:
         yield f"`{name}`", json.dumps(field.default), _LIMITS[name]
 
 
-def page() -> str:
+def _mcp_declarations() -> str:
+    """Returns the tool's description, less the introduction and the limits, which mcp.md has."""
     tool = (files("oa_tui.mcp") / "description.txt").read_text(encoding="utf-8")
+    lines = tool.strip().partition("\n\n")[2].splitlines()
+    return "\n".join(line for line in lines if not line.startswith("Limits:"))
+
+
+def page() -> str:
     return f"""\
 # Reference
 
@@ -134,15 +129,18 @@ def page() -> str:
 ## Commands
 
 `oa COMMAND --help` explains each option. [Command line](cli.md) has the options that all share, and
-what they print as JSON. FILTERS stands for the options of `ready`.
+what they print as JSON. FILTERS stands for the options of `ready`, and FIELDS for those of
+`create`.
 
-{_table(("Command", "Does", "Options"), _command_rows())}
+{_table(("Command", "Purpose and options"), _command_rows())}
 
 ## Needs
 
 These are the kinds of thing that [need you](dashboard.md#needs-you).
 
-{_table(("`kind`", "Means", "In the dashboard", "Fails `oa doctor`"), _need_rows())}
+{_table(("`kind`", "Means"), _need_rows())}
+
+{_faults()}
 
 ## project.json
 
@@ -160,10 +158,10 @@ These go under `limits` in a [manifest](workers.md#manifests).
 
 ## MCP methods
 
-This is the description of [the `execute` tool](mcp.md), as an agent reads it.
+These are the declarations that [the `execute` tool](mcp.md) gives an agent.
 
 ```text
-{tool.strip()}
+{_mcp_declarations()}
 ```
 """
 
