@@ -134,8 +134,10 @@ def refuse(project: Project, values: Json) -> None:
             answers.printed.pop(key, None)
 
 
-def note_printed(project: Project, values: Json) -> None:
+def note_printed(project: Project, values: Json, *, is_all: bool) -> None:
     with _editing(project) as answers:
+        if is_all:
+            answers.printed.clear()
         answers.printed.update(values)
 
 

@@ -136,20 +136,31 @@ def agree(store: Store, changes: Sequence[Proposed]) -> None:
     agreements.agree(store.project, {c.key: c.new for c in changes if not c.key.startswith(LINK)})
 
 
-def note_printed(store: Store, changes: Sequence[Proposed]) -> None:
-    """Notes what the command line has left for the person to read and answer later."""
-    if changes and person.agent_behind(store.reader, store.actor) is None:
-        agreements.note_printed(store.project, {change.key: change.new for change in changes})
+def note_printed(store: Store, changes: Sequence[Proposed], *, is_all: bool = False) -> None:
+    """Notes what the command line has left for the person to read and answer later.
+
+    `is_all` says that nothing else waits, so that what was shown before no longer counts.
+    """
+    is_news = changes or (is_all and agreements.read(store.project).printed)
+    if is_news and person.agent_behind(store.reader, store.actor) is None:
+        values = {change.key: change.new for change in changes}
+        agreements.note_printed(store.project, values, is_all=is_all)
 
 
-def agree_ahead(store: Store, changes: Sequence[Proposed]) -> None:
-    """Agrees for `--yes`, and refuses if the person last read other values than these."""
+def agree_ahead(store: Store, changes: Sequence[Proposed], *, by_name: bool = False) -> None:
+    """Agrees for `--yes`, and refuses if the person last read something other than these changes.
+
+    A change that was not among those shown counts as other, unless the person has named it.
+    """
     printed = agreements.read(store.project).printed
-    if swapped := [c.key for c in changes if printed.get(c.key, c.new) != c.new]:
+    unread = [c.key for c in changes if printed.get(c.key, c.new) != c.new]
+    if printed and not by_name:
+        unread += [c.key for c in changes if c.key not in printed]
+    if unread:
         note_printed(store, changes)
         raise OaError(
             "conflict",
-            f"{some(swapped)} changed since it was shown to you:\n{powers.describe(changes)}",
+            f"{some(unread)} changed since you last looked:\n{powers.describe(changes)}",
             "Read it, and if you still agree, run this again.",
             check="outdated",
         )

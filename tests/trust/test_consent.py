@@ -95,6 +95,34 @@ def test_yes_is_bound_to_what_was_last_shown(shop, outside, command):
     assert not outside.has_run and shop.oa(*command.split(), "--yes")
 
 
+@pytest.mark.parametrize("command", ["trust", "review a --accept"])
+def test_yes_does_not_cover_a_setting_that_was_added_since(shop, command):
+    shop.hand_in("a", new="x")
+    shop.configure(testCommands=["true"])
+    shop.run(*command.split())
+    shop.configure(rootDir="elsewhere")
+    error = shop.refused(*command.split(), "--yes")
+    assert error["check"] == "outdated" and error["reason"].startswith("rootDir changed")
+    assert "rootDir" in waiting(shop)
+    assert shop.oa("trust", "--yes")["agreed"]["rootDir"] == "elsewhere"
+
+
+def test_yes_with_a_name_covers_that_setting_though_it_was_not_shown(shop):
+    shop.configure(testCommands=["true"])
+    shop.oa("trust")
+    shop.configure(allowPush=True)
+    assert shop.oa("trust", "--yes", "allowPush")["agreed"] == {"allowPush": True}
+
+
+def test_yes_is_bound_to_the_latest_look_and_not_an_earlier_one(shop):
+    shop.configure(allowPush=True)
+    shop.oa("trust")
+    shop.configure(allowPush=False, testCommands=["true"])
+    shop.oa("trust")
+    shop.configure(allowPush=True)
+    assert shop.refused("trust", "--yes")["check"] == "outdated"
+
+
 def test_a_permission_that_was_given_up_is_asked_for_again(shop):
     shop.oa("config:set", "allowPush", "true")
     shop.configure(allowPush=False)

@@ -28,7 +28,7 @@ def show_or_answer(call: Call, names: tuple[str, ...], yes: bool, no: bool, revo
     elif no:
         trust.refuse(store, _chosen(store, names))
     elif names:
-        trust.agree_ahead(store, _chosen(store, names))
+        trust.agree_ahead(store, _chosen(store, names), by_name=True)
     elif yes:
         # What lies behind a link is read only once the link is agreed to.
         while changes := trust.waiting(store):
@@ -67,7 +67,7 @@ def _ask_about_each(store: Store) -> None:
 
 def _show(call: Call) -> None:
     waiting = trust.waiting(call.store)
-    trust.note_printed(call.store, waiting)
+    trust.note_printed(call.store, waiting, is_all=True)
     agreed, refused = trust.agreed(call.project), _refused(call.store, waiting)
     parts = [f"Agreed:\n{powers.describe_agreed(agreed)}" if agreed else "Nothing is agreed here."]
     if refused:
