@@ -18,6 +18,7 @@ from oa_tui.core.tasks.task import Task
 MOST = 1000
 """A file keeps the tombstones of this many deletions, the latest."""
 _UNSEEN, _UNLINKED = "unseen", "unlinked"
+_SIGN = f'"{DELETED}'.encode()
 
 
 def make(task: Task, moment: datetime, unlinked: Mapping[str, datetime] | None = None) -> Version:
@@ -86,20 +87,20 @@ def with_unseen(tombstone: Version, content: Version | None) -> Version:
     return tombstone.with_fields({_UNSEEN: content.record if content else jsontext.ABSENT})
 
 
-def lines_in(data: bytes | None) -> set[bytes]:
-    """Returns the lines that may be tombstones. It parses nothing."""
-    return {line for _, line in _candidates(data or b"")}
+def lines_in(file: TaskFile) -> set[bytes]:
+    """Returns the lines that may be tombstones. It parses nothing, and reads no task's line."""
+    others = (file.entries.line(n) for n, task_id in enumerate(file.ids) if not task_id)
+    return {bytelines.plain(line) for line in others if _SIGN in line}
+
+
+def of_file(file: TaskFile) -> list[Version]:
+    return parse(lines_in(file))
 
 
 def parse(lines: Iterable[bytes]) -> list[Version]:
     found = ((taskline.parse_any(line), line) for line in sorted(lines))
     versions = (Version(task, line) for task, line in found if isinstance(task, Task))
     return list(filter(is_one, versions))
-
-
-def by_id(data: bytes | None) -> dict[str, Version]:
-    """Returns a file's tombstones, by the id that each task had."""
-    return {id_of(stone): stone for stone in parse(lines_in(data))}
 
 
 def written_in(
@@ -119,8 +120,8 @@ def written_in(
 
 def _candidates(data: bytes) -> Iterator[tuple[slice, bytes]]:
     """Yields where each line is that may be a tombstone, with its ending, and the bare line."""
-    needle, end = f'"{DELETED}'.encode(), 0
-    while (at := data.find(needle, end)) >= 0:
+    end = 0
+    while (at := data.find(_SIGN, end)) >= 0:
         start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
         yield slice(start, end), bytelines.plain(data[start:end])
 

@@ -237,7 +237,7 @@ class Draft:
 
     @cached_property
     def _tombstones_here(self) -> dict[str, Version]:
-        return tombstones.by_id(self.file.data)
+        return {tombstones.id_of(stone): stone for stone in tombstones.of_file(self.file)}
 
     def put(self, line: bytes) -> Task:
         """Adds or replaces a task's whole line."""

@@ -217,7 +217,7 @@ def _completeness(task: Task) -> tuple[object, ...]:
 def tombstones_of(file: TaskFile, only: Set[bytes] | None = None) -> Side:
     """Returns a file's tombstones, or those on these lines. Someone may have put a task back."""
     side: Side = {}
-    found = tombstones.parse(tombstones.lines_in(file.data) if only is None else only)
+    found = tombstones.parse(tombstones.lines_in(file) if only is None else only)
     for stone in sorted(found, key=join.changed_at):
         key, task = renumber.identity(stone.task), file.tasks.get(tombstones.id_of(stone))
         side[key] = stone

@@ -44,7 +44,7 @@ class Overlay:
     def result(self) -> OverlaidFile | None:
         """Returns the file with the changes that it lacks, or None if it lacks nothing."""
         differing = taskfile.differing_ids(self.file, self.known)
-        in_file, in_copy = (tombstones.lines_in(each.data) for each in (self.file, self.known))
+        in_file, in_copy = tombstones.lines_in(self.file), tombstones.lines_in(self.known)
         theirs = merge.versions(self.file, differing) | self._stones(
             self.file, in_file - in_copy, differing
         )
@@ -92,7 +92,7 @@ class Overlay:
     def _stones(self, file: TaskFile, unshared: set[bytes], differing: set[str]) -> Side:
         """Returns the tombstones that only one side has, or whose task the two differ about."""
         names = {jsontext.compact(taskline.DELETED + task_id).encode() for task_id in differing}
-        shared = tombstones.lines_in(file.data) - unshared
+        shared = tombstones.lines_in(file) - unshared
         about = {line for line in shared if line.partition(b":")[2].partition(b",")[0] in names}
         return merge.tombstones_of(file, unshared | about)
 

@@ -91,7 +91,7 @@ def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.MergedF
         draft.put(version.line)
     for task_id in sorted(changed - result.tasks.keys()):
         draft.remove(task_id)
-    before, after = tombstones.lines_in(draft.file.data), tombstones.lines_in(outcome.data)
+    before, after = tombstones.lines_in(draft.file), tombstones.lines_in(result)
     draft.tombstones = {tombstones.id_of(new): new.line for new in tombstones.parse(after - before)}
     draft.dropped_tombstones = {old.line for old in tombstones.parse(before - after)}
     return outcome

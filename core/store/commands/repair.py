@@ -105,7 +105,7 @@ def _with_deletions_settled(data: bytes, base: Side) -> bytes:
     """Joins each task that a conflict has left beside its tombstone."""
     file = taskfile.parse("tasks.jsonl", data)
     tasks, edits, dropped = merge.versions(file), dict[str, bytes | None](), set[bytes]()
-    for stone in tombstones.parse(tombstones.lines_in(data)):
+    for stone in tombstones.of_file(file):
         if version := tasks.get(renumber.identity(stone.task)):
             joined, _ = merge.merge_task(base.get(renumber.identity(stone.task)), stone, version)
             if joined.line == stone.line:

@@ -132,7 +132,7 @@ def _all_tasks(draft: Draft, arrival: Arrival) -> _Sides:
 
 
 def _put(draft: Draft, sides: _Sides, joined: Side) -> None:
-    for stone in tombstones.parse(tombstones.lines_in(draft.file.data)) if joined else ():
+    for stone in tombstones.of_file(draft.file) if joined else ():
         if joined.get(renumber.identity(stone.task), stone) != stone:
             draft.dropped_tombstones.add(stone.line)
     staying = set()

@@ -32,7 +32,7 @@ def require_sound(file: TaskFile) -> None:
 def in_order(file: TaskFile) -> bytes:
     """Joins tasks by their ids, and then tombstones, so that equal boards have equal bytes."""
     require_sound(file)
-    stored, stones = file.lines(), tombstones.parse(tombstones.lines_in(file.data))
+    stored, stones = file.lines(), tombstones.of_file(file)
     lines = [plain(stored[file.index_of(key)]) for key in sorted(file.tasks)]
     return b"".join(line + b"\n" for line in (*lines, *(stone.line for stone in stones)))
 
