@@ -71,6 +71,14 @@ def invalid(reason: str, remediation: str, **details: Any) -> OaError:
     return OaError("validation_failed", reason, remediation, **details)
 
 
+def conflict(reason: str, remediation: str, **details: Any) -> OaError:
+    return OaError("conflict", reason, remediation, **details)
+
+
+def denied(reason: str, remediation: str, **details: Any) -> OaError:
+    return OaError("permission_denied", reason, remediation, **details)
+
+
 def over_limit(reason: str, remediation: str, limit: str, value: float, actual: float) -> OaError:
     return OaError(
         "resource_limit_exceeded",

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import conflict
 from oa_tui.core.base.text import some
 from oa_tui.core.git.repo import Repo
 
@@ -19,8 +19,7 @@ def require_no_edit_in_the_way(repo: Repo, old: str, new: str) -> None:
     """Refuses if `write` would replace anything that `old` does not hold."""
     changes = _changes(repo, old, new)
     if edited := sorted({*_edited(repo, changes), *changes.keys() & _staged(repo, old)}):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"The merge would overwrite your uncommitted changes to {some(edited)} "
             f"in {repo.folder}. Nothing was changed.",
             "Commit them or move them away, then try again.",

@@ -22,7 +22,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError, conflict, io_errors
 from oa_tui.core.base.files import atomic, lock
 from oa_tui.core.base.text import shorten
 from oa_tui.core.git import checkoutfiles, checkoutlock, environment
@@ -193,7 +193,7 @@ def _require_no_rebase(repo: Repo, branch: str) -> None:
         for record in common.glob(pattern):
             if record.read_bytes().strip() == os.fsencode(f"refs/heads/{branch}"):
                 reason = f"A rebase of {branch} is under way."
-                raise OaError("conflict", reason, "Finish it first.", check="git")
+                raise conflict(reason, "Finish it first.", check="git")
 
 
 def _main(folder: str, move: str) -> None:

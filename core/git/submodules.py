@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from oa_tui.core.base.checkouts import checkout_of
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import conflict, denied, io_errors
 from oa_tui.core.base.text import some
 from oa_tui.core.git.repo import WORK, Repo
 
@@ -13,8 +13,7 @@ def require_committed(repo: Repo) -> None:
     """Refuses if a commit of everything in this checkout would miss some of the work."""
     repo = repo.at(repo.top())
     if names := edited(repo):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"There are uncommitted changes inside the submodule {some(names)}, "
             "which a commit here would leave out.",
             "Commit them in the submodule, or have it ignore them. Then try again.",
@@ -22,8 +21,7 @@ def require_committed(repo: Repo) -> None:
         )
     untracked = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *WORK)
     if nested := [name for name in untracked if name.endswith("/")]:
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{some(nested)} is a git checkout of its own, so a commit here would hold none of "
             "its files.",
             "Add it to .gitignore, move it out, or register it with `git submodule add`.",
@@ -44,8 +42,7 @@ def require_at_home(repo: Repo, home: Repo, base: str, tree: str) -> None:
             continue
         on_remotes = ("for-each-ref", "--count=1", "--contains", commit, "refs/remotes")
         if not enter(repo, inside[name]).ask(*on_remotes):
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"The work moves the submodule {name} to {commit[:9]}, which only its worktree "
                 "has. Nothing was merged.",
                 f"Push that commit from {inside[name]}, then accept again.",
@@ -79,8 +76,7 @@ def enter(repo: Repo, folder: Path) -> Repo:
     if found and found.top == folder and found.private == found.common:
         if found.private.is_relative_to(repo.checkout.private / "modules"):
             return repo.at(folder, found)
-    raise OaError(
-        "permission_denied",
+    raise denied(
         f"{folder} has a git repository of its own, whose settings could run anything.",
         "If you made it, run `git submodule absorbgitdirs` in the worktree. Or send the work back.",
         check="foreign_repository",

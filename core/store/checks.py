@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict, denied
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.sessions import todorules
 from oa_tui.core.storage import ledger
@@ -46,13 +46,12 @@ def _check_stays_outside(draft: Draft) -> None:
     local = draft.project.local
     if draft.changes_board or not all(path.is_relative_to(local) for path in draft.files):
         draft.project.require()
-        raise OaError("conflict", "A board was made here meanwhile.", "Start oa again.")
+        raise conflict("A board was made here meanwhile.", "Start oa again.")
 
 
 def check_writable(draft: Draft) -> None:
     if draft.file.conflicted:
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{draft.file.name} has git conflict markers at line {draft.file.problems[0].line}.",
             "Resolve the conflict, or run `oa doctor --fix`.",
             check="conflict_markers",
@@ -71,8 +70,7 @@ def _must_propose(worker: str, task_id: str | None) -> OaError:
     example = compact(
         {"capability": "propose_move", "task_id": task_id or "ID", "to_stage": "closed"}
     )
-    return OaError(
-        "permission_denied",
+    return denied(
         f"{worker} is a registered worker, and workers propose changes instead of making them.",
         f"Send {example} to `oa propose --json-input`, or to proposals.propose over MCP. "
         'For other edits, the capability is "propose_change" with "fields".',

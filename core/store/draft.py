@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from oa_tui.core.base import authority, clock
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError, invalid, over_limit
+from oa_tui.core.base.errors import conflict, invalid, over_limit
 from oa_tui.core.base.files import bytelines, disk, jsontext
 from oa_tui.core.base.model import Json, reading
 from oa_tui.core.sessions import sessionfile, todofile, todorules
@@ -263,8 +263,7 @@ class Draft:
         """Takes a task off the board with no tombstone, as for a move to the archive."""
         self.task(task_id)
         if self.file.collided(task_id):
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"{task_id} names two different tasks, and both would go.",
                 "Run `oa doctor --fix` to give one of them a new id.",
                 task_id=task_id,
@@ -368,8 +367,7 @@ class Draft:
     def write(self, path: Path, data: bytes) -> None:
         self.read(path)
         if path in settings_parts(self.project) and self.reader.stand_in(path) is not None:
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"{path.name} is gone along with the board, and a new one would be in git's way.",
                 "Switch back to the branch that has it, or restore both with `oa doctor --fix`.",
                 check="board_behind",

@@ -9,7 +9,7 @@ from contextlib import suppress
 from oa_tui.core.agents import catalog
 from oa_tui.core.base import authority, processes
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, denied
 from oa_tui.core.project import usersettings
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import Session
@@ -31,8 +31,7 @@ def agent_behind(reader: Reader, actor: Actor) -> str | None:
 def require(reader: Reader, actor: Actor, deed: str) -> None:
     """Refuses anyone but the person. `deed` ends the sentence "only a person can ..."."""
     if name := agent_behind(reader, actor):
-        raise OaError(
-            "permission_denied",
+        raise denied(
             f"{name} counts as an agent or a worker, and only a person can {deed}.",
             "Leave it to a person: in the dashboard, or in a shell of their own that can write "
             f"{authority.state_folder()}.",

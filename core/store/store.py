@@ -9,7 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.files import lock
 from oa_tui.core.project import agreements
 from oa_tui.core.project.paths import Project
@@ -185,8 +185,7 @@ class Store:
                 self.project.make_local()
             else:
                 return cast(T, _as_saved(draft, result))
-        raise OaError(
-            "conflict",
+        raise conflict(
             "Another program keeps changing the file without taking the lock. Nothing was changed.",
             "Try again when it has finished.",
             check="concurrent_write",

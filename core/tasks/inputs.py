@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypedDict
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.base.files.jsontext import check_object_count
 from oa_tui.core.base.model import Json, without_blanks
 from oa_tui.core.base.text import shorten, slug, split_list
@@ -141,8 +141,7 @@ def edited_fields(shown: Json, given: Mapping[str, Any], settable: Collection[st
     edited = {key: value for key, value in given.items() if not _has(shown, key, value)}
     if "updatedAt" in edited and len(edited) < len(given):
         # The other fields of an old copy would undo what was written since.
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{shown['id']} has changed since this copy of it was read: its updatedAt differs.",
             "Read it again, or send only the fields to change.",
             task_id=shown["id"],

@@ -11,7 +11,7 @@ from typing import Literal
 
 from oa_tui.core.agents import setup
 from oa_tui.core.base import authority, checkouts
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict, denied
 from oa_tui.core.base.files import disk, fence
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import some
@@ -80,8 +80,7 @@ def _refusal(changes: list[Proposed], check: str) -> OaError:
     remedy = f"Read it, then run `oa trust --yes {names}`, or the same with --no."
     if all(map(powers.is_about_commands, changes)):
         remedy = "Read it, then add --yes to agree, or answer with `oa trust`."
-    return OaError(
-        "permission_denied",
+    return denied(
         f"The project asks for what you have not agreed to:\n{shown}",
         remedy,
         check=check,
@@ -158,8 +157,7 @@ def agree_ahead(store: Store, changes: Sequence[Proposed], *, by_name: bool = Fa
         unread += [c.key for c in changes if c.key not in printed]
     if unread:
         note_printed(store, changes)
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{some(unread)} changed since you last looked:\n{powers.describe(changes)}",
             "Read it, and if you still agree, run this again.",
             check="outdated",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from oa_tui.core.agents.variables import for_workers
 from oa_tui.core.base import processes, program
-from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.errors import OaError, conflict, invalid, io_errors
 from oa_tui.core.base.files import disk, fence
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.failures import of as failures_of
@@ -58,7 +58,7 @@ def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
     project = store.project
     require_consent(store, worker_id)
     if runs.process_of(project, worker_id):
-        raise OaError("conflict", f"{worker_id} is already running.", "Stop it first.")
+        raise conflict(f"{worker_id} is already running.", "Stop it first.")
     project.make_local()
     log, options = runs.log_of(project, worker_id), [f"--task={task_id}"] if task_id else []
     with io_errors("write", log):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from oa_tui.core.base.checkouts import FOLDER
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.model import Json
@@ -101,7 +101,7 @@ class Runner:
         if not self.worker.takes_tasks:
             self._say(f"{name} neither plans nor executes. The run of a worker that does calls it.")
         project.make_local()
-        busy = OaError("conflict", f"Another `oa work` is driving {name}.", "Stop that one first.")
+        busy = conflict(f"Another `oa work` is driving {name}.", "Stop that one first.")
         with lock.locked(project.local / "work" / f"{name}.lock", 0, busy):
             try:
                 if not once:

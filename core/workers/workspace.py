@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.base.errors import OaError, invalid, over_limit
+from oa_tui.core.base.errors import conflict, invalid, over_limit
 from oa_tui.core.base.files import atomic, disk
 from oa_tui.core.base.text import some
 from oa_tui.core.git import setupfiles, submodules
@@ -41,7 +41,7 @@ class WorkerWorkspace:
         """Returns the repository. Refuses if the worktree is no longer the worker's to change."""
         if not self._worktree.is_a_workers:
             reason = f"{self.top} was removed or given to an agent while the worker ran."
-            raise OaError("conflict", reason, "Leave the task to them.", check="checkout_in_use")
+            raise conflict(reason, "Leave the task to them.", check="checkout_in_use")
         if not (self.top / ".git").is_file():
             reason = "The worker removed or replaced its workspace's .git."
             raise invalid(reason, "Run `oa work` to try again in a new workspace.")
@@ -80,8 +80,7 @@ class WorkerWorkspace:
             else:  # It is made anew, as what was lent to the agent may hold the person's keys.
                 reason = removing.remove_folder(worktree, state.tree)
         if reason:
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"A worker cannot have {folder}, as {reason}.",
                 "Commit that, or dispatch the task to an agent, which carries on there.",
                 check="checkout_in_use",

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.checkouts import FOLDER
-from oa_tui.core.base.errors import OaError, RefusedPathError
+from oa_tui.core.base.errors import RefusedPathError, denied
 from oa_tui.core.base.files import tracked
 
 _A_FOLDER = os.O_RDONLY | os.O_DIRECTORY
@@ -118,7 +118,7 @@ def agreed_target(root: Path, link: Path) -> str:
     if not authority.is_vouched(root, "link", name, target):
         reason = f"{link} is a link to {target}, and you have not agreed to follow it."
         remedy = "If it is yours, run `oa trust`. If not, put a file or folder in its place."
-        raise RefusedPathError(OaError("permission_denied", reason, remedy, check="link"))
+        raise RefusedPathError(denied(reason, remedy, check="link"))
     return target
 
 
@@ -174,5 +174,5 @@ def _target_of(root: Path, names: list[str]) -> str:
     if names[1:2] == ["local"]:
         reason = f"{link} is a link, and oa follows none in local/."
         remedy = "Remove that link. What it leads to is not touched."
-        raise RefusedPathError(OaError("permission_denied", reason, remedy, check="local_link"))
+        raise RefusedPathError(denied(reason, remedy, check="local_link"))
     return agreed_target(root, link)

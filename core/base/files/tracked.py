@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from oa_tui.core.base import checkouts
-from oa_tui.core.base.errors import OaError, RefusedPathError
+from oa_tui.core.base.errors import RefusedPathError, denied
 
 _LOCAL = f"{checkouts.FOLDER}/local"
 _PLAIN_INDEXES = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
@@ -27,7 +27,7 @@ def require_untracked_local(root: str) -> None:
     if name := _first_tracked(root, index, (status.st_ino, status.st_size, status.st_ctime_ns)):
         reason = f"Git tracks {root}/{name}, so oa does not use local/, which is for one machine."
         remedy = f"Run `git rm -r --cached {_LOCAL}` in {root}, and commit. The files stay."
-        raise RefusedPathError(OaError("permission_denied", reason, remedy, check="local_tracked"))
+        raise RefusedPathError(denied(reason, remedy, check="local_tracked"))
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.base.files import bytelines, jsontext
 from oa_tui.core.storage import taskline
 from oa_tui.core.store import person
@@ -100,8 +100,7 @@ def take_from_archive(draft: Draft, task_ids: Sequence[str]) -> None:
             kept.append(line)
     for task_id in task_ids:
         if task_id not in found or task_id in draft.board.tasks:
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"{task_id} has left the archive since.",
                 "Skip this step to reach earlier ones.",
                 task_id=task_id,

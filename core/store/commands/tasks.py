@@ -6,7 +6,7 @@ from typing import Any
 
 from oa_tui.core.base import clock, ids
 from oa_tui.core.base.actor import login_name
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.base.files.jsontext import ABSENT, compact
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import headline, shorten
@@ -112,8 +112,7 @@ def append_notes(draft: Draft, task_id: str, text: str) -> Task:
 def _check_untouched(seen: Task, task: Task, given: Json) -> None:
     then, now = seen.to_json(), task.to_json()
     if changed := [k for k in given if then.get(k) != now.get(k) and now.get(k) != given[k]]:
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"Someone else changed the {' and '.join(changed)} of {task.id} meanwhile.",
             "Look at their version, or save again to replace it with yours.",
             task_id=task.id,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from oa_tui.core.base.actor import Actor, login_name
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, denied, invalid
 from oa_tui.core.base.model import Json, without_blanks
 from oa_tui.core.sessions import steering
 from oa_tui.core.sessions import todorules as rules
@@ -24,8 +24,7 @@ def writable(draft: Draft, session_id: str) -> Session:
 def _check_not_found_only(draft: Draft, session_id: str) -> None:
     found = next((s for s in draft.reader.found.sessions if s.session_id == session_id), None)
     if found and not ((stored := draft.session(session_id)) and (stored.todos or not found.todos)):
-        raise OaError(
-            "permission_denied",
+        raise denied(
             f"This list is read from {found.agent}'s own files, so it is read-only.",
             f"Run `oa setup {found.agent}` to steer its sessions from here.",
             check="read_only_list",
@@ -143,8 +142,7 @@ def edit(
     """Sets an item's fields. With `seen`, refuses if one has changed since that was read."""
     todo = find(draft, session_id, todo_id)[1]
     if seen and any(getattr(seen, key) != getattr(todo, key) for key in fields):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"Someone else changed this item meanwhile, to {rules.quoted(todo)}.",
             "Save again to replace their version with yours.",
             check="edited_meanwhile",

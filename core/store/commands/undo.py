@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.files.jsontext import ABSENT, compact
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count
@@ -150,7 +150,7 @@ def _describe(draft: Draft, change: list[LedgerEntry], *, backwards: bool) -> st
 
 def _refusal(reason: str, entry: LedgerEntry) -> OaError:
     remedy = "Make the edit by hand, or skip this step to reach earlier ones."
-    return OaError("conflict", reason, remedy, task_id=entry.task, check="changed_since")
+    return conflict(reason, remedy, task_id=entry.task, check="changed_since")
 
 
 def _restore_settings(draft: Draft, entry: LedgerEntry) -> None:

@@ -15,6 +15,7 @@ from oa_tui.core.store.sync import link, payload, settings
 from oa_tui.core.store.sync.link import Link, LocalStore
 from oa_tui.core.store.sync.mirror import Commit
 from oa_tui.core.store.sync.timedgit import Deadline
+from oa_tui.core.tasks.rules.claims import already_held
 from oa_tui.core.tasks.task import Task
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ def mark(draft: Draft) -> None:
     for task_id in draft.asked_to_start:
         task = draft.task(task_id)
         if task_id not in claims and settings.machine_of(task) not in (None, draft.machine):
-            raise _held_elsewhere(task)
+            raise already_held(task, settings.machine_of(task))
     for task_id in claims:
         # An undo gives a claim back to the machine that had it.
         if draft.origin != "undo" or not settings.machine_of(draft.task(task_id)):
@@ -68,19 +69,6 @@ def mark(draft: Draft) -> None:
             old = draft.before.tasks.get(task_id)
             if line and old and old.status != "open" and draft.task(task_id).status == "open":
                 draft.set(task_id, {"machine": ABSENT})
-
-
-def _held_elsewhere(task: Task) -> OaError:
-    machine = settings.machine_of(task)
-    return OaError(
-        "conflict",
-        f"{task.label} is already in progress on {machine}, held by {task.held_by}.",
-        "Pick another task, or release this one first.",
-        task_id=task.id,
-        check="already_claimed",
-        holder=task.holder,
-        machine=machine,
-    )
 
 
 def through_remote(store: LocalStore, command: Callable[[Draft], T]) -> T:
@@ -147,10 +135,6 @@ def _as_a_claim() -> Iterator[None]:
         yield
     except OaError as error:
         if link.is_failure(error):
-            raise OaError(
-                error.error,
-                f"{error.reason} Nothing was claimed.",
-                f"{error.remediation} To claim on this machine alone, add --offline.",
-                check=error.check,
-            ) from None
+            error.reason += " Nothing was claimed."
+            error.remediation += " To claim on this machine alone, add --offline."
         raise

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, denied
 from oa_tui.core.base.files import atomic, disk, lock
 from oa_tui.core.git.repo import Repo, require_version
 from oa_tui.core.project.paths import Project
@@ -212,8 +212,7 @@ class Link:
         """Raises if the remote keeps saying no although no one else has pushed."""
         said = [text for parent, text in self._refusals if parent == (self._base_id or "-")]
         if len(said) >= _MOST_REFUSALS:
-            raise OaError(
-                "permission_denied",
+            raise denied(
                 f"{self._chosen.shown_remote} refused the push: {said[-1].rstrip('.')}.",
                 f"Check that you may push to {self._chosen.ref} there.",
                 check="sync_refused",

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import conflict
 from oa_tui.core.base.files import bytelines
 from oa_tui.core.base.files.bytelines import plain
 from oa_tui.core.storage import taskfile, taskline, tombstones
@@ -21,8 +21,7 @@ class Payload(NamedTuple):
 def require_sound(file: TaskFile) -> None:
     for problem in file.problems:
         if problem.kind != "duplicate_id":
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"{problem}. Syncing that could delete a task on every machine.",
                 "Correct the file; see `oa doctor`.",
                 check="sync_damaged_board",

@@ -4,21 +4,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.project.config import AgentsConfig
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 
 
-def already_held(task: Task) -> OaError:
-    return OaError(
-        "conflict",
-        f"{task.label} is already in progress, held by {task.held_by}.",
+def already_held(task: Task, machine: str | None = None) -> OaError:
+    """Returns the refusal for a task that is taken. `machine` names another clone that has it."""
+    where = f" on {machine}" if machine else ""
+    return conflict(
+        f"{task.label} is already in progress{where}, held by {task.held_by}.",
         "Pick another task, or release this one first.",
         task_id=task.id,
         check="already_claimed",
         holder=task.holder,
+        machine=machine,
     )
 
 
@@ -85,8 +87,7 @@ def check_lost_claim(
     if not actor.holder or not _is_anothers(old, actor) or (new and new.status == "in_progress"):
         return
     if (new is None or new.closed or not actor.person) and held_before(old.id):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"Your claim on {old.label} was released, and {old.held_by} holds it now.",
             "Leave a comment with what you did, and take another task.",
             task_id=old.id,
@@ -122,8 +123,7 @@ def check_limits(
         earlier = {held.id for held in had[holder]}
         if task.id not in earlier and len(has[holder]) > max(limit, len(earlier)):
             others = [held.id for held in has[holder] if held.id != task.id]
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"{task.held_by} already has {after.names(others)} in progress, "
                 f"and the limit is {limit} at a time.",
                 f"Close or release {others[0]} first.",

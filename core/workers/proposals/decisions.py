@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, denied, invalid
 from oa_tui.core.store import person
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -83,21 +83,19 @@ def _subject_of(draft: Draft, proposal: Proposal) -> Proposal:
     return proposal
 
 
-def _leave_to_a_resolver(
-    store: Store, seen: _Seen, conflict: OaError, *, is_work: bool
-) -> Proposal:
+def _leave_to_a_resolver(store: Store, seen: _Seen, error: OaError, *, is_work: bool) -> Proposal:
     """Leaves a conflict to an integration worker. Work is approved, and a move is withdrawn."""
-    if (resolver := integrating.resolver(store, seen.subject, conflict)) is None:
-        raise conflict  # It is another kind of failure, or no worker merges.
+    if (resolver := integrating.resolver(store, seen.subject, error)) is None:
+        raise error  # It is another kind of failure, or no worker merges.
     news = f"{resolver} will resolve that under `oa work`, and propose the merge."
     if is_work:
         approved = store.apply(_approve, seen, None, None, False)
-        store.warn(f"{conflict.reason} {news}")
+        store.warn(f"{error.reason} {news}")
         return approved
     withdrawn = seen.proposal.model_copy(update={"conflicted": True})
-    store.apply(effects.record, withdrawn, "outdated", conflict.reason)
-    conflict.remediation = news
-    raise conflict
+    store.apply(effects.record, withdrawn, "outdated", error.reason)
+    error.remediation = news
+    raise error
 
 
 def start_waiting(store: Store, plan: Proposal) -> None:
@@ -141,11 +139,10 @@ def _open_proposal(draft: Draft, text: str) -> Proposal:
     if is_worker or is_proposer:
         reason = f"{actor.name or 'The proposer'} is a worker, and only a person decides proposals."
         remedy = "Wait with `oa proposals ID --wait`."
-        raise OaError("permission_denied", reason, remedy, check="person_decides")
+        raise denied(reason, remedy, check="person_decides")
     if proposal.status != "pending":
         by = f" by {proposal.decided_by}" if proposal.status != "outdated" else ""
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{proposal.id} is already {proposal.status}{by}.",
             "There is nothing more to do.",
             task_id=proposal.task_id,
@@ -161,8 +158,7 @@ def _approve(
     if (proposal, _subject_of(draft, proposal)) != seen:
         raise seals.changed(draft.project, proposal)
     if why := freshness.why_outdated(draft.board, proposal):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{proposal.id} is outdated: {why}.",
             "Reject it, or wait for the worker to propose again.",
             task_id=proposal.task_id,

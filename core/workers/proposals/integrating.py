@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.text import headline
 from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.project.config import ProjectConfig
@@ -95,8 +95,7 @@ def _require_its_own(store: Store, task_id: str, commit: str) -> None:
         return
     repo, branch = Repo(store.project.root).require(), branch_for(task_id)
     if not repo.is_ancestor(integration.resolve(repo, commit), f"refs/heads/{branch}"):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"The commit {commit[:9]} is not on {branch}, so it is not this task's work.",
             "Reject the proposal. If that commit is wanted, merge it yourself.",
             task_id=task_id,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.base import authority
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.project.paths import Project
@@ -69,8 +69,7 @@ def require_as_shown(project: Project, proposal: Proposal) -> None:
 
 
 def changed(project: Project, proposal: Proposal) -> OaError:
-    return OaError(
-        "conflict",
+    return conflict(
         f"{project.proposals / proposal.id}.json has changed since it was proposed or shown.",
         "Open it again to see what it asks now, or reject it.",
         task_id=proposal.task_id,

@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import Any
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.errors import OaError, invalid, one_of
+from oa_tui.core.base.errors import denied, invalid, one_of
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.base.model import Json, reading, without_blanks
 from oa_tui.core.git.repo import Repo, branch_for
@@ -212,7 +212,7 @@ def _check_capability(draft: Draft, capability: str | None) -> None:
     else:
         return
     reason = f"The worker {name} {cause}."
-    raise OaError("permission_denied", reason, "Change its manifest.", check="capability")
+    raise denied(reason, "Change its manifest.", check="capability")
 
 
 def _has(manifest: Manifest, capability: str) -> bool:
