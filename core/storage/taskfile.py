@@ -84,6 +84,12 @@ class TaskFile:
                 indexes.sort(key=lambda index: precedence(self.task_at(index)))
                 self.duplicates[task_id], self._index[task_id] = indexes, indexes[-1]
 
+    def require_readable(self) -> "TaskFile":
+        """Refuses a file of which no line can be read."""
+        if self.failure:
+            raise self.failure
+        return self
+
     def task_at(self, index: int) -> Task:
         return self.entries.task(index)
 

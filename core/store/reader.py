@@ -119,8 +119,7 @@ class Reader:
                 break
             time.sleep(0.02)
             live = self.live(fresh=True)
-        if live.file.failure:
-            raise live.file.failure
+        live.file.require_readable()
         return live
 
     def archive_data(self, live: LiveBoard) -> bytes | None:

@@ -1,24 +1,16 @@
 """Finds the lines in a large buffer, and where two versions of it differ."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 
-class Difference(NamedTuple):
-    """Says that the lines `old[start:old_end]` became `new[start:new_end]`, and no others."""
-
-    start: int
-    old_end: int
-    new_end: int
-
-
-def difference(old: bytes, new: bytes) -> Difference:
+def difference(old: bytes, new: bytes) -> tuple[int, int, int]:
+    """Returns where the lines that differ start, and where they end in `old` and in `new`."""
     shorter = min(len(new), len(old))
     start = new.rfind(b"\n", 0, _shared(new, old, shorter)) + 1
     end = new.find(b"\n", len(new) - _shared(new, old, shorter - start, from_end=True))
     if end < 0:
         end = len(new)
-    return Difference(start, len(old) - (len(new) - end), end)
+    return start, len(old) - (len(new) - end), end
 
 
 def _shared(a: bytes, b: bytes, limit: int, *, from_end: bool = False) -> int:

@@ -3,6 +3,7 @@
 What was written elsewhere is taken as it is, rules or not.
 """
 
+import os
 from collections.abc import Collection
 
 from oa_tui.core.base import clock
@@ -57,7 +58,8 @@ def _add_plan(
     known = [*board.tasks.values(), *archive.tasks.values()]
     if not overwrite:
         known += _deleted_here(draft).values()
-    matched = matching.match(plan, name, known, lambda other: _exists(draft, other))
+    root = draft.project.root
+    matched = matching.match(plan, name, known, lambda other: os.path.exists(root / other))
     placer = Placer(draft, plan, matched)
     for position, item in enumerate(plan.items, 1):
         if (task := matched.tasks.get(item)) is None:
@@ -113,13 +115,6 @@ def _merge(
     result.skipped.append(task.id)
     if changes or comments:
         result.updated.append(changed)
-
-
-def _exists(draft: Draft, name: str) -> bool:
-    try:
-        return (draft.project.root / name).exists()
-    except (OSError, ValueError):
-        return False
 
 
 def _deleted_here(draft: Draft) -> dict[str, Task]:

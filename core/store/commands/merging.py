@@ -1,6 +1,8 @@
 """Implements `oa merge`. A result that lands on a live board is checked against the rules."""
 
 import os
+from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.base.actor import Actor
@@ -11,7 +13,6 @@ from oa_tui.core.storage import archive, taskfile, tombstones
 from oa_tui.core.storage.exchange import driver, merge
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.store.draft import Draft
-from oa_tui.core.store.reader import Reader
 from oa_tui.core.store.store import Store
 
 Sides = tuple[Path, Path, Path]
@@ -27,19 +28,14 @@ def merge_files(
     base, current, incoming = map(_load, sides)
     ids = current.tasks.keys() | incoming.tasks.keys()
     archived = archive.find(driver.archives(folder, path_in_git), ids)
-    used = Draft(Reader(project), actor).used_ids if _is_readable(project) else ()
+    used: Container[str] = ()
+    with suppress(OaError):  # A damaged board must not fail the merge that may replace it.
+        store = Store(project, actor)
+        store.board()
+        used = Draft(store.reader, actor).used_ids
     outcome = merge.merge(base, current, incoming, archived, used)
     atomic.replace(output, outcome.data)
     return outcome
-
-
-def _is_readable(project: Project) -> bool:
-    """Tells whether the board loads. A damaged one must not fail the merge that may replace it."""
-    try:
-        Store(project, Actor()).board()
-    except OaError:
-        return False
-    return True
 
 
 def _project_that_owns(path: Path, nearby: Project) -> Project | None:
@@ -59,9 +55,7 @@ def _is_same(one: Path, other: Path) -> bool:
 
 
 def _load(path: Path) -> TaskFile:
-    file = taskfile.load(path)
-    if file.failure:
-        raise file.failure
+    file = taskfile.load(path).require_readable()
     if file.data is None:
         raise OaError("not_found", f"There is no file {path}.", "Give three task files.")
     return file

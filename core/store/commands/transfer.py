@@ -20,9 +20,7 @@ AGENTS_EVENT = "agents.updated"
 
 def export(draft: Draft) -> Json:
     project = draft.project
-    archive = taskfile.parse(project.archive.name, draft.archive())
-    if archive.failure:
-        raise archive.failure
+    archive = taskfile.parse(project.archive.name, draft.archive()).require_readable()
     if draft.file.conflicted or any(map(draft.file.collided, draft.file.duplicates)):
         raise invalid(str(draft.file.problems[0]), "Run `oa doctor --fix` before exporting.")
     if colliding := draft.reader.archive_collisions(draft.live):

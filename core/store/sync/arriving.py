@@ -149,10 +149,7 @@ def _put(draft: Draft, sides: _Sides, joined: Side) -> None:
 
 
 def _parse(draft: Draft, data: bytes) -> TaskFile:
-    file = taskfile.parse("The remote's board", data, draft.file)
-    if file.failure:
-        raise file.failure
-    return file
+    return taskfile.parse("The remote's board", data, draft.file).require_readable()
 
 
 def _side(file: TaskFile) -> Side:
