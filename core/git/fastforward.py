@@ -98,13 +98,6 @@ def _read(journal: Path) -> BranchMove | None:
         return None
 
 
-def _write(journal: Path, move: BranchMove) -> None:
-    with journal.open("w") as file:
-        json.dump(move, file)
-        file.flush()
-        atomic.sync(file.fileno())
-
-
 def _clean_up_after(repo: Repo, move: BranchMove) -> None:
     checkout = None
     if move.checkout and Path(move.checkout, ".git").exists():
@@ -146,7 +139,7 @@ def _make(repo: Repo, move: BranchMove) -> bool:
         _require_no_rebase(repo, move.branch)
         if repo.worktree_of(move.branch):
             return False
-        _write(journal, move)
+        atomic.write_synced(journal, json.dumps(move).encode())
         moved = _move_branch(repo, move)
         journal.unlink()
         return moved
@@ -158,7 +151,7 @@ def _make_in_checkout(checkout: Repo, move: BranchMove, journal: Path) -> bool:
             return False
         checkout.require_nothing_under_way()
         checkoutfiles.require_no_edit_in_the_way(index.repo, move.old, move.new)
-        _write(journal, move)
+        atomic.write_synced(journal, json.dumps(move).encode())
         try:
             checkoutfiles.write(index.repo, move.old, move.new)
             moved = _move_branch(checkout, move)

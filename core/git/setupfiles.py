@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.git.repo import Repo
 
 _RECORD = "oa-lent.json"
@@ -113,9 +113,7 @@ def _copy(repo: Repo, commit: str, tree: str, parents: list[str]) -> str:
 
 
 def _recorded(git_folder: Path) -> dict[str, str]:
-    with suppress(OaError, ValueError, TypeError):
-        return dict(json.loads(disk.read(git_folder / _RECORD) or b""))
-    return {}
+    return disk.parsed(git_folder / _RECORD, jsontext.object_in) or {}
 
 
 def _digest_of_copy(path: Path) -> str:

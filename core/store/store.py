@@ -106,7 +106,7 @@ class Store:
 
             return claiming.through_remote(self, lambda draft: command(draft, *args, **kwargs))
         if needs_sending:
-            self.try_to_sync()
+            self._try_to_sync()
         return result
 
     def _stop_a_claim(self, draft: Draft) -> None:
@@ -122,14 +122,13 @@ class Store:
         elif claiming.needs_remote(draft):
             raise _RemoteDecidesError
 
-    def try_to_sync(self) -> bool:
-        """Syncs the board once if it is synced, ignoring errors. Returns whether a task changed."""
+    def _try_to_sync(self) -> None:
+        """Syncs the board once if it is synced, ignoring errors."""
         with suppress(OaError):
             if not self.offline and Draft(self.reader, self.actor).is_synced:
                 from oa_tui.core.store.sync import rounds
 
-                return bool(rounds.run(self).received)
-        return False
+                rounds.run(self)
 
     def retrying_after_sync(self, step: Callable[[], T]) -> T:
         """Runs a step, and again if it was refused by a synced board that was behind."""
@@ -140,7 +139,7 @@ class Store:
             may_be_behind = error.error == "not_found" or error.check in _MAY_BE_OLD_NEWS
             if not may_be_behind or judged.failure or not Draft(self.reader, self.actor).is_synced:
                 raise
-            self.try_to_sync()
+            self._try_to_sync()
             # The step's own claim may have fetched the news, so the round's outcome does not tell.
             if self.reader.tasks().data == judged.data:
                 raise

@@ -13,6 +13,7 @@ from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.model import Json
+from oa_tui.core.base.processes import wait_until
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions.failures import of as failures_of
@@ -202,11 +203,8 @@ class Runner:
     def _until_something_changes(self, ends: float) -> None:
         reader = self._store.reader
         before = (reader.tasks(), inbox.load_all(reader))
-        give_up = min(ends, time.monotonic() + 5)
-        while time.monotonic() < give_up:
-            if (reader.tasks(), inbox.load_all(reader)) != before:
-                return
-            time.sleep(_POLL)
+        seconds = min(5, ends - time.monotonic())
+        wait_until(lambda: (reader.tasks(), inbox.load_all(reader)) != before, seconds, _POLL)
 
     def _tasks(self, seen: set[str], only: str | None) -> list[str]:
         """Lists the tasks to try: those the worker holds, those it proposed on, then others."""

@@ -72,6 +72,4 @@ def _path(project: Project) -> Path:
 
 
 def _record(project: Project) -> _Record:
-    with suppress(OaError, ValueError):
-        return _Record.model_validate_json(disk.read(_path(project), disk.MAX_SMALL) or b"{}")
-    return _Record()
+    return disk.parsed(_path(project), _Record.model_validate_json, disk.MAX_SMALL) or _Record()
