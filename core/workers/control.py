@@ -6,7 +6,6 @@ import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from oa_tui.core.agents.variables import for_workers
 from oa_tui.core.base import processes, program
@@ -25,27 +24,15 @@ _PATIENCE = 10.0
 _PATIENCE_TO_START = 60.0
 
 
-class Run(NamedTuple):
-    worker_id: str
-    pid: int
-    log: Path
-    """Where its output goes, if it was started from here."""
-
-
 def startable(project: Project) -> list[str]:
     """Lists the workers that are worth a run of their own, whether or not they have one."""
     workers = registry.load(project).workers.values()
     return [w.worker_id for w in workers if w.status == "active" and w.command and w.takes_tasks]
 
 
-def running(project: Project) -> dict[str, Run]:
-    """Returns the run of each worker that has one, however it was started."""
-    found = {name: runs.process_of(project, name) for name in project.manifests()}
-    return {
-        name: Run(name, process.pid, runs.log_of(project, name))
-        for name, process in found.items()
-        if process
-    }
+def running(project: Project) -> list[str]:
+    """Lists the workers that have a run, however it was started."""
+    return [name for name in project.manifests() if runs.process_of(project, name)]
 
 
 def require_consent(store: Store, worker_id: str) -> None:
@@ -53,7 +40,7 @@ def require_consent(store: Store, worker_id: str) -> None:
     Runner(store, worker_id, print).require_consent()
 
 
-def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
+def start(store: Store, worker_id: str, task_id: str | None = None) -> None:
     """Starts `oa work` in a session of its own, and returns once it runs."""
     project = store.project
     require_consent(store, worker_id)
@@ -84,7 +71,6 @@ def start(store: Store, worker_id: str, task_id: str | None = None) -> Run:
     if child.returncode:
         said = (disk.read(log) or b"")[-1000:].decode(errors="replace").strip()
         raise OaError("io_error", f"{worker_id} stopped at once: {said}", f"See {log}.")
-    return Run(worker_id, child.pid, log)
 
 
 def stop(project: Project, worker_id: str) -> bool:
@@ -102,7 +88,7 @@ def stop(project: Project, worker_id: str) -> bool:
     return True
 
 
-def retry(store: Store, worker_id: str, task_id: str) -> Run:
+def retry(store: Store, worker_id: str, task_id: str) -> None:
     """Has a worker try a failed task again, in its present run or else in a new one."""
     project, session = store.project, runner_session(worker_id)
     if all(each.task_id != task_id for each in failures_of(store.dry_run(Draft.session, session))):
@@ -113,13 +99,13 @@ def retry(store: Store, worker_id: str, task_id: str) -> Run:
     process = runs.process_of(project, worker_id)
     # A run ends when a task that it holds fails, though it may not have done so yet.
     if process is None or (holds_it and _ends(process)):
-        return start(store, worker_id, None if holds_it else task_id)
+        start(store, worker_id, None if holds_it else task_id)
+        return
     store.apply(
         lambda draft: draft.note_on_session(
             session, progress.without_failure(draft, session, task_id)
         )
     )
-    return Run(worker_id, process.pid, runs.log_of(project, worker_id))
 
 
 def _ends(process: processes.Process) -> bool:

@@ -97,11 +97,7 @@ def _change(draft: Draft, proposal: Proposal, change: EditRequest) -> None:
 
 
 def _pending(draft: Draft, task_id: str, capability: Capability) -> list[Proposal]:
-    found = (
-        p
-        for p in inbox.everything(draft.reader)
-        if (p.task_id, p.capability) == (task_id, capability)
-    )
+    found = (p for p in inbox.of_task(draft.reader, task_id) if p.capability == capability)
     return [p for p in found if freshness.current_status(draft.before, p) == "pending"]
 
 

@@ -37,9 +37,10 @@ def test_only_those_that_plan_or_execute_are_offered(shop):
 def test_nothing_starts_without_consent(shop):
     shop.hire()
     assert refusal(control.start, shop.person, "bot")["check"] == "trust"
-    assert control.running(shop.scratch.project) == {}
+    assert control.running(shop.scratch.project) == []
     shop.agree()
-    assert control.start(shop.person, "bot").worker_id == "bot"
+    control.start(shop.person, "bot")
+    assert control.running(shop.scratch.project) == ["bot"]
 
 
 def test_a_run_outlives_its_starter_logs_and_stops_with_its_worker(shop):
@@ -51,14 +52,15 @@ def test_a_run_outlives_its_starter_logs_and_stops_with_its_worker(shop):
         "control.start(control.Store(Project(Path.cwd()), Actor()), 'bot')"
     )
     subprocess.run([sys.executable, "-c", starter], cwd=shop.root, check=True)
-    run = control.running(shop.scratch.project)["bot"]
+    run = runs.process_of(shop.scratch.project, "bot")
     worker = eventually(lambda: [line for line in shop.log if line.startswith("pid")])[0]
     assert os.getsid(run.pid) == run.pid and session(shop).state == "working"
     assert refusal(control.start, shop.person, "bot")["error"] == "conflict"
     assert shop.scratch.oa("workers", "stop", "bot") == {"stopped": True}
     assert not is_running(run.pid) and not is_running(worker.split()[1])
-    assert worker in run.log.read_text() and "asked to stop" in run.log.read_text()
-    assert (session(shop).state, control.running(shop.scratch.project)) == ("ended", {})
+    log = runs.log_of(shop.scratch.project, "bot").read_text()
+    assert worker in log and "asked to stop" in log
+    assert (session(shop).state, control.running(shop.scratch.project)) == ("ended", [])
 
 
 def test_a_worker_with_nothing_to_do_shows_as_idle(shop):
@@ -91,7 +93,8 @@ def test_a_later_process_with_the_same_number_is_left_alone(shop):
 def test_a_failure_shows_its_command_and_output_and_can_be_retried(shop, tmp_path, phase):
     shop.hire(**{phase: FAILS_WITHOUT_KEY.format(tmp_path)})
     shop.agree()
-    first = control.start(shop.person, "bot")
+    control.start(shop.person, "bot")
+    first = runs.process_of(shop.scratch.project, "bot")
     if phase == "execute":
         eventually(lambda: shop.pending)
         shop.approve()
@@ -99,7 +102,8 @@ def test_a_failure_shows_its_command_and_output_and_can_be_retried(shop, tmp_pat
     assert (failure.task_id, session(shop).state) == ("a", "stalled")
     assert failure.command.endswith("bot.py") and failure.output.endswith("no key")
     (tmp_path / "key").touch()
-    again = control.retry(shop.person, "bot", "a")
+    control.retry(shop.person, "bot", "a")
+    again = runs.process_of(shop.scratch.project, "bot")
     assert (again.pid == first.pid) is (phase == "plan")
     assert eventually(lambda: shop.pending)[0]["capability"] == phase
     assert failures.of(session(shop)) == []

@@ -16,7 +16,7 @@ def test_a_task_goes_through_a_worker_with_one_failure_and_two_decisions(
     ui = open_ui(shop.scratch, (42, 50))
     try:
         ui.command("workers").sees("Start bot").press("enter").sees("Agree?")
-        assert control.running(shop.scratch.project) == {}
+        assert control.running(shop.scratch.project) == []
         ui.until(lambda: time.monotonic() > ui.app.screen._ready_at).press("y")
         ui.until(lambda: ui.nav.scene.snapshot.inbox).press("i", "a").sees("Approved")
         ui.sees("Needs you").until(lambda: ui.nav.scene.needs[0].kind == "worker_failed")
@@ -27,6 +27,6 @@ def test_a_task_goes_through_a_worker_with_one_failure_and_two_decisions(
         ui.press("i").sees("Merges cleanly").press("a").sees("Merged: ")
         assert shop.scratch.tasks["a"]["status"] == "closed"
         ui.command("workers").sees("Stop bot").press("enter").sees("Stopped bot")
-        assert control.running(shop.scratch.project) == {}
+        assert control.running(shop.scratch.project) == []
     finally:
         control.stop(shop.scratch.project, "bot")
