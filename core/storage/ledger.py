@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import Field
 
@@ -114,25 +113,9 @@ def _is_worth_keeping(line: bytes, is_on_the_board: Callable[[str], bool]) -> bo
     return entry.event == "task.deleted" or is_on_the_board(entry.task or "")
 
 
-class Tail(NamedTuple):
-    size: int
-    entries: tuple[LedgerEntry, ...]
-    """The newest first."""
-
-
-def load_tail(path: Path, previous: Tail | None = None) -> Tail:
-    """Returns the latest entries. Only what was appended since `previous` is read."""
-    size = disk.size(path)
-    if previous and previous.size == size:
-        return previous
-    if previous and 0 < size - previous.size < _TAIL_BYTES and previous.entries:
-        # The overlap reaches back to a known entry, which shows that the file only grew.
-        news: list[LedgerEntry] = []
-        for entry in newest_first(path, within=_TAIL_BYTES):
-            if entry == previous.entries[0]:
-                return Tail(size, (*news, *previous.entries)[:_TAIL_ENTRIES])
-            news.append(entry)
-    return Tail(size, tuple(islice(newest_first(path, within=_TAIL_BYTES), _TAIL_ENTRIES)))
+def load_tail(path: Path) -> tuple[LedgerEntry, ...]:
+    """Returns the latest entries, the newest first."""
+    return tuple(islice(newest_first(path, within=_TAIL_BYTES), _TAIL_ENTRIES))
 
 
 def of_task(path: Path, task_id: str, within: int | None = None) -> Iterator[LedgerEntry]:

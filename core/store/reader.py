@@ -51,7 +51,9 @@ class Reader:
             project.agents, lambda path, _: load_settings(AgentsConfig, path)
         )
         self._folders: dict[Path, dict[str, Cached[Any]]] = defaultdict(dict)
-        self._ledger = Cached(project.ledger, ledger.load_tail)
+        self._ledger: Cached[tuple[ledger.LedgerEntry, ...]] = Cached(
+            project.ledger, lambda path, _: ledger.load_tail(path)
+        )
         self.index = Index(project)
         self._board = Board({})
         self._board_file: TaskFile | None = None
@@ -242,7 +244,7 @@ class Reader:
 
     def recent_entries(self) -> tuple[ledger.LedgerEntry, ...]:
         """Returns the end of the ledger, newest first."""
-        return self._ledger.get().entries
+        return self._ledger.get()
 
     def folder(self, path: Path, load: Callable[..., T], limit: int | None = None) -> dict[str, T]:
         """Returns each JSON file in a folder by name, or only so many of the newest."""

@@ -68,11 +68,10 @@ def test_a_long_ledger_is_read_backwards_whole(tmp_path):
 
 
 def test_the_tail_follows_a_ledger_that_grows_or_is_replaced(tmp_path):
-    path, tail = tmp_path / "ledger.jsonl", None
+    path = tmp_path / "ledger.jsonl"
     for numbers in ([1], [1, 2, 3], [7], [8, 9, 10, 11], []):
         path.write_text("".join(map(entry, numbers)))
-        tail = ledger.load_tail(path, tail)
-        assert [int(e.desc) for e in tail.entries] == numbers[::-1]
+        assert [int(e.desc) for e in ledger.load_tail(path)] == numbers[::-1]
 
 
 def test_a_long_ledger_keeps_its_end_its_deletions_and_the_history_of_the_board(
