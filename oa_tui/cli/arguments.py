@@ -155,30 +155,22 @@ json_input = click.option(
 )
 
 
-def read_bytes(path: str) -> bytes:
-    """Reads a file, a pipe such as `<(bd export)`, or stdin for `-`."""
-    if path != "-":
-        with io_errors("read", Path(path)):
-            if Path(path).is_fifo():
-                with open(path, "rb") as pipe:
-                    return _within_limit(pipe)
-        if (data := disk.read(Path(path))) is None:
-            raise OaError("not_found", f"There is no file {path}.", "Check the path.")
-        return data
-    return _within_limit(_stdin())
+def read_pipe(path: str) -> bytes:
+    """Reads a pipe such as `<(bd export)`, or stdin for `-`."""
+    if path == "-":
+        data = _stdin().read(disk.MAX_FILE + 1)
+    else:
+        with io_errors("read", Path(path)), open(path, "rb") as pipe:
+            data = pipe.read(disk.MAX_FILE + 1)
+    if len(data) > disk.MAX_FILE:
+        raise disk.too_large(Path("The input"), len(data))
+    return data
 
 
 def _stdin() -> BinaryIO:
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("This reads its input from stdin; pipe it in.")
     return sys.stdin.buffer
-
-
-def _within_limit(stream: BinaryIO) -> bytes:
-    data = stream.read(disk.MAX_FILE + 1)
-    if len(data) > disk.MAX_FILE:
-        raise disk.too_large(Path("The input"), len(data))
-    return data
 
 
 def read_json() -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from oa_tui.cli import output
-from oa_tui.cli.arguments import dry_run_option, read_bytes
+from oa_tui.cli.arguments import dry_run_option, read_pipe
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.base import clock
@@ -103,10 +103,10 @@ def import_file(
     from oa_tui.core.plans import formats
 
     path, name = Path(source), ""
-    if source != "-" and (path.is_file() or path.is_dir()):
-        found, name = formats.read_path(path, named), provenance.name_of(path, call.project.root)
+    if source == "-" or path.is_fifo():
+        found = formats.read(read_pipe(source), named)
     else:
-        found = formats.read(read_bytes(source), named)
+        found, name = formats.read_path(path, named), provenance.name_of(path, call.project.root)
     outcome = run(importing.add, found, name, overwrite=overwrite)
     result = outcome.to_json() | {"dryRun": dry_run}
     call.reply(result, "" if call.json else _describe(outcome, dry_run=dry_run, details=details))
