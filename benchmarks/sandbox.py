@@ -14,7 +14,7 @@ from typing import NamedTuple
 from benchmarks.failure import last_line, require
 from benchmarks.project import Project
 from benchmarks.tasks import Task
-from benchmarks.terminal import Terminal
+from benchmarks.terminal import WIDE, Terminal
 
 Command = Sequence[str | Path]
 
@@ -41,8 +41,10 @@ class Sandbox:
     def project(self, tasks: list[Task]) -> Project:
         return Project(self.folder(), tasks)
 
-    def open(self, command: Command, cwd: Path | None = None) -> Terminal:
-        return Terminal(command, cwd or self.root, self.env)
+    def open(
+        self, command: Command, cwd: Path | None = None, size: tuple[int, int] = WIDE
+    ) -> Terminal:
+        return Terminal(command, cwd or self.root, self.env, size)
 
     def run(self, command: Command, cwd: Path | None = None, stdin: str = "") -> Finished:
         """Time a command that must succeed."""

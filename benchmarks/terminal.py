@@ -23,6 +23,7 @@ from benchmarks.failure import MeasurementError, last_line
 
 Condition = Callable[[str], object]
 
+WIDE, SIDE_PANE = (160, 45), (42, 45)
 _PAUSE = 0.01
 
 
@@ -32,7 +33,7 @@ class Terminal:
         command: Sequence[str | Path],
         cwd: Path,
         env: Mapping[str, str],
-        size: tuple[int, int] = (160, 45),
+        size: tuple[int, int] = WIDE,
         *,
         controlling: bool = True,
         ignore_hangup: bool = False,

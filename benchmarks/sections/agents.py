@@ -18,7 +18,7 @@ from benchmarks.failure import require
 from benchmarks.plan import Plan
 from benchmarks.report import Table
 from benchmarks.sandbox import Sandbox
-from benchmarks.terminal import Terminal
+from benchmarks.terminal import SIDE_PANE, Terminal
 from benchmarks.timing import Figure, measure
 
 AGENTS, REPORTS_A_SECOND, TASKS = 30, 2, 1000
@@ -69,6 +69,14 @@ def run(plan: Plan, box: Sandbox) -> None:
             table.value("Peak memory", TASKS, memory, "MB", MEMORY_MB)
             rate = measure(lambda: float(feeder.communicate()[0]))
             table.value("Reports achieved meanwhile", TASKS, rate, "a second")
+        with (
+            feeder_for(plan, box, crew, REPORTS_A_SECOND),
+            box.open([plan.oa], crew.root, SIDE_PANE) as terminal,
+        ):
+            terminal.wait_for(screen.shows_titles)
+            terminal.settle(1, limit=3)
+            typed = measure(partial(interaction.cursor_keys, terminal, plan.keys))
+            table.value("Cursor key to screen, side pane of 42x45", TASKS, typed, most=KEY_MS)
 
 
 @contextmanager
