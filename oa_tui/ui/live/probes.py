@@ -17,11 +17,12 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.store.reader import Reader
+from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.kit.state.scene import CloseUp, Readings, Wanted
 from oa_tui.ui.live import background, screentext
 
 if TYPE_CHECKING:
-    from oa_tui.core.review.overlaps import Finder
+    from oa_tui.core.review.overlaps import Finder, Overlap
 
 _TIMELINE_LENGTH = 200
 _LIVELY_SECONDS, _CALM_SECONDS = 0.25, 2.0
@@ -151,12 +152,12 @@ class Probes:
 
     def _read_overlaps(self) -> float | None:
         if not self._wanted.overlaps:
-            self._publish(overlaps=())
+            self._publish(overlaps={})
             return None
         from oa_tui.core.review.overlaps import Finder
 
         self._finder, began = self._finder or Finder(), time.monotonic()
-        self._publish(overlaps=tuple(self._finder.find(self._snapshot)))
+        self._publish(overlaps=_by_row(self._finder.find(self._snapshot)))
         rest = _OVERLAP_REST * (time.monotonic() - began)
         return min(max(_GIT_SECONDS, rest), _SLOWEST_OVERLAPS)
 
@@ -171,6 +172,17 @@ class Probes:
             )
             self._counted[worktree, start_commit] = last
         return last.lines
+
+
+def _by_row(overlaps: "list[Overlap]") -> "dict[Key, list[Overlap]]":
+    """Groups overlaps for the rows that show them. Thirty worktrees can have 870."""
+    found: dict[Key, list[Overlap]] = {}
+    for overlap in overlaps:
+        if overlap.own.task:
+            found.setdefault(overlap.own.task, []).append(overlap)
+        if overlap.own.session:
+            found.setdefault(Ref("session", overlap.own.session), []).append(overlap)
+    return found
 
 
 def capture_screen(place: str) -> str | None:

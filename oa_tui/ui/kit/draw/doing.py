@@ -1,5 +1,6 @@
 """Words what an agent is doing, the same way in the sidebar, on a card and on the Agents page."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core.base import clock
@@ -10,6 +11,7 @@ from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
 from oa_tui.ui.kit.lines import Line, Span, span, wrap_indented
+from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.kit.state.scene import Scene
 
 if TYPE_CHECKING:
@@ -131,16 +133,12 @@ def failure(scene: Scene, need: Need, width: int) -> list[Line]:
     return lines
 
 
-def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "list[Overlap]":
-    """Returns the files that a task's or a session's worktree shares with others."""
-    own = (
-        overlap
-        for overlap in scene.readings.overlaps
-        if (task_id and overlap.own.task == task_id)
-        or (session_id and overlap.own.session == session_id)
-    )
+def overlaps(scene: Scene, task_id: str | None, session_id: str | None) -> "Iterator[Overlap]":
+    """Yields the files that a task's or a session's worktree shares with others, worst first."""
+    by_row = scene.readings.overlaps
+    own = by_row.get(task_id or "") or by_row.get(Ref("session", session_id or ""), ())
     # Worktrees are compared only now and then, so one may have been merged since.
-    return [overlap for overlap in own if not _has_closed(scene, overlap)]
+    return (overlap for overlap in own if not _has_closed(scene, overlap))
 
 
 def _has_closed(scene: Scene, found: "Overlap") -> bool:
@@ -149,11 +147,11 @@ def _has_closed(scene: Scene, found: "Overlap") -> bool:
 
 def overlap(scene: Scene, task_id: str | None, session_id: str | None) -> Span | None:
     """Returns the worst overlap in a few words, such as `≠ conflicts in src/cart.py`."""
-    if not (found := overlaps(scene, task_id, session_id)):
+    if (worst := next(overlaps(scene, task_id, session_id), None)) is None:
         return None
-    if conflicts := found[0].conflicts:
-        return span(f"≠ conflicts in {some(conflicts, 1)}", "bad")
-    return span(f"≠ overlaps in {some(found[0].files, 1)}", "warn")
+    if worst.conflicts:
+        return span(f"≠ conflicts in {some(worst.conflicts, 1)}", "bad")
+    return span(f"≠ overlaps in {some(worst.files, 1)}", "warn")
 
 
 def overlap_in_full(found: "Overlap") -> str:

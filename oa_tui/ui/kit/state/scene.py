@@ -67,7 +67,8 @@ class Readings(NamedTuple):
     lines: "Mapping[str, LineCount | None]" = MappingProxyType({})
     """By session."""
     task_tokens: "Mapping[str, TaskTokens | None]" = MappingProxyType({})
-    overlaps: "tuple[Overlap, ...]" = ()
+    overlaps: "Mapping[Key, Sequence[Overlap]]" = MappingProxyType({})
+    """By the row of a worktree's task, and again by that of its session."""
 
 
 class JobStatus(NamedTuple):

@@ -82,7 +82,7 @@ def test_a_conflict_goes_with_the_merge_and_not_at_the_next_comparison(shop, ope
     shop.hand_in("a", shared="one way\n")
     shop.hand_in("c", shared="another\n")
     ui = on(open_ui(shop), "c").press("f").sees('Conflicts with "Gadget a"')
-    last = ui.nav.scene.readings.overlaps
+    last = [*ui.nav.scene.readings.overlaps["a"], *ui.nav.scene.readings.overlaps["c"]]
     monkeypatch.setattr("oa_tui.core.review.overlaps.Finder.find", lambda *_: last)
     on(ui, "a").press("f", "a").sees("Merged: Gadget a")
     assert "≠" not in ui.press("j")
