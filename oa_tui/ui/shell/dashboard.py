@@ -262,8 +262,8 @@ class Dashboard(Screen[None]):
                 self.rebuild()
             return
         if nav.shows_one_list and _grown(nav, nav.main.current) != _grown(nav, self._row_laid_out):
-            self.rebuild()
-            nav.main.reveal()
+            layout.grow_the_selected(nav, self.main)
+            self._row_laid_out = nav.main.current
         if self._has_painted:
             watched = nav.watched
             layout.fill_preview(nav, self.preview, afresh=False)

@@ -66,6 +66,13 @@ def arrange(nav: Navigator, panes: Panes, width: int, height: int) -> None:
         _place(main, 0, 0, width, height - under_main)
 
 
+def grow_the_selected(nav: Navigator, main: Pane) -> None:
+    """Fills the side pane's list again from the same scene, now that another row is selected."""
+    _, _, width, height = main.place or (0, 0, 0, 0)
+    _fill(nav, main, width, height, columns=False)
+    main.page.reveal()
+
+
 def _follow_the_width(nav: Navigator, *, is_side_pane: bool) -> None:
     """Keeps the selection on the same thing when the sidebar and the board join or part."""
     board, was_side_pane = nav.pages[0], nav.is_side_pane

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.sessions.model import LiveSession
@@ -30,41 +31,77 @@ _SAMPLE = 200
 _CONNECT = "Agents wired by `oa setup` show here"
 
 
-def lane(order: roster.Roster, scene: Scene, view_size: ViewSize) -> Lane:
-    return _List(scene, view_size, order.in_order(scene)).lane()
+class SidePane:
+    """Makes the list. While only the selection moves, the same plan serves again."""
+
+    def __init__(self) -> None:
+        self._order = roster.Roster()
+        self._plan: _Plan | None = None
+
+    def lane(self, scene: Scene, view_size: ViewSize) -> Lane:
+        selected = roster.session_at(scene, view_size.selected)
+        subagent = selected.session_id if selected and selected.parent_id else None
+        space, plan = _Space(view_size.width, view_size.height, subagent), self._plan
+        if plan is None or plan.scene is not scene or plan.space != space:
+            plan = self._plan = _Plan(scene, space, self._order.in_order(scene))
+        return _List(plan, view_size.selected).lane()
 
 
-class _List:
-    """Builds the rows for one scene and size."""
+class _Space(NamedTuple):
+    """Holds all that a plan depends on, apart from its scene."""
 
-    def __init__(self, scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> None:
-        self._scene, self._size = scene, view_size
-        self._selected = roster.session_at(scene, view_size.selected)
-        self._subagents: dict[str, list[LiveSession]] = defaultdict(list)
-        self._needing = [
+    width: int
+    height: int
+    subagent: str | None
+    """The selected subagent, which keeps its row though it has finished."""
+
+
+class _Plan:
+    """Puts each task and agent in its section, and shares the lines among them."""
+
+    def __init__(self, scene: Scene, space: _Space, sessions: list[LiveSession]) -> None:
+        self.scene, self.space = scene, space
+        self.subagents: dict[str, list[LiveSession]] = defaultdict(list)
+        self.needing = [
             self._entry(key) for key in scene.row_needs if self._matches_the_filter(key)
         ]
-        self._working: list[Entry] = []
-        self._earlier: list[Entry] = []
+        self.working: list[Entry] = []
+        self.earlier: list[Entry] = []
         for session in sessions:
             self._place_subagent(session)
         for session in sessions:
             self._place(session)
-        self._taken = {e.key: e.task for e in (*self._needing, *self._working) if e.task}
-        self._ready = self._rest_of("ready")
-        sample = (self._ready or scene.shown.waiting)[:_SAMPLE]
+        self._taken = {e.key: e.task for e in (*self.needing, *self.working) if e.task}
+        self.held, self.ready = self._rest_of("active"), self._rest_of("ready")
+        self.later, self.done = self._rest_of("waiting"), self._rest_of("done")
+        sample = (self.ready or scene.shown.waiting)[:_SAMPLE]
         priorities = {scene.board.tasks[key].priority for key in sample}
         self._shared_priority = priorities.pop() if len(priorities) == 1 else None
-        self._rows = Rows(self._draw_task)
-        self._has_gaps = False
+        self._drawn: dict[tuple[Key, int, int], list[Line]] = {}
+
+        room = space.height - self._lines_of(self.held) - self._lines_of(self.ready)
+        room -= sum(map(bool, (self.needing, self.working or self.held, self.ready)))
+        # Titles wrap only if each working agent then still has a line for its current step.
+        for_titles = room - len(self.working)
+        self.most = 2 if len(self.needing) + len(self.working) <= for_titles else 1
+        """The most lines for a title, and for each note."""
+        lines = self._lines_of_agents(room)
+        if self.most == 2 and lines > for_titles:
+            self.most = 1
+            lines = self._lines_of_agents(room)
+        room -= lines
+        self.shares = self._shares(room)
+        room -= sum(share.lines for share in self.shares.values())
+        self.has_gaps = room >= _FOR_THE_SELECTED + _GAPS
+        self.spare = room - _GAPS if self.has_gaps else room
 
     def _entry(self, key: Key) -> Entry:
-        scene = self._scene
+        scene = self.scene
         task = scene.board.tasks.get(key) if isinstance(key, str) else None
         return Entry(key, task, roster.session_at(scene, key), scene.row_needs.get(key, ()))
 
     def _matches_the_filter(self, key: Key) -> bool:
-        scene = self._scene
+        scene = self.scene
         if not scene.filter:
             return True
         if not isinstance(key, str):
@@ -73,68 +110,106 @@ class _List:
 
     def _place_subagent(self, session: LiveSession) -> None:
         """Puts a subagent under its session, while it is at work and has no row for a need."""
-        top = _top_of(self._scene, session)
-        if top is not session and Ref("session", session.session_id) not in self._scene.row_needs:
-            if not session.finished or session is self._selected:
-                self._subagents[top.session_id].append(session)
+        top = _top_of(self.scene, session)
+        if top is not session and Ref("session", session.session_id) not in self.scene.row_needs:
+            if not session.finished or session.session_id == self.space.subagent:
+                self.subagents[top.session_id].append(session)
 
     def _place(self, session: LiveSession) -> None:
-        scene, key = self._scene, roster.row_of(self._scene, session)
+        scene, key = self.scene, roster.row_of(self.scene, session)
         if key in scene.row_needs or _top_of(scene, session) is not session:
             return
         if self._matches_the_filter(key):
-            family = (session, *self._subagents[session.session_id])
+            family = (session, *self.subagents[session.session_id])
             is_current = isinstance(key, str) or any(roster.is_recent(scene, s) for s in family)
-            (self._working if is_current else self._earlier).append(self._entry(key))
+            (self.working if is_current else self.earlier).append(self._entry(key))
 
     def _rest_of(self, column: Column) -> Sequence[str]:
         """Returns a column's tasks that have no row higher up. A long one is seldom copied."""
-        board, ids = self._scene.board, self._scene.shown.of(column)
+        board, ids = self.scene.board, self.scene.shown.of(column)
         if any(ready.column(board, task) == column for task in self._taken.values()):
             return [key for key in ids if key not in self._taken]
         return ids
 
-    def _draw_task(self, key: str, width: int) -> list[Line]:
-        task = self._scene.board.tasks[key]
+    def draw_task(self, key: str, width: int) -> list[Line]:
+        task = self.scene.board.tasks[key]
         is_plain = task.priority == self._shared_priority or task.closed
-        return cards.row(self._scene, task, width, with_priority=not is_plain)
+        return cards.row(self.scene, task, width, with_priority=not is_plain)
+
+    def draw_entry(self, entry: Entry, width: int) -> list[Line]:
+        """Draws a row that is not selected. Measuring it and showing it share the work."""
+        key = entry.key, width, self.most
+        if key not in self._drawn:
+            self._drawn[key] = siderows.draw(
+                self.scene, entry, width, most=self.most, is_selected=False
+            )
+        return self._drawn[key]
+
+    def home(self) -> Key | None:
+        """Returns the row to start on. Only a need that someone waits on comes before Ready."""
+        for entry in self.needing:
+            if entry.session or KINDS[entry.needs[0].kind].weight == "decision":
+                return entry.key
+        if self.ready and self.spare >= 0:
+            return self.ready[0]
+        agents = (entry.key for entry in chain(self.needing, self.working))
+        return next(chain(agents, self.scene.shown.active, self.scene.shown.waiting), None)
+
+    def _lines_of(self, ids: Sequence[str]) -> int:
+        return sum(len(self.draw_task(key, self.space.width)) for key in ids[:_READY_IN_VIEW])
+
+    def _lines_of_agents(self, room: int) -> int:
+        """Returns how many lines the agents' own rows take. It stops counting past `room`."""
+        total = sum(map(len, self.subagents.values()))
+        for entry in chain(self.needing, self.working):
+            if total > room:
+                break
+            total += len(self.draw_entry(entry, self.space.width))
+        return total
+
+    def _shares(self, room: int) -> dict[str, lists.Share]:
+        """Shares out the lines. The selection has no say, so that moving it shifts few rows."""
+        scene = self.scene
+        tops = [e.session for e in chain(self.working, self.needing) if e.session]
+        sessions = [s for top in tops for s in (top, *self.subagents[top.session_id])]
+        sessions = [s for s in sessions if not scene.folds.get(f"session:{s.session_id}")]
+        # Each agent at work keeps its current step, even if the list then has to scroll.
+        at_work = (s for s in sessions if s.session_id not in scene.session_needs)
+        room = max(room, sum(bool(session.unfinished) for session in at_work))
+        share_out = partial(lists.share_out, sessions, width=self.space.width)
+        shares = share_out(room=room, pressing=scene.session_needs)
+        is_whole = all(len(shares[s.session_id].steps) == len(s.todos) for s in sessions)
+        if not is_whole and room > len(sessions) + _FOR_THE_SELECTED:
+            return share_out(room=room - _FOR_THE_SELECTED, pressing=scene.session_needs)
+        return shares
+
+
+class _List:
+    """Builds the rows of a plan, with the selected one in full."""
+
+    def __init__(self, plan: _Plan, selected: Key | None) -> None:
+        self._plan, self._scene, self._selected = plan, plan.scene, selected
+        self._session = roster.session_at(plan.scene, selected)
+        self._rows = Rows(plan.draw_task)
 
     def lane(self) -> Lane:
-        scene, rows = self._scene, self._rows
-        held = self._rest_of("active")
-        room = self._size.height - self._lines_of(held) - self._lines_of(self._ready)
-        room -= sum(map(bool, (self._needing, self._working or held, self._ready)))
-        # Titles wrap only if each working agent then still has a line for its current step.
-        for_titles = room - len(self._working)
-        most = 2 if len(self._needing) + len(self._working) <= for_titles else 1
-        lines = self._lines_of_agents(most, room)
-        if most == 2 and lines > for_titles:
-            most, lines = 1, self._lines_of_agents(1, room)
-        room -= lines
-        shares = self._shares(room)
-        room -= sum(share.lines for share in shares.values())
-        self._has_gaps = room >= _FOR_THE_SELECTED + _GAPS
-        if self._has_gaps:
-            room -= _GAPS
-
-        self._section("Needs you", self._needing, (), most, shares)
-        self._section("Working", self._working, held, most, shares)
-        self._section("Ready", (), self._ready, most, shares)
-        if self._has_gaps and rows.keys:
+        plan, scene, rows = self._plan, self._scene, self._rows
+        self._section("Needs you", plan.needing, ())
+        self._section("Working", plan.working, plan.held)
+        self._section("Ready", (), plan.ready)
+        if plan.has_gaps and rows.keys:
             rows.blank()
-        later = self._rest_of("waiting")
-        has_room = 2 * (len(later) + max(0, len(self._ready) - _READY_IN_VIEW)) < room
-        self._group("Later", later, is_folded=not has_room and bool(rows.keys))
-        self._group("Done", self._rest_of("done"), is_folded=True)
-        if self._earlier and self._fold("Earlier sessions", len(self._earlier), is_folded=True):
-            shares |= {e.session.session_id: lists.Share() for e in self._earlier if e.session}
-            self._add(self._earlier, most, shares)
-        else:
-            top = self._selected and _top_of(scene, self._selected)
-            self._add([e for e in self._earlier if e.session is top], most, shares)
-        home = self._home(is_ready_in_view=room >= 0)
+        has_room = 2 * (len(plan.later) + max(0, len(plan.ready) - _READY_IN_VIEW)) < plan.spare
+        self._group("Later", plan.later, is_folded=not has_room and bool(rows.keys))
+        self._group("Done", plan.done, is_folded=True)
+        if plan.earlier and self._fold("Earlier sessions", len(plan.earlier), is_folded=True):
+            self._add(plan.earlier)
+        elif self._session:
+            top = _top_of(scene, self._session)
+            self._add([entry for entry in plan.earlier if entry.session is top])
+        home = plan.home()
         if empty := nothing_to_show(scene, "Board"):
-            home = home if self._needing else empty.home
+            home = home if plan.needing else empty.home
             rows.include(empty)
         for notice in scene.snapshot.found.notices:
             rows.say(notice, "faint")
@@ -143,79 +218,34 @@ class _List:
             rows.say(_CONNECT, "faint")
         return replace(rows.lane("Board", home), passes_over_steps=True)
 
-    def _home(self, *, is_ready_in_view: bool) -> Key | None:
-        """Returns the row to start on. Only a need that someone waits on comes before Ready."""
-        for entry in self._needing:
-            if entry.session or KINDS[entry.needs[0].kind].weight == "decision":
-                return entry.key
-        if self._ready and is_ready_in_view:
-            return self._ready[0]
-        agents = (entry.key for entry in chain(self._needing, self._working))
-        return next(chain(agents, self._scene.shown.active, self._scene.shown.waiting), None)
-
-    def _lines_of(self, ids: Sequence[str]) -> int:
-        return sum(len(self._draw_task(key, self._size.width)) for key in ids[:_READY_IN_VIEW])
-
-    def _lines_of_agents(self, most: int, room: int) -> int:
-        """Returns how many lines the agents' own rows take. It stops counting past `room`."""
-        total = sum(map(len, self._subagents.values()))
-        for entry in chain(self._needing, self._working):
-            if total > room:
-                break
-            drawn = siderows.draw(
-                self._scene, entry, self._size.width, most=most, is_selected=False
-            )
-            total += len(drawn)
-        return total
-
-    def _shares(self, room: int) -> dict[str, lists.Share]:
-        """Shares out the lines. The selection has no say, so that moving it shifts few rows."""
-        scene = self._scene
-        tops = [e.session for e in chain(self._working, self._needing) if e.session]
-        sessions = [s for top in tops for s in (top, *self._subagents[top.session_id])]
-        sessions = [s for s in sessions if not scene.folds.get(f"session:{s.session_id}")]
-        # Each agent at work keeps its current step, even if the list then has to scroll.
-        at_work = (s for s in sessions if s.session_id not in scene.session_needs)
-        room = max(room, sum(bool(session.unfinished) for session in at_work))
-        share_out = partial(lists.share_out, sessions, width=self._size.width)
-        shares = share_out(room=room, pressing=scene.session_needs)
-        is_whole = all(len(shares[s.session_id].steps) == len(s.todos) for s in sessions)
-        if not is_whole and room > len(sessions) + _FOR_THE_SELECTED:
-            return share_out(room=room - _FOR_THE_SELECTED, pressing=scene.session_needs)
-        return shares
-
-    def _section(
-        self,
-        title: str,
-        entries: Sequence[Entry],
-        ids: Sequence[str],
-        most: int,
-        shares: dict[str, lists.Share],
-    ) -> None:
+    def _section(self, title: str, entries: Sequence[Entry], ids: Sequence[str]) -> None:
         if size := len(entries) + len(ids):
-            if self._has_gaps and self._rows.keys:
+            if self._plan.has_gaps and self._rows.keys:
                 self._rows.blank()
             self._rows.add(Ref("heading", title), partial(_heading, "", title, size))
-            self._add(entries, most, shares)
+            self._add(entries)
             self._rows.tasks(ids)
 
-    def _add(self, entries: Sequence[Entry], most: int, shares: dict[str, lists.Share]) -> None:
+    def _add(self, entries: Sequence[Entry]) -> None:
+        plan, scene = self._plan, self._scene
         for entry in entries:
-            is_selected = entry.key == self._size.selected
-            draw = partial(siderows.draw, self._scene, entry, most=most, is_selected=is_selected)
-            self._rows.add(entry.key, draw)
+            if entry.key == self._selected:
+                draw = partial(siderows.draw, scene, entry, most=plan.most, is_selected=True)
+                self._rows.add(entry.key, draw)
+            else:
+                self._rows.add(entry.key, partial(plan.draw_entry, entry))
             if entry.session:
-                self._add_steps(entry.session, shares)
-                for child in self._subagents[entry.session.session_id]:
-                    heading = partial(todos.heading, self._scene, child, folded=True)
+                self._add_steps(entry.session)
+                for child in plan.subagents[entry.session.session_id]:
+                    heading = partial(todos.heading, scene, child, folded=True)
                     self._rows.add(Ref("session", child.session_id), partial(todos.nested, heading))
-                    self._add_steps(child, shares)
+                    self._add_steps(child)
 
-    def _add_steps(self, session: LiveSession, shares: dict[str, lists.Share]) -> None:
-        share = shares.get(session.session_id, lists.Share())
-        lists.add_steps(
-            self._rows, session, lists.whole(session) if session is self._selected else share
-        )
+    def _add_steps(self, session: LiveSession) -> None:
+        if session is self._session:
+            lists.add_steps(self._rows, session, lists.whole(session))
+        elif share := self._plan.shares.get(session.session_id):
+            lists.add_steps(self._rows, session, share)
 
     def _fold(self, title: str, size: int, *, is_folded: bool) -> bool:
         """Adds a row that folds a group, and returns whether the group is open."""
@@ -226,7 +256,7 @@ class _List:
         return not is_folded
 
     def _group(self, title: str, ids: Sequence[str], *, is_folded: bool) -> None:
-        selected = self._size.selected
+        selected = self._selected
         if ids and self._fold(title, len(ids), is_folded=is_folded):
             self._rows.tasks(ids)
         elif isinstance(selected, str) and selected in ids:

@@ -10,10 +10,9 @@ from oa_tui.ui.kit.draw import cards
 from oa_tui.ui.kit.draw.empty import nothing_to_show
 from oa_tui.ui.kit.lines import Line, cut, rule, span
 from oa_tui.ui.kit.state.page import View, ViewSize
-from oa_tui.ui.kit.state.roster import Roster
 from oa_tui.ui.kit.state.rows import Key, Lane, Ref, Rows, task_id
 from oa_tui.ui.kit.state.scene import Scene
-from oa_tui.ui.pages.board import sidepane
+from oa_tui.ui.pages.board.sidepane import SidePane
 
 _TITLES: dict[Column, str] = {
     "waiting": "Later",
@@ -28,12 +27,12 @@ _ROOM_FOR_DONE = 140
 
 
 def board_view() -> View:
-    return View("board", partial(_lanes, Roster()), titled=False, has_preview=True)
+    return View("board", partial(_lanes, SidePane()), titled=False, has_preview=True)
 
 
-def _lanes(order: Roster, scene: Scene, view_size: ViewSize) -> list[Lane]:
+def _lanes(side_pane: SidePane, scene: Scene, view_size: ViewSize) -> list[Lane]:
     if view_size.is_side_pane:
-        return [sidepane.lane(order, scene, view_size)]
+        return [side_pane.lane(scene, view_size)]
     if empty := nothing_to_show(scene, "Board"):
         return [empty]
     shown = scene.shown

@@ -8,6 +8,7 @@ from oa_tui.core.base import clock
 from oa_tui.core.store.commands import tasks
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.pages.agents import answering
+from oa_tui.ui.pages.board import siderows
 from tests.core.dispatch import shop as shops
 from tests.hooks.driver import Hooked, told
 from tests.support import Scratch, items, task
@@ -259,3 +260,19 @@ def test_needs_you_in_a_wide_terminal_previews_its_selection(scratch, beside):
     ui.press("j").sees(f"> Work on {team.TITLES[1]}")
     assert "The whole story" in ui.press("j") and "> Work on" not in ui
     assert (ui.click("Sequel").view, ui.selected) == ("board", "next")
+
+
+def test_moving_measures_no_row_again(beside, monkeypatch):
+    ui, drawn = beside(20, needing=3).catch_up(), []
+    draw = siderows.draw
+
+    def noting(scene, entry, width, **how):
+        drawn.append(entry.key)
+        return draw(scene, entry, width, **how)
+
+    ui.feed.on_update = ui.feed.on_readings = lambda: None
+    monkeypatch.setattr(siderows, "draw", noting)
+    monkeypatch.setattr(ui.app.dashboard, "_take_readings", lambda: None)
+    left = ui.selected
+    assert ui.press("j").selected != left
+    assert ui.selected in drawn and set(drawn) <= {left, ui.selected}
