@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
-from oa_tui.ui.kit.draw import doing, todos
+from oa_tui.ui.kit.draw import todos
 from oa_tui.ui.kit.lines import Line, Span, bar, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.kit.state.projects import KnownProject
 from oa_tui.ui.kit.state.scene import Scene
@@ -49,15 +49,16 @@ def header(scene: Scene, width: int, badges: Sequence[str], elsewhere: int, key:
             (f"+{elsewhere}{words} ", "warn"),
             (key, "key"),
         )
-    if distance := _distance(scene, width):
-        right = (*right, ("   " if roomy else " " if right else "", ""), *distance)
-    if scene.sync:
-        right = (*right, ("   " if roomy else " " if right else "", ""), _synced(scene, width))
-    elif roomy and scene.snapshot.exists:
-        right = (*right, ("   ● ", "good"), ("live", "muted"))
     left: Line = (("oa", "accent strong"), (" · ", "faint")) if roomy else ()
     for badge in badges:
         left = (*left, span(f" {badge} ", "badge"), _MARGIN)
+    for remote in (_distance(scene, width), (_synced(scene, width),) if scene.sync else ()):
+        longer = (*right, ("   " if roomy else " " if right else "", ""), *remote)
+        cuts_a_badge = badges and width_of(left) + width_of(longer) > width - 4
+        if remote and not cuts_a_badge:
+            right = longer
+    if roomy and scene.snapshot.exists and not scene.sync:
+        right = (*right, ("   ● ", "good"), ("live", "muted"))
     left = (*left, *cut((span(scene.snapshot.name, "strong"),), max(width // 3, 6)))
     first_count = f"{len(columns.ready):,} ready"
     counts = [
@@ -133,8 +134,7 @@ def requests(scene: Scene, width: int, room: int, *, but_for: str | None) -> lis
         session = scene.snapshot.sessions.get(key)
         if session and session.status.asking and key != but_for and len(lines) + 2 <= room:
             lines.append((_MARGIN, *todos.name_line(scene, session, width - 2)))
-            asked = doing.request(session.status.asking)
-            lines += wrap_indented((("   ", ""),), asked, "warn", width - 1, 1)
+            lines += wrap_indented((("   ", ""),), session.request_in_brief, "warn", width - 1, 1)
     return lines
 
 

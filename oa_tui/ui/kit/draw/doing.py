@@ -9,7 +9,7 @@ from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions import failures
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
-from oa_tui.core.sessions.status import SHELL_TOOLS, Asking
+from oa_tui.core.sessions.status import SHELL_TOOLS
 from oa_tui.ui.kit.lines import Line, Span, span, wrap_indented
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.kit.state.scene import Scene
@@ -166,11 +166,6 @@ def undelivered(session: LiveSession) -> str:
     if not waiting or (session.state == "ended" and not session.task_id):
         return ""
     return f"{count(waiting, 'message')} not delivered yet"
-
-
-def request(asking: Asking) -> str:
-    """Returns a request in words, such as `wants to run: npm publish`."""
-    return f"{asking.verb}: {flat(asking.text)}" if asking.text else asking.verb
 
 
 def tool_call(call: Observation, worktree: str | None = None) -> str:

@@ -8,7 +8,7 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.text import count, flat
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Kind, Observation
-from oa_tui.core.sessions.status import Asking
+from oa_tui.core.sessions.status import Status, asking_of
 from oa_tui.ui.kit.draw import doing
 from oa_tui.ui.kit.lines import Line, Span, rule, span, width_of, wrap_indented
 from oa_tui.ui.kit.state.page import View, ViewSize
@@ -136,8 +136,8 @@ def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, s
         case "tool_end":
             return ("✓ ", "good"), (call, "muted")
         case "request":
-            asking = Asking(seen.asks or "permission", seen.text, tool=seen.tool)
-            return ("▲ ", "warn"), (doing.request(asking), "warn")
+            as_it_was = session.model_copy(update={"status": Status(asking=asking_of(seen))})
+            return ("▲ ", "warn"), (as_it_was.request_in_brief, "warn")
         case "failure":
             return ("✗ ", "bad"), (f"failed: {flat(seen.text)}", "bad")
         case "stop":

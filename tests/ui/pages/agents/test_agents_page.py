@@ -225,3 +225,13 @@ def test_an_agent_whose_worktree_is_gone_is_not_placed_in_the_checkout_around_it
     assert (agent.session.branch, agent.session.worktree) == ("side", str(scratch.root / "inner"))
     scratch.git("worktree", "remove", "--force", "inner")
     assert agent.session.branch != "main" and agent.session.worktree is None
+
+
+def test_a_request_is_worded_alike_under_the_header_and_in_the_timeline(scratch, open_ui):
+    edit = {"file_path": "cart.py", "old_string": "a", "new_string": "b\nc"}
+    (agent := Hooked(scratch.write(task("a")))).prompt()
+    agent.send("PermissionRequest", tool_name="Edit", tool_input=edit)
+    ui, words = open_ui(scratch, (42, 45)), "wants to edit: cart.py +2 -1"
+    assert words in ui and words in ui.press("L")
+    agent.send("PostToolUse", tool_name="Edit", tool_input=edit)
+    assert words in ui.catch_up().press("escape", "@").sees("wants to edit")
