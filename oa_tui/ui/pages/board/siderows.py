@@ -1,9 +1,10 @@
 """Draws the side pane's row for a task and its agent, or for a need that has neither."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.base import clock
+from oa_tui.core.base import clock, filenames
 from oa_tui.core.base.text import count
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
@@ -66,7 +67,7 @@ def _mark(scene: Scene, entry: Entry) -> Span:
 def _name(scene: Scene, entry: Entry, width: int, most: int) -> list[Line]:
     """Draws the title, and as many details after it as take no room from it."""
     session = entry.session
-    title = entry.task.title if entry.task else doing.name(scene, session) if session else ""
+    title = entry.task.title if entry.task else _without_a_task(scene, session) if session else ""
     role = "muted" if session and session.finished and not (entry.task or entry.needs) else "strong"
     lines = wrap_indented((_mark(scene, entry),), title, role, width, most)
     details = [detail for detail in _details(scene, entry, title) if detail[0]]
@@ -76,6 +77,19 @@ def _name(scene: Scene, entry: Entry, width: int, most: int) -> list[Line]:
     if width_of(details) <= room:
         lines[-1] = spread(lines[-1], fitting(details, room), width)
     return [cut(line, width) for line in lines]
+
+
+def _without_a_task(scene: Scene, session: LiveSession) -> str:
+    """Names a session's own row, but never after a task that has a row elsewhere.
+
+    A dispatched agent keeps its task's title as its own, even once the task is taken from it.
+    """
+    name = doing.name(scene, session)
+    worktrees_task = filenames.name_of(Path(session.worktree or "").name)
+    for task in (scene.snapshot.task_of(session), scene.board.tasks.get(worktrees_task)):
+        if task and not task.closed and task.title == name:
+            return session.branch or session.name
+    return name
 
 
 def _details(scene: Scene, entry: Entry, title: str) -> Iterator[Span]:

@@ -276,3 +276,10 @@ def test_moving_measures_no_row_again(beside, monkeypatch):
     left = ui.selected
     assert ui.press("j").selected != left
     assert ui.selected in drawn and set(drawn) <= {left, ui.selected}
+
+
+def test_a_ready_task_that_a_session_only_names_shows_once(scratch, open_ui):
+    now = clock.iso(clock.now())
+    scratch.write(task("a")).write_session("s1", items("pending"), taskId="a", updatedAt=now)
+    ui = open_ui(scratch, PANE)
+    assert "Working 1" in ui and ui.text.count("Task a") == 1
