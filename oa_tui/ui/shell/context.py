@@ -136,12 +136,18 @@ class ActionContext:
                 self.nav.in_sidebar = True
         self.select(key)
 
-    def move_on(self, done_with: Key | None) -> None:
-        """Selects the next thing to do, unless the person has already left the row."""
+    def move_on(self, done_with: Key | None, *, as_one_list: bool = False) -> None:
+        """Selects the next thing to do, unless the person has already left the row.
+
+        With `as_one_list` it goes by the side pane's order, though the pane is zoomed for now.
+        """
         page = self.nav.page
         if page.selected != done_with:
             return
-        if row := self.nav.next_to_do(done_with):
+        row = self.nav.next_to_do(done_with, as_one_list=as_one_list)
+        if isinstance(row, Ref) and row.kind == "session":
+            self.go_to(row)  # While zoomed, it is in the sidebar.
+        elif row:
             self.select(row)
         elif self.nav.shows_one_list and not page.present:
             page.home()

@@ -32,7 +32,7 @@ class Keeping(NamedTuple):
 
     @property
     def badge(self) -> str:
-        return f"KEEP {self.keeper.size}" + (" paused" if self.keeper.is_paused else "")
+        return f"KEEP {self.keeper.size}" + (" paused for reviews" if self.keeper.is_paused else "")
 
 
 class StandardViews(NamedTuple):
@@ -280,14 +280,14 @@ class Navigator:
         needs = self.scene.row_needs.get(row or "", ()) if self.shows_one_list else ()
         return needs[0] if needs else None
 
-    def next_to_do(self, done_with: Key | None) -> Key | None:
+    def next_to_do(self, done_with: Key | None, *, as_one_list: bool = False) -> Key | None:
         """Returns the row to select once one is dealt with: another need, or else a ready task."""
         scene = self.scene
         rows: Iterable[Key] = ()
         if self.page.view.lists_needs and self.page.viewports:
             keys = self.page.viewport.lane.keys
             rows = (key for key in keys if isinstance(key, Ref) and key.kind == "need")
-        elif self.on_top and self.shows_one_list and not scene.filter:
+        elif self.on_top and (self.shows_one_list or as_one_list) and not scene.filter:
             rows = chain(scene.row_needs, scene.shown.ready)
         busy = {key for key, job in self.jobs.items() if job.is_running}
         return next((row for row in rows if row != done_with and row not in busy), None)

@@ -16,6 +16,7 @@ from oa_tui.core.workers.proposals import seals
 from oa_tui.core.workers.proposals.model import Proposal
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.state.rows import Key, Ref
+from oa_tui.ui.kit.state.viewport import Viewport
 from oa_tui.ui.pages.review import syntax
 from oa_tui.ui.pages.review.state import OpenReview, first_files, heading_of, rows_of
 from oa_tui.ui.pages.review.view import TOP, KeyNames, review_view
@@ -45,7 +46,7 @@ def open_work(context: ActionContext, work: Work) -> None:
     nav.close_review()
     if nav.last_review and nav.last_review.zoom.is_ours:
         context.save(nav.last_review.zoom.end)
-    review = nav.last_review = OpenReview(work)
+    review = nav.last_review = OpenReview(work, is_from_one_list=nav.shows_one_list)
     context.fetch(syntax.warm_up)
     load(context, review)
     keys = KeyNames(
@@ -196,7 +197,15 @@ def comment(context: ActionContext) -> None:
 
     title = f"Comment on {blank.where or 'the whole change'}"
     field = Field("text", value=earlier.text if earlier else "", placeholder="What should change?")
-    context.show(Form(title, [field], save, lambda _: blank.code.strip(), verb="keep"))
+    form = Form(title, [field], save, lambda _: blank.code.strip(), verb="keep")
+    context.moved()  # The wheel may have taken the line out of view.
+    form.add_class("high" if _is_in_the_lower_half(context.nav.page.viewport) else "low")
+    context.show(form)
+
+
+def _is_in_the_lower_half(viewport: Viewport) -> bool:
+    upper_half = viewport.visible()[: viewport.height // 2]
+    return all(line.row != viewport.cursor for line in upper_half)
 
 
 def _comment_for(review: OpenReview, key: Key | None) -> LineComment:

@@ -16,7 +16,9 @@ _FIRST_LINES = 100
 class OpenReview:
     """Holds the work under review, and what has been read of it."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, *, is_from_one_list: bool = False) -> None:
+        self.is_from_one_list = is_from_one_list
+        """Whether it was opened over the side pane's list, which a zoom turns into the board."""
         self.work = work
         """The work as it was when its diff was read."""
         self.reading: Reading | None = None

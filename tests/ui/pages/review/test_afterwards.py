@@ -1,5 +1,6 @@
 """What the dashboard says of work once it has been sent back, merged or dropped."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,9 +8,12 @@ import pytest
 from oa_tui.core.base import clock
 from oa_tui.core.overview import needs
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.work.target import Upstream
+from oa_tui.ui.kit.draw import chrome
 from tests.core.dispatch.test_dashboard import on
 from tests.hooks.driver import Hooked
 from tests.ui.driver import NARROW
+from tests.ui.team import PANE
 
 
 def at_work(shop, task_id, text):
@@ -98,3 +102,24 @@ def test_a_merge_moves_the_selection_on_only_while_its_review_is_open(shop, home
     (home / "go").touch()
     assert ui.sees("Merged: Gadget a").selected == "b"
     assert on(ui, "c").press("f").sees("Files").press("a").sees("Merged: Gadget c").selected == "b"
+
+
+def test_the_header_says_why_keeping_is_paused_even_in_a_full_side_pane(shop, tmux, open_ui):
+    shop.hand_in("a", new="work")
+    ui = open_ui(shop, PANE).press("&", "ctrl+u", "1", "tab", "ctrl+u", *"plain", "enter")
+    ui.until(lambda: "KEEP 1 paused for reviews" in ui.lines[0])
+    crowded = replace(ui.nav.scene, upstream=Upstream("release", "up", "0", 120, 34))
+    header = chrome.header(crowded, 42, [ui.nav.keeping.badge], 0, "")
+    assert "KEEP 1 paused for reviews" in "".join(text for text, _ in header)
+
+
+@pytest.mark.parametrize("has_hooks", [True, False])
+def test_a_task_that_is_taken_from_its_agent_shows_once_in_the_side_pane(shop, open_ui, has_hooks):
+    if has_hooks:
+        at_work(shop, "a", "work\n")
+    else:
+        shop.prepare("a")
+    shop.write(shop.tasks["a"])
+    ui = on(open_ui(shop, PANE), "a").press("-").sees("Released").press("k")
+    assert ui.text.count("Gadget a") == 1
+    assert not has_hooks or "● task/a" in ui
