@@ -188,4 +188,4 @@ def _leave(context: ActionContext, review: OpenReview) -> None:
         nav.close_review()
     context.display.rebuild()
     if is_being_read:  # Else the person has gone on to something of their own.
-        context.move_on(nav.page.selected)
+        context.move_on(nav.page.selected, as_one_list=review.is_from_one_list)

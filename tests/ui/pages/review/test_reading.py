@@ -2,7 +2,9 @@
 
 import pytest
 
+from oa_tui.ui.kit.state.rows import Ref
 from tests.core.dispatch.shop import task
+from tests.hooks.driver import Hooked
 from tests.tmux import NEW_PANE
 from tests.ui.driver import NARROW, WIDE
 
@@ -102,6 +104,17 @@ def test_a_hunk_that_starts_where_a_string_ends_has_true_colours(shop, open_ui, 
     assert roles(ui)["if not"].split() == ["faint"]
 
 
+@pytest.mark.parametrize("size", [(42, 20), (80, 24)])
+def test_the_comment_box_never_hides_its_line(shop, open_ui, size):
+    shop.hand_in("a", **{"a.py": LONG})
+    ui = review(open_ui(shop, size)).press("l")
+    for _ in range(8):
+        _, y = ui.press("j", "j", "j").find("▌")
+        line = ui.lines[y]
+        assert "item_" in line and ui.press("c").dialog and ui.lines[y] == line
+        ui.press("escape")
+
+
 class TestFullWidth:
     @pytest.fixture
     def ui(self, work, tmux, open_ui):
@@ -116,6 +129,16 @@ class TestFullWidth:
         assert self.zoomed() == tmux.first_pane
         assert ui.press("?", "escape") and self.zoomed()
         ui.press(*keys).until(lambda: not self.zoomed())
+
+    def test_accepting_selects_the_next_thing_to_do(self, ui, work):
+        work.hand_in("c", other="work")
+        ui.catch_up().press("z").resize(*WIDE).press("a", "y").sees("Merged: Gadget a")
+        assert ui.resize(*NARROW).selected == "c"
+
+    def test_or_an_agent_that_asks_and_has_no_task(self, ui, work):
+        Hooked(work).send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+        ui.catch_up().press("z").resize(*WIDE).press("a", "y").sees("Merged: Gadget a")
+        assert ui.resize(*NARROW).selected == Ref("session", "s1")
 
     def test_quitting_comes_back(self, ui):
         ui.press("z").close()
