@@ -70,13 +70,14 @@ def run(plan: Plan, box: Sandbox) -> None:
             rate = measure(lambda: float(feeder.communicate()[0]))
             table.value("Reports achieved meanwhile", TASKS, rate, "a second")
         with (
-            feeder_for(plan, box, crew, REPORTS_A_SECOND),
+            feeder_for(plan, box, crew, REPORTS_A_SECOND) as feeder,
             box.open([plan.oa], crew.root, SIDE_PANE) as terminal,
         ):
             terminal.wait_for(screen.shows_titles)
             terminal.settle(1, limit=3)
             typed = measure(partial(interaction.cursor_keys, terminal, plan.keys))
             table.value("Cursor key to screen, side pane of 42x45", TASKS, typed, most=KEY_MS)
+            feeder.communicate()
 
 
 @contextmanager

@@ -62,6 +62,7 @@ class Probes:
         self._last_seen: object = None
         self._screen_pause = _LIVELY_SECONDS
         self._finder: Finder | None = None
+        self._found: list[Overlap] = []
         self._close_up = background.Loop("screen", self._read_close_up, on_crash)
         self._tokens = background.Loop("tokens", self._read_tokens, on_crash)
         self._lines = background.Loop("lines", self._read_lines, on_crash)
@@ -152,12 +153,15 @@ class Probes:
 
     def _read_overlaps(self) -> float | None:
         if not self._wanted.overlaps:
+            self._found = []
             self._publish(overlaps={})
             return None
         from oa_tui.core.review.overlaps import Finder
 
         self._finder, began = self._finder or Finder(), time.monotonic()
-        self._publish(overlaps=_by_row(self._finder.find(self._snapshot)))
+        if (found := self._finder.find(self._snapshot)) != self._found:
+            self._found = found
+            self._publish(overlaps=_by_row(found))
         rest = _OVERLAP_REST * (time.monotonic() - began)
         return min(max(_GIT_SECONDS, rest), _SLOWEST_OVERLAPS)
 

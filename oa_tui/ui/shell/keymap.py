@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Generic, TypeVar
 
 from oa_tui.ui.kit.draw.chrome import Hint, key_label
@@ -110,6 +110,11 @@ class Keymap(Generic[Context]):
     def applicable(self, nav: Navigator) -> list[Action[Context]]:
         return [action for action in self.offered() if action.works_in(nav)]
 
+    def _is_outranked(self, action: Action[Context], nav: Navigator) -> bool:
+        """Whether its first key would run another action."""
+        earlier = takewhile(lambda other: other is not action, self._by_key[action.keys[0]])
+        return any(other.works_in(nav) for other in earlier)
+
     def hints(self, nav: Navigator) -> list[Hint]:
         """Returns the footer's hints.
 
@@ -117,7 +122,7 @@ class Keymap(Generic[Context]):
         """
         hinted = [a for a in self.offered() if a.hint and a.keys and a.works_in(nav)]
         hinted = [action for action in hinted if not action.hinted or action.hinted(nav)]
-        hinted = [action for action in hinted if self.find(action.keys[0], nav) is action]
+        hinted = [action for action in hinted if not self._is_outranked(action, nav)]
         hints = []
         for word, neighbours in groupby(hinted, lambda action: action.hint_in(nav)):
             first, *rest = neighbours

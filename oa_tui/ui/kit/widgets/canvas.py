@@ -44,7 +44,8 @@ class Canvas(Widget):
             y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]
         ]
         if changed:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+            width = self.size.width  # Textual looks the size up each time.
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def paint_fitted(self, lines: list[Line]) -> None:
         """Paints the lines and takes exactly their height."""
