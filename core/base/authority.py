@@ -15,7 +15,9 @@ from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import io_errors
 from oa_tui.core.base.filenames import file_name
 
-Record = Literal["consent.json", "setup.json", "reviews", "shown", "runs", "merges", "targets"]
+Record = Literal[
+    "consent.json", "setup.json", "pulls.json", "reviews", "shown", "runs", "merges", "targets"
+]
 """What a clone's folder holds beside its vouchers. docs/files.md describes each."""
 
 Voucher = Literal["link", "message", "heir", "todo-edit", "measured", "decision", "landed"]

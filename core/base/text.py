@@ -58,6 +58,11 @@ def indented(text: str) -> str:
     return "\n  > ".join(text.splitlines())
 
 
+def without_markdown(text: str) -> str:
+    """Returns text in which Markdown finds no link, image, HTML or emphasis."""
+    return re.sub(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
 def shell_word(text: str) -> str:
     """Returns text as one word that sh, bash, zsh and fish all read literally."""
     import shlex

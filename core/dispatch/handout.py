@@ -34,7 +34,7 @@ def give(store: Store, task_id: str, session_id: str) -> Task:
         raise claims.already_held(task)
     config = trust.before_work(store, "hand-out")
     worktree = TaskWorktree(store.project, task_id, config.default_branch)
-    if trouble := target.fetch(worktree.home, worktree.target):
+    if trouble := target.fetch(worktree.project, worktree.home, worktree.target):
         store.warn(trouble)
     branch = worktree.branch, worktree.newest_tip()
     worktree.require_blockers_code(store.board())

@@ -128,7 +128,8 @@ class Keeper:
 
 def reviews_waiting(snapshot: Snapshot) -> int:
     workers = [p for p in snapshot.inbox.values() if p.capability == "execute"]
-    here = [task for task in snapshot.board.in_review if not held_elsewhere(snapshot, task)]
+    unread = (task for task in snapshot.board.in_review if not task.is_pushed)
+    here = [task for task in unread if not held_elsewhere(snapshot, task)]
     return len(here) + len(workers)
 
 

@@ -61,7 +61,7 @@ def for_agent(
             check(store, take_snapshot(store.reader), task_id)
             _leave_old_base(worktree, base)
             worktree.target = base
-        if trouble := target.fetch(worktree.home, worktree.target):
+        if trouble := target.fetch(worktree.project, worktree.home, worktree.target):
             store.warn(trouble)
         start = worktree.newest_tip()
         snapshot = take_snapshot(store.reader)

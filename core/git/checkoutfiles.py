@@ -5,6 +5,7 @@ commits differ.
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,16 +16,22 @@ from oa_tui.core.git.repo import Repo
 _DISK_BLOCK = 512
 
 
-def require_no_edit_in_the_way(repo: Repo, old: str, new: str) -> None:
-    """Refuses if `write` would replace anything that `old` does not hold."""
+def require_no_edit_in_the_way(repo: Repo, old: str, new: str, joined: Sequence[str] = ()) -> None:
+    """Refuses if `write` would replace anything that `old` does not hold.
+
+    The `joined` files get their new entry in the index, so that `write` passes over them.
+    """
     changes = _changes(repo, old, new)
-    if edited := sorted({*_edited(repo, changes), *changes.keys() & _staged(repo, old)}):
+    unstaged = set(_edited(repo, changes)) - set(joined)
+    if edited := sorted(unstaged | (changes.keys() & _staged(repo, old))):
         raise conflict(
             f"The merge would overwrite your uncommitted changes to {some(edited)} "
             f"in {repo.folder}. Nothing was changed.",
             "Commit them or move them away, then try again.",
             check="local_changes",
         )
+    if joined:
+        repo.take_out(new, [f":(top,literal){name}" for name in joined])
     repo.run("read-tree", "--dry-run", "-m", "-u", old, new)
 
 
@@ -33,13 +40,13 @@ def write(repo: Repo, old: str, new: str) -> None:
     repo.run("read-tree", "-m", "-u", old, new)
 
 
-def take_back(repo: Repo, old: str, new: str) -> None:
+def take_back(repo: Repo, old: str, new: str, joined: Sequence[str] = ()) -> None:
     """Undoes a `write` that got part or all of the way, given the index from before it.
 
     A file that someone has edited or staged since then stays as it is.
     """
     changes = _changes(repo, old, new)
-    staged = _staged(repo, old)
+    staged = _staged(repo, old) | set(joined)
     edited = [name for name in _edited(repo, changes) if name not in staged]
     for name in edited:
         if changes[name] != "D" and _came_from(repo, new, name):

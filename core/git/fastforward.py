@@ -17,7 +17,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -40,6 +40,8 @@ class BranchMove(NamedTuple):
     new: str
     checkout: str | None
     """The top folder of the checkout that has the branch, if one has."""
+    joined: Sequence[str] = ()
+    """Files that hold the new commit's changes already, among others. They are left as they are."""
 
 
 def run(repo: Repo, move: BranchMove) -> bool:
@@ -125,7 +127,7 @@ def _follow_head(index: LockedIndex, move: BranchMove) -> None:
     index.copy_afresh()
     head = index.repo.head()
     if head == move.old:
-        checkoutfiles.take_back(index.repo, move.old, move.new)
+        checkoutfiles.take_back(index.repo, move.old, move.new, move.joined)
     elif head == move.new:
         # This fails if the user has staged those files anew, and then their index stands.
         if index.repo.ask("read-tree", "-m", "-i", move.old, move.new) is not None:
@@ -150,7 +152,7 @@ def _make_in_checkout(checkout: Repo, move: BranchMove, journal: Path) -> bool:
         if (checkout.branch(), checkout.head()) != (move.branch, move.old):
             return False
         checkout.require_nothing_under_way()
-        checkoutfiles.require_no_edit_in_the_way(index.repo, move.old, move.new)
+        checkoutfiles.require_no_edit_in_the_way(index.repo, move.old, move.new, move.joined)
         atomic.write_synced(journal, json.dumps(move).encode())
         try:
             checkoutfiles.write(index.repo, move.old, move.new)

@@ -70,6 +70,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
     pressing = [
         *sorted(_of_sessions(snapshot, now), key=_urgency),
         *sorted(_of_reviews(snapshot), key=_urgency),
+        *sorted(_of_pull_requests(snapshot, now), key=_urgency),
         *_of_proposals(snapshot),
         *_of_auto_approval(snapshot),
         *_of_failed_workers(snapshot),
@@ -175,11 +176,25 @@ def _task_left_open(snapshot: Snapshot, session: LiveSession, now: datetime) -> 
 
 def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
     for task in snapshot.board.in_review:
+        if task.is_pushed and (task.id in snapshot.pulls or stale.held_elsewhere(snapshot, task)):
+            continue
         text = f"{task.assignee or 'Someone'} has finished: {task.title}"
         if machine := stale.held_elsewhere(snapshot, task):
             text += f" · on {machine}"
         since, holds_up = max(status_since(task), 0), _holds_up(snapshot, task)
         yield Need("review", task.id, text, None, task.session, task.id, since, holds_up)
+
+
+def _of_pull_requests(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
+    if not snapshot.pulls:
+        return
+    from oa_tui.core.work.pulls import standing
+
+    for task in filter(None, map(snapshot.board.tasks.get, snapshot.pulls)):
+        pull = snapshot.pulls[task.id]
+        if found := standing.need_of(pull, now.timestamp(), is_pushed=task.is_pushed):
+            text, holds_up = f"{pull.name} {found[1]} · {task.title}", _holds_up(snapshot, task)
+            yield Need(found[0], task.id, text, task=task.id, holds_up=holds_up)
 
 
 def _of_failed_workers(snapshot: Snapshot) -> Iterator[Need]:

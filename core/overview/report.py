@@ -45,6 +45,7 @@ class Entry(NamedTuple):
             "who": self.who,
             "text": self.text,
             "at": clock.iso(self.at) if self.at else None,
+            "pullRequest": self.task.pull_request_url,
             "steps": [{"content": s["content"], "status": s["status"]} for s in self.steps],
         }
 

@@ -1,14 +1,12 @@
 """Writes a report as Markdown, short enough to read out."""
 
-import re
 from collections.abc import Iterator
 
-from oa_tui.core.base.text import one_line, shorten
+from oa_tui.core.base.text import one_line, shorten, without_markdown
 from oa_tui.core.overview.report import TITLES, Entry, Report, SectionName
 
 _LONGEST_TEXT = 300
 _MOST_BLOCKED, _MOST_ENTRIES, _MOST_STEPS = 10, 50, 12
-_MARKUP = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 
 
 def heading(report: Report) -> str:
@@ -57,7 +55,8 @@ def markdown(report: Report) -> str:
         for entry in entries:
             facts = ", ".join(filter(None, [entry.task.id, entry.who, progress(entry)]))
             said = f": {_literal(entry.text)}" if entry.text else ""
-            lines.append(f"- **{_literal(entry.task.title)}** ({_literal(facts)}){said}")
+            facts = ", ".join(filter(None, [_literal(facts), _link(entry)]))
+            lines.append(f"- **{_literal(entry.task.title)}** ({facts}){said}")
             for status, content in steps(entry):
                 box = "x" if status == "completed" else " "
                 now = " (in progress)" if status == "in_progress" else ""
@@ -69,6 +68,11 @@ def markdown(report: Report) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _link(entry: Entry) -> str:
+    url = entry.task.pull_request_url
+    return f"[{entry.task.pull_request_name}](<{url}>)" if url else ""
+
+
 def _literal(text: str) -> str:
     """Returns people's text on one line, in which Markdown finds no markup."""
-    return _MARKUP.sub(r"\\\g<0>", brief(text))
+    return without_markdown(brief(text))

@@ -25,6 +25,7 @@ from oa_tui.core.tasks.board import Board
 from oa_tui.core.tasks.task import Task
 
 if TYPE_CHECKING:
+    from oa_tui.core.work.pulls.record import PullRequest
     from oa_tui.core.workers.proposals.model import Proposal
 
 
@@ -51,6 +52,8 @@ class Snapshot:
     recent: tuple[LedgerEntry, ...]
     """The end of the ledger, newest first."""
     other_problems: tuple[Problem, ...]
+    pulls: "Mapping[str, PullRequest]"
+    """The pull requests that this clone has pushed for held tasks, by task."""
 
     @property
     def name(self) -> str:
@@ -134,6 +137,8 @@ def take_snapshot(reader: Reader) -> Snapshot:
     )
     defaults = ProjectConfig.model_construct()
     written = attempt(reader.written_config, project.config, defaults)
+    board = attempt(lambda: reader.board(live), project.archive, Board(file.tasks))
+    pulls: dict[str, PullRequest] = attempt(lambda: _pulls(reader, board), Path("pulls.json"), {})
     return Snapshot(
         project=project,
         exists=project.exists(),
@@ -141,7 +146,7 @@ def take_snapshot(reader: Reader) -> Snapshot:
         written_config=written,
         agents=attempt(reader.agents, project.agents, AgentsConfig.model_construct()),
         file=file,
-        board=attempt(lambda: reader.board(live), project.archive, Board(file.tasks)),
+        board=board,
         notices=live.problems,
         session_files=session_files,
         sessions=_live_sessions(reader, session_files, proposal_files),
@@ -149,7 +154,19 @@ def take_snapshot(reader: Reader) -> Snapshot:
         found=reader.found,
         recent=attempt(reader.recent_entries, project.ledger, ()),
         other_problems=tuple(problems),
+        pulls=pulls,
     )
+
+
+def _pulls(reader: Reader, board: Board) -> "dict[str, PullRequest]":
+    """Reads the pull requests. Most projects have none, and never load their models."""
+    if not (wanted := [task.id for task in board.held if task.pull_request]):
+        return {}
+    from oa_tui.core.work.pulls import record
+
+    with reader.shared(record.Watch) as watch:
+        known = watch.get()
+    return {key: known[key] for key in wanted if key in known and known[key].pushed}
 
 
 def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":

@@ -150,7 +150,8 @@ class Feed:
         """Returns what no notice tells of: a death, Esc, an answer, or a file saved in place."""
         project = self.reader.project
         files = [*disk.signatures(project.todos), *disk.signatures(project.sessions)]
-        files.append(disk.signature(authority.to_read(project.root, "consent.json")))
+        consent = authority.to_read(project.root, "consent.json")
+        files += map(disk.signature, (consent, consent.with_name("pulls.json")))
         with self.reader.shared(SessionWatch) as watch:
             return watch.pulse(), files
 

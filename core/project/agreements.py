@@ -27,6 +27,7 @@ _FIELDS = {
     "e2eCommands": "e2e_commands",
     "rootDir": "root_dir",
     BRANCH: "default_branch",
+    "landing": "landing",
     "allowPush": "allow_push",
     "allowForcePush": "allow_force_push",
     "autoApprove": "auto_approve",
@@ -109,6 +110,15 @@ def in_force(project: Project, config: ProjectConfig) -> ProjectConfig:
         if (value := answers.value(key, config)) != written(config, key):
             differing[field] = tuple(value) if isinstance(value, list) else value
     return config.model_copy(update=differing) if differing else config
+
+
+def lands_by_pull_request(project: Project) -> bool:
+    """Tells the same as the settings in force do, to a caller that has not read project.json."""
+    return bool(read(project).agreed.get("landing") == "pullRequest")
+
+
+def refuses(project: Project, key: str, value: Any) -> bool:
+    return value in read(project).refused.get(key, ())
 
 
 def tests_are_refused(project: Project, config: ProjectConfig) -> bool:

@@ -1,7 +1,7 @@
 """Defines and reads project.json and agents.json, with their defaults."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -26,6 +26,9 @@ class ProjectConfig(Model):
     e2e_commands: Items[str] = Field(
         default=(), alias="e2eCommands", description="Further tests, for workers alone."
     )
+    landing: Literal["merge", "pullRequest"] = Field(
+        default="merge", description="With `pullRequest`, accepting opens one."
+    )
     keep_commits: bool = Field(default=False, description="Merges a task's own commits, not one.")
     allow_push: bool = Field(default=False, description="Pushes each merge.")
     allow_force_push: bool = Field(default=False, description="No effect: oa never forces a push.")
@@ -39,6 +42,10 @@ class ProjectConfig(Model):
     auto_approve: Items[str] = Field(default=(), description="Proposals that need no person.")
 
     _tidy = model_validator(mode="before")(without_blanks)
+
+    @property
+    def lands_by_pull_request(self) -> bool:
+        return self.landing == "pullRequest"
 
 
 class AgentRights(Model):

@@ -1,41 +1,39 @@
 """Accepts the work that was shown: lands it, tidies up and closes the task."""
 
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.dispatch import ticket as tickets
-from oa_tui.core.git import worktreestate
-from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import reading, sendback
+from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
 from oa_tui.core.review.work import Work
-from oa_tui.core.sessions import activity, launches
+from oa_tui.core.sessions import activity
 from oa_tui.core.store import person
 from oa_tui.core.store.commands import milestones
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.work import keeping, landing, notes, removing, trust
+from oa_tui.core.work import landing, notes, trust
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span, Trial
+from oa_tui.core.work.pulls import opening, record, standing
+from oa_tui.core.work.pulls.opening import Opening, Wish
+from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import decisions
-
-_TIME_TO_QUIT = 10.0
 
 
 class Accepted(NamedTuple):
     task: Task
     kept: str | None = None
     """What was not tidied away, and why."""
+    pull: PullRequest | None = None
+    """The pull request in which the work now waits, if it has not landed."""
 
 
 def accept(
@@ -45,39 +43,67 @@ def accept(
     *,
     unseen: bool = False,
     message: str | None = None,
+    wish: Wish | None = None,
 ) -> Accepted:
     """Accepts the version that was shown, or with None whatever is there.
 
     `unseen` says that the person knows of what the page does not draw.
     """
     person.require(store.reader, store.actor, "accept work")
-    snapshot = take_snapshot(store.reader)
+    snapshot, wish = take_snapshot(store.reader), wish or Wish()
     proposal = snapshot.inbox.get(shown or "")
     if proposal and not (proposal.task_id == task_id and works.is_work(proposal)):
         proposal = None
     work = works.of_task(snapshot, store.board().task(task_id), proposal)
     if work.proposal:
         _require_version(work, work.proposal.id, shown)
-        decisions.approve(store, work.proposal.id, unseen=unseen, message=message)
+        decisions.approve(store, work.proposal.id, unseen=unseen, message=message, wish=wish)
         notes.remove(store.project, work.key)
-        return Accepted(store.board().task(task_id))
+        task = store.board().task(task_id)
+        return Accepted(
+            task, None, record.of_task(store.project, task_id) if task.is_pushed else None
+        )
     worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
     with worktree.locked():
         task = store.board().task(task_id)
         check_rules = partial(store.dry_run, _close, task, None)
         check_rules()
-        _require_at_rest(store, work)
+        require_at_rest(store, work)
         change = _located(store, work)
         _require_version(work, change.version, shown)
         if not unseen:
             landing.require_all_drawn(store, task_id, change)
         config = trust.require(store, "accept")
-        message = message or commit_message(task, work.result)
-        merged = landing.land(store, Landing(task_id, change, config, message, None, check_rules))
-        kept = _tidy(store, task, worktree, merged)
-        closed = store.apply(_close, task, merged)
-    notes.remove(store.project, work.key)
+        usual = commit_message(task, work.result)
+        plan = Landing(task_id, change, config, message or usual, None, check_rules)
+        if opening.is_the_way(store.project, config, task_id, wish):
+            told = Opening(task, str(task.review.get("result") or ""), wish.as_draft)
+            outcome = opening.run(store, replace(plan, message=message or told.message), told)
+        else:
+            outcome = landing.land(store, plan)
+        if isinstance(outcome, Span):
+            return close_as_landed(store, task, worktree, outcome)
+        return _leave_in_its_pull_request(store, task, outcome)
+
+
+def close_as_landed(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> Accepted:
+    """Tidies up after work that has landed, and closes its task. The caller holds its lock."""
+    store.dry_run(_close, task, None)
+    kept = tidying.tidy(store, task, worktree, merged)
+    closed = store.apply(_close, task, merged)
+    notes.remove(store.project, task.id)
+    opening.let_go(store.project, task.id)
     return Accepted(closed, kept)
+
+
+def _leave_in_its_pull_request(store: Store, seen: Task, pull: PullRequest) -> Accepted:
+    def command(draft: Draft) -> Task:
+        sendback.tick_off(draft, _still_in_review(draft, seen))
+        return opening.note_on_task(draft, pull)
+
+    task = store.apply(command)
+    opening.answer_threads(store, pull)
+    return Accepted(task, None, pull)
 
 
 def try_out(store: Store, work: Work) -> Trial:
@@ -100,7 +126,7 @@ def _located(store: Store, work: Work) -> Change:
     return change
 
 
-def _require_at_rest(store: Store, work: Work) -> None:
+def require_at_rest(store: Store, work: Work) -> None:
     """Refuses if the agent was given more to do after it handed in. Accepting would end it."""
     session, task = work.session, work.task
     if session is None or task is None:
@@ -129,7 +155,7 @@ def _require_version(work: Work, version: str, shown: str | None) -> None:
         )
 
 
-def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
+def _still_in_review(draft: Draft, seen: Task) -> Task:
     task = draft.task(seen.id)
     if not task.in_review or task.review.get("round") != seen.review.get("round"):
         state = "in progress" if task.status == "in_progress" else task.status
@@ -139,63 +165,13 @@ def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
             task_id=task.id,
             check="not_in_review",
         )
+    return task
+
+
+def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
+    task = _still_in_review(draft, seen)
     sendback.tick_off(draft, task)
+    if merged and task.pull_request and (pull := record.load(draft.project).get(task.id)):
+        draft.set(task.id, {"pullRequest": standing.for_the_board(pull)})
     commits = landing.note_landed(draft, task.id, merged)
     return milestones.finish(draft, task.id, task.handed_in or None, commits=commits)
-
-
-def _tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
-    """Closes a merged task's window, and removes its worktree and branch if they hold no more.
-
-    Returns what had to be kept, and why. The merge stands whatever happens here.
-    """
-    try:
-        keeping.expire(worktree.home)
-        kept = _close_and_remove(store, task, worktree, merged)
-        files = keeping.where_files_are(worktree.home, task.id)
-        return " ".join(filter(None, [kept, files])) or None
-    except OaError as error:
-        return f"It was not all tidied away. {error.reason}"
-
-
-def _close_and_remove(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str | None:
-    snapshot, top = take_snapshot(store.reader), worktree.find()
-    work = merged.reviewed or merged
-    tree = worktree.home.run("rev-parse", f"{work.end}^{{tree}}")
-    there = [s for s in snapshot.sessions.values() if top and s.worktree == str(top)]
-    agents = [t for s in there if s.summary.place.is_certain for t in s.summary.place.processes]
-    if any(other.session == task.session for other in snapshot.board.in_progress):
-        return f"{task.assignee} has taken up another task, so its window and worktree are kept."
-    if top and worktree.state(top, work.base).tree != tree:
-        return f"{top} is kept, with its window: it has changes that are not merged."
-    if running := tickets.last_running(store.project, task.id):
-        agents.append(running.agent)
-        pane, window = HOST.pane_at(running.pane), processes.of_token(running.supervisor)
-        if pane and window:
-            with suppress(OaError):  # Someone has just closed it.
-                pane.close_if_running(window.pid)
-            processes.wait_for_the_end_of(agents, _TIME_TO_QUIT)
-    is_in_use = any(map(processes.is_alive, agents))
-    if not is_in_use:
-        tickets.forget_running(store.project, task.id)
-    if (session := snapshot.session_of(task)) and session.launched_at and not is_in_use:
-        launches.forget(store.project, session.session_id)
-    if top and (is_in_use or top != worktree.own.resolve()):
-        _catch_up(task, worktree, top, merged, tree)
-        return f"{top} stays on {worktree.branch}, as it is in use."
-    return removing.remove(worktree, tree, work.base, merged.copied_head)
-
-
-def _catch_up(task: Task, worktree: TaskWorktree, top: Path, merged: Span, tree: str) -> None:
-    """Commits the work that has landed, in a checkout that stays. No file is touched."""
-    repo, state = worktree.repo_at(top), worktree.state(top, (merged.reviewed or merged).base)
-    began_at = (merged.copied_head, repo.ask("rev-parse", f"{merged.end}^"))
-    if state.tree != tree or state.head not in began_at:
-        return
-    commit = merged.end
-    if repo.run("rev-parse", f"{commit}^{{tree}}") != tree:  # The target had moved on.
-        commit = worktreestate.as_commit(repo, state, commit_message(task, None))
-    elif not repo.is_ancestor(state.head, commit):
-        keeping.keep_commits(worktree.home, task.id, state.head)
-    repo.run("read-tree", commit)
-    repo.run("update-ref", "HEAD", commit, state.head)

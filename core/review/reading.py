@@ -8,7 +8,7 @@ from typing import NamedTuple
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import some
 from oa_tui.core.git import hooks, setupfiles, worktreestate
-from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project import agreements
 from oa_tui.core.project.config import ProjectConfig
@@ -40,6 +40,8 @@ class Reading(NamedTuple):
     """What would land although it is not drawn."""
     commits: Sequence[str] = ()
     """The commits that would land with it, if they are kept."""
+    newest: str = ""
+    """The name of what `conflicts` are with: the target, or its upstream."""
 
     def target(self, config: ProjectConfig) -> str:
         return self.change.target if self.change else config.default_branch
@@ -72,6 +74,7 @@ def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
     whole = changes.files(project, change) if reading.is_since_last_round else reading.files
     return reading._replace(
         conflicts=changes.conflicts_with_target(project, change),
+        newest=target.newest(project, Repo(project.root), change.target).name,
         warnings=list(_warnings(snapshot, work, reading)),
         unseen=changes.unseen(project, change, whole) if work.is_finished else (),
         commits=changes.commits(project, change),
@@ -94,7 +97,7 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
     if changes.has_landed_elsewhere(snapshot.project, change):
         yield f"{change.target} has all of this already. Accepting closes the task, and tidies up."
     upstream = target.upstream_of(worktree.home, change.target)
-    if upstream and upstream.behind:
+    if upstream and upstream.behind and not snapshot.config.lands_by_pull_request:
         yield f"{upstream.words}."
     if any(".openagents" in file.path.split("/") for file in reading.files):
         yield "It changes .openagents/, so it cannot be merged as it is."
@@ -113,6 +116,19 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
         yield f"These are committed as set-up wrote them, so they are not merged: {some(made)}"
     if change.top == worktree.own.resolve() and (ignored := worktree.new_ignored_files()):
         yield f"Git ignores these, so they are not merged: {some(ignored)}"
+
+
+def what_accepting_does(snapshot: Snapshot, work: Work, reading: Reading) -> str:
+    """Names the branch that the work would land on, and says whether anything is pushed."""
+    config, pull = snapshot.config, snapshot.pulls.get(work.key)
+    if pull and pull.status.state == "open":
+        return f"Accepting pushes it to {pull.route.branch_name}, for {pull.route.base_name}"
+    if snapshot.written_config.lands_by_pull_request or config.lands_by_pull_request:
+        if not agreements.refuses(snapshot.project, "landing", "pullRequest"):
+            branch = branch_for(work.key)
+            return f"Accepting pushes {branch}, for a pull request into {reading.target(config)}"
+    and_push = ", and pushes that" if config.allow_push else ""
+    return f"Accepting merges it into {reading.target(config)}{and_push}"
 
 
 def for_sending_back(snapshot: Snapshot, work: Work) -> Reading | None:
@@ -165,7 +181,9 @@ def _merged(project: Project, repo: Repo, branch: str, work: Work, notes: Notes)
 def _unmerged(project: Project, config: ProjectConfig, branch: str, work: Work) -> Change:
     repo, task = Repo(project.root, NO_HOOKS), work.task
     # Commits that are kept would bring all of their history, so all of that has to be shown.
-    began = find_commit(repo, task.start_commit) if task and not config.keep_commits else None
+    # A pull request refuses those that stand on anything but its target.
+    is_measured_from_its_start = config.lands_by_pull_request or not config.keep_commits
+    began = find_commit(repo, task.start_commit) if task and is_measured_from_its_start else None
     worktree = TaskWorktree(project, task.id, branch) if task else None
     top = worktree.find() if worktree else None
     if top is None and worktree and (tip := repo.tip(worktree.branch)):

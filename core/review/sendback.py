@@ -41,14 +41,16 @@ def requests(kept: Notes, reading: Reading | None, branch: str) -> list[Request]
     found = [Request(comment.as_todo, comment.quotation) for comment in kept.comments]
     if reading is None:
         return found
-    branch = reading.change.target if reading.change else branch
+    branch = reading.newest or (reading.change.target if reading.change else branch)
     trial, conflicts = reading._replace(notes=kept).trial, reading.conflicts
     if conflicts:
         names = ", ".join(conflicts[:20])
         todo = f"Commit, merge {branch} into your branch, and resolve conflicts in {names}."
         found.append(Request(todo))
     elif trial and trial.outcome == "conflict":
-        found.append(Request(f"Commit, and merge {branch} into your branch.", trial.problem))
+        found.append(
+            Request(f"Commit, and merge {trial.against or branch} into your branch.", trial.problem)
+        )
     if trial and trial.outcome == "failed" and trial.tests:
         found.append(Request(f"Make the tests pass once merged into {branch}.", trial.problem))
     elif trial and trial.outcome == "failed":
@@ -75,10 +77,7 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
         else:
             if work.task:  # Not while it is being merged.
                 locks.enter_context(TaskWorktree(project, work.task.id, branch).locked())
-            details = "\n".join(request.details for request in asked if request.details)
-            data = details.encode(errors="replace")
-            atomic.replace(project.review_details(work.key), data, atomic.PRIVATE)
-            store.apply(_hand_back, work, [request.todo for request in asked], details)
+            hand_back(store, work, asked)
 
     def after(now: Notes) -> dict[str, object]:
         unsent = tuple(comment for comment in now.comments if comment not in kept.comments)
@@ -88,6 +87,14 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
     if authority.is_in_reach(project.root):
         notes.change(project, work.key, after)
     return len(asked)
+
+
+def hand_back(store: Store, work: Work, asked: Sequence[Request]) -> None:
+    """Puts the task in progress, and the requests on its agent's list. The caller has its lock."""
+    details = "\n".join(request.details for request in asked if request.details)
+    data = details.encode(errors="replace")
+    atomic.replace(store.project.review_details(work.key), data, atomic.PRIVATE)
+    store.apply(_hand_back, work, [request.todo for request in asked], details)
 
 
 def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None:
@@ -114,6 +121,8 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
     else:
         raise invalid("That session has no list that oa can add to.", "Run `oa setup` for it.")
     if session and session_id and session.has_hooks:
+        if task and len(f"{said}\n{details}") > mail.MAX_LENGTH:
+            said += f" `{shlex.join(['oa', 'package', task.id])}` prints all of what follows."
         messages.send(draft, session_id, shorten(f"{said}\n{details}".strip(), mail.MAX_LENGTH))
 
 

@@ -106,6 +106,8 @@ def find(snapshot: Snapshot, key: str) -> Work | None:
 def waiting(snapshot: Snapshot) -> list[Work]:
     """Returns all finished work that no one has accepted or sent back."""
     proposed = [p.task_id for p in snapshot.inbox.values() if p.capability == "execute"]
-    task_ids = dict.fromkeys([*(task.id for task in snapshot.board.in_review), *proposed])
+    task_ids = dict.fromkeys(
+        [*(task.id for task in snapshot.board.in_review if not task.is_pushed), *proposed]
+    )
     tasks = filter(None, map(snapshot.board.tasks.get, task_ids))
     return [of_task(snapshot, task) for task in tasks]

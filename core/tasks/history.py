@@ -38,10 +38,17 @@ def describe_task(before: Json | None, after: Json | None) -> str:
         else:
             parts.append("reopened")
         keys = [key for key in keys if key in ("title", "priority", "labels", "deps")]
+    elif "pushedAt" in _members(after, "review").keys() - _members(before, "review").keys():
+        return "accepted, and pushed for a pull request"
     parts += [_describe_field(key, before.get(key), after.get(key)) for key in keys]
     if not parts and after.get("session"):
         return "noted the session that holds it"
     return ", ".join(parts) or "touched"
+
+
+def _members(fields: Json, key: str) -> Json:
+    value = fields.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 def _describe_field(key: str, old: Any, new: Any) -> str:
@@ -51,6 +58,9 @@ def _describe_field(key: str, old: Any, new: Any) -> str:
         return f"assigned to {new}" if new else "unassigned"
     if key == "rank":
         return "moved within its priority"
+    if key == "pullRequest" and isinstance(new, dict):
+        checks = f", checks {new['checks']}" if new.get("checks") else ""
+        return shorten(f"pull request {new.get('state')}{checks}")
     if key == "comments":
         return "commented"
     if key in ("labels", "deps") and isinstance(old or [], list) and isinstance(new or [], list):

@@ -213,6 +213,11 @@ class Task(Model):
         """The `round`, `submittedAt` and `result` of the last time that the task was handed in."""
         return self._of_type("review", dict) or {}
 
+    @property
+    def pull_request(self) -> Json:
+        """The `url`, `number`, `state` and `checks` of the task's pull request, if it has one."""
+        return self._of_type("pullRequest", dict) or {}
+
     def _of_type(self, key: str, kind: builtins.type[T]) -> T | None:
         value = self.extra(key)
         return value if isinstance(value, kind) else None
@@ -250,6 +255,23 @@ class Task(Model):
         """The results that the task's holder gave for review, in every round so far."""
         results = (self.review.get(key) for key in ("earlierResults", "result"))
         return "\n\n".join(dict.fromkeys(str(result) for result in results if result))
+
+    @property
+    def is_pushed(self) -> bool:
+        """Whether the work that was handed in is accepted, and waits in a pull request."""
+        return self.in_review and "pushedAt" in self.review
+
+    @property
+    def pull_request_name(self) -> str:
+        number = self.pull_request.get("number")
+        return f"#{number}" if type(number) is int else "pull request"
+
+    @property
+    def pull_request_url(self) -> str | None:
+        """The pull request's address, if that is a plain one of the web's."""
+        url = self.pull_request.get("url")
+        is_plain = isinstance(url, str) and re.fullmatch(r"https?://[\w.:/%?&=+@~#-]+", url)
+        return url if is_plain else None
 
     @property
     def closed(self) -> bool:

@@ -184,7 +184,7 @@ def unseen(project: Project, change: Change | None, files: Sequence[FileDiff]) -
 def conflicts_with_target(project: Project, change: Change) -> list[str] | None:
     """Returns the files that a merge would conflict in. None if this git cannot tell."""
     repo = repo_of(project, change)
-    if change.is_merged or (tip := repo.tip(change.target)) is None:
+    if change.is_merged or (tip := target.newest(project, repo, change.target).tip) is None:
         return None
     return [] if tip == change.base else conflicts(repo, *_both_on_the_base(repo, change, tip))
 
@@ -192,7 +192,7 @@ def conflicts_with_target(project: Project, change: Change) -> list[str] | None:
 def has_landed_elsewhere(project: Project, change: Change) -> bool:
     """Tells whether the target has all of the work, as after someone's squash or rebase."""
     repo = repo_of(project, change)
-    tip = repo.tip(change.target)
+    tip = target.newest(project, repo, change.target).tip
     if tip in (None, change.base) or not repo.changed_paths(change.base, change.state.tree):
         return False
     merged = repo.ask("merge-tree", "--write-tree", *_both_on_the_base(repo, change, str(tip)))

@@ -43,6 +43,8 @@ class Merge:
     """Is given the tree with the work in it, and raises to stop the landing."""
     announce: Callable[[str, str], object] = lambda _onto, _new: None
     """Is given the commit that is about to land, after the one that it was made on."""
+    onto: str | None = None
+    """The commit to try the work on, in place of the branch's tip."""
     push: bool = False
     warn: Callable[[str], object] = lambda _message: None
 
@@ -54,8 +56,8 @@ def run(project: Project, merge: Merge) -> None:
     """
     repo = Repo(project.root).require()
     merge = replace(merge, commit=resolve(repo, merge.commit))
-    with _turn(project):
-        if trouble := target.fetch(repo, merge.branch):
+    with turn(project):
+        if trouble := target.fetch(project, repo, merge.branch):
             merge.warn(trouble)
         for _ in range(_ATTEMPTS):
             if _try_to_merge(project, merge):
@@ -70,12 +72,13 @@ def run(project: Project, merge: Merge) -> None:
 
 def clear_up(project: Project) -> None:
     """Finishes or undoes what a landing left that was killed."""
-    with _turn(project):
+    with turn(project):
         pass
 
 
 @contextmanager
-def _turn(project: Project) -> Iterator[None]:
+def turn(project: Project) -> Iterator[None]:
+    """Lets one landing at a time use our worktree, and move a branch."""
     repo = Repo(project.root)
     busy = OaError(
         "timeout", "oa is making another merge here.", "Try again when it is done.", check="lock"
@@ -97,19 +100,20 @@ def _try_to_merge(project: Project, merge: Merge) -> bool:
         )
     if repo.is_ancestor(commit, old):
         return True
-    onto = _newest(repo, merge, old)
+    onto = merge.onto or _newest(repo, merge, old)
     base = repo.ask("merge-base", onto, commit)
     if base is None:
         raise _failed(branch, f"{commit[:9]} shares no history with it")
-    _require_same_board(repo, f"{commit}^" if merge.as_one_commit else base, commit)
+    require_same_board(repo, f"{commit}^" if merge.as_one_commit else base, commit)
     repo.require_no_absent_worktree(branch)
     user_hooks = hooks.folder_of(repo.at(repo.worktree_of(branch) or repo.folder))
-    with _worktree(project, onto, user_hooks) as tree:
+    with worktree(project, onto, user_hooks) as tree:
         if merge.as_one_commit:
-            new = _commit_anew(tree, merge, has_hooks=hooks.judge_commits(user_hooks))
+            stage(tree, merge)
+            new = commit_staged(tree, merge, has_hooks=hooks.judge_commits(user_hooks))
         else:
             new = _commit_merge(tree, merge)
-        _require_same_board(repo, old, new)
+        require_same_board(repo, onto, new)
         merge.check(tree.folder)
         if new != onto:
             authority.vouch(project.root, "landed", new)
@@ -147,12 +151,17 @@ def _newest(repo: Repo, merge: Merge, tip: str) -> str:
     return tip
 
 
-def _commit_anew(tree: Repo, merge: Merge, *, has_hooks: bool) -> str:
-    """Applies a commit's changes, and commits them as a person would. Returns HEAD."""
-    _require_success(tree, tree.attempt("cherry-pick", "--no-commit", merge.commit), merge)
-    staged, onto = tree.run("write-tree"), tree.run("rev-parse", "HEAD")
-    if staged == tree.run("rev-parse", "HEAD^{tree}"):
-        return onto  # Someone has landed it already.
+def stage(tree: Repo, merge: Merge) -> None:
+    """Applies a commit's changes in our worktree."""
+    require_success(tree, tree.attempt("cherry-pick", "--no-commit", merge.commit), merge)
+
+
+def commit_staged(tree: Repo, merge: Merge, *, has_hooks: bool) -> str:
+    """Commits what is staged in our worktree, as a person would. Returns HEAD."""
+    staged = tree.run("write-tree")
+    if staged == tree.run("rev-parse", "HEAD^{tree}"):  # Someone has landed it already.
+        if tree.ask("rev-parse", "--verify", "--quiet", "MERGE_HEAD") is None:
+            return tree.run("rev-parse", "HEAD")
     if has_hooks:
         merge.set_up(tree.folder)
     text = merge.message.replace("\0", "")
@@ -184,7 +193,7 @@ def resolve(repo: Repo, commit: str) -> str:
     raise invalid(reason, "Fetch it, or have the work proposed again.", check="merge")
 
 
-def _require_same_board(repo: Repo, before: str, after: str) -> None:
+def require_same_board(repo: Repo, before: str, after: str) -> None:
     if repo.board_differs(before, after):
         reason = "The work changes .openagents/, so merging it would change the live board."
         remedy = "Send the work back, or merge it yourself."
@@ -194,11 +203,11 @@ def _require_same_board(repo: Repo, before: str, after: str) -> None:
 def _commit_merge(tree: Repo, merge: Merge) -> str:
     text = merge.message.replace("\0", "")
     done = tree.attempt("merge", "--no-ff", "--no-edit", f"--message={text}", merge.commit)
-    _require_success(tree, done, merge)
+    require_success(tree, done, merge)
     return tree.run("rev-parse", "HEAD")
 
 
-def _require_success(tree: Repo, done: CompletedProcess[str], merge: Merge) -> None:
+def require_success(tree: Repo, done: CompletedProcess[str], merge: Merge) -> None:
     if done.returncode:
         if conflicts := tree.names("diff", "-z", "--name-only", "--diff-filter=U"):
             raise _failed(merge.branch, f"conflicts in {some(conflicts)}", conflicts=conflicts)
@@ -211,12 +220,13 @@ def _failed(branch: str, cause: str, **details: Any) -> OaError:
         f"The merge into {branch} failed: {cause}.",
         "Nothing was changed. Send the work back, or merge it yourself and accept again.",
         check="merge",
+        branch=branch,
         **details,
     )
 
 
 @contextmanager
-def _worktree(project: Project, commit: str, user_hooks: Path) -> Iterator[Repo]:
+def worktree(project: Project, commit: str, user_hooks: Path) -> Iterator[Repo]:
     """Checks a commit out on a detached HEAD, for as long as the block runs."""
     # The name is new each time, as the git of a killed merge may still be running in the last.
     top = _worktrees_folder(project) / f"{MERGE_PREFIX}{os.urandom(6).hex()}"

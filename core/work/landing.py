@@ -5,7 +5,8 @@ open, and landing it again carries on.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +18,7 @@ from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
-from oa_tui.core.work import changes, editable, integration, notes
+from oa_tui.core.work import changes, editable, integration, notes, target
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.integration import Merge
 from oa_tui.core.work.manifests.model import Manifest
@@ -64,31 +65,41 @@ def require_all_drawn(store: Store, key: str, change: Change) -> None:
 
 def land(store: Store, landing: Landing) -> Span:
     """Lands the work on its target. Returns the commit, and where it began."""
+    merge, merged = planned(store, landing)
+    if merge is None:
+        return merged
+    reviewed = Span(base=merged.base, end=merged.end)
+
+    def announce(onto: str, new: str) -> None:
+        nonlocal merged
+        landing.check_rules()
+        if merge.as_one_commit:
+            merged = merged.model_copy(update={"base": onto, "end": new, "reviewed": reviewed})
+        notes.update(store.project, landing.key, accepted=merged)
+
+    pushing = replace(merge, announce=announce, push=landing.config.allow_push)
+    with tested(store, landing, pushing) as with_tests:
+        integration.run(store.project, with_tests)
+    return merged
+
+
+def planned(store: Store, landing: Landing) -> tuple[Merge | None, Span]:
+    """Returns the merge that would land the work, if it needs one, and where the work lies."""
     project, change = store.project, landing.change
     repo, state = changes.repo_of(project, change), change.state
     if change.is_merged:
         integration.clear_up(project)
-        return notes.load(project, landing.key).accepted or Span(base=change.base, end=state.head)
+        accepted = notes.load(project, landing.key).accepted
+        return None, accepted or Span(base=change.base, end=state.head)
     if change.top:
         repo.require_nothing_under_way()
         submodules.require_committed(repo)
     submodules.require_at_home(repo, Repo(project.root), change.base, state.tree)
     commit, message = _commit_to_merge(repo, landing)
-    reviewed = Span(base=change.base, end=commit)
-    merged = reviewed.model_copy(update={"copied_head": state.head})
     if not repo.changed_paths(change.base, state.tree) and not change.keeps_commits:
-        return merged.model_copy(update={"end": change.base})
-
-    def announce(onto: str, new: str) -> None:
-        nonlocal merged
-        landing.check_rules()
-        if not change.keeps_commits:
-            merged = merged.model_copy(update={"base": onto, "end": new, "reviewed": reviewed})
-        notes.update(project, landing.key, accepted=merged)
-
+        return None, Span(base=change.base, end=change.base, copied_head=state.head)
     merge = Merge(commit, change.target, message, as_one_commit=not change.keeps_commits)
-    _merge(store, landing, replace(merge, announce=announce, push=landing.config.allow_push))
-    return merged
+    return merge, Span(base=change.base, end=commit, copied_head=state.head)
 
 
 def _commit_to_merge(repo: Repo, landing: Landing) -> tuple[str, str]:
@@ -123,8 +134,11 @@ def try_out(store: Store, landing: Landing) -> Trial:
 
     commit = worktreestate.on_base(repo, change.base, change.state.tree)
     merge = Merge(commit, change.target, landing.message, as_one_commit=True, announce=stop)
+    if landing.config.lands_by_pull_request:
+        merge = replace(merge, onto=target.newest(store.project, repo, change.target).tip)
     try:
-        _merge(store, landing, merge)
+        with tested(store, landing, merge) as with_tests:
+            integration.run(store.project, with_tests)
     except _TriedError:
         pass
     except OaError as error:
@@ -136,13 +150,15 @@ def try_out(store: Store, landing: Landing) -> Trial:
     return trial
 
 
-def _merge(store: Store, landing: Landing, merge: Merge) -> None:
-    """Merges with the project's set-up and tests, and notes the outcome for the review."""
+@contextmanager
+def tested(store: Store, landing: Landing, merge: Merge) -> Iterator[Merge]:
+    """Yields a merge with the project's set-up and tests, and notes its outcome for the review."""
     project = store.project
 
-    def note(outcome: str, problem: str = "", *tests: TestRun) -> None:
+    def note(outcome: str, problem: str = "", *tests: TestRun, against: str = "") -> None:
         fields = {"version": landing.change.version, "outcome": outcome, "problem": problem}
-        notes.update(project, landing.key, trial=Trial.model_validate(fields | {"tests": tests}))
+        trial = Trial.model_validate(fields | {"tests": tests, "against": against})
+        notes.update(project, landing.key, trial=trial)
 
     def commands_in(top: Path) -> CommandRunner:
         return CommandRunner(project, landing.config, top, landing.worker)
@@ -164,7 +180,7 @@ def _merge(store: Store, landing: Landing, merge: Merge) -> None:
         )
 
     try:
-        integration.run(project, replace(merge, set_up=set_up, check=test, warn=store.warn))
+        yield replace(merge, set_up=set_up, check=test, warn=store.warn)
     except OaError as error:
         error.task_id, details = landing.key, error.details
         if details.get("operation") == "test":  # It ran out of time.
@@ -178,5 +194,5 @@ def _merge(store: Store, landing: Landing, merge: Merge) -> None:
         elif error.check == "board_would_change":
             note("failed", _BOARD_CHANGED)
         elif error.check == "merge":
-            note("conflict", error.reason)
+            note("conflict", error.reason, against=details.get("branch", ""))
         raise

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import io_errors
@@ -16,7 +16,7 @@ from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git import inherited
 from oa_tui.core.project.paths import Project
 
-_ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 class LineComment(Model):
@@ -63,14 +63,18 @@ class Trial(Model):
     outcome: Literal["passed", "failed", "conflict"]
     problem: str = ""
     tests: Items[TestRun] = ()
+    against: str = ""
+    """The branch that it conflicts with."""
 
 
 class Span(Model):
     """Names two trees or commits, between which the work lies."""
 
-    base: _ObjectId
-    end: _ObjectId
-    copied_head: _ObjectId | None = None
+    model_config = ConfigDict(populate_by_name=True)
+
+    base: ObjectId
+    end: ObjectId
+    copied_head: ObjectId | None = None
     """The branch's tip, if its work landed as one commit or as copies of its commits."""
     reviewed: "Span | None" = None
     """The work as it was shown, if that differs from what it became on the target."""
@@ -82,10 +86,14 @@ class Notes(Model):
     """For each file that is marked as read, the content that it had."""
     shown: str | None = None
     """The version that `oa review` last printed."""
+    shown_head: str | None = None
+    """The head of the pull request that `oa pr` last printed."""
     last_round: Span | None = None
     trial: Trial | None = None
     accepted: Span | None = None
     """What an accept set out to merge. After a kill, the next one carries on with it."""
+    others_head: str | None = None
+    """The tip of the pull request's branch, once the person has been told of others' commits."""
 
 
 def load(project: Project, key: str) -> Notes:

@@ -21,6 +21,7 @@ _MEANINGS = {
     "e2eCommands": "run as you before a worker's merge",
     "rootDir": "where commands run",
     "defaultBranch": "where work starts and is merged",
+    "landing": "with pullRequest, accepting pushes the task's branch",
     "allowPush": "push after each merge",
     "allowForcePush": "no effect, as oa never forces a push",
     "autoApprove": "approved without you",

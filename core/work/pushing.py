@@ -25,14 +25,29 @@ def push(project: Project, branch: str, tip: str) -> str | None:
             f"Merged, but not pushed: that would also publish {count(len(others), 'commit')} that "
             f"oa did not make, such as {shorten(latest)}. Push {branch} yourself when you mean to."
         )
-    upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or f"refs/heads/{branch}"
-    done = repo.attempt("push", "--no-follow-tags", "--", remote, f"{tip}:{upstream}")
+    upstream = repo.ask("config", "--get", f"branch.{branch}.merge") or branch
+    try:
+        send(repo, remote, tip, upstream.removeprefix("refs/heads/"), "nothing was merged")
+    except OaError as error:
+        if error.details["was_refused"]:
+            error.remediation += " If it is protected, accept with --pull-request."
+        raise
+    return None
+
+
+def send(repo: Repo, remote: str, commit: str, branch: str, consequence: str) -> str:
+    """Pushes a commit to a remote's branch, and returns what the remote said."""
+    words = ("push", "--porcelain", "--no-follow-tags", "--", remote)
+    done = repo.attempt(*words, f"{commit}:refs/heads/{branch}")
+    said = without_passwords(done.stderr.strip())
     if done.returncode:
-        said = shorten(without_passwords(done.stderr.strip()), 600)
+        verdicts = [line.split("\t")[-1] for line in done.stdout.split("\n") if line[:1] == "!"]
         raise OaError(
             "conflict",
-            f"The push to {remote} failed, so nothing was merged:\n{said}",
+            f"The push to {remote} failed, so {consequence}:\n"
+            + shorten("\n".join([*verdicts, said]), 600),
             f"The work is not at fault. Check that you can push {branch}, then try again.",
             check="push",
+            was_refused=any(verdict.startswith("[remote rejected]") for verdict in verdicts),
         )
-    return None
+    return said

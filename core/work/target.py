@@ -10,10 +10,15 @@ from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk
 from oa_tui.core.base.text import count, headline, shorten, without_passwords
 from oa_tui.core.git.repo import NO_HOOKS, Repo
+from oa_tui.core.project import agreements
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.sync import timedgit
 from oa_tui.core.tasks.task import Task
 
+FETCH_OPTIONS = (
+    *("--quiet", "--no-tags", "--no-recurse-submodules"),
+    *("--no-write-fetch-head", "--no-auto-gc"),
+)
 _FETCH_SECONDS = 5
 
 
@@ -95,14 +100,32 @@ def upstream_of(repo: Repo, branch: str) -> Upstream | None:
     return Upstream(branch, name.removeprefix("refs/remotes/"), tip, ahead, behind)
 
 
-def fetch(repo: Repo, branch: str) -> str | None:
+class Newest(NamedTuple):
+    """Names a branch or its upstream, with its commit. A branch that is missing has none."""
+
+    name: str
+    tip: str | None
+
+
+def newest(project: Project, repo: Repo, branch: str) -> Newest:
+    """Returns what work starts from and is compared with.
+
+    That is the upstream if the branch is only behind it, or if work lands there by pull request.
+    """
+    upstream = upstream_of(repo, branch)
+    if upstream and (upstream.ahead or upstream.behind):
+        if upstream.is_newer or agreements.lands_by_pull_request(project):
+            return Newest(upstream.name, upstream.tip)
+    return Newest(branch, repo.tip(branch))
+
+
+def fetch(project: Project, repo: Repo, branch: str) -> str | None:
     """Fetches a branch's upstream, with no prompt. Returns what a person should be told."""
     remote, ref = (repo.ask("config", "--get", f"branch.{branch}.{k}") for k in ("remote", "merge"))
     if not remote or not ref or remote == ".":
         return None
     settings = [word for each in NO_HOOKS for word in ("-c", each)]
-    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-    words = [*settings, "fetch", *options, "--no-auto-gc", "--", remote, ref]
+    words = [*settings, "fetch", *FETCH_OPTIONS, "--", remote, ref]
     done = timedgit.run(words, repo.folder, timedgit.Deadline(_FETCH_SECONDS))
     if done is None or done.returncode:
         cause = f"no answer in {_FETCH_SECONDS} s"
@@ -111,7 +134,8 @@ def fetch(repo: Repo, branch: str) -> str | None:
         return f"{branch} may be out of date, as its upstream could not be fetched ({cause})."
     upstream = upstream_of(repo, branch)
     if upstream and upstream.ahead and upstream.behind:
-        return f"{upstream.words}. oa uses your {branch}."
+        if not agreements.lands_by_pull_request(project):
+            return f"{upstream.words}. oa uses your {branch}."
     return None
 
 

@@ -51,8 +51,10 @@ def require(store: Store, purpose: Purpose, workers: Sequence[Manifest] = ()) ->
     if runs_any or purpose == "work":
         changes[:0] = _waiting_workers(store.project, workers)
     # A push is a question of its own, so that no one has to refuse the tests to refuse that.
-    if not changes and purpose in ("accept", "land") and written.allow_push:
-        changes = list(answers.waiting(written, ["allowPush", "allowForcePush"]))
+    if not changes and purpose in ("accept", "land"):
+        changes = list(answers.waiting(written, ["landing"]))
+        if not changes and written.allow_push and answers.value("landing", written) == "merge":
+            changes = list(answers.waiting(written, ["allowPush", "allowForcePush"]))
     if changes:
         raise _refusal(changes, check="trust" if purpose in ("work", "land") else "consent")
     if "testCommands" in keys and not store.actor.person:  # The review page says it itself.

@@ -77,9 +77,8 @@ class TaskWorktree:
         )
 
     def newest_tip(self) -> str:
-        """Returns where new work starts: at the upstream, if the target is only behind that."""
-        tip, upstream = self.default_tip(), target.upstream_of(self.home, self.target)
-        return upstream.tip if upstream and upstream.is_newer else tip
+        """Returns where new work starts."""
+        return target.newest(self.project, self.home, self.target).tip or self.default_tip()
 
     def find(self) -> Path | None:
         """Returns the top folder of the checkout that has the work, if any does."""

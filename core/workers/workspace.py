@@ -123,7 +123,7 @@ class WorkerWorkspace:
 
     def fetch(self) -> str | None:
         """Fetches the target's upstream. Returns what a person should be told."""
-        return target.fetch(self._home, self._worktree.target)
+        return target.fetch(self._worktree.project, self._home, self._worktree.target)
 
     def catch_up(self) -> list[str]:
         """Merges the target in. Conflicts are committed as they are, and returned."""

@@ -45,6 +45,7 @@ FURTHER: dict[str, dict[str, str]] = {
         "progress": "milestones:progress",
     },
     "Agents": {
+        "pr": "pulls:pull_request",
         "sessions": "live:sessions",
         "send": "sending:send",
         "todo": "todo:todo",

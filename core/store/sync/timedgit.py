@@ -1,10 +1,10 @@
-"""Runs git against a deadline, and with no way to ask for a password."""
+"""Runs git or gh against a deadline, and with no way to ask for a password."""
 
 import os
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -52,15 +52,23 @@ class Deadline:
         )
 
 
-def run(words: Sequence[str], folder: Path, deadline: Deadline, stdin: bytes = b"") -> Done | None:
+def run(
+    words: Sequence[str],
+    folder: Path,
+    deadline: Deadline,
+    stdin: bytes = b"",
+    *,
+    program: str = "git",
+    variables: Mapping[str, str] = _VARIABLES,
+) -> Done | None:
     """Returns None if git was not done in time. It is then ended, with all that it started."""
     if not deadline.left:
         return None
-    with io_errors("run", Path("git")):
+    with io_errors("run", Path(program)):
         process = subprocess.Popen(
-            ["git", *words],
+            [program, *words],
             cwd=folder,
-            env=environment.for_children() | _VARIABLES,
+            env=environment.for_children() | dict(variables),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -104,7 +104,7 @@ def describe(board: Board, task: Task, wait: Wait, *, titles: bool = False) -> s
     elif until := wait.source.put_off_until:
         cause = f"put off until {clock.local(until)}"
     elif wait.source.in_review:
-        cause = "waits for review"
+        cause = "waits in a pull request" if wait.source.is_pushed else "waits for review"
     else:
         cause = f"status {wait.source.status}"
     if wait.source.id == task.id:

@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError, conflict, denied, invalid
+from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.store import person
+from oa_tui.core.store.commands import milestones, tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.work import landing, notes
 from oa_tui.core.work.notes import Span
+from oa_tui.core.work.pulls import opening
+from oa_tui.core.work.pulls.opening import Wish
+from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.worktree import task_lock
 from oa_tui.core.workers.proposals import effects, freshness, handover, inbox, integrating, seals
 from oa_tui.core.workers.proposals.model import PlanStep, Proposal, Review, Subtask, WorkPlan
@@ -24,12 +29,13 @@ def approve(
     land: bool = True,
     unseen: bool = False,
     message: str | None = None,
+    wish: Wish | None = None,
 ) -> Proposal:
     """Checks the rules on today's board, and applies the proposal once.
 
     Approving work that `oa work` measured, or a favourable review of it, also tests the merged
     result, merges it and closes the task. Without `land` that is left to the worker's next move.
-    `unseen` and `message` are as for any accept.
+    `unseen`, `message` and `wish` are as for any accept.
     """
     with _deciding(store, text):
         # Taking the board's lock first finishes any decision that a crash cut short.
@@ -49,13 +55,18 @@ def approve(
             check_rules = partial(store.dry_run, _approve, seen, edited, None, lands)
             try:
                 merged = integrating.merge(
-                    store, subject, commit, check_rules, unseen=unseen, message=message
+                    store, subject, commit, check_rules, unseen=unseen, message=message, wish=wish
                 )
             except OaError as error:
                 decided = _leave_to_a_resolver(store, seen, error, is_work=lands)
             else:
-                integrating.tidy(store, subject.task_id, merged)
-                decided = store.apply(_approve, seen, edited, merged, lands)
+                if isinstance(merged, Span):
+                    integrating.tidy(store, subject.task_id, merged)
+                    decided = store.apply(_approve, seen, edited, merged, lands)
+                    opening.let_go(store.project, subject.task_id)
+                else:
+                    decided = store.apply(_approve_as_pushed, seen, merged)
+                    opening.answer_threads(store, merged)
                 notes.remove(store.project, subject.task_id)
         seals.forget_shown(store.project, proposal)
         return decided
@@ -173,6 +184,29 @@ def _approve(
         proposal = proposal.model_copy(update={"result": edited.to_json()})
     commits = landing.note_landed(draft, proposal.task_id, merged) if merged else []
     return effects.carry_out(draft, proposal, merged=commits, lands=lands)
+
+
+def _approve_as_pushed(draft: Draft, seen: _Seen, pull: PullRequest) -> Proposal:
+    """Approves work that waits in a pull request. Its task closes when that is merged."""
+    work = seen.subject
+    if work.capability == "execute":
+        approved, result = _approve(draft, seen, None, None, False), work.close_reason
+    else:  # To carry a move out would close the task.
+        approved = effects.record(draft, _open_proposal(draft, seen.proposal.id), "approved")
+        result = work.result.get("reason")
+    milestones.learn(draft, work.task_id, work.findings.learnings if work.findings else ())
+    if not draft.task(work.task_id).in_review:
+        draft.set(work.task_id, {"dispatch": {}})
+        tasks.close(draft, work.task_id, result)
+    opening.note_on_task(draft, pull)
+    return approved
+
+
+def ask_for_more(draft: Draft, proposal_id: str, feedback: str) -> None:
+    """Gives a worker its task back from a pull request, by rejecting what was approved."""
+    proposal = inbox.find(draft.reader, proposal_id)
+    draft.set(proposal.task_id, {"status": "in_progress", "dispatch": ABSENT, "review": ABSENT})
+    effects.record(draft, proposal, "rejected", feedback)
 
 
 def with_lines(plan: WorkPlan, text: str) -> WorkPlan:

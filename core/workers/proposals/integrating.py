@@ -1,6 +1,7 @@
 """Hands a worker's approved commit to the landing, with the sandbox to test it in."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.text import headline
@@ -14,6 +15,9 @@ from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.work.notes import Span
+from oa_tui.core.work.pulls import opening
+from oa_tui.core.work.pulls.opening import Opening, Wish
+from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import inbox
@@ -47,8 +51,9 @@ def merge(
     *,
     unseen: bool,
     message: str | None,
-) -> Span:
-    """Lands a commit. `unseen` says that the person knows of what a review does not draw."""
+    wish: Wish | None,
+) -> Span | PullRequest:
+    """Lands a commit, or leaves it in a pull request. `unseen` is as for any accept."""
     check_rules()
     project, task = store.project, store.board().task(proposal.task_id)
     _require_its_own(store, task.id, commit)
@@ -58,10 +63,13 @@ def merge(
     if not unseen:
         landing.require_all_drawn(store, task.id, change)
     said = proposal.result.get("summary") or proposal.result.get("reason")
-    message = message or branches.commit_message(task, said)
-    worker = tester(project, task, proposal)
+    worker, usual = tester(project, task, proposal), branches.commit_message(task, said)
+    plan = Landing(task.id, change, config, message or usual, worker, check_rules)
     try:
-        return landing.land(store, Landing(task.id, change, config, message, worker, check_rules))
+        if opening.is_the_way(project, config, task.id, wish):
+            told = Opening(task, str(said or ""), bool(wish and wish.as_draft), proposal.id)
+            return opening.run(store, replace(plan, message=message or told.message), told)
+        return landing.land(store, plan)
     except OaError as error:
         if "command" in error.details or error.check == "hooks":
             _log_for_the_worker(store, task.id, error)

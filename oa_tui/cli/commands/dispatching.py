@@ -22,6 +22,7 @@ from oa_tui.core.dispatch.keeper import MOST_AGENTS, Keeper
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.store.store import Store
 
 
 @command(
@@ -123,5 +124,24 @@ def _keep(call: Call, size: int, names: str | None, yes: bool) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     output.tell(f"Keeping {count(size, 'agent')} busy. Ctrl+C stops this, and leaves them running.")
+    threading.Thread(target=_follow_pull_requests, args=(call, stop), daemon=True).start()
     keeper.run(stop)
     call.reply({"launched": keeper.launched}, f"Launched {count(keeper.launched, 'agent')}.")
+
+
+def _follow_pull_requests(call: Call, stop: threading.Event) -> None:
+    """Closes the tasks whose pull requests land, so that what waits on them is launched."""
+    from oa_tui.core.review import following
+
+    follower, pause = (
+        following.Follower(Store(call.store.project, call.store.actor, warn=output.tell)),
+        0.0,
+    )
+    while not stop.wait(pause):
+        try:
+            closed, pause = follower.run_once()
+        except OaError as error:
+            output.tell(f"Could not follow the pull requests: {error.reason}")
+            closed, pause = [], following.SLOWEST_WHILE_FAILING
+        for each in closed:
+            output.tell(" ".join(filter(None, [f"Merged {each.task.label}.", each.kept])))

@@ -2,24 +2,27 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import click
 
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
+from oa_tui.cli.commands import pulls
 from oa_tui.cli.consent import with_consent, yes_option
 from oa_tui.cli.declare import command
 from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import count, one_line, some
-from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.project.config import ProjectConfig
+from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.review import accepting, overlaps, reading, sendback
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.store import person
 from oa_tui.core.work import notes as kept_notes
+from oa_tui.core.work.pulls import standing
+from oa_tui.core.work.pulls.opening import Wish
 from oa_tui.core.workers.proposals import seals
 
 
@@ -34,6 +37,9 @@ from oa_tui.core.workers.proposals import seals
 @click.option("--shown", metavar="VERSION", help="Accept only this version of the work.")
 @click.option("--unseen", is_flag=True, help="Also accept what a review cannot draw.")
 @click.option("--message", metavar="TEXT", help="The message of the commit that lands.")
+@click.option("--pull-request", is_flag=True, help="Accept it by opening a pull request.")
+@click.option("--draft", is_flag=True, help="Open that as a draft.")
+@click.option("--refresh", is_flag=True, help="Look at the pull requests once, and list them.")
 @click.option("--send-back", "feedback", metavar="TEXT", help="Return it to its agent.")
 @click.option("--test", is_flag=True, help="Test the merged result, and merge nothing.")
 @yes_option
@@ -44,14 +50,22 @@ def review(
     shown: str | None,
     unseen: bool,
     message: str | None,
+    pull_request: bool,
+    draft: bool,
+    refresh: bool,
     feedback: str | None,
     test: bool,
     yes: bool,
 ) -> int:
     """List the work that waits for review, or show, accept or send back one task's."""
     chosen = [accept, feedback is not None, test].count(True)
-    if chosen > 1 or (chosen and task_id is None) or ((shown or unseen or message) and not accept):
+    is_about_accepting = shown or unseen or message or pull_request or draft
+    if chosen > 1 or (chosen and task_id is None) or (is_about_accepting and not accept):
         raise click.UsageError("Name a task, and give one of --accept, --send-back and --test.")
+    if refresh:
+        if chosen:
+            raise click.UsageError("--refresh takes only a task.")
+        return pulls.refresh(call, call.store.resolve(task_id) if task_id else None)
     if task_id is None:
         _list(call)
         return 0
@@ -59,7 +73,7 @@ def review(
     task = store.board().task(store.resolve(task_id, to_change=bool(chosen)))
     work = works.of_task(take_snapshot(store.reader), task)
     if accept:
-        _accept(call, work, shown, yes, unseen, message)
+        _accept(call, work, shown, yes, unseen, message, Wish(pull_request or draft, draft))
     elif feedback is not None:
         _send_back(call, work, feedback)
     elif test:
@@ -102,11 +116,11 @@ def _show(call: Call, work: Work) -> None:
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "files": [file.to_json() for file in read.files],
     }
-    call.reply(data, "\n".join(_lines(work, read, shared, snapshot.config)))
+    call.reply(data, "\n".join(_lines(work, read, shared, snapshot)))
 
 
 def _lines(
-    work: Work, read: Reading, shared: list[overlaps.Overlap], config: ProjectConfig
+    work: Work, read: Reading, shared: list[overlaps.Overlap], snapshot: Snapshot
 ) -> list[str]:
     state = "waits for review" if work.is_finished else "as it is now"
     lines = [
@@ -125,10 +139,9 @@ def _lines(
     lines += [one_line(f"Not drawn: {name}") for name in read.unseen]
     lines += [one_line(f"Commit {commit}") for commit in read.commits]
     if work.is_finished:
-        and_push = ", and pushes that" if config.allow_push else ""
-        lines.append(f"Accepting merges it into {read.target(config)}{and_push}")
+        lines.append(reading.what_accepting_does(snapshot, work, read))
     if read.conflicts:
-        lines.append(f"Conflicts with {read.target(config)} in {some(read.conflicts)}")
+        lines.append(f"Conflicts with {read.newest} in {some(read.conflicts)}")
     for overlap in shared:
         verb = "Conflicts with" if overlap.conflicts else "Overlaps"
         lines.append(
@@ -143,16 +156,26 @@ def _lines(
 
 
 def _accept(
-    call: Call, work: Work, shown: str | None, yes: bool, unseen: bool, message: str | None
+    call: Call,
+    work: Work,
+    shown: str | None,
+    yes: bool,
+    unseen: bool,
+    message: str | None,
+    wish: Wish,
 ) -> None:
     store = call.store
     shown = shown or kept_notes.load(store.project, work.key).shown
-    done = with_consent(
-        call, yes, lambda: accepting.accept(store, work.key, shown, unseen=unseen, message=message)
+    accept = partial(
+        accepting.accept, store, work.key, shown, unseen=unseen, message=message, wish=wish
     )
+    done = with_consent(call, yes, accept)
     if done.kept:
         store.warn(done.kept)
-    call.reply(done.task.to_json(), f"Accepted {done.task.label}")
+    said = f"Accepted {done.task.label}"
+    call.reply(
+        done.task.to_json(), f"{said}. {standing.whereabouts(done.pull)}" if done.pull else said
+    )
 
 
 def _send_back(call: Call, work: Work, feedback: str) -> None:
