@@ -1,4 +1,4 @@
-"""Follows pull requests: keeps the board in step with them, and closes the tasks that have landed."""
+"""Follows pull requests: keeps the board in step, and closes the tasks that have landed."""
 
 import time
 from collections.abc import Iterable
@@ -98,8 +98,7 @@ def _close_if_due(store: Store, pull: PullRequest) -> Accepted | None:
             return accepting.close_as_landed(store, task, worktree, now.landed)
     except OaError as error:
         if error.check != "busy":
-            problem = f"It is merged, but its task cannot close yet. {error.reason}"
-            record.update(store.project, pull.task_id, problem=problem)
+            record.update(store.project, pull.task_id, why_unclosed=error.reason)
         return None
 
 

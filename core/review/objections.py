@@ -103,8 +103,8 @@ def _request(pull: PullRequest, objection: Objection, log: str) -> Request:
         todo = f"Make the failed check {subject} of {pull.name} pass."
     else:
         place = f" on {subject}" if objection.subject else ""
-        said = _in_quotes(objection.text)
-        todo = f"Address a reviewer's comment{place}, quoted from {_in_quotes(objection.author)}: {said}"
+        author, said = _in_quotes(objection.author), _in_quotes(objection.text)
+        todo = f"Address a reviewer's comment{place}, quoted from {author}: {said}"
     parts = [objection.link, objection.code, objection.text, log]
     texts = "\n".join(filter(None, [standing.heading_of(objection), *parts]))
     return Request(todo, quoted(printable(texts)) + "\n")

@@ -1,19 +1,20 @@
 """Reaches GitHub through the `gh` program, which keeps the credentials.
 
-Text travels as JSON on stdin, so that none can be taken for an option.
+Text travels as JSON in a file, so that none can be taken for an option.
 """
 
 import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git.repo import Repo
@@ -35,6 +36,7 @@ _VARIABLES = {
     "GH_DEBUG": "0",
     "CLICOLOR_FORCE": "0",
 }
+_WITH_ESCAPES = "--allow-escape-sequences"
 _AGAIN = "Nothing is lost."
 
 
@@ -68,7 +70,7 @@ def _host_and_path(url: str) -> tuple[str, str]:
 
 
 def _is_github(host: str) -> bool:
-    """Tells whether a host is GitHub's. gh would send an enterprise token to any that it is given."""
+    """Tells whether a host is GitHub's. gh would send an enterprise token to any other too."""
     if not host or host in (_PUBLIC, os.environ.get("GH_HOST")):
         return bool(host)
     return bool(_ask("gh", "config", "get", "--host", host, "user").strip())
@@ -80,24 +82,26 @@ def _ask(program: str, *words: str) -> str:
     return done.stdout.decode(errors="replace") if done and not done.returncode else ""
 
 
-def _run(program: str, *words: str, stdin: bytes = b"") -> timedgit.Done | None:
+def _run(program: str, *words: str) -> timedgit.Done | None:
     deadline = timedgit.Deadline()
-    return timedgit.run(words, Path("/"), deadline, stdin, program=program, variables=_VARIABLES)
+    return timedgit.run(words, Path("/"), deadline, program=program, variables=_VARIABLES)
 
 
-def _api(host: str, *words: str, stdin: bytes = b"") -> timedgit.Done:
+def _api(host: str, *words: str) -> timedgit.Done:
     if shutil.which("gh") is None:
-        remedy = f"Install GitHub's CLI, and run `gh auth login`. {_AGAIN}"
+        remedy = f"Install GitHub's CLI, run `gh auth login`, and try again. {_AGAIN}"
         raise OaError("not_found", "gh is not installed.", remedy, check="no_gh")
-    if (done := _run("gh", "api", f"--hostname={host}", *words, stdin=stdin)) is None:
+    if (done := _run("gh", "api", f"--hostname={host}", *words)) is None:
         raise timedgit.Deadline().missed(f"{host} did not answer")
     return done
 
 
 def graphql(host: str, query: str, **variables: Any) -> Json:
     """Runs a query or a mutation, and returns its data. What is not found is null in that."""
-    request = json.dumps({"query": query, "variables": variables}).encode()
-    done = _api(host, "graphql", "--input=-", stdin=request)
+    with io_errors("write", Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile("w") as file:
+        json.dump({"query": query, "variables": variables}, file)
+        file.flush()
+        done = _api(host, "graphql", f"--input={file.name}")
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         answer = json.loads(done.stdout)
         only_lacks_some = all(e.get("type") == "NOT_FOUND" for e in answer.get("errors", ()))
@@ -108,9 +112,11 @@ def graphql(host: str, query: str, **variables: Any) -> Json:
 
 
 def download(repository: Repository, path: str) -> str:
-    """Returns a text of a repository's from the REST API."""
+    """Returns a text of a repository's from the REST API. It may hold terminal escapes."""
     address = f"repos/{repository.owner}/{repository.name}/{path}"
     done = _api(repository.host, address)
+    if _WITH_ESCAPES.encode() in done.stderr:  # An earlier gh needs no such flag, and refuses it.
+        done = _api(repository.host, address, _WITH_ESCAPES)
     if done.returncode:
         raise _failure(repository.host, done)
     return done.stdout.decode(errors="replace")
@@ -121,7 +127,8 @@ def _failure(host: str, done: timedgit.Done) -> OaError:
     said = done.stderr.decode(errors="replace").strip().removeprefix("gh: ")
     said = shorten(one_line(said), 400) or "its answer was not understood"
     if done.returncode == _NEEDS_SIGN_IN or "HTTP 401" in said:
-        reason, remedy = f"gh is not signed in to {host}.", f"Run `gh auth login`. {_AGAIN}"
+        reason = f"gh is not signed in to {host}."
+        remedy = f"Run `gh auth login`, and try again. {_AGAIN}"
         return OaError("permission_denied", reason, remedy, check="not_signed_in")
     if "rate limit" in said.lower() or "HTTP 429" in said:
         reason, remedy = f"{host}'s rate limit is reached.", f"Try again later. {_AGAIN}"

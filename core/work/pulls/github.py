@@ -15,6 +15,7 @@ _COLOURS_AND_TIMES = re.compile(
     r"(\x1b|\^\[)\[[0-9;]*[A-Za-z]|^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE
 )
 _NAMES = "id number url"
+_ID = "query Id($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }"
 
 
 def find(repository: Repository, pulls: Sequence[PullRequest]) -> list[PullRequest]:
@@ -57,7 +58,6 @@ def create(
     repository: Repository, pull: PullRequest, title: str, body: str, *, as_draft: bool
 ) -> PullRequest:
     """Opens a pull request. GitHub itself refuses a second for one branch."""
-    query = "query Id($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { id } }"
     head = pull.route.branch
     if pull.head_owner.lower() != repository.owner.lower():
         head = f"{pull.head_owner}:{head}"
@@ -66,7 +66,7 @@ def create(
             repository,
             "createPullRequest",
             f"pullRequest {{ {_NAMES} }}",
-            repositoryId=gh.graphql(repository.host, query, **_address(repository))["repository"][
+            repositoryId=gh.graphql(repository.host, _ID, **_address(repository))["repository"][
                 "id"
             ],
             baseRefName=pull.route.base,
@@ -92,20 +92,21 @@ def mark_ready(repository: Repository, pull: PullRequest) -> None:
     _change(repository, "markPullRequestReadyForReview", pullRequestId=pull.id)
 
 
-def answer(repository: Repository, reply: Reply) -> None:
-    """Replies to a thread and resolves it. Doing so again adds no second reply."""
-    thread = githubstatus.thread(repository, reply.thread)
-    if thread is None:
-        return
+def answer(repository: Repository, reply: Reply) -> bool:
+    """Replies to a thread, unless it has that reply already. Returns whether it resolved it."""
+    if (thread := githubstatus.thread(repository, reply.thread)) is None:
+        return True
     with gh.understanding(repository.host):
-        comments = thread["comments"]["nodes"]
-        others = [c for c in comments if not (c["viewerDidAuthor"] and c["body"] == reply.text)]
-        as_it_was = githubstatus.objection_in(thread | {"comments": {"nodes": others}})
-    if len(others) == len(comments):
+        ours = filter(githubstatus.is_a_reply_of_ours, thread["comments"]["nodes"])
+        has_it = any(comment["body"] == reply.text for comment in ours)
+        is_unchanged = githubstatus.objection_in(thread).key == reply.key
+        resolves = bool(reply.resolves and is_unchanged and thread["viewerCanResolve"])
+    if not has_it:
         given = {"pullRequestReviewThreadId": reply.thread, "body": reply.text}
         _change(repository, "addPullRequestReviewThreadReply", **given)
-    if reply.resolves and as_it_was.key == reply.key and thread["viewerCanResolve"]:
+    if resolves:
         _change(repository, "resolveReviewThread", threadId=reply.thread)
+    return resolves
 
 
 def _change(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import last_lines, shorten
-from oa_tui.core.work.pulls import gh
+from oa_tui.core.work.pulls import gh, wording
 from oa_tui.core.work.pulls.record import Checks, Objection, PullRequest, Repository, Status
 
 _AT_ONCE = 100
@@ -120,7 +120,7 @@ def _all(
         "query Details($id: ID!, $after: String)"
         f" {{ node(id: $id) {{ ... on PullRequest {{ {fields} }} }} }}"
     )
-    after, seen = None, set()
+    after, seen = None, set[str | None]()
     while page := page_in(gh.graphql(host, query, id=pull.id, after=after)["node"]):
         yield from filter(None, page["nodes"])
         seen.add(after)
@@ -193,11 +193,17 @@ def thread(repository: Repository, thread_id: str) -> Json | None:
 
 
 def objection_in(node: Json) -> Objection:
-    """Returns what a thread asks."""
-    comments, line = node["comments"]["nodes"], node["line"] or node["originalLine"]
+    """Returns what a thread asks. A reply of oa's does not make it another objection."""
+    first, *later = node["comments"]["nodes"]
+    comments = [first, *(comment for comment in later if not is_a_reply_of_ours(comment))]
+    line = node["line"] or node["originalLine"]
     said = _said("thread", node["id"], f"{node['path']}:{line}" if line else node["path"], comments)
     code = last_lines(comments[0]["diffHunk"] or "", _LINES_OF_CODE)
     return said.but(code=shorten(code, _LONGEST_TEXT), id=node["id"])
+
+
+def is_a_reply_of_ours(comment: Json) -> bool:
+    return bool(comment["viewerDidAuthor"] and comment["body"].endswith(wording.REPLY_MARK))
 
 
 def _said(kind: str, node_id: str, subject: str, comments: list[Json]) -> Objection:

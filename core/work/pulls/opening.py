@@ -199,8 +199,8 @@ def _note_pushed(project: Project, pull: PullRequest, push: Push, opening: Openi
         for key, sent in done.items()
         if sent.thread
     ]
-    # A check that still fails, or a conflict that is still there, is the person's to see again.
-    said = {each.key for each in pull.status.objections if each.kind in ("thread", "review")}
+    # A review stands until it is given again. A check that still fails is the person's to see.
+    reviews = [each.key for each in pull.status.objections if each.kind == "review"]
     if pull.status.state != "open":
         pull = pull.but(id="", number=None, url=None if pull.id else pull.url, status=Status())
     if is_new or pull.status.head is None:
@@ -211,8 +211,9 @@ def _note_pushed(project: Project, pull: PullRequest, push: Push, opening: Openi
         proposal=opening.proposal,
         checked_at=time.time(),
         problem="",
+        why_unclosed="",
         sent={},
-        set_aside=tuple(key for key in (*pull.set_aside, *done) if key in said or key not in done),
+        set_aside=(*pull.set_aside, *(key for key in reviews if key in done)),
         replies=(*pull.replies, *replies),
     )
     with record.editing(project) as pulls:
@@ -239,7 +240,8 @@ def _open(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
     except OaError as error:
         if error.check in gh.UNUSABLE:
             store.warn(
-                f"{error.reason} So oa opens no pull request, and follows {route.branch} by git alone."
+                f"{error.reason} So oa opens no pull request, and goes on by git alone. "
+                f"{error.remediation}"
             )
             return pull
         found = pull
@@ -267,15 +269,20 @@ def answer_threads(store: Store, pull: PullRequest) -> None:
         # Another oa may be following this pull request, and would reply too.
         with record.answering(store.project):
             for reply in record.of_task(store.project, pull.task_id).replies:
-                if pull.repository:
-                    github.answer(pull.repository, reply)
+                is_resolved = pull.repository is None or github.answer(pull.repository, reply)
                 with record.editing(store.project) as pulls:
-                    now = pulls[pull.task_id]
-                    pulls[now.task_id] = now.but(
-                        replies=tuple(r for r in now.replies if r != reply)
-                    )
+                    pulls[pull.task_id] = _answered(pulls[pull.task_id], reply, is_resolved)
     except OaError as error:
         store.warn(f"The threads of {pull.name} are not all answered yet. {error.reason}")
+
+
+def _answered(pull: PullRequest, reply: Reply, is_resolved: bool) -> PullRequest:
+    """Drops an answered thread. One that is resolved is a need again if someone reopens it."""
+    pull = pull.but(replies=tuple(each for each in pull.replies if each != reply))
+    if not is_resolved:
+        return pull.but(set_aside=(*pull.set_aside, reply.key))
+    left = tuple(each for each in pull.status.objections if each.key != reply.key)
+    return pull.but(status=pull.status.but(objections=left, digest=""))
 
 
 def let_go(project: Project, task_id: str) -> None:

@@ -168,6 +168,8 @@ class PullRequest(_Part):
     checked_at: float = 0
     problem: str = ""
     """Why the last look failed."""
+    why_unclosed: str = ""
+    """Why its task could not be closed, though the work has landed."""
     sent: Members[str, Sent] = Field(default_factory=dict)
     set_aside: Items[str] = ()
     """The keys of the objections that are dismissed or answered."""
@@ -180,7 +182,7 @@ class PullRequest(_Part):
     @property
     def unsent(self) -> list[Objection]:
         """The objections that the person has yet to send or dismiss."""
-        handled = {*self.sent, *self.set_aside}
+        handled = {*self.sent, *self.set_aside, *(reply.key for reply in self.replies)}
         found = self.status.objections if self.status.state == "open" else ()
         return [objection for objection in found if objection.key not in handled]
 

@@ -79,6 +79,8 @@ def need_of(pull: PullRequest, now: float, *, is_pushed: bool) -> tuple[str, str
         return "pull_ended", "was merged, though you had sent it back"
     if status.state == "merged" and not pull.landed and not pull.problem:
         return "pull_ended", f"was merged, but {pull.route.base_name} lacks its last round"
+    if pull.landed and pull.why_unclosed:
+        return "pull_ended", f"was merged, but its task is not closed: {pull.why_unclosed}"
     # Its checks may be yet to start.
     if not is_pushed or is_stale(pull, now) or (is_settling(pull, now) and not status.checks.total):
         return None

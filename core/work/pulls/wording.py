@@ -7,11 +7,14 @@ from oa_tui.core.base.text import one_line, printable, quoted, shorten, without_
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.notes import TestRun
 
+REPLY_MARK = "<!-- oa -->"
+"""Ends oa's replies, which ask nothing of an agent."""
 _JOINER = "\u2060"
 """Cannot be seen, and keeps a forge from recognising the word that it is in."""
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=\w)")
 _CLOSING = re.compile(
-    r"(?<![a-z])(clo|fi|resol|imple)(?=(s|x|v|ment)[a-z]*\W*(issues?\W*)?(\S*[#!]\d|gh-\d|https?:))",
+    r"(?<![a-z])(clo|fi|resol|imple)"
+    r"(?=(s|x|v|ment)[a-z]*[\W_]*(issues?[\W_]*)?(\S*[#!]\d|gh-\d|https?:))",
     re.IGNORECASE,
 )
 _LONGEST_TITLE, _LONGEST_TEXT, _MOST_STEPS = 250, 10_000, 100
@@ -43,9 +46,9 @@ def body(task: Task, result: str, tests: Sequence[TestRun]) -> str:
 def reply(commit: str | None, result: str) -> str:
     """Returns the answer to a thread. `commit` is None after a round that changed nothing."""
     news = f"Addressed in {commit}." if commit else "This was looked at, and no file was changed."
-    if not result.strip():
-        return news
-    return f"{news} The result of that round:\n\n{_quotation(result)}"
+    if result.strip():
+        news += f" The result of that round:\n\n{_quotation(result)}"
+    return f"{news}\n\n{REPLY_MARK}"
 
 
 def _line(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -87,3 +88,11 @@ def heard(home):
     """What the stand-ins were told, turn by turn."""
     log = home / "heard.jsonl"
     return list(map(json.loads, log.read_text().splitlines())) if log.exists() else []
+
+
+def only_on_the_path(home, *programs):
+    """Returns a PATH that has these programs and no other."""
+    (folder := home / "only").mkdir()
+    for name in programs:
+        (folder / name).symlink_to(shutil.which(name))
+    return str(folder)
