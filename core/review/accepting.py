@@ -9,9 +9,9 @@ from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
 from oa_tui.core.review.work import Work
-from oa_tui.core.sessions import activity
+from oa_tui.core.sessions import activity, items
 from oa_tui.core.store import person
-from oa_tui.core.store.commands import milestones
+from oa_tui.core.store.commands import milestones, tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks import fieldtimes
@@ -171,6 +171,8 @@ def _still_in_review(draft: Draft, seen: Task) -> Task:
 def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
     task = _still_in_review(draft, seen)
     sendback.tick_off(draft, task)
+    if items.unfinished(draft.task(task.id).steps):  # The review showed them, so none is a need.
+        tasks.drop_steps(draft, task.id)
     if merged and task.pull_request and (pull := record.load(draft.project).get(task.id)):
         draft.set(task.id, {"pullRequest": standing.for_the_board(pull)})
     commits = landing.note_landed(draft, task.id, merged)
