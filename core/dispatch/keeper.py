@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import claim, prepare, start
@@ -68,7 +68,7 @@ class Keeper:
     @contextmanager
     def _alone(self) -> Iterator[None]:
         """Refuses a second keeper, as both would fill the same free place."""
-        busy = OaError("conflict", "Another oa keeps agents busy here.", "Stop that one first.")
+        busy = conflict("Another oa keeps agents busy here.", "Stop that one first.")
         self._store.project.make_local()
         with lock.locked(self._store.project.local / "keep.lock", 2 * _PAUSE, busy):
             yield

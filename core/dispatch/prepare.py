@@ -12,7 +12,7 @@ from pathlib import Path
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.dispatch import claim, failure, launchers, prompts
 from oa_tui.core.dispatch import ticket as tickets
@@ -266,7 +266,7 @@ def _leave_old_base(worktree: TaskWorktree, base: str) -> None:
     if tip != began or removing.remove(worktree, home.run("rev-parse", f"{tip}^{{tree}}")):
         reason = f"The task has work that began on {worktree.target}, which {base} lacks part of."
         remedy = f"Dispatch it without --base, or rebase {worktree.branch} onto {base} first."
-        raise OaError("conflict", reason, remedy, task_id=worktree.task_id, check="other_base")
+        raise conflict(reason, remedy, task_id=worktree.task_id, check="other_base")
 
 
 def _start_of(worktree: TaskWorktree, default_tip: str) -> str:
@@ -287,14 +287,14 @@ def _check_own_worktree(
         check_no_agent_in(snapshot, top)
         if tickets.is_running(store.project, task_id):
             reason = f"The agent that was given {task_id} before is still running in {top}."
-            raise OaError("conflict", reason, "Close its window first.", check="checkout_in_use")
+            raise conflict(reason, "Close its window first.", check="checkout_in_use")
     if worktree.needs_set_up():
         trust.require(store, "set-up")
     if worktree.is_a_workers:  # The agent gets a new one, with the worker's commits.
         if cause := removing.remove_a_workers(worktree):
             reason = f"A worker has {worktree.own}, and {cause}."
             remedy = "Wait for it, or run `oa workers stop`."
-            raise OaError("conflict", reason, remedy, check="checkout_in_use")
+            raise conflict(reason, remedy, check="checkout_in_use")
         if kept := keeping.where_files_are(worktree.home, task_id):
             store.warn(kept)
 
@@ -304,8 +304,7 @@ def check_no_agent_in(snapshot: Snapshot, top: Path, but: str | None = None) -> 
         is_alive = session.state != "ended" and session.summary.place.is_certain
         if is_alive and session.worktree == str(top) and not session.parent_id:
             if session.session_id != but:
-                raise OaError(
-                    "conflict",
+                raise conflict(
                     f"{session.name} (session {session.session_id}) is running in {top}.",
                     "Close that agent first, or give the task to it.",
                     check="checkout_in_use",

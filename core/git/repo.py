@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from oa_tui.core.base.checkouts import Checkout, checkout_of, registered
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import headline, shorten, some
 from oa_tui.core.git import activity, environment
 
@@ -222,8 +222,7 @@ class Repo:
         for folder, is_locked in self._worktrees_on(branch):
             if is_locked and not _is_present(folder):
                 quoted = shlex.quote(str(folder))
-                raise OaError(
-                    "conflict",
+                raise conflict(
                     f"{branch} is checked out in {folder}, which is missing and locked.",
                     f"Bring it back, or run `git worktree unlock {quoted} && git worktree prune`.",
                     check="git",
@@ -250,12 +249,11 @@ class Repo:
         found = activity.operations_under_way(self.git_folder(), self.ask)
         if found or self.run("ls-files", "--unmerged", "--", ":/"):
             reason = f"{found[0] if found else 'A merge'} is under way in {self.top()}."
-            raise OaError("conflict", reason, "Finish it first.", check="git")
+            raise conflict(reason, "Finish it first.", check="git")
 
     def require_clean(self) -> None:
         if changed := self.changed_files():
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"DirtyWorkingCopy: there are uncommitted changes in {some(changed)}.",
                 "Commit or stash them first.",
                 check="DirtyWorkingCopy",

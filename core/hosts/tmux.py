@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.base import authority
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.hosts.host import Host, HostPane, Picture
 from oa_tui.core.hosts.tmuxcommands import AGENTS_WINDOW, literal, own_server, run, run_on
 
@@ -37,7 +37,7 @@ class TmuxPane(HostPane):
         modes, width, has_cursor, column, row, title = facts.split(" ", 5)
         if modes != "00":
             reason = "Its pane is in copy mode, or passes keys on to other panes."
-            raise OaError("conflict", reason, "Use the agent's own screen.")
+            raise conflict(reason, "Use the agent's own screen.")
         cursor = (int(column), int(row)) if has_cursor == "1" else None
         return Picture(lines, int(width), title, cursor, folder)
 

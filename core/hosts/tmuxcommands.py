@@ -4,7 +4,7 @@ import os
 import re
 
 from oa_tui.core.base import authority
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, denied, invalid
 
 AGENTS_WINDOW = "@oa-agent"
 """The option that marks a window that oa opened for an agent."""
@@ -31,7 +31,7 @@ def run_on(socket: str, *arguments: str, timeout: float) -> str:
     is_ours = socket == own_server().rpartition(",")[0]
     if not socket or not (is_ours or authority.knows_tmux_server(socket)):
         reason = f"No hook has run in the tmux server at {socket}, so oa does not connect to it."
-        raise OaError("permission_denied", reason, "Use the agent's own screen.", check="tmux")
+        raise denied(reason, "Use the agent's own screen.", check="tmux")
     return _output(["tmux", "-u", "-S", socket, *arguments], timeout)
 
 

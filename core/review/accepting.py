@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
@@ -135,8 +135,7 @@ def require_at_rest(store: Store, work: Work) -> None:
     is_busy = session.state in ("working", "waiting") and not session.is_at_its_prompt
     recent = activity.timeline(activity.path_of(store.project, session.session_id), 1000)
     if is_busy and any(seen.kind == "prompt" and seen.at > handed_in for seen in recent):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{work.by} has been prompted since it handed this in, and is still at work.",
             "Let it finish, or stop it in its pane. Then read the work again.",
             task_id=task.id,
@@ -146,8 +145,7 @@ def require_at_rest(store: Store, work: Work) -> None:
 
 def _require_version(work: Work, version: str, shown: str | None) -> None:
     if shown is not None and shown != version:
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"The work on {work.title!r} has changed since it was shown. Nothing was merged.",
             "Read it again, then accept.",
             task_id=work.key,

@@ -1,6 +1,6 @@
 """Takes a pull request on GitHub its next step: out of draft, up to date, or merged."""
 
-from oa_tui.core.base.errors import OaError, invalid, one_of
+from oa_tui.core.base.errors import OaError, conflict, invalid, one_of
 from oa_tui.core.review import following
 from oa_tui.core.review.following import Round
 from oa_tui.core.store import person
@@ -31,9 +31,7 @@ def _take(store: Store, pull: PullRequest, step: Step, shown: str, method: str |
         raise OaError("io_error", reason, "Try again.", check="forge")
     if len(shown) < 7 or not head.startswith(shown):
         reason = f"{pull.name} is now at {head[:9]}, not at {shown[:9]}. Nothing was done."
-        raise OaError(
-            "conflict", reason, "Look at its new commits, then try again.", check="outdated"
-        )
+        raise conflict(reason, "Look at its new commits, then try again.", check="outdated")
     if pull.repository is None or standing.next_step(pull) != step:
         cause = standing.why_not_ready(pull) or "it is ready to merge"
         raise invalid(f"oa cannot {step} {pull.name}: {cause}.", "See `oa pr`.", check="not_ready")

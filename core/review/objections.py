@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from oa_tui.core.answering import waking
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import one_line, printable, quoted, shorten, some
 from oa_tui.core.dispatch import prepare, start
 from oa_tui.core.hosts.current import HOST
@@ -78,7 +78,7 @@ def _chosen(pull: PullRequest, keys: Collection[str]) -> list[Objection]:
     chosen = [objection for objection in pull.unsent if objection.key in keys]
     if gone := sorted(set(keys) - {objection.key for objection in chosen}):
         reason = f"{pull.name} no longer says {some(gone)} as it was shown, or that is dealt with."
-        raise OaError("conflict", reason, "Read it again.", check="outdated")
+        raise conflict(reason, "Read it again.", check="outdated")
     if not chosen:
         remedy = "Choose a comment from outside the repository's members yourself, if you want it."
         raise invalid(f"Nothing of {pull.name} is chosen.", remedy, check="nothing_chosen")

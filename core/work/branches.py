@@ -7,7 +7,7 @@ throughout, and a checkout belongs to whoever holds the task whose branch it is 
 
 from collections.abc import Sequence
 
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import some
 from oa_tui.core.git import checkoutlock, setupfiles, submodules
 from oa_tui.core.git.repo import Repo, branch_for
@@ -72,8 +72,7 @@ def check_not_anothers(store: Store, repo: Repo, task: Task, remedy: str) -> Non
 
 
 def _in_use(repo: Repo, held: Task, wanted: Task, remedy: str) -> OaError:
-    return OaError(
-        "conflict",
+    return conflict(
         f"{repo.top()} is in use for {held.label}, held by {held.held_by}.",
         f"{remedy} If {held.id} was abandoned, release it first.",
         task_id=wanted.id,
@@ -85,8 +84,7 @@ def _in_use(repo: Repo, held: Task, wanted: Task, remedy: str) -> OaError:
 def check_switch(repo: Repo, branch: str, *, detached: bool) -> None:
     """Refuses a switch that would change the board, or leave commits on no branch."""
     if repo.board_differs("HEAD", f"refs/heads/{branch}"):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"Switching to {branch} would change the board, as .openagents/ differs there.",
             f"Bring {branch} up to date from another worktree, or rename it to start afresh.",
             check="board_would_change",
@@ -151,8 +149,7 @@ def _check_not_shared(store: Store, repo: Repo, task: Task, changed: list[str]) 
         and not store.actor.is_behind(other.assignee, other.session)
     ]
     if others and "\n\nworktree " not in repo.run("worktree", "list", "--porcelain"):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"This is the only checkout, and {some(others)} may be working in it too, so these "
             f"changes may not all be yours: {some(changed)}.",
             "Commit your own files with git, then run `oa close`.",
@@ -176,8 +173,7 @@ def _check_not_elsewhere(repo: Repo, task: Task) -> None:
         return
     if folder := repo.worktree_of(branch):
         if repo.at(folder).changed_files() or not repo.is_ancestor(f"refs/heads/{branch}", "HEAD"):
-            raise OaError(
-                "conflict",
+            raise conflict(
                 f"The work on {task.label} is in {folder}, on {branch}.",
                 "Run `oa complete` there.",
                 task_id=task.id,

@@ -7,7 +7,7 @@ with the remote's by task and field, as the merge driver would, and the other fi
 import tempfile
 from pathlib import Path
 
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError, conflict, io_errors
 from oa_tui.core.git import fastforward, hooks
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.store.commands import merging
@@ -30,7 +30,7 @@ def _fast_forward(store: Store, branch: str, upstream: str) -> None:
     if old is None or repo.is_ancestor(new, old):
         return
     if not repo.is_ancestor(old, new):
-        raise OaError("conflict", "It has commits of its own.", "Pull it when you choose.")
+        raise conflict("It has commits of its own.", "Pull it when you choose.")
     repo.require_no_absent_worktree(branch)
     checkout, joined = repo.worktree_of(branch), []
     if checkout:
@@ -38,7 +38,7 @@ def _fast_forward(store: Store, branch: str, upstream: str) -> None:
         joined = _join_board(store, Repo(checkout), old, new)
     move = fastforward.BranchMove(branch, old, new, str(checkout) if checkout else None, joined)
     if not fastforward.run(repo, move):
-        raise OaError("conflict", "It moved meanwhile.", "Pull it when you choose.")
+        raise conflict("It moved meanwhile.", "Pull it when you choose.")
     if checkout:
         hooks.run_post_merge(hooks.folder_of(Repo(checkout)), checkout)
 

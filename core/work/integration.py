@@ -14,7 +14,7 @@ from typing import Any
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.checkouts import MERGE_PREFIX
-from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.errors import OaError, conflict, invalid, io_errors
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import last_lines, shorten, some
 from oa_tui.core.git import checkoutfiles, fastforward, hooks
@@ -62,8 +62,7 @@ def run(project: Project, merge: Merge) -> None:
         for _ in range(_ATTEMPTS):
             if _try_to_merge(project, merge):
                 return
-    raise OaError(
-        "conflict",
+    raise conflict(
         f"{merge.branch} moved during each of {_ATTEMPTS} merges. Nothing was changed.",
         "Try again when it is quieter.",
         check="branch_moved",
@@ -142,8 +141,7 @@ def _newest(repo: Repo, merge: Merge, tip: str) -> str:
         return upstream.tip
     builds_on_it = repo.ask("merge-base", upstream.tip, merge.commit) or tip
     if merge.push or not repo.is_ancestor(builds_on_it, tip):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{upstream.words}, which changes the board, so oa does not bring it up to date.",
             f"Pull {merge.branch}, then try again. The work is not at fault.",
             check="behind_upstream",
@@ -197,7 +195,7 @@ def require_same_board(repo: Repo, before: str, after: str) -> None:
     if repo.board_differs(before, after):
         reason = "The work changes .openagents/, so merging it would change the live board."
         remedy = "Send the work back, or merge it yourself."
-        raise OaError("conflict", reason, remedy, check="board_would_change")
+        raise conflict(reason, remedy, check="board_would_change")
 
 
 def _commit_merge(tree: Repo, merge: Merge) -> str:
@@ -215,8 +213,7 @@ def require_success(tree: Repo, done: CompletedProcess[str], merge: Merge) -> No
 
 
 def _failed(branch: str, cause: str, **details: Any) -> OaError:
-    return OaError(
-        "conflict",
+    return conflict(
         f"The merge into {branch} failed: {cause}.",
         "Nothing was changed. Send the work back, or merge it yourself and accept again.",
         check="merge",

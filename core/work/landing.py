@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import some
 from oa_tui.core.git import setupfiles, submodules, worktreestate
 from oa_tui.core.git.repo import Repo
@@ -53,8 +53,7 @@ def require_all_drawn(store: Store, key: str, change: Change) -> None:
     if change.is_merged:
         return
     if names := changes.unseen(store.project, change, changes.files(store.project, change)):
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"A review cannot draw all of {some(names)}. Nothing was merged.",
             "Look at that yourself. Then accept on the review page, or add --unseen.",
             task_id=key,

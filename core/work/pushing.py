@@ -1,7 +1,7 @@
 """Pushes what oa is about to land. It is never forced, and publishes nothing else."""
 
 from oa_tui.core.base import authority
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.text import count, shorten, without_passwords
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.paths import Project
@@ -42,8 +42,7 @@ def send(repo: Repo, remote: str, commit: str, branch: str, consequence: str) ->
     said = without_passwords(done.stderr.strip())
     if done.returncode:
         verdicts = [line.split("\t")[-1] for line in done.stdout.split("\n") if line[:1] == "!"]
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"The push to {remote} failed, so {consequence}:\n"
             + shorten("\n".join([*verdicts, said]), 600),
             f"The work is not at fault. Check that you can push {branch}, then try again.",

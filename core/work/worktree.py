@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.base import checkouts
-from oa_tui.core.base.errors import OaError, invalid, io_errors
+from oa_tui.core.base.errors import OaError, conflict, invalid, io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, lock
 from oa_tui.core.base.text import shell_word
@@ -275,6 +275,6 @@ def task_lock(
     """
     project.make_local()
     reason = f"oa is launching, deciding or merging {task_id} right now."
-    busy = OaError("conflict", reason, "Wait for that.", task_id=task_id, check="busy")
+    busy = conflict(reason, "Wait for that.", task_id=task_id, check="busy")
     path = project.local / "locks" / file_name(task_id, ".lock")
     return lock.passing(path, lock.default_wait() if seconds is None else seconds, busy)

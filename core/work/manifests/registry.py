@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError, conflict, io_errors
 from oa_tui.core.base.files import disk, fence
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.model import Json, explain, reading, without_blanks
@@ -106,9 +106,7 @@ def add(draft: Draft, fields: Json) -> Manifest:
     with reading("The manifest"):
         manifest = Manifest.model_validate(fields)
     if existing := draft.project.manifests().get(manifest.worker_id):
-        raise OaError(
-            "conflict", f"{manifest.worker_id} is already registered.", f"Edit {existing}."
-        )
+        raise conflict(f"{manifest.worker_id} is already registered.", f"Edit {existing}.")
     record = manifest.model_dump(mode="json", exclude_none=True)
     text = yaml.safe_dump({key: value for key, value in record.items() if value}, sort_keys=False)
     draft.write(draft.project.workers / f"{manifest.worker_id}{MANIFEST}", text.encode())

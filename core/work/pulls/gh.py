@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError, denied, io_errors
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git.repo import Repo
@@ -129,7 +129,7 @@ def _failure(host: str, done: timedgit.Done) -> OaError:
     if done.returncode == _NEEDS_SIGN_IN or "HTTP 401" in said:
         reason = f"gh is not signed in to {host}."
         remedy = f"Run `gh auth login`, and try again. {_AGAIN}"
-        return OaError("permission_denied", reason, remedy, check="not_signed_in")
+        return denied(reason, remedy, check="not_signed_in")
     if "rate limit" in said.lower() or "HTTP 429" in said:
         reason, remedy = f"{host}'s rate limit is reached.", f"Try again later. {_AGAIN}"
         return OaError("resource_limit_exceeded", reason, remedy, check="rate_limit")

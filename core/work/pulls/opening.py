@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import count, one_line, shorten, some
 from oa_tui.core.git import hooks
 from oa_tui.core.git.repo import Repo, branch_for
@@ -165,8 +165,7 @@ def _require_told_of_others(
     listing = ("log", "--no-show-signature", "--format=%h %s (%an)", head, "--not", *known, "--")
     if others := [shorten(one_line(line), 100) for line in repo.run(*listing).splitlines()]:
         notes.update(project, pull.task_id, others_head=head)
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"{pull.route.branch_name} has {count(len(others), 'commit')} that oa did not push: "
             f"{some(others)}. Nothing was pushed.",
             "Accept again to keep them, test them with the work, and push that on top.",
@@ -178,8 +177,7 @@ def _require_told_of_others(
 def _require_published(repo: Repo, base: str, pull: PullRequest, tip: str) -> None:
     """Refuses to push the agent's own commits if others, which no review showed, lie below them."""
     if unpublished := repo.run("rev-list", base, "--not", tip, "--").split():
-        raise OaError(
-            "conflict",
+        raise conflict(
             f"The work stands on {count(len(unpublished), 'commit')} that "
             f"{pull.route.base_name} lacks, which a push would publish too.",
             f"Have the agent rebase onto {pull.route.base_name}, or turn keepCommits off.",

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from oa_tui.core.agents.variables import for_workers
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import denied
 from oa_tui.core.work.manifests.model import Limits, Manifest
 from oa_tui.core.work.sandbox import tools
 from oa_tui.core.work.sandbox.view import ProjectView
@@ -31,8 +31,7 @@ def require() -> str:
         if not done.returncode:
             return program
         cause = f"bubblewrap cannot isolate here ({done.stderr.strip()})"
-    raise OaError(
-        "permission_denied",
+    raise denied(
         f"The worker must run in a sandbox, but {cause}.",
         "Install bubblewrap on Linux with user namespaces allowed. It will not run unconfined.",
         check="sandbox",
