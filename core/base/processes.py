@@ -17,6 +17,8 @@ from oa_tui.core.base.filenames import real_path
 T = TypeVar("T")
 
 HAS_PROC = sys.platform == "linux"
+_HASHED = "hashed"
+"""Stands for the boot in a token whose `started` is the identity that psutil gives."""
 
 
 class Process(NamedTuple):
@@ -28,7 +30,7 @@ class Process(NamedTuple):
     @property
     def token(self) -> str:
         """Names this very process, in a form that can be stored."""
-        return f"{self.pid}:{self.started}:{_boot()}:{_namespace()}"
+        return f"{self.pid}:{self.started}:{_boot() if HAS_PROC else _HASHED}:{_namespace()}"
 
     @property
     def words(self) -> list[str]:
@@ -85,6 +87,8 @@ def is_alive(token: str) -> bool | None:
     process = find(int(pid))
     if process is None and not HAS_PROC:
         return None if withoutproc.is_hidden(int(pid)) else False
+    if not HAS_PROC and f":{_HASHED}:" not in token:
+        return None  # Some process has its number, but their starts cannot be compared.
     return process is not None and process.token == token
 
 
@@ -154,7 +158,7 @@ def _folder_of(pid: int) -> str | None:
 
 @cache
 def _boot() -> str:
-    return _text("/proc/sys/kernel/random/boot_id")[:8] if HAS_PROC else ""
+    return _text("/proc/sys/kernel/random/boot_id")[:8]
 
 
 @cache

@@ -108,3 +108,12 @@ def test_a_process_that_a_sandbox_hides_is_not_taken_for_dead(through_psutil, mo
     token = processes.own_token()
     monkeypatch.setattr(psutil.Process, "status", refuse)
     assert processes.is_alive(token) is None
+
+
+def test_a_token_with_a_start_time_is_unknown_until_its_number_is_free(through_psutil, family):
+    namespace = processes.own_token().rpartition(":")[2]
+    token = f"{family.pid}:{int(psutil.Process(family.pid).create_time())}::{namespace}"
+    assert processes.is_alive(token) is None
+    family.stdin.close()
+    family.wait()
+    assert processes.is_alive(token) is False
