@@ -37,6 +37,11 @@ def _setting(root: Path, *keys: str) -> Any:
     return in_force(files, *keys)
 
 
+def _gave_its_pid(process: Process | None) -> bool:
+    """Whether a process has named itself to this hook, as Claude Code does from 2.1.214."""
+    return process is not None and str(process.pid) == os.environ.get("CLAUDE_PID")
+
+
 def _sandbox_parts(root: Path) -> "list[Part]":
     """Lets sandboxed commands in a worktree write the board. That path is this machine's own."""
     from oa_tui.core.agents.wiring import ListItem
@@ -109,7 +114,7 @@ class Claude(Agent):
                 file.write(f"export OA_ACTOR=claude OA_SESSION={shlex.quote(session)}\n")
 
     def is_program(self, process: Process) -> bool:
-        return str(process.pid) == os.environ.get("CLAUDE_PID") or super().is_program(process)
+        return _gave_its_pid(process) or super().is_program(process)
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         return tasklist.change_by(tool, given, response)
@@ -140,8 +145,9 @@ class Claude(Agent):
         return observed
 
     def reply(self, payload: Json, message: str, *, send_on: bool) -> Json:
-        """Sends it on by context too, since it shows a block as an error."""
-        return super().reply(payload, message, send_on=False)
+        """It shows a block as an error, but before 2.1.163 nothing else sends it on."""
+        must_block = send_on and not _gave_its_pid(calling_process())
+        return super().reply(payload, message, send_on=must_block)
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, _INTERRUPTED.encode()):

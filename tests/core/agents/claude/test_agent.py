@@ -5,6 +5,7 @@ import json
 import pytest
 
 from oa_tui.core.agents import catalog
+from oa_tui.core.agents.agent import calling_process
 from oa_tui.core.sessions import reply, summary
 from oa_tui.core.store.commands import messages, tasks, todos
 from tests.hooks.driver import Hooked, call, told
@@ -141,6 +142,16 @@ def test_a_message_is_kept_once_it_would_end_the_turn_by_itself(scratch, claude)
         answers.append(claude.is_sent_on())
     assert answers == [True] * 7 + [False]
     assert (claude.session.state, len(claude.session.undelivered)) == ("idle", 1)
+
+
+@pytest.mark.parametrize("pid", ["none", "inherited", "own"])
+def test_a_stop_is_blocked_unless_it_is_known_to_take_context(scratch, claude, monkeypatch, pid):
+    own = calling_process().pid
+    monkeypatch.setenv("CLAUDE_PID", {"none": "", "inherited": f"{own + 1}", "own": f"{own}"}[pid])
+    scratch.store("pat", person=True).apply(messages.send, "s1", "Mind the cache")
+    answer = claude.send("Stop")
+    assert "Mind the cache" in told(answer)
+    assert list(answer) == (["hookSpecificOutput"] if pid == "own" else ["decision", "reason"])
 
 
 def test_set_up_lets_a_sandbox_write_the_board_from_a_worktree(scratch, tmp_path):
