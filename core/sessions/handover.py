@@ -37,7 +37,7 @@ def take_over(project: Project, signal: Signal) -> Json:
             heard = [message for message in mail.stored(old) if message not in unheard]
             fields = {"state": "ended", "heir": signal.session, "messages": heard or None}
             todofile.write(path, todofile.updated(old, fields))
-            inherited["messages"] = unheard or None
+            inherited["messages"] = list(map(mail.from_its_start, unheard)) or None
             with suppress(OaError):  # A sandbox may forbid it.
                 authority.vouch(project.root, "heir", old_id, signal.session)
                 for message in unheard:

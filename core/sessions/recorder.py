@@ -16,7 +16,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
-from oa_tui.core.sessions.reply import Reply, cut_at_a_line
+from oa_tui.core.sessions.reply import Reply, cut_at_a_line, in_parts
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import ledgerfile
 
@@ -168,7 +168,7 @@ def _news(project: Project, record: Json, signal: Signal) -> tuple[Feedback, Jso
     if greets and not record.get("greeted"):
         reply.add(_greeting(signal))
         reply.add(cut_at_a_line(checklist.reminder(record), signal.limits.reply // 2))
-    news = record.get("news") or []
+    news = [part for text in record.get("news") or () for part in in_parts(text)]
     told = reply.take([f"From the board:\n{quoted(text)}" for text in news])
     fields = _add_edits_and_messages(project, record, signal, reply)
     return Feedback(reply.text), fields | {"greeted": greets or None, "news": news[told:] or None}

@@ -2,7 +2,12 @@
 
 from collections.abc import Sequence
 
+from oa_tui.core.base.text import quoted
+
 _GAP = "\n\n"
+_LONGEST_PART = 9_000
+"""With a heading, this fits the shortest reply that any agent takes."""
+_LONGEST_HEADING = 200
 
 
 def length(text: str) -> int:
@@ -19,6 +24,22 @@ def cut_at_a_line(text: str, room: int) -> str:
         if used > room:
             return "\n".join(lines[:number])
     return text
+
+
+def in_parts(text: str) -> list[str]:
+    """Splits a text into parts that each fit a reply once quoted, between lines where it can."""
+    parts, used = [""], 0
+    for line in text.splitlines(keepends=True):
+        step = len(line) if length(quoted(line)) < _LONGEST_PART else _LONGEST_PART // 3
+        for start in range(0, len(line), step):
+            piece = line[start : start + step]
+            size = length(quoted(piece)) + 1
+            if used + size > _LONGEST_PART:
+                parts.append("")
+                used = 0
+            parts[-1] += piece
+            used += size
+    return parts
 
 
 class Reply:
@@ -57,4 +78,5 @@ class Reply:
 
     def _fits(self, paragraph: str) -> bool:
         # One that is too long for any reply goes alone, or it would hold up the rest for good.
-        return not self.text or length(paragraph) <= self.room
+        never_fits = length(paragraph) > _LONGEST_PART + _LONGEST_HEADING
+        return length(paragraph) <= self.room or (never_fits and not self.text)

@@ -135,6 +135,44 @@ def test_long_news_comes_whole_in_replies_that_it_does_not_cut(scratch, claude):
     assert claude.session.undelivered == []
 
 
+def unquoted(replies):
+    return [line[2:] for each in replies for line in each.split("\n") if line.startswith("> ")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a\n" * 3999 + "z", "a" + "\n" * 7998 + "z", "\N{FIRE}" * 8000],
+    ids=["short", "blank", "wide"],
+)
+def test_one_message_that_outgrows_a_reply_comes_whole_in_parts(scratch, claude, text):
+    pat = scratch.store("pat", person=True)
+    for each in (text, "Next"):
+        pat.apply(messages.send, "s1", each)
+    replies = [told(claude.tool())]
+    assert len(claude.session.undelivered) == 2
+    replies += [told(claude.send("Stop")) for _ in range(3)]
+    assert max(map(reply.length, replies)) <= 10_000
+    gap = "\n" if "\n" in text else ""
+    assert gap.join(unquoted(replies)) == f"{text}{gap}Next"
+    assert "an agent" not in "".join(replies) and claude.session.undelivered == []
+
+
+def test_a_clear_between_two_parts_starts_the_message_again(scratch):
+    with standing_in(scratch) as agent:
+        agent.prompt()
+        scratch.store("pat", person=True).apply(messages.send, "s1", "a\n" * 4000)
+        assert "part 1 of 2" in told(agent.tool())
+        assert "part 1 of 2" in told(agent.cleared_to("s2").send("SessionStart", source="clear"))
+
+
+def test_the_many_steps_of_a_task_come_whole_in_parts(scratch, claude):
+    steps = [{"content": f"Step {n} of the cart", "status": "pending"} for n in range(500)]
+    scratch.write(task("a", steps=steps)).store("claude", "s1").apply(tasks.start, "a")
+    replies = [told(claude.tool()) for _ in range(3)]
+    assert max(map(reply.length, replies)) <= 10_000
+    assert unquoted(replies)[1:-1] == [f"- [pending] {step['content']}" for step in steps]
+
+
 def test_a_message_is_kept_once_it_would_end_the_turn_by_itself(scratch, claude):
     pat, answers = scratch.store("pat", person=True), []
     for number in range(8):

@@ -21,7 +21,7 @@ from tests.core.answering.waiting import (
     start_hook,
 )
 from tests.core.workers.crew import eventually
-from tests.hooks.driver import Hooked, call
+from tests.hooks.driver import Hooked, call, told
 from tests.hooks.standin import standing_in
 from tests.support import OA
 
@@ -185,6 +185,19 @@ def test_a_message_wakes_it_once(scratch, claude):
         assert hook.stderr.read() == f"Message from pat, through oa ({sent['id']}):\n> /clear\n"
     assert (claude.session.state, claude.session.undelivered) == ("working", [])
     assert claude.tool() == {}
+
+
+def test_a_long_message_wakes_it_with_the_part_that_fits(scratch, claude):
+    with ended_afterwards(start_hook(claude, "Stop")) as hook:
+        eventually(mailbox.folder_of(claude.id).is_dir)
+        pat = scratch.store("pat", person=True)
+        pat.apply(messages.send, claude.id, "a\n" * 4000)
+        assert waking.wake(pat, claude.session)
+        assert hook.wait(60) == 2
+        first = hook.stderr.read()
+    assert len(first) <= 10_000
+    assert (first + told(claude.tool())).count("> a") == 4000
+    assert claude.session.undelivered == []
 
 
 def test_the_waking_hook_ends_when_a_turn_begins(claude):
