@@ -71,9 +71,9 @@ def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Jso
                         hits[index] = data.rfind(needle, floor, max(floor, start))
 
 
-def time_of(line: Json) -> float:
+def time_of(line: Json, key: str = "timestamp") -> float:
     with suppress(ValueError, OverflowError):
-        return clock.parse(str(line.get("timestamp"))).timestamp()
+        return clock.parse(str(line.get(key))).timestamp()
     return 0.0
 
 

@@ -31,13 +31,14 @@ def take_over(project: Project, signal: Signal) -> Json:
     with activity.locked(project, old_id) as has_lock:
         activity.append(log, activity.read(log), Observation("end", signal.seen.at, text="clear"))
         old = todofile.read(path) or {"todos": []}
-        inherited: Json = {}
+        inherited: Json = {"greeted": None}
         if has_lock:
             unheard = mail.waiting(old)
             heard = [message for message in mail.stored(old) if message not in unheard]
             fields = {"state": "ended", "heir": signal.session, "messages": heard or None}
             todofile.write(path, todofile.updated(old, fields))
-            inherited["messages"] = list(map(mail.from_its_start, unheard)) or None
+            if unheard:
+                inherited["messages"] = [mail.from_its_start(message) for message in unheard]
             with suppress(OaError):  # A sandbox may forbid it.
                 authority.vouch(project.root, "heir", old_id, signal.session)
                 for message in unheard:
@@ -67,6 +68,8 @@ def _predecessor(project: Project, signal: Signal) -> str | None:
         if record.get("source") != signal.agent or record.get("sessionId") == signal.session:
             continue
         if record.get("parentId") or record.get("heir"):
+            continue
+        if signal.may_replace and not signal.may_replace(str(record["sessionId"])):
             continue
         if processes and summary.place.processes == processes:
             return str(record["sessionId"])

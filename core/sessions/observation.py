@@ -118,7 +118,11 @@ class Signal(NamedTuple):
     can_listen: bool = False
     """Whether the hook's reply reaches the model."""
     after_clear: bool = False
-    """Whether this session begins because the person cleared another, or branched from it."""
+    """Whether this session may begin because the person cleared another, or branched from it."""
+    may_replace: Callable[[str], bool] | None = None
+    """Tells by its id whether a session can be that other, where one process has several open."""
+    ends_another: bool = False
+    """Whether the other's end tells of this start, which may be after this one's first event."""
     may_stop: Callable[[], bool] | None = None
     """Tells whether the agent has a reason of its own to stop, such as plan mode."""
     todo_tool_off: bool = False

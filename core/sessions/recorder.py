@@ -75,9 +75,15 @@ def _record(project: Project, signal: Signal) -> Feedback:
         if signal.seen.kind in _ENDINGS:
             return Feedback()
         inherited = _begin(project, signal)
+    elif signal.ends_another:
+        from oa_tui.core.sessions import handover
+
+        inherited = handover.take_over(project, signal)
     with activity.locked(project, signal.session) as has_lock:
         log = activity.read(log_path)
         if _is_a_late_start(log.summary, signal):
+            if inherited and has_lock and (record := todofile.read(path)):
+                todofile.write(path, todofile.updated(record, inherited))
             return Feedback()
         try:
             if not has_lock:
@@ -89,7 +95,9 @@ def _record(project: Project, signal: Signal) -> Feedback:
                 "updatedAt": None,
                 "todos": [],
             }
-            new = _with_event(old or todofile.updated(blank, inherited), signal)
+            # Another hook may have made the file while this one fetched what it inherits.
+            before = todofile.updated(old or blank, inherited)
+            new = _with_event(before, signal)
         except (OaError, ValueError):
             activity.append(log_path, log, signal.seen, signal.place)
             raise
@@ -104,7 +112,7 @@ def _record(project: Project, signal: Signal) -> Feedback:
             with atomic.without_waiting_for_the_drive():
                 todofile.write(path, new | {"updatedAt": clock.iso(clock.now())})
             try:
-                mail.Inbox(project.root, signal.session).spend_vouchers(old or inherited, new)
+                mail.Inbox(project.root, signal.session).spend_vouchers(before, new)
                 with atomic.without_waiting_for_the_drive():
                     _log(project, old, new, signal)
             except OaError as error:  # The receipt is written, so the agent must still be told.
@@ -125,8 +133,8 @@ def _begin(project: Project, signal: Signal) -> Json:
     from oa_tui.core.sessions import handover, launches, pruning
 
     pruning.prune(project)
-    if signal.after_clear:
-        return handover.take_over(project, signal)
+    if signal.after_clear and (inherited := handover.take_over(project, signal)):
+        return inherited
     return launches.take_over(project, signal)
 
 

@@ -36,7 +36,7 @@ class Screen:
     def prompt(self, text, *steps):
         """Send a prompt, which the model answers with `steps`. Use a new `text` each time."""
         self.agent.script(*steps)
-        self._submit(text)
+        self.submit(text)
         self.wait_for_requests(1)
 
     def wait_for_requests(self, count):
@@ -74,12 +74,12 @@ class Screen:
     def clear(self, said):
         """Start a new conversation. `said` is some text of the old one that is on the screen."""
         self.pane.wait_for(said)
-        self._submit(self.clear_command)
+        self.submit(self.clear_command)
         self.pane.wait_for_no(said)
         self.pane.wait_for(self.started)
 
     def exit(self):
-        self._submit(self.exit_command)
+        self.submit(self.exit_command)
         self._wait_for_shell()
 
     def kill(self):
@@ -90,7 +90,7 @@ class Screen:
     def _interrupt(self):
         self.pane.press("Escape")
 
-    def _submit(self, text):
+    def submit(self, text):
         self.pane.paste(text)
         self.pane.wait_for(text)
         _pause_like_a_person()

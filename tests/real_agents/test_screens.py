@@ -232,6 +232,25 @@ def test_the_state_follows_the_screen(variant, options, scratch, home):
         pytest.fail("\n\n".join(mistakes), pytrace=False)
 
 
+def test_the_task_follows_copilot_through_clears_with_no_prompt_between(scratch, home):
+    agent = RealAgent("copilot", scratch.write(task("a")), home)
+    agent.setup()
+    with Terminal(agent) as terminal:
+        screen = new_screen(agent, terminal)
+        check = Checks(screen, mistakes := [])
+        screen.start()
+        send_a_prompt(screen, check)
+        scratch.oa("next", "--as", "copilot", "--session", check.current()["sessionId"])
+        for _ in range(2):
+            check.expect_new_session()
+            screen.submit("/clear")
+            screen.pane.wait_until(check.current, "the next session")
+            check.state("/clear", "idle", holds_the_task)
+        screen.prompt("Carry on from here", say("Carrying on."))
+        assert "You hold the oa task a" in agent.heard(0)
+    assert not mistakes, mistakes
+
+
 def meet_an_extensions_dialog(screen, check, prompt):
     screen.prompt(prompt, script_with_permission("deploy.sh"), say("It is live."))
     screen.wait_for_permission_request()

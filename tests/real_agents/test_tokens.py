@@ -115,7 +115,7 @@ def test_a_fork_of_codex_does_not_count_its_parents_again(scratch, home):
         screen.prompt("Begin", todos("pending"), say("Begun."))
         wait_for_tokens(screen.pane, agent, lambda: 2)
         screen.wait_for_end_of_turn()
-        screen._submit("/fork")
+        screen.submit("/fork")
         screen.pane.wait_for("Use current Git worktree")
         screen.pane.press("Enter")
         screen.pane.wait_for("forked from")

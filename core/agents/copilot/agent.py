@@ -199,8 +199,9 @@ class Copilot(Agent):
             rows = state.todos(session) if signal.seen.tool in _MAY_CHANGE_THE_LIST else None
             if rows is not None:
                 return signal._replace(change=lambda _: as_todos(rows))
-        if signal and event == "SessionStart":
-            return signal._replace(may_be_late=True)
+        if signal and is_own and event in ("SessionStart", "UserPromptSubmit"):
+            # The clearing of a blank session may have fired no hook.
+            return signal._replace(may_be_late=True, after_clear=True, may_replace=state.is_blank)
         return signal
 
     def _request(self, payload: Json) -> Signal | None:
@@ -215,12 +216,20 @@ class Copilot(Agent):
 
     def _start_after_clear(self, payload: Json) -> Signal | None:
         """Returns the start of the next session, of which its hooks tell only at the prompt."""
-        caller = calling_process()
-        if not caller or not (session := state.successor(payload["session_id"], caller.pid)):
+        caller, ending = calling_process(), payload["session_id"]
+        session = state.successor(ending, caller.pid, records.time_of(payload)) if caller else None
+        if not session:
             return None
         start = {"hook_event_name": "SessionStart", "source": "clear", "session_id": session}
         signal = super().signal(payload | start | {"transcript_path": state.transcript_of(session)})
-        return signal._replace(can_listen=False) if signal else None
+        if signal is None:
+            return None
+        return signal._replace(
+            can_listen=False,
+            may_be_late=True,
+            ends_another=True,
+            may_replace=lambda other: other == ending or state.is_blank(other),
+        )
 
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
         observed = super().observe(seen, payload)

@@ -8,6 +8,7 @@ from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.payloads import section, text
 from oa_tui.core.base import processes
 from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import disk
 from oa_tui.core.sessions.items import MAX_TODOS
 from oa_tui.core.sessions.observation import Json
 
@@ -15,6 +16,8 @@ TRANSCRIPT = "events.jsonl"
 _LONG_TURN = 32 << 20
 _WRITING = 2.0
 """The most seconds that a hook waits for the transcript."""
+_CLEARING = 10.0
+"""The most seconds from the opening of a session to the end of the one that it replaces."""
 _ROUNDING = 0.0005
 
 
@@ -112,18 +115,27 @@ def todos(session: str) -> list[Json] | None:
     ]
 
 
-def successor(session: str, pid: int) -> str | None:
-    """Returns the blank session that `/clear` has opened in place of one that is ending.
+def successor(session: str, pid: int, ended_at: float) -> str | None:
+    """Returns the session that `/clear` has opened in place of one that is ending.
 
     The hook's payload is the same for `/clear` and `/exit`, but the process holds a lock in the
-    folder of each session that it has open.
+    folder of each session that it has open. The hook can be slower than the next prompt.
     """
-    listed = configfiles.lookup(home() / "open-sessions-state.json")
-    others = [
-        other
-        for other in (listed if isinstance(listed, dict) else ())
+    listed = section(configfiles.lookup(home() / "open-sessions-state.json"))
+    opened_at = {
+        other: records.time_of(section(listed, other), "openedAt")
+        for other in listed
         if other != session and (folder_of(other) / f"inuse.{pid}.lock").exists()
-    ]
-    if len(others) == 1 and not any(events(transcript_of(others[0]), "user.message")):
-        return str(others[0])
-    return None
+    }
+    if not opened_at:
+        return None
+    newest = max(opened_at, key=opened_at.__getitem__)
+    return newest if is_blank(newest) or abs(ended_at - opened_at[newest]) < _CLEARING else None
+
+
+def is_blank(session: str) -> bool:
+    """Whether a session has had no prompt. Until then it has no transcript, or a short one."""
+    transcript = transcript_of(session)
+    return disk.size(Path(transcript)) < records.TAIL and not any(
+        events(transcript, "user.message")
+    )

@@ -1,22 +1,29 @@
 """Copilot CLI's hooks, beside the files that it keeps for a session."""
 
+import itertools
 import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from oa_tui.core.agents import catalog
+from oa_tui.core.agents import catalog, records
 from oa_tui.core.agents.agent import calling_process
 from oa_tui.core.agents.copilot import state
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.sessions import handover
+from oa_tui.core.store.commands import messages
 from oa_tui.core.store.reader import Reader
 from tests.hooks import copilotfiles
-from tests.hooks.driver import Hooked, call
+from tests.hooks.driver import Hooked, call, told
 from tests.support import task
 
 SUBAGENT = {"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s1"}
+
+
+def minute(number):
+    return f"2026-01-01T00:0{number}:00.000Z"
 
 
 class Copilot(Hooked):
@@ -43,9 +50,15 @@ class Copilot(Hooked):
         self.send("Notification", notification_type="permission_prompt", **fields)
 
     def hold_open(self):
-        """Leaves the signs that the process which runs the hooks has this session open."""
+        """Leaves the signs that the process which runs the hooks has this session open.
+
+        Session sN was opened at N minutes past midnight.
+        """
         (self.folder / f"inuse.{calling_process().pid}.lock").touch()
-        listed = {folder.name: {} for folder in self.folder.parent.iterdir()}
+        listed = {
+            folder.name: {"openedAt": minute(folder.name[1:])}
+            for folder in self.folder.parent.iterdir()
+        }
         (state.home() / "open-sessions-state.json").write_text(json.dumps(listed))
 
 
@@ -214,8 +227,80 @@ def test_only_a_blank_session_in_the_same_process_takes_the_task_over(agent, is_
         other.log("user.message")
     agent.send("SessionEnd", reason="user_exit")
     assert agent.session.state == "ended"
-    holders = [s["sessionId"] for s in agent.scratch.oa("sessions") if s["taskId"]]
-    assert holders == ["s2" if is_blank else "s1"]
+    assert holders(agent.scratch) == ["s2" if is_blank else "s1"]
+
+
+def holders(scratch):
+    return [session["sessionId"] for session in scratch.oa("sessions") if session["taskId"]]
+
+
+@pytest.fixture
+def holder(agent):
+    agent.log("user.message")
+    agent.scratch.write(task("a")).oa("next", "--as", "copilot", "--session", "s1")
+    return agent
+
+
+def test_the_task_goes_to_the_last_of_two_quick_clears(scratch, holder):
+    for session in ("s3", "s2"):
+        Copilot(scratch, session).hold_open()
+    holder.send("SessionEnd", reason="user_exit")
+    assert holders(scratch) == ["s3"]
+
+
+@pytest.mark.parametrize("first_event", ["SessionStart", "UserPromptSubmit"])
+def test_the_task_leaves_a_blank_session_that_was_cleared_with_no_hook(
+    scratch, holder, first_event
+):
+    Copilot(scratch, "s2").hold_open()
+    holder.send("SessionEnd", reason="user_exit")
+    assert "You hold the oa task a" in told(Copilot(scratch, "s3").send(first_event))
+    assert holders(scratch) == ["s3"]
+
+
+@pytest.mark.parametrize(
+    "events", list(itertools.permutations(["SessionStart", "UserPromptSubmit"]))
+)
+def test_what_one_hook_inherits_is_kept_though_another_overtakes_it(
+    scratch, holder, monkeypatch, events
+):
+    def take_over_slowly(project, signal):
+        monkeypatch.setattr(handover, "take_over", take_over)
+        inherited = take_over(project, signal)
+        heir.send(events[1])
+        return inherited
+
+    Copilot(scratch, "s2").hold_open()
+    holder.send("SessionEnd", reason="user_exit")
+    scratch.store("pat", person=True).apply(messages.send, "s2", "Still wanted")
+    heir, take_over = Copilot(scratch, "s3"), handover.take_over
+    monkeypatch.setattr(handover, "take_over", take_over_slowly)
+    heard = told(heir.send(events[0])) + told(heir.tool())
+    assert "Still wanted" in heard and "You hold the oa task a" in heard
+
+
+def test_the_task_follows_a_clear_whose_hook_is_slower_than_the_next_prompt(scratch, holder):
+    (heir := Copilot(scratch, "s2")).hold_open()
+    heir.prompt()
+    heir.log("user.message")
+    holder.send("SessionEnd", reason="user_exit", timestamp=minute(2))
+    assert (holders(scratch), heir.session.state) == (["s2"], "working")
+    assert "You hold the oa task a" in told(heir.tool())
+
+
+def test_a_session_beside_the_holder_takes_nothing_and_nor_does_its_heir(scratch, holder):
+    (beside := Copilot(scratch, "s2")).prompt()
+    beside.log("user.message")
+    holder.tool()
+    for session in (holder, Copilot(scratch, "s3")):
+        session.hold_open()
+    beside.send("SessionEnd", reason="user_exit")
+    assert (holders(scratch), scratch.session("s2")["heir"]) == (["s1"], "s3")
+
+
+def test_a_session_whose_prompt_is_far_back_is_not_blank(holder):
+    holder.log("assistant.message", content="x" * records.TAIL)
+    assert not state.is_blank(holder.id)
 
 
 def test_its_tokens_include_those_of_its_subagents(agent):
