@@ -34,7 +34,8 @@ _OF_MEMBERS = {
 
 
 def completed(payload):
-    whole = {"transcript_path": "", "cwd": ""} | _REQUIRED[payload["hook_event_name"]] | payload
+    common = {"transcript_path": os.path.expanduser("~/.claude/projects/shop/s1.jsonl"), "cwd": ""}
+    whole = common | _REQUIRED[payload["hook_event_name"]] | payload
     for key, required in _OF_MEMBERS.items():
         if key in whole:
             whole[key] = [required | member for member in whole[key]]

@@ -283,6 +283,10 @@ class Agent(ABC):
     borrows_hooks = False
     """Whether it also runs the hooks that were set up for another agent."""
 
+    def has_sent(self, payload: Json) -> bool:
+        """Whether it ran this hook itself. Only an agent whose hooks others run need tell."""
+        return True
+
     def in_usual_shape(self, payload: Json) -> Json | None:
         """Returns a hook's payload with the usual names for its fields. None if it is another's."""
         return payload

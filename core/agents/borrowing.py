@@ -1,7 +1,7 @@
 """Tells which program is really running a hook, since some load the hooks of another agent.
 
-Such a program gives the hook that agent's variable for the project's folder, and beside it one of
-its own, such as `TOY_PROJECT_DIR`.
+Such a program may give the hook a variable of its own for the project's folder, such as
+`TOY_PROJECT_DIR`. One that does not is known by the lack of that agent's own signs.
 """
 
 import os
@@ -9,6 +9,9 @@ from pathlib import Path
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions import todofile
+from oa_tui.core.sessions.observation import Json
 
 _ENDING = "_PROJECT_DIR"
 
@@ -39,6 +42,14 @@ def agent_to_record(named: Agent) -> Agent | None:
             has_own_hooks = other.is_wired(Path(folder)) or other.is_wired_for_user()
             return None if has_own_hooks else other
     return named
+
+
+def is_a_strangers(project: Project, agent: Agent, payload: Json) -> bool:
+    """Whether an event shows no sign of the agent, and nor has any before it in that session."""
+    if agent.has_sent(payload):
+        return False
+    record = todofile.read(todofile.find(project.todos, payload["session_id"])) or {}
+    return record.get("source") != agent.name
 
 
 def name_to_serve(declared: str | None) -> str | None:

@@ -43,6 +43,8 @@ def run(arguments: list[str]) -> int:
         project = locate(Path(folder)) if folder else _project_of(agent, payload)
         if (is_users or waits) and not project.exists():
             project = project._replace(is_outside=True)
+        if borrowing.is_a_strangers(project, agent, payload):
+            return 0
         level: userlevel.Level = "user" if is_users else "project"
         if waits:
             status = _wait(agent, payload, project)

@@ -31,7 +31,10 @@ _MARKS = {"+": "completed", ">": "in_progress", "-": "cancelled", "!": "blocked"
 def call(arguments, payload):
     """The hook's reply. It must exit 0, whatever it is given."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    session = payload.get("session_id") if isinstance(payload, dict) else None
+    is_claudes = "claude" in arguments and isinstance(session, str) and session.isprintable()
     with (
+        mock.patch.dict("os.environ", {"CLAUDE_CODE_SESSION_ID": session} if is_claudes else {}),
         mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(data))),
         redirect_stdout(io.StringIO()) as output,
     ):

@@ -15,6 +15,7 @@ from tests.hooks.driver import Hooked, call, told
 def in_project(scratch, monkeypatch):
     scratch.project.make_local()
     monkeypatch.chdir(scratch.root)
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s1")
 
 
 def logged(scratch):

@@ -27,7 +27,7 @@ def test_an_early_stop_is_answered_with_the_unfinished_items(scratch, name):
     agent = Hooked(scratch, name)
     agent.write("+cart >tax pay")
     reply = agent.send("Stop")
-    assert reply.get("decision") == (None if name == "claude" else "block")
+    assert reply["decision"] == "block"
     assert told(reply).splitlines()[1:3] == ["- [in_progress] tax", "- [pending] pay"]
     assert agent.session.state == "working"
 

@@ -13,6 +13,7 @@ from oa_tui.core.agents.claude import plans, tasklist
 from oa_tui.core.agents.configfiles import in_force
 from oa_tui.core.agents.payloads import objects, section, text
 from oa_tui.core.agents.records import Spent
+from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.processes import Process
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal
@@ -115,6 +116,16 @@ class Claude(Agent):
 
     def is_program(self, process: Process) -> bool:
         return _gave_its_pid(process) or super().is_program(process)
+
+    def has_sent(self, payload: Json) -> bool:
+        """Every version names its transcript, and from 2.1.132 its session in a variable too."""
+        if os.environ.get("CLAUDE_CODE_SESSION_ID") == payload["session_id"]:
+            return True
+        transcript = Path(os.path.expanduser(text(payload, "transcript_path")))
+        if Path(real_path(transcript)).is_relative_to(real_path(home() / "projects")):
+            return True
+        caller = calling_process()
+        return caller is not None and self.is_program(caller)
 
     def list_change(self, tool: str, given: Json, response: Any) -> ListChange | None:
         return tasklist.change_by(tool, given, response)
