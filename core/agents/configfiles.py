@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents.payloads import section
+from oa_tui.core.agents.payloads import value_at
 
 
 def lookup(path: Path, *keys: str) -> Any:
@@ -21,7 +21,7 @@ def lookup(path: Path, *keys: str) -> Any:
             value = jsonc.loads(text)
     except (OSError, ValueError):
         return None
-    return section(value, *keys[:-1]).get(keys[-1]) if keys else value
+    return value_at(value, *keys)
 
 
 def in_force(paths: Iterable[Path], *keys: str) -> Any:

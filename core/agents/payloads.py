@@ -3,8 +3,10 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
@@ -27,11 +29,17 @@ def text(payload: Json, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def value_at(data: object, *keys: str) -> Any:
+    """Returns the value at a path of keys, or None."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, Mapping) else None
+    return data
+
+
 def section(data: object, *keys: str) -> Json:
     """Returns the object at a path of keys, or an empty one."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
+    found = value_at(data, *keys)
+    return found if isinstance(found, dict) else {}
 
 
 def objects(listed: object) -> list[Json]:

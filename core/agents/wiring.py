@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from oa_tui.core.agents import jsonc
+from oa_tui.core.agents.payloads import value_at
 
 _OR_TRUE = " || true"
 
@@ -68,12 +69,6 @@ def _render(file: str, document: MutableMapping[str, Any], like: str) -> str:
     return text if document or jsonc.comments(text) else ""
 
 
-def _at(value: Any, keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
-
-
 def _section(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> MutableMapping[str, Any]:
     """Returns the section that the keys lead to, and makes any that is missing on the way."""
     for key in keys:
@@ -87,9 +82,9 @@ def _section(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> Mutab
 
 def _prune(document: MutableMapping[str, Any], keys: tuple[str, ...]) -> None:
     """Removes a value, and each section that this leaves empty."""
-    while len(keys) > 1 and len(_at(document, keys[:-1])) == 1:
+    while len(keys) > 1 and len(value_at(document, *keys[:-1])) == 1:
         keys = keys[:-1]
-    del _at(document, keys[:-1])[keys[-1]]
+    del value_at(document, *keys[:-1])[keys[-1]]
 
 
 def _appended(toml: str, keys: tuple[str, ...], value: Any) -> str:
@@ -109,7 +104,7 @@ class Setting(NamedTuple):
     purpose: str
 
     def is_in(self, text: str) -> bool:
-        return bool(_at(parse(self.file, text), self.keys) == self.value)
+        return bool(value_at(parse(self.file, text), *self.keys) == self.value)
 
     def add(self, text: str) -> str:
         document = parse(self.file, text)
@@ -129,9 +124,9 @@ class Setting(NamedTuple):
 
     def remove(self, text: str, original: str) -> str:
         document = parse(self.file, text)
-        current = _at(document, self.keys)
+        current = value_at(document, *self.keys)
         if current == self.value or (current is not None and isinstance(self.value, dict)):
-            if (earlier := _at(parse(self.file, original), self.keys)) is None:
+            if (earlier := value_at(parse(self.file, original), *self.keys)) is None:
                 _prune(document, self.keys)
             else:
                 _section(document, self.keys[:-1])[self.keys[-1]] = earlier
@@ -161,7 +156,7 @@ class Hooks(NamedTuple):
 
     def is_ours(self, hook: Any) -> bool:
         ours = rf"(^|[ /])(oa|oa_tui)'? hook {re.escape(self.agent)}\s*{self.option}\s*$"
-        command = str(_at(hook, ("command",))).removesuffix(_OR_TRUE)
+        command = str(value_at(hook, "command")).removesuffix(_OR_TRUE)
         return bool(re.search(ours, command))
 
     def is_in(self, text: str) -> bool:
@@ -174,7 +169,7 @@ class Hooks(NamedTuple):
             raise ValueError("an event's hooks are not a list")
         kept = []
         for group in groups:
-            hooks = _at(group, ("hooks",))
+            hooks = value_at(group, "hooks")
             if not isinstance(hooks, list) or not any(map(self.is_ours, hooks)):
                 kept.append(group)
             elif others := [hook for hook in hooks if not self.is_ours(hook)]:
@@ -289,7 +284,7 @@ class ListItem(NamedTuple):
 
     def remove(self, text: str, original: str) -> str:
         document = parse(self.file, text)
-        if isinstance(items := _at(document, self.keys), list) and self.item in items:
+        if isinstance(items := value_at(document, *self.keys), list) and self.item in items:
             items.remove(self.item)
             if not items:
                 _prune(document, self.keys)
