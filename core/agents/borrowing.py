@@ -8,7 +8,8 @@ import os
 from pathlib import Path
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import todofile
 from oa_tui.core.sessions.observation import Json

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.errors import io_errors
 from oa_tui.core.base.filenames import file_name

@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from oa_tui.core.agents import borrowing, catalog, userlevel
-from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import text
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext

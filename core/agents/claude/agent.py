@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
-from oa_tui.core.agents.agent import Agent, HookResult, Source, calling_process
+from oa_tui.core.agents.agent import Agent, HookResult, Source
 from oa_tui.core.agents.claude import plans, tasklist
 from oa_tui.core.agents.configfiles import in_force
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import objects, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.filenames import real_path

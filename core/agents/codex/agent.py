@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import configfiles, payloads, records
-from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.agent import Agent
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import list_in, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts, processes

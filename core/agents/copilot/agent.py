@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oa_tui.core.agents import configfiles, records
-from oa_tui.core.agents.agent import Agent, calling_process
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.copilot import asking, state
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import as_todos, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts

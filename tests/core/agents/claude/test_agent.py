@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.agents.agent import calling_process
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.sessions import reply, summary
 from oa_tui.core.store.commands import messages, tasks, todos
 from tests.hooks.driver import Hooked, call, told

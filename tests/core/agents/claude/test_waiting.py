@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from oa_tui.core.agents.agent import calling_process
 from oa_tui.core.agents.claude import waiting
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.answering import answers, waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import MAX_TEXT

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from oa_tui.core.agents import catalog, records
-from oa_tui.core.agents.agent import calling_process
 from oa_tui.core.agents.copilot import state
+from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.overview.sessions import usage_of
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.sessions import handover
