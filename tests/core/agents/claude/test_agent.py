@@ -16,13 +16,6 @@ BASH = {"tool_name": "Bash", "tool_input": {"command": "make"}}
 TEAMMATE = {"id": "t1", "type": "teammate"}
 
 
-@pytest.fixture
-def claude(scratch):
-    agent = Hooked(scratch)
-    agent.prompt()
-    return agent
-
-
 def test_an_interrupt_ends_the_turn_and_its_request(claude):
     claude.send("PermissionRequest", **BASH)
     claude.send("Interrupt", reason="permission_denied")

@@ -21,18 +21,11 @@ from tests.core.answering.waiting import (
     start_hook,
 )
 from tests.core.workers.crew import eventually
-from tests.hooks.driver import Hooked, call, told
+from tests.hooks.driver import call, told
 from tests.hooks.standin import standing_in
 from tests.support import OA
 
 QUESTIONS = [{"question": "Which one?", "options": [{"label": "Redis"}, {"label": "Postgres"}]}]
-
-
-@pytest.fixture
-def claude(scratch):
-    agent = Hooked(scratch)
-    agent.prompt()
-    return agent
 
 
 @pytest.fixture

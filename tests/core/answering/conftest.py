@@ -1,0 +1,1 @@
+from tests.core.agents.claude.conftest import claude  # noqa: F401
