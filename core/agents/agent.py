@@ -124,6 +124,15 @@ class Agent(HookReader):
             file, self.name, events, {"type": "command", "command": command, "timeout": timeout}
         )
 
+    def mcp_server(
+        self, file: str, program: list[str], key: str = "mcpServers", **more: str
+    ) -> "Setting":
+        """Returns oa's MCP server, in the form that most agents share."""
+        from oa_tui.core.agents.wiring import Setting
+
+        server = {**more, "command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
+        return Setting(file, (key, "oa"), server, "MCP server")
+
     def waiting_hooks(self, program: list[str]) -> "list[Hooks]":
         """Returns the hooks that wait for the dashboard, which `--no-answers` leaves out."""
         return []

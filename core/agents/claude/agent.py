@@ -205,15 +205,10 @@ class Claude(Agent):
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
         from oa_tui.core.agents.wiring import Setting
 
-        server = {
-            "type": "stdio",
-            "command": program[0],
-            "args": [*program[1:], "mcp", "--as", self.name],
-        }
         return [
             self.reporter(program),
             Setting(_SETTINGS, ("env", _TODO_SWITCH), "1", "TODO tool"),
-            Setting(".mcp.json", ("mcpServers", "oa"), server, "MCP server"),
+            self.mcp_server(".mcp.json", program, type="stdio"),
             *_sandbox_parts(root),
         ]
 

@@ -111,13 +111,10 @@ class Codex(Agent):
         return _settings_to_add(home(), "config.toml")
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
-        from oa_tui.core.agents.wiring import Setting
-
-        server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
         return [
             self.reporter(program),
             *_settings_to_add(root, _CONFIG),
-            Setting(_CONFIG, ("mcp_servers", "oa"), server, "MCP server"),
+            self.mcp_server(_CONFIG, program, "mcp_servers"),
         ]
 
     def instruction_files(self, root: Path) -> list[str]:

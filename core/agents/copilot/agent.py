@@ -88,13 +88,7 @@ class Copilot(Agent):
         return self.reporter(program).for_user()._replace(file="hooks/oa.json")
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
-        from oa_tui.core.agents.wiring import Setting
-
-        server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
-        return [
-            self.reporter(program),
-            Setting(".github/mcp.json", ("mcpServers", "oa"), server, "MCP server"),
-        ]
+        return [self.reporter(program), self.mcp_server(".github/mcp.json", program)]
 
     def instruction_files(self, root: Path) -> list[str]:
         return ["AGENTS.md", _OWN_INSTRUCTIONS]

@@ -85,13 +85,7 @@ class Gemini(Agent):
         return _home() / ".gemini"
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
-        from oa_tui.core.agents.wiring import Setting
-
-        server = {"command": program[0], "args": [*program[1:], "mcp", "--as", self.name]}
-        return [
-            self.reporter(program),
-            Setting(_SETTINGS, ("mcpServers", "oa"), server, "MCP server"),
-        ]
+        return [self.reporter(program), self.mcp_server(_SETTINGS, program)]
 
     def instruction_files(self, root: Path) -> list[str]:
         named = configfiles.in_force((root / _SETTINGS, _home() / _SETTINGS), "context", "fileName")

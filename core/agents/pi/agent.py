@@ -81,17 +81,8 @@ class Pi(Agent):
         return self.reporter(program).script_for_user(self.name)
 
     def wiring(self, root: Path, program: list[str]) -> "list[Part]":
-        from oa_tui.core.agents.wiring import Setting
-
-        server = {
-            "command": program[0],
-            "args": [*program[1:], "mcp", "--as", self.name],
-            "exposure": "direct",  # Otherwise only its scripts can call the tool.
-        }
-        return [
-            self.reporter(program),
-            Setting(".pi/mcp.json", ("mcpServers", "oa"), server, "MCP server"),
-        ]
+        # With any other exposure, only its scripts can call the tool.
+        return [self.reporter(program), self.mcp_server(".pi/mcp.json", program, exposure="direct")]
 
     def instruction_files(self, root: Path) -> list[str]:
         return ["AGENTS.override.md", "AGENTS.md"]
