@@ -84,6 +84,8 @@ def test_across_a_subagent_a_kill_and_a_resume(variant, scratch, home):
         agent.script(todos("in_progress"), held(say("It is killed while it waits for this.")))
         scratch.oa("send", session()["sessionId"], "Go on", "--as", "pat", env=agent.env)
         wait_for_requests(2)
+        if variant == "copilot":  # It writes its transcript a moment late, and a kill loses that.
+            wait_for_tokens(pane, agent, lambda: replies + 1)
         last_pane = terminal.tmux("list-panes", "-a", "-F", "#{pane_pid}").split()[-1]
         os.killpg(int(last_pane), signal.SIGKILL)
         pane.wait_until(lambda: session()["state"] == "ended", "its death to be seen")
