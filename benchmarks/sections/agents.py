@@ -150,6 +150,7 @@ def _requests(
 
     def hook(event: str, command: str) -> float:
         payload = {"session_id": "asker", "cwd": str(crew.root), "hook_event_name": event}
+        payload["transcript_path"] = "~/.claude/projects/asker.jsonl"
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         return box.run([plan.oa, "hook", "claude"], crew.root, json.dumps(payload | call)).seconds
 

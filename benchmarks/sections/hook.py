@@ -133,6 +133,8 @@ class Session:
     def _call(self, event: str, fields: Json, kind: str) -> tuple[float, str]:
         root, before = self._project.root, self._last_seen()
         payload = {"session_id": self._id, "cwd": str(root), "hook_event_name": event} | fields
+        if self._words.agent == "claude":
+            payload.setdefault("transcript_path", f"~/.claude/projects/{self._id}.jsonl")
         command = [str(self._plan.oa), "hook", self._words.agent]
         finished = self._box.run_for_cpu(command, root, json.dumps(payload))
         seen = self._last_seen()

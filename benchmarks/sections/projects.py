@@ -62,6 +62,7 @@ def _requests(plan: Plan, box: Sandbox, crew: Crew, terminal: Terminal) -> list[
 
     def hook(event: str, command: str) -> None:
         payload = {"session_id": "asker", "cwd": str(crew.root), "hook_event_name": event}
+        payload["transcript_path"] = "~/.claude/projects/asker.jsonl"
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         box.run([plan.oa, "hook", "claude"], crew.root, json.dumps(payload | call))
 
