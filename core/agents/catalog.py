@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.sessions.observation import Tools
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -73,6 +74,10 @@ def find(name: str | None) -> Agent | None:
         with suppress(BrokenAgentError):
             return load(name)
     return None
+
+
+def tools_of(name: str | None) -> Tools:
+    return agent.tools if (agent := find(name)) else Tools()
 
 
 def ask(agent: Agent, question: Callable[[Agent], T | None]) -> T | None:

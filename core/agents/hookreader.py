@@ -20,8 +20,8 @@ from oa_tui.core.sessions.observation import (
     Observation,
     Place,
     Signal,
+    Tools,
 )
-from oa_tui.core.sessions.status import EDIT_TOOLS
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _INTERPRETERS = ("node", "bun", "deno", "python", *_SHELLS)
@@ -46,6 +46,7 @@ class HookReader(ABC):
     listening_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
     """The events whose hook's reply reaches the model."""
     limits = Limits()
+    tools = Tools()
     question_tools: tuple[str, ...] = ()
     """The tools with which it asks the person a question."""
     subagent_tool: str | None = None
@@ -129,7 +130,7 @@ class HookReader(ABC):
         if seen.kind in ("tool_start", "request") and seen.tool in self.question_tools:
             return payloads.question(seen, given)
         if seen.kind == "request":
-            if seen.tool.lower() in EDIT_TOOLS:
+            if seen.tool.lower() in self.tools.edit:
                 diff = seen.diff or payloads.change_in(given, text(payload, "cwd"))
                 seen = seen._replace(diff=diff)
             return payloads.permission(seen, payloads.what_is_asked(seen.tool, given))

@@ -43,7 +43,7 @@ def _obstacle_on(route: Route | None, session: LiveSession, request: Observation
         return "What it asks is not known."
     if max(len(request.text), len(request.diff)) >= MAX_TEXT:
         return "It is too long to show whole."
-    if asking_of(request).is_an_edit and not request.diff:
+    if asking_of(request, catalog.tools_of(session.source)).is_an_edit and not request.diff:
         return "What it would change is not known."
     if request.asks == "question" and not request.options:
         return "It is not one choice from a list."

@@ -145,7 +145,9 @@ class SessionWatch:
         if summary.at:
             dismissed_at = max(0.0, clock.seconds(session.dismissed_at))
             signs = look.signs._replace(awaits_approval=proposing, dismissed_at=dismissed_at)
-            found = status.derive(summary, signs, now)
+            found = status.derive(
+                summary, signs._replace(tools=catalog.tools_of(session.source)), now
+            )
         else:
             found = status.without_hooks(session.stored_state, stored_at, look.signs)
         inputs = (session, summary, found, look.branch, look.worktree)

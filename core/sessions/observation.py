@@ -102,6 +102,13 @@ class Limits(NamedTuple):
     """How often a hook may send it on in one turn."""
 
 
+class Tools(NamedTuple):
+    """An agent's names, in lower case, for the tools that run a command and that edit a file."""
+
+    shell: tuple[str, ...] = ()
+    edit: tuple[str, ...] = ()
+
+
 class Signal(NamedTuple):
     """One hook call: an observation, and what else oa needs to act on it."""
 

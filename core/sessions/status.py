@@ -5,7 +5,7 @@ Hooks miss Esc, approvals and deaths, so their summary is corrected by the other
 
 from typing import Literal, NamedTuple
 
-from oa_tui.core.sessions.observation import END_OF_TURN, Observation, RequestKind
+from oa_tui.core.sessions.observation import END_OF_TURN, Observation, RequestKind, Tools
 from oa_tui.core.sessions.summary import Summary
 
 State = Literal["working", "idle", "waiting", "stalled", "ended"]
@@ -14,8 +14,6 @@ TitleSign = Literal["asking", "working", "ready", "another session"]
 
 TITLE_LAG = 3.0
 """A title can be this many seconds behind a hook."""
-SHELL_TOOLS = ("bash", "shell", "run_shell_command", "exec_command")
-EDIT_TOOLS = ("edit", "multiedit", "write", "write_file", "replace", "apply_patch")
 
 
 class Ending(NamedTuple):
@@ -37,6 +35,7 @@ class Signs(NamedTuple):
     """Whether a proposal of its own is pending."""
     dismissed_at: float = 0.0
     """When a person last said that they need no more telling."""
+    tools: Tools = Tools()
 
 
 class Asking(NamedTuple):
@@ -47,22 +46,19 @@ class Asking(NamedTuple):
     options: tuple[str, ...] = ()
     tool: str | None = None
     diff: str = ""
-
-    @property
-    def is_an_edit(self) -> bool:
-        return self.kind == "permission" and (self.tool or "").lower() in EDIT_TOOLS
+    is_a_command: bool = False
+    is_an_edit: bool = False
 
     @property
     def verb(self) -> str:
         """The words that lead up to its text, or that stand alone if it has none."""
-        tool = self.tool or ""
         if self.kind == "question":
             return "asks" if self.text else "asks a question"
-        if self.text and tool.lower() in SHELL_TOOLS:
+        if self.text and self.is_a_command:
             return "wants to run"
         if self.text and self.is_an_edit:
             return "wants to edit"
-        return f"wants to use {tool}" if tool else "asks permission"
+        return f"wants to use {self.tool}" if self.tool else "asks permission"
 
 
 class Status(NamedTuple):
@@ -108,7 +104,7 @@ def derive(summary: Summary, signs: Signs, now: float) -> Status:
     if signs.screen == "another session" and state != "working" and not subagents:
         return Status("ended", since, cleared=True)
     if requests:
-        return Status("waiting", requests[0].at, asking_of(requests[0]))
+        return Status("waiting", requests[0].at, asking_of(requests[0], signs.tools))
     if state == "idle" and subagents:
         return Status("working", since)
     if state == "idle" and signs.awaits_approval:
@@ -123,6 +119,7 @@ def without_hooks(stored: State | None, since: float, signs: Signs) -> Status:
     return Status(stored, since)
 
 
-def asking_of(request: Observation) -> Asking:
-    kind = request.asks or "permission"
-    return Asking(kind, request.text or None, request.options, request.tool or None, request.diff)
+def asking_of(request: Observation, tools: Tools) -> Asking:
+    kind, name = request.asks or "permission", request.tool.lower()
+    shown = request.text or None, request.options, request.tool or None, request.diff
+    return Asking(kind, *shown, name in tools.shell, kind == "permission" and name in tools.edit)

@@ -17,7 +17,7 @@ from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.processes import Process
 from oa_tui.core.project.paths import Project, locate
-from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal
+from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal, Tools
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def _sandbox_parts(root: Path) -> "list[Part]":
 
 class Claude(Agent):
     name = "claude"
+    tools = Tools(shell=("bash",), edit=("edit", "multiedit", "write"))
     local_files = (
         *(_LOCAL_SETTINGS, "CLAUDE.local.md"),
         *(".claude/skills", ".claude/agents", ".claude/commands"),

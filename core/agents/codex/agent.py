@@ -14,7 +14,7 @@ from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place
+from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Tools
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ def _hooks_root(root: Path) -> Path:
 
 class Codex(Agent):
     name = "codex"
+    tools = Tools(shell=("bash", "shell", "exec_command"), edit=("apply_patch",))
     local_files = ("AGENTS.override.md", ".agents/skills")
     usage_marker = b'token_usage"'
     events = {  # noqa: RUF012

@@ -13,7 +13,7 @@ from oa_tui.core.agents.payloads import as_todos, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.sessions.observation import Json, Limits, Observation, Signal
+from oa_tui.core.sessions.observation import Json, Limits, Observation, Signal, Tools
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def _is_trusted(root: Path) -> bool:
 
 class Copilot(Agent):
     name = "copilot"
+    tools = Tools(shell=("bash",), edit=("edit", "write", "apply_patch"))
     usage_marker = b'"session.usage_record"'
     # Its `PermissionRequest` comes even for a call that a rule allows, so it is not among these.
     events = {  # noqa: RUF012

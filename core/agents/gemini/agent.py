@@ -10,7 +10,7 @@ from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.payloads import list_in, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
+from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal, Tools
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def _is_trusted(root: Path) -> bool:
 
 class Gemini(Agent):
     name = "gemini"
+    tools = Tools(shell=("run_shell_command",), edit=("write_file", "replace"))
     json_may_have = ("comments",)
     usage_marker = b'"tokens"'
     events = {  # noqa: RUF012

@@ -9,7 +9,7 @@ from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import Agent, Source
 from oa_tui.core.agents.configfiles import in_force, lookup
 from oa_tui.core.agents.payloads import list_in
-from oa_tui.core.sessions.observation import Json, ListChange, Observation
+from oa_tui.core.sessions.observation import Json, ListChange, Observation, Tools
 from oa_tui.core.sessions.status import TitleSign
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def _config(root: Path) -> str:
 
 class OpenCode(Agent):
     name = "opencode"
+    tools = Tools(shell=("bash", "shell"), edit=("edit", "multiedit", "write", "apply_patch"))
     events = {  # noqa: RUF012
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",

@@ -8,7 +8,7 @@ from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.payloads import list_in, section, text
 from oa_tui.core.agents.records import Spent
-from oa_tui.core.sessions.observation import Json, ListChange
+from oa_tui.core.sessions.observation import Json, ListChange, Tools
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import OwnFile, Part
@@ -29,6 +29,7 @@ def _is_trusted(root: Path) -> bool:
 
 class Pi(Agent):
     name = "pi"
+    tools = Tools(shell=("bash",), edit=("edit", "write"))
     usage_marker = b'"usage"'
     events = {  # noqa: RUF012
         "SessionStart": "start",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import clock
 from oa_tui.core.base.text import count, flat, some
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions import failures
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import Observation
-from oa_tui.core.sessions.status import SHELL_TOOLS
 from oa_tui.ui.kit.lines import Line, Span, span, wrap_indented
 from oa_tui.ui.kit.state.rows import Ref
 from oa_tui.ui.kit.state.scene import Scene
@@ -168,9 +168,10 @@ def undelivered(session: LiveSession) -> str:
     return f"{count(waiting, 'message')} not delivered yet"
 
 
-def tool_call(call: Observation, worktree: str | None = None) -> str:
+def tool_call(call: Observation, session: LiveSession) -> str:
     """Returns a command as `$ npm test`, and any other call as `Read src/cart.py`."""
+    worktree = session.worktree
     detail = flat(call.detail.removeprefix(f"{worktree}/") if worktree else call.detail)
-    if detail and call.tool.lower() in SHELL_TOOLS:
+    if detail and call.tool.lower() in catalog.tools_of(session.source).shell:
         return f"$ {detail}"
     return f"{call.tool} {detail}".strip()

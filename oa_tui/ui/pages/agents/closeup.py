@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.base import clock
 from oa_tui.core.base.text import count, flat
@@ -125,7 +126,7 @@ def _event(scene: Scene, session: LiveSession, seen: Observation, width: int) ->
 
 def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, str]]:
     """Returns an observation's mark, and its words with their role."""
-    call = doing.tool_call(seen, session.worktree)
+    call = doing.tool_call(seen, session)
     match seen.kind:
         case "prompt":
             return ("> ", "accent"), (flat(seen.text), "strong")
@@ -136,7 +137,8 @@ def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, s
         case "tool_end":
             return ("✓ ", "good"), (call, "muted")
         case "request":
-            as_it_was = session.model_copy(update={"status": Status(asking=asking_of(seen))})
+            asking = asking_of(seen, catalog.tools_of(session.source))
+            as_it_was = session.model_copy(update={"status": Status(asking=asking)})
             return ("▲ ", "warn"), (as_it_was.request_in_brief, "warn")
         case "failure":
             return ("✗ ", "bad"), (f"failed: {flat(seen.text)}", "bad")

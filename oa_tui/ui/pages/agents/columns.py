@@ -83,7 +83,7 @@ def _doing(scene: Scene, session: LiveSession) -> Line:
     call = summary.running[-1] if summary.running else summary.last_tool
     if call.tool:
         gap = " · " if line else ""
-        line = (*line, span(gap + doing.tool_call(call, session.worktree), "muted"))
+        line = (*line, span(gap + doing.tool_call(call, session), "muted"))
     return line or ((session.state or "", "muted"),)
 
 
