@@ -8,7 +8,7 @@ from typing import Literal
 
 from benchmarks.timing import Figure
 
-Unit = Literal["ms", "s", "MB", "%", "a second"]
+Unit = Literal["ms", "s", "MB", "%", "a second", ""]
 
 _COLUMNS = ("Measure", "Tasks", "Median", "Range (runs)", "Compared", "Target", "Met")
 

@@ -1,8 +1,11 @@
 """The memory and processor time of a process group, from Linux's /proc."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.failure import require
 
@@ -25,6 +28,18 @@ def peak_megabytes(process: int) -> float:
 
 def cpu_seconds(group: int) -> float:
     return _total(group, _USER_TICKS, _SYSTEM_TICKS) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_percent(pids: list[int], seconds: float) -> float:
+    """Return how much of a core some processes and their children use over the next seconds."""
+
+    def used() -> float:
+        # The first four are the user and system times of a process and of its finished children.
+        return sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in pids)
+
+    before, started = used(), time.perf_counter()
+    time.sleep(seconds)
+    return 100 * (used() - before) / (time.perf_counter() - started)
 
 
 def _total(group: int, *positions: int) -> int:

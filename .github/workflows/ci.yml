@@ -21,6 +21,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      # The tests of pull requests install gh and Gitea with it.
+      - uses: mamba-org/setup-micromamba@v2
       # Ubuntu's AppArmor policy would otherwise have the sandbox tests skip themselves.
       - if: runner.os == 'Linux'
         run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0

@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from benchmarks import interaction, screen, tasks, usage
 from benchmarks.failure import require
 from benchmarks.plan import Plan
@@ -133,14 +131,7 @@ def _open(terminal: Terminal, page: str) -> None:
 
 
 def idle_cpu(terminal: Terminal, crew: Crew, seconds: float) -> float:
-    def used() -> float:
-        # The first four are the user and system times of a process and of its finished children.
-        pids = (terminal.process.pid, crew.server)
-        return sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in pids)
-
-    before, started = used(), time.perf_counter()
-    time.sleep(seconds)
-    return 100 * (used() - before) / (time.perf_counter() - started)
+    return usage.cpu_percent([terminal.process.pid, crew.server], seconds)
 
 
 def _requests(

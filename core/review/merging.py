@@ -32,6 +32,9 @@ def _take(store: Store, pull: PullRequest, step: Step, shown: str, method: str |
     if len(shown) < 7 or not head.startswith(shown):
         reason = f"{pull.name} is now at {head[:9]}, not at {shown[:9]}. Nothing was done."
         raise conflict(reason, "Look at its new commits, then try again.", check="outdated")
+    if pull.status.base not in ("", pull.route.base):
+        reason = f"Someone has pointed {pull.name} at {pull.status.base}, not {pull.route.base}."
+        raise conflict(reason, "Point it back, or merge it on the forge.", check="other_base")
     if pull.repository is None or standing.next_step(pull) != step:
         cause = standing.why_not_ready(pull) or "it is ready to merge"
         raise invalid(f"oa cannot {step} {pull.name}: {cause}.", "See `oa pr`.", check="not_ready")

@@ -32,11 +32,6 @@ class Delivery(NamedTuple):
     """Why no agent will hear of them by itself."""
 
 
-def ticked_at_first(pull: PullRequest) -> list[str]:
-    """Returns the keys of what is sent unless the person chooses. No outsider's words are."""
-    return [objection.key for objection in pull.unsent if not objection.is_from_outside]
-
-
 def send(store: Store, task_id: str, keys: Collection[str]) -> Delivery:
     """Sends these objections to whoever did the work, and wakes or resumes their agent."""
     person.require(store.reader, store.actor, "pass on what a pull request says")

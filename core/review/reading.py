@@ -42,6 +42,8 @@ class Reading(NamedTuple):
     """The commits that would land with it, if they are kept."""
     newest: str = ""
     """The name of what `conflicts` are with: the target, or its upstream."""
+    push: str = ""
+    """Says what accepting would push, if anything."""
 
     def target(self, config: ProjectConfig) -> str:
         return self.change.target if self.change else config.default_branch
@@ -60,10 +62,11 @@ def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> R
     version = change.version if change else ""
     if work.proposal:
         version = work.proposal.id
+    push = _what_is_pushed(snapshot, work, change)
     if since_last_round and change and notes.last_round:
         files = changes.files_since(project, change, notes.last_round)
-        return Reading(version, change, files, notes, is_since_last_round=True)
-    return Reading(version, change, _diff_of(project, work, change), notes)
+        return Reading(version, change, files, notes, is_since_last_round=True, push=push)
+    return Reading(version, change, _diff_of(project, work, change), notes, push=push)
 
 
 def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
@@ -118,17 +121,18 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
         yield f"Git ignores these, so they are not merged: {some(ignored)}"
 
 
-def what_accepting_does(snapshot: Snapshot, work: Work, reading: Reading) -> str:
-    """Names the branch that the work would land on, and says whether anything is pushed."""
+def _what_is_pushed(snapshot: Snapshot, work: Work, change: Change | None) -> str:
+    """Says what accepting the work would push, if anything."""
     config, pull = snapshot.config, snapshot.pulls.get(work.key)
+    branch = change.target if change else config.default_branch
     if pull and pull.status.state == "open":
         return f"Accepting pushes it to {pull.route.branch_name}, for {pull.route.base_name}"
-    if snapshot.written_config.lands_by_pull_request or config.lands_by_pull_request:
-        if not agreements.refuses(snapshot.project, "landing", "pullRequest"):
-            branch = branch_for(work.key)
-            return f"Accepting pushes {branch}, for a pull request into {reading.target(config)}"
-    and_push = ", and pushes that" if config.allow_push else ""
-    return f"Accepting merges it into {reading.target(config)}{and_push}"
+    is_asked_for = snapshot.written_config.lands_by_pull_request
+    if config.lands_by_pull_request or (
+        is_asked_for and not agreements.refuses(snapshot.project, "landing", "pullRequest")
+    ):
+        return f"Accepting pushes {branch_for(work.key)}, for a pull request into {branch}"
+    return f"Accepting merges it into {branch}, and pushes that" if config.allow_push else ""
 
 
 def for_sending_back(snapshot: Snapshot, work: Work) -> Reading | None:

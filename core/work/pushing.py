@@ -31,6 +31,7 @@ def push(project: Project, branch: str, tip: str) -> str | None:
     except OaError as error:
         if error.details["was_refused"]:
             error.remediation += " If it is protected, accept with --pull-request."
+            error.details["offers_a_pull_request"] = True
         raise
     return None
 

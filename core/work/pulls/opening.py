@@ -142,6 +142,7 @@ def _push(
         own=own,
         base=base,
         replaced=head,
+        has_others=bool(repo.changed_paths(own, new)),
         version=change.version,
         reviewed=reviewed,
         at=time.time(),

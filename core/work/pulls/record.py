@@ -66,6 +66,8 @@ class Push(_Part):
     """The newest commit of the target that it has."""
     replaced: ObjectId | None = None
     """Where the remote's branch was before."""
+    has_others: bool = False
+    """Whether it holds changes beside the reviewed work."""
     version: str
     reviewed: Span
     at: float

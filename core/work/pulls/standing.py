@@ -29,6 +29,25 @@ def is_stale(pull: PullRequest, now: float) -> bool:
     return bool(pull.problem) or now - pull.checked_at > _STALE
 
 
+def base_of(pull: PullRequest) -> str:
+    """Names the branch that a merge would go into. Someone may have changed it on the forge."""
+    return f"{pull.route.remote}/{pull.status.base or pull.route.base}"
+
+
+def has_others_commits(pull: PullRequest) -> bool:
+    push = pull.pushed
+    return push is not None and (push.has_others or pull.status.head != push.commit)
+
+
+def is_ticked_at_first(objection: Objection) -> bool:
+    """Tells whether an objection is sent unless the person chooses. No outsider's words are."""
+    return not objection.is_from_outside
+
+
+def ticked_at_first(pull: PullRequest) -> list[str]:
+    return [objection.key for objection in pull.unsent if is_ticked_at_first(objection)]
+
+
 def next_step(pull: PullRequest) -> Step | None:
     """Returns what the person's yes would do to a pull request on GitHub, if anything."""
     status = pull.status
@@ -85,7 +104,7 @@ def need_of(pull: PullRequest, now: float, *, is_pushed: bool) -> tuple[str, str
     if not is_pushed or is_stale(pull, now) or (is_settling(pull, now) and not status.checks.total):
         return None
     if (step := next_step(pull)) == "update" and not status.checks.pending:
-        return "pull_ready", f"is behind {status.base}"
+        return "pull_behind", f"is behind {status.base}"
     return ("pull_ready", "is ready to merge") if step == "merge" else None
 
 
@@ -158,7 +177,8 @@ def to_json(pull: PullRequest, now: float) -> Json:
         "taskId": pull.task_id,
         **for_the_board(pull),
         "branch": pull.route.branch_name,
-        "base": pull.route.base_name,
+        "base": base_of(pull),
+        "hasOthersCommits": has_others_commits(pull),
         "head": status.head,
         "isDraft": status.is_draft,
         "checkCounts": status.checks.to_json(),

@@ -59,7 +59,7 @@ def pull_request(
     if step:
         _take(call, pull, step, shown, method)
     elif send or dismiss:
-        _answer(call, pull, only or objections.ticked_at_first(pull), is_sent=send)
+        _answer(call, pull, only or standing.ticked_at_first(pull), is_sent=send)
     else:
         _show(call, pull)
     return 0
@@ -97,8 +97,10 @@ def _show(call: Call, pull: PullRequest) -> None:
     if person.agent_behind(store.reader, store.actor) is None:
         notes.update(store.project, pull.task_id, shown_head=status.head)
     lines.append(
-        one_line(f"{pull.route.branch_name} at {status.head}, into {pull.route.base_name}")
+        one_line(f"{pull.route.branch_name} at {status.head}, into {standing.base_of(pull)}")
     )
+    if standing.has_others_commits(pull):
+        lines.append("It has commits that oa did not push, and no review here has shown.")
     if cause := standing.why_not_ready(pull):
         lines.append(one_line(f"It cannot be merged from here: {cause}."))
     for objection in pull.unsent:

@@ -139,7 +139,7 @@ def _lines(
     lines += [one_line(f"Not drawn: {name}") for name in read.unseen]
     lines += [one_line(f"Commit {commit}") for commit in read.commits]
     if work.is_finished:
-        lines.append(reading.what_accepting_does(snapshot, work, read))
+        lines.append(read.push or f"Accepting merges it into {read.target(snapshot.config)}")
     if read.conflicts:
         lines.append(f"Conflicts with {read.newest} in {some(read.conflicts)}")
     for overlap in shared:

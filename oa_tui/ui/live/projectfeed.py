@@ -16,6 +16,7 @@ from oa_tui.core.store.commands import recovery
 from oa_tui.core.store.store import Store
 from oa_tui.ui.kit.state.scene import Readings, Scene, Wanted, prepare
 from oa_tui.ui.live import background
+from oa_tui.ui.live.pullfollower import PullFollower, PullNews
 from oa_tui.ui.live.syncer import Syncer
 from oa_tui.ui.live.waker import AgentWaker
 from oa_tui.ui.settings import Settings
@@ -80,6 +81,9 @@ class ProjectFeed:
         self._events: list[Event] = []
         self._waker = AgentWaker(store)
         self._syncer = Syncer(store, self._take_sync, each_round=self._compare_with_upstream)
+        self.pulls = PullFollower(store, self._take_pull_news)
+        self.on_pull_news: Callable[[PullNews], object] = self._keep_warnings
+        """Called from a thread after each look at the pull requests."""
         self._upstream: Upstream | None = None
         self._sync: SyncStatus | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
@@ -122,6 +126,7 @@ class ProjectFeed:
         self._catching_up.stop()
         self._waker.stop()
         self._syncer.stop()
+        self.pulls.loop.stop()
         for stop in self.on_stop:
             stop()
         if self._probes:
@@ -190,6 +195,7 @@ class ProjectFeed:
             self._catching_up.start()
             background.start("waker", self._waker.run)
             self._syncer.start()
+            self.pulls.loop.start()
         while not self._stop.is_set():
             self._follow(feed)
 
@@ -237,6 +243,7 @@ class ProjectFeed:
             if self._is_behind:
                 self._catching_up.wake()
             self._waker.look_at(self._feed.snapshot.sessions.values())
+            self.pulls.look_at(self._feed.snapshot)
             scene = prepare(self._feed.snapshot, self.settings, self._last)
             scene = replace(scene, sync=self._sync, upstream=self._upstream)
             if self._last and self._last.board is not scene.board:
@@ -250,6 +257,15 @@ class ProjectFeed:
         else:
             self._updates.now()
         return self._feed
+
+    def _take_pull_news(self, news: PullNews) -> None:
+        if not self._stop.is_set():
+            self._read()
+            self.on_pull_news(news)
+
+    def _keep_warnings(self, news: PullNews) -> None:
+        """Keeps a project's warnings for when the person next acts in it."""
+        self._warnings += news.warnings
 
     def _take_sync(self, status: "SyncStatus | None") -> None:
         self._sync = status

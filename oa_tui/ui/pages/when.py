@@ -5,6 +5,7 @@ They say whether an action applies. Core's rules decide whether it is allowed.
 
 from collections.abc import Callable
 
+from oa_tui.core.overview.kinds import KINDS
 from oa_tui.ui.shell.navigator import Navigator
 
 Condition = Callable[[Navigator], object]
@@ -41,5 +42,5 @@ def in_review(nav: Navigator) -> object:
 def on_finished_work(nav: Navigator) -> object:
     """Whether the row is a review under Needs you, or an agent that has handed its task in."""
     if nav.need:
-        return nav.need.kind == "review"
+        return KINDS[nav.need.kind].remedy == "review"
     return nav.ref("session") and in_review(nav)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-QueueName = Literal["launches", "merges"]
+QueueName = Literal["launches", "merges", "forge"]
 """The slow jobs of one queue take turns. The queues do not wait for each other."""
 
 # The next key waits this many seconds for a write, so that it acts on the result. The wait is

@@ -178,7 +178,9 @@ class Dashboard(Screen[None]):
             self._filtering = Filtering(self, nav, self.keys, self.rebuild, self.repaint)
         context = ActionContext(self.app, self, nav, feed, self.keys, self.keymap, self._filtering)
         feed.on_readings = lambda: self.call_later(self._take_readings)
-        return Tab(context, Notifier(context, state_store))
+        notifier = Notifier(context, state_store)
+        feed.on_pull_news = lambda news: self.call_later(notifier.tell_of_pull_requests, news)
+        return Tab(context, notifier)
 
     def _begin(self, context: ActionContext) -> None:
         self.call_after_refresh(self._show_preview)

@@ -4,11 +4,12 @@ from dataclasses import asdict
 from datetime import datetime
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.text import count
+from oa_tui.core.base.text import count, some
 from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.live import background
+from oa_tui.ui.live.pullfollower import PullNews
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.preferences import StateStore
 from oa_tui.ui.shell.recent import MISSED_SECONDS
@@ -57,6 +58,15 @@ class Notifier:
             how = f" · {key} shows" if key else ""
             context.say(f"{count(missed, 'change')} while away{how}", "accent")
             context.display.repaint_in(MISSED_SECONDS)
+
+    def tell_of_pull_requests(self, news: PullNews) -> None:
+        if news.merged:
+            self._context.say(f"Merged: {some(news.merged)}")
+        if news.warnings:
+            from oa_tui.ui.kit.dialogs.question import QuestionDialog
+
+            texts = [(warning, "") for warning in news.warnings]
+            self._context.tell_later(QuestionDialog("Pull requests", texts, (), leave="ok"))
 
     def announce(self) -> None:
         """Rings or notifies, as the settings ask, once for each new need."""

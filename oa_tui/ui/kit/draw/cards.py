@@ -7,7 +7,7 @@ from oa_tui.core.tasks.queries import excerpts, hierarchy
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.rules.ready import Column
 from oa_tui.core.tasks.task import Task
-from oa_tui.ui.kit.draw import doing
+from oa_tui.ui.kit.draw import doing, pulls
 from oa_tui.ui.kit.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.kit.state.scene import Scene
 
@@ -143,6 +143,11 @@ def _progress(scene: Scene, task: Task) -> list[Span]:
     facts = [span(task.assignee or task.session or "", "active")] if task.holder else []
     if machine := scene.machines.get(task.id):
         facts.insert(0, span(f"on {machine}", "wait"))
+    if task.is_pushed and not any(
+        need.kind == "review" for need in scene.row_needs.get(task.id, ())
+    ):
+        words, role = pulls.facts(scene, task)
+        return [(f"↑ {words}", role), *facts]
     if task.in_review:
         verdict = doing.for_review(scene, task.id)
         return [(f"◆ {verdict.brief}", verdict.role), *facts]

@@ -12,8 +12,12 @@ _WAIT = "If a stash pop or a switch back is coming, just wait."
 def of(scene: Scene, need: Need) -> list[tuple[str, str]]:
     """Returns the id of each action that deals with a need, and the words for it."""
     kind, session = KINDS[need.kind], scene.snapshot.sessions.get(need.session or "")
-    if need.kind == "review":
+    if kind.remedy == "review":
         return [("review", kind.offer)]
+    if need.kind == "pull_objections":
+        return [("pull.send", "send it to the agent"), ("pull", kind.offer)]
+    if need.kind in ("pull_ready", "pull_behind"):
+        return [("pull.go_on", kind.offer)]
     if need.kind == "proposal":
         return [("enter", kind.offer)]
     if need.kind == "waiting" and session and session.status.asking:

@@ -25,7 +25,7 @@ def row_of(scene: Scene, session: LiveSession) -> Key:
     """Returns the side pane's row for a session: its task's, if it is the one at work on that."""
     task = scene.snapshot.task_of(session)
     if task and not task.closed and not session.parent_id:
-        has_a_row = task.status == "in_progress" or task.id in scene.row_needs
+        has_a_row = task.status == "in_progress" or task.is_pushed or task.id in scene.row_needs
         if has_a_row and scene.snapshot.session_of(task) is session:
             return task.id
     return Ref("session", session.session_id)

@@ -20,6 +20,7 @@ RefKind = Literal[
     "file",  # A file of a diff: its heading, or its row in the list.
     "line",  # A line of a diff.
     "comment",  # A review comment whose line is not in the diff.
+    "objection",  # What a pull request asks for.
     "choice",  # A row of a picker.
     "page",  # A whole page that is about no task, such as the help.
     "heading",  # A heading that does not fold. It cannot be selected.

@@ -42,7 +42,7 @@ ACTIONS = (
     TASKS(720, "rank.up", "K", "Move up within its priority", Lazy("pages.board.tasks.shift", -1), applies=_in_the_order_of_work, needs="an unfinished task in a list"),
     TASKS(730, "block", "b", "Mark blocked, with a reason", Lazy("pages.board.shelving.block"), applies=_unfinished, needs="an unfinished task"),
     TASKS(740, "put_off", "", "Put off until a date", Lazy("pages.board.shelving.put_off"), applies=_unfinished, needs="an unfinished task"),
-    TASKS(750, "close_merged", "", "Close as merged elsewhere", Lazy("pages.board.shelving.merged"), applies=when.in_review, needs="a task that waits for review"),
+    TASKS(750, "close_merged", "", "Close as merged elsewhere", Lazy("pages.board.shelving.merged"), applies=lambda nav: when.in_review(nav) or (nav.task_in_view and nav.task_in_view.id in nav.scene.snapshot.pulls), needs="a task that waits for review"),
     TASKS(760, "wont_do", "X", "Close as won't do, with a reason", Lazy("pages.board.shelving.wont_do"), applies=_unfinished, needs="an unfinished task"),
     TASKS(770, "delete", "delete ctrl+x", "Delete task", Lazy("pages.board.shelving.delete")),
     TASKS(780, "archive", "", "Archive task", Lazy("pages.board.shelving.archive"), applies=when.status("closed"), needs="a closed task"),

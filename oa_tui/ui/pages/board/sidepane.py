@@ -71,7 +71,15 @@ class _Plan:
             self._place_subagent(session)
         for session in sessions:
             self._place(session)
-        self._taken = {e.key: e.task for e in (*self.needing, *self.working) if e.task}
+        pushed = (task for task in scene.board.in_review if task.is_pushed)
+        self.pushed = [
+            Entry(task.id, task, None)
+            for task in pushed
+            if task.id not in scene.row_needs and self._matches_the_filter(task.id)
+        ]
+        self._taken = {
+            e.key: e.task for e in (*self.needing, *self.working, *self.pushed) if e.task
+        }
         self.held, self.ready = self._rest_of("active"), self._rest_of("ready")
         self.later, self.done = self._rest_of("waiting"), self._rest_of("done")
         sample = (self.ready or scene.shown.waiting)[:_SAMPLE]
@@ -80,7 +88,7 @@ class _Plan:
         self._drawn: dict[tuple[Key, int, int], list[Line]] = {}
 
         room = space.height - self._lines_of(self.held) - self._lines_of(self.ready)
-        room -= sum(map(bool, (self.needing, self.working or self.held, self.ready)))
+        room -= sum(map(bool, (self.needing, self.working or self.held, self.pushed, self.ready)))
         # Titles wrap only if each working agent then still has a line for its current step.
         for_titles = room - len(self.working)
         self.most = 2 if len(self.needing) + len(self.working) <= for_titles else 1
@@ -98,7 +106,10 @@ class _Plan:
     def _entry(self, key: Key) -> Entry:
         scene = self.scene
         task = scene.board.tasks.get(key) if isinstance(key, str) else None
-        return Entry(key, task, roster.session_at(scene, key), scene.row_needs.get(key, ()))
+        needs, session = scene.row_needs.get(key, ()), roster.session_at(scene, key)
+        if task and task.is_pushed and not any(need.session for need in needs):
+            session = None  # Its agent's list is finished with.
+        return Entry(key, task, session, needs)
 
     def _matches_the_filter(self, key: Key) -> bool:
         scene = self.scene
@@ -118,6 +129,8 @@ class _Plan:
     def _place(self, session: LiveSession) -> None:
         scene, key = self.scene, roster.row_of(self.scene, session)
         if key in scene.row_needs or _top_of(scene, session) is not session:
+            return
+        if isinstance(key, str) and scene.board.tasks[key].is_pushed:
             return
         if self._matches_the_filter(key):
             family = (session, *self.subagents[session.session_id])
@@ -161,7 +174,7 @@ class _Plan:
     def _lines_of_agents(self, room: int) -> int:
         """Returns how many lines the agents' own rows take. It stops counting past `room`."""
         total = sum(map(len, self.subagents.values()))
-        for entry in chain(self.needing, self.working):
+        for entry in chain(self.needing, self.working, self.pushed):
             if total > room:
                 break
             total += len(self.draw_entry(entry, self.space.width))
@@ -196,6 +209,7 @@ class _List:
         plan, scene, rows = self._plan, self._scene, self._rows
         self._section("Needs you", plan.needing, ())
         self._section("Working", plan.working, plan.held)
+        self._section("Pull requests", plan.pushed, ())
         self._section("Ready", (), plan.ready)
         if plan.has_gaps and rows.keys:
             rows.blank()

@@ -10,7 +10,7 @@ from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.task import Task
-from oa_tui.ui.kit.draw import doing, offers, todos
+from oa_tui.ui.kit.draw import doing, offers, pulls, todos
 from oa_tui.ui.kit.lines import Line, Span, cut, fitting, span, spread, width_of, wrap_indented
 from oa_tui.ui.kit.state.rows import Key
 from oa_tui.ui.kit.state.scene import Scene
@@ -58,9 +58,11 @@ def _mark(scene: Scene, entry: Entry) -> Span:
         if entry.needs or entry.task is None or not entry.session.finished:
             return mark
     if not entry.needs:
-        return "○ ", "muted"
+        return ("↑ " if entry.task and entry.task.is_pushed else "○ "), "muted"
     if entry.needs[0].kind == "review":
         return "◆ ", "accent"
+    if entry.needs[0].kind == "pull_ready":
+        return "↑ ", "good"
     return "▲ ", _ROLES[KINDS[entry.needs[0].kind].weight]
 
 
@@ -116,6 +118,9 @@ def _notes(scene: Scene, entry: Entry, *, is_selected: bool) -> Iterator[tuple[s
             yield alert.words, alert.role
         else:
             yield _without_title(need.text, task), _ROLES[KINDS[need.kind].weight]
+    if task and task.is_pushed and session is None and _has_more_to_say(scene, entry):
+        words, role = pulls.facts(scene, task)
+        yield words, str(role)
     if alert and not entry.needs:
         yield alert.words, alert.role
     if task and (job := scene.jobs.get(task.id)) and job.is_running and not task.in_review:
@@ -126,6 +131,12 @@ def _notes(scene: Scene, entry: Entry, *, is_selected: bool) -> Iterator[tuple[s
         yield from todos.notes(scene, session, folded=session.finished and not is_selected)
     if is_selected and entry.needs and (held_up := entry.needs[0].holds_up):
         yield f"holds up {count(held_up, 'task')}", "muted"
+
+
+def _has_more_to_say(scene: Scene, entry: Entry) -> bool:
+    """Whether a pull request's row needs a line on how that stands, beside its needs."""
+    pull = scene.snapshot.pulls.get(str(entry.key))
+    return not entry.needs or entry.key in scene.jobs or bool(pull and pull.problem)
 
 
 def _is_told_by_its_alert(scene: Scene, need: Need, session: LiveSession) -> bool:

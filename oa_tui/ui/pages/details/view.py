@@ -104,7 +104,7 @@ def _headline(rows: Rows, scene: Scene, task: Task, width: int) -> None:
     if task.resolution:
         status_text = "won't do" if task.wont_do else f"closed: {shorten(task.resolution)}"
     elif task.in_review:
-        status_text = "waits for review"
+        status_text = "waits in a pull request" if task.is_pushed else "waits for review"
     elif task.id in scene.stale:
         status_text += ", stale"
     if cause := cards.why_waiting(scene, task):
@@ -125,6 +125,7 @@ def _fields(rows: Rows, scene: Scene, task: Task, width: int) -> None:
         ("estimate", f"{minutes} minutes" if minutes else ""),
         ("tokens", _tokens(scene, task)),
         ("branch", task.bookmark),
+        ("pull", task.pull_request_url),
         ("from", str(task.start_commit or "")[:12]),
         *((name, clock.ago(moment, scene.now)) for name, moment in times),
     )

@@ -35,7 +35,16 @@ LEADING = {
     },
 }
 _ROOM_FOR_KEYS = 10
-_FIRST_GROUPS = (*LEADING, "Moving", "Tasks", "Several at once", "Agents", "Review", "Views")
+_FIRST_GROUPS = (
+    *LEADING,
+    "Moving",
+    "Tasks",
+    "Several at once",
+    "Agents",
+    "Review",
+    "Pull requests",
+    "Views",
+)
 
 
 def sections(actions: Iterable[Action[ActionContext]]) -> dict[str, list[tuple[str, str]]]:
@@ -83,9 +92,11 @@ def _words(actions: Mapping[str, Action[ActionContext]], hint: Hint) -> str:
 
 
 def _is_idle(action: Action[ActionContext], context: ActionContext) -> bool:
-    """Whether an action is about workers or other projects, and there are none."""
+    """Whether an action is about workers, pull requests or other projects, and there are none."""
     if action.id.startswith("projects"):
         return len(context.display.tabs.known()) < 2 and not context.nav.main.view.spans_projects
+    if action.group == "Pull requests":
+        return not context.nav.scene.snapshot.pulls
     if action.id in ("worker.retry", "approve", "reject", "edit_plan", "inbox"):
         failed = (need for need in context.nav.scene.needs if need.kind == "worker_failed")
         return not context.nav.scene.snapshot.inbox and not any(failed)

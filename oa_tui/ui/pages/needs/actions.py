@@ -45,7 +45,7 @@ def open_need(context: ActionContext) -> None:
         return
     if need.kind == "proposal":
         inbox.read(context, need.subject)
-    elif need.kind == "review":
+    elif KINDS[need.kind].remedy == "review":
         _review(context, need)
     elif need.subject in context.nav.scene.snapshot.sessions and need.problem is None:
         if context.nav.shows_one_list:
@@ -67,6 +67,8 @@ def remedy(context: ActionContext) -> None:
         case "read the proposal" | "review":  # Pressed twice, this key would accept it unread.
             key = context.keymap.actions["enter"].key
             context.say(f"Read it first: {key} opens it.", "muted")
+        case "pull request":
+            context.run("pull")
         case "retry" if need.session and need.task:
             from oa_tui.ui.pages.agents import workers
 

@@ -34,6 +34,8 @@ def _remedy(nav: Navigator) -> str:
 
 def _is_its_own_remedy(nav: Navigator) -> bool:
     """Whether the row's remedy is more than what the keys for the pane, opening and dismissing do."""
+    if nav.need and KINDS[nav.need.kind].remedy == "pull request":
+        return False
     return _remedy(nav) not in ("go to its pane", "read it", "review it", "dismiss")
 
 

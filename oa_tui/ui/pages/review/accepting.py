@@ -11,6 +11,9 @@ from oa_tui.core.review.reading import Reading
 from oa_tui.core.work import notes
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.notes import Trial
+from oa_tui.core.work.pulls import standing
+from oa_tui.core.work.pulls.opening import Wish
+from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.workers.proposals import decisions
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
@@ -20,7 +23,7 @@ from oa_tui.ui.pages.agents.answering import explain_and_offer_pane
 from oa_tui.ui.pages.review import reviewing
 from oa_tui.ui.pages.review.state import OpenReview
 from oa_tui.ui.pages.review.view import TOP
-from oa_tui.ui.shell import consent
+from oa_tui.ui.shell import clipboard, consent
 from oa_tui.ui.shell.context import ActionContext
 
 _NOT_MERGED = {
@@ -43,6 +46,10 @@ def _on_show(context: ActionContext) -> tuple[OpenReview, Reading] | None:
     return None
 
 
+def accept_as_a_pull_request(context: ActionContext, *, as_draft: bool) -> None:
+    accept(context, wish=Wish(as_pull_request=True, as_draft=as_draft))
+
+
 def accept_with_a_message(context: ActionContext) -> None:
     """Lets the person word the commit, and then accepts."""
     review = context.nav.review
@@ -58,7 +65,7 @@ def accept_with_a_message(context: ActionContext) -> None:
     context.show(Form("Commit message", [field], save, verb="accept"))
 
 
-def accept(context: ActionContext, message: str | None = None) -> None:
+def accept(context: ActionContext, message: str | None = None, wish: Wish | None = None) -> None:
     if (shown := _on_show(context)) is None:
         return
     review, reading = shown
@@ -66,7 +73,7 @@ def accept(context: ActionContext, message: str | None = None) -> None:
         context.say(f"{review.work.by or 'Its holder'} has not handed this in.", "warn")
         return
     unseen = list(reading.unseen) or [f.path for f in reading.files if not f.is_drawn_whole]
-    merge = partial(_merge, context, review, reading.version, message, unseen=bool(unseen))
+    merge = partial(_merge, context, review, reading.version, message, wish, unseen=bool(unseen))
     if proposal := review.work.proposal:
         check = partial(decisions.require_consent, context.store, proposal)
         merge = partial(consent.after, context, check, merge)
@@ -86,13 +93,22 @@ def accept(context: ActionContext, message: str | None = None) -> None:
 
 
 def _merge(
-    context: ActionContext, review: OpenReview, version: str, message: str | None, *, unseen: bool
+    context: ActionContext,
+    review: OpenReview,
+    version: str,
+    message: str | None,
+    wish: Wish | None,
+    *,
+    unseen: bool,
 ) -> None:
     work = review.work
 
     def done(accepted: Accepted) -> None:
         _leave(context, review)
-        context.say(f"{'Merged' if accepted.task.closed else 'Approved'}: {work.title}")
+        if accepted.pull:
+            _tell_of(context, accepted.pull, work.title)
+        else:
+            context.say(f"{'Merged' if accepted.task.closed else 'Approved'}: {work.title}")
         if accepted.kept:
             context.tell_later(QuestionDialog("Merged", [(accepted.kept, "")], []))
 
@@ -101,13 +117,35 @@ def _merge(
             reviewing.load(context, review)
         if error.check in _NOT_MERGED and not work.proposal:
             _note_failure(context, review, _NOT_MERGED[error.check])
+        elif error.details.get("offers_a_pull_request"):
+            instead = partial(_merge, context, review, version, message, Wish(True), unseen=unseen)
+            offer = Offer("y", "open a pull request instead", instead)
+            context.tell_later(QuestionDialog("Not merged", [(error.reason, "")], [offer]))
         else:
             context.refuse_later(error)
 
     job = partial(
-        accepting.accept, context.store, work.key, version, unseen=unseen, message=message
+        accepting.accept,
+        context.store,
+        work.key,
+        version,
+        unseen=unseen,
+        message=message,
+        wish=wish,
     )
-    context.slowly("merges", job, done, failed, about=(work.key, "merging…"))
+    snapshot = context.nav.scene.snapshot
+    is_pushed = wish or snapshot.config.lands_by_pull_request or work.key in snapshot.pulls
+    words = "being pushed…" if is_pushed else "merging…"
+    context.slowly("merges", job, done, failed, about=(work.key, words))
+
+
+def _tell_of(context: ActionContext, pull: PullRequest, title: str) -> None:
+    """Says where accepted work went. If the person has to open it themselves, offers the link."""
+    context.say(f"Pushed to {pull.name}: {title}")
+    if not pull.id and pull.pushed and pull.pushed.replaced is None:
+        copy = partial(clipboard.copy, context, pull.url or "", "Copied its link")
+        offers = [Offer("y", "copy the link", copy)] if pull.url else []
+        context.tell_later(QuestionDialog("Pushed", [(standing.whereabouts(pull), "")], offers))
 
 
 def test(context: ActionContext) -> None:

@@ -28,8 +28,10 @@ def _has_a_diff(nav: Navigator) -> object:
 _REVIEW = Group("Review", lambda nav: nav.review, writes=True, needs="an open review")
 
 ACTIONS = (
-    _REVIEW(10, "review.accept", "a", "Accept: test, merge and close", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
+    _REVIEW(10, "review.accept", "a", "Accept: test, and merge or push", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
     _REVIEW(20, "review.accept_with_message", "", "Accept, with a commit message of your own", Lazy("pages.review.accepting.accept_with_a_message")),
+    _REVIEW(22, "review.accept_as_pull_request", "", "Accept as a pull request", Lazy("pages.review.accepting.accept_as_a_pull_request", as_draft=False)),
+    _REVIEW(24, "review.accept_as_draft", "", "Accept as a draft pull request", Lazy("pages.review.accepting.accept_as_a_pull_request", as_draft=True)),
     _REVIEW(30, "review.send_back", "r", "Send back, with the comments", Lazy("pages.review.accepting.send_back"), "send back"),
     _REVIEW(40, "review.comment", "c", "Comment on the line or file", Lazy("pages.review.reviewing.comment"), "comment"),
     _REVIEW(42, "review.zoom", "z", "Full width, or back to the side pane", Lazy("pages.review.moving.toggle_zoom"), "zoom", lambda nav: nav.review and HOST.is_available(), _is_cramped_or_zoomed, writes=False, needs="a review in tmux"),

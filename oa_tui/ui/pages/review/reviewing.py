@@ -106,6 +106,7 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
         if review.reading and review.reading.version == found.version:
             review.reading = review.reading._replace(
                 conflicts=found.conflicts,
+                newest=found.newest,
                 warnings=found.warnings,
                 unseen=found.unseen,
                 commits=found.commits,

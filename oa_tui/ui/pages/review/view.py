@@ -125,13 +125,13 @@ def _status(
     if reading.change and reading.change.is_merged and work.is_finished:
         yield _GOOD, "It is merged. Accepting it again tidies up and closes the task."
     if reading.conflicts:
-        yield _BAD, f"Conflicts with {reading.target(config)} in {some(reading.conflicts)}"
+        yield _BAD, f"Conflicts with {reading.newest} in {some(reading.conflicts)}"
     elif reading.trial and reading.trial.outcome == "conflict":
         yield _BAD, reading.trial.problem
     elif reading.conflicts is not None and reading.files:
         yield _GOOD, f"Merges cleanly into {reading.target(config)}"
-    if work.is_finished and config.allow_push:
-        yield _OPEN, f"Accepting also pushes {reading.target(config)}"
+    if work.is_finished and reading.push:
+        yield _OPEN, reading.push
     for warning in reading.warnings:
         yield _WARN, warning
     if reading.unseen:

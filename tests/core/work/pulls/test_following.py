@@ -270,7 +270,7 @@ def test_one_that_is_behind_can_be_brought_up_to_date(shop, hub, pull):
     pull.merge_state = "BEHIND"
     pull.run_checks("SUCCESS")
     refresh(shop)
-    assert needs(shop) == [("pull_ready", "#1 is behind main")]
+    assert needs(shop) == [("pull_behind", "#1 is behind main")]
     assert shop.oa("pr", "a", "--update")["whyNotReady"] is None
 
 
