@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.hookreader import calling_process
+from oa_tui.core.agents.hookreader import calling_process, is_called_by_a_script
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import todofile
 from oa_tui.core.sessions.observation import Json
@@ -48,6 +48,9 @@ def agent_to_record(named: Agent) -> Agent | None:
 def is_a_strangers(project: Project, agent: Agent, payload: Json) -> bool:
     """Whether an event shows no sign of the agent, and nor has any before it in that session."""
     if agent.has_sent(payload):
+        return False
+    # Someone's script is taken at its word, unless it calls hooks the way that agent does.
+    if (agent.project_variable or "") not in os.environ and is_called_by_a_script():
         return False
     record = todofile.read(todofile.find(project.todos, payload["session_id"])) or {}
     return record.get("source") != agent.name

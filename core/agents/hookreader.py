@@ -206,3 +206,10 @@ def calling_process() -> Process | None:
         if not is_one_command and program not in _WRAPPERS:
             return process
     return None
+
+
+def is_called_by_a_script() -> bool:
+    """Tells whether a shell or Python ran this hook."""
+    caller = calling_process()
+    program = os.path.basename(caller.words[0]).removeprefix("-").lower() if caller else ""
+    return program in _SHELLS or program.startswith("python")

@@ -63,8 +63,7 @@ def test_in_a_new_folder_the_registered_command_works(tmp_path, name, file, even
     (hook,) = group["hooks"]
     command = "oa hook claude || true" if name == "claude" else f"oa hook {name}"
     assert hook == {"type": "command", "command": command, "timeout": timeout}
-    given = {"session_id": "s1", "cwd": str(tmp_path), "hook_event_name": event}
-    payload = json.dumps(given | {"transcript_path": f"~/.{name}/projects/new/s1.jsonl"})
+    payload = json.dumps({"session_id": "s1", "cwd": str(tmp_path), "hook_event_name": event})
     subprocess.run(hook["command"], shell=True, input=payload.encode(), cwd=tmp_path, check=True)
     assert [session["agent"] for session in oa(tmp_path, "sessions")] == [name]
 

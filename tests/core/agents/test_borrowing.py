@@ -1,6 +1,7 @@
 """A program that runs Claude Code's hooks is never recorded as Claude Code."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -84,3 +85,12 @@ def test_a_borrower_with_hooks_of_its_own_is_left_to_those(scratch, options):
 def test_a_hook_that_the_borrower_has_no_use_for_does_nothing(scratch, event, options):
     hook = ["claude", *options]
     assert run_hook(scratch, "copilot", "COPILOT_PROJECT_DIR", *hook, event=event) == []
+
+
+@pytest.mark.parametrize(("caller", "recorded"), [("sh", ["claude"]), ("toy", [])])
+def test_only_a_script_is_taken_at_its_word(scratch, caller, recorded):
+    (program := scratch.root.parent / caller).symlink_to(shutil.which("sh"))
+    (script := scratch.root.parent / "script").write_text(f"{OA} hook claude; true")
+    payload = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(scratch.root)}
+    subprocess.run([program, script], cwd=scratch.root, input=json.dumps(payload), text=True)
+    assert [session["agent"] for session in scratch.oa("sessions")] == recorded
