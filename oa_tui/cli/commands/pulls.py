@@ -102,7 +102,7 @@ def _show(call: Call, pull: PullRequest) -> None:
     if standing.has_others_commits(pull):
         lines.append("It has commits that oa did not push, and no review here has shown.")
     if cause := standing.why_not_ready(pull):
-        lines.append(one_line(f"It cannot be merged from here: {cause}."))
+        lines.append(one_line(f"oa cannot merge it: {cause}."))
     for objection in pull.unsent:
         outside = " (from outside the repository)" if objection.is_from_outside else ""
         lines += ["", f"[{objection.key}] {standing.heading_of(objection)}{outside}"]

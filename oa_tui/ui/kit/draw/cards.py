@@ -146,8 +146,7 @@ def _progress(scene: Scene, task: Task) -> list[Span]:
     if task.is_pushed and not any(
         need.kind == "review" for need in scene.row_needs.get(task.id, ())
     ):
-        words, role = pulls.facts(scene, task)
-        return [(f"↑ {words}", role), *facts]
+        return [pulls.on_a_card(scene, task), *facts]
     if task.in_review:
         verdict = doing.for_review(scene, task.id)
         return [(f"◆ {verdict.brief}", verdict.role), *facts]

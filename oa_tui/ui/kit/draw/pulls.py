@@ -19,3 +19,13 @@ def facts(scene: Scene, task: Task) -> Span:
         "warn" if standing.is_stale(pull, now) else "bad" if pull.status.checks.failed else "muted"
     )
     return span(name + " · ".join(standing.facts(pull, now)), role)
+
+
+def on_a_card(scene: Scene, task: Task) -> Span:
+    """Returns what a pull request needs of the person, or else how it stands."""
+    needs = (need for need in scene.row_needs.get(task.id, ()) if need.kind.startswith("pull_"))
+    if (need := next(needs, None)) and task.id not in scene.jobs:
+        words = need.text.removesuffix(f" · {task.title}")
+        return span(f"▲ {words}", "good" if need.kind == "pull_ready" else "warn")
+    words, role = facts(scene, task)
+    return f"↑ {words}", role

@@ -45,7 +45,7 @@ def _on_an_objection(nav: Navigator) -> object:
     return nav.ref("objection")
 
 
-_PULLS = Group("Pull requests", selected_pull, writes=True, needs="a task in a pull request")
+_PULLS = Group("Pull requests", selected_pull, writes=True)
 
 ACTIONS = (
     _PULLS(112, "pull.send", "r", "Send the agent what its pull request asks for", Lazy("pages.pulls.actions.send"), "send to agent", _has_unsent),

@@ -89,7 +89,7 @@ def _status(scene: Scene, pull: PullRequest) -> Iterator[tuple[Span, str]]:
     if status.review in _REVIEWS:
         yield _REVIEWS[status.review]
     cause = standing.why_not_ready(pull)
-    yield (_OPEN, f"Not merged from here: {cause}") if cause else (_GOOD, "It can be merged")
+    yield (_OPEN, f"oa cannot merge it: {cause}") if cause else (_GOOD, "It can be merged")
 
 
 def _objection(objection: Objection, is_ticked: bool, width: int) -> list[Line]:

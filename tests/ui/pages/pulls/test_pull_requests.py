@@ -159,3 +159,10 @@ def test_keeping_agents_busy_notices_a_merge_and_starts_what_waited(wired, hub, 
         finally:
             keeping.terminate()
     assert (wired.tree("b") / "shared").read_text() == "one\n2\nthree\n"
+
+
+def test_a_wide_boards_card_says_how_it_stands_or_what_it_needs(shop, pull, open_ui):
+    pull.run_checks("SUCCESS", None)
+    ui = open_ui(shop).sees("↑ #1 checks 1/2")
+    pull.run_checks("SUCCESS", "FAILURE")
+    on(look(ui).sees("▲ #1 has 1 failed"), "a").press("enter").sees("[x] Check fails: job 2")
