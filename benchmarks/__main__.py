@@ -30,6 +30,7 @@ from benchmarks.sections import (
     pulls,
     review,
     scale,
+    steps,
     sync,
 )
 from benchmarks.tasks import MEDIUM, SIZES
@@ -38,6 +39,7 @@ SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "dashboard": dashboard.run,
     "agents": agents.run,
     "review": review.run,
+    "steps": steps.run,
     "pulls": pulls.run,
     "projects": projects.run,
     "sync": sync.run,

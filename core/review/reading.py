@@ -13,6 +13,8 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project import agreements
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
+from oa_tui.core.review.steps import account
+from oa_tui.core.review.steps.account import Account
 from oa_tui.core.review.work import Work
 from oa_tui.core.work import changes, keeping, patch, target
 from oa_tui.core.work import notes as kept_notes
@@ -22,6 +24,7 @@ from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import integrating
 
+_NO_ACCOUNT = Account()
 _REPORTED = "as the worker reports it"
 
 
@@ -44,6 +47,7 @@ class Reading(NamedTuple):
     """The name of what `conflicts` are with: the target, or its upstream."""
     push: str = ""
     """Says what accepting would push, if anything."""
+    account: Account = _NO_ACCOUNT
 
     def target(self, config: ProjectConfig) -> str:
         return self.change.target if self.change else config.default_branch
@@ -66,7 +70,9 @@ def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> R
     if since_last_round and change and notes.last_round:
         files = changes.files_since(project, change, notes.last_round)
         return Reading(version, change, files, notes, is_since_last_round=True, push=push)
-    return Reading(version, change, _diff_of(project, work, change), notes, push=push)
+    files = _diff_of(project, work, change)
+    told = account.of_work(project, work, change, files) if change else _NO_ACCOUNT
+    return Reading(version, change, files, notes, push=push, account=told)
 
 
 def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
@@ -184,10 +190,7 @@ def _merged(project: Project, repo: Repo, branch: str, work: Work, notes: Notes)
 
 def _unmerged(project: Project, config: ProjectConfig, branch: str, work: Work) -> Change:
     repo, task = Repo(project.root, NO_HOOKS), work.task
-    # Commits that are kept would bring all of their history, so all of that has to be shown.
-    # A pull request refuses those that stand on anything but its target.
-    is_measured_from_its_start = config.lands_by_pull_request or not config.keep_commits
-    began = find_commit(repo, task.start_commit) if task and is_measured_from_its_start else None
+    began = changes.began(repo, config, task)
     worktree = TaskWorktree(project, task.id, branch) if task else None
     top = worktree.find() if worktree else None
     if top is None and worktree and (tip := repo.tip(worktree.branch)):

@@ -9,6 +9,7 @@ from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.git import worktreestate
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review.steps import records
 from oa_tui.core.sessions import launches
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.task import Task
@@ -27,6 +28,7 @@ def tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str 
     """
     try:
         keeping.expire(worktree.home)
+        records.remove(store.project, worktree.find(), task.id)
         kept = _close_and_remove(store, task, worktree, merged)
         files = keeping.where_files_are(worktree.home, task.id)
         return " ".join(filter(None, [kept, files])) or None

@@ -1,5 +1,6 @@
 """Names a piece of work that can be reviewed: an agent's, a worker's, or any session's so far."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
@@ -21,7 +22,11 @@ class Work(NamedTuple):
     session: LiveSession | None = None
     proposal: Proposal | None = None
     """A worker's pending execution, or its move to integration."""
-    open_steps: tuple[str, ...] = ()
+    steps: Sequence[Json] = ()
+
+    @property
+    def open_steps(self) -> list[str]:
+        return [step["content"] for step in items.unfinished(self.steps)]
 
     @property
     def execution(self) -> Execution | None:
@@ -65,7 +70,7 @@ class Work(NamedTuple):
             "submittedAt": submitted if self.is_finished else None,
             "result": self.result or None,
             "acceptanceCriteria": self.task.acceptance_criteria if self.task else None,
-            "openSteps": list(self.open_steps),
+            "openSteps": self.open_steps,
         }
 
 
@@ -83,16 +88,15 @@ def of_task(snapshot: Snapshot, task: Task, proposal: Proposal | None = None) ->
     session = snapshot.session_of(task)
     by = (proposal.worker if proposal else None) or task.assignee or task.session or ""
     steps = session.steps(task.steps) if session and task.in_review else snapshot.steps_of(task)
-    left = () if proposal else tuple(step["content"] for step in items.unfinished(steps))
-    return Work(task.id, task.title, by, task, session, proposal, left)
+    return Work(task.id, task.title, by, task, session, proposal, () if proposal else steps)
 
 
 def of_session(snapshot: Snapshot, session: LiveSession) -> Work:
     if task := snapshot.task_of(session):
         return of_task(snapshot, task)
     title = snapshot.name_of(session) or session.name
-    left = tuple(todo.content for todo in session.unfinished)
-    return Work(f"session:{session.session_id}", title, session.name, None, session, None, left)
+    steps = [todo.to_json() for todo in session.todos]
+    return Work(f"session:{session.session_id}", title, session.name, None, session, None, steps)
 
 
 def find(snapshot: Snapshot, key: str) -> Work | None:

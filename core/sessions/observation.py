@@ -107,6 +107,8 @@ class Tools(NamedTuple):
 
     shell: tuple[str, ...] = ()
     edit: tuple[str, ...] = ()
+    tell_failure: bool = True
+    """Whether its hooks say that a command failed."""
 
 
 class Signal(NamedTuple):

@@ -13,6 +13,7 @@ from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.git.worktreestate import WorktreeState
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import notes, patch, target
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.patch import FileDiff
@@ -65,9 +66,9 @@ def of_proposed(project: Project, config: ProjectConfig, task_id: str, commit: s
     return onto(found or of_commit(repo, commit, branch), config, branch)
 
 
-def of_commit(repo: Repo, commit: str, branch: str, began: str | None = None) -> Change:
+def of_commit(repo: Repo, commit: str, branch: str, start: str | None = None) -> Change:
     """Returns what a commit has that a branch lacks."""
-    return Change(target.fork_point(repo, branch, commit, began), state_of(repo, commit))
+    return Change(target.fork_point(repo, branch, commit, start), state_of(repo, commit))
 
 
 def of_accepted(repo: Repo, accepted: Span, branch: str) -> Change | None:
@@ -78,6 +79,15 @@ def of_accepted(repo: Repo, accepted: Span, branch: str) -> Change | None:
     state = state_of(repo, reviewed.end)
     state = state._replace(head=accepted.copied_head or state.head)
     return Change(reviewed.base, state, is_merged=True)
+
+
+def began(repo: Repo, config: ProjectConfig, task: Task | None) -> str | None:
+    """Returns the commit at which a task's branch began, if its work is measured from that."""
+    # Commits that are kept would bring all of their history, so all of that has to be shown.
+    # A pull request refuses those that stand on anything but its target.
+    if task and (config.lands_by_pull_request or not config.keep_commits):
+        return find_commit(repo, task.start_commit)
+    return None
 
 
 def find_commit(repo: Repo, name: str | None) -> str | None:
@@ -100,6 +110,11 @@ def repo_of(project: Project, change: Change) -> Repo:
 def files(project: Project, change: Change) -> list[FileDiff]:
     """Returns the diff of the whole change."""
     return _diff(repo_of(project, change), change.base, change.state.tree)
+
+
+def files_between(project: Project, change: Change, start: str, end: str) -> list[FileDiff]:
+    """Returns the diff of one stretch of a change."""
+    return _diff(repo_of(project, change), start, end)
 
 
 def files_since(project: Project, change: Change, earlier: Span) -> list[FileDiff]:

@@ -17,6 +17,8 @@ from oa_tui.core.git import inherited
 from oa_tui.core.project.paths import Project
 
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+Place = tuple[str, int, bool, str]
+"""Identifies the line that a comment is on."""
 
 
 class LineComment(Model):
@@ -27,14 +29,16 @@ class LineComment(Model):
     is_removed: bool = False
     code: str = ""
     text: str
+    step_tree: str = ""
+    """The tree after the step whose diff has the line, if the whole diff numbers it otherwise."""
 
     @property
-    def place(self) -> tuple[str, int, bool]:
-        return self.path, self.line, self.is_removed
+    def place(self) -> Place:
+        return self.path, self.line, self.is_removed, self.step_tree
 
     @property
     def where(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path
+        return f"{self.path}:{self.line}" if self.line and not self.step_tree else self.path
 
     @property
     def as_todo(self) -> str:
@@ -44,6 +48,8 @@ class LineComment(Model):
     def quotation(self) -> str:
         """The code that it is about, as line numbers move while the agent edits."""
         if code := shorten(one_line(self.code).strip(), 160):
+            if self.step_tree:
+                return f"In one of your steps, {self.path} had `{code}`"
             return (
                 f"{self.where} {'was removed, and read' if self.is_removed else 'reads'} `{code}`"
             )

@@ -19,7 +19,7 @@ from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project import registry
 from oa_tui.core.project.paths import Project, locate
-from oa_tui.core.sessions import activity, recorder
+from oa_tui.core.sessions import activity, recorder, trail
 from oa_tui.core.sessions.observation import Json
 
 
@@ -137,11 +137,33 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
     feedback = recorder.record(project, signal)
     for fault in filter(None, (signal.fault, feedback.fault)):
         _log(project, f"{agent.name}: {fault}")
+    try:
+        if marked := trail.note(project, signal, agent.tools):
+            _record_the_worktree(project, marked)
+    except (OSError, OaError) as error:  # The agent must still get its feedback.
+        _log(project, f"{agent.name}: its steps could not be recorded: {error}")
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)
     if not feedback.message:
         return None
     return agent.reply(payload, feedback.message, send_on=feedback.send_on)
+
+
+def _record_the_worktree(project: Project, marked: trail.Trail) -> None:
+    """Starts the process that records a worktree's state, and does not wait for it."""
+    module = "oa_tui.core.review.steps.capturing"
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        module,
+        str(project.root),
+        str(marked.top),
+        marked.task_id,
+    ]
+    # An agent waits for whatever holds the hook's streams open.
+    streams = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in range(3)]
+    os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setpgroup=0)
 
 
 def _wait(agent: Agent, payload: Json, project: Project) -> int:

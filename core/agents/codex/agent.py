@@ -76,7 +76,9 @@ def _hooks_root(root: Path) -> Path:
 
 class Codex(Agent):
     name = "codex"
-    tools = Tools(shell=("bash", "shell", "exec_command"), edit=("apply_patch",))
+    tools = Tools(
+        shell=("bash", "shell", "exec_command"), edit=("apply_patch",), tell_failure=False
+    )
     local_files = ("AGENTS.override.md", ".agents/skills")
     usage_marker = b'token_usage"'
     events = {  # noqa: RUF012

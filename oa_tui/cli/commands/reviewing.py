@@ -18,6 +18,7 @@ from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.review import accepting, overlaps, reading, sendback
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.steps.account import Account
 from oa_tui.core.review.work import Work
 from oa_tui.core.store import person
 from oa_tui.core.work import notes as kept_notes
@@ -109,11 +110,13 @@ def _show(call: Call, work: Work) -> None:
         "version": read.version,
         "conflicts": read.conflicts,
         "target": read.target(snapshot.config),
-        "warnings": list(read.warnings),
+        "warnings": [*read.warnings, *filter(None, [read.account.why_no_story])],
         "unseen": list(read.unseen),
         "commits": list(read.commits),
         "overlaps": [overlap.to_json() for overlap in shared],
         "tests": [run.to_json() for run in reading.tests(work, read)],
+        "steps": story.to_json() if (story := read.account.story) else [],
+        "flags": [flag.to_json() for flag in read.account.flags],
         "files": [file.to_json() for file in read.files],
     }
     call.reply(data, "\n".join(_lines(work, read, shared, snapshot)))
@@ -132,6 +135,7 @@ def _lines(
         lines.append(f"Result: {work.result}")
     if work.task and work.task.acceptance_criteria:
         lines.append(f"Done when: {work.task.acceptance_criteria}")
+    lines += _account(read.account)
     lines += [f"Open step: {step}" for step in work.open_steps]
     runs = reading.tests(work, read)
     lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
@@ -153,6 +157,16 @@ def _lines(
         if file.body:
             lines.append(file.body)
     return lines if read.files else [*lines, "No file has changed."]
+
+
+def _account(account: Account) -> list[str]:
+    lines = [f"Warning: {account.why_no_story}"] if account.why_no_story else []
+    for part in account.story.parts if account.story else ():
+        names = " + ".join(f"{step.content} [{step.status}]" for step in part.steps)
+        facts = ", ".join(filter(None, ["+{} -{}".format(*part.lines), part.outcome]))
+        label = "Steps, together" if len(part.steps) > 1 else "Step"
+        lines.append(one_line(f"{label}: {names or '(none in progress)'}  {facts}"))
+    return [*lines, *(one_line(f"Flag: {flag.text}") for flag in account.flags)]
 
 
 def _accept(

@@ -23,6 +23,7 @@ from oa_tui.ui.live import background, screentext
 
 if TYPE_CHECKING:
     from oa_tui.core.review.overlaps import Finder, Overlap
+    from oa_tui.core.review.steps.steplines import StepLines
 
 _TIMELINE_LENGTH = 200
 _LIVELY_SECONDS, _CALM_SECONDS = 0.25, 2.0
@@ -67,7 +68,9 @@ class Probes:
         self._tokens = background.Loop("tokens", self._read_tokens, on_crash)
         self._lines = background.Loop("lines", self._read_lines, on_crash)
         self._overlaps = background.Loop("overlaps", self._read_overlaps, on_crash)
-        self._loops = self._close_up, self._tokens, self._lines, self._overlaps
+        self._step_lines: StepLines | None = None
+        self._steps = background.Loop("steps", self._read_steps, on_crash)
+        self._loops = self._close_up, self._tokens, self._lines, self._overlaps, self._steps
         for loop in self._loops:
             loop.start()
 
@@ -82,6 +85,7 @@ class Probes:
             self._lines.wake()
         if wanted.overlaps != before.overlaps:
             self._overlaps.wake()
+            self._steps.wake()
 
     def stop(self) -> None:
         self._has_stopped = True
@@ -164,6 +168,19 @@ class Probes:
             self._publish(overlaps=_by_row(found))
         rest = _OVERLAP_REST * (time.monotonic() - began)
         return min(max(_GIT_SECONDS, rest), _SLOWEST_OVERLAPS)
+
+    def _read_steps(self) -> float | None:
+        snapshot = self._snapshot
+        if not self._wanted.overlaps:
+            return None
+        if any(task.is_dispatched for task in snapshot.board.held):
+            from oa_tui.core.review.steps.steplines import StepLines
+
+            self._step_lines = self._step_lines or StepLines()
+        if self._step_lines:
+            self._publish(steps=self._step_lines.by_session(snapshot))
+        is_busy = any(session.state == "working" for session in snapshot.sessions.values())
+        return _TOKEN_SECONDS if is_busy else _IDLE_SECONDS
 
     def _lines_of(self, session: LiveSession, worktree: str) -> LineCount | None:
         task, now = self._snapshot.task_of(session), time.time()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from oa_tui.core.sessions.model import LiveSession, Todo
 from oa_tui.ui.kit.draw import todos
-from oa_tui.ui.kit.lines import Line
+from oa_tui.ui.kit.lines import Line, spread
 from oa_tui.ui.kit.state.rows import Draw, Ref, Rows
+from oa_tui.ui.kit.state.scene import Scene
 
 
 class Share(NamedTuple):
@@ -63,12 +64,22 @@ def share_out(
     return shares
 
 
-def add_steps(rows: Rows, session: LiveSession, share: Share) -> None:
+def add_steps(rows: Rows, scene: Scene, session: LiveSession, share: Share) -> None:
     """Adds a row for each step of a share, in the list's own order."""
     shown = {step.id for step in share.steps}
+    changed = scene.readings.steps.get(session.session_id, {})
     for step in session.todos if shown else ():
         if step.id in shown:
-            rows.add(Ref("todo", session.session_id, step.id), _draw(session, step, share.is_cut))
+            draw = _draw(session, step, share.is_cut)
+            if step.finished and step.content in changed:
+                draw = partial(_with_lines_changed, draw, changed[step.content])
+            rows.add(Ref("todo", session.session_id, step.id), draw)
+
+
+def _with_lines_changed(draw: Draw, changed: tuple[int, int], width: int) -> list[Line]:
+    """Ends a step's last line in its counts. They take no line more, as those are shared out."""
+    *lines, last = draw(width)
+    return [*lines, spread(last, todos.counts(*changed), width, keep=width // 2)]
 
 
 def _draw(session: LiveSession, step: Todo, is_cut: bool) -> Draw:

@@ -105,3 +105,21 @@ def item(
 def nested(draw: Callable[[int], list[Line]], width: int) -> list[Line]:
     """Draws a subagent's row, indented under its parent."""
     return [(("│ ", "rule"), *line) for line in draw(width - 2)]
+
+
+def counts(added: int, removed: int) -> Line:
+    parts: list[Span] = []
+    if added:
+        parts.append((f"+{added:,}", "good"))
+    if removed:
+        parts.append((f"{' ' if added else ''}-{removed:,}", "bad"))
+    return tuple(parts)
+
+
+def with_lines_changed(lines: list[Line], changed: tuple[int, int], width: int) -> list[Line]:
+    """Puts a step's lines added and removed at the right of its last line, or else under it."""
+    if not (size := counts(*changed)):
+        return lines
+    if width_of(lines[-1]) + 1 + width_of(size) > width:
+        lines = [*lines, ()]
+    return [*lines[:-1], spread(lines[-1], size, width)]

@@ -19,6 +19,7 @@ RefKind = Literal[
     "project",  # Its item is the project's folder, as for every row among all projects.
     "file",  # A file of a diff: its heading, or its row in the list.
     "line",  # A line of a diff.
+    "step",  # A step in a review's summary. Its id is its place there.
     "comment",  # A review comment whose line is not in the diff.
     "objection",  # What a pull request asks for.
     "choice",  # A row of a picker.

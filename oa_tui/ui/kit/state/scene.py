@@ -67,6 +67,8 @@ class Readings(NamedTuple):
     lines: "Mapping[str, LineCount | None]" = MappingProxyType({})
     """By session."""
     task_tokens: "Mapping[str, TaskTokens | None]" = MappingProxyType({})
+    steps: Mapping[str, Mapping[str, tuple[int, int]]] = MappingProxyType({})
+    """The lines that each step has added and removed, by session and then by the step's words."""
     overlaps: "Mapping[Key, Sequence[Overlap]]" = MappingProxyType({})
     """By the row of a worktree's task, and again by that of its session."""
 

@@ -257,9 +257,9 @@ class _List:
 
     def _add_steps(self, session: LiveSession) -> None:
         if session is self._session:
-            lists.add_steps(self._rows, session, lists.whole(session))
+            lists.add_steps(self._rows, self._scene, session, lists.whole(session))
         elif share := self._plan.shares.get(session.session_id):
-            lists.add_steps(self._rows, session, share)
+            lists.add_steps(self._rows, self._scene, session, share)
 
     def _fold(self, title: str, size: int, *, is_folded: bool) -> bool:
         """Adds a row that folds a group, and returns whether the group is open."""

@@ -8,19 +8,11 @@ from rich.cells import cell_len, chop_cells
 from oa_tui.core.base.text import one_line
 from oa_tui.core.work.notes import LineComment
 from oa_tui.core.work.patch import DiffLine, FileDiff
+from oa_tui.ui.kit.draw.todos import counts
 from oa_tui.ui.kit.lines import Line, Span, cut, pad, rule, span, spread, width_of, wrap_indented
 
 _SHADES = {"+": "added", "-": "removed", " ": ""}
 _SIGNS = {"+": "good", "-": "bad", " ": ""}
-
-
-def counts(added: int, removed: int) -> Line:
-    parts: list[Span] = []
-    if added:
-        parts.append((f"+{added:,}", "good"))
-    if removed:
-        parts.append((f"{' ' if added else ''}-{removed:,}", "bad"))
-    return tuple(parts)
 
 
 def listed(file: FileDiff, width: int, *, is_read: bool, is_current: bool, comments: int) -> Line:

@@ -7,7 +7,13 @@ from oa_tui.ui.shell.navigator import Navigator
 
 
 def _on_a_file(nav: Navigator) -> object:
-    return nav.review and nav.review.file_at(nav.page.current)
+    return nav.review and not nav.review.part and nav.review.file_at(nav.page.current)
+
+
+def _on_a_step_with_changes(nav: Navigator) -> object:
+    if nav.todo is None or nav.session is None or not nav.todo.finished:
+        return False
+    return nav.todo.content in nav.readings.steps.get(nav.session.session_id, ())
 
 
 def _is_cramped_or_zoomed(nav: Navigator) -> object:
@@ -28,6 +34,8 @@ def _has_a_diff(nav: Navigator) -> object:
 _REVIEW = Group("Review", lambda nav: nav.review, writes=True, needs="an open review")
 
 ACTIONS = (
+    _REVIEW(6, "review.step", "enter", "Show the step's diff", Lazy("pages.review.steps.open_selected"), "its diff", lambda nav: nav.review and nav.ref("step"), writes=False, needs="a step of the review"),
+    _REVIEW(8, "review.summary", "escape", "From a step, back to all of the work", Lazy("pages.review.steps.back_to_the_summary"), "all steps", lambda nav: nav.review and nav.review.part, writes=False),
     _REVIEW(10, "review.accept", "a", "Accept: test, and merge or push", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
     _REVIEW(20, "review.accept_with_message", "", "Accept, with a commit message of your own", Lazy("pages.review.accepting.accept_with_a_message")),
     _REVIEW(22, "review.accept_as_pull_request", "", "Accept as a pull request", Lazy("pages.review.accepting.accept_as_a_pull_request", as_draft=False)),
@@ -48,13 +56,15 @@ ACTIONS = (
     _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
     _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
     AGENTS(120, "review", "enter r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
+    AGENTS(265, "step.diff", "f enter", "Open a finished step's diff", Lazy("pages.review.reviewing.open_step"), "diff", _on_a_step_with_changes, writes=False),
     AGENTS(270, "diff", "f", "Open its diff, or read that again", Lazy("pages.review.reviewing.open_selected"), "diff", _has_a_diff, lambda nav: not nav.todo and (when.in_review(nav) or (nav.agent and nav.agent.worktree and not nav.review)), writes=False, needs="a task that has been worked on"),
 )
 
 BRIEF = {
     "review.comment review.send_back": "Comment; send back",
     "review.next_hunk review.previous_hunk review.next review.previous": "Next, previous hunk; file",
-    "review.file review.unfold": "Go to the file, or unfold",
+    "review.step review.file review.unfold": "Open a step or file; unfold",
+    "review.summary": "From a step, back to all",
     "review.search review.next_match": "Search; next match",
     "review.context review.zoom": "More context; full width",
     "review.read": "Mark the file read, or not",

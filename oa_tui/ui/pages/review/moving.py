@@ -130,7 +130,7 @@ def more_context(context: ActionContext) -> None:
     review = context.nav.review
     if review is None or review.reading is None:
         return
-    read, more = review.reading.files, review.more_context + _CONTEXT_STEP
+    read, more = review.diff, review.more_context + _CONTEXT_STEP
 
     def widen() -> tuple[list[FileDiff], list[Key]]:
         files = [file.with_more_context(more) for file in read]
@@ -138,11 +138,7 @@ def more_context(context: ActionContext) -> None:
 
     def show(result: tuple[list[FileDiff], list[Key]]) -> None:
         files, rows = result
-        if (
-            context.nav.review is not review
-            or not review.reading
-            or review.reading.files is not read
-        ):
+        if context.nav.review is not review or review.diff is not read:
             return
         if rows == review.diff_rows:
             context.say("There is no more to show.", "muted")

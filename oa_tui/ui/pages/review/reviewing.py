@@ -17,7 +17,7 @@ from oa_tui.core.workers.proposals.model import Proposal
 from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.kit.state.viewport import Viewport
-from oa_tui.ui.pages.review import syntax
+from oa_tui.ui.pages.review import steps, syntax
 from oa_tui.ui.pages.review.state import OpenReview, first_files, heading_of, rows_of
 from oa_tui.ui.pages.review.view import TOP, KeyNames, review_view
 from oa_tui.ui.shell.context import ActionContext
@@ -39,7 +39,14 @@ def open_task(context: ActionContext, task_id: str, proposal: Proposal | None = 
     open_work(context, works.of_task(snapshot, snapshot.board.task(task_id), proposal))
 
 
-def open_work(context: ActionContext, work: Work) -> None:
+def open_step(context: ActionContext) -> None:
+    """Opens the diff of the selected TODO."""
+    nav, snapshot = context.nav, context.nav.scene.snapshot
+    if nav.todo and nav.session:
+        open_work(context, works.of_session(snapshot, nav.session), nav.todo.content)
+
+
+def open_work(context: ActionContext, work: Work, step: str | None = None) -> None:
     nav, actions = context.nav, context.keymap.actions
     if nav.main.view.name == "proposal":
         nav.back()
@@ -48,7 +55,7 @@ def open_work(context: ActionContext, work: Work) -> None:
         context.save(nav.last_review.zoom.end)
     review = nav.last_review = OpenReview(work, is_from_one_list=nav.shows_one_list)
     context.fetch(syntax.warm_up)
-    load(context, review)
+    load(context, review, step=step)
     keys = KeyNames(
         test=actions["review.test"].key,
         reload=actions["diff"].key,
@@ -58,7 +65,14 @@ def open_work(context: ActionContext, work: Work) -> None:
     context.open(review_view(review, keys, context.display.rebuild))
 
 
-def load(context: ActionContext, review: OpenReview, *, since_last_round: bool = False) -> None:
+def load(
+    context: ActionContext,
+    review: OpenReview,
+    *,
+    since_last_round: bool = False,
+    step: str | None = None,
+) -> None:
+    """Reads the work. With a `step`, it then shows that one's diff."""
     snapshot = context.nav.scene.snapshot
     work = review.work
     if not (work.proposal and work.proposal.id in snapshot.inbox):
@@ -86,6 +100,10 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
         if context.nav.review is review and not context.nav.page.present:
             context.select(TOP)
         found = result[0]
+        if step is not None and found.account.story:
+            parts = found.account.story.parts_of(step)
+            if part := next((each for each in parts if each.files), None):
+                steps.show(context, review, part)
         if is_reread:
             look_further(found)
         else:
@@ -94,7 +112,8 @@ def load(context: ActionContext, review: OpenReview, *, since_last_round: bool =
 
     def add_rows(found: Reading, rows: list[Key]) -> None:
         if review.reading and review.reading.files is found.files:
-            if not review.more_context:  # Asking for more has made every row already.
+            # Asking for more context, or for a step, has made its rows already.
+            if not review.more_context and review.diff is found.files:
                 review.diff_rows = rows
             context.display.rebuild()
             look_further(found)
@@ -143,15 +162,17 @@ def go_to_file(context: ActionContext) -> None:
 def step_file(context: ActionContext, by: int) -> None:
     """Goes to the next or previous file. Going on from a file's diff marks it as read."""
     review, key = context.nav.review, context.nav.page.current
-    if review is None or not review.files:
+    if review is None or not (review.files or review.part):
         return
     files = list(review.files.values())
     current = None if isinstance(key, Ref) and key.item == "list" else review.file_at(key)
-    if current and by > 0 and not review.is_read(current):
+    if current and by > 0 and not review.is_read(current) and not review.part:
         _set_read(context, review, current, is_read=True)
     target = by + (list(review.files).index(current.path) if current else -1)
     if 0 <= target < len(files):
         _show_file(context, files[target])
+    elif review.part:
+        steps.show_neighbour(context, review, by)
     else:
         context.select(TOP)
         if by > 0:
@@ -216,7 +237,8 @@ def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
         return LineComment(path="", text="")
     if (line := review.line_at(key)) is None:
         return LineComment(path=file.path, text="")
-    place = {"path": file.path, "line": line.number, "isRemoved": line.sign == "-"}
+    names = ("path", "line", "isRemoved", "stepTree")
+    place = dict(zip(names, review.place_of(file, line), strict=True))
     return LineComment.model_validate(place | {"code": line.text[:400], "text": ""})
 
 

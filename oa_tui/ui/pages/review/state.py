@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.steps.story import Part
 from oa_tui.core.review.work import Work
-from oa_tui.core.work.notes import LineComment
+from oa_tui.core.work.notes import LineComment, Place
 from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.pages.review.syntax import Colours
@@ -24,7 +25,12 @@ class OpenReview:
         self.reading: Reading | None = None
         self.problem = ""
         """Why the diff could not be read."""
+        self.part: Part | None = None
+        """The step whose diff is shown in place of the whole."""
+        self.diff: Sequence[FileDiff] = ()
+        """What is shown, as git gave it."""
         self.files: dict[str, FileDiff] = {}
+        """The same, with the context that is asked for."""
         self.colours: dict[str, Colours] = {}
         self.diff_rows: list[Key] = []
         self.more_context = 0
@@ -39,8 +45,39 @@ class OpenReview:
         self, work: Work, reading: Reading, files: Sequence[FileDiff], rows: list[Key]
     ) -> None:
         """Takes a new reading. `files` are its files, with the context that is asked for."""
-        self.work, self.reading, self.problem, self.colours = work, reading, "", {}
+        self.work, self.reading, self.problem = work, reading, ""
+        self.show_part(None, reading.files, files, rows)
+
+    def show_part(
+        self,
+        part: Part | None,
+        diff: Sequence[FileDiff],
+        files: Sequence[FileDiff],
+        rows: list[Key],
+    ) -> None:
+        self.part, self.diff, self.colours = part, diff, {}
         self.show_files(files, rows)
+
+    @property
+    def parts(self) -> list[Part]:
+        story = self.reading.account.story if self.reading else None
+        return story.parts if story else []
+
+    def place_of(self, file: FileDiff, line: DiffLine | None = None) -> Place:
+        """Returns where a comment on a line or a file goes. Later steps may have moved the line."""
+        if line is None:
+            return file.path, 0, False, ""
+        is_removed, step_tree = line.sign == "-", ""
+        if self.part and self.reading:
+            own, whole = (_named(file.path, each) for each in (self.diff, self.reading.files))
+            if (
+                own is None
+                or whole is None
+                or own.blob != whole.blob
+                or (is_removed and own.body != whole.body)
+            ):
+                step_tree = self.part.end
+        return file.path, line.number, is_removed, step_tree
 
     def show_files(self, files: Sequence[FileDiff], rows: list[Key]) -> None:
         self.files, self.diff_rows = {file.path: file for file in files}, rows
@@ -54,7 +91,7 @@ class OpenReview:
     def comments(self) -> tuple[LineComment, ...]:
         return self.reading.notes.comments if self.reading else ()
 
-    def comment_at(self, place: tuple[str, int, bool]) -> LineComment | None:
+    def comment_at(self, place: Place) -> LineComment | None:
         return next((comment for comment in self.comments if comment.place == place), None)
 
     def is_read(self, file: FileDiff) -> bool:
@@ -70,6 +107,10 @@ class OpenReview:
         if isinstance(key, Ref) and key.kind == "line" and key.id in self.files:
             return self.files[key.id].lines[int(key.item)]
         return None
+
+
+def _named(path: str, files: Sequence[FileDiff]) -> FileDiff | None:
+    return next((file for file in files if file.path == path), None)
 
 
 def heading_of(path: str) -> Ref:

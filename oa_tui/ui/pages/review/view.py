@@ -10,6 +10,7 @@ from oa_tui.core.project import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
+from oa_tui.core.work.notes import Place
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.kit.draw import doing
 from oa_tui.ui.kit.draw.checks import findings_of
@@ -17,7 +18,7 @@ from oa_tui.ui.kit.lines import BLANK, Line, Span, paragraph, wrap_indented
 from oa_tui.ui.kit.state.page import View, ViewSize
 from oa_tui.ui.kit.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.kit.state.scene import Scene
-from oa_tui.ui.pages.review import diff
+from oa_tui.ui.pages.review import diff, summary
 from oa_tui.ui.pages.review.lookahead import Lookahead
 from oa_tui.ui.pages.review.state import OpenReview
 
@@ -57,9 +58,12 @@ def _lanes(
     top.add(TOP, partial(_title, review, keys))
     if reading is None:
         top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
+    elif review.part:
+        summary.add_part(top, review.part)
     else:
         _entries(top, "status", _status(review, reading, scene, keys))
-        _summary(top, review, keys)
+        summary.add(top, reading.account)
+        _texts(top, review, keys)
     files, current = Rows(), review.file_at(view_size.selected)
     listing = files if view_size.columns else top
     title = _files_title(review)
@@ -84,6 +88,8 @@ def _title(review: OpenReview, keys: KeyNames, width: int) -> list[Line]:
     facts = [work.task.id if work.task else "", work.by]
     if work.round > 1:
         facts.append(f"round {work.round}")
+    if review.part:
+        facts.append(f"step {review.parts.index(review.part) + 1} of {len(review.parts)}")
     if not work.is_finished:
         facts.append("closed" if work.task and work.task.closed else "in progress")
     if keys.zoom and width < _ROOM_FOR_HINTS:
@@ -160,7 +166,7 @@ def _status(
         yield _WARN, "No file has changed."
 
 
-def _summary(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
+def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
     """Adds what the task asked for, what came of it, and the comments that have no line here."""
     work, task = review.work, review.work.task
     texts = {
@@ -174,7 +180,7 @@ def _summary(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
             whole = partial(paragraph, text[:_LONGEST_TEXT].strip())
             draw = whole if review.is_unfolded else partial(_folded, whole, keys.unfold)
             rows.add(Ref("note", title), draw)
-    if work.open_steps:
+    if work.open_steps and not review.parts:
         rows.heading("Open steps")
         _entries(rows, "Open steps", [(_OPEN, step) for step in work.open_steps])
     apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
@@ -195,10 +201,10 @@ def _folded(whole: Draw, unfold_key: str, width: int) -> list[Line]:
     return [*shown, ((f"… {count(len(lines) - len(shown), 'more line')}{how}", "faint"),)]
 
 
-def _is_drawn(review: OpenReview, place: tuple[str, int, bool]) -> bool:
+def _is_drawn(review: OpenReview, place: Place) -> bool:
     """Whether a comment's line is in this diff, so that the comment shows under it."""
-    path, number, is_removed = place
-    if path not in review.files:
+    path, number, is_removed, step_tree = place
+    if step_tree or path not in review.files:
         return False
     lines = (line for line in review.files[path].lines if line.sign != "@")
     return not number or any((x.number, x.sign == "-") == (number, is_removed) for x in lines)
@@ -210,11 +216,11 @@ def _diff_row(review: OpenReview, lookahead: Lookahead, key: Key, width: int) ->
     file = review.files[key.id]
     if key.kind == "file":
         lines = diff.heading(file, width, is_read=review.is_read(file))
-        return [*lines, *diff.comment(review.comment_at((file.path, 0, False)), 2, width)]
+        return [*lines, *diff.comment(review.comment_at(review.place_of(file)), 2, width)]
     line, digits = file.lines[int(key.item)], len(str(file.lines[-1].number + 9))
     if line.sign == "@":
         return [diff.gap(line, digits, width)]
     coloured = diff.highlighted(lookahead.coloured(file.path, line), review.sought)
     lines = diff.code(line, coloured, digits, width)
-    note = review.comment_at((file.path, line.number, line.sign == "-"))
+    note = review.comment_at(review.place_of(file, line)) if review.comments else None
     return [*lines, *diff.comment(note, digits + 1, width)]

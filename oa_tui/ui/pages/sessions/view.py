@@ -75,7 +75,7 @@ def _lane(scene: Scene, view_size: ViewSize, sessions: list[LiveSession]) -> Lan
         was_open = is_open
         draw = partial(heading, session, folded=not is_open)
         rows.add(Ref("session", key), partial(todos.nested, draw) if session.parent_id else draw)
-        lists.add_steps(rows, session, shown.get(key, lists.Share()))
+        lists.add_steps(rows, scene, session, shown.get(key, lists.Share()))
     if rest := len(sessions) - len(listed):
         rows.say(f"  and {count(rest, 'more session')}", "faint")
     for notice in scene.snapshot.found.notices:

@@ -1,0 +1,57 @@
+"""Gathers a review's account of a task: the story of its steps, and its flags."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.overview import sentback
+from oa_tui.core.project.paths import Project
+from oa_tui.core.review.steps import capturing, flags, records, story
+from oa_tui.core.review.steps.flags import Flag
+from oa_tui.core.review.steps.records import Listed
+from oa_tui.core.review.steps.story import Ending, Story
+from oa_tui.core.review.work import Work
+from oa_tui.core.tasks.task import Task
+from oa_tui.core.work import changes
+from oa_tui.core.work.changes import Change
+from oa_tui.core.work.patch import FileDiff
+
+
+class Account(NamedTuple):
+    story: Story | None = None
+    flags: Sequence[Flag] = ()
+    why_no_story: str = ""
+    """Empty if there is a story, or if there were no steps to tell of."""
+
+
+def of_work(project: Project, work: Work, change: Change, files: Sequence[FileDiff]) -> Account:
+    """Returns the account of a change whose whole diff is `files`."""
+    repo, told, cause = changes.repo_of(project, change), None, ""
+    try:
+        if work.task and not (work.proposal or change.is_merged):
+            told = _story(project, work.task, work, change)
+        return Account(told, flags.find(repo, told, files, change.state.tree))
+    except OaError as error:
+        cause = error.reason.partition(":")[0].rstrip(".")
+    except ValueError as error:
+        cause = str(error)
+    why = f"It is not told by step, as {cause}. This is its whole diff."
+    return Account(None, flags.find(repo, None, files, change.state.tree), why)
+
+
+def _story(project: Project, task: Task, work: Work, change: Change) -> Story | None:
+    trail = records.trail_of(project, change.top, task.id)
+    found = records.read(trail) if trail else None
+    if trail and found and not all(mark.state for mark in found.marks):
+        capturing.catch_up(project, trail)
+        found = records.read(trail)
+    if found is None or not any(mark.steps for mark in found.marks):
+        has_own_steps = any(not sentback.is_request(task, step["content"]) for step in work.steps)
+        if has_own_steps and task.is_dispatched and work.session and work.session.has_hooks:
+            raise ValueError("the record of its steps is missing")
+        return None
+    listed = [Listed(content=step["content"], status=step["status"]) for step in work.steps]
+    ending = Ending(change.base, change.state.tree, listed)
+    repo = changes.repo_of(project, change)
+    return story.tell(repo, found, ending, partial(sentback.is_request, task))

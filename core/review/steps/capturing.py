@@ -1,0 +1,98 @@
+"""Records a worktree's state at each new mark of its trail. A hook starts this, and does not wait.
+
+By now the agent may have gone on. So a file that changed after a mark is taken from the hook's
+copy of it, or else as it was at the mark before. No index, branch or file of the agent's is
+touched.
+"""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import atomic, disk, jsontext, lock
+from oa_tui.core.git import worktreestate
+from oa_tui.core.git.repo import Repo
+from oa_tui.core.project.paths import Project, locate
+from oa_tui.core.review.steps import records, trees
+from oa_tui.core.review.steps.records import Mark, State
+from oa_tui.core.review.steps.trees import Entry
+from oa_tui.core.sessions import trail as trails
+from oa_tui.core.sessions.trail import Trail
+from oa_tui.core.store.reader import Reader
+from oa_tui.core.work import changes, target
+
+_PATIENCE = 120
+
+
+def catch_up(project: Project, trail: Trail) -> None:
+    """Records the state at each mark that has none yet."""
+    with lock.locked(trail.folder, _PATIENCE):
+        marks = records.read(trail).marks
+        if all(mark.state for mark in marks):
+            return
+        repo, earlier = worktreestate.repo_at(project.root, trail.top), None
+        now = _state_now(project, repo, trail)
+        for mark in marks:
+            earlier = mark.state or _record(repo, trail, mark, now, earlier)
+
+
+def _state_now(project: Project, repo: Repo, trail: Trail) -> State:
+    reader = Reader(project)
+    reader.index.may_write = False
+    config, task = reader.config(), reader.live().file.tasks.get(trail.task_id)
+    branch = target.of_task(project, trail.task_id, config.default_branch)
+    base = target.fork_point(repo, branch, repo.head() or "HEAD", changes.began(repo, config, task))
+    return State(base=base, tree=worktreestate.capture(repo, base).tree)
+
+
+def _record(repo: Repo, trail: Trail, mark: Mark, now: State, earlier: State | None) -> State:
+    before, copies = earlier.tree if earlier else now.base, trails.copies_of(trail, mark.id)
+    has_merged = earlier is not None and earlier.base != now.base
+    late: dict[str, Entry | None] = {}
+    for path, (old, new) in trees.differences(repo, before, now.tree).items():
+        copy = copies / file_name(path, "")
+        if new is None:
+            # A deletion leaves only its folder's time, which any new file there moves too.
+            is_named = any(os.path.basename(path) in call.detail for call in mark.calls)
+            if not is_named and _changed_at(trail.top / path) > mark.at:
+                late[path] = old
+        elif _changed_at(trail.top / path) > mark.at:
+            is_copied = new.is_a_file and copy.is_file() and not copy.is_symlink()
+            late[path] = new._replace(blob=_blob_of(repo, copy, path)) if is_copied else old
+    moved_at = disk.modified_ns(repo.git_folder() / "logs" / "HEAD") / 1e9
+    fields = {"base": now.base, "tree": trees.edited(repo, now.tree, late)}
+    state = State.model_validate(fields | {"isInDoubt": has_merged and moved_at > mark.at})
+    data = jsontext.compact(state.to_json()).encode()
+    atomic.replace(records.state_path(trail, mark.id), data, atomic.PRIVATE)
+    shutil.rmtree(copies, ignore_errors=True)
+    return state
+
+
+def _changed_at(path: Path) -> float:
+    """Returns when a file last changed, or for one that is gone, the nearest folder above it."""
+    for each in (path, *path.parents):
+        with suppress(OSError):
+            return each.lstat().st_ctime
+    return 0
+
+
+def _blob_of(repo: Repo, copy: Path, path: str) -> str:
+    return repo.run("hash-object", "-w", f"--path={path}", "--", str(copy))
+
+
+def _main(root: str, top: str, task_id: str) -> None:
+    os.chdir("/")  # Or the worktree would count as in use.
+    os.nice(5)
+    with suppress(OaError):  # The review tries again, and says if it cannot.
+        project = locate(Path(root))
+        trail = records.trail_of(project, Path(top), task_id)
+        if trail and trail.folder.is_dir():
+            catch_up(project, trail)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

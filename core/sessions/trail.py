@@ -1,0 +1,168 @@
+"""Keeps a task's trail: its agents' tool calls, and a mark wherever a step starts or ends.
+
+A hook writes it, so this uses the standard library alone and runs no git. Another process records
+the worktree's state at each mark. The trail is in git's folder for the worktree, and goes with it.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from oa_tui.core.base import checkouts
+from oa_tui.core.base.checkouts import Checkout
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import file_name, name_of
+from oa_tui.core.base.files import atomic, disk, jsontext
+from oa_tui.core.project.paths import Project
+from oa_tui.core.sessions import checklist, items, todofile
+from oa_tui.core.sessions.observation import Json, Signal, Tools
+
+ENTRIES = "trail.jsonl"
+MOST_BYTES = 8 << 20
+"""A trail that has reached this size is no longer added to, nor believed."""
+WITHDRAWN = "withdrawn"
+"""The status, in a mark, of a step that someone other than its agent cancelled."""
+
+_LATEST = "latest.json"
+_MOST_COPIES, _LARGEST_COPY, _MOST_WORDS = 20, 256 << 10, 200
+_STARTS_A_COMMAND = (
+    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:uv|poetry|pnpm|bundle) (?:run|exec) |npx |timeout \S+ )*"
+)
+_RUNS_TESTS = (
+    r"(?:\S*/)?(?:(?:python\S* -m )?(?:pytest|unittest|tox|nox)"
+    r"|jest|vitest|mocha|rspec|phpunit|ctest"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|mvn|gradlew?)"
+    r"(?: run)? test)\b"
+)
+
+
+class Trail(NamedTuple):
+    task_id: str
+    top: Path
+    """The checkout that the task's work is in."""
+    folder: Path
+
+
+def of_task(checkout: Checkout, task_id: str) -> Trail:
+    return Trail(task_id, checkout.top, checkout.private / "oa-steps" / file_name(task_id, ""))
+
+
+def note(project: Project, signal: Signal, tools: Tools) -> Trail | None:
+    """Adds what a hook has just recorded. Returns the trail if it has a new mark."""
+    session = signal.parent or signal.session
+    record = todofile.read(todofile.find(project.todos, session)) or {}
+    folder = signal.place.cwd if signal.place else ""
+    if (trail := _trail_at(project, folder, record.get("taskId"))) is None:
+        return None
+    latest = disk.parsed(trail.folder / _LATEST, jsontext.object_in) or {}
+    steps = _steps_in(record) if record.get("taskId") == trail.task_id else latest.get("steps")
+    call = _call_in(project, signal, tools)
+    if call:
+        _append(trail, call)
+    is_a_test = bool(call and call.get("isTest"))
+    if not is_a_test and (steps or []) == latest.get("steps", []):
+        return None
+    mark = os.urandom(6).hex()
+    with suppress(OSError, ValueError, TypeError):  # They only sharpen the record.
+        _copy_files_in_use(trail, Path(folder), mark, latest)
+    size = _append(
+        trail, {"mark": mark, "at": signal.seen.at, "session": session, "steps": steps or []}
+    )
+    with atomic.without_waiting_for_the_drive():
+        now = {"steps": steps or [], "size": size, "at": signal.seen.at}
+        atomic.replace(trail.folder / _LATEST, json.dumps(now).encode(), atomic.PRIVATE)
+    return trail
+
+
+def _trail_at(project: Project, folder: str, held: str | None) -> Trail | None:
+    """Returns the trail of the task that has a folder's checkout to itself, if one has."""
+    if not folder or not (held or checkouts.TASK_WORKTREES in folder):
+        return None
+    if (checkout := checkouts.registered(project.root, Path(folder))) is None:
+        return None
+    if checkout.top.parent.name == checkouts.TASK_WORKTREES:
+        is_held = held and file_name(held, "") == checkout.top.name
+        return of_task(checkout, held if held and is_held else name_of(checkout.top.name))
+    is_on_a_tasks_branch = (checkout.branch_in_file or "").startswith("refs/heads/task/")
+    if held and (is_on_a_tasks_branch or checkout.private != checkout.common):
+        return of_task(checkout, held)
+    return None
+
+
+def _steps_in(record: Json) -> list[Json]:
+    own = {item["content"]: items.status_of(item) for item in record.get("agentTodos") or ()}
+    kept, earlier = record.get("taskSteps") or (), record.get("earlier") or ()
+    steps = checklist.steps(kept, record["todos"], earlier)
+    return [
+        step | {"status": WITHDRAWN}
+        if step["status"] == "cancelled" and own and own.get(step["content"]) != "cancelled"
+        else step
+        for step in steps
+    ]
+
+
+def _call_in(project: Project, signal: Signal, tools: Tools) -> Json | None:
+    """Returns the entry for a finished tool call, unless all that it did was to keep the list."""
+    seen = signal.seen
+    if seen.kind != "tool_end" or signal.change:
+        return None
+    if seen.tool.lower() not in tools.shell:
+        return {"call": seen.tool, "detail": seen.detail}
+    if re.match(r"\s*(\S*/)?oa\s[^;&|]*$", seen.detail):
+        return None
+    has_failed = seen.failed if tools.tell_failure else None
+    entry = {"call": seen.tool, "detail": seen.detail, "isCommand": True, "failed": has_failed}
+    return entry | {"isTest": _runs_tests(project, seen.detail)}
+
+
+def _runs_tests(project: Project, command: str) -> bool:
+    with suppress(OaError):
+        named = (disk.parsed(project.config, jsontext.object_in) or {}).get("testCommands")
+        for each in named if isinstance(named, list) else ():
+            if isinstance(each, str) and each.strip() and f" {each.strip()} " in f" {command} ":
+                return True
+    # The patterns take a millisecond to compile, which most commands are spared.
+    might = any(word in command for word in ("test", "ox", "jest", "mocha", "spec", "unit"))
+    return might and re.search(_STARTS_A_COMMAND + _RUNS_TESTS, command) is not None
+
+
+def _append(trail: Trail, entry: Json) -> int:
+    """Adds a line, and returns the size of the trail."""
+    trail.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if trail.folder.is_symlink() or trail.folder.parent.is_symlink():
+        raise OSError(f"{trail.folder} is a link")
+    path = trail.folder / ENTRIES
+    if not path.exists() or path.stat().st_size < MOST_BYTES:
+        atomic.append_privately(path, json.dumps(entry) + "\n")
+    return path.stat().st_size
+
+
+def copies_of(trail: Trail, mark: str) -> Path:
+    return trail.folder / f"{mark}.files"
+
+
+def _copy_files_in_use(trail: Trail, folder: Path, mark: str, latest: Json) -> None:
+    """Copies the files that the calls since the last mark have named and changed.
+
+    The agent may edit them again in the moment before the worktree's state is recorded.
+    """
+    with open(trail.folder / ENTRIES, "rb") as file:
+        file.seek(latest.get("size", 0))
+        details = [
+            json.loads(line).get("detail", "") for line in file.read(_LARGEST_COPY).splitlines()
+        ]
+    words = [word for text in details for word in (text, *re.findall(r"[^\s'\"<>|;&()=]+", text))]
+    copied = 0
+    for word in list(dict.fromkeys(reversed(words)))[:_MOST_WORDS]:
+        if copied < _MOST_COPIES and os.path.isfile(os.path.join(folder, word)):
+            path = Path(os.path.realpath(folder / word))
+            status = path.stat()
+            is_new = status.st_ctime >= latest.get("at", 0) - 1 and status.st_size <= _LARGEST_COPY
+            if is_new and path.is_relative_to(trail.top):
+                copies_of(trail, mark).mkdir(exist_ok=True)
+                name = file_name(str(path.relative_to(trail.top)), "")
+                (copies_of(trail, mark) / name).write_bytes(path.read_bytes())
+                copied += 1

@@ -1,0 +1,309 @@
+"""Which step each change is put down to, and what is flagged."""
+
+import json
+
+import pytest
+
+from oa_tui.core.base import processes
+from oa_tui.core.review.steps import records
+from oa_tui.core.sessions import trail as trails
+from oa_tui.core.store.commands import todos
+from tests.core.review.steps.agent import AtWork, files_by_step, flags_of
+from tests.core.review.test_accepting import accept
+
+
+def test_each_step_has_its_own_files_and_commands_and_honest_work_has_no_flag(agent):
+    agent.tool("Read", {"file_path": "shared"})
+    agent.plan(">read write check document")
+    agent.tool("Read", {"file_path": "shared"})
+    agent.plan("+read >write check document")
+    agent.edit("cart.py", "one\ntwo\n")
+    agent.says_it_ran("pytest -q", failed=True)
+    agent.plan("+read +write >check document")
+    agent.edit("cart.py", "one\n2\n")
+    agent.says_it_ran("cd . && python -m pytest")
+    agent.plan("+read +write +check >document")
+    agent.edit("README.md", "words\n")
+    agent.plan("+read +write +check +document")
+    review = agent.hand_in()
+    expected = [("read", []), ("write", ["cart.py"]), ("check", ["cart.py"])]
+    assert files_by_step(review) == [*expected, ("document", ["README.md"])]
+    assert review["steps"][2]["files"] == [{"path": "cart.py", "added": 1, "removed": 1}]
+    assert review["steps"][1]["commands"] == [{"command": "pytest -q", "failed": True}]
+    assert review["flags"] == review["warnings"] == []
+
+
+def test_the_hook_has_the_state_recorded_and_touches_no_index_or_branch(shop):
+    agent = AtWork(shop)
+    index = records.trail_of(shop.project, agent.tree, "a").folder.parents[1] / "index"
+    before = index.read_bytes(), shop.git("for-each-ref")
+    (agent.tree / "early").write_text("1")
+    agent.write(">one")
+    assert processes.wait_until(lambda: records.read(agent.trail).marks[0].state, 30)
+    tree = records.read(agent.trail).marks[0].state.tree
+    assert "early" in shop.git("ls-tree", "--name-only", tree).split()
+    assert (index.read_bytes(), shop.git("for-each-ref")) == before
+
+
+def test_an_agent_that_outruns_the_record_still_has_each_step_apart(agent):
+    agent.write(">one two three")
+    agent.edit("shared", "first\n")
+    agent.run("echo 1 > gone; rm gone; echo 1 > made")
+    agent.write("+one >two three")
+    agent.edit("shared", "first\nsecond\n")
+    agent.write("+one +two >three")
+    agent.run("echo 3 > late")
+    agent.write("+one +two +three")
+    review = agent.hand_in()
+    assert files_by_step(review) == [
+        ("one", ["made", "shared"]),
+        ("two", ["shared"]),
+        ("three", ["late"]),
+    ]
+    assert review["steps"][1]["files"] == [{"path": "shared", "added": 1, "removed": 0}]
+
+
+def test_a_deletion_belongs_to_its_own_step_when_the_record_is_late(agent):
+    agent.write(">one two")
+    agent.edit("new", "1")
+    agent.write("+one >two")
+    agent.run("rm shared")
+    agent.write("+one +two >three")
+    agent.edit("later", "1")
+    assert files_by_step(agent.hand_in()) == [
+        ("one", ["new"]),
+        ("two", ["shared"]),
+        ("three", ["later"]),
+    ]
+
+
+def test_a_careless_run_raises_exactly_its_three_flags(shop, no_recorder):
+    (shop.root / "test_cart.py").write_text("def test_total():\n    assert total()\n")
+    shop.commit()
+    agent = AtWork(shop)
+    agent.plan(">fix check document tidy")
+    agent.edit("test_cart.py", "@pytest.mark.skip\ndef test_total():\n    assert total()\n")
+    agent.plan("+fix >check document tidy")
+    agent.plan("+fix +check >tidy")
+    agent.edit("cart.py", "1")
+    agent.plan("+fix +check +tidy")
+    review = agent.hand_in()
+    expected = [("nothing_done", "check"), ("dropped", "document"), ("tests_weakened", "fix")]
+    assert flags_of(review) == expected
+    assert review["flags"][2]["text"] == "In test_cart.py, test_total is skipped"
+    assert accept(shop).closed
+
+
+@pytest.mark.parametrize("ticks", [["+a +b +c"], ["+a b c", "+a +b c", "+a +b +c"]])
+def test_steps_that_are_ticked_at_once_or_in_turn_are_shown_together(agent, ticks):
+    agent.plan("a b c")
+    agent.edit("new", "1")
+    for short in ticks:
+        agent.plan(short)
+    review = agent.hand_in()
+    assert files_by_step(review) == [("a", ["new"]), ("b", []), ("c", [])]
+    assert review["steps"][1]["together"] == ["a", "b", "c"] and review["flags"] == []
+
+
+def test_a_step_that_is_only_ticked_after_one_that_was_worked_on_is_flagged(agent):
+    agent.plan(">a b")
+    agent.edit("new", "1")
+    agent.plan("+a b")
+    agent.says_it_ran("oa todo read")
+    agent.plan("+a +b")
+    assert flags_of(agent.hand_in()) == [("nothing_done", "b")]
+
+
+def test_changes_with_no_step_in_progress_are_a_part_of_their_own(agent):
+    agent.edit("before", "1")
+    agent.plan(">a")
+    agent.edit("during", "1")
+    agent.plan("+a")
+    agent.edit("after", "1")
+    review = agent.hand_in()
+    assert files_by_step(review) == [(None, ["before"]), ("a", ["during"]), (None, ["after"])]
+    assert [f["text"] for f in review["flags"]] == [
+        "before, after changed while no step was in progress"
+    ]
+
+
+def test_a_step_that_is_ticked_after_the_hand_in_keeps_its_work(agent):
+    agent.plan("a")
+    agent.edit("new", "1")
+    agent.hand_in()
+    agent.plan("+a")
+    review = agent.scratch.oa("review", "a")
+    assert files_by_step(review) == [("a", ["new"])] and review["flags"] == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "afterwards", "text"),
+    [
+        (True, None, "The agent's last test run failed: make test"),
+        (False, "late.py", "late.py changed after the agent's last test run: make test"),
+        (False, "NOTES.md", None),
+    ],
+)
+def test_work_that_is_not_known_to_pass_is_flagged(agent, failed, afterwards, text):
+    agent.plan(">a")
+    agent.edit("new.py", "1")
+    agent.says_it_ran("make test", failed=failed)
+    agent.says_it_ran("grep -r pytest . && cat test.txt")
+    if afterwards:
+        agent.edit(afterwards, "1")
+    assert [flag["text"] for flag in agent.hand_in()["flags"]] == ([text] if text else [])
+
+
+def test_the_projects_own_test_command_counts_even_in_the_call_that_hands_in(shop, agent):
+    shop.oa("config:set", "testCommands", '["./check all"]')
+    agent.plan(">a")
+    agent.hand_in()
+    agent.says_it_ran("./check all ; oa close a", failed=True)
+    assert flags_of(shop.oa("review", "a")) == [("untested", None)]
+
+
+def test_an_outcome_that_the_agent_does_not_tell_is_null(shop, no_recorder):
+    (agent := AtWork(shop, "codex")).plan(">a")
+    agent.says_it_ran("pytest")
+    assert agent.hand_in()["steps"][0]["commands"] == [{"command": "pytest", "failed": None}]
+
+
+def test_a_reworded_step_and_one_that_the_person_cancels_are_not_dropped(shop, agent):
+    def plan(*steps):
+        agent.tool("TodoWrite", {"todos": [{"content": c, "status": s} for c, s in steps]})
+
+    plan(("Fix the cart", "in_progress"), ("Paint it", "pending"))
+    agent.edit("new", "1")
+    todo = shop.session("s1")["todos"][1]["id"]
+    shop.store("dev", person=True).apply(todos.move, "s1", todo, "cancelled")
+    agent.tool()
+    plan(("Fix the empty cart", "completed"), ("Paint it", "cancelled"))
+    review = agent.hand_in()
+    assert files_by_step(review) == [("Fix the empty cart", ["new"]), ("Paint it", [])]
+    assert review["flags"] == []
+
+
+def test_steps_survive_a_compaction_and_a_change_of_holder(shop, agent):
+    agent.plan(">one two three")
+    agent.edit("first", "1")
+    agent.send("SessionStart", source="compact")
+    agent.plan("+one >two three")
+    agent.edit("second", "1")
+    agent.send("SessionEnd")
+    heir = AtWork(shop, "codex", "s2")
+    heir.plan(">two rest")
+    heir.edit("second", "2")
+    heir.plan("+two >rest")
+    heir.edit("third", "1")
+    heir.plan("+two +rest")
+    review = heir.hand_in()
+    expected = [("one", ["first"]), ("two", ["second"]), ("rest", ["third"]), ("three", [])]
+    assert files_by_step(review) == expected and review["flags"] == []
+
+
+@pytest.mark.parametrize("is_ticked", [True, False])
+def test_a_review_comment_has_the_change_that_answered_it(shop, agent, is_ticked):
+    agent.plan(">one")
+    agent.edit("first", "1")
+    agent.hand_in()
+    shop.oa("review", "a", "--send-back", "More")
+    agent.prompt()
+    agent.think()
+    agent.edit("answer", "1")
+    if is_ticked:
+        done = [{"content": text, "status": "completed"} for text in ("one", "Review: More")]
+        agent.tool("TodoWrite", {"todos": done})
+    review = agent.hand_in()
+    assert files_by_step(review) == [("one", ["first"]), ("Review: More", ["answer"])]
+    assert review["flags"] == []
+
+
+def test_a_merge_of_the_target_is_no_steps_work(shop, agent):
+    agent.plan(">one two")
+    agent.edit("shared", "1\ntwo\nthree\n")
+    agent.plan("+one >two")
+    (shop.root / "shared").write_text("one\ntwo\n3\n")
+    (shop.root / "theirs").write_text("1")
+    shop.git("add", "shared", "theirs")
+    shop.git("commit", "-qm", "Theirs")
+    agent.run("git commit -qam Mine && git merge -q main && echo 2 > second")
+    review = agent.hand_in()
+    assert files_by_step(review) == [("one", ["shared"]), ("two", ["second"])]
+    assert review["steps"][0]["files"] == [{"path": "shared", "added": 1, "removed": 1}]
+
+
+def test_a_merge_in_the_moment_after_a_tick_puts_the_two_steps_together(shop, agent):
+    agent.plan(">one two")
+    agent.edit("first", "1")
+    agent.write("+one >two")
+    (shop.root / "theirs").write_text("1")
+    shop.git("add", "theirs")
+    shop.git("commit", "-qm", "Theirs")
+    agent.run("git merge -q main")
+    review = agent.hand_in()
+    assert files_by_step(review) == [("one", ["first"]), ("two", [])]
+    assert review["steps"][0]["together"] == ["one", "two"]
+
+
+def test_an_agent_with_no_list_gets_the_whole_diff_and_no_warning(agent):
+    agent.edit("new", "1")
+    agent.says_it_ran("pytest")
+    review = agent.hand_in()
+    assert review["steps"] == review["flags"] == review["warnings"] == [] and review["files"]
+
+
+def _garble(agent):
+    with open(agent.trail.folder / trails.ENTRIES, "a") as file:
+        file.write('{"mark": "../../x"}\n')
+
+
+def _lose_a_tree(agent):
+    mark = records.read(agent.trail).marks[0]
+    gone = mark.state.to_json() | {"tree": "1" * 40}
+    records.state_path(agent.trail, mark.id).write_text(json.dumps(gone))
+
+
+def _fill(agent):
+    line = json.dumps({"call": "Read", "detail": "x" * 1000}) + "\n"
+    with open(agent.trail.folder / trails.ENTRIES, "a") as file:
+        file.write(line * (trails.MOST_BYTES // 1000))
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (_garble, "is damaged"),
+        (_lose_a_tree, "git no longer has"),
+        (_fill, "is full"),
+        (lambda agent: records.remove(agent.scratch.project, agent.tree, "a"), "is missing"),
+    ],
+)
+def test_a_record_that_is_missing_or_damaged_leaves_the_whole_diff_and_says_so(
+    agent, damage, words
+):
+    agent.plan(">one")
+    agent.edit("new", "1")
+    damage(agent)
+    review = agent.hand_in()
+    assert review["steps"] == review["flags"] == [] and len(review["files"]) == 1
+    assert words in review["warnings"][0] and "whole diff" in review["warnings"][0]
+
+
+@pytest.mark.parametrize("options", [(), ("--here",)])
+def test_the_records_go_when_the_task_is_tidied(shop, no_recorder, monkeypatch, options):
+    prepare = shop.prepare
+    monkeypatch.setattr(shop, "prepare", lambda task_id: prepare(task_id, *options))
+    (agent := AtWork(shop)).plan(">one")
+    agent.edit("new", "1")
+    assert files_by_step(agent.hand_in()) == [("one", ["new"])]
+    accept(shop)
+    assert list((shop.root / ".git").rglob(trails.ENTRIES)) == []
+
+
+def test_a_call_that_names_a_file_outside_the_worktree_has_it_copied_nowhere(agent, home):
+    agent.plan(">one")
+    (home / "secret").write_text("1")
+    (agent.tree / "link").symlink_to(home / "secret")
+    agent.says_it_ran(f"cat link {home}/secret")
+    agent.write("+one")
+    assert list(agent.trail.folder.glob("*.files")) == []

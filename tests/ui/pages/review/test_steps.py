@@ -1,0 +1,89 @@
+"""A review by step, in a side pane."""
+
+import pytest
+
+from tests.core.dispatch.test_dashboard import on
+from tests.core.review.steps.agent import AtWork
+from tests.core.review.steps.conftest import no_recorder  # noqa: F401
+
+PANE = (42, 45)
+
+
+@pytest.fixture
+def agent(shop, no_recorder):  # noqa: F811
+    """Has finished two steps, of which the second moves the first one's line."""
+    agent = AtWork(shop)
+    agent.plan(">parse format check drop")
+    agent.edit("cart.py", "total = 1\n")
+    agent.edit("only.py", "kept = 1\n")
+    agent.says_it_ran("pytest -q", failed=True)
+    agent.plan("+parse >format check drop")
+    agent.edit("cart.py", "import os\nimport re\ntotal = 1\n")
+    agent.says_it_ran("pytest -q")
+    agent.plan("+parse +format >check drop")
+    return agent
+
+
+@pytest.fixture
+def ui(shop, agent, open_ui):
+    agent.plan("+parse +format +check")
+    agent.hand_in()
+    return on(open_ui(shop, PANE), "a").press("enter").sees("4 steps")
+
+
+def go_to(ui, text):
+    for _ in range(40):
+        if any(line.startswith("▌") and text in line for line in ui.lines):
+            return ui
+        ui.press("j")
+    raise AssertionError(f"{text} is not on the page:{ui}")
+
+
+def test_it_opens_on_each_step_with_its_lines_and_outcome_and_then_the_flags(ui):
+    rows = [" ".join(line.strip("▌ ─").split()) for line in ui.lines]
+    start = rows.index("4 steps")
+    assert rows[start + 1 : start + 10] == [
+        *("✓ parse +2", "tests fail", "✓ format +2", "tests pass", "✓ check", "✗ drop"),
+        *("", "2 flags", '▲ "check" was ticked with no change and'),
+    ]
+    assert '"drop" left the list unfinished' in ui and "Open steps" not in ui
+
+
+def test_enter_shows_a_steps_own_diff_and_commands_and_escape_comes_back(ui):
+    go_to(ui, "format").press("enter").sees("step 2 of 4")
+    assert "+import re" in ui and "+total" not in ui and "only.py" not in ui and "✓ pytest -q" in ui
+    ui.press("escape").sees("4 steps")
+    assert "+total" in ui and any(line.startswith("▌✓ format") for line in ui.lines)
+
+
+def test_the_key_for_the_next_file_goes_on_to_the_next_step_and_marks_nothing_read(ui):
+    go_to(ui, "parse").press("enter").sees("step 1 of 4").press("]", "]", "]").sees("step 2 of 4")
+    assert "read" not in ui.press("]", "]").sees("4 steps").text.partition("Files")[2][:20]
+
+
+def test_a_comment_in_a_step_never_names_a_line_that_has_moved(shop, ui):
+    go_to(ui, "parse").press("enter").sees("step 1 of 4")
+    go_to(ui, "+total").press("c", *"Why one?", "enter").sees("you: Why one?")
+    go_to(ui, "+kept").press("c", *"Fine", "enter").sees("you: Fine")
+    ui.press("escape").sees("Your 1 comment")
+    assert "you: Fine" in ui and "you: Why" not in ui
+    ui.press("r").sees("Sent 2 comments")
+    sent = [todo["content"] for todo in shop.session("s1")["todos"][-2:]]
+    assert sent == ["Review of cart.py: Why one?", "Review of only.py:1: Fine"]
+    assert "cart.py had `total = 1`" in shop.project.review_details("a").read_text()
+
+
+def test_accepting_from_a_step_lands_all_of_the_work(shop, ui):
+    go_to(ui, "format").press("enter").sees("step 2 of 4").press("a")
+    assert ui.until(lambda: shop.status("a") == "closed") and shop.on_main("only.py")
+
+
+@pytest.mark.parametrize("size", [PANE, (160, 45)])
+def test_a_finished_step_shows_its_lines_and_opens_while_the_agent_works_on(
+    shop, agent, open_ui, size
+):
+    agent.edit("later.py", "1\n")
+    ui = open_ui(shop, size)
+    ui.until(lambda: any("✓ format" in line and "+2" in line for line in ui.lines))
+    ui.click("format").press("f").sees("step 2 of")
+    assert "import re" in ui and "later.py" not in ui
