@@ -128,6 +128,6 @@ def test_a_task_that_is_taken_from_its_agent_shows_once_in_the_side_pane(shop, o
 def test_steps_that_the_review_showed_as_open_are_no_need_once_it_is_accepted(shop, open_ui):
     at_work(shop, "a", "work\n").write("+cart >tax pay")
     shop.oa("close", "a", "--reason", "Did it", "--session", "s-a")
-    ui = on(open_ui(shop), "a").press("f").sees("Open steps")
+    ui = on(open_ui(shop), "a").press("f").sees("○ pay")
     assert ui.press("a").sees("as it is in use").catch_up().nav.scene.needs == []
     assert [s["status"] for s in shop.tasks["a"]["steps"]] == ["completed", *["cancelled"] * 2]
