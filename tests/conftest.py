@@ -24,7 +24,7 @@ pytest.register_assert_rewrite(
 
 from tests import forking  # noqa: E402
 from tests.support import NO_SHORTCUTS, Scratch  # noqa: E402
-from tests.tmux import own_server  # noqa: E402
+from tests.tmux import end_background_servers, own_server  # noqa: E402
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=40, derandomize=True, **_COMMON)
@@ -32,7 +32,7 @@ settings.register_profile("stress", max_examples=1000, derandomize=True, **_COMM
 settings.load_profile("stress" if os.environ.get("STRESS") else "quick")
 
 _OF_AGENTS = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_", "PI_")
-_FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", *_OF_AGENTS)
+_FOREIGN = ("OA_", "XDG_", "GIT_", "TMUX", "ZELLIJ", *_OF_AGENTS)
 _TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLORFGBG", "COLUMNS", "LINES", "EDITOR", "VISUAL")
 _NUMBERS = itertools.count()
 
@@ -102,7 +102,8 @@ def home(_new_folder, monkeypatch):
         "[user]\nname = dev\nemail = dev@example.invalid\n[init]\ndefaultBranch = main\n"
         "[maintenance]\nauto = false\n"  # Or each commit starts a second git.
     )
-    return folder
+    yield folder
+    end_background_servers(folder)
 
 
 @pytest.fixture

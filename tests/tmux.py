@@ -1,11 +1,16 @@
 """A tmux server of a test's own, and waiting for what runs in it."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
 
+from oa_tui.core.base import authority
+from oa_tui.core.hosts import tmuxcommands
+
+_TMUX = shutil.which("tmux")
 NEW_PANE = ("-d", "-P", "-F", "#{pane_id}")
 
 
@@ -23,6 +28,22 @@ def own_server():
             yield run
         finally:
             run("kill-server")
+
+
+def background(*arguments):
+    """Runs a command on oa's own server for this HOME. Returns nothing if there is none."""
+    authority.make_state_folder()
+    tmux, folder = tmuxcommands.address(tmuxcommands.background_socket())
+    done = subprocess.run([*tmux, "-N", *arguments], cwd=folder, capture_output=True, text=True)
+    return done.stdout.strip()
+
+
+def end_background_servers(home):
+    """Ends each server of oa's own that a test has started under a home, with its windows."""
+    for socket in home.glob("**/oa/tmux.socket"):
+        if socket.is_socket():
+            command = [_TMUX, "-S", socket.name, "kill-server"]
+            subprocess.run(command, cwd=socket.parent, capture_output=True)
 
 
 def eventually(condition):

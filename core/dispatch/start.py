@@ -20,13 +20,16 @@ _FIRST_MOMENTS = 0.7
 _PATIENCE = 30.0
 
 
-def in_window(store: Store, ticket: Ticket) -> str | None:
-    """Starts the agent in a window that stays behind, and returns its pane."""
+def in_window(store: Store, ticket: Ticket, *, background: bool = False) -> str | None:
+    """Starts the agent in a window that stays behind, and returns its pane.
+
+    Outside tmux, or with `background`, that window is on oa's own server.
+    """
     project, path = store.project, None
     try:
         path = tickets.hand_over(ticket, without_identity())
         command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
-        window = processes.find(HOST.open_window(ticket.title, command))
+        window = processes.find(HOST.open_window(ticket.title, command, background=background))
     except OaError:
         if path:
             path.unlink(missing_ok=True)

@@ -1,13 +1,17 @@
 """Says what oa needs of the program whose panes agents run in. tmux is the only one so far.
 
-A pane is stored as its `place`, a text that only its host can read.
+A pane is stored as its `place`, a text that only its host can read. Where the person is not in the
+host, windows open in the **background**: on a server of oa's own, which no terminal shows.
 """
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import threading
 
 
 class Picture(NamedTuple):
@@ -46,6 +50,20 @@ class HostPane(ABC):
     @abstractmethod
     def paste(self, text: str) -> None: ...
 
+    @property
+    @abstractmethod
+    def needs_this_terminal(self) -> bool:
+        """Whether it is in the background, so that the person sees it by `attach`, not `show`."""
+
+    @property
+    @abstractmethod
+    def way_back(self) -> str:
+        """The keys by which the person leaves it again."""
+
+    @abstractmethod
+    def attach(self, stop: "threading.Event") -> None:
+        """Shows it in this process's terminal, until the person leaves it or `stop` is set."""
+
     @abstractmethod
     def show(self) -> None:
         """Takes the person to it. A dashboard that is a side pane goes with them."""
@@ -72,7 +90,11 @@ class Host(ABC):
 
     @abstractmethod
     def is_available(self) -> bool:
-        """Tells whether this process can open windows in it."""
+        """Tells whether this process runs in it, and so has the person's windows around it."""
+
+    @abstractmethod
+    def require(self) -> None:
+        """Refuses if no window can be opened, as the host is not installed."""
 
     @abstractmethod
     def place_of(self, environment: Mapping[str, str] = os.environ) -> str | None:
@@ -86,8 +108,19 @@ class Host(ABC):
         """Returns the title of each of these panes that is still there."""
 
     @abstractmethod
-    def open_window(self, name: str, command: list[str]) -> int:
-        """Runs a command in a new window, which stays behind. Returns its pid."""
+    def open_window(self, name: str, command: list[str], *, background: bool = False) -> int:
+        """Runs a command in a new window, which stays behind. Returns its pid.
+
+        It is among the person's own if this process is, unless `background` is set.
+        """
+
+    @abstractmethod
+    def open_tagged(self, tag: str, name: str, command: list[str]) -> HostPane:
+        """Opens a window as `open_window` does, which `find_tagged` finds by a plain word."""
+
+    @abstractmethod
+    def find_tagged(self, tag: str) -> HostPane | None:
+        """Looks among the person's windows, and then in the background."""
 
     @abstractmethod
     def toggle_side_pane(

@@ -5,12 +5,26 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.hosts.host import Host, HostPane, Picture
-from oa_tui.core.hosts.tmuxcommands import AGENTS_WINDOW, literal, own_server, run, run_on
+from oa_tui.core.hosts.tmuxcommands import (
+    AGENTS_WINDOW,
+    PANE_VARIABLES,
+    background_socket,
+    literal,
+    own_server,
+    own_socket,
+    run,
+    run_on,
+)
 
+if TYPE_CHECKING:
+    import threading
+
+_TAG = "@oa-tag"
 _FACTS = (
     "#{pane_in_mode}#{pane_synchronized} #{pane_width} "
     "#{cursor_flag} #{cursor_x} #{cursor_y} #{pane_title}\n#{pane_current_path}"
@@ -55,6 +69,29 @@ class TmuxPane(HostPane):
         run_on(self.socket, "set-buffer", "-b", buffer, "--", text, timeout=5)
         run_on(self.socket, "paste-buffer", "-d", "-p", "-b", buffer, "-t", self.id, timeout=5)
 
+    @property
+    def needs_this_terminal(self) -> bool:
+        return self.socket == background_socket() and self.socket != own_socket()
+
+    @property
+    def way_back(self) -> str:
+        from oa_tui.core.hosts import tmuxserver
+
+        is_in_the_background = self.socket == background_socket()
+        return tmuxserver.WAY_BACK if is_in_the_background else "tmux's prefix, then o"
+
+    def attach(self, stop: "threading.Event") -> None:
+        from oa_tui.core.hosts import tmuxserver
+
+        self._ask("has-session", "-t", self.id)
+        own = Tmux().pane_at(Tmux().place_of())
+        zoomed = own if own and own.zoom() else None  # A side pane is too narrow for an agent.
+        try:
+            tmuxserver.attach(self.id, stop)
+        finally:
+            if zoomed:
+                zoomed.unzoom()
+
     def show(self) -> None:
         if own_server() not in ("", f"{self.socket},{self._server}"):
             reason = "That agent runs in another tmux server."
@@ -96,13 +133,23 @@ class TmuxPane(HostPane):
 
 
 class Tmux(Host):
-    own_variables = ("TMUX", "TMUX_PANE")
+    own_variables = PANE_VARIABLES
 
     def is_available(self) -> bool:
         return bool(own_server())
 
+    def require(self) -> None:
+        import shutil
+
+        if shutil.which("tmux") is None:
+            raise invalid(
+                "oa opens its windows with tmux, which is not on PATH.",
+                "Install tmux. Without it, `oa dispatch ID --print` gives a command to run.",
+                check="tmux",
+            )
+
     def place_of(self, environment: Mapping[str, str] = os.environ) -> str | None:
-        server, pane = environment.get("TMUX", "").rsplit(",", 1)[0], environment.get("TMUX_PANE")
+        server, pane = own_server(environment), environment.get("TMUX_PANE")
         return f"{pane} {server}" if server and pane else None
 
     def pane_at(self, place: str | None) -> TmuxPane | None:
@@ -119,16 +166,43 @@ class Tmux(Host):
                     found[f"{pane_id} {socket},{pid}"] = title
         return found
 
-    def open_window(self, name: str, command: list[str]) -> int:
+    def open_window(self, name: str, command: list[str], *, background: bool = False) -> int:
+        return self._open(name, command, background=background)[1]
+
+    def open_tagged(self, tag: str, name: str, command: list[str]) -> TmuxPane:
+        pane, _ = self._open(name, command, background=False)
+        run_on(pane.socket, "set-option", "-p", "-t", pane.id, _TAG, tag, timeout=5)
+        return pane
+
+    def find_tagged(self, tag: str) -> TmuxPane | None:
+        listing = ["list-panes", "-a", "-F", f"#{{pid}} #{{pane_id}} #{{pane_dead}} #{{{_TAG}}}"]
+        for socket in filter(None, (own_socket(), background_socket())):
+            with suppress(OaError):  # No server may be running.
+                for line in run_on(socket, *listing, timeout=5).splitlines():
+                    if line.endswith(f" 0 {tag}"):
+                        server, pane_id, *_ = line.split()
+                        return TmuxPane(pane_id, socket, server)
+        return None
+
+    def _open(self, name: str, command: list[str], *, background: bool) -> tuple[TmuxPane, int]:
+        """Returns a new window's pane, and the pid of its command."""
+        from oa_tui.core.hosts import tmuxserver
+
+        self.require()
         # tmux expands formats in a window's name, so only plain characters are kept.
         plain = " ".join(re.findall(r"\w+", name))[:20].strip() or "agent"
-        own = os.environ.get("TMUX_PANE")
-        target = ["-t", f"{_session_of(own)}:"] if own else []
-        options = ["-d", "-P", "-F", "#{pane_pid} #{window_id}", "-n", plain, *target]
-        pid, window = run("new-window", *options, "--", *literal(command)).split()
-        with suppress(OaError):  # It may have closed already.
-            run("set-option", "-w", "-t", window, AGENTS_WINDOW, "1")
-        return int(pid)
+        options = ["-d", "-P", "-F", "#{pane_pid} #{pane_id} #{pid}", "-n", plain]
+        words, socket = [*options, "--", *literal(command)], own_socket()
+        if background or socket in ("", background_socket()):
+            socket = background_socket()
+            pid, pane_id, server = tmuxserver.new_window(words).split()
+        else:
+            own = os.environ.get("TMUX_PANE")
+            target = ["-t", f"{_session_of(own)}:"] if own else []
+            pid, pane_id, server = run("new-window", *target, *words).split()
+            with suppress(OaError):  # It may have closed already.
+                run("set-option", "-w", "-t", pane_id, AGENTS_WINDOW, "1")
+        return TmuxPane(pane_id, socket, server), int(pid)
 
     def toggle_side_pane(
         self, folder: Path, width: int, options: list[str], variables: list[str]

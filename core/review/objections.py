@@ -114,8 +114,9 @@ def _reach_the_agent(store: Store, task_id: str) -> str | None:
     snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
     work = works.of_task(snapshot, task)
     if work.session and prepare.has_no_agent(snapshot, task):
-        if prepare.can_resume(work.session) and HOST.is_available():
+        if prepare.can_resume(work.session):
             try:
+                HOST.require()
                 start.in_window(store, prepare.for_resuming(store, task_id))
             except OaError as error:
                 return f"{work.by} could not be resumed. {error.reason}"

@@ -14,7 +14,7 @@ from textual.worker import WorkerFailed
 
 from oa_tui.core.base.text import printable
 from oa_tui.core.project import debuglog
-from oa_tui.ui.kit import themes
+from oa_tui.ui.kit import suspending, themes
 from oa_tui.ui.kit.widgets import anchoring
 from oa_tui.ui.live.projectfeed import ProjectFeed
 from oa_tui.ui.shell.context import Pages
@@ -55,7 +55,7 @@ class OaApp(App[None]):
         self.theme = themes.choose(feed.settings.theme)
 
     def get_driver_class(self) -> type[Driver]:
-        return anchoring.anchored(super().get_driver_class())
+        return suspending.silent_while_suspended(anchoring.anchored(super().get_driver_class()))
 
     def get_default_screen(self) -> Screen[None]:
         return self.dashboard

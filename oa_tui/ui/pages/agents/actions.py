@@ -4,6 +4,7 @@ from oa_tui.core.hosts.current import HOST
 from oa_tui.ui.kit.state.roster import Roster
 from oa_tui.ui.pages.agents.view import agents_view
 from oa_tui.ui.pages.details import actions as details
+from oa_tui.ui.shell import panes
 from oa_tui.ui.shell.context import ActionContext
 
 
@@ -56,8 +57,6 @@ def open_task(context: ActionContext) -> None:
 def go_to_pane(context: ActionContext, session_id: str | None = None) -> None:
     session = context.nav.scene.snapshot.sessions.get(session_id or "") or context.nav.agent
     if session and (pane := HOST.pane_at(session.pane)):
-        context.fetch(
-            pane.show, lambda _: context.say("To come back: tmux's prefix, then o", "muted")
-        )
+        panes.go_to(context, pane)
     else:
         context.say("No hook has reported its tmux pane.", "muted")
