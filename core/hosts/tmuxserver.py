@@ -14,7 +14,7 @@ from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.hosts.tmuxcommands import PANE_VARIABLES, address, background_socket, output
 
-WAY_BACK = "F8"
+WAY_BACK = "ctrl+\\"
 """The only key that the server takes. zellij, tmux and the agents leave it unbound."""
 
 _SIZE = ("-x", "120", "-y", "50")
@@ -29,7 +29,7 @@ _OPTIONS = {
     "default-terminal": "screen-256color",  # Every system describes this one.
     "status-style": "reverse",
     "status-left": f" #[bold]{WAY_BACK}#[nobold] back to oa | ",
-    "status-left-length": "20",
+    "status-left-length": "24",
     "status-right": "",
     "window-status-current-format": "#W",
 }
@@ -44,7 +44,7 @@ def new_window(arguments: list[str]) -> str:
         word for name, value in _OPTIONS.items() for word in ("set-option", "-gq", name, value, ";")
     ]
     # Left in copy mode, a pane would take no answer.
-    settings += ["bind-key", "-n", WAY_BACK, "copy-mode -q ; detach-client", ";"]
+    settings += ["bind-key", "-n", "C-\\", "copy-mode -q ; detach-client", ";"]
     words = ["-f", os.devnull, "start-server", ";", *settings, "new-session", *_SIZE, *arguments]
     for _ in range(_STARTS - 1):
         try:

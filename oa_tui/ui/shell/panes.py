@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import signal
 import threading
 
 from textual import events
@@ -26,6 +27,8 @@ def go_to(context: ActionContext, pane: HostPane) -> None:
 async def _attach(context: ActionContext, pane: HostPane) -> None:
     """Waits on a thread, so that the dashboard still follows, launches and answers meanwhile."""
     app, stop, failure = context.app, threading.Event(), None
+    # Held a moment too long, the key that comes back would be the terminal's key for quitting.
+    on_quit = signal.signal(signal.SIGQUIT, lambda *_: None)
     try:
         with app.suspend():
             app.post_message(events.AppBlur())
@@ -38,6 +41,7 @@ async def _attach(context: ActionContext, pane: HostPane) -> None:
         return
     finally:
         stop.set()
+        signal.signal(signal.SIGQUIT, on_quit)
     app.post_message(events.AppFocus())
     if failure:
         context.refuse(failure)
