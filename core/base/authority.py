@@ -16,7 +16,15 @@ from oa_tui.core.base.errors import io_errors
 from oa_tui.core.base.filenames import file_name
 
 Record = Literal[
-    "consent.json", "setup.json", "pulls.json", "reviews", "shown", "runs", "merges", "targets"
+    "consent.json",
+    "setup.json",
+    "pulls.json",
+    "reviews",
+    "shown",
+    "runs",
+    "merges",
+    "targets",
+    "running",
 ]
 """What a clone's folder holds beside its vouchers. docs/files.md describes each."""
 

@@ -115,6 +115,12 @@ def registered(root: Path, folder: Path) -> Checkout | None:
     return None if is_in_a_board else found
 
 
+def has_its_own_marker(checkout: Checkout) -> bool:
+    """Tells whether the `.git` of a registered checkout still leads git to its record."""
+    found = _by_marker(checkout.top)
+    return found is not None and real_path(found.private) == real_path(checkout.private)
+
+
 def _candidates(own: Checkout, claimed: Checkout | None) -> list[Checkout]:
     """Lists a repository's checkouts, or only the one that is claimed if git's records agree."""
     records = own.common / "worktrees"

@@ -142,6 +142,12 @@ def working_in(folder: str, *, or_below: bool = False) -> list[Process]:
     return [process for process in found if process]
 
 
+def started_with(variable: str, value: str) -> list[Process]:
+    """Returns the processes that were given this value in their environment."""
+    everyone = filter(None, map(find, _all_pids()))
+    return [process for process in everyone if process.environment.get(variable) == value]
+
+
 def _all_pids() -> list[int]:
     if HAS_PROC:
         return [int(name) for name in _names("/proc") if name.isdecimal()]

@@ -1,4 +1,7 @@
-"""Gives the command by which another program, such as a hook or git, can start oa."""
+"""Gives the command by which another program, such as a hook or git, can start oa.
+
+It also names the editor that oa starts.
+"""
 
 import os
 import sys
@@ -12,6 +15,11 @@ def by_path() -> list[str]:
         return [str(script)]
     # `-P` keeps the working folder's modules from shadowing ours.
     return [sys.executable, "-P", "-m", "oa_tui"]
+
+
+def editor() -> str:
+    """Returns the person's editor, as the start of a shell command."""
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
 
 
 def portable() -> list[str]:

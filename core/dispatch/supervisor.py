@@ -22,8 +22,6 @@ from oa_tui.core.git.environment import WORKTREE
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions import launches
 
-_THE_PANES_OWN = (*HOST.own_variables, "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
-_NOT_PASSED_ON = (*_THE_PANES_OWN, "COLUMNS", "LINES")
 _RESUMING_SECONDS = 20
 """A resumed agent that fails within this time never got going."""
 
@@ -103,10 +101,8 @@ def _last_words(place: str | None) -> str:
 
 
 def main(path: Path) -> None:
-    ticket, given = tickets.take(path)
+    ticket, variables = tickets.take(path)
     if ticket.is_resumed or launches.is_expected(ticket.project, ticket.id):
-        variables = {name: value for name, value in given.items() if name not in _NOT_PASSED_ON}
-        variables |= {name: os.environ[name] for name in _THE_PANES_OWN if name in os.environ}
         os.environ.update(variables)
         if pane := HOST.pane_at(HOST.place_of()):
             pane.remember()

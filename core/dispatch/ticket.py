@@ -4,16 +4,15 @@ The window's own process reads this, and stays small by using the standard libra
 """
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oa_tui.core.base import checkouts, processes
-from oa_tui.core.base.authority import state_folder
-from oa_tui.core.base.errors import OaError, io_errors
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk
+from oa_tui.core.hosts import handing
 from oa_tui.core.project.paths import Project
 
 
@@ -61,19 +60,13 @@ class Running(NamedTuple):
 
 
 def hand_over(ticket: Ticket, variables: dict[str, str]) -> Path:
-    """Writes a ticket for its window. Only the user can read it, as variables may be secrets."""
-    path = state_folder() / "launches" / file_name(ticket.id)
-    with io_errors("write", path):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump({"ticket": ticket._asdict(), "variables": variables}, file)
-    return path
+    """Writes a ticket for its window."""
+    return handing.leave(ticket.id, ticket._asdict(), variables)
 
 
 def take(path: Path) -> tuple[Ticket, dict[str, str]]:
-    given = json.loads(path.read_text())
-    path.unlink()
-    return Ticket(**given["ticket"]), given["variables"]
+    fields, variables = handing.take(path)
+    return Ticket(**fields), handing.in_this_pane(variables)
 
 
 def _running_file(project: Project, task_id: str) -> Path:

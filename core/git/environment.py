@@ -34,6 +34,9 @@ _MEANING = (
 )
 WORKTREE = "OA_WORKTREE"
 """Marks a dispatched agent, and so all that it starts, with the path of its task's worktree."""
+RUN = "OA_RUN"
+"""Marks all that `runCommands` start for one task."""
+PORT = "OA_PORT"
 
 
 def for_children() -> dict[str, str]:

@@ -15,7 +15,7 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
 
-COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands")
+COMMAND_LISTS = ("setupCommands", "testCommands", "e2eCommands", "runCommands")
 BRANCH = "defaultBranch"
 _PERMISSIONS = ("allowPush", "allowForcePush", "autoApprove", "keepCommits")
 _REFUSALS_KEPT = 3
@@ -25,6 +25,7 @@ _FIELDS = {
     "setupCommands": "setup_commands",
     "testCommands": "test_commands",
     "e2eCommands": "e2e_commands",
+    "runCommands": "run_commands",
     "rootDir": "root_dir",
     BRANCH: "default_branch",
     "landing": "landing",

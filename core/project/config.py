@@ -26,6 +26,7 @@ class ProjectConfig(Model):
     e2e_commands: Items[str] = Field(
         default=(), alias="e2eCommands", description="Further tests, for workers alone."
     )
+    run_commands: Items[str] = Field(default=(), description="Run by `oa run`, with `OA_PORT`.")
     landing: Literal["merge", "pullRequest"] = Field(
         default="merge", description="With `pullRequest`, accepting opens one."
     )

@@ -16,6 +16,7 @@ from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import keeping, removing
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.notes import Span
+from oa_tui.core.work.trying import runs
 from oa_tui.core.work.worktree import TaskWorktree
 
 _TIME_TO_QUIT = 10.0
@@ -29,6 +30,7 @@ def tidy(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> str 
     try:
         keeping.expire(worktree.home)
         records.remove(store.project, worktree.find(), task.id)
+        runs.end(store.project, task.id)
         kept = _close_and_remove(store, task, worktree, merged)
         files = keeping.where_files_are(worktree.home, task.id)
         return " ".join(filter(None, [kept, files])) or None

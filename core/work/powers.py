@@ -19,6 +19,7 @@ _MEANINGS = {
     "setupCommands": "run as you in each new worktree",
     "testCommands": "run as you before a merge",
     "e2eCommands": "run as you before a worker's merge",
+    "runCommands": "run as you when you try a task's work",
     "rootDir": "where commands run",
     "defaultBranch": "where work starts and is merged",
     "landing": "with pullRequest, accepting pushes the task's branch",

@@ -10,6 +10,7 @@ from oa_tui.core.base.text import shorten
 from oa_tui.core.git import environment, submodules, worktreestate
 from oa_tui.core.git.repo import BOARD, STAY_OUT_OF_SUBMODULES, Repo
 from oa_tui.core.work import keeping, leftovers
+from oa_tui.core.work.trying import runs
 from oa_tui.core.work.worktree import TaskWorktree
 
 _TIME_TO_END = 2.0
@@ -28,6 +29,7 @@ def remove(
     `copied_head` is a commit whose work landed as a copy. Returns why something was kept.
     """
     worktree.put_format_2s_aside()
+    runs.end(worktree.project, worktree.task_id)
     if (worktree.own / ".git").is_file():
         end_what_its_agent_started(worktree)
         state = worktree.state(worktree.own, base)
@@ -43,6 +45,7 @@ def remove(
 
 def remove_folder(worktree: TaskWorktree, settled_tree: str) -> str | None:
     """Removes a worktree whose files are safe elsewhere. Returns why not, or None."""
+    runs.end(worktree.project, worktree.task_id)
     repo = worktree.repo_at(worktree.own)
     if reason := _why_it_is_in_use(worktree, repo) or _what_only_it_has(worktree, repo):
         return reason
@@ -59,6 +62,7 @@ def remove_a_workers(worktree: TaskWorktree) -> str | None:
     """Removes a worker's worktree, keeping aside what is uncommitted. Returns why not, or None."""
     if not worktree.is_a_workers or not worktree.own.exists():
         return None
+    runs.end(worktree.project, worktree.task_id)
     if (worktree.own / ".git").is_file():
         repo = worktree.repo_at(worktree.own)
         if reason := _why_it_is_in_use(worktree, repo):

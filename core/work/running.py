@@ -8,9 +8,10 @@ import os
 import re
 import shlex
 import signal
+import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -133,11 +134,32 @@ class CommandRunner:
                         return name
         return None
 
-    def _shell(self, command: str, operation: str) -> Outcome:
+    def run_the_project(self, more_variables: Mapping[str, str], output: int) -> None:
+        """Runs `runCommands` in this terminal, with no deadline, and raises if one fails.
+
+        They print to the descriptor `output`. The caller ends what they leave running.
+        """
+        for command in self.config.run_commands:
+            folder = self._folder_for_commands()
+            variables = {**self._variables(folder, is_the_workers_own=False), **more_variables}
+            self.relay(f"$ {command}")
+            with io_errors("run", folder):
+                shell = ["/bin/sh", "-c", command]
+                child = subprocess.Popen(shell, cwd=folder, env=variables, stdout=output)
+            if status := child.wait():
+                reason = f"`{shorten(command, 200)}` {how_it_ended(status)}"
+                remedy = "Read what it printed, or correct runCommands in project.json."
+                raise self._failure("io_error", reason, remedy, Outcome(command, status, ""), "run")
+
+    def _folder_for_commands(self) -> Path:
         folder = (self.root / self.config.root_dir).resolve()
         if not folder.is_relative_to(self.top.resolve()) or not folder.is_dir():
             reason = f"rootDir is {self.config.root_dir!r}, which is no folder in the repository."
             raise invalid(reason, "Correct it in project.json.")
+        return folder
+
+    def _shell(self, command: str, operation: str) -> Outcome:
+        folder = self._folder_for_commands()
         self.relay(f"$ {command}")
         shell = ["/bin/sh", "-c", f"exec 2>&1\n{command}"]
         done = self.run(shell, folder, operation, shown=command)

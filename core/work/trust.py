@@ -16,7 +16,7 @@ from oa_tui.core.base.files import disk, fence
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import some
 from oa_tui.core.project import agreements
-from oa_tui.core.project.agreements import BRANCH, COMMAND_LISTS, Proposed
+from oa_tui.core.project.agreements import BRANCH, Proposed
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store import person
@@ -27,7 +27,7 @@ from oa_tui.core.work.manifests.model import Manifest
 from oa_tui.core.work.powers import LINK, WORKER
 from oa_tui.core.work.worktreesetup import INCLUDE_FILE
 
-Purpose = Literal["hand-out", "set-up", "tests", "accept", "work", "land"]
+Purpose = Literal["hand-out", "set-up", "tests", "accept", "run", "work", "land"]
 """The last two are a worker's run, and the merge of its work."""
 
 _COMMANDS_FOR: dict[Purpose, tuple[str, ...]] = {
@@ -35,7 +35,8 @@ _COMMANDS_FOR: dict[Purpose, tuple[str, ...]] = {
     "set-up": ("setupCommands",),
     "tests": ("testCommands",),
     "accept": ("testCommands",),
-    "work": COMMAND_LISTS,
+    "run": ("runCommands",),
+    "work": ("setupCommands", "testCommands", "e2eCommands"),
     "land": ("testCommands", "e2eCommands"),
 }
 
@@ -46,8 +47,10 @@ def require(store: Store, purpose: Purpose, workers: Sequence[Manifest] = ()) ->
     keys = list(_COMMANDS_FOR[purpose])
     runs_any = any(agreements.written(written, key) or answers.value(key, written) for key in keys)
     if runs_any:
-        keys = ["setupCommands", *keys, "rootDir"]
-    changes = list(answers.waiting(written, dict.fromkeys([*keys, BRANCH])))
+        keys.append("rootDir")
+    if purpose != "run":  # That uses the worktree as it is, and lands nothing.
+        keys = ["setupCommands", *keys, BRANCH] if runs_any else [*keys, BRANCH]
+    changes = list(answers.waiting(written, dict.fromkeys(keys)))
     if runs_any or purpose == "work":
         changes[:0] = _waiting_workers(store.project, workers)
     # A push is a question of its own, so that no one has to refuse the tests to refuse that.

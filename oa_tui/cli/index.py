@@ -46,6 +46,8 @@ FURTHER: dict[str, dict[str, str]] = {
     },
     "Agents": {
         "pr": "pulls:pull_request",
+        "shell": "trying:shell",
+        "run": "trying:run",
         "sessions": "live:sessions",
         "send": "sending:send",
         "todo": "todo:todo",

@@ -1,6 +1,5 @@
 """Opens files and text in the user's editor."""
 
-import os
 import shlex
 import subprocess
 import tempfile
@@ -10,6 +9,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from oa_tui.core.base import program
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.text import how_it_ended
 from oa_tui.core.git import environment
@@ -17,7 +17,7 @@ from oa_tui.core.git import environment
 
 def open_in_editor(app: App[Any], path: Path, line: int | None = None) -> None:
     """Suspends the dashboard until the editor exits. Raises OaError if the editor fails."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    editor = program.editor()
     with ExitStack() as stack:
         with suppress(SuspendNotSupported):
             stack.enter_context(app.suspend())
