@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.git.environment import WORKTREE, for_children
+from oa_tui.core.git.environment import PORT, RUN, WORKTREE, for_children
 
-_OUR_IDENTITY = ("OA_ACTOR", "OA_SESSION", "OA_DIR", "OA_WORKER", "OA_RESUMED", WORKTREE)
+_OUR_IDENTITY = ("OA_ACTOR", "OA_SESSION", "OA_DIR", "OA_WORKER", "OA_RESUMED")
 _PLAIN = (
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|XDG_[A-Z]+_(HOME|DIRS?)"
     r"|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSL_CERT_(FILE|DIR)"
@@ -18,7 +18,7 @@ _PLAIN = (
 
 def without_identity() -> dict[str, str]:
     """Returns `for_children`, less whatever says which agent or session the caller is."""
-    patterns = list(_OUR_IDENTITY)
+    patterns = [*_OUR_IDENTITY, WORKTREE, RUN, PORT]
     for of_agent in catalog.ask_each(lambda agent: agent.identity_variables).values():
         patterns += of_agent
     return {

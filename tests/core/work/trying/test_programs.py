@@ -75,6 +75,12 @@ def test_a_shell_and_a_run_share_a_port_that_no_other_task_has(shop):
     assert shop.run("shell", "c", "--print").stdout == f"{trees['c']}\n"
 
 
+def test_nothing_else_that_starts_from_a_tasks_shell_gets_its_port(shop, monkeypatch):
+    monkeypatch.setenv("OA_PORT", "20000")
+    shop.configure(setupCommands=["echo ${OA_PORT-none} > port"])
+    assert (shop.prepare("c", "--yes") / "port").read_text() == "none\n"
+
+
 def test_worktrees_that_would_begin_at_one_port_get_two(tmp_path, monkeypatch):
     free = ports.of_worktree(tmp_path)
     authority.state_folder().joinpath("ports.json").write_text("[damaged")
