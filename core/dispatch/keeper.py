@@ -35,9 +35,7 @@ class Keeper:
         """Refuses at once if no launch could work."""
         if not 1 <= size <= MOST_AGENTS:
             raise invalid(f"{size} is not a number of agents.", f"Give 1 to {MOST_AGENTS}.")
-        if not HOST.is_available():
-            reason = "Each agent needs a tmux window, and this is not running inside tmux."
-            raise invalid(reason, "Start `tmux`, and try again there.", check="tmux")
+        HOST.require()
         config = trust.require(store, "set-up")
         TaskWorktree(store.project, "any", config.default_branch).default_tip()
         self.size, self.launched = size, 0

@@ -2,7 +2,7 @@
 
 import time
 
-from tests.core.dispatch.shop import heard, set_agents, task
+from tests.core.dispatch.shop import heard, only_on_the_path, set_agents, task
 from tests.hooks.driver import Hooked, told
 from tests.tmux import eventually
 from tests.ui.driver import NARROW
@@ -87,11 +87,11 @@ def test_a_key_runs_no_command_without_consent(shop, tmux, home, open_ui):
     assert (home / "ran").exists()
 
 
-def test_outside_tmux_it_offers_a_command_that_carries_on(shop, open_ui):
+def test_a_missing_tmux_is_named_and_leaves_the_task_alone(shop, home, monkeypatch, open_ui):
+    monkeypatch.setenv("PATH", only_on_the_path(home, "git", "sh"))
     ui = on(open_ui(shop), "a").press("S").sees("Who gets").press(*"plain", "enter")
-    ui.sees("Outside tmux").press("y")
-    assert shop.run(*ui.app.clipboard.split()[1:]).returncode == 0
-    assert len(shop.oa("sessions")) == 1
+    assert "--print" in ui.sees("not on PATH")
+    shop.assert_untouched("a")
 
 
 def test_the_page_shows_the_work_as_text_and_keeps_marks_and_comments(shop, open_ui):

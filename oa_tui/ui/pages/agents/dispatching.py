@@ -1,15 +1,10 @@
 """Gives tasks to agents: new ones, idle ones or a dead one resumed. Also keeps several busy."""
 
-import shlex
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import islice
 
-from textual.app import SuspendNotSupported
-
-from oa_tui.core.base import program
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.text import count, split_list
 from oa_tui.core.dispatch import handout, launchers, prepare, start
@@ -28,7 +23,7 @@ from oa_tui.ui.kit.dialogs.picker import Choice, Picker
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.draw import cards, doing
 from oa_tui.ui.live import background
-from oa_tui.ui.shell import clipboard, consent
+from oa_tui.ui.shell import consent
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.navigator import Keeping
 
@@ -144,21 +139,16 @@ def _launch(
     store = context.store
 
     def job() -> Ticket:
+        HOST.require()
         if launcher:
             ticket = prepare.for_agent(store, task.id, launcher, base=base)
         else:
             ticket = prepare.for_resuming(store, task.id)
-        if HOST.is_available():
-            start.in_window(store, ticket)
-        else:
-            start.by_hand(store, ticket)
+        start.in_window(store, ticket)
         return ticket
 
     def done(ticket: Ticket) -> None:
-        if HOST.is_available():
-            context.say(f"Gave {ticket.agent}: {task.title}")
-        else:
-            context.tell_later(_without_tmux(context, ticket))
+        context.say(f"Gave {ticket.agent}: {task.title}")
 
     def failed(error: OaError) -> None:
         if error.check != "blocker_code":
@@ -171,35 +161,6 @@ def _launch(
         )
 
     context.slowly("launches", job, done, failed, about=(task.id, "launching…"))
-
-
-def _without_tmux(context: ActionContext, ticket: Ticket) -> QuestionDialog:
-    how = ["--resume"] if ticket.is_resumed else ["--agent", ticket.agent]
-    words = [*program.portable(), "--dir", ticket.root, "dispatch", *how, "--", ticket.task_id]
-    command = shlex.join(words)
-
-    def run_here() -> None:
-        failure = None
-        with ExitStack() as stack:
-            with suppress(SuspendNotSupported):
-                stack.enter_context(context.app.suspend())
-            try:
-                start.in_this_terminal(ticket)
-            except OaError as error:
-                failure = error
-        if failure:
-            context.refuse(failure)
-
-    texts = [
-        (f"{ticket.title} is ready for {ticket.agent}. Outside tmux, oa opens no window.", ""),
-        ("Start it in another terminal with:", "muted"),
-        (command, "accent"),
-    ]
-    offers = [
-        Offer("y", "copy that", partial(clipboard.copy, context, command, "Copied the command")),
-        Offer("H", "run it here, in place of the dashboard", run_here),
-    ]
-    return QuestionDialog("Start the agent", texts, offers)
 
 
 def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
