@@ -1,4 +1,4 @@
-"""Installs the real gh and Gitea, and GitHub's published schema, into build/ on first use."""
+"""Installs the real gh, Gitea and zellij, and GitHub's schema, into build/ on first use."""
 
 import fcntl
 import os
@@ -27,14 +27,14 @@ def _alone():
 def _run(installer, *words):
     path = shutil.which(installer, path=_ENVIRONMENT["PATH"])
     if path is None:
-        pytest.skip(f"{installer} is needed to install what the tests of pull requests use")
+        pytest.skip(f"{installer} is needed to install what this test uses")
     done = subprocess.run([path, *words], env=_ENVIRONMENT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def program(name):
-    """Returns the path of `gh` or `gitea`, from conda-forge."""
+    """Returns the path of `gh`, `gitea` or `zellij`, from conda-forge."""
     prefix, finished = FOLDER / name, FOLDER / f"{name}.installed"
     with _alone():
         if not finished.exists():
