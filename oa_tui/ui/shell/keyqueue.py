@@ -52,6 +52,7 @@ class KeyQueue:
         self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
         self._holds: list[tuple[asyncio.Future[Any], float]] = []
         self._saving: asyncio.Future[Any] | None = None
+        self._away: asyncio.Future[Any] | None = None
 
     def put(self, event: events.Key | events.Paste) -> None:
         self._keys.put_nowait(event)
@@ -64,6 +65,10 @@ class KeyQueue:
         """Holds back keys while a dialog saves. Typed into that dialog, they would be lost."""
         self._saving = saving
 
+    def drop_until(self, is_back: asyncio.Future[Any]) -> None:
+        """Drops keys while another program has the terminal. Those typed ahead were for that."""
+        self._away = is_back
+
     async def drained(self) -> None:
         """Waits until every queued key is handled and every hold has ended."""
         await self._keys.join()
@@ -75,6 +80,8 @@ class KeyQueue:
             try:
                 await self._wait_for_holds()
                 await self._wait_for_the_dialog(event)
+                if self._away and not self._away.done():
+                    continue
                 if not (isinstance(event, events.Key) and self._taken(event)):
                     if isinstance(event, events.Key) and _is_inkless_text(event):
                         event = events.Paste(event.character or "")

@@ -1,7 +1,6 @@
 """Takes the person to a pane: within their own tmux, or by lending it the dashboard's terminal."""
 
 import asyncio
-import math
 import signal
 import threading
 
@@ -21,7 +20,7 @@ def go_to(context: ActionContext, pane: HostPane) -> None:
     elif not any(worker.group == _ATTACHED for worker in context.app.workers):
         attached = asyncio.create_task(_attach(context, pane))
         context.app.run_worker(attached, group=_ATTACHED)
-        context.keys.hold(attached, math.inf)
+        context.keys.drop_until(attached)
 
 
 async def _attach(context: ActionContext, pane: HostPane) -> None:

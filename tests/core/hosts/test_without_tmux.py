@@ -119,7 +119,7 @@ def test_the_dashboard_returns_when_the_shell_ends_and_can_be_ended_meanwhile(sh
     shop.prepare("a")
     with bare(shop) as screen:
         screen.wait_for("Gadget a")
-        screen.type("$")
+        screen.type("$-")  # A key that is typed ahead must not release the task.
         screen.wait_for(loop.WAY_BACK)
         screen.type("cat work.sh\r")
         screen.wait_for("echo made")
@@ -127,6 +127,7 @@ def test_the_dashboard_returns_when_the_shell_ends_and_can_be_ended_meanwhile(sh
         screen.wait_for("Working")
         screen.type("$")
         screen.wait_for(loop.WAY_BACK)
+        assert shop.status("a") == "in_progress"
         screen.terminal.process.terminate()
         screen.terminal.process.wait(60)
         eventually(lambda: not background("list-clients"))
