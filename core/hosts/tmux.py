@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -85,12 +85,11 @@ class TmuxPane(HostPane):
 
         self._ask("has-session", "-t", self.id)
         own = Tmux().pane_at(Tmux().place_of())
-        zoomed = own if own and own.zoom() else None  # A side pane is too narrow for an agent.
-        try:
+        with ExitStack() as afterwards:
+            with suppress(OaError):  # The variables may be of a tmux that has ended.
+                if own and own.zoom():  # A side pane is too narrow for an agent.
+                    afterwards.callback(own.unzoom)
             tmuxserver.attach(self.id, stop)
-        finally:
-            if zoomed:
-                zoomed.unzoom()
 
     def show(self) -> None:
         if own_server() not in ("", f"{self.socket},{self._server}"):

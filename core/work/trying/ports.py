@@ -65,8 +65,9 @@ def _is_known_to_a_process(port: int) -> bool:
 
 def _new_port(top: Path, taken: set[int]) -> int:
     """Begins at a place that the path decides, so a worktree that is made again gets the same."""
-    first = zlib.crc32(os.fsencode(top)) % len(_PORTS)
-    for port in (*_PORTS[first:], *_PORTS[:first]):
+    first = zlib.crc32(os.fsencode(top))
+    for step in range(len(_PORTS)):
+        port = _PORTS[(first + step) % len(_PORTS)]
         if port not in taken and is_free(port):
             return port
     reason = f"No port from {_PORTS[0]} to {_PORTS[-1]} is free."

@@ -11,7 +11,9 @@ from oa_tui.ui.shell.context import ActionContext
 
 def go_to(context: ActionContext, kind: window.Kind) -> None:
     store, task = context.store, task_to_try(context.nav)
-    if task is None or context.feed.is_demo:
+    if task is None:
+        return
+    if context.feed.is_demo:
         context.say("The demo opens no window.", "warn")
         return
 

@@ -62,7 +62,10 @@ def test_from_a_review_through_a_failed_check_and_a_thread_to_the_next_task(
     assert (shop.tree("b") / "feature").read_text() == "1\n2\n"
 
 
-def test_an_agent_that_has_gone_is_resumed_with_what_is_sent(wired, hub, home, tmux):
+@pytest.mark.parametrize("is_in_tmux", [True, False])
+def test_an_agent_that_has_gone_is_resumed_with_what_is_sent(
+    wired, hub, home, tmux, monkeypatch, is_in_tmux
+):
     wired.oa("update", "a", "--description", "RUN: echo 1 > feature")
     pane = wired.oa("dispatch", "a", "--agent", "opencode")["pane"]
     assert processes.wait_until(lambda: wired.status("a") == "commit_pending", 20)
@@ -71,6 +74,8 @@ def test_an_agent_that_has_gone_is_resumed_with_what_is_sent(wired, hub, home, t
     assert processes.wait_until(lambda: wired.oa("sessions")[0]["state"] == "ended", 20)
     hub.pulls[0].start_thread("Use words")
     refresh(wired)
+    if not is_in_tmux:
+        monkeypatch.delenv("TMUX")
     wired.oa("pr", "a", "--send")
     assert processes.wait_until(lambda: wired.tasks["a"]["review"]["round"] == 2, 20)
     message = wired.session(wired.tasks["a"]["session"])["messages"][-1]
