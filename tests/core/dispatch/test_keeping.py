@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
-from tests.core.dispatch.shop import set_agents
+from tests.core.dispatch.shop import only_on_the_path, set_agents
 from tests.hooks.standin import standing_in
 from tests.support import OA, task
 from tests.tmux import eventually
@@ -70,5 +70,6 @@ def test_it_stops_after_three_failed_launches(shop, tmux, home):
             assert (freed["after"]["status"], freed["change"]) == ("open", failed["change"])
 
 
-def test_it_needs_tmux(shop):
+def test_it_needs_tmux(shop, home, monkeypatch):
+    monkeypatch.setenv("PATH", only_on_the_path(home, "git", "sh"))
     assert shop.refused("dispatch", "--keep", "2", "--agent", "plain")["check"] == "tmux"
