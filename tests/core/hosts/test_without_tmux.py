@@ -103,8 +103,8 @@ def test_agents_are_kept_busy_and_woken_while_the_person_is_attached(shop, home)
         screen.type("!")
         screen.wait_for("enter answer")
         loop.visit_the_agent(screen, REQUEST)
-        for number in range(12):  # More to draw than Textual would queue.
-            shop.oa("create", "--title", f"Later {number}", "--priority", "0")
+        for number in range(60):  # More to draw than Textual would queue.
+            shop.oa("update", "a", "--title", f"Gadget a{number}")
         new = shop.oa("create", "--title", "Made meanwhile")["id"]
         eventually(lambda: shop.status(new) == "commit_pending")
         shop.oa("send", heard(home)[-1]["session"], "Wake up")
