@@ -29,6 +29,7 @@ from benchmarks.sections import (
     projects,
     pulls,
     review,
+    rules,
     scale,
     steps,
     sync,
@@ -38,6 +39,7 @@ from benchmarks.tasks import MEDIUM, SIZES
 SECTIONS: dict[str, Callable[[Plan, Sandbox], None]] = {
     "dashboard": dashboard.run,
     "agents": agents.run,
+    "rules": rules.run,
     "review": review.run,
     "steps": steps.run,
     "pulls": pulls.run,

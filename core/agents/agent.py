@@ -14,7 +14,7 @@ from oa_tui.core.agents.hookreader import HookReader
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
-from oa_tui.core.sessions.observation import Json
+from oa_tui.core.sessions.observation import Json, Observation
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
@@ -199,6 +199,21 @@ class Agent(HookReader):
     """What the dashboard says of a request when there is no route to the session."""
     has_a_mailbox_for_each_request = False
     """If so, its session's own mailbox takes messages alone."""
+    commands_leave_its_sandbox = False
+    """Whether a command that is allowed may leave its sandbox, though no request says so."""
+
+    def edited_files(self, request: Observation, top: Path) -> list[str]:
+        """Returns the absolute path of each file that an edit would change, or none if unsure.
+
+        `top` is the top of its checkout.
+        """
+        return [request.text]
+
+    def settings_files(self, root: Path) -> list[str]:
+        """Names the files and folders in a project that instruct it, which no rule may edit."""
+        parts = [*self.wiring(root, ["oa"]), *self.extra_instructions(root, "")]
+        named = [*self.instruction_files(root), *self.hiding_files, *self.local_files]
+        return [*(part.file for part in parts), *named]
 
     def screen_reader(self) -> "ScreenReader | None":
         """Returns what reads its screen, if it can be answered by pressing keys."""

@@ -75,9 +75,14 @@ def what_is_asked(tool: str, given: object) -> str:
     if tool.startswith("mcp_") or main is None:  # Any input of an unknown tool may matter.
         return json.dumps(given, ensure_ascii=False, sort_keys=True) if given else ""
     others = {key: given[key] for key in given if key != main and key not in _NOT_SHOWN}
-    if not others:
-        return text(given, main)
-    return f"{given[main]}\n\nwith {json.dumps(others, ensure_ascii=False, sort_keys=True)}"
+    return with_switches(text(given, main), others)
+
+
+def with_switches(words: str, switches: Json) -> str:
+    """Returns a request's words with all else that it asks for, such as to leave a sandbox."""
+    if not switches:
+        return words
+    return f"{words}\n\nwith {json.dumps(switches, ensure_ascii=False, sort_keys=True)}"
 
 
 def tool_call(seen: Observation, payload: Json) -> Observation:

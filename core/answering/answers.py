@@ -4,8 +4,10 @@ import time
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.answering.waking import route_to
-from oa_tui.core.base import clock
+from oa_tui.core.base import authority, clock
 from oa_tui.core.base.errors import OaError, invalid
+from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.files import lock
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
@@ -17,6 +19,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 
 _LOCK_WAIT = 2.0
+_TURN_TO_ANSWER = 30.0
 _DONE = {
     "allow": "allowed a request",
     "refuse": "refused a request",
@@ -31,46 +34,47 @@ def open_request(session: LiveSession) -> Observation | None:
     return next((r for r in session.summary.requests if r.at == session.status.since), None)
 
 
-def obstacle(session: LiveSession, request: Observation) -> str:
-    """Returns why a request has to be answered in the agent's own screen, if it has."""
-    return _obstacle_on(route_to(session, request), session, request)
+def obstacle(session: LiveSession, request: Observation, *, by_rule: bool = False) -> str:
+    """Returns why a request cannot be answered from here, if it cannot."""
+    return _obstacle_on(route_to(session, request), session, request, by_rule)
 
 
-def _obstacle_on(route: Route | None, session: LiveSession, request: Observation) -> str:
+def _obstacle_on(
+    route: Route | None, session: LiveSession, request: Observation, by_rule: bool
+) -> str:
     if request.call == END_OF_TURN:
         return ""
-    if not request.text:
-        return "What it asks is not known."
-    if max(len(request.text), len(request.diff)) >= MAX_TEXT:
-        return "It is too long to show whole."
-    if asking_of(request, catalog.tools_of(session.source)).is_an_edit and not request.diff:
-        return "What it would change is not known."
+    if cause := why_not_whole(session, request):
+        return cause
     if request.asks == "question" and not request.options:
         return "It is not one choice from a list."
     if route is None and (agent := catalog.find(session.source)):
         return agent.without_route
     if route is None or not route.can_answer(request):
         return "There is no safe way to answer this from here."
+    if by_rule and not route.serves_rules:
+        return "Its screen does not show where a command runs."
+    return ""
+
+
+def why_not_whole(session: LiveSession, request: Observation) -> str:
+    """Returns why oa cannot show all of a request, if it cannot."""
+    if not request.text:
+        return "What it asks is not known."
+    if max(len(request.text), len(request.diff)) >= MAX_TEXT:
+        return "It is too long to show whole."
+    if asking_of(request, catalog.tools_of(session.source)).is_an_edit and not request.diff:
+        return "What it would change is not known."
     return ""
 
 
 def give(store: Store, session: LiveSession, request: Observation, answer: Decision) -> None:
     """Answers that very request, or raises OaError having sent nothing."""
-    if not store.actor.person:
-        reason = "Only a person at the dashboard answers an agent."
-        raise OaError("permission_denied", reason, "Open `oa`.", check="person_only")
-    if (answer.verdict == "choose") != (request.asks == "question"):
-        raise invalid("That answer does not fit the request.", "Choose one that is offered.")
-    if not _is_open(store.project, session, request):
-        raise no_longer_asked()
     if request.call == END_OF_TURN:
+        _require_fitting(store, session, request, answer)
         store.apply(_reply, session, request, request.options[answer.option])
         return
-    route = route_to(session, request)
-    if (cause := _obstacle_on(route, session, request)) or route is None:
-        raise unreachable(cause)
-    route.answer(request, answer)
-    _mark_answered(store.project, session, request)
+    route = send(store, session, request, answer)
     reason = "" if route.carries_reason else answer.reason
     try:
         Store(store.project, store.actor, wait=_LOCK_WAIT).apply(_note, session, answer, reason)
@@ -79,6 +83,32 @@ def give(store: Store, session: LiveSession, request: Observation, answer: Decis
         if reason:
             words = "It is refused, but your reason could not be saved."
             raise OaError(error.error, words, f"Send it as a message: {reason}") from error
+
+
+def send(store: Store, session: LiveSession, request: Observation, answer: Decision) -> Route:
+    """Gives an answer as `give` does, but notes nothing in the ledger. Returns its route."""
+    # Two dashboards, or a key and a rule, may answer at once. The later one finds it answered.
+    turn = authority.state_folder() / "answering" / file_name(session.session_id, ".lock")
+    with lock.passing(turn, _TURN_TO_ANSWER):
+        _require_fitting(store, session, request, answer)
+        route = route_to(session, request)
+        if (cause := _obstacle_on(route, session, request, bool(answer.folder))) or route is None:
+            raise unreachable(cause)
+        route.answer(request, answer)
+        _mark_answered(store.project, session, request)
+    return route
+
+
+def _require_fitting(
+    store: Store, session: LiveSession, request: Observation, answer: Decision
+) -> None:
+    if not store.actor.person:
+        reason = "Only a person at the dashboard answers an agent."
+        raise OaError("permission_denied", reason, "Open `oa`.", check="person_only")
+    if (answer.verdict == "choose") != (request.asks == "question"):
+        raise invalid("That answer does not fit the request.", "Choose one that is offered.")
+    if not _is_open(store.project, session, request):
+        raise no_longer_asked()
 
 
 def _reply(draft: Draft, session: LiveSession, request: Observation, option: str) -> None:

@@ -25,6 +25,8 @@ Record = Literal[
     "merges",
     "targets",
     "running",
+    "rules",
+    "allowed",
 ]
 """What a clone's folder holds beside its vouchers. docs/files.md describes each."""
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from oa_tui.core.answering.allowed import Allowed, for_task
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import some
 from oa_tui.core.git import hooks, setupfiles, worktreestate
@@ -48,6 +49,8 @@ class Reading(NamedTuple):
     push: str = ""
     """Says what accepting would push, if anything."""
     account: Account = _NO_ACCOUNT
+    allowed: Sequence[Allowed] = ()
+    """What the person's rules allowed its agents to do."""
 
     def target(self, config: ProjectConfig) -> str:
         return self.change.target if self.change else config.default_branch
@@ -77,6 +80,7 @@ def read(snapshot: Snapshot, work: Work, *, since_last_round: bool = False) -> R
 
 def in_full(snapshot: Snapshot, work: Work, reading: Reading) -> Reading:
     """Adds the conflicts and warnings. It is a step of its own, so the diff need not wait."""
+    reading = reading._replace(allowed=for_task(snapshot.project, work.key))
     if reading.change is None:
         return reading
     project, change = snapshot.project, reading.change

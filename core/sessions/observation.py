@@ -12,6 +12,7 @@ Kind = Literal[
     "tool_end",
     "request",
     "answered",
+    "allowed",
     "compact",
     "spend",
     "stop",
@@ -24,7 +25,7 @@ Kind = Literal[
 ]
 """A `request` waits for a person. A `stop` ends a turn, unless oa answers it with a `nudge` or
 gives up on it as a `stall`. `idle` says only that no turn is running, and `spend` only brings
-tokens."""
+tokens. `allowed` names the rule that answered a request, and changes no state."""
 
 RequestKind = Literal["permission", "question"]
 

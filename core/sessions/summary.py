@@ -79,7 +79,7 @@ def with_place(summary: Summary, place: Place) -> Summary:
 def after(summary: Summary, seen: Observation) -> Summary:
     """Returns the summary with one more observation."""
     summary = summary._replace(tokens=_tokens(summary, seen))
-    if seen.kind == "spend":
+    if seen.kind in ("spend", "allowed"):
         return summary
     if _is_vague(seen):
         return _after_vague_request(summary, seen)

@@ -50,6 +50,7 @@ FURTHER: dict[str, dict[str, str]] = {
         "run": "trying:run",
         "sessions": "live:sessions",
         "send": "sending:send",
+        "allowed": "allowed:allowed",
         "todo": "todo:todo",
         "status": "live:status",
         "watch": "live:watch",

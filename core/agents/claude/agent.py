@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
@@ -232,6 +233,11 @@ class Claude(Agent):
         if signal and caller and self.is_program(caller) and waiting.has_a_screen(caller):
             return waiting.run(project, signal, payload)
         return HookResult()
+
+    def edited_files(self, request: Observation, top: Path) -> list[str]:
+        """The words of a request have the call's switches after its path."""
+        path = re.sub(r'\n\nwith \{"replace_all": (true|false)\}\Z', "", request.text)
+        return [path] if path == request.text or not os.path.lexists(request.text) else []
 
     def instruction_files(self, root: Path) -> list[str]:
         """Leaves out AGENTS.md, which only some versions and providers read."""

@@ -92,7 +92,7 @@ def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | Non
         return None
     order = _listen(
         mailbox.folder_of(session_id, request),
-        lambda order: order["shown"] == shown,
+        lambda order: order["shown"] in (shown, shown | {"cwd": payloads.text(payload, "cwd")}),
         lambda: request in log.get().summary.requests and presence.is_watched(project),
         log.get().summary,
         ANSWER_WAIT,

@@ -96,6 +96,7 @@ class Codex(Agent):
     }
     question_tools = ("request_user_input",)
     has_telling_title = True
+    commands_leave_its_sandbox = True
     after_setup = f"Codex skips hooks until you trust them, which only you can do: {_TRUST}."
     hiding_files = ("AGENTS.override.md",)
     identity_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX*")

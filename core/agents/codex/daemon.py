@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from oa_tui.core.agents import payloads
 from oa_tui.core.agents.payloads import section
 from oa_tui.core.sessions.observation import Json, Observation
-from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
+from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unconfirmed, unreachable
 
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _COMMAND = "item/commandExecution/requestApproval"
 _QUESTION = "item/tool/requestUserInput"
 _MCP_CALL = "mcpServer/elicitation/request"
+_TO_RUN = (None, "command")
 _PATIENCE = 10.0
 _REPLAY = 2.0
 """The daemon sends a client that joins the open requests within this many seconds."""
@@ -29,6 +30,7 @@ class CodexDaemon:
     """The route to one thread, through the daemon's socket."""
 
     carries_reason = False
+    serves_rules = True
 
     def __init__(self, socket: Path, thread: str) -> None:
         self._socket, self._thread = socket, thread
@@ -42,8 +44,11 @@ class CodexDaemon:
         with _connected(self._socket) as client:
             resumed = client.call("thread/resume", threadId=thread, excludeTurns=True)
             asked = client.wait_for(lambda message: _is_about(message, request, thread), _REPLAY)
-            if asked is None or not _runs_where_shown(asked, request, str(resumed.get("cwd"))):
+            own = str(resumed.get("cwd"))
+            if asked is None or not _runs_where_shown(asked, request, own):
                 raise no_longer_asked()
+            if answer.folder not in ("", own):
+                raise unreachable("It works in another folder than its record says.")
             client.send(id=asked["id"], result=_result(asked, request, answer))
 
             def is_resolved(message: Json) -> bool:
@@ -51,7 +56,7 @@ class CodexDaemon:
                 return is_notice and section(message, "params").get("requestId") == asked["id"]
 
             if client.wait_for(is_resolved) is None:
-                raise unreachable("Codex has not confirmed the answer.")
+                raise unconfirmed("Codex has not confirmed the answer.")
 
     def wake(self, message: str, notice: str) -> None:
         with _connected(self._socket) as client:
@@ -72,7 +77,9 @@ def _is_about(message: Json, request: Observation, thread: str) -> bool:
     if params.get("itemId") != request.call:
         return False
     if message.get("method") == _COMMAND and request.asks == "permission":
-        return _script_of(str(params.get("command"))) == request.text
+        # It asks in the same way to reach a host, or to type into a command that is running.
+        is_for_more = params.get("networkApprovalContext") or params.get("kind") not in _TO_RUN
+        return not is_for_more and _script_of(str(params.get("command"))) == request.text
     if message.get("method") == _QUESTION and len(params.get("questions") or ()) == 1:
         question = params["questions"][0]
         labels = tuple(option.get("label") for option in question.get("options") or ())

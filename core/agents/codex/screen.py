@@ -9,6 +9,8 @@ from oa_tui.core.sessions.routes.screens import ScreenReader, split_at_options
 class CodexScreen(ScreenReader):
     tools = ("Bash",)
     allow_key = "y"
+    serves_rules = False
+    """It omits a command's folder, and Codex can rewrite the record of that from its sandbox."""
 
     def command(self, picture: Picture) -> list[str]:
         lines = self._dialog(picture, r"Would you like to run the following command\?")

@@ -9,6 +9,7 @@ from oa_tui.core.sessions.observation import Json, Observation
 
 _TOOLS = {"shell": ("Bash", "fullCommandText"), "read": ("Read", "path"), "url": ("", "url")}
 """For a kind of request, the tool's name in hooks and the member that says what it does."""
+_BEYOND_THE_CALL = ("requestSandboxBypass", "requestSandboxPermissive")
 
 
 def shown_request(transcript: str, notice: str) -> Json | None:
@@ -27,8 +28,9 @@ def permission(seen: Observation, event: Json) -> Observation:
     tool, given = _tool_and_input(event)
     request_id = text(section(event, "data"), "requestId")
     call = {"tool_name": tool, "tool_input": {"command": given}, "tool_use_id": request_id}
-    seen = payloads.permission(payloads.tool_call(seen, call), given)
     asked, dialog = (section(event, "data", key) for key in ("permissionRequest", "promptRequest"))
+    more = {key: asked[key] for key in _BEYOND_THE_CALL if asked.get(key)}
+    seen = payloads.permission(payloads.tool_call(seen, call), payloads.with_switches(given, more))
     if dialog.get("kind") == "path" and isinstance(paths := dialog.get("paths"), list):
         # It asks for a path outside the session's folder first, and then for the call itself.
         return seen._replace(folders=tuple(payloads.note(str(path)) for path in paths))

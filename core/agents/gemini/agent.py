@@ -179,6 +179,8 @@ class Gemini(Agent):
             return payloads.question(seen._replace(tool="ask_user"), None)
         if command := text(details, "command"):
             call = {"tool_name": "run_shell_command", "tool_input": {"command": command}}
+            if details.get("type") == "sandbox_expansion":
+                command = payloads.with_switches(command, {"a wider sandbox": True})
             return payloads.permission(payloads.tool_call(seen, call), command)
         return payloads.permission(seen, text(details, "filePath"))
 

@@ -105,6 +105,16 @@ class OpenCode(Agent):
         source = Path(__file__).with_name("plugin.js")
         return OwnFile.script(".opencode/plugins/oa.js", source, program, "plugin")
 
+    def settings_files(self, root: Path) -> list[str]:
+        return [*super().settings_files(root), *_CONFIGS, "tui.json", "tui.jsonc", "CONTEXT.md"]
+
+    def edited_files(self, request: Observation, top: Path) -> list[str]:
+        """A patch names its files from the top, with commas. Its diff heads all but the first."""
+        names = request.text.split(", ")
+        if len(names) != 1 + request.diff.count("\nIndex: "):
+            return []
+        return [os.path.join(top, name) for name in names]
+
     def user_folder(self) -> Path:
         return _user_folder()
 

@@ -24,6 +24,9 @@ function gist(name, input) {
 /** The folder of each running call that has one of its own. A request does not repeat it. */
 const workdirs = new Map()
 
+/** The command of each running call. A request may have only its parts, without what joins them. */
+const commands = new Map()
+
 /** The folders outside the project that a request is for, and the one that its command runs in. */
 function foldersOf(about) {
   const outside = about.permission === "external_directory" ? (about.patterns ?? []) : []
@@ -42,7 +45,7 @@ function request(about) {
   if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
   const { command, filepath, diff, files } = about.metadata ?? {}
   const movesAFile = Array.isArray(files) && files.some((file) => file?.movePath) // No diff shows that.
-  const prompt = command ?? filepath ?? about.patterns?.join(" ")
+  const prompt = command ?? filepath ?? (about.permission === "bash" ? commands.get(about.tool?.callID) : undefined) ?? about.patterns?.join(" ")
   return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about), diff: movesAFile ? undefined : hunksOf(diff) }
 }
 
@@ -196,7 +199,8 @@ async function server({ client, directory }) {
       return !busy.has(id) && !(await client.session.promptAsync({ path: { id }, body })).error
     }
     const about = asked.get(order.call)
-    if (!about || JSON.stringify(shown(about)) !== JSON.stringify(order.shown)) return false
+    const { cwd = directory, ...seen } = order.shown ?? {}
+    if (!about || cwd !== directory || JSON.stringify(shown(about)) !== JSON.stringify(seen)) return false
     const bodies = {
       allow: { reply: "once" },
       refuse: { reply: "reject", message: order.reason || undefined },
@@ -268,10 +272,12 @@ async function server({ client, directory }) {
     "tool.execute.before": async ({ sessionID, tool, callID }, { args }) => {
       const folder = typeof args?.workdir === "string" ? resolvePath(directory, args.workdir) : directory
       if (folder !== directory) workdirs.set(callID, folder)
+      if (typeof args?.command === "string") commands.set(callID, args.command)
       await oa.tool(sessionID, "PreToolUse", tool, args, callID)
     },
     "tool.execute.after": async ({ sessionID, tool, callID, args }, result) => {
       workdirs.delete(callID)
+      commands.delete(callID)
       await oa.tool(sessionID, "PostToolUse", tool, args, callID, Boolean(result?.metadata?.exit))
     },
     event: async ({ event: { type, properties: about } }) => {

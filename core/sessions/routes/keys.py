@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.filenames import real_path
+from oa_tui.core.base.processes import wait_until
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.hosts.host import HostPane, Picture
 from oa_tui.core.sessions.observation import Observation
@@ -25,6 +27,7 @@ class KeyPresses:
     def __init__(self, place: str, screen: ScreenReader) -> None:
         self._place = place
         self._screen = screen
+        self.serves_rules = screen.serves_rules
 
     def can_answer(self, request: Observation) -> bool:
         if request.asks == "question":
@@ -32,7 +35,7 @@ class KeyPresses:
         return request.tool in self._screen.tools
 
     def answer(self, request: Observation, answer: Decision) -> None:
-        while not self._screen.shows(self._look(), request):
+        while not self._screen.shows(picture := self._look(), request):
             if not 0 <= time.time() - request.at < _DRAWING:
                 raise OaError(
                     "conflict",
@@ -41,9 +44,14 @@ class KeyPresses:
                     check="request_gone",
                 )
             time.sleep(0.1)
+        if answer.folder and real_path(picture.folder) != real_path(answer.folder):
+            raise unreachable("Its pane is in another folder than its record says.")
         keys = {"allow": self._screen.allow_key, "refuse": "Escape", "choose": answer.option + 1}
         with self._pane() as pane:
             pane.press(str(keys[answer.verdict]))
+        if answer.folder:  # A rule's next answer could come before this dialog has left the screen.
+            with suppress(OaError):
+                wait_until(lambda: not self._screen.shows(self._look(), request), _DRAWING)
 
     def wake(self, message: str, notice: str) -> None:
         picture = self._look()

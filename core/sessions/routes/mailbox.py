@@ -20,7 +20,7 @@ from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.processes import wait_until
 from oa_tui.core.sessions.observation import Json, Observation
-from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unreachable
+from oa_tui.core.sessions.routes.route import Decision, no_longer_asked, unconfirmed, unreachable
 
 PATIENCE = 5.0
 """Seconds for which an order is good, and for which its sender waits."""
@@ -57,7 +57,7 @@ def describe(request: Observation) -> Json:
 class Mailbox:
     """The route to whoever listens in one folder."""
 
-    carries_reason = True
+    carries_reason = serves_rules = True
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -66,7 +66,9 @@ class Mailbox:
         return True
 
     def answer(self, request: Observation, answer: Decision) -> None:
-        self._send({"call": request.call, "shown": describe(request), **answer._asdict()})
+        # A listener that knows nothing of the folder then finds that the request differs.
+        shown = describe(request) | ({"cwd": answer.folder} if answer.folder else {})
+        self._send({"call": request.call, "shown": shown, **answer._asdict()})
 
     def wake(self, message: str, notice: str) -> None:
         self._send({"wake": message})
@@ -86,7 +88,7 @@ class Mailbox:
             time.sleep(0.02)
         if _take(stem.with_suffix(".order")):
             raise unreachable("The agent is not listening. Nothing was sent.")
-        raise unreachable("The agent took it, but has not said what came of it.")
+        raise unconfirmed("The agent took it, but has not said what came of it.")
 
 
 def _take(path: Path) -> bool:

@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple, Protocol
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.observation import Observation
 
+UNCONFIRMED = "unconfirmed"
+"""The check of the error for an answer that was sent, and may have counted."""
+
 
 class Decision(NamedTuple):
     """What a person says to an agent's request."""
@@ -14,6 +17,8 @@ class Decision(NamedTuple):
     """Why it is refused, for the agent to read."""
     option: int = 0
     """Which of a question's options is chosen. The first is 0."""
+    folder: str = ""
+    """Given with a rule: the folder that the agent has to be working in, or nothing is sent."""
 
 
 class Route(Protocol):
@@ -25,6 +30,8 @@ class Route(Protocol):
 
     carries_reason: bool
     """Whether a refusal's reason travels with it. If not, it follows as a message."""
+    serves_rules: bool
+    """Whether it checks `Decision.folder`, and enough else for an answer that no one watches."""
 
     def can_answer(self, request: Observation) -> bool:
         """Whether this is a kind of request that the route can check and answer."""
@@ -46,6 +53,10 @@ def no_longer_asked() -> OaError:
         "See how the agent stands now.",
         check="request_gone",
     )
+
+
+def unconfirmed(cause: str) -> OaError:
+    return OaError("io_error", cause, "Use the agent's own screen.", check=UNCONFIRMED)
 
 
 def unreachable(cause: str) -> OaError:

@@ -20,6 +20,8 @@ class ScreenReader(ABC):
     """The tools whose requests for permission it shows in full."""
     allow_key: str
     """The key that allows a request once."""
+    serves_rules = True
+    """Whether a rule may answer by what it shows."""
 
     def shows(self, picture: Picture, request: Observation) -> bool:
         """Whether the dialog that is open is for this request, and for nothing more."""

@@ -113,6 +113,7 @@ def _show(call: Call, work: Work) -> None:
         "warnings": [*read.warnings, *filter(None, [read.account.why_no_story])],
         "unseen": list(read.unseen),
         "commits": list(read.commits),
+        "allowed": [each.to_json() for each in read.allowed],
         "overlaps": [overlap.to_json() for overlap in shared],
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "steps": story.to_json() if (story := read.account.story) else [],
@@ -142,6 +143,7 @@ def _lines(
     lines += [f"Warning: {warning}" for warning in read.warnings]
     lines += [one_line(f"Not drawn: {name}") for name in read.unseen]
     lines += [one_line(f"Commit {commit}") for commit in read.commits]
+    lines += [f"Allowed by a rule: {each.words}" for each in read.allowed]
     if work.is_finished:
         lines.append(read.push or f"Accepting merges it into {read.target(snapshot.config)}")
     if read.conflicts:

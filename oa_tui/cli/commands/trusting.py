@@ -7,6 +7,7 @@ import click
 from oa_tui.cli import output
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.core.answering import rules
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.project.agreements import Proposed
 from oa_tui.core.store.store import Store
@@ -25,6 +26,7 @@ def show_or_answer(call: Call, names: tuple[str, ...], yes: bool, no: bool, revo
     store = call.store
     if revoke:
         trust.revoke(store)
+        rules.remove_all(store.project)
     elif no:
         trust.refuse(store, _chosen(store, names))
     elif names:

@@ -17,6 +17,7 @@ from oa_tui.core.store.store import Store
 from oa_tui.ui.kit.state.scene import Readings, Scene, Wanted, prepare
 from oa_tui.ui.live import background
 from oa_tui.ui.live.pullfollower import PullFollower, PullNews
+from oa_tui.ui.live.rulefollower import RuleFollower
 from oa_tui.ui.live.syncer import Syncer
 from oa_tui.ui.live.waker import AgentWaker
 from oa_tui.ui.settings import Settings
@@ -80,6 +81,7 @@ class ProjectFeed:
         self._scene: Scene | None = None
         self._events: list[Event] = []
         self._waker = AgentWaker(store)
+        self.rules = RuleFollower(store, self._show_again)
         self._syncer = Syncer(store, self._take_sync, each_round=self._compare_with_upstream)
         self.pulls = PullFollower(store, self._take_pull_news)
         self.on_pull_news: Callable[[PullNews], object] = self._keep_warnings
@@ -125,6 +127,7 @@ class ProjectFeed:
         self.painted.set()
         self._catching_up.stop()
         self._waker.stop()
+        self.rules.stop()
         self._syncer.stop()
         self.pulls.loop.stop()
         for stop in self.on_stop:
@@ -194,6 +197,7 @@ class ProjectFeed:
         if not self.read_only:
             self._catching_up.start()
             background.start("waker", self._waker.run)
+            self.rules.start()
             self._syncer.start()
             self.pulls.loop.start()
         while not self._stop.is_set():
@@ -244,6 +248,7 @@ class ProjectFeed:
                 self._catching_up.wake()
             self._waker.look_at(self._feed.snapshot.sessions.values())
             self.pulls.look_at(self._feed.snapshot)
+            self.rules.look_at(self._feed.snapshot)
             scene = prepare(self._feed.snapshot, self.settings, self._last)
             scene = replace(scene, sync=self._sync, upstream=self._upstream)
             if self._last and self._last.board is not scene.board:
@@ -269,7 +274,7 @@ class ProjectFeed:
 
     def _take_sync(self, status: "SyncStatus | None") -> None:
         self._sync = status
-        self._show_remote_news()
+        self._show_again()
 
     def _compare_with_upstream(self) -> None:
         """Compares the default branch with its upstream, as that was last fetched."""
@@ -281,9 +286,9 @@ class ProjectFeed:
             found = target.upstream_of(repo, self._last.snapshot.config.default_branch)
             if found != self._upstream:
                 self._upstream = found
-                self._show_remote_news()
+                self._show_again()
 
-    def _show_remote_news(self) -> None:
+    def _show_again(self) -> None:
         with self._reading:
             if self._last is None:
                 return

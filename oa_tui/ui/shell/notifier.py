@@ -71,7 +71,13 @@ class Notifier:
     def announce(self) -> None:
         """Rings or notifies, as the settings ask, once for each new need."""
         scene, settings = self._context.nav.scene, self._context.feed.settings
-        current = _by_occasion(scene)
+        rules = self._context.feed.rules
+        ruled = {key for key, each in scene.snapshot.sessions.items() if rules.may_answer(each)}
+        current = {
+            occasion: need
+            for occasion, need in _by_occasion(scene).items()
+            if need.kind != "waiting" or need.subject not in ruled or occasion in self._announced
+        }
         new = [need for occasion, need in current.items() if occasion not in self._announced]
         # The first picture has only the newest sessions. What the others need is no news.
         sessions = scene.snapshot.sessions

@@ -19,6 +19,8 @@ AFTER_TYPING = 1.0
 """After a key that means nothing here, no answer counts for this many seconds."""
 _FRAME = 4
 """The rows of the border and of the line of keys."""
+_MOST_OFFERS = 5
+"""The most keys that `offer` can put in the place of the first ones."""
 _PAGES = {"space": 1, "pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
 
 
@@ -88,7 +90,7 @@ class RequestDialog(Dialog):
         self._shown, self._replies, self._is_open = shown, list(replies), is_open
         self._pause, self._ready_at = pause, float("inf")
         self._body = Canvas()
-        self._offers = [Hints(classes="answer") for _ in replies]
+        self._offers = [Hints(classes="answer") for _ in range(max(len(replies), _MOST_OFFERS))]
         self._notes = [(shown.note, "muted")] if shown.note else []
         self._hint = ""
         self._top = self._page = 0
@@ -111,6 +113,19 @@ class RequestDialog(Dialog):
         can_answer = any(reply.answers for reply in self._replies)
         if can_answer and not self.is_sending and not self._is_open():
             self._withdraw([("It was answered elsewhere, or is no longer asked.", "warn")])
+
+    def offer(self, replies: Sequence[Reply], note: str) -> None:
+        """Puts other answers in the place of those on offer, unless the request has gone."""
+        if any(reply.answers for reply in self._replies):
+            self._replies = [*replies, *(reply for reply in self._replies if not reply.answers)]
+            self._notes, self._hint = [(note, "warn")], ""
+            self._start_pause()
+            self.draw()
+
+    def explain(self, hint: str) -> None:
+        """Says why a key did nothing."""
+        self._hint = hint
+        self.draw()
 
     def fail(self, error: OaError) -> None:
         self.is_sending = False

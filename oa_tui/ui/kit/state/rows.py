@@ -14,6 +14,7 @@ RefKind = Literal[
     "todo",
     "need",
     "proposal",
+    "rule",
     "action",  # What an empty page offers. Its id is the action's.
     "note",  # A line of activity that leads to no task.
     "project",  # Its item is the project's folder, as for every row among all projects.

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from oa_tui.core.answering import answers, waking
+from oa_tui.core.answering import always, answers, waking
+from oa_tui.core.answering.rules import Rule
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, Observation
@@ -74,8 +75,11 @@ def _leaving(action: Callable[[], None]) -> Callable[[RequestDialog], None]:
 def _replies(context: ActionContext, session: LiveSession, request: Observation) -> list[Reply]:
     give = partial(_give, context, session, request)
     if request.asks == "permission":
+        asking, offer = session.status.asking, partial(_offer_rules, context, session, request)
+        may_have_a_rule = asking and (asking.is_a_command or asking.is_an_edit)
         return [
             Reply("a", "allow, this once", partial(give, Decision("allow")), needs_reading=True),
+            *([Reply("A", "always allow…", offer, needs_reading=True)] if may_have_a_rule else []),
             Reply("r", "refuse", partial(give, Decision("refuse"))),
             Reply("R", "refuse, and say why", partial(_ask_for_a_reason, context, give)),
         ]
@@ -88,6 +92,55 @@ def _replies(context: ActionContext, session: LiveSession, request: Observation)
     if request.call == END_OF_TURN:
         replies.append(Reply("M", "write an answer", _leaving(partial(_write, context, session))))
     return replies
+
+
+def _offer_rules(
+    context: ActionContext, session: LiveSession, request: Observation, dialog: RequestDialog
+) -> None:
+    """Offers each rule that could cover a request. A number always means the same kind."""
+    project, board = context.store.project, context.nav.scene.board
+
+    def keep(rule: Rule) -> list[Observation]:
+        """Returns the other requests that rules now cover."""
+        always.allow_always(context.store, session, request, rule)
+        context.feed.rules.look_again()
+        return [
+            asked
+            for other in context.nav.scene.snapshot.sessions.values()
+            if (asked := answers.open_request(other))
+            and always.covering(project, board, other, asked)
+        ]
+
+    def reply(number: int, rule: Rule) -> Reply:
+        what = {"command": "this command", "prefix": f"{rule.command} …", "edits": "edits"}
+        scope = "for this task" if rule.task else "in this project"
+        send = partial(_send, context, request, partial(keep, rule), "Allowed, and from now on")
+        return Reply(str(number), f"{what[rule.kind]}, {scope}", send, needs_reading=True)
+
+    def show(deed: always.Deed) -> None:
+        replies = []
+        for rule in deed.rules:
+            first = 3 if rule.kind == "prefix" else 1
+            if deed.task:
+                replies.append(reply(first, rule))
+            replies.append(reply(first + 1, rule.model_copy(update={"task": ""})))
+        if not dialog.closed:
+            dialog.offer(replies, _heading_for(deed.rules[0]))
+
+    context.fetch(
+        partial(always.offer, project, board, session, request),
+        show,
+        lambda error: dialog.explain(f"{error.reason} {error.remediation}"),
+        holding_keys=True,
+    )
+
+
+def _heading_for(rule: Rule) -> str:
+    if rule.kind == "edits":
+        return "Always allow any agent, inside its task's worktree:"
+    where = "" if rule.folder == "." else f", in {rule.folder}/"
+    how = ", even outside its sandbox" if rule.unsandboxed else ""
+    return f"Always allow any agent{how}{where}:"
 
 
 def _ask_for_a_reason(
@@ -108,14 +161,26 @@ def _give(
     answer: Decision,
     dialog: RequestDialog,
 ) -> None:
+    give = partial(answers.give, context.store, session, request, answer)
+    _send(context, request, give, _DONE[answer.verdict], dialog)
+
+
+def _send(
+    context: ActionContext,
+    request: Observation,
+    answer: Callable[[], list[Observation] | None],
+    said: str,
+    dialog: RequestDialog,
+) -> None:
+    """Answers in the background, and then opens the next request, bar any that `answer` returns."""
     row = context.nav.page.selected
 
-    def done(_: object) -> None:
+    def done(covered: list[Observation] | None) -> None:
         was_left = dialog.closed
         dialog.close()
         context.move_on(row)
-        context.say(_DONE[answer.verdict])
-        if not was_left and (following := _next_to_ask(context, request)):
+        context.say(said)
+        if not was_left and (following := _next_to_ask(context, [request, *(covered or ())])):
             _show(context, following, NEXT_PAUSE)
 
     def failed(error: OaError) -> None:
@@ -125,16 +190,18 @@ def _give(
             dialog.fail(error)
 
     dialog.is_sending = True
-    context.background(partial(answers.give, context.store, session, request, answer), done, failed)
+    context.background(answer, done, failed)
 
 
-def _next_to_ask(context: ActionContext, answered: Observation) -> LiveSession | None:
+def _next_to_ask(context: ActionContext, answered: list[Observation]) -> LiveSession | None:
     """Returns the most pressing session with another request that can be answered from here."""
     scene = context.nav.scene
     for need in scene.needs:
         session = scene.snapshot.sessions.get(need.subject) if need.kind == "waiting" else None
-        if session and (request := answers.open_request(session)) and request != answered:
-            if not answers.obstacle(session, request):
+        if session and (request := answers.open_request(session)) and request not in answered:
+            if not answers.obstacle(session, request) and not context.feed.rules.may_answer(
+                session
+            ):
                 return session
     return None
 

@@ -140,6 +140,8 @@ def _worded(session: LiveSession, seen: Observation) -> tuple[Span, tuple[str, s
             asking = asking_of(seen, catalog.tools_of(session.source))
             as_it_was = session.model_copy(update={"status": Status(asking=asking)})
             return ("▲ ", "warn"), (as_it_was.request_in_brief, "warn")
+        case "allowed":
+            return ("✓ ", "accent"), (f"allowed by your rule: {flat(seen.text)}", "muted")
         case "failure":
             return ("✗ ", "bad"), (f"failed: {flat(seen.text)}", "bad")
         case "stop":

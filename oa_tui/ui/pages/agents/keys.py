@@ -49,7 +49,7 @@ def _is_worth_a_look(nav: Navigator) -> object:
 _ON_THE_PAGE = Group("Agents", _on_an_agent, writes=False, needs="an agent's screen")
 
 ACTIONS = (
-    AGENTS(110, "answer", "enter a r", "Answer what the agent asks", Lazy("pages.agents.answering.open_request"), "answer", _on_a_request, writes=False, needs="a row to be selected"),
+    AGENTS(110, "answer", "enter a A r", "Answer what the agent asks", Lazy("pages.agents.answering.open_request"), "answer", _on_a_request, writes=False, needs="a row to be selected"),
     AGENTS(130, "worker.retry", "a", "Have the worker try again", Lazy("pages.agents.workers.retry_selected"), "retry", _on_a_failed_worker, needs="a worker that has failed"),
     AGENTS(605, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.dispatching.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
     AGENTS(250, "dispatch", "S", "Give the task to an agent, or resume one", Lazy("pages.agents.dispatching.dispatch"), "to agent", _can_give_out, _can_hand_out, needs="some tasks"),

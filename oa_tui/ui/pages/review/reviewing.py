@@ -129,6 +129,7 @@ def load(
                 warnings=found.warnings,
                 unseen=found.unseen,
                 commits=found.commits,
+                allowed=found.allowed,
             )
             context.display.rebuild()
 

@@ -183,6 +183,11 @@ def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
     if work.open_steps and not review.parts:
         rows.heading("Open steps")
         _entries(rows, "Open steps", [(_OPEN, step) for step in work.open_steps])
+    if review.reading and (allowed := review.reading.allowed):
+        rows.heading("Allowed by your rules")
+        whole = partial(paragraph, "\n".join(each.words for each in allowed)[:_LONGEST_TEXT])
+        draw = whole if review.is_unfolded else partial(_folded, whole, keys.unfold)
+        rows.add(Ref("note", "Allowed"), draw)
     apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
     if apart:
         rows.heading(f"Your {count(len(apart), 'comment')}")
