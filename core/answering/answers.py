@@ -12,6 +12,7 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT, Observation
+from oa_tui.core.sessions.routes.keys import KeyPresses
 from oa_tui.core.sessions.routes.route import Decision, Route, no_longer_asked, unreachable
 from oa_tui.core.sessions.status import asking_of
 from oa_tui.core.store.commands import messages, sessions
@@ -96,6 +97,8 @@ def send(store: Store, session: LiveSession, request: Observation, answer: Decis
             raise unreachable(cause)
         route.answer(request, answer)
         _mark_answered(store.project, session, request)
+        if answer.folder and isinstance(route, KeyPresses):  # Unlike a person, a rule has no pause.
+            route.wait_until_gone(request)
     return route
 
 

@@ -3,7 +3,7 @@
 import os
 import stat
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,16 +12,22 @@ from oa_tui.core.base import checkouts
 from oa_tui.core.git import hooks
 from oa_tui.core.git.repo import Repo
 
+_NOT_SETTINGS = {"node_modules", "worktrees"}
+"""Large folders that agents keep among their settings."""
+
 
 def obstacle(paths: Iterable[str], root: Path, top: Path) -> str:
     """Says why no rule covers these files, in the worktree `top` of the project at `root`."""
     home = checkouts.checkout_of(root)
     project_there = top / root.relative_to(home.top) if home else top
     settings = _agents_settings(root) | _agents_settings(project_there)
-    names = {_folded(Path(name).parts[0]) for name in settings}
+    names = set(map(_folded, settings))
     # Settings may be links to files with ordinary names, and git's hooks may be in the worktree.
-    places = [folder / name for folder in {top, project_there} for name in settings]
-    places += [*top.glob(".*"), *project_there.glob(".*"), top / _hooks_folder(root)]
+    places = [top / _hooks_folder(root)]
+    for folder in {top, project_there}:
+        places += folder.glob(".*")
+        for name in settings:
+            places += [folder / name, *_links_under(folder / name)]
     targets = [Path(_folded(os.path.realpath(place))) for place in places]
     for given in paths:
         path = Path(given)
@@ -37,8 +43,16 @@ def obstacle(paths: Iterable[str], root: Path, top: Path) -> str:
 
 
 def _agents_settings(folder: Path) -> set[str]:
+    """Names the files, and the topmost folders, in which any agent has settings."""
     answers = catalog.ask_each(lambda agent: agent.settings_files(folder))
-    return {name for names in answers.values() for name in names if Path(name).parts}
+    paths = (Path(name) for names in answers.values() for name in names)
+    return {path.parts[0] for path in paths if path.parts and path.parts[0] not in ("/", "..")}
+
+
+def _links_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        yield from filter(Path.is_symlink, (Path(parent, name) for name in (*folders, *files)))
+        folders[:] = set(folders) - _NOT_SETTINGS
 
 
 def _hooks_folder(root: Path) -> Path:

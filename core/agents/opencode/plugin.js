@@ -27,6 +27,11 @@ const workdirs = new Map()
 /** The command of each running call. A request may have only its parts, without what joins them. */
 const commands = new Map()
 
+/** The whole command that a request to run one is for, if that is known. */
+function commandOf(about) {
+  return about.metadata?.command ?? (about.permission === "bash" ? commands.get(about.tool?.callID) : undefined)
+}
+
 /** The folders outside the project that a request is for, and the one that its command runs in. */
 function foldersOf(about) {
   const outside = about.permission === "external_directory" ? (about.patterns ?? []) : []
@@ -43,9 +48,9 @@ function hunksOf(diff) {
 function request(about) {
   const tool_use_id = about.id
   if (about.questions) return { tool_use_id, tool_name: "question", tool_input: { questions: about.questions } }
-  const { command, filepath, diff, files } = about.metadata ?? {}
+  const { filepath, diff, files } = about.metadata ?? {}
   const movesAFile = Array.isArray(files) && files.some((file) => file?.movePath) // No diff shows that.
-  const prompt = command ?? filepath ?? (about.permission === "bash" ? commands.get(about.tool?.callID) : undefined) ?? about.patterns?.join(" ")
+  const prompt = commandOf(about) ?? filepath ?? about.patterns?.join(" ")
   return { tool_use_id, tool_name: about.permission, tool_input: { prompt }, folders: foldersOf(about), diff: movesAFile ? undefined : hunksOf(diff) }
 }
 
@@ -201,6 +206,7 @@ async function server({ client, directory }) {
     const about = asked.get(order.call)
     const { cwd = directory, ...seen } = order.shown ?? {}
     if (!about || cwd !== directory || JSON.stringify(shown(about)) !== JSON.stringify(seen)) return false
+    if (order.folder && !(commandOf(about) ?? about.metadata?.filepath)) return false // A rule needs all of it.
     const bodies = {
       allow: { reply: "once" },
       refuse: { reply: "reject", message: order.reason || undefined },

@@ -49,9 +49,11 @@ class KeyPresses:
         keys = {"allow": self._screen.allow_key, "refuse": "Escape", "choose": answer.option + 1}
         with self._pane() as pane:
             pane.press(str(keys[answer.verdict]))
-        if answer.folder:  # A rule's next answer could come before this dialog has left the screen.
-            with suppress(OaError):
-                wait_until(lambda: not self._screen.shows(self._look(), request), _DRAWING)
+
+    def wait_until_gone(self, request: Observation) -> None:
+        """Waits for an answered dialog to leave the screen, where it could pass for the next."""
+        with suppress(OaError):
+            wait_until(lambda: not self._screen.shows(self._look(), request), _DRAWING)
 
     def wake(self, message: str, notice: str) -> None:
         picture = self._look()

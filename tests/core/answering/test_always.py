@@ -13,6 +13,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import MAX_TEXT
 from oa_tui.core.sessions.routes import presence
+from oa_tui.core.sessions.routes.keys import KeyPresses
 from oa_tui.core.sessions.routes.route import unconfirmed
 from tests.core.answering.ruled import (
     an_edit,
@@ -221,6 +222,15 @@ def test_two_dashboards_answer_once(shop, first, monkeypatch):
         tries = [threads.submit(apply, shop, *asked) for _ in range(2)]
     assert {type(each.exception()) for each in tries} == {type(None), OaError}
     assert heard == [1] and allowed.for_task(shop.project, "a") == [("run make", 1)]
+
+
+def test_the_next_answer_by_keys_waits_for_the_last_dialog_to_go(shop, first, monkeypatch):
+    make_rule(first, command="make")
+    route, states = KeyPresses("", catalog.load("gemini").screen_reader()), []
+    route.can_answer = route.answer = lambda *_: True
+    route.wait_until_gone = lambda _: states.append(first.session.state)
+    monkeypatch.setattr(catalog.load("claude"), "route", lambda _session: route)
+    assert apply(shop, *asks(first, command="make")) and states == ["working"]
 
 
 def test_an_answer_that_may_have_counted_is_in_the_review(shop, first, monkeypatch):

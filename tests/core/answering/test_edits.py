@@ -43,6 +43,9 @@ def test_settings_are_known_under_the_other_names_that_they_have(shop, tree):
     (tree / ".gemini/settings.json").write_text('{"context": {"fileName": "BRIEF.md"}}')
     (tree / "CLAUDE.md").symlink_to("docs/guide.md")
     (tree / ".codex").symlink_to("config/codex")
+    (tree / ".claude/skills").mkdir(parents=True)
+    (tree / ".claude/skills/deploy").symlink_to("../../skills")
+    assert covered(shop, tree, "skills/SKILL.md") == []
     names = ("tools/Hooks/pre-commit", "BRIEF.md", "docs/guide.md", "config/codex/rules/x")
     assert covered(shop, tree, *names, "tools/lint", "docs/a.md") == ["tools/lint", "docs/a.md"]
 

@@ -165,6 +165,19 @@ def test_one_key_answers(pane, asks, verdict, key):
     assert keys() == key
 
 
+def test_a_rule_answers_only_a_pane_that_is_in_its_folder(pane, tmp_path):
+    route, keys = pane(*gemini_asks("make"))
+    with pytest.raises(OaError, match="another folder"):
+        route.answer(permission("make"), Decision("allow", folder=str(tmp_path / "other")))
+    route.answer(permission("make"), Decision("allow", folder=os.getcwd()))
+    assert keys() == b"1"
+
+
+def test_no_rule_answers_a_sandboxed_agent_whose_screen_omits_the_folder():
+    serves = {name: KeyPresses("", screen).serves_rules for name, screen in SCREENS.items()}
+    assert serves == {"codex": False, "gemini": True}
+
+
 def test_no_key_goes_to_another_request(pane):
     route, keys = pane(*gemini_asks("rm -rf ~"))
     with pytest.raises(OaError, match="does not show that request"):
