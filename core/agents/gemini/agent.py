@@ -177,10 +177,10 @@ class Gemini(Agent):
         seen = seen._replace(diff=payloads.hunks_of(text(details, "fileDiff")))
         if details.get("type") == "ask_user":
             return payloads.question(seen._replace(tool="ask_user"), None)
+        if details.get("type") == "sandbox_expansion":  # It would pass for the command itself.
+            return payloads.permission(seen, "its latest command, in a wider sandbox")
         if command := text(details, "command"):
             call = {"tool_name": "run_shell_command", "tool_input": {"command": command}}
-            if details.get("type") == "sandbox_expansion":
-                command = payloads.with_switches(command, {"a wider sandbox": True})
             return payloads.permission(payloads.tool_call(seen, call), command)
         return payloads.permission(seen, text(details, "filePath"))
 

@@ -136,6 +136,19 @@ def test_leaving_a_sandbox_takes_a_rule_that_was_made_for_that(shop, first):
     assert wider.includes(plain.model_copy(update={"task": "c"}))
 
 
+@pytest.mark.parametrize(
+    ("details", "is_plain"),
+    [({"type": "exec", "command": "make"}, True), ({"type": "sandbox_expansion"}, False)],
+)
+def test_a_wider_sandbox_is_not_the_plain_command(shop, first, details, is_plain):
+    make_rule(first, command="make")
+    other = working_on(shop, "c", "gemini")
+    other.send("PreToolUse", tool_name="run_shell_command", tool_input={"command": "make"})
+    other.send("Notification", details=details)
+    asked = other.session, answers.open_request(other.session)
+    assert bool(always.covering(shop.project, board_of(shop), *asked)) == is_plain
+
+
 def test_a_tasks_rule_goes_by_the_worktree_and_not_by_what_a_session_says(shop, first, second):
     make_rule(first, for_task=True, command="make")
     assert is_covered(Hooked(shop, session="next", cwd=str(first.tree)), command="make")

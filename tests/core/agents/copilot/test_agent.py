@@ -207,6 +207,13 @@ def test_the_guard_gives_up_before_a_nudge_would_be_ignored(agent):
     assert agent.session.state == "stalled"
 
 
+def test_a_request_to_leave_the_sandbox_says_so(agent):
+    asked = {"kind": "shell", "fullCommandText": "make", "requestSandboxBypass": True}
+    agent.log("permission.requested", requestId="r1", permissionRequest=asked)
+    agent.notify("Run command: make")
+    assert agent.session.status.asking.text == 'make\n\nwith {"requestSandboxBypass": true}'
+
+
 def test_a_request_has_its_change_or_the_paths_that_it_needs(agent):
     asked = {"kind": "write", "fileName": "/etc/a", "diff": "--- a\n+++ b\n@@ -1 +1 @@\n-x\n+y\n"}
     for request_id, dialog in (("r1", {"kind": "path", "paths": ["/etc"]}), ("r2", {})):
