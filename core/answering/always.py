@@ -70,7 +70,7 @@ def deed_of(project: Project, board: Board, session: LiveSession, request: Obser
 
 
 def _no_rule(cause: str) -> OaError:
-    return invalid(cause, "No rule can cover it. You can still allow it this once.", check=NO_RULE)
+    return invalid(cause, "No rule can cover it.", check=NO_RULE)
 
 
 def _rule(kind: str, command: str, folder: str, unsandboxed: bool, task: str) -> Rule:

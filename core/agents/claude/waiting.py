@@ -30,6 +30,8 @@ from oa_tui.core.sessions.summary import Summary
 ANSWER_WAIT, MESSAGE_WAIT = 600, 86400
 """The timeouts of these hooks, in seconds."""
 _POLL = 0.1
+_QUICK_POLL, _QUICK_SECONDS = 0.02, 2.0
+"""A hook looks more often at first, when a rule's answer would come."""
 _HEADLESS_OPTION = r"-[a-z]*p[a-z]*|--(print|input-format|output-format)(=.*)?"
 _OTHER_HOOKS = 10.0
 """The hook that records an event runs beside these, and takes at most this many seconds."""
@@ -88,7 +90,7 @@ def _await_answer(project: Project, signal: Signal, payload: Json) -> Json | Non
 
     if not presence.is_watched(project):
         return None
-    if not (request := processes.wait_until(claimed, _OTHER_HOOKS, _POLL)):
+    if not (request := processes.wait_until(claimed, _OTHER_HOOKS, _QUICK_POLL)):
         return None
     order = _listen(
         mailbox.folder_of(session_id, request),
@@ -148,12 +150,13 @@ def _listen(
     timeout: float,
 ) -> Json | None:
     """Returns the first order that fits. It closes the mailbox before the hook's time is up."""
-    give_up = time.time() + timeout - 2 * _OTHER_HOOKS
+    began = time.time()
+    give_up = began + timeout - 2 * _OTHER_HOOKS
     with mailbox.listening(folder):
         while is_wanted() and processes.is_alive(summary.place.runner) is not False:
             if order := mailbox.next_order(folder, fits):
                 return order
             if time.time() > give_up:
                 return None
-            time.sleep(_POLL)
+            time.sleep(_QUICK_POLL if time.time() < began + _QUICK_SECONDS else _POLL)
     return None

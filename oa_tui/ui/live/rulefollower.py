@@ -79,7 +79,7 @@ class RuleFollower:
                 self._left.add(occasion)
             elif earlier.get(occasion) != version:
                 background.start("rule", partial(self._attend, occasion, version))
-        if earlier and not version and any(earlier.values()):
+        if not version and any(earlier.values()):  # The last rule has just been dropped.
             self._on_left()
         if snapshot and snapshot.board is not self._tidied:
             self._tidied = snapshot.board
@@ -92,11 +92,12 @@ class RuleFollower:
 
     def _attend(self, occasion: _Occasion, version: object) -> None:
         """Tries one request, ever more seldom. Its agent may begin to listen a moment later."""
-        began, is_answered = time.monotonic(), False
+        began = time.monotonic()
         try:
             while self._tried.get(occasion) == version and not self._loop.has_stopped:
                 try:
-                    is_answered = self._apply(occasion)
+                    if self._apply(occasion):
+                        self._loop.rest(PATIENCE)  # By then it is no longer asked, if all is well.
                     return
                 except OaError as error:
                     if (waited := time.monotonic() - began) >= PATIENCE:
@@ -104,8 +105,7 @@ class RuleFollower:
                         self._leave(occasion)
                     self._loop.rest(min(max(_FIRST_RETRY, waited / 4), _SLOWEST_RETRY))
         finally:
-            if not is_answered:
-                self._leave(occasion)
+            self._leave(occasion)
 
     def _apply(self, occasion: _Occasion) -> bool:
         from oa_tui.core.answering import always, answers
