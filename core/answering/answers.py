@@ -37,14 +37,14 @@ def open_request(session: LiveSession) -> Observation | None:
 
 def obstacle(session: LiveSession, request: Observation, *, by_rule: bool = False) -> str:
     """Returns why a request cannot be answered from here, if it cannot."""
+    if request.call == END_OF_TURN:
+        return ""
     return _obstacle_on(route_to(session, request), session, request, by_rule)
 
 
 def _obstacle_on(
     route: Route | None, session: LiveSession, request: Observation, by_rule: bool
 ) -> str:
-    if request.call == END_OF_TURN:
-        return ""
     if cause := why_not_whole(session, request):
         return cause
     if request.asks == "question" and not request.options:

@@ -11,7 +11,7 @@ from oa_tui.core.answering import allowed, always, answers, rules
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions import activity
-from oa_tui.core.sessions.observation import MAX_TEXT
+from oa_tui.core.sessions.observation import END_OF_TURN, MAX_TEXT
 from oa_tui.core.sessions.routes import presence
 from oa_tui.core.sessions.routes.keys import KeyPresses
 from oa_tui.core.sessions.routes.route import unconfirmed
@@ -218,6 +218,8 @@ def test_a_route_that_cannot_check_enough_takes_no_rule(shop, first, monkeypatch
     asked = asks(first, command="make")
     assert "does not show where" in refusal(apply, shop, *asked)["reason"]
     assert refusal(always.offer, shop.project, board_of(shop), *asked)["check"] == "no_rule"
+    asked = asks(first, fields={"tool_use_id": END_OF_TURN}, command="make")
+    assert "does not show where" in refusal(apply, shop, *asked)["reason"]
 
 
 def test_two_dashboards_answer_once(shop, first, monkeypatch):

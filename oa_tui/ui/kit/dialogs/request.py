@@ -114,11 +114,11 @@ class RequestDialog(Dialog):
         if can_answer and not self.is_sending and not self._is_open():
             self._withdraw([("It was answered elsewhere, or is no longer asked.", "warn")])
 
-    def offer(self, replies: Sequence[Reply], note: str) -> None:
+    def offer(self, replies: Sequence[Reply], notes: list[tuple[str, str]]) -> None:
         """Puts other answers in the place of those on offer, unless the request has gone."""
         if any(reply.answers for reply in self._replies):
             self._replies = [*replies, *(reply for reply in self._replies if not reply.answers)]
-            self._notes, self._hint = [(note, "warn")], ""
+            self._notes, self._hint = notes, ""
             self._start_pause()
             self.draw()
 

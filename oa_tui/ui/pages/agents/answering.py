@@ -21,6 +21,7 @@ FIRST_PAUSE = 0.25
 NEXT_PAUSE = 0.7
 """The wait before the next request takes an answer. It outlasts a held key's delay to repeat."""
 _DONE = {"allow": "Allowed", "refuse": "Refused", "choose": "Answered"}
+_KINDS = {"command": "this command", "prefix": "the prefix", "edits": "edits"}
 
 
 def open_request(context: ActionContext) -> None:
@@ -112,10 +113,9 @@ def _offer_rules(
         ]
 
     def reply(number: int, rule: Rule) -> Reply:
-        what = {"command": "this command", "prefix": f"{rule.command} …", "edits": "edits"}
         scope = "for this task" if rule.task else "in this project"
         send = partial(_send, context, request, partial(keep, rule), "Allowed, and from now on")
-        return Reply(str(number), f"{what[rule.kind]}, {scope}", send, needs_reading=True)
+        return Reply(str(number), f"{_KINDS[rule.kind]}, {scope}", send, needs_reading=True)
 
     def show(deed: always.Deed) -> None:
         replies = []
@@ -124,8 +124,9 @@ def _offer_rules(
             if deed.task:
                 replies.append(reply(first, rule))
             replies.append(reply(first + 1, rule.model_copy(update={"task": ""})))
+        notes = [(f"Prefix: {r.command} …", "muted") for r in deed.rules if r.kind == "prefix"]
         if not dialog.closed:
-            dialog.offer(replies, _heading_for(deed.rules[0]))
+            dialog.offer(replies, [*notes, (_heading_for(deed.rules[0]), "warn")])
 
     context.fetch(
         partial(always.offer, project, board, session, request),
@@ -199,9 +200,8 @@ def _next_to_ask(context: ActionContext, answered: list[Observation]) -> LiveSes
     for need in scene.needs:
         session = scene.snapshot.sessions.get(need.subject) if need.kind == "waiting" else None
         if session and (request := answers.open_request(session)) and request not in answered:
-            if not answers.obstacle(session, request) and not context.feed.rules.may_answer(
-                session
-            ):
+            is_ruled = context.feed.rules.may_answer(session)
+            if not is_ruled and not answers.obstacle(session, request):
                 return session
     return None
 

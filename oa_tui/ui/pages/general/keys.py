@@ -12,7 +12,7 @@ def _can_go_back(nav: Navigator) -> object:
 def _is_worth_opening(nav: Navigator) -> bool:
     if nav.need:
         return nav.need.kind == "proposal"
-    return not (nav.ref("note") or nav.review or (nav.shows_one_list and nav.agent))
+    return not (nav.ref("note", "rule") or nav.review or (nav.shows_one_list and nav.agent))
 
 
 ACTIONS = (

@@ -53,7 +53,8 @@ def is_allowed_unasked(ui, agent, tool="Bash", **given):
 def test_two_keys_make_a_rule_that_answers_those_who_wait_and_who_come(shop, agent, open_ui):
     other, ui = working_on(shop, "c"), watching(open_ui, shop)
     with asking(agent, command="git add a") as one, asking(other, command="git add b") as two:
-        ui.catch_up().press("!", "enter").press("A").sees("4 git add …, in this project")
+        ui.catch_up().press("!", "enter").press("A").sees("4 the prefix, in this project")
+        assert "Prefix: git add …" in ui.dialog
         assert "1 this command, for this task" in ui.dialog and one.poll() is None
         ui.press("4")
         assert ui.dialog is None
