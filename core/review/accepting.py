@@ -25,7 +25,7 @@ from oa_tui.core.work.pulls import opening, record, standing
 from oa_tui.core.work.pulls.opening import Opening, Wish
 from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workers.proposals import decisions
+from oa_tui.core.workers.proposals import decisions, integrating
 
 
 class Accepted(NamedTuple):
@@ -73,11 +73,16 @@ def accept(
         _require_version(work, change.version, shown)
         if not unseen:
             landing.require_all_drawn(store, task_id, change)
-        config = trust.require(store, "accept")
+        if pushed := integrating.in_pull_request(store, task):
+            config = integrating.require_consent(store, pushed)
+            worker = integrating.tester(store.project, task, pushed)
+        else:
+            config, worker = trust.require(store, "accept"), None
         usual = commit_message(task, work.result)
-        plan = Landing(task_id, change, config, message or usual, None, check_rules)
+        plan = Landing(task_id, change, config, message or usual, worker, check_rules)
         if opening.is_the_way(store.project, config, task_id, wish):
-            told = Opening(task, str(task.review.get("result") or ""), wish.as_draft)
+            result = str(task.review.get("result") or "")
+            told = Opening(task, result, wish.as_draft, pushed.id if pushed else None)
             outcome = opening.run(store, replace(plan, message=message or told.message), told)
         else:
             outcome = landing.land(store, plan)
@@ -109,7 +114,8 @@ def _leave_in_its_pull_request(store: Store, seen: Task, pull: PullRequest) -> A
 def try_out(store: Store, work: Work) -> Trial:
     """Tests the work as it would be once merged."""
     remedy = "See `testCommands` in project.json, and `oa trust`."
-    if work.proposal:  # Trying it would run the person's hooks on work that is not accepted.
+    # Trying a worker's would run the person's hooks and tests on it, outside its sandbox.
+    if work.proposal or (work.task and integrating.in_pull_request(store, work.task)):
         raise invalid("A worker's tests run in its sandbox.", remedy, check="no_tests")
     config = trust.require(store, "tests")
     change = _located(store, work)

@@ -19,7 +19,6 @@ from oa_tui.core.work import notes
 from oa_tui.core.work.pulls import github, record, remotes, standing
 from oa_tui.core.work.pulls.record import Objection, PullRequest, Sent
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workers.proposals import decisions
 
 _MOST_LOGS = 5
 _LONGEST_QUOTE = 300
@@ -45,12 +44,7 @@ def send(store: Store, task_id: str, keys: Collection[str]) -> Delivery:
         pull = record.of_task(project, task_id)
         _chosen(pull, keys)  # The logs took a while.
         work = works.of_task(take_snapshot(store.reader), store.board().task(task_id))
-        is_a_workers = pull.proposal is not None and work.by in project.manifests()
-        if pull.proposal and is_a_workers:
-            feedback = "\n".join(part for request in asked for part in request if part)
-            store.apply(decisions.ask_for_more, pull.proposal, feedback)
-        else:
-            sendback.hand_back(store, work, asked)
+        sendback.hand_back(store, work, asked)
         sent = {
             each.key: Sent(todo=request.todo, thread=each.id if each.kind == "thread" else "")
             for each, request in zip(chosen, asked, strict=True)
@@ -58,7 +52,7 @@ def send(store: Store, task_id: str, keys: Collection[str]) -> Delivery:
         record.update(project, task_id, sent=pull.sent | sent)
         if pull.pushed:
             notes.update(project, task_id, last_round=pull.pushed.reviewed, shown=None)
-    return Delivery(len(asked), None if is_a_workers else _reach_the_agent(store, task_id))
+    return Delivery(len(asked), _reach_the_agent(store, task_id))
 
 
 def dismiss(store: Store, task_id: str, keys: Collection[str]) -> None:
@@ -113,6 +107,8 @@ def _reach_the_agent(store: Store, task_id: str) -> str | None:
     """Wakes a task's agent, or resumes one that has gone. Returns why it could do neither."""
     snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
     work = works.of_task(snapshot, task)
+    if work.by in store.project.manifests():
+        return sendback.why_unheard(work, snapshot)
     if work.session and prepare.has_no_agent(snapshot, task):
         if prepare.can_resume(work.session):
             try:

@@ -24,7 +24,8 @@ from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import notes
 from oa_tui.core.work.notes import Notes, Span
 from oa_tui.core.work.worktree import TaskWorktree
-from oa_tui.core.workers.proposals import decisions
+from oa_tui.core.workers import runs
+from oa_tui.core.workers.proposals import decisions, integrating
 
 _LONGEST_TODO = 4000
 
@@ -72,8 +73,7 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
         raise invalid("There is nothing to send back.", "Say what should change.")
     with ExitStack() as locks:
         if work.proposal:
-            feedback = "\n".join(part for request in asked for part in request if part)
-            decisions.reject(store, work.proposal.id, feedback)
+            decisions.reject(store, work.proposal.id, _as_feedback(asked))
         else:
             if work.task:  # Not while it is being merged.
                 locks.enter_context(TaskWorktree(project, work.task.id, branch).locked())
@@ -89,8 +89,16 @@ def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> i
     return len(asked)
 
 
+def _as_feedback(asked: Sequence[Request]) -> str:
+    """Words requests for a worker, which has no list to add to."""
+    return "\n".join(part for request in asked for part in request if part)
+
+
 def hand_back(store: Store, work: Work, asked: Sequence[Request]) -> None:
     """Puts the task in progress, and the requests on its agent's list. The caller has its lock."""
+    if work.task and (pushed := integrating.in_pull_request(store, work.task)):
+        store.apply(decisions.ask_for_more, pushed, _as_feedback(asked))
+        return
     details = "\n".join(request.details for request in asked if request.details)
     data = details.encode(errors="replace")
     atomic.replace(store.project.review_details(work.key), data, atomic.PRIVATE)
@@ -148,6 +156,10 @@ def why_unheard(work: Work, snapshot: Snapshot) -> str | None:
     """Says why comments that were sent will not reach an agent by themselves, if they will not."""
     if work.proposal:
         return None
+    if work.by in snapshot.project.manifests():
+        if runs.process_of(snapshot.project, work.by):
+            return None
+        return f"{work.by} is not running. It takes the task up under `oa work {work.by}`."
     session = snapshot.sessions.get(work.session.session_id) if work.session else None
     if session is None or session.state == "ended":
         return (

@@ -63,7 +63,10 @@ def of_proposed(project: Project, config: ProjectConfig, task_id: str, commit: s
     found = None
     if accepted and accepted.copied_head == commit:
         found = of_accepted(repo, accepted, branch)
-    return onto(found or of_commit(repo, commit, branch), config, branch)
+    if found is None:
+        base = target.fork_point_from_newest(project, repo, branch, commit)
+        found = Change(base, state_of(repo, commit))
+    return onto(found, config, branch)
 
 
 def of_commit(repo: Repo, commit: str, branch: str, start: str | None = None) -> Change:

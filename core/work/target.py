@@ -139,6 +139,12 @@ def fetch(project: Project, repo: Repo, branch: str) -> str | None:
     return None
 
 
+def fork_point_from_newest(project: Project, repo: Repo, branch: str, head: str) -> str:
+    """Like `fork_point`, for work whose start is not noted, and that has merged `newest` in."""
+    found = newest(project, repo, branch)
+    return fork_point(repo, branch, head, None if found.name == branch else found.tip)
+
+
 def fork_point(repo: Repo, branch: str, head: str, began: str | None = None) -> str:
     """Returns the commit that the work on `head` is measured from.
 

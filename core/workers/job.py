@@ -32,8 +32,11 @@ from oa_tui.core.workers.proposals.model import (
 )
 from oa_tui.core.workers.team import Team
 
-JobState = Literal["moved", "waiting", "later", "done"]
-"""Where a job stands. At `waiting` it waits for a person, and at `later` for other tasks."""
+JobState = Literal["moved", "waiting", "later", "pushed", "done"]
+"""Where a job stands. At `waiting` it waits for a person, and at `later` for other tasks.
+
+At `pushed` it waits in a pull request, from which the task may come back.
+"""
 
 
 def actor_for(worker: Manifest) -> Actor:
@@ -226,7 +229,7 @@ class TaskJob:
             self._calls.workspace.remove()
         self._progress.show("idle")
         self._progress.tell(f"{task.status if task else 'gone'}")
-        return "done"
+        return "pushed" if task and task.is_pushed else "done"
 
     def fail(self, error: OaError) -> None:
         """Records a failure where a person sees it, and where the next try finds it."""

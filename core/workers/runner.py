@@ -136,7 +136,10 @@ class Runner:
         ends = time.monotonic() + self._config.max_runtime_minutes * 60
         seen: set[str] = set()
         failed: set[str] = set()
+        pushed: set[str] = set()
         while not report.stopped:
+            if sent_back := pushed and pushed & self._to_work_on():
+                seen, pushed = seen - sent_back, pushed - sent_back
             if retried := failed and failed - self._still_failed():
                 seen, failed = seen - retried, failed - retried
             with ExitStack() as locks:
@@ -150,10 +153,15 @@ class Runner:
                         seen.add(task_id)
                     if reached is None:
                         failed.add(task_id)
+                    elif reached == "pushed":
+                        pushed.add(task_id)
                 elif once or (only and seen):
                     report.stopped = "nothing to do"
                 else:
                     time.sleep(_POLL * 4)
+
+    def _to_work_on(self) -> set[str]:
+        return {task.id for task in self._store.board().unfinished if not task.in_review}
 
     def _still_failed(self) -> set[str]:
         """Returns the tasks whose failure no one has cleared by asking for another try."""
@@ -181,9 +189,9 @@ class Runner:
         try:
             while time.monotonic() < ends:
                 reached = job.advance()
-                if reached == "done":
+                if reached in ("done", "pushed") and task_id not in report.finished:
                     report.finished.append(task_id)
-                if reached in ("done", "later"):
+                if reached in ("done", "pushed", "later"):
                     return reached
                 if reached == "waiting":
                     if once:

@@ -12,8 +12,9 @@ from oa_tui.core.git import setupfiles, submodules
 from oa_tui.core.git.repo import NO_HOOKS, WORK, Repo
 from oa_tui.core.project.paths import Project
 from oa_tui.core.tasks.board import Board
-from oa_tui.core.work import keeping, leftovers, removing, target, worktreesetup
+from oa_tui.core.work import keeping, leftovers, notes, removing, target, worktreesetup
 from oa_tui.core.work.manifests.model import Limits
+from oa_tui.core.work.pulls import record as pulls
 from oa_tui.core.work.running import CommandRunner
 from oa_tui.core.work.worktree import WORKERS, TaskWorktree, task_lock
 from oa_tui.core.workers import workspacemodules
@@ -128,14 +129,28 @@ class WorkerWorkspace:
     def catch_up(self) -> list[str]:
         """Merges the target in. Conflicts are committed as they are, and returned."""
         branch = self._worktree.target
-        upstream = target.upstream_of(self._home, branch)
-        newest = f"refs/heads/{branch}"
-        if upstream and upstream.is_newer:
-            newest = f"refs/remotes/{upstream.name}"
-        if self.repo.is_ancestor(newest, "HEAD"):
+        newest = target.newest(self._worktree.project, self._home, branch).name
+        refs = [f"refs/heads/{branch}" if newest == branch else f"refs/remotes/{newest}"]
+        return [name for ref in (*refs, *self._others_work()) for name in self._merge(ref)]
+
+    def _others_work(self) -> list[str]:
+        """Names the pull request's branch, if others' commits on it conflict with the work.
+
+        Their code is about to run, so the person must have been told of each.
+        """
+        project, task_id = self._worktree.project, self._worktree.task_id
+        kept, pull = notes.load(project, task_id), pulls.load(project).get(task_id)
+        if pull is None or kept.trial is None or kept.trial.against != pull.route.branch_name:
+            return []
+        ref = f"refs/remotes/{pull.route.branch_name}"
+        tip = self._home.ask("rev-parse", "--verify", "--quiet", ref)
+        return [ref] if tip and tip == kept.others_head else []
+
+    def _merge(self, ref: str) -> list[str]:
+        if self.repo.is_ancestor(ref, "HEAD"):
             return []
         self.repo.run("reset", "--quiet", "--hard")  # Set-up's edits would be in the way.
-        merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", newest)
+        merge = self.repo.attempt("merge", "--quiet", "--no-edit", "--ff", ref)
         unmerged = self.repo.names("diff", "-z", "--name-only", "--diff-filter=U")
         if merge.returncode and unmerged:
             # `commit --all` would take each submodule back to the commit that is checked out.
@@ -170,9 +185,8 @@ class WorkerWorkspace:
 
     @property
     def base(self) -> str:
-        return target.fork_point(
-            self.repo, self._worktree.target, self.repo.run("rev-parse", "HEAD")
-        )
+        worktree, head = self._worktree, self.repo.run("rev-parse", "HEAD")
+        return target.fork_point_from_newest(worktree.project, self.repo, worktree.target, head)
 
     def _fields(self, *arguments: str) -> list[str]:
         return self.repo.run(arguments[0], "-z", *arguments[1:], "--", *WORK).split("\0")[:-1]

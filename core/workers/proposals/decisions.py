@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError, conflict, denied, invalid
-from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.store import person
 from oa_tui.core.store.commands import milestones, tasks
 from oa_tui.core.store.draft import Draft
@@ -110,7 +109,7 @@ def _leave_to_a_resolver(store: Store, seen: _Seen, error: OaError, *, is_work: 
 
 
 def start_waiting(store: Store, plan: Proposal) -> None:
-    """Starts the task of a plan that was approved before it could start, as the approver's act."""
+    """Starts a task that could not start when this was decided, as the act of who decided it."""
 
     def command(draft: Draft) -> None:
         if handover.is_due(draft.board, plan):
@@ -198,15 +197,22 @@ def _approve_as_pushed(draft: Draft, seen: _Seen, pull: PullRequest) -> Proposal
     if not draft.task(work.task_id).in_review:
         draft.set(work.task_id, {"dispatch": {}})
         tasks.close(draft, work.task_id, result)
+    if pull.pushed:  # The review page now measures the work as it does an agent's.
+        draft.set(work.task_id, {"startCommit": pull.pushed.reviewed.base})
     opening.note_on_task(draft, pull)
     return approved
 
 
-def ask_for_more(draft: Draft, proposal_id: str, feedback: str) -> None:
+def ask_for_more(draft: Draft, proposal: Proposal, feedback: str) -> None:
     """Gives a worker its task back from a pull request, by rejecting what was approved."""
-    proposal = inbox.find(draft.reader, proposal_id)
-    draft.set(proposal.task_id, {"status": "in_progress", "dispatch": ABSENT, "review": ABSENT})
-    effects.record(draft, proposal, "rejected", feedback)
+    if not (task := draft.task(proposal.task_id)).is_pushed:
+        raise conflict(
+            f"{task.assignee} has {task.label} back already, and reads feedback only as it begins.",
+            "Send this once you have accepted its next round.",
+            task_id=task.id,
+            check="round_under_way",
+        )
+    effects.record(draft, handover.give_back(draft, task, proposal), "rejected", feedback)
 
 
 def with_lines(plan: WorkPlan, text: str) -> WorkPlan:

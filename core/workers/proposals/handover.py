@@ -1,6 +1,7 @@
 """Carries out an approved plan: links what it needs, and gives the task to whoever executes."""
 
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.board import Board
@@ -8,6 +9,7 @@ from oa_tui.core.tasks.rules import claims, ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
+from oa_tui.core.workers import runs
 from oa_tui.core.workers.proposals import freshness
 from oa_tui.core.workers.proposals.model import NeededTask, Proposal, WorkPlan
 
@@ -35,6 +37,18 @@ def carry_out(draft: Draft, proposal: Proposal, plan: WorkPlan) -> Proposal:
         return _wait(draft, proposal, proposal.worker)
     start(draft, proposal)
     return proposal
+
+
+def give_back(draft: Draft, task: Task, work: Proposal) -> Proposal:
+    """Returns a task to its worker. It waits, as a plan would, if the worker's run has moved on."""
+    worker = registry.load(draft.project).workers.get(task.assignee or "")
+    if worker and task.session == runner_session(worker.worker_id):
+        if _is_busy(draft, worker) or runs.process_of(draft.project, worker.worker_id):
+            tasks.move(draft, task.id, "open")
+            work = _wait(draft, work, worker.worker_id)
+            return work.model_copy(update={"basis": freshness.basis(draft.task(task.id))})
+    draft.set(task.id, {"status": "in_progress", "dispatch": ABSENT, "review": ABSENT})
+    return work
 
 
 def start(draft: Draft, plan: Proposal) -> None:

@@ -15,7 +15,7 @@ from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.work.notes import Span
-from oa_tui.core.work.pulls import opening
+from oa_tui.core.work.pulls import opening, record
 from oa_tui.core.work.pulls.opening import Opening, Wish
 from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.sandbox import bubblewrap
@@ -74,6 +74,14 @@ def merge(
         if "command" in error.details or error.check == "hooks":
             _log_for_the_worker(store, task.id, error)
         raise
+
+
+def in_pull_request(store: Store, task: Task) -> Proposal | None:
+    """Returns the proposal whose work a task's pull request holds, while that is a worker's."""
+    pull = record.load(store.project).get(task.id) if task.pull_request else None
+    if pull and pull.proposal and (task.is_pushed or task.assignee in store.project.manifests()):
+        return inbox.find(store.reader, pull.proposal)
+    return None
 
 
 def _log_for_the_worker(store: Store, task_id: str, error: OaError) -> None:

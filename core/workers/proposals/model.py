@@ -254,7 +254,7 @@ class Proposal(Contract):
     """The worker that carries the task on from here, if that is not the proposer."""
     findings: Findings | None = None
     waits_to_start: bool | None = None
-    """Marks an approved plan whose task could not start yet."""
+    """Marks an approved plan, or work that was given back, whose task could not start yet."""
     conflicted: bool | None = None
     """Marks a move that was withdrawn for an integration worker to resolve."""
     measured: bool = Field(default=False, exclude=True)

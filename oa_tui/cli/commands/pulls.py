@@ -114,7 +114,7 @@ def _answer(call: Call, pull: PullRequest, keys: Sequence[str], *, is_sent: bool
     store = call.store
     if is_sent:
         if obstacle := objections.send(store, pull.task_id, keys).obstacle:
-            store.warn(f"{obstacle} See `oa dispatch --help`.")
+            store.warn(obstacle if pull.proposal else f"{obstacle} See `oa dispatch --help`.")
     else:
         objections.dismiss(store, pull.task_id, keys)
     said = f"{'Sent' if is_sent else 'Dismissed'} {count(len(set(keys)), 'item')} of {pull.name}"
