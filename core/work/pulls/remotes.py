@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.base.text import headline, without_passwords
+from oa_tui.core.base.text import headline, shell_word, without_passwords
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.store.sync import timedgit
 from oa_tui.core.work import target as targets
@@ -26,7 +26,16 @@ def route_for(repo: Repo, target: str, branch: str) -> Route:
             reason = f"There is no remote {name!r} to open a pull request through."
             remedy = "Add it with `git remote add`, or set `landing` to merge."
             raise invalid(reason, remedy, check="no_remote")
-    base = (setting(f"branch.{target}.merge") or target).removeprefix(_HEADS)
+    # Work is measured against the upstream. Without one, teammates' commits would pass for its own.
+    if (upstream := setting(f"branch.{target}.merge")) is None:
+        name = shell_word(target)
+        raise invalid(
+            f"{target} has no upstream for a pull request to go into.",
+            f"Run `git branch -u origin/{name} {name}`, or if origin lacks it, "
+            f"`git push -u origin {name}`.",
+            check="no_upstream",
+        )
+    base = upstream.removeprefix(_HEADS)
     return Route(target=target, remote=remote, base=base, push_remote=fork or remote, branch=branch)
 
 

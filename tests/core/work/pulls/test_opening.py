@@ -310,3 +310,12 @@ def test_a_tasks_text_is_no_option_mention_or_order_on_the_forge(shop, hub):
     for text in (pull.title, pull.body, message):
         assert not any(word in text for word in ("@team", "@all", "fixes #7", "Closes: team"))
     assert "![x]" not in pull.body and "\n/deploy" not in pull.body
+
+
+def test_a_target_with_no_upstream_is_named_with_the_command_that_gives_it_one(shop, hub):
+    shop.git("branch", "--unset-upstream")
+    shop.hand_in("a", new="1")
+    error = refused(shop)
+    assert error["check"] == "no_upstream" and hub.tip("task/a") is None
+    shop.git(*error["remediation"].split("`")[1].split()[1:])
+    assert accept(shop)["pullRequest"]["number"] == 1
