@@ -27,7 +27,7 @@ from oa_tui.core.work.integration import Merge
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.pulls import building, gh, github, looking, record, remotes, standing, wording
-from oa_tui.core.work.pulls.record import PullRequest, Push, Reply, Status
+from oa_tui.core.work.pulls.record import PullRequest, Push, Reply, Route, Status
 
 OWN_REFS = "refs/oa/pulls/"
 """Keeps each task's reviewed work from git's garbage collector while its pull request is open."""
@@ -91,7 +91,7 @@ def _record_for(project: Project, repo: Repo, landing: Landing) -> PullRequest:
     """Returns the task's record as the forge has it now, or a new one."""
     route = remotes.route_for(repo, landing.change.target, branch_for(landing.key))
     pull = record.load(project).get(landing.key)
-    if pull and pull.pushed and pull.route == route:
+    if pull and pull.pushed and (pull.route == route or _is_bound(repo, pull, route)):
         return looking.look(project, [pull])[0]
     if pull is None or pull.route != route:
         pull = PullRequest(task_id=landing.key, route=route)
@@ -99,6 +99,14 @@ def _record_for(project: Project, repo: Repo, landing: Landing) -> PullRequest:
     if fork and (repository := gh.repository_of(repo, route.remote)):
         return pull.but(repository=repository, head_owner=fork.owner)
     return pull
+
+
+def _is_bound(repo: Repo, pull: PullRequest, route: Route) -> bool:
+    """Tells whether an open pull request gets the next round, though git now names other remotes."""
+    known = set(repo.run("remote").split("\n"))
+    is_usable = {pull.route.remote, pull.route.push_remote} <= known
+    is_open = bool(pull.id) and pull.status.state == "open"
+    return is_open and is_usable and pull.route.target == route.target
 
 
 def _push(

@@ -319,3 +319,11 @@ def test_a_target_with_no_upstream_is_named_with_the_command_that_gives_it_one(s
     assert error["check"] == "no_upstream" and hub.tip("task/a") is None
     shop.git(*error["remediation"].split("`")[1].split()[1:])
     assert accept(shop)["pullRequest"]["number"] == 1
+
+
+def test_a_fork_that_is_named_later_opens_no_second_pull_request(shop, hub, pull):
+    shop.git("remote", "add", "mine", hub.fork("dev"))
+    shop.git("config", "remote.pushDefault", "mine")
+    another_round(shop, mine="1")
+    accept(shop)
+    assert hub.pulls == [pull] and hub.show("task/a:mine") == "1"
