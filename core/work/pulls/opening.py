@@ -73,6 +73,7 @@ def run(store: Store, landing: Landing, opening: Opening) -> PullRequest | Span:
     project, repo = store.project, Repo(store.project.root).require()
     merge, unmerged = landings.planned(store, landing)
     if merge is None:
+        warn_if_left_open(store, landing.key)
         return unmerged
     pull = _record_for(project, repo, landing)
     if pull.landed and pull.pushed and pull.pushed.version == landing.change.version:
@@ -81,10 +82,18 @@ def run(store: Store, landing: Landing, opening: Opening) -> PullRequest | Span:
     with integration.turn(project):
         pushed = _push(store, landing, opening, merge, pull)
     if isinstance(pushed, str):
+        warn_if_left_open(store, landing.key)
         catchup.run(store, pull.route.target, pull.route.base_name)
         reviewed = Span(base=unmerged.base, end=merge.commit)
         return Span(base=pushed, end=pushed, copied_head=unmerged.copied_head, reviewed=reviewed)
     return pushed if pushed.id else _open(store, pushed, opening)
+
+
+def warn_if_left_open(store: Store, task_id: str) -> None:
+    """Names the pull request that still offers an earlier round, as its task closes without it."""
+    pull = record.load(store.project).get(task_id)
+    if pull and pull.pushed and pull.status.state == "open":
+        store.warn(f"{pull.name} is still open, with an earlier round. Close it on the forge.")
 
 
 def _record_for(project: Project, repo: Repo, landing: Landing) -> PullRequest:

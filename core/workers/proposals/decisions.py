@@ -50,6 +50,8 @@ def approve(
             commit = integrating.commit_of(subject)
         if commit is None:
             decided = store.apply(_approve, seen, edited, None, lands)
+            if lands:
+                opening.warn_if_left_open(store, subject.task_id)
         else:
             check_rules = partial(store.dry_run, _approve, seen, edited, None, lands)
             try:

@@ -327,3 +327,9 @@ def test_a_fork_that_is_named_later_opens_no_second_pull_request(shop, hub, pull
     another_round(shop, mine="1")
     accept(shop)
     assert hub.pulls == [pull] and hub.show("task/a:mine") == "1"
+
+
+def test_a_round_that_takes_all_back_names_the_pull_request_that_is_left(shop, pull):
+    another_round(shop, shared="one\ntwo\nthree\n")
+    assert "#1 is still open" in shop.run("review", "a", "--accept").stderr
+    assert shop.status("a") == "closed"
