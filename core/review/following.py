@@ -98,7 +98,9 @@ def _close_if_due(store: Store, pull: PullRequest) -> Accepted | None:
             return accepting.close_as_landed(store, task, worktree, now.landed)
     except OaError as error:
         if error.check != "busy":
-            record.update(store.project, pull.task_id, why_unclosed=error.reason)
+            with record.editing(store.project) as pulls:
+                if now := pulls.get(pull.task_id):
+                    pulls[pull.task_id] = now.but(why_unclosed=error.reason)
         return None
 
 

@@ -58,9 +58,10 @@ def send(store: Store, task_id: str, keys: Collection[str]) -> Delivery:
 def dismiss(store: Store, task_id: str, keys: Collection[str]) -> None:
     """Sets objections aside, until what they say changes."""
     person.require(store.reader, store.actor, "dismiss what a pull request says")
-    pull = record.of_task(store.project, task_id)
-    _chosen(pull, keys)
-    record.update(store.project, task_id, set_aside=(*pull.set_aside, *keys))
+    with record.editing(store.project) as pulls:
+        pull = record.of_task(store.project, task_id)
+        _chosen(pull, keys)
+        pulls[task_id] = pull.but(set_aside=(*pull.set_aside, *keys))
 
 
 def _chosen(pull: PullRequest, keys: Collection[str]) -> list[Objection]:

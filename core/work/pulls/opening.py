@@ -166,7 +166,7 @@ def _push(
     )
     repo.run("update-ref", OWN_REFS + route.branch, own)
     with record.editing(project) as pulls:
-        pulls[pull.task_id] = pull.but(pushing=push)
+        pulls[pull.task_id] = _with_answers_since(pulls, pull).but(pushing=push)
     said = pushing.send(repo, route.push_remote, new, route.branch, "no pull request has it")
     if (link := _LINK.search(said)) and not pull.id:
         pull = pull.but(url=link[1])
@@ -229,13 +229,23 @@ def _note_pushed(project: Project, pull: PullRequest, push: Push, opening: Openi
         problem="",
         why_unclosed="",
         sent={},
-        set_aside=(*pull.set_aside, *(key for key in reviews if key in done)),
-        replies=(*pull.replies, *replies),
     )
     with record.editing(project) as pulls:
-        pulls[pull.task_id] = pull
+        pull = _with_answers_since(pulls, pull)
+        pull = pulls[pull.task_id] = pull.but(
+            set_aside=(*pull.set_aside, *(key for key in reviews if key in done)),
+            replies=(*pull.replies, *replies),
+        )
     notes.update(project, pull.task_id, shown_head=None)
     return pull
+
+
+def _with_answers_since(stored: dict[str, PullRequest], pull: PullRequest) -> PullRequest:
+    """Adds what was set aside or replied to during the tests, as neither takes the task's lock."""
+    now = stored.get(pull.task_id)
+    if now is None or now.route != pull.route:
+        return pull
+    return pull.but(set_aside=now.set_aside, replies=now.replies)
 
 
 def _open(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
@@ -284,10 +294,12 @@ def answer_threads(store: Store, pull: PullRequest) -> None:
     try:
         # Another oa may be following this pull request, and would reply too.
         with record.answering(store.project):
-            for reply in record.of_task(store.project, pull.task_id).replies:
+            now = record.load(store.project).get(pull.task_id)
+            for reply in now.replies if now else ():
                 is_resolved = pull.repository is None or github.answer(pull.repository, reply)
                 with record.editing(store.project) as pulls:
-                    pulls[pull.task_id] = _answered(pulls[pull.task_id], reply, is_resolved)
+                    if pull.task_id in pulls:  # Another oa may have closed the task meanwhile.
+                        pulls[pull.task_id] = _answered(pulls[pull.task_id], reply, is_resolved)
     except OaError as error:
         store.warn(f"The threads of {pull.name} are not all answered yet. {error.reason}")
 

@@ -6,8 +6,8 @@ import pytest
 
 from oa_tui.core.dispatch import keeper
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import following
-from oa_tui.core.work.pulls import record
+from oa_tui.core.review import accepting, following, objections
+from oa_tui.core.work.pulls import building, opening, record
 from tests.core.dispatch import shop as shops
 from tests.core.work.pulls.steps import another_round, hand_in_again, needs, refresh, todos
 from tests.forges.github import git
@@ -410,3 +410,25 @@ def test_polling_slows_down_while_quiet_and_more_while_failing(shop, server, pul
     server.before = lambda _: None
     pull.run_checks("SUCCESS")
     assert follower.run_once()[1] == following.QUICKEST
+
+
+def test_what_is_set_aside_while_a_round_is_tested_stays_so(shop, pull, monkeypatch):
+    pull.start_thread("A matter of taste")
+    (key,) = (each["key"] for each in refresh(shop)["objections"])
+    another_round(shop, mine="1")
+    build, person = building.build, shop.store("dev", person=True)
+
+    def dismiss_and_build(*given, **options):
+        objections.dismiss(person, "a", [key])
+        return build(*given, **options)
+
+    monkeypatch.setattr(building, "build", dismiss_and_build)
+    accepting.accept(person, "a", None)
+    assert refresh(shop)["objections"][0]["isHandled"]
+
+
+def test_a_reply_outlasts_another_oa_that_closes_its_task(shop, server, pull):
+    thread = sent_and_done(shop, pull, mine="1")
+    server.before = lambda text: "ThreadReply" in text and opening.let_go(shop.project, "a")
+    done = shop.run("review", "a", "--accept")
+    assert (done.returncode, done.stderr) == (0, "") and thread["isResolved"]
