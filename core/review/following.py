@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
@@ -18,7 +19,7 @@ from oa_tui.core.tasks.board import Board
 from oa_tui.core.work import catchup, keeping
 from oa_tui.core.work.pulls import looking, opening, record, standing
 from oa_tui.core.work.pulls.record import PullRequest
-from oa_tui.core.work.worktree import TaskWorktree
+from oa_tui.core.work.worktree import TaskWorktree, task_lock
 
 QUICKEST, SLOWEST_WHILE_QUIET, SLOWEST_WHILE_FAILING = 15.0, 120.0, 900.0
 """The seconds between two rounds."""
@@ -42,6 +43,9 @@ def refresh(store: Store, only: str | None = None) -> Round:
     before = [pull for pull in _followed(store, board) if only in (None, pull.task_id)]
     if not before:
         return Round([], [], has_news=False)
+    for pull in before:
+        if pull.sent and board.task(pull.task_id).is_pushed:
+            _forget_what_was_sent(store, pull.task_id)
     pulls, closed = looking.look(project, before, afresh=only is not None), []
     if any(_differs_from_the_board(board, pull) for pull in pulls):
         store.apply(_note_on_tasks, pulls)
@@ -70,6 +74,14 @@ def _followed(store: Store, board: Board) -> list[PullRequest]:
         elif clock.now().timestamp() - pull.checked_at > keeping.DAYS * 86400:
             opening.let_go(store.project, task_id)
     return found
+
+
+def _forget_what_was_sent(store: Store, task_id: str) -> None:
+    """Makes objections a need again once sending them was undone, as no agent has them then."""
+    with suppress(OaError), task_lock(store.project, task_id, 0):  # Else the next round does.
+        task = store.board().tasks.get(task_id)
+        if task and task.is_pushed:
+            record.update(store.project, task_id, sent={})
 
 
 def _differs_from_the_board(board: Board, pull: PullRequest) -> bool:

@@ -120,7 +120,7 @@ def _reverse(
             elif entry.event in _SETTINGS_EVENTS:
                 _restore_settings(draft, entry)
             elif entry.merged:
-                raise _refusal("A merge cannot be taken back here. Revert it in git.", entry)
+                raise _refusal("A merge or a push cannot be taken back here. Use git.", entry)
             elif entry.event.startswith("task.") and not entry.proposal:
                 _restore_task(draft, entry, together)
             else:

@@ -7,6 +7,7 @@ import pytest
 from oa_tui.core.dispatch import keeper
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import accepting, following, objections
+from oa_tui.core.store.commands import undo
 from oa_tui.core.work.pulls import building, opening, record
 from tests.core.dispatch import shop as shops
 from tests.core.work.pulls.steps import another_round, hand_in_again, needs, refresh, todos
@@ -432,3 +433,13 @@ def test_a_reply_outlasts_another_oa_that_closes_its_task(shop, server, pull):
     server.before = lambda text: "ThreadReply" in text and opening.let_go(shop.project, "a")
     done = shop.run("review", "a", "--accept")
     assert (done.returncode, done.stderr) == (0, "") and thread["isResolved"]
+
+
+def test_what_was_sent_is_a_need_again_once_that_is_undone(shop, pull):
+    pull.start_thread("Use words")
+    refresh(shop)
+    person = shop.store("dev", person=True)
+    objections.send(person, "a", [each.key for each in record.load(shop.project)["a"].unsent])
+    person.apply(undo.undo)
+    refresh(shop)
+    assert needs(shop) == [("pull_objections", "#1 has 1 thread")]
