@@ -5,6 +5,7 @@ from oa_tui.core.review import following
 from oa_tui.core.review.following import Round
 from oa_tui.core.store import person
 from oa_tui.core.store.store import Store
+from oa_tui.core.tasks.task import Task
 from oa_tui.core.work.pulls import github, looking, record, standing
 from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.pulls.standing import Step
@@ -35,6 +36,8 @@ def _take(store: Store, pull: PullRequest, step: Step, shown: str, method: str |
     if pull.status.base not in ("", pull.route.base):
         reason = f"Someone has pointed {pull.name} at {pull.status.base}, not {pull.route.base}."
         raise conflict(reason, "Point it back, or merge it on the forge.", check="other_base")
+    if step == "merge":
+        _require_it_waits(store.board().task(pull.task_id), pull)
     if pull.repository is None or standing.next_step(pull) != step:
         cause = standing.why_not_ready(pull) or "it is ready to merge"
         raise invalid(f"oa cannot {step} {pull.name}: {cause}.", "See `oa pr`.", check="not_ready")
@@ -42,9 +45,17 @@ def _take(store: Store, pull: PullRequest, step: Step, shown: str, method: str |
         github.mark_ready(pull.repository, pull)
     elif step == "update":
         github.update_branch(pull.repository, pull, head)
-    elif not store.board().task(pull.task_id).is_pushed:
-        reason = f"The task of {pull.name} has a further round, which is not pushed yet."
-        raise invalid(reason, "Accept that round first.", check="not_ready")
     else:
         one_of("method", method or pull.status.methods[0], pull.status.methods)
         github.merge(pull.repository, pull, head, method or pull.status.methods[0])
+
+
+def _require_it_waits(task: Task, pull: PullRequest) -> None:
+    """Refuses a merge that would not finish the pull request's task."""
+    if task.is_pushed:
+        return
+    if task.in_review or task.status == "in_progress":
+        reason = f"The task of {pull.name} has a further round, which is not pushed yet."
+        raise invalid(reason, "Accept that round first.", check="not_ready")
+    reason = f"{task.label} is {task.status}, so it no longer waits in {pull.name}."
+    raise invalid(reason, "Merge or close that on the forge.", check="not_ready")

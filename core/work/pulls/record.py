@@ -211,7 +211,12 @@ def load(project: Project) -> dict[str, PullRequest]:
 def of_task(project: Project, task_id: str) -> PullRequest:
     if (pull := load(project).get(task_id)) is None or pull.pushed is None:
         reason = f"{task_id} has no pull request that was opened from this clone."
-        raise OaError("not_found", reason, "`oa pr` lists them.", check="no_pull_request")
+        raise OaError(
+            "not_found",
+            reason,
+            "`oa pr` lists those. `oa show ID` links any other.",
+            check="no_pull_request",
+        )
     return pull
 
 

@@ -8,6 +8,7 @@ import click
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
+from oa_tui.core.base import clock
 from oa_tui.core.base.text import count, one_line, quoted
 from oa_tui.core.review import following, merging, objections
 from oa_tui.core.review.following import Round
@@ -87,7 +88,8 @@ def _list(call: Call, pulls: list[PullRequest]) -> None:
 
 def _heading(call: Call, pull: PullRequest) -> list[str]:
     task, facts = call.store.board().task(pull.task_id), standing.facts(pull, time.time())
-    facts += [standing.summary_of(pull.unsent)] if pull.unsent else []
+    if others := [each for each in pull.unsent if each.kind != "conflict"]:  # That is a fact.
+        facts.append(standing.summary_of(others))
     line = f"{task.id}  {task.title}  ({pull.name}: {', '.join(facts)})  {pull.url or ''}"
     return [one_line(text).rstrip() for text in (line, f"  {pull.problem}") if text.strip()]
 
@@ -103,6 +105,8 @@ def _show(call: Call, pull: PullRequest) -> None:
         lines.append("It has commits that oa did not push, and no review here has shown.")
     if cause := standing.why_not_ready(pull):
         lines.append(one_line(f"oa cannot merge it: {cause}."))
+    read = clock.ago(clock.at(pull.checked_at), clock.now())
+    lines.append(f"Read {read}. `oa review --refresh` reads it again.")
     for objection in pull.unsent:
         outside = " (from outside the repository)" if objection.is_from_outside else ""
         lines += ["", f"[{objection.key}] {standing.heading_of(objection)}{outside}"]

@@ -132,6 +132,7 @@ def _describe(
         "Acceptance criteria": task.acceptance_criteria,
         "Notes": task.notes,
         "Result": task.close_reason,
+        "Pull request": task.pull_request_url,
     }
     parts += [_section(title, [str(text)]) for title, text in texts.items() if text]
     parts.append(_section("Learnings", (learning.content for learning in task.learnings or ())))

@@ -443,3 +443,16 @@ def test_what_was_sent_is_a_need_again_once_that_is_undone(shop, pull):
     person.apply(undo.undo)
     refresh(shop)
     assert needs(shop) == [("pull_objections", "#1 has 1 thread")]
+
+
+def test_the_pull_request_of_a_task_that_was_given_up_is_not_merged(shop, pull):
+    shop.oa("close", "a", "--wont-do")
+    assert "is closed, so it no longer waits" in shop.refused("pr", "a", "--merge")["reason"]
+    assert pull.state == "OPEN"
+
+
+def test_the_command_line_links_it_and_says_how_it_stands_once(shop, hub, pull):
+    hub.commit("main", {"shared": "one\nTWO\nthree\n"})
+    assert "(#1: conflicts)" in shop.run("review", "--refresh").stdout
+    assert "`oa review --refresh` reads it again" in shop.run("pr", "a").stdout
+    assert pull.url in shop.run("show", "a").stdout
