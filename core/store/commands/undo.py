@@ -120,7 +120,9 @@ def _reverse(
             elif entry.event in _SETTINGS_EVENTS:
                 _restore_settings(draft, entry)
             elif entry.merged:
-                raise _refusal("A merge or a push cannot be taken back here. Use git.", entry)
+                raise _refusal(
+                    "A merge or push cannot be taken back here. Revert it in git.", entry
+                )
             elif entry.event.startswith("task.") and not entry.proposal:
                 _restore_task(draft, entry, together)
             else:

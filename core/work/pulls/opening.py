@@ -111,7 +111,7 @@ def _record_for(project: Project, repo: Repo, landing: Landing) -> PullRequest:
 
 
 def _is_bound(repo: Repo, pull: PullRequest, route: Route) -> bool:
-    """Tells whether an open pull request gets the next round, though git now names other remotes."""
+    """Tells whether an open pull request gets the next round, though git's remotes changed."""
     known = set(repo.run("remote").split("\n"))
     is_usable = {pull.route.remote, pull.route.push_remote} <= known
     is_open = bool(pull.id) and pull.status.state == "open"

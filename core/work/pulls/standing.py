@@ -145,7 +145,7 @@ def facts(pull: PullRequest, now: float) -> list[str]:
         found.append(review)
     if next_step(pull) == "merge":
         found.append("can merge")
-    elif status.merge_state == "dirty":
+    elif status.merge_state == "dirty" or any(x.kind == "conflict" for x in status.objections):
         found.append("conflicts")
     elif status.merge_state == "behind":
         found.append("behind")
