@@ -23,6 +23,8 @@ class Start(NamedTuple):
     """The tip of the remote's branch, if that exists."""
     earlier: Push | None
     agents_head: str
+    is_left_over: bool
+    """Whether the remote's branch holds only work that has landed, as when a task is reopened."""
 
 
 def build(tree: Repo, merge: Merge, start: Start, *, has_hooks: bool) -> tuple[str, str]:
@@ -57,6 +59,8 @@ def _commit(tree: Repo, files: str, *parents: str) -> str:
 
 
 def _has_others_changes(tree: Repo, start: Start, head: str) -> bool:
+    if start.is_left_over:
+        return False
     if tree.is_ancestor(head, start.agents_head):  # The agent has merged them itself.
         return False
     return start.earlier is None or bool(tree.changed_paths(start.earlier.own, head))

@@ -28,6 +28,11 @@ def where_it_landed(repo: Repo, pull: PullRequest, tip: str) -> Span | None:
     return Span(base=base, end=end, copied_head=reviewed.copied_head, reviewed=reviewed)
 
 
+def has_landed(repo: Repo, commit: str, tip: str) -> bool:
+    """Tells whether the target, whose remote is at `tip`, has at some time got a commit's work."""
+    return _first_with(repo, commit, tip, None) is not None
+
+
 def _first_with(repo: Repo, work: str, tip: str, looked_at: str | None) -> str | None:
     """Returns the target's first commit that has all of a commit's work, of those that are new."""
     if repo.is_ancestor(work, tip):

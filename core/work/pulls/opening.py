@@ -26,7 +26,17 @@ from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.integration import Merge
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span
-from oa_tui.core.work.pulls import building, gh, github, looking, record, remotes, standing, wording
+from oa_tui.core.work.pulls import (
+    building,
+    finding,
+    gh,
+    github,
+    looking,
+    record,
+    remotes,
+    standing,
+    wording,
+)
 from oa_tui.core.work.pulls.record import PullRequest, Push, Reply, Route, Status
 
 OWN_REFS = "refs/oa/pulls/"
@@ -136,13 +146,17 @@ def _push(
         return _note_pushed(project, pull, earlier, opening)
     if repo.is_ancestor(merge.commit, tip):
         return tip
-    _require_told_of_others(project, repo, pull, head, tip)
-    base = tip
+    is_left_over = head is not None and earlier is None and finding.has_landed(repo, head, tip)
+    if not is_left_over:
+        _require_told_of_others(project, repo, pull, head, tip)
+    base, is_under_way = tip, not is_left_over and pull.status.state != "merged"
     if change.keeps_commits:
         _require_published(repo, change.base, pull, tip)
-    elif head and pull.status.state != "merged" and repo.is_ancestor(change.base, head):
+    elif head and is_under_way and repo.is_ancestor(change.base, head):
         base = repo.run("merge-base", head, tip)  # The branch needs nothing newer.
-    start = building.Start(route, base, head, earlier if head else None, change.state.head)
+    start = building.Start(
+        route, base, head, earlier if head else None, change.state.head, is_left_over
+    )
     user_hooks = hooks.folder_of(repo.at(repo.worktree_of(route.target) or repo.folder))
     merge = replace(merge, branch=route.base_name)
     with landings.tested(store, landing, merge) as merge:

@@ -333,3 +333,12 @@ def test_a_round_that_takes_all_back_names_the_pull_request_that_is_left(shop, p
     another_round(shop, shared="one\ntwo\nthree\n")
     assert "#1 is still open" in shop.run("review", "a", "--accept").stderr
     assert shop.status("a") == "closed"
+
+
+def test_a_task_that_is_reopened_after_a_squash_starts_afresh_on_its_old_branch(shop, hub, pull):
+    shop.oa("pr", "a", "--merge")
+    shop.oa("reopen", "a")
+    shop.hand_in("a", shared="one\nII\nthree\n")
+    assert accept(shop)["pullRequest"]["number"] == 2
+    shop.oa("pr", "a", "--merge")
+    assert shop.on_main("shared") == "one\nII\nthree" and shop.status("a") == "closed"
