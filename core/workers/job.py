@@ -276,4 +276,6 @@ def _feedback(last: Proposal | None) -> str | None:
 
 def _is_the_mergers(last: Proposal) -> bool:
     """Tells whether the merging worker goes next: after a conflict, or a rejected fix of one."""
+    if last.given_back:  # A pull request objects to the work, not to how it was merged.
+        return False
     return bool(last.conflicted or (last.status == "rejected" and last.result.get("resolved")))

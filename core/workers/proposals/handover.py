@@ -41,6 +41,7 @@ def carry_out(draft: Draft, proposal: Proposal, plan: WorkPlan) -> Proposal:
 
 def give_back(draft: Draft, task: Task, work: Proposal) -> Proposal:
     """Returns a task to its worker. It waits, as a plan would, if the worker's run has moved on."""
+    work = work.model_copy(update={"given_back": True})
     worker = registry.load(draft.project).workers.get(task.assignee or "")
     if worker and task.session == runner_session(worker.worker_id):
         if _is_busy(draft, worker) or runs.process_of(draft.project, worker.worker_id):

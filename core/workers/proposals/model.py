@@ -257,6 +257,8 @@ class Proposal(Contract):
     """Marks an approved plan, or work that was given back, whose task could not start yet."""
     conflicted: bool | None = None
     """Marks a move that was withdrawn for an integration worker to resolve."""
+    given_back: bool | None = None
+    """Marks work that was approved, and then rejected from its pull request."""
     measured: bool = Field(default=False, exclude=True)
     """Whether `oa work` made it, just as it is. This comes from a voucher, never from its file."""
 

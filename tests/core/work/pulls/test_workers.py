@@ -182,3 +182,19 @@ def test_accepting_again_tests_in_the_workers_sandbox(shop, crew, hub, tmp_path)
     shop.oa("review", "a", "--send-back", "Shorter")
     crew.work()
     assert crew.requests[-1]["feedback"] == "Review: Shorter"
+
+
+def test_a_conflict_that_an_integration_worker_resolves_goes_to_a_pull_request(shop, crew, hub):
+    crew.hire_as("joiner", "integration", merge="Path('shared').write_text('joined')")
+    crew.execute()
+    hub.commit("main", {"shared": "one\nzwei\nthree\n"})
+    crew.accept()
+    crew.work()
+    assert crew.pending[-1]["capability"] == "merge" and hub.pulls == []
+    crew.accept()
+    assert hub.show("task/a:shared") == "joined" and not shop.on_main("login.py")
+    fail_a_check(shop, hub.pulls[0])
+    shop.oa("pr", "a", "--send")
+    crew.work()
+    assert (crew.requests[-1]["worker_id"], crew.requests[-1]["capability"]) == ("bot", "execute")
+    assert "job 1" in crew.requests[-1]["feedback"]
