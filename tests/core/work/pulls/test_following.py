@@ -8,8 +8,9 @@ from oa_tui.core.dispatch import keeper
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import accepting, following, objections
 from oa_tui.core.store.commands import undo
-from oa_tui.core.work.pulls import building, opening, record
+from oa_tui.core.work.pulls import building, looking, opening, record
 from tests.core.dispatch import shop as shops
+from tests.core.review.test_accepting import handed_in_by_a_hooked_agent
 from tests.core.work.pulls.steps import another_round, hand_in_again, needs, refresh, todos
 from tests.forges.github import git
 
@@ -456,3 +457,32 @@ def test_the_command_line_links_it_and_says_how_it_stands_once(shop, hub, pull):
     assert "(#1: conflicts)" in shop.run("review", "--refresh").stdout
     assert "`oa review --refresh` reads it again" in shop.run("pr", "a").stdout
     assert pull.url in shop.run("show", "a").stdout
+
+
+def test_one_that_someone_has_pointed_at_another_branch_is_not_merged(shop, hub, pull):
+    hub.commit("release", {"other": "1"})
+    pull.base = "release"
+    assert shop.refused("pr", "a", "--merge")["check"] == "other_base"
+
+
+def test_a_look_that_ends_after_a_push_does_not_bring_the_last_round_back(shop, hub, pull):
+    pull.run_checks("FAILURE")
+    refresh(shop)
+    earlier = record.load(shop.project)["a"]
+    another_round(shop, mine="1")
+    shop.oa("review", "a", "--accept")
+    pushed = record.load(shop.project)["a"]
+    assert looking.look(shop.project, [earlier]) == [pushed]
+
+
+def test_a_merge_ends_no_agent_that_was_prompted_again_and_says_why(shop, hub):
+    agent, person = handed_in_by_a_hooked_agent(shop), shop.store("dev", person=True)
+    (shop.tree("a") / "new").write_text("1")
+    accepting.accept(person, "a", None)
+    agent.prompt("One more thing")
+    hub.merge(hub.pulls[0])
+    following.refresh(person)
+    assert "its task is not closed" in dict(needs(shop))["pull_ended"] and shop.tree("a").is_dir()
+    agent.send("Stop", last_assistant_message="Done")
+    following.refresh(person)
+    assert shop.status("a") == "closed"
