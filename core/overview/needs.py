@@ -176,13 +176,18 @@ def _task_left_open(snapshot: Snapshot, session: LiveSession, now: datetime) -> 
 
 def _of_reviews(snapshot: Snapshot) -> Iterator[Need]:
     for task in snapshot.board.in_review:
-        if task.is_pushed and (task.id in snapshot.pulls or stale.held_elsewhere(snapshot, task)):
+        if task.is_pushed and _is_in_a_pull_request(snapshot, task):
             continue
         text = f"{task.assignee or 'Someone'} has finished: {task.title}"
         if machine := stale.held_elsewhere(snapshot, task):
             text += f" · on {machine}"
         since, holds_up = max(status_since(task), 0), _holds_up(snapshot, task)
         yield Need("review", task.id, text, None, task.session, task.id, since, holds_up)
+
+
+def _is_in_a_pull_request(snapshot: Snapshot, task: Task) -> bool:
+    """Checks the board's word, which an agent can forge, for a task whose work is in this clone."""
+    return task.id in snapshot.pulls or not snapshot.project.worktree_for(task.id).is_dir()
 
 
 def _of_pull_requests(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
@@ -192,7 +197,9 @@ def _of_pull_requests(snapshot: Snapshot, now: datetime) -> Iterator[Need]:
 
     for task in filter(None, map(snapshot.board.tasks.get, snapshot.pulls)):
         pull = snapshot.pulls[task.id]
-        if found := standing.need_of(pull, now.timestamp(), is_pushed=task.is_pushed):
+        is_held = task.status == "in_progress" or task.in_review
+        found = standing.need_of(pull, now.timestamp(), is_pushed=task.is_pushed)
+        if found and (is_held or pull.status.state == "merged"):
             text, holds_up = f"{pull.name} {found[1]} · {task.title}", _holds_up(snapshot, task)
             yield Need(found[0], task.id, text, task=task.id, holds_up=holds_up)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.agents.found import Found
-from oa_tui.core.base import clock
+from oa_tui.core.base import authority, clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Problem
@@ -53,7 +53,7 @@ class Snapshot:
     """The end of the ledger, newest first."""
     other_problems: tuple[Problem, ...]
     pulls: "Mapping[str, PullRequest]"
-    """The pull requests that this clone has pushed for held tasks, by task."""
+    """The pull requests that this clone has pushed for unfinished tasks, by task."""
 
     @property
     def name(self) -> str:
@@ -160,13 +160,16 @@ def take_snapshot(reader: Reader) -> Snapshot:
 
 def _pulls(reader: Reader, board: Board) -> "dict[str, PullRequest]":
     """Reads the pull requests. Most projects have none, and never load their models."""
-    if not (wanted := [task.id for task in board.held if task.pull_request]):
+    if not authority.to_read(reader.project.root, "pulls.json").exists():
         return {}
     from oa_tui.core.work.pulls import record
 
     with reader.shared(record.Watch) as watch:
         known = watch.get()
-    return {key: known[key] for key in wanted if key in known and known[key].pushed}
+    tasks = (task for task in map(board.tasks.get, known) if task and not task.closed)
+    return {
+        task.id: known[task.id] for task in tasks if task.pull_request and known[task.id].pushed
+    }
 
 
 def inbox_files(reader: Reader) -> "dict[str, Proposal | Problem]":

@@ -8,6 +8,7 @@ from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
+from oa_tui.core.review.steps import account
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import activity, items
 from oa_tui.core.store import person
@@ -16,14 +17,15 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks import fieldtimes
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.work import landing, notes, trust
+from oa_tui.core.work import changes, landing, notes, trust
 from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span, Trial
-from oa_tui.core.work.pulls import opening, record, standing
-from oa_tui.core.work.pulls.opening import Opening, Wish
+from oa_tui.core.work.pulls import opening, record, replies, standing
+from oa_tui.core.work.pulls.opening import Wish
 from oa_tui.core.work.pulls.record import PullRequest
+from oa_tui.core.work.pulls.wording import Opening, Told
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import decisions, integrating
 
@@ -83,12 +85,25 @@ def accept(
         if opening.is_the_way(store.project, config, task_id, wish):
             result = str(task.review.get("result") or "")
             told = Opening(task, result, wish.as_draft, pushed.id if pushed else None)
+            told = _with_its_story(store, told, work, change)
             outcome = opening.run(store, replace(plan, message=message or told.message), told)
         else:
             outcome = landing.land(store, plan)
         if isinstance(outcome, Span):
             return close_as_landed(store, task, worktree, outcome)
         return _leave_in_its_pull_request(store, task, outcome)
+
+
+def _with_its_story(store: Store, told: Opening, work: Work, change: Change) -> Opening:
+    found = account.of_work(store.project, work, change, changes.files(store.project, change))
+    steps = []
+    for part in found.story.parts if found.story else ():
+        facts = ", ".join(filter(None, [part.size, part.outcome]))
+        if not part.steps:
+            steps.append(Told("With no step in progress", "completed", facts))
+        for number, step in enumerate(part.steps):
+            steps.append(Told(step.content, step.status, "with the above" if number else facts))
+    return told._replace(steps=steps, flags=[flag.fact for flag in found.flags])
 
 
 def close_as_landed(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> Accepted:
@@ -107,7 +122,7 @@ def _leave_in_its_pull_request(store: Store, seen: Task, pull: PullRequest) -> A
         return opening.note_on_task(draft, pull)
 
     task = store.apply(command)
-    opening.answer_threads(store, pull)
+    replies.answer_threads(store, pull)
     return Accepted(task, None, pull)
 
 

@@ -17,7 +17,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.board import Board
 from oa_tui.core.work import catchup, keeping
-from oa_tui.core.work.pulls import looking, opening, record, standing
+from oa_tui.core.work.pulls import looking, opening, record, replies, standing
 from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.worktree import TaskWorktree, task_lock
 
@@ -51,7 +51,7 @@ def refresh(store: Store, only: str | None = None) -> Round:
         store.apply(_note_on_tasks, pulls)
     for pull in pulls:
         if pull.replies and not pull.problem:
-            opening.answer_threads(store, pull)
+            replies.answer_threads(store, pull)
     landed = [pull for pull in pulls if pull.landed]
     # First, so that what waited finds the code as soon as it turns ready.
     due = (pull.route for pull in landed if board.task(pull.task_id).is_pushed)

@@ -194,6 +194,7 @@ class GitHub:
             "node": lambda _, id: self._node(id),
             "nodes": lambda _, ids: [self._node(each) for each in ids],
             "createPullRequest": self._create,
+            "updatePullRequest": self._edit,
             "mergePullRequest": self._merge,
             "updatePullRequestBranch": self._update_branch,
             "markPullRequestReadyForReview": self._mark_ready,
@@ -247,6 +248,7 @@ class GitHub:
             "id": f"PR_{pull.number}",
             "number": pull.number,
             "url": pull.url,
+            "body": pull.body,
             "state": pull.state,
             "isDraft": pull.is_draft,
             "headRefOid": pull.head,
@@ -278,6 +280,10 @@ class GitHub:
         pull = self.open(branch, input["title"], input["body"], owner=wanted[0], base=wanted[2])
         pull.is_draft = input["draft"]
         return {"pullRequest": self._pull_request(pull)}
+
+    def _edit(self, _info, input):
+        self._pull(input["pullRequestId"]).body = input["body"]
+        return {}
 
     def _at_its_head(self, given):
         pull = self._pull(given["pullRequestId"])

@@ -41,6 +41,10 @@ class Part:
         return sum(file.added for file in self.files), sum(file.removed for file in self.files)
 
     @property
+    def size(self) -> str:
+        return "+{:,} -{:,}".format(*self.lines) if self.files else ""
+
+    @property
     def outcome(self) -> str:
         """Says in a few words what came of its commands, as far as the agent tells."""
         if not (commands := self.commands):

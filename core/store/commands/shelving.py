@@ -54,6 +54,7 @@ def wont_do(
             f"{task.label} was dispatched, so it waits for a person's review instead."
         )
         return task
+    _warn_of_an_open_pull_request(draft, task)
     return draft.set(task_id, {"resolution": WONT_DO})
 
 
@@ -64,4 +65,11 @@ def merged_elsewhere(
     person.require(draft.reader, draft.actor, "close work as merged")
     result = reason or draft.task(task_id).handed_in or None
     draft.reviewed.add(task_id)
+    _warn_of_an_open_pull_request(draft, draft.task(task_id))
     return tasks.close(draft, task_id, result, commits)
+
+
+def _warn_of_an_open_pull_request(draft: Draft, task: Task) -> None:
+    if task.pull_request.get("state") == "open":
+        where = task.pull_request_url or "its branch"
+        draft.warnings.append(f"The pull request of {task.id} was last seen open: {where}")

@@ -78,6 +78,16 @@ def create(
         return _named(pull, created["pullRequest"])
 
 
+def replace_body(repository: Repository, pull: PullRequest, body: str) -> bool:
+    """Replaces the body that oa last wrote. Returns False if someone has put another there."""
+    query = "query Body($id: ID!) { node(id: $id) { ... on PullRequest { body } } }"
+    with gh.understanding(repository.host):
+        there = gh.graphql(repository.host, query, id=pull.id)["node"]["body"]
+    if there == pull.body:
+        _change(repository, "updatePullRequest", pullRequestId=pull.id, body=body)
+    return there in (pull.body, body)
+
+
 def merge(repository: Repository, pull: PullRequest, head: str, method: str) -> None:
     """Merges, unless the pull request's head is no longer this commit."""
     bound = {"pullRequestId": pull.id, "expectedHeadOid": head}

@@ -4,46 +4,33 @@ The caller holds the task's lock. Each step is noted before or found after it, s
 killed or refused carries on when the work is accepted again.
 """
 
-import re
-import time
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.errors import OaError, conflict, invalid
-from oa_tui.core.base.text import count, one_line, shorten, some
-from oa_tui.core.git import hooks
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.git.repo import Repo, branch_for
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.work import catchup, integration, keeping, notes, pushing
+from oa_tui.core.work import catchup, integration, keeping, notes
 from oa_tui.core.work import landing as landings
-from oa_tui.core.work.branches import commit_message
-from oa_tui.core.work.integration import Merge
 from oa_tui.core.work.landing import Landing
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.pulls import (
-    building,
-    finding,
     gh,
     github,
     looking,
+    pushes,
     record,
     remotes,
     standing,
     wording,
 )
-from oa_tui.core.work.pulls.record import PullRequest, Push, Reply, Route, Status
-
-OWN_REFS = "refs/oa/pulls/"
-"""Keeps each task's reviewed work from git's garbage collector while its pull request is open."""
-_LINK = re.compile(
-    r"^remote:.*?(https?://[!-~]*(?:pull|merge_request|compare)[!-~]*)", re.MULTILINE
-)
+from oa_tui.core.work.pulls.record import PullRequest, Route
+from oa_tui.core.work.pulls.wording import Opening
 
 
 class Wish(NamedTuple):
@@ -51,21 +38,6 @@ class Wish(NamedTuple):
 
     as_pull_request: bool = False
     as_draft: bool = False
-
-
-class Opening(NamedTuple):
-    """Holds what a pull request is told of the work."""
-
-    task: Task
-    result: str
-    """Of this round."""
-    as_draft: bool = False
-    proposal: str | None = None
-
-    @property
-    def message(self) -> str:
-        """The commit's message, unless the person words one."""
-        return wording.inert(commit_message(self.task, self.result))
 
 
 def is_the_way(
@@ -90,13 +62,15 @@ def run(store: Store, landing: Landing, opening: Opening) -> PullRequest | Span:
         catchup.run(store, pull.route.target, pull.route.base_name)
         return pull.landed
     with integration.turn(project):
-        pushed = _push(store, landing, opening, merge, pull)
+        pushed = pushes.push_round(store, landing, opening, merge, pull)
     if isinstance(pushed, str):
         warn_if_left_open(store, landing.key)
         catchup.run(store, pull.route.target, pull.route.base_name)
         reviewed = Span(base=unmerged.base, end=merge.commit)
         return Span(base=pushed, end=pushed, copied_head=unmerged.copied_head, reviewed=reviewed)
-    return pushed if pushed.id else _open(store, pushed, opening)
+    if pushed.id:
+        return _tell_the_round(store, pushed, opening)
+    return _open(store, pushed, opening)
 
 
 def warn_if_left_open(store: Store, task_id: str) -> None:
@@ -128,140 +102,6 @@ def _is_bound(repo: Repo, pull: PullRequest, route: Route) -> bool:
     return is_open and is_usable and pull.route.target == route.target
 
 
-def _push(
-    store: Store, landing: Landing, opening: Opening, merge: Merge, pull: PullRequest
-) -> PullRequest | str:
-    """Commits, tests and pushes a round. Returns the target's tip instead, if that has the work."""
-    project, repo, route = store.project, Repo(store.project.root), pull.route
-    tips = remotes.tips(repo, [route])
-    head, tip = tips.get(route.branch_name), tips.get(route.base_name)
-    if tip is None:
-        reason = f"{route.remote} has no branch {route.base} for a pull request to go into."
-        raise invalid(reason, f"Push {route.target} first.", check="no_branch")
-    if pull.pushing and head and repo.is_ancestor(pull.pushing.commit, head):
-        pull = _note_pushed(project, pull, pull.pushing, opening)
-    earlier, change = pull.pushed, landing.change
-    is_there = earlier and head and repo.is_ancestor(earlier.commit, head)
-    if is_there and earlier and earlier.version == change.version:
-        return _note_pushed(project, pull, earlier, opening)
-    if repo.is_ancestor(merge.commit, tip):
-        return tip
-    is_left_over = head is not None and earlier is None and finding.has_landed(repo, head, tip)
-    if not is_left_over:
-        _require_told_of_others(project, repo, pull, head, tip)
-    base, is_under_way = tip, not is_left_over and pull.status.state != "merged"
-    if change.keeps_commits:
-        _require_published(repo, change.base, pull, tip)
-    elif head and is_under_way and repo.is_ancestor(change.base, head):
-        base = repo.run("merge-base", head, tip)  # The branch needs nothing newer.
-    start = building.Start(
-        route, base, head, earlier if head else None, change.state.head, is_left_over
-    )
-    user_hooks = hooks.folder_of(repo.at(repo.worktree_of(route.target) or repo.folder))
-    merge = replace(merge, branch=route.base_name)
-    with landings.tested(store, landing, merge) as merge:
-        integration.require_same_board(repo, change.base, merge.commit)
-        with integration.worktree(project, base, user_hooks) as tree:
-            new, own = building.build(tree, merge, start, has_hooks=hooks.judge_commits(user_hooks))
-            if base == tip and not repo.changed_paths(tip, own):
-                return tip
-            merge.check(tree.folder)
-    landing.check_rules()
-    reviewed = Span(base=change.base, end=merge.commit, copied_head=change.state.head)
-    push = Push(
-        commit=new,
-        own=own,
-        base=base,
-        replaced=head,
-        has_others=bool(repo.changed_paths(own, new)),
-        version=change.version,
-        reviewed=reviewed,
-        at=time.time(),
-    )
-    repo.run("update-ref", OWN_REFS + route.branch, own)
-    with record.editing(project) as pulls:
-        pulls[pull.task_id] = _with_answers_since(pulls, pull).but(pushing=push)
-    said = pushing.send(repo, route.push_remote, new, route.branch, "no pull request has it")
-    if (link := _LINK.search(said)) and not pull.id:
-        pull = pull.but(url=link[1])
-    return _note_pushed(project, pull, push, opening)
-
-
-def _require_told_of_others(
-    project: Project, repo: Repo, pull: PullRequest, head: str | None, tip: str
-) -> None:
-    """Refuses once if the branch has others' commits, as the tests are about to run their code."""
-    if head is None or head == notes.load(project, pull.task_id).others_head:
-        return
-    known = [tip, pull.pushed.commit] if pull.pushed else [tip]
-    listing = ("log", "--no-show-signature", "--format=%h %s (%an)", head, "--not", *known, "--")
-    if others := [shorten(one_line(line), 100) for line in repo.run(*listing).splitlines()]:
-        notes.update(project, pull.task_id, others_head=head)
-        raise conflict(
-            f"{pull.route.branch_name} has {count(len(others), 'commit')} that oa did not push: "
-            f"{some(others)}. Nothing was pushed.",
-            "Accept again to keep them, test them with the work, and push that on top.",
-            task_id=pull.task_id,
-            check="others_commits",
-        )
-
-
-def _require_published(repo: Repo, base: str, pull: PullRequest, tip: str) -> None:
-    """Refuses to push the agent's own commits if others, which no review showed, lie below them."""
-    if unpublished := repo.run("rev-list", base, "--not", tip, "--").split():
-        raise conflict(
-            f"The work stands on {count(len(unpublished), 'commit')} that "
-            f"{pull.route.base_name} lacks, which a push would publish too.",
-            f"Have the agent rebase onto {pull.route.base_name}, or turn keepCommits off.",
-            task_id=pull.task_id,
-            check="unpublished_commits",
-        )
-
-
-def _note_pushed(project: Project, pull: PullRequest, push: Push, opening: Opening) -> PullRequest:
-    """Records a round as pushed. The threads that its agent was given are now owed an answer."""
-    cancelled = {step["content"] for step in opening.task.steps if step["status"] == "cancelled"}
-    done = {key: sent for key, sent in pull.sent.items() if sent.todo not in cancelled}
-    is_new = push != pull.pushed and push.commit != push.replaced
-    text = wording.reply(push.commit if is_new else None, opening.result)
-    replies = [
-        Reply(thread=sent.thread, key=key, text=text, resolves=is_new)
-        for key, sent in done.items()
-        if sent.thread
-    ]
-    # A review stands until it is given again. A check that still fails is the person's to see.
-    reviews = [each.key for each in pull.status.objections if each.kind == "review"]
-    if pull.status.state != "open":
-        pull = pull.but(id="", number=None, url=None if pull.id else pull.url, status=Status())
-    if is_new or pull.status.head is None:
-        pull = pull.but(status=Status(head=push.commit), target_tip=None, landed=None)
-    pull = pull.but(
-        pushed=push,
-        pushing=None,
-        proposal=opening.proposal,
-        checked_at=time.time(),
-        problem="",
-        why_unclosed="",
-        sent={},
-    )
-    with record.editing(project) as pulls:
-        pull = _with_answers_since(pulls, pull)
-        pull = pulls[pull.task_id] = pull.but(
-            set_aside=(*pull.set_aside, *(key for key in reviews if key in done)),
-            replies=(*pull.replies, *replies),
-        )
-    notes.update(project, pull.task_id, shown_head=None)
-    return pull
-
-
-def _with_answers_since(stored: dict[str, PullRequest], pull: PullRequest) -> PullRequest:
-    """Adds what was set aside or replied to during the tests, as neither takes the task's lock."""
-    now = stored.get(pull.task_id)
-    if now is None or now.route != pull.route:
-        return pull
-    return pull.but(set_aside=now.set_aside, replies=now.replies)
-
-
 def _open(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
     """Opens the pull request on GitHub, unless it is open. Elsewhere the person is given a link."""
     route, repository = pull.route, pull.repository
@@ -270,9 +110,7 @@ def _open(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
         if opening.as_draft:
             store.warn("oa opens a pull request only on GitHub, so mark it as a draft yourself.")
         return pull
-    trial = notes.load(store.project, pull.task_id).trial
-    title, result = wording.title(opening.task), opening.task.handed_in or opening.result
-    body = wording.body(opening.task, result, trial.tests if trial else ())
+    title, body = wording.title(opening.task), _body(store, opening)
     try:
         found = github.find(repository, [pull])[0]
         if not found.id:
@@ -292,8 +130,25 @@ def _open(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
             error.task_id = pull.task_id
             raise
     return record.update(
-        store.project, pull.task_id, id=found.id, number=found.number, url=found.url
+        store.project, pull.task_id, id=found.id, number=found.number, url=found.url, body=body
     )
+
+
+def _body(store: Store, opening: Opening) -> str:
+    trial = notes.load(store.project, opening.task.id).trial
+    return wording.body(opening, trial.tests if trial else ())
+
+
+def _tell_the_round(store: Store, pull: PullRequest, opening: Opening) -> PullRequest:
+    """Brings the pull request's body up to date, unless someone has edited it."""
+    body = _body(store, opening)
+    try:
+        if pull.repository and pull.body not in ("", body):
+            if github.replace_body(pull.repository, pull, body):
+                return record.update(store.project, pull.task_id, body=body)
+    except OaError as error:
+        store.warn(f"The body of {pull.name} does not tell of this round. {error.reason}")
+    return pull
 
 
 def note_on_task(draft: Draft, pull: PullRequest) -> Task:
@@ -303,34 +158,10 @@ def note_on_task(draft: Draft, pull: PullRequest) -> Task:
     return draft.set(pull.task_id, {"review": review, "pullRequest": standing.for_the_board(pull)})
 
 
-def answer_threads(store: Store, pull: PullRequest) -> None:
-    """Sends the replies that are owed. Those that fail stay owed, with a warning."""
-    try:
-        # Another oa may be following this pull request, and would reply too.
-        with record.answering(store.project):
-            now = record.load(store.project).get(pull.task_id)
-            for reply in now.replies if now else ():
-                is_resolved = pull.repository is None or github.answer(pull.repository, reply)
-                with record.editing(store.project) as pulls:
-                    if pull.task_id in pulls:  # Another oa may have closed the task meanwhile.
-                        pulls[pull.task_id] = _answered(pulls[pull.task_id], reply, is_resolved)
-    except OaError as error:
-        store.warn(f"The threads of {pull.name} are not all answered yet. {error.reason}")
-
-
-def _answered(pull: PullRequest, reply: Reply, is_resolved: bool) -> PullRequest:
-    """Drops an answered thread. One that is resolved is a need again if someone reopens it."""
-    pull = pull.but(replies=tuple(each for each in pull.replies if each != reply))
-    if not is_resolved:
-        return pull.but(set_aside=(*pull.set_aside, reply.key))
-    left = tuple(each for each in pull.status.objections if each.key != reply.key)
-    return pull.but(status=pull.status.but(objections=left, digest=""))
-
-
 def let_go(project: Project, task_id: str) -> None:
     """Drops the record of a task whose work has landed, or that is gone."""
     if task_id in record.load(project):
-        repo, ref = Repo(project.root), OWN_REFS + branch_for(task_id)
+        repo, ref = Repo(project.root), pushes.OWN_REFS + branch_for(task_id)
         if own := repo.ask("rev-parse", "--verify", "--quiet", ref):
             keeping.keep_commits(repo, task_id, own)
             repo.run("update-ref", "-d", ref)

@@ -157,6 +157,8 @@ class PullRequest(_Part):
     """GitHub's id for it. Without one, it is followed by git alone."""
     number: int | None = None
     url: str | None = None
+    body: str = ""
+    """The body that oa last wrote for it."""
     pushed: Push | None = None
     pushing: Push | None = None
     """A push that was begun. After a kill, the remote tells whether it arrived."""

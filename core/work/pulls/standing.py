@@ -95,7 +95,7 @@ def need_of(pull: PullRequest, now: float, *, is_pushed: bool) -> tuple[str, str
     if status.state == "closed":
         return "pull_ended", "was closed without merging" if pull.id else "was deleted unmerged"
     if status.state == "merged" and not is_pushed:
-        return "pull_ended", "was merged, though you had sent it back"
+        return "pull_ended", "was merged, though its task had been taken back"
     if status.state == "merged" and not pull.landed and not pull.problem:
         return "pull_ended", f"was merged, but {pull.route.base_name} lacks its last round"
     if pull.landed and pull.why_unclosed:

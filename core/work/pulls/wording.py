@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from oa_tui.core.base.text import one_line, printable, quoted, shorten, without_markdown
 from oa_tui.core.tasks.task import Task
+from oa_tui.core.work.branches import commit_message
 from oa_tui.core.work.notes import TestRun
 
 REPLY_MARK = "<!-- oa -->"
@@ -17,7 +19,35 @@ _CLOSING = re.compile(
     r"(?=(s|x|v|ment)[a-z]*[\W_]*(issues?[\W_]*)?(\S*[#!]\d|gh-\d|https?:))",
     re.IGNORECASE,
 )
-_LONGEST_TITLE, _LONGEST_TEXT, _MOST_STEPS = 250, 10_000, 100
+_LONGEST_TITLE = 250
+_LONGEST_TEXT = 10_000
+"""The characters in one section. GitHub refuses a body of more than 65,536."""
+
+
+class Told(NamedTuple):
+    """Holds one step as a pull request tells it. No command is in it, as one may hold a secret."""
+
+    content: str
+    status: str
+    facts: str = ""
+
+
+class Opening(NamedTuple):
+    """Holds what a pull request is told of the work."""
+
+    task: Task
+    result: str
+    """Of this round."""
+    as_draft: bool = False
+    proposal: str | None = None
+    steps: Sequence[Told] = ()
+    """The story of its steps, where that is known. Else the task's own are listed."""
+    flags: Sequence[str] = ()
+
+    @property
+    def message(self) -> str:
+        """The commit's message, unless the person words one."""
+        return inert(commit_message(self.task, self.result))
 
 
 def inert(text: str) -> str:
@@ -29,18 +59,26 @@ def title(task: Task) -> str:
     return shorten(inert(one_line(task.title)), _LONGEST_TITLE)
 
 
-def body(task: Task, result: str, tests: Sequence[TestRun]) -> str:
+def body(opening: Opening, tests: Sequence[TestRun]) -> str:
+    task = opening.task
+    result = task.handed_in or opening.result
     texts = {"Task": task.description, "Done when": task.acceptance_criteria, "Result": result}
     parts = {name: _quotation(text) for name, text in texts.items() if text and text.strip()}
-    parts["Steps"] = "\n".join(
-        f"- [{'x' if step['status'] == 'completed' else ' '}] {_line(step['content'])}"
-        for step in task.steps[:_MOST_STEPS]
-        if step["status"] != "cancelled"
-    )
-    passed = "\n".join(f"- Passed: {_line(run.command)}" for run in tests)
-    parts["Tests"] = passed or "oa ran none."
+    steps = opening.steps or [Told(step["content"], step["status"]) for step in task.steps]
+    parts["Steps"] = _listed([_step(step) for step in steps if step.status != "cancelled"])
+    parts["Flags"] = _listed([_line(flag) for flag in opening.flags])
+    parts["Tests"] = _listed([f"Passed: {_line(run.command)}" for run in tests]) or "oa ran none."
     sections = [f"### {name}\n\n{text}" for name, text in parts.items() if text]
     return "\n\n".join([*sections, f"Task: {_line(task.id)}"])
+
+
+def _step(step: Told) -> str:
+    facts = f" ({_line(step.facts)})" if step.facts else ""
+    return f"[{'x' if step.status == 'completed' else ' '}] {_line(step.content)}{facts}"
+
+
+def _listed(lines: list[str]) -> str:
+    return shorten("\n".join(f"- {line}" for line in lines), _LONGEST_TEXT)
 
 
 def reply(commit: str | None, result: str) -> str:
@@ -56,4 +94,5 @@ def _line(text: str) -> str:
 
 
 def _quotation(text: str) -> str:
-    return quoted(without_markdown(inert(printable(shorten(text.strip(), _LONGEST_TEXT)))))
+    plain = without_markdown(inert(printable(text.strip()[:_LONGEST_TEXT])))
+    return shorten(quoted(plain), _LONGEST_TEXT)

@@ -12,7 +12,7 @@ from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.core.work import landing, notes
 from oa_tui.core.work.notes import Span
-from oa_tui.core.work.pulls import opening
+from oa_tui.core.work.pulls import opening, replies
 from oa_tui.core.work.pulls.opening import Wish
 from oa_tui.core.work.pulls.record import PullRequest
 from oa_tui.core.work.worktree import task_lock
@@ -67,7 +67,7 @@ def approve(
                     opening.let_go(store.project, subject.task_id)
                 else:
                     decided = store.apply(_approve_as_pushed, seen, merged)
-                    opening.answer_threads(store, merged)
+                    replies.answer_threads(store, merged)
                 notes.remove(store.project, subject.task_id)
         seals.forget_shown(store.project, proposal)
         return decided

@@ -16,8 +16,9 @@ from oa_tui.core.work.manifests import registry
 from oa_tui.core.work.manifests.model import Manifest, runner_session
 from oa_tui.core.work.notes import Span
 from oa_tui.core.work.pulls import opening, record
-from oa_tui.core.work.pulls.opening import Opening, Wish
+from oa_tui.core.work.pulls.opening import Wish
 from oa_tui.core.work.pulls.record import PullRequest
+from oa_tui.core.work.pulls.wording import Opening
 from oa_tui.core.work.sandbox import bubblewrap
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import inbox

@@ -127,6 +127,8 @@ def _lines(
     work: Work, read: Reading, shared: list[overlaps.Overlap], snapshot: Snapshot
 ) -> list[str]:
     state = "waits for review" if work.is_finished else "as it is now"
+    if work.task and work.task.is_pushed and not work.proposal:
+        state = "waits in a pull request"
     lines = [
         one_line(
             f"{work.key}  {work.title}  ({work.by or 'no one'}, {state}, version {read.version})"
@@ -165,7 +167,7 @@ def _account(account: Account) -> list[str]:
     lines = [f"Warning: {account.why_no_story}"] if account.why_no_story else []
     for part in account.story.parts if account.story else ():
         names = " + ".join(f"{step.content} [{step.status}]" for step in part.steps)
-        facts = ", ".join(filter(None, ["+{} -{}".format(*part.lines), part.outcome]))
+        facts = ", ".join(filter(None, [part.size, part.outcome]))
         label = "Steps, together" if len(part.steps) > 1 else "Step"
         lines.append(one_line(f"{label}: {names or '(none in progress)'}  {facts}"))
     return [*lines, *(one_line(f"Flag: {flag.text}") for flag in account.flags)]
@@ -203,6 +205,6 @@ def _send_back(call: Call, work: Work, feedback: str) -> None:
         with suppress(OaError):  # Its next hook tells it, and an open dashboard keeps trying.
             is_woken = waking.wake(store, session)
     if not is_woken and (obstacle := sendback.why_unheard(work, take_snapshot(store.reader))):
-        store.warn(f"{obstacle} See `oa dispatch --help`.")
+        store.warn(obstacle)
     task = store.board().task(work.key)
     call.reply(task.to_json(), f"Sent {task.label} back, with {count(sent, 'comment')}")

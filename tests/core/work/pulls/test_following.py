@@ -310,7 +310,7 @@ def test_a_merge_after_it_was_sent_back_leaves_the_agent_its_work(shop, hub, pul
     shop.oa("review", "a", "--send-back", "More")
     hub.merge(pull)
     refresh(shop)
-    assert ("pull_ended", "#1 was merged, though you had sent it back") in needs(shop)
+    assert ("pull_ended", "#1 was merged, though its task had been taken back") in needs(shop)
     hand_in_again(shop, mine="1")
     assert shop.oa("review", "a", "--accept")["pullRequest"]["number"] == 2
     assert git(hub.bare, "diff", "--name-only", "main...task/a") == "mine"
@@ -486,3 +486,24 @@ def test_a_merge_ends_no_agent_that_was_prompted_again_and_says_why(shop, hub):
     agent.send("Stop", last_assistant_message="Done")
     following.refresh(person)
     assert shop.status("a") == "closed"
+
+
+def test_a_merge_after_its_task_was_reopened_is_a_need(shop, hub, pull):
+    shop.oa("reopen", "a")
+    pull.start_thread("No one holds it, to be sent this")
+    refresh(shop)
+    assert needs(shop) == []
+    hub.merge(pull)
+    refresh(shop)
+    assert needs(shop) == [("pull_ended", "#1 was merged, though its task had been taken back")]
+
+
+def test_another_clones_pull_request_is_no_review_here(shop, pull):
+    shop.commit("The board")
+    shop.git("clone", "--quiet", ".", other := shop.root.parent / "other")
+    assert shop.oa("needs", cwd=other) == []
+
+
+@pytest.mark.parametrize("how", ["--wont-do", "--merged"])
+def test_closing_its_task_by_hand_names_the_pull_request_that_is_open(shop, pull, how):
+    assert f"last seen open: {pull.url}" in shop.run("close", "a", how).stderr
