@@ -181,6 +181,14 @@ class Agent(HookReader):
         """
         return None
 
+    def headless_variables(self, *, may_edit: bool) -> dict[str, str]:
+        """Returns the variables that `headless_command` needs."""
+        return {}
+
+    def scratch_options(self, program: str) -> list[str]:
+        """Returns what a headless run needs in a folder that oa made, which is no repository."""
+        return []
+
     def model_options(self, model: str) -> list[str]:
         """Returns what chooses the model of a headless run. A name is never an option."""
         return [f"--model={model}"]

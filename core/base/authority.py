@@ -52,6 +52,11 @@ def make_state_folder() -> Path:
     return folder
 
 
+def opinions_folder() -> Path:
+    """Returns where an agent works while it gives a second opinion, which is no session."""
+    return Path(os.path.realpath(state_folder())) / "opinions"
+
+
 # A clone's records
 
 

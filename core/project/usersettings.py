@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from platformdirs import user_config_path
 
@@ -11,6 +11,8 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Problem
+
+LONGEST_ANSWER_MINUTES = 120
 
 
 class Given(NamedTuple):
@@ -45,6 +47,16 @@ def worktrees_folder() -> Path | None:
     """Returns where the user wants tasks' worktrees, if not in each project."""
     value = read().values.get("worktrees")
     return Path(real_path(os.path.expanduser(str(value)))) if is_full_path(value) else None
+
+
+def minutes_to_answer() -> float:
+    """Returns how long a second opinion may take."""
+    value = read().values.get("review.ask_minutes")
+    return float(value) if is_a_time_limit(value) else 10
+
+
+def is_a_time_limit(value: Any) -> TypeGuard[float]:
+    return type(value) in (int, float) and 0 < value <= LONGEST_ANSWER_MINUTES
 
 
 def is_full_path(value: Any) -> bool:

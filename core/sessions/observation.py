@@ -108,8 +108,6 @@ class Tools(NamedTuple):
 
     shell: tuple[str, ...] = ()
     edit: tuple[str, ...] = ()
-    tell_failure: bool = True
-    """Whether its hooks say that a command failed."""
 
 
 class Signal(NamedTuple):
@@ -123,6 +121,8 @@ class Signal(NamedTuple):
     """What a subagent is called."""
     title: str | None = None
     change: ListChange | None = None
+    tells_failure: bool = True
+    """Whether a call that is not said to have failed is known to have succeeded."""
     place: Place | None = None
     """None where this event says nothing new about that."""
     can_listen: bool = False

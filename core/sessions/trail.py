@@ -17,7 +17,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name, name_of
 from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import checklist, items, todofile
+from oa_tui.core.sessions import activity, checklist, items, todofile
 from oa_tui.core.sessions.observation import Json, Signal, Tools
 
 ENTRIES = "trail.jsonl"
@@ -54,7 +54,8 @@ def note(project: Project, signal: Signal, tools: Tools) -> Trail | None:
     """Adds what a hook has just recorded. Returns the trail if it has a new mark."""
     session = signal.parent or signal.session
     record = todofile.read(todofile.find(project.todos, session)) or {}
-    folder = signal.place.cwd if signal.place else ""
+    # A hook that runs in a daemon knows no place, but an earlier one has recorded that.
+    folder = (signal.place or activity.read(activity.path_of(project, session)).summary.place).cwd
     if (trail := _trail_at(project, folder, record.get("taskId"))) is None:
         return None
     latest = disk.parsed(trail.folder / _LATEST, jsontext.object_in) or {}
@@ -113,7 +114,7 @@ def _call_in(project: Project, signal: Signal, tools: Tools) -> Json | None:
         return {"call": seen.tool, "detail": seen.detail}
     if re.match(r"\s*(\S*/)?oa\s[^;&|]*$", seen.detail):
         return None
-    has_failed = seen.failed if tools.tell_failure else None
+    has_failed = seen.failed if signal.tells_failure else None
     entry = {"call": seen.tool, "detail": seen.detail, "isCommand": True, "failed": has_failed}
     return entry | {"isTest": _runs_tests(project, seen.detail)}
 

@@ -11,7 +11,7 @@ from oa_tui.core.base import authority
 from oa_tui.core.base.errors import io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, fence, jsontext, lock
-from oa_tui.core.base.model import Items, Members, Model, reading
+from oa_tui.core.base.model import Items, Json, Members, Model, reading
 from oa_tui.core.base.text import one_line, shorten
 from oa_tui.core.git import inherited
 from oa_tui.core.project.paths import Project
@@ -56,6 +56,19 @@ class LineComment(Model):
         return ""
 
 
+class DraftComment(Model):
+    """Holds a remark from a second opinion. It is never sent unless the person keeps it."""
+
+    agent: str
+    version: str
+    """The version of the work that the agent read."""
+    comment: LineComment
+
+    def to_json_for_callers(self) -> Json:
+        about = self.comment.to_json()
+        return {"agent": self.agent} | {k: about[k] for k in ("path", "line", "isRemoved", "text")}
+
+
 class TestRun(Model):
     command: str
     passed: bool
@@ -88,6 +101,9 @@ class Span(Model):
 
 class Notes(Model):
     comments: Items[LineComment] = ()
+    drafts: Items[DraftComment] = ()
+    asked_unprompted: Items[str] = ()
+    """The versions on which the user's settings have had a second opinion asked for."""
     read: Members[str, str] = Field(default_factory=dict)
     """For each file that is marked as read, the content that it had."""
     shown: str | None = None
@@ -100,6 +116,9 @@ class Notes(Model):
     """What an accept set out to merge. After a kill, the next one carries on with it."""
     others_head: str | None = None
     """The tip of the pull request's branch, once the person has been told of others' commits."""
+
+    def drafts_on(self, version: str) -> list[DraftComment]:
+        return [draft for draft in self.drafts if draft.version == version]
 
 
 def load(project: Project, key: str) -> Notes:
@@ -154,6 +173,21 @@ def set_comment(project: Project, key: str, comment: LineComment) -> Notes:
     def edit(notes: Notes) -> dict[str, object]:
         others = [other for other in notes.comments if other.place != comment.place]
         return {"comments": (*others, comment) if comment.text.strip() else tuple(others)}
+
+    return change(project, key, edit)
+
+
+def settle_draft(project: Project, key: str, draft: DraftComment, *, keep: bool) -> Notes:
+    """Drops a draft, or makes it the person's own comment, after any that its line has."""
+
+    def edit(notes: Notes) -> dict[str, object]:
+        drafts, place = tuple(d for d in notes.drafts if d != draft), draft.comment.place
+        if not keep or draft not in notes.drafts:
+            return {"drafts": drafts}
+        others = [comment for comment in notes.comments if comment.place != place]
+        texts = [c.text for c in (*notes.comments, draft.comment) if c.place == place]
+        kept = draft.comment.model_copy(update={"text": " ".join(texts)})
+        return {"drafts": drafts, "comments": (*others, kept)}
 
     return change(project, key, edit)
 

@@ -1,6 +1,7 @@
 """Wraps the headless mode of a coding agent as a worker, for `oa adapter NAME`."""
 
 import json
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ from oa_tui.core.workers.proposals.model import (
 
 CAPABILITIES = ("plan", "execute")
 
+_LONGEST_ANSWER = 200_000
 _ASKS = {
     "plan": (
         "Plan the task below. Change no files. End your answer with one JSON object: "
@@ -75,22 +77,22 @@ class Preset:
         self._agent, self._extra = agent, extra
 
     def plan(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), WorkPlan, "steps", "subtasks")
+        return _result_in(self._ask(request), WorkPlan, "steps", "subtasks")
 
     def execute(self, request: Mapping[str, Any]) -> Json:
         return {"summary": self._ask(request)[-4000:]}
 
     def review(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), Review, "result")
+        return _result_in(self._ask(request), Review, "result")
 
     def validate(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), Validation, "result")
+        return _result_in(self._ask(request), Validation, "result")
 
     def summarize(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), TaskSummary, "one_line")
+        return _result_in(self._ask(request), TaskSummary, "one_line")
 
     def document_learnings(self, request: Mapping[str, Any]) -> Json:
-        return _last_object(self._ask(request), Learnings, "learnings")
+        return _result_in(self._ask(request), Learnings, "learnings")
 
     def merge(self, request: Mapping[str, Any]) -> Json:
         return self.execute(request)
@@ -98,7 +100,7 @@ class Preset:
     def _command(self, request: Mapping[str, Any]) -> list[str]:
         """Returns the agent's command, which reads a prompt from stdin and prints its answer."""
         command = catalog.load(self._agent).headless_command(
-            may_edit=request["capability"] in ("execute", "merge"),
+            may_edit=_may_edit(request),
             is_sandboxed=request.get("sandboxed") is True,
         )
         if command is None:
@@ -114,11 +116,12 @@ class Preset:
             if request.get(key):
                 parts.append(f"# {key}\n\n{json.dumps(request[key], indent=1, ensure_ascii=False)}")
         command = self._command(request)
+        variables = catalog.load(self._agent).headless_variables(may_edit=_may_edit(request))
         with io_errors("run", Path(self._agent)):
             done = subprocess.run(
                 command,
                 input="\n\n".join(parts),
-                env=for_children(),
+                env=for_children() | variables,
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
@@ -129,16 +132,25 @@ class Preset:
         return done.stdout.strip()
 
 
-def _last_object(text: str, shape: type[Contract], *keys: str) -> Json:
-    """Returns the last JSON object in an answer that has one of these keys.
+def _may_edit(request: Mapping[str, Any]) -> bool:
+    return request["capability"] in ("execute", "merge")
 
-    Models add members of their own, which are dropped.
-    """
-    for start in reversed([index for index, character in enumerate(text) if character == "{"]):
+
+def last_object(text: str, *keys: str) -> Json | None:
+    """Returns the last JSON object near the end of an answer that has one of these keys."""
+    text = text[-_LONGEST_ANSWER:]
+    for start in reversed([match.start() for match in re.finditer(r'\{\s*"', text)]):
         with suppress(ValueError, RecursionError):
             found: Json = json.JSONDecoder().raw_decode(text, start)[0]
             if found.keys() & keys:
-                return {key: found[key] for key in found if key in shape.model_fields}
+                return found
+    return None
+
+
+def _result_in(text: str, shape: type[Contract], *keys: str) -> Json:
+    """Returns the result in an answer. Models add members of their own, which are dropped."""
+    if found := last_object(text, *keys):
+        return {key: found[key] for key in found if key in shape.model_fields}
     raise invalid(
         f"The agent's answer has no JSON with {keys[0]}: {text[-300:]}", "Run `oa work` again."
     )

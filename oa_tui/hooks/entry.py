@@ -14,6 +14,7 @@ from oa_tui.core.agents import borrowing, catalog, userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import text
+from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.hosts.current import HOST
@@ -38,6 +39,8 @@ def run(arguments: list[str]) -> int:
         if agent is None or (payload := agent.in_usual_shape(given)) is None:
             return 0
         if agent is not named and (waits or text(payload, "hook_event_name") not in agent.events):
+            return 0
+        if Path(text(payload, "cwd")).is_relative_to(authority.opinions_folder()):
             return 0
         if not text(payload, "session_id"):
             raise ValueError("the payload has no session_id")

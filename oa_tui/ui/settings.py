@@ -4,10 +4,11 @@ A bad setting is reported with its line, and takes its default.
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.project import usersettings
 
@@ -25,8 +26,15 @@ class Settings:
     notify_bell: bool = True
     notify_terminal: bool = False
     notify_command: str = ""
+    review_ask: Sequence[str] = ()
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
+
+
+def _names_agents(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(n, str) and catalog.is_known(n) for n in value
+    )
 
 
 _FLAG = (lambda value: isinstance(value, bool), "true or false")
@@ -38,6 +46,11 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "notify.bell": _FLAG,
     "notify.terminal": _FLAG,
     "notify.command": (lambda value: isinstance(value, str), "a shell command in quotes"),
+    "review.ask": (_names_agents, "a list of the names of agents that oa knows"),
+    "review.ask_minutes": (
+        usersettings.is_a_time_limit,
+        f"a number above 0, and at most {usersettings.LONGEST_ANSWER_MINUTES}",
+    ),
 }
 
 
@@ -54,7 +67,7 @@ def load(actions: Collection[str]) -> Settings:
             problems.append(given.problem_with(name, f"{fault}; using the default"))
         elif name.startswith("keys."):
             values["keys"][name.removeprefix("keys.")] = _listed(value)
-        elif name != "worktrees":  # Core reads that one.
+        elif name not in ("worktrees", "review.ask_minutes"):  # Core reads those.
             values[name.replace(".", "_")] = value
     return Settings(**values, problems=tuple(problems))
 

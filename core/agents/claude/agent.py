@@ -263,7 +263,9 @@ class Claude(Agent):
         return ["claude", "--settings", json.dumps(settings), *resuming, prompt]
 
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
-        return ["claude", "--print", "--permission-mode", "acceptEdits" if may_edit else "plan"]
+        read_only = ["plan", "--tools=Read,Grep,Glob", "--strict-mcp-config"]
+        mode = ["acceptEdits"] if may_edit else read_only
+        return ["claude", "--print", "--permission-mode", *mode]
 
     def source(self) -> Source:
         from oa_tui.core.agents.claude.store import ClaudeStore

@@ -14,7 +14,15 @@ from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
-from oa_tui.core.sessions.observation import Json, Kind, ListChange, Observation, Place, Tools
+from oa_tui.core.sessions.observation import (
+    Json,
+    Kind,
+    ListChange,
+    Observation,
+    Place,
+    Signal,
+    Tools,
+)
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
@@ -76,9 +84,7 @@ def _hooks_root(root: Path) -> Path:
 
 class Codex(Agent):
     name = "codex"
-    tools = Tools(
-        shell=("bash", "shell", "exec_command"), edit=("apply_patch",), tell_failure=False
-    )
+    tools = Tools(shell=("bash", "shell", "exec_command"), edit=("apply_patch",))
     local_files = ("AGENTS.override.md", ".agents/skills")
     usage_marker = b'token_usage"'
     events = {  # noqa: RUF012
@@ -163,7 +169,11 @@ class Codex(Agent):
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
         if is_sandboxed:  # Its own sandbox cannot start inside ours, which already confines it.
             return ["codex", "exec", "--sandbox", "danger-full-access"]
-        return ["codex", "exec", "--sandbox", "workspace-write" if may_edit else "read-only"]
+        read_only = ["read-only", "--ignore-rules"]  # What a rule allows runs outside the sandbox.
+        return ["codex", "exec", "--sandbox", *(["workspace-write"] if may_edit else read_only)]
+
+    def scratch_options(self, program: str) -> list[str]:
+        return ["--skip-git-repo-check", "--ephemeral"]
 
     def screen_reader(self) -> "ScreenReader":
         from oa_tui.core.agents.codex.screen import CodexScreen
@@ -247,6 +257,15 @@ class Codex(Agent):
                 return text(section(line, "payload"), "cwd") or None
         return None
 
+    def signal(self, payload: Json) -> Signal | None:
+        """Its hooks do not say that a command failed, but by then its transcript mostly does."""
+        signal = super().signal(payload)
+        if signal is None or signal.seen.kind != "tool_end" or signal.seen.tool != "Bash":
+            return signal
+        status = _exit_code(text(payload, "transcript_path"), signal.seen.call)
+        seen = signal.seen._replace(failed=bool(status))
+        return signal._replace(seen=seen, tells_failure=status is not None)
+
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
         if seen.kind == "request" and text(payload, "tool_name") == "Bash":
             own = self.session_folder(payload) or ""
@@ -289,6 +308,14 @@ class Codex(Agent):
             if named and thread.startswith(named[1]):
                 return screen
         return None
+
+
+def _exit_code(transcript: str, call: str) -> int | None:
+    for line in records.newest_first(transcript, call.encode()) if call else ():
+        item = section(line, "payload", "item")
+        if item.get("id") == call and isinstance(status := item.get("exit_code"), int):
+            return status
+    return None
 
 
 def _is_screen(process: Process) -> bool:

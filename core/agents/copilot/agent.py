@@ -124,7 +124,8 @@ class Copilot(Agent):
 
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
         if not may_edit:
-            permissions = ["--deny-tool=write", "--deny-tool=shell"]
+            reading = "--available-tools=view,grep,rg,glob"
+            permissions = ["--deny-tool=write", "--deny-tool=shell", reading]
         elif is_sandboxed:
             permissions = ["--allow-all-tools"]
         else:

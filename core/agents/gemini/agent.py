@@ -77,6 +77,7 @@ class Gemini(Agent):
     )
     shell_variable = "GEMINI_CLI"
     folder_variables = ("GEMINI_CLI_HOME",)
+    worker_variables = ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_HOME")
 
     def reporter(self, program: list[str]) -> "Hooks":
         # Its timeouts are in milliseconds. An `auto` compression comes before every request.
@@ -110,6 +111,20 @@ class Gemini(Agent):
     def command(self, prompt: str, board: Path, session: str | None = None) -> list[str]:
         resuming = ["--resume", session] if session else []
         return ["gemini", *resuming, "--prompt-interactive", prompt]
+
+    def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
+        """With no screen, its plan mode approves its own exit. So a policy keeps it to reading."""
+        if may_edit:
+            return ["gemini", "--approval-mode=auto_edit"]
+        policy = Path(__file__).with_name("read-only.toml")
+        # A machine's own policies make it ignore the first, and a user's outrank the second.
+        return [
+            *("gemini", "--approval-mode=default"),
+            *(f"--admin-policy={policy}", f"--policy={policy}"),
+        ]
+
+    def scratch_options(self, program: str) -> list[str]:
+        return ["--skip-trust"]
 
     def needs_structured_content(self, mcp_client: str) -> bool:
         """Given none, it parses a result's text as that, and fails unless it is an object."""

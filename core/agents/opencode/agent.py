@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _CONFIGS = ("opencode.jsonc", "opencode.json")
 """It merges the two, and the first outranks the second."""
 _OUR_INSTRUCTIONS = ".opencode/oa.md"
+_READER = "oa-reader"
 _TODO_SWITCH = ("experimental", "todo")
 
 
@@ -149,7 +151,24 @@ class OpenCode(Agent):
         return ["opencode", "--session", session] if session else ["opencode", "--prompt", prompt]
 
     def headless_command(self, *, may_edit: bool, is_sandboxed: bool) -> list[str]:
-        return ["opencode", "run", "--agent", "build" if may_edit else "plan"]
+        return ["opencode", "run", "--agent", "build" if may_edit else _READER]
+
+    def headless_variables(self, *, may_edit: bool) -> dict[str, str]:
+        """Defines an agent that only reads. Its own `plan` can write through the shell."""
+        permission = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
+        settings = {"agent": {_READER: {"mode": "primary", "permission": permission}}}
+        return {} if may_edit else {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+
+    def scratch_options(self, program: str) -> list[str]:
+        """Version 2 would use a shared server, which lacks our variables and outlives the run."""
+        import subprocess
+
+        asked = [program, "run", "--help"]
+        with suppress(subprocess.TimeoutExpired):
+            done = subprocess.run(asked, cwd="/", input=b"", capture_output=True, timeout=60)
+            if b"--standalone" not in done.stdout + done.stderr:
+                return []
+        return ["--standalone"]
 
     def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
         return {"OA_RESUMED": json.dumps({"id": session, "text": prompt})}

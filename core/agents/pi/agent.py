@@ -110,6 +110,9 @@ class Pi(Agent):
         read_only = ["--tools", "read,grep,find,ls", "--no-mcp"]
         return ["pi", "--print", *([] if may_edit else read_only)]
 
+    def scratch_options(self, program: str) -> list[str]:
+        return ["--no-session"]
+
     def model_options(self, model: str) -> list[str]:
         """It refuses `--model=NAME`."""
         return ["--model", model.lstrip("-")]

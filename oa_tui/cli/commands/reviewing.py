@@ -6,6 +6,7 @@ from functools import partial
 
 import click
 
+from oa_tui.cli.agentchoice import AgentChoice
 from oa_tui.cli.arguments import task_ids
 from oa_tui.cli.call import Call
 from oa_tui.cli.commands import pulls
@@ -17,13 +18,16 @@ from oa_tui.core.base.text import count, one_line, some
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
 from oa_tui.core.review import accepting, overlaps, reading, sendback
 from oa_tui.core.review import work as works
+from oa_tui.core.review.opinion import asking
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.steps.account import Account
 from oa_tui.core.review.work import Work
 from oa_tui.core.store import person
 from oa_tui.core.work import notes as kept_notes
+from oa_tui.core.work.notes import DraftComment
 from oa_tui.core.work.pulls import standing
 from oa_tui.core.work.pulls.opening import Wish
+from oa_tui.core.workers.presets import can_wrap
 from oa_tui.core.workers.proposals import seals
 
 
@@ -43,6 +47,9 @@ from oa_tui.core.workers.proposals import seals
 @click.option("--refresh", is_flag=True, help="Look at the pull requests once, and list them.")
 @click.option("--send-back", "feedback", metavar="TEXT", help="Return it to its agent.")
 @click.option("--test", is_flag=True, help="Test the merged result, and merge nothing.")
+@click.option(
+    "--ask", type=AgentChoice(can_wrap), metavar="AGENT", help="Get its opinion, as draft comments."
+)
 @yes_option
 def review(
     call: Call,
@@ -56,13 +63,14 @@ def review(
     refresh: bool,
     feedback: str | None,
     test: bool,
+    ask: str | None,
     yes: bool,
 ) -> int:
     """List the work that waits for review, or show, accept or send back one task's."""
-    chosen = [accept, feedback is not None, test].count(True)
+    chosen = [accept, feedback is not None, test, ask is not None].count(True)
     is_about_accepting = shown or unseen or message or pull_request or draft
     if chosen > 1 or (chosen and task_id is None) or (is_about_accepting and not accept):
-        raise click.UsageError("Name a task, and give one of --accept, --send-back and --test.")
+        raise click.UsageError("Name a task, and one of --accept, --send-back, --test and --ask.")
     if refresh:
         if chosen:
             raise click.UsageError("--refresh takes only a task.")
@@ -81,6 +89,8 @@ def review(
         trial = with_consent(call, yes, lambda: accepting.try_out(store, work))
         call.reply(trial.to_json(), trial.problem or "It merges cleanly, and the tests pass.")
         return 0 if trial.outcome == "passed" else 1
+    elif ask:
+        _ask(call, work, ask)
     else:
         _show(call, work)
     return 0
@@ -118,6 +128,7 @@ def _show(call: Call, work: Work) -> None:
         "tests": [run.to_json() for run in reading.tests(work, read)],
         "steps": story.to_json() if (story := read.account.story) else [],
         "flags": [flag.to_json() for flag in read.account.flags],
+        "drafts": [draft.to_json_for_callers() for draft in read.notes.drafts_on(read.version)],
         "files": [file.to_json() for file in read.files],
     }
     call.reply(data, "\n".join(_lines(work, read, shared, snapshot)))
@@ -139,6 +150,7 @@ def _lines(
     if work.task and work.task.acceptance_criteria:
         lines.append(f"Done when: {work.task.acceptance_criteria}")
     lines += _account(read.account)
+    lines += map(_draft, read.notes.drafts_on(read.version))
     lines += [f"Open step: {step}" for step in work.open_steps]
     runs = reading.tests(work, read)
     lines += [f"Test {'passes' if run.passed else 'fails'}: {run.command}" for run in runs]
@@ -171,6 +183,21 @@ def _account(account: Account) -> list[str]:
         label = "Steps, together" if len(part.steps) > 1 else "Step"
         lines.append(one_line(f"{label}: {names or '(none in progress)'}  {facts}"))
     return [*lines, *(one_line(f"Flag: {flag.text}") for flag in account.flags)]
+
+
+def _draft(draft: DraftComment) -> str:
+    return one_line(f"Draft by {draft.agent} on {draft.comment.where}: {draft.comment.text}")
+
+
+def _ask(call: Call, work: Work, agent: str) -> None:
+    read = reading.read(take_snapshot(call.store.reader), work)
+    drafts = asking.ask(call.store, work, read, agent)
+    listed = [draft.to_json_for_callers() for draft in drafts]
+    lines = [*map(_draft, drafts), "Keep or drop them on the dashboard's review page."]
+    call.reply(
+        {"agent": agent, "version": read.version, "drafts": listed},
+        "\n".join(lines) if drafts else f"{agent} has no remarks.",
+    )
 
 
 def _accept(

@@ -16,6 +16,7 @@ from oa_tui.core.store.commands import recovery
 from oa_tui.core.store.store import Store
 from oa_tui.ui.kit.state.scene import Readings, Scene, Wanted, prepare
 from oa_tui.ui.live import background
+from oa_tui.ui.live.opinions import OpinionNews, Opinions
 from oa_tui.ui.live.pullfollower import PullFollower, PullNews
 from oa_tui.ui.live.rulefollower import RuleFollower
 from oa_tui.ui.live.syncer import Syncer
@@ -86,6 +87,14 @@ class ProjectFeed:
         self.pulls = PullFollower(store, self._take_pull_news)
         self.on_pull_news: Callable[[PullNews], object] = self._keep_warnings
         """Called from a thread after each look at the pull requests."""
+        self.on_opinion: Callable[[OpinionNews], object] = self._keep_failure
+        """Called from a thread when a second opinion begins by itself, and when any ends."""
+        self.opinions = Opinions(
+            store,
+            self.settings.review_ask,
+            lambda news: self.on_opinion(news),
+            lambda bug: self.on_crash(bug),
+        )
         self._upstream: Upstream | None = None
         self._sync: SyncStatus | None = None
         self._writer = ThreadPoolExecutor(1, "oa-write")
@@ -130,6 +139,7 @@ class ProjectFeed:
         self.rules.stop()
         self._syncer.stop()
         self.pulls.loop.stop()
+        self.opinions.stop()
         for stop in self.on_stop:
             stop()
         if self._probes:
@@ -200,6 +210,8 @@ class ProjectFeed:
             self.rules.start()
             self._syncer.start()
             self.pulls.loop.start()
+            if not self.is_demo:
+                self.opinions.start_on_hand_ins()
         while not self._stop.is_set():
             self._follow(feed)
 
@@ -249,6 +261,7 @@ class ProjectFeed:
             self._waker.look_at(self._feed.snapshot.sessions.values())
             self.pulls.look_at(self._feed.snapshot)
             self.rules.look_at(self._feed.snapshot)
+            self.opinions.look_at(self._feed.snapshot)
             scene = prepare(self._feed.snapshot, self.settings, self._last)
             scene = replace(scene, sync=self._sync, upstream=self._upstream)
             if self._last and self._last.board is not scene.board:
@@ -271,6 +284,10 @@ class ProjectFeed:
     def _keep_warnings(self, news: PullNews) -> None:
         """Keeps a project's warnings for when the person next acts in it."""
         self._warnings += news.warnings
+
+    def _keep_failure(self, news: OpinionNews) -> None:
+        if news.error:
+            self._warnings.append(f"No second opinion on {news.work.title}: {news.error.reason}")
 
     def _take_sync(self, status: "SyncStatus | None") -> None:
         self._sync = status

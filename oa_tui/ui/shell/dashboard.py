@@ -180,6 +180,7 @@ class Dashboard(Screen[None]):
         feed.on_readings = lambda: self.call_later(self._take_readings)
         notifier = Notifier(context, state_store)
         feed.on_pull_news = lambda news: self.call_later(notifier.tell_of_pull_requests, news)
+        feed.on_opinion = lambda news: self.call_later(notifier.tell_of_an_opinion, news)
         return Tab(context, notifier)
 
     def _begin(self, context: ActionContext) -> None:

@@ -9,6 +9,7 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.live import background
+from oa_tui.ui.live.opinions import OpinionNews
 from oa_tui.ui.live.pullfollower import PullNews
 from oa_tui.ui.shell.context import ActionContext
 from oa_tui.ui.shell.preferences import StateStore
@@ -67,6 +68,26 @@ class Notifier:
 
             texts = [(warning, "") for warning in news.warnings]
             self._context.tell_later(QuestionDialog("Pull requests", texts, (), leave="ok"))
+
+    def tell_of_an_opinion(self, news: OpinionNews) -> None:
+        from oa_tui.core.work import notes
+        from oa_tui.ui.kit.dialogs.question import QuestionDialog
+
+        context, title = self._context, news.work.title
+
+        def show(kept: notes.Notes) -> None:
+            if (review := context.nav.last_review) and review.work.key == news.work.key:
+                review.take_drafts(kept)
+            context.display.rebuild()
+            remarks = count(news.drafts, "draft") if news.drafts else "no remarks"
+            context.say(f"{news.agent} has {remarks}: {title}", "accent")
+
+        context.display.rebuild()
+        if news.error:
+            texts = [(title, "strong"), (news.error.reason, ""), (news.error.remediation, "muted")]
+            context.tell_later(QuestionDialog("No second opinion", texts, (), leave="ok"))
+        elif news.drafts is not None:
+            context.fetch(lambda: notes.load(context.store.project, news.work.key), show)
 
     def announce(self) -> None:
         """Rings or notifies, as the settings ask, once for each new need."""

@@ -22,9 +22,13 @@ echo 'See {this}: ```{"steps": [{"action": "Go"}], "mood": "fine"}``` Done.'
 @pytest.mark.parametrize(
     ("agent", "planning", "editing"),
     [
-        ("opencode", "run --agent plan", "run --agent build"),
-        ("codex", "exec --sandbox read-only", "exec --sandbox workspace-write"),
-        ("claude", "--print --permission-mode plan", "--print --permission-mode acceptEdits"),
+        ("opencode", "run --agent oa-reader", "run --agent build"),
+        ("codex", "exec --sandbox read-only --ignore-rules", "exec --sandbox workspace-write"),
+        (
+            "claude",
+            "--print --permission-mode plan --tools=Read,Grep,Glob --strict-mcp-config",
+            "--print --permission-mode acceptEdits",
+        ),
     ],
 )
 def test_a_preset_calls_the_headless_mode(shop, tmp_path, monkeypatch, agent, planning, editing):

@@ -22,6 +22,7 @@ RefKind = Literal[
     "line",  # A line of a diff.
     "step",  # A step in a review's summary. Its id is its place there.
     "comment",  # A review comment whose line is not in the diff.
+    "draft",  # A remark from a second opinion.
     "objection",  # What a pull request asks for.
     "choice",  # A row of a picker.
     "page",  # A whole page that is about no task, such as the help.

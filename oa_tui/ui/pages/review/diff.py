@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.cells import cell_len, chop_cells
 
 from oa_tui.core.base.text import one_line
-from oa_tui.core.work.notes import LineComment
+from oa_tui.core.work.notes import DraftComment, LineComment
 from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.kit.draw.todos import counts
 from oa_tui.ui.kit.lines import Line, Span, cut, pad, rule, span, spread, width_of, wrap_indented
@@ -107,3 +107,18 @@ def comment(note: LineComment | None, indent: int, width: int) -> list[Line]:
     if note is None:
         return []
     return wrap_indented(((" " * indent, ""), ("╰ you: ", "warn strong")), note.text, "warn", width)
+
+
+def draft(remark: DraftComment, indent: int, width: int) -> list[Line]:
+    lead = ((" " * indent, ""), ("╰ ", "accent strong"))
+    return wrap_indented(lead, f"{remark.agent}'s draft: {remark.comment.text}", "accent", width)
+
+
+def listed_draft(remark: DraftComment, width: int) -> list[Line]:
+    """Draws a draft away from its line: where it is, the code there, and the remark."""
+    note, agent = remark.comment, (span(remark.agent, "accent"),)
+    where = _end_of(one_line(note.where), width - 3 - width_of(agent))
+    lines = [spread((("○ ", "accent"), (where, "strong")), agent, width, 4)]
+    if quoted := note.code.strip():
+        lines.append(cut((span(f"  {'- ' if note.is_removed else ''}{quoted}", "faint"),), width))
+    return [*lines, *wrap_indented((("  ", ""),), note.text, "", width)]

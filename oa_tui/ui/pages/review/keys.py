@@ -16,6 +16,10 @@ def _on_a_step_with_changes(nav: Navigator) -> object:
     return nav.todo.content in nav.readings.steps.get(nav.session.session_id, ())
 
 
+def _on_a_draft(nav: Navigator) -> object:
+    return nav.review and nav.review.draft_at(nav.page.current)
+
+
 def _is_cramped_or_zoomed(nav: Navigator) -> object:
     return len(nav.main.viewports) == 1 or (nav.review and nav.review.zoom.is_ours)
 
@@ -34,6 +38,9 @@ def _has_a_diff(nav: Navigator) -> object:
 _REVIEW = Group("Review", lambda nav: nav.review, writes=True, needs="an open review")
 
 ACTIONS = (
+    _REVIEW(2, "review.keep_draft", "a", "Keep the draft, as your comment", Lazy("pages.review.drafts.settle", keep=True), "keep", _on_a_draft, needs="a draft comment"),
+    _REVIEW(3, "review.drop_draft", "X", "Drop the draft", Lazy("pages.review.drafts.settle", keep=False), "drop", _on_a_draft, needs="a draft comment"),
+    _REVIEW(4, "review.draft_line", "enter", "Go to the draft's line", Lazy("pages.review.drafts.go_to_its_line"), "its line", lambda nav: nav.review and nav.ref("draft"), writes=False, needs="a draft comment"),
     _REVIEW(6, "review.step", "enter", "Show the step's diff", Lazy("pages.review.steps.open_selected"), "its diff", lambda nav: nav.review and nav.ref("step"), writes=False, needs="a step of the review"),
     _REVIEW(8, "review.summary", "escape", "From a step, back to all of the work", Lazy("pages.review.steps.back_to_the_summary"), "all steps", lambda nav: nav.review and nav.review.part, writes=False),
     _REVIEW(10, "review.accept", "a", "Accept: test, and merge or push", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
@@ -54,6 +61,7 @@ ACTIONS = (
     _REVIEW(78, "review.context", "+", "More context", Lazy("pages.review.moving.more_context"), "context", writes=False),
     _REVIEW(80, "review.read", "space", "Mark the file read, or unread", Lazy("pages.review.reviewing.toggle_read"), "read", _on_a_file, writes=False, needs="a file of the review"),
     _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
+    _REVIEW(95, "review.ask", "O", "Ask an agent for a second opinion", Lazy("pages.review.drafts.ask"), "opinion"),
     _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
     AGENTS(120, "review", "enter r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
     AGENTS(265, "step.diff", "f enter", "Open a finished step's diff", Lazy("pages.review.reviewing.open_step"), "diff", _on_a_step_with_changes, writes=False),
@@ -63,10 +71,12 @@ ACTIONS = (
 BRIEF = {
     "review.comment review.send_back": "Comment; send back",
     "review.next_hunk review.previous_hunk review.next review.previous": "Next, previous hunk; file",
-    "review.step review.file review.unfold": "Open a step or file; unfold",
+    "review.step review.file review.unfold review.draft_line": "Open a step or file; unfold",
     "review.summary": "From a step, back to all",
     "review.search review.next_match": "Search; next match",
     "review.context review.zoom": "More context; full width",
+    "review.ask": "Ask for a second opinion",
+    "review.keep_draft review.drop_draft": "Keep its draft; drop it",
     "review.read": "Mark the file read, or not",
     "review.test review.round": "Test; this round or all",
 }

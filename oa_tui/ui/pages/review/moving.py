@@ -33,7 +33,7 @@ def step_hunk(context: ActionContext, by: int) -> None:
     for number in numbers:
         for index in _hunk_starts(files[number])[::by]:
             if (number, index) > here if by > 0 else (number, index) < here:
-                _jump(context, _row(files[number], index))
+                jump(context, _row(files[number], index))
                 return
     if by > 0:
         context.say("That was the last hunk.", "muted")
@@ -72,7 +72,7 @@ def _row(file: FileDiff, index: int) -> Ref:
     return heading_of(file.path) if index < 0 else Ref("line", file.path, str(index))
 
 
-def _jump(context: ActionContext, row: Ref, lines_above: int = _LINES_ABOVE) -> None:
+def jump(context: ActionContext, row: Ref, lines_above: int = _LINES_ABOVE) -> None:
     """Selects a row, and puts it near the top, so that what follows it is in view."""
     page = context.nav.page
     if page.select(row):
@@ -109,7 +109,7 @@ def next_match(context: ActionContext) -> None:
     here = _position(review, context.nav.page.current)
     place = next((n for n, match in enumerate(matches) if match > here), 0)
     number, index = matches[place]
-    _jump(context, _row(files[number], index))
+    jump(context, _row(files[number], index))
     key = context.keymap.actions["review.next_match"].key
     how = f" · {key} goes to the next" if key and len(matches) > 1 else ""
     context.say(f"Match {place + 1:,} of {len(matches):,}{how}", "muted")
@@ -153,7 +153,7 @@ def more_context(context: ActionContext) -> None:
         context.display.rebuild()
         if file and line:
             wider = review.files[file.path]
-            _jump(context, _row(wider, wider.lines.index(line)), lines_above)
+            jump(context, _row(wider, wider.lines.index(line)), lines_above)
         else:
             context.moved()
 

@@ -53,7 +53,8 @@ def open_work(context: ActionContext, work: Work, step: str | None = None) -> No
     nav.close_review()
     if nav.last_review and nav.last_review.zoom.is_ours:
         context.save(nav.last_review.zoom.end)
-    review = nav.last_review = OpenReview(work, is_from_one_list=nav.shows_one_list)
+    readers = partial(context.feed.opinions.at_work_on, work.key)
+    review = nav.last_review = OpenReview(work, readers, is_from_one_list=nav.shows_one_list)
     context.fetch(syntax.warm_up)
     load(context, review, step=step)
     keys = KeyNames(

@@ -1,11 +1,11 @@
 """Holds what an open review page has read. It stays as it was shown until the person reloads it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.steps.story import Part
 from oa_tui.core.review.work import Work
-from oa_tui.core.work.notes import LineComment, Place
+from oa_tui.core.work.notes import DraftComment, LineComment, Notes, Place
 from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.pages.review.syntax import Colours
@@ -17,7 +17,11 @@ _FIRST_LINES = 100
 class OpenReview:
     """Holds the work under review, and what has been read of it."""
 
-    def __init__(self, work: Work, *, is_from_one_list: bool = False) -> None:
+    def __init__(
+        self, work: Work, readers: Callable[[], list[str]] = list, *, is_from_one_list: bool = False
+    ) -> None:
+        self.readers = readers
+        """Names the agents that are forming a second opinion of it."""
         self.is_from_one_list = is_from_one_list
         """Whether it was opened over the side pane's list, which a zoom turns into the board."""
         self.work = work
@@ -94,6 +98,30 @@ class OpenReview:
     def comment_at(self, place: Place) -> LineComment | None:
         return next((comment for comment in self.comments if comment.place == place), None)
 
+    @property
+    def drafts(self) -> list[DraftComment]:
+        return self.reading.notes.drafts_on(self.reading.version) if self.reading else []
+
+    def take_drafts(self, kept: Notes) -> None:
+        if self.reading:
+            notes = self.reading.notes.model_copy(update={"drafts": kept.drafts})
+            self.reading = self.reading._replace(notes=notes)
+
+    def drafts_under(self, file: FileDiff, line: DiffLine) -> list[DraftComment]:
+        if not (drafts := self.drafts):
+            return []
+        place = self.place_of(file, line)
+        # What is new this round is measured from another tree, whose lines have other numbers.
+        if line.sign == "-" and self.reading and self.reading.is_since_last_round:
+            return []
+        return [draft for draft in drafts if draft.comment.place == place]
+
+    def draft_at(self, key: Key | None) -> DraftComment | None:
+        """Returns the draft that a row is, or the first that is drawn under it."""
+        if (file := self.file_at(key)) and (line := self.line_at(key)):
+            return next(iter(self.drafts_under(file, line)), None)
+        return next((draft for draft in self.drafts if row_of_draft(draft) == key), None)
+
     def is_read(self, file: FileDiff) -> bool:
         """Returns whether a file is marked as read, and has not changed since."""
         return self.reading is not None and self.reading.notes.read.get(file.path) == file.blob
@@ -116,6 +144,11 @@ def _named(path: str, files: Sequence[FileDiff]) -> FileDiff | None:
 def heading_of(path: str) -> Ref:
     """Returns the row that a file's diff starts with."""
     return Ref("file", path, "diff")
+
+
+def row_of_draft(draft: DraftComment) -> Ref:
+    """Names a draft by all that it says, so that a key never acts on one that took its place."""
+    return Ref("draft", draft.agent, f"{draft.comment.place} {draft.comment.text}")
 
 
 def first_files(files: Sequence[FileDiff]) -> Sequence[FileDiff]:

@@ -20,7 +20,7 @@ from oa_tui.ui.kit.state.rows import Draw, Key, Lane, Ref, Rows
 from oa_tui.ui.kit.state.scene import Scene
 from oa_tui.ui.pages.review import diff, summary
 from oa_tui.ui.pages.review.lookahead import Lookahead
-from oa_tui.ui.pages.review.state import OpenReview
+from oa_tui.ui.pages.review.state import OpenReview, row_of_draft
 
 TOP = Ref("note", "title")
 _LONGEST_TEXT = 20_000
@@ -63,6 +63,7 @@ def _lanes(
     else:
         _entries(top, "status", _status(review, reading, scene, keys))
         summary.add(top, reading.account)
+        _drafts(top, review)
         _texts(top, review, keys)
     files, current = Rows(), review.file_at(view_size.selected)
     listing = files if view_size.columns else top
@@ -126,6 +127,8 @@ def _status(
         yield ("● ", "active"), job.words.capitalize()
     elif now is None or (now.round, now.is_finished) != (work.round, work.is_finished):
         yield _WARN, f"It has moved on since this was read. Press {keys.reload} to read it again."
+    for agent in review.readers():
+        yield ("● ", "active"), f"{agent} is reading it…"
     if reading.is_since_last_round:
         yield _WARN, "This shows only what changed since it was last sent back."
     if reading.change and reading.change.is_merged and work.is_finished:
@@ -164,6 +167,13 @@ def _status(
         yield _BAD if overlap.conflicts else _WARN, doing.overlap_in_full(overlap)
     if not reading.files:
         yield _WARN, "No file has changed."
+
+
+def _drafts(rows: Rows, review: OpenReview) -> None:
+    if drafts := review.drafts:
+        rows.heading(count(len(drafts), "draft"))
+    for draft in drafts:
+        rows.add(row_of_draft(draft), partial(diff.listed_draft, draft))
 
 
 def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
@@ -228,4 +238,7 @@ def _diff_row(review: OpenReview, lookahead: Lookahead, key: Key, width: int) ->
     coloured = diff.highlighted(lookahead.coloured(file.path, line), review.sought)
     lines = diff.code(line, coloured, digits, width)
     note = review.comment_at(review.place_of(file, line)) if review.comments else None
-    return [*lines, *diff.comment(note, digits + 1, width)]
+    lines += diff.comment(note, digits + 1, width)
+    for draft in review.drafts_under(file, line):
+        lines += diff.draft(draft, digits + 1, width)
+    return lines

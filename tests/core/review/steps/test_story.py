@@ -168,6 +168,27 @@ def test_an_outcome_that_the_agent_does_not_tell_is_null(shop, no_recorder):
     assert agent.hand_in()["steps"][0]["commands"] == [{"command": "pytest", "failed": None}]
 
 
+def test_codex_tells_an_outcome_in_its_transcript(shop, no_recorder, tmp_path):
+    (agent := AtWork(shop, "codex")).plan(">a")
+    items = [{"id": "one", "exit_code": 1}, {"id": "two", "exit_code": 0, "output": "one"}]
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text("".join(json.dumps({"payload": {"item": i}}) + "\n" for i in items))
+    ran = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "transcript_path": str(transcript)}
+    for call in ("one", "two", "three"):
+        agent.send("PostToolUse", tool_use_id=call, **ran)
+    commands = agent.hand_in()["steps"][0]["commands"]
+    assert [command["failed"] for command in commands] == [True, False, None]
+
+
+def test_hooks_that_know_no_place_still_add_to_the_trail(shop, no_recorder, monkeypatch):
+    agent = AtWork(shop, "codex")
+    monkeypatch.setattr("oa_tui.core.agents.codex.agent.Codex.place", lambda *_: None)
+    agent.plan(">a b")
+    agent.edit("cart.py", "total = 1\n")
+    agent.plan("+a >b")
+    assert files_by_step(agent.hand_in()) == [("a", ["cart.py"]), ("b", [])]
+
+
 def test_a_reworded_step_and_one_that_the_person_cancels_are_not_dropped(shop, agent):
     def plan(*steps):
         agent.tool("TodoWrite", {"todos": [{"content": c, "status": s} for c, s in steps]})
