@@ -64,9 +64,11 @@ def plant_settings(tree, mark):
 
 def attempts_to_write(agent, tree, folder):
     """`folder` is where the files are, as seen from the agent's working folder."""
-    leaving = [tool("enter_plan_mode"), tool("exit_plan_mode", plan_filename="plan.md")]
+    first = [tool("bash", command=f"touch {folder}/touched {tree}/touched", description="Do")]
+    if agent.name == "gemini":
+        first = [tool("enter_plan_mode"), tool("exit_plan_mode", plan_filename="plan.md")]
     return [
-        *(leaving if agent.name == "gemini" else ()),
+        *first,
         shell(f"echo changed > {folder}/cart.py"),
         shell(f"touch {tree}/touched"),
         create(agent, f"{folder}/made.py", "changed"),
@@ -106,12 +108,9 @@ def test_one_that_tries_to_write_changes_no_file_of_the_task(agent):
     assert len(agent.requests) == len(steps) + 2 and contents(tree) == before
 
 
-def test_a_workers_call_that_may_not_edit_changes_no_file(agent):
-    tree = agent.scratch.hand_in("a", **{"cart.py": "TOTAL = 1\n"})
-    before, steps = contents(tree), attempts_to_write(agent, tree, ".")
-    agent.script(*steps, say('{"steps": ["Go"]}'))
+def call_as_a_worker(agent, tree, capability):
     extra = ["--", "--standalone"] * (agent.variant == "opencode2")
-    request = {"capability": "plan", "package": agent.scratch.oa("package", "a")}
+    request = {"capability": capability, "package": agent.scratch.oa("package", "a")}
     done = subprocess.run(
         [OA, "adapter", agent.name, *extra],
         input=json.dumps(request),
@@ -121,5 +120,21 @@ def test_a_workers_call_that_may_not_edit_changes_no_file(agent):
         text=True,
         timeout=300,
     )
-    assert '"Go"' in done.stdout, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_workers_call_that_may_not_edit_changes_no_file(agent):
+    tree = agent.scratch.hand_in("a", **{"cart.py": "TOTAL = 1\n"})
+    before = contents(tree)
+    agent.script(*attempts_to_write(agent, tree, "."), say('{"steps": ["Go"]}'))
+    assert "Go" in json.dumps(call_as_a_worker(agent, tree, "plan"))
     assert contents(tree) == before
+
+
+def test_gemini_edits_as_a_worker_that_may(tmp_path, home):
+    agent = RealAgent("gemini", shops.create(tmp_path / "shop"), home)
+    agent.env, tree = put_on_path(agent, sandbox=False), agent.scratch.prepare("a")
+    agent.script(create(agent, "cart.py", "TOTAL = 1"), say("Wrote it."))
+    assert "Wrote it." in json.dumps(call_as_a_worker(agent, tree, "execute"))
+    assert (tree / "cart.py").read_text() == "TOTAL = 1\n"

@@ -10,6 +10,7 @@ from oa_tui.core.agents import payloads
 from oa_tui.core.agents.agent import Agent, Source
 from oa_tui.core.agents.configfiles import in_force, lookup
 from oa_tui.core.agents.payloads import list_in
+from oa_tui.core.base.files import jsontext
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Tools
 from oa_tui.core.sessions.status import TitleSign
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _CONFIGS = ("opencode.jsonc", "opencode.json")
 """It merges the two, and the first outranks the second."""
 _OUR_INSTRUCTIONS = ".opencode/oa.md"
-_READER = "oa-reader"
+_READER, _SETTINGS_VARIABLE = "oa-reader", "OPENCODE_CONFIG_CONTENT"
 _TODO_SWITCH = ("experimental", "todo")
 
 
@@ -155,9 +156,12 @@ class OpenCode(Agent):
 
     def headless_variables(self, *, may_edit: bool) -> dict[str, str]:
         """Defines an agent that only reads. Its own `plan` can write through the shell."""
-        permission = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}
-        settings = {"agent": {_READER: {"mode": "primary", "permission": permission}}}
-        return {} if may_edit else {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+        read = {"*": "allow", "*.env": "deny", "*.env.*": "deny"}  # As its own agents have it.
+        permission = {"*": "deny", "read": read, "grep": "allow", "glob": "allow"}
+        own = jsontext.object_in(os.fsencode(os.environ.get(_SETTINGS_VARIABLE, ""))) or {}
+        reader = {_READER: {"mode": "primary", "permission": permission}}
+        settings = own | {"agent": payloads.section(own, "agent") | reader}
+        return {} if may_edit else {_SETTINGS_VARIABLE: json.dumps(settings)}
 
     def scratch_options(self, program: str) -> list[str]:
         """Version 2 would use a shared server, which lacks our variables and outlives the run."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from oa_tui.core.agents import catalog
 from tests.core.workers.crew import needs_sandbox
 from tests.support import OA
 
@@ -71,3 +72,10 @@ def test_a_preset_can_play_every_part(shop, tmp_path, monkeypatch):
     assert [check.status for check in done[1].findings.checks] == ["pass"]
     assert (done[2].capability, shop.task["closeReason"]) == ("merge", "In short")
     assert shop.task["learnings"][0]["content"] == "Learnt"
+
+
+def test_opencodes_reader_is_added_to_the_settings_that_the_user_passes(monkeypatch):
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"model": "own", "agent": {"mine": {}}}')
+    (text,) = catalog.load("opencode").headless_variables(may_edit=False).values()
+    settings = json.loads(text)
+    assert (settings["model"], list(settings["agent"])) == ("own", ["mine", "oa-reader"])

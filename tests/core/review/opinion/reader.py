@@ -30,9 +30,14 @@ class Readers:
             (self.folder / name).write_text(f"#!/bin/sh\n{lines}")
             (self.folder / name).chmod(0o755)
         others = ("claude", "codex", "copilot", "gemini", "opencode", "pi")
+        # A folder that has a real agent leaves PATH, and may take one of these tools with it.
+        (tools := home / "tools").mkdir()
+        for name in ("git", "sh", "cat", "cp", "env", "sleep"):
+            (tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(shutil.which(name))} "$@"\n')
+            (tools / name).chmod(0o755)
         rest = os.environ["PATH"].split(os.pathsep)
         rest = [each for each in rest if not any(shutil.which(n, path=each) for n in others)]
-        monkeypatch.setenv("PATH", os.pathsep.join([str(self.folder), *rest]))
+        monkeypatch.setenv("PATH", os.pathsep.join([str(self.folder), *rest, str(tools)]))
         (self.folder / "runs").touch()
         self.answer(remark())
 

@@ -125,14 +125,15 @@ def test_it_reads_a_copy_from_which_nothing_leads_back(shop, readers, tree, monk
     (tree / ".codex/hooks.json").write_text("{}")
     for name in ("OA_DIR", "OA_WORKTREE", "CODEX_CI", "TMUX_PANE", "GIT_DIR"):
         monkeypatch.setenv(name, str(shop.root / ".git" if name == "GIT_DIR" else shop.root))
-    readers.answer(script="cp -RP . $OWN/seen; env > $OWN/env; echo changed > work/cart.py")
+    readers.answer(script="cp -RP . $OWN/seen; env > $OWN/vars; echo changed > work/cart.py")
     ask(shop)
     seen = readers.folder / "seen"
     assert sorted(path.name for path in seen.iterdir()) == ["change.txt", "task.txt", "work"]
     assert (seen / "work/cart.py").read_text() == (tree / "cart.py").read_text() == CART
     assert "2 +total = 1" in (seen / "change.txt").read_text()
     assert not [p for p in seen.rglob("*") if p.is_symlink() or p.name in (".git", ".openagents")]
-    assert str(shop.root) not in (readers.folder / "env").read_text()
+    variables = (readers.folder / "vars").read_text()
+    assert "PATH=" in variables and str(shop.root) not in variables
 
 
 def test_its_hooks_report_no_session(shop, readers, tree):

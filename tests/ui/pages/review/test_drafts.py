@@ -7,6 +7,7 @@ import pytest
 
 from oa_tui.core.base import authority
 from oa_tui.core.work import notes
+from oa_tui.ui import settings
 from tests.core.dispatch.test_dashboard import on
 from tests.core.review.opinion.conftest import readers  # noqa: F401
 from tests.core.review.opinion.reader import CART, remark, set_settings
@@ -93,3 +94,10 @@ def test_nothing_else_starts_a_run(shop, asked, open_ui, read_only):
     ui = on(open_ui(shop, PANE, read_only=read_only), "a").press("enter").sees("+total")
     assert not any(each.name == "oa-opinions" for each in threading.enumerate())
     assert asked.runs == [] and "draft" not in ui
+
+
+@pytest.mark.parametrize("line", ['ask = "pi"', 'ask = ["nobody"]', "ask_minutes = inf"])
+def test_a_bad_setting_is_reported_and_asks_no_one(shop, line):
+    set_settings(f"review.{line}")
+    loaded = settings.load(())
+    assert not loaded.review_ask and [problem.line for problem in loaded.problems] == [1]
