@@ -93,11 +93,11 @@ def test_an_added_agent_is_set_up_for_the_user(scratch, home, install):
     assert "hook toy --user" in (home / ".toy/hooks.json").read_text()
 
 
-@pytest.mark.parametrize("name", ["toy", "gemini"])
-def test_an_agent_with_no_headless_mode_is_no_preset(scratch, install, name):
+def test_an_agent_with_no_headless_mode_is_no_preset(scratch, install):
     install(TOY)
-    done = run(scratch, "workers", "add", "coder", "--preset", name)
-    assert done.returncode == 2 and "'claude', 'codex', 'copilot', 'opencode', 'pi'" in done.stderr
+    done = run(scratch, "workers", "add", "coder", "--preset", "toy")
+    assert done.returncode == 2
+    assert "'claude', 'codex', 'copilot', 'gemini', 'opencode', 'pi'" in done.stderr
 
 
 @pytest.mark.parametrize("cause", BROKEN)

@@ -61,7 +61,7 @@ ACTIONS = (
     _REVIEW(78, "review.context", "+", "More context", Lazy("pages.review.moving.more_context"), "context", writes=False),
     _REVIEW(80, "review.read", "space", "Mark the file read, or unread", Lazy("pages.review.reviewing.toggle_read"), "read", _on_a_file, writes=False, needs="a file of the review"),
     _REVIEW(90, "review.test", "T", "Test the merged result", Lazy("pages.review.accepting.test"), "test", hinted=lambda nav: nav.scene.snapshot.written_config.test_commands),
-    _REVIEW(95, "review.ask", "O", "Ask an agent for a second opinion", Lazy("pages.review.drafts.ask"), "opinion"),
+    _REVIEW(95, "review.ask", "V", "Ask an agent for a second opinion", Lazy("pages.review.drafts.ask"), "opinion"),
     _REVIEW(100, "review.round", "R", "Show only what is new this round, or all", Lazy("pages.review.reviewing.switch_round"), "new/all", _was_sent_back, writes=False, needs="work that was sent back"),
     AGENTS(120, "review", "enter r", "Review its finished work", Lazy("pages.review.reviewing.open_selected"), "review", when.on_finished_work, writes=False),
     AGENTS(265, "step.diff", "f enter", "Open a finished step's diff", Lazy("pages.review.reviewing.open_step"), "diff", _on_a_step_with_changes, writes=False),

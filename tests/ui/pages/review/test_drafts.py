@@ -37,7 +37,7 @@ def comments(shop):
 
 def test_other_vendors_come_first_and_keys_work_while_one_reads(ui, asked):
     asked.hold()
-    ui.press("O").sees("did the work")
+    ui.press("V").sees("did the work")
     assert ui.dialog.rindex("pi") < ui.dialog.index("codex") and "gemini" not in ui
     ui.press("enter").sees("pi is reading it").press("c").sees("Comment on").press("escape")
     asked.release()
@@ -46,31 +46,31 @@ def test_other_vendors_come_first_and_keys_work_while_one_reads(ui, asked):
 
 
 def test_one_key_keeps_a_draft_and_another_drops_the_next(shop, ui):
-    go_to(ui.press("O", "enter").sees("2 drafts"), "cart.py:1")
+    go_to(ui.press("V", "enter").sees("2 drafts"), "cart.py:1")
     ui.press("a").sees("you: [b]Unused[/b]").press("X").loses("Name the unit")
     assert comments(shop) == [(1, "[b]Unused[/b]")] and shop.status("a") == "commit_pending"
     assert shop.oa("review", "a")["drafts"] == []
 
 
 def test_a_draft_that_is_kept_on_its_line_joins_the_persons_comment(shop, ui):
-    go_to(ui.press("O", "enter").sees("2 drafts"), "cart.py:2").press("enter", "c")
+    go_to(ui.press("V", "enter").sees("2 drafts"), "cart.py:2").press("enter", "c")
     ui.type("Mine.").press("enter").sees("you: Mine.").press("a").sees("Mine. Name the unit")
     assert comments(shop) == [(2, "Mine. Name the unit")]
 
 
 def test_drafts_do_not_hold_up_an_accept(shop, ui):
-    ui.press("O", "enter").sees("2 drafts").press("a").until(lambda: shop.status("a") == "closed")
+    ui.press("V", "enter").sees("2 drafts").press("a").until(lambda: shop.status("a") == "closed")
     assert shop.on_main("cart.py").strip() == CART.strip()
 
 
 def test_a_faulty_reply_is_told(ui, asked):
     asked.answer(remark(9))
-    assert "cart.py:9" in ui.press("O", "enter").sees("No second opinion")
+    assert "cart.py:9" in ui.press("V", "enter").sees("No second opinion")
 
 
 def test_quitting_ends_the_run_and_removes_its_copy(ui, asked):
     asked.hold()
-    ui.press("O", "enter").until(lambda: asked.pid)
+    ui.press("V", "enter").until(lambda: asked.pid)
     ui.app.dashboard.context.feed.stop()
     ui.until(lambda: not list(authority.opinions_folder().iterdir()))
     with pytest.raises(ProcessLookupError):
