@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from oa_tui.core.base import authority
+from oa_tui.core.base import authority, processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading
@@ -110,8 +110,15 @@ def test_a_late_run_is_ended_and_its_copy_removed(shop, readers, tree):
         ask(shop)
     assert failure.value.check == "late" and drafts(shop) == []
     assert not list(authority.opinions_folder().iterdir())
-    with pytest.raises(ProcessLookupError):
-        os.kill(readers.pid or 1 << 22, 0)
+    assert not readers.pid or processes.find(readers.pid) is None
+
+
+def test_the_copy_of_a_killed_run_goes_with_a_later_one(shop, tree):
+    for name in ("old", "in use"):
+        (authority.opinions_folder() / name).mkdir(parents=True)
+    os.utime(authority.opinions_folder() / "old", (0, 0))
+    ask(shop)
+    assert [path.name for path in authority.opinions_folder().iterdir()] == ["in use"]
 
 
 def test_a_remark_holds_nothing_that_cannot_be_seen(shop, readers, tree):
