@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,12 @@ def task(id, title=None, *, blocks=(), **fields):
 
 def line(record):
     return json.dumps(record, separators=(",", ":"), ensure_ascii=False)
+
+
+def forward_to(program, path):
+    """Writes a script that runs a program. A test could write through a link to it."""
+    path.write_text(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
+    path.chmod(0o755)
 
 
 def items(*statuses):

@@ -15,6 +15,7 @@ import graphql
 
 from tests.forges import install
 from tests.forges.github import NAME, OWNER, GitHub, git
+from tests.support import forward_to
 
 URL = f"https://github.com/{OWNER}/{NAME}.git"
 
@@ -79,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
 def variables(home):
     """Returns the environment in which the real gh is on PATH, and is signed in."""
     (folder := home / "gh-bin").mkdir()
-    (folder / "gh").symlink_to(install.program("gh"))
+    forward_to(install.program("gh"), folder / "gh")
     path = os.pathsep.join([str(folder), os.environ["PATH"]])
     return {"PATH": path, "GH_TOKEN": "for-the-mock", "GH_TELEMETRY": "false"}
 

@@ -1,7 +1,6 @@
 """A program that runs Claude Code's hooks is never recorded as Claude Code."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -89,8 +88,9 @@ def test_a_hook_that_the_borrower_has_no_use_for_does_nothing(scratch, event, op
 
 @pytest.mark.parametrize(("caller", "recorded"), [("sh", ["claude"]), ("toy", [])])
 def test_only_a_script_is_taken_at_its_word(scratch, caller, recorded):
-    (program := scratch.root.parent / caller).symlink_to(shutil.which("sh"))
     (script := scratch.root.parent / "script").write_text(f"{OA} hook claude; true")
     payload = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(scratch.root)}
-    subprocess.run([program, script], cwd=scratch.root, input=json.dumps(payload), text=True)
+    subprocess.run(
+        [caller, script], executable="sh", cwd=scratch.root, input=json.dumps(payload), text=True
+    )
     assert [session["agent"] for session in scratch.oa("sessions")] == recorded

@@ -94,5 +94,5 @@ def only_on_the_path(home, *programs):
     """Returns a PATH that has these programs and no other."""
     (folder := home / "only").mkdir()
     for name in programs:
-        (folder / name).symlink_to(shutil.which(name))
+        support.forward_to(shutil.which(name), folder / name)
     return str(folder)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.core.workers.crew import WRITES, eventually, needs_sandbox, refusal
+from tests.support import forward_to
 
 CONFINED = {"sandbox": True}
 PROBE = """
@@ -186,7 +187,7 @@ def test_a_repository_that_it_makes_in_a_submodules_place_is_dropped(shop):
 @pytest.mark.parametrize("cause", ["not installed", "no namespaces"])
 def test_without_bubblewrap_the_worker_never_runs(shop, tmp_path, monkeypatch, cause):
     (programs := tmp_path / "programs").mkdir()
-    (programs / "git").symlink_to(shutil.which("git"))
+    forward_to(shutil.which("git"), programs / "git")
     if cause == "no namespaces":
         (programs / "bwrap").write_text(f"#!/bin/sh\necho {cause} >&2\nexit 1\n")
         (programs / "bwrap").chmod(0o755)
