@@ -160,7 +160,7 @@ def take_snapshot(reader: Reader) -> Snapshot:
 
 def _pulls(reader: Reader, board: Board) -> "dict[str, PullRequest]":
     """Reads the pull requests. Most projects have none, and never load their models."""
-    if not authority.to_read(reader.project.root, "pulls.json").exists():
+    if disk.signature(authority.to_read(reader.project.root, "pulls.json")) is None:
         return {}
     from oa_tui.core.work.pulls import record
 
