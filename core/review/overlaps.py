@@ -62,6 +62,8 @@ def owners(snapshot: Snapshot) -> dict[Owner, float | None]:
         own = snapshot.project.worktree_for(task.id)
         if task.is_dispatched and own.is_dir():
             found[str(own)] = Owner(str(own), task.title, task.id, task.session, task.start_commit)
+            if task.is_pushed:  # No one is at work there, so it needs no watching without hooks.
+                heard[str(own)] = 0
     for key, session in snapshot.sessions.items():
         if (top := session.worktree) is None:
             continue

@@ -6,7 +6,7 @@ import pytest
 
 from oa_tui.core.dispatch import keeper
 from oa_tui.core.overview.snapshot import take_snapshot
-from oa_tui.core.review import accepting, following, objections
+from oa_tui.core.review import accepting, following, objections, overlaps
 from oa_tui.core.store.commands import undo
 from oa_tui.core.work.pulls import building, looking, opening, record
 from tests.core.dispatch import shop as shops
@@ -507,3 +507,9 @@ def test_another_clones_pull_request_is_no_review_here(shop, pull):
 @pytest.mark.parametrize("how", ["--wont-do", "--merged"])
 def test_closing_its_task_by_hand_names_the_pull_request_that_is_open(shop, pull, how):
     assert f"last seen open: {pull.url}" in shop.run("close", "a", how).stderr
+
+
+def test_a_worktree_that_waits_in_a_pull_request_is_not_read_again_and_again(shop, pull):
+    shop.hand_in("c", new="1")
+    heard = overlaps.owners(take_snapshot(shop.store().reader))
+    assert {owner.task: at for owner, at in heard.items()} == {"a": 0, "c": None}

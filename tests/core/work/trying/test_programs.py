@@ -34,6 +34,8 @@ def start(shop):
 
         def start(*words):
             options = {"stdin": subprocess.PIPE, "start_new_session": True}
+            # A shell's background job ignores Ctrl+C, and so would all that it starts.
+            options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
             started = stack.enter_context(subprocess.Popen([OA, *words], cwd=shop.root, **options))
             stack.callback(started.terminate)
             return started
