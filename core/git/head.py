@@ -38,6 +38,18 @@ def branch(checkout: Checkout) -> str | None:
     return checkout.branch_in_file
 
 
+def is_surely_not_out(checkout: Checkout, name: str) -> bool:
+    """Tells from git's files alone that no checkout of the repository is on a branch."""
+    folders = [checkout.common, *(checkout.common / "worktrees").glob("*")]
+    heads = (checkout._replace(private=folder) for folder in folders)
+    return not any(
+        has_reftable(each)
+        or (each.private / "HEAD").is_symlink()
+        or each.branch_in_file == f"refs/heads/{name}"
+        for each in heads
+    )
+
+
 def is_mid_operation(checkout: Checkout) -> bool:
     """Tells whether a merge, a rebase or the like has begun and is neither finished nor aborted."""
     if activity.is_rebasing(checkout.private):

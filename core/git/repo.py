@@ -178,11 +178,11 @@ class Repo:
         raise invalid(f"NotARepository: {cause}.", remedy, check="NotARepository")
 
     def top(self) -> Path:
-        return self.path("--show-toplevel")
+        return self.checkout.top.resolve() if self.checkout else self.path("--show-toplevel")
 
     def git_folder(self) -> Path:
         """Returns git's folder for this checkout alone, which holds its HEAD and index."""
-        return self.path("--git-dir")
+        return self.checkout.private.resolve() if self.checkout else self.path("--git-dir")
 
     def common_folder(self) -> Path:
         """Returns git's folder that all checkouts of the repository share."""

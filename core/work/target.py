@@ -121,7 +121,8 @@ def newest(project: Project, repo: Repo, branch: str) -> Newest:
 
 def fetch(project: Project, repo: Repo, branch: str) -> str | None:
     """Fetches a branch's upstream, with no prompt. Returns what a person should be told."""
-    remote, ref = (repo.ask("config", "--get", f"branch.{branch}.{k}") for k in ("remote", "merge"))
+    remote = repo.ask("config", "--get", f"branch.{branch}.remote")
+    ref = remote and repo.ask("config", "--get", f"branch.{branch}.merge")
     if not remote or not ref or remote == ".":
         return None
     settings = [word for each in NO_HOOKS for word in ("-c", each)]

@@ -3,8 +3,9 @@
 import os
 import shutil
 import zlib
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 
 from oa_tui.core.agents import catalog
@@ -13,7 +14,7 @@ from oa_tui.core.base.errors import OaError, conflict, invalid, io_errors
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, lock
 from oa_tui.core.base.text import shell_word
-from oa_tui.core.git import setupfiles, worktreestate
+from oa_tui.core.git import head, setupfiles, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo, branch_for
 from oa_tui.core.project.paths import Project
 from oa_tui.core.tasks.board import Board
@@ -41,6 +42,10 @@ class TaskWorktree:
         worktreesetup.require_no_link(self.own)
         self.project, self.task_id = project, task_id
         self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
+
+    @cached_property
+    def _home_top(self) -> Path:
+        return self.home.top()
 
     def locked(self) -> AbstractContextManager[None]:
         """Holds the task's lock, or soon refuses."""
@@ -87,6 +92,9 @@ class TaskWorktree:
             worktreesetup.make_folder(self.project.root, self.own.parent)
             self._reattach()
             return self.own.resolve()
+        checkout = checkouts.checkout_of(self.project.root)
+        if checkout and head.is_surely_not_out(checkout, self.branch):
+            return None
         found = self.home.worktree_of(self.branch)
         return None if found is None or found.name.startswith(self._scrap_prefix) else found
 
@@ -145,16 +153,21 @@ class TaskWorktree:
     def set_up(self, commands: CommandRunner) -> None:
         """Sets our worktree up, and notes what that made, which is no part of the work."""
         repo = self.repo_at(self.own)
+        with self._noting_what_is_made(repo) if commands.config.setup_commands else nullcontext():
+            commands.set_up()
+        if not self._has_record(SET_UP):  # Whatever is written from now on is someone's.
+            atomic.replace(repo.git_folder() / SET_UP, b"")
+
+    @contextmanager
+    def _noting_what_is_made(self, repo: Repo) -> Iterator[None]:
         before = self.state(self.own)
         base = target.fork_point(repo, self.target, before.head)
         try:
-            commands.set_up()
+            yield
         finally:
             made = set(repo.changed_paths(before.tree, self.state(self.own).tree))
             # A file that the branch has work in stays work, whatever set-up adds to it.
             setupfiles.note_made(repo, made - set(repo.changed_paths(base, before.tree)))
-        if not self._has_record(SET_UP):  # Whatever is written from now on is someone's.
-            atomic.replace(repo.git_folder() / SET_UP, b"")
 
     def new_ignored_files(self) -> list[str]:
         """Lists what would not land, though someone has made or changed it since set-up."""
@@ -165,9 +178,10 @@ class TaskWorktree:
 
     def require_blockers_code(self, board: Board) -> None:
         """Refuses to begin without a finished blocker's work, as can happen after a sync."""
-        if self.home.tip(self.branch):
-            return  # It has begun already.
-        for blocker in filter(None, map(board.tasks.get, board.blockers(board.task(self.task_id)))):
+        blockers = board.blockers(board.task(self.task_id))
+        if not blockers or self.home.tip(self.branch):  # With a branch, it has begun already.
+            return
+        for blocker in filter(None, map(board.tasks.get, blockers)):
             if blocker.bookmark and not target.has_work_of(self.home, self.newest_tip(), blocker):
                 raise OaError(
                     "dependency_unmet",
@@ -179,19 +193,22 @@ class TaskWorktree:
                     target=self.target,
                 )
 
-    def lend_hooks(self, names: Iterable[str]) -> None:
+    def lend_hooks(self, names: Iterable[str], *, has_work: bool = True) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
         root, repo = self.project.root, self.repo_at(self.own)
-        prefix = root.relative_to(self.home.top())
+        prefix = root.relative_to(self._home_top)
         files = set()
         for agent in map(catalog.load, names):
             parts = [*agent.wiring(root, ["oa"]), *agent.extra_instructions(root, "")]
             files |= {part.file for part in parts}
         if not (present := sorted(file for file in files if (root / file).is_file())):
             return
-        state = self.state(self.own)
-        base = target.fork_point(repo, self.target, state.head)
-        edited = repo.changed_paths(base, state.tree)
+        edited: list[str] = []
+        if has_work:
+            state = self.state(self.own)
+            edited = repo.changed_paths(
+                target.fork_point(repo, self.target, state.head), state.tree
+            )
         for file in present:
             inside = str(prefix / file)
             if inside not in edited and not (self.own / inside).is_symlink():
@@ -200,7 +217,7 @@ class TaskWorktree:
 
     def lend_untracked(self, settings: Iterable[str], plan: str | None) -> None:
         """Copies in an agent's local settings and the task's plan, where a commit lacks them."""
-        listing, home = ("ls-files", "-z", "--others", "--full-name"), self.home.top()
+        listing, home = ("ls-files", "-z", "--others", "--full-name"), self._home_top
         wanted = [f":(literal){name}" for name in settings]
         private = self.home.names(*listing, "--", *wanted) if wanted else []
         plans: list[str] = []
