@@ -31,6 +31,7 @@ _NEEDS = {
     "pull_ended": "A pull request has ended, and its task could not close",
     "worker_failed": "A worker failed on a task",
     "launch_failed": "A dispatched agent ended before it began",
+    "handed_back": "A dispatched agent released its task",
     "proposal": "A worker waits for a decision",
     "blocked": "An agent marked its task blocked, and stopped",
     "stale_claim": "A claim is [stale](rules.md#stale-claims)",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
     from oa_tui.core.agents.records import Spent
     from oa_tui.core.agents.wiring import Hooks, OwnFile, Part, Setting
+    from oa_tui.core.hosts.host import Picture
     from oa_tui.core.project.paths import Project
     from oa_tui.core.sessions.model import LiveSession, Session
     from oa_tui.core.sessions.routes.route import Route
@@ -190,8 +191,17 @@ class Agent(HookReader):
         return []
 
     def model_options(self, model: str) -> list[str]:
-        """Returns what chooses the model of a headless run. A name is never an option."""
+        """Returns what chooses its model. A name is never an option."""
         return [f"--model={model}"]
+
+    models_options: tuple[str, ...] = ()
+    """The arguments with which its program lists its models, if it can."""
+    ignores_unknown_model = False
+    """Whether it takes another model in place of one that it does not list, without a word."""
+
+    def models_in(self, listing: str) -> list[str]:
+        """Returns the names in what `models_options` printed."""
+        return listing.split()
 
     def needs_structured_content(self, mcp_client: str) -> bool:
         """Whether this MCP client is its own, and fails on a result that is not a JSON object."""
@@ -200,6 +210,20 @@ class Agent(HookReader):
     def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
         """Returns what resuming a session needs beyond its command."""
         return {}
+
+    # Stopping it
+
+    server_words: tuple[str, ...] = ()
+    """The arguments with which its program serves many sessions. oa never ends such a process."""
+
+    def interrupt(self, session: "LiveSession") -> None:
+        """Ends its turn, and the command that it runs. Raises OaError if it cannot."""
+        from oa_tui.core.sessions.routes.route import unreachable
+
+        raise unreachable(f"There is no safe way to interrupt {self.name} from here.")
+
+    def end_in_server(self, session: "LiveSession") -> None:
+        """Ends what a shared server runs for a session, which would outlive its screen."""
 
     # Answering it
 
@@ -244,6 +268,7 @@ class Agent(HookReader):
 
     usage_marker = b""
     """Text that is in every line of its transcript that records tokens."""
+    tells_limits_only_on_screen = False
     has_telling_title = False
     """Whether `read_title` can ever tell anything."""
 
@@ -253,6 +278,10 @@ class Agent(HookReader):
 
     def last_ending(self, transcript: str) -> Ending | None:
         """Returns the latest turn that was interrupted or failed."""
+        return None
+
+    def limit_on_screen(self, picture: "Picture", since: float) -> Ending | None:
+        """Returns the usage limit that its screen shows, if it `tells_limits_only_on_screen`."""
         return None
 
     def has_result(self, transcript: str, call: str) -> bool:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.processes import Process
 from oa_tui.core.sessions.observation import Tools
 
 if TYPE_CHECKING:
@@ -100,6 +101,15 @@ def wired(root: Path) -> list[str]:
     """Names the agents that are set up in a folder. Reads one small file for each."""
     answers = ask_each(lambda agent: agent.is_wired(root))
     return [name for name, is_wired in answers.items() if is_wired]
+
+
+def is_a_server(process: Process) -> bool:
+    """Whether a process is an agent's program that serves many sessions, so that none owns it."""
+    arguments = set(process.words[1:])
+    answers = ask_each(
+        lambda agent: not arguments.isdisjoint(agent.server_words) and agent.is_program(process)
+    )
+    return any(answers.values())
 
 
 @contextmanager

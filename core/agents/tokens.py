@@ -1,8 +1,9 @@
 """Works out the tokens of a session and of a task. A hook never does this."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from types import MappingProxyType
 from typing import NamedTuple
 
 from oa_tui.core.agents import catalog
@@ -26,6 +27,8 @@ class TaskTokens(NamedTuple):
     output: int
     until: float = 0.0
     """No reply up to this time is counted again."""
+    by: Mapping[str, tuple[int, int]] = MappingProxyType({})
+    """Each agent's part of the input and the output. A task from an earlier release has none."""
 
     def __str__(self) -> str:
         return f"{rounded(self.input)} in, {rounded(self.output)} out"
@@ -34,7 +37,8 @@ class TaskTokens(NamedTuple):
         return {"input": self.input, "output": self.output}
 
     def to_stored(self) -> Json:
-        return self.to_json() | {"until": clock.iso(clock.at(self.until))}
+        by = {agent: list(part) for agent, part in self.by.items()}
+        return self.to_json() | {"until": clock.iso(clock.at(self.until)), "by": by}
 
 
 def rounded(tokens: int) -> str:
@@ -53,8 +57,17 @@ def kept_on(task: Task) -> TaskTokens | None:
     if isinstance(stored, dict) and all(type(stored.get(k)) is int for k in ("input", "output")):
         with suppress(ValueError, OverflowError):
             until = clock.parse(str(stored.get("until"))).timestamp()
-            return TaskTokens(stored["input"], stored["output"], until)
+            return TaskTokens(stored["input"], stored["output"], until, _parts(stored.get("by")))
     return None
+
+
+def _parts(stored: object) -> dict[str, tuple[int, int]]:
+    parts = {}
+    for agent, part in stored.items() if isinstance(stored, dict) else ():
+        match part:
+            case [int(spent_in), int(spent_out)]:
+                parts[agent] = spent_in, spent_out
+    return parts
 
 
 class Counter:
@@ -123,4 +136,7 @@ class Counter:
             return kept
         if spent_in <= 0 and spent_out <= 0:
             return kept
-        return TaskTokens(before.input + spent_in, before.output + spent_out, until)
+        agent = task.assignee or holder.name
+        own_in, own_out = before.by.get(agent, (0, 0))
+        by = {**before.by, agent: (own_in + spent_in, own_out + spent_out)}
+        return TaskTokens(before.input + spent_in, before.output + spent_out, until, by)

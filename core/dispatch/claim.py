@@ -10,11 +10,16 @@ from oa_tui.core.tasks.rules import claims
 from oa_tui.core.tasks.task import BRANCH_FIELDS, CLAIM_FIELDS, Task
 
 FAILED, DISMISSED = "dispatch.failed", "dispatch.dismissed"
-_FIELDS = (*CLAIM_FIELDS, *BRANCH_FIELDS)
+_FIELDS = (*CLAIM_FIELDS, *BRANCH_FIELDS, "handedBack")
 
 
 def for_new_agent(
-    draft: Draft, seen: Task, agent: str, stand_in: str, branch: tuple[str, str] | None
+    draft: Draft,
+    seen: Task,
+    agent: str,
+    stand_in: str,
+    branch: tuple[str, str] | None,
+    model: str | None = None,
 ) -> Json:
     """Has a stand-in session hold a task. Returns the fields as they were, for `take_back`.
 
@@ -26,7 +31,14 @@ def for_new_agent(
     stand_in_fields = {"agent": agent, "state": "working", "launchedAt": clock.iso(draft.now)}
     draft.set_session(stand_in, stand_in_fields | {"process": processes.own_token()}, "mirror")
     for_session(draft, seen, agent, stand_in, branch)
+    set_model(draft, seen.id, model)
     return before
+
+
+def set_model(draft: Draft, task_id: str, model: str | None) -> None:
+    """Keeps the model that was chosen for a dispatched task's agent, for when that is resumed."""
+    if model and draft.task(task_id).is_dispatched:
+        draft.set(task_id, {"dispatch": draft.record(task_id)["dispatch"] | {"model": model}})
 
 
 def for_session(
@@ -42,7 +54,7 @@ def for_session(
     else:
         _check_is_one_piece(draft, task)
         tasks.move(draft, task.id, "in_progress", {"assignee": agent, "session": session})
-        draft.set(task.id, {"heldByPerson": ABSENT})
+        draft.set(task.id, {"heldByPerson": ABSENT, "handedBack": ABSENT})
     if branch is None:
         return draft.task(task.id)
     name, start = branch
@@ -74,6 +86,12 @@ def take_back(draft: Draft, task_id: str, stand_in: str, before: Json) -> bool:
 def note_failure(draft: Draft, task_id: str, launch: str, error: OaError) -> None:
     """Records a launch that failed after it began, where Needs you finds it."""
     draft.note(FAILED, error.reason, task_id, error=error.to_json() | {"launch": launch})
+
+
+def allow_another_launch(draft: Draft, task_id: str) -> None:
+    """Lets a task that was handed back be launched like any other."""
+    if draft.task(task_id).handed_back_by:
+        draft.set(task_id, {"handedBack": ABSENT, "dispatch": ABSENT})
 
 
 def dismiss_failure(draft: Draft, task_id: str) -> None:

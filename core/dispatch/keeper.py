@@ -1,36 +1,57 @@
-"""Keeps a number of agents busy from the ready list, for as long as a person has it on."""
+"""Keeps a number of agents busy from the ready list, until a person or a bound ends that."""
 
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 
+from oa_tui.core.agents.tokens import rounded
 from oa_tui.core.base import clock
-from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import count
-from oa_tui.core.dispatch import claim, prepare, start
+from oa_tui.core.dispatch import (
+    claim,
+    launchers,
+    limited,
+    models,
+    prepare,
+    restarting,
+    start,
+    stopping,
+    workload,
+)
+from oa_tui.core.dispatch.bounds import Bounds
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import Snapshot, take_snapshot
-from oa_tui.core.overview.stale import held_elsewhere
+from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.store.store import Store
-from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import trust
 from oa_tui.core.work.worktree import TaskWorktree
 
 MOST_AGENTS = 50
 MOST_FAILURES = 3
+HANDED_OVER, AT_ITS_BOUND = "dispatch.handed_over", "dispatch.bound"
 _PAUSE = 1.0
 _SOMEONE_WAS_FASTER = ("already_claimed", "busy", "start_from_open", "dependencies_ready")
+
+Step = Callable[[], None]
 
 
 class Keeper:
     def __init__(
-        self, store: Store, size: int, agents: Sequence[Launcher], say: Callable[[str], object]
+        self,
+        store: Store,
+        size: int,
+        agents: Sequence[Launcher],
+        say: Callable[[str], object],
+        bounds: Bounds | None = None,
+        *,
+        background: bool = False,
     ) -> None:
         """Refuses at once if no launch could work."""
         if not 1 <= size <= MOST_AGENTS:
@@ -38,27 +59,38 @@ class Keeper:
         HOST.require()
         config = trust.require(store, "set-up")
         TaskWorktree(store.project, "any", config.default_branch).default_tip()
-        self.size, self.launched = size, 0
+        for launcher in agents:
+            models.require(launcher, store.project.root)
+        self.size, self.launched, self.bounds = size, 0, bounds or Bounds()
         self.is_paused = False
         """Whether as many reviews wait as there are agents to keep."""
-        self._store, self._agents, self._say = store, agents, say
+        self.why_idle = ""
+        """Why it launches nothing, unless that is just because its agents are busy."""
+        self.why_ended = ""
+        """The bound that has ended it, if one has."""
+        self._store, self._say, self._background = store, say, background
+        self._agents = {launcher.name: launcher for launcher in agents}
         self._since = clock.now()
+        self._limited = limited.LimitedAgents()
+        self._assigned: set[str] = set()
+        """The tasks that it gave to their assignees, and so never hands to another agent."""
         self._failures: dict[object, tuple[str, str]] = {}
         """The task and the cause of each failed launch."""
 
     def run(self, stop: threading.Event, snapshot: Callable[[], Snapshot] | None = None) -> None:
-        """Launches until `stop` is set. Raises after three failed launches.
+        """Launches until `stop` is set, or a bound is reached. Raises after three failed launches.
 
         `snapshot` returns a recent one, which spares reading the project while nothing is due.
         """
         with self._alone():
             judged = None
-            while not stop.is_set():
+            while not stop.is_set() and not self.why_ended:
                 recent = snapshot() if snapshot else None
-                is_due = recent is None or (recent is not judged and self._next(recent))
+                may_differ = recent is not judged or self._limited.has_met_any
+                is_due = recent is None or (may_differ and self._next(recent))
                 judged = recent
-                if is_due and (choice := self._next(take_snapshot(self._store.reader))):
-                    self._launch(*choice)
+                if is_due and (step := self._next(take_snapshot(self._store.reader))):
+                    step()
                     judged = None
                 else:
                     stop.wait(_PAUSE)
@@ -71,47 +103,163 @@ class Keeper:
         with lock.locked(self._store.project.local / "keep.lock", 2 * _PAUSE, busy):
             yield
 
-    def _next(self, snapshot: Snapshot) -> tuple[Task, Launcher] | None:
+    # Deciding
+
+    def _next(self, snapshot: Snapshot) -> Step | None:
+        """Returns what is to be done now. If that is nothing, says why."""
         self._collect_failures(snapshot.recent)
         self._require_few_failures()
-        was_paused, self.is_paused = self.is_paused, reviews_waiting(snapshot) >= self.size
-        if self.is_paused and not was_paused:
-            self._say(f"Paused, with {count(reviews_waiting(snapshot), 'review')} waiting")
-        elif was_paused and not self.is_paused:
-            self._say("Launching again")
-        busy = busy_agents(snapshot)
-        if self.is_paused or busy.total() >= self.size:
-            return None
-        launcher = min(self._agents, key=lambda launcher: busy[launcher.name])
-        failed = Counter(task_id for task_id, _ in self._failures.values())
-        tasks = _candidates(snapshot, launcher)
-        task = min(tasks, key=lambda task: failed[task.id], default=None)
-        return (task, launcher) if task else None
+        if self.bounds.has_spent_all(snapshot):
+            return partial(self._end_at_tokens, snapshot)
+        for task, session in self._limited.look(snapshot):
+            if step := self._step_at_limit(snapshot, task, session):
+                return step
+        if self.bounds.has_given_all and not self.bounds.under_way(snapshot):
+            return partial(self._end, count(len(self.bounds.given), "task"))
+        reviews = self.bounds.unbounded_reviews(snapshot)
+        self.is_paused = reviews >= self.size
+        if self.is_paused:
+            self._rest([f"Paused, with {count(reviews, 'review')} waiting"])
+        elif self.bounds.has_given_all:
+            given = count(len(self.bounds.given), "task")
+            self._rest([f"Gave out its {given}", workload.stuck(snapshot)])
+        elif workload.busy_agents(snapshot).total() >= self.size:
+            self._rest([workload.stuck(snapshot)])
+        else:
+            return self._next_launch(snapshot)
+        return None
 
-    def _launch(self, task: Task, launcher: Launcher) -> None:
-        ticket = None
+    def _next_launch(self, snapshot: Snapshot) -> Step | None:
+        """Chooses among the first few tasks, so that one that fails is not tried again at once."""
+        left: Counter[str] = Counter()
+        found: list[tuple[Task, Launcher]] = []
+        for task, why_not in workload.startable(snapshot):
+            if why_not is None and (launcher := self._agent_for(snapshot, task)):
+                found.append((task, launcher))
+            else:
+                left[why_not or "waiting on a limit"] += 1
+            if len(found) >= MOST_FAILURES:
+                break
+        if found:
+            failed = Counter(task_id for task_id, _ in self._failures.values())
+            return partial(self._give, snapshot, *min(found, key=lambda pair: failed[pair[0].id]))
+        causes = [f"{size} {words}" for words, size in (left + workload.waits(snapshot)).items()]
+        self._rest([f"Idle: {', '.join(causes) or 'no task is ready'}"])
+        return None
+
+    def _agent_for(self, snapshot: Snapshot, task: Task) -> Launcher | None:
+        if task.assignee is None or not (assigned := launchers.of_assignee(task)):
+            return self._least_busy(snapshot)
+        if self._limited.holds_back(assigned.name):
+            return None
+        return self._agents.get(assigned.name, assigned)
+
+    def _least_busy(self, snapshot: Snapshot) -> Launcher | None:
+        busy = workload.busy_agents(snapshot)
+        free = (each for each in self._agents.values() if not self._limited.holds_back(each.name))
+        return min(free, key=lambda launcher: busy[launcher.name], default=None)
+
+    def _step_at_limit(self, snapshot: Snapshot, task: Task, session: LiveSession) -> Step | None:
+        """Wakes an agent whose limit is over. Until then, another named one takes its task."""
+        if not self._limited.holds_back(task.assignee or ""):
+            return partial(self._wake, snapshot, task, session)
+        is_its_own = task.assignee in self._agents and task.id not in self._assigned
+        if is_its_own and (other := self._least_busy(snapshot)):
+            return partial(self._hand_over, snapshot, task, other)
+        return None
+
+    def _rest(self, causes: list[str]) -> None:
+        why = "; ".join(filter(None, [*causes, *self._limited.words()]))
+        if why != self.why_idle:
+            self.why_idle = why
+            self._say(why or "Its agents are busy")
+
+    # Acting
+
+    def _give(self, snapshot: Snapshot, task: Task, launcher: Launcher) -> None:
+        if self._launch(snapshot, task, launcher):
+            self.bounds.given.add(task.id)
+            if task.assignee and task.status == "open":
+                self._assigned.add(task.id)
+            self._say(f"Gave {task.label} to {launcher.name}")
+
+    def _hand_over(self, snapshot: Snapshot, task: Task, launcher: Launcher) -> None:
+        self._limited.count_try(task)
+        if self._launch(snapshot, task, launcher):
+            said = f"{task.assignee} met its usage limit, so {launcher.name} took over"
+            self._store.apply(lambda draft: draft.note(HANDED_OVER, said, task.id))
+            self._say(f"{said}: {task.label}")
+
+    def _wake(self, snapshot: Snapshot, task: Task, session: LiveSession) -> None:
+        self._limited.count_try(task)
+        self.bounds.follow(snapshot, task)
+        try:
+            limited.wake(self._store, task, session)
+        except OaError as error:
+            self._say(f"Could not wake {task.assignee}: {error.reason}")
+        else:
+            self._say(f"Woke {task.assignee} after its limit: {task.label}")
+
+    def _launch(self, snapshot: Snapshot, task: Task, launcher: Launcher) -> bool:
+        ticket, self.why_idle = None, ""
         try:
             # Again under the lock, as a change reaches the board a moment before the ledger.
             self._store.apply(lambda draft: self._collect_failures(draft.reader.recent_entries()))
             if len(self._failures) >= MOST_FAILURES:
-                return
+                return False
+            restarting.make_way_for(self._store, task, launcher)
+            self.bounds.follow(snapshot, task)
             ticket = prepare.for_agent(self._store, task.id, launcher)
-            start.in_window(self._store, ticket)
+            start.in_window(self._store, ticket, background=self._background)
         except OaError as error:
             if error.check == "consent":
                 raise
             if error.check not in _SOMEONE_WAS_FASTER:
                 self._failures[ticket.id if ticket else object()] = task.id, error.reason
                 self._say(f"Could not launch {task.label}: {error.reason}")
-        else:
-            self.launched += 1
-            self._say(f"Gave {task.label} to {launcher.name}")
+            return False
+        self.launched += 1
+        return True
+
+    def _end_at_tokens(self, snapshot: Snapshot) -> None:
+        """Interrupts the run's agents, or they would go on spending. Each can be told to go on."""
+        for task in self.bounds.under_way(snapshot):
+            session = snapshot.session_of(task)
+            if session and session.state in ("working", "waiting") and not session.is_at_its_prompt:
+                try:
+                    stopping.interrupt(self._store, session.session_id)
+                except OaError as error:
+                    if error.check != "no_turn":
+                        self._stop_instead(session)
+            elif session and session.status.limit:  # Some go on by themselves when that ends.
+                self._stop_instead(session)
+        self._end(f"{rounded(self.bounds.most_tokens or 0)} tokens")
+
+    def _stop_instead(self, session: LiveSession) -> None:
+        try:
+            stopping.stop(self._store, session.session_id)
+        except OaError as error:
+            self._say(f"{session.name} is still running. {error.reason}")
+
+    def _end(self, bound: str) -> None:
+        self.why_ended = said = f"Stopped keeping agents busy, at the bound of {bound}"
+        with suppress(OaError):  # It has ended, whatever the ledger says.
+            self._store.apply(lambda draft: draft.note(AT_ITS_BOUND, said))
+
+    # Failed launches
 
     def _collect_failures(self, entries: Sequence[LedgerEntry]) -> None:
-        """Adds the launches that failed after they began."""
+        """Adds the launches that failed after they began. Those use up no task of the bound."""
         for entry in entries:
-            if entry.event == claim.FAILED and entry.ts >= self._since and entry.error:
-                self._failures[entry.error.get("launch")] = entry.task or "", entry.desc
+            error = entry.error or {}
+            is_ours = entry.event == claim.FAILED and entry.ts >= self._since
+            if (
+                is_ours
+                and error.get("check") == "launch"
+                and error.get("launch") not in self._failures
+            ):
+                self._failures[error.get("launch")] = entry.task or "", entry.desc
+                self.bounds.given.discard(entry.task or "")
 
     def _require_few_failures(self) -> None:
         if len(self._failures) >= MOST_FAILURES:
@@ -122,54 +270,3 @@ class Keeper:
                 "Put that right, then switch it on again.",
                 check="launch",
             )
-
-
-def reviews_waiting(snapshot: Snapshot) -> int:
-    workers = [p for p in snapshot.inbox.values() if p.capability == "execute"]
-    unread = (task for task in snapshot.board.in_review if not task.is_pushed)
-    here = [task for task in unread if not held_elsewhere(snapshot, task)]
-    return len(here) + len(workers)
-
-
-def busy_agents(snapshot: Snapshot) -> Counter[str]:
-    """Counts by name the agents that hold a task or are in a turn, whoever started them.
-
-    A slow agent keeps its place, and so does one that died with a dispatched task, until a person
-    has dealt with it.
-    """
-    busy: Counter[str] = Counter()
-    for task in snapshot.board.in_progress:
-        if held_elsewhere(snapshot, task):
-            continue
-        if task.is_dispatched and not _was_interrupted(snapshot, task):
-            busy[task.assignee or ""] += 1
-    for session in snapshot.sessions.values():
-        held = snapshot.task_of(session)
-        if session.parent_id or session.state == "ended" or (held and held.is_dispatched):
-            continue
-        is_alive = session.summary.place.is_certain or session.process is not None
-        silence = clock.now().timestamp() - clock.seconds(session.updated_at)
-        if is_alive or silence < 60 * snapshot.config.stale_minutes:
-            if session.state in ("working", "waiting") or (held and held.status == "in_progress"):
-                busy[session.name] += 1
-    return busy
-
-
-def _was_interrupted(snapshot: Snapshot, task: Task) -> bool:
-    """Whether oa was killed between claiming a task and opening its window."""
-    session = snapshot.sessions.get(task.session or "")
-    if session is None or not session.is_silent_launch:
-        return False
-    return session.state == "ended" and session.pane is None
-
-
-def _candidates(snapshot: Snapshot, launcher: Launcher) -> list[Task]:
-    """Returns the first few tasks to launch. P0 is left to people."""
-    board, agent = snapshot.board, Actor(launcher.name)
-    found = [task for task in board.in_progress if _was_interrupted(snapshot, task)]
-    for task in board.unfinished:
-        if len(found) >= MOST_FAILURES:
-            break
-        if task.priority != 0 and ready.is_free_for(task, agent) and ready.can_start(board, task):
-            found.append(task)
-    return found

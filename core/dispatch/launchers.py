@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.agents import catalog
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base.authority import state_folder
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.files import atomic, disk
 from oa_tui.core.base.text import shorten
 from oa_tui.core.project import usersettings
+from oa_tui.core.tasks.task import Task
 
 _HOW_TO_ADD = 'add [agents.NAME] with command = ["prog", "{prompt}"] to'
 
@@ -21,6 +23,13 @@ class Launcher(NamedTuple):
     name: str
     template: tuple[str, ...] = ()
     """The user's own command. A built-in agent has none."""
+    model: str | None = None
+    """None leaves that to the agent's own settings."""
+
+    @property
+    def agent(self) -> Agent | None:
+        """The known agent that it starts, if it does start one."""
+        return catalog.find(os.path.basename(self.program))
 
     @property
     def program(self) -> str:
@@ -39,7 +48,7 @@ class Launcher(NamedTuple):
         """Returns the words that start it. No shell ever reads them."""
         if not self.template:
             words = catalog.load(self.name).command(prompt, board)
-            return [self.path() or self.program, *words[1:]]
+            return self.with_arguments(words[1:])
         # An id from a file may start with a dash, and must not pass for an option.
         if "{task}" in self.template and task_id.startswith("-"):
             raise invalid(f"The id {task_id} would be read as an option.", "Use --task={task}.")
@@ -48,7 +57,13 @@ class Launcher(NamedTuple):
             re.sub(r"\{(prompt|task|session)\}", lambda match: values[match[1]], word)
             for word in self.template[1:]
         ]
-        return [self.path() or self.program, *arguments]
+        return self.with_arguments(arguments)
+
+    def with_arguments(self, arguments: list[str]) -> list[str]:
+        """Returns its program and its model, followed by these."""
+        agent = self.agent
+        model = agent.model_options(self.model) if agent and self.model else []
+        return [self.path() or self.program, *model, *arguments]
 
 
 def known() -> dict[str, Launcher]:
@@ -75,6 +90,17 @@ def find(name: str | None) -> Launcher:
     if (launcher := known().get(name)) is None:
         raise _unknown(name)
     return require_installed(launcher)
+
+
+def of_assignee(task: Task) -> Launcher | None:
+    """Returns the agent that a task is assigned to, unless that is a person or no one."""
+    return known().get(task.assignee) if task.assignee else None
+
+
+def for_task(task: Task, name: str | None) -> Launcher:
+    """Returns the agent of this name. With none, the task's assignee if that is an agent."""
+    assigned = of_assignee(task) if name is None else None
+    return require_installed(assigned) if assigned else find(name)
 
 
 def require_installed(launcher: Launcher) -> Launcher:

@@ -14,7 +14,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.dispatch import claim, failure, launchers, prompts
+from oa_tui.core.dispatch import claim, failure, launchers, models, prompts, stopping
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
@@ -53,6 +53,7 @@ def for_agent(
     `base` is the branch to start from and land on, in place of the default one.
     """
     launchers.require_installed(launcher)
+    models.require(launcher, store.project.root)
     project, config = store.project, trust.before_work(store, "hand-out")
     worktree = TaskWorktree(project, task_id, config.default_branch)
     with worktree.locked():
@@ -68,15 +69,20 @@ def for_agent(
         task = store.board().task(task_id)
         gone = _former_holder(snapshot, task)
         inherited = _checkout_off_the_branch(task, gone, worktree)
-        branch = None if inherited else (worktree.branch, _start_of(worktree, start))
+        is_new = not inherited and worktree.home.tip(worktree.branch) is None
+        began_at = start if is_new else _start_of(worktree, start)
+        branch = None if inherited else (worktree.branch, began_at)
         ticket = Ticket(_new_id(), str(project.root), task.id, task.title, launcher.name)
         store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         if here is None and inherited is None:
             _check_own_worktree(store, snapshot, worktree, task_id)
         if base is None:
             worktree.require_blockers_code(store.board())
-        before = store.apply(claim.for_new_agent, task, launcher.name, ticket.id, branch)
-        is_new = branch is not None and worktree.home.tip(worktree.branch) is None
+        if gone:
+            stopping.end_in_server(store, gone)
+        before = store.apply(
+            claim.for_new_agent, task, launcher.name, ticket.id, branch, launcher.model
+        )
         preparation = _Preparation(
             store, worktree, ticket._replace(before=before, made_branch=is_new)
         )
@@ -99,6 +105,7 @@ def for_agent(
     elif gone:
         launches.stop_expecting(project, gone.session_id)
     launchers.remember(launcher)
+    models.remember(launcher)
     return preparation.ticket
 
 
@@ -114,7 +121,8 @@ class _Preparation:
         worktree = self._worktree
         self._is_making_worktree = worktree.find() is None
         top = worktree.open()
-        _ready(self._store, worktree, launcher, top)
+        is_blank = self._is_making_worktree and self.ticket.made_branch
+        _ready(self._store, worktree, launcher, top, has_work=not is_blank)
         if self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
         return top
@@ -142,11 +150,12 @@ class _Preparation:
                 f"{launcher.name} is not set up here, so its TODO list and requests will not "
                 f"show. Run `oa setup {launcher.name}`."
             )
+        was_begun = task.is_dispatched and not self.ticket.made_branch
         prompt = prompts.for_task(
             store,
             task,
             stand_in=None if is_greeted else stand_in,
-            is_behind=task.is_dispatched and self._worktree.is_behind(),
+            is_behind=was_begun and self._worktree.is_behind(),
         )
         command = launcher.command(prompt, store.project.folder, task.id, stand_in)
         self.ticket = self.ticket._replace(folder=str(folder), command=tuple(command))
@@ -160,28 +169,55 @@ class _Preparation:
         failure.take_back(self._store, self.ticket, self._worktree)
 
 
-def for_resuming(store: Store, task_id: str) -> Ticket:
-    """Prepares to open a dead agent's own session again, in the folder where it was."""
+def for_resuming(store: Store, task_id: str, model: str | None = None) -> Ticket:
+    """Prepares to open a dead agent's own session again, in the folder where it was.
+
+    With no `model`, it gets the one that was chosen for it before.
+    """
     snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
-    gone = _former_holder(snapshot, task)
-    if gone is None or not can_resume(gone):
-        reason = f"{task.label} has no agent's session that could be resumed."
-        raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
+    gone = require_conversation(task, _former_holder(snapshot, task))
     name, folder = gone.source or "", Path(gone.summary.place.cwd)
+    launcher = launchers.require_installed(Launcher(name, model=model or task.model))
+    models.require(launcher, store.project.root)
     if task.is_dispatched and not os.path.lexists(folder):
         _make_worktree_again(store, task, Launcher(name))
-    if not _is_its_place(store, task, folder):
-        reason = f"{folder}, where {name} worked, is gone or is not where this task's work is."
-        raise invalid(reason, "Give the task to a new agent instead.", check="resume")
-    launcher = launchers.require_installed(Launcher(name))
+    require_its_place(store, task, gone)
+    stopping.end_in_server(store, gone)
+    if model:
+        store.apply(claim.set_model, task.id, model)
+        models.remember(launcher)
     prompt = prompts.to_carry_on(store, task)
     words = catalog.load(name).command(prompt, store.project.folder, gone.session_id)
     ticket = Ticket(_new_id(), str(store.project.root), task.id, task.title, name, str(folder))
-    return ticket._replace(
-        command=(launcher.path() or name, *words[1:]),
-        variables=catalog.load(name).variables_to_resume(prompt, gone.session_id),
-        is_resumed=True,
-    )
+    variables = catalog.load(name).variables_to_resume(prompt, gone.session_id)
+    if launcher.model:  # For a plugin that sends the prompt itself.
+        variables |= {"OA_MODEL": launcher.model}
+    command = tuple(launcher.with_arguments(words[1:]))
+    return ticket._replace(command=command, variables=variables, is_resumed=True)
+
+
+def require_conversation(task: Task, session: LiveSession | None) -> LiveSession:
+    """Refuses to resume what is not there. An agent might then begin a blank session instead."""
+    if session is None or not can_resume(session):
+        reason = f"{task.label} has no agent's session that could be resumed."
+    elif _has_lost_its_transcript(session):
+        reason = f"{session.name} no longer has its conversation about {task.label}."
+    else:
+        return session
+    raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
+
+
+def require_its_place(store: Store, task: Task, session: LiveSession) -> None:
+    if not _is_its_place(store, task, folder := Path(session.summary.place.cwd)):
+        name = session.source
+        reason = f"{folder}, where {name} worked, is gone or is not where this task's work is."
+        raise invalid(reason, "Give the task to a new agent instead.", check="resume")
+
+
+def _has_lost_its_transcript(session: LiveSession) -> bool:
+    if not (transcript := session.summary.place.transcript) or os.path.exists(transcript):
+        return False
+    return not catalog.load(session.source or "").other_transcripts(transcript)
 
 
 def _make_worktree_again(store: Store, task: Task, launcher: Launcher) -> None:
@@ -192,10 +228,12 @@ def _make_worktree_again(store: Store, task: Task, launcher: Launcher) -> None:
             _ready(store, worktree, launcher, worktree.open())
 
 
-def _ready(store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path) -> None:
+def _ready(
+    store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path, *, has_work: bool = True
+) -> None:
     """Lends our own worktree what the agent needs, and sets it up if that is yet to be done."""
     if top == worktree.own.resolve():
-        worktree.lend_hooks(_reporting_agents(store, launcher))
+        worktree.lend_hooks(_reporting_agents(store, launcher), has_work=has_work)
         files = catalog.ask_each(lambda agent: agent.local_files)
         names = list(files) if launcher.template else [launcher.name]
         settings = [file for name in names for file in files.get(name, ())]

@@ -1,6 +1,8 @@
 """Starts a prepared agent: in a new tmux window, in this terminal, or by the person's own hand."""
 
 import sys
+from pathlib import Path
+from typing import NamedTuple
 
 from oa_tui.core.agents.variables import without_identity
 from oa_tui.core.base import processes
@@ -25,7 +27,18 @@ def in_window(store: Store, ticket: Ticket, *, background: bool = False) -> str 
 
     Outside tmux, or with `background`, that window is on oa's own server.
     """
-    project, path = store.project, None
+    return watch(store, ticket, open_window(store, ticket, background=background))
+
+
+class Opened(NamedTuple):
+    window: processes.Process | None
+    path: Path
+    """The ticket's file, until the window has taken it."""
+
+
+def open_window(store: Store, ticket: Ticket, *, background: bool = False) -> Opened:
+    """Does the quick part of `in_window`. The caller must then `watch` the window."""
+    path = None
     try:
         path = tickets.hand_over(ticket, without_identity())
         command = [sys.executable, "-P", "-m", supervisor.__name__, str(path)]
@@ -35,6 +48,12 @@ def in_window(store: Store, ticket: Ticket, *, background: bool = False) -> str 
             path.unlink(missing_ok=True)
         take_back(store, ticket)
         raise
+    return Opened(window, path)
+
+
+def watch(store: Store, ticket: Ticket, opened: Opened) -> str | None:
+    """Sees an agent through its first moments. Returns its pane, or raises if it has failed."""
+    project, (window, path) = store.project, opened
 
     def has_closed() -> bool:
         return window is None or not processes.is_alive(window.token)

@@ -35,6 +35,7 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
         agent = subprocess.Popen(ticket.command, cwd=ticket.folder, env=environment)
     except OSError as failure:
         return _after_exit(ticket, f"could not be run ({failure.strerror})")
+    former = tickets.last_running(project, ticket.task_id)
     with _keys_left_to_the_agent(), _in_its_folder(ticket):
         process = processes.find(agent.pid)
         token = process.token if process else processes.own_token()
@@ -44,6 +45,9 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
             running = Running(ticket.id, pane, processes.own_token(), token)
             tickets.note_running(project, ticket.task_id, running)
         status = _wait_for(agent)
+    last = tickets.last_running(project, ticket.task_id)
+    if last and last != former and (last.is_stopped or last.launch != ticket.id):
+        return None  # oa has stopped it, and may have started the next already.
     if ticket.is_resumed and (status == 0 or time.monotonic() - began > _RESUMING_SECONDS):
         return None
     return _after_exit(ticket, how_it_ended(status), pane)

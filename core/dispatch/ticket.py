@@ -57,6 +57,8 @@ class Running(NamedTuple):
     """None unless oa opened the pane, and so may close it."""
     supervisor: str
     agent: str
+    is_stopped: bool = False
+    """Whether oa has been told to end the agent."""
 
 
 def hand_over(ticket: Ticket, variables: dict[str, str]) -> Path:

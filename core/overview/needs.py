@@ -75,6 +75,7 @@ def needs(snapshot: Snapshot, now: datetime, stale_minutes: float | None = None)
         *_of_auto_approval(snapshot),
         *_of_failed_workers(snapshot),
         *_of_failed_launches(snapshot),
+        *_of_tasks_handed_back(snapshot),
     ]
     # These only follow from a holder's having stopped, which a need above may say already.
     stopped = [*_of_blocked_tasks(snapshot), *_of_claims(snapshot, now, stale_minutes)]
@@ -140,6 +141,8 @@ def trouble(session: LiveSession) -> Trouble | None:
         return Trouble("waiting", "is waiting for you")
     if session.state == "stalled":
         return Trouble("stalled", "has stalled")
+    if error and (limit := session.status.limit) and limit.until:
+        return Trouble("failed", limit.words(clock.now().timestamp()))
     if error and session.state != "ended":
         return Trouble("failed", f"stopped on an error: {shorten(one_line(error), 200)}")
     return None
@@ -225,6 +228,16 @@ def _of_failed_launches(snapshot: Snapshot) -> Iterator[Need]:
             if entry.event == "dispatch.failed" and not task.closed:
                 text = f"{shorten(flat(entry.desc), 300)} · {task.title}"
                 yield Need("launch_failed", task.id, text, task=task.id, since=entry.ts.timestamp())
+
+
+def _of_tasks_handed_back(snapshot: Snapshot) -> Iterator[Need]:
+    for task in snapshot.board.handed_back:
+        text = f"{task.handed_back_by} handed it back unfinished"
+        if task.comments:
+            text += f": {shorten(flat(task.comments[-1].text), 200)}"
+        since, holds_up = max(status_since(task), 0), _holds_up(snapshot, task)
+        text = f"{text} · {task.title}"
+        yield Need("handed_back", task.id, text, task=task.id, since=since, holds_up=holds_up)
 
 
 def _holds_up(snapshot: Snapshot, task: Task | None) -> int:

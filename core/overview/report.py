@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
-from oa_tui.core.overview import sentback, stale
+from oa_tui.core.overview import agentwork, sentback, stale
+from oa_tui.core.overview.agentwork import AgentWork
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.plans import provenance
 from oa_tui.core.tasks import fieldtimes
@@ -55,6 +56,12 @@ class Report:
     project: str
     since: datetime
     sections: dict[SectionName, list[Entry]]
+    work: AgentWork
+    board: Board
+
+    def title_of(self, task_id: str | None) -> str:
+        task = self.board.tasks.get(task_id or "")
+        return task.title if task else task_id or "No task"
 
     @property
     def to_read(self) -> dict[SectionName, list[Entry]]:
@@ -66,10 +73,12 @@ class Report:
         lists: Json = {
             name: [e.to_json() for e in entries] for name, entries in self.sections.items()
         }
+        lists |= self.work.to_json()
         return {"project": self.project, "since": clock.iso(self.since), **lists}
 
 
-def gather(snapshot: Snapshot, since: datetime) -> Report:
+def gather(snapshot: Snapshot, since: datetime, work: AgentWork | None = None) -> Report:
+    """Returns the report. Give `work` if it has been read already, as that can be slow."""
     board = snapshot.board
     review = list(_in_review(snapshot))
     submitted = {entry.task.id for entry in review}
@@ -82,7 +91,7 @@ def gather(snapshot: Snapshot, since: datetime) -> Report:
         "review": review,
         "next": [Entry(task, task.assignee) for task in islice(startable, _NEXT_UP)],
     }
-    return Report(snapshot.name, since, sections)
+    return Report(snapshot.name, since, sections, work or agentwork.since(snapshot, since), board)
 
 
 def _done(board: Board, since: datetime) -> Iterator[Entry]:

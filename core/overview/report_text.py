@@ -1,10 +1,12 @@
 """Writes a report as Markdown, short enough to read out."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from oa_tui.core.base.text import one_line, shorten, without_markdown
+from oa_tui.core.base.text import count, one_line, shorten, without_markdown
 from oa_tui.core.overview.report import TITLES, Entry, Report, SectionName
 
+ALLOWED = "Allowed by rules"
 _LONGEST_TEXT = 300
 _MOST_BLOCKED, _MOST_ENTRIES, _MOST_STEPS = 10, 50, 12
 
@@ -29,6 +31,33 @@ def _kept(name: SectionName, entries: list[Entry]) -> list[Entry]:
     if name in ("done", "comments"):
         return entries[-_MOST_ENTRIES:]
     return entries[: _MOST_BLOCKED if name == "blocked" else _MOST_ENTRIES]
+
+
+class Fact(NamedTuple):
+    """One line about the agents' work."""
+
+    subject: str
+    text: str
+    task: str | None = None
+
+
+def of_agents(report: Report) -> Iterator[tuple[str, list[Fact], int]]:
+    """Like `shown`, for the sections about the agents' work."""
+    work, title = report.work, report.title_of
+    incidents = [
+        Fact(title(each.task), f"{each.at.astimezone():%H:%M} {brief(each.text)}", each.task)
+        for each in reversed(work.incidents)
+    ]
+    allowed = [Fact(title(key), count(size, "request"), key) for key, size in work.allowed.items()]
+    sections = {
+        f"Along the way ({len(incidents):,})": incidents,
+        f"{ALLOWED} ({sum(work.allowed.values()):,})": allowed,
+        f"Tokens by agent ({work.total})": [Fact(k, str(n)) for k, n in work.by_agent.items()],
+        "Tokens by task": [Fact(title(key), str(n), key) for key, n in work.by_task.items()],
+    }
+    for name, facts in sections.items():
+        if facts:
+            yield name, facts[:_MOST_ENTRIES], max(0, len(facts) - _MOST_ENTRIES)
 
 
 def brief(text: str) -> str:
@@ -61,6 +90,11 @@ def markdown(report: Report) -> str:
                 box = "x" if status == "completed" else " "
                 now = " (in progress)" if status == "in_progress" else ""
                 lines.append(f"  - [{box}] {_literal(content)}{now}")
+        if more:
+            lines.append(f"- and {more:,} more")
+    for title, facts_listed, more in of_agents(report):
+        lines += ["", f"## {title}", ""]
+        lines += [f"- **{_literal(f.subject)}**: {_literal(f.text)}" for f in facts_listed]
         if more:
             lines.append(f"- and {more:,} more")
     if len(lines) == 1:

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.records import Usage
 from oa_tui.core.base import checkouts, clock, processes
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import disk
 from oa_tui.core.base.files.disk import Cached
@@ -27,6 +29,7 @@ SIGN_LIFE = 1.0
 """Processes and transcripts are looked at no more than once in so many seconds."""
 _TITLE_LIFE, _IDLE_TITLE_LIFE = 2.0, 3.5
 """Panes' titles are read this often: while an agent is in a turn, and while none is."""
+_SCREEN_LIFE = 8.0
 _CHECKOUT_LIFE = 120.0
 _MOST_CHECKOUTS = 1000
 
@@ -95,6 +98,7 @@ class SessionWatch:
         self._logs: dict[str, Cached[activity.Log]] = {}
         self._looks: dict[str, _Look] = {}
         self._endings: dict[str, tuple[disk.Signature, Ending | None]] = {}
+        self._limits: dict[str, tuple[float, Ending | None]] = {}
         self._checkouts: dict[str, _Checkout] = {}
         self._titles: dict[str, str] = {}
         self._panes: list[str] = []
@@ -105,7 +109,7 @@ class SessionWatch:
     def join(self, sessions: Iterable[Session], proposing: set[str | None]) -> list[LiveSession]:
         """Returns each session with its status. `proposing` names those with a pending proposal."""
         stored = {session.session_id: session for session in sessions}
-        for cache in (self._logs, self._looks, self._endings, self._made):
+        for cache in (self._logs, self._looks, self._endings, self._limits, self._made):
             for key in cache.keys() - stored.keys():
                 del cache[key]
         logged = set(disk.listing(self._project.sessions, activity.SUFFIX))
@@ -201,7 +205,8 @@ class SessionWatch:
         title = self._titles.get(place.pane) if is_alive else None
         return Signs(
             is_alive,
-            self._ending(agent, session, place.transcript),
+            self._limit_on_screen(agent, session, summary)
+            or self._ending(agent, session, place.transcript),
             tuple(r for r in summary.requests if _is_settled(agent, summary, r)),
             catalog.ask(agent, lambda a: a.read_title(title, session)) if title else None,
         )
@@ -213,6 +218,21 @@ class SessionWatch:
             last = signature, ending
             self._endings[session.session_id] = last
         return last[1]
+
+    def _limit_on_screen(self, agent: Agent, session: Session, summary: Summary) -> Ending | None:
+        """Looks now and then at the screen of an agent whose model has been slow to reply."""
+        if not agent.tells_limits_only_on_screen or summary.turn != "working" or summary.running:
+            return None
+        now, pane = time.time(), HOST.pane_at(summary.place.pane)
+        looked_at, limit = self._limits.get(session.session_id, (0.0, None))
+        if looked_at < summary.at:
+            looked_at, limit = summary.at, None
+        if pane and now - looked_at > _SCREEN_LIFE:
+            with suppress(OaError):
+                picture = pane.look()
+                limit = catalog.ask(agent, lambda a: a.limit_on_screen(picture, summary.at))
+            self._limits[session.session_id] = now, limit
+        return limit
 
     def _read_titles(self, sessions: list[tuple[Session, Summary]]) -> None:
         """Asks each tmux server once for all of its panes."""

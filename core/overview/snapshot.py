@@ -69,6 +69,19 @@ class Snapshot:
         held = self.board.held
         return {task.session: task for task in reversed(held) if task.session}
 
+    @cached_property
+    def orphans(self) -> list[Task]:
+        """The tasks in progress whose agent has ended, though no one had oa stop it."""
+        found = []
+        for task in self.board.in_progress:
+            session = self.sessions.get(task.session or "")
+            if session is None or session.state != "ended":
+                continue
+            is_an_agent = session.has_hooks or session.launched_at is not None
+            if is_an_agent and not session.was_stopped and not session.status.cleared:
+                found.append(task)
+        return found
+
     def session_of(self, task: Task) -> LiveSession | None:
         return self.sessions.get(task.session or "") or self.by_task.get(task.id)
 

@@ -1,16 +1,23 @@
-"""Answers a one-off question about a task's tokens."""
+"""Answers questions about tasks' tokens. Each may read a whole transcript."""
 
 from oa_tui.core.agents import tokens
 from oa_tui.core.agents.tokens import TaskTokens
+from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions import activity
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.tasks.task import Task
 
 
 def of_task(reader: Reader, task: Task) -> TaskTokens | None:
-    """Returns what a task's holders have spent on it. This may read a whole transcript."""
+    """Returns what a task's holders have spent on it."""
     holder = reader.holder_of(task)
     if holder is None:
         return tokens.kept_on(task)
     summary = activity.read(activity.path_of(reader.project, holder.session_id)).summary
     return tokens.Counter(reader.project).of_task(task, holder, summary)
+
+
+def in_snapshot(snapshot: Snapshot, task: Task, counter: tokens.Counter) -> TaskTokens | None:
+    """Like `of_task`. A counter that is used again reads only what is new."""
+    holder = snapshot.sessions.get(task.session or "") if task.status == "in_progress" else None
+    return counter.of_task(task, holder, holder.summary) if holder else tokens.kept_on(task)

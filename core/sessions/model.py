@@ -88,6 +88,8 @@ class Session(Model):
     read_only: bool = False
     todo_tool_off: bool = False
     dismissed_at: Time | None = None
+    stopped_at: Time | None = None
+    """When a person last had oa end it."""
     heir: str | None = None
     """The session that took its place after `/clear`."""
     task_title: str | None = None
@@ -199,6 +201,13 @@ class LiveSession(Session):
         if self.state == "waiting":
             return all(request.call == END_OF_TURN for request in self.summary.requests)
         return self.state in ("idle", "stalled")
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether it has ended because a person wanted that."""
+        if self.stopped_at is None or self.state != "ended":
+            return False
+        return self.stopped_at.timestamp() >= self.summary.pushed_at
 
     @property
     def needs_a_person(self) -> bool:

@@ -71,6 +71,8 @@ class Observation(NamedTuple):
     """What an edit that it asks about would change, as the hunks of a unified diff."""
     has_teammates: bool = False
     """Whether it also has subagents that it lists all their lives, at work or not."""
+    resets_at: float = 0.0
+    """At a failure, when the usage limit that caused it ends."""
     model: str = ""
     tokens: tuple[int, ...] = ()
     """Input and output since the last report, then the context's size and limit."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import disk, fence
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, items, todofile
+from oa_tui.core.sessions import activity, items, ownprocesses, todofile
 
 DAYS = 14
 _MOST_AT_ONCE = 20
@@ -43,6 +43,8 @@ def remove(project: Project, path: Path) -> None:
     with suppress(OaError):
         if record := todofile.read(path):
             log = activity.path_of(project, str(record["sessionId"]))
+            place = activity.read(log).summary.place
+            ownprocesses.forget(project.root, str(record["sessionId"]), place)
     with io_errors("remove", path):
         for each in (path, log, activity.lock_path(log)):
             fence.remove(each)

@@ -13,7 +13,16 @@ from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import atomic, jsontext
 from oa_tui.core.base.text import headline, quoted
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, checklist, guard, mail, mirror, status, todofile
+from oa_tui.core.sessions import (
+    activity,
+    checklist,
+    guard,
+    mail,
+    mirror,
+    ownprocesses,
+    status,
+    todofile,
+)
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Signal
 from oa_tui.core.sessions.reply import Reply, cut_at_a_line, in_parts
@@ -81,6 +90,7 @@ def _record(project: Project, signal: Signal) -> Feedback:
         inherited = handover.take_over(project, signal)
     with activity.locked(project, signal.session) as has_lock:
         log = activity.read(log_path)
+        ownprocesses.note(project.root, signal, log.summary.place)
         if _is_a_late_start(log.summary, signal):
             if inherited and has_lock and (record := todofile.read(path)):
                 todofile.write(path, todofile.updated(record, inherited))

@@ -5,8 +5,10 @@ Hooks miss Esc, approvals and deaths, so their summary is corrected by the other
 
 from typing import Literal, NamedTuple
 
+from oa_tui.core.sessions import usagelimits
 from oa_tui.core.sessions.observation import END_OF_TURN, Observation, RequestKind, Tools
 from oa_tui.core.sessions.summary import Summary
+from oa_tui.core.sessions.usagelimits import UsageLimit
 
 State = Literal["working", "idle", "waiting", "stalled", "ended"]
 TitleSign = Literal["asking", "working", "ready", "another session"]
@@ -21,6 +23,8 @@ class Ending(NamedTuple):
 
     at: float
     error: str = ""
+    resets_at: float = 0.0
+    """When the usage limit that caused the error ends."""
 
 
 class Signs(NamedTuple):
@@ -71,6 +75,8 @@ class Status(NamedTuple):
     error: str | None = None
     cleared: bool = False
     """Whether the person has cleared it, so that another session is about to take its place."""
+    limit: UsageLimit | None = None
+    """The usage limit that has stopped it. That holds even once its need is dismissed."""
 
 
 def derive(summary: Summary, signs: Signs, now: float) -> Status:
@@ -78,6 +84,7 @@ def derive(summary: Summary, signs: Signs, now: float) -> Status:
     state: State = summary.turn
     since, error, subagents = summary.since, summary.error, summary.subagents
     requests = [r for r in summary.requests if r not in signs.settled]
+    resets_at = summary.resets_at
     title_is_current = now - summary.at > TITLE_LAG
 
     ending = signs.ending
@@ -87,10 +94,11 @@ def derive(summary: Summary, signs: Signs, now: float) -> Status:
         state, subagents = "idle", ()
         requests = [request for request in requests if request.call == END_OF_TURN]
         if ending.error:
-            since, error = ending.at, ending.error
+            since, error, resets_at = ending.at, ending.error, ending.resets_at
     if signs.screen == "working" and title_is_current:
         requests = [request for request in requests if request.asks != "permission"]
 
+    limit = usagelimits.of_error(error, since, resets_at) if state == "idle" else None
     if since <= signs.dismissed_at:
         error = ""
         if state == "stalled":
@@ -109,7 +117,7 @@ def derive(summary: Summary, signs: Signs, now: float) -> Status:
         return Status("working", since)
     if state == "idle" and signs.awaits_approval:
         return Status("waiting", since)
-    return Status(state, since, error=error or None)
+    return Status(state, since, error=error or None, limit=limit)
 
 
 def without_hooks(stored: State | None, since: float, signs: Signs) -> Status:

@@ -34,6 +34,8 @@ class Summary(NamedTuple):
     subagents: tuple[str, ...] = ()
     message: str = ""
     error: str = ""
+    resets_at: float = 0.0
+    """When the usage limit that caused the error ends."""
     cleared: bool = False
     """Whether it ended because the person cleared it."""
     model: str = ""
@@ -104,7 +106,10 @@ def after(summary: Summary, seen: Observation) -> Summary:
     if seen.kind in ("start", "interrupt", "end"):
         summary = summary._replace(subagents=(), requests=(), cleared=seen.text == "clear")
     elif seen.kind == "failure":
-        summary = summary._replace(error=seen.text or "The turn ended in an error.")
+        error = seen.text or "The turn ended in an error."
+        summary = summary._replace(error=error, resets_at=seen.resets_at)
+    elif seen.kind == "stop" and summary.resets_at:  # It has waited for the limit to end.
+        summary = summary._replace(error="", resets_at=0.0, since=seen.at)
     elif seen.kind == "tool_end":
         summary = summary._replace(running=_without_call(summary.running, seen))
     return summary

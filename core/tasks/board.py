@@ -188,6 +188,11 @@ class Board:
         return TaskList(self.derive(_BLOCKED_IN_A_SESSION), self.tasks)
 
     @property
+    def handed_back(self) -> TaskList:
+        """The open tasks that an agent has left unfinished, and that wait for a person's word."""
+        return TaskList(self.derive(_HANDED_BACK), self.tasks)
+
+    @property
     def put_off(self) -> TaskList:
         """The tasks that wait for a time, the soonest first."""
         return TaskList(self.derive(_PUT_OFF), self.tasks)
@@ -337,6 +342,7 @@ _IN_REVIEW = _sorted_ids(lambda task: task.in_review, order)
 _BLOCKED_IN_A_SESSION = _sorted_ids(
     lambda task: task.status == "blocked" and bool(task.session), order
 )
+_HANDED_BACK = _sorted_ids(lambda task: task.handed_back_by is not None, order)
 _PUT_OFF = _sorted_ids(
     lambda task: task.put_off_until is not None,
     lambda task: (clock.seconds(task.put_off_until), task.id),
@@ -353,7 +359,7 @@ _LINKS: Derived[dict[str, list[str]]] = Derived(
 
 DERIVED: tuple[Derived[Any], ...] = (
     *(_UNFINISHED, _IN_PROGRESS, _IN_REVIEW, _BLOCKED_IN_A_SESSION, _PUT_OFF, _CLOSED),
-    *(_NAMED_PARENTS, _LINKS),
+    *(_HANDED_BACK, _NAMED_PARENTS, _LINKS),
 )
 """All that a board derives by itself."""
 

@@ -34,7 +34,7 @@ def describe_task(before: Json | None, after: Json | None) -> str:
         elif status != "open":
             parts.append(_MOVES.get(status, f"set to {status}"))
         elif before.get("status") == "in_progress":
-            parts.append("released")
+            parts.append("handed back" if "handedBack" in after else "released")
         else:
             parts.append("reopened")
         keys = [key for key in keys if key in ("title", "priority", "labels", "deps")]
@@ -56,6 +56,8 @@ def _describe_field(key: str, old: Any, new: Any) -> str:
         return f"{key} {old} → {new}"
     if key == "assignee":
         return f"assigned to {new}" if new else "unassigned"
+    if key == "handedBack" and new is None:
+        return "let it be launched again"
     if key == "rank":
         return "moved within its priority"
     if key == "pullRequest" and isinstance(new, dict):

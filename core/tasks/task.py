@@ -204,6 +204,21 @@ class Task(Model):
         return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
 
     @property
+    def model(self) -> str | None:
+        """The model that was chosen for the agent that oa gave the task to."""
+        model = (self._of_type("dispatch", dict) or {}).get("model")
+        return model if isinstance(model, str) else None
+
+    @property
+    def handed_back_by(self) -> str | None:
+        """The agent that left the task unfinished, until a person lets it be launched again."""
+        if self.status != "open":
+            return None
+        if dispatch := self._of_type("dispatch", dict):  # It was made open by editing the file.
+            return str(dispatch.get("agent") or "An agent")
+        return self._of_type("handedBack", str)
+
+    @property
     def in_review(self) -> bool:
         """Whether the task's holder has finished, and the work waits for a person."""
         return self.status == "commit_pending" and isinstance(self.extra("review"), dict)

@@ -51,6 +51,7 @@ FURTHER: dict[str, dict[str, str]] = {
         "sessions": "live:sessions",
         "send": "sending:send",
         "allowed": "allowed:allowed",
+        "stop": "dispatching:stop",
         "todo": "todo:todo",
         "status": "live:status",
         "watch": "live:watch",

@@ -13,12 +13,12 @@ from tests.real_agents.screens import new_screen
 class Desk:
     """The dashboard in a narrow pane, beside one agent's screen."""
 
-    def __init__(self, screen, terminal, root):
+    def __init__(self, screen, terminal, root, program="oa"):
         """`root` is the folder that the agent works in."""
         self.screen, self.agent, self.root = screen, screen.agent, root
         self.pane = terminal.open(self.agent.scratch.root)
         terminal.tmux("resize-window", "-t", self.pane.id, "-x", 42, "-y", 50)
-        self.pane.type("oa --as pat")
+        self.pane.type(f"{program} --as pat")
         self.pane.press("Enter")
         self.pane.wait_for("Task a")
 

@@ -13,6 +13,7 @@ or Gemini's.
 
 import fcntl
 import json
+import re
 import signal
 import socket
 import struct
@@ -27,6 +28,7 @@ from pathlib import Path
 
 TITLE = "Checkout work"
 ERROR = "The scripted model refuses"
+LIMIT = "The usage limit has been reached"
 INPUT_TOKENS, OUTPUT_TOKENS = 1200, 34
 """What every reply claims to have used."""
 
@@ -89,6 +91,11 @@ def execute(variant, code):
 def error():
     """Refuse the request, with a status that no agent retries."""
     return {"error": 400}
+
+
+def usage_limit(seconds):
+    """Refuse the request, as a plan's limit does that ends in so many seconds."""
+    return {"limit": seconds}
 
 
 def interrupt():
@@ -232,6 +239,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif ":generateContent" in self.path:  # Gemini CLI streams its turns, and nothing else.
             self._send_json(200, _as_gemini(say(TITLE)))
         else:
+            if named := re.search(r"/models/([^:]+):", self.path):
+                request["model"] = named[1]
             step = self.server.take(request) if request.get("tools") else say(TITLE)
             if step.get("held"):
                 self.server.wait_for_release()
@@ -245,6 +254,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.agent.wait()
         elif "error" in step:
             self._send_json(step["error"], {"error": {"code": step["error"], "message": ERROR}})
+        elif "limit" in step:
+            self._send_limit(step["limit"], request)
         elif "contents" in request:
             self._send_events([f"data: {json.dumps(_as_gemini(step))}"])
         elif "messages" in request:
@@ -252,8 +263,26 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send_events(_as_response(step, key))
 
-    def _send_json(self, status, body):
+    def _send_limit(self, seconds, request):
+        end = int(time.time()) + seconds
+        cause = {"type": "usage_limit_reached", "message": LIMIT, "resets_at": end}
+        headers = {"retry-after": seconds}
+        if "contents" in request:
+            wait = {
+                "@type": "type.googleapis.com/google.rpc.RetryInfo",
+                "retryDelay": f"{seconds}s",
+            }
+            cause = {"code": 429, "message": LIMIT, "status": "RESOURCE_EXHAUSTED"}
+            cause["details"] = [wait]
+        elif "messages" not in request:
+            window = {"used-percent": 100, "window-minutes": 300, "reset-at": end}
+            headers = {f"x-codex-primary-{name}": value for name, value in window.items()}
+        self._send_json(429, {"error": cause}, headers)
+
+    def _send_json(self, status, body, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())

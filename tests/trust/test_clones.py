@@ -109,6 +109,7 @@ def author(tmp_path, outside):
         local / "reporters/s1": "project",
         local / "index/status": "",
         local / "keep.lock": "",
+        local / "resume.lock": "",
         local / "hook.log": "",
         local / "work/runs/bot.process": "1:1:1:1",
         local / "backups/tasks.jsonl": line(task("a")),

@@ -18,13 +18,17 @@ from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.processes import Process
 from oa_tui.core.project.paths import Project, locate
+from oa_tui.core.sessions import usagelimits
 from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observation, Signal, Tools
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part, Setting
+    from oa_tui.core.hosts.host import Picture
+    from oa_tui.core.sessions.model import LiveSession
 
 _INTERRUPTED = "[Request interrupted by user"
+_FOOTER_LINES = 20
 _SETTINGS = ".claude/settings.json"
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 _WRITABLE = ("sandbox", "filesystem", "allowWrite")
@@ -153,6 +157,10 @@ class Claude(Agent):
             folder = text(payload, "cwd")
             own = self.session_folder(payload) or folder
             seen = seen._replace(folders=payloads.other_folder(folder, own))
+        if seen.kind == "failure" and payload.get("error") == "rate_limit":
+            said = text(payload, "last_assistant_message") or text(payload, "error_details")
+            words = payloads.note(": ".join(filter(None, ["rate_limit", said])))
+            return seen._replace(text=words, resets_at=usagelimits.time_named_in(said, seen.at))
         observed = super().observe(seen, payload)
         if observed and observed.kind == "request" and observed.tool == plans.TOOL:
             return plans.as_question(observed, section(payload, "tool_input"))
@@ -267,10 +275,21 @@ class Claude(Agent):
         mode = ["acceptEdits"] if may_edit else read_only
         return ["claude", "--print", "--permission-mode", *mode]
 
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.sessions.routes.keys import escape_from_turn
+
+        escape_from_turn(session.summary.place, _shows_a_turn)
+
     def source(self) -> Source:
         from oa_tui.core.agents.claude.store import ClaudeStore
 
         return ClaudeStore(self, home())
+
+
+def _shows_a_turn(picture: "Picture") -> bool:
+    """Whether the end of its screen offers to interrupt, and has none of a dialog's choices."""
+    end = "\n".join([line for line in picture.lines if line.strip()][-_FOOTER_LINES:]).lower()
+    return "esc to interrupt" in end and not re.search(r"esc to cancel|❯ *\d+\. ", end)
 
 
 def _notice(seen: Observation, payload: Json) -> Observation | None:

@@ -14,6 +14,7 @@ from oa_tui.core.agents.records import Spent
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.processes import Process
 from oa_tui.core.hosts.current import HOST
+from oa_tui.core.sessions import usagelimits
 from oa_tui.core.sessions.observation import (
     Json,
     Kind,
@@ -26,6 +27,7 @@ from oa_tui.core.sessions.observation import (
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.codex.daemon import CodexDaemon
     from oa_tui.core.agents.wiring import Hooks, Part
     from oa_tui.core.sessions.model import LiveSession, Session
     from oa_tui.core.sessions.routes.route import Route
@@ -40,6 +42,7 @@ _TITLE = ["activity", "thread-title", "project", "thread-id"]
 """Codex's usual title, and the only sign of which pane shows which thread."""
 _TITLE_PURPOSE = "tui.terminal_title (to tell its panes apart)"
 _THREAD_IN_TITLE = r"(?:^|\| |\s)([0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,})(?:\.\.\.)?\s*$"
+_AT_LIMIT = "usage_limit_exceeded"
 _LONG_TURN = 32 << 20
 
 
@@ -106,6 +109,7 @@ class Codex(Agent):
     after_setup = f"Codex skips hooks until you trust them, which only you can do: {_TRUST}."
     hiding_files = ("AGENTS.override.md",)
     identity_variables = ("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX*")
+    server_words = ("app-server", "mcp-server")
     session_variable = "CODEX_THREAD_ID"
     folder_variables = ("CODEX_HOME",)
     worker_variables = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "CODEX_API_KEY", "CODEX_HOME")
@@ -182,14 +186,19 @@ class Codex(Agent):
 
     def route(self, session: "LiveSession") -> "Route | None":
         """Prefers the daemon to keys, for a session that runs under it."""
-        from oa_tui.core.agents.codex.daemon import CodexDaemon
+        return _daemon_of(session) or super().route(session)
 
-        place = session.summary.place
-        socket = home() / "app-server-control/app-server-control.sock"
-        is_under_daemon = place.runner not in place.processes and processes.is_alive(place.runner)
-        if is_under_daemon and socket.exists():
-            return CodexDaemon(socket, session.session_id)
-        return super().route(session)
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.agents.codex import screen
+
+        if daemon := _daemon_of(session):
+            daemon.interrupt()
+        else:
+            screen.interrupt(session.summary.place)
+
+    def end_in_server(self, session: "LiveSession") -> None:
+        if daemon := _daemon_of(session):
+            daemon.interrupt()
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b'"turn_aborted"', b'"task_complete"'):
@@ -198,7 +207,12 @@ class Codex(Agent):
                 return Ending(records.time_of(line))
             if event.get("type") == "task_complete":
                 if error := text(section(event, "error"), "message"):
-                    return Ending(records.time_of(line), records.cause(error))
+                    at, kind = (
+                        records.time_of(line),
+                        section(event, "error").get("codex_error_info"),
+                    )
+                    resets_at = _limit_ends_at(transcript, at) if kind == _AT_LIMIT else 0.0
+                    return Ending(at, records.cause(error), resets_at)
                 return None
         return None
 
@@ -316,6 +330,26 @@ def _exit_code(transcript: str, call: str) -> int | None:
         if item.get("id") == call and isinstance(status := item.get("exit_code"), int):
             return status
     return None
+
+
+def _daemon_of(session: "LiveSession") -> "CodexDaemon | None":
+    from oa_tui.core.agents.codex.daemon import CodexDaemon
+
+    place = session.summary.place
+    socket = home() / "app-server-control/app-server-control.sock"
+    is_under_daemon = place.runner not in place.processes and processes.is_alive(place.runner)
+    return CodexDaemon(socket, session.session_id) if is_under_daemon and socket.exists() else None
+
+
+def _limit_ends_at(transcript: str, now: float) -> float:
+    """Returns when the last of the allowances that are used up is renewed, or 0."""
+    for line in records.newest_first(transcript, b'"rate_limits"'):
+        limits = section(line, "payload", "rate_limits")
+        windows = (section(limits, name) for name in ("primary", "secondary"))
+        used_up = [each for each in windows if each.get("used_percent") == 100]
+        latest = max((records.total(each, "resets_at") for each in used_up), default=0)
+        return usagelimits.believable(latest, now)
+    return 0.0
 
 
 def _is_screen(process: Process) -> bool:

@@ -63,6 +63,15 @@ class CodexDaemon:
             words = [{"type": "text", "text": message}]
             client.call("turn/start", threadId=self._thread, input=words)
 
+    def interrupt(self) -> None:
+        """Ends the turn if one runs, and then the thread's commands, which would outlive it."""
+        with _connected(self._socket) as client:
+            turns = client.call("thread/turns/list", threadId=self._thread, limit=1)
+            for turn in payloads.objects(turns.get("data")):
+                if turn.get("status") == "inProgress":
+                    client.call("turn/interrupt", threadId=self._thread, turnId=turn["id"])
+            client.call("thread/backgroundTerminals/clean", threadId=self._thread)
+
 
 def _is_about(message: Json, request: Observation, thread: str) -> bool:
     """Whether a message of the daemon's is the very request that the person saw."""

@@ -2,8 +2,14 @@
 
 import re
 
+from oa_tui.core.base import processes
+from oa_tui.core.hosts.current import HOST
 from oa_tui.core.hosts.host import Picture
+from oa_tui.core.sessions.observation import Place
+from oa_tui.core.sessions.routes.keys import KeyPresses, escape_from_turn
 from oa_tui.core.sessions.routes.screens import ScreenReader, split_at_options
+
+_SETTLING = 3.0
 
 
 class CodexScreen(ScreenReader):
@@ -46,3 +52,19 @@ class CodexScreen(ScreenReader):
         if not re.match(r"\[ . \] Action Required", picture.title) or len(found) != 1:
             return []
         return lines[found[0] + 1 :]
+
+
+def interrupt(place: Place) -> None:
+    """Presses Escape. That leaves its commands running, so `/stop` follows."""
+    escape_from_turn(place, _shows_a_turn)
+    if (pane := HOST.pane_at(place.pane)) is None:
+        return
+    screen = CodexScreen()
+    processes.wait_until(lambda: screen.draft(pane.look()) is not None, _SETTLING)
+    if any("/stop to close" in line for line in pane.look().lines):
+        KeyPresses(place.pane, screen).wake("", "/stop")
+
+
+def _shows_a_turn(picture: Picture) -> bool:
+    """Whether its title has the spinner, which a dialog replaces."""
+    return re.match("[\u2800-\u28ff]", picture.title) is not None

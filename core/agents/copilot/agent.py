@@ -67,6 +67,7 @@ class Copilot(Agent):
         "COPILOT_LOADER_PID",
         "COPILOT_PROJECT_DIR",
     )
+    server_words = ("--acp", "--server", "--headless")
     session_variable = "COPILOT_AGENT_SESSION_ID"
     folder_variables = ("COPILOT_HOME",)
     worker_variables = (
@@ -141,6 +142,11 @@ class Copilot(Agent):
         from oa_tui.core.agents.copilot.screen import CopilotKeys
 
         return CopilotKeys(session.summary.place.pane) if super().route(session) else None
+
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.agents.copilot.screen import CopilotKeys
+
+        CopilotKeys(session.summary.place.pane).interrupt(session.summary.place)
 
     def last_ending(self, transcript: str) -> Ending | None:
         types = ("abort", "session.error", "session.usage_checkpoint")

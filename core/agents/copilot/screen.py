@@ -3,9 +3,10 @@
 import re
 import time
 
+from oa_tui.core.base import processes
 from oa_tui.core.hosts.host import Picture
-from oa_tui.core.sessions.observation import Observation
-from oa_tui.core.sessions.routes.keys import KeyPresses
+from oa_tui.core.sessions.observation import Observation, Place
+from oa_tui.core.sessions.routes.keys import KeyPresses, escape_from_turn
 from oa_tui.core.sessions.routes.route import Decision, no_longer_asked
 from oa_tui.core.sessions.routes.screens import ScreenReader, lines_before
 
@@ -125,6 +126,17 @@ class CopilotKeys(KeyPresses):
         with self._pane() as pane:
             pane.press("Enter")
 
+    def interrupt(self, place: Place) -> None:
+        """Before its first reply it puts the prompt back, where it would keep any message out."""
+        before = self._look()
+        escape_from_turn(place, lambda picture: "esc esc" in _footer(picture))
+        escape_from_turn(place, lambda picture: "esc again" in _footer(picture))
+        was_empty = _between_rules(before)[0] == ["❯"]
+        if was_empty and "edit prompt" in _footer(before):
+            if processes.wait_until(lambda: self._reader.draft(self._look()), _REDRAWING):
+                with self._pane() as pane:
+                    pane.press("C-c")  # With text at the prompt, this only clears that.
+
     def _cursor(self, request: Observation, other_than: int | None) -> int:
         """Waits until the question is on show with its cursor on a new row, and returns that."""
         give_up = time.monotonic() + _REDRAWING
@@ -135,6 +147,14 @@ class CopilotKeys(KeyPresses):
                 return row
             time.sleep(0.05)
         raise no_longer_asked()
+
+
+def _footer(picture: Picture) -> str:
+    """Returns the words under its prompt, or none if a dialog has taken the prompt's place."""
+    typed, below = _between_rules(picture)
+    if not typed or not typed[0].startswith("❯") or _dialog(picture):
+        return ""
+    return " ".join(" ".join(below).split())
 
 
 def _drawn(picture: Picture) -> list[str]:

@@ -10,12 +10,15 @@ from oa_tui.core.agents.agent import PROSE, Agent
 from oa_tui.core.agents.payloads import list_in, section, text
 from oa_tui.core.agents.records import Spent
 from oa_tui.core.base.filenames import real_path
+from oa_tui.core.sessions import usagelimits
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal, Tools
 from oa_tui.core.sessions.status import Ending, TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import Hooks, Part
-    from oa_tui.core.sessions.model import Session
+    from oa_tui.core.hosts.host import Picture
+    from oa_tui.core.sessions.model import LiveSession, Session
+    from oa_tui.core.sessions.routes.route import Route
     from oa_tui.core.sessions.routes.screens import ScreenReader
 
 _SETTINGS = ".gemini/settings.json"
@@ -62,6 +65,7 @@ class Gemini(Agent):
     question_tools = ("ask_user",)
     subagent_tool = "invoke_agent"
     has_telling_title = True
+    tells_limits_only_on_screen = True
     after_setup = (
         "Start a new session, and trust this folder when asked: until then it runs no hooks. "
         "Gemini CLI has its TODO tool only on Gemini 2 models; "
@@ -75,6 +79,7 @@ class Gemini(Agent):
         "GEMINI_PROJECT_DIR",
         "GEMINI_CWD",
     )
+    server_words = ("--acp", "--experimental-acp")
     shell_variable = "GEMINI_CLI"
     folder_variables = ("GEMINI_CLI_HOME",)
     worker_variables = ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GEMINI_CLI_HOME")
@@ -134,6 +139,24 @@ class Gemini(Agent):
         from oa_tui.core.agents.gemini.screen import GeminiScreen
 
         return GeminiScreen()
+
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.agents.gemini.screen import shows_a_turn
+        from oa_tui.core.sessions.routes.keys import escape_from_turn
+
+        escape_from_turn(session.summary.place, shows_a_turn)
+
+    def route(self, session: "LiveSession") -> "Route | None":
+        from oa_tui.core.agents.gemini.screen import GeminiKeys
+
+        return GeminiKeys(session.summary.place.pane) if super().route(session) else None
+
+    def limit_on_screen(self, picture: "Picture", since: float) -> Ending | None:
+        from oa_tui.core.agents.gemini.screen import limit_dialog
+
+        if not (lines := limit_dialog(picture)):
+            return None
+        return Ending(since, lines[0], usagelimits.time_named_in(" ".join(lines), since))
 
     def last_ending(self, transcript: str) -> Ending | None:
         for line in records.newest_first(transcript, b"Request cancelled.", b"[API Error"):

@@ -5,6 +5,7 @@ import re
 
 from oa_tui.core.hosts.host import Picture
 from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.routes.keys import KeyPresses
 from oa_tui.core.sessions.routes.screens import ScreenReader, lines_before, split_at_options
 
 _EDITS = {"write_file": r"WriteFile +Writing to ([^\s:]+)", "replace": r"Edit +([^\s:]+): .*"}
@@ -61,6 +62,36 @@ class GeminiScreen(ScreenReader):
             return []
         inside = lines_before(picture.lines[tops[-1] + 1 :], "(?!│)")
         return [line.strip()[1:-1].strip() for line in inside]
+
+
+class GeminiKeys(KeyPresses):
+    """The route to Gemini CLI, which at a usage limit waits in a dialog and not at its prompt."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(place, GeminiScreen())
+
+    def wake(self, message: str, notice: str) -> None:
+        if any(re.fullmatch(r"[● ]*1\. Keep trying", row) for row in limit_dialog(self._look())):
+            with self._pane() as pane:
+                pane.press("1")
+        else:
+            super().wake(message, notice)
+
+
+def limit_dialog(picture: Picture) -> list[str]:
+    """Returns the lines of the dialog about a usage limit, if that ends the screen."""
+    *above, last = [line for line in picture.lines if line.strip()] or [""]
+    inside = lines_before(above[::-1], "(?!│)")[::-1] if last.startswith("╰") else []
+    lines = list(filter(None, (line.strip("│ ") for line in inside)))
+    is_limit = lines and lines[0].startswith("Usage limit reached")
+    has_top = len(above) > len(inside) and above[-len(inside) - 1].startswith("╭")
+    return lines if is_limit and has_top else []
+
+
+def shows_a_turn(picture: Picture) -> bool:
+    """Whether its spinner is on show, with no dialog below it."""
+    _, spinner, below = "\n".join(picture.lines).rpartition("(esc to cancel")
+    return bool(spinner) and "╭" not in below and not picture.title.startswith(("◇", "✋"))
 
 
 def _is_part_of(box: list[str], diff: str) -> bool:

@@ -11,12 +11,13 @@ from oa_tui.core.agents.agent import Agent, Source
 from oa_tui.core.agents.configfiles import in_force, lookup
 from oa_tui.core.agents.payloads import list_in
 from oa_tui.core.base.files import jsontext
+from oa_tui.core.sessions import usagelimits
 from oa_tui.core.sessions.observation import Json, ListChange, Observation, Tools
 from oa_tui.core.sessions.status import TitleSign
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import OwnFile, Part
-    from oa_tui.core.sessions.model import Session
+    from oa_tui.core.sessions.model import LiveSession, Session
 
 _CONFIGS = ("opencode.jsonc", "opencode.json")
 """It merges the two, and the first outranks the second."""
@@ -72,6 +73,9 @@ class OpenCode(Agent):
         ".opencode/bun.lock",
     )
     identity_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID")
+    server_words = ("serve", "web", "acp")
+    models_options = ("models",)
+    ignores_unknown_model = True
     folder_variables = ("OPENCODE_DB",)
     worker_variables = (
         "ANTHROPIC_API_KEY",
@@ -91,6 +95,8 @@ class OpenCode(Agent):
         tokens = payload.get("tokens")
         if isinstance(tokens, list) and all(type(number) is int for number in tokens):
             seen = seen._replace(tokens=tuple(tokens[:4]))
+        if seen.kind == "failure" and type(retry := payload.get("retry_at")) is int:
+            seen = seen._replace(resets_at=usagelimits.believable(retry / 1000, seen.at))
         if seen.kind == "tool_start":  # A question is announced again, once it is on screen.
             return payloads.tool_call(seen, payload)
         if seen.kind == "request" and isinstance(folders := payload.get("folders"), list):
@@ -176,6 +182,11 @@ class OpenCode(Agent):
 
     def variables_to_resume(self, prompt: str, session: str) -> dict[str, str]:
         return {"OA_RESUMED": json.dumps({"id": session, "text": prompt})}
+
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.sessions.routes import mailbox
+
+        mailbox.Mailbox(mailbox.folder_of(session.session_id)).interrupt()
 
     def source(self) -> Source:
         from oa_tui.core.agents.opencode.store import OpenCodeStore

@@ -11,6 +11,7 @@ const OPTIONS = { timeout: 10000, encoding: "utf8" }
 const WAITING = ["permission.asked", "permission.updated", "question.asked", "form.created"]
 const ANSWERED = ["permission.replied", "question.replied", "question.rejected", "form.replied"]
 const MAIN_INPUTS = ["command", "filePath", "path", "pattern", "url", "query"]
+const LONG_RETRY = 60000
 // With these there is no one screen, so a new session does not take the last one's place.
 const SERVES_MANY = process.argv.some((word) => ["serve", "web", "acp", "run"].includes(word))
 
@@ -196,8 +197,9 @@ async function server({ client, directory }) {
   const mail = mailboxes(obey)
   let onScreen
 
-  /** Answers a request, or wakes a session. Returns whether OpenCode took it. */
+  /** Answers a request, or wakes or interrupts a session. Returns whether OpenCode took it. */
   async function obey(id, order) {
+    if (order.interrupt) return busy.has(id) && !(await client.session.abort({ path: { id } })).error
     if (order.wake) {
       const { agent, model, variant } = oa.session(id)
       const body = { agent, model, variant, parts: [{ type: "text", text: order.wake }] }
@@ -219,14 +221,19 @@ async function server({ client, directory }) {
   }
 
   /** A screen that reopens a session ignores `--prompt`, so `oa dispatch --resume` leaves it here. */
-  async function carryOn({ id, text }) {
+  async function carryOn({ id, text }, chosen) {
     const { data } = await client.session.messages({ path: { id } })
     const { agent, model, variant } = data.findLast(({ info }) => info.role === "user")?.info ?? {}
-    await client.session.promptAsync({ path: { id }, body: { agent, model, variant, parts: [{ type: "text", text }] } })
+    const [, providerID, modelID] = /^([^/]+)\/(.+)/.exec(chosen ?? "") ?? []
+    const isOther = modelID && (providerID !== model?.providerID || modelID !== model?.modelID)
+    const using = isOther ? { model: { providerID, modelID } } : { model, variant }
+    await client.session.promptAsync({ path: { id }, body: { agent, ...using, parts: [{ type: "text", text }] } })
   }
   const resumed = parse(process.env.OA_RESUMED)
+  const chosenModel = process.env.OA_MODEL
   delete process.env.OA_RESUMED
-  if (resumed.id) setTimeout(() => carryOn(resumed).catch(() => {}))
+  delete process.env.OA_MODEL
+  if (resumed.id) setTimeout(() => carryOn(resumed, chosenModel).catch(() => {}))
 
   // Without the agent, a prompt would move a planning session to one that edits files.
   function sendOn(id, text, noReply) {
@@ -299,6 +306,9 @@ async function server({ client, directory }) {
         known.isNew = !about.info.parentID
       } else if (type === "session.status") {
         busy[about.status.type === "idle" ? "delete" : "add"](id)
+        const { next, message } = about.status
+        // It waits out a usage limit by itself, and that wait is the only sign of one.
+        if (known.started && next > Date.now() + LONG_RETRY) await oa.report(id, "StopFailure", { error: message, retry_at: Math.round(next) })
       } else if (type === "session.updated") {
         known.title = about.info.title
       } else if (type === "session.error") {

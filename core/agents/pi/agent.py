@@ -12,6 +12,7 @@ from oa_tui.core.sessions.observation import Json, ListChange, Tools
 
 if TYPE_CHECKING:
     from oa_tui.core.agents.wiring import OwnFile, Part
+    from oa_tui.core.sessions.model import LiveSession
 
 
 def _home() -> Path:
@@ -59,6 +60,7 @@ class Pi(Agent):
         "PI_SESSION_FILE",
         "PI_SESSION_ID",
     )
+    models_options = ("--list-models",)
     session_variable = "PI_SESSION_ID"
     folder_variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")
     worker_variables = (
@@ -116,6 +118,18 @@ class Pi(Agent):
     def model_options(self, model: str) -> list[str]:
         """It refuses `--model=NAME`."""
         return ["--model", model.lstrip("-")]
+
+    def models_in(self, listing: str) -> list[str]:
+        """It prints a table that starts with the provider and the model."""
+        rows = [line.split() for line in listing.splitlines()]
+        if not rows or rows[0][:2] != ["provider", "model"]:
+            return []
+        return ["/".join(row[:2]) for row in rows[1:] if row]
+
+    def interrupt(self, session: "LiveSession") -> None:
+        from oa_tui.core.sessions.routes import mailbox
+
+        mailbox.Mailbox(mailbox.folder_of(session.session_id)).interrupt()
 
     def spent(self, line: Json) -> Spent | None:
         """A compaction or a tool can spend tokens too, but only a reply tells of the context."""

@@ -64,8 +64,8 @@ function toolCall({ toolName, toolCallId, input, isError }) {
   return { tool_name: toolName, tool_use_id: toolCallId, tool_input: isNewList ? input : gist, failed: isError }
 }
 
-/** Takes messages from oa's dashboard, through a folder in the user's state. Returns what closes it. */
-function openMailbox(id, wake) {
+/** Takes orders from oa's dashboard, through a folder in the user's state. Returns what closes it. */
+function openMailbox(id, obey) {
   if (!/^[\w-]+$/.test(id)) return
   const given = process.env.XDG_STATE_HOME ?? ""
   const folder = join(isAbsolute(given) ? given : join(homedir(), ".local/state"), "oa/mailboxes", id)
@@ -74,7 +74,7 @@ function openMailbox(id, wake) {
     const file = (ending) => join(folder, name.replace(/order$/, ending))
     fs.renameSync(file("order"), file("taken"))
     const order = JSON.parse(fs.readFileSync(file("taken"), "utf8"))
-    const isDone = Date.now() < order.until * 1000 && order.wake && wake(order.wake)
+    const isDone = Date.now() < order.until * 1000 && obey(order)
     fs.renameSync(file("taken"), file(isDone ? "done" : "stale"))
   }
 
@@ -122,12 +122,13 @@ export default function (pi) {
   pi.on("session_start", async ({ reason }, context) => {
     // The project and the user may each have a copy of this extension.
     if (!pi.getAllTools().some(({ name }) => name === TODO_TOOL.name)) pi.registerTool(TODO_TOOL)
-    const wake = (text) => {
-      if (!context.isIdle()) return false
-      pi.sendUserMessage(text)
+    const obey = (order) => {
+      if (order.wake && context.isIdle()) pi.sendUserMessage(order.wake)
+      else if (order.interrupt && !context.isIdle()) context.abort()
+      else return false
       return true
     }
-    closeMailbox = attempt(() => openMailbox(context.sessionManager.getSessionId(), wake))
+    closeMailbox = attempt(() => openMailbox(context.sessionManager.getSessionId(), obey))
     await report(context, "SessionStart", { source: REPLACING.includes(reason) ? "clear" : reason })
   })
 

@@ -1,20 +1,21 @@
 """Reaches an agent by pressing keys in its tmux pane, having just read what the pane shows."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.base.processes import wait_until
+from oa_tui.core.base.processes import is_alive, wait_until
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.hosts.host import HostPane, Picture
-from oa_tui.core.sessions.observation import Observation
+from oa_tui.core.sessions.observation import Observation, Place
 from oa_tui.core.sessions.routes.route import Decision, unreachable
 from oa_tui.core.sessions.routes.screens import ScreenReader
 
 _DRAWING = 3.0
 """An agent may draw its dialog this many seconds after its hook has reported it."""
+_REDRAWING = 1.0
 _AFTER_PASTE = 0.5
 """Agents take an Enter that comes sooner for part of the paste."""
 
@@ -72,11 +73,25 @@ class KeyPresses:
         with self._pane() as pane:
             return pane.look()
 
-    @contextmanager
-    def _pane(self) -> Iterator[HostPane]:
-        if (pane := HOST.pane_at(self._place)) is None:
-            raise unreachable("Its tmux pane is not known.")
-        try:
-            yield pane
-        except OaError as error:
-            raise unreachable(error.reason) from None
+    def _pane(self) -> AbstractContextManager[HostPane]:
+        return _reaching(self._place)
+
+
+def escape_from_turn(place: Place, shows_a_turn: Callable[[Picture], bool]) -> None:
+    """Presses Escape once, and only on seeing a turn run. It might close a dialog otherwise."""
+    if not place.processes or not all(map(is_alive, place.processes)):
+        raise unreachable("Its process cannot be seen from here.")
+    with _reaching(place.pane) as pane:
+        if not wait_until(lambda: shows_a_turn(pane.look()), _REDRAWING):
+            raise unreachable("Its screen shows no running turn, so no key was pressed.")
+        pane.press("Escape")
+
+
+@contextmanager
+def _reaching(place: str) -> Iterator[HostPane]:
+    if (pane := HOST.pane_at(place)) is None:
+        raise unreachable("Its tmux pane is not known.")
+    try:
+        yield pane
+    except OaError as error:
+        raise unreachable(error.reason) from None

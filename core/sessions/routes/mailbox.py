@@ -73,6 +73,16 @@ class Mailbox:
     def wake(self, message: str, notice: str) -> None:
         self._send({"wake": message})
 
+    def interrupt(self) -> None:
+        """Has a plugin end its agent's turn."""
+        try:
+            self._send({"interrupt": True})
+        except OaError as error:
+            if error.check != "request_gone":
+                raise
+            cause = "It has no turn to end, or its plugin is too old: `oa setup` renews that."
+            raise unreachable(cause) from None
+
     def _send(self, order: Json) -> None:
         stem, give_up = self._folder / os.urandom(8).hex(), time.time() + PATIENCE
         if not self._folder.is_dir():

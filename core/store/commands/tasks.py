@@ -10,6 +10,7 @@ from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.base.files.jsontext import ABSENT, compact
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import headline, shorten
+from oa_tui.core.git import environment
 from oa_tui.core.sessions import items
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.inputs import DepFields, check_fields, task_edits
@@ -138,6 +139,10 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
     fields: Json = {"status": status, "heldByPerson": ABSENT}
     if status in ("open", "closed") and task.is_dispatched:
         fields |= {"dispatch": ABSENT, "review": ABSENT}
+    if status == "closed":
+        fields["handedBack"] = ABSENT
+    elif status == "open" and task.is_dispatched and _is_an_agents_doing(draft):
+        fields["handedBack"] = task.assignee or "An agent"
     # These explain the status that it leaves. Another tool's values stay.
     if task.stored_blocked_reason is not None and "blockedReason" not in (given or {}):
         fields["blockedReason"] = ABSENT
@@ -162,6 +167,12 @@ def move(draft: Draft, task_id: str, status: str, given: Mapping[str, Any] | Non
         if task.status == "in_progress" or task.in_review:
             fields["assignee"] = ABSENT
     return draft.set(task_id, fields)
+
+
+def _is_an_agents_doing(draft: Draft) -> bool:
+    """Whether an agent makes this change. One that oa started is known even if it gives no name."""
+    is_dispatched = environment.WORKTREE in os.environ and not draft.actor.person
+    return is_dispatched or not draft.is_the_persons
 
 
 def has_unmerged_work(draft: Draft, task: Task) -> bool:

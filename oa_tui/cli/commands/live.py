@@ -26,7 +26,7 @@ _COUNTS = ("ready", "inProgress", "waiting", "closed", "needsYou")
 def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
     done, total = session.progress
     task, asking, usage = snapshot.task_of(session), session.status.asking, usage_of(session)
-    seen = session.summary
+    seen, limit = session.summary, session.status.limit
     return {
         "sessionId": session.session_id,
         "agent": session.agent,
@@ -46,6 +46,7 @@ def _summary(snapshot: Snapshot, session: LiveSession) -> Json:
         "lastToolDetail": seen.last_tool.detail or None,
         "lastMessage": seen.message or None,
         "error": session.status.error,
+        "usageLimit": limit and {"until": limit.until and clock.iso(clock.at(limit.until))},
         "model": seen.model or (usage and usage.model),
         "tokens": usage and _tokens(usage),
         "asking": asking and {"kind": asking.kind, "text": asking.text, "options": asking.options},
@@ -69,9 +70,10 @@ def _tokens(usage: Usage) -> Json:
 
 def _now(snapshot: Snapshot, session: LiveSession) -> str | None:
     """Returns the one thing most worth knowing about a session."""
-    asking, step = session.status.asking, session.current
+    asking, limit, step = session.status.asking, session.status.limit, session.current
     return (
         (asking and asking.text)
+        or (limit.words(clock.now().timestamp()) if limit and limit.until else None)
         or session.status.error
         or (step and step.content)
         or snapshot.name_of(session)

@@ -232,6 +232,10 @@ class Dashboard(Screen[None]):
         is_side_pane = width < layout.SIDE_BY_SIDE
         are_listed = is_side_pane and view.name == "board" and not nav.scene.filter
         lines = chrome.warning(nav.scene, width, key, are_listed=are_listed)
+        if len(nav.pages) == 1:
+            lines += chrome.unattended(
+                nav.scene, width, nav.keeping.why_idle if nav.keeping else ""
+            )
         if is_side_pane and not are_listed and not view.close_up:
             lines += chrome.requests(nav.scene, width, height // 4, but_for=view.watches)
         return lines

@@ -34,6 +34,11 @@ class Keeping(NamedTuple):
     def badge(self) -> str:
         return f"KEEP {self.keeper.size}" + (" paused for reviews" if self.keeper.is_paused else "")
 
+    @property
+    def why_idle(self) -> str:
+        """Why it launches nothing, unless the badge says that."""
+        return "" if self.keeper.is_paused else self.keeper.why_idle
+
 
 class StandardViews(NamedTuple):
     """Makes the views that the dashboard shows without being asked to."""

@@ -1,7 +1,9 @@
 """A program that stands in for an agent. Tests put it on PATH as `opencode`.
 
 It reports through real hooks, runs each `RUN: command` that it is told, and hands its task in. It
-then waits to be woken. `RUN: hold NAME` waits until the test makes a file of that name in HOME.
+then waits to be woken. `RUN: hold NAME` waits until the test makes a file of that name in HOME,
+or until it is interrupted. `RUN: limit SECONDS` ends its turn at a usage limit, and `RUN: spend N`
+reports tokens. With the file `forgetful` in HOME, it resumes no session.
 """
 
 import json
@@ -20,6 +22,10 @@ git diff --name-only --diff-filter=U | xargs -r sed -i.bak -e '/^[<=>]\\{7\\}/d'
 rm -f *.bak; git add -A; git commit -qm merged"""
 
 words = sys.argv[1:]
+if words == ["models"]:
+    sys.exit(print("toy/small\ntoy/large"))
+if (Path.home() / "forgetful").exists():
+    words, os.environ["OA_RESUMED"] = [], "{}"
 session = words[words.index("--session") + 1] if "--session" in words else f"ses_{os.getpid()}"
 
 
@@ -33,11 +39,21 @@ def hook(event, **fields):
 def turn(prompt):
     told = f"{prompt}\n{hook('UserPromptSubmit', prompt=prompt)}"
     with open(Path.home() / "heard.jsonl", "a") as log:
-        log.write(json.dumps({"session": session, "cwd": os.getcwd(), "told": told}) + "\n")
+        heard = {"session": session, "cwd": os.getcwd(), "told": told, "words": words}
+        log.write(json.dumps(heard) + "\n")
     for command in dict.fromkeys(re.findall(r'RUN: ([^\n"]+)', told)):
         if command.startswith("hold "):
             while not (Path.home() / command.removeprefix("hold ")).exists():
+                if mailbox.next_order(folder, lambda order: "interrupt" in order):
+                    hook("Interrupt")
+                    return
                 time.sleep(0.05)
+        elif command.startswith("limit "):
+            end = time.time() + float(command.split()[1])
+            hook("StopFailure", error="Used up", retry_at=int(1000 * end))
+            return
+        elif command.startswith("spend "):
+            hook("Spent", tokens=[int(command.split()[1]), 10, 0, 0])
         elif command.startswith("plan "):
             todos = [{"content": step, "status": "pending"} for step in command.split()[1:]]
             hook("PostToolUse", tool_name="todowrite", tool_input={"todos": todos})

@@ -13,8 +13,8 @@ from tests.tmux import eventually
 
 
 @contextmanager
-def keeping(shop, size, agent="plain"):
-    command = [OA, "dispatch", "--keep", str(size), "--agent", agent]
+def keeping(shop, size, agent="plain", *options):
+    command = [OA, "dispatch", "--keep", str(size), "--agent", agent, *options]
     with subprocess.Popen(command, cwd=shop.root, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process

@@ -299,7 +299,7 @@ def died(wired, home):
     wired.write(task("a", description="RUN: plan Read Write\nRUN: touch begun\nRUN: hold go"))
     wired.oa("dispatch", "a", "--agent", "opencode")
     eventually((wired.tree("a") / "begun").exists)
-    assert wired.refused("dispatch", "a", "--agent", "plain")["check"] == "already_claimed"
+    assert wired.refused("dispatch", "a", "--agent", "opencode")["check"] == "already_claimed"
     os.kill(int(holder(wired, "a").removeprefix("ses_")), signal.SIGKILL)
     eventually(lambda: [need["kind"] for need in wired.oa("needs")] == ["stale_claim"])
     return wired

@@ -127,6 +127,18 @@ def warning(scene: Scene, width: int, key: str, *, are_listed: bool) -> list[Lin
     return [*lines, (_MARGIN, *hint)]
 
 
+def unattended(scene: Scene, width: int, why_idle: str) -> list[Line]:
+    """Offers to bring back several agents that have died, and says why the keeper is idle."""
+    lines: list[Line] = []
+    dead = [task for task in scene.snapshot.orphans if task.id not in scene.jobs]
+    if len(dead) > 1 and (key := scene.keys.get("resume_all")):
+        words = (f" ✗ {len(dead):,} agents have ended ", "bad")
+        lines.append(cut((words, *draw_hint(Hint("", key, "resume all"))), width))
+    if why_idle:
+        lines += wrap_indented(((" ○ ", "muted"),), why_idle, "muted", width - 1, 5)
+    return lines
+
+
 def requests(scene: Scene, width: int, room: int, *, but_for: str | None) -> list[Line]:
     """Draws who asks what, in at most `room` lines. `but_for` is a session that is on show."""
     lines: list[Line] = []

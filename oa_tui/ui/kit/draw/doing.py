@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from oa_tui.core.review.overlaps import Overlap
 
 _RECENT = 300
+_LONG_SILENCE = 300
 _OUTPUT_LINES = 8
 _READABLE_ID = 12
 _KEEPS_FAILING = 3
@@ -95,21 +96,39 @@ def alert(scene: Scene, session: LiveSession) -> Alert | None:
     if session.state == "stalled":
         return Alert("stalled", "stalled")
     if has_left_its_task(scene, session):
+        if session.was_stopped:
+            return Alert("was stopped", "stopped with its task unfinished")
         if summary.turn == "ended":
             return Alert("has quit", "quit with its task unfinished", "bad")
         return Alert("has died", "died with its task unfinished", "bad")
     if session.state == "ended":
         return None
+    if (limit := session.status.limit) and limit.until:
+        return Alert("at its limit", limit.words(scene.now.timestamp()).removeprefix("is "))
     if error := session.status.error:
         return Alert("has failed", f"failed: {flat(error)}", "bad")
     if need and need.kind == "blocked":
         return Alert("blocked", "marked its task blocked")
+    if silence := _long_silence(scene, session):
+        return silence
     if need:
         return Alert("", "silent, and still holds its task")
     if summary.failures >= _KEEPS_FAILING and session.state == "working":
         words = f"failed {summary.failures} times: {flat(summary.failing)}"
         return Alert("keeps failing", words, "bad")
     return None
+
+
+def _long_silence(scene: Scene, session: LiveSession) -> Alert | None:
+    """Says for how long a turn has shown no sign. It may be a slow command, so nothing is done."""
+    summary = session.summary
+    seconds = scene.now.timestamp() - summary.at
+    if session.state != "working" or not summary.at or seconds < _LONG_SILENCE:
+        return None
+    brief = f"silent for {clock.span(seconds)}"
+    if not summary.running:
+        return Alert(brief, f"{brief} in its turn")
+    return Alert(brief, f"{brief}: {tool_call(summary.running[-1], session)}")
 
 
 def for_review(scene: Scene, task_id: str) -> Alert:

@@ -27,6 +27,10 @@ def of(scene: Scene, need: Need) -> list[tuple[str, str]]:
         offers.append(("dispatch", "resume it, or give it to another"))
     if need.kind == "launch_failed":
         offers.append(("dispatch", "try again"))
+    if need.kind == "handed_back":
+        offers.append(("dispatch", "give it to an agent"))
+    if session and session.status.limit and need.task:
+        offers.append(("dispatch", "give it to another"))
     if kind.remedy != "go to the agent":
         offers.append(("need.dismiss" if kind.offer == "dismiss" else "need.remedy", kind.offer))
     elif session and session.pane:

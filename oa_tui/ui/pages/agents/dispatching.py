@@ -1,35 +1,31 @@
-"""Gives tasks to agents: new ones, idle ones or a dead one resumed. Also keeps several busy."""
+"""Gives tasks to agents: new ones, idle ones or their own resumed, in place of any that runs."""
 
-import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.base.text import count, split_list
-from oa_tui.core.dispatch import handout, launchers, prepare, start
-from oa_tui.core.dispatch.keeper import Keeper
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.text import count
+from oa_tui.core.dispatch import handout, launchers, models, prepare, restarting, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.hosts.current import HOST
+from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.rules import ready
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import target
-from oa_tui.ui.kit.dialogs.form import Field, Form
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.picker import Choice, Picker
+from oa_tui.ui.kit.dialogs.picker import Choice, Picker, matching
 from oa_tui.ui.kit.dialogs.question import QuestionDialog
 from oa_tui.ui.kit.draw import cards, doing
-from oa_tui.ui.live import background
 from oa_tui.ui.shell import consent
 from oa_tui.ui.shell.context import ActionContext
-from oa_tui.ui.shell.navigator import Keeping
 
-_NOT_IN_THE_DEMO = "The demo starts no real agent."
+NOT_IN_THE_DEMO = "The demo starts no real agent."
 _MOST_OFFERED = 300
-_USUAL_SIZE = "3"
 
 
 def dispatch(context: ActionContext) -> None:
@@ -37,14 +33,18 @@ def dispatch(context: ActionContext) -> None:
     nav, snapshot = context.nav, context.nav.scene.snapshot
     behind = nav.task_in_view
     if context.feed.is_demo:
-        context.say(_NOT_IN_THE_DEMO, "warn")
+        context.say(NOT_IN_THE_DEMO, "warn")
     elif nav.targets:
         _choose_agent(context, nav.targets)
-    elif behind and (behind.status == "open" or prepare.has_no_agent(snapshot, behind)):
+    elif behind and (behind.status == "open" or _has_or_had_an_agent(snapshot, behind)):
         _choose_agent(context, [behind])
     else:
         free = nav.session if nav.session and handout.is_free(snapshot, nav.session) else None
         _choose_task(context, free)
+
+
+def _has_or_had_an_agent(snapshot: Snapshot, task: Task) -> bool:
+    return prepare.has_no_agent(snapshot, task) or bool(restarting.live_holder(snapshot, task))
 
 
 def _choose_task(context: ActionContext, session: LiveSession | None) -> None:
@@ -63,45 +63,81 @@ def _choose_task(context: ActionContext, session: LiveSession | None) -> None:
 
 
 def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | None = None) -> None:
-    snapshot = context.nav.scene.snapshot
+    snapshot, first = context.nav.scene.snapshot, targets[0]
+    is_restart = len(targets) == 1 and restarting.live_holder(snapshot, first) is not None
 
     def look() -> tuple[list[Launcher], str]:
-        for task in targets:
+        for task in () if is_restart else targets:
             check = partial(prepare.check, context.store, snapshot, task.id)
             context.store.retrying_after_sync(check)
-        usual = target.of_task(snapshot.project, targets[0].id, snapshot.config.default_branch)
+        usual = target.of_task(snapshot.project, first.id, snapshot.config.default_branch)
         return launchers.installed(), base or usual
 
     def offer(found: tuple[list[Launcher], str]) -> None:
         installed, branch = found
-        gone = snapshot.session_of(targets[0]) if targets[0].status == "in_progress" else None
-        where = "in its worktree" if gone else "new agent"
-        choices: list[Choice] = []
-        for each in installed:
-            launch = partial(_launch_all, context, targets, each, base)
-            if gone and each.name == targets[0].assignee:
-                choices.insert(0, Choice(each.name, launch, "had it; starts again"))
-            else:
-                choices.append(Choice(each.name, launch, where))
-        if len(targets) == 1 and gone and prepare.can_resume(gone):
-            resume = partial(_launch, context, targets[0], None)
-            choices.insert(0, Choice(f"Resume {gone.name}", resume, "its own session"))
-        elif len(targets) == 1 and not gone and base is None:
-            for session in snapshot.sessions.values():
-                if handout.is_free(snapshot, session):
-                    label = f"{session.name} · {doing.name(context.nav.scene, session)}"
-                    give = partial(_give, context, targets[0], session)
-                    choices.append(Choice(label, give, "idle; switches its checkout"))
+        holder = snapshot.session_of(first) if first.status == "in_progress" else None
+        choices = _new_agents(context, targets, installed, base, holder)
+        if len(targets) == 1 and holder and prepare.can_resume(holder):
+            label = f"{'Restart' if is_restart else 'Resume'} {holder.name}"
+            choices.insert(0, Choice(label, partial(_resume, context, first), "its own session"))
+        elif len(targets) == 1 and not holder and base is None:
+            choices += _idle_agents(context, first)
         if not choices:
             context.refuse(launchers.none_installed())
             return
-        if not gone:
+        if takers := [each for each in installed if each.agent]:
+            choose = partial(_choose_agent_for_model, context, targets, takers, base)
+            choices.append(Choice(f"Model: {first.model or 'its usual'}", choose, "change it"))
+        if not holder:
             other = partial(_choose_base, context, targets)
             choices.append(Choice(f"Base: {branch}", other, "change it"))
-        what = count(len(targets), "task") if len(targets) > 1 else targets[0].title
-        context.show(Picker(f"Who gets {what}?", choices))
+        what = count(len(targets), "task") if len(targets) > 1 else first.title
+        title = f"Stop {first.assignee}, then?" if is_restart else f"Who gets {what}?"
+        context.show(Picker(title, choices))
 
     context.background(look, offer)
+
+
+def _new_agents(
+    context: ActionContext,
+    targets: Sequence[Task],
+    installed: list[Launcher],
+    base: str | None,
+    holder: LiveSession | None,
+) -> list[Choice]:
+    """Offers each installed agent. Whoever the tasks are assigned to comes first."""
+    assignees = {task.assignee for task in targets}
+    choices: list[Choice] = []
+    for each in installed:
+        if assignees == {each.name}:
+            same = each._replace(model=targets[0].model)
+            launch = partial(_launch_all, context, [(task, same) for task in targets], base)
+            note = "had it; starts again" if holder else "its assignee"
+            choices.insert(0, Choice(each.name, launch, note))
+        else:
+            launch = partial(_launch_all, context, [(task, each) for task in targets], base)
+            choices.append(Choice(each.name, launch, "in its worktree" if holder else "new agent"))
+    by_name = {each.name: each for each in installed}
+    if len(assignees) > 1 and assignees & by_name.keys():
+        pairs = [(task, by_name.get(task.assignee or "", installed[0])) for task in targets]
+        note = "" if assignees <= by_name.keys() else f"else {installed[0].name}"
+        choices.insert(
+            0, Choice("Their assignees", partial(_launch_all, context, pairs, base), note)
+        )
+    return choices
+
+
+def _idle_agents(context: ActionContext, task: Task) -> list[Choice]:
+    scene = context.nav.scene
+    return [
+        Choice(
+            f"{session.name} · {doing.name(scene, session)}",
+            partial(_give, context, task, session),
+            "idle; switches its checkout",
+        )
+        for session in scene.snapshot.sessions.values()
+        if handout.is_free(scene.snapshot, session)
+    ]
 
 
 def _choose_base(context: ActionContext, targets: Sequence[Task]) -> None:
@@ -112,12 +148,59 @@ def _choose_base(context: ActionContext, targets: Sequence[Task]) -> None:
     context.background(partial(target.choices, Repo(context.store.project.root)), offer)
 
 
-def _launch_all(
+def _choose_agent_for_model(
+    context: ActionContext, targets: Sequence[Task], takers: list[Launcher], base: str | None
+) -> None:
+    takers = sorted(takers, key=lambda each: each.name != targets[0].assignee)
+    choices = [Choice(e.name, partial(_choose_model, context, targets, e, base)) for e in takers]
+    if len(choices) == 1:
+        choices[0].choose()
+    else:
+        context.show(Picker("A model of which agent?", choices))
+
+
+def _choose_model(
     context: ActionContext, targets: Sequence[Task], launcher: Launcher, base: str | None
+) -> None:
+    """Offers the models used lately, those that the agent lists, and whatever is typed."""
+    first = targets[0]
+    holder = context.nav.scene.snapshot.session_of(first) if first.status == "in_progress" else None
+    carries_on = holder and holder.source == launcher.name and prepare.can_resume(holder)
+
+    def choice(model: str, note: str) -> Choice:
+        if carries_on and len(targets) == 1:
+            return Choice(model, partial(_resume, context, first, model), note)
+        pairs = [(task, launcher._replace(model=model)) for task in targets]
+        return Choice(model, partial(_launch_all, context, pairs, base), note)
+
+    def look() -> dict[str, str]:
+        notes = dict.fromkeys(models.used_with(launcher), "used lately")
+        with suppress(OaError):  # A name can still be typed.
+            listed = models.listed(launcher, context.store.project.root)
+            notes |= {name: "" for name in listed if name not in notes}
+        return notes
+
+    def offer(notes: dict[str, str]) -> None:
+        known = [choice(name, note) for name, note in notes.items()]
+
+        def fitting(text: str) -> list[Choice]:
+            typed = text.strip()
+            own = [choice(typed, "as typed")] if typed and typed not in notes else []
+            return [*matching(known, text), *own]
+
+        context.say("")
+        context.show(Picker(f"Which model for {launcher.name}?", fitting, "Type its name"))
+
+    context.say(f"Asking {launcher.name} for its models…", "muted")
+    context.fetch(look, offer, holding_keys=True)
+
+
+def _launch_all(
+    context: ActionContext, pairs: Sequence[tuple[Task, Launcher]], base: str | None
 ) -> None:
     def go_on() -> None:
         context.nav.marked = {}
-        for task in targets:
+        for task, launcher in pairs:
             _launch(context, task, launcher, base)
         _select_next_ready(context)
 
@@ -132,23 +215,19 @@ def _select_next_ready(context: ActionContext) -> None:
             context.select(following)
 
 
-def _launch(
-    context: ActionContext, task: Task, launcher: Launcher | None, base: str | None = None
-) -> None:
-    """Starts a new agent on a task, or with no launcher resumes its dead one."""
+def _launch(context: ActionContext, task: Task, launcher: Launcher, base: str | None) -> None:
+    """Starts a new agent on a task, in place of any that it has."""
     store = context.store
 
-    def job() -> Ticket:
+    def job() -> tuple[Ticket, start.Opened]:
         HOST.require()
-        if launcher:
-            ticket = prepare.for_agent(store, task.id, launcher, base=base)
-        else:
-            ticket = prepare.for_resuming(store, task.id)
-        start.in_window(store, ticket)
-        return ticket
+        restarting.make_way_for(store, task, launcher)
+        ticket = prepare.for_agent(store, task.id, launcher, base=base)
+        return ticket, start.open_window(store, ticket)
 
-    def done(ticket: Ticket) -> None:
-        context.say(f"Gave {ticket.agent}: {task.title}")
+    def done(launch: tuple[Ticket, start.Opened]) -> None:
+        context.say(f"Gave {launcher.name}: {task.title}")
+        context.fetch(partial(start.watch, store, *launch), failed=context.refuse_later)
 
     def failed(error: OaError) -> None:
         if error.check != "blocker_code":
@@ -163,6 +242,15 @@ def _launch(
     context.slowly("launches", job, done, failed, about=(task.id, "launching…"))
 
 
+def _resume(context: ActionContext, task: Task, model: str | None = None) -> None:
+    def job() -> None:
+        HOST.require()
+        restarting.resume(context.store, task.id, model)
+
+    said = restarting.Outcome(task, is_resumed=True).words
+    context.slowly("launches", job, lambda _: context.say(said), about=(task.id, "resuming…"))
+
+
 def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
     context.slowly(
         "launches",
@@ -171,72 +259,3 @@ def _give(context: ActionContext, task: Task, session: LiveSession) -> None:
         about=(task.id, "launching…"),
     )
     _select_next_ready(context)
-
-
-def toggle_keeping(context: ActionContext) -> None:
-    """Starts or stops keeping a number of agents busy from the ready list."""
-    if keeping := context.nav.keeping:
-        _stop_keeping(context, keeping)
-        context.say("Stopped launching. The agents carry on.")
-    elif context.feed.is_demo:
-        context.say(_NOT_IN_THE_DEMO, "warn")
-    else:
-        context.background(launchers.installed, partial(_ask_how_many, context))
-
-
-def _stop_keeping(context: ActionContext, keeping: Keeping) -> None:
-    keeping.stop.set()
-    if context.nav.keeping is keeping:
-        context.nav.keeping = None
-        context.display.rebuild()
-
-
-def _ask_how_many(context: ActionContext, installed: list[Launcher]) -> None:
-    if not installed:
-        context.refuse(launchers.none_installed())
-        return
-
-    def save(form: Form, _edited: dict[str, str]) -> None:
-        values = form.values()
-
-        def check() -> Keeper:
-            if not (size := values["size"].strip() or _USUAL_SIZE).isdecimal() or len(size) > 9:
-                raise invalid(f"{size!r} is not a number of agents.", "Give a number, such as 3.")
-            names = split_list(values["agents"].replace(" ", ",")) or [installed[0].name]
-            agents = [launchers.find(name) for name in names]
-            return Keeper(context.store, int(size), agents, partial(_say_from_thread, context))
-
-        context.background(check, partial(_keep, context), form=form)
-
-    fields = [
-        Field("size", "How many", placeholder=_USUAL_SIZE),
-        Field("agents", "Agents", installed[0].name),
-    ]
-    names = ", ".join(launcher.name for launcher in installed)
-    form = Form(
-        "Keep agents busy", fields, save, lambda _: f"One or more of: {names}", verb="start"
-    )
-    consent.then(context, "set-up", partial(context.show, form))
-
-
-def _say_from_thread(context: ActionContext, text: str) -> None:
-    """Shows a message from the keeper's thread in the footer."""
-    context.app.call_later(context.display.rebuild)
-    context.app.call_later(context.say, text, "muted")
-
-
-def _keep(context: ActionContext, keeper: Keeper) -> None:
-    keeping = context.nav.keeping = Keeping(keeper, threading.Event())
-    context.feed.on_stop.append(keeping.stop.set)
-
-    def run() -> None:
-        try:
-            keeper.run(keeping.stop, lambda: context.nav.scene.snapshot)
-        except OaError as error:
-            context.app.call_later(_stop_keeping, context, keeping)
-            context.app.call_later(context.refuse_later, error)
-
-    background.start("keep", run, context.feed.on_crash)
-    context.display.rebuild()
-    key = context.keymap.actions["keep"].key
-    context.say(f"Keeping {count(keeper.size, 'agent')} busy · {key} stops")

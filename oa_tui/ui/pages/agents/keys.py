@@ -19,6 +19,14 @@ def _can_message(nav: Navigator) -> object:
     return nav.agent and nav.agent.has_hooks and nav.agent.state != "ended"
 
 
+def _is_in_a_turn(nav: Navigator) -> object:
+    return _can_message(nav) and nav.agent and nav.agent.state == "working"
+
+
+def _can_stop(nav: Navigator) -> object:
+    return nav.agent and nav.agent.state != "ended" and not nav.agent.read_only
+
+
 def _might_tell_it(nav: Navigator) -> object:
     return not (nav.todo or nav.review or _on_a_request(nav) or when.on_finished_work(nav))
 
@@ -51,9 +59,12 @@ _ON_THE_PAGE = Group("Agents", _on_an_agent, writes=False, needs="an agent's scr
 ACTIONS = (
     AGENTS(110, "answer", "enter a A r", "Answer what the agent asks", Lazy("pages.agents.answering.open_request"), "answer", _on_a_request, writes=False, needs="a row to be selected"),
     AGENTS(130, "worker.retry", "a", "Have the worker try again", Lazy("pages.agents.workers.retry_selected"), "retry", _on_a_failed_worker, needs="a worker that has failed"),
-    AGENTS(605, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.dispatching.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
-    AGENTS(250, "dispatch", "S", "Give the task to an agent, or resume one", Lazy("pages.agents.dispatching.dispatch"), "to agent", _can_give_out, _can_hand_out, needs="some tasks"),
+    AGENTS(605, "keep", "&", "Keep agents busy from the ready list, or stop", Lazy("pages.agents.keeping.toggle_keeping"), "stop launching", lambda nav: nav.scene.snapshot.exists, lambda nav: nav.keeping and not nav.review, needs="a board"),
+    AGENTS(250, "dispatch", "S", "Give the task to an agent, or restart its own", Lazy("pages.agents.dispatching.dispatch"), "to agent", _can_give_out, _can_hand_out, needs="some tasks"),
     AGENTS(245, "message", "M", "Send the agent a message", Lazy("pages.agents.answering.write_message"), "message", _can_message, _might_tell_it),
+    AGENTS(280, "interrupt", "C", "Cut in: interrupt its turn, and say something", Lazy("pages.agents.controlling.interrupt"), "cut in", _is_in_a_turn, lambda nav: not nav.todo and not nav.review, needs="an agent in a turn"),
+    AGENTS(285, "stop", "Q", "Stop the agent, keeping its work", Lazy("pages.agents.controlling.stop"), applies=_can_stop),
+    AGENTS(225, "resume_all", "B", "Bring back every agent that has died", Lazy("pages.agents.controlling.resume_all"), applies=lambda nav: nav.scene.snapshot.orphans, needs="an agent that died with a task"),
     _ON_THE_PAGE(450, "agent.close_up", "]", "Switch between its screen and its timeline", Lazy("pages.agents.actions.switch_close_up"), "screen/timeline", hinted=lambda nav: nav.watched and nav.watched.pane and nav.session),
     _ON_THE_PAGE(460, "agent.older", ">", "Scroll its timeline down", Lazy("pages.agents.actions.scroll_close_up", 1), applies=lambda nav: nav.shows_agents),
     _ON_THE_PAGE(470, "agent.newer", "<", "Scroll its timeline up", Lazy("pages.agents.actions.scroll_close_up", -1), applies=lambda nav: nav.shows_agents),
@@ -63,6 +74,8 @@ ACTIONS = (
 
 BRIEF = {
     "keep": "Keep agents busy, or stop",
+    "interrupt stop": "Interrupt it, stop it",
+    "resume_all": "Bring back all that died",
     "worker.retry": "Retry a failed worker",
     "agent.close_up": "Its screen, or its timeline",
     "agent.older agent.newer": "Scroll its timeline",

@@ -75,6 +75,9 @@ def remedy(context: ActionContext) -> None:
             workers.retry(context, need.session, need.task)
         case "dismiss launch":
             _write(context, partial(claim.dismiss_failure, task_id=need.subject), "Dismissed")
+        case "launch again":
+            allow = partial(claim.allow_another_launch, task_id=need.subject)
+            _write(context, allow, "It may be launched again")
         case "release":
             seen = snapshot.board.tasks.get(need.subject)
             _write(context, partial(tasks.release, task_id=need.subject, seen=seen), "Released")

@@ -9,7 +9,7 @@ import pytest
 from oa_tui import api
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.dispatch import keeper
+from oa_tui.core.dispatch import workload
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import tasks, undo
@@ -179,7 +179,7 @@ def test_a_claim_elsewhere_is_not_stale_resumed_taken_over_or_counted_here(desk,
     later = clock.now() + timedelta(hours=3)
     here, there = (take_snapshot(clone.store().reader) for clone in (desk, laptop))
     assert (list(stale.silences(here, later)), stale.silences(there, later)) == (["aa"], {})
-    assert (keeper.busy_agents(here).total(), keeper.busy_agents(there).total()) == (1, 0)
+    assert (workload.busy_agents(here).total(), workload.busy_agents(there).total()) == (1, 0)
     task = there.board.task("aa")
     assert [status.held_elsewhere(c.project, task) for c in (desk, laptop)] == [None, "desk"]
     for words in (ROUTES["dispatch"], ["dispatch", "aa", "--resume"]):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from oa_tui.core.dispatch import keeper
+from oa_tui.core.dispatch import workload
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import accepting, following, objections, overlaps
 from oa_tui.core.store.commands import undo
@@ -357,7 +357,7 @@ def test_no_edit_of_the_board_passes_for_a_merge_or_hides_a_review(shop, pull):
 
 
 def test_a_pull_request_is_no_review_that_would_pause_the_keeping_of_agents(shop, pull):
-    assert keeper.reviews_waiting(take_snapshot(shop.store().reader)) == 0
+    assert workload.reviews_waiting(take_snapshot(shop.store().reader)) == 0
 
 
 def test_a_damaged_record_is_named_and_the_pull_request_is_found_again(shop, hub, pull):

@@ -1,0 +1,33 @@
+"""Knows which processes a session's own hooks have run under.
+
+A session's file names them too, but any agent can write that. So only these may ever be ended.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+
+from oa_tui.core.base import authority
+from oa_tui.core.base.errors import OaError
+from oa_tui.core.sessions.observation import Place, Signal
+
+
+def note(root: Path, signal: Signal, earlier: Place) -> None:
+    """Vouches for the agent that runs this hook, when it is new and at each prompt."""
+    place = signal.place
+    if place is None or not place.is_certain or signal.parent:
+        return
+    if place.processes != earlier.processes or signal.seen.kind == "prompt":
+        forget(root, signal.session, earlier)
+        with suppress(OaError):  # A sandbox may forbid it.
+            authority.vouch(root, "processes", signal.session, *place.processes)
+
+
+def forget(root: Path, session_id: str, place: Place) -> None:
+    if place.processes:
+        authority.withdraw(root, "processes", session_id, *place.processes)
+
+
+def of(root: Path, session_id: str, place: Place) -> tuple[str, ...]:
+    """Returns the tokens of a place's processes, or none if no hook has vouched for them."""
+    is_seen = authority.is_vouched(root, "processes", session_id, *place.processes)
+    return place.processes if is_seen else ()

@@ -1,0 +1,117 @@
+"""Keeping agents busy with no one there: tasks that come back, limits, bounds, and the report."""
+
+import json
+
+import pytest
+
+from tests.core.dispatch.shop import heard, set_agents, task
+from tests.core.dispatch.test_dashboard import on
+from tests.core.dispatch.test_keeping import hears, keeping
+from tests.support import OA
+from tests.tmux import eventually
+from tests.ui.driver import NARROW
+
+
+def job(name, *commands, **fields):
+    return task(name, description="\n".join(f"RUN: {each}" for each in commands), **fields)
+
+
+def test_a_task_that_comes_back_is_launched_once_until_a_person_says_so(shop, tmux, home, open_ui):
+    script = f"echo $1 >> {home}/launches; touch work; $0 release $1"
+    set_agents(quitter=["sh", "-c", script, OA, "{task}"])
+    with keeping(shop, 1, "quitter") as keeper:
+        hears(keeper, "Idle: 2 handed back")
+        assert (home / "launches").read_text().split() == ["a", "c"]
+        assert [need["kind"] for need in shop.oa("needs")] == ["handed_back"] * 2
+        on(open_ui(shop, NARROW), "a").sees("quitter handed it back").press("a")
+        hears(keeper, "Gave a")
+        hears(keeper, "Idle: 2 handed back")
+    assert (home / "launches").read_text().split() == ["a", "c", "a"]
+
+
+def test_an_edit_of_the_file_hands_a_task_back_and_a_persons_release_does_not(shop):
+    shop.write(task("a"), task("c", dispatch={"agent": "codex"}))
+    shop.prepare("a")
+    shop.oa("release", "a")
+    assert [(need["kind"], need["taskId"]) for need in shop.oa("needs")] == [("handed_back", "c")]
+    shop.prepare("c")
+    assert shop.oa("needs") == []
+
+
+def test_it_gives_a_task_to_its_assignee_and_says_why_it_is_idle(shop, tmux):
+    set_agents(big=["sh", "-c", "cat"])
+    pushed = {"status": "commit_pending", "review": {"pushedAt": "2026-01-01T00:00:00Z"}}
+    shop.write(
+        *(task("urgent", priority=0), task("hers", assignee="ann"), task("a", assignee="big")),
+        *(task("read", status="commit_pending", review={}), task("b", blocks=["read"])),
+        *(task("pushed", **pushed), task("c", blocks=["pushed"])),
+    )
+    with keeping(shop, 3) as keeper:
+        hears(keeper, '"Gadget a" to big')
+        why = next(line for line in keeper.stderr if line.startswith("Idle"))
+    for words in ("at P0", "assigned to another", "waiting on reviews", "waiting on pull requests"):
+        assert f"1 {words}" in why
+
+
+def test_an_agent_is_woken_when_its_limit_ends(wired, home):
+    wired.write(job("a", "limit 2"))
+    with keeping(wired, 1, "opencode") as keeper:
+        hears(keeper, "Woke opencode")
+    assert "limit should be over" in eventually(lambda: heard(home)[1:])[0]["told"]
+
+
+def test_nothing_is_given_to_an_agent_at_its_limit(wired, home):
+    wired.write(job("a", "limit 3600"))
+    with keeping(wired, 2, "opencode") as keeper:
+        hears(keeper, "opencode is at its usage limit until")
+        wired.oa("create", "Later")
+        hears(keeper, "1 waiting on a limit")
+    assert len(heard(home)) == 1 and wired.oa("sessions")[0]["usageLimit"]["until"]
+    assert "at its usage limit until" in wired.oa("needs")[0]["text"]
+
+
+def test_another_named_agent_takes_the_worktree_and_steps_at_a_limit(wired, home):
+    set_agents(relief=["sh", "-c", f'echo "$0" > {home}/told; cat', "{prompt}"])
+    wired.write(job("a", "plan Read Write", "touch begun", "spend 700", "limit 3600"))
+    with keeping(wired, 1, "opencode,relief") as keeper:
+        hears(keeper, "so relief took over")
+    assert "[pending] Write" in eventually(lambda: (home / "told").read_text())
+    assert (wired.tree("a") / "begun").exists() and wired.tasks["a"]["assignee"] == "relief"
+    report = wired.oa("report")
+    assert report["tokens"]["byAgent"] == {"opencode": {"input": 700, "output": 10}}
+    assert "relief took over" in report["incidents"][-1]["text"]
+
+
+def test_a_bound_on_tasks_ends_the_run_and_reviews_do_not_stall_it(wired, open_ui):
+    wired.write(
+        *(job(name, f"spend {size}") for name, size in zip("abc", (900, 300, 1), strict=True))
+    )
+    ui = open_ui(wired, NARROW).press("&", "1", "tab", "ctrl+u", *"opencode", "tab", "2", "enter")
+    ui.sees("The run has ended").press("H").sees("Tokens by agent (1.2k in, 20 out)")
+    assert [wired.status(name) for name in "abc"] == ["commit_pending", "commit_pending", "open"]
+    wired.store().apply(lambda draft: draft.note("request.allowed", "allowed a command", "a"))
+    report = wired.oa("report")
+    assert report["allowed"] == [{"id": "a", "requests": 1}]
+    assert [report["tokens"]["byTask"][name]["input"] for name in "ab"] == [900, 300]
+    assert "- **opencode**: 1.2k in, 20 out" in wired.run("report").stdout
+
+
+def test_a_bound_on_tokens_interrupts_the_runs_agents(wired):
+    wired.write(job("a", "spend 600"), job("b", "spend 600", "hold never"), job("c"))
+    done = wired.run("dispatch", "--keep=1", "--agent=opencode", "--max-tokens=1k", "--json")
+    assert json.loads(done.stdout)["tokens"] == 1220
+    assert [wired.status(name) for name in "abc"] == ["commit_pending", "in_progress", "open"]
+    assert {session["state"] for session in wired.oa("sessions")} == {"idle"}
+
+
+def test_a_bound_on_tokens_does_not_lift_the_pause_for_an_agent_that_tells_none(shop, tmux):
+    set_agents(mute=["sh", "-c", "$0 close $1", OA, "{task}"])
+    with keeping(shop, 1, "mute", "--max-tokens", "1M") as keeper:
+        hears(keeper, "Paused, with 1 review")
+    assert shop.status("c") == "open"
+
+
+@pytest.mark.parametrize("amount", ["0", "many", "1.5", ""])
+def test_a_bound_must_be_a_number(shop, amount):
+    error = shop.refused("dispatch", "--keep", "1", "--agent", "plain", f"--max-tasks={amount}")
+    assert "is not a number of tasks" in error["reason"]
