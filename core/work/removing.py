@@ -4,6 +4,7 @@ import os
 import signal
 from contextlib import suppress
 
+from oa_tui.core.agents import catalog
 from oa_tui.core.base import checkouts, processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import shorten
@@ -98,17 +99,28 @@ def _has_landed(worktree: TaskWorktree, commit: str) -> bool:
 def _running_in(worktree: TaskWorktree) -> list[processes.Process]:
     ours = {os.getpid(), *(process.pid for process in processes.ancestors())}
     found = processes.working_in(str(worktree.own.resolve()), or_below=True)
-    return [process for process in found if process.pid not in ours]
+    return [each for each in found if each.pid not in ours and not _is_shared(each, worktree)]
+
+
+def _is_shared(process: processes.Process, worktree: TaskWorktree) -> bool:
+    """Whether it is a server for all that the task's agent happened to start, or a server's helper.
+
+    A server keeps a session's helpers, such as its MCP servers, for a while after it has ended.
+    """
+    if _is_marked(process, worktree):
+        return catalog.is_a_server(process)
+    parent = processes.find(process.parent)
+    return parent is not None and catalog.is_a_server(parent)
+
+
+def _is_marked(process: processes.Process, worktree: TaskWorktree) -> bool:
+    return process.environment.get(environment.WORKTREE) == str(worktree.own.resolve())
 
 
 def end_what_its_agent_started(worktree: TaskWorktree) -> None:
     """Ends a dev server or the like. A process that the person started there lacks the mark."""
     for number in (signal.SIGTERM, signal.SIGKILL):
-        marked = [
-            process
-            for process in _running_in(worktree)
-            if process.environment.get(environment.WORKTREE) == str(worktree.own.resolve())
-        ]
+        marked = [process for process in _running_in(worktree) if _is_marked(process, worktree)]
         for process in marked:
             with suppress(OSError):
                 os.kill(process.pid, number)
