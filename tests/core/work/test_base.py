@@ -117,7 +117,7 @@ def test_a_base_is_chosen_in_the_picker(shop, open_ui):
     shop.git("branch", "feature")
     ui = on(open_ui(shop, NARROW), "a").press("S").sees("Base: main")
     ui.press(*"base", "enter", *"feat", "enter").sees("Base: feature")
-    ui.press("enter").sees("Start the agent")
+    ui.press("enter").sees("Gave plain")
     assert shop.oa("review", "a")["target"] == "feature"
 
 
@@ -165,7 +165,7 @@ def test_what_came_from_the_upstream_is_no_overlap(shop, remote):
 def test_the_dashboard_asks_before_it_starts_without_a_blockers_code(blocked, open_ui):
     ui = on(open_ui(blocked), "b").press("S", "enter").sees("main lacks the commit")
     assert blocked.status("b") == "open"
-    ui.press("y").sees("Start the agent")
+    ui.press("y").sees("Gave plain")
 
 
 @pytest.mark.parametrize(("text", "message"), [("on main", "Squashed"), ("other", "X\n\nTask: a")])

@@ -92,9 +92,11 @@ def _words(actions: Mapping[str, Action[ActionContext]], hint: Hint) -> str:
 
 
 def _is_idle(action: Action[ActionContext], context: ActionContext) -> bool:
-    """Whether an action is about workers, pull requests or other projects, and there are none."""
+    """Whether an action is about agents, workers, pull requests or projects, and there are none."""
     if action.id.startswith("projects"):
         return len(context.display.tabs.known()) < 2 and not context.nav.main.view.spans_projects
+    if action.id in ("interrupt", "stop", "resume_all"):
+        return not context.nav.scene.snapshot.sessions
     if action.group == "Pull requests":
         return not context.nav.scene.snapshot.pulls
     if action.id in ("worker.retry", "approve", "reject", "edit_plan", "inbox"):

@@ -8,3 +8,5 @@ ACTIONS = (
     VIEWS(210, "report.period", "]", "In the report: 1, 3 or 7 days", Lazy("pages.report.actions.next_period"), "period", when.showing("report")),
     VIEWS(1040, "report", "H", "Report for a stand-up, or after a night", Lazy("pages.report.actions.show"), "report", hinted=lambda nav: nav.on_top and nav.keeping),
 )
+
+BRIEF = {"report": "Report, with tokens"}
