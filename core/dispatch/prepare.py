@@ -92,7 +92,7 @@ def for_agent(
             elif here:
                 top = preparation.switch_checkout(snapshot, task, here)
             else:
-                top = preparation.open_worktree(launcher)
+                top = preparation.open_worktree(launcher, start if is_new else None)
             preparation.note_files(top)
             preparation.write_command(launcher, top)
             if base is not None:
@@ -117,13 +117,18 @@ class _Preparation:
         self._store, self._worktree = store, worktree
         self._is_making_worktree = False
 
-    def open_worktree(self, launcher: Launcher) -> Path:
+    def open_worktree(self, launcher: Launcher, new_branch_at: str | None) -> Path:
         worktree = self._worktree
         self._is_making_worktree = worktree.find() is None
-        top = worktree.open()
+        top = worktree.open(new_branch_at)
         is_blank = self._is_making_worktree and self.ticket.made_branch
         _ready(self._store, worktree, launcher, top, has_work=not is_blank)
-        if self._is_making_worktree:
+        # Only set-up commands and git's filters make a new worktree's files differ from its commit.
+        may_differ = self._store.reader.config().setup_commands or (top / ".gitattributes").exists()
+        if is_blank and not may_differ:
+            tree = worktree.home.run("rev-parse", f"{new_branch_at}^{{tree}}")
+            self.ticket = self.ticket._replace(fresh_tree=tree)
+        elif self._is_making_worktree:
             self.ticket = self.ticket._replace(fresh_tree=worktree.state(top).tree)
         return top
 

@@ -88,8 +88,11 @@ def written(config: ProjectConfig, key: str) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
+_DEFAULTS = ProjectConfig.model_construct()
+
+
 def _default(key: str) -> Any:
-    return written(ProjectConfig.model_construct(), key)
+    return written(_DEFAULTS, key)
 
 
 def read(project: Project) -> Agreements:

@@ -74,7 +74,8 @@ class CommandRunner:
 
         Doing so again is safe, as no file is overwritten.
         """
-        home = Repo(Repo(self.project.root).top(), NO_HOOKS)
+        checkout = checkout_of(self.project.root)
+        home = Repo(checkout.top if checkout else Repo(self.project.root).top(), NO_HOOKS)
         worktree = Repo(self.top, NO_HOOKS, checkout=registered(self.project.root, self.top))
         worktreesetup.add_submodules(home, worktree)
         setupfiles.note_private(worktree, worktreesetup.copy_included(home, self.top))

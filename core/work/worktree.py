@@ -44,8 +44,11 @@ class TaskWorktree:
         self._scrap_prefix = f"oa-scrap-{zlib.crc32(os.fsencode(self.own)):08x}-"
 
     @cached_property
-    def _home_top(self) -> Path:
-        return self.home.top()
+    def _home_checkout(self) -> checkouts.Checkout:
+        """The project's own checkout, read from git's files where that can be done."""
+        home = self.home
+        found = checkouts.checkout_of(self.project.root)
+        return found or checkouts.Checkout(home.top(), home.common_folder(), home.git_folder())
 
     def locked(self) -> AbstractContextManager[None]:
         """Holds the task's lock, or soon refuses."""
@@ -124,8 +127,11 @@ class TaskWorktree:
         if old is None or (self.home.is_ancestor(old, new) and self.find() is None):
             self.home.run("update-ref", f"refs/heads/{self.branch}", new, old or "")
 
-    def open(self) -> Path:
-        """Returns the worktree, and makes it if need be."""
+    def open(self, new_branch_at: str | None = None) -> Path:
+        """Returns the worktree, and makes it if need be.
+
+        A caller that has just seen that there is no branch gives the commit to start it at.
+        """
         self._clear_scrap()
         self.put_format_2s_aside()
         if found := self.find():
@@ -134,9 +140,12 @@ class TaskWorktree:
             reason = f"{self.own} is in the way, and is no git worktree."
             raise invalid(reason, "Move it somewhere else, and try again.")
         self._forget(self.own)  # Someone may have deleted the folder.
-        self.make_branch()
+        if new_branch_at:
+            self.home.run("update-ref", f"refs/heads/{self.branch}", new_branch_at, "")
+        else:
+            self.make_branch()
         worktreesetup.make_folder(self.project.root, self.own.parent)
-        worktreesetup.keep_out_of_git(self.home.common_folder())
+        worktreesetup.keep_out_of_git(self._home_checkout.common)
         # It gets its name only when it is whole, so a half-made one is never taken for work.
         scrap = self._new_scrap()
         worktreesetup.check_out(self.home, str(scrap), self.branch)
@@ -196,7 +205,7 @@ class TaskWorktree:
     def lend_hooks(self, names: Iterable[str], *, has_work: bool = True) -> None:
         """Copies in the agents' set-up files, committed or not, unless the work edits them."""
         root, repo = self.project.root, self.repo_at(self.own)
-        prefix = root.relative_to(self._home_top)
+        prefix = root.relative_to(self._home_checkout.top)
         files = set()
         for agent in map(catalog.load, names):
             parts = [*agent.wiring(root, ["oa"]), *agent.extra_instructions(root, "")]
@@ -217,7 +226,7 @@ class TaskWorktree:
 
     def lend_untracked(self, settings: Iterable[str], plan: str | None) -> None:
         """Copies in an agent's local settings and the task's plan, where a commit lacks them."""
-        listing, home = ("ls-files", "-z", "--others", "--full-name"), self._home_top
+        listing, home = ("ls-files", "-z", "--others", "--full-name"), self._home_checkout.top
         wanted = [f":(literal){name}" for name in settings]
         private = self.home.names(*listing, "--", *wanted) if wanted else []
         plans: list[str] = []
