@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import one_line, printable, quoted, shorten, some
-from oa_tui.core.dispatch import prepare, start
+from oa_tui.core.dispatch import prepare, restarting
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import sendback
@@ -114,7 +114,7 @@ def _reach_the_agent(store: Store, task_id: str) -> str | None:
         if prepare.can_resume(work.session):
             try:
                 HOST.require()
-                start.in_window(store, prepare.for_resuming(store, task_id))
+                restarting.resume(store, task_id)
             except OaError as error:
                 return f"{work.by} could not be resumed. {error.reason}"
             return None

@@ -44,10 +44,12 @@ FURTHER: dict[str, dict[str, str]] = {
         "tree": "milestones:tree",
         "progress": "milestones:progress",
     },
-    "Agents": {
-        "pr": "pulls:pull_request",
+    "Work": {
         "shell": "trying:shell",
         "run": "trying:run",
+        "pr": "pulls:pull_request",
+    },
+    "Agents": {
         "sessions": "live:sessions",
         "send": "sending:send",
         "allowed": "allowed:allowed",
