@@ -108,3 +108,10 @@ def test_a_trial_commits_under_the_tasks_title_or_else_the_sessions(shop):
     Hooked(shop, session="s2").prompt("Paint the shed")
     (shop.root / "shed").write_text("red")
     assert try_out(shop, "session:s2").tests[0].output.strip() == "Paint the shed"
+
+
+def test_work_whose_session_is_gone_is_accepted(shop):
+    shop.hand_in("a", new="1")
+    for path in shop.project.todos.glob("*.json"):
+        path.unlink()
+    assert accept(shop).closed
