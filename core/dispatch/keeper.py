@@ -13,7 +13,6 @@ from oa_tui.core.base.files import lock
 from oa_tui.core.base.text import count
 from oa_tui.core.dispatch import (
     claim,
-    launchers,
     limited,
     models,
     prepare,
@@ -35,6 +34,8 @@ from oa_tui.core.work.worktree import TaskWorktree
 
 MOST_AGENTS = 50
 MOST_FAILURES = 3
+_MOST_GIVINGS = 3
+"""How often one run gives a task out. An agent can erase the sign that it handed one back."""
 HANDED_OVER, AT_ITS_BOUND = "dispatch.handed_over", "dispatch.bound"
 _PAUSE = 1.0
 _SOMEONE_WAS_FASTER = ("already_claimed", "busy", "start_from_open", "dependencies_ready")
@@ -72,6 +73,7 @@ class Keeper:
         self._agents = {launcher.name: launcher for launcher in agents}
         self._since = clock.now()
         self._limited = limited.LimitedAgents()
+        self._givings: Counter[str] = Counter()
         self._assigned: set[str] = set()
         """The tasks that it gave to their assignees, and so never hands to another agent."""
         self._failures: dict[object, tuple[str, str]] = {}
@@ -133,8 +135,10 @@ class Keeper:
         """Chooses among the first few tasks, so that one that fails is not tried again at once."""
         left: Counter[str] = Counter()
         found: list[tuple[Task, Launcher]] = []
-        for task, why_not in workload.startable(snapshot):
-            if why_not is None and (launcher := self._agent_for(snapshot, task)):
+        for task, why_not in workload.startable(snapshot, self._agents):
+            if why_not is None and self._givings[task.id] >= _MOST_GIVINGS:
+                left[f"given out {_MOST_GIVINGS} times already"] += 1
+            elif why_not is None and (launcher := self._agent_for(snapshot, task)):
                 found.append((task, launcher))
             else:
                 left[why_not or "waiting on a limit"] += 1
@@ -148,11 +152,9 @@ class Keeper:
         return None
 
     def _agent_for(self, snapshot: Snapshot, task: Task) -> Launcher | None:
-        if task.assignee is None or not (assigned := launchers.of_assignee(task)):
+        if not task.assignee:
             return self._least_busy(snapshot)
-        if self._limited.holds_back(assigned.name):
-            return None
-        return self._agents.get(assigned.name, assigned)
+        return None if self._limited.holds_back(task.assignee) else self._agents[task.assignee]
 
     def _least_busy(self, snapshot: Snapshot) -> Launcher | None:
         busy = workload.busy_agents(snapshot)
@@ -179,6 +181,7 @@ class Keeper:
     def _give(self, snapshot: Snapshot, task: Task, launcher: Launcher) -> None:
         if self._launch(snapshot, task, launcher):
             self.bounds.given.add(task.id)
+            self._givings[task.id] += 1
             if task.assignee and task.status == "open":
                 self._assigned.add(task.id)
             self._say(f"Gave {task.label} to {launcher.name}")

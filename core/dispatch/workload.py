@@ -1,7 +1,7 @@
 """Works out, for the keeper, which agents are busy, what could be launched, and why nothing can."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.text import count
@@ -56,11 +56,15 @@ def _was_interrupted(snapshot: Snapshot, task: Task) -> bool:
     return session.state == "ended" and session.pane is None
 
 
-def startable(snapshot: Snapshot) -> Iterator[tuple[Task, str | None]]:
-    """Yields each task that nothing holds back, with why it is not the keeper's, if it is not."""
+def startable(snapshot: Snapshot, named: Collection[str]) -> Iterator[tuple[Task, str | None]]:
+    """Yields each task that nothing holds back, with why it is not the keeper's, if it is not.
+
+    Only the `named` agents may start. A sandboxed one could assign a task to one with no sandbox.
+    """
     board, agents = snapshot.board, launchers.known()
-    installed = {name for name, launcher in agents.items() if launcher.is_installed}
-    yield from ((task, None) for task in board.in_progress if _was_interrupted(snapshot, task))
+    for task in board.in_progress:
+        if _was_interrupted(snapshot, task):
+            yield task, None if task.assignee in named else "assigned to another"
     for task in board.unfinished:
         if not ready.can_start(board, task):
             continue
@@ -70,8 +74,8 @@ def startable(snapshot: Snapshot) -> Iterator[tuple[Task, str | None]]:
             yield task, "handed back"
         elif task.assignee and task.assignee not in agents:
             yield task, "assigned to another"
-        elif task.assignee and task.assignee not in installed:
-            yield task, "assigned to an agent that is not installed"
+        elif task.assignee and task.assignee not in named:
+            yield task, f"assigned to {task.assignee}, which was not named"
         elif task.bookmark and _is_still_worked_on(snapshot, task):
             yield task, "still with an earlier agent"
         else:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from oa_tui.core.base.files.jsontext import ABSENT
 from tests.core.dispatch.shop import heard, set_agents, task
 from tests.core.dispatch.test_dashboard import on
 from tests.core.dispatch.test_keeping import hears, keeping
@@ -46,11 +47,33 @@ def test_it_gives_a_task_to_its_assignee_and_says_why_it_is_idle(shop, tmux):
         *(task("read", status="commit_pending", review={}), task("b", blocks=["read"])),
         *(task("pushed", **pushed), task("c", blocks=["pushed"])),
     )
-    with keeping(shop, 3) as keeper:
+    with keeping(shop, 3, "plain,big") as keeper:
         hears(keeper, '"Gadget a" to big')
         why = next(line for line in keeper.stderr if line.startswith("Idle"))
     for words in ("at P0", "assigned to another", "waiting on reviews", "waiting on pull requests"):
         assert f"1 {words}" in why
+
+
+def test_the_board_cannot_have_it_start_an_agent_that_was_not_named(shop, tmux):
+    set_agents(unsandboxed=["sh", "-c", "cat"])
+    shop.write(task("a", assignee="unsandboxed"))
+    with keeping(shop, 1) as keeper:
+        news = next(line for line in keeper.stderr if line.startswith(("Idle", "Gave")))
+    assert "1 assigned to unsandboxed, which was not named" in news
+    assert shop.status("a") == "open" and shop.traces == []
+
+
+def test_a_task_whose_handing_back_is_erased_is_not_launched_for_ever(shop, tmux, home):
+    shop.write(task("a"))
+    set_agents(quitter=["sh", "-c", f"echo >> {home}/launches; touch work; $0 release a", OA])
+    with keeping(shop, 1, "quitter", "--max-tasks", "2") as keeper:
+        for _ in range(3):
+            hears(keeper, "1 handed back")
+            shop.store().apply(lambda draft: draft.set("a", {"handedBack": ABSENT}))
+        assert "given out 3 times already" in next(
+            line for line in keeper.stderr if "Gave" in line or "times" in line
+        )
+    assert (home / "launches").read_text() == "\n" * 3
 
 
 def test_an_agent_is_woken_when_its_limit_ends(wired, home):
