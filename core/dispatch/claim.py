@@ -58,8 +58,10 @@ def for_session(
     if branch is None:
         return draft.task(task.id)
     name, start = branch
-    fields = {"dispatch": {"agent": agent}, "bookmark": name, "startCommit": start}
-    return draft.set(task.id, fields)
+    dispatch: Json = {"agent": agent}
+    if task.assignee == agent and (task.status == "open" or task.went_to_its_assignee):
+        dispatch["assigned"] = True
+    return draft.set(task.id, {"dispatch": dispatch, "bookmark": name, "startCommit": start})
 
 
 def _check_is_one_piece(draft: Draft, task: Task) -> None:

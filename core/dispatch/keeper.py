@@ -74,8 +74,6 @@ class Keeper:
         self._since = clock.now()
         self._limited = limited.LimitedAgents()
         self._givings: Counter[str] = Counter()
-        self._assigned: set[str] = set()
-        """The tasks that it gave to their assignees, and so never hands to another agent."""
         self._failures: dict[object, tuple[str, str]] = {}
         """The task and the cause of each failed launch."""
 
@@ -165,8 +163,9 @@ class Keeper:
         """Wakes an agent whose limit is over. Until then, another named one takes its task."""
         if not self._limited.holds_back(task.assignee or ""):
             return partial(self._wake, snapshot, task, session)
-        is_its_own = task.assignee in self._agents and task.id not in self._assigned
-        if is_its_own and (other := self._least_busy(snapshot)):
+        if task.assignee not in self._agents or task.went_to_its_assignee:
+            return None
+        if (other := self._least_busy(snapshot)) and stopping.launch_of(snapshot, session, task.id):
             return partial(self._hand_over, snapshot, task, other)
         return None
 
@@ -182,8 +181,6 @@ class Keeper:
         if self._launch(snapshot, task, launcher):
             self.bounds.given.add(task.id)
             self._givings[task.id] += 1
-            if task.assignee and task.status == "open":
-                self._assigned.add(task.id)
             self._say(f"Gave {task.label} to {launcher.name}")
 
     def _hand_over(self, snapshot: Snapshot, task: Task, launcher: Launcher) -> None:
@@ -210,7 +207,7 @@ class Keeper:
             self._store.apply(lambda draft: self._collect_failures(draft.reader.recent_entries()))
             if len(self._failures) >= MOST_FAILURES:
                 return False
-            restarting.make_way_for(self._store, task, launcher)
+            restarting.make_way_for(self._store, task, launcher, is_unattended=True)
             self.bounds.follow(snapshot, task)
             ticket = prepare.for_agent(self._store, task.id, launcher)
             start.in_window(self._store, ticket, background=self._background)
@@ -233,14 +230,14 @@ class Keeper:
                     stopping.interrupt(self._store, session.session_id)
                 except OaError as error:
                     if error.check != "no_turn":
-                        self._stop_instead(session)
+                        self._stop_instead(task, session)
             elif session and session.status.limit:  # Some go on by themselves when that ends.
-                self._stop_instead(session)
+                self._stop_instead(task, session)
         self._end(f"{rounded(self.bounds.most_tokens or 0)} tokens")
 
-    def _stop_instead(self, session: LiveSession) -> None:
+    def _stop_instead(self, task: Task, session: LiveSession) -> None:
         try:
-            stopping.stop(self._store, session.session_id)
+            stopping.stop(self._store, session.session_id, launched_for=task.id)
         except OaError as error:
             self._say(f"{session.name} is still running. {error.reason}")
 

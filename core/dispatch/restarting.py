@@ -51,10 +51,13 @@ def live_holder(snapshot: Snapshot, task: Task) -> LiveSession | None:
     return session if is_an_agent and not prepare.has_no_agent(snapshot, task) else None
 
 
-def make_way_for(store: Store, seen: Task, launcher: Launcher) -> None:
+def make_way_for(
+    store: Store, seen: Task, launcher: Launcher, *, is_unattended: bool = False
+) -> None:
     """Stops the agent that a new one is to replace: the task's holder, or an idle former one.
 
-    `seen` is the task as the caller judged it. Whoever has claimed it since is left alone.
+    `seen` is the task as the caller judged it. Whoever has claimed it since is left alone. So is an
+    agent that oa did not start, if this `is_unattended`.
     """
     if seen.status == "open" and tickets.is_running(store.project, seen.id):
         stopping.stop_former_agent(store, seen.id)
@@ -63,7 +66,7 @@ def make_way_for(store: Store, seen: Task, launcher: Launcher) -> None:
         if holder and holder.session_id == seen.session:
             models.require(launchers.require_installed(launcher), store.project.root)
             trust.require(store, "hand-out")
-            stopping.stop(store, holder.session_id)
+            stopping.stop(store, holder.session_id, launched_for=seen.id if is_unattended else None)
 
 
 def ticket_to_resume(store: Store, task_id: str, model: str | None = None) -> Ticket:
@@ -126,7 +129,7 @@ def _see_it_report(store: Store, ticket: Ticket, before: Snapshot) -> None:
     remedy = "Give the task to a new agent, which gets its worktree and steps."
     if blank := stopping.former_agent(take_snapshot(store.reader), ticket.task_id):
         with suppress(OaError):
-            stopping.stop(store, blank.session_id)
+            stopping.stop(store, blank.session_id, launched_for=ticket.task_id)
         reason = f"{ticket.agent} opened a new conversation in place of its old one."
     elif tickets.is_running(store.project, ticket.task_id):
         reason = f"{ticket.agent} has started, but has not been seen in its old conversation."

@@ -63,18 +63,25 @@ def _has_a_new_turn(before: LiveSession, now: LiveSession) -> bool:
     return now.summary.since > before.summary.since
 
 
-def stop(store: Store, session_id: str) -> LiveSession:
-    """Ends a session's agent and the commands that it runs. Returns the session as it was."""
+def stop(store: Store, session_id: str, *, launched_for: str | None = None) -> LiveSession:
+    """Ends a session's agent and the commands that it runs. Returns the session as it was.
+
+    A caller that no person has shown the session to gives `launched_for`. Only what oa started for
+    that task is ended then, as an agent could have any session seem to hold a task.
+    """
     person.require(store.reader, store.actor, "stop an agent")
     snapshot = take_snapshot(store.reader)
     session = _running(snapshot, session_id)
-    own, task = _processes_of(snapshot, session), snapshot.task_of(session)
+    held = snapshot.task_of(session)
+    task_id = launched_for or (held.id if held else None)
+    running = launch_of(snapshot, session, task_id) if task_id else None
+    own = _processes_of(snapshot, session, running, only_the_launch=launched_for is not None)
     if session.state == "working" and (agent := catalog.find(session.source)):
         with suppress(OaError):  # Otherwise it may take one more step while it quits.
             catalog.ask(agent, lambda each: each.interrupt(session))
     end_in_server(store, session)
-    if task and (running := _launch_of(snapshot, session)):
-        _disown(store, task.id, running)
+    if task_id and running:
+        _disown(store, task_id, running)
     _end(own)
     store.apply(_note_stopped, session)
     _see_it_ended(store, session)
@@ -112,7 +119,7 @@ def stop_former_agent(store: Store, task_id: str) -> None:
     """Ends the agent that oa started for a task which it no longer holds, if that is idle."""
     snapshot = take_snapshot(store.reader)
     if (session := former_agent(snapshot, task_id)) and session.is_at_its_prompt:
-        stop(store, session.session_id)
+        stop(store, session.session_id, launched_for=task_id)
 
 
 def former_agent(snapshot: Snapshot, task_id: str) -> LiveSession | None:
@@ -137,13 +144,14 @@ def _running(snapshot: Snapshot, session_id: str) -> LiveSession:
     return session
 
 
-def _launch_of(snapshot: Snapshot, session: LiveSession) -> tickets.Running | None:
-    """Returns oa's own note of having started this session's agent, if it did."""
-    task = snapshot.task_of(session)
-    running = tickets.last_running(snapshot.project, task.id) if task else None
-    if task is None or running is None or running.agent == running.supervisor:
+def launch_of(snapshot: Snapshot, session: LiveSession, task_id: str) -> tickets.Running | None:
+    """Returns oa's own note of having started this session's agent for a task, if it did."""
+    running = tickets.last_running(snapshot.project, task_id)
+    if running is None or running.agent == running.supervisor:
         return None
-    is_unplaced = task.is_dispatched and not session.summary.place.processes
+    held = snapshot.task_of(session)
+    is_its_holder = held is not None and held.id == task_id and held.is_dispatched
+    is_unplaced = is_its_holder and not session.summary.place.processes
     return running if is_unplaced or _is_of(running, session) else None
 
 
@@ -151,16 +159,27 @@ def _is_of(running: tickets.Running, session: LiveSession) -> bool:
     """Whether a session stands in for a launch, or runs in what that started."""
     if session.session_id == running.launch:
         return True
+    return not _family_of(running).isdisjoint(session.summary.place.processes)
+
+
+def _family_of(running: tickets.Running) -> set[str]:
     top = processes.of_token(running.agent)
-    family = {each.token for each in _with_descendants([top] if top else [])}
-    return not family.isdisjoint(session.summary.place.processes)
+    return {each.token for each in _with_descendants([top] if top else [])}
 
 
-def _processes_of(snapshot: Snapshot, session: LiveSession) -> list[Process]:
+def _processes_of(
+    snapshot: Snapshot,
+    session: LiveSession,
+    running: tickets.Running | None,
+    *,
+    only_the_launch: bool,
+) -> list[Process]:
     """Returns the processes that are known to be this session's, and no other's."""
-    tokens = set(ownprocesses.of(snapshot.project.root, session.session_id, session.summary.place))
-    if running := _launch_of(snapshot, session):
-        tokens.add(running.agent)
+    tokens = {running.agent} if running else set()
+    seen = set(ownprocesses.of(snapshot.project.root, session.session_id, session.summary.place))
+    if only_the_launch:
+        seen &= _family_of(running) if running else set()
+    tokens |= seen
     if not (found := list(filter(None, map(processes.of_token, tokens)))):
         reason = f"oa has not seen for itself which process is {session.name}'s, so it ends none."
         raise denied(reason, _IN_ITS_PANE, check="process_unknown")

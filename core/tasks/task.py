@@ -210,6 +210,11 @@ class Task(Model):
         return model if isinstance(model, str) else None
 
     @property
+    def went_to_its_assignee(self) -> bool:
+        """Whether it was assigned to its agent before oa gave it to that one."""
+        return (self._of_type("dispatch", dict) or {}).get("assigned") is True
+
+    @property
     def handed_back_by(self) -> str | None:
         """The agent that left the task unfinished, until a person lets it be launched again."""
         if self.status != "open":

@@ -4,10 +4,13 @@ import json
 
 import pytest
 
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.jsontext import ABSENT
+from oa_tui.core.dispatch import launchers, restarting
 from tests.core.dispatch.shop import heard, set_agents, task
 from tests.core.dispatch.test_dashboard import on
 from tests.core.dispatch.test_keeping import hears, keeping
+from tests.hooks.standin import standing_in
 from tests.support import OA
 from tests.tmux import eventually
 from tests.ui.driver import NARROW
@@ -103,6 +106,29 @@ def test_another_named_agent_takes_the_worktree_and_steps_at_a_limit(wired, home
     report = wired.oa("report")
     assert report["tokens"]["byAgent"] == {"opencode": {"input": 700, "output": 10}}
     assert "relief took over" in report["incidents"][-1]["text"]
+
+
+def test_an_assigned_task_stays_with_its_agent_whichever_run_gave_it_out(wired):
+    wired.write(job("a", "limit 3600", assignee="opencode"))
+    wired.oa("dispatch", "a")
+    with keeping(wired, 1, "opencode,plain") as keeper:
+        news = next(line for line in keeper.stderr if "usage limit" in line)
+    assert "took over" not in news and wired.tasks["a"]["assignee"] == "opencode"
+
+
+def test_it_ends_no_agent_of_the_persons_own_that_the_board_calls_dispatched(wired):
+    with standing_in(wired, "opencode") as own:
+        own.prompt()
+        own.send("StopFailure", error="Usage limit reached")
+        holder = {"assignee": "opencode", "session": "s1", "dispatch": {"agent": "opencode"}}
+        wired.write(task("a", status="in_progress", **holder))
+        with keeping(wired, 1, "opencode,plain") as keeper:
+            news = next(line for line in keeper.stderr if not line.startswith("Keeping"))
+        assert news == "opencode is at its usage limit\n"
+        store, relief = wired.store(), launchers.find("plain")
+        with pytest.raises(OaError, match="so it ends none"):
+            restarting.make_way_for(store, store.board().task("a"), relief, is_unattended=True)
+        assert own.process.poll() is None
 
 
 def test_a_bound_on_tasks_ends_the_run_and_reviews_do_not_stall_it(wired, open_ui):
