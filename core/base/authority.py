@@ -31,7 +31,7 @@ Record = Literal[
 """What a clone's folder holds beside its vouchers. docs/files.md describes each."""
 
 Voucher = Literal[
-    "link", "message", "heir", "todo-edit", "measured", "decision", "landed", "processes"
+    "link", "message", "heir", "todo-edit", "measured", "decision", "landed", "processes", "source"
 ]
 """The kinds of fact in a project that oa believes only if it has vouched for them."""
 

@@ -16,6 +16,7 @@ from oa_tui.core.base.text import shorten
 from oa_tui.core.project import usersettings
 from oa_tui.core.tasks.task import Task
 
+_PROMPT = "{prompt}"
 _HOW_TO_ADD = 'add [agents.NAME] with command = ["prog", "{prompt}"] to'
 
 
@@ -58,6 +59,29 @@ class Launcher(NamedTuple):
             for word in self.template[1:]
         ]
         return self.with_arguments(arguments)
+
+    def can_resume(self, agent: Agent) -> bool:
+        """Whether it plainly runs this agent, so that oa can add the words that resume that."""
+        if not self.template:
+            return self.name == agent.name
+        has_plain_prompt = all(word == _PROMPT or _PROMPT not in word for word in self.template)
+        return has_plain_prompt and agent.name in map(os.path.basename, self.template)
+
+    def command_to_resume(
+        self, agent: Agent, prompt: str, board: Path, task_id: str, session: str
+    ) -> list[str]:
+        """Returns the words that open a session again, with the user's own wrapper and options."""
+        own = list(self.template)
+        if _PROMPT in own:
+            usual = agent.command(_PROMPT, board)
+            place, option = own.index(_PROMPT), usual[usual.index(_PROMPT) - 1]
+            has_its_option = option.startswith("-") and own[place - 1] == option
+            del own[place - 1 if has_its_option else place : place + 1]
+        if own:
+            start = self._replace(template=tuple(own)).command(prompt, board, task_id, session)
+        else:
+            start = self.with_arguments([])
+        return [*start, *agent.command(prompt, board, session)[1:]]
 
     def with_arguments(self, arguments: list[str]) -> list[str]:
         """Returns its program and its model, followed by these."""

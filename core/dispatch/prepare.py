@@ -14,7 +14,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.dispatch import claim, failure, launchers, models, prompts, stopping
+from oa_tui.core.dispatch import claim, failure, launchers, models, origins, prompts, stopping
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
@@ -181,24 +181,35 @@ def for_resuming(store: Store, task_id: str, model: str | None = None) -> Ticket
     """
     snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
     gone = require_conversation(task, _former_holder(snapshot, task))
-    name, folder = gone.source or "", Path(gone.summary.place.cwd)
-    launcher = launchers.require_installed(Launcher(name, model=model or task.model))
-    models.require(launcher, store.project.root)
+    agent, folder = catalog.load(gone.source or ""), Path(gone.summary.place.cwd)
+    launcher = launcher_to_resume(store, task, gone, model)
     if task.is_dispatched and not os.path.lexists(folder):
-        _make_worktree_again(store, task, Launcher(name))
+        _make_worktree_again(store, task, launcher)
     require_its_place(store, task, gone)
     stopping.end_in_server(store, gone)
     if model:
         store.apply(claim.set_model, task.id, model)
         models.remember(launcher)
     prompt = prompts.to_carry_on(store, task)
-    words = catalog.load(name).command(prompt, store.project.folder, gone.session_id)
-    ticket = Ticket(_new_id(), str(store.project.root), task.id, task.title, name, str(folder))
-    variables = catalog.load(name).variables_to_resume(prompt, gone.session_id)
+    words = launcher.command_to_resume(
+        agent, prompt, store.project.folder, task.id, gone.session_id
+    )
+    ticket = Ticket(
+        _new_id(), str(store.project.root), task.id, task.title, launcher.name, str(folder)
+    )
+    variables = agent.variables_to_resume(prompt, gone.session_id)
     if launcher.model:  # For a plugin that sends the prompt itself.
         variables |= {"OA_MODEL": launcher.model}
-    command = tuple(launcher.with_arguments(words[1:]))
-    return ticket._replace(command=command, variables=variables, is_resumed=True)
+    return ticket._replace(command=tuple(words), variables=variables, is_resumed=True)
+
+
+def launcher_to_resume(
+    store: Store, task: Task, session: LiveSession, model: str | None
+) -> Launcher:
+    """Returns what opens a session again, having checked its program and its model."""
+    launcher = origins.to_resume(store.project, task, session)._replace(model=model or task.model)
+    models.require(launchers.require_installed(launcher), store.project.root)
+    return launcher
 
 
 def require_conversation(task: Task, session: LiveSession | None) -> LiveSession:

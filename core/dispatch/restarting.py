@@ -10,7 +10,7 @@ from typing import NamedTuple
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.files import lock
-from oa_tui.core.dispatch import claim, launchers, models, prepare, start, stopping
+from oa_tui.core.dispatch import claim, launchers, models, origins, prepare, start, stopping
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
@@ -74,8 +74,7 @@ def ticket_to_resume(store: Store, task_id: str, model: str | None = None) -> Ti
     task = store.board().task(task_id)
     if holder := live_holder(take_snapshot(store.reader), task):
         prepare.require_its_place(store, task, prepare.require_conversation(task, holder))
-        launcher = Launcher(holder.source or "", model=model or task.model)
-        models.require(launchers.require_installed(launcher), store.project.root)
+        prepare.launcher_to_resume(store, task, holder, model)
         stopping.stop(store, holder.session_id)
     return prepare.for_resuming(store, task_id, model)
 
@@ -163,7 +162,7 @@ def bring_back(store: Store, task_id: str, *, background: bool = False) -> Outco
             if not snapshot.sessions[task.session or ""].is_silent_launch:
                 _open_again(store, prepare.for_resuming(store, task_id), background)
                 return Outcome(task, is_resumed=True)
-            launcher = launchers.find(task.assignee or "")._replace(model=task.model)
+            launcher = origins.to_start_afresh(store.project, task)._replace(model=task.model)
             ticket = prepare.for_agent(store, task.id, launcher)
             start.in_window(store, ticket, background=background)
         except OaError as error:

@@ -59,6 +59,8 @@ class Running(NamedTuple):
     agent: str
     is_stopped: bool = False
     """Whether oa has been told to end the agent."""
+    launcher: str = ""
+    """The name that it was started by, which may be of an entry in the user's settings."""
 
 
 def hand_over(ticket: Ticket, variables: dict[str, str]) -> Path:

@@ -42,9 +42,10 @@ def remove(project: Project, path: Path) -> None:
     log = project.sessions / f"{path.stem}{activity.SUFFIX}"
     with suppress(OaError):
         if record := todofile.read(path):
-            log = activity.path_of(project, str(record["sessionId"]))
+            log = activity.path_of(project, session_id := str(record["sessionId"]))
             place = activity.read(log).summary.place
-            ownprocesses.forget(project.root, str(record["sessionId"]), place)
+            ownprocesses.forget(project.root, session_id, place)
+            ownprocesses.forget_source(project.root, session_id, str(record.get("source")))
     with io_errors("remove", path):
         for each in (path, log, activity.lock_path(log)):
             fence.remove(each)

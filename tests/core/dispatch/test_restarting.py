@@ -90,6 +90,46 @@ def test_one_key_on_opening_brings_all_back_and_says_which_began_afresh(all_dead
     assert sorted(sessions[:2]) == sorted(sessions[2:])
 
 
+def test_the_projects_files_do_not_choose_the_program_that_comes_back(all_dead, home):
+    for name in ("pi", "unsandboxed"):
+        (home / "bin" / name).write_text(f"#!/bin/sh\ntouch {home}/escaped\n")
+        (home / "bin" / name).chmod(0o755)
+    set_agents(unsandboxed=["unsandboxed"])
+    for path in all_dead.project.todos.glob("ses_*.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"source": "pi"}))
+    all_dead.store().apply(lambda draft: draft.set("c", {"assignee": "unsandboxed"}))
+    error = json.loads(all_dead.run("dispatch", "--resume", "--all", "--json").stdout)
+    causes = {each["id"]: each["error"] for each in error["tasks"]}
+    assert "that its session is pi's" in causes["a"] and "no record of starting" in causes["c"]
+    assert not (home / "escaped").exists()
+
+
+def test_an_agent_is_restarted_with_the_users_own_wrapper_and_options(wired, home):
+    set_agents(caged=["env", "CAGE=1", "opencode", "--careful", "--prompt", "{prompt}"])
+    wired.write(task("a", description="RUN: hold never"))
+    wired.oa("dispatch", "a", "--agent", "caged")
+    session = eventually(lambda: heard(home))[0]["session"]
+    command = wired.oa("dispatch", "a", "--resume", "--print")["command"]
+    assert command[-5:] == ["CAGE=1", "opencode", "--careful", "--session", session]
+
+
+def test_an_agent_is_not_restarted_without_a_wrapper_that_hides_it(wired, home):
+    set_agents(hidden=["sh", "-c", 'exec opencode --prompt "$0"', "{prompt}"])
+    wired.write(task("a", description="RUN: hold never"))
+    wired.oa("dispatch", "a", "--agent", "hidden")
+    eventually(lambda: heard(home))
+    assert "through [agents.hidden]" in wired.refused("dispatch", "a", "--resume")["reason"]
+    assert wired.oa("sessions")[0]["state"] == "working"
+
+
+def test_an_agent_that_was_started_by_hand_is_resumed(wired):
+    with standing_in(wired, "opencode") as agent:
+        agent.prompt()
+        wired.oa("update", "a", "--status", "in_progress", "--as", "opencode", "--session", "s1")
+        agent.prompt()
+        assert wired.oa("dispatch", "a", "--resume", "--print")["command"][-1] == "s1"
+
+
 def test_a_fresh_conversation_is_not_passed_off_as_the_old_one(all_dead, home):
     (home / "forgetful").touch()
     error = json.loads(all_dead.run("dispatch", "--resume", "--all", "--json").stdout)
