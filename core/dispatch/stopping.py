@@ -24,6 +24,7 @@ _TIME_TO_OBEY = 10.0
 _TIME_TO_QUIT = 2.0
 """The seconds that processes get to end once they are asked to."""
 _IN_ITS_PANE = "Quit it in its own screen."
+_INSTEAD_OF_INTERRUPTING = "Interrupt it in its own screen, or stop it."
 
 
 def interrupt(store: Store, session_id: str) -> LiveSession:
@@ -37,9 +38,15 @@ def interrupt(store: Store, session_id: str) -> LiveSession:
         raise conflict(f"{session.name} is not in a turn.", "Send it a message.", check="no_turn")
     if (agent := catalog.find(session.source)) is None or not session.has_hooks:
         reason = f"No hook reports {session.name}, so oa cannot tell when a key would be safe."
-        raise invalid(reason, "Interrupt it in its own screen, or stop it.", check="no_route")
-    with catalog.blaming(agent.name):
-        agent.interrupt(session)
+        raise invalid(reason, _INSTEAD_OF_INTERRUPTING, check="no_route")
+    try:
+        with catalog.blaming(agent.name):
+            agent.interrupt(session)
+    except OaError as error:
+        if error.check != "no_route":
+            raise
+        reason = f"{session.name} was not interrupted. {error.reason}"
+        raise OaError(error.error, reason, _INSTEAD_OF_INTERRUPTING, check=error.check) from None
 
     def once_it_has_obeyed() -> LiveSession | None:
         now = take_snapshot(store.reader).sessions.get(session_id, session)

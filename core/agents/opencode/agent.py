@@ -185,8 +185,11 @@ class OpenCode(Agent):
 
     def interrupt(self, session: "LiveSession") -> None:
         from oa_tui.core.sessions.routes import mailbox
+        from oa_tui.core.sessions.routes.route import unreachable
 
-        mailbox.Mailbox(mailbox.folder_of(session.session_id)).interrupt()
+        if not (folder := mailbox.folder_of(session.session_id)).is_dir():
+            raise unreachable("This OpenCode takes no orders from oa. Version 2 never does.")
+        mailbox.Mailbox(folder).interrupt()
 
     def source(self) -> Source:
         from oa_tui.core.agents.opencode.store import OpenCodeStore

@@ -162,3 +162,14 @@ def test_keys_interrupt_say_something_and_stop(wired, open_ui):
     ui.press(*"RUN: touch instead", "enter")
     ui.until((wired.tree("a") / "instead").exists)
     ui.press("Q").sees("Stop opencode?").press("y").sees("stopped with its task unfinished")
+
+
+def test_an_agent_that_cannot_be_interrupted_is_offered_to_be_stopped(shop, open_ui):
+    with standing_in(shop, "opencode") as agent:  # Like version 2, it has no mailbox.
+        agent.prompt()
+        shop.oa("update", "a", "--status", "in_progress", "--as", "opencode", "--session", "s1")
+        error = shop.refused("stop", "s1", "--interrupt")
+        assert "Version 2 never does" in error["reason"] and "stop it" in error["remediation"]
+        ui = on(open_ui(shop, NARROW), "a").press("C").sees("was not interrupted").press("escape")
+        ui.sees("Q stop it instead").press("Q").sees("Stop opencode?").press("y")
+        ui.until(lambda: agent.process.poll() is not None)

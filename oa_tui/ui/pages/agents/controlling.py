@@ -9,7 +9,7 @@ from oa_tui.core.dispatch.restarting import Outcome
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.ui.kit.dialogs.offer import Offer
-from oa_tui.ui.kit.dialogs.question import QuestionDialog
+from oa_tui.ui.kit.dialogs.question import QuestionDialog, refusal
 from oa_tui.ui.pages.agents import answering
 from oa_tui.ui.pages.agents.dispatching import NOT_IN_THE_DEMO
 from oa_tui.ui.shell.context import ActionContext
@@ -26,7 +26,9 @@ def interrupt(context: ActionContext) -> None:
     def failed(error: OaError) -> None:
         context.say(error.reason, "warn")
         if error.check != "no_turn":
-            context.refuse_later(error)
+            key = next(iter(context.keymap.actions["stop"].keys), "y")
+            offer = Offer(key, "stop it instead", partial(_ask_to_stop, context, session))
+            context.tell_later(refusal(error, [offer]))
 
     if context.feed.is_demo:
         context.say(NOT_IN_THE_DEMO, "warn")
@@ -36,8 +38,11 @@ def interrupt(context: ActionContext) -> None:
 
 
 def stop(context: ActionContext) -> None:
-    if (session := context.nav.agent) is None:
-        return
+    if session := context.nav.agent:
+        _ask_to_stop(context, session)
+
+
+def _ask_to_stop(context: ActionContext, session: LiveSession) -> None:
     snapshot = context.nav.scene.snapshot
 
     def go_on() -> None:
