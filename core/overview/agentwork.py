@@ -19,6 +19,7 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.storage import ledger
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.tasks.fieldtimes import status_since
+from oa_tui.core.tasks.task import Task
 
 _EVENTS = ("session.interrupted", "session.stopped", "session.stalled")
 _UNKNOWN = "unknown"
@@ -93,13 +94,20 @@ def _by_task(
 ) -> dict[str, TaskTokens]:
     board, counter, first = snapshot.board, tokens.Counter(snapshot.project), start.timestamp()
     tasks = [
-        *board.in_progress,
+        *(task for task in board.in_progress if _last_worked_on(snapshot, task) >= first),
         *(task for task in board.in_review if status_since(task) >= first),
         *takewhile(lambda task: clock.seconds(task.finished_at) >= first, board.closed),
         *(board.tasks[key] for key in let_go if key and key in board.tasks),
     ]
     found = {task.id: spending.in_snapshot(snapshot, task, counter) for task in tasks}
     return _dearest_first({key: spent for key, spent in found.items() if spent})
+
+
+def _last_worked_on(snapshot: Snapshot, task: Task) -> float:
+    session = snapshot.session_of(task)
+    if session and session.state == "working":
+        return clock.now().timestamp()
+    return max(status_since(task), session.summary.at if session else 0.0)
 
 
 def _sum(parts: Iterable[tuple[int, int]]) -> TaskTokens:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from oa_tui.core.base.text import count, one_line, shorten, without_markdown
 from oa_tui.core.overview.report import TITLES, Entry, Report, SectionName
 
-ALLOWED = "Allowed by rules"
+ALLOWED, BY_AGENT = "Allowed by rules", "Tokens by agent"
+WHOLE_TOTALS = "These count all of each task that was worked on, even from before this period."
 _LONGEST_TEXT = 300
 _MOST_BLOCKED, _MOST_ENTRIES, _MOST_STEPS = 10, 50, 12
 
@@ -52,7 +53,7 @@ def of_agents(report: Report) -> Iterator[tuple[str, list[Fact], int]]:
     sections = {
         f"Along the way ({len(incidents):,})": incidents,
         f"{ALLOWED} ({sum(work.allowed.values()):,})": allowed,
-        f"Tokens by agent ({work.total})": [Fact(k, str(n)) for k, n in work.by_agent.items()],
+        f"{BY_AGENT} ({work.total})": [Fact(k, str(n)) for k, n in work.by_agent.items()],
         "Tokens by task": [Fact(title(key), str(n), key) for key, n in work.by_task.items()],
     }
     for name, facts in sections.items():
@@ -94,6 +95,8 @@ def markdown(report: Report) -> str:
             lines.append(f"- and {more:,} more")
     for title, facts_listed, more in of_agents(report):
         lines += ["", f"## {title}", ""]
+        if title.startswith(BY_AGENT):
+            lines += [WHOLE_TOTALS, ""]
         lines += [f"- **{_literal(f.subject)}**: {_literal(f.text)}" for f in facts_listed]
         if more:
             lines.append(f"- and {more:,} more")

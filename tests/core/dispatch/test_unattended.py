@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.dispatch import launchers, restarting
@@ -143,6 +144,19 @@ def test_a_bound_on_tasks_ends_the_run_and_reviews_do_not_stall_it(wired, open_u
     assert report["allowed"] == [{"id": "a", "requests": 1}]
     assert [report["tokens"]["byTask"][name]["input"] for name in "ab"] == [900, 300]
     assert "- **opencode**: 1.2k in, 20 out" in wired.run("report").stdout
+
+
+def test_the_report_has_whole_totals_and_only_of_tasks_worked_on_in_its_period(shop, open_ui):
+    def held(name, since):
+        spent = {"input": 700, "output": 10, "until": since}
+        times = {"startedAt": since, "createdAt": since, "updatedAt": since}
+        return task(name, status="in_progress", assignee="codex", tokens=spent, **times)
+
+    shop.write(held("left", "2020-01-01T00:00:00Z"), held("today", clock.iso(clock.now())))
+    assert list(shop.oa("report")["tokens"]["byTask"]) == ["today"]
+    assert "even from before this period" in shop.run("report").stdout
+    ui = open_ui(shop, NARROW).press("H").sees("Tokens by agent (700 in, 10 out)")
+    ui.sees("before this period.")
 
 
 def test_a_bound_on_tokens_interrupts_the_runs_agents(wired):

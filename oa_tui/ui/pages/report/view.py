@@ -46,6 +46,8 @@ def _rows(report: Report, deeds: dict[str, list[str]]) -> Rows:
     about_agents = list(report_text.of_agents(report))
     for title, facts, more in about_agents:
         rows.heading(title)
+        if title.startswith(report_text.BY_AGENT):
+            rows.say(report_text.WHOLE_TOTALS, "faint")
         for number, fact in enumerate(facts):
             kind: RefKind = "task" if fact.task in report.board.tasks else "note"
             notes = deeds.get(fact.task or "", []) if title.startswith(report_text.ALLOWED) else []
