@@ -1,7 +1,7 @@
 """Works out the tokens of a session and of a task. A hook never does this."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from types import MappingProxyType
 from typing import NamedTuple
@@ -29,6 +29,17 @@ class TaskTokens(NamedTuple):
     """No reply up to this time is counted again."""
     by: Mapping[str, tuple[int, int]] = MappingProxyType({})
     """Each agent's part of the input and the output. A task from an earlier release has none."""
+    sessions: Mapping[str, tuple[int, int]] = MappingProxyType({})
+    """The part of each session that oa launched, which tells what that has spent on no task."""
+
+    def plus(self, task: Task | None, session: Session, spent: tuple[int, int]) -> "TaskTokens":
+        """Adds what a session has spent. `task` is the task as the session held it, if it did."""
+        agent = (task.assignee if task else session.launched_as) or session.name
+        sessions = self.sessions
+        if session.launched_for:
+            sessions = _with_part(sessions, session.session_id, spent)
+        by = _with_part(self.by, agent, spent)
+        return TaskTokens(self.input + spent[0], self.output + spent[1], self.until, by, sessions)
 
     def __str__(self) -> str:
         return f"{rounded(self.input)} in, {rounded(self.output)} out"
@@ -38,7 +49,17 @@ class TaskTokens(NamedTuple):
 
     def to_stored(self) -> Json:
         by = {agent: list(part) for agent, part in self.by.items()}
-        return self.to_json() | {"until": clock.iso(clock.at(self.until)), "by": by}
+        stored = self.to_json() | {"until": clock.iso(clock.at(self.until)), "by": by}
+        if self.sessions:
+            stored["sessions"] = {key: list(part) for key, part in self.sessions.items()}
+        return stored
+
+
+def _with_part(
+    parts: Mapping[str, tuple[int, int]], key: str, spent: tuple[int, int]
+) -> dict[str, tuple[int, int]]:
+    own_in, own_out = parts.get(key, (0, 0))
+    return {**parts, key: (own_in + spent[0], own_out + spent[1])}
 
 
 def rounded(tokens: int) -> str:
@@ -57,7 +78,8 @@ def kept_on(task: Task) -> TaskTokens | None:
     if isinstance(stored, dict) and all(type(stored.get(k)) is int for k in ("input", "output")):
         with suppress(ValueError, OverflowError):
             until = clock.parse(str(stored.get("until"))).timestamp()
-            return TaskTokens(stored["input"], stored["output"], until, _parts(stored.get("by")))
+            by, sessions = _parts(stored.get("by")), _parts(stored.get("sessions"))
+            return TaskTokens(stored["input"], stored["output"], until, by, sessions)
     return None
 
 
@@ -111,6 +133,17 @@ class Counter:
             spent = self._with_holder(spent, task, session, seen)
         return spent
 
+    def unclaimed(
+        self, session: Session, summary: Summary, counted: Iterable[TaskTokens]
+    ) -> tuple[int, int]:
+        """Returns what a launched session has spent beyond its parts of these tasks' tokens."""
+        if (usage := self.of_session(session, summary)) is None:
+            return 0, 0
+        parts = [each.sessions.get(session.session_id, (0, 0)) for each in counted]
+        rest_in = usage.input - sum(part[0] for part in parts)
+        rest_out = usage.output - sum(part[1] for part in parts)
+        return max(rest_in, 0), max(rest_out, 0)
+
     def _cleared_holders(self, task: Task) -> Iterator[tuple[Session, Summary]]:
         """Yields the holders that were cleared since the last write, which keeps their tokens."""
         if self._project:
@@ -136,7 +169,4 @@ class Counter:
             return kept
         if spent_in <= 0 and spent_out <= 0:
             return kept
-        agent = task.assignee or holder.name
-        own_in, own_out = before.by.get(agent, (0, 0))
-        by = {**before.by, agent: (own_in + spent_in, own_out + spent_out)}
-        return TaskTokens(before.input + spent_in, before.output + spent_out, until, by)
+        return before.plus(task, holder, (spent_in, spent_out))._replace(until=until)

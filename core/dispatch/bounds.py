@@ -1,4 +1,4 @@
-"""Bounds one run of the keeper, by the tasks that it gives out and the tokens that they take."""
+"""Bounds one run of the keeper, by the tasks that it gives out and what its agents spend."""
 
 import re
 
@@ -6,8 +6,8 @@ from oa_tui.core.agents import tokens
 from oa_tui.core.base.errors import invalid
 from oa_tui.core.base.text import shorten
 from oa_tui.core.dispatch import workload
-from oa_tui.core.overview import spending
 from oa_tui.core.overview.snapshot import Snapshot
+from oa_tui.core.sessions.model import LiveSession
 from oa_tui.core.tasks.task import Task
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
@@ -27,9 +27,11 @@ class Bounds:
         self.most_tasks, self.most_tokens = most_tasks, most_tokens
         self.given: set[str] = set()
         """The tasks that the run has given out."""
+        self._tasks: set[str] = set()
+        """The tasks that the run has set an agent going on."""
         self._first: dict[str, int] = {}
         self._latest: dict[str, int] = {}
-        """The tokens of each task that the run has set an agent going on: then, and now."""
+        """The tokens of each of their sessions: when the run came to its task, and now."""
         self._counter: tokens.Counter | None = None
 
     @property
@@ -37,17 +39,35 @@ class Bounds:
         return self.most_tasks is not None and len(self.given) >= self.most_tasks
 
     def follow(self, snapshot: Snapshot, task: Task) -> None:
-        """Counts what is spent on a task from now on."""
-        if task.id not in self._first:
-            self._first[task.id] = self._latest[task.id] = self._tokens_of(snapshot, task)
+        """Counts what a task's agents spend from now on, even once they no longer hold it."""
+        if task.id in self._tasks:
+            return
+        self._tasks.add(task.id)
+        for key, session in snapshot.sessions.items():
+            if key not in self._latest and (session.launched_for == task.id or key == task.session):
+                self._first[key] = self._latest[key] = self._tokens_of(snapshot, session)
 
     def under_way(self, snapshot: Snapshot) -> list[Task]:
-        return [task for task in snapshot.board.in_progress if task.id in self._first]
+        return [task for task in snapshot.board.in_progress if task.id in self._tasks]
+
+    def agents(self, snapshot: Snapshot) -> list[LiveSession]:
+        """Returns the sessions whose tokens are the run's."""
+        return [
+            session
+            for key, session in snapshot.sessions.items()
+            if session.launched_for in self._tasks or key in self._latest
+        ]
+
+    def is_still_watching(self, snapshot: Snapshot) -> bool:
+        """Whether a task is under way, or an agent could yet spend up to the bound on tokens."""
+        is_spending = any(s.has_hooks and s.state == "working" for s in self.agents(snapshot))
+        return bool(self.under_way(snapshot)) or (is_spending and self.most_tokens is not None)
 
     def spent(self, snapshot: Snapshot) -> int:
-        """Returns the run's tokens, in and out. A task that has left the board still counts."""
-        for task in filter(None, map(snapshot.board.tasks.get, self._first)):
-            self._latest[task.id] = max(self._latest[task.id], self._tokens_of(snapshot, task))
+        """Returns the run's tokens, in and out. A session that has been removed still counts."""
+        for session in self.agents(snapshot):
+            key = session.session_id
+            self._latest[key] = max(self._latest.get(key, 0), self._tokens_of(snapshot, session))
         return sum(self._latest.values()) - sum(self._first.values())
 
     def has_spent_all(self, snapshot: Snapshot) -> bool:
@@ -62,10 +82,10 @@ class Bounds:
             return 0
         if self.most_tokens is None:
             return workload.reviews_waiting(snapshot)
-        own = (task for task in workload.unread(snapshot) if task.id in self._first)
+        own = (task for task in workload.unread(snapshot) if task.id in self._tasks)
         return sum(tokens.kept_on(task) is None for task in own)
 
-    def _tokens_of(self, snapshot: Snapshot, task: Task) -> int:
+    def _tokens_of(self, snapshot: Snapshot, session: LiveSession) -> int:
         self._counter = self._counter or tokens.Counter(snapshot.project)
-        spent = spending.in_snapshot(snapshot, task, self._counter)
+        spent = self._counter.of_session(session, session.summary)
         return spent.input + spent.output if spent else 0

@@ -114,7 +114,7 @@ class Keeper:
         for task, session in self._limited.look(snapshot):
             if step := self._step_at_limit(snapshot, task, session):
                 return step
-        if self.bounds.has_given_all and not self.bounds.under_way(snapshot):
+        if self.bounds.has_given_all and not self.bounds.is_still_watching(snapshot):
             return partial(self._end, count(len(self.bounds.given), "task"))
         reviews = self.bounds.unbounded_reviews(snapshot)
         self.is_paused = reviews >= self.size
@@ -223,21 +223,27 @@ class Keeper:
 
     def _end_at_tokens(self, snapshot: Snapshot) -> None:
         """Interrupts the run's agents, or they would go on spending. Each can be told to go on."""
-        for task in self.bounds.under_way(snapshot):
-            session = snapshot.session_of(task)
-            if session and session.state in ("working", "waiting") and not session.is_at_its_prompt:
-                try:
-                    stopping.interrupt(self._store, session.session_id)
-                except OaError as error:
-                    if error.check != "no_turn":
-                        self._stop_instead(task, session)
-            elif session and session.status.limit:  # Some go on by themselves when that ends.
-                self._stop_instead(task, session)
+        for session in self.bounds.agents(snapshot):
+            task_id = session.launched_for or session.task_id or ""
+            if session.state in ("working", "waiting") and not session.is_at_its_prompt:
+                self._interrupt(snapshot, task_id, session)
+            elif session.status.limit and session.state != "ended":
+                self._stop_instead(task_id, session)  # Some go on by themselves when that ends.
         self._end(f"{rounded(self.bounds.most_tokens or 0)} tokens")
 
-    def _stop_instead(self, task: Task, session: LiveSession) -> None:
+    def _interrupt(self, snapshot: Snapshot, task_id: str, session: LiveSession) -> None:
+        if stopping.launch_of(snapshot, session, task_id) is None:
+            self._say(f"{session.name} is still running. oa has no record of starting it.")
+            return
         try:
-            stopping.stop(self._store, session.session_id, launched_for=task.id)
+            stopping.interrupt(self._store, session.session_id)
+        except OaError as error:
+            if error.check != "no_turn":
+                self._stop_instead(task_id, session)
+
+    def _stop_instead(self, task_id: str, session: LiveSession) -> None:
+        try:
+            stopping.stop(self._store, session.session_id, launched_for=task_id)
         except OaError as error:
             self._say(f"{session.name} is still running. {error.reason}")
 

@@ -99,8 +99,11 @@ def _by_task(
         *takewhile(lambda task: clock.seconds(task.finished_at) >= first, board.closed),
         *(board.tasks[key] for key in let_go if key and key in board.tasks),
     ]
-    found = {task.id: spending.in_snapshot(snapshot, task, counter) for task in tasks}
-    return _dearest_first({key: spent for key, spent in found.items() if spent})
+    task_ids = dict.fromkeys(task.id for task in tasks)
+    for session in snapshot.sessions.values():
+        if session.launched_for and (session.state == "working" or session.summary.at >= first):
+            task_ids[session.launched_for] = None
+    return _dearest_first(spending.with_unclaimed(snapshot, task_ids, counter))
 
 
 def _last_worked_on(snapshot: Snapshot, task: Task) -> float:

@@ -20,6 +20,8 @@ from oa_tui.core.sessions.observation import Observation, Signal
 _JUST_CLEARED = 10.0
 _MOST_CANDIDATES = 60
 _INHERITED = ("taskId", "taskTitle")
+OF_ITS_LAUNCH = ("launchedFor", "launchedAs")
+"""The fields that pass from session to session for as long as a dispatched agent runs."""
 
 
 def take_over(project: Project, signal: Signal) -> Json:
@@ -31,7 +33,7 @@ def take_over(project: Project, signal: Signal) -> Json:
     with activity.locked(project, old_id) as has_lock:
         activity.append(log, activity.read(log), Observation("end", signal.seen.at, text="clear"))
         old = todofile.read(path) or {"todos": []}
-        inherited: Json = {"greeted": None}
+        inherited: Json = {"greeted": None} | {key: old[key] for key in OF_ITS_LAUNCH if key in old}
         if has_lock:
             unheard = mail.waiting(old)
             heard = [message for message in mail.stored(old) if message not in unheard]

@@ -16,7 +16,7 @@ from oa_tui.core.sessions import activity, handover, pruning, todofile
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Signal
 
-_INHERITED = ("taskId", "taskTitle", "taskSteps")
+_INHERITED = ("taskId", "taskTitle", "taskSteps", *handover.OF_ITS_LAUNCH)
 
 
 def expect(project: Project, stand_in: str, top: Path, agent: str | None) -> None:

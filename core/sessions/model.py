@@ -81,6 +81,10 @@ class Session(Model):
     """The token of the worker's runner, or of the dispatched program, that it stands for."""
     launched_at: Time | None = None
     """Set on a session that oa made, to hold a dispatched task until the agent reports."""
+    launched_for: str | None = None
+    """The task that oa launched its agent for, whether or not it still holds that."""
+    launched_as: str | None = None
+    """The name that oa launched it by, which may be of an entry in the user's settings."""
     guard: Guard | None = None
     greeted: bool = False
     has_own_title: bool = False

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from oa_tui.core.base import clock, processes
 from oa_tui.core.base.errors import OaError
@@ -13,6 +14,9 @@ from oa_tui.core.sessions.model import Session
 from oa_tui.core.sessions.summary import Summary
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.tasks.task import Task
+
+if TYPE_CHECKING:
+    from oa_tui.core.agents.tokens import Counter
 
 _QUICK_READ = 1 << 20
 """The most bytes of a transcript that are read while the board is locked."""
@@ -67,14 +71,38 @@ def keep_tokens(draft: Draft, task: Task, session: Session) -> None:
         return
     from oa_tui.core.agents import tokens
 
-    with draft.reader.shared(tokens.Counter) as counter:
-        meter = counter.meter(session, summary)
-    if meter and meter.unread > _QUICK_READ:
-        raise UnreadTranscriptError(meter.catch_up)
+    counter = _caught_up_counter(draft, session, summary)
     kept, spent = tokens.kept_on(task), counter.of_task(task, session, summary)
     is_another_tools = kept is None and task.stored_tokens is not None
     if spent and spent != kept and not is_another_tools:
         draft.set(task.id, {"tokens": spent.to_stored()})
+
+
+def keep_unclaimed_tokens(draft: Draft, session: Session) -> None:
+    """Stores what a session spent while it held no task, on the task that it was launched for."""
+    if (task := draft.board.tasks.get(session.launched_for or "")) is None:
+        return
+    from oa_tui.core.agents import tokens
+
+    summary = _summary(draft, session)
+    counter = _caught_up_counter(draft, session, summary)
+    counted = filter(None, map(tokens.kept_on, draft.board.tasks.values()))
+    rest, kept = counter.unclaimed(session, summary, counted), tokens.kept_on(task)
+    is_another_tools = kept is None and task.stored_tokens is not None
+    if any(rest) and not is_another_tools:
+        spent = (kept or tokens.TaskTokens(0, 0)).plus(None, session, rest)
+        draft.set(task.id, {"tokens": spent.to_stored()})
+
+
+def _caught_up_counter(draft: Draft, session: Session, summary: Summary) -> "Counter":
+    """Returns a counter that has little left to read of a session's transcript."""
+    from oa_tui.core.agents import tokens
+
+    with draft.reader.shared(tokens.Counter) as counter:
+        meter = counter.meter(session, summary)
+    if meter and meter.unread > _QUICK_READ:
+        raise UnreadTranscriptError(meter.catch_up)
+    return counter
 
 
 def _summary(draft: Draft, session: Session) -> Summary:

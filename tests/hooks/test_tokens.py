@@ -10,6 +10,7 @@ from oa_tui.core.agents.meter import Meter, _Transcript
 from oa_tui.core.base import clock
 from oa_tui.core.storage import commit
 from oa_tui.core.store.commands import tasks
+from tests.core.dispatch import shop as shops
 from tests.hooks import copilotfiles
 from tests.hooks.driver import Hooked
 from tests.support import task
@@ -25,11 +26,11 @@ def _ticking_clock(monkeypatch):
 class Spender(Hooked):
     """An agent that records its tokens as the real one does."""
 
-    def __init__(self, scratch, name="claude", session="s1"):
+    def __init__(self, scratch, name="claude", session="s1", **fields):
         self.transcript = scratch.root.parent / f"{session}.jsonl"
         if name == "copilot":
             self.transcript = copilotfiles.folder_of(session) / "events.jsonl"
-        super().__init__(scratch, name, session, transcript_path=str(self.transcript))
+        super().__init__(scratch, name, session, transcript_path=str(self.transcript), **fields)
         self._total = 0
         self.prompt()
 
@@ -218,3 +219,50 @@ def test_clearing_loses_no_tokens_before_the_next_write_or_after(shop, name):
     assert tokens(shop)["input"] == 32_100
     agent.do(tasks.close)
     assert tokens(shop)["input"] == 32_100
+
+
+def dispatched(shop, name, session):
+    """Dispatches `a`, and returns the agent that reports from its worktree."""
+    tree = shop.oa("dispatch", "a", "--agent", "plain", "--print")["worktree"]
+    return Spender(shop, name, session, cwd=tree)
+
+
+def reported(shop):
+    spent = shop.oa("report", "--since", "2020-01-01")["tokens"]
+    by_task = {key: each["input"] for key, each in spent["byTask"].items()}
+    assert spent["byAgent"]["plain"]["input"] == spent["input"] == sum(by_task.values())
+    return by_task
+
+
+@pytest.mark.parametrize("name", ["claude", "opencode"])
+def test_the_report_has_all_that_launched_agents_spent_and_nothing_twice(tmp_path, name):
+    shop = shops.create(tmp_path / "shop")
+    (first := dispatched(shop, name, "s1")).spend(1)
+    first.do(tasks.close)
+    first.spend(20)
+    assert reported(shop) == {"a": 21}
+    shop.oa("review", "a", "--send-back", "More")
+    first.spend(300)
+    assert reported(shop) == {"a": 321}
+    first.do(tasks.release)
+    first.spend(4000)
+    first.send("SessionEnd")
+    (second := dispatched(shop, name, "s2")).spend(50_000)
+    second.do(tasks.release)
+    second.send("SessionEnd", reason="clear")
+    Hooked(shop, name, "s3").send("SessionStart", source="clear")
+    Spender(shop, name, "s3").spend(600_000)
+    assert reported(shop) == {"a": 654_321}
+    for session in ("s1", "s2", "s3"):
+        shop.oa("sessions", "--remove", session)
+    assert reported(shop) == {"a": 654_321}
+
+
+def test_what_a_launched_agent_spends_on_its_next_task_counts_only_there(tmp_path):
+    shop = shops.create(tmp_path / "shop")
+    (agent := dispatched(shop, "opencode", "s1")).do(tasks.release)
+    agent.spend(20)
+    agent.do(tasks.start, "c")
+    agent.spend(300)
+    by_task = shop.oa("report", "--since", "2020-01-01")["tokens"]["byTask"]
+    assert (by_task["a"]["input"], by_task["c"]["input"]) == (20, 300)

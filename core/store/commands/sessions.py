@@ -36,6 +36,7 @@ def remove(store: Store, session_id: str) -> None:
             if task.session == session_id:
                 holders.keep_steps(draft, task, session)
                 holders.keep_tokens(draft, task, session)
+        holders.keep_unclaimed_tokens(draft, session)
         draft.note("session.removed", f"removed the session {session.title or session_id}")
 
     store.apply(keep_steps)

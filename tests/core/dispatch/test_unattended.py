@@ -167,6 +167,30 @@ def test_a_bound_on_tokens_interrupts_the_runs_agents(wired):
     assert {session["state"] for session in wired.oa("sessions")} == {"idle"}
 
 
+@pytest.mark.parametrize("options", [(), ("--max-tasks=1",)])
+def test_a_bound_on_tokens_holds_for_an_agent_that_has_let_go_of_its_task(wired, options):
+    release = "oa release a --as opencode --session ses_$PPID"
+    wired.write(job("a", "spend 200", release, "sleep 2", "spend 900", "hold never"))
+    with keeping(wired, 1, "opencode", "--max-tokens=1k", *options) as keeper:
+        eventually(lambda: keeper.poll() is not None)
+    assert [session["state"] for session in wired.oa("sessions")] == ["idle"]
+    report = wired.oa("report")
+    assert report["incidents"][-1]["text"].endswith("at the bound of 1.0k tokens")
+    assert report["tokens"]["byAgent"] == {"opencode": {"input": 1100, "output": 20}}
+
+
+def test_a_bound_on_tokens_spares_a_session_that_only_its_file_calls_launched(wired, home):
+    wired.write(job("a", "hold forged", "spend 2000"))
+    with standing_in(wired, "opencode") as own:
+        own.prompt()
+        with keeping(wired, 2, "opencode", "--max-tokens=1k") as keeper:
+            hears(keeper, "Gave a")
+            wired.store().apply(lambda draft: draft.note_on_session("s1", {"launchedFor": "a"}))
+            (home / "forged").touch()
+            hears(keeper, "oa has no record of starting it")
+        assert own.process.poll() is None
+
+
 def test_a_bound_on_tokens_does_not_lift_the_pause_for_an_agent_that_tells_none(shop, tmux):
     set_agents(mute=["sh", "-c", "$0 close $1", OA, "{task}"])
     with keeping(shop, 1, "mute", "--max-tokens", "1M") as keeper:
