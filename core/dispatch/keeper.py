@@ -192,6 +192,10 @@ class Keeper:
 
     def _wake(self, snapshot: Snapshot, task: Task, session: LiveSession) -> None:
         self._limited.count_try(task)
+        if not stopping.is_seen_in_launch(snapshot, session, task.id):
+            cause = f"oa has not seen for itself that it started it for {task.label}."
+            self._say(f"Did not wake {session.name}: {cause}")
+            return
         self.bounds.follow(snapshot, task)
         try:
             limited.wake(self._store, task, session)

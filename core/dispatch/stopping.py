@@ -162,6 +162,17 @@ def launch_of(snapshot: Snapshot, session: LiveSession, task_id: str) -> tickets
     return running if is_unplaced or _is_of(running, session) else None
 
 
+def is_seen_in_launch(snapshot: Snapshot, session: LiveSession, task_id: str) -> bool:
+    """Whether a session's own hooks have run under what oa started for a task.
+
+    `launch_of` is enough for ending a launch, but it believes the session's file about where that
+    runs. A message goes to the session itself, wherever it is.
+    """
+    running = launch_of(snapshot, session, task_id)
+    seen = ownprocesses.of(snapshot.project.root, session.session_id, session.summary.place)
+    return running is not None and not _family_of(running).isdisjoint(seen)
+
+
 def _is_of(running: tickets.Running, session: LiveSession) -> bool:
     """Whether a session stands in for a launch, or runs in what that started."""
     if session.session_id == running.launch:

@@ -1,6 +1,7 @@
 """Keeping agents busy with no one there: tasks that come back, limits, bounds, and the report."""
 
 import json
+import time
 
 import pytest
 
@@ -8,6 +9,9 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files.jsontext import ABSENT
 from oa_tui.core.dispatch import launchers, restarting
+from oa_tui.core.dispatch import ticket as tickets
+from oa_tui.core.sessions import activity
+from oa_tui.core.sessions.observation import Observation
 from tests.core.dispatch.shop import heard, set_agents, task
 from tests.core.dispatch.test_dashboard import on
 from tests.core.dispatch.test_keeping import hears, keeping
@@ -130,6 +134,26 @@ def test_it_ends_no_agent_of_the_persons_own_that_the_board_calls_dispatched(wir
         with pytest.raises(OaError, match="so it ends none"):
             restarting.make_way_for(store, store.board().task("a"), relief, is_unattended=True)
         assert own.process.poll() is None
+
+
+@pytest.mark.parametrize("forged", ["nothing more", "no processes", "the launch's process"])
+def test_it_wakes_no_agent_of_the_persons_own(wired, forged):
+    wired.oa("dispatch", "a", "--agent", "plain")
+    with standing_in(wired, "opencode") as own:
+        own.prompt()
+        own.send("StopFailure", error="Used up", retry_at=int(1000 * time.time()) + 500)
+        log = activity.path_of(wired.project, "s1")
+        place = activity.read(log).summary.place
+        launched = (tickets.last_running(wired.project, "a").agent,)
+        named = {"no processes": (), "the launch's process": launched}.get(forged, place.processes)
+        seen = Observation("allowed", time.time())
+        activity.append(log, activity.read(log), seen, place._replace(processes=named))
+        holder = {"assignee": "opencode", "session": "s1"}
+        wired.store().apply(lambda draft: draft.set("a", holder, force=True))
+        with keeping(wired, 1, "opencode") as keeper:
+            news = next(line for line in keeper.stderr if "wake" in line or "Woke" in line)
+        assert "has not seen for itself that it started" in news
+        assert not wired.store().dry_run(lambda draft: draft.session("s1")).messages
 
 
 def test_a_bound_on_tasks_ends_the_run_and_reviews_do_not_stall_it(wired, open_ui):
