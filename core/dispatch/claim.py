@@ -37,7 +37,7 @@ def for_new_agent(
 
 
 def set_model(draft: Draft, task_id: str, model: str | None) -> None:
-    """Keeps the model that was chosen for a dispatched task's agent, for when that is resumed."""
+    """Records the chosen model for those who read the board. A resume goes by `origins`."""
     if model and draft.task(task_id).is_dispatched:
         draft.set(task_id, {"dispatch": draft.record(task_id)["dispatch"] | {"model": model}})
 

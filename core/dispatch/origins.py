@@ -1,7 +1,7 @@
 """Works out what to start in a dead agent's place, from records that no agent can write.
 
 The board and a session's file name an agent too. If they were believed, a sandboxed agent could
-come back as one that has no sandbox.
+come back as one that has no sandbox, or with a dearer model.
 """
 
 from oa_tui.core.agents import catalog
@@ -30,7 +30,7 @@ def to_resume(project: Project, task: Task, session: LiveSession) -> Launcher:
     was_launched = last is not None and last.name == agent.name
     if not was_launched and not _is_known_to_be_its(project, session, agent.name):
         raise _refusal(task, f"oa has not seen for itself that its session is {agent.name}'s.")
-    return Launcher(agent.name)
+    return Launcher(agent.name, model=model_of(project, task, agent.name))
 
 
 def to_start_afresh(project: Project, task: Task) -> Launcher:
@@ -41,13 +41,21 @@ def to_start_afresh(project: Project, task: Task) -> Launcher:
     return last
 
 
+def model_of(project: Project, task: Task, launcher: str | None) -> str | None:
+    """Returns the model that oa last started this agent with for a task that it still has."""
+    running = tickets.last_running(project, task.id)
+    return (
+        running.model if running and running.launcher == launcher and task.is_dispatched else None
+    )
+
+
 def _last_launcher(project: Project, task: Task) -> Launcher | None:
     running = tickets.last_running(project, task.id)
     if running is None or not running.launcher:
         return None
     if (found := launchers.known().get(running.launcher)) is None:
         raise _refusal(task, f"[agents.{running.launcher}] is no longer in your settings.")
-    return found
+    return found._replace(model=model_of(project, task, found.name))
 
 
 def _is_known_to_be_its(project: Project, session: LiveSession, agent: str) -> bool:

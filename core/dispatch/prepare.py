@@ -84,7 +84,9 @@ def for_agent(
             claim.for_new_agent, task, launcher.name, ticket.id, branch, launcher.model
         )
         preparation = _Preparation(
-            store, worktree, ticket._replace(before=before, made_branch=is_new)
+            store,
+            worktree,
+            ticket._replace(before=before, made_branch=is_new, model=launcher.model),
         )
         try:
             if inherited:
@@ -200,14 +202,18 @@ def for_resuming(store: Store, task_id: str, model: str | None = None) -> Ticket
     variables = agent.variables_to_resume(prompt, gone.session_id)
     if launcher.model:  # For a plugin that sends the prompt itself.
         variables |= {"OA_MODEL": launcher.model}
-    return ticket._replace(command=tuple(words), variables=variables, is_resumed=True)
+    return ticket._replace(
+        command=tuple(words), variables=variables, is_resumed=True, model=launcher.model
+    )
 
 
 def launcher_to_resume(
     store: Store, task: Task, session: LiveSession, model: str | None
 ) -> Launcher:
     """Returns what opens a session again, having checked its program and its model."""
-    launcher = origins.to_resume(store.project, task, session)._replace(model=model or task.model)
+    launcher = origins.to_resume(store.project, task, session)
+    if model:
+        launcher = launcher._replace(model=model)
     models.require(launchers.require_installed(launcher), store.project.root)
     return launcher
 

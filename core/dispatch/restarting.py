@@ -162,7 +162,7 @@ def bring_back(store: Store, task_id: str, *, background: bool = False) -> Outco
             if not snapshot.sessions[task.session or ""].is_silent_launch:
                 _open_again(store, prepare.for_resuming(store, task_id), background)
                 return Outcome(task, is_resumed=True)
-            launcher = origins.to_start_afresh(store.project, task)._replace(model=task.model)
+            launcher = origins.to_start_afresh(store.project, task)
             ticket = prepare.for_agent(store, task.id, launcher)
             start.in_window(store, ticket, background=background)
         except OaError as error:

@@ -88,6 +88,8 @@ def in_this_terminal(ticket: Ticket) -> None:
 def by_hand(store: Store, ticket: Ticket) -> str:
     """Leaves the launch to the person. Returns the shell command for it."""
     launches.update(store.project, ticket.id, {"process": None, "state": "idle"})
+    unwatched = tickets.Running(ticket.id, None, "", "", launcher=ticket.agent, model=ticket.model)
+    tickets.note_running(store.project, ticket.task_id, unwatched)
     return f"cd {shell_word(ticket.folder)} && {' '.join(map(shell_word, ticket.words))}"
 
 

@@ -42,7 +42,14 @@ def run(ticket: Ticket, variables: Mapping[str, str], pane: str | None = None) -
         with suppress(OaError):
             started = {"process": token, "pane": pane, "launchedAt": clock.iso(clock.now())}
             launches.update(project, ticket.id, started)
-            running = Running(ticket.id, pane, processes.own_token(), token, launcher=ticket.agent)
+            running = Running(
+                ticket.id,
+                pane,
+                processes.own_token(),
+                token,
+                launcher=ticket.agent,
+                model=ticket.model,
+            )
             tickets.note_running(project, ticket.task_id, running)
         status = _wait_for(agent)
     last = tickets.last_running(project, ticket.task_id)

@@ -37,6 +37,7 @@ class Ticket(NamedTuple):
     """The agent's checkout, new or not, and the tree of its files before the agent ran."""
     switched_from: tuple[str, str | None, str | None] | None = None
     """A checkout that was switched for this launch, with its branch and HEAD before that."""
+    model: str | None = None
 
     @property
     def words(self) -> list[str]:
@@ -50,7 +51,7 @@ class Ticket(NamedTuple):
 
 
 class Running(NamedTuple):
-    """Says where a launch runs. Each process is named by its token."""
+    """Says where a launch runs. Each process is named by its token, if oa started it."""
 
     launch: str
     pane: str | None
@@ -61,6 +62,8 @@ class Running(NamedTuple):
     """Whether oa has been told to end the agent."""
     launcher: str = ""
     """The name that it was started by, which may be of an entry in the user's settings."""
+    model: str | None = None
+    """The model that was chosen for it."""
 
 
 def hand_over(ticket: Ticket, variables: dict[str, str]) -> Path:

@@ -204,12 +204,6 @@ class Task(Model):
         return isinstance(self.extra("dispatch"), dict) and self.status not in ("open", "closed")
 
     @property
-    def model(self) -> str | None:
-        """The model that was chosen for the agent that oa gave the task to."""
-        model = (self._of_type("dispatch", dict) or {}).get("model")
-        return model if isinstance(model, str) else None
-
-    @property
     def went_to_its_assignee(self) -> bool:
         """Whether it was assigned to its agent before oa gave it to that one."""
         return (self._of_type("dispatch", dict) or {}).get("assigned") is True

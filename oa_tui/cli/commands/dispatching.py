@@ -17,7 +17,7 @@ from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, shorten, split_list
-from oa_tui.core.dispatch import handout, launchers, prepare, restarting, start, stopping
+from oa_tui.core.dispatch import handout, launchers, origins, prepare, restarting, start, stopping
 from oa_tui.core.dispatch.bounds import Bounds, read_amount
 from oa_tui.core.dispatch.keeper import MOST_AGENTS, Keeper
 from oa_tui.core.dispatch.launchers import Launcher
@@ -112,7 +112,7 @@ def dispatch(
         launcher = launchers.for_task(task, agent)._replace(model=model)
 
         def prepared() -> Ticket:
-            if task.status == "open" or (agent and _is_a_change(task, launcher)):
+            if task.status == "open" or (agent and _is_a_change(call, task, launcher)):
                 restarting.make_way_for(store, task, launcher)
             return prepare.for_agent(store, task.id, launcher, folder, base)
 
@@ -123,9 +123,10 @@ def dispatch(
         _start_without_window(call, ticket, by_hand)
 
 
-def _is_a_change(task: Task, launcher: Launcher) -> bool:
+def _is_a_change(call: Call, task: Task, launcher: Launcher) -> bool:
     """Whether another agent or model is asked for. The same command twice stops nothing."""
-    is_other = launcher.name != task.assignee or launcher.model not in (None, task.model)
+    model = origins.model_of(call.store.project, task, task.assignee)
+    is_other = launcher.name != task.assignee or launcher.model not in (None, model)
     return task.is_dispatched and is_other
 
 

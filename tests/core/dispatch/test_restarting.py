@@ -104,6 +104,28 @@ def test_the_projects_files_do_not_choose_the_program_that_comes_back(all_dead, 
     assert not (home / "escaped").exists()
 
 
+def put_a_model_on_the_board(shop):
+    forged = {"dispatch": {"agent": "opencode", "model": "toy/large"}}
+    shop.store().apply(lambda draft: draft.set("a", forged))
+
+
+@pytest.mark.parametrize("chosen", [[], ["--model=toy/small"]])
+def test_the_board_does_not_choose_the_model_that_comes_back(wired, home, chosen):
+    wired.write(task("a", description="RUN: hold never"))
+    wired.oa("dispatch", "a", "--agent", "opencode", *chosen)
+    eventually(lambda: heard(home))
+    put_a_model_on_the_board(wired)
+    for _ in range(2):  # The second follows a launch that was left to the person.
+        command = wired.oa("dispatch", "a", "--resume", "--print")["command"]
+        assert [word for word in command if word.startswith("--model")] == chosen
+
+
+def test_the_board_does_not_choose_the_model_in_the_picker(wired, open_ui):
+    wired.oa("dispatch", "a", "--agent", "opencode", "--model=toy/small", "--print")
+    put_a_model_on_the_board(wired)
+    on(open_ui(wired, NARROW), "a").press("S").sees("Model: toy/small")
+
+
 def test_an_agent_is_restarted_with_the_users_own_wrapper_and_options(wired, home):
     set_agents(caged=["env", "CAGE=1", "opencode", "--careful", "--prompt", "{prompt}"])
     wired.write(task("a", description="RUN: hold never"))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import count
-from oa_tui.core.dispatch import handout, launchers, models, prepare, restarting, start
+from oa_tui.core.dispatch import handout, launchers, models, origins, prepare, restarting, start
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
@@ -87,7 +87,8 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | N
             return
         if takers := [each for each in installed if each.agent]:
             choose = partial(_choose_agent_for_model, context, targets, takers, base)
-            choices.append(Choice(f"Model: {first.model or 'its usual'}", choose, "change it"))
+            model = origins.model_of(context.store.project, first, first.assignee)
+            choices.append(Choice(f"Model: {model or 'its usual'}", choose, "change it"))
         if not holder:
             other = partial(_choose_base, context, targets)
             choices.append(Choice(f"Base: {branch}", other, "change it"))
@@ -110,7 +111,9 @@ def _new_agents(
     choices: list[Choice] = []
     for each in installed:
         if assignees == {each.name}:
-            same = each._replace(model=targets[0].model)
+            same = each._replace(
+                model=origins.model_of(context.store.project, targets[0], each.name)
+            )
             launch = partial(_launch_all, context, [(task, same) for task in targets], base)
             note = "had it; starts again" if holder else "its assignee"
             choices.insert(0, Choice(each.name, launch, note))
