@@ -24,13 +24,15 @@ _TIME_TO_OBEY = 10.0
 _TIME_TO_QUIT = 2.0
 """The seconds that processes get to end once they are asked to."""
 _IN_ITS_PANE = "Quit it in its own screen."
+_ONLY_IN_ITS_PANE = "Interrupt or quit it in its own screen."
 _INSTEAD_OF_INTERRUPTING = "Interrupt it in its own screen, or stop it."
 
 
 def interrupt(store: Store, session_id: str) -> LiveSession:
     """Ends a session's turn, and returns the session once it is at its prompt."""
     person.require(store.reader, store.actor, "interrupt an agent")
-    session = _running(take_snapshot(store.reader), session_id)
+    snapshot = take_snapshot(store.reader)
+    session = _running(snapshot, session_id)
     if session.state == "waiting" and not session.is_at_its_prompt:
         reason = f"{session.name} waits for an answer, and an interrupt must not pass for one."
         raise conflict(reason, "Refuse its request, or stop it.", check="is_asking")
@@ -46,6 +48,8 @@ def interrupt(store: Store, session_id: str) -> LiveSession:
         if error.check != "no_route":
             raise
         reason = f"{session.name} was not interrupted. {error.reason}"
+        if _is_shared(snapshot, session, set(session.summary.place.processes)):
+            raise OaError(error.error, reason, _ONLY_IN_ITS_PANE, check="process_shared") from None
         raise OaError(error.error, reason, _INSTEAD_OF_INTERRUPTING, check=error.check) from None
 
     def once_it_has_obeyed() -> LiveSession | None:
@@ -201,19 +205,25 @@ def _processes_of(
     if not (found := list(filter(None, map(processes.of_token, tokens)))):
         reason = f"oa has not seen for itself which process is {session.name}'s, so it ends none."
         raise denied(reason, _IN_ITS_PANE, check="process_unknown")
-    others = (each for each in snapshot.sessions.values() if each is not session)
-    is_shared = any(
-        tokens.intersection(other.summary.place.processes)
-        for other in others
-        if other.state != "ended" and not other.parent_id
-    )
-    if is_shared or any(map(catalog.is_a_server, found)):
+    if _is_shared(snapshot, session, tokens):
         reason = f"{session.name} runs in a process that serves other sessions too."
-        raise denied(reason, f"Interrupt it instead. {_IN_ITS_PANE}", check="process_shared")
+        raise denied(reason, _ONLY_IN_ITS_PANE, check="process_shared")
     if tokens.intersection(each.token for each in processes.ancestors()):
         reason = f"This oa runs inside {session.name}, and would end with it."
         raise denied(reason, "Stop it from another terminal.", check="process_own")
     return found
+
+
+def _is_shared(snapshot: Snapshot, session: LiveSession, tokens: set[str]) -> bool:
+    """Whether any of a session's processes is a server, or runs another session too."""
+    others = (each for each in snapshot.sessions.values() if each is not session)
+    runs_another = any(
+        tokens.intersection(other.summary.place.processes)
+        for other in others
+        if other.state != "ended" and not other.parent_id
+    )
+    living = filter(None, map(processes.of_token, tokens))
+    return runs_another or any(map(catalog.is_a_server, living))
 
 
 def _with_descendants(tops: Iterable[Process]) -> set[Process]:

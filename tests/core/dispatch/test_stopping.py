@@ -173,3 +173,16 @@ def test_an_agent_that_cannot_be_interrupted_is_offered_to_be_stopped(shop, open
         ui = on(open_ui(shop, NARROW), "a").press("C").sees("was not interrupted").press("escape")
         ui.sees("Q stop it instead").press("Q").sees("Stop opencode?").press("y")
         ui.until(lambda: agent.process.poll() is not None)
+
+
+def test_what_can_be_neither_stopped_nor_interrupted_is_left_to_its_own_screen(shop, open_ui):
+    with standing_in(shop, "opencode", options=("serve",)) as agent:
+        agent.prompt()
+        shop.oa("update", "a", "--status", "in_progress", "--as", "opencode", "--session", "s1")
+        assert (
+            shop.refused("stop", "s1")["remediation"] == "Interrupt or quit it in its own screen."
+        )
+        error = shop.refused("stop", "s1", "--interrupt")
+        assert error["remediation"] == "Interrupt or quit it in its own screen."
+        ui = on(open_ui(shop, NARROW), "a").press("C").sees("was not interrupted").press("escape")
+        assert "stop it instead" not in ui.sees("its own screen")

@@ -25,7 +25,9 @@ def interrupt(context: ActionContext) -> None:
 
     def failed(error: OaError) -> None:
         context.say(error.reason, "warn")
-        if error.check != "no_turn":
+        if error.check == "process_shared":  # Then it cannot be stopped either.
+            context.tell_later(refusal(error, []))
+        elif error.check != "no_turn":
             key = next(iter(context.keymap.actions["stop"].keys), "y")
             offer = Offer(key, "stop it instead", partial(_ask_to_stop, context, session))
             context.tell_later(refusal(error, [offer]))
