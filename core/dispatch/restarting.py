@@ -21,7 +21,7 @@ from oa_tui.core.store.store import Store
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import trust
 
-RESUMED = "dispatch.resumed"
+RESUMED, RESTARTED = "dispatch.resumed", "dispatch.restarted"
 _TIME_TO_REPORT = 60.0
 
 
@@ -87,15 +87,19 @@ def resume(
     Returns the ticket and the pane.
     """
     with _one_at_a_time(store):
+        holder = live_holder(take_snapshot(store.reader), store.board().task(task_id))
         ticket = ticket_to_resume(store, task_id, model)
-        return ticket, _open_again(store, ticket, background)
+        return ticket, _open_again(store, ticket, background, is_restart=holder is not None)
 
 
-def _open_again(store: Store, ticket: Ticket, background: bool) -> str | None:
+def _open_again(
+    store: Store, ticket: Ticket, background: bool, *, is_restart: bool = False
+) -> str | None:
     before = take_snapshot(store.reader)
     pane = start.in_window(store, ticket, background=background)
     _see_it_report(store, ticket, before)
-    store.apply(lambda draft: draft.note(RESUMED, f"resumed {ticket.agent}", ticket.task_id))
+    event, verb = (RESTARTED, "restarted") if is_restart else (RESUMED, "resumed")
+    store.apply(lambda draft: draft.note(event, f"{verb} {ticket.agent}", ticket.task_id))
     return pane
 
 

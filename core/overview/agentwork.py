@@ -82,11 +82,27 @@ def since(snapshot: Snapshot, start: datetime) -> AgentWork:
     ]
     noted = [e for e in entries('"event":"dispatch.') if e.event != "dispatch.dismissed"]
     noted += [entry for entry in entries('"event":"session.') if entry.event in _EVENTS]
-    incidents += [Incident(entry.ts, entry.task, entry.desc) for entry in noted]
+    incidents += [
+        Incident(entry.ts, entry.task, entry.desc) for entry in _with_restarts_once(noted)
+    ]
     allowed = Counter(entry.task for entry in entries('"event":"request.allowed"'))
     let_go = [entry.task for entry in entries('"tokens":') if entry.event == "task.updated"]
     incidents.sort(key=lambda incident: incident.at)
     return AgentWork(incidents, allowed, _by_task(snapshot, start, let_go))
+
+
+def _with_restarts_once(entries: list[LedgerEntry]) -> list[LedgerEntry]:
+    """Leaves out the stop that each restart began with. One whose restart failed stays."""
+    kept: list[LedgerEntry] = []
+    restarted: set[str | None] = set()
+    for entry in sorted(entries, key=lambda each: each.ts)[::-1]:
+        if entry.event == "session.stopped" and entry.task in restarted:
+            restarted.remove(entry.task)
+            continue
+        if entry.event == "dispatch.restarted":
+            restarted.add(entry.task)
+        kept.append(entry)
+    return kept[::-1]
 
 
 def _by_task(

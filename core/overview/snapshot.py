@@ -92,9 +92,16 @@ class Snapshot:
         # A title beside the id marks a claim that oa noted, on which the board has the last word.
         return None if session.task_title else self.board.tasks.get(session.task_id or "")
 
+    def task_behind(self, session: LiveSession) -> Task | None:
+        """Returns a session's task, or else the unfinished one that oa launched its agent for."""
+        if task := self.task_of(session):
+            return task
+        launched_for = self.board.tasks.get(session.launched_for or "")
+        return launched_for if launched_for and not launched_for.closed else None
+
     def name_of(self, session: LiveSession) -> str | None:
         """Returns what a session is about: its task, else its own title, else its branch."""
-        task = self.task_of(session)
+        task = self.task_behind(session)
         return task.title if task else session.title or session.branch
 
     def steps_of(self, task: Task) -> list[Json]:

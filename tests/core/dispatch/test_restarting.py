@@ -175,3 +175,15 @@ def test_a_long_silence_in_a_turn_is_shown(shop, open_ui, monkeypatch):
         (agent := Hooked(shop)).prompt()
         agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
     assert "silent for 12m: $ make" in open_ui(shop, NARROW)
+
+
+def test_a_restart_is_one_incident_and_a_stop_and_a_resume_are_two(wired, home):
+    wired.write(*(task(name, description="RUN: hold never") for name in "ab"))
+    for name in "ab":
+        wired.oa("dispatch", name, "--agent", "opencode")
+    eventually(lambda: len(heard(home)) == 2)
+    wired.oa("stop", "a")
+    for name in "ab":
+        wired.oa("dispatch", name, "--resume")
+    incidents = [each["text"] for each in wired.oa("report")["incidents"]]
+    assert incidents == ["stopped opencode", "resumed opencode", "restarted opencode"]

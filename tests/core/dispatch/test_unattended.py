@@ -12,9 +12,11 @@ from oa_tui.core.dispatch import launchers, restarting
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.sessions import activity
 from oa_tui.core.sessions.observation import Observation
+from oa_tui.ui.pages.worktree.keys import task_to_try
 from tests.core.dispatch.shop import heard, set_agents, task
 from tests.core.dispatch.test_dashboard import on
 from tests.core.dispatch.test_keeping import hears, keeping
+from tests.hooks.driver import Hooked
 from tests.hooks.standin import standing_in
 from tests.support import OA
 from tests.tmux import eventually
@@ -36,6 +38,20 @@ def test_a_task_that_comes_back_is_launched_once_until_a_person_says_so(shop, tm
         hears(keeper, "Gave a")
         hears(keeper, "Idle: 2 handed back")
     assert (home / "launches").read_text().split() == ["a", "c", "a"]
+
+
+@pytest.mark.parametrize("has_hooks", [True, False])
+def test_an_agent_that_handed_its_task_back_is_still_known_by_it(shop, open_ui, has_hooks):
+    tree = shop.prepare("a")
+    if has_hooks:
+        Hooked(shop, "opencode", cwd=str(tree)).prompt()
+    session = shop.oa("sessions")[0]["sessionId"]
+    shop.oa("release", "a", "--as", "plain", "--session", session)
+    ui = open_ui(shop, NARROW)
+    snapshot = ui.nav.scene.snapshot
+    assert snapshot.name_of(snapshot.sessions[session]) == "Gadget a"
+    ui.press("@").until(lambda: ui.nav.session)
+    assert task_to_try(ui.nav).id == "a"
 
 
 def test_an_edit_of_the_file_hands_a_task_back_and_a_persons_release_does_not(shop):

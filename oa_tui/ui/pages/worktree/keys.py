@@ -6,7 +6,9 @@ from oa_tui.ui.shell.navigator import Navigator
 
 
 def task_to_try(nav: Navigator) -> Task | None:
-    return nav.review.work.task if nav.review else nav.task_in_view
+    if nav.review:
+        return nav.review.work.task
+    return nav.task_in_view or (nav.scene.snapshot.task_behind(nav.session) if nav.session else None)
 
 
 _IN_ITS_WORKTREE = Group("Agents", task_to_try, writes=True, needs="a task, or its agent")

@@ -13,6 +13,7 @@ from oa_tui.ui.pages.agents import answering
 from tests.core.answering.ruled import an_edit, asks, in_force, make_rule, working_on
 from tests.core.answering.waiting import asking, decision_of, ended_afterwards, start_hook
 from tests.core.dispatch import shop as shops
+from tests.hooks.driver import Hooked
 from tests.support import task
 from tests.ui.driver import NARROW, write_settings
 
@@ -61,6 +62,16 @@ def test_two_keys_make_a_rule_that_answers_those_who_wait_and_who_come(shop, age
         assert decision_of(one) == decision_of(two) == ALLOW
     assert is_allowed_unasked(ui, other, command="git add c")
     ui.until(lambda: [e["event"] for e in shop.ledger].count("request.allowed") == 2)
+
+
+def test_rules_for_a_request_with_no_task_are_numbered_from_one(shop, open_ui):
+    (agent := Hooked(shop)).prompt()
+    ui = watching(open_ui, shop)
+    with asking(agent, command="git add a") as hook:
+        ui.catch_up().press("!", "enter").press("A").sees("1 this command, in this project")
+        ui.sees("2 the prefix, in this project").press("1")
+        assert decision_of(hook) == ALLOW
+    ui.until(lambda: [rule.kind for rule in in_force(shop).rules] == ["command"])
 
 
 def test_a_rule_for_edits_shows_in_the_timeline_and_the_review(shop, agent, open_ui):
