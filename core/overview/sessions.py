@@ -272,13 +272,15 @@ def _is_settled(agent: Agent, summary: Summary, request: Observation) -> bool:
     if request.call and request.tool:
         if catalog.ask(agent, lambda a: a.has_result(summary.place.transcript, request.call)):
             return True
-    return request.asks == "permission" and _is_running(summary, request)
+    # An edit's path may be on the command line of anything, such as a linter.
+    is_a_command = request.asks == "permission" and request.tool.lower() in agent.tools.shell
+    return is_a_command and _is_running(summary, request)
 
 
 def _is_running(summary: Summary, request: Observation) -> bool:
     """Whether the agent has started the command that it asked about."""
     # A shell's own command line has the command with its quotation marks escaped.
-    start = re.split(r"""['"\\\n]""", request.text)[0].strip()[:60]
+    start = re.split(r"""['"\\\n]""", request.text)[0].strip()
     runner = processes.of_token(summary.place.runner)
     if len(start) < 3 or runner is None:
         return False

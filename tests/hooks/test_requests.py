@@ -127,6 +127,24 @@ def test_an_approved_command_is_seen_running(scratch, name):
         assert agent.session.state == "working"
 
 
+def test_a_command_that_only_begins_alike_answers_nothing(scratch):
+    start = "cat - " + "deep/" * 20
+    with standing_in(scratch, "claude") as agent:
+        agent.prompt()
+        agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": f"{start}one"})
+        agent.start_command(f"{start}two")
+        assert agent.session.state == "waiting"
+
+
+def test_a_command_that_names_a_file_does_not_answer_for_its_edit(scratch):
+    with standing_in(scratch, "claude") as agent:
+        agent.prompt()
+        edit = {"file_path": "/shop/cart.py", "content": "total = 1"}
+        agent.send("PermissionRequest", tool_name="Write", tool_input=edit)
+        agent.start_command("cat - /shop/cart.py")
+        assert agent.session.state == "waiting"
+
+
 def test_a_running_command_is_seen_however_long_the_look_takes(scratch, monkeypatch):
     descendants = processes.descendants
 

@@ -1,6 +1,7 @@
 """Each real agent is interrupted, restarted, stopped, and seen at a usage limit."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -65,10 +66,10 @@ def test_an_interrupt_ends_the_command_and_the_next_message_is_acted_on(
     with Terminal(agent) as terminal:
         screen = dispatched.screen_for("a", agent, terminal)
         sleeping = list(have_it_sleep(screen, terminal))
-        began = time.monotonic()
-        oa(agent, "stop", "a", "--interrupt")
-        assert processes.wait_for_the_end_of(sleeping, 3), screen.pane.describe()
-        assert time.monotonic() - began < 3
+        with ThreadPoolExecutor() as pool:  # The command goes on to wait for the agent's prompt.
+            interrupting = pool.submit(oa, agent, "stop", "a", "--interrupt")
+            assert processes.wait_for_the_end_of(sleeping, 3), screen.pane.describe()
+            interrupting.result()
         assert is_acted_on(screen, "quince")
 
         screen.prompt("Take your time", held(say("Too late.")))
