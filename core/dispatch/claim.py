@@ -30,6 +30,7 @@ def for_new_agent(
     before = {key: record[key] for key in _FIELDS if key in record}
     stand_in_fields = {"agent": agent, "state": "working", "launchedAt": clock.iso(draft.now)}
     stand_in_fields |= {"launchedFor": seen.id, "launchedAs": agent}
+    draft.note_new_session(stand_in)
     draft.set_session(stand_in, stand_in_fields | {"process": processes.own_token()}, "mirror")
     for_session(draft, seen, agent, stand_in, branch)
     set_model(draft, seen.id, model)

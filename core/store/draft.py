@@ -11,6 +11,7 @@ from typing import Any, Literal
 from oa_tui.core.base import authority, clock
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import conflict, invalid, over_limit
+from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import bytelines, disk, jsontext
 from oa_tui.core.base.model import Json, reading
 from oa_tui.core.sessions import sessionfile, todofile, todorules
@@ -329,6 +330,12 @@ class Draft:
                 record = sessionfile.record(path, data) if data and data.strip() else None
             self.sessions[session_id] = SessionEdit(path, record, record)
         return self.sessions[session_id].record
+
+    def note_new_session(self, session_id: str) -> None:
+        """Spares the search of every session's file for an id that the caller has just made up."""
+        path = self.project.todos / file_name(session_id)
+        if self.read(path, disk.MAX_SMALL) is None:
+            self.sessions.setdefault(session_id, SessionEdit(path, None, None))
 
     def session(self, session_id: str) -> Session | None:
         record = self.session_record(session_id)

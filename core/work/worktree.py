@@ -57,8 +57,9 @@ class TaskWorktree:
     def record(self, name: str) -> Path | None:
         """Returns the path of a file of ours in git's folder for the worktree, if it has one."""
         if checkout := checkouts.checkout_of(self.project.root):
+            own = self.own.resolve()
             for own_name, top in checkout.linked().items():
-                if top == self.own.resolve():
+                if top == own:
                     return checkout.common / "worktrees" / own_name / name
         return None
 
