@@ -19,8 +19,8 @@ from oa_tui.core.store.commands import project, tasks, todos
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
 from oa_tui.ui import launch
-from oa_tui.ui.demo import review as demo_review
 from oa_tui.ui.demo.askers import SCRIPTS, Asker
+from oa_tui.ui.demo.review import Author
 from oa_tui.ui.live import background
 
 # title, priority, type, labels, and the rows of this table that it waits on
@@ -133,16 +133,17 @@ def run(person: Actor) -> int:
         stop.set()
         for thread in threads:
             thread.join(0.5)
-        for folder in (root, *(asker.mailbox for asker in askers)):
+        for folder in (root, author.mailbox, *(asker.mailbox for asker in askers)):
             shutil.rmtree(folder, ignore_errors=True)
 
     store = seed(root, person)
+    author = Author(store)
     with suppress(OaError):  # Without git, the demo has no review.
-        demo_review.seed(store)
+        author.do_a_task()
     turns = agents(store)
     askers = [Asker(store, agent, stop) for agent in SCRIPTS]
     jobs = [asker.run for asker in askers]
-    jobs += [partial(demo_review.revise, store, stop), partial(work, turns)]
+    jobs += [partial(author.revise, stop), partial(work, turns)]
     threads: list[threading.Thread] = []
     try:
         for _ in range(5):

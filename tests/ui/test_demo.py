@@ -1,0 +1,31 @@
+"""The demo's simulated author, whose work is reviewed."""
+
+import threading
+
+from oa_tui.ui.demo import project as demo
+from oa_tui.ui.demo.review import Author
+from tests.core.workers.crew import eventually
+from tests.support import Scratch
+
+
+def test_its_work_has_steps_and_a_flag_and_it_answers_a_review(tmp_path):
+    shop, stop = Scratch(tmp_path), threading.Event()
+    author = Author(demo.seed(shop.root, shop.store("dev", person=True).actor))
+    author.do_a_task()
+    task_id = shop.oa("review")[0]["taskId"]
+
+    def told():
+        review = shop.oa("review", task_id)
+        files = [file["path"] for step in review["steps"] for file in step["files"]]
+        return files, [flag["kind"] for flag in review["flags"]]
+
+    assert told() == (["address.py", "test_address.py"], ["nothing_done"])
+    (thread := threading.Thread(target=author.revise, args=[stop])).start()
+    try:
+        eventually(author.mailbox.is_dir)
+        assert "woken" not in shop.run("review", task_id, "--send-back", "Name it").stderr
+        eventually(lambda: shop.tasks[task_id]["status"] == "commit_pending")
+    finally:
+        stop.set()
+        thread.join()
+    assert told() == (["address.py", "test_address.py", "REVIEWED.md"], ["nothing_done"])
