@@ -192,6 +192,13 @@ def settle_draft(project: Project, key: str, draft: DraftComment, *, keep: bool)
     return change(project, key, edit)
 
 
+def restore_draft(project: Project, key: str, draft: DraftComment) -> Notes:
+    def edit(notes: Notes) -> dict[str, object]:
+        return {"drafts": (*(other for other in notes.drafts if other != draft), draft)}
+
+    return change(project, key, edit)
+
+
 def remove(project: Project, key: str) -> None:
     path = authority.to_read(project.root, "reviews") / file_name(key)
     with io_errors("remove", path):

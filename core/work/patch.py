@@ -3,6 +3,7 @@
 import codecs
 import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,6 +73,13 @@ class FileDiff:
                 old, new = int(hunk[1]), int(hunk[2])
                 found.append(DiffLine("@", new, hunk[3]))
         return found
+
+    @cached_property
+    def added_once(self) -> dict[str, int]:
+        """The number of each added line, by its text, unless another added line is the same."""
+        added = [line for line in self.lines if line.sign == "+"]
+        times = Counter(line.text for line in added)
+        return {line.text: line.number for line in added if times[line.text] == 1}
 
     def with_more_context(self, more: int) -> "FileDiff":
         """Returns it with so many more unchanged lines around each hunk. That needs `content`."""

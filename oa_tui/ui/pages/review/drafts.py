@@ -59,10 +59,27 @@ def settle(context: ActionContext, *, keep: bool) -> None:
         if context.nav.review is review and row == row_of_draft(draft):
             left = review.drafts
             context.select(row_of_draft(left[min(place, len(left) - 1)]) if left else TOP)
+        if not keep:
+            review.dropped.append(draft)
         context.say("Kept, as your comment." if keep else "Dropped.")
 
     project, key = context.store.project, review.work.key
     context.background(partial(notes.settle_draft, project, key, draft, keep=keep), done)
+
+
+def bring_back(context: ActionContext) -> None:
+    """Restores the draft that was dropped last."""
+    if (review := context.nav.review) is None or not review.dropped:
+        return
+    draft = review.dropped[-1]
+
+    def done(kept: Notes) -> None:
+        review.dropped.remove(draft)
+        reviewing.show_notes(context, review, kept)
+        context.say("The draft is back.")
+
+    project, key = context.store.project, review.work.key
+    context.background(partial(notes.restore_draft, project, key, draft), done)
 
 
 def go_to_its_line(context: ActionContext) -> None:

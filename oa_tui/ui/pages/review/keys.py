@@ -41,6 +41,7 @@ ACTIONS = (
     _REVIEW(2, "review.keep_draft", "a", "Keep the draft, as your comment", Lazy("pages.review.drafts.settle", keep=True), "keep", _on_a_draft, needs="a draft comment"),
     _REVIEW(3, "review.drop_draft", "X", "Drop the draft", Lazy("pages.review.drafts.settle", keep=False), "drop", _on_a_draft, needs="a draft comment"),
     _REVIEW(4, "review.draft_line", "enter", "Go to the draft's line", Lazy("pages.review.drafts.go_to_its_line"), "its line", lambda nav: nav.review and nav.ref("draft"), writes=False, needs="a draft comment"),
+    _REVIEW(5, "review.restore_draft", "u", "Undo: bring the dropped draft back", Lazy("pages.review.drafts.bring_back"), "undo", lambda nav: nav.review and nav.review.dropped, needs="a dropped draft"),
     _REVIEW(6, "review.step", "enter", "Show the step's diff", Lazy("pages.review.steps.open_selected"), "its diff", lambda nav: nav.review and nav.ref("step"), writes=False, needs="a step of the review"),
     _REVIEW(8, "review.summary", "escape", "From a step, back to all of the work", Lazy("pages.review.steps.back_to_the_summary"), "all steps", lambda nav: nav.review and nav.review.part, writes=False),
     _REVIEW(10, "review.accept", "a", "Accept: test, and merge or push", Lazy("pages.review.accepting.accept"), "accept", hinted=lambda nav: nav.review and nav.review.work.is_finished),
@@ -76,7 +77,7 @@ BRIEF = {
     "review.search review.next_match": "Search; next match",
     "review.context review.zoom": "More context; full width",
     "review.ask": "Ask for a second opinion",
-    "review.keep_draft review.drop_draft": "Keep its draft; drop it",
+    "review.keep_draft review.drop_draft review.restore_draft": "Keep its draft; drop; undo",
     "review.read": "Mark the file read, or not",
     "review.test review.round": "Test; this round or all",
 }

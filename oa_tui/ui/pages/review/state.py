@@ -43,6 +43,8 @@ class OpenReview:
         """The text that was last searched for."""
         self.is_unfolded = False
         """Whether the long texts above the diff are shown whole."""
+        self.dropped: list[DraftComment] = []
+        """The drafts that were dropped on this page, which undo brings back."""
         self.zoom = Zoom()
 
     def show(
@@ -71,17 +73,23 @@ class OpenReview:
         """Returns where a comment on a line or a file goes. Later steps may have moved the line."""
         if line is None:
             return file.path, 0, False, ""
-        is_removed, step_tree = line.sign == "-", ""
-        if self.part and self.reading:
-            own, whole = (_named(file.path, each) for each in (self.diff, self.reading.files))
-            if (
-                own is None
-                or whole is None
-                or own.blob != whole.blob
-                or (is_removed and own.body != whole.body)
-            ):
-                step_tree = self.part.end
-        return file.path, line.number, is_removed, step_tree
+        is_removed = line.sign == "-"
+        if self.part is None or self.reading is None:
+            return file.path, line.number, is_removed, ""
+        own, whole = (_named(file.path, each) for each in (self.diff, self.reading.files))
+        if own and whole:
+            if own.blob == whole.blob and (not is_removed or own.body == whole.body):
+                return file.path, line.number, is_removed, ""
+            if line.sign == "+" and line.text in own.added_once and line.text in whole.added_once:
+                return file.path, whole.added_once[line.text], False, ""
+        return file.path, line.number, is_removed, self.part.end
+
+    def is_drawn(self, comment: LineComment) -> bool:
+        """Whether a comment's line is in the diff that is shown, so that it is drawn there."""
+        if (file := self.files.get(comment.path)) is None:
+            return False
+        lines = (line for line in file.lines if line.sign != "@")
+        return not comment.line or any(self.place_of(file, x) == comment.place for x in lines)
 
     def show_files(self, files: Sequence[FileDiff], rows: list[Key]) -> None:
         self.files, self.diff_rows = {file.path: file for file in files}, rows

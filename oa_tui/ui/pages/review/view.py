@@ -10,7 +10,6 @@ from oa_tui.core.project import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
-from oa_tui.core.work.notes import Place
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.kit.draw import doing
 from oa_tui.ui.kit.draw.checks import findings_of
@@ -70,7 +69,7 @@ def _lanes(
     title = _files_title(review)
     if review.files and not view_size.columns:
         top.heading(title)
-    comments = Counter(comment.path for comment in review.comments)
+    comments = Counter(c.path for c in review.comments if not review.part or review.is_drawn(c))
     for file in review.files.values():
         draw = partial(_listed, review, file, file is current, comments[file.path])
         listing.add(Ref("file", file.path, "list"), draw)
@@ -92,7 +91,7 @@ def _title(review: OpenReview, keys: KeyNames, width: int) -> list[Line]:
     if review.part:
         facts.append(f"step {review.parts.index(review.part) + 1} of {len(review.parts)}")
     if not work.is_finished:
-        facts.append("closed" if work.task and work.task.closed else "in progress")
+        facts.append("closed" if work.task and work.task.closed else "not handed in")
     if keys.zoom and width < _ROOM_FOR_HINTS:
         facts.append(f"{keys.zoom} zooms")
     lines = wrap_indented((), work.title, "strong", width)
@@ -198,11 +197,14 @@ def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
         whole = partial(paragraph, "\n".join(each.words for each in allowed)[:_LONGEST_TEXT])
         draw = whole if review.is_unfolded else partial(_folded, whole, keys.unfold)
         rows.add(Ref("note", "Allowed"), draw)
-    apart = [comment for comment in review.comments if not _is_drawn(review, comment.place)]
+    apart = [comment for comment in review.comments if not review.is_drawn(comment)]
     if apart:
-        rows.heading(f"Your {count(len(apart), 'comment')}")
+        noun = "comment" if len(apart) == len(review.comments) else "other comment"
+        rows.heading(f"Your {count(len(apart), noun)}")
     for comment in apart:
         text = comment.as_todo if comment.path else comment.text
+        if comment.step_tree:
+            text += f"\n{comment.code.strip()}"
         draw = partial(wrap_indented, (("◆ ", "warn"),), text, "warn")
         rows.add(Ref("comment", str(review.comments.index(comment))), draw)
 
@@ -214,15 +216,6 @@ def _folded(whole: Draw, unfold_key: str, width: int) -> list[Line]:
     shown = lines[: _FOLDED_LINES - 1]
     how = f" · {unfold_key} shows them" if unfold_key else ""
     return [*shown, ((f"… {count(len(lines) - len(shown), 'more line')}{how}", "faint"),)]
-
-
-def _is_drawn(review: OpenReview, place: Place) -> bool:
-    """Whether a comment's line is in this diff, so that the comment shows under it."""
-    path, number, is_removed, step_tree = place
-    if step_tree or path not in review.files:
-        return False
-    lines = (line for line in review.files[path].lines if line.sign != "@")
-    return not number or any((x.number, x.sign == "-") == (number, is_removed) for x in lines)
 
 
 def _diff_row(review: OpenReview, lookahead: Lookahead, key: Key, width: int) -> list[Line]:

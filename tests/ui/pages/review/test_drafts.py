@@ -52,6 +52,12 @@ def test_one_key_keeps_a_draft_and_another_drops_the_next(shop, ui):
     assert shop.oa("review", "a")["drafts"] == []
 
 
+def test_undo_brings_a_dropped_draft_back(shop, ui):
+    go_to(ui.press("V", "enter").sees("2 drafts"), "cart.py:1")
+    ui.press("X").sees("1 draft").press("u").sees("2 drafts")
+    assert len(shop.oa("review", "a")["drafts"]) == 2
+
+
 def test_a_draft_that_is_kept_on_its_line_joins_the_persons_comment(shop, ui):
     go_to(ui.press("V", "enter").sees("2 drafts"), "cart.py:2").press("enter", "c")
     ui.type("Mine.").press("enter").sees("you: Mine.").press("a").sees("Mine. Name the unit")

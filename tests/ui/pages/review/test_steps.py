@@ -14,7 +14,7 @@ def agent(shop, no_recorder):  # noqa: F811
     """Has finished two steps, of which the second moves the first one's line."""
     agent = AtWork(shop)
     agent.plan(">parse format check drop")
-    agent.edit("cart.py", "total = 1\n")
+    agent.edit("cart.py", "total = 1\nold = 1\n")
     agent.edit("only.py", "kept = 1\n")
     agent.says_it_ran("pytest -q", failed=True)
     agent.plan("+parse >format check drop")
@@ -43,7 +43,7 @@ def test_it_opens_on_each_step_with_its_lines_and_outcome_and_then_the_flags(ui)
     rows = [" ".join(line.strip("▌ ─").split()) for line in ui.lines]
     start = rows.index("4 steps")
     assert rows[start + 1 : start + 10] == [
-        *("✓ parse +2", "tests fail", "✓ format +2", "tests pass", "✓ check", "✗ drop"),
+        *("✓ parse +3", "tests fail", "✓ format +2 -1", "tests pass", "✓ check", "✗ drop"),
         *("", "2 flags", '▲ "check" was ticked with no change and'),
     ]
     assert '"drop" left the list unfinished' in ui and "Open steps" not in ui
@@ -61,16 +61,29 @@ def test_the_key_for_the_next_file_goes_on_to_the_next_step_and_marks_nothing_re
     assert "read" not in ui.press("]", "]").sees("4 steps").text.partition("Files")[2][:20]
 
 
-def test_a_comment_in_a_step_never_names_a_line_that_has_moved(shop, ui):
+def test_a_comment_in_a_step_follows_its_line_or_names_none(shop, ui):
     go_to(ui, "parse").press("enter").sees("step 1 of 4")
     go_to(ui, "+total").press("c", *"Why one?", "enter").sees("you: Why one?")
+    go_to(ui, "+old").press("c", *"Gone?", "enter").sees("you: Gone?")
     go_to(ui, "+kept").press("c", *"Fine", "enter").sees("you: Fine")
-    ui.press("escape").sees("Your 1 comment")
-    assert "you: Fine" in ui and "you: Why" not in ui
-    ui.press("r").sees("Sent 2 comments")
-    sent = [todo["content"] for todo in shop.session("s1")["todos"][-2:]]
-    assert sent == ["Review of cart.py: Why one?", "Review of only.py:1: Fine"]
-    assert "cart.py had `total = 1`" in shop.project.review_details("a").read_text()
+    ui.press("escape").sees("Your 1 other comment")
+    assert "you: Fine" in ui and "you: Why" in ui and "you: Gone" not in ui and "old = 1" in ui
+    ui.press("r").sees("Sent 3 comments")
+    assert [todo["content"] for todo in shop.session("s1")["todos"][-3:]] == [
+        "Review of cart.py:3: Why one?",
+        "Review of cart.py: Gone?",
+        "Review of only.py:1: Fine",
+    ]
+    assert "cart.py had `old = 1`" in shop.project.review_details("a").read_text()
+
+
+def test_a_comment_on_one_of_two_equal_lines_is_not_put_on_the_other(shop, agent, open_ui):
+    agent.edit("cart.py", "total = 1\nimport os\nimport re\ntotal = 1\n")
+    agent.hand_in()
+    ui = on(open_ui(shop, PANE), "a").press("enter").sees("4 steps")
+    go_to(ui, "parse").press("enter").sees("step 1 of")
+    go_to(ui, "+total").press("c").sees("Comment on cart.py")
+    assert "Comment on cart.py:" not in ui
 
 
 def test_accepting_from_a_step_lands_all_of_the_work(shop, ui):
