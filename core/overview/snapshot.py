@@ -101,8 +101,11 @@ class Snapshot:
 
     def name_of(self, session: LiveSession) -> str | None:
         """Returns what a session is about: its task, else its own title, else its branch."""
-        task = self.task_behind(session)
-        return task.title if task else session.title or session.branch
+        if task := self.task_of(session):
+            return task.title
+        if former := self.task_behind(session):
+            return f"Was on: {former.title}"
+        return session.title or session.branch
 
     def steps_of(self, task: Task) -> list[Json]:
         """Returns a task's steps, with how far its holder has got."""

@@ -49,7 +49,7 @@ def test_an_agent_that_handed_its_task_back_is_still_known_by_it(shop, open_ui, 
     shop.oa("release", "a", "--as", "plain", "--session", session)
     ui = open_ui(shop, NARROW)
     snapshot = ui.nav.scene.snapshot
-    assert snapshot.name_of(snapshot.sessions[session]) == "Gadget a"
+    assert snapshot.name_of(snapshot.sessions[session]) == "Was on: Gadget a"
     ui.press("@").until(lambda: ui.nav.session)
     assert task_to_try(ui.nav).id == "a"
 

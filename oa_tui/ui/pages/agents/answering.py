@@ -98,7 +98,7 @@ def _replies(context: ActionContext, session: LiveSession, request: Observation)
 def _offer_rules(
     context: ActionContext, session: LiveSession, request: Observation, dialog: RequestDialog
 ) -> None:
-    """Offers each rule that could cover a request, the narrowest first."""
+    """Offers each rule that could cover a request. A number always means the same kind."""
     project, board = context.store.project, context.nav.scene.board
 
     def keep(rule: Rule) -> list[Observation]:
@@ -118,12 +118,12 @@ def _offer_rules(
         return Reply(str(number), f"{_KINDS[rule.kind]}, {scope}", send, needs_reading=True)
 
     def show(deed: always.Deed) -> None:
-        offered = []
+        replies = []
         for rule in deed.rules:
+            first = 3 if rule.kind == "prefix" else 1
             if deed.task:
-                offered.append(rule)
-            offered.append(rule.model_copy(update={"task": ""}))
-        replies = [reply(number, rule) for number, rule in enumerate(offered, 1)]
+                replies.append(reply(first, rule))
+            replies.append(reply(first + 1, rule.model_copy(update={"task": ""})))
         notes = [(f"Prefix: {r.command} …", "muted") for r in deed.rules if r.kind == "prefix"]
         if not dialog.closed:
             dialog.offer(replies, [*notes, (_heading_for(deed.rules[0]), "warn")])

@@ -121,8 +121,8 @@ def test_a_task_that_is_taken_from_its_agent_shows_once_in_the_side_pane(shop, o
         shop.prepare("a")
     shop.write(shop.tasks["a"])
     ui = on(open_ui(shop, PANE), "a").press("-").sees("Released").press("k")
-    assert ui.text.count("Gadget a") == 1
-    assert not has_hooks or "● task/a" in ui
+    assert ui.text.replace("Was on: Gadget a", "").count("Gadget a") == 1
+    assert not has_hooks or "● Was on: Gadget a" in ui
 
 
 def test_steps_that_the_review_showed_as_open_are_no_need_once_it_is_accepted(shop, open_ui):

@@ -64,12 +64,12 @@ def test_two_keys_make_a_rule_that_answers_those_who_wait_and_who_come(shop, age
     ui.until(lambda: [e["event"] for e in shop.ledger].count("request.allowed") == 2)
 
 
-def test_rules_for_a_request_with_no_task_are_numbered_from_one(shop, open_ui):
+def test_a_number_makes_the_same_kind_of_rule_for_a_request_with_no_task(shop, open_ui):
     (agent := Hooked(shop)).prompt()
     ui = watching(open_ui, shop)
     with asking(agent, command="git add a") as hook:
-        ui.catch_up().press("!", "enter").press("A").sees("1 this command, in this project")
-        ui.sees("2 the prefix, in this project").press("1")
+        ui.catch_up().press("!", "enter").press("A").sees("2 this command, in this project")
+        ui.sees("4 the prefix, in this project").press("2")
         assert decision_of(hook) == ALLOW
     ui.until(lambda: [rule.kind for rule in in_force(shop).rules] == ["command"])
 
