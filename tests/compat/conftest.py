@@ -29,12 +29,25 @@ def restore(version, root):
         for branch in scratch.git("branch", "--list", "task/*").split():
             scratch.git("worktree", "add", branch.replace("task", ".oa-worktrees"), branch)
         shutil.copytree(version / "safe-copy", root / ".git" / "oa")
+    if (version / "records").exists():
+        restore_records(version, root)
     shutil.copytree(version / "project", scratch.project.folder, dirs_exist_ok=True)
     # Stored as they are, these would hide their folders from our own git.
     for folder in (scratch.project.local, root / ".oa-worktrees"):
         if folder.is_dir():
             (folder / ".gitignore").write_text("*\n")
     return scratch
+
+
+def restore_records(version, root):
+    """Lays out what is kept beside git's records of each worktree, and in the user's home."""
+    shutil.copytree(version / "worktrees", root / ".git/worktrees", dirs_exist_ok=True)
+    token = root / ".git/oa/clone"
+    clone = f"{token.read_text()}-{token.stat().st_ino}"
+    shutil.copytree(version / "records", Path.home() / ".local/state/oa/clones" / clone / "board")
+    load_repository(version / "origin.txt", origin := root.with_suffix(".git"), "--bare")
+    for words in (["remote", "add", "-f", "origin", origin], ["branch", "-u", "origin/main"]):
+        Scratch(root).git(*words)
 
 
 def load_repository(exported, folder, *options):
