@@ -118,7 +118,7 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
         draft.set(task.id, {"status": "in_progress"})
         tasks.comment(draft, task.id, sentback.as_comment(asked))
         again = shlex.join(["oa", "close", task.id])
-        said = f'I sent {task.label} back. {said} When they are done, run `{again} --reason "…"`.'
+        said = f'I sent {task.label} back. {said} When you are done, run `{again} --reason "…"`.'
     contents = [shorten(each, _LONGEST_TODO) for each in asked]
     session = draft.session(session_id) if session_id else None
     if session and session_id:

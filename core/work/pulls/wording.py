@@ -65,7 +65,7 @@ def body(opening: Opening, tests: Sequence[TestRun]) -> str:
     texts = {"Task": task.description, "Done when": task.acceptance_criteria, "Result": result}
     parts = {name: _quotation(text) for name, text in texts.items() if text and text.strip()}
     steps = opening.steps or [Told(step["content"], step["status"]) for step in task.steps]
-    parts["Steps"] = _listed([_step(step) for step in steps if step.status != "cancelled"])
+    parts["Steps"] = _listed([_step(s) for s in steps if s.facts or s.status != "cancelled"])
     parts["Flags"] = _listed([_line(flag) for flag in opening.flags])
     parts["Tests"] = _listed([f"Passed: {_line(run.command)}" for run in tests]) or "oa ran none."
     sections = [f"### {name}\n\n{text}" for name, text in parts.items() if text]
@@ -73,7 +73,9 @@ def body(opening: Opening, tests: Sequence[TestRun]) -> str:
 
 
 def _step(step: Told) -> str:
-    facts = f" ({_line(step.facts)})" if step.facts else ""
+    is_given_up = step.status not in ("completed", "in_progress", "pending")
+    remarks = ", ".join(filter(None, [step.status if is_given_up else "", step.facts]))
+    facts = f" ({_line(remarks)})" if remarks else ""
     return f"[{'x' if step.status == 'completed' else ' '}] {_line(step.content)}{facts}"
 
 

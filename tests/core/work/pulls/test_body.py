@@ -23,6 +23,18 @@ def test_it_tells_the_steps_and_flags_of_the_review_but_no_command(shop, hub, no
     assert '"check" was ticked with no change' in body and "last test run failed" in body
 
 
+def test_a_step_that_was_given_up_says_so_and_keeps_its_lines(shop, hub, no_recorder):  # noqa: F811
+    (agent := AtWork(shop)).plan(">try fix later")
+    agent.edit("cart.py", "1\n")
+    agent.plan("-try >fix")
+    agent.edit("card.py", "1\n")
+    agent.plan("-try +fix")
+    agent.hand_in()
+    accept(shop)
+    told = "- [ ] try (cancelled, +1 -0)\n- [x] fix (+1 -0)\n- [ ] later (dropped)\n"
+    assert told in hub.pulls[0].body
+
+
 def test_a_later_round_is_added_to_it_unless_someone_has_edited_it(shop, pull):
     another_round(shop, mine="1")
     shop.oa("review", "a", "--accept")
