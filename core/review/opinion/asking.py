@@ -75,7 +75,7 @@ def _has_closed_since(store: Store, work: Work) -> bool:
 def take_turn(store: Store, snapshot: Snapshot, work: Work, wanted: Sequence[str]) -> Turn | None:
     """Returns what to read of a hand-in, and which of the `wanted` agents reads it.
 
-    It returns each version once, to one dashboard, whatever then comes of the run.
+    It returns each version once, to one dashboard, unless that gives the turn back.
     """
     person.require(store.reader, store.actor, _DEED)
     reading = readings.read(snapshot, work)
@@ -94,6 +94,17 @@ def take_turn(store: Store, snapshot: Snapshot, work: Work, wanted: Sequence[str
 
     notes.change(store.project, work.key, edit)
     return Turn(reading, agent) if is_due else None
+
+
+def give_turn_back(store: Store, work: Work, turn: Turn) -> None:
+    """Leaves a version to the next dashboard, as this one was closed before the reply came."""
+
+    def edit(kept: Notes) -> dict[str, object]:
+        others = (each for each in kept.asked_unprompted if each != turn.reading.version)
+        return {"asked_unprompted": tuple(others)}
+
+    if not _has_closed_since(store, work):
+        notes.change(store.project, work.key, edit)
 
 
 def _command(name: str) -> list[str]:

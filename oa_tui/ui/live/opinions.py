@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -94,11 +95,14 @@ class Opinions:
             if turn:
                 self._running.append((work.key, turn.agent))
                 self._report(OpinionNews(work, turn.agent))
-                self._run(work, turn.reading, turn.agent)
+                news = self._run(work, turn.reading, turn.agent)
+                if news.error and self._stopped.is_set():
+                    with suppress(OaError):
+                        asking.give_turn_back(self._own_store(), work, turn)
                 return 0
         return None
 
-    def _run(self, work: "Work", reading: "Reading", agent: str) -> None:
+    def _run(self, work: "Work", reading: "Reading", agent: str) -> OpinionNews:
         from oa_tui.core.review.opinion import asking
 
         try:
@@ -109,3 +113,4 @@ class Opinions:
         self._running.remove((work.key, agent))
         if not self._stopped.is_set():
             self._report(news)
+        return news

@@ -93,6 +93,17 @@ def test_the_users_settings_have_each_hand_in_read_once_by_another_vendor(shop, 
     assert asked.runs == ["pi", "codex"]
 
 
+def test_a_run_that_quitting_ended_is_left_to_the_next_dashboard(shop, asked, open_ui):
+    set_settings('review.ask = ["pi"]')
+    asked.hold()
+    (ui := open_ui(shop, PANE)).until(lambda: asked.pid)
+    ui.app.dashboard.context.feed.stop()
+    ui.until(lambda: not notes.load(shop.project, "a").asked_unprompted)
+    asked.release()
+    open_ui(shop, PANE).until(lambda: notes.load(shop.project, "a").drafts)
+    assert asked.runs == ["pi", "pi"]
+
+
 @pytest.mark.parametrize("read_only", [True, False], ids=["read-only", "the-projects-file"])
 def test_nothing_else_starts_a_run(shop, asked, open_ui, read_only):
     set_settings('review.ask = ["pi"]' if read_only else "")
