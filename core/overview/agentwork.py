@@ -86,9 +86,17 @@ def since(snapshot: Snapshot, start: datetime) -> AgentWork:
         Incident(entry.ts, entry.task, entry.desc) for entry in _with_restarts_once(noted)
     ]
     allowed = Counter(entry.task for entry in entries('"event":"request.allowed"'))
-    let_go = [entry.task for entry in entries('"tokens":') if entry.event == "task.updated"]
+    pruned = entries('"event":"session.pruned"')
+    spent_earlier = {entry.change for entry in pruned if _acted_at(entry) < start.timestamp()}
+    counted = (entry for entry in entries('"tokens":') if entry.change not in spent_earlier)
+    let_go = [entry.task for entry in counted if entry.event == "task.updated"]
     incidents.sort(key=lambda incident: incident.at)
     return AgentWork(incidents, allowed, _by_task(snapshot, start, let_go))
+
+
+def _acted_at(pruned: LedgerEntry) -> float:
+    at = (pruned.before or {}).get("actedAt")
+    return at if isinstance(at, float) else 0.0
 
 
 def _with_restarts_once(entries: list[LedgerEntry]) -> list[LedgerEntry]:

@@ -94,6 +94,16 @@ def keep_unclaimed_tokens(draft: Draft, session: Session) -> None:
         draft.set(task.id, {"tokens": spent.to_stored()})
 
 
+def before_pruning(draft: Draft, session_id: str) -> None:
+    """Keeps an old session's tokens, and notes when it last acted, which is when they count."""
+    if session := draft.session(session_id):
+        keep_unclaimed_tokens(draft, session)
+        if draft.task_lines:
+            words = f"removed the old session {session.title or session_id}"
+            last = {"actedAt": _summary(draft, session).at}
+            draft.note("session.pruned", words, session.launched_for, before=last)
+
+
 def _caught_up_counter(draft: Draft, session: Session, summary: Summary) -> "Counter":
     """Returns a counter that has little left to read of a session's transcript."""
     from oa_tui.core.agents import tokens

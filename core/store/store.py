@@ -13,7 +13,7 @@ from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.files import lock
 from oa_tui.core.project import agreements
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, handover
+from oa_tui.core.sessions import activity, handover, pruning
 from oa_tui.core.storage import commit, ledger
 from oa_tui.core.storage.safecopy import folder, saving, spares, timing
 from oa_tui.core.storage.safecopy.folder import PartMissingError
@@ -159,7 +159,7 @@ class Store:
                 unread.catch_up()
 
     def _settle_what_is_left(self) -> None:
-        """Finishes what a killed writer, `git clean` or a cleared session has left to do."""
+        """Finishes what a killed writer, `git clean` or a hook has left to do."""
         commit.recover(self.project)
         spares.put_back(self.project)
         if heirs := handover.pending(self.project):
@@ -167,6 +167,10 @@ class Store:
             with suppress(OaError):
                 self.acting_as(Actor())._run(lambda draft: holders.hand_over(draft, heirs))
                 handover.forget(self.project, list(heirs))
+        pruning.prune_launched(self.project, self._keep_tokens_of)
+
+    def _keep_tokens_of(self, session_id: str) -> None:
+        self.acting_as(Actor())._run(lambda draft: holders.before_pruning(draft, session_id))
 
     def _run(self, command: Callable[[Draft], T]) -> T:
         """Runs a command under the lock, and again if a file changes before it is written."""

@@ -1,7 +1,8 @@
 """Tokens for each session and each task, counted once."""
 
 import json
-from datetime import timedelta
+import os
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -266,3 +267,22 @@ def test_what_a_launched_agent_spends_on_its_next_task_counts_only_there(tmp_pat
     agent.spend(300)
     by_task = shop.oa("report", "--since", "2020-01-01")["tokens"]["byTask"]
     assert (by_task["a"]["input"], by_task["c"]["input"]) == (20, 300)
+
+
+@pytest.mark.parametrize("name", ["claude", "opencode"])
+def test_pruning_a_launched_session_changes_no_report(tmp_path, monkeypatch, name):
+    shop = shops.create(tmp_path / "shop")
+    (agent := dispatched(shop, name, "s1")).spend(1)
+    agent.do(tasks.release)
+    agent.spend(20)
+    agent.send("SessionEnd")
+    afterwards = datetime.now(UTC) + timedelta(days=1)
+    monkeypatch.setattr(clock, "now", lambda: afterwards + timedelta(days=14))
+    os.utime(shop.project.todos / "s1.json", (0, 0))
+    Hooked(shop, session="new").prompt()
+    assert reported(shop) == {"a": 21}
+    shop.store("dev").apply(tasks.comment, "c", "Any write")
+    assert [session["sessionId"] for session in shop.oa("sessions")] == ["new"]
+    agent.transcript.unlink(missing_ok=True)
+    assert reported(shop) == {"a": 21}
+    assert shop.oa("report", "--since", clock.iso(afterwards))["tokens"]["byTask"] == {}
