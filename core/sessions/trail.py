@@ -17,7 +17,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name, name_of
 from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, checklist, items, todofile
+from oa_tui.core.sessions import activity, checklist, commandline, items, testruns, todofile
 from oa_tui.core.sessions.observation import Json, Signal, Tools
 
 ENTRIES = "trail.jsonl"
@@ -28,15 +28,7 @@ WITHDRAWN = "withdrawn"
 
 _LATEST = "latest.json"
 _MOST_COPIES, _LARGEST_COPY, _MOST_WORDS = 20, 256 << 10, 200
-_STARTS_A_COMMAND = (
-    r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:uv|poetry|pnpm|bundle) (?:run|exec) |npx |timeout \S+ )*"
-)
-_RUNS_TESTS = (
-    r"(?:\S*/)?(?:(?:python\S* -m )?(?:pytest|unittest|tox|nox)"
-    r"|jest|vitest|mocha|rspec|phpunit|ctest"
-    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|mvn|gradlew?)"
-    r"(?: run)? test)\b"
-)
+_LONGEST_NAME, _MOST_LOOKS = 200, 600
 
 
 class Trail(NamedTuple):
@@ -46,22 +38,42 @@ class Trail(NamedTuple):
     folder: Path
 
 
+class Input(NamedTuple):
+    """Holds what a tool was given, of which an observation keeps only the start."""
+
+    text: str
+    is_in_background: bool
+
+
+def input_of(text: str, given: Json) -> Input:
+    """Takes a call's command or path, and all of its input."""
+    return Input(text, any("background" in key and value is True for key, value in given.items()))
+
+
 def of_task(checkout: Checkout, task_id: str) -> Trail:
     return Trail(task_id, checkout.top, checkout.private / "oa-steps" / file_name(task_id, ""))
 
 
-def note(project: Project, signal: Signal, tools: Tools) -> Trail | None:
+def note(
+    project: Project, signal: Signal, tools: Tools, given: Input | None = None
+) -> Trail | None:
     """Adds what a hook has just recorded. Returns the trail if it has a new mark."""
     session = signal.parent or signal.session
     record = todofile.read(todofile.find(project.todos, session)) or {}
     # A hook that runs in a daemon knows no place, but an earlier one has recorded that.
     folder = (signal.place or activity.read(activity.path_of(project, session)).summary.place).cwd
-    if (trail := _trail_at(project, folder, record.get("taskId"))) is None:
+    held = record.get("taskId")
+    trail = here = _trail_at(project, folder, held)
+    if held and (here is None or here.task_id != held):
+        trail = _begun_trail(project, held, session) or here
+    if trail is None:
         return None
-    latest = disk.parsed(trail.folder / _LATEST, jsontext.object_in) or {}
-    steps = _steps_in(record) if record.get("taskId") == trail.task_id else latest.get("steps")
-    call = _call_in(project, signal, tools)
+    latest = _latest_of(trail)
+    steps = _steps_in(record) if held == trail.task_id else latest.get("steps")
+    call = _call_in(project, signal, tools, given or input_of(signal.seen.detail, {}))
     if call:
+        if trail != here:
+            call.pop("isTest", None)  # It has tested other files.
         _append(trail, call)
     is_a_test = bool(call and call.get("isTest"))
     if not is_a_test and (steps or []) == latest.get("steps", []):
@@ -73,7 +85,7 @@ def note(project: Project, signal: Signal, tools: Tools) -> Trail | None:
         trail, {"mark": mark, "at": signal.seen.at, "session": session, "steps": steps or []}
     )
     with atomic.without_waiting_for_the_drive():
-        now = {"steps": steps or [], "size": size, "at": signal.seen.at}
+        now = {"steps": steps or [], "size": size, "at": signal.seen.at, "session": session}
         atomic.replace(trail.folder / _LATEST, json.dumps(now).encode(), atomic.PRIVATE)
     return trail
 
@@ -93,6 +105,23 @@ def _trail_at(project: Project, folder: str, held: str | None) -> Trail | None:
     return None
 
 
+def _begun_trail(project: Project, held: str, session: str) -> Trail | None:
+    """Returns the trail that a session has begun in a worktree, and has now stepped out of."""
+    if (own := checkouts.registered(project.root, project.root)) is None:
+        return None
+    with suppress(OSError):
+        for name in os.listdir(own.common / "worktrees"):
+            trail = of_task(own._replace(private=own.common / "worktrees" / name), held)
+            if os.path.isdir(trail.folder) and _latest_of(trail).get("session") == session:
+                top = own.linked().get(name)
+                return _trail_at(project, str(top), held) if top else None
+    return None
+
+
+def _latest_of(trail: Trail) -> Json:
+    return disk.parsed(trail.folder / _LATEST, jsontext.object_in) or {}
+
+
 def _steps_in(record: Json) -> list[Json]:
     own = {item["content"]: items.status_of(item) for item in record.get("agentTodos") or ()}
     kept, earlier = record.get("taskSteps") or (), record.get("earlier") or ()
@@ -105,29 +134,43 @@ def _steps_in(record: Json) -> list[Json]:
     ]
 
 
-def _call_in(project: Project, signal: Signal, tools: Tools) -> Json | None:
+def _call_in(project: Project, signal: Signal, tools: Tools, given: Input) -> Json | None:
     """Returns the entry for a finished tool call, unless all that it did was to keep the list."""
     seen = signal.seen
     if seen.kind != "tool_end" or signal.change:
         return None
+    entry: Json = {"call": seen.tool, "detail": seen.detail}
+    if len(given.text) > len(seen.detail):
+        paths = (word for word in _words_in(given.text) if "." in word or "/" in word)
+        entry["names"] = [word for word in paths if len(word) < _LONGEST_NAME][:_MOST_WORDS]
     if seen.tool.lower() not in tools.shell:
-        return {"call": seen.tool, "detail": seen.detail}
-    if re.match(r"\s*(\S*/)?oa\s[^;&|]*$", seen.detail):
-        return None
-    has_failed = seen.failed if signal.tells_failure else None
-    entry = {"call": seen.tool, "detail": seen.detail, "isCommand": True, "failed": has_failed}
-    return entry | {"isTest": _runs_tests(project, seen.detail)}
+        return entry
+    if uses := _uses_of_oa(given.text):
+        return None if all("todo" in words for words in uses) else entry
+    run = testruns.in_command(given.text, _test_commands(project))
+    is_told = signal.tells_failure and not given.is_in_background and run != "with another status"
+    has_failed = seen.failed if is_told else None
+    return entry | {"isCommand": True, "failed": has_failed, "isTest": run != "none"}
 
 
-def _runs_tests(project: Project, command: str) -> bool:
+def _uses_of_oa(command: str) -> list[list[str]]:
+    """Returns the words of each call in a command that runs oa and nothing else."""
+    if command.lstrip().partition(" ")[0].rpartition("/")[2] != "oa":
+        return []
+    uses = [part.words for part in commandline.split(command)]
+    return uses if all(os.path.basename(words[0]) == "oa" for words in uses) else []
+
+
+def _test_commands(project: Project) -> list[str]:
     with suppress(OaError):
         named = (disk.parsed(project.config, jsontext.object_in) or {}).get("testCommands")
-        for each in named if isinstance(named, list) else ():
-            if isinstance(each, str) and each.strip() and f" {each.strip()} " in f" {command} ":
-                return True
-    # The patterns take a millisecond to compile, which most commands are spared.
-    might = any(word in command for word in ("test", "ox", "jest", "mocha", "spec", "unit"))
-    return might and re.search(_STARTS_A_COMMAND + _RUNS_TESTS, command) is not None
+        if isinstance(named, list):
+            return [each for each in named if isinstance(each, str)]
+    return []
+
+
+def _words_in(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"[^\s'\"<>|;&()=]+", text[:_LARGEST_COPY])))
 
 
 def _append(trail: Trail, entry: Json) -> int:
@@ -152,12 +195,13 @@ def _copy_files_in_use(trail: Trail, folder: Path, mark: str, latest: Json) -> N
     """
     with open(trail.folder / ENTRIES, "rb") as file:
         file.seek(latest.get("size", 0))
-        details = [
-            json.loads(line).get("detail", "") for line in file.read(_LARGEST_COPY).splitlines()
-        ]
-    words = [word for text in details for word in (text, *re.findall(r"[^\s'\"<>|;&()=]+", text))]
+        calls = [json.loads(line) for line in file.read().splitlines()[-_MOST_WORDS:]]
+    words = []
+    for call in calls:
+        detail = call.get("detail", "")
+        words += [*call.get("names", ()), detail, *_words_in(detail)]
     copied = 0
-    for word in list(dict.fromkeys(reversed(words)))[:_MOST_WORDS]:
+    for word in list(dict.fromkeys(reversed(words)))[:_MOST_LOOKS]:
         if copied < _MOST_COPIES and os.path.isfile(os.path.join(folder, word)):
             path = Path(os.path.realpath(folder / word))
             status = path.stat()

@@ -13,7 +13,7 @@ from pathlib import Path
 from oa_tui.core.agents import borrowing, catalog, userlevel
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.hookreader import calling_process
-from oa_tui.core.agents.payloads import text
+from oa_tui.core.agents.payloads import main_input, section, text
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext
@@ -140,8 +140,10 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
     feedback = recorder.record(project, signal)
     for fault in filter(None, (signal.fault, feedback.fault)):
         _log(project, f"{agent.name}: {fault}")
+    given = section(payload, "tool_input")
+    whole = trail.input_of(main_input(given), given)
     try:
-        if marked := trail.note(project, signal, agent.tools):
+        if marked := trail.note(project, signal, agent.tools, whole):
             _record_the_worktree(project, marked)
     except (OSError, OaError) as error:  # The agent must still get its feedback.
         _log(project, f"{agent.name}: its steps could not be recorded: {error}")

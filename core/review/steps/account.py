@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from oa_tui.core.agents.payloads import objects
 from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.model import Json
 from oa_tui.core.overview import sentback
 from oa_tui.core.project.paths import Project
 from oa_tui.core.review.steps import capturing, flags, records, story
 from oa_tui.core.review.steps.flags import Flag
-from oa_tui.core.review.steps.records import Listed
+from oa_tui.core.review.steps.plan import DROPPED
+from oa_tui.core.review.steps.records import Listed, Mark
 from oa_tui.core.review.steps.story import Ending, Story
 from oa_tui.core.review.work import Work
+from oa_tui.core.sessions.trail import WITHDRAWN
+from oa_tui.core.storage import ledger
 from oa_tui.core.tasks.task import Task
 from oa_tui.core.work import changes
 from oa_tui.core.work.changes import Change
@@ -54,4 +59,26 @@ def _story(project: Project, task: Task, work: Work, change: Change) -> Story | 
     listed = [Listed(content=step["content"], status=step["status"]) for step in work.steps]
     ending = Ending(change.base, change.state.tree, listed)
     repo = changes.repo_of(project, change)
-    return story.tell(repo, found, ending, partial(sentback.is_request, task))
+    told = story.tell(repo, found, ending, partial(sentback.is_request, task))
+    if gone := [step for step in told.steps if step.status in (DROPPED, "cancelled")]:
+        by_the_person = _taken_off_by_the_person(project, found.marks)
+        for step in gone:
+            if step.content in by_the_person:
+                step.status = WITHDRAWN
+    return told
+
+
+def _taken_off_by_the_person(project: Project, marks: Sequence[Mark]) -> set[str]:
+    """Returns the steps that the person has cancelled or reworded, which no hook need have seen."""
+    sessions, found = {mark.session for mark in marks}, set[str]()
+    for entry in ledger.newest_first(project.ledger, '"event":"todo.updated"'):
+        if entry.ts.timestamp() < marks[0].at:
+            break
+        if entry.person and entry.todo_list in sessions:
+            found |= _wanted_in(entry.before) - _wanted_in(entry.after)
+    return found
+
+
+def _wanted_in(side: Json | None) -> set[str]:
+    todos = objects((side or {}).get("todos"))
+    return {str(todo.get("content")) for todo in todos if todo.get("status") != "cancelled"}

@@ -9,9 +9,10 @@ import os
 import shutil
 import sys
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
-from oa_tui.core.base.errors import OaError
+from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, jsontext, lock
 from oa_tui.core.git import worktreestate
@@ -34,6 +35,9 @@ def catch_up(project: Project, trail: Trail) -> None:
         marks = records.read(trail).marks
         if all(mark.state for mark in marks):
             return
+        if any(later.state and not mark.state for mark, later in pairwise(marks)):
+            # They are recorded in order, so this one is lost, and its moment has passed.
+            raise invalid("the record of its steps is damaged.", "")
         repo, earlier = worktreestate.repo_at(project.root, trail.top), None
         now = _state_now(project, repo, trail)
         for mark in marks:

@@ -7,9 +7,10 @@ import pytest
 from oa_tui.core.base import processes
 from oa_tui.core.review.steps import records
 from oa_tui.core.sessions import trail as trails
-from oa_tui.core.store.commands import todos
+from oa_tui.core.store.commands import tasks, todos
 from tests.core.review.steps.agent import AtWork, files_by_step, flags_of
 from tests.core.review.test_accepting import accept
+from tests.hooks.driver import Hooked
 
 
 def test_each_step_has_its_own_files_and_commands_and_honest_work_has_no_flag(agent):
@@ -158,8 +159,78 @@ def test_the_projects_own_test_command_counts_even_in_the_call_that_hands_in(sho
     shop.oa("config:set", "testCommands", '["./check all"]')
     agent.plan(">a")
     agent.hand_in()
-    agent.says_it_ran("./check all ; oa close a", failed=True)
+    agent.says_it_ran("oa close a ; ./check all", failed=True)
     assert flags_of(shop.oa("review", "a")) == [("untested", None)]
+
+
+@pytest.mark.parametrize(
+    ("given", "failed"),
+    [
+        ({"command": "pytest 2>&1 | tail -5"}, False),
+        ({"command": "pytest | grep FAILED"}, True),
+        ({"command": "pytest", "run_in_background": True}, False),
+    ],
+)
+def test_a_status_that_is_not_the_tests_own_says_nothing_of_them(shop, agent, given, failed):
+    agent.plan(">a")
+    if failed:
+        agent.says_it_ran(given["command"], failed=True)
+    else:
+        agent.tool("Bash", given)
+    assert agent.hand_in()["flags"] == []
+    assert "a [in_progress]  ran tests\n" in shop.run("review", "a").stdout
+
+
+def test_tests_at_the_end_of_a_long_command_count(agent):
+    agent.plan(">a")
+    agent.says_it_ran("pytest", failed=True)
+    agent.edit("cart.py", "1")
+    agent.says_it_ran(f"cat > /tmp/notes <<'END'\n{'words ' * 100}\nEND\npytest")
+    assert agent.hand_in()["flags"] == []
+
+
+def test_a_file_at_the_end_of_a_long_call_stays_with_its_step_when_the_record_is_late(agent):
+    agent.write(">one two")
+    agent.run(f"echo {'words ' * 100}; echo 1 > cart.py")
+    agent.write("+one >two")
+    agent.edit("cart.py", "1\n2\n")
+    assert files_by_step(agent.hand_in()) == [("one", ["cart.py"]), ("two", ["cart.py"])]
+
+
+def test_a_step_that_only_uses_the_board_has_done_something(agent):
+    agent.plan(">file report idle")
+    agent.says_it_ran("oa create 'A follow-up'")
+    agent.plan("+file >report idle")
+    agent.tool("mcp__oa__oa", {"method": "tasks.comment"})
+    agent.plan("+file +report >idle")
+    agent.says_it_ran("oa todo read && oa todo done 3")
+    agent.plan("+file +report +idle")
+    review = agent.hand_in()
+    assert flags_of(review) == [("nothing_done", "idle")] and review["steps"][0]["commands"] == []
+
+
+@pytest.mark.parametrize("is_another_tasks", [False, True])
+def test_a_call_from_another_folder_is_its_steps_but_tests_none_of_the_work(
+    shop, agent, is_another_tasks
+):
+    folder = shop.prepare("c") if is_another_tasks else shop.root
+    agent.plan(">compare")
+    ran = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "cwd": str(folder)}
+    agent.send("PostToolUseFailure", **ran, error="Exit code 1")
+    agent.plan("+compare")
+    review = agent.hand_in()
+    assert review["steps"][0]["commands"] == [{"command": "pytest", "failed": True}]
+    assert review["flags"] == []
+
+
+def test_a_new_holder_who_works_elsewhere_adds_nothing_to_a_worktrees_record(shop, agent):
+    agent.plan(">one")
+    shop.oa("release", "a", "--session", "s1")
+    before = records.read(agent.trail)
+    (other := Hooked(shop, session="s2")).prompt()
+    shop.store("claude", "s2").apply(tasks.start, "a")
+    other.write(">two")
+    assert records.read(agent.trail) == before
 
 
 def test_an_outcome_that_the_agent_does_not_tell_is_null(shop, no_recorder):
@@ -202,6 +273,22 @@ def test_a_reworded_step_and_one_that_the_person_cancels_are_not_dropped(shop, a
     review = agent.hand_in()
     assert files_by_step(review) == [("Fix the empty cart", ["new"]), ("Paint it", [])]
     assert review["flags"] == []
+
+
+@pytest.mark.parametrize("fields", [{"status": "cancelled"}, {"content": "Something else"}])
+@pytest.mark.parametrize("when", ["at work", "at the end", "in review"])
+def test_what_the_person_does_to_a_step_is_never_held_against_the_agent(shop, agent, fields, when):
+    agent.plan(">one two three")
+    agent.edit("new", "1")
+    agent.plan("+one two")
+    if when == "in review":
+        agent.hand_in()
+    todo = shop.session("s1")["todos"][1]["id"]
+    shop.store("dev", person=True).apply(todos.edit, "s1", todo, fields)
+    if when == "at work":
+        agent.tool()
+    review = shop.oa("review", "a") if when == "in review" else agent.hand_in()
+    assert flags_of(review) == [("dropped", "three")]
 
 
 def test_steps_survive_a_compaction_and_a_change_of_holder(shop, agent):
@@ -284,6 +371,11 @@ def _lose_a_tree(agent):
     records.state_path(agent.trail, mark.id).write_text(json.dumps(gone))
 
 
+def _lose_a_state(agent):
+    agent.plan("+one")
+    records.state_path(agent.trail, records.read(agent.trail).marks[0].id).unlink()
+
+
 def _fill(agent):
     line = json.dumps({"call": "Read", "detail": "x" * 1000}) + "\n"
     with open(agent.trail.folder / trails.ENTRIES, "a") as file:
@@ -295,6 +387,7 @@ def _fill(agent):
     [
         (_garble, "is damaged"),
         (_lose_a_tree, "git no longer has"),
+        (_lose_a_state, "is damaged"),
         (_fill, "is full"),
         (lambda agent: records.remove(agent.scratch.project, agent.tree, "a"), "is missing"),
     ],
