@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from oa_tui.core.base.errors import OaError, invalid
-from oa_tui.core.base.filenames import file_name
+from oa_tui.core.base.filenames import file_name, name_of
 from oa_tui.core.base.files import atomic, disk, jsontext, lock
 from oa_tui.core.git import worktreestate
 from oa_tui.core.git.repo import Repo
@@ -39,16 +39,25 @@ def catch_up(project: Project, trail: Trail) -> None:
             # They are recorded in order, so this one is lost, and its moment has passed.
             raise invalid("the record of its steps is damaged.", "")
         repo, earlier = worktreestate.repo_at(project.root, trail.top), None
-        now = _state_now(project, repo, trail)
+        reader = Reader(project)
+        reader.index.may_write = False
+        now = _state_now(reader, repo, trail)
         for mark in marks:
             earlier = mark.state or _record(repo, trail, mark, now, earlier)
+    _remove_those_of_closed_tasks(reader, trail)
 
 
-def _state_now(project: Project, repo: Repo, trail: Trail) -> State:
-    reader = Reader(project)
-    reader.index.may_write = False
+def _remove_those_of_closed_tasks(reader: Reader, trail: Trail) -> None:
+    """Clears the trails beside this one, as a checkout of the user's own is never tidied away."""
+    for name in disk.listing(trail.folder.parent, ""):
+        task = reader.live().file.tasks.get(name_of(name))
+        if task and task.closed and task.id != trail.task_id:
+            records.remove(reader.project, trail.top, task.id)
+
+
+def _state_now(reader: Reader, repo: Repo, trail: Trail) -> State:
     config, task = reader.config(), reader.live().file.tasks.get(trail.task_id)
-    branch = target.of_task(project, trail.task_id, config.default_branch)
+    branch = target.of_task(reader.project, trail.task_id, config.default_branch)
     base = target.fork_point(repo, branch, repo.head() or "HEAD", changes.began(repo, config, task))
     return State(base=base, tree=worktreestate.capture(repo, base).tree)
 

@@ -1,11 +1,12 @@
 """Which step each change is put down to, and what is flagged."""
 
 import json
+from functools import partial
 
 import pytest
 
 from oa_tui.core.base import processes
-from oa_tui.core.review.steps import records
+from oa_tui.core.review.steps import capturing, records
 from oa_tui.core.sessions import trail as trails
 from oa_tui.core.store.commands import tasks, todos
 from tests.core.review.steps.agent import AtWork, files_by_step, flags_of
@@ -412,6 +413,19 @@ def test_the_records_go_when_the_task_is_tidied(shop, no_recorder, monkeypatch, 
     assert files_by_step(agent.hand_in()) == [("one", ["new"])]
     accept(shop)
     assert list((shop.root / ".git").rglob(trails.ENTRIES)) == []
+
+
+def test_in_a_worktree_of_the_users_a_closed_tasks_record_goes_with_the_next(shop, no_recorder):
+    shop.git("worktree", "add", "--quiet", "-b", "mine", str(top := shop.root.parent / "mine"))
+    (agent := Hooked(shop, cwd=str(top))).prompt()
+    store, trail = shop.store("claude", "s1"), partial(records.trail_of, shop.project, top)
+    last = shop.oa("create", "Last")["id"]
+    for task_id, ending in (("a", tasks.close), ("c", tasks.release), (last, tasks.release)):
+        store.apply(tasks.start, task_id)
+        agent.write(f">{task_id}")
+        capturing.catch_up(shop.project, trail(task_id))
+        store.apply(ending, task_id)
+    assert {path.name for path in trail(last).folder.parent.iterdir()} == {"c", last}
 
 
 def test_a_call_that_names_a_file_outside_the_worktree_has_it_copied_nowhere(agent, home):
