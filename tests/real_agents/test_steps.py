@@ -1,5 +1,7 @@
 """A dispatched agent's work, told by step. The model never pauses between its calls."""
 
+import subprocess
+
 import pytest
 
 from tests.real_agents import dispatched
@@ -14,6 +16,7 @@ pytestmark = pytest.mark.skipif(not isolation(), reason="cannot make a network n
 UNASKED = {
     "codex": [],
     "opencode1": [],
+    "opencode2": [],
     "gemini": ["--yolo"],
     "copilot": ["--allow-all-tools"],
     "pi": [],
@@ -41,13 +44,32 @@ def agent(request, scratch, home):
 
 def review_after(agent, *steps):
     """Dispatches the task, has the agent play the steps and hand it in, and reads the review."""
-    with Terminal(agent) as terminal:
-        screen = dispatched.screen_for("a", agent, terminal)
-        screen.prompt("Go on", *steps, shell("oa close a"), say("It is handed in."))
-        screen.pane.wait_for("It is handed in.")
+    script = (*steps, shell("oa close a"), say("It is handed in."))
+    if agent.variant == "opencode2":
+        run_with_no_screen(agent, script)
         review = agent.scratch.oa("review", "a", env=agent.env)
+    else:
+        with Terminal(agent) as terminal:
+            screen = dispatched.screen_for("a", agent, terminal)
+            screen.prompt("Go on", *script)
+            screen.pane.wait_for("It is handed in.")
+            review = agent.scratch.oa("review", "a", env=agent.env)
     assert review["waitsForReview"]
     return review
+
+
+def run_with_no_screen(agent, script):
+    given = agent.scratch.oa("dispatch", "a", "--agent", agent.name, "--print", env=agent.env)
+    agent.script(*script)
+    subprocess.run(
+        agent.command("Go on"),
+        cwd=given["worktree"],
+        env=agent.env | {"PWD": given["worktree"]},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=180,
+        check=True,
+    )
 
 
 def test_each_of_four_steps_has_its_own_files_and_none_is_flagged(agent):
@@ -107,3 +129,22 @@ def test_a_careless_run_raises_exactly_its_three_flags(agent):
         ("dropped", "Step 4"),
         ("tests_weakened", "Step 3"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "options"),
+    [
+        ("copilot", "bash", {"mode": "async"}),
+        ("gemini", "run_shell_command", {"is_background": True}),
+        ("opencode1", "bash", {"timeout": 500}),
+        ("opencode2", "shell", {"timeout": 500}),
+        ("opencode2", "shell", {"background": True}),
+    ],
+    indirect=["agent"],
+)
+def test_tests_that_have_not_ended_have_not_passed(agent, name, options):
+    (agent.scratch.root / "slow.py").write_text("import time\ntime.sleep(10)\n")
+    agent.scratch.commit()
+    start = tool(name, command=f"{TESTS} slow", description="Test", **options)
+    [command] = review_after(agent, todos(NOW), start, todos(DONE))["steps"][0]["commands"]
+    assert command["failed"] is not False

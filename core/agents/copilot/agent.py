@@ -198,6 +198,9 @@ class Copilot(Agent):
                 "background_tasks": [f"{session}.{s}" for s in state.subagents_at_work(transcript)],
             }
         signal = super().signal(payload)
+        if signal and signal.seen.kind == "tool_end":  # A command may still be running.
+            has_ended = signal.seen.failed or _exit_code(payload) is not None
+            signal = signal._replace(tells_failure=has_ended)
         if signal and is_own and signal.seen.kind == "tool_end":
             rows = state.todos(session) if signal.seen.tool in _MAY_CHANGE_THE_LIST else None
             if rows is not None:
@@ -241,8 +244,7 @@ class Copilot(Agent):
         return observed
 
     def has_failed(self, payload: Json) -> bool:
-        result = text(section(payload, "tool_result"), "text_result_for_llm")
-        return super().has_failed(payload) or bool(re.search(r"exit code [1-9]\d*>$", result[-40:]))
+        return super().has_failed(payload) or bool(_exit_code(payload))
 
     def may_stop(self, payload: Json) -> bool:
         return super().may_stop(payload) or state.is_planning(payload["transcript_path"])
@@ -251,6 +253,12 @@ class Copilot(Agent):
         if send_on:
             return super().reply(payload, message, send_on=True)
         return {"additionalContext": message}
+
+
+def _exit_code(payload: Json) -> int | None:
+    result = text(section(payload, "tool_result"), "text_result_for_llm")
+    found = re.search(r"exit code (\d+)>$", result[-40:])
+    return int(found[1]) if found else None
 
 
 AGENT = Copilot()

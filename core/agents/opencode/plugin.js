@@ -19,7 +19,13 @@ const SERVES_MANY = process.argv.some((word) => ["serve", "web", "acp", "run"].i
 function gist(name, input) {
   if (name === "todowrite") return input
   const key = MAIN_INPUTS.find((each) => typeof input?.[each] === "string")
-  return key ? { [key]: input[key] } : {}
+  const main = key ? { [key]: input[key] } : {}
+  return input?.background === true ? { ...main, background: true } : main
+}
+
+/** Whether a call's metadata says that its command failed, was killed or ran out of time. */
+function hasFailed(metadata) {
+  return metadata?.timeout === true || (metadata?.exit !== undefined && metadata.exit !== 0)
 }
 
 /** The folder of each running call that has one of its own. A request does not repeat it. */
@@ -291,7 +297,7 @@ async function server({ client, directory }) {
     "tool.execute.after": async ({ sessionID, tool, callID, args }, result) => {
       workdirs.delete(callID)
       commands.delete(callID)
-      await oa.tool(sessionID, "PostToolUse", tool, args, callID, Boolean(result?.metadata?.exit))
+      await oa.tool(sessionID, "PostToolUse", tool, args, callID, hasFailed(result?.metadata))
     },
     event: async ({ event: { type, properties: about } }) => {
       const id = about?.sessionID ?? about?.part?.sessionID ?? about?.info?.id
@@ -359,9 +365,11 @@ async function setup(context) {
     const [id, rival] = new Set(same.map((call) => call.sessionID))
     if (id && !rival) Object.assign(env, { OA_SESSION: id, OA_ACTOR: "opencode" })
   })
-  await context.tool.hook("execute.after", async ({ id, sessionID, tool, input, status }) => {
+  await context.tool.hook("execute.after", async ({ id, sessionID, tool, input, status, result }) => {
     calls.delete(id)
-    if (status === "completed") await oa.tool(sessionID, "PostToolUse", tool, input)
+    if (status !== "completed") return
+    const given = result?.metadata?.status === "running" ? { ...input, background: true } : input
+    await oa.tool(sessionID, "PostToolUse", tool, given, undefined, hasFailed(result?.metadata))
   })
   // A synthetic message runs in the same turn, so the agent and the model stay.
   await context.session.hook("experimental.idle", async ({ sessionID, background }) => {
