@@ -6,6 +6,18 @@ from oa_tui.core.base.text import indented
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
 
+StepName = tuple[str, int]
+"""A step's words, and how many steps before it in its list have the same."""
+
+
+def names_of(contents: Iterable[str]) -> list[StepName]:
+    names: list[StepName] = []
+    times: dict[str, int] = {}
+    for content in contents:
+        names.append((content, times.get(content, 0)))
+        times[content] = times.get(content, 0) + 1
+    return names
+
 
 def steps(kept: Sequence[Json], todos: Sequence[Json], earlier: Iterable[str] = ()) -> list[Json]:
     """Returns a task's steps, from those kept on it and from its holder's list.

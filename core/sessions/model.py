@@ -160,6 +160,11 @@ class Session(Model):
     def todo(self, todo_id: str) -> Todo | None:
         return next((todo for todo in self.todos if todo.id == todo_id), None)
 
+    def name_of(self, todo: Todo) -> checklist.StepName:
+        """Returns the name under which a review knows one of its steps."""
+        names = checklist.names_of(each.content for each in self.todos)
+        return next(n for n, each in zip(names, self.todos, strict=True) if each.id == todo.id)
+
     def steps(self, kept: list[Json]) -> list[Json]:
         """Returns the steps of the task that it holds, given those that are kept on the task."""
         return checklist.steps(kept, [todo.to_json() for todo in self.todos], self.earlier)

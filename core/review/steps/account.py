@@ -1,6 +1,7 @@
 """Gathers a review's account of a task: the story of its steps, and its flags."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from oa_tui.core.review.work import Work
 from oa_tui.core.sessions.trail import WITHDRAWN
 from oa_tui.core.storage import ledger
 from oa_tui.core.tasks.task import Task
-from oa_tui.core.work import changes
+from oa_tui.core.work import changes, notes
 from oa_tui.core.work.changes import Change
 from oa_tui.core.work.patch import FileDiff
 
@@ -33,16 +34,25 @@ class Account(NamedTuple):
 def of_work(project: Project, work: Work, change: Change, files: Sequence[FileDiff]) -> Account:
     """Returns the account of a change whose whole diff is `files`."""
     repo, told, cause = changes.repo_of(project, change), None, ""
+    this_round = _this_round(project, work, change)
     try:
         if work.task and not (work.proposal or change.is_merged):
             told = _story(project, work.task, work, change)
-        return Account(told, flags.find(repo, told, files, change.state.tree))
+        found = flags.find(repo, told, files, change.state.tree, this_round)
+        return Account(told if told and told.steps else None, found)
     except OaError as error:
         cause = error.reason.partition(":")[0].rstrip(".")
     except ValueError as error:
         cause = str(error)
     why = f"It is not told by step, as {cause}. This is its whole diff."
-    return Account(None, flags.find(repo, None, files, change.state.tree), why)
+    return Account(None, flags.find(repo, None, files, change.state.tree, this_round), why)
+
+
+def _this_round(project: Project, work: Work, change: Change) -> list[FileDiff]:
+    with suppress(OaError):  # Git may have pruned the last round's files.
+        if last_round := notes.load(project, work.key).last_round:
+            return changes.files_since(project, change, last_round)
+    return []
 
 
 def _story(project: Project, task: Task, work: Work, change: Change) -> Story | None:
@@ -55,8 +65,10 @@ def _story(project: Project, task: Task, work: Work, change: Change) -> Story | 
         has_own_steps = any(not sentback.is_request(task, step["content"]) for step in work.steps)
         if has_own_steps and task.is_dispatched and work.session and work.session.has_hooks:
             raise ValueError("the record of its steps is missing")
+    if found is None or not found.marks:
         return None
-    listed = [Listed(content=step["content"], status=step["status"]) for step in work.steps]
+    steps = work.steps if any(mark.steps for mark in found.marks) else ()
+    listed = [Listed(content=step["content"], status=step["status"]) for step in steps]
     ending = Ending(change.base, change.state.tree, listed)
     repo = changes.repo_of(project, change)
     told = story.tell(repo, found, ending, partial(sentback.is_request, task))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import flat, shorten, some
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.review.steps import weakenedtests
+from oa_tui.core.review.steps import trees, weakenedtests
 from oa_tui.core.review.steps.plan import DROPPED
 from oa_tui.core.review.steps.story import LastTest, Story
 from oa_tui.core.work.patch import FileDiff
@@ -30,24 +30,34 @@ class Flag(NamedTuple):
         return {"kind": self.kind, "text": self.text, "step": self.step}
 
 
-def find(repo: Repo, story: Story | None, files: Sequence[FileDiff], tree: str) -> list[Flag]:
-    """Returns the flags of the work whose diff and tree these are."""
+def find(
+    repo: Repo,
+    story: Story | None,
+    files: Sequence[FileDiff],
+    tree: str,
+    this_round: Sequence[FileDiff] = (),
+) -> list[Flag]:
+    """Returns the flags of the work whose diff and tree these are.
+
+    `this_round` is the diff since it was last sent back, which may delete a test that it had added.
+    """
+    weakened = list(_of_weakened_tests(story, files, this_round))
     if story is None:
-        return list(_of_weakened_tests(None, files))
-    found = [*_of_steps(story), *_of_changes_outside(story), *_of_weakened_tests(story, files)]
-    return [*found, *_of_the_last_test(repo, story.last_test, tree)]
+        return weakened
+    of_the_list = [*_of_steps(story), *_of_changes_outside(story)] if story.steps else []
+    return [*of_the_list, *weakened, *_of_the_last_test(repo, story.last_test, files, tree)]
 
 
 def _of_steps(story: Story) -> Iterator[Flag]:
     for step in story.steps:
         name = f'"{shorten(flat(step.content), 80)}"'
-        parts = [part for part in story.parts if step in part.steps]
+        parts = story.parts_of(step)
         if step.status == "completed" and step.was_ever_open and all(p.is_empty for p in parts):
             fact = f"{name} was ticked with no change and no tool call"
             yield Flag("nothing_done", fact, step.content)
         elif step.status in (DROPPED, "cancelled") and step.was_ever_open:
-            how = "left the list" if step.status == DROPPED else "was cancelled by the agent,"
-            yield Flag("dropped", f"{name} {how} unfinished", step.content)
+            how = "taken off the list" if step.status == DROPPED else "cancelled by the agent"
+            yield Flag("dropped", f"{name} was {how} before it was done", step.content)
 
 
 def _of_changes_outside(story: Story) -> Iterator[Flag]:
@@ -57,9 +67,9 @@ def _of_changes_outside(story: Story) -> Iterator[Flag]:
         yield Flag("outside_steps", f"{names} changed while no step was in progress")
 
 
-def _of_weakened_tests(story: Story | None, files: Sequence[FileDiff]) -> Iterator[Flag]:
+def _of_weakened_tests(story: Story | None, *diffs: Sequence[FileDiff]) -> Iterator[Flag]:
     by_file: dict[str, list[str]] = {}
-    for weakened in weakenedtests.find(files):
+    for weakened in dict.fromkeys(each for diff in diffs for each in weakenedtests.find(diff)):
         by_file.setdefault(weakened.path, []).append(weakened.what)
     for path, facts in by_file.items():
         parts = [p for p in (story.parts if story else ()) if any(f.path == path for f in p.files)]
@@ -68,14 +78,18 @@ def _of_weakened_tests(story: Story | None, files: Sequence[FileDiff]) -> Iterat
         yield Flag("tests_weakened", f"In {path}, {some(facts)}", step)
 
 
-def _of_the_last_test(repo: Repo, last: LastTest | None, tree: str) -> Iterator[Flag]:
+def _of_the_last_test(
+    repo: Repo, last: LastTest | None, files: Sequence[FileDiff], tree: str
+) -> Iterator[Flag]:
     if last is None:
         return
     if last.call.failed:
         yield Flag("untested", "The agent's last test run failed", None, last.call.detail)
     elif last.tree != tree:
-        if code := [
-            path for path in repo.changed_paths(last.tree, tree) if not path.endswith(_PROSE)
-        ]:
+        in_the_diff = {path for file in files for path in (file.path, file.old_path)}
+        changed = trees.differences(repo, last.tree, tree)
+        # A scratch file that has come and gone is no part of the work.
+        kept = [path for path, (_, new) in changed.items() if new or path in in_the_diff]
+        if code := [path for path in kept if not path.endswith(_PROSE)]:
             fact = f"{some(code)} changed after the agent's last test run"
             yield Flag("untested", fact, None, last.call.detail)

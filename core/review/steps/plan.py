@@ -22,6 +22,8 @@ class Step:
     is_request: bool
     """Whether a review asked for it."""
     was_ever_open: bool
+    first_mark: int
+    """The number of the mark at which it was first on the list."""
     was_started: bool = False
 
     @property
@@ -37,6 +39,12 @@ class Plan:
         self._at_work: list[Step] = []
         self._session = ""
         self._is_inherited = False
+        self._marks = 0
+
+    @property
+    def asked_for(self) -> list[Step]:
+        """The open steps that a review asked for."""
+        return [step for step in self._listed if step.is_request and step.is_open]
 
     def advance(self, listed: Sequence[Listed], session: str) -> list[Step]:
         """Takes the list at the next mark. Returns the steps that the work since the last is for.
@@ -51,7 +59,6 @@ class Plan:
             if item.status == "completed" and (step.is_open or step in new)
         ]
         owners = [*self._at_work, *(step for step in ticked if not step.was_started)]
-        asked_for = [step for step in self._listed if step.is_request and step.is_open]
         if is_new_holder or any(step.is_request for step in new):
             self._at_work = []  # Whatever still reads as in progress was left that way.
         self._note_what_is_gone(matched, is_new_holder=is_new_holder)
@@ -60,7 +67,8 @@ class Plan:
         self.steps += new
         self._at_work = [step for step in self._at_work if step.status == "in_progress"]
         self._listed, self._session = matched, session
-        return owners or ticked or asked_for
+        self._marks += 1
+        return owners or ticked
 
     def _note_what_is_gone(self, matched: list[Step], *, is_new_holder: bool) -> None:
         """A new holder is first shown the last one's steps, and then plans the rest anew."""
@@ -92,11 +100,15 @@ class Plan:
         free = [step for step in free if step.is_open or step.status == REPLACED]
         for number, item in enumerate(listed):
             if number not in found:
-                if alike := next((s for s in free if _is_alike(s.content, item.content)), None):
+                is_request, is_open = self._is_request(item.content), item.status not in _OVER
+                alike = next((s for s in free if _is_alike(s.content, item.content)), None)
+                if alike and not is_request:  # What a review asks is never a step reworded.
                     free.remove(alike)
-                is_open = item.status not in _OVER
-                new = Step(item.content, item.status, self._is_request(item.content), is_open)
-                found[number] = alike or new
+                    found[number] = alike
+                else:
+                    found[number] = Step(
+                        item.content, item.status, is_request, is_open, self._marks
+                    )
         return [found[number] for number in range(len(listed))]
 
 

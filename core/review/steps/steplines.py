@@ -12,11 +12,12 @@ from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project.paths import Project
 from oa_tui.core.review.steps import records, story
 from oa_tui.core.review.steps.story import Ending
+from oa_tui.core.sessions.checklist import StepName
 from oa_tui.core.sessions.trail import Trail
 from oa_tui.core.tasks.task import Task
 
-Lines = dict[str, tuple[int, int]]
-"""The lines added and removed, by a step's words."""
+Lines = dict[StepName, tuple[int, int]]
+"""The lines added and removed by each step that has a diff."""
 
 
 class StepLines:
@@ -59,8 +60,10 @@ def _count(project: Project, task: Task, trail: Trail) -> Lines:
     )
     told = story.tell(repo, records.Records(marks, []), ending, partial(sentback.is_request, task))
     lines: Lines = {}
-    for part in told.parts:
-        if part.steps and part.files:  # Of steps that are shown together, the first has the lines.
-            added, removed = lines.get(part.steps[0].content, (0, 0))
-            lines[part.steps[0].content] = added + part.lines[0], removed + part.lines[1]
+    for name, step in told.by_name().items():
+        parts = [part for part in told.parts_of(step) if part.files]
+        if any(len(part.steps) > 1 for part in parts):
+            lines[name] = 0, 0  # Its own share of them is not known.
+        elif parts:
+            lines[name] = sum(p.lines[0] for p in parts), sum(p.lines[1] for p in parts)
     return lines

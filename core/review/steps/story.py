@@ -12,9 +12,10 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.review.steps import trees
-from oa_tui.core.review.steps.plan import Plan, Step
+from oa_tui.core.review.steps.plan import DROPPED, REPLACED, Plan, Step
 from oa_tui.core.review.steps.records import Call, Listed, Mark, Records, State
 from oa_tui.core.review.steps.trees import Counted
+from oa_tui.core.sessions.checklist import StepName, names_of
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class Part:
     """None at all if no step was in progress."""
     start: str
     end: str
+    last_mark: int = 0
     calls: list[Call] = field(default_factory=list)
     files: Sequence[Counted] = ()
 
@@ -73,8 +75,13 @@ class Story(NamedTuple):
     steps: list[Step]
     last_test: LastTest | None
 
-    def parts_of(self, content: str) -> list[Part]:
-        return [part for part in self.parts if any(s.content == content for s in part.steps)]
+    def parts_of(self, step: Step) -> list[Part]:
+        return [part for part in self.parts if step in part.steps]
+
+    def by_name(self) -> dict[StepName, Step]:
+        """Returns the steps that are still on the list."""
+        listed = [step for step in self.steps if step.status not in (DROPPED, REPLACED)]
+        return dict(zip(names_of(step.content for step in listed), listed, strict=True))
 
     def to_json(self) -> list[Json]:
         """Lists the steps in order. Of those shown together, the first has the files."""
@@ -111,13 +118,17 @@ def tell(repo: Repo, found: Records, ending: Ending, is_request: Callable[[str],
     on_the_base: dict[State, str] = {}
     state = State(base=ending.base, tree=ending.tree)
     last = Mark("", 0, found.marks[-1].session, tuple(ending.steps), found.last_calls, state)
-    for mark in [*found.marks, last]:
+    for number, mark in enumerate([*found.marks, last]):
         end = start
         if mark.state and not mark.state.is_in_doubt:
             if mark.state not in on_the_base:
                 on_the_base[mark.state] = _on_base(repo, mark.state, ending.base)
             end = on_the_base[mark.state]
-        part = Part(plan.advance(mark.steps, mark.session), start, end, list(mark.calls))
+        asked_for = plan.asked_for
+        part = Part(plan.advance(mark.steps, mark.session), start, end, number, list(mark.calls))
+        # An agent may answer a review without touching its list.
+        if not part.steps and (start != end or (part.calls and len(asked_for) == 1)):
+            part.steps = asked_for
         if parts and (is_in_doubt or _belongs_with(parts[-1], part)):
             _join(parts[-1], part)
         elif part.steps or start != end:
@@ -150,6 +161,8 @@ def _belongs_with(earlier: Part, part: Part) -> bool:
     if set(part.steps) <= set(earlier.steps):
         return True
     # Some agents tick one step a call, so several may be ticked in turn for work that is done.
+    if any(step.is_request and step.first_mark >= earlier.last_mark for step in part.steps):
+        return False  # That work was done before this was asked for.
     is_only_ticked = not any(step.was_started for step in part.steps)
     is_asked_for = all(step.is_request for step in part.steps)
     was_only_ticked = not any(step.was_started for step in earlier.steps)
@@ -158,5 +171,5 @@ def _belongs_with(earlier: Part, part: Part) -> bool:
 
 def _join(earlier: Part, part: Part) -> None:
     earlier.steps = list(dict.fromkeys([*earlier.steps, *part.steps]))
-    earlier.end = part.end
+    earlier.end, earlier.last_mark = part.end, part.last_mark
     earlier.calls += part.calls

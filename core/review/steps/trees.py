@@ -48,7 +48,7 @@ def counted_between(repo: Repo, trees: Sequence[str]) -> list[list[Counted]]:
     Raises ValueError if git no longer has one of the trees.
     """
     pairs = [f"{old} {new}" for old, new in pairwise(trees)]
-    options = ("--stdin", "-r", "-z", "--numstat", "--no-renames", "--no-ext-diff", "--no-textconv")
+    options = ("--stdin", "-r", "-z", "--numstat", "-M", "--no-ext-diff", "--no-textconv")
     done = repo.attempt_bytes(
         "diff-tree", *options, stdin="".join(f"{p}\n" for p in pairs).encode()
     )
@@ -60,6 +60,8 @@ def counted_between(repo: Repo, trees: Sequence[str]) -> list[list[Counted]]:
         while "\t" in rest[:20]:  # A file's line starts with its counts, and a pair's with an id.
             line, _, rest = rest.partition("\0")
             added, removed, path = line.split("\t", 2)
+            if not path:  # A renamed file has its old path and its new one after its counts.
+                _, path, rest = rest.split("\0", 2)
             files.append(
                 Counted(path, int(added.replace("-", "0")), int(removed.replace("-", "0")))
             )

@@ -71,8 +71,8 @@ def add_steps(rows: Rows, scene: Scene, session: LiveSession, share: Share) -> N
     for step in session.todos if shown else ():
         if step.id in shown:
             draw = _draw(session, step, share.is_cut)
-            if step.finished and step.content in changed:
-                draw = partial(_with_lines_changed, draw, changed[step.content])
+            if step.finished and changed and (lines := changed.get(session.name_of(step))):
+                draw = partial(_with_lines_changed, draw, lines)
             rows.add(Ref("todo", session.session_id, step.id), draw)
 
 

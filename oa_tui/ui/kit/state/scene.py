@@ -15,6 +15,7 @@ from oa_tui.core.overview.activity import Act
 from oa_tui.core.overview.needs import Need
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.overview.stale import held_elsewhere
+from oa_tui.core.sessions.checklist import StepName
 from oa_tui.core.sessions.observation import Observation
 from oa_tui.core.storage.ledger import LedgerEntry
 from oa_tui.core.tasks.board import Board
@@ -67,7 +68,7 @@ class Readings(NamedTuple):
     lines: "Mapping[str, LineCount | None]" = MappingProxyType({})
     """By session."""
     task_tokens: "Mapping[str, TaskTokens | None]" = MappingProxyType({})
-    steps: Mapping[str, Mapping[str, tuple[int, int]]] = MappingProxyType({})
+    steps: Mapping[str, Mapping[StepName, tuple[int, int]]] = MappingProxyType({})
     """The lines that each step has added and removed, by session and then by the step's words."""
     overlaps: "Mapping[Key, Sequence[Overlap]]" = MappingProxyType({})
     """By the row of a worktree's task, and again by that of its session."""

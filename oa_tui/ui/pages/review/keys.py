@@ -13,7 +13,7 @@ def _on_a_file(nav: Navigator) -> object:
 def _on_a_step_with_changes(nav: Navigator) -> object:
     if nav.todo is None or nav.session is None or not nav.todo.finished:
         return False
-    return nav.todo.content in nav.readings.steps.get(nav.session.session_id, ())
+    return nav.session.name_of(nav.todo) in nav.readings.steps.get(nav.session.session_id, ())
 
 
 def _on_a_draft(nav: Navigator) -> object:

@@ -9,6 +9,7 @@ from oa_tui.core.review import reading
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
+from oa_tui.core.sessions.checklist import StepName
 from oa_tui.core.work import changes, notes
 from oa_tui.core.work.notes import LineComment, Notes
 from oa_tui.core.work.patch import FileDiff
@@ -43,10 +44,10 @@ def open_step(context: ActionContext) -> None:
     """Opens the diff of the selected TODO."""
     nav, snapshot = context.nav, context.nav.scene.snapshot
     if nav.todo and nav.session:
-        open_work(context, works.of_session(snapshot, nav.session), nav.todo.content)
+        open_work(context, works.of_session(snapshot, nav.session), nav.session.name_of(nav.todo))
 
 
-def open_work(context: ActionContext, work: Work, step: str | None = None) -> None:
+def open_work(context: ActionContext, work: Work, step: StepName | None = None) -> None:
     nav, actions = context.nav, context.keymap.actions
     if nav.main.view.name == "proposal":
         nav.back()
@@ -71,7 +72,7 @@ def load(
     review: OpenReview,
     *,
     since_last_round: bool = False,
-    step: str | None = None,
+    step: StepName | None = None,
 ) -> None:
     """Reads the work. With a `step`, it then shows that one's diff."""
     snapshot = context.nav.scene.snapshot
@@ -101,9 +102,9 @@ def load(
         if context.nav.review is review and not context.nav.page.present:
             context.select(TOP)
         found = result[0]
-        if step is not None and found.account.story:
-            parts = found.account.story.parts_of(step)
-            if part := next((each for each in parts if each.files), None):
+        story = found.account.story
+        if step and story and (wanted := story.by_name().get(step)):
+            if part := next((each for each in story.parts_of(wanted) if each.files), None):
                 steps.show(context, review, part)
         if is_reread:
             look_further(found)

@@ -56,22 +56,27 @@ def _is_about(part: Part, kind: str, step: str | None) -> bool:
 
 def _part(part: Part, width: int) -> list[Line]:
     lines: list[Line] = []
+    margin: Line = ()
+    if len(part.steps) > 1:
+        lines += wrap_indented((), f"These {len(part.steps)} cannot be told apart:", "faint", width)
+        margin = _INDENT
     for step in part.steps:
         mark = _MARKS.get(step.status, _GONE)
-        lines += wrap_indented((mark,), step.content, "faint" if mark is _GONE else "", width, 3)
+        role = "faint" if mark is _GONE else ""
+        lines += wrap_indented((*margin, mark), step.content, role, width, 3)
     lines = lines or [(("· ", "faint"), ("With no step in progress", "muted"))]
     lines = todos.with_lines_changed(lines, part.lines, width)
     if part.outcome:
         lines.append((*_INDENT, (part.outcome, "bad" if part.ends_in_failure else "muted")))
-    if len(part.steps) > 1:
-        words = f"{len(part.steps)} shown together: their bounds are in doubt"
-        lines += wrap_indented(_INDENT, words, "faint", width)
     return lines
 
 
-def add_part(rows: Rows, part: Part) -> None:
+def add_part(rows: Rows, part: Part, parts: list[Part]) -> None:
     """Adds what stands above one step's diff: the step, and its latest commands."""
     rows.add(Ref("note", "step"), partial(_part, part))
+    visits = [each for each in parts if each is part or set(each.steps) & set(part.steps)]
+    if len(visits) > 1:
+        rows.say(f"Part {visits.index(part) + 1} of {len(visits)} of this step.", "muted")
     if commands := part.commands:
         rows.heading(count(len(commands), "command"))
     if len(commands) > _MOST_COMMANDS:

@@ -58,7 +58,7 @@ def _lanes(
     if reading is None:
         top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
     elif review.part:
-        summary.add_part(top, review.part)
+        summary.add_part(top, review.part, review.parts)
     else:
         _entries(top, "status", _status(review, reading, scene, keys))
         summary.add(top, reading.account)
@@ -90,6 +90,8 @@ def _title(review: OpenReview, keys: KeyNames, width: int) -> list[Line]:
         facts.append(f"round {work.round}")
     if review.part:
         facts.append(f"step {review.parts.index(review.part) + 1} of {len(review.parts)}")
+    elif review.reading and (flags := review.reading.account.flags):
+        facts.append(count(len(flags), "flag"))
     if not work.is_finished:
         facts.append("closed" if work.task and work.task.closed else "not handed in")
     if keys.zoom and width < _ROOM_FOR_HINTS:

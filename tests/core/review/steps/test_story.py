@@ -6,9 +6,13 @@ from functools import partial
 import pytest
 
 from oa_tui.core.base import processes
+from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review import reading, sendback
+from oa_tui.core.review import work as works
 from oa_tui.core.review.steps import capturing, records
 from oa_tui.core.sessions import trail as trails
 from oa_tui.core.store.commands import tasks, todos
+from oa_tui.core.work import notes
 from tests.core.review.steps.agent import AtWork, files_by_step, flags_of
 from tests.core.review.test_accepting import accept
 from tests.hooks.driver import Hooked
@@ -325,6 +329,100 @@ def test_a_review_comment_has_the_change_that_answered_it(shop, agent, is_ticked
     review = agent.hand_in()
     assert files_by_step(review) == [("one", ["first"]), ("Review: More", ["answer"])]
     assert review["flags"] == []
+
+
+def send_back(agent, *texts):
+    store = agent.scratch.store("dev", person=True)
+    for line, text in enumerate(texts):
+        comment = notes.LineComment(path="", line=line, text=text)
+        notes.set_comment(agent.scratch.project, "a", comment)
+    snapshot = take_snapshot(store.reader)
+    work = works.find(snapshot, "a")
+    sendback.send(store, work, reading.read(snapshot, work))
+    agent.prompt()
+    agent.think()
+
+
+def set_list(agent, **statuses):
+    listed = [
+        {"content": f"Review: {name}" if name.istitle() else name, "status": status}
+        for name, status in statuses.items()
+    ]
+    agent.tool("TodoWrite", {"todos": listed})
+    agent.think()
+
+
+def test_each_of_several_comments_is_told_once_and_a_later_round_changes_none(agent):
+    agent.plan(">one")
+    agent.edit("first", "1")
+    agent.plan("+one")
+    agent.hand_in()
+    send_back(agent, "Cart", "Card")
+    agent.tool("Read", {"file_path": "first"})
+    set_list(agent, one="completed", Cart="in_progress", Card="pending")
+    agent.edit("cart", "1")
+    set_list(agent, one="completed", Cart="completed", Card="in_progress")
+    agent.edit("card", "1")
+    set_list(agent, one="completed", Cart="completed", Card="completed")
+    told = [("one", ["first"]), ("Review: Cart", ["cart"]), ("Review: Card", ["card"])]
+    assert files_by_step(agent.hand_in()) == told
+
+    send_back(agent, "More")
+    set_list(agent, one="completed", Cart="completed", Card="completed", More="completed")
+    review = agent.hand_in()
+    assert files_by_step(review) == [*told, ("Review: More", [])]
+    assert flags_of(review) == [("nothing_done", "Review: More")]
+
+
+def test_a_comment_is_never_taken_for_an_old_step_in_new_words(shop, agent):
+    agent.plan(">one Review")
+    agent.send("SessionEnd")
+    (heir := AtWork(shop, "codex", "s2")).plan(">two")
+    heir.edit("first", "1")
+    heir.plan("+two")
+    heir.hand_in()
+    send_back(heir, "More")
+    heir.edit("answer", "1")
+    told = files_by_step(heir.hand_in())
+    assert ("Review", []) in told and ("Review: More", ["answer"]) in told
+
+
+def test_a_test_that_one_round_added_and_the_next_deletes_is_flagged(agent):
+    agent.plan(">one")
+    agent.edit("cart.py", "1")
+    agent.edit("test_cart.py", "def test_total():\n    assert total()\n")
+    agent.hand_in()
+    send_back(agent, "More")
+    agent.run("rm test_cart.py")
+    assert [flag["kind"] for flag in agent.hand_in()["flags"]] == ["tests_weakened"]
+
+
+def test_a_renamed_file_counts_only_its_changed_lines(agent):
+    agent.plan(">one two")
+    agent.run("git mv shared moved && echo 1 > new")
+    agent.plan("+one >two")
+    agent.edit("last", "1\n")
+    files = [step["files"] for step in agent.hand_in()["steps"]]
+    counts = [[(file["path"], file["added"], file["removed"]) for file in each] for each in files]
+    assert counts == [[("moved", 0, 0), ("new", 1, 0)], [("last", 1, 0)]]
+
+
+@pytest.mark.parametrize(("name", "flags"), [("scratch", []), ("shared", [("untested", None)])])
+def test_a_deletion_after_the_tests_counts_unless_the_file_was_only_scratch(agent, name, flags):
+    agent.plan(">one")
+    agent.edit("cart.py", "1")
+    agent.edit(name, "1")
+    agent.says_it_ran("pytest")
+    agent.think()
+    agent.run(f"rm {name}")
+    assert flags_of(agent.hand_in()) == flags
+
+
+def test_failed_tests_are_flagged_for_an_agent_with_no_list_too(agent):
+    agent.edit("new", "1")
+    agent.says_it_ran("pytest", failed=True)
+    review = agent.hand_in()
+    assert review["steps"] == [] and flags_of(review) == [("untested", None)]
 
 
 def test_a_merge_of_the_target_is_no_steps_work(shop, agent):

@@ -46,7 +46,7 @@ def test_it_opens_on_each_step_with_its_lines_and_outcome_and_then_the_flags(ui)
         *("✓ parse +3", "tests fail", "✓ format +2 -1", "tests pass", "✓ check", "✗ drop"),
         *("", "2 flags", '▲ "check" was ticked with no change and'),
     ]
-    assert '"drop" left the list unfinished' in ui and "Open steps" not in ui
+    assert '"drop" was taken off the list' in ui and "Open steps" not in ui
 
 
 def test_enter_shows_a_steps_own_diff_and_commands_and_escape_comes_back(ui):
@@ -84,6 +84,28 @@ def test_a_comment_on_one_of_two_equal_lines_is_not_put_on_the_other(shop, agent
     go_to(ui, "parse").press("enter").sees("step 1 of")
     go_to(ui, "+total").press("c").sees("Comment on cart.py")
     assert "Comment on cart.py:" not in ui
+
+
+def test_the_sidebar_counts_equal_steps_apart_and_none_that_is_in_doubt(shop, no_recorder, open_ui):  # noqa: F811
+    (agent := AtWork(shop)).plan(">edit edit one two")
+    agent.edit("first.py", "1\n")
+    agent.plan("+edit >edit one two")
+    agent.edit("second.py", "1\n2\n")
+    agent.plan("+edit +edit one two")
+    agent.edit("both.py", "1\n2\n3\n4\n")
+    agent.plan("+edit +edit +one +two >last")
+    ui = open_ui(shop, PANE).sees("+2")
+    rows = [" ".join(line.strip("▌• ").split()) for line in ui.lines if "✓" in line]
+    assert rows == ["✓ edit +1", "✓ edit +2", "✓ one", "✓ two"]
+    ui.click("+2").press("f").sees("second.py")
+    ui.press("escape").sees("These 2 cannot be told apart")
+
+
+def test_a_step_that_the_agent_came_back_to_says_so(shop, agent, open_ui):
+    agent.plan(">parse +format +check")
+    agent.edit("again.py", "1\n")
+    agent.plan("+parse +format +check")
+    open_ui(shop, PANE).sees("+4").click("parse").press("f").sees("Part 1 of 2 of this step")
 
 
 def test_accepting_from_a_step_lands_all_of_the_work(shop, ui):
