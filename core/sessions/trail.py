@@ -7,6 +7,7 @@ the worktree's state at each mark. The trail is in git's folder for the worktree
 import json
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,8 @@ MOST_BYTES = 8 << 20
 """A trail that has reached this size is no longer added to, nor believed."""
 WITHDRAWN = "withdrawn"
 """The status, in a mark, of a step that someone other than its agent cancelled."""
+MARK = "[0-9a-f]{12}"
+"""What the id of a mark looks like."""
 
 _LATEST = "latest.json"
 _MOST_COPIES, _LARGEST_COPY, _MOST_WORDS = 20, 256 << 10, 200
@@ -70,7 +73,13 @@ def note(
         return None
     latest = _latest_of(trail)
     steps = _steps_in(record) if held == trail.task_id else latest.get("steps")
-    call = _call_in(project, signal, tools, given or input_of(signal.seen.detail, {}))
+    given = given or input_of(signal.seen.detail, {})
+    if signal.seen.kind == "tool_start":
+        with suppress(
+            OaError, OSError, ValueError, TypeError
+        ):  # The copies only sharpen the record.
+            _copy_files_about_to_change(trail, Path(folder), given, latest)
+    call = _call_in(project, signal, tools, given)
     if call:
         if trail != here:
             call.pop("isTest", None)  # It has tested other files.
@@ -79,13 +88,14 @@ def note(
     if not is_a_test and (steps or []) == latest.get("steps", []):
         return None
     mark = os.urandom(6).hex()
-    with suppress(OSError, ValueError, TypeError):  # They only sharpen the record.
+    with suppress(OaError, OSError, ValueError, TypeError):  # They only sharpen the record.
         _copy_files_in_use(trail, Path(folder), mark, latest)
     size = _append(
         trail, {"mark": mark, "at": signal.seen.at, "session": session, "steps": steps or []}
     )
     with atomic.without_waiting_for_the_drive():
         now = {"steps": steps or [], "size": size, "at": signal.seen.at, "session": session}
+        now["mark"] = mark
         atomic.replace(trail.folder / _LATEST, json.dumps(now).encode(), atomic.PRIVATE)
     return trail
 
@@ -184,6 +194,10 @@ def _append(trail: Trail, entry: Json) -> int:
     return path.stat().st_size
 
 
+def state_of(trail: Trail, mark: str) -> Path:
+    return trail.folder / f"{mark}.json"
+
+
 def copies_of(trail: Trail, mark: str) -> Path:
     return trail.folder / f"{mark}.files"
 
@@ -200,14 +214,34 @@ def _copy_files_in_use(trail: Trail, folder: Path, mark: str, latest: Json) -> N
     for call in calls:
         detail = call.get("detail", "")
         words += [*call.get("names", ()), detail, *_words_in(detail)]
+    since = latest.get("at", 0) - 1
+    _copy(trail, folder, mark, words[::-1], lambda changed_at: changed_at >= since)
+
+
+def _copy_files_about_to_change(trail: Trail, folder: Path, given: Input, latest: Json) -> None:
+    """Copies the files that a call names before it runs, if the last mark has no state yet.
+
+    A formatter may have changed them before that mark, without naming them.
+    """
+    mark = latest.get("mark", "")
+    if re.fullmatch(MARK, mark) and not state_of(trail, mark).exists():
+        words = [given.text, *_words_in(given.text)]
+        _copy(trail, folder, mark, words, lambda changed_at: changed_at <= latest.get("at", 0))
+
+
+def _copy(
+    trail: Trail, folder: Path, mark: str, words: list[str], is_wanted: Callable[[float], bool]
+) -> None:
+    """Keeps for a mark the first few of the checkout's files that these words name."""
     copied = 0
-    for word in list(dict.fromkeys(reversed(words)))[:_MOST_LOOKS]:
+    for word in list(dict.fromkeys(words))[:_MOST_LOOKS]:
         if copied < _MOST_COPIES and os.path.isfile(os.path.join(folder, word)):
             path = Path(os.path.realpath(folder / word))
             status = path.stat()
-            is_new = status.st_ctime >= latest.get("at", 0) - 1 and status.st_size <= _LARGEST_COPY
-            if is_new and path.is_relative_to(trail.top):
+            fits = is_wanted(status.st_ctime) and status.st_size <= _LARGEST_COPY
+            if fits and path.is_relative_to(trail.top) and not copies_of(trail, mark).is_symlink():
                 copies_of(trail, mark).mkdir(exist_ok=True)
                 name = file_name(str(path.relative_to(trail.top)), "")
-                (copies_of(trail, mark) / name).write_bytes(path.read_bytes())
+                with atomic.without_waiting_for_the_drive():
+                    atomic.replace(copies_of(trail, mark) / name, path.read_bytes())
                 copied += 1

@@ -80,7 +80,7 @@ def _record(repo: Repo, trail: Trail, mark: Mark, now: State, earlier: State | N
     fields = {"base": now.base, "tree": trees.edited(repo, now.tree, late)}
     state = State.model_validate(fields | {"isInDoubt": has_merged and moved_at > mark.at})
     data = jsontext.compact(state.to_json()).encode()
-    atomic.replace(records.state_path(trail, mark.id), data, atomic.PRIVATE)
+    atomic.replace(trails.state_of(trail, mark.id), data, atomic.PRIVATE)
     shutil.rmtree(copies, ignore_errors=True)
     return state
 

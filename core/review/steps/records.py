@@ -31,7 +31,7 @@ class Listed(Model):
 
 
 class _Mark(Model):
-    mark: Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
+    mark: Annotated[str, Field(pattern=f"^{trails.MARK}$")]
     at: float
     session: str
     steps: Items[Listed]
@@ -68,10 +68,6 @@ def trail_of(project: Project, top: Path | None, task_id: str) -> Trail | None:
     return trails.of_task(checkout, task_id) if checkout else None
 
 
-def state_path(trail: Trail, mark: str) -> Path:
-    return trail.folder / f"{mark}.json"
-
-
 def read(trail: Trail) -> Records:
     """Reads a trail. One that is damaged or full raises, as its gaps would pass for facts."""
     data = disk.read(trail.folder / trails.ENTRIES, 2 * trails.MOST_BYTES) or b""
@@ -82,7 +78,7 @@ def read(trail: Trail) -> Records:
         for line in data.split(b"\n")[:-1]:  # A hook may be writing the last.
             if isinstance(entry := jsontext.loads(line), dict) and "mark" in entry:
                 mark = _Mark.model_validate(entry)
-                stored = disk.read(state_path(trail, mark.mark), disk.MAX_SMALL)
+                stored = disk.read(trails.state_of(trail, mark.mark), disk.MAX_SMALL)
                 state = None if stored is None else State.model_validate_json(stored)
                 marks.append(Mark(mark.mark, mark.at, mark.session, mark.steps, calls, state))
                 calls = []

@@ -69,6 +69,17 @@ def test_an_agent_that_outruns_the_record_still_has_each_step_apart(agent):
     assert review["steps"][1]["files"] == [{"path": "shared", "added": 1, "removed": 0}]
 
 
+def test_a_formatters_change_stays_with_its_step_when_the_record_is_late(agent):
+    agent.write(">format extend")
+    agent.run("sed -i.bak s/one/ONE/ s* && rm *.bak")
+    agent.write("+format >extend")
+    given = {"file_path": str(agent.tree / "shared"), "content": "…"}
+    agent.send("PreToolUse", tool_name="Write", tool_input=given)
+    agent.edit("shared", "ONE\ntwo\nthree\nfour\n")
+    files = [step["files"] for step in agent.hand_in()["steps"]]
+    assert [(file["added"], file["removed"]) for (file,) in files] == [(1, 1), (1, 0)]
+
+
 def test_a_deletion_belongs_to_its_own_step_when_the_record_is_late(agent):
     agent.write(">one two")
     agent.edit("new", "1")
@@ -467,12 +478,12 @@ def _garble(agent):
 def _lose_a_tree(agent):
     mark = records.read(agent.trail).marks[0]
     gone = mark.state.to_json() | {"tree": "1" * 40}
-    records.state_path(agent.trail, mark.id).write_text(json.dumps(gone))
+    trails.state_of(agent.trail, mark.id).write_text(json.dumps(gone))
 
 
 def _lose_a_state(agent):
     agent.plan("+one")
-    records.state_path(agent.trail, records.read(agent.trail).marks[0].id).unlink()
+    trails.state_of(agent.trail, records.read(agent.trail).marks[0].id).unlink()
 
 
 def _fill(agent):
