@@ -17,10 +17,10 @@ from oa_tui.core.project.paths import Project
 from oa_tui.core.review.steps import account
 from oa_tui.core.review.steps.account import Account
 from oa_tui.core.review.work import Work
-from oa_tui.core.work import changes, keeping, patch, target
+from oa_tui.core.work import anchors, changes, keeping, patch, target
 from oa_tui.core.work import notes as kept_notes
 from oa_tui.core.work.changes import Change, find_commit, state_of
-from oa_tui.core.work.notes import Notes, TestRun, Trial, earlier_accept
+from oa_tui.core.work.notes import LineComment, Notes, TestRun, Trial, earlier_accept
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.work.worktree import TaskWorktree
 from oa_tui.core.workers.proposals import integrating
@@ -150,6 +150,20 @@ def for_sending_back(snapshot: Snapshot, work: Work) -> Reading | None:
     with suppress(OaError):
         return in_full(snapshot, work, read(snapshot, work))
     return None
+
+
+def placed_now(
+    project: Project, config: ProjectConfig, work: Work, notes: Notes
+) -> tuple[LineComment, ...]:
+    """Returns the comments on their lines in the work, which may have changed since it was read."""
+    files: list[FileDiff] = []
+    if paths := {comment.path for comment in notes.comments if comment.line}:
+        with suppress(OaError):  # In work that cannot be read, no line is certain.
+            if change := locate(project, config, work, notes):
+                files = changes.files_named(project, change, paths)
+            else:
+                files = _diff_of(project, work, None)
+    return tuple(anchors.placed(comment, files) for comment in notes.comments)
 
 
 def tests(work: Work, reading: Reading) -> list[TestRun]:

@@ -13,7 +13,7 @@ from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, shorten
 from oa_tui.core.overview import sentback
 from oa_tui.core.overview.snapshot import Snapshot
-from oa_tui.core.review.reading import Reading
+from oa_tui.core.review.reading import Reading, placed_now
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions import items, mail
 from oa_tui.core.store import person
@@ -61,12 +61,14 @@ def requests(kept: Notes, reading: Reading | None, branch: str) -> list[Request]
 
 def send(store: Store, work: Work, reading: Reading | None, text: str = "") -> int:
     """Sends the kept comments, any failure, and `text`. Returns how many requests that made."""
-    project, branch = store.project, store.reader.config().default_branch
+    project, config = store.project, store.reader.config()
+    branch = config.default_branch
     is_the_person = person.agent_behind(store.reader, store.actor) is None
     kept = notes.load(project, work.key)
     if not is_the_person:  # Only the person sends their own comments.
         kept = kept.model_copy(update={"comments": ()})
-    asked, change = requests(kept, reading, branch), reading.change if reading else None
+    placed = kept.model_copy(update={"comments": placed_now(project, config, work, kept)})
+    asked, change = requests(placed, reading, branch), reading.change if reading else None
     if text.strip():
         asked.insert(0, Request(f"Review: {text.strip()}"))
     if not asked:

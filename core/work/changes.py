@@ -3,7 +3,7 @@
 import hashlib
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -132,18 +132,34 @@ def with_contents(project: Project, change: Change, found: Sequence[FileDiff]) -
     """Adds the whole new text to each file whose diff may leave some of it out."""
     # A diff with no unchanged line has the whole file already.
     blobs = {file.path: file.blob for file in found if "\n " in file.body}
+    contents = _contents(repo_of(project, change), list(blobs.values()))
+    return [replace(file, content=contents.get(blobs.get(file.path, ""))) for file in found]
+
+
+def files_named(project: Project, change: Change, paths: Collection[str]) -> list[FileDiff]:
+    """Returns these files of the work with their contents, whether it changes them or not."""
+    repo, tree = repo_of(project, change), change.state.tree
+    changed = [file for file in files(project, change) if file.path in paths and file.body]
+    others, blobs = set(paths) - {file.path for file in changed}, {}
+    for entry in repo.names("ls-tree", "-r", "-z", "--full-tree", tree) if others else ():
+        header, _, path = entry.partition("\t")
+        if path in others:
+            blobs[path] = header.split()[2]
+    contents = _contents(repo, list(blobs.values()))
+    unchanged = [FileDiff(path, content=contents.get(blob)) for path, blob in blobs.items()]
+    return [*with_contents(project, change, changed), *unchanged]
+
+
+def _contents(repo: Repo, blobs: Sequence[str]) -> dict[str, str]:
     if not blobs:
-        return list(found)
-    asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-    answer = io.BytesIO(
-        repo_of(project, change).attempt_bytes("cat-file", "--batch", stdin=asked).stdout
-    )
+        return {}
+    asked = "".join(f"{blob}\n" for blob in blobs).encode()
+    answer = io.BytesIO(repo.attempt_bytes("cat-file", "--batch", stdin=asked).stdout)
     contents = {}
     while header := answer.readline().decode().split():
         if header[1] == "blob":
-            text = answer.read(int(header[2]) + 1)[:-1].decode(errors="replace")
-            contents[header[0]] = text.replace("\r\n", "\n")
-    return [replace(file, content=contents.get(blobs.get(file.path, ""))) for file in found]
+            contents[header[0]] = patch.as_text(answer.read(int(header[2]) + 1)[:-1])
+    return contents
 
 
 def _diff(repo: Repo, base: str, end: str) -> list[FileDiff]:

@@ -18,27 +18,29 @@ from oa_tui.core.project.paths import Project
 
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 Place = tuple[str, int, bool, str]
-"""Identifies the line that a comment is on."""
+"""Identifies what a comment was made on."""
 
 
 class LineComment(Model):
     path: str
     """An empty one is about the whole change."""
     line: int = 0
-    """0 is about the whole file."""
+    """0 is about the whole file, or about `code` that is no longer found in it."""
     is_removed: bool = False
     code: str = ""
     text: str
-    step_tree: str = ""
-    """The tree after the step whose diff has the line, if the whole diff numbers it otherwise."""
+    file_digest: str = ""
+    """Names the version of the file in which its line has that number."""
+    fingerprints: Items[str] = ()
+    """What told its line from every other in that version. `anchors.py` finds it by them."""
 
     @property
     def place(self) -> Place:
-        return self.path, self.line, self.is_removed, self.step_tree
+        return self.path, self.line, self.is_removed, self.file_digest
 
     @property
     def where(self) -> str:
-        return f"{self.path}:{self.line}" if self.line and not self.step_tree else self.path
+        return f"{self.path}:{self.line}" if self.line else self.path
 
     @property
     def as_todo(self) -> str:
@@ -48,8 +50,9 @@ class LineComment(Model):
     def quotation(self) -> str:
         """The code that it is about, as line numbers move while the agent edits."""
         if code := shorten(one_line(self.code).strip(), 160):
-            if self.step_tree:
-                return f"In one of your steps, {self.path} had `{code}`"
+            if not self.line:
+                verb = "had lost" if self.is_removed else "had"
+                return f"In the version that I read, {self.path} {verb} `{code}`"
             return (
                 f"{self.where} {'was removed, and read' if self.is_removed else 'reads'} `{code}`"
             )

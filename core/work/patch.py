@@ -3,7 +3,6 @@
 import codecs
 import re
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -74,13 +73,6 @@ class FileDiff:
                 found.append(DiffLine("@", new, hunk[3]))
         return found
 
-    @cached_property
-    def added_once(self) -> dict[str, int]:
-        """The number of each added line, by its text, unless another added line is the same."""
-        added = [line for line in self.lines if line.sign == "+"]
-        times = Counter(line.text for line in added)
-        return {line.text: line.number for line in added if times[line.text] == 1}
-
     def with_more_context(self, more: int) -> "FileDiff":
         """Returns it with so many more unchanged lines around each hunk. That needs `content`."""
         if not self.content or not more:
@@ -102,6 +94,8 @@ class FileDiff:
 
     def stretches(self, *, is_old: bool) -> list[Stretch]:
         """Returns what is known of the old or the new file. With `content`, that is all of it."""
+        if self.content and not self.body:
+            return [Stretch(1, self.content.removesuffix("\n").split("\n"))]
         signs = (" ", "-" if is_old else "+")
         return [
             Stretch(
@@ -158,6 +152,11 @@ def _hunks(body: str) -> list[_Hunk]:
         elif hunks:
             hunks[-1].lines.append(line)
     return hunks
+
+
+def as_text(content: bytes) -> str:
+    """Returns a file's content as its lines read in a diff."""
+    return content.decode(errors="replace").replace("\r\n", "\n")
 
 
 def parse(text: str) -> list[FileDiff]:

@@ -46,6 +46,7 @@ def ask(
         raise invalid(f"{work.title!r} has no changed files to read.", "Ask once it has some.")
     command, repo = _command(agent), changes.repo_of(store.project, change)
     files = changes.files(store.project, change) if reading.is_since_last_round else reading.files
+    files = changes.with_contents(store.project, change, files)
     with folder.laid_out(repo, change.state.tree, work, files) as place:
         answer = _answer_of(agent, command, place, stop)
         try:

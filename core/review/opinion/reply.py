@@ -9,8 +9,9 @@ from pydantic import Field, StrictBool, StrictInt
 from oa_tui.core.base.model import Items, Model
 from oa_tui.core.base.text import flat, shorten
 from oa_tui.core.review.opinion.folder import COPY, DIFF, TASK
+from oa_tui.core.work import anchors
 from oa_tui.core.work.notes import LineComment
-from oa_tui.core.work.patch import FileDiff
+from oa_tui.core.work.patch import FileDiff, as_text
 from oa_tui.core.workers import presets
 
 _MOST_REMARKS, _LONGEST_REMARK = 50, 1000
@@ -54,22 +55,19 @@ def _comment(remark: _Remark, files: Sequence[FileDiff], copy: Path) -> LineComm
     if not text:
         raise ValueError(f"its remark on {where} has no text")
     for path in (named, named.removeprefix(f"{COPY}/")):
-        if (code := _code_at(path, remark, files, copy)) is not None:
-            fields = {"path": path, "line": remark.line, "isRemoved": remark.removed}
-            words = {"code": code[:400], "text": shorten(text, _LONGEST_REMARK)}
-            return LineComment.model_validate(fields | words)
+        file = _file_at(path, files, copy)
+        if file and (blank := anchors.comment_on(file, remark.line, is_removed=remark.removed)):
+            return blank.model_copy(update={"text": shorten(text, _LONGEST_REMARK)})
     raise ValueError(f"it names {where}, and the work has no such line")
 
 
-def _code_at(path: str, remark: _Remark, files: Sequence[FileDiff], copy: Path) -> str | None:
-    """Returns the line that a remark is on: one of the diff's, or any other in the copy."""
-    for line in (line for file in files if file.path == path for line in file.lines):
-        if line.sign != "@" and (line.number, line.sign == "-") == (remark.line, remark.removed):
-            return line.text
-    if remark.removed or remark.line < 1 or {"", ".", ".."}.intersection(path.split("/")):
+def _file_at(path: str, files: Sequence[FileDiff], copy: Path) -> FileDiff | None:
+    """Returns the file that a remark is on: one of the diff's, or any other in the copy."""
+    if changed := next((file for file in files if file.path == path and file.body), None):
+        return changed
+    if {"", ".", ".."}.intersection(path.split("/")):
         return None
     try:
-        lines = (copy / path).read_bytes().removesuffix(b"\n").split(b"\n")
+        return FileDiff(path, content=as_text((copy / path).read_bytes()))
     except (OSError, ValueError):
         return None
-    return lines[remark.line - 1].decode(errors="replace") if remark.line <= len(lines) else None

@@ -1,6 +1,7 @@
 """Draws a diff: a file's name, a line of code, and the comment under one."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 
 from rich.cells import cell_len, chop_cells
@@ -103,10 +104,9 @@ def _chopped(line: Line, width: int) -> list[Line]:
     return rows
 
 
-def comment(note: LineComment | None, indent: int, width: int) -> list[Line]:
-    if note is None:
-        return []
-    return wrap_indented(((" " * indent, ""), ("╰ you: ", "warn strong")), note.text, "warn", width)
+def comments(notes: Sequence[LineComment], indent: int, width: int) -> list[Line]:
+    lead = ((" " * indent, ""), ("╰ you: ", "warn strong"))
+    return [line for note in notes for line in wrap_indented(lead, note.text, "warn", width)]
 
 
 def draft(remark: DraftComment, indent: int, width: int) -> list[Line]:

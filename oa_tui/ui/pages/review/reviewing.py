@@ -10,7 +10,7 @@ from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.work import Work
 from oa_tui.core.sessions.checklist import StepName
-from oa_tui.core.work import changes, notes
+from oa_tui.core.work import anchors, changes, notes
 from oa_tui.core.work.notes import LineComment, Notes
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.core.workers.proposals import seals
@@ -211,18 +211,17 @@ def comment(context: ActionContext) -> None:
     """Comments on the selected line or file, or else on the whole. Emptying one removes it."""
     if (review := context.nav.review) is None:
         return
-    blank = _comment_for(review, context.nav.page.current)
-    earlier = review.comment_at(blank.place)
+    earlier = _comment_for(review, context.nav.page.current)
 
     def save(form: Form, edited: dict[str, str]) -> None:
-        text = edited.get("text", earlier.text if earlier else "").strip()
-        written = blank.model_copy(update={"text": text})
+        text = edited.get("text", earlier.text).strip()
+        written = earlier.model_copy(update={"text": text})
         job = partial(notes.set_comment, context.store.project, review.work.key, written)
         context.background(job, partial(show_notes, context, review), form=form)
 
-    title = f"Comment on {blank.where or 'the whole change'}"
-    field = Field("text", value=earlier.text if earlier else "", placeholder="What should change?")
-    form = Form(title, [field], save, lambda _: blank.code.strip(), verb="keep")
+    title = f"Comment on {review.in_the_whole(earlier).where or 'the whole change'}"
+    field = Field("text", value=earlier.text, placeholder="What should change?")
+    form = Form(title, [field], save, lambda _: earlier.code.strip(), verb="keep")
     context.moved()  # The wheel may have taken the line out of view.
     form.add_class("high" if _is_in_the_lower_half(context.nav.page.viewport) else "low")
     context.show(form)
@@ -234,15 +233,17 @@ def _is_in_the_lower_half(viewport: Viewport) -> bool:
 
 
 def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
+    """Returns the comment that a row has, or else an empty one on it."""
     if isinstance(key, Ref) and key.kind == "comment":
         return review.comments[int(key.id)]
     if (file := review.file_at(key)) is None:
-        return LineComment(path="", text="")
-    if (line := review.line_at(key)) is None:
-        return LineComment(path=file.path, text="")
-    names = ("path", "line", "isRemoved", "stepTree")
-    place = dict(zip(names, review.place_of(file, line), strict=True))
-    return LineComment.model_validate(place | {"code": line.text[:400], "text": ""})
+        blank = LineComment(path="", text="")
+        return next((each for each in review.comments if each.place == blank.place), blank)
+    line = review.line_at(key)
+    if earlier := review.comments_under(file, line):
+        return earlier[0]
+    on_the_line = line and anchors.comment_on(file, line.number, is_removed=line.sign == "-")
+    return on_the_line or LineComment(path=file.path, text="")
 
 
 def show_notes(context: ActionContext, review: OpenReview, kept: Notes) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from oa_tui.core.review.reading import Reading
 from oa_tui.core.review.steps.story import Part
 from oa_tui.core.review.work import Work
+from oa_tui.core.work import anchors
 from oa_tui.core.work.notes import DraftComment, LineComment, Notes, Place
 from oa_tui.core.work.patch import DiffLine, FileDiff
 from oa_tui.ui.kit.state.rows import Key, Ref
@@ -35,6 +36,8 @@ class OpenReview:
         """What is shown, as git gave it."""
         self.files: dict[str, FileDiff] = {}
         """The same, with the context that is asked for."""
+        self._numbers: dict[Place, int] = {}
+        """The number that each comment's line has in what is shown, once that is looked up."""
         self.colours: dict[str, Colours] = {}
         self.diff_rows: list[Key] = []
         self.more_context = 0
@@ -62,6 +65,7 @@ class OpenReview:
         rows: list[Key],
     ) -> None:
         self.part, self.diff, self.colours = part, diff, {}
+        self._numbers = {}
         self.show_files(files, rows)
 
     @property
@@ -69,27 +73,30 @@ class OpenReview:
         story = self.reading.account.story if self.reading else None
         return story.parts if story else []
 
-    def place_of(self, file: FileDiff, line: DiffLine | None = None) -> Place:
-        """Returns where a comment on a line or a file goes. Later steps may have moved the line."""
-        if line is None:
-            return file.path, 0, False, ""
-        is_removed = line.sign == "-"
-        if self.part is None or self.reading is None:
-            return file.path, line.number, is_removed, ""
-        own, whole = (_named(file.path, each) for each in (self.diff, self.reading.files))
-        if own and whole:
-            if own.blob == whole.blob and (not is_removed or own.body == whole.body):
-                return file.path, line.number, is_removed, ""
-            if line.sign == "+" and line.text in own.added_once and line.text in whole.added_once:
-                return file.path, whole.added_once[line.text], False, ""
-        return file.path, line.number, is_removed, self.part.end
+    def in_the_whole(self, comment: LineComment) -> LineComment:
+        """Returns a comment with the number that its line has in all of the work, if any."""
+        return anchors.placed(comment, self.reading.files if self.reading else ())
+
+    def _is_on(self, comment: LineComment, file: FileDiff, line: DiffLine | None) -> bool:
+        if comment.path != file.path:
+            return False
+        if line is None or not comment.line:
+            return line is None and not comment.line
+        if comment.place not in self._numbers:
+            self._numbers[comment.place] = anchors.placed(comment, self.diff).line
+        if line.sign == "@" or comment.is_removed != (line.sign == "-"):
+            return False
+        return self._numbers[comment.place] == line.number
+
+    def comments_under(self, file: FileDiff, line: DiffLine | None = None) -> list[LineComment]:
+        """Returns the comments on a line that is shown, or with None those on the whole file."""
+        return [comment for comment in self.comments if self._is_on(comment, file, line)]
 
     def is_drawn(self, comment: LineComment) -> bool:
         """Whether a comment's line is in the diff that is shown, so that it is drawn there."""
         if (file := self.files.get(comment.path)) is None:
             return False
-        lines = (line for line in file.lines if line.sign != "@")
-        return not comment.line or any(self.place_of(file, x) == comment.place for x in lines)
+        return any(self._is_on(comment, file, line) for line in (None, *file.lines))
 
     def show_files(self, files: Sequence[FileDiff], rows: list[Key]) -> None:
         self.files, self.diff_rows = {file.path: file for file in files}, rows
@@ -103,9 +110,6 @@ class OpenReview:
     def comments(self) -> tuple[LineComment, ...]:
         return self.reading.notes.comments if self.reading else ()
 
-    def comment_at(self, place: Place) -> LineComment | None:
-        return next((comment for comment in self.comments if comment.place == place), None)
-
     @property
     def drafts(self) -> list[DraftComment]:
         return self.reading.notes.drafts_on(self.reading.version) if self.reading else []
@@ -116,13 +120,7 @@ class OpenReview:
             self.reading = self.reading._replace(notes=notes)
 
     def drafts_under(self, file: FileDiff, line: DiffLine) -> list[DraftComment]:
-        if not (drafts := self.drafts):
-            return []
-        place = self.place_of(file, line)
-        # What is new this round is measured from another tree, whose lines have other numbers.
-        if line.sign == "-" and self.reading and self.reading.is_since_last_round:
-            return []
-        return [draft for draft in drafts if draft.comment.place == place]
+        return [draft for draft in self.drafts if self._is_on(draft.comment, file, line)]
 
     def draft_at(self, key: Key | None) -> DraftComment | None:
         """Returns the draft that a row is, or the first that is drawn under it."""
@@ -143,10 +141,6 @@ class OpenReview:
         if isinstance(key, Ref) and key.kind == "line" and key.id in self.files:
             return self.files[key.id].lines[int(key.item)]
         return None
-
-
-def _named(path: str, files: Sequence[FileDiff]) -> FileDiff | None:
-    return next((file for file in files if file.path == path), None)
 
 
 def heading_of(path: str) -> Ref:

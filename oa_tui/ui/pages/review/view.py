@@ -204,9 +204,9 @@ def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
         noun = "comment" if len(apart) == len(review.comments) else "other comment"
         rows.heading(f"Your {count(len(apart), noun)}")
     for comment in apart:
-        text = comment.as_todo if comment.path else comment.text
-        if comment.step_tree:
-            text += f"\n{comment.code.strip()}"
+        text = review.in_the_whole(comment).as_todo if comment.path else comment.text
+        if code := comment.code.strip():
+            text += f"\n{code}"
         draw = partial(wrap_indented, (("◆ ", "warn"),), text, "warn")
         rows.add(Ref("comment", str(review.comments.index(comment))), draw)
 
@@ -226,14 +226,13 @@ def _diff_row(review: OpenReview, lookahead: Lookahead, key: Key, width: int) ->
     file = review.files[key.id]
     if key.kind == "file":
         lines = diff.heading(file, width, is_read=review.is_read(file))
-        return [*lines, *diff.comment(review.comment_at(review.place_of(file)), 2, width)]
+        return [*lines, *diff.comments(review.comments_under(file), 2, width)]
     line, digits = file.lines[int(key.item)], len(str(file.lines[-1].number + 9))
     if line.sign == "@":
         return [diff.gap(line, digits, width)]
     coloured = diff.highlighted(lookahead.coloured(file.path, line), review.sought)
     lines = diff.code(line, coloured, digits, width)
-    note = review.comment_at(review.place_of(file, line)) if review.comments else None
-    lines += diff.comment(note, digits + 1, width)
+    lines += diff.comments(review.comments_under(file, line), digits + 1, width)
     for draft in review.drafts_under(file, line):
         lines += diff.draft(draft, digits + 1, width)
     return lines
