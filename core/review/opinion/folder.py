@@ -5,18 +5,16 @@ them. They are plain files: nothing there leads back to the repository.
 """
 
 import io
-import shutil
-import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.base import authority, checkouts
+from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import invalid, io_errors
 from oa_tui.core.base.text import one_line
 from oa_tui.core.git.repo import Repo
+from oa_tui.core.review.opinion import scratch
 from oa_tui.core.review.work import Work
 from oa_tui.core.work.changes import LARGEST_FILE
 from oa_tui.core.work.patch import FileDiff
@@ -24,8 +22,6 @@ from oa_tui.core.work.patch import FileDiff
 TASK, DIFF, COPY = "task.txt", "change.txt", "work"
 _LEFT_OUT = {"", ".", "..", ".git", checkouts.FOLDER}
 _FILES_AT_ONCE = 500
-_ABANDONED_AFTER = 86400
-"""The seconds after which a folder can only be that of a run that was killed."""
 
 
 class _Blob(NamedTuple):
@@ -36,28 +32,12 @@ class _Blob(NamedTuple):
 @contextmanager
 def laid_out(repo: Repo, tree: str, work: Work, files: Sequence[FileDiff]) -> Iterator[Path]:
     """Yields a folder with the task, the diff and a copy of the tree, and then removes it."""
-    # In the system's temporary folder, a sandboxed agent could plant settings above it.
-    above = authority.opinions_folder()
-    with io_errors("write", above):
-        authority.make_state_folder()
-        above.mkdir(exist_ok=True)
-        _remove_abandoned(above)
-        folder = Path(tempfile.mkdtemp(dir=above))
-    try:
+    with scratch.new_folder() as folder:
         with io_errors("write", folder):
             (folder / TASK).write_text(_task_text(work), "utf-8", "replace")
             (folder / DIFF).write_text("\n".join(_numbered(files)), "utf-8", "replace")
             _copy(repo, tree, folder / COPY)
         yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _remove_abandoned(above: Path) -> None:
-    for folder in above.iterdir():
-        with suppress(OSError):
-            if folder.stat().st_mtime < time.time() - _ABANDONED_AFTER:
-                shutil.rmtree(folder)
 
 
 def _task_text(work: Work) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.overview.snapshot import Snapshot
 from oa_tui.core.project import debuglog
+from oa_tui.core.review.opinion import scratch
 from oa_tui.core.store.store import Store
 from oa_tui.ui.live import background
 
@@ -55,7 +56,9 @@ class Opinions:
         run = partial(self._run, work, reading, agent)
         self._threads.append(background.start("opinion", run, self._on_crash))
 
-    def start_on_hand_ins(self) -> None:
+    def start(self) -> None:
+        """Clears up after killed runs, and asks about hand-ins if the settings want that."""
+        background.start("old opinions", scratch.remove_abandoned)
         if self._wanted:
             self._loop.start()
 

@@ -211,7 +211,7 @@ class ProjectFeed:
             self._syncer.start()
             self.pulls.loop.start()
             if not self.is_demo:
-                self.opinions.start_on_hand_ins()
+                self.opinions.start()
         while not self._stop.is_set():
             self._follow(feed)
 

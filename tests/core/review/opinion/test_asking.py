@@ -1,8 +1,8 @@
 """`oa review ID --ask AGENT`."""
 
 import json
-import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,7 @@ from tests.core.review.opinion.reader import CART, remark, set_settings
 from tests.core.review.steps.agent import AtWork
 from tests.core.review.steps.conftest import no_recorder  # noqa: F401
 from tests.support import OA
+from tests.tmux import eventually
 
 
 @pytest.fixture
@@ -113,12 +114,24 @@ def test_a_late_run_is_ended_and_its_copy_removed(shop, readers, tree):
     assert not readers.pid or processes.find(readers.pid) is None
 
 
-def test_the_copy_of_a_killed_run_goes_with_a_later_one(shop, tree):
-    for name in ("old", "in use"):
-        (authority.opinions_folder() / name).mkdir(parents=True)
-    os.utime(authority.opinions_folder() / "old", (0, 0))
-    ask(shop)
-    assert [path.name for path in authority.opinions_folder().iterdir()] == ["in use"]
+def test_the_copy_of_a_killed_run_goes_with_the_next_and_a_live_runs_stays(shop, readers, tree):
+    def copies():
+        return list(authority.opinions_folder().glob("*/work/cart.py"))
+
+    readers.hold()
+    with subprocess.Popen([OA, "review", "a", "--ask", "codex"], cwd=shop.root) as run:
+        try:
+            eventually(lambda: readers.pid)
+            readers.answer(remark())
+            ask(shop, "pi")
+            assert len(copies()) == 1
+        finally:
+            run.kill()
+            run.wait()
+            readers.release()
+    assert len(copies()) == 1
+    ask(shop, "pi")
+    assert not list(authority.opinions_folder().iterdir())
 
 
 def test_a_remark_holds_nothing_that_cannot_be_seen(shop, readers, tree):
