@@ -17,18 +17,20 @@ from oa_tui.core.git import inherited
 from oa_tui.core.project.paths import Project
 
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
-Place = tuple[str, int, bool, str]
+Place = tuple[str, int, bool, str, str]
 """Identifies what a comment was made on."""
 
 
 class LineComment(Model):
     path: str
-    """An empty one is about the whole change."""
+    """An empty one is about the whole change, or about `step`."""
     line: int = 0
     """0 is about the whole file, or about `code` that is no longer found in it."""
     is_removed: bool = False
     code: str = ""
     text: str
+    step: str = ""
+    """The words of the step that it is about, if it is about one."""
     file_digest: str = ""
     """Names the version of the file in which its line has that number."""
     fingerprints: Items[str] = ()
@@ -36,15 +38,17 @@ class LineComment(Model):
 
     @property
     def place(self) -> Place:
-        return self.path, self.line, self.is_removed, self.file_digest
+        return self.path, self.line, self.is_removed, self.file_digest, self.step
 
     @property
     def where(self) -> str:
+        if self.step:
+            return f'the step "{shorten(one_line(self.step), 120)}"'
         return f"{self.path}:{self.line}" if self.line else self.path
 
     @property
     def as_todo(self) -> str:
-        return f"Review of {self.where}: {self.text}" if self.path else f"Review: {self.text}"
+        return f"Review of {self.where}: {self.text}" if self.where else f"Review: {self.text}"
 
     @property
     def quotation(self) -> str:

@@ -91,4 +91,5 @@ def go_to_its_line(context: ActionContext) -> None:
         if file and line.sign != "@" and draft in review.drafts_under(file, line):
             moving.jump(context, Ref("line", file.path, str(index)))
             return
-    context.say("That line is not in the diff.", "muted")
+    absent = draft.comment.where if file else draft.comment.path
+    context.say(f"{absent} is not in the diff.", "warn")

@@ -49,7 +49,7 @@ ACTIONS = (
     _REVIEW(22, "review.accept_as_pull_request", "", "Accept as a pull request", Lazy("pages.review.accepting.accept_as_a_pull_request", as_draft=False)),
     _REVIEW(24, "review.accept_as_draft", "", "Accept as a draft pull request", Lazy("pages.review.accepting.accept_as_a_pull_request", as_draft=True)),
     _REVIEW(30, "review.send_back", "r", "Send back, with the comments", Lazy("pages.review.accepting.send_back"), "send back"),
-    _REVIEW(40, "review.comment", "c", "Comment on the line or file", Lazy("pages.review.reviewing.comment"), "comment"),
+    _REVIEW(40, "review.comment", "c", "Comment on the line, file or step", Lazy("pages.review.reviewing.comment"), "comment"),
     _REVIEW(42, "review.zoom", "z", "Full width, or back to the side pane", Lazy("pages.review.moving.toggle_zoom"), "zoom", lambda nav: nav.review and HOST.is_available(), _is_cramped_or_zoomed, writes=False, needs="a review in tmux"),
     _REVIEW(44, "review.next_hunk", "l right", "Next hunk", Lazy("pages.review.moving.step_hunk", 1), "next hunk", writes=False),
     _REVIEW(46, "review.previous_hunk", "h left", "Previous hunk", Lazy("pages.review.moving.step_hunk", -1), writes=False),

@@ -208,7 +208,7 @@ def _set_read(context: ActionContext, review: OpenReview, file: FileDiff, *, is_
 
 
 def comment(context: ActionContext) -> None:
-    """Comments on the selected line or file, or else on the whole. Emptying one removes it."""
+    """Comments on the selected line, file or step, or on the whole. Emptying one removes it."""
     if (review := context.nav.review) is None:
         return
     earlier = _comment_for(review, context.nav.page.current)
@@ -237,7 +237,7 @@ def _comment_for(review: OpenReview, key: Key | None) -> LineComment:
     if isinstance(key, Ref) and key.kind == "comment":
         return review.comments[int(key.id)]
     if (file := review.file_at(key)) is None:
-        blank = LineComment(path="", text="")
+        blank = LineComment(path="", step=review.step_at(key), text="")
         return next((each for each in review.comments if each.place == blank.place), blank)
     line = review.line_at(key)
     if earlier := review.comments_under(file, line):

@@ -132,6 +132,17 @@ class OpenReview:
         """Returns whether a file is marked as read, and has not changed since."""
         return self.reading is not None and self.reading.notes.read.get(file.path) == file.blob
 
+    def step_at(self, key: Key | None) -> str:
+        """Returns the words of the step that a row is about: its own, a flag's, or the page's."""
+        part = self.part
+        if isinstance(key, Ref) and self.reading:
+            flags = self.reading.account.flags
+            if key.kind == "step" and not key.item:
+                part = self.parts[int(key.id)]
+            elif key.kind == "step" or (key.kind, key.id) == ("note", "flag"):
+                return flags[int(key.item.removeprefix("flag "))].step or ""
+        return " + ".join(step.content for step in part.steps) if part else ""
+
     def file_at(self, key: Key | None) -> FileDiff | None:
         if isinstance(key, Ref) and key.kind in ("file", "line"):
             return self.files.get(key.id)

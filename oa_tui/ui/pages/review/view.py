@@ -10,6 +10,7 @@ from oa_tui.core.project import agreements
 from oa_tui.core.review import reading as readings
 from oa_tui.core.review import work as works
 from oa_tui.core.review.reading import Reading
+from oa_tui.core.work.notes import LineComment
 from oa_tui.core.work.patch import FileDiff
 from oa_tui.ui.kit.draw import doing
 from oa_tui.ui.kit.draw.checks import findings_of
@@ -59,6 +60,8 @@ def _lanes(
         top.say(review.problem or "Reading the diff…", "warn" if review.problem else "muted")
     elif review.part:
         summary.add_part(top, review.part, review.parts)
+        names = {review.step_at(TOP), *(step.content for step in review.part.steps)}
+        _comments(top, review, [c for c in review.comments if c.step and c.step in names])
     else:
         _entries(top, "status", _status(review, reading, scene, keys))
         summary.add(top, reading.account)
@@ -199,12 +202,16 @@ def _texts(rows: Rows, review: OpenReview, keys: KeyNames) -> None:
         whole = partial(paragraph, "\n".join(each.words for each in allowed)[:_LONGEST_TEXT])
         draw = whole if review.is_unfolded else partial(_folded, whole, keys.unfold)
         rows.add(Ref("note", "Allowed"), draw)
-    apart = [comment for comment in review.comments if not review.is_drawn(comment)]
+    _comments(rows, review, [each for each in review.comments if not review.is_drawn(each)])
+
+
+def _comments(rows: Rows, review: OpenReview, apart: list[LineComment]) -> None:
+    """Lists comments that are under no line or file."""
     if apart:
         noun = "comment" if len(apart) == len(review.comments) else "other comment"
         rows.heading(f"Your {count(len(apart), noun)}")
     for comment in apart:
-        text = review.in_the_whole(comment).as_todo if comment.path else comment.text
+        text = review.in_the_whole(comment).as_todo if comment.where else comment.text
         if code := comment.code.strip():
             text += f"\n{code}"
         draw = partial(wrap_indented, (("◆ ", "warn"),), text, "warn")

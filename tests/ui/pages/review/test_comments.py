@@ -56,3 +56,33 @@ def test_a_comment_whose_line_is_gone_is_listed_apart_and_leaves_its_number_free
 def test_what_is_sent_names_the_line_as_it_is_then(shop, agent, ui, text, where):
     agent.edit("lic.py", text)
     assert sent(shop, ui)[0] == [f"Review of {where}: Wrong"]
+
+
+@pytest.mark.usefixtures("no_recorder")
+def test_a_line_of_a_long_file_is_followed_with_more_context(shop, open_ui):
+    lines = [f"line {number}\r\n" for number in range(1, 40)]
+    (shop.root / "long").write_text("".join(lines))
+    shop.commit()
+    agent = AtWork(shop)
+    agent.edit("long", "".join([*lines[:20], *lines[21:]]))
+    ui = on(open_ui(shop, PANE), "a").press("f").sees("-line 21").press("+").sees("line 12")
+    go_to(ui, "line 12").press("c", *"Kept", "enter").sees("you: Kept")
+    go_to(ui, "-line 21").press("c", *"Lost", "enter").sees("you: Lost")
+    agent.edit("long", "".join(["new\r\n", *lines[:20], *lines[21:]]))
+    assert sent(shop, ui)[0] == ["Review of long:13: Kept", "Review of long:21: Lost"]
+
+
+def test_a_comment_on_a_step_or_its_flag_names_that_step(shop, agent, open_ui):
+    agent.plan("+write +tidy")
+    agent.hand_in()
+    ui = on(open_ui(shop, PANE), "a").press("enter").sees("1 flag")
+    go_to(ui, "✓ write").press("c").sees('Comment on the step "write"')
+    ui.press(*"Short", "enter").sees("Your 1 comment")
+    go_to(ui, '"tidy" was ticked').press("c", *"Do it", "enter").sees("Your 2 comments")
+    go_to(ui.press("home"), "✓ write").press("enter").sees("step 1 of 2")
+    assert "Short" in ui and "Do it" not in ui
+    ui.press("c", "!", "enter").sees("Short!")
+    assert sent(shop, ui)[0] == [
+        'Review of the step "tidy": Do it',
+        'Review of the step "write": Short!',
+    ]

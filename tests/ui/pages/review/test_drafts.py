@@ -118,3 +118,16 @@ def test_a_bad_setting_is_reported_and_asks_no_one(shop, line):
     set_settings(f"review.{line}")
     loaded = settings.load(())
     assert not loaded.review_ask and [problem.line for problem in loaded.problems] == [1]
+
+
+def test_a_draft_about_a_file_outside_the_diff_says_so_and_is_sent_with_its_line(shop, ui, asked):
+    asked.answer(remark(2, path="shared"))
+    go_to(ui.press("V", "enter").sees("1 draft"), "shared:2").press("enter")
+    ui.sees("shared is not in the diff").press("a").sees("Your 1 comment").press("r")
+    ui.until(lambda: shop.status("a") == "in_progress")
+    assert shop.project.review_details("a").read_text() == "shared:2 reads `two`"
+
+
+def test_a_dashboard_removes_the_copy_that_a_killed_run_left(shop, open_ui):
+    (left := authority.opinions_folder() / "killed").mkdir(parents=True)
+    open_ui(shop, PANE).until(lambda: not left.exists())
