@@ -59,14 +59,20 @@ def interrupt(store: Store, session_id: str) -> LiveSession:
     if (after := processes.wait_until(once_it_has_obeyed, _TIME_TO_OBEY, 0.1)) is None:
         reason = f"{session.name} was interrupted, but its turn has not ended."
         raise OaError("timeout", reason, "It may be hung: restart it, or stop it.", check="hung")
-    store.apply(_note_interrupted, session)
+    store.apply(_note_interrupted, session, _task_id_of(snapshot, session))
     return after
 
 
-def _note_interrupted(draft: Draft, session: LiveSession) -> None:
+def _task_id_of(snapshot: Snapshot, session: LiveSession) -> str | None:
+    """Names a session's task, of which its own file says nothing once it has handed that in."""
+    task = snapshot.task_behind(session)
+    return task.id if task else session.task_id
+
+
+def _note_interrupted(draft: Draft, session: LiveSession, task_id: str | None) -> None:
     """Has it told of its task again, as an agent may forget a prompt that it had not answered."""
     draft.note_on_session(session.session_id, {"greeted": None})
-    draft.note(INTERRUPTED, f"interrupted {session.name}", session.task_id)
+    draft.note(INTERRUPTED, f"interrupted {session.name}", task_id)
 
 
 def _has_a_new_turn(before: LiveSession, now: LiveSession) -> bool:
@@ -94,7 +100,7 @@ def stop(store: Store, session_id: str, *, launched_for: str | None = None) -> L
     if task_id and running:
         _disown(store, task_id, running)
     _end(own)
-    store.apply(_note_stopped, session)
+    store.apply(_note_stopped, session, _task_id_of(snapshot, session))
     _see_it_ended(store, session)
     return session
 
@@ -266,7 +272,7 @@ def _signal(some: Iterable[Process], number: signal.Signals) -> None:
     processes.wait_for_the_end_of([each.token for each in targets], _TIME_TO_QUIT)
 
 
-def _note_stopped(draft: Draft, session: LiveSession) -> None:
+def _note_stopped(draft: Draft, session: LiveSession, task_id: str | None) -> None:
     if draft.session(session.session_id):
         draft.note_on_session(session.session_id, {"stoppedAt": clock.iso(draft.now)})
-    draft.note(STOPPED, f"stopped {session.name}", session.task_id)
+    draft.note(STOPPED, f"stopped {session.name}", task_id)

@@ -62,7 +62,9 @@ def of_agents(report: Report) -> Iterator[tuple[str, list[Fact], int]]:
 
 
 def brief(text: str) -> str:
-    return shorten(one_line(" ".join(text[: _LONGEST_TEXT * 10].split())), _LONGEST_TEXT)
+    """Returns a text on one line. Its paragraphs, such as each round's result, stay apart."""
+    paragraphs = (" ".join(each.split()) for each in text[: _LONGEST_TEXT * 10].split("\n\n"))
+    return shorten(one_line(" · ".join(filter(None, paragraphs))), _LONGEST_TEXT)
 
 
 def steps(entry: Entry) -> list[tuple[str, str]]:

@@ -186,3 +186,10 @@ def test_what_can_be_neither_stopped_nor_interrupted_is_left_to_its_own_screen(s
         assert error["remediation"] == "Interrupt or quit it in its own screen."
         ui = on(open_ui(shop, NARROW), "a").press("C").sees("was not interrupted").press("escape")
         assert "stop it instead" not in ui.sees("its own screen")
+
+
+def test_the_report_names_the_task_of_an_agent_that_is_stopped_after_it_handed_in(wired):
+    session = at_work(wired, "hold never")
+    wired.oa("close", "a", "--reason", "Did it", "--session", session)
+    wired.oa("stop", "a")
+    assert [each["id"] for each in wired.oa("report")["incidents"]] == ["a"]
