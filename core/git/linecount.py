@@ -1,17 +1,20 @@
 """Counts the lines that have changed in a worktree, without ever taking git's index lock."""
 
+import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import disk
+from oa_tui.core.base.files import disk, fence
 from oa_tui.core.git import setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, WORK, Repo
 
 _MOST_NEW_FILES = 500
-_LARGEST_NEW_FILE = 1 << 20
+_BINARY_WITHIN = 8000
+"""Git calls a file binary if so many of its first bytes include a zero."""
 
 
 class LineCount(NamedTuple):
@@ -47,8 +50,20 @@ def _base(repo: Repo, start_commit: str | None) -> str:
 
 
 def _lines_in(path: Path) -> int:
-    with suppress(OaError):
-        data = b"" if path.is_symlink() else disk.read(path, _LARGEST_NEW_FILE) or b""
-        if b"\0" not in data:
-            return len(data.splitlines())
+    """Counts a new file's lines as git would. To git, a link is one line."""
+    return 1 if path.is_symlink() else _lines_in_version(path, disk.signature(path))
+
+
+@lru_cache(maxsize=8 * _MOST_NEW_FILES)
+def _lines_in_version(path: Path, _signature: disk.Signature) -> int:
+    """Reads a file only once while it stays the same, as it may be large."""
+    with suppress(OSError, OaError), open(fence.open_regular(path, os.O_RDONLY), "rb") as file:
+        piece = file.read(_BINARY_WITHIN)
+        if not piece or b"\0" in piece:
+            return 0
+        lines = piece.count(b"\n")
+        while following := file.read(1 << 20):
+            piece = following
+            lines += piece.count(b"\n")
+        return lines if piece.endswith(b"\n") else lines + 1
     return 0

@@ -107,6 +107,11 @@ def _warnings(snapshot: Snapshot, work: Work, reading: Reading) -> Iterator[str]
         yield f"The agent's own commits are kept for {keeping.DAYS} days as {some(refs)}."
     if not (task.is_dispatched or work.proposal) or change.is_merged:
         return
+    try:
+        if work.is_finished:
+            changes.require_whole(snapshot.project, change)
+    except OaError as error:
+        yield f"It cannot be accepted as it is. {error.reason} {error.remediation}"
     if changes.has_landed_elsewhere(snapshot.project, change):
         yield f"{change.target} has all of this already. Accepting closes the task, and tidies up."
     upstream = target.upstream_of(worktree.home, change.target)

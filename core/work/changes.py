@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from oa_tui.core.git import worktreestate
+from oa_tui.core.git import submodules, worktreestate
 from oa_tui.core.git.repo import NO_HOOKS, Repo
 from oa_tui.core.git.worktreestate import WorktreeState
 from oa_tui.core.project.config import ProjectConfig
@@ -171,7 +171,27 @@ def _diff(repo: Repo, base: str, end: str) -> list[FileDiff]:
     options = ("-r", "-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv")
     found = patch.parse(limited.run("diff-tree", *options, base, end))
     huge = {blob for blob, size in sizes if size > largest}
-    return [replace(f, hidden="huge") if f.hidden and f.blob in huge else f for f in found]
+    if not huge:
+        return found
+    counts = _lines_changed(repo, base, end)
+    for number, file in enumerate(found):
+        if file.hidden and (file.blob in huge or file.path in counts):
+            added, removed = counts.get(file.path, (0, 0))
+            found[number] = replace(file, hidden="huge", added=added, removed=removed)
+    return found
+
+
+def _lines_changed(repo: Repo, base: str, end: str) -> dict[str, tuple[int, int]]:
+    """Returns how many lines each file gains and loses, however large, unless it is binary."""
+    options = ("-r", "-z", "-M", "--numstat", "--no-ext-diff", "--no-textconv")
+    fields, counts = iter(repo.names("diff-tree", *options, base, end)), {}
+    for field in fields:
+        added, removed, path = field.split("\t", 2)
+        if not path:  # It was renamed, and its two names follow.
+            _old_path, path = next(fields), next(fields)
+        if added != "-":
+            counts[path] = int(added), int(removed)
+    return counts
 
 
 def _blob_sizes(repo: Repo, base: str, end: str) -> list[tuple[str, int]]:
@@ -213,6 +233,15 @@ def unseen(project: Project, change: Change | None, files: Sequence[FileDiff]) -
             f"{name} (only in its history)" for name in sorted(gone) if ".openagents/" not in name
         ]
     return names
+
+
+def require_whole(project: Project, change: Change) -> None:
+    """Refuses work that a commit would not hold, as some of it is in a repository or a merge."""
+    repo = repo_of(project, change)
+    if change.top:
+        repo.require_nothing_under_way()
+        submodules.require_committed(repo)
+    submodules.require_at_home(repo, Repo(project.root), change.base, change.state.tree)
 
 
 def conflicts_with_target(project: Project, change: Change) -> list[str] | None:

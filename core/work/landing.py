@@ -13,7 +13,7 @@ from pathlib import Path
 
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import some
-from oa_tui.core.git import setupfiles, submodules, worktreestate
+from oa_tui.core.git import setupfiles, worktreestate
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.config import ProjectConfig
 from oa_tui.core.store.draft import Draft
@@ -90,10 +90,7 @@ def planned(store: Store, landing: Landing) -> tuple[Merge | None, Span]:
         integration.clear_up(project)
         accepted = notes.load(project, landing.key).accepted
         return None, accepted or Span(base=change.base, end=state.head)
-    if change.top:
-        repo.require_nothing_under_way()
-        submodules.require_committed(repo)
-    submodules.require_at_home(repo, Repo(project.root), change.base, state.tree)
+    changes.require_whole(project, change)
     commit, message = _commit_to_merge(repo, landing)
     if not repo.changed_paths(change.base, state.tree) and not change.keeps_commits:
         return None, Span(base=change.base, end=change.base, copied_head=state.head)

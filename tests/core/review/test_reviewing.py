@@ -297,3 +297,21 @@ def test_sending_back_says_at_once_that_an_idle_agent_cannot_be_woken(shop):
     shop.oa("close", "a", "--session", "s1")
     agent.send("Stop")
     assert "cannot be woken" in shop.run("review", "a", "--send-back", "Add tests").stderr
+
+
+def test_a_checkout_in_the_work_that_accepting_would_refuse_is_a_warning(shop):
+    tree = Scratch(shop.hand_in("a", new="work"))
+    tree.git("init", "-q", "sub")
+    (tree.root / "sub/file").write_text("work")
+    assert "sub/ is a git checkout of its own" in shop.oa("review", "a")["warnings"][0]
+    (tree.root / ".gitignore").write_text("sub/\n")
+    assert "checkout" not in str(shop.oa("review", "a")["warnings"])
+
+
+def test_the_report_keeps_the_results_of_two_rounds_apart(shop):
+    tree = shop.hand_in("a", new="work")
+    shop.oa("review", "a", "--send-back", "More")
+    shop.oa("close", "a", "--reason", "Did more", cwd=tree)
+    assert "Did it · Did more" in shop.run("report").stdout
+    shop.oa("review", "a", "--accept")
+    assert "Did it · Did more" in shop.run("report").stdout
