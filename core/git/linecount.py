@@ -12,7 +12,8 @@ from oa_tui.core.base.files import disk, fence
 from oa_tui.core.git import setupfiles
 from oa_tui.core.git.repo import NO_HOOKS, STAY_OUT_OF_SUBMODULES, WORK, Repo
 
-_MOST_NEW_FILES = 500
+_MOST_NEW_FILES = 2000
+"""With more untracked files than this, counting would cost too much."""
 _BINARY_WITHIN = 8000
 """Git calls a file binary if so many of its first bytes include a zero."""
 
@@ -23,7 +24,7 @@ class LineCount(NamedTuple):
 
 
 def count(root: Path, top: Path, start_commit: str | None = None) -> LineCount | None:
-    """Returns the changes since the work began, committed or not. None if git cannot tell."""
+    """Returns the changes since the work began, committed or not. None if that is not known."""
     try:
         repo = Repo.of_worktree(root, top, NO_HOOKS)
         not_work = setupfiles.pathspecs(repo, repo.git_folder())
@@ -34,9 +35,11 @@ def count(root: Path, top: Path, start_commit: str | None = None) -> LineCount |
         new_files = repo.names("ls-files", "-z", "--others", "--exclude-standard", "--", *paths)
     except OaError:
         return None
+    if len(new_files) > _MOST_NEW_FILES:
+        return None
     counts = re.findall(r"^(\d+)\t(\d+)\t", changes, re.MULTILINE)
     added = sum(int(lines) for lines, _ in counts)
-    added += sum(_lines_in(top / name) for name in new_files[:_MOST_NEW_FILES])
+    added += sum(_lines_in(top / name) for name in new_files)
     return LineCount(added, sum(int(lines) for _, lines in counts))
 
 
@@ -54,7 +57,7 @@ def _lines_in(path: Path) -> int:
     return 1 if path.is_symlink() else _lines_in_version(path, disk.signature(path))
 
 
-@lru_cache(maxsize=8 * _MOST_NEW_FILES)
+@lru_cache(maxsize=4 * _MOST_NEW_FILES)
 def _lines_in_version(path: Path, _signature: disk.Signature) -> int:
     """Reads a file only once while it stays the same, as it may be large."""
     with suppress(OSError, OaError), open(fence.open_regular(path, os.O_RDONLY), "rb") as file:

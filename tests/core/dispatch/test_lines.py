@@ -25,3 +25,12 @@ def test_a_file_that_was_too_large_to_draw_is_counted_as_it_shrinks(shop):
     shop.hand_in("a", large="a line\n")
     (file,) = shop.oa("review", "a")["files"]
     assert (file["added"], file["removed"], file["hidden"]) == (0, 199_999, "huge")
+
+
+def test_too_many_new_files_give_no_count_instead_of_a_low_one(shop):
+    tree = shop.prepare("a")
+    for number in range(2000):
+        (tree / str(number)).write_text("1\n")
+    assert linecount.count(shop.root, tree) == (2000, 0)
+    (tree / "one more").write_text("1\n")
+    assert linecount.count(shop.root, tree) is None
