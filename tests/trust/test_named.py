@@ -90,8 +90,8 @@ def test_no_worktree_is_made_or_found_through_a_link(shop, outside):
 
 def test_an_agent_is_resumed_only_in_its_tasks_worktree(shop, home, monkeypatch):
     shops.install_stand_in(home, monkeypatch)
-    tree = shop.prepare("a")
-    agent = Hooked(shop, "opencode", cwd=str(tree))
+    shop.oa("dispatch", "a", "--agent", "opencode", "--print")
+    agent = Hooked(shop, "opencode", cwd=str(tree := shop.tree("a")))
     agent.prompt(), agent.send("SessionEnd")
     assert shop.oa("dispatch", "a", "--resume", "--print")["worktree"] == str(tree)
     log = shop.project.sessions / "s1.jsonl"
