@@ -53,6 +53,11 @@ class Process(NamedTuple):
         return {name: value for name, _, value in pairs}
 
     @property
+    def adopts_orphans(self) -> bool:
+        """Whether it is the first process, or the systemd that does that job for one user."""
+        return self.pid == 1 or os.path.basename(self.words[0]) == "systemd"
+
+    @property
     def age(self) -> float:
         """The fewest seconds that can have passed since the process started."""
         if not HAS_PROC:

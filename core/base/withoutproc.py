@@ -37,8 +37,8 @@ def parent_and_identity(pid: int) -> tuple[int, int] | None:
     import psutil
 
     def read(process: psutil.Process) -> tuple[int, int] | None:
-        is_zombie = process.status() == psutil.STATUS_ZOMBIE
-        return None if is_zombie else (process.ppid(), abs(hash(process)))
+        has_ended = process.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+        return None if has_ended else (process.ppid(), abs(hash(process)))
 
     return _ask(pid, read)
 

@@ -8,7 +8,7 @@ import os
 import shlex
 from typing import NamedTuple
 
-from oa_tui.core.base import clock
+from oa_tui.core.base import clock, processes
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import atomic, jsontext
 from oa_tui.core.base.text import headline, quoted
@@ -24,7 +24,7 @@ from oa_tui.core.sessions import (
     todofile,
 )
 from oa_tui.core.sessions.items import Json
-from oa_tui.core.sessions.observation import Kind, Observation, Signal
+from oa_tui.core.sessions.observation import Kind, Observation, Place, Signal
 from oa_tui.core.sessions.reply import Reply, cut_at_a_line, in_parts
 from oa_tui.core.sessions.summary import Summary, after
 from oa_tui.core.storage import ledgerfile
@@ -90,6 +90,8 @@ def _record(project: Project, signal: Signal) -> Feedback:
         inherited = handover.take_over(project, signal)
     with activity.locked(project, signal.session) as has_lock:
         log = activity.read(log_path)
+        if _has_outlived_its_agent(log.summary.place, signal):
+            signal = signal._replace(place=None)
         ownprocesses.note(project.root, signal, log.summary.place)
         if _is_a_late_start(log.summary, signal):
             if inherited and has_lock and (record := todofile.read(path)):
@@ -128,6 +130,17 @@ def _record(project: Project, signal: Signal) -> Feedback:
             except OaError as error:  # The receipt is written, so the agent must still be told.
                 return feedback._replace(fault=error.reason)
     return feedback
+
+
+def _has_outlived_its_agent(known: Place, signal: Signal) -> bool:
+    """Whether the agent died as this hook began, so that the process above it is another."""
+    place = signal.place
+    if place is None or place.is_certain or not known.is_certain or signal.seen.kind == "start":
+        return False
+    if place.processes == known.processes:
+        return False
+    caller = processes.of_token(place.runner)
+    return not place.processes or (caller is not None and caller.adopts_orphans)
 
 
 def _is_a_late_start(summary: Summary, signal: Signal) -> bool:

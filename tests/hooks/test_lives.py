@@ -1,10 +1,13 @@
 """An agent's death, its `/clear`, and the steps that outlast both."""
 
+import json
 import os
+import subprocess
 import threading
 
 import pytest
 
+from oa_tui.core.agents import hookreader
 from oa_tui.core.base import clock, processes
 from oa_tui.core.base.files import lock
 from oa_tui.core.overview import needs, stale
@@ -12,9 +15,9 @@ from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.overview.watch import Feed
 from oa_tui.core.sessions import pruning
 from oa_tui.core.store.commands import tasks, todos, undo
-from tests.hooks.driver import Hooked, told
+from tests.hooks.driver import Hooked, call, told
 from tests.hooks.standin import standing_in
-from tests.support import Scratch, items, task
+from tests.support import OA, Scratch, items, task
 
 BEGUN = [
     {"content": "cart", "status": "completed"},
@@ -47,6 +50,40 @@ def test_a_killed_agent_has_ended_and_its_claim_is_flagged_at_once(scratch):
     assert (agent.session.state, kinds(scratch)) == ("ended", ["stale_claim"])
     assert scratch.oa("status")["needsYou"] == 1
     assert [step["status"] for step in scratch.oa("show", "aa")["steps"]][1] == "in_progress"
+
+
+def under_the_first_process(_scratch, payload, monkeypatch):
+    monkeypatch.setattr(hookreader, "calling_process", lambda: processes.find(1))
+    call(["codex"], payload)
+
+
+def under_systemd(scratch, payload, _monkeypatch):
+    words = ["systemd", "-c", '"$0" hook codex; true', OA]
+    subprocess.run(words, executable="sh", cwd=scratch.root, input=json.dumps(payload), text=True)
+
+
+def with_its_parent_gone_in_mid_look(_scratch, payload, monkeypatch):
+    monkeypatch.setattr(processes, "ancestors", list)
+    call(["codex"], payload)
+
+
+@pytest.mark.parametrize(
+    "run", [under_the_first_process, under_systemd, with_its_parent_gone_in_mid_look]
+)
+def test_a_hook_that_outlives_its_agent_does_not_bring_it_back(scratch, monkeypatch, run):
+    with standing_in(scratch, "codex") as agent:
+        begin(agent).kill()
+    run(scratch, agent.payload("PostToolUse", tool_name="late", tool_input={}), monkeypatch)
+    assert agent.session.summary.last_tool.tool == "late"
+    assert (agent.session.state, kinds(scratch)) == ("ended", ["stale_claim"])
+
+
+def test_a_session_that_starts_again_where_no_process_shows_is_not_dead(scratch, monkeypatch):
+    with standing_in(scratch, "codex") as agent:
+        begin(agent).kill()
+    monkeypatch.setattr(processes, "ancestors", list)
+    Hooked(scratch, "codex").send("SessionStart", source="resume")
+    assert agent.session.state == "idle"
 
 
 def test_a_watcher_notices_a_death_although_no_file_changes(scratch):

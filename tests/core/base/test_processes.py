@@ -110,6 +110,13 @@ def test_a_process_that_a_sandbox_hides_is_not_taken_for_dead(through_psutil, mo
     assert processes.is_alive(token) is None
 
 
+@pytest.mark.parametrize("status", [psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD])
+def test_a_process_that_is_still_being_cleared_away_has_ended(through_psutil, monkeypatch, status):
+    token = processes.own_token()
+    monkeypatch.setattr(psutil.Process, "status", lambda _: status)
+    assert processes.is_alive(token) is False
+
+
 def test_a_token_with_a_start_time_is_unknown_until_its_number_is_free(through_psutil, family):
     namespace = processes.own_token().rpartition(":")[2]
     token = f"{family.pid}:{int(psutil.Process(family.pid).create_time())}::{namespace}"

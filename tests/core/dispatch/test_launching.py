@@ -294,11 +294,17 @@ def test_an_idle_agent_is_given_a_task_in_the_checkout_where_it_is(wired, tmux, 
     assert len(windows(tmux)) == 2
 
 
+def last_tools(shop):
+    """The last tool that each session's hooks have recorded."""
+    found = take_snapshot(shop.store().reader).sessions.values()
+    return [session.summary.last_tool.tool for session in found]
+
+
 @pytest.fixture
 def died(wired, home):
     wired.write(task("a", description="RUN: plan Read Write\nRUN: touch begun\nRUN: hold go"))
     wired.oa("dispatch", "a", "--agent", "opencode")
-    eventually((wired.tree("a") / "begun").exists)
+    eventually(lambda: "bash" in last_tools(wired))
     assert wired.refused("dispatch", "a", "--agent", "opencode")["check"] == "already_claimed"
     os.kill(int(holder(wired, "a").removeprefix("ses_")), signal.SIGKILL)
     eventually(lambda: [need["kind"] for need in wired.oa("needs")] == ["stale_claim"])
