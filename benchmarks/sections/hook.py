@@ -21,7 +21,7 @@ _COMMAND = "make test"
 _OUTPUT = "tests/test_login.py ........ passed\n" * 100
 _QUESTION = "Shall I also update the manual?"
 _LONG_LOG = 480 * 1024
-_UNSUMMARISED = 38
+_UNSUMMARISED = 18
 """Lines after the last summary, which is about the most that a hook has to go through."""
 _numbers = count()
 

@@ -1,7 +1,6 @@
 """Reads an agent's own transcript, for what its hooks do not tell: endings and tokens."""
 
 import json
-import mmap
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -56,6 +55,8 @@ def open_transcript(path: str, buffering: int = 0) -> BinaryIO:
 
 def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Json]:
     """Yields the JSON lines that have one of these texts in them. No other line is parsed."""
+    import mmap  # Few hooks need it.
+
     with suppress(OSError, ValueError):
         with open_transcript(path) as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -1,7 +1,6 @@
 """Where a project's files are."""
 
 import os
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -96,6 +95,8 @@ class Project(NamedTuple):
         By default that is inside the project, so that agents trust it as they do the project. It is
         outside `.openagents/`, which a sandboxed agent may write, so none can write in another's.
         """
+        import zlib
+
         from oa_tui.core.project import usersettings
 
         inside = self.root / checkouts.TASK_WORKTREES / file_name(task_id, "")

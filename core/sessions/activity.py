@@ -26,7 +26,7 @@ SUFFIX = ".jsonl"
 _KEPT_BYTES = 128 * 1024
 _USUAL_TAIL = 32 * 1024
 """The last summary is nearly always within this many bytes of the end."""
-_LINES_BETWEEN_SUMMARIES = 40
+_LINES_BETWEEN_SUMMARIES = 20
 _SUMMARY_START = b'{"summary":'
 _LOCK_WAIT = 2.0
 """Within the 3 seconds that the strictest agent gives a hook."""

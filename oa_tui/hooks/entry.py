@@ -16,7 +16,7 @@ from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import main_input, section, text
 from oa_tui.core.base import authority
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import disk, jsontext
+from oa_tui.core.base.files import disk, jsontext, tracked
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.project import registry
 from oa_tui.core.project.paths import Project, locate
@@ -147,6 +147,7 @@ def _handle(agent: Agent, payload: Json, project: Project, level: userlevel.Leve
             _record_the_worktree(project, marked)
     except (OSError, OaError) as error:  # The agent must still get its feedback.
         _log(project, f"{agent.name}: its steps could not be recorded: {error}")
+    tracked.leave_answer(str(project.root))
     if signal.seen.kind in ("start", "prompt"):
         registry.remember(project)
     if not feedback.message:

@@ -68,7 +68,7 @@ def test_a_damaged_record_costs_that_record_alone(scratch, damage):
     Hooked(scratch).send("SessionStart")
     path, seen = log_of(scratch), []
     path.write_bytes(b"")
-    for number in range(100):
+    for number in range(110):
         seen.append(Observation("tool_end", 1.0 + number, tool=f"T{number}", tokens=(1, 1, 0, 0)))
         activity.append(path, activity.read(path), seen[-1])
     lines = path.read_bytes().splitlines(keepends=True)

@@ -10,7 +10,7 @@ import pytest
 
 from oa_tui.core.agents import diagnosis
 from oa_tui.core.base import authority
-from oa_tui.core.base.files import fence
+from oa_tui.core.base.files import fence, tracked
 from oa_tui.core.project import debuglog
 from oa_tui.core.project.paths import Project
 from oa_tui.core.store.commands import todos
@@ -113,6 +113,33 @@ def test_a_local_that_git_tracks_is_not_used(scratch, index):
     scratch.git(*error["remediation"].split("`")[1].split()[1:])
     scratch.oa("close", "a")
     assert "s1" in scratch.run("sessions", "--json").stdout
+
+
+def test_hooks_search_a_large_index_once_and_again_when_it_changes(scratch, monkeypatch):
+    for number in range(2000):
+        (scratch.root / f"file_{number}.txt").touch()
+    scratch.write(task("a")).commit()
+    Hooked(scratch, "codex").prompt()
+    tracked._first_tracked.cache_clear()
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    tracked.require_untracked_local(str(scratch.root))
+    assert "index" not in read
+
+    scratch.git("add", "--force", ".openagents/local/todos")
+    tracked.leave_answer(str(scratch.root))
+    assert scratch.refused("close", "a")["check"] == "local_tracked"
+
+
+def test_what_one_project_found_in_the_index_says_nothing_of_another(scratch):
+    other = Scratch.create(scratch.root / "other")
+    other.write(task("a")).write_session("s1", [])
+    for number in range(2000):
+        (scratch.root / f"file_{number}.txt").touch()
+    scratch.write(task("a")).commit()
+    scratch.git("add", "--force", "other/.openagents/local/todos")
+    Hooked(scratch, "codex").prompt()
+    assert other.refused("close", "a")["check"] == "local_tracked"
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,12 @@ def _blob_of(repo: Repo, copy: Path, path: str) -> str:
     return repo.run("hash-object", "-w", f"--path={path}", "--", str(copy))
 
 
+def _wait_for_a_turn(trail: Trail) -> None:
+    """Raises OaError if another process is waiting already, as that one will record every mark."""
+    with lock.locked(trail.folder / "waiting.lock", 0), lock.locked(trail.folder, _PATIENCE):
+        pass
+
+
 def _main(root: str, top: str, task_id: str) -> None:
     os.chdir("/")  # Or the worktree would count as in use.
     os.nice(5)
@@ -104,6 +110,7 @@ def _main(root: str, top: str, task_id: str) -> None:
         project = locate(Path(root))
         trail = records.trail_of(project, Path(top), task_id)
         if trail and trail.folder.is_dir():
+            _wait_for_a_turn(trail)
             catch_up(project, trail)
 
 

@@ -1,11 +1,14 @@
 """Which step each change is put down to, and what is flagged."""
 
 import json
+import subprocess
+import sys
 from functools import partial
 
 import pytest
 
 from oa_tui.core.base import processes
+from oa_tui.core.base.files import lock
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback
 from oa_tui.core.review import work as works
@@ -16,6 +19,7 @@ from oa_tui.core.work import notes
 from tests.core.review.steps.agent import AtWork, files_by_step, flags_of
 from tests.core.review.test_accepting import accept
 from tests.hooks.driver import Hooked
+from tests.tmux import eventually
 
 
 def test_each_step_has_its_own_files_and_commands_and_honest_work_has_no_flag(agent):
@@ -535,6 +539,18 @@ def test_in_a_worktree_of_the_users_a_closed_tasks_record_goes_with_the_next(sho
         capturing.catch_up(shop.project, trail(task_id))
         store.apply(ending, task_id)
     assert {path.name for path in trail(last).folder.parent.iterdir()} == {"c", last}
+
+
+def test_however_many_marks_come_during_a_recording_one_process_waits_for_them(agent):
+    agent.plan(">one two")
+    words = [sys.executable, "-m", capturing.__name__, agent.scratch.root, agent.tree, "a"]
+    with lock.locked(agent.trail.folder, 0):
+        agent.write("+one >two")
+        started = [subprocess.Popen(words) for _ in range(3)]
+        eventually(lambda: [process.poll() for process in started].count(None) == 1)
+        agent.write("+one +two")
+    assert [process.wait() for process in started] == [0, 0, 0]
+    assert [bool(mark.state) for mark in records.read(agent.trail).marks] == [True] * 3
 
 
 def test_a_call_that_names_a_file_outside_the_worktree_has_it_copied_nowhere(agent, home):
