@@ -1,6 +1,7 @@
 """Keeps a number of agents busy from the ready list, until a person or a bound ends that."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -38,6 +39,8 @@ _MOST_GIVINGS = 3
 """How often one run gives a task out. An agent can erase the sign that it handed one back."""
 HANDED_OVER, AT_ITS_BOUND = "dispatch.handed_over", "dispatch.bound"
 _PAUSE = 1.0
+_WAIT_FOR_CODE = 60.0
+"""The seconds between tries of a task whose base lacks a blocker's work."""
 _SOMEONE_WAS_FASTER = ("already_claimed", "busy", "start_from_open", "dependencies_ready")
 
 Step = Callable[[], None]
@@ -74,6 +77,8 @@ class Keeper:
         self._since = clock.now()
         self._limited = limited.LimitedAgents()
         self._givings: Counter[str] = Counter()
+        self._next_tries: dict[str, float] = {}
+        """When to try again each task whose base lacked a blocker's work."""
         self._failures: dict[object, tuple[str, str]] = {}
         """The task and the cause of each failed launch."""
 
@@ -86,7 +91,8 @@ class Keeper:
             judged = None
             while not stop.is_set() and not self.why_ended:
                 recent = snapshot() if snapshot else None
-                may_differ = recent is not judged or self._limited.has_met_any
+                waits_for_a_time = self._limited.has_met_any or bool(self._next_tries)
+                may_differ = recent is not judged or waits_for_a_time
                 is_due = recent is None or (may_differ and self._next(recent))
                 judged = recent
                 if is_due and (step := self._next(take_snapshot(self._store.reader))):
@@ -136,6 +142,8 @@ class Keeper:
         for task, why_not in workload.startable(snapshot, self._agents):
             if why_not is None and self._givings[task.id] >= _MOST_GIVINGS:
                 left[f"given out {_MOST_GIVINGS} times already"] += 1
+            elif why_not is None and time.monotonic() < self._next_tries.get(task.id, 0):
+                left["without a blocker's code"] += 1
             elif why_not is None and (launcher := self._agent_for(snapshot, task)):
                 found.append((task, launcher))
             else:
@@ -218,7 +226,10 @@ class Keeper:
         except OaError as error:
             if error.check == "consent":
                 raise
-            if error.check not in _SOMEONE_WAS_FASTER:
+            if error.check == "blocker_code":
+                self._next_tries[task.id] = time.monotonic() + _WAIT_FOR_CODE
+                self._say(f"Put off {task.label}: {error.reason}")
+            elif error.check not in _SOMEONE_WAS_FASTER:
                 self._failures[ticket.id if ticket else object()] = task.id, error.reason
                 self._say(f"Could not launch {task.label}: {error.reason}")
             return False

@@ -1,10 +1,11 @@
 """Accepts the work that was shown: lands it, tidies up and closes the task."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from oa_tui.core.base.errors import conflict, invalid
+from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
@@ -68,7 +69,7 @@ def accept(
     worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
     with worktree.locked():
         task = store.board().task(task_id)
-        check_rules = partial(store.dry_run, _close, task, None)
+        check_rules = partial(store.dry_run, _close, task, None, False)
         check_rules()
         require_at_rest(store, work)
         change = _located(store, work)
@@ -80,6 +81,7 @@ def accept(
             worker = integrating.tester(store.project, task, pushed)
         else:
             config, worker = trust.require(store, "accept"), None
+        has_news = _has_changed_since_sent_back(store, work, change)
         usual = commit_message(task, work.result)
         plan = Landing(task_id, change, config, message or usual, worker, check_rules)
         if opening.is_the_way(store.project, config, task_id, wish):
@@ -90,8 +92,15 @@ def accept(
         else:
             outcome = landing.land(store, plan)
         if isinstance(outcome, Span):
-            return close_as_landed(store, task, worktree, outcome)
-        return _leave_in_its_pull_request(store, task, outcome)
+            return close_as_landed(store, task, worktree, outcome, has_news=has_news)
+        return _leave_in_its_pull_request(store, task, outcome, has_news=has_news)
+
+
+def _has_changed_since_sent_back(store: Store, work: Work, change: Change) -> bool:
+    with suppress(OaError):  # Git may have pruned the last round's files.
+        if last_round := notes.load(store.project, work.key).last_round:
+            return bool(changes.files_since(store.project, change, last_round))
+    return True
 
 
 def _with_its_story(store: Store, told: Opening, work: Work, change: Change) -> Opening:
@@ -106,19 +115,28 @@ def _with_its_story(store: Store, told: Opening, work: Work, change: Change) -> 
     return told._replace(steps=steps, flags=[flag.fact for flag in found.flags])
 
 
-def close_as_landed(store: Store, task: Task, worktree: TaskWorktree, merged: Span) -> Accepted:
-    """Tidies up after work that has landed, and closes its task. The caller holds its lock."""
-    store.dry_run(_close, task, None)
+def close_as_landed(
+    store: Store, task: Task, worktree: TaskWorktree, merged: Span, *, has_news: bool = False
+) -> Accepted:
+    """Tidies up after work that has landed, and closes its task. The caller holds its lock.
+
+    With `has_news`, the person has accepted a change that came after what reviews asked for.
+    """
+    store.dry_run(_close, task, None, has_news)
     kept = tidying.tidy(store, task, worktree, merged)
-    closed = store.apply(_close, task, merged)
+    closed = store.apply(_close, task, merged, has_news)
     notes.remove(store.project, task.id)
     opening.let_go(store.project, task.id)
     return Accepted(closed, kept)
 
 
-def _leave_in_its_pull_request(store: Store, seen: Task, pull: PullRequest) -> Accepted:
+def _leave_in_its_pull_request(
+    store: Store, seen: Task, pull: PullRequest, *, has_news: bool
+) -> Accepted:
     def command(draft: Draft) -> Task:
-        sendback.tick_off(draft, _still_in_review(draft, seen))
+        task = _still_in_review(draft, seen)
+        if has_news:
+            sendback.settle_requests(draft, task, "completed")
         return opening.note_on_task(draft, pull)
 
     task = store.apply(command)
@@ -187,9 +205,9 @@ def _still_in_review(draft: Draft, seen: Task) -> Task:
     return task
 
 
-def _close(draft: Draft, seen: Task, merged: Span | None) -> Task:
+def _close(draft: Draft, seen: Task, merged: Span | None, has_news: bool) -> Task:
     task = _still_in_review(draft, seen)
-    sendback.tick_off(draft, task)
+    sendback.settle_requests(draft, task, "completed" if has_news else "cancelled")
     if items.unfinished(draft.task(task.id).steps):  # The review showed them, so none is a need.
         tasks.drop_steps(draft, task.id)
     if merged and task.pull_request and (pull := record.load(draft.project).get(task.id)):

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from oa_tui.core.answering import waking
 from oa_tui.core.base import authority
@@ -136,12 +136,12 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
         messages.send(draft, session_id, shorten(f"{said}\n{details}".strip(), mail.MAX_LENGTH))
 
 
-def tick_off(draft: Draft, task: Task) -> None:
-    """Completes the requests of accepted work, on its task and in its agent's list."""
+def settle_requests(draft: Draft, task: Task, status: Literal["completed", "cancelled"]) -> None:
+    """Ends the open requests of accepted work, on its task and in its agent's list."""
 
     def ticked(listed: Sequence[Json]) -> list[Json]:
         asked = [i for i in items.unfinished(listed) if sentback.is_request(task, i["content"])]
-        return [item | {"status": "completed"} if item in asked else item for item in listed]
+        return [item | {"status": status} if item in asked else item for item in listed]
 
     if (steps := ticked(task.steps)) != list(task.steps):
         draft.set(task.id, {"steps": steps})

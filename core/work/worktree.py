@@ -191,16 +191,21 @@ class TaskWorktree:
         blockers = board.blockers(board.task(self.task_id))
         if not blockers or self.home.tip(self.branch):  # With a branch, it has begun already.
             return
+        start = target.newest(self.project, self.home, self.target)
+        tip = start.tip or self.default_tip()
         for blocker in filter(None, map(board.tasks.get, blockers)):
-            if blocker.bookmark and not target.has_work_of(self.home, self.newest_tip(), blocker):
+            if blocker.bookmark and not target.has_work_of(self.home, tip, blocker):
+                advice = "Pull or merge that first."
+                if target.has_work_of(self.home, self.default_tip(), blocker):
+                    advice = f"Push {self.target} first."
                 raise OaError(
                     "dependency_unmet",
-                    f"{self.target} lacks the commit that finished {blocker.label}.",
-                    "Pull or merge that first. To start without it, dispatch with "
-                    f"--base {shell_word(self.target)}",
+                    f"{start.name} lacks the commit that finished {blocker.label}.",
+                    f"{advice} To start without it, dispatch with --base {shell_word(self.target)}",
                     task_id=self.task_id,
                     check="blocker_code",
                     target=self.target,
+                    advice=advice,
                 )
 
     def lend_hooks(self, names: Iterable[str], *, has_work: bool = True) -> None:

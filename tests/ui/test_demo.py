@@ -1,8 +1,11 @@
-"""The demo's simulated author, whose work is reviewed."""
+"""The demo's simulated agents."""
 
 import threading
 
+from oa_tui.core.answering import always
+from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.ui.demo import project as demo
+from oa_tui.ui.demo.askers import Asker
 from oa_tui.ui.demo.review import Author
 from tests.core.workers.crew import eventually
 from tests.support import Scratch
@@ -29,3 +32,22 @@ def test_its_work_has_steps_and_a_flag_and_it_answers_a_review(tmp_path):
         stop.set()
         thread.join()
     assert told() == (["address.py", "test_address.py", "REVIEWED.md"], ["nothing_done"])
+
+
+def test_a_rule_can_be_made_from_its_request(tmp_path):
+    shop, stop = Scratch(tmp_path), threading.Event()
+    store = demo.seed(shop.root, shop.store("dev", person=True).actor)
+    Author(store).do_a_task()
+
+    def asking():
+        return [s for s in take_snapshot(store.reader).sessions.values() if s.summary.requests]
+
+    (thread := threading.Thread(target=Asker(store, "opencode", stop).run)).start()
+    try:
+        eventually(asking)
+        [session] = asking()
+        deed = always.deed_of(shop.project, store.board(), session, session.summary.requests[0])
+    finally:
+        stop.set()
+        thread.join()
+    assert deed.words == "run npm install stripe@17"

@@ -63,7 +63,9 @@ def _story(project: Project, task: Task, work: Work, change: Change) -> Story | 
         found = records.read(trail)
     if found is None or not any(mark.steps for mark in found.marks):
         has_own_steps = any(not sentback.is_request(task, step["content"]) for step in work.steps)
-        if has_own_steps and task.is_dispatched and work.session and work.session.has_hooks:
+        if has_own_steps and task.is_dispatched and work.session:
+            if not work.session.has_hooks:
+                raise ValueError("only an agent's hooks record its steps")
             raise ValueError("the record of its steps is missing")
     if found is None or not found.marks:
         return None

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from oa_tui.core.base.actor import Actor
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.sessions import recorder
-from oa_tui.core.sessions.observation import Json, ListChange, Observation, Signal
+from oa_tui.core.sessions.observation import Json, ListChange, Observation, Place, Signal
 from oa_tui.core.sessions.routes import mailbox
 from oa_tui.core.store.commands import tasks
 from oa_tui.core.store.store import Store
@@ -88,5 +88,6 @@ class Asker:
     def _report(self, seen: Observation, change: ListChange | None = None) -> None:
         signal = Signal(self._agent, self._id, seen._replace(at=time.time(), model="simulated"))
         signal = signal._replace(name=self._name, change=change, can_listen=seen.kind != "request")
+        signal = signal._replace(place=Place(cwd=str(self._store.project.root)))
         if not self._stop.is_set():
             recorder.record(self._store.project, signal)

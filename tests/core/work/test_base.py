@@ -138,6 +138,14 @@ def test_a_task_does_not_start_without_its_blockers_code_unless_a_base_is_named(
     assert blocked.prepare("b", "--base", "main").is_dir()
 
 
+def test_a_blockers_code_that_was_never_pushed_is_missed_on_the_remote(remote, blocked):
+    blocked.git("merge", "-q", "theirs")
+    blocked.oa("config:set", "landing", "pullRequest")
+    refusal = blocked.refused("dispatch", "b", "--agent", "plain", "--print")
+    assert refusal["reason"].startswith("origin/main lacks the commit")
+    assert refusal["remediation"].startswith("Push main first.")
+
+
 def test_a_worker_does_not_start_without_its_blockers_code_either(blocked):
     with pytest.raises(OaError, match="main lacks the commit"):
         WorkerWorkspace(blocked.project, "b", "main").open(blocked.store().board())

@@ -31,6 +31,7 @@ class Field(NamedTuple):
     lines: int = 1
     placeholder: str = ""
     complete: Callable[[str], str | None] | None = None
+    take_paste: Callable[[str], bool] | None = None
     """Given the text so far, the text that Tab would make of it."""
 
 
@@ -106,7 +107,7 @@ class Form(Dialog):
     def values(self) -> dict[str, str]:
         return {k: e.value if isinstance(e, Input) else e.text for k, e in self._editors.items()}
 
-    def _edited(self) -> dict[str, str]:
+    def edited(self) -> dict[str, str]:
         return {key: text for key, text in self.values().items() if text != self._initial[key]}
 
     def draw(self) -> None:
@@ -150,7 +151,7 @@ class Form(Dialog):
         if key == "ctrl+s" or (key == "enter" and in_line):
             if not self._saving:
                 self._saving = True
-                self._save(self, self._edited())
+                self._save(self, self.edited())
         elif key == "escape" and not asked and self._would_lose_prose():
             self._asked_to_leave = True
             self._complaints = [("Press esc again to discard what you typed.", "warn")]
@@ -180,7 +181,7 @@ class Form(Dialog):
                 self.fail(error)
 
     def _would_lose_prose(self) -> bool:
-        return any(self._fields[name].lines > 1 for name in self._edited())
+        return any(self._fields[name].lines > 1 for name in self.edited())
 
     def _completed(self) -> bool:
         """Completes the focused field, and returns whether that changed it."""
@@ -204,7 +205,9 @@ def _explained(error: OaError) -> list[tuple[str, str]]:
 def _editor(field: Field) -> Input | TextArea:
     if field.lines == 1:
         suggester = _Completer(field.complete) if field.complete else None
-        return LineInput(field.value, field.placeholder, suggester)
+        line = LineInput(field.value, field.placeholder, suggester)
+        line.take_paste = field.take_paste
+        return line
     huge = len(field.value) > _EDITABLE
     text = "(Too long to edit here.)" if huge else _safe(field.value)
     editor = _Prose(text, compact=True, read_only=huge, highlight_cursor_line=False)

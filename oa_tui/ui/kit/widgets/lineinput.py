@@ -1,5 +1,7 @@
 """Defines a one-line text field, and the filter line that holds one."""
 
+from collections.abc import Callable
+
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -17,8 +19,13 @@ class LineInput(Input):
             one_line(text), placeholder, suggester=suggester, compact=True, select_on_focus=False
         )
         self.cursor_blink = False
+        self.take_paste: Callable[[str], bool] | None = None
+        """Is offered a pasted text first, and returns whether it has dealt with it."""
 
     def on_paste(self, event: events.Paste) -> None:
+        if self.take_paste and self.take_paste(event.text):
+            event.stop().prevent_default()
+            return
         # Input's own handler runs next. It would keep controls, and drop all but the first line.
         event.text = one_line(event.text.strip("\r\n"))
 

@@ -237,7 +237,7 @@ def _launch(context: ActionContext, task: Task, launcher: Launcher, base: str | 
             context.refuse_later(error)
             return
         anyway = partial(_launch, context, task, launcher, error.details["target"])
-        texts = [(error.reason, ""), ("Pull or merge that first.", "muted")]
+        texts = [(error.reason, ""), (error.details["advice"], "muted")]
         context.tell_later(
             QuestionDialog("Not launched", texts, [Offer("y", "start without it", anyway)])
         )

@@ -65,9 +65,20 @@ def new(context: ActionContext) -> None:
             fields["labels"] = [*fields["labels"], *split_list(edited.get("labels", ""))]
         context.write(partial(tasks.create_from_quick_entry, fields=fields), done, form=form)
 
+    def take_a_list(text: str) -> bool:
+        """Makes a task of each line that is pasted into a blank form."""
+        from oa_tui.ui.pages.board import importing
+
+        if form.edited() or len(text.strip().splitlines()) < 2:
+            return False
+        form.close()
+        importing.paste(context, text)
+        return True
+
     title, *rest = _fields(context, None)
-    fields = [title._replace(complete=marker_completer(context)), *rest]
-    context.show(Form("New task", fields, save, partial(_describe_markers, context)))
+    fields = [title._replace(complete=marker_completer(context), take_paste=take_a_list), *rest]
+    form = Form("New task", fields, save, partial(_describe_markers, context))
+    context.show(form)
 
 
 def edit(context: ActionContext) -> None:

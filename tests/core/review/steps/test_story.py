@@ -553,6 +553,14 @@ def test_however_many_marks_come_during_a_recording_one_process_waits_for_them(a
     assert [bool(mark.state) for mark in records.read(agent.trail).marks] == [True] * 3
 
 
+def test_a_list_that_no_hook_reported_is_not_told_by_step_and_the_review_says_why(shop):
+    (shop.prepare("a") / "new").write_text("1")
+    who = ("--as", "plain", "--session", shop.tasks["a"]["session"])
+    shop.oa("todo", "add", "Write it", *who)
+    shop.oa("close", "a", *who)
+    assert "only an agent's hooks record its steps" in shop.oa("review", "a")["warnings"][0]
+
+
 def test_a_call_that_names_a_file_outside_the_worktree_has_it_copied_nowhere(agent, home):
     agent.plan(">one")
     (home / "secret").write_text("1")

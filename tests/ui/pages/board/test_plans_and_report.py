@@ -95,6 +95,12 @@ def test_activity_shows_what_was_said_and_folds_a_bulk_edit(shop, ui):
     ]
 
 
+def test_a_list_pasted_for_a_new_task_makes_several_unless_something_is_typed(scratch, open_ui):
+    ui = open_ui(scratch).press("n").paste("Door\rMat").sees("Create 2 tasks").press("enter")
+    ui.press("n", "A", "space").paste("new\rroof").press("enter")
+    assert outline(scratch) == ["ready Door", "ready Mat", "ready A new roof"]
+
+
 def test_the_keys_and_a_real_paste_reach_all_this(scratch, open_ui):
     (scratch.root / "TODO.md").write_text("- Roof\n")
     ui = open_ui(scratch).press("enter", "enter").paste("Door\rMat").press("enter")

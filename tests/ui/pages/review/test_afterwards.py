@@ -23,17 +23,28 @@ def at_work(shop, task_id, text):
     return agent
 
 
-@pytest.fixture
-def merged(shop, open_ui):
-    """Work that was sent back, handed in with the comment unticked, and accepted."""
+def accept_in_round_2(shop, open_ui, text):
+    """Sends work back, hands it in with this text and the comment unticked, and accepts it."""
     agent = at_work(shop, "a", "work\n")
     hand_in = ("close", "a", "--reason", "Did it", "--session", "s-a")
     shop.oa(*hand_in)
     ui = on(open_ui(shop), "a").press("f", "r", *"Use words", "enter").sees("Sent 1 comment")
+    (shop.tree("a") / "shared").write_text(text)
     shop.oa(*hand_in)
     agent.send("SessionEnd")
     on(ui.catch_up(), "a").press("f").sees("round 2").press("a")
     return ui.sees("as it is in use").press("escape").catch_up()
+
+
+@pytest.fixture
+def merged(shop, open_ui):
+    return accept_in_round_2(shop, open_ui, "words\n")
+
+
+def test_a_comment_that_nothing_was_done_about_is_not_recorded_as_done(shop, open_ui):
+    assert accept_in_round_2(shop, open_ui, "work\n").nav.scene.needs == []
+    assert shop.tasks["a"]["steps"] == [{"content": "Review: Use words", "status": "cancelled"}]
+    assert shop.statuses("s-a") == ["cancelled"]
 
 
 def test_accepting_ticks_off_what_was_asked_and_leaves_no_need(shop, merged):
