@@ -69,7 +69,8 @@ def new(context: ActionContext) -> None:
         """Makes a task of each line that is pasted into a blank form."""
         from oa_tui.ui.pages.board import importing
 
-        if form.edited() or len(text.strip().splitlines()) < 2:
+        form = context.app.screen  # Textual never frees a form that its own field refers to.
+        if not isinstance(form, Form) or form.edited() or len(text.strip().splitlines()) < 2:
             return False
         form.close()
         importing.paste(context, text)
@@ -77,8 +78,7 @@ def new(context: ActionContext) -> None:
 
     title, *rest = _fields(context, None)
     fields = [title._replace(complete=marker_completer(context), take_paste=take_a_list), *rest]
-    form = Form("New task", fields, save, partial(_describe_markers, context))
-    context.show(form)
+    context.show(Form("New task", fields, save, partial(_describe_markers, context)))
 
 
 def edit(context: ActionContext) -> None:
