@@ -69,7 +69,7 @@ def accept(
     worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
     with worktree.locked():
         task = store.board().task(task_id)
-        check_rules = partial(store.dry_run, _close, task, None, False)
+        check_rules = partial(store.dry_run, _close, task, None)
         check_rules()
         require_at_rest(store, work)
         change = _located(store, work)
@@ -122,7 +122,7 @@ def close_as_landed(
 
     With `has_news`, the person has accepted a change that came after what reviews asked for.
     """
-    store.dry_run(_close, task, None, has_news)
+    store.dry_run(_close, task, None)
     kept = tidying.tidy(store, task, worktree, merged)
     closed = store.apply(_close, task, merged, has_news)
     notes.remove(store.project, task.id)
@@ -205,7 +205,7 @@ def _still_in_review(draft: Draft, seen: Task) -> Task:
     return task
 
 
-def _close(draft: Draft, seen: Task, merged: Span | None, has_news: bool) -> Task:
+def _close(draft: Draft, seen: Task, merged: Span | None, has_news: bool = False) -> Task:
     task = _still_in_review(draft, seen)
     sendback.settle_requests(draft, task, "completed" if has_news else "cancelled")
     if items.unfinished(draft.task(task.id).steps):  # The review showed them, so none is a need.
