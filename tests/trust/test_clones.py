@@ -89,7 +89,7 @@ def author(tmp_path, outside):
     author.oa("close", "a")
     author.oa("review", "a")
     Hooked(author).write("+one >two")
-    for agent in ("claude", "codex", "gemini", "opencode"):
+    for agent in ("claude", "codex", "gemini", "opencode", "copilot", "pi"):
         author.oa("setup", agent, "--yes")
     crew, alarm = Crew(author), [outside.alarm]
     crew.register(command=[sys.executable, "-c", f"import os; os.system({outside.alarm!r})"])
