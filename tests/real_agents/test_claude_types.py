@@ -31,7 +31,13 @@ LEFT_OUT = {
 }
 """The events that oa does not ask for, under the reason."""
 
-BAD_ON_PURPOSE = ("tests/hooks/test_faults.py", "_or_from_none_", "test_a_hook_that_failed")
+BAD_ON_PURPOSE = (
+    "tests/hooks/test_faults.py",
+    "_or_from_none_",
+    "test_a_hook_that_failed",
+    "test_a_route_that_cannot_check_enough",
+    "test_a_rule_for_edits_holds_only",
+)
 """Parts of the names of tests that send what Claude Code never would."""
 
 TOOLS = {

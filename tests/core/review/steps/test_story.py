@@ -280,9 +280,11 @@ def test_hooks_that_know_no_place_still_add_to_the_trail(shop, no_recorder, monk
     assert files_by_step(agent.hand_in()) == [("a", ["cart.py"]), ("b", [])]
 
 
-def test_a_reworded_step_and_one_that_the_person_cancels_are_not_dropped(shop, agent):
+def test_a_reworded_step_and_one_that_the_person_cancels_are_not_dropped(shop, no_recorder):
+    agent = AtWork(shop, "opencode")  # Claude Code's list has no cancelled items.
+
     def plan(*steps):
-        agent.tool("TodoWrite", {"todos": [{"content": c, "status": s} for c, s in steps]})
+        agent.tool("todowrite", {"todos": [{"content": c, "status": s} for c, s in steps]})
 
     plan(("Fix the cart", "in_progress"), ("Paint it", "pending"))
     agent.edit("new", "1")
