@@ -210,7 +210,8 @@ class LiveBoardReader:
         in_git = copy is not None and not copy.folder.is_relative_to(project.local)
         local_lost = in_git and not (project.local / LOCAL_MARK).exists()
         archived = unfinished.get(project.archive) or disk.signature(project.archive)
-        compared = (on_disk, copy, archived, local_lost, head_log_size(project))
+        saved = disk.signature(project.tasks)  # An edit by hand is dated by the file's time.
+        compared = (on_disk, saved, copy, archived, local_lost, head_log_size(project))
         if last and compared == self._compared and not last.git_failure:
             return last
         live = LiveBoard(project, on_disk, on_disk, copy, lost_parts=lost, local_lost=local_lost)

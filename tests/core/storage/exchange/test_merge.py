@@ -156,8 +156,14 @@ def test_no_merge_loses_or_doubles_a_task(history):
 @given(histories())
 def test_merging_a_side_in_again_changes_nothing(history):
     def without_nulls(tasks):
-        """To a merge, a null says the same as a field that is left out."""
-        return {key: {k: v for k, v in t.items() if v is not None} for key, t in tasks.items()}
+        """To a merge, a null says the same as a field that is left out.
+
+        A task that has no `updatedAt` last changed when it was created.
+        """
+        return {
+            key: {"updatedAt": t["createdAt"]} | {k: v for k, v in t.items() if v is not None}
+            for key, t in tasks.items()
+        }
 
     result = merged(*history)
     for side in history[1:]:

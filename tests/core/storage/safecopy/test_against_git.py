@@ -15,7 +15,7 @@ from tests.core.storage.safecopy.repos import let_time_pass, records, save
 from tests.support import STRESS, Scratch, task
 
 BOARD = ".openagents/tasks.jsonl"
-SEEDS, STEPS = (range(60), 120) if STRESS else ((2, 15), 120)
+SEEDS, STEPS = (range(60), 120) if STRESS else ((2, 12, 15), 120)
 
 
 def facts(found):
