@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from oa_tui.core.base.errors import OaError, conflict, invalid
@@ -69,7 +68,10 @@ def accept(
     worktree = TaskWorktree(store.project, task_id, store.reader.config().default_branch)
     with worktree.locked():
         task = store.board().task(task_id)
-        check_rules = partial(store.dry_run, _close, task, None)
+
+        def check_rules() -> None:
+            store.dry_run(_close, task, None)
+
         check_rules()
         require_at_rest(store, work)
         change = _located(store, work)

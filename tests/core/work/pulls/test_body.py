@@ -24,7 +24,7 @@ def test_it_tells_the_steps_and_flags_of_the_review_but_no_command(shop, hub, no
 
 
 def test_a_step_that_was_given_up_says_so_and_keeps_its_lines(shop, hub, no_recorder):  # noqa: F811
-    (agent := AtWork(shop)).plan(">try fix later")
+    (agent := AtWork(shop, "opencode")).plan(">try fix later")
     agent.edit("cart.py", "1\n")
     agent.plan("-try >fix")
     agent.edit("card.py", "1\n")
