@@ -1,10 +1,9 @@
 """Accepts the work that was shown: lands it, tidies up and closes the task."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from oa_tui.core.base.errors import OaError, conflict, invalid
+from oa_tui.core.base.errors import conflict, invalid
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import reading, sendback, tidying
 from oa_tui.core.review import work as works
@@ -83,7 +82,8 @@ def accept(
             worker = integrating.tester(store.project, task, pushed)
         else:
             config, worker = trust.require(store, "accept"), None
-        has_news = _has_changed_since_sent_back(store, work, change)
+        this_round = account.since_last_round(store.project, work, change)
+        has_news = this_round is None or bool(this_round)
         usual = commit_message(task, work.result)
         plan = Landing(task_id, change, config, message or usual, worker, check_rules)
         if opening.is_the_way(store.project, config, task_id, wish):
@@ -96,13 +96,6 @@ def accept(
         if isinstance(outcome, Span):
             return close_as_landed(store, task, worktree, outcome, has_news=has_news)
         return _leave_in_its_pull_request(store, task, outcome, has_news=has_news)
-
-
-def _has_changed_since_sent_back(store: Store, work: Work, change: Change) -> bool:
-    with suppress(OaError):  # Git may have pruned the last round's files.
-        if last_round := notes.load(store.project, work.key).last_round:
-            return bool(changes.files_since(store.project, change, last_round))
-    return True
 
 
 def _with_its_story(store: Store, told: Opening, work: Work, change: Change) -> Opening:

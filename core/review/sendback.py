@@ -139,16 +139,16 @@ def _hand_back(draft: Draft, work: Work, asked: list[str], details: str) -> None
 def settle_requests(draft: Draft, task: Task, status: Literal["completed", "cancelled"]) -> None:
     """Ends the open requests of accepted work, on its task and in its agent's list."""
 
-    def ticked(listed: Sequence[Json]) -> list[Json]:
+    def settled(listed: Sequence[Json]) -> list[Json]:
         asked = [i for i in items.unfinished(listed) if sentback.is_request(task, i["content"])]
         return [item | {"status": status} if item in asked else item for item in listed]
 
-    if (steps := ticked(task.steps)) != list(task.steps):
+    if (steps := settled(task.steps)) != list(task.steps):
         draft.set(task.id, {"steps": steps})
     with suppress(OaError):  # A damaged list is no reason to refuse the work.
         if task.session and (record := draft.session_record(task.session)):
             lists: Json = {
-                name: ticked(record[name]) for name in ("todos", "agentTodos") if name in record
+                name: settled(record[name]) for name in ("todos", "agentTodos") if name in record
             }
             if lists["todos"] != record["todos"]:
                 draft.note_on_session(task.session, lists)

@@ -34,7 +34,7 @@ class Account(NamedTuple):
 def of_work(project: Project, work: Work, change: Change, files: Sequence[FileDiff]) -> Account:
     """Returns the account of a change whose whole diff is `files`."""
     repo, told, cause = changes.repo_of(project, change), None, ""
-    this_round = _this_round(project, work, change)
+    this_round = since_last_round(project, work, change) or []
     try:
         if work.task and not (work.proposal or change.is_merged):
             told = _story(project, work.task, work, change)
@@ -48,11 +48,12 @@ def of_work(project: Project, work: Work, change: Change, files: Sequence[FileDi
     return Account(None, flags.find(repo, None, files, change.state.tree, this_round), why)
 
 
-def _this_round(project: Project, work: Work, change: Change) -> list[FileDiff]:
+def since_last_round(project: Project, work: Work, change: Change) -> list[FileDiff] | None:
+    """Returns what has changed since the work was sent back, or None if no such round is known."""
     with suppress(OaError):  # Git may have pruned the last round's files.
         if last_round := notes.load(project, work.key).last_round:
             return changes.files_since(project, change, last_round)
-    return []
+    return None
 
 
 def _story(project: Project, task: Task, work: Work, change: Change) -> Story | None:

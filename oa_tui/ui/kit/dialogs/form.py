@@ -31,8 +31,9 @@ class Field(NamedTuple):
     lines: int = 1
     placeholder: str = ""
     complete: Callable[[str], str | None] | None = None
-    take_paste: Callable[[str], bool] | None = None
     """Given the text so far, the text that Tab would make of it."""
+    take_paste: Callable[[str], bool] | None = None
+    """Is offered a pasted text first, and returns whether it has dealt with it."""
 
 
 class _Completer(Suggester):
