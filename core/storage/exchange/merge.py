@@ -1,7 +1,7 @@
 """Joins two copies of a board, task by task. It always ends without a conflict."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Set
+from collections.abc import Callable, Container, Iterable, Set
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from oa_tui.core.tasks.task import DEP_TYPES, Task
 
 Side = dict[Identity, Version]
 """A board's tasks and tombstones, or those of them that matter."""
+StartingPoints = Callable[[TaskFile], Side]
+"""Says which versions of its tasks the writer of an older copy started from, if that is known."""
 
 
 class MergedTasks(NamedTuple):
@@ -43,21 +45,28 @@ def merge(
     incoming: TaskFile,
     archived: Iterable[Task] = (),
     used: Container[str] = (),
+    starting_points: StartingPoints | None = None,
 ) -> MergedFile:
     """Merges whole files. See `merge_sides` for `archived` and `used`."""
-    sides = (versions(each) | tombstones_of(each) for each in (base, current, incoming))
-    was, ours, theirs = sides
-    merged = merge_sides(was, _whole(ours, was), _whole(theirs, was), archived, used)
+    was = versions(base) | tombstones_of(base)
+    ours, theirs = (_whole(file, was, starting_points) for file in (current, incoming))
+    merged = merge_sides(was, ours, theirs, archived, used)
     data = _assemble(base, current, incoming, merged.versions)
     return MergedFile(data, merged.renumbered, merged.contested)
 
 
-def _whole(side: Side, base: Side) -> Side:
-    """Fills in the tasks that a side lacks if it is an older copy, which has deleted none."""
-    is_older = any(
-        join.changed_at(v) < join.changed_at(base[k]) for k, v in side.items() if k in base
-    )
-    return base | side if is_older else side
+def _whole(file: TaskFile, base: Side, starting_points: StartingPoints | None) -> Side:
+    """Returns a file's side of a merge. An older copy is first given what it never saw."""
+    side = versions(file) | tombstones_of(file)
+    shared = side.keys() & base.keys()
+    if not any(join.changed_at(side[key]) < join.changed_at(base[key]) for key in shared):
+        return side
+    # An edit by hand has no time, so an older copy would seem to have undone it on purpose.
+    starts = starting_points(file) if starting_points else {}
+    for key in shared & starts.keys():
+        if all(join.changed_at(starts[key]) <= join.changed_at(each[key]) for each in (side, base)):
+            side[key], _ = merge_task(starts[key], side[key], base[key])
+    return base | side
 
 
 def merge_sides(

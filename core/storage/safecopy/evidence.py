@@ -7,6 +7,7 @@ change counts as not seen.
 """
 
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
@@ -93,6 +94,17 @@ class Evidence:
         if self._gap <= change.number:
             return True
         return self._came_by_git(task) and not self._was_committed(change)
+
+    def starting_point(self, theirs: Version, ours: Version) -> Version:
+        """Returns `ours`, the safe copy's task, without the logged changes that `theirs` lacks."""
+        history = self.history(ours.task.id)
+        lacked = [change for change in history if self.lacks(theirs.task, change)]
+        record = ours.record
+        with suppress(ValueError):  # The task arrived then, or the log is cut.
+            for change in history[: history.index(lacked[-1]) + 1] if lacked else ():
+                record = change.undone(record)
+        line = compact(record).encode()
+        return Version(task, line) if isinstance(task := taskline.parse_line(line), Task) else ours
 
     def first_seen(self, _edited: Version) -> datetime | None:
         """Returns when the file was saved, if that was by hand."""

@@ -4,7 +4,6 @@ Times settle whatever oa changed. To find edits that have none, each task needs 
 that the file's writer started from, which comes of undoing the logged changes that it had not seen.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -113,14 +112,7 @@ class Overlay:
         """Returns the version of a task that the file's writer started from."""
         if tombstones.is_one(theirs) or tombstones.is_one(ours):
             return ours
-        history = self.evidence.history(ours.task.id)
-        lacked = [change for change in history if self.evidence.lacks(theirs.task, change)]
-        record = ours.record
-        with suppress(ValueError):  # The task arrived then, or the log is cut.
-            for change in history[: history.index(lacked[-1]) + 1] if lacked else ():
-                record = change.undone(record)
-        line = jsontext.compact(record).encode()
-        base = Version(task, line) if isinstance(task := taskline.parse_line(line), Task) else ours
+        base = self.evidence.starting_point(theirs, ours)
         # A copy that is older still is older than the log, so all that differs is ours.
         return theirs if join.changed_at(theirs) < join.changed_at(base) else base
 

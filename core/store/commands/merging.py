@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from oa_tui.core.base.actor import Actor
@@ -11,6 +12,9 @@ from oa_tui.core.base.files import atomic
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.storage import archive, taskfile, tombstones
 from oa_tui.core.storage.exchange import driver, merge
+from oa_tui.core.storage.safecopy import compare
+from oa_tui.core.storage.safecopy.folder import PartMissingError
+from oa_tui.core.storage.safecopy.live import LiveBoard
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -29,13 +33,23 @@ def merge_files(
     ids = current.tasks.keys() | incoming.tasks.keys()
     archived = archive.find(driver.archives(folder, path_in_git), ids)
     used: Container[str] = ()
+    starting_points = None
     with suppress(OaError):  # A damaged board must not fail the merge that may replace it.
         store = Store(project, actor)
         store.board()
         used = Draft(store.reader, actor).used_ids
-    outcome = merge.merge(base, current, incoming, archived, used)
+        starting_points = partial(_starting_points, store.reader.live())
+    outcome = merge.merge(base, current, incoming, archived, used, starting_points)
     atomic.replace(output, outcome.data)
     return outcome
+
+
+def _starting_points(live: LiveBoard, older: TaskFile) -> merge.Side:
+    """Asks the safe copy what an older file's writer had seen. A damaged one knows nothing."""
+    with suppress(OaError, PartMissingError):
+        if live.copy and live.known:
+            return compare.starting_points(live.project, live.copy, live.known, older)
+    return {}
 
 
 def _project_that_owns(path: Path, nearby: Project) -> Project | None:
@@ -77,7 +91,8 @@ def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.MergedF
         draft.replace_archive(outcome.data)
         return outcome
     archived = archive.find(draft.archive() or b"", current.tasks.keys() | incoming.tasks.keys())
-    outcome = merge.merge(base, current, incoming, archived, draft.used_ids)
+    starting_points = partial(_starting_points, draft.live)
+    outcome = merge.merge(base, current, incoming, archived, draft.used_ids, starting_points)
     result = taskfile.parse(draft.file.name, outcome.data, draft.file)
     changed = taskfile.differing_ids(draft.file, result)
     draft.origin = "merge"
