@@ -91,8 +91,8 @@ class Keeper:
             judged = None
             while not stop.is_set() and not self.why_ended:
                 recent = snapshot() if snapshot else None
-                waits_for_a_time = self._limited.has_met_any or bool(self._next_tries)
-                may_differ = recent is not judged or waits_for_a_time
+                has_a_wait_ended = self._end_waits_for_code()
+                may_differ = recent is not judged or has_a_wait_ended or self._limited.has_met_any
                 is_due = recent is None or (may_differ and self._next(recent))
                 judged = recent
                 if is_due and (step := self._next(take_snapshot(self._store.reader))):
@@ -110,6 +110,13 @@ class Keeper:
             yield
 
     # Deciding
+
+    def _end_waits_for_code(self) -> bool:
+        """Lets each task whose time has come be tried again. Returns whether there was one."""
+        due = [task_id for task_id, at in self._next_tries.items() if at <= time.monotonic()]
+        for task_id in due:
+            del self._next_tries[task_id]
+        return bool(due)
 
     def _next(self, snapshot: Snapshot) -> Step | None:
         """Returns what is to be done now. If that is nothing, says why."""
@@ -142,7 +149,7 @@ class Keeper:
         for task, why_not in workload.startable(snapshot, self._agents):
             if why_not is None and self._givings[task.id] >= _MOST_GIVINGS:
                 left[f"given out {_MOST_GIVINGS} times already"] += 1
-            elif why_not is None and time.monotonic() < self._next_tries.get(task.id, 0):
+            elif why_not is None and task.id in self._next_tries:
                 left["without a blocker's code"] += 1
             elif why_not is None and (launcher := self._agent_for(snapshot, task)):
                 found.append((task, launcher))
