@@ -5,7 +5,6 @@ stand-in session ends with it, and the next dispatch of the task carries on in t
 """
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from oa_tui.core.agents.agent import Agent
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.filenames import real_path
-from oa_tui.core.dispatch import claim, failure, launchers, models, origins, prompts, stopping
+from oa_tui.core.dispatch import claim, failure, launchers, models, prompts, stopping
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
@@ -36,8 +35,8 @@ from oa_tui.core.work.worktree import TaskWorktree
 def check(store: Store, snapshot: Snapshot, task_id: str) -> None:
     """Refuses a task that could not be given to an agent. This runs no git."""
     task = store.board().task(task_id)
-    _former_holder(snapshot, task)
-    store.dry_run(claim.for_new_agent, task, "agent", _new_id(), None)
+    former_holder(snapshot, task)
+    store.dry_run(claim.for_new_agent, task, "agent", new_launch_id(), None)
 
 
 def for_agent(
@@ -67,12 +66,12 @@ def for_agent(
         start = worktree.newest_tip()
         snapshot = take_snapshot(store.reader)
         task = store.board().task(task_id)
-        gone = _former_holder(snapshot, task)
+        gone = former_holder(snapshot, task)
         inherited = _checkout_off_the_branch(task, gone, worktree)
         is_new = not inherited and worktree.home.tip(worktree.branch) is None
         began_at = start if is_new else _start_of(worktree, start)
         branch = None if inherited else (worktree.branch, began_at)
-        ticket = Ticket(_new_id(), str(project.root), task.id, task.title, launcher.name)
+        ticket = Ticket(new_launch_id(), str(project.root), task.id, task.title, launcher.name)
         store.dry_run(claim.for_new_agent, task, launcher.name, ticket.id, branch)
         if here is None and inherited is None:
             _check_own_worktree(store, snapshot, worktree, task_id)
@@ -124,7 +123,7 @@ class _Preparation:
         self._is_making_worktree = worktree.find() is None
         top = worktree.open(new_branch_at)
         is_blank = self._is_making_worktree and self.ticket.made_branch
-        _ready(self._store, worktree, launcher, top, has_work=not is_blank)
+        make_ready(self._store, worktree, launcher, top, has_work=not is_blank)
         # Only set-up commands and git's filters make a new worktree's files differ from its commit.
         may_differ = self._store.reader.config().setup_commands or (top / ".gitattributes").exists()
         if is_blank and not may_differ:
@@ -176,81 +175,7 @@ class _Preparation:
         failure.take_back(self._store, self.ticket, self._worktree)
 
 
-def for_resuming(store: Store, task_id: str, model: str | None = None) -> Ticket:
-    """Prepares to open a dead agent's own session again, in the folder where it was.
-
-    With no `model`, it gets the one that was chosen for it before.
-    """
-    snapshot, task = take_snapshot(store.reader), store.board().task(task_id)
-    gone = require_conversation(task, _former_holder(snapshot, task))
-    agent, folder = catalog.load(gone.source or ""), Path(gone.summary.place.cwd)
-    launcher = launcher_to_resume(store, task, gone, model)
-    if task.is_dispatched and not os.path.lexists(folder):
-        _make_worktree_again(store, task, launcher)
-    require_its_place(store, task, gone)
-    stopping.end_in_server(store, gone)
-    if model:
-        store.apply(claim.set_model, task.id, model)
-        models.remember(launcher)
-    prompt = prompts.to_carry_on(store, task)
-    words = launcher.command_to_resume(
-        agent, prompt, store.project.folder, task.id, gone.session_id
-    )
-    ticket = Ticket(
-        _new_id(), str(store.project.root), task.id, task.title, launcher.name, str(folder)
-    )
-    variables = agent.variables_to_resume(prompt, gone.session_id)
-    if launcher.model:  # For a plugin that sends the prompt itself.
-        variables |= {"OA_MODEL": launcher.model}
-    return ticket._replace(
-        command=tuple(words), variables=variables, is_resumed=True, model=launcher.model
-    )
-
-
-def launcher_to_resume(
-    store: Store, task: Task, session: LiveSession, model: str | None
-) -> Launcher:
-    """Returns what opens a session again, having checked its program and its model."""
-    launcher = origins.to_resume(store.project, task, session)
-    if model:
-        launcher = launcher._replace(model=model)
-    models.require(launchers.require_installed(launcher), store.project.root)
-    return launcher
-
-
-def require_conversation(task: Task, session: LiveSession | None) -> LiveSession:
-    """Refuses to resume what is not there. An agent might then begin a blank session instead."""
-    if session is None or not can_resume(session):
-        reason = f"{task.label} has no agent's session that could be resumed."
-    elif _has_lost_its_transcript(session):
-        reason = f"{session.name} no longer has its conversation about {task.label}."
-    else:
-        return session
-    raise invalid(reason, "Give it to a new agent instead.", task_id=task.id, check="resume")
-
-
-def require_its_place(store: Store, task: Task, session: LiveSession) -> None:
-    if not _is_its_place(store, task, folder := Path(session.summary.place.cwd)):
-        name = session.source
-        reason = f"{folder}, where {name} worked, is gone or is not where this task's work is."
-        raise invalid(reason, "Give the task to a new agent instead.", check="resume")
-
-
-def _has_lost_its_transcript(session: LiveSession) -> bool:
-    if not (transcript := session.summary.place.transcript) or os.path.exists(transcript):
-        return False
-    return not catalog.load(session.source or "").other_transcripts(transcript)
-
-
-def _make_worktree_again(store: Store, task: Task, launcher: Launcher) -> None:
-    """Checks the task's branch out again, if only its worktree has gone."""
-    worktree = TaskWorktree(store.project, task.id, store.reader.config().default_branch)
-    with worktree.locked():
-        if worktree.find() is None and worktree.home.tip(worktree.branch):
-            _ready(store, worktree, launcher, worktree.open())
-
-
-def _ready(
+def make_ready(
     store: Store, worktree: TaskWorktree, launcher: Launcher, top: Path, *, has_work: bool = True
 ) -> None:
     """Lends our own worktree what the agent needs, and sets it up if that is yet to be done."""
@@ -265,26 +190,6 @@ def _ready(
             worktree.set_up(CommandRunner(store.project, trust.require(store, "set-up"), top))
 
 
-def _is_its_place(store: Store, task: Task, folder: Path) -> bool:
-    """Checks a folder that a session's file names. An agent may write wherever it is started."""
-    root, folder = store.project.root, Path(real_path(folder))
-    if not folder.is_dir() or folder.is_relative_to(store.project.folder):
-        return False
-    if checkouts.checkout_of(root) is None:
-        return folder.is_relative_to(root)
-    if (checkout := checkouts.registered(root, folder)) is None:
-        return False
-    if not any(map(folder.is_relative_to, checkouts.roots_in_worktrees(root))):
-        return False
-    own = TaskWorktree(store.project, task.id, store.reader.config().default_branch).find()
-    return checkout.top == own if own else checkouts.TASK_WORKTREES not in checkout.top.parts
-
-
-def can_resume(session: LiveSession) -> bool:
-    is_plain_id = re.fullmatch(r"\w[\w.-]*", session.session_id) is not None
-    return is_plain_id and bool(session.summary.place.cwd and catalog.find(session.source))
-
-
 def has_no_agent(snapshot: Snapshot, task: Task) -> bool:
     """Whether a task is in progress, but its agent has ended or was never started."""
     session = snapshot.sessions.get(task.session or "")
@@ -295,7 +200,7 @@ def has_no_agent(snapshot: Snapshot, task: Task) -> bool:
     return session.state == "ended" or (session.is_silent_launch and not session.process)
 
 
-def _former_holder(snapshot: Snapshot, task: Task) -> LiveSession | None:
+def former_holder(snapshot: Snapshot, task: Task) -> LiveSession | None:
     """Refuses a task that someone is at work on. Returns the holder's session, if it is gone."""
     if task.status != "in_progress":
         return None
@@ -404,5 +309,5 @@ def _reporting_agents(store: Store, launcher: Launcher) -> list[str]:
     return wired if launcher.template else [name for name in wired if name == launcher.name]
 
 
-def _new_id() -> str:
+def new_launch_id() -> str:
     return f"launch-{os.urandom(4).hex()}"

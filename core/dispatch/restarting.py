@@ -10,7 +10,16 @@ from typing import NamedTuple
 from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError, conflict
 from oa_tui.core.base.files import lock
-from oa_tui.core.dispatch import claim, launchers, models, origins, prepare, start, stopping
+from oa_tui.core.dispatch import (
+    claim,
+    launchers,
+    models,
+    origins,
+    prepare,
+    resuming,
+    start,
+    stopping,
+)
 from oa_tui.core.dispatch import ticket as tickets
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
@@ -73,10 +82,10 @@ def ticket_to_resume(store: Store, task_id: str, model: str | None = None) -> Ti
     """Prepares to open a task's conversation again, having stopped its agent if that runs."""
     task = store.board().task(task_id)
     if holder := live_holder(take_snapshot(store.reader), task):
-        prepare.require_its_place(store, task, prepare.require_conversation(task, holder))
-        prepare.launcher_to_resume(store, task, holder, model)
+        resuming.require_its_place(store, task, resuming.require_conversation(task, holder))
+        resuming.launcher_to_resume(store, task, holder, model)
         stopping.stop(store, holder.session_id)
-    return prepare.for_resuming(store, task_id, model)
+    return resuming.ticket_for(store, task_id, model)
 
 
 def resume(
@@ -164,7 +173,7 @@ def bring_back(store: Store, task_id: str, *, background: bool = False) -> Outco
             return None
         try:
             if not snapshot.sessions[task.session or ""].is_silent_launch:
-                _open_again(store, prepare.for_resuming(store, task_id), background)
+                _open_again(store, resuming.ticket_for(store, task_id), background)
                 return Outcome(task, is_resumed=True)
             launcher = origins.to_start_afresh(store.project, task)
             ticket = prepare.for_agent(store, task.id, launcher)

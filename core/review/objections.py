@@ -7,7 +7,7 @@ from typing import NamedTuple
 from oa_tui.core.answering import waking
 from oa_tui.core.base.errors import OaError, conflict, invalid
 from oa_tui.core.base.text import one_line, printable, quoted, shorten, some
-from oa_tui.core.dispatch import prepare, restarting
+from oa_tui.core.dispatch import prepare, restarting, resuming
 from oa_tui.core.hosts.current import HOST
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.review import sendback
@@ -113,7 +113,7 @@ def _reach_the_agent(store: Store, task_id: str) -> str | None:
     if work.by in store.project.manifests():
         return sendback.why_unheard(work, snapshot)
     if work.session and prepare.has_no_agent(snapshot, task):
-        if prepare.can_resume(work.session):
+        if resuming.can_resume(work.session):
             try:
                 HOST.require()
                 restarting.resume(store, task_id)

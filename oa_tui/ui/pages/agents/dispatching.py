@@ -7,7 +7,16 @@ from itertools import islice
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.text import count
-from oa_tui.core.dispatch import handout, launchers, models, origins, prepare, restarting, start
+from oa_tui.core.dispatch import (
+    handout,
+    launchers,
+    models,
+    origins,
+    prepare,
+    restarting,
+    resuming,
+    start,
+)
 from oa_tui.core.dispatch.launchers import Launcher
 from oa_tui.core.dispatch.ticket import Ticket
 from oa_tui.core.git.repo import Repo
@@ -77,7 +86,7 @@ def _choose_agent(context: ActionContext, targets: Sequence[Task], base: str | N
         installed, branch = found
         holder = snapshot.session_of(first) if first.status == "in_progress" else None
         choices = _new_agents(context, targets, installed, base, holder)
-        if len(targets) == 1 and holder and prepare.can_resume(holder):
+        if len(targets) == 1 and holder and resuming.can_resume(holder):
             label = f"{'Restart' if is_restart else 'Resume'} {holder.name}"
             choices.insert(0, Choice(label, partial(_resume, context, first), "its own session"))
         elif len(targets) == 1 and not holder and base is None:
@@ -168,7 +177,7 @@ def _choose_model(
     """Offers the models used lately, those that the agent lists, and whatever is typed."""
     first = targets[0]
     holder = context.nav.scene.snapshot.session_of(first) if first.status == "in_progress" else None
-    carries_on = holder and holder.source == launcher.name and prepare.can_resume(holder)
+    carries_on = holder and holder.source == launcher.name and resuming.can_resume(holder)
 
     def choice(model: str, note: str) -> Choice:
         if carries_on and len(targets) == 1:
