@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 from tests.core.dispatch.shop import only_on_the_path, set_agents
-from tests.core.work.test_landing import commit_on_main
+from tests.core.work.test_base import block_on_unmerged_work
 from tests.hooks.standin import standing_in
 from tests.support import OA, task
 from tests.tmux import eventually
@@ -72,11 +72,7 @@ def test_it_stops_after_three_failed_launches(shop, tmux, home):
 
 
 def test_a_task_whose_base_lacks_its_blockers_code_waits_and_ends_no_run(shop, tmux):
-    shop.git("switch", "-qc", "theirs")
-    commit_on_main(shop, "needed")
-    done = task("a", status="closed", bookmark="task/a", commits=[shop.git("rev-parse", "HEAD")])
-    shop.git("switch", "-q", "main")
-    shop.write(done, task("b", blocks=["a"]))
+    block_on_unmerged_work(shop)
     with keeping(shop, 1) as keeper:
         hears(keeper, "Idle: 1 without a blocker's code")
         shop.oa("create", "Another")

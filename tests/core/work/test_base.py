@@ -121,14 +121,18 @@ def test_a_base_is_chosen_in_the_picker(shop, open_ui):
     assert shop.oa("review", "a")["target"] == "feature"
 
 
-@pytest.fixture
-def blocked(shop):
+def block_on_unmerged_work(shop):
     """`b` waits on `a`, which was finished on a branch that main lacks."""
     shop.git("switch", "-qc", "theirs")
     commit_on_main(shop, "needed")
     done = task("a", status="closed", bookmark="task/a", commits=[shop.git("rev-parse", "HEAD")])
     shop.git("switch", "-q", "main")
     return shop.write(done, task("b", blocks=["a"]))
+
+
+@pytest.fixture
+def blocked(shop):
+    return block_on_unmerged_work(shop)
 
 
 def test_a_task_does_not_start_without_its_blockers_code_unless_a_base_is_named(blocked):
