@@ -2,10 +2,14 @@
 
 import signal
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
+from oa_tui.core.dispatch import launchers
+from oa_tui.core.dispatch.keeper import Keeper
+from oa_tui.core.overview.snapshot import take_snapshot
 from tests.core.dispatch.shop import only_on_the_path, set_agents
 from tests.core.work.test_base import block_on_unmerged_work
 from tests.hooks.standin import standing_in
@@ -78,6 +82,26 @@ def test_a_task_whose_base_lacks_its_blockers_code_waits_and_ends_no_run(shop, t
         shop.oa("create", "Another")
         hears(keeper, "Gave")
     assert keeper.returncode == 0 and shop.status("b") == "open"
+
+
+def test_a_task_that_was_put_off_is_tried_again_though_the_board_is_as_it_was(
+    shop, tmux, monkeypatch
+):
+    monkeypatch.setattr("oa_tui.core.dispatch.keeper._WAIT_FOR_CODE", 1.5)
+    store, stop = block_on_unmerged_work(shop).store(person=True), threading.Event()
+    unchanged, said = take_snapshot(store.reader), []
+
+    def say(news):
+        said.append(news)
+        if news.startswith("Idle"):
+            shop.git("merge", "-q", "theirs")
+        elif news.startswith("Gave"):
+            stop.set()
+
+    (too_late := threading.Timer(30, stop.set)).start()
+    Keeper(store, 1, [launchers.find("plain")], say).run(stop, lambda: unchanged)
+    too_late.cancel()
+    assert said[0].startswith("Put off b") and said[-1].startswith("Gave b")
 
 
 def test_it_needs_tmux(shop, home, monkeypatch):
