@@ -9,24 +9,26 @@ from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
-from oa_tui.core.tasks import abridge, history
 
 
 def find(folder: Path, session_id: str) -> Path:
     """Returns the file that holds a session, however it is named, else where it would go."""
     usual = folder / file_name(session_id)
-    if not usual.exists():
-        for name in disk.listing(folder, ".json"):
-            if _holds(folder / name, session_id):
-                return folder / name
+    if usual.exists():
+        return usual
+    names = disk.files_with(folder, ".json", session_id.encode(errors="replace"))
+    if (unescaped := f"{session_id}.json") in disk.listing(folder, ".json"):
+        names.append(unescaped)
+    for name in sorted(names):
+        if _holds(folder / name, session_id):
+            return folder / name
     return usual
 
 
 def _holds(path: Path, session_id: str) -> bool:
     try:
-        data = disk.read(path, disk.MAX_SMALL) or b""
-        named = path.stem == session_id or session_id.encode(errors="replace") in data
-        return named and full_form(path, data)["sessionId"] == session_id
+        record = full_form(path, disk.read(path, disk.MAX_SMALL) or b"")
+        return bool(record["sessionId"] == session_id)
     except (OaError, ValueError):
         return False
 
@@ -117,6 +119,8 @@ def ledger_entry(old: Json | None, new: Json) -> Json | None:
     before, after = old["todos"] if old else [], new["todos"]
     if before == after:
         return None
+    from oa_tui.core.tasks import abridge, history  # Most hooks change no list.
+
     return {
         "event": "todo.updated",
         "desc": history.describe_todos(before, after),

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -145,6 +146,17 @@ def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
                 raise
             return []
     return sorted(name for name in names if name.endswith(suffix) and not name.startswith("."))
+
+
+def files_with(folder: Path, suffix: str, text: bytes) -> list[str]:
+    """Returns the names of a folder's small files that have a text in them. No link is followed."""
+    found = []
+    with suppress(OSError):
+        for name, descriptor in fence.open_each(folder, listing(folder, suffix)):
+            length = os.fstat(descriptor).st_size
+            if length <= MAX_SMALL and text in os.read(descriptor, length):
+                found.append(name)
+    return found
 
 
 class Cached(Generic[T]):

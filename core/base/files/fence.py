@@ -57,6 +57,26 @@ def names_in(folder: Path) -> list[str]:
         os.close(descriptor)
 
 
+def open_each(folder: Path, names: list[str]) -> Iterator[tuple[str, int]]:
+    """Yields each of these regular files of a folder, open to read. Any other is passed over.
+
+    It walks to the folder once, which for many small files is most of the work.
+    """
+    inside, flags = open_file(folder, _A_FOLDER), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    try:
+        for name in names:
+            try:
+                descriptor = only_regular(os.open(name, flags, dir_fd=inside), name)
+            except OSError:
+                continue
+            try:
+                yield name, descriptor
+            finally:
+                os.close(descriptor)
+    finally:
+        os.close(inside)
+
+
 def make_folder(path: Path, mode: int = 0o777) -> None:
     """Makes a folder and those above it, unless they are there."""
     try:

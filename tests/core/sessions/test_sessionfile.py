@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from oa_tui.core.base.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import todos
 from oa_tui.core.store.reader import Reader
@@ -84,6 +85,23 @@ def test_an_edit_keeps_unknown_fields_and_the_file_that_others_named(scratch):
     assert list(scratch.project.todos.iterdir()) == [path]
     stored = scratch.session("theirs")
     assert (stored["cwd"], stored["todos"]) == ("/x", [item | {"status": "in_progress"}])
+
+
+def test_a_bare_array_is_found_under_a_name_that_oa_would_have_escaped(scratch):
+    path = save(scratch, items("pending"), "my list.json")
+    scratch.store().apply(todos.move, "my list", "1", "in_progress")
+    assert list(scratch.project.todos.iterdir()) == [path]
+
+
+def test_the_search_for_a_session_opens_no_link_pipe_or_huge_file(scratch, tmp_path):
+    record = {"sessionId": "wanted", "todos": []}
+    folder = save(scratch, record, "z.json").parent
+    (outside := tmp_path / "outside").write_text(json.dumps(record))
+    (folder / "link.json").symlink_to(outside)
+    os.mkfifo(folder / "pipe.json")
+    (folder / "folder.json").mkdir()
+    save(scratch, record | {"title": "x" * disk.MAX_SMALL}, "huge.json")
+    assert disk.files_with(folder, ".json", b"wanted") == ["z.json"]
 
 
 def test_any_session_id_gets_a_file_of_its_own_in_the_folder(scratch):
