@@ -7,6 +7,7 @@ folder that belongs to one clone. Hooks call this, so it uses the standard libra
 
 import fcntl
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -35,6 +36,9 @@ Voucher = Literal[
 ]
 """The kinds of fact in a project that oa believes only if it has vouched for them."""
 
+_OF_IDS: tuple[Voucher, ...] = ("heir", "processes", "source")
+"""The kinds whose facts are ids and no one's words. Each session's first hook writes these."""
+_LONGEST_NAME = 200
 _BEGAN = "began"
 _TOKEN_LENGTH = 32
 
@@ -166,33 +170,44 @@ def _take_reviews_of_the_original(folder: Path) -> None:
 
 def vouch(root: Path, kind: Voucher, *facts: str) -> None:
     """Records that these facts come from the person, or from oa acting for them."""
-    path = _voucher(_made_folder(root), kind, facts)
+    path = _made_folder(root) / "vouchers" / kind / next(_voucher_names(kind, facts))
     with io_errors("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
 
 
 def is_vouched(root: Path, kind: Voucher, *facts: str) -> bool:
-    return os.path.exists(_voucher(_folder(root), kind, facts))
+    folder = _folder(root) / "vouchers" / kind
+    return any(os.path.exists(folder / name) for name in _voucher_names(kind, facts))
 
 
 def withdraw(root: Path, kind: Voucher, *facts: str) -> None:
-    with suppress(OSError):
-        _voucher(_folder(root), kind, facts).unlink()
+    folder = _folder(root) / "vouchers" / kind
+    for name in _voucher_names(kind, facts):
+        with suppress(OSError):
+            (folder / name).unlink()
 
 
 def withdraw_all(root: Path, kind: Voucher) -> None:
-    folder = _voucher(_folder(root), kind, ()).parent
+    folder = _folder(root) / "vouchers" / kind
     with io_errors("remove", folder):
         for path in folder.glob("*"):
             path.unlink(missing_ok=True)
 
 
-def _voucher(folder: Path, kind: Voucher, facts: tuple[str, ...]) -> Path:
-    """Returns the path of a voucher: an empty file that is named after a hash of its facts."""
+def _voucher_names(kind: Voucher, facts: tuple[str, ...]) -> Iterator[str]:
+    """Yields the names that a voucher's empty file may have. A new one gets the first.
+
+    Any voucher may be named by a hash of its facts. A few short ids are spelt out instead, as
+    loading `hashlib` would add a tenth to the time of a hook.
+    """
+    if kind in _OF_IDS and all(facts):
+        name = "".join(f"+{file_name(fact, '')}" for fact in facts)
+        if 0 < len(name) <= _LONGEST_NAME:
+            yield name
     import hashlib
 
-    return folder / "vouchers" / kind / hashlib.sha256(ascii(facts).encode()).hexdigest()
+    yield hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 # tmux servers

@@ -21,8 +21,10 @@ def note(root: Path, signal: Signal, earlier: Place) -> None:
             authority.vouch(root, "source", signal.session, signal.agent)
     if (place := signal.place) is None or not place.is_certain:
         return
-    if place.processes != earlier.processes or signal.seen.kind == "prompt":
+    is_new = place.processes != earlier.processes
+    if is_new:
         forget(root, signal.session, earlier)
+    if is_new or signal.seen.kind == "prompt":
         with suppress(OaError):  # A sandbox may forbid it.
             authority.vouch(root, "processes", signal.session, *place.processes)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from oa_tui.core.project import usersettings
+from oa_tui.core.sessions import ownprocesses
 from oa_tui.core.work import notes
 from oa_tui.ui import settings
 from oa_tui.ui.pages.table import ACTIONS
@@ -51,6 +52,13 @@ def test_its_rule_still_allows_the_same_and_no_more(stored):
 def test_a_task_keeps_its_base_and_a_deleted_one_stays_deleted(stored):
     assert stored.oa("review", GUIDE)["target"] == "release"
     assert stored.oa("import", "PLAN.md")["imported"] == [] and DELETED not in stored.tasks
+
+
+def test_a_sessions_voucher_still_counts_until_it_is_withdrawn(stored):
+    assert ownprocesses.came_from(stored.root, "s1", "claude")
+    Hooked(stored).prompt()
+    ownprocesses.forget_source(stored.root, "s1", "claude")
+    assert not ownprocesses.came_from(stored.root, "s1", "claude")
 
 
 def test_the_users_settings_still_apply(version, stored):

@@ -188,6 +188,7 @@ def test_no_hook_imports_anything_but_the_standard_library(scratch, name):
     imported, agent = set(), Traced(scratch, name)
     agent.send("SessionStart")
     agent.write(">cart")
+    assert "hashlib" not in imported
     scratch.store("dev", person=True).apply(todos.add, "s1", "mail")
     assert agent.is_sent_on(last_assistant_message="Done for now.")
     Traced(scratch, name, "s2").send("SessionStart", source="clear")
