@@ -33,6 +33,13 @@ def iso(moment: datetime) -> str:
 def parse(text: str) -> datetime:
     """Reads any ISO 8601 spelling, or raises ValueError. A time with no zone is UTC."""
     text = text.strip().upper().removesuffix(" UTC")
+    is_usual = text[4:5] == text[7:8] == "-" and text[11:13] != "24"
+    moment = datetime.fromisoformat(text) if is_usual else _in_a_rare_form(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _in_a_rare_form(text: str) -> datetime:
+    """Also reads a day of the year, and 24:00. Its patterns are slow for a hook to compile."""
     if ordinal := re.match(_ORDINAL_DATE, text):
         day = datetime.strptime(f"{ordinal[1]}-{ordinal[2]}", "%Y-%j")
         text = day.date().isoformat() + text[ordinal.end() :]
@@ -40,7 +47,7 @@ def parse(text: str) -> datetime:
     moment = datetime.fromisoformat(text)
     if is_end_of_day and moment.year < datetime.max.year:
         moment += timedelta(days=1)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment
 
 
 def since(text: str, at: datetime) -> datetime:

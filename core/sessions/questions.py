@@ -13,14 +13,13 @@ _MOST_OPTIONS = 12
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LITERAL = re.compile(r"`[^`\n]*`|\w+://\S*[^\s?.,)]")
 _OPTION = re.compile(r"(?:[-*+•]\s|[(（]?\w{1,2}(?:[.)]\s|[）、．]))\s*(.*)")
-# The question marks of Unicode. The ASCII one also means other things in the middle of a word.
-_MARK = (
-    r"\?(?![\w=.:?])|[¿՞؟፧᥅⁇-⁉‽❓❔⳺⳻⸮꘏꛷︖﹖？\u037e\U00011143\U0001e95f]"
-    r"|[(\[]\s*y(?:es)?\s*/\s*no?\s*[)\]]"
+# A question mark also means other things in the middle of a word.
+_ASCII_MARK = r"(?i)\?(?![\w=.:?])|[(\[]\s*y(?:es)?\s*/\s*no?\s*[)\]]"
+_OTHER_MARK = (
+    r"(?i)[¿՞؟፧᥅⁇-⁉‽❓❔⳺⳻⸮꘏꛷︖﹖？\u037e\U00011143\U0001e95f]"
     # Greek is typed with a semicolon. Japanese, Chinese, Korean and Thai may use a particle.
     r"|[α-ωά-ώ];\s*$|(?:[すん]か|[吗嗎]|니까|까요|ไหม|หรือไม่)(?:ครับ|คะ)?[。.]?\s*$"
 )
-_ASKS = re.compile(_MARK, re.IGNORECASE)
 
 
 class Question(NamedTuple):
@@ -34,7 +33,7 @@ def find(message: str) -> Question | None:
     prose: list[str] = []
     listed_question = None
     for line in reversed([line for line in lines if line]):
-        asks = _ASKS.search(_LITERAL.sub("x", line)[-_CHARACTERS:])
+        asks = _asks(_LITERAL.sub("x", line)[-_CHARACTERS:])
         if option := _OPTION.fullmatch(line.replace("**", "")):
             options.insert(0, option[1])
             if asks:
@@ -46,3 +45,10 @@ def find(message: str) -> Question | None:
             if len(prose) >= _LINES or sum(map(len, prose)) > _CHARACTERS:
                 break
     return listed_question
+
+
+def _asks(line: str) -> bool:
+    if re.search(_ASCII_MARK, line):
+        return True
+    # The other pattern takes a hook a millisecond to compile.
+    return not line.isascii() and re.search(_OTHER_MARK, line) is not None

@@ -18,7 +18,7 @@ from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name, name_of
 from oa_tui.core.base.files import atomic, disk, jsontext
 from oa_tui.core.project.paths import Project
-from oa_tui.core.sessions import activity, checklist, commandline, items, testruns, todofile
+from oa_tui.core.sessions import activity, checklist, items, todofile
 from oa_tui.core.sessions.observation import Json, Signal, Tools
 
 ENTRIES = "trail.jsonl"
@@ -157,6 +157,8 @@ def _call_in(project: Project, signal: Signal, tools: Tools, given: Input) -> Js
         return entry
     if uses := _uses_of_oa(given.text):
         return None if all("todo" in words for words in uses) else entry
+    from oa_tui.core.sessions import testruns  # Most hooks end no command.
+
     run = testruns.in_command(given.text, _test_commands(project))
     is_told = signal.tells_failure and not given.is_in_background and run != "with another status"
     has_failed = seen.failed if is_told else None
@@ -167,6 +169,8 @@ def _uses_of_oa(command: str) -> list[list[str]]:
     """Returns the words of each call in a command that runs oa and nothing else."""
     if command.lstrip().partition(" ")[0].rpartition("/")[2] != "oa":
         return []
+    from oa_tui.core.sessions import commandline
+
     uses = [part.words for part in commandline.split(command)]
     return uses if all(os.path.basename(words[0]) == "oa" for words in uses) else []
 

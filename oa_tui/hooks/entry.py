@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from oa_tui.core.agents import borrowing, catalog, userlevel
@@ -104,11 +105,12 @@ def _payload() -> Json:
 def _project_of(agent: Agent, payload: Json) -> Project:
     """Returns the project that the session began in, wherever the agent has gone since."""
     cwd, session_id = Path(text(payload, "cwd") or "."), text(payload, "session_id")
+    project_at = cache(locate)  # Most of the places are one and the same.
     for folder in _places(agent, payload, cwd):
         with suppress(OaError):
-            if activity.path_of(project := locate(folder), session_id).exists():
-                return project
-    return locate(cwd)
+            if activity.path_of(project_at(folder), session_id).exists():
+                return project_at(folder)
+    return project_at(cwd)
 
 
 def _places(agent: Agent, payload: Json, cwd: Path) -> Iterator[Path]:

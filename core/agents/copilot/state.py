@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from oa_tui.core.agents import configfiles, records
+from oa_tui.core.agents import records
 from oa_tui.core.agents.payloads import section, text
 from oa_tui.core.base import processes
 from oa_tui.core.base.filenames import file_name
-from oa_tui.core.base.files import disk
+from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.sessions.items import MAX_TODOS
 from oa_tui.core.sessions.observation import Json
 
@@ -121,7 +121,7 @@ def successor(session: str, pid: int, ended_at: float) -> str | None:
     The hook's payload is the same for `/clear` and `/exit`, but the process holds a lock in the
     folder of each session that it has open. The hook can be slower than the next prompt.
     """
-    listed = section(configfiles.lookup(home() / "open-sessions-state.json"))
+    listed = section(disk.parsed(home() / "open-sessions-state.json", jsontext.object_in))
     opened_at = {
         other: records.time_of(section(listed, other), "openedAt")
         for other in listed
