@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import chdir
 from datetime import UTC, datetime
 from itertools import count
 from typing import NamedTuple
@@ -241,7 +242,8 @@ def _measure(plan: Plan, box: Sandbox, dialect: Dialect, size: int) -> dict[str,
             calls[name].append(step(session))
         return sum(costs[-1] for costs in calls.values())
 
-    runs = race({size: whole_session}, plan.repeats, plan.patience)[size]
+    with chdir(project.root):  # A hook takes this process for the agent, which works there.
+        runs = race({size: whole_session}, plan.repeats, plan.patience)[size]
 
     def after_warm_up(costs: list[float]) -> Figure:
         return Figure(costs[-len(runs.samples) :], runs.failure)
