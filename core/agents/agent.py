@@ -4,7 +4,6 @@ Each agent's package has a subclass of it. A hook imports that on every tool cal
 anything heavy inside the method that needs it.
 """
 
-import shlex
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -117,6 +116,8 @@ class Agent(HookReader):
         self, file: str, program: list[str], timeout: int = 10, matchers: Mapping[str, str] = {}
     ) -> "Hooks":
         """Returns a hook for each of `events`, in the JSON form that most agents share."""
+        import shlex
+
         from oa_tui.core.agents.wiring import Hooks
 
         command = shlex.join([*program, "hook", self.name])

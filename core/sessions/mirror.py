@@ -1,17 +1,23 @@
 """Copies an agent's own TODO list into its session, and tells it what a person changed."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.text import indented
-from oa_tui.core.sessions import items, steering
+from oa_tui.core.sessions import items
 from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import ListChange
 from oa_tui.core.sessions.reply import Reply
 
+if TYPE_CHECKING:
+    from oa_tui.core.sessions.steering import Instruction
+
 
 def mirrored(record: Json, change: ListChange) -> Json:
     """Returns the fields that store the agent's list as it comes, under a person's edits."""
+    from oa_tui.core.sessions import steering  # Most hooks change no list.
+
     shown = record["todos"]
     agents = shown if record.get("agentTodos") is None else record["agentTodos"]
     new = change(agents)
@@ -25,10 +31,12 @@ def mirrored(record: Json, change: ListChange) -> Json:
     return {"agentTodos": new, "todos": merged, "told": still_told or None, "keptBy": None}
 
 
-def edits_in(record: Json) -> list[steering.Instruction]:
+def edits_in(record: Json) -> "list[Instruction]":
     """Returns how a session's list differs from the agent's own."""
     if record.get("agentTodos") is None:
         return []
+    from oa_tui.core.sessions import steering
+
     return steering.instructions(items.with_ids(record["agentTodos"]), record["todos"])
 
 

@@ -1,11 +1,10 @@
 """Records what a hook reports, and decides what to tell the agent.
 
 This runs on every tool call. It uses the standard library alone, takes only the session's own
-lock, and never reads the board.
+lock, and never reads the board. What few calls need is imported where it is used.
 """
 
 import os
-import shlex
 from typing import NamedTuple
 
 from oa_tui.core.base import clock, processes
@@ -27,7 +26,6 @@ from oa_tui.core.sessions.items import Json
 from oa_tui.core.sessions.observation import Kind, Observation, Place, Signal
 from oa_tui.core.sessions.reply import Reply, cut_at_a_line, in_parts
 from oa_tui.core.sessions.summary import Summary, after
-from oa_tui.core.storage import ledgerfile
 
 HEARTBEAT = 60
 """The TODO file's `updatedAt` is at most this many seconds behind the agent."""
@@ -214,6 +212,8 @@ def _add_edits_and_messages(project: Project, record: Json, signal: Signal, repl
 
 
 def _greeting(signal: Signal) -> str:
+    import shlex
+
     flags = shlex.join(["--as", signal.agent, "--session", signal.session])
     return (
         f"Your oa session id is {signal.session}. Add `{flags}` to every `oa` command, "
@@ -272,5 +272,7 @@ def _log(project: Project, old: Json | None, new: Json, signal: Signal) -> None:
     who = {"ts": now, "user": signal.agent}
     more = {"session": signal.session, "change": os.urandom(6).hex()}
     if lines := "".join(jsontext.compact(who | e | more) + "\n" for e in entries if e):
+        from oa_tui.core.storage import ledgerfile
+
         with io_errors("write", project.ledger):
             ledgerfile.append(project, lines.encode())

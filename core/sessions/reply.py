@@ -12,6 +12,8 @@ _LONGEST_HEADING = 200
 
 def length(text: str) -> int:
     """Counts characters as JavaScript does, where an emoji is two."""
+    if text.isascii():
+        return len(text)
     return len(text.encode("utf-16-le", errors="replace")) // 2
 
 

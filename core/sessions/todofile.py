@@ -16,11 +16,11 @@ def find(folder: Path, session_id: str) -> Path:
     usual = folder / file_name(session_id)
     if usual.exists():
         return usual
-    names = disk.files_with(folder, ".json", session_id.encode(errors="replace"))
-    if (unescaped := f"{session_id}.json") in disk.listing(folder, ".json"):
-        names.append(unescaped)
-    for name in sorted(names):
-        if _holds(folder / name, session_id):
+    names = disk.listing(folder, ".json")
+    mentioning = disk.files_with(folder, names, session_id.encode(errors="replace"))
+    for name in names:
+        may_hold = name in mentioning or name == f"{session_id}.json"
+        if may_hold and _holds(folder / name, session_id):
             return folder / name
     return usual
 

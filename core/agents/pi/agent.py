@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oa_tui.core.agents import configfiles, records
+from oa_tui.core.agents import configfiles
 from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.payloads import list_in, section, text
-from oa_tui.core.agents.records import Spent
 from oa_tui.core.sessions.observation import Json, ListChange, Tools
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.records import Spent
     from oa_tui.core.agents.wiring import OwnFile, Part
     from oa_tui.core.sessions.model import LiveSession
 
@@ -131,14 +131,16 @@ class Pi(Agent):
 
         mailbox.Mailbox(mailbox.folder_of(session.session_id)).interrupt()
 
-    def spent(self, line: Json) -> Spent | None:
+    def spent(self, line: Json) -> "Spent | None":
         """A compaction or a tool can spend tokens too, but only a reply tells of the context."""
+        from oa_tui.core.agents import records
+
         spender = section(line, "message") or line
         usage, at = section(spender, "usage"), records.time_of(line)
         sent = records.total(usage, "input", "cacheRead", "cacheWrite")
         if not sent:
             return None
-        spent = Spent(text(line, "id"), at, sent, records.total(usage, "output"))
+        spent = records.Spent(text(line, "id"), at, sent, records.total(usage, "output"))
         if spender.get("role") != "assistant":
             return spent
         return spent._replace(context=sent, model=text(spender, "model") or None)

@@ -65,12 +65,14 @@ def replace(path: Path, data: bytes, most: int = ANY_MODE) -> None:
         target = fence.followed(path)
         temporary = target.with_name(f".{target.name}.{os.getpid()}{TEMPORARY}")
         require_regular(target)
-        fence.make_folder(target.parent)
+        if not target.parent.is_dir():
+            fence.make_folder(target.parent)
         try:
             write_synced(temporary, data, like=target, most=most)
             fence.rename(temporary, target)
-        finally:
+        except BaseException:
             fence.remove(temporary)
+            raise
 
 
 def require_regular(target: Path) -> None:

@@ -148,14 +148,14 @@ def listing(folder: Path, suffix: str, *, strict: bool = False) -> list[str]:
     return sorted(name for name in names if name.endswith(suffix) and not name.startswith("."))
 
 
-def files_with(folder: Path, suffix: str, text: bytes) -> list[str]:
-    """Returns the names of a folder's small files that have a text in them. No link is followed."""
-    found = []
+def files_with(folder: Path, names: list[str], text: bytes) -> set[str]:
+    """Returns those of a folder's small files that have a text in them. No link is followed."""
+    found = set()
     with suppress(OSError):
-        for name, descriptor in fence.open_each(folder, listing(folder, suffix)):
+        for name, descriptor in fence.open_each(folder, names):
             length = os.fstat(descriptor).st_size
             if length <= MAX_SMALL and text in os.read(descriptor, length):
-                found.append(name)
+                found.add(name)
     return found
 
 

@@ -101,7 +101,7 @@ def test_the_search_for_a_session_opens_no_link_pipe_or_huge_file(scratch, tmp_p
     os.mkfifo(folder / "pipe.json")
     (folder / "folder.json").mkdir()
     save(scratch, record | {"title": "x" * disk.MAX_SMALL}, "huge.json")
-    assert disk.files_with(folder, ".json", b"wanted") == ["z.json"]
+    assert disk.files_with(folder, sorted(os.listdir(folder)), b"wanted") == {"z.json"}
 
 
 def test_any_session_id_gets_a_file_of_its_own_in_the_folder(scratch):
