@@ -5,9 +5,9 @@ anything heavy inside the method that needs it.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core.agents.hookreader import HookReader
 from oa_tui.core.base import processes
@@ -19,6 +19,7 @@ from oa_tui.core.sessions.status import Ending, TitleSign
 if TYPE_CHECKING:
     from oa_tui.core.agents.jsonc import Extra
     from oa_tui.core.agents.records import Spent
+    from oa_tui.core.agents.source import Source
     from oa_tui.core.agents.wiring import Hooks, OwnFile, Part, Setting
     from oa_tui.core.hosts.host import Picture
     from oa_tui.core.project.paths import Project
@@ -28,24 +29,6 @@ if TYPE_CHECKING:
 
 PROSE = (".md", ".markdown", ".mdc", ".txt", "rules")
 """How the name of an instructions file ends. Set-up adds its paragraph to no other file."""
-
-
-class PartlyReadError(ValueError):
-    """Says that part of an agent's storage cannot be read, and holds the sessions that could."""
-
-    def __init__(self, cause: str, sessions: "list[Session]") -> None:
-        super().__init__(cause)
-        self.sessions = sessions
-
-
-class Source(Protocol):
-    """Reads an agent's own storage, where its sessions can be found with no set-up."""
-
-    def poll(self, roots: Sequence[Path]) -> "list[Session]":
-        """Returns the sessions that ran in these folders. Cheap while nothing changes.
-
-        Raises OSError or ValueError, with the cause, when the store cannot be read.
-        """
 
 
 class HookResult(NamedTuple):
@@ -273,7 +256,7 @@ class Agent(HookReader):
     has_telling_title = False
     """Whether `read_title` can ever tell anything."""
 
-    def source(self) -> Source | None:
+    def source(self) -> "Source | None":
         """Returns the reader of its own storage, if sessions can be found there."""
         return None
 

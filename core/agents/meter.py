@@ -8,7 +8,8 @@ from typing import BinaryIO
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.records import Spent, Usage, open_transcript
+from oa_tui.core.agents.records import Spent, open_transcript
+from oa_tui.core.agents.usage import Usage
 from oa_tui.core.base.files import disk
 
 _LONGEST_LINE = 8 << 20

@@ -7,24 +7,12 @@ from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from oa_tui.core.agents.payloads import section
-from oa_tui.core.base import clock
 from oa_tui.core.base.files import fence, jsontext
 from oa_tui.core.base.text import shorten
 from oa_tui.core.sessions.observation import Json
 
 TAIL = 1 << 20
 """An ending is looked for in this many bytes at the end."""
-
-
-class Usage(NamedTuple):
-    """A session's tokens, each counted once."""
-
-    input: int
-    output: int
-    context: int | None = None
-    """How many the last request held."""
-    context_limit: int | None = None
-    model: str | None = None
 
 
 class Spent(NamedTuple):
@@ -73,6 +61,8 @@ def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Jso
 
 
 def time_of(line: Json, key: str = "timestamp") -> float:
+    from oa_tui.core.base import clock  # Few hooks need it.
+
     with suppress(ValueError, OverflowError):
         return clock.parse(str(line.get(key))).timestamp()
     return 0.0

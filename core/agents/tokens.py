@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.meter import Meter
-from oa_tui.core.agents.records import Usage
+from oa_tui.core.agents.usage import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
 from oa_tui.core.project.paths import Project

@@ -3,8 +3,9 @@
 import time
 from pathlib import Path
 
-from oa_tui.core.agents import agent, catalog
+from oa_tui.core.agents import catalog
 from oa_tui.core.agents.found import Found
+from oa_tui.core.agents.source import PartlyReadError
 from oa_tui.core.base import checkouts, clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.project import debuglog
@@ -49,7 +50,7 @@ class Discovery:
                     self._failures.pop(name, None)
                 except Exception as error:  # Another program's format may change in any way.
                     debuglog.failure(f"reading {name}'s sessions", error)
-                    if isinstance(error, agent.PartlyReadError):
+                    if isinstance(error, PartlyReadError):
                         self._sessions[name] = error.sessions
                     self._failures[name] = f"Cannot read {name}'s sessions: {error}.", now + _RETRY
         cutoff = clock.now().timestamp() - _LISTLESS_LIFE

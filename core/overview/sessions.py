@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from oa_tui.core.agents import catalog
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.records import Usage
+from oa_tui.core.agents.usage import Usage
 from oa_tui.core.base import checkouts, clock, processes
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import file_name

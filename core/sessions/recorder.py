@@ -5,9 +5,10 @@ lock, and never reads the board. What few calls need is imported where it is use
 """
 
 import os
+import time
 from typing import NamedTuple
 
-from oa_tui.core.base import clock, processes
+from oa_tui.core.base import processes
 from oa_tui.core.base.errors import OaError, io_errors
 from oa_tui.core.base.files import atomic, jsontext
 from oa_tui.core.base.text import headline, quoted
@@ -120,7 +121,7 @@ def _record(project: Project, signal: Signal) -> Feedback:
         new = todofile.updated(new, fields | _whereabouts(summary))
         if new != old or signal.seen.at - os.path.getmtime(path) > HEARTBEAT:
             with atomic.without_waiting_for_the_drive():
-                todofile.write(path, new | {"updatedAt": clock.iso(clock.now())})
+                todofile.write(path, new | {"updatedAt": timestamp()})
             try:
                 mail.Inbox(project.root, signal.session).spend_vouchers(before, new)
                 with atomic.without_waiting_for_the_drive():
@@ -208,7 +209,7 @@ def _add_edits_and_messages(project: Project, record: Json, signal: Signal, repl
     fields = mirror.deliver(project.root, signal.session, record, reply)
     prompt = signal.seen.text if signal.seen.kind == "prompt" else ""
     inbox = mail.Inbox(project.root, signal.session)
-    return fields | inbox.deliver(record, clock.iso(clock.now()), reply, prompt)
+    return fields | inbox.deliver(record, timestamp(), reply, prompt)
 
 
 def _greeting(signal: Signal) -> str:
@@ -264,7 +265,7 @@ def _whereabouts(summary: Summary) -> Json:
 
 def _log(project: Project, old: Json | None, new: Json, signal: Signal) -> None:
     """Adds the ledger's lines for a change to a session's file."""
-    now = clock.iso(clock.now())
+    now = timestamp()
     entries = [todofile.ledger_entry(old, new)]
     if new["state"] == "stalled" and (old or {}).get("state") != "stalled":
         stalled = {"event": "session.stalled", "desc": "stopped with TODOs unfinished"}
@@ -276,3 +277,9 @@ def _log(project: Project, old: Json | None, new: Json, signal: Signal) -> None:
 
         with io_errors("write", project.ledger):
             ledgerfile.append(project, lines.encode())
+
+
+def timestamp() -> str:
+    """Spells the time now as `clock.iso` would, since loading `datetime` slows a hook down."""
+    seconds, milliseconds = divmod(int(time.time() * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{milliseconds:03}Z"

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError, invalid
 from oa_tui.core.base.filenames import file_name
 from oa_tui.core.base.files import atomic, disk, jsontext
@@ -43,6 +42,8 @@ def full_form(path: Path, data: bytes) -> Json:
     result: Json = {"sessionId": None} | value
     result["sessionId"] = result["sessionId"] or path.stem
     if not result.get("updatedAt") and path.exists():
+        from oa_tui.core.base import clock  # Only another program's file has no time.
+
         result["updatedAt"] = clock.iso(clock.at(os.path.getmtime(path)))
     return result
 

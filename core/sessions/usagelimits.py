@@ -1,11 +1,11 @@
-"""Tells a usage limit from any other error that ends a turn, and when it is over."""
+"""Tells a usage limit from any other error that ends a turn, and when it is over.
+
+Each hook imports this and few meet a limit, so a function imports what it needs for dates.
+"""
 
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
 from typing import NamedTuple
-
-from oa_tui.core.base import clock
 
 _WORDS = r"usage.limit|rate.?limit|quota|too many requests|resource.{0,10}exhausted|\b429\b"
 _WAIT = r"(?:again|retry|resets?) (?:in|after) ~?((?:[\d.]{1,12} ?[dhms][a-z]*,? ?){1,4})"
@@ -20,6 +20,8 @@ class UsageLimit(NamedTuple):
 
     def words(self, now: float) -> str:
         """Returns what follows the agent's name, such as `is at its usage limit until 14:30`."""
+        from oa_tui.core.base import clock
+
         if self.until is None:
             return "is at its usage limit"
         end = clock.at(self.until).astimezone()
@@ -49,7 +51,8 @@ def time_named_in(words: str, now: float) -> float:
 
     With no zone in brackets, it is this machine's.
     """
-    from zoneinfo import ZoneInfo  # A hook imports this module, and seldom needs that one.
+    from datetime import datetime, timedelta
+    from zoneinfo import ZoneInfo
 
     if (found := re.search(_TIME, words, re.IGNORECASE)) is None:
         return 0.0

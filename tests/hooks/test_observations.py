@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from oa_tui.core.agents import catalog
+from oa_tui.core.base import clock
 from oa_tui.core.sessions import activity, recorder
 from oa_tui.core.sessions.observation import MAX_TEXT, Observation
 from oa_tui.core.sessions.summary import Summary, after
@@ -167,6 +168,12 @@ def test_a_busy_session_keeps_its_public_file_current(scratch):
     assert not scratch.session("s1")["updatedAt"].startswith("2025-01-01")
 
 
+@pytest.mark.parametrize("now", [1_700_000_000.0, 1_700_000_000.007, 1_798_761_599.9999])
+def test_a_hook_spells_the_time_as_the_rest_of_oa_does(monkeypatch, now):
+    monkeypatch.setattr("time.time", lambda: now)
+    assert recorder.timestamp() == clock.iso(clock.now())
+
+
 @pytest.mark.parametrize("name", catalog.built_in())
 def test_no_hook_imports_anything_but_the_standard_library(scratch, name):
     class Traced(Hooked):
@@ -189,6 +196,7 @@ def test_no_hook_imports_anything_but_the_standard_library(scratch, name):
     agent.send("SessionStart")
     agent.write(">cart")
     assert "hashlib" not in imported
+    assert "datetime" not in imported or {"sqlite3", "tomllib"} & imported
     scratch.store("dev", person=True).apply(todos.add, "s1", "mail")
     assert agent.is_sent_on(last_assistant_message="Done for now.")
     Traced(scratch, name, "s2").send("SessionStart", source="clear")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads, records
-from oa_tui.core.agents.agent import Agent, HookResult, Source
+from oa_tui.core.agents.agent import Agent, HookResult
 from oa_tui.core.agents.claude import plans, tasklist
 from oa_tui.core.agents.configfiles import in_force
 from oa_tui.core.agents.hookreader import calling_process
@@ -23,6 +23,7 @@ from oa_tui.core.sessions.observation import Json, Limits, ListChange, Observati
 from oa_tui.core.sessions.status import Ending
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.source import Source
     from oa_tui.core.agents.wiring import Hooks, Part, Setting
     from oa_tui.core.hosts.host import Picture
     from oa_tui.core.sessions.model import LiveSession
@@ -280,7 +281,7 @@ class Claude(Agent):
 
         escape_from_turn(session.summary.place, _shows_a_turn)
 
-    def source(self) -> Source:
+    def source(self) -> "Source":
         from oa_tui.core.agents.claude.store import ClaudeStore
 
         return ClaudeStore(self, home())

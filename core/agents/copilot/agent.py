@@ -223,7 +223,7 @@ class Copilot(Agent):
     def _start_after_clear(self, payload: Json) -> Signal | None:
         """Returns the start of the next session, of which its hooks tell only at the prompt."""
         caller, ending = calling_process(), payload["session_id"]
-        session = state.successor(ending, caller.pid, records.time_of(payload)) if caller else None
+        session = state.successor(payload, caller.pid) if caller else None
         if not session:
             return None
         start = {"hook_event_name": "SessionStart", "source": "clear", "session_id": session}

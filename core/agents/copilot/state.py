@@ -115,22 +115,25 @@ def todos(session: str) -> list[Json] | None:
     ]
 
 
-def successor(session: str, pid: int, ended_at: float) -> str | None:
-    """Returns the session that `/clear` has opened in place of one that is ending.
+def successor(ending: Json, pid: int) -> str | None:
+    """Returns the session that `/clear` has opened in place of the one in a hook's payload.
 
     The hook's payload is the same for `/clear` and `/exit`, but the process holds a lock in the
     folder of each session that it has open. The hook can be slower than the next prompt.
     """
     listed = section(disk.parsed(home() / "open-sessions-state.json", jsontext.object_in))
-    opened_at = {
-        other: records.time_of(section(listed, other), "openedAt")
+    others = [
+        other
         for other in listed
-        if other != session and (folder_of(other) / f"inuse.{pid}.lock").exists()
-    }
-    if not opened_at:
+        if other != ending["session_id"] and (folder_of(other) / f"inuse.{pid}.lock").exists()
+    ]
+    if not others:
         return None
-    newest = max(opened_at, key=opened_at.__getitem__)
-    return newest if is_blank(newest) or abs(ended_at - opened_at[newest]) < _CLEARING else None
+    newest = max(others, key=lambda other: text(section(listed, other), "openedAt"))
+    if is_blank(newest):
+        return newest
+    opened_at = records.time_of(section(listed, newest), "openedAt")
+    return newest if abs(records.time_of(ending) - opened_at) < _CLEARING else None
 
 
 def is_blank(session: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oa_tui.core.agents import payloads
-from oa_tui.core.agents.agent import Agent, Source
+from oa_tui.core.agents.agent import Agent
 from oa_tui.core.agents.configfiles import in_force, lookup
 from oa_tui.core.agents.payloads import list_in
 from oa_tui.core.base.files import jsontext
@@ -16,6 +16,7 @@ from oa_tui.core.sessions.observation import Json, ListChange, Observation, Tool
 from oa_tui.core.sessions.status import TitleSign
 
 if TYPE_CHECKING:
+    from oa_tui.core.agents.source import Source
     from oa_tui.core.agents.wiring import OwnFile, Part
     from oa_tui.core.sessions.model import LiveSession, Session
 
@@ -191,7 +192,7 @@ class OpenCode(Agent):
             raise unreachable("This OpenCode takes no orders from oa. Version 2 never does.")
         mailbox.Mailbox(folder).interrupt()
 
-    def source(self) -> Source:
+    def source(self) -> "Source":
         from oa_tui.core.agents.opencode.store import OpenCodeStore
 
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")

@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from oa_tui.core.agents.agent import PartlyReadError
 from oa_tui.core.agents.found import MOST, found_session, is_within
 from oa_tui.core.agents.payloads import as_todos
+from oa_tui.core.agents.source import PartlyReadError
 from oa_tui.core.base.files import disk, jsontext
 from oa_tui.core.sessions.model import Session
 

@@ -10,7 +10,7 @@ from oa_tui.cli import output, tables
 from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.cli.eachproject import all_option, ask_each_project
-from oa_tui.core.agents.records import Usage
+from oa_tui.core.agents.usage import Usage
 from oa_tui.core.base import clock
 from oa_tui.core.base.model import Json
 from oa_tui.core.overview import finished, statusline

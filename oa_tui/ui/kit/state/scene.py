@@ -28,8 +28,8 @@ from oa_tui.ui.kit.state.rows import Key, Ref
 from oa_tui.ui.settings import Settings
 
 if TYPE_CHECKING:
-    from oa_tui.core.agents.records import Usage
     from oa_tui.core.agents.tokens import TaskTokens
+    from oa_tui.core.agents.usage import Usage
     from oa_tui.core.git.linecount import LineCount
     from oa_tui.core.review.overlaps import Overlap
     from oa_tui.core.store.sync.status import SyncStatus

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from oa_tui.core.agents.records import Usage
 from oa_tui.core.agents.tokens import rounded
+from oa_tui.core.agents.usage import Usage
 from oa_tui.core.base.text import flat, shorten
 from oa_tui.core.sessions.model import LiveSession
 from oa_tui.ui.kit.draw import doing
