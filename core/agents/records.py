@@ -43,10 +43,10 @@ def open_transcript(path: str, buffering: int = 0) -> BinaryIO:
 
 def newest_first(path: str, *needles: bytes, within: int = TAIL) -> Iterator[Json]:
     """Yields the JSON lines that have one of these texts in them. No other line is parsed."""
-    import mmap  # Few hooks need it.
-
     with suppress(OSError, ValueError):
         with open_transcript(path) as file:
+            import mmap  # Few hooks get this far.
+
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with data:
             floor = max(0, len(data) - within)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.kinds import KINDS
 from oa_tui.core.overview.needs import Need

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.text import some
 from oa_tui.core.overview import stale
 from oa_tui.core.overview.snapshot import Snapshot

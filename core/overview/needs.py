@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count, flat, one_line, shorten, some
 from oa_tui.core.overview import findings, sentback, stale

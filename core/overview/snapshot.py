@@ -11,7 +11,7 @@ from oa_tui.core.agents.found import Found
 from oa_tui.core.base import authority, clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem, as_problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.overview.sessions import SessionWatch
 from oa_tui.core.project import agreements
@@ -142,7 +142,7 @@ def take_snapshot(reader: Reader) -> Snapshot:
         try:
             return read()
         except OaError as error:
-            problem = disk.as_problem(path.name, error)
+            problem = as_problem(path.name, error)
             if all(problem.message != known.message for known in (*problems, *file.problems)):
                 problems.append(problem)
             return fallback

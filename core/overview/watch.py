@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from oa_tui.core.base import authority
 from oa_tui.core.base.files import disk, notices
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.overview import events
 from oa_tui.core.overview.discovery import Discovery
 from oa_tui.core.overview.events import Event

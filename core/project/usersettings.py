@@ -10,7 +10,7 @@ from platformdirs import user_config_path
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.filenames import real_path
 from oa_tui.core.base.files import disk
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 
 LONGEST_ANSWER_MINUTES = 120
 

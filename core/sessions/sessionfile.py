@@ -4,7 +4,7 @@ from pathlib import Path
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json, explain
 from oa_tui.core.project.paths import Project
 from oa_tui.core.sessions import handover, items, todofile

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from oa_tui.core.base.files import bytelines
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.storage.taskfile import whole_file_fault
 from oa_tui.core.storage.taskline import parse_line, tasks_in
 from oa_tui.core.tasks.task import Task

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import bytelines, disk, jsontext
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem, as_problem
 from oa_tui.core.storage.taskline import CONFLICT, ParsedLine, parse_line
 from oa_tui.core.storage.tasklines import LineTable, TaskLines, TasksById
 from oa_tui.core.tasks.task import Task
@@ -115,7 +115,7 @@ class TaskFile:
     @cached_property
     def problems(self) -> tuple[Problem, ...]:
         if self.failure:
-            return (disk.as_problem(self.name, self.failure),)
+            return (as_problem(self.name, self.failure),)
         problems = []
         bad = [(index + 1, cause) for index, cause in self._unreadable.items()]
         if markers := [number for number, cause in bad if cause == CONFLICT]:

@@ -13,7 +13,8 @@ from oa_tui.core.agents.found import Found
 from oa_tui.core.base import clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk
-from oa_tui.core.base.files.disk import Cached, Problem
+from oa_tui.core.base.files.disk import Cached
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.project import agreements
 from oa_tui.core.project.config import AgentsConfig, ProjectConfig, load_settings, parse_settings

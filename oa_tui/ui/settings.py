@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from oa_tui.core.agents import catalog
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.project import usersettings
 
 _KEY = re.compile(

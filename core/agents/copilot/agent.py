@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from oa_tui.core.agents import configfiles, records
 from oa_tui.core.agents.agent import Agent
-from oa_tui.core.agents.copilot import asking, state
+from oa_tui.core.agents.copilot import state
 from oa_tui.core.agents.hookreader import calling_process
 from oa_tui.core.agents.payloads import as_todos, section, text
 from oa_tui.core.agents.records import Spent
@@ -213,6 +213,8 @@ class Copilot(Agent):
     def _request(self, payload: Json) -> Signal | None:
         if payload.get("notification_type") != "permission_prompt":
             return None
+        from oa_tui.core.agents.copilot import asking
+
         state.catch_up(payload)
         event = asking.shown_request(payload["transcript_path"], text(payload, "message"))
         if event is None:  # It does not wait for this hook, so the person can be quicker.
@@ -240,6 +242,8 @@ class Copilot(Agent):
     def observe(self, seen: Observation, payload: Json) -> Observation | None:
         observed = super().observe(seen, payload)
         if observed and observed.kind == "tool_start" and observed.tool == "AskUserQuestion":
+            from oa_tui.core.agents.copilot import asking
+
             return asking.question(observed, section(payload, "tool_input"))
         return observed
 

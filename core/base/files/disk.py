@@ -1,6 +1,7 @@
 """Reads whole files within the size limit, and notices cheaply when they have changed."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,32 +32,6 @@ class FileSignature(NamedTuple):
 
 Signature = FileSignature | None
 """None stands for a file that is missing or out of reach."""
-
-
-class Problem(NamedTuple):
-    """Describes something wrong with a file. The rest of the project still loads."""
-
-    kind: str
-    file: str
-    message: str
-    line: int | None = None
-    task_id: str | None = None
-
-    def __str__(self) -> str:
-        where = f"{self.file} line {self.line}" if self.line else self.file
-        return f"{where}: {self.message}"
-
-    def to_json(self) -> dict[str, object]:
-        shape = {"kind": self.kind, "file": self.file, "line": self.line, "task_id": self.task_id}
-        return {key: value for key, value in shape.items() if value} | {"message": self.message}
-
-
-def as_problem(name: str, error: OaError) -> Problem:
-    """Returns the problem of a file that could not be read."""
-    if error.check in ("local_link", "local_tracked"):
-        return Problem(error.check, "local/", error.reason)
-    message = error.reason.removeprefix(f"{name}: ").removeprefix(f"{name} is ")
-    return Problem("unagreed_link" if error.check == "link" else "unreadable_file", name, message)
 
 
 def too_large(path: Path, size: int, limit: int = MAX_FILE) -> OaError:
@@ -153,8 +128,9 @@ def files_with(folder: Path, names: list[str], text: bytes) -> set[str]:
     found = set()
     with suppress(OSError):
         for name, descriptor in fence.open_each(folder, names):
-            length = os.fstat(descriptor).st_size
-            if length <= MAX_SMALL and text in os.read(descriptor, length):
+            status = os.fstat(descriptor)
+            is_small_file = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SMALL
+            if is_small_file and text in os.read(descriptor, status.st_size):
                 found.add(name)
     return found
 

@@ -58,7 +58,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 def open_each(folder: Path, names: list[str]) -> Iterator[tuple[str, int]]:
-    """Yields each of these regular files of a folder, open to read. Any other is passed over.
+    """Yields each of these entries of a folder, open to read. A link is passed over.
 
     It walks to the folder once, which for many small files is most of the work.
     """
@@ -66,7 +66,7 @@ def open_each(folder: Path, names: list[str]) -> Iterator[tuple[str, int]]:
     try:
         for name in names:
             try:
-                descriptor = only_regular(os.open(name, flags, dir_fd=inside), name)
+                descriptor = os.open(name, flags, dir_fd=inside)
             except OSError:
                 continue
             try:

@@ -10,8 +10,9 @@ from pathlib import Path
 from oa_tui.core.base import checkouts
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import bytelines, disk
-from oa_tui.core.base.files.disk import Cached, Problem
+from oa_tui.core.base.files.disk import Cached
 from oa_tui.core.base.files.jsontext import compact
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.text import count
 from oa_tui.core.git import head
 from oa_tui.core.project.paths import Project

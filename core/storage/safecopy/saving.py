@@ -10,7 +10,7 @@ from typing import NamedTuple
 from oa_tui.core.base import checkouts, clock
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, fence, jsontext
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.git import head
 from oa_tui.core.project.paths import Project

@@ -8,7 +8,7 @@ import yaml
 
 from oa_tui.core.base.errors import OaError, conflict, io_errors
 from oa_tui.core.base.files import disk, fence
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json, explain, reading, without_blanks
 from oa_tui.core.project.paths import MANIFEST, Project
 from oa_tui.core.store.draft import Draft

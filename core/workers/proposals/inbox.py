@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import disk, jsontext
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json, explain
 from oa_tui.core.store.reader import Reader
 from oa_tui.core.store.store import Store

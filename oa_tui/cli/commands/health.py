@@ -9,7 +9,7 @@ from oa_tui.cli.call import Call
 from oa_tui.cli.declare import command
 from oa_tui.core.agents import catalog, diagnosis, hooklog
 from oa_tui.core.base.errors import invalid
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.base.model import Json
 from oa_tui.core.base.text import count
 from oa_tui.core.overview import findings

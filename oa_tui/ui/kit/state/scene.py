@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.files.disk import Problem
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.overview import allprojects
 from oa_tui.core.overview import needs as attention
 from oa_tui.core.overview.activity import Act

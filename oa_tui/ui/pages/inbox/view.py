@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from oa_tui.core.base import clock
-from oa_tui.core.base.files.disk import Problem
 from oa_tui.core.base.files.jsontext import compact
+from oa_tui.core.base.files.problem import Problem
 from oa_tui.core.workers.proposals import freshness, integrating
 from oa_tui.core.workers.proposals.model import (
     Check,
