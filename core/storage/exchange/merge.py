@@ -18,8 +18,8 @@ from oa_tui.core.tasks.task import DEP_TYPES, Task
 
 Side = dict[Identity, Version]
 """A board's tasks and tombstones, or those of them that matter."""
-StartingPoints = Callable[[TaskFile], Side]
-"""Says which versions of its tasks the writer of an older copy started from, if that is known."""
+StartingPoints = Callable[[TaskFile, Side], Side]
+"""Given an older copy and a merge's base, says which versions of tasks its writer started from."""
 
 
 class MergedTasks(NamedTuple):
@@ -49,24 +49,36 @@ def merge(
 ) -> MergedFile:
     """Merges whole files. See `merge_sides` for `archived` and `used`."""
     was = versions(base) | tombstones_of(base)
-    ours, theirs = (_whole(file, was, starting_points) for file in (current, incoming))
+    archived = list(archived)
+    ours, theirs = (_whole(file, was, archived, starting_points) for file in (current, incoming))
     merged = merge_sides(was, ours, theirs, archived, used)
     data = _assemble(base, current, incoming, merged.versions)
     return MergedFile(data, merged.renumbered, merged.contested)
 
 
-def _whole(file: TaskFile, base: Side, starting_points: StartingPoints | None) -> Side:
+def _whole(
+    file: TaskFile, base: Side, archived: list[Task], starting_points: StartingPoints | None
+) -> Side:
     """Returns a file's side of a merge. An older copy is first given what it never saw."""
     side = versions(file) | tombstones_of(file)
     shared = side.keys() & base.keys()
-    if not any(join.changed_at(side[key]) < join.changed_at(base[key]) for key in shared):
-        return side
-    # An edit by hand has no time, so an older copy would seem to have undone it on purpose.
-    starts = starting_points(file) if starting_points else {}
-    for key in shared & starts.keys():
-        if all(join.changed_at(starts[key]) <= join.changed_at(each[key]) for each in (side, base)):
-            side[key], _ = merge_task(starts[key], side[key], base[key])
-    return base | side
+    is_older = any(join.changed_at(side[key]) < join.changed_at(base[key]) for key in shared)
+    if starting_points and (is_older or _lacks_the_newest_task(side, base, archived)):
+        starts = starting_points(file, base)
+        for key in shared & starts.keys():
+            began = join.changed_at(starts[key])
+            if began <= join.changed_at(side[key]) and began <= join.changed_at(base[key]):
+                side[key], _ = merge_task(starts[key], side[key], base[key])
+    return base | side if is_older else side
+
+
+def _lacks_the_newest_task(side: Side, base: Side, archived: list[Task]) -> bool:
+    """Whether the base has a task, not archived since, that is newer than all that a side has."""
+    lacked = base.keys() - side.keys() - set(map(renumber.identity, archived))
+    if not lacked or not side:
+        return False
+    latest = max(map(join.changed_at, side.values()))
+    return any(join.changed_at(base[key]) > latest for key in lacked)
 
 
 def merge_sides(

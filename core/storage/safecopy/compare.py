@@ -9,7 +9,6 @@ from oa_tui.core.git import head
 from oa_tui.core.project.paths import Project
 from oa_tui.core.storage import archive, taskfile, taskline
 from oa_tui.core.storage.exchange import merge, renumber
-from oa_tui.core.storage.exchange.merge import Side
 from oa_tui.core.storage.safecopy import log
 from oa_tui.core.storage.safecopy.evidence import Evidence
 from oa_tui.core.storage.safecopy.filehistory import FileHistory
@@ -70,16 +69,6 @@ def compare(
     lacking = b"".join(version.line + b"\n" for version in unarchived)
     failure = (git.failure or of_archive.failure) if lacking or tasks != file.data else None
     return Comparison(tasks, lacking, went_back, git_failure=failure)
-
-
-def starting_points(project: Project, copy: SafeCopy, known: TaskFile, file: TaskFile) -> Side:
-    """Returns what the writer of a file started from, for each task that has changed since."""
-    git, changes = FileHistory(project.root, project.tasks), log.changes(copy.read("changes"))
-    evidence = Evidence(file, known, changes, git, copy.state.head_log_size)
-    differing = taskfile.differing_ids(file, known)
-    theirs, ours = merge.versions(file, differing), merge.versions(known, differing)
-    starts = {key: evidence.starting_point(theirs[key], ours[key]) for key in theirs if key in ours}
-    return {key: start for key, start in starts.items() if start.task != ours[key].task}
 
 
 def _is_on_the_same_branch(project: Project, copy: SafeCopy, git: FileHistory) -> bool:

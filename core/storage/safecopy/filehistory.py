@@ -1,16 +1,19 @@
 """Asks git about the history of one of the board's files. Outside a repository it has none."""
 
+import os
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from oa_tui.core.base import checkouts, clock
 from oa_tui.core.base.errors import OaError
-from oa_tui.core.base.files import disk
+from oa_tui.core.base.files import bytelines, disk
 from oa_tui.core.base.text import headline
 from oa_tui.core.git import head
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.storage import taskline
+from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks.task import Task
 
 _MOST_COMMITS = 100
@@ -30,7 +33,7 @@ class FileHistory:
 
     def __init__(self, root: Path, path: Path) -> None:
         self._repo, self._path = Repo(root), path
-        self._name = f"./{path.relative_to(root)}"
+        self._name = f"./{os.path.relpath(path, root)}"
         self._checkout = checkouts.checkout_of(root)
         self.failure: str | None = None
         """Why git could not answer. From then on each answer is the one that drops no task."""
@@ -108,6 +111,13 @@ class FileHistory:
         if not self._object("HEAD"):
             return ""
         return self._ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
+
+    def replaced_versions(self) -> Iterator[Version]:
+        """Yields the versions of tasks that HEAD's latest commits replaced, newest first."""
+        for line in self.changes_since(0).split("\n"):
+            data = bytelines.plain(line.removeprefix("-").encode())
+            if line.startswith("-") and isinstance(task := taskline.parse_line(data), Task):
+                yield Version(task, data)
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
         """Returns, by id, each of these tasks that a commit removed, as it was then.

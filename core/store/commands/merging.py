@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from oa_tui.core.base.actor import Actor
+from oa_tui.core.base.checkouts import FOLDER
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import atomic
 from oa_tui.core.project.paths import Project, locate
 from oa_tui.core.storage import archive, taskfile, tombstones
 from oa_tui.core.storage.exchange import driver, merge
-from oa_tui.core.storage.safecopy import compare
-from oa_tui.core.storage.safecopy.folder import PartMissingError
-from oa_tui.core.storage.safecopy.live import LiveBoard
+from oa_tui.core.storage.safecopy import startingpoints
+from oa_tui.core.storage.safecopy.filehistory import FileHistory
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.store.draft import Draft
 from oa_tui.core.store.store import Store
@@ -38,18 +38,12 @@ def merge_files(
         store = Store(project, actor)
         store.board()
         used = Draft(store.reader, actor).used_ids
-        starting_points = partial(_starting_points, store.reader.live())
+        # In a worktree, the history that counts is that of its own branch.
+        git = FileHistory(folder, folder / (path_in_git or Path(FOLDER, "tasks.jsonl")))
+        starting_points = partial(startingpoints.find, store.reader.live(), git)
     outcome = merge.merge(base, current, incoming, archived, used, starting_points)
     atomic.replace(output, outcome.data)
     return outcome
-
-
-def _starting_points(live: LiveBoard, older: TaskFile) -> merge.Side:
-    """Asks the safe copy what an older file's writer had seen. A damaged one knows nothing."""
-    with suppress(OaError, PartMissingError):
-        if live.copy and live.known:
-            return compare.starting_points(live.project, live.copy, live.known, older)
-    return {}
 
 
 def _project_that_owns(path: Path, nearby: Project) -> Project | None:
@@ -91,7 +85,8 @@ def _merge_into_board(draft: Draft, sides: Sides, output: Path) -> merge.MergedF
         draft.replace_archive(outcome.data)
         return outcome
     archived = archive.find(draft.archive() or b"", current.tasks.keys() | incoming.tasks.keys())
-    starting_points = partial(_starting_points, draft.live)
+    git = FileHistory(project.root, project.tasks)
+    starting_points = partial(startingpoints.find, draft.live, git)
     outcome = merge.merge(base, current, incoming, archived, draft.used_ids, starting_points)
     result = taskfile.parse(draft.file.name, outcome.data, draft.file)
     changed = taskfile.differing_ids(draft.file, result)

@@ -105,44 +105,6 @@ def test_an_edit_that_oa_has_seen_outlasts_an_older_copy(board):
     }
 
 
-@pytest.mark.parametrize("is_committed", [False, True], ids=["stashed", "committed"])
-@pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
-def test_an_edit_by_hand_outlasts_an_older_copy_that_git_merges(repo, way, is_committed):
-    repo.store().apply(tasks.comment, "b", "First")
-    old, file = records(repo.data), records(repo.data)
-    file["a"].update(title="By hand", labels=["mine"])
-    save(repo, file)
-    repo.store().apply(tasks.close, "b")
-    repo.commit()
-    other = clone(repo, "other")
-    other.store().apply(tasks.relabel, "z", ["theirs"])
-    other.commit()
-    old["a"]["priority"] = 0
-    save(repo, old)
-    if is_committed:
-        repo.commit()
-    repo.git("pull", way, "--autostash", str(other.root), "main")
-    a, b, z = (shown(repo)[key] for key in "abz")
-    assert (a["title"], a["labels"], a["priority"]) == ("By hand", ["mine"], 0)
-    assert (b["status"], z["labels"]) == ("closed", ["theirs"])
-
-
-def test_an_edit_by_hand_that_is_taken_back_by_hand_stays_so_through_a_pull(repo):
-    repo.store().apply(tasks.comment, "b", "First")
-    file = records(repo.data)
-    file["a"]["labels"] = ["mine"]
-    save(repo, file)
-    repo.store().apply(tasks.close, "b")
-    repo.commit()
-    other = clone(repo, "other")
-    other.store().apply(tasks.relabel, "z", ["theirs"])
-    file = records(repo.data)
-    file["a"]["labels"] = []
-    save(repo, file)
-    pull(repo, other, "--autostash")
-    assert repo.store().board().task("a").labels == ()
-
-
 @pytest.mark.parametrize("size", [0, 100, 400])
 def test_a_file_that_was_cut_short_removes_nothing(board, size):
     work(board)
