@@ -75,9 +75,8 @@ def commit(project: Project, writes: Sequence[Write], ledger_lines: str) -> str 
                 _stage(project, write, number, journal)
             record = json.dumps(journal).encode()
             atomic.write_synced(_journal_path(project), record, most=project.log_mode)
-            _check_unchanged(writes)
             if writes:
-                _rename(project, *journal.renames[0])
+                _rename_if_unchanged(project, journal, writes)
         except FileNotFoundError:  # `git clean` has deleted local/ under us.
             _discard(project, journal)
             raise ChangedMeanwhileError from None
@@ -178,12 +177,18 @@ def _base(project: Project) -> Path:
     return project.local if project.is_outside else project.folder
 
 
-def _check_unchanged(writes: Sequence[Write]) -> None:
+def _rename_if_unchanged(project: Project, journal: _Journal, writes: Sequence[Write]) -> None:
+    """Makes the rename that commits a change, unless a writer with no lock has come between."""
     before = [disk.signature(write.path) for write in writes]
     if not all(disk.holds(write.path, write.expected) for write in writes):
         raise ChangedMeanwhileError
-    if before != [disk.signature(write.path) for write in writes]:
-        raise ChangedMeanwhileError
+
+    def last_check() -> None:
+        if before != [disk.signature(write.path) for write in writes]:
+            raise ChangedMeanwhileError
+
+    temporary, target = journal.renames[0]
+    fence.rename(_path(project, temporary), _path(project, target), last_check)
 
 
 def _committed(project: Project, journal: _Journal) -> bool:
@@ -193,17 +198,13 @@ def _committed(project: Project, journal: _Journal) -> bool:
 def _finish(project: Project, journal: _Journal) -> None:
     for temporary, target in journal.renames:
         if _path(project, temporary).exists():
-            _rename(project, temporary, target)
+            fence.rename(_path(project, temporary), _path(project, target))
     folders = {fence.followed(_path(project, target)).parent for _, target in journal.renames}
     for folder in sorted(folders):
         _sync_folder(folder)
     if journal.ledger_lines:
         ledgerfile.append(project, journal.ledger_lines.encode(), journal.ledger_size)
     fence.remove(_journal_path(project))
-
-
-def _rename(project: Project, temporary: str, target: str) -> None:
-    fence.rename(_path(project, temporary), _path(project, target))
 
 
 def _discard(project: Project, journal: _Journal) -> None:

@@ -8,7 +8,7 @@ outside `.openagents/` is used as it is.
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -94,8 +94,11 @@ def make_link(path: Path, text: str) -> None:
         os.symlink(text, entry.name, dir_fd=entry.folder)
 
 
-def rename(old: Path, new: Path) -> None:
+def rename(old: Path, new: Path, last_check: Callable[[], None] | None = None) -> None:
+    """Like `os.replace`. `last_check` runs after the walks to both, and may raise to stop it."""
     with _entry(old) as source, _entry(new) as target:
+        if last_check:
+            last_check()
         os.replace(source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder)
 
 
@@ -169,9 +172,9 @@ def _entry(path: Path, *, is_about_the_link: bool = False) -> Iterator[_Entry]:
                 entry = _Entry(None, _target_of(Path(root), names[:depth]))
             if not is_last:
                 inner = os.open(entry.name, _A_FOLDER | os.O_NOFOLLOW, dir_fd=entry.folder)
-                if folder is not None:
-                    os.close(folder)
-                folder = inner
+                outer, folder = folder, inner  # First, or an interrupt would close one twice.
+                if outer is not None:
+                    os.close(outer)
         yield entry
     except OSError as failure:
         if not isinstance(failure, RefusedPathError):

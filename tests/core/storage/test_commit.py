@@ -5,9 +5,11 @@ import os
 import resource
 import signal
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
+from oa_tui.core.base.files import disk
 from oa_tui.core.overview.snapshot import take_snapshot
 from oa_tui.core.store.commands import removal, tasks, todos
 from tests.core.boards import fresh_project, refusal
@@ -30,6 +32,7 @@ def both(draft):
 
 EVENTS = {close_task: ["task.updated"], finish_todo: ["todo.updated"]}
 EVENTS[both] = EVENTS[close_task] + EVENTS[finish_todo]
+CHANGING = ("mkdir", "write", "fsync", "replace", "truncate", "unlink")
 each_change = pytest.mark.parametrize("change", list(EVENTS) if STRESS else [both])
 
 
@@ -51,8 +54,13 @@ def steps(change, moment="c_call"):
 
 def fault_points(change, moment="c_call"):
     """Every step under stress, and otherwise those around which the disk changes."""
-    changing = ("mkdir", "write", "fsync", "replace", "truncate", "unlink")
-    return [(step, name) for step, name in steps(change, moment) if STRESS or name in changing]
+    return [(step, name) for step, name in steps(change, moment) if STRESS or name in CHANGING]
+
+
+def around_changes(names):
+    """The steps just before and after the disk changes. A kill between two finds it the same."""
+    changing = [step for step, name in enumerate(names) if name in CHANGING]
+    return sorted({*changing, *(step + 1 for step in changing)} - {len(names)})
 
 
 def attempt(scratch, change, *fault):
@@ -106,14 +114,15 @@ def test_a_kill_at_any_step_leaves_all_of_the_change_or_none(change):
 def test_a_second_kill_during_recovery_does_no_harm():
     names = [name for _, name in steps(both)]
     commit = names.index("replace")
-    for first in range(commit - 4, len(names)) if STRESS else [commit + 1]:
-        for second in range(0, len(names), 1 if STRESS else 2):
+    for first in around_changes(names) if STRESS else [commit + 1]:
+        with project() as scratch:
+            attempt(scratch, both, first, die)
+            recovery = steps_of(partial(scratch.store().apply, lambda draft: None))
+        for second in around_changes(recovery):
             with project() as scratch:
                 attempt(scratch, both, first, die)
-                outcome = attempt(scratch, lambda draft: None, second, die)
+                assert attempt(scratch, lambda draft: None, second, die) == {"killed": True}
                 assert settled(scratch, both) == (first > commit)
-            if "result" in outcome:
-                break
 
 
 @each_change
@@ -189,6 +198,22 @@ def test_a_writer_that_takes_no_lock_keeps_its_change_at_any_step_but_the_rename
                 statuses = {id: record["status"] for id, record in scratch.tasks.items()}
                 assert statuses == {"a": "closed", "b": "open", "z": "open"}, (step, name)
                 assert len(scratch.ledger) == 2
+
+
+def test_such_a_writer_keeps_its_change_even_at_the_last_step_before_the_rename():
+    step = [name for _, name in steps(close_task)].index("replace") - 1
+    with project() as scratch:
+        attempt(scratch, close_task, step, lambda: append_unlocked(scratch, "z"))
+        assert (scratch.tasks["a"]["status"], "z" in scratch.tasks) == ("closed", True)
+
+
+def test_an_interrupt_on_the_way_to_a_file_stays_an_interrupt(scratch):
+    scratch.write_session("s", [])
+    read = partial(disk.read, scratch.project.todos / "s.json")
+    read()
+    for step in range(len(steps_of(read, "c_return"))):
+        outcome = with_fault(read, step, raising(KeyboardInterrupt), "c_return")
+        assert "KeyboardInterrupt" in outcome["crash"]
 
 
 def test_the_rules_are_checked_again_after_such_a_writer(scratch):
