@@ -170,29 +170,33 @@ def _take_reviews_of_the_original(folder: Path) -> None:
 
 def vouch(root: Path, kind: Voucher, *facts: str) -> None:
     """Records that these facts come from the person, or from oa acting for them."""
-    path = _made_folder(root) / "vouchers" / kind / next(_voucher_names(kind, facts))
+    path = _vouchers(_made_folder(root), kind) / next(_voucher_names(kind, facts))
     with io_errors("write", path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
 
 
 def is_vouched(root: Path, kind: Voucher, *facts: str) -> bool:
-    folder = _folder(root) / "vouchers" / kind
+    folder = _vouchers(_folder(root), kind)
     return any(os.path.exists(folder / name) for name in _voucher_names(kind, facts))
 
 
 def withdraw(root: Path, kind: Voucher, *facts: str) -> None:
-    folder = _folder(root) / "vouchers" / kind
+    folder = _vouchers(_folder(root), kind)
     for name in _voucher_names(kind, facts):
         with suppress(OSError):
             (folder / name).unlink()
 
 
 def withdraw_all(root: Path, kind: Voucher) -> None:
-    folder = _folder(root) / "vouchers" / kind
+    folder = _vouchers(_folder(root), kind)
     with io_errors("remove", folder):
         for path in folder.glob("*"):
             path.unlink(missing_ok=True)
+
+
+def _vouchers(records: Path, kind: Voucher) -> Path:
+    return records / "vouchers" / kind
 
 
 def _voucher_names(kind: Voucher, facts: tuple[str, ...]) -> Iterator[str]:

@@ -12,7 +12,7 @@ _LONGEST_HEADING = 200
 
 def length(text: str) -> int:
     """Counts characters as JavaScript does, where an emoji is two."""
-    if text.isascii():
+    if text.isascii():  # This spares a hook the loading of a codec.
         return len(text)
     return len(text.encode("utf-16-le", errors="replace")) // 2
 

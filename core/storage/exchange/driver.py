@@ -9,6 +9,9 @@ from oa_tui.core.base.files import atomic, disk
 from oa_tui.core.git.repo import Repo
 from oa_tui.core.project.paths import Project
 
+BOARD = Path(checkouts.FOLDER, "tasks.jsonl")
+"""The file that a merge is about, when git does not name one."""
+
 
 def register(project: Project) -> None:
     """Sets up the driver. The attributes are committed, but each clone has to name the program."""
@@ -32,13 +35,12 @@ def is_missing(project: Project) -> bool:
     return bool(repo.ask("rev-parse", "--git-dir")) and not repo.ask("config", "merge.oa.driver")
 
 
-def archives(folder: Path, path: Path | None) -> bytes:
+def archives(folder: Path, path: Path) -> bytes:
     """Returns the archives of both sides of the merge that git is making in a folder.
 
     Git hands a driver one file at a time, so a new task could take an archived task's id unseen.
     """
-    path = path or Path(checkouts.FOLDER, "tasks.jsonl")
-    if path.name != "tasks.jsonl":
+    if path.name != BOARD.name:
         return b""
     archive = path.with_name("tasks-archive.jsonl")
     sides = [disk.read(folder / archive) or b""]

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from oa_tui.core.base.actor import Actor
-from oa_tui.core.base.checkouts import FOLDER
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import atomic
 from oa_tui.core.project.paths import Project, locate
@@ -31,7 +30,8 @@ def merge_files(
         return Store(live, actor).apply(_merge_into_board, sides, output)
     base, current, incoming = map(_load, sides)
     ids = current.tasks.keys() | incoming.tasks.keys()
-    archived = archive.find(driver.archives(folder, path_in_git), ids)
+    path = path_in_git or driver.BOARD
+    archived = archive.find(driver.archives(folder, path), ids)
     used: Container[str] = ()
     starting_points = None
     with suppress(OaError):  # A damaged board must not fail the merge that may replace it.
@@ -39,7 +39,7 @@ def merge_files(
         store.board()
         used = Draft(store.reader, actor).used_ids
         # In a worktree, the history that counts is that of its own branch.
-        git = FileHistory(folder, folder / (path_in_git or Path(FOLDER, "tasks.jsonl")))
+        git = FileHistory(folder, folder / path)
         starting_points = partial(startingpoints.find, store.reader.live(), git)
     outcome = merge.merge(base, current, incoming, archived, used, starting_points)
     atomic.replace(output, outcome.data)
