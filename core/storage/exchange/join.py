@@ -60,6 +60,11 @@ def changed_at(version: Version) -> float:
     return clock.seconds(fieldtimes.latest(version.task))
 
 
+def can_precede(start: Version, *copies: Version) -> bool:
+    """Tells whether a version of a task is old enough for these copies to have come from it."""
+    return all(changed_at(start) <= changed_at(copy) for copy in copies)
+
+
 def _age(version: Version) -> tuple[float, bytes]:
     return changed_at(version), version.line
 

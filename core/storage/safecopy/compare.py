@@ -52,8 +52,7 @@ def compare(
     elif _shares_no_task(copy, known, file) and not _is_on_the_same_branch(project, copy, git):
         return Comparison(file.data, replaced=True)
     elif file.tasks or not file.problems:  # A file with no readable line is an error instead.
-        changes = log.changes(copy.read("changes"))
-        evidence = Evidence(file, known, changes, git, state.head_log_size)
+        evidence = Evidence(file, known, copy, git)
         overlay = Overlay(
             file, known, evidence, copy, archived or b"", [v.task for v in unarchived]
         )

@@ -13,9 +13,12 @@ from functools import cached_property
 
 from oa_tui.core.base import clock
 from oa_tui.core.base.files.jsontext import compact
-from oa_tui.core.storage import taskline
+from oa_tui.core.storage import archive, taskline, tombstones
+from oa_tui.core.storage.exchange.merge import Side
+from oa_tui.core.storage.safecopy import commitstarts, log
 from oa_tui.core.storage.safecopy.filehistory import FileHistory
-from oa_tui.core.storage.safecopy.log import LoggedChange
+from oa_tui.core.storage.safecopy.folder import SafeCopy
+from oa_tui.core.storage.safecopy.log import LoggedChange, LoggedRemoval
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks import fieldtimes
@@ -25,16 +28,10 @@ from oa_tui.core.tasks.task import Task
 class Evidence:
     """Judges one version of the task file, by its times, oa's log and git's history."""
 
-    def __init__(
-        self,
-        file: TaskFile,
-        known: TaskFile,
-        changes: list[LoggedChange],
-        git: FileHistory,
-        log_size: int,
-    ) -> None:
-        """`log_size` is the size that git's log of HEAD had when oa last wrote the file."""
-        self._file, self._known, self._git, self._log_size = file, known, git, log_size
+    def __init__(self, file: TaskFile, known: TaskFile, copy: SafeCopy, git: FileHistory) -> None:
+        """`known` has the safe copy's tasks."""
+        self._file, self._known, self._copy, self._git = file, known, copy, git
+        changes = log.changes(copy.read("changes"))
         self._by_task: dict[str, list[LoggedChange]] = defaultdict(list)
         for change in reversed(changes):
             self._by_task[change.task].append(change)
@@ -57,6 +54,35 @@ class Evidence:
         return 0
 
     @cached_property
+    def logged_removals(self) -> dict[str, LoggedRemoval]:
+        return log.tombstones(self._copy.read("removed"))
+
+    @cached_property
+    def _reach_by_removal(self) -> int:
+        """The number of the latest deletion or archiving, past `reach`, that the file shows, or 0.
+
+        A task takes its times along as it leaves, so `reach` misses all changes to it.
+        """
+        later = {
+            task_id: removal.number
+            for task_id, removal in self.logged_removals.items()
+            if removal.own and self.reach < removal.number < self._gap
+            if task_id not in self._file.tasks
+        }
+        if not later:
+            return 0
+        shared = tombstones.lines_in(self._file) & tombstones.lines_in(self._known)
+        shown = set(map(tombstones.id_of, tombstones.parse(shared)))
+        archived = archive.find(self._copy.read("archive") or b"", later.keys())
+        # A file from git may lack a task because another clone has archived it too.
+        committed = self._git.removals(archived, made_here=True) if archived else {}
+        for task in archived:
+            is_from_here = self.is_by_hand or task.id in committed
+            if is_from_here and self._had_seen(task, committed=task.id in committed):
+                shown.add(task.id)
+        return max((later[task_id] for task_id in shown & later.keys()), default=0)
+
+    @cached_property
     def _gap(self) -> float:
         """The number of the earliest change that the file plainly lacks."""
         for change in self._stamped:
@@ -75,7 +101,7 @@ class Evidence:
             if is_timed and known and fieldtimes.replaced(known) is not None:
                 if fieldtimes.has_seen(task, fieldtimes.history(known)):
                     return False  # It came from elsewhere, and the file has all of its times.
-            return change.number > self.reach
+            return change.number > self.reach and change.number > self._reach_by_removal
         if _predates(task, change):
             return True
         stamp, times = clock.parse(change.stamp), fieldtimes.of_task(task)
@@ -105,6 +131,20 @@ class Evidence:
                 record = change.undone(record)
         line = compact(record).encode()
         return Version(task, line) if isinstance(task := taskline.parse_line(line), Task) else ours
+
+    def starts_before_the_log(self, theirs: Side, base: Side) -> Side:
+        """Returns git's earlier starting points, for an older copy that shows no logged change."""
+        edited = {
+            key: version
+            for key, version in base.items()
+            if key in theirs and version.task != theirs[key].task
+            if not tombstones.is_one(version) and not tombstones.is_one(theirs[key])
+        }
+        if not edited or self.reach or self._reach_by_removal:
+            return {}
+        if self.is_by_hand:
+            return commitstarts.of_a_saved_file(self._git, theirs, edited, self._latest_known_edit)
+        return commitstarts.of_a_file_from_git(self._git, theirs, edited)
 
     def first_seen(self, _edited: Version) -> datetime | None:
         """Returns when the file was saved, if that was by hand."""
@@ -154,7 +194,7 @@ class Evidence:
 
     @cached_property
     def is_by_hand(self) -> bool:
-        return self._git.was_saved_by_hand(self._log_size)
+        return self._git.was_saved_by_hand(self._copy.state.head_log_size)
 
     def _is_in_head(self, task: Task) -> bool:
         name = compact(task.id)

@@ -1,7 +1,7 @@
 """Asks git about the history of one of the board's files. Outside a repository it has none."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -112,12 +112,10 @@ class FileHistory:
             return ""
         return self._ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
 
-    def replaced_versions(self) -> Iterator[Version]:
-        """Yields the versions of tasks that HEAD's latest commits replaced, newest first."""
-        for line in self.changes_since(0).split("\n"):
-            data = bytelines.plain(line.removeprefix("-").encode())
-            if line.startswith("-") and isinstance(task := taskline.parse_line(data), Task):
-                yield Version(task, data)
+    def replaced_versions(self, since: float = 0) -> list[Version]:
+        """Returns the versions of tasks that HEAD's latest commits replaced, newest first."""
+        patches = self.changes_since(since).split("\n")
+        return list(_versions(line[1:] for line in patches if line.startswith("-")))
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
         """Returns, by id, each of these tasks that a commit removed, as it was then.
@@ -140,6 +138,13 @@ class FileHistory:
         return found
 
 
+def _versions(lines: Iterable[str]) -> Iterator[Version]:
+    for line in lines:
+        data = bytelines.plain(line.encode())
+        if isinstance(task := taskline.parse_line(data), Task):
+            yield Version(task, data)
+
+
 def _tasks_in(patch: list[str], sign: str) -> dict[str, Task]:
-    lines = (line[1:].encode() for line in patch if line.startswith(sign))
-    return {task.id: task for task in taskline.tasks_in(lines)}
+    lines = (line[1:] for line in patch if line.startswith(sign))
+    return {version.task.id: version.task for version in _versions(lines)}

@@ -13,10 +13,8 @@ from oa_tui.core.storage import archive, taskfile, taskline, tombstones
 from oa_tui.core.storage.exchange import join, merge, renumber
 from oa_tui.core.storage.exchange.merge import Side
 from oa_tui.core.storage.exchange.renumber import Identity
-from oa_tui.core.storage.safecopy import log
 from oa_tui.core.storage.safecopy.evidence import Evidence
 from oa_tui.core.storage.safecopy.folder import SafeCopy
-from oa_tui.core.storage.safecopy.log import LoggedRemoval
 from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks.task import Task
@@ -62,15 +60,21 @@ class Overlay:
         base |= {
             key: theirs[key] for key, number in removals.items() if number and key not in settled
         }
-        first_seen, used = self.evidence.first_seen, self.file.tasks
-        joined = merge.merge_sides(base, theirs, ours, archived, used, first_seen).versions
-        lacking = {
-            key: joined.get(key) for key in theirs | ours if joined.get(key) != theirs.get(key)
-        }
+        lacking = self._lacking(base, theirs, ours, archived)
+        if lacking and (earlier := self.evidence.starts_before_the_log(theirs, base)):
+            lacking = self._lacking(base | earlier, theirs, ours, archived)
         if not lacking or (data := self._edited(lacking)) == self.file.data:
             return None
         first = min(removals.get(key) or self._first_lacked(key, theirs, ours) for key in lacking)
         return OverlaidFile(data, first <= self.copy.state.written)
+
+    def _lacking(
+        self, base: Side, theirs: Side, ours: Side, archived: list[Task]
+    ) -> dict[Identity, Version | None]:
+        """Joins the sides, and returns each result that the file does not have."""
+        first_seen, used = self.evidence.first_seen, self.file.tasks
+        joined = merge.merge_sides(base, theirs, ours, archived, used, first_seen).versions
+        return {key: joined.get(key) for key in theirs | ours if joined.get(key) != theirs.get(key)}
 
     def _archived_otherwise(self, theirs: Side, ours: Side) -> list[Task]:
         """Returns the archived copies of tasks that one side has in another state.
@@ -100,7 +104,7 @@ class Overlay:
         if key not in ours:
             return float("inf")  # It only makes way for another task with its id.
         if tombstones.is_one(ours[key]):
-            stone = self._tombstones.get(tombstones.id_of(ours[key]))
+            stone = self.evidence.logged_removals.get(tombstones.id_of(ours[key]))
             return stone.number if stone else 0
         task_id = ours[key].task.id
         if key not in theirs or tombstones.is_one(theirs[key]):
@@ -129,7 +133,7 @@ class Overlay:
 
     def _removal(self, task: Task) -> int | None:
         """Returns the number of the change that removed this task, if the file lacks that."""
-        stone = self._tombstones.get(task.id)
+        stone = self.evidence.logged_removals.get(task.id)
         if stone and stone.covers(task):
             # What oa found missing from a file that it left alone goes with that file.
             is_lasting = stone.own or stone.number <= self.copy.state.written
@@ -138,10 +142,6 @@ class Overlay:
         if not self.evidence.reach and renumber.identity(task) in self._archived_before_the_log:
             return 1
         return None
-
-    @cached_property
-    def _tombstones(self) -> dict[str, LoggedRemoval]:
-        return log.tombstones(self.copy.read("removed"))
 
     @cached_property
     def _archived_before_the_log(self) -> set[Identity]:
