@@ -15,7 +15,7 @@ from oa_tui.core.base import clock
 from oa_tui.core.base.files.jsontext import compact
 from oa_tui.core.storage import archive, taskline, tombstones
 from oa_tui.core.storage.exchange.merge import Side
-from oa_tui.core.storage.safecopy import commitstarts, log
+from oa_tui.core.storage.safecopy import beforethelog, log
 from oa_tui.core.storage.safecopy.filehistory import FileHistory
 from oa_tui.core.storage.safecopy.folder import SafeCopy
 from oa_tui.core.storage.safecopy.log import LoggedChange, LoggedRemoval
@@ -142,9 +142,12 @@ class Evidence:
         }
         if not edited or self.reach or self._reach_by_removal:
             return {}
-        if self.is_by_hand:
-            return commitstarts.of_a_saved_file(self._git, theirs, edited, self._latest_known_edit)
-        return commitstarts.of_a_file_from_git(self._git, theirs, edited)
+        if not (heads := self._git.heads_until(self._copy.state.head_log_size)):
+            return {}
+        if self.is_by_hand or beforethelog.was_saved_over_head(self._git, self._file):
+            last_edit = self._latest_known_edit or 0
+            return beforethelog.of_a_saved_file(self._git, heads, theirs, edited, last_edit)
+        return beforethelog.of_a_file_from_git(self._git, heads, theirs, edited)
 
     def first_seen(self, _edited: Version) -> datetime | None:
         """Returns when the file was saved, if that was by hand."""

@@ -12,7 +12,8 @@ from oa_tui.core.base.files import bytelines, disk
 from oa_tui.core.base.text import headline
 from oa_tui.core.git import head
 from oa_tui.core.git.repo import Repo
-from oa_tui.core.storage import taskline
+from oa_tui.core.storage import taskfile, taskline
+from oa_tui.core.storage.taskfile import TaskFile
 from oa_tui.core.storage.taskline import Version
 from oa_tui.core.tasks.task import Task
 
@@ -63,8 +64,27 @@ class FileHistory:
     @cached_property
     def committed(self) -> str:
         """The file's text in HEAD."""
-        blob = self._object(f"HEAD:{self._name}")
+        return self._text_at("HEAD")
+
+    def file_at(self, commit: str) -> TaskFile:
+        return taskfile.parse(self._path.name, self._text_at(commit).encode())
+
+    def _text_at(self, commit: str) -> str:
+        blob = self._object(f"{commit}:{self._name}")
         return (blob and self._ask("cat-file", "blob", blob)) or ""
+
+    def heads_until(self, log_size: int) -> list[str]:
+        """Returns the commits that HEAD had been at when its log had this size, newest first."""
+        if self._checkout is None or not self._object("HEAD"):
+            return []
+        if head.log_size(self._checkout) < log_size:
+            return []  # Git has pruned the log, so the size marks no place in it.
+        later = len(head.moves_since(self._checkout, log_size).reasons)
+        return (self._ask("rev-list", "--walk-reflogs", "HEAD", "--") or "").split()[later:]
+
+    def fork_from(self, commit: str) -> str | None:
+        """Returns the latest commit in the history of both this one and HEAD."""
+        return self._ask("merge-base", commit, "HEAD")
 
     @property
     def saved_at(self) -> datetime:
@@ -102,19 +122,19 @@ class FileHistory:
                     return True
         return False
 
-    def changes_since(self, since: float, *options: str) -> str:
-        """Returns the lines that HEAD's commits added and removed, newest commit first."""
+    def changes_since(self, since: float, *options: str, commits: str = "HEAD") -> str:
+        """Returns the lines that some commits added and removed, newest commit first."""
         limits = [f"--max-count={_MOST_COMMITS}", *options]
         if since - _CLOCK_SLACK > 1e8:  # Git takes a smaller number for something else.
             limits.append(f"--max-age={int(since - _CLOCK_SLACK)}")
         patches = ("--patch", "--unified=0", "--diff-merges=separate", "--format=%x00")
         if not self._object("HEAD"):
             return ""
-        return self._ask("log", *limits, *patches, *_PLAIN_DIFF, "HEAD", "--", self._name) or ""
+        return self._ask("log", *limits, *patches, *_PLAIN_DIFF, commits, "--", self._name) or ""
 
-    def replaced_versions(self, since: float = 0) -> list[Version]:
-        """Returns the versions of tasks that HEAD's latest commits replaced, newest first."""
-        patches = self.changes_since(since).split("\n")
+    def replaced_versions(self, commits: str, since: float = 0) -> list[Version]:
+        """Returns the versions of tasks that the latest of these commits replaced, newest first."""
+        patches = self.changes_since(since, commits=commits).split("\n")
         return list(_versions(line[1:] for line in patches if line.startswith("-")))
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:

@@ -2,29 +2,14 @@
 
 import pytest
 
-from oa_tui.core.storage.exchange import driver
 from oa_tui.core.store.commands import removal, tasks
-from tests.core.storage.safecopy.repos import clone, committed, notices, records, save, shown
-from tests.support import task
-
-WRITES = {
-    "an edit": lambda repo: repo.store().apply(tasks.close, "b"),
-    "a new task": lambda repo: repo.store().apply(tasks.create, {"title": "New"}),
-}
+from tests.core.storage.safecopy.handedits import REMOVALS, WRITES, edit, fields, pull, started
+from tests.core.storage.safecopy.repos import clone, notices, records, save, shown
 
 
 @pytest.fixture
 def repo(scratch):
-    driver.register(committed(scratch).project)
-    scratch.store().apply(tasks.comment, "b", "First")
-    scratch.commit()
-    return scratch
-
-
-def edit(repo, key, starting_from=None, **fields):
-    file = records(starting_from or repo.data)
-    file[key].update(fields)
-    save(repo, file)
+    return started(scratch)
 
 
 def clone_at_work(repo):
@@ -33,15 +18,6 @@ def clone_at_work(repo):
     (other := clone(repo, "other")).store().apply(tasks.relabel, "z", ["theirs"])
     other.commit()
     return other
-
-
-def pull(repo, other, way="--no-rebase"):
-    repo.git("pull", way, "--autostash", str(other.root), "main")
-
-
-def fields(repo, key):
-    found = shown(repo)[key]
-    return found["title"], found["labels"], found["priority"]
 
 
 @pytest.mark.parametrize("write", WRITES)
@@ -83,13 +59,6 @@ def test_an_older_copys_own_new_value_wins_in_that_clone(repo):
     repo.commit()
     pull(other, repo)
     assert shown(other)["a"]["title"] == "Again"
-
-
-REMOVALS = {
-    "no removal": lambda repo: None,
-    "an archiving": lambda repo: repo.store().apply(removal.archive, 0),
-    "a deletion": lambda repo: repo.store().apply(removal.delete, "b"),
-}
 
 
 @pytest.mark.parametrize("removes", REMOVALS)
@@ -149,113 +118,3 @@ def test_a_copy_that_shows_a_pulled_deletion_may_still_be_older_than_the_edit(re
     repo.store().apply(tasks.create, {"title": "New"})
     edit(repo, "a", old, priority=0)
     assert fields(repo, "a") == ("Task a", ["mine"], 0)
-
-
-# Edits from before a clone's first write, which its safe copy has not seen happen
-
-
-def heir_of(repo, **edited):
-    """Commits an edit by hand to `a`, and returns a new clone that has not yet written."""
-    edit(repo, "a", **edited)
-    repo.commit()
-    return clone(repo, "heir")
-
-
-@pytest.mark.parametrize("write", WRITES)
-@pytest.mark.parametrize("is_committed", [False, True], ids=["saved", "committed"])
-def test_an_inherited_edit_outlasts_an_editors_older_copy(repo, write, is_committed):
-    old = repo.data
-    heir = heir_of(repo, title="By hand", labels=["mine"])
-    WRITES[write](heir)
-    edit(heir, "a", old, priority=0)
-    if is_committed:
-        heir.commit()
-    assert fields(heir, "a") == ("By hand", ["mine"], 0)
-    heir.store().apply(tasks.comment, "z", "Later")
-    assert fields(heir, "a") == ("By hand", ["mine"], 0)
-
-
-def test_an_inherited_edit_outlasts_work_on_an_older_branch(repo):
-    heir = heir_of(repo, title="By hand")
-    heir.store().apply(tasks.close, "b")
-    heir.commit()
-    heir.git("switch", "old")
-    heir.store().apply(tasks.comment, "z", "On the way")
-    assert shown(heir)["a"]["title"] == "By hand"
-    heir.git("switch", "main")
-    assert shown(heir)["a"]["title"] == "By hand"
-
-
-@pytest.mark.parametrize("by_git", [False, True], ids=["editor", "reset"])
-def test_an_uncommitted_edit_before_the_first_write_outlasts_an_older_copy(repo, by_git):
-    edit(heir := clone(repo, "heir"), "a", title="By hand")
-    heir.store().apply(tasks.close, "b")
-    if by_git:
-        heir.git("reset", "--hard")
-    else:
-        edit(heir, "a", repo.data, priority=0)
-    assert shown(heir)["a"]["title"] == "By hand"
-
-
-@pytest.mark.parametrize("removes", REMOVALS)
-@pytest.mark.parametrize("has_later_write", [False, True])
-def test_an_inherited_edit_can_be_taken_back(repo, has_later_write, removes):
-    heir = heir_of(repo, title="By hand")
-    heir.store().apply(tasks.close, "b")
-    REMOVALS[removes](heir)
-    opened = heir.data
-    if has_later_write:
-        heir.store().apply(tasks.comment, "z", "Meanwhile")
-    edit(heir, "a", opened, title="Task a")
-    assert shown(heir)["a"]["title"] == "Task a"
-
-
-def test_an_inherited_edit_can_be_taken_back_after_the_file_was_accepted(repo):
-    heir = heir_of(repo, title="By hand")
-    heir.store().apply(tasks.close, "b")
-    heir.git("stash")
-    heir.oa("doctor", "--accept-file")
-    edit(heir, "a", title="Task a")
-    assert shown(heir)["a"]["title"] == "Task a" and notices(heir) == []
-
-
-def test_a_pull_can_take_an_inherited_edit_back(repo):
-    heir = heir_of(repo, title="By hand")
-    heir.store().apply(tasks.close, "b")
-    edit(repo, "a", title="Task a")
-    repo.commit()
-    heir.git("stash")
-    pull(heir, repo)
-    assert (shown(heir)["a"]["title"], shown(heir)["b"]["status"]) == ("Task a", "closed")
-
-
-def test_an_older_copy_can_take_back_what_it_shows_oa_to_have_changed(repo):
-    repo.store().apply(tasks.update, "a", {"title": "Through oa"})
-    repo.commit()
-    opened = (heir := clone(repo, "heir")).data
-    heir.store().apply(tasks.close, "b")
-    edit(heir, "a", opened, title="Task a")
-    assert shown(heir)["a"]["title"] == "Task a"
-
-
-def test_an_older_copy_can_take_back_an_edit_that_it_has_long_had(repo, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("GIT_COMMITTER_DATE", "2025-02-01T00:00:00Z")
-        edit(repo, "a", title="By hand")
-        repo.commit()
-    repo.store().apply(tasks.comment, "z", "Long after")
-    repo.commit()
-    opened = (heir := clone(repo, "heir")).data
-    heir.store().apply(tasks.close, "b")
-    edit(heir, "a", opened, title="Task a")
-    assert shown(heir)["a"]["title"] == "Task a"
-
-
-def test_an_older_copys_own_edit_counts_when_git_first_meets_the_task_in_it(repo):
-    heir = clone(repo, "heir")
-    save(heir, records(heir.data) | {"n": task("n")})
-    opened = heir.data
-    heir.store().apply(tasks.close, "b")
-    edit(heir, "n", opened, priority=0)
-    heir.commit()
-    assert shown(heir)["n"]["priority"] == 0
