@@ -30,7 +30,7 @@ def of_a_saved_file(
 ) -> Side:
     """An editor can only hold what this checkout has had, and not from long before `last_edit`."""
     replaced = git.replaced_versions(f"{heads[-1]}..{heads[0]}", since=last_edit)
-    return _with_earlier_values([*_at(git, heads[0], base).values(), *replaced], theirs, base)
+    return _with_earlier_values(_at(git, heads[0], base) + replaced, theirs, base)
 
 
 def of_a_file_from_git(git: FileHistory, heads: list[str], theirs: Side, base: Side) -> Side:
@@ -40,11 +40,13 @@ def of_a_file_from_git(git: FileHistory, heads: list[str], theirs: Side, base: S
     fork = git.fork_from(heads[0])
     if fork is None:
         return {}
-    return {key: start for key, start in _at(git, fork, base).items() if key in base}
+    return _with_earlier_values(_at(git, fork, base), theirs, base)
 
 
-def _at(git: FileHistory, commit: str, base: Side) -> Side:
-    return merge.versions(git.file_at(commit), {version.task.id for version in base.values()})
+def _at(git: FileHistory, commit: str, base: Side) -> list[Version]:
+    """Returns a commit's versions of the tasks in `base`."""
+    task_ids = {version.task.id for version in base.values()}
+    return list(merge.versions(git.file_at(commit), task_ids).values())
 
 
 def _with_earlier_values(past: list[Version], theirs: Side, base: Side) -> Side:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oa_tui.core.store.commands import tasks
+from oa_tui.core.store.commands import repair, tasks
 from tests.core.storage.safecopy.handedits import REMOVALS, WRITES, edit, fields, pull, started
 from tests.core.storage.safecopy.repos import clone, notices, shown
 
@@ -74,6 +74,19 @@ def test_it_outlasts_a_file_that_is_checked_out_from_before_the_clone(heir):
     fresh.commit()
     fresh.git("checkout", "HEAD~2", "--", ".openagents")
     assert title(fresh) == "By hand"
+
+
+def test_gits_history_does_not_overrule_the_log(repo):
+    old = repo.data
+    edit(repo, "a", labels=["mine"])
+    repo.commit()
+    (fresh := clone(repo, "fresh")).git("reset", "--hard", "HEAD~")
+    fresh.store().apply(tasks.close, "b")
+    fresh.git("reset", "--hard", "origin/main")
+    fresh.store().apply(repair.repair)
+    fresh.git("stash")
+    edit(fresh, "a", old, labels=["new"])
+    assert sorted(shown(fresh)["a"]["labels"]) == ["mine", "new"]
 
 
 def test_it_outlasts_work_on_an_older_branch(heir):
