@@ -59,13 +59,13 @@ def write_synced(path: Path, data: bytes, like: Path | None = None, most: int = 
         sync(file.fileno())
 
 
-def replace(path: Path, data: bytes, most: int = ANY_MODE) -> None:
+def replace(path: Path, data: bytes, most: int = ANY_MODE, *, may_make_folder: bool = True) -> None:
     """Replaces one file atomically, outside any change to a board. Its mode stays within `most`."""
     with io_errors("write", path):
         target = fence.followed(path)
         temporary = target.with_name(f".{target.name}.{os.getpid()}{TEMPORARY}")
         require_regular(target)
-        if not target.parent.is_dir():
+        if may_make_folder and not target.parent.is_dir():
             fence.make_folder(target.parent)
         try:
             write_synced(temporary, data, like=target, most=most)

@@ -25,11 +25,13 @@ def default_wait() -> float:
 
 
 @contextmanager
-def locked(path: Path, wait: float, busy: OaError | None = None) -> Iterator[None]:
+def locked(
+    path: Path, wait: float, busy: OaError | None = None, *, may_make: bool = True
+) -> Iterator[None]:
     """Holds a lock on a folder, or on a file that is made if need be. It dies with its process."""
     give_up = time.monotonic() + wait
     with io_errors("lock", path):
-        while (descriptor := _try_lock(path)) is None:
+        while (descriptor := _try_lock(path, may_make=may_make)) is None:
             if time.monotonic() >= give_up:
                 raise busy or held_too_long(path, wait)
             time.sleep(_POLL)
@@ -50,13 +52,15 @@ def passing(path: Path, wait: float, busy: OaError | None = None) -> Iterator[No
                 fence.remove(path)
 
 
-def _try_lock(path: Path) -> int | None:
+def _try_lock(path: Path, *, may_make: bool) -> int | None:
     """Returns the descriptor that holds the lock, or None if another does."""
     if is_folder := path.is_dir():
         descriptor = fence.open_file(path, os.O_RDONLY)
-    else:
+    elif may_make:
         fence.make_folder(path.parent)
         descriptor = fence.open_file(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    else:
+        descriptor = fence.open_file(path, os.O_RDWR | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -68,7 +72,7 @@ def _try_lock(path: Path) -> int | None:
             raise
     if not is_folder and os.fstat(descriptor).st_nlink == 0:  # Its last holder has removed it.
         os.close(descriptor)
-        return _try_lock(path)
+        return _try_lock(path, may_make=may_make)
     return descriptor
 
 

@@ -2,13 +2,13 @@
 
 By now the agent may have gone on. So a file that changed after a mark is taken from the hook's
 copy of it, or else as it was at the mark before. No index, branch or file of the agent's is
-touched.
+touched. The trail may be removed at any moment, with its worktree, so nothing here makes a folder.
 """
 
 import os
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,7 +31,7 @@ _PATIENCE = 120
 
 def catch_up(project: Project, trail: Trail) -> None:
     """Records the state at each mark that has none yet."""
-    with lock.locked(trail.folder, _PATIENCE):
+    with _locked(trail):
         marks = records.read(trail).marks
         if all(mark.state for mark in marks):
             return
@@ -45,6 +45,10 @@ def catch_up(project: Project, trail: Trail) -> None:
         for mark in marks:
             earlier = mark.state or _record(repo, trail, mark, now, earlier)
     _remove_those_of_closed_tasks(reader, trail)
+
+
+def _locked(trail: Trail) -> AbstractContextManager[None]:
+    return lock.locked(trail.folder, _PATIENCE, may_make=False)
 
 
 def _remove_those_of_closed_tasks(reader: Reader, trail: Trail) -> None:
@@ -80,7 +84,7 @@ def _record(repo: Repo, trail: Trail, mark: Mark, now: State, earlier: State | N
     fields = {"base": now.base, "tree": trees.edited(repo, now.tree, late)}
     state = State.model_validate(fields | {"isInDoubt": has_merged and moved_at > mark.at})
     data = jsontext.compact(state.to_json()).encode()
-    atomic.replace(trails.state_of(trail, mark.id), data, atomic.PRIVATE)
+    atomic.replace(trails.state_of(trail, mark.id), data, atomic.PRIVATE, may_make_folder=False)
     shutil.rmtree(copies, ignore_errors=True)
     return state
 
@@ -99,19 +103,23 @@ def _blob_of(repo: Repo, copy: Path, path: str) -> str:
 
 def _wait_for_a_turn(trail: Trail) -> None:
     """Raises OaError if another process is waiting already, as that one will record every mark."""
-    with lock.locked(trail.folder / "waiting.lock", 0), lock.locked(trail.folder, _PATIENCE):
+    with lock.locked(trail.folder / trails.ENTRIES, 0, may_make=False), _locked(trail):
         pass
+
+
+def record_in_turn(root: Path, top: Path, task_id: str) -> None:
+    """Catches up after any recording that is under way, unless another process will."""
+    with suppress(OaError):  # The review tries again, and says if it cannot.
+        project = locate(root)
+        if trail := records.trail_of(project, top, task_id):
+            _wait_for_a_turn(trail)
+            catch_up(project, trail)
 
 
 def _main(root: str, top: str, task_id: str) -> None:
     os.chdir("/")  # Or the worktree would count as in use.
     os.nice(5)
-    with suppress(OaError):  # The review tries again, and says if it cannot.
-        project = locate(Path(root))
-        trail = records.trail_of(project, Path(top), task_id)
-        if trail and trail.folder.is_dir():
-            _wait_for_a_turn(trail)
-            catch_up(project, trail)
+    record_in_turn(Path(root), Path(top), task_id)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from oa_tui.core.agents import catalog
 from oa_tui.core.base import clock
 from oa_tui.core.overview.needs import needs
 from oa_tui.core.overview.snapshot import take_snapshot
+from oa_tui.core.review.steps import capturing, records
 from oa_tui.core.store.commands import sessions, tasks
 from tests.core.dispatch.shop import heard, set_agents
 from tests.hooks.driver import Hooked
@@ -319,6 +320,8 @@ def test_a_dead_agent_is_resumed_in_its_own_session(died, home):
 
 
 def test_resuming_makes_a_worktree_again_that_has_gone(died, home):
+    # Git cannot remove a folder in which the dead agent's last step is still being recorded.
+    capturing.catch_up(died.project, records.trail_of(died.project, died.tree("a"), "a"))
     died.git("worktree", "remove", "--force", str(died.tree("a")))
     turns = len(heard(home))
     died.oa("dispatch", "a", "--resume")

@@ -1,6 +1,7 @@
 """How a worktree's states are recorded, kept and removed, also when that is late or fails."""
 
 import json
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -177,6 +178,28 @@ def test_however_many_marks_come_during_a_recording_one_process_waits_for_them(a
         agent.write("+one +two")
     assert [process.wait() for process in started] == [0, 0, 0]
     assert [bool(mark.state) for mark in records.read(agent.trail).marks] == [True] * 3
+
+
+@pytest.mark.parametrize("after", ["trail_of", "read"])
+def test_a_recorder_does_not_bring_back_a_trail_that_goes_while_it_runs(agent, monkeypatch, after):
+    agent.write(">one")
+    trail, real = agent.trail, getattr(records, after)
+
+    def then_remove_the_trail(*arguments):
+        found = real(*arguments)
+        shutil.rmtree(trail.folder.parent)
+        return found
+
+    monkeypatch.setattr(records, after, then_remove_the_trail)
+    capturing.record_in_turn(agent.scratch.root, agent.tree, "a")
+    assert not trail.folder.parent.exists()
+
+
+def test_a_recorder_with_nothing_to_record_makes_no_file(agent):
+    agent.plan(">one")
+    before = sorted(agent.trail.folder.iterdir())
+    capturing.record_in_turn(agent.scratch.root, agent.tree, "a")
+    assert sorted(agent.trail.folder.iterdir()) == before
 
 
 def test_a_call_that_names_a_file_outside_the_worktree_has_it_copied_nowhere(agent, home):
