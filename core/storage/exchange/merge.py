@@ -66,8 +66,7 @@ def _whole(
     if starting_points and (is_older or _lacks_the_newest_task(side, base, archived)):
         starts = starting_points(file, base)
         for key in shared & starts.keys():
-            if join.can_precede(starts[key], side[key], base[key]):
-                side[key], _ = merge_task(starts[key], side[key], base[key])
+            side[key], _ = merge_task(starts[key], side[key], base[key])
     return base | side if is_older else side
 
 

@@ -67,7 +67,8 @@ class FileHistory:
         return self._text_at("HEAD")
 
     def file_at(self, commit: str) -> TaskFile:
-        return taskfile.parse(self._path.name, self._text_at(commit).encode())
+        text = self.committed if commit == "HEAD" else self._text_at(commit)
+        return taskfile.parse(self._path.name, text.encode())
 
     def _text_at(self, commit: str) -> str:
         blob = self._object(f"{commit}:{self._name}")
@@ -123,11 +124,14 @@ class FileHistory:
         return False
 
     def changes_since(self, since: float, *options: str, commits: str = "HEAD") -> str:
-        """Returns the lines that some commits added and removed, newest commit first."""
+        """Returns the lines that some commits added and removed, newest commit first.
+
+        Each commit begins with a NUL and its id.
+        """
         limits = [f"--max-count={_MOST_COMMITS}", *options]
         if since - _CLOCK_SLACK > 1e8:  # Git takes a smaller number for something else.
             limits.append(f"--max-age={int(since - _CLOCK_SLACK)}")
-        patches = ("--patch", "--unified=0", "--diff-merges=separate", "--format=%x00")
+        patches = ("--patch", "--unified=0", "--diff-merges=separate", "--format=%x00%H")
         if not self._object("HEAD"):
             return ""
         return self._ask("log", *limits, *patches, *_PLAIN_DIFF, commits, "--", self._name) or ""
@@ -136,6 +140,18 @@ class FileHistory:
         """Returns the versions of tasks that the latest of these commits replaced, newest first."""
         patches = self.changes_since(since, commits=commits).split("\n")
         return list(_versions(line[1:] for line in patches if line.startswith("-")))
+
+    def versions_before(self, versions: list[Version]) -> list[Version]:
+        """Returns what the commits that led to each of these versions of tasks replaced."""
+        wanted, past = {version.task.id: version.task for version in versions}, list[Version]()
+        # During a rebase, only the branch still has the commits that are being picked.
+        for patch in self.changes_since(0, "--branches").split("\0"):
+            commit, *lines = patch.split("\n")
+            added = _tasks_in(lines, "+")
+            if brought := {key for key in wanted if added.get(key) == wanted[key]}:
+                past += (old for old in self.replaced_versions(commit) if old.task.id in brought)
+                wanted = {key: task for key, task in wanted.items() if key not in brought}
+        return past
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
         """Returns, by id, each of these tasks that a commit removed, as it was then.

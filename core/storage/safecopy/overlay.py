@@ -48,7 +48,8 @@ class Overlay:
         ours = merge.versions(self.known, differing) | self._stones(
             self.known, in_copy - in_file, differing
         )
-        base: Side = {key: self._base(theirs[key], ours[key]) for key in theirs if key in ours}
+        starts = {key: self._start(theirs[key], ours[key]) for key in theirs if key in ours}
+        base = _bases(starts, theirs)
         archived = self._archived_otherwise(theirs, ours)
         settled = set(map(renumber.identity, archived))
         missing = {key: v for key, v in ours.items() if key not in theirs and key not in settled}
@@ -61,8 +62,8 @@ class Overlay:
             key: theirs[key] for key, number in removals.items() if number and key not in settled
         }
         lacking = self._lacking(base, theirs, ours, archived)
-        if lacking and (earlier := self.evidence.starts_before_the_log(theirs, base)):
-            lacking = self._lacking(base | earlier, theirs, ours, archived)
+        if lacking and (earlier := self.evidence.starts_before_the_log(theirs, starts)):
+            lacking = self._lacking(base | _bases(earlier, theirs), theirs, ours, archived)
         if not lacking or (data := self._edited(lacking)) == self.file.data:
             return None
         first = min(removals.get(key) or self._first_lacked(key, theirs, ours) for key in lacking)
@@ -112,13 +113,11 @@ class Overlay:
         task, changes = theirs[key].task, self.evidence.history(task_id)
         return min((c.number for c in changes if self.evidence.lacks(task, c)), default=0)
 
-    def _base(self, theirs: Version, ours: Version) -> Version:
-        """Returns the version of a task that the file's writer started from."""
+    def _start(self, theirs: Version, ours: Version) -> Version:
+        """Returns the version of a task that the file's writer started from, by the log."""
         if tombstones.is_one(theirs) or tombstones.is_one(ours):
             return ours
-        base = self.evidence.starting_point(theirs, ours)
-        # A copy that is older still is older than the log, so all that differs is ours.
-        return theirs if join.changed_at(theirs) < join.changed_at(base) else base
+        return self.evidence.starting_point(theirs, ours)
 
     def _removed_on_purpose(self, missing: list[Task]) -> set[str]:
         if not missing or (self.file.data and self.file.looks_cut_short):
@@ -165,3 +164,13 @@ class Overlay:
             done.add(key)
         added = [new.line + ending for key, new in changes.items() if new and key not in done]
         return tombstones.without(bytelines.appended(b"\n".join(lines), b"".join(added)), set())
+
+
+def _bases(starts: Side, theirs: Side) -> Side:
+    """Where a copy is older than the earliest start that is known, all that differs is ours."""
+    bases = dict(starts)
+    for key, start in starts.items():
+        is_a_task = not tombstones.is_one(start) and not tombstones.is_one(theirs[key])
+        if is_a_task and not join.can_precede(start, theirs[key]):
+            bases[key] = theirs[key]
+    return bases

@@ -2,7 +2,7 @@
 
 from oa_tui.core.storage.exchange import driver
 from oa_tui.core.store.commands import removal, tasks
-from tests.core.storage.safecopy.repos import committed, records, save, shown
+from tests.core.storage.safecopy.repos import clone, committed, records, save, shown
 
 WRITES = {
     "an edit": lambda repo: repo.store().apply(tasks.close, "b"),
@@ -20,6 +20,14 @@ def started(scratch):
     scratch.store().apply(tasks.comment, "b", "First")
     scratch.commit()
     return scratch
+
+
+def clone_at_work(repo):
+    """Commits, and returns a new clone with a commit of its own."""
+    repo.commit()
+    (other := clone(repo, "other")).store().apply(tasks.relabel, "z", ["theirs"])
+    other.commit()
+    return other
 
 
 def edit(repo, key, starting_from=None, **fields):

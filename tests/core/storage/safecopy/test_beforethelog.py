@@ -60,6 +60,20 @@ def test_it_outlasts_an_older_copy_even_if_it_restored_a_value(repo, heir, way):
     assert title(heir) == "Task a"
 
 
+@pytest.mark.parametrize("writer", ["oa", "another tool"])
+def test_a_copy_from_before_a_pulled_change_to_the_same_task_keeps_its_own_edit(repo, heir, writer):
+    old = heir.data
+    if writer == "oa":
+        repo.store().apply(tasks.update, "a", {"title": "Pulled"})
+        hand_down(repo, heir, labels=["theirs"])
+    else:
+        later = "2090-01-01T00:00:00.000Z"
+        hand_down(repo, heir, title="Pulled", labels=["theirs"], updatedAt=later)
+    heir.store().apply(tasks.close, "b")
+    edit(heir, "a", old, priority=0)
+    assert fields(heir, "a") == ("Pulled", ["theirs"], 0)
+
+
 def test_it_outlasts_an_older_copy_that_is_saved_after_git_has_moved(heir):
     old = before_the_pull(heir)
     heir.store().apply(tasks.close, "b")

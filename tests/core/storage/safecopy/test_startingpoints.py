@@ -3,21 +3,21 @@
 import pytest
 
 from oa_tui.core.store.commands import removal, tasks
-from tests.core.storage.safecopy.handedits import REMOVALS, WRITES, edit, fields, pull, started
+from tests.core.storage.safecopy.handedits import (
+    REMOVALS,
+    WRITES,
+    clone_at_work,
+    edit,
+    fields,
+    pull,
+    started,
+)
 from tests.core.storage.safecopy.repos import clone, notices, records, save, shown
 
 
 @pytest.fixture
 def repo(scratch):
     return started(scratch)
-
-
-def clone_at_work(repo):
-    """Commits, and returns a new clone with a commit of its own."""
-    repo.commit()
-    (other := clone(repo, "other")).store().apply(tasks.relabel, "z", ["theirs"])
-    other.commit()
-    return other
 
 
 @pytest.mark.parametrize("write", WRITES)

@@ -1,0 +1,102 @@
+"""A merge takes an older copy's own edits, and none of the values that it merely still has."""
+
+import pytest
+
+from oa_tui.core.store.commands import tasks
+from tests.core.storage.safecopy.handedits import clone_at_work, edit, fields, pull, started
+from tests.core.storage.safecopy.repos import clone, shown
+
+WAYS = ["--rebase", "--no-rebase"]
+
+
+@pytest.fixture
+def repo(scratch):
+    return started(scratch)
+
+
+def commit_by_hand(repo, **changes):
+    """Edits `a` by hand, and commits that with a write of oa's. Returns the file."""
+    edit(repo, "a", **changes)
+    repo.store().apply(tasks.comment, "b", str(changes))
+    repo.commit()
+    return repo.data
+
+
+def exchange(first, second, way):
+    pull(first, second, way)
+    pull(second, first)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("merger", ["author", "heir"])
+@pytest.mark.parametrize("is_commented", [False, True], ids=["by hand only", "oa wrote it too"])
+def test_a_value_that_was_restored_by_hand_stays(repo, is_commented, merger, way):
+    old = commit_by_hand(repo, title="For a while")
+    if is_commented:
+        repo.store().apply(tasks.comment, "a", "Better before")
+    commit_by_hand(repo, title="Task a")
+    other = clone_at_work(repo)
+    edit(repo, "a", old, priority=0)
+    repo.commit()
+    exchange(*((repo, other) if merger == "author" else (other, repo)), way)
+    assert fields(repo, "a") == fields(other, "a") == ("Task a", [], 0)
+    assert len(shown(other)["a"].get("comments", [])) == is_commented
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_new_value_in_one_field_does_not_bring_back_anothers_old_one(repo, way):
+    old = repo.data
+    commit_by_hand(repo, title="By hand", labels=["mine"])
+    other = clone_at_work(repo)
+    edit(repo, "a", old, title="Again")
+    repo.commit()
+    pull(other, repo, way)
+    assert fields(other, "a") == ("Again", ["mine"], 2)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_value_from_the_copys_own_earlier_commit_is_no_old_one(repo, way):
+    old = repo.data
+    commit_by_hand(repo, title="By hand")
+    other, stale = clone_at_work(repo), clone(repo, "stale")
+    for changes in ({"title": "Again"}, {"title": "Again", "priority": 0}):
+        edit(stale, "a", old, **changes)
+        stale.commit()
+    pull(stale, other, way)
+    assert fields(stale, "a") == ("Again", [], 0)
+
+
+def test_a_rebase_finds_the_past_of_a_version_that_only_the_branch_has(repo):
+    old = repo.data
+    commit_by_hand(repo, title="By hand")
+    heir = clone(repo, "heir")
+    repo.store().apply(tasks.comment, "a", "Upstream")
+    repo.commit()
+    commit_by_hand(heir, labels=["mine"])
+    edit(heir, "a", old, priority=0)
+    heir.commit()
+    pull(heir, repo, "--rebase")
+    assert fields(heir, "a") == ("By hand", ["mine"], 0)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_copy_keeps_its_own_edit_beside_a_later_one_by_another_tool(repo, way):
+    old = repo.data
+    commit_by_hand(repo, title="By a script", updatedAt="2090-01-01T00:00:00.000Z")
+    other = clone_at_work(repo)
+    edit(repo, "a", old, priority=0)
+    repo.commit()
+    pull(other, repo, way)
+    assert fields(other, "a") == ("By a script", [], 0)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_copy_that_had_an_edit_by_hand_can_take_it_back(repo, way):
+    old = commit_by_hand(repo, title="By hand")
+    repo.store().apply(tasks.close, "b")
+    other = clone_at_work(repo)
+    edit(repo, "a", old, title="Task a")
+    repo.commit()
+    assert shown(repo)["a"]["title"] == "Task a"
+    exchange(repo, other, way)
+    assert shown(repo)["a"]["title"] == shown(other)["a"]["title"] == "Task a"
