@@ -27,7 +27,7 @@ def dated(version: Version, base: Version, first_seen: FirstSeen | None = None) 
     """Returns a copy of a task with a time on each edit that it has made to the base."""
     if version.task == base.task or tombstones.is_one(version) or tombstones.is_one(base):
         return version
-    if changed_at(version) < changed_at(base) and _is_anothers_edit(base.task):
+    if changed_at(version) < changed_at(base) and is_anothers_edit(base.task):
         return base  # It is an older copy, and what the base has changed since is not recorded.
     own, times = fieldtimes.of_task(version.task), fieldtimes.of_task(base.task)
     descends = _descends(version.task, base.task)
@@ -84,7 +84,7 @@ def just_after(version: Version) -> datetime:
     return (fieldtimes.latest(version.task) or _EPOCH) + _TICK
 
 
-def _is_anothers_edit(task: Task) -> bool:
+def is_anothers_edit(task: Task) -> bool:
     """Tells whether a tool has moved `updatedAt` on without recording what it changed."""
     recorded = map(clock.seconds, fieldtimes.of_task(task).values())
     return all(clock.seconds(task.updated_at) > moment for moment in recorded)
@@ -137,7 +137,7 @@ def _time_of(
     hints = []
     if field in LISTS and fieldtimes.replaced(task) is None:
         hints.append(own.get(field))
-    if _is_anothers_edit(task):
+    if is_anothers_edit(task):
         if field in STATE:
             hints.append(task.closed_at if task.closed else task.started_at)
         hints.append(task.updated_at)

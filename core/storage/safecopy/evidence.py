@@ -117,7 +117,7 @@ class Evidence:
             return True
         if change.number <= self.reach:
             return False
-        if self._gap <= change.number:
+        if self._gap < float("inf"):  # It is an older copy, and nothing says how much older.
             return True
         return self._came_by_git(task) and not self._was_committed(change)
 

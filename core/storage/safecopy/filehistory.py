@@ -142,16 +142,21 @@ class FileHistory:
         return list(_versions(line[1:] for line in patches if line.startswith("-")))
 
     def versions_before(self, versions: list[Version]) -> list[Version]:
-        """Returns what the commits that led to each of these versions of tasks replaced."""
+        """Returns what HEAD's history replaced before it came to each of these versions of tasks.
+
+        For a version that HEAD never had, as in a rebase, that is its whole history.
+        """
         wanted, past = {version.task.id: version.task for version in versions}, list[Version]()
-        # During a rebase, only the branch still has the commits that are being picked.
-        for patch in self.changes_since(0, "--branches").split("\0"):
+        for patch in self.changes_since(0).split("\0"):
             commit, *lines = patch.split("\n")
             added = _tasks_in(lines, "+")
             if brought := {key for key in wanted if added.get(key) == wanted[key]}:
                 past += (old for old in self.replaced_versions(commit) if old.task.id in brought)
                 wanted = {key: task for key, task in wanted.items() if key not in brought}
-        return past
+        rest = [old for old in self.replaced_versions("HEAD") if old.task.id in wanted]
+        # These came before the commits that were read, so all of those are later.
+        too_early = {old.task.id for old in rest if old.task == wanted[old.task.id]}
+        return past + [old for old in rest if old.task.id not in too_early]
 
     def removals(self, tasks: list[Task], *, made_here: bool = False) -> dict[str, Task]:
         """Returns, by id, each of these tasks that a commit removed, as it was then.

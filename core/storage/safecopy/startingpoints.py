@@ -1,6 +1,7 @@
 """Finds which version of each task the writer of an older copy of the board started from."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from oa_tui.core.base.errors import OaError
 from oa_tui.core.storage import taskfile, tombstones
@@ -14,41 +15,42 @@ from oa_tui.core.storage.safecopy.live import LiveBoard
 from oa_tui.core.storage.taskfile import TaskFile
 
 
+class _Logged(NamedTuple):
+    """Holds the starting points that the safe copy's log gives."""
+
+    starts: Side
+    reaches_the_copy: bool
+    """Whether the log began before the copy was taken."""
+
+
 def find(live: LiveBoard, git: FileHistory, older: TaskFile, base: Side) -> Side:
-    """Asks the safe copy, and for the tasks of which that knows nothing, git's history."""
-    logged = Side()
+    """Asks the safe copy, and for what is older than its log, the commits that led to the base."""
+    logged = _Logged({}, reaches_the_copy=False)
     with suppress(OaError, PartMissingError):  # A damaged safe copy must not fail a merge.
         logged = _in_the_safe_copy(live, git, older, base)
-    rest = {key: version for key, version in base.items() if key not in logged}
-    return logged | _in_commits(git, older, rest)
-
-
-def _in_the_safe_copy(live: LiveBoard, git: FileHistory, older: TaskFile, base: Side) -> Side:
-    if live.copy is None or live.known is None:
-        return {}
-    evidence = Evidence(older, live.known, live.copy, git)
-    differing = taskfile.differing_ids(older, live.known)
-    theirs, ours = merge.versions(older, differing), merge.versions(live.known, differing)
-    starts = Side()
-    for key in theirs.keys() & ours.keys() & base.keys():
-        start = evidence.starting_point(theirs[key], ours[key])
-        # The log then reaches from before the copy to the base, and so has all that the copy lacks.
-        is_whole = evidence.reach > 0 and ours[key].task == base[key].task
-        if is_whole or start.task != ours[key].task:
-            if join.can_precede(start, theirs[key], base[key]):
-                starts[key] = start
-    return starts
-
-
-def _in_commits(git: FileHistory, older: TaskFile, base: Side) -> Side:
-    """Goes by the commits that led to the base. Later ones may hold the copy's own edits."""
     theirs = merge.versions(older)
-    edited = {
+    in_doubt = {
         key: version
         for key, version in base.items()
         if key in theirs and version.task != theirs[key].task and not tombstones.is_one(version)
-        if earliervalues.untimed_edits(theirs[key], version)
+        if not (logged.reaches_the_copy and key in logged.starts)
     }
-    if not edited:
-        return {}
-    return earliervalues.starting_points(git.versions_before(list(edited.values())), theirs, edited)
+    past = git.versions_before(list(in_doubt.values())) if in_doubt else []
+    return logged.starts | earliervalues.starting_points(past, theirs, in_doubt | logged.starts)
+
+
+def _in_the_safe_copy(live: LiveBoard, git: FileHistory, older: TaskFile, base: Side) -> _Logged:
+    if live.copy is None or live.known is None:
+        return _Logged({}, reaches_the_copy=False)
+    evidence = Evidence(older, live.known, live.copy, git)
+    differing = taskfile.differing_ids(older, live.known)
+    theirs, ours = merge.versions(older, differing), merge.versions(live.known, differing)
+    starts, reaches_the_copy = Side(), evidence.reach > 0
+    for key in theirs.keys() & ours.keys() & base.keys():
+        start = evidence.starting_point(theirs[key], ours[key])
+        # A log that runs from the copy to the base also proves that the copy lacks nothing.
+        is_whole = reaches_the_copy and ours[key].task == base[key].task
+        if is_whole or start.task != ours[key].task:
+            if join.can_precede(start, theirs[key], base[key]):
+                starts[key] = start
+    return _Logged(starts, reaches_the_copy)
