@@ -6,7 +6,7 @@ back to an earlier value like any other.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from datetime import datetime
 from functools import reduce
 from typing import Any, NamedTuple
@@ -144,8 +144,13 @@ def _written_at(item: object) -> str:
     return str(item.get("createdAt") or "") if isinstance(item, dict) else ""
 
 
-def comments_on_losses(one: Version, other: Version) -> list[Json]:
-    """Returns a comment for each value that loses to a change which was made without seeing it."""
+def comments_on_losses(
+    one: Version, other: Version, guessed: Set[datetime] = frozenset()
+) -> list[Json]:
+    """Returns a comment for each value that loses to a change which was made without seeing it.
+
+    `guessed` has the times that this merge gave to edits by hand. Two sides share one by chance.
+    """
     if tombstones.is_one(one) or tombstones.is_one(other):
         return []
     comments = []
@@ -154,7 +159,8 @@ def comments_on_losses(one: Version, other: Version) -> list[Json]:
         is_a_tie = all(winner.time(key) == loser.time(key) for key in keys)
         if keys is STATE and loser.times.get("status") in _overruled(winner, loser):
             continue  # Sync has said so already.
-        if is_a_tie or not fieldtimes.has_seen(winner.version.task, moments):
+        was_seen = guessed.isdisjoint(moments) and fieldtimes.has_seen(winner.version.task, moments)
+        if is_a_tie or not was_seen:
             for key in keys:
                 value = loser.values.get(key)
                 is_worth_it = key in loser.times and key not in fieldtimes.WITH_THE_STATUS

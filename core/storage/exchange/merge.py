@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Set
+from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -150,12 +151,16 @@ def merge_task(
             and covers(stone.task, other.task)
         ):
             return stone, False
-    comments = join.comments_on_losses(*sides)
+    comments = join.comments_on_losses(*sides, _times_in(*sides) - _times_in(base, ours, theirs))
     joined = join.with_comments(join.join(*sides), comments)
     pairs = zip((ours, theirs), sides, strict=True)
     if as_good := [side for side, timed in pairs if _says_the_same(joined.task, timed.task)]:
         return max(as_good, key=lambda side: (side != base, side.line)), False
     return joined, bool(comments)
+
+
+def _times_in(*copies: Version | None) -> set[datetime]:
+    return {moment for copy in copies if copy for moment in fieldtimes.history(copy.task)}
 
 
 def with_links_back(side: Side, stone: Version) -> Side:

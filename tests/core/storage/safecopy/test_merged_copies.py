@@ -180,3 +180,13 @@ def test_the_copys_own_commits_do_not_count_where_the_bases_are_too_far_back(rep
     monkeypatch.setattr(filehistory, "_MOST_COMMITS", 2)
     history = filehistory.FileHistory(stale.root, stale.project.tasks)
     assert history.versions_before(list(merge.versions(base, {"a"}).values())) == []
+
+
+def test_an_edit_by_hand_that_loses_is_kept_in_a_comment_if_the_winner_has_one_too(repo):
+    other = clone(repo, "other")
+    other.store().apply(tasks.update, "a", {"title": "Through oa"})
+    commit_by_hand(other, labels=["theirs"])
+    commit_by_hand(repo, title="Mine")
+    pull(other, repo)
+    (comment,) = shown(other)["a"]["comments"]
+    assert shown(other)["a"]["title"] == "Through oa" and comment["text"].endswith("had: Mine")
