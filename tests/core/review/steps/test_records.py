@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 
 from oa_tui.core.base import processes
+from oa_tui.core.base.errors import OaError
 from oa_tui.core.base.files import lock
 from oa_tui.core.review.steps import capturing, records
 from oa_tui.core.sessions import trail as trails
@@ -193,6 +194,14 @@ def test_a_recorder_does_not_bring_back_a_trail_that_goes_while_it_runs(agent, m
     monkeypatch.setattr(records, after, then_remove_the_trail)
     capturing.record_in_turn(agent.scratch.root, agent.tree, "a")
     assert not trail.folder.parent.exists()
+
+
+def test_nor_does_one_that_was_waiting_for_its_turn(agent):
+    agent.write(">one")
+    shutil.rmtree(agent.trail.folder.parent)
+    with pytest.raises(OaError):
+        capturing.catch_up(agent.scratch.project, agent.trail)
+    assert not agent.trail.folder.parent.exists()
 
 
 def test_a_recorder_with_nothing_to_record_makes_no_file(agent):

@@ -74,6 +74,16 @@ def test_a_copy_from_before_a_pulled_change_to_the_same_task_keeps_its_own_edit(
     assert fields(heir, "a") == ("Pulled", ["theirs"], 0)
 
 
+def test_it_outlasts_a_task_that_is_older_than_any_that_the_checkout_has_had(repo):
+    old = repo.data
+    repo.store().apply(tasks.comment, "a", "Newer than the copy")
+    edit(repo, "a", title="By hand")
+    repo.commit()
+    (fresh := clone(repo, "fresh")).store().apply(tasks.close, "b")
+    edit(fresh, "z", old, priority=0)
+    assert title(fresh) == "By hand"
+
+
 def test_it_outlasts_an_older_copy_that_is_saved_after_git_has_moved(heir):
     old = before_the_pull(heir)
     heir.store().apply(tasks.close, "b")

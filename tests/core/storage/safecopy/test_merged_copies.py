@@ -190,3 +190,17 @@ def test_an_edit_by_hand_that_loses_is_kept_in_a_comment_if_the_winner_has_one_t
     pull(other, repo)
     (comment,) = shown(other)["a"]["comments"]
     assert shown(other)["a"]["title"] == "Through oa" and comment["text"].endswith("had: Mine")
+
+
+def test_a_log_that_began_after_the_merges_base_undoes_nothing(repo):
+    old = repo.data
+    repo.store().apply(tasks.close, "b")
+    repo.commit()
+    (other := clone(repo, "other")).store().apply(tasks.comment, "a", "Theirs")
+    commit_by_hand(other, title="By hand")
+    (heir := clone(other, "heir")).store().apply(tasks.relabel, "a", ["mine"])
+    heir.commit()
+    edit(repo, "a", old, priority=0)
+    repo.commit()
+    pull(heir, repo)
+    assert fields(heir, "a") == ("By hand", ["mine"], 0)
