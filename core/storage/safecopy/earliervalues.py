@@ -29,14 +29,14 @@ def _starting_point(past: list[Version], own: Version, base: Version) -> Version
     """Takes each field from the version in which it is most like the copy's."""
     versions = [base, *_not_outdated(past, own)]
     origins = [version for version in versions if _can_have_led_to(version, own)]
-    start = min(origins, key=partial(_fields_apart, own), default=base)
+    start = min(origins, key=lambda origin: len(_differing(own, origin)), default=base)
     # In a tie the copy's value wins, unless the base's came with a later `updatedAt`.
     if dating.is_anothers_edit(base.task) and not join.can_precede(base, own):
         versions.insert(0, start)
     values = {}
     for field in sorted(_untimed_edits(own, start) | _untimed_edits(own, base)):
         # A field that has a later time has been set again, even if to the same value.
-        same_time = [version for version in versions if field in _same_time(own, version)]
+        same_time = [version for version in versions if _has_one_time(field, own, version)]
         nearest = min(same_time, key=partial(_distance, field, own))
         values[field] = nearest.record.get(field, ABSENT)
     return start.with_fields(values)
@@ -61,9 +61,9 @@ def _can_have_led_to(version: Version, own: Version) -> bool:
     return has_its_times and join.can_precede(version, own)
 
 
-def _fields_apart(one: Version, other: Version) -> int:
+def _differing(one: Version, other: Version) -> set[str]:
     values, others = one.task.to_json(), other.task.to_json()
-    return sum(values.get(key) != others.get(key) for key in (values | others).keys() - FIXED)
+    return {key for key in (values | others).keys() - FIXED if values.get(key) != others.get(key)}
 
 
 def _distance(field: str, one: Version, other: Version) -> int:
@@ -77,11 +77,8 @@ def _distance(field: str, one: Version, other: Version) -> int:
 
 def _untimed_edits(one: Version, other: Version) -> set[str]:
     """Names the fields in which two versions of a task have different values, but one time."""
-    values, others = one.task.to_json(), other.task.to_json()
-    return {key for key in _same_time(one, other) if values.get(key) != others.get(key)}
+    return {key for key in _differing(one, other) if _has_one_time(key, one, other)}
 
 
-def _same_time(one: Version, other: Version) -> set[str]:
-    times, others = fieldtimes.of_task(one.task), fieldtimes.of_task(other.task)
-    fields = (one.record | other.record).keys() - FIXED
-    return {key for key in fields if times.get(key) == others.get(key)}
+def _has_one_time(field: str, one: Version, other: Version) -> bool:
+    return fieldtimes.of_task(one.task).get(field) == fieldtimes.of_task(other.task).get(field)

@@ -192,15 +192,28 @@ def test_an_edit_by_hand_that_loses_is_kept_in_a_comment_if_the_winner_has_one_t
     assert shown(other)["a"]["title"] == "Through oa" and comment["text"].endswith("had: Mine")
 
 
-def test_a_log_that_began_after_the_merges_base_undoes_nothing(repo):
+def test_a_field_that_was_added_by_hand_stays(repo):
     old = repo.data
-    repo.store().apply(tasks.close, "b")
-    repo.commit()
-    (other := clone(repo, "other")).store().apply(tasks.comment, "a", "Theirs")
-    commit_by_hand(other, title="By hand")
-    (heir := clone(other, "heir")).store().apply(tasks.relabel, "a", ["mine"])
-    heir.commit()
+    commit_by_hand(repo, assignee="dev", ticket="T-1")
+    other = clone_at_work(repo)
     edit(repo, "a", old, priority=0)
     repo.commit()
+    pull(other, repo)
+    merged = shown(other)["a"]
+    assert (merged["assignee"], merged["ticket"], merged["priority"]) == ("dev", "T-1", 0)
+
+
+def test_a_log_that_began_after_the_merges_base_undoes_nothing(repo):
+    key = repo.store().apply(tasks.create, {"title": "Fresh"}).id
+    old = repo.data
+    repo.store().apply(tasks.comment, key, "Before its first commit")
+    repo.commit()
+    (other := clone(repo, "other")).store().apply(tasks.comment, key, "Theirs")
+    edit(other, key, title="By hand")
+    other.commit()
+    (heir := clone(other, "heir")).store().apply(tasks.relabel, key, ["mine"])
+    heir.commit()
+    edit(repo, key, old, priority=0)
+    repo.commit()
     pull(heir, repo)
-    assert fields(heir, "a") == ("By hand", ["mine"], 0)
+    assert fields(heir, key) == ("By hand", ["mine"], 0)
